@@ -1,0 +1,1 @@
+"""Traces in. Knows nothing of insights."""

@@ -1,0 +1,44 @@
+"""What a step did, in words that are the same for every agent."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Action(StrEnum):
+    SAY = "say"  # any step that is not a tool call
+    READ = "read"
+    SEARCH = "search"  # also listing a folder
+    EDIT = "edit"
+    RUN = "run"  # a shell command, or code, that is none of the others
+    FETCH = "fetch"  # a web page or web search
+    DELEGATE = "delegate"
+    PLAN = "plan"  # to-do lists and other bookkeeping
+    POLL = "poll"  # a tool whose job is to ask about work under way
+    WAIT = "wait"  # nothing but a pause
+    ASK = "ask"  # a question to a person
+    CALL = "call"  # any other named tool
+    UNKNOWN = "unknown"  # the source did not record enough to tell
+
+
+class Act(Struct, frozen=True):
+    action: Action
+    # What a person would name, on one line: the file (relative to the run's folder), pattern, address,
+    # or command without a leading `cd`.
+    target: str = ""
+    # The action and the stable part of its arguments: "git tag", "read", "get_order_details".
+    shape: str = ""
+    # The whole input less fields that do not change its meaning, the same for `Bash` and `exec_command`.
+    # None where the source did not record the input: such calls are never equal.
+    signature: str | None = None
+    command: str = ""  # the shell text, unwrapped from `bash -lc` and the like
+    # The shape of each command of a compound one: "git add", "git commit".
+    parts: tuple[str, ...] = ()
+    # It changes files or the environment if it succeeds: an edit, a redirect, `mv`, `git checkout`, an install.
+    changes: bool = False
+    paths: tuple[str, ...] = ()  # the files that it reads or edits
+    # The first and last line that a read asks for, from 1. A last line of None is the end of the file.
+    lines: tuple[int, int | None] | None = None
+    # The signature without limits and trailing filters: what variants of one fetch have in common.
+    base: str | None = None
+    pause: float = 0  # seconds that it sleeps or blocks on purpose

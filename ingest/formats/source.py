@@ -1,0 +1,148 @@
+"""A file as readers see it: a stream of JSON values, however it was saved."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+import msgspec
+
+from ingest import limits
+from ingest.trace import Piece, Run
+
+# Logs can open with many lines of bookkeeping, so a format is not judged by the first.
+HEAD_RECORDS = 200
+HEAD_BYTES = 8 * limits.MB
+
+# An escaped backslash and a whole pair are matched first, so that only half an emoji lands in the group.
+_HALF_EMOJI = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+_BLANK = re.compile(r"\s*")
+_LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def _whole_emoji(text: str) -> str:
+    return _HALF_EMOJI.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
+
+
+def decode(text: str) -> Any:
+    """One JSON value. Agents also write half an emoji, NaN and bare control characters.
+
+    Raises ValueError, also for a value nested too deeply to read.
+    """
+    try:
+        try:
+            return msgspec.json.decode(text)
+        except msgspec.DecodeError:
+            return _LENIENT.decode(_whole_emoji(text))
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+class Source:
+    """`path` is where the file is now, and `name` its path as it was imported."""
+
+    def __init__(self, path: Path, name: str | None = None) -> None:
+        self.path = path
+        self.name = name or path.name
+        self.size = path.stat().st_size
+        # What was passed over, counted by reason. The imports page shows it.
+        self.notes: Counter[str] = Counter()
+        # Why the file is not JSON, if that is so.
+        self.fault: str | None = None
+        self._read = 0
+        self._values = self._stream()
+
+    @cached_property
+    def magic(self) -> bytes:
+        with self.path.open("rb") as file:
+            return file.read(512)
+
+    @cached_property
+    def head(self) -> list[Any]:
+        """The first records, to recognise a format by."""
+        head = []
+        for value in self._values:
+            head.append(value)
+            if len(head) == HEAD_RECORDS or self._read > HEAD_BYTES:
+                break
+        return head
+
+    def records(self) -> Iterator[Any]:
+        """Each top-level object or array: one for a document, one a line for a log. Good for one pass."""
+        return chain(self.head, self._values)
+
+    def text(self) -> TextIO:
+        return self.path.open(encoding=json.detect_encoding(self.magic), errors="replace", newline="\n")
+
+    def _stream(self) -> Iterator[Any]:
+        with self.text() as file:
+            found = False
+            for line in self._lines(file):
+                try:
+                    value = decode(line)
+                except ValueError:
+                    value = None
+                if isinstance(value, dict | list):
+                    found = True
+                    yield value
+                elif not found and self.fault is None and (documents := self._documents()):
+                    yield from documents
+                    return
+                else:
+                    self.notes["broken lines" if line.endswith("\n") else "half-written last line"] += 1
+
+    def _lines(self, file: TextIO) -> Iterator[str]:
+        while line := file.readline(limits.LINE_BYTES):
+            self._read += len(line)
+            if len(line) == limits.LINE_BYTES and not line.endswith("\n"):
+                while (rest := file.readline(limits.MB)) and not rest.endswith("\n"):
+                    pass
+                self.fault = f"a line is longer than the limit of {limits.LINE_BYTES // limits.MB} MB"
+                self.notes["lines over the length limit"] += 1
+            elif not line.isspace():
+                # Joining files with `cat` leaves a byte order mark in the middle.
+                yield line.removeprefix("\ufeff")
+
+    def _documents(self) -> list[Any]:
+        """The file as values that span lines, back to back. Empty if it is rather a log with a bad start."""
+        if self.size > limits.DOCUMENT_BYTES:
+            self.fault = f"not a log of lines, and over {limits.DOCUMENT_BYTES // limits.MB} MB"
+            return []
+        with self.text() as file:
+            text = file.read()
+        self.fault = "not a known trace format"
+        if not text.lstrip().startswith(("{", "[")):
+            return []
+        try:
+            return [msgspec.json.decode(text)]
+        except (msgspec.DecodeError, RecursionError):
+            text = _whole_emoji(text)
+        values, position = [], 0
+        while (blank := _BLANK.match(text, position)) and blank.end() < len(text):
+            try:
+                value, position = _LENIENT.raw_decode(text, blank.end())
+                values.append(value)
+            except (ValueError, RecursionError) as error:
+                why = "nested too deeply" if isinstance(error, RecursionError) else error
+                self.fault = f"broken JSON: {why}"
+                if not values:
+                    break
+                self.notes["broken records"] += 1
+                if (position := text.find("\n{", blank.end() + 1)) < 0:
+                    break
+        return values
+
+
+class Format(NamedTuple):
+    """A reader. `read` raises `Unreadable`, with the reason, for a file that it knows and cannot use."""
+
+    name: str
+    label: str
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source], Iterator[Run | Piece]]
+    # For a format that yields pieces: the run with this source id, or None while they do not make one.
+    assemble: Callable[[str, list[Piece]], Run | None] | None = None

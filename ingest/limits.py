@@ -1,0 +1,17 @@
+"""The stated limits on input, and the error for what cannot be read."""
+
+MB = 1 << 20
+GB = 1 << 30
+
+FILE_BYTES = 8 * GB  # an upload, or a log of lines, which streams
+DOCUMENT_BYTES = 256 * MB  # a file that is one JSON value, which cannot stream
+LINE_BYTES = DOCUMENT_BYTES  # a document may be written on one line
+NESTING = 100  # levels of JSON kept as structure; what lies deeper is kept as text
+UNPACKED_BYTES = 32 * GB
+ARCHIVE_FILES = 200_000
+ARCHIVE_NESTING = 3
+OTLP_BYTES = 64 * MB  # one request, after inflating
+
+
+class Unreadable(Exception):
+    """This input cannot be imported. The message tells its owner why, in one line."""

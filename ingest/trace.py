@@ -1,0 +1,125 @@
+"""What a reader makes of a trace: plain values, the same for every agent.
+
+Times are seconds since the epoch. Whatever a source did not record is None, never zero or empty.
+These values are also what the store compresses and what `push` sends, so a new field needs a default.
+"""
+
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+
+class Kind(StrEnum):
+    PROMPT = "prompt"
+    REPLY = "reply"
+    THOUGHT = "thought"
+    TOOL = "tool"
+    COMPACTION = "compaction"
+
+
+class Author(StrEnum):
+    """Who wrote a prompt."""
+
+    PERSON = "person"  # also a benchmark's task and a simulated user, which stand in for one
+    AGENT = "agent"  # the parent of a subagent
+    HARNESS = "harness"  # a notification, an interrupt marker, a nudge, a built-in command
+
+
+class Outcome(StrEnum):
+    """How a tool call ended."""
+
+    OK = "ok"
+    ERROR = "error"
+    DECLINED = "declined"  # refused by a person or by permissions, or cancelled: the tool did not fail
+    UNKNOWN = "unknown"
+
+
+class Tokens(Struct, frozen=True, omit_defaults=True):
+    """Disjoint buckets: `input` is uncached input, and `output` includes reasoning."""
+
+    input: int = 0
+    cache_read: int = 0
+    cache_write_5m: int = 0
+    cache_write_1h: int = 0
+    output: int = 0
+
+    @property
+    def cache_write(self) -> int:
+        return self.cache_write_5m + self.cache_write_1h
+
+    @property
+    def context(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+    @property
+    def total(self) -> int:
+        return self.context + self.output
+
+
+class ModelCall(Struct, omit_defaults=True):
+    """One response of a model. It exists even where the source has no usage for it."""
+
+    key: str
+    model: str | None = None
+    at: float | None = None
+    tokens: Tokens | None = None
+    provider: str | None = None
+    recorded_cost: float | None = None
+    # The source gave figures for the whole run only, and this call holds its likely share of them.
+    estimated: bool = False
+
+
+class Step(Struct, omit_defaults=True):
+    """A prompt, reply, thought, tool call with its result, or compaction.
+
+    `key` is unique in the run and stays the same as the log grows: the store merges copies by it.
+    """
+
+    key: str
+    kind: Kind
+    at: float | None = None
+    call: str | None = None  # the key of the model call that issued it
+    text: str = ""  # of a prompt (without its template), a reply, a thought or a summary
+    author: Author | None = None
+    tool: str = ""  # as the agent names it
+    # As the model wrote them, usually an object. A bare or fenced command is tool "bash", {"command": ...}.
+    arguments: Any = None
+    result: str | None = None  # as the model saw it, less any header that the agent puts on every result
+    outcome: Outcome = Outcome.UNKNOWN
+    exit_code: int | None = None
+    seconds: float | None = None
+    child: str | None = None  # the source id of the subagent's run that it started
+
+
+class Run(Struct, omit_defaults=True):
+    """One conversation. `agent` and `source_id` identify it, whatever file it came in."""
+
+    agent: str
+    source_id: str
+    steps: list[Step] = []
+    calls: list[ModelCall] = []
+    parent_id: str | None = None  # the source id of the run whose subagent this is
+    title: str | None = None
+    cwd: str | None = None
+    repository: str | None = None  # a remote's address, or owner/name
+    service: str | None = None  # the service or benchmark, for a run with no repository or folder
+    branch: str | None = None
+    exit_status: str | None = None  # in the harness's own words
+    passed: bool | None = None  # a grade, not the agent's own claim
+    batch: int | None = None  # the training step or batch of an RL rollout
+    # Keys are unique across this agent's runs, so one that turns up in two runs is copied history.
+    global_keys: bool = False
+
+
+class Piece(Struct):
+    """Part of a run that arrives in parts, such as a span. Its format assembles the run from all of them.
+
+    Of two pieces with one key the store keeps the higher `revision`, then the larger.
+    """
+
+    format: str
+    source_id: str
+    key: str
+    data: Any
+    revision: float = 0

@@ -1,0 +1,84 @@
+"""What a detector is, and what it gives back."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from msgspec import Struct
+
+from insights.detectors.timeline import Timeline
+
+Thresholds = TypeVar("Thresholds", bound=Struct)
+Facts = TypeVar("Facts", bound=Struct)
+
+
+class Theme(StrEnum):
+    STUCK = "stuck"
+    FRICTION = "friction"
+    ROUTINE = "routine"
+    OVERHEAD = "overhead"
+
+
+class Claim(Struct, frozen=True, omit_defaults=True):
+    """What a finding says was avoidable. The ledger prices it, and gives each paid token one owner."""
+
+    steps: tuple[int, ...] = ()  # each step's share of the model call that issued it, and its carry
+    shares: tuple[int, ...] = ()  # the share alone: the result was needed all the same
+    carry: tuple[tuple[int, int], ...] = ()  # (step, tokens of its result that need not have been carried)
+    output: tuple[tuple[int, int], ...] = ()  # (step, tokens that need not have been written)
+    rebuilt: tuple[tuple[int, int], ...] = ()  # (index of a model call, cached tokens that it paid for again)
+
+
+class Finding(Struct, Generic[Facts], frozen=True):
+    """What one detector saw in one run. Steps are indexes into `run.steps`.
+
+    Findings of one project, kind and subject are one insight. So the subject names what you would fix,
+    and holds nothing that differs between runs with the same problem.
+    """
+
+    subject: str
+    steps: tuple[int, ...]  # cited as evidence, in order; never empty
+    detail: str  # one line beside the link to this run
+    facts: Facts  # all that wording and fixes need. The whole team sees them, so keep excerpts short
+    claim: Claim = Claim()
+    # The first and last step of a stretch whose cost is shown instead of the cited steps': a turn, a run.
+    span: tuple[int, int] | None = None
+
+
+class Wording(NamedTuple):
+    """Plain text, with commands and paths in backticks. Dollars are the ledger's to state."""
+
+    title: str
+    body: str
+    suggestion: str
+    extra: Mapping[str, Any] = {}  # further fields of the insight's record, such as a routine's steps
+
+
+class CrossRun(Struct, Generic[Thresholds, Facts], frozen=True):
+    """How a detector compares the runs of a project without reading their transcripts again."""
+
+    signal: type[Struct]
+    # A small summary of one run, which is stored. None if the run has nothing to add.
+    extract: Callable[[Timeline, Thresholds], Any]
+    # Takes the signals by run id, oldest run first, and gives (run id, finding). Ids mean nothing else.
+    compare: Callable[[Mapping[int, Any], Thresholds], Iterable[tuple[int, Finding[Facts]]]]
+
+
+class Detector(Struct, Generic[Thresholds, Facts], frozen=True, kw_only=True):
+    """A detector has `find`, which looks at one run, or `across`."""
+
+    kind: str
+    theme: Theme
+    version: int  # raise it when its findings change: stored runs are then analysed again
+    # The module's docstring, which is its help page: a summary line, then Markdown under the headings
+    # "## Finds", "## Costs", "## Stays silent", "## Example" and "## What to do".
+    doc: str | None
+    # Every field has a default, and bounds and a description in `Annotated[..., msgspec.Meta]`.
+    thresholds: type[Thresholds]
+    facts: type[Facts]
+    # Words an insight from all its findings, given as one list for each run, oldest run first.
+    word: Callable[[Sequence[Sequence[Finding[Facts]]]], Wording]
+    find: Callable[[Timeline, Thresholds], Iterable[Finding[Facts]]] | None = None
+    across: CrossRun[Thresholds, Facts] | None = None
+    # Its precision is not shown to be good enough: it is charged nothing, and not in the default inbox.
+    experimental: bool = False

@@ -1,0 +1,16 @@
+"""Put users' text into a sentence."""
+
+
+def clip(text: str, width: int = 80) -> str:
+    """On one line, and no longer than `width`."""
+    line = " ".join(text[: width * 8].split())
+    return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def code(text: str, width: int = 80) -> str:
+    """In backticks, which it cannot close."""
+    return "`" + clip(text, width).replace("`", "'") + "`"
+
+
+def plural(number: int, noun: str, nouns: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"

@@ -1,0 +1,47 @@
+import os
+import shutil
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Keep every test, and every process that one starts, out of the real home folder."""
+    home = Path(tempfile.mkdtemp(prefix="wheelspin-test-"))
+    config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+    for name in list(os.environ):
+        ours = name.startswith("WHEELSPIN_") and not name.startswith("WHEELSPIN_TEST_")
+        if ours or name.startswith(("XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_", "OPENCODE_", "PI_")):
+            del os.environ[name]
+    os.environ.update(HOME=str(home), USERPROFILE=str(home), WHEELSPIN_HOME=str(home / "data"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public traces, cases and prompts."""
+    folder = Path(os.environ.get("WHEELSPIN_TEST_DATA", ROOT.parent / "shared"))
+    if not (folder / "traces").is_dir():
+        pytest.skip("the public test data is absent: set WHEELSPIN_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def traces(shared, tmp_path_factory):
+    """`traces("codex")` is that archive's folder, unpacked once."""
+    root = tmp_path_factory.mktemp("traces")
+
+    def unpacked(name):
+        if not (root / name).exists():
+            with tarfile.open(shared / "traces" / f"{name}.tar.xz") as archive:
+                archive.extractall(root, filter="data")
+        return root / name
+
+    return unpacked
