@@ -1,0 +1,78 @@
+"""One reader for each trace format: bytes to runs. The format is recognised from the content."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from ingest import limits
+from ingest.formats import (
+    atif,
+    chat,
+    claude_code,
+    codex,
+    copilot_cli,
+    gemini_cli,
+    langfuse,
+    lookalikes,
+    mini_swe_agent,
+    opencode,
+    openhands,
+    otlp,
+    pi,
+    pushed,
+    swe_agent,
+)
+from ingest.formats.source import Format, Source
+from ingest.limits import Unreadable
+from ingest.trace import Piece, Run
+
+# The first to recognise a file reads it. Chat comes late, because other formats hold message lists too.
+FORMATS = {
+    module.FORMAT.name: module.FORMAT
+    for module in (
+        opencode,
+        pushed,
+        claude_code,
+        codex,
+        gemini_cli,
+        copilot_cli,
+        pi,
+        swe_agent,
+        mini_swe_agent,
+        openhands,
+        atif,
+        otlp,
+        langfuse,
+        chat,
+        lookalikes,
+    )
+}
+
+
+def recognise(source: Source) -> Format:
+    if source.size > limits.FILE_BYTES:
+        raise Unreadable(f"larger than the limit of {limits.FILE_BYTES // limits.GB} GB")
+    for candidate in FORMATS.values():
+        if candidate.recognises(source):
+            return candidate
+    raise Unreadable(source.fault or ("not a known trace format" if source.head else "empty file"))
+
+
+def assemble(pieces: list[Piece]) -> Run | None:
+    """The run that these pieces, all of one format and source id, make."""
+    build = FORMATS[pieces[0].format].assemble
+    return build(pieces[0].source_id, sorted(pieces, key=lambda piece: piece.key)) if build else None
+
+
+def read_runs(paths: Iterable[Path]) -> list[Run]:
+    """The runs in these files, with no store: nothing is redacted or merged."""
+    runs: list[Run] = []
+    pieces: dict[tuple[str, str], dict[str, Piece]] = defaultdict(dict)
+    for path in paths:
+        source = Source(path, path.as_posix())
+        for item in recognise(source).read(source):
+            if isinstance(item, Run):
+                runs.append(item)
+            else:
+                pieces[item.format, item.source_id][item.key] = item
+    return runs + [run for group in pieces.values() if (run := assemble(list(group.values())))]
