@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence, Set
 from functools import cached_property
+from itertools import accumulate
 
-from ingest.actions import Act, describe
+from ingest.actions import Act, Action, describe
 from ingest.rates import Rates
-from ingest.trace import Kind, Run
+from ingest.trace import Kind, Outcome, Run
+from insights.detectors.masking import masked
+from insights.detectors.progress import REAL_PAUSE, Novelty, fresh_starts
 
 
 class Timeline:
@@ -27,6 +30,8 @@ class Timeline:
         self.rates = rates or [None] * len(run.calls)
         self.inherited = inherited
         self.inherited_calls = inherited_calls
+        self._answers: dict[str, str] = {}
+        self._novelty: dict[int, Novelty] = {}
 
     @cached_property
     def acts(self) -> list[Act]:
@@ -42,3 +47,54 @@ class Timeline:
         """For each step, the index of the model call that issued it."""
         index = {call.key: i for i, call in enumerate(self.run.calls)}
         return [index.get(step.call) if step.call else None for step in self.steps]
+
+    @cached_property
+    def afresh(self) -> list[bool]:
+        """For each step, whether it starts afresh: a real change, a person's prompt or a compaction."""
+        return fresh_starts(self.steps, self.acts)
+
+    @cached_property
+    def since(self) -> list[int]:
+        """For each step, the latest fresh start at or before it. Steps that share one are a stretch."""
+        return list(accumulate((i if fresh else 0 for i, fresh in enumerate(self.afresh)), max))
+
+    @cached_property
+    def exempt(self) -> list[bool]:
+        """For each step, whether no loop may hold it: declined, bookkeeping, a real pause or the look after."""
+        flags = []
+        slept = 0.0
+        for step, act in zip(self.steps, self.acts, strict=True):
+            patient = step.kind is Kind.TOOL and slept + act.pause >= REAL_PAUSE
+            flags.append(patient or step.outcome is Outcome.DECLINED or act.action is Action.PLAN)
+            if step.kind is Kind.TOOL:
+                slept = slept + act.pause if act.action is Action.WAIT else 0
+        return flags
+
+    @cached_property
+    def _paused(self) -> list[float]:
+        return list(accumulate(act.pause for act in self.acts))
+
+    def waited(self, earlier: int, later: int) -> bool:
+        """Whether the agent made a real pause after one step, up to and including another."""
+        return self._paused[later] - self._paused[earlier] >= REAL_PAUSE
+
+    def answer(self, index: int) -> str | None:
+        """A step's masked result. None if it was not recorded, which equals nothing. Masking is slow."""
+        result = self.steps[index].result
+        if result is None:
+            return None
+        if result not in self._answers:
+            self._answers[result] = masked(result)
+        return self._answers[result]
+
+    def brought_new(self, index: int) -> bool:
+        """Whether a step starts afresh, or is a call with a line of result or a place unseen in its stretch.
+
+        An unrecorded result counts as new. This masks the stretch so far: ask only about suspects.
+        """
+        if self.afresh[index]:
+            return True
+        start = self.since[index]
+        if start not in self._novelty:
+            self._novelty[start] = Novelty(self.steps, self.acts, self.answer, start)
+        return self._novelty[start].is_new(index)

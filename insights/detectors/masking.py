@@ -1,0 +1,55 @@
+"""Blank out what differs between two results that say the same thing.
+
+Ids, clocks, durations and process numbers are masked. Every other number is content: "3 failed" is not
+"2 failed". Each pattern starts at a word's edge and repeats a bounded number of times, so none can crawl.
+"""
+
+import re
+
+MASK = "#"
+
+_NUMBER = r"\d{1,19}(?:[.,]\d{1,18})?(?:e-\d\d?)?"
+_UNIT = r"(?:[nuµμm]?s|m?secs?|(?:milli|micro)?seconds?|mins?|minutes?|hours?)"
+_TIME = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
+# Both a digit and a letter: a plain number or word is content.
+_RANDOM = r"(?=[a-z]{0,40}\d)(?=\d{0,40}[a-z])"
+
+# Values that give themselves away by their form.
+_BY_FORM = "|".join(
+    (
+        r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+        rf"\d{{4}}[-/]\d\d[-/]\d\d[T _](?:{_TIME}|\d\d[-_]\d\d[-_]\d\d(?:[._]\d{{1,9}})?Z?)",
+        _TIME,
+        r"\d\d:\d\d\.\d{2,9}",
+        rf"(?:\d{{1,4}}h ?)?(?:\d{{1,4}}m ?)?{_NUMBER} ?{_UNIT}",
+        r"1[6-9]\d{8}(?:\d{3}){0,3}(?:\.\d{1,9})?",  # seconds since the epoch, 2020 to 2033, or finer
+        r"0x[0-9a-f]{6,16}",
+        rf"{_RANDOM}[0-9a-f]{{12,128}}",
+    )
+)
+# Values that only the words before them give away. The words are kept.
+_BY_LABEL = "|".join(
+    (
+        r"(?:request|req|trace|span|correlation|session|chunk|call|invocation|event|ray|execution)"
+        r"[ _-]?id\\?[\"']?[:= ]{1,3}\\?[\"']?(?=[\w-]{0,40}\d)",
+        rf"(?:req|msg|toolu|call|chatcmpl|resp|trace)[_-]{_RANDOM}(?=\w{{8}})",
+        r"(?:p?pid|tid|process(?: id)?)\\?[\"']?[:=# ]{1,3}(?=\d)",
+        r"(?:took|elapsed|duration|latency|uptime|timestamp|runtime|(?:wall|response|query|execution)[ _]?time)"
+        r"(?:[_ ]?(?:ms|us|ns|s|secs?|seconds|millis|time))?\\?[\"']?[:= ]{1,3}(?=\d)",
+        r"(?<=_)(?:ms|millis)\\?[\"']?[:= ]{1,3}(?=\d)",
+        r"(?<=\()node:(?=\d{1,7}\))",
+        r"(?<=/)(?:tmp\.?(?=\w{6,10}\b)|pytest-(?=\d)|go-build(?=\d))",
+    )
+)
+_VOLATILE = re.compile(
+    rf"(?<![a-z0-9])(?:(?=[0-9a-f])(?:{_BY_FORM})(?![a-z0-9])|({_BY_LABEL})(?:\.?[\w-]){{1,64}}?(?![\w-]|\.\d))",
+    re.IGNORECASE | re.ASCII,
+)
+_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
+# A shell's notice of a background job, and a sanitizer's prefix.
+_PROCESS = re.compile(r"(\n\[\d{1,3}\][+-]? |\n==)\d{2,7}\b")
+
+
+def masked(result: str) -> str:
+    text = _PROCESS.sub(rf"\1{MASK}", "\n" + _COLOUR.sub("", result))
+    return _VOLATILE.sub(rf"\1{MASK}", text).strip()

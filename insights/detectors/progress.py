@@ -1,0 +1,118 @@
+"""Whether a run is getting anywhere: which steps start afresh, and which bring something new."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+
+from ingest.actions import Act, Action
+from ingest.trace import Author, Kind, Outcome, Step
+
+# Seconds. Whoever waits this long between two looks is being patient, not looping.
+REAL_PAUSE = 30
+
+# What edit tools call the text that they take out and the text that they put in.
+_SWAP_FIELDS = (
+    ("old_string", "new_string"),
+    ("old_str", "new_str"),
+    ("oldString", "newString"),
+    ("oldText", "newText"),
+    ("old_text", "new_text"),
+)
+_PATCH_LINE = re.compile(r"^([-+])(?!--|\+\+)(.*)", re.MULTILINE)
+# Fields that say what is sought, as against where.
+_QUESTION = re.compile(r"query|pattern|regex|search|keyword|term|text|prompt|question|thought|^q$", re.I)
+
+
+def fresh_starts(steps: Sequence[Step], acts: Sequence[Act]) -> list[bool]:
+    """True for a prompt or answer from whoever is in charge, a compaction, and a real change.
+
+    A change is not real if it failed, was just made already, or undoes or redoes the agent's own edit.
+    """
+    starts = []
+    edits: set[Hashable] = set()  # since the last prompt
+    latest_change = None
+    for step, act in zip(steps, acts, strict=True):
+        fresh = _is_new_turn(step, act)
+        if fresh:
+            edits.clear()
+            latest_change = None
+        elif _may_have_changed(step, act):
+            fresh = act.signature is None or act.signature != latest_change
+            if act.action is Action.EDIT and act.signature is not None:
+                removed, added = _swap(step, act)
+                undoes = removed != added and (act.paths, added, removed) in edits
+                fresh = not undoes and act.signature not in edits
+                edits.update((act.signature, (act.paths, removed, added)))
+            if fresh:
+                latest_change = act.signature
+        starts.append(fresh)
+    return starts
+
+
+def _is_new_turn(step: Step, act: Act) -> bool:
+    if step.kind is Kind.PROMPT:
+        return step.author is not Author.HARNESS
+    return step.kind is Kind.COMPACTION or (act.action is Action.ASK and step.outcome is not Outcome.ERROR)
+
+
+def _may_have_changed(step: Step, act: Act) -> bool:
+    if step.outcome is Outcome.DECLINED:
+        return False
+    if step.outcome is Outcome.ERROR:
+        # In `sed -i … && pytest` it is the test that fails. The edit was made.
+        return act.changes and len(act.parts) > 1 and bool(act.paths)
+    # What a subagent did is in another run.
+    return act.changes or act.action is Action.DELEGATE
+
+
+def _swap(step: Step, act: Act) -> tuple[str, str]:
+    """The text that an edit takes out and puts in. Both are empty where it does not say."""
+    fields = step.arguments if isinstance(step.arguments, dict) else {"patch": step.arguments}
+    for old, new in _SWAP_FIELDS:
+        if old in fields:
+            return str(fields[old]), str(fields.get(new))
+    patch = act.command or "\n".join(value for value in fields.values() if isinstance(value, str))
+    lines = _PATCH_LINE.findall(patch) if "@@" in patch else []
+    removed, added = ("\n".join(text for sign, text in lines if sign == wanted) for wanted in "-+")
+    return removed, added
+
+
+def place(step: Step, act: Act) -> Hashable:
+    """Where a call looks, as against what it looks for."""
+    if act.paths:
+        return act.paths
+    if act.command:
+        operands = (word for word in act.command.split() if word[0] not in "-'\"" and ">" not in word)
+        return frozenset(word for word in operands if not word.replace("_", "").isalpha())
+    if isinstance(step.arguments, dict):
+        where = ((name, value) for name, value in step.arguments.items() if not _QUESTION.search(name))
+        return step.tool, frozenset((name, str(value)) for name, value in where)
+    return step.tool
+
+
+class Novelty:
+    """What has come back since one fresh start. It reads results only as far as it is asked."""
+
+    def __init__(
+        self, steps: Sequence[Step], acts: Sequence[Act], answer: Callable[[int], str | None], start: int
+    ) -> None:
+        self._steps, self._acts, self._answer, self._start = steps, acts, answer, start
+        self._lines: set[str] = set()
+        self._places: set[Hashable] = set()
+        self._new: list[bool] = []
+
+    def is_new(self, index: int) -> bool:
+        for unread in range(self._start + len(self._new), index + 1):
+            self._new.append(self._read(unread))
+        return self._new[index - self._start]
+
+    def _read(self, index: int) -> bool:
+        step = self._steps[index]
+        if step.kind is not Kind.TOOL:
+            return False
+        answer = self._answer(index)
+        if answer is None:
+            return True
+        known = len(self._lines) + len(self._places)
+        self._lines.update(filter(None, map(str.strip, answer.splitlines())))
+        self._places.add(place(step, self._acts[index]))
+        return len(self._lines) + len(self._places) > known
