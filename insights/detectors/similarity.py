@@ -1,0 +1,61 @@
+"""The breaker's rule: how far a step is from recent ones, and when a streak of near ones trips.
+
+It uses no numpy, whose import alone would take all the time that the live hook has.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from zlib import crc32
+
+EPSILON = 0.30  # a rewording of one sentence is nearer than this, and another sentence is not
+WINDOW = 3  # one or two repeats are an ordinary retry
+MIN_TOKENS = 1_000  # a loop cheaper than this is not worth an interruption
+HISTORY = 64  # far enough back to catch a cycle
+BUCKETS = 512
+
+Vector = tuple[float, ...]  # of length 1
+
+
+class Verdict(StrEnum):
+    PROGRESSING = "progressing"
+    SUSPICIOUS = "suspicious"
+    TRIPPED = "tripped"
+
+
+def embed(text: str) -> list[int]:
+    """Character 3- to 5-grams, hashed into signed buckets.
+
+    Each distinct one counts once: by frequency, any two long texts in one language are alike.
+    """
+    data = f" {' '.join(text.casefold().split())} ".encode("utf-32-le", "surrogatepass")
+    hashes = {
+        crc32(data[at : at + size]) for size in (12, 16, 20) for at in range(0, len(data) - size + 1, 4)
+    }
+    buckets = [0] * BUCKETS
+    for value in hashes:
+        buckets[value % BUCKETS] += 1 if value & BUCKETS else -1
+    return buckets
+
+
+def unit(values: Sequence[float]) -> Vector | None:
+    """None for a zero or non-finite vector, which has no direction."""
+    length = math.hypot(*values)
+    if math.isinf(length) and all(map(math.isfinite, values)):
+        largest = max(map(abs, values))
+        return unit([value / largest for value in values])
+    return tuple([value / length for value in values]) if 0 < length < math.inf else None
+
+
+def delta(vector: Vector | None, recent: Iterable[Vector]) -> float:
+    """1 − cosine to the nearest recent vector; 1 if there is none. No direction counts as a repeat."""
+    if vector is None:
+        return 0.0
+    # Between unit vectors that is half the squared distance, which `math.dist` works out in C.
+    return round(min((math.dist(vector, other) ** 2 / 2 for other in recent), default=1.0), 12)
+
+
+def verdict(streak: int, tokens: int, window: int, min_tokens: int) -> Verdict:
+    if streak >= window and tokens >= min_tokens:
+        return Verdict.TRIPPED
+    return Verdict.SUSPICIOUS if streak else Verdict.PROGRESSING
