@@ -1,0 +1,224 @@
+"""Context that was in the prompt cache, and was then paid for in full again.
+
+## Finds
+A model call that carries on a conversation but does not read it from the cache. A project has one insight
+for each cause: a pause longer than the cache lives, a change of model, caching that is off, or none that the
+log shows.
+
+## Costs
+The price paid for those tokens, less their price as a cache read.
+
+## Stays silent
+At a run's start, after a compaction or a rewind, and when the context shrank. For side calls to another
+model, estimated usage, sources with no cache figures and models with no cache price. For a stray miss at a
+provider that caches by itself, which no setting prevents.
+
+## Example
+A conversation of 100,000 tokens rests for 50 minutes. Its five-minute cache expires, and the next call
+writes all of it again, at over twelve times the price of reading it.
+
+## What to do
+Compact before a break, or start afresh after it, and change models between tasks. A one-hour cache costs
+more on every write, so it is suggested only where it would have made the affected runs cheaper.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ingest.trace import Kind
+from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
+from insights.detectors.rebuilds import FIVE_MINUTES, HOUR, Cause, Rebuild, rebuilds_of
+from insights.detectors.text import clip, code, plural
+from insights.detectors.timeline import Timeline
+
+
+class Thresholds(Struct, frozen=True):
+    min_tokens: Annotated[int, Meta(ge=1, description="Cached tokens that a rebuild must lose")] = 20_000
+    min_misses: Annotated[
+        int, Meta(ge=1, description="Unexplained misses in a run, at a provider that caches by itself")
+    ] = 3
+
+
+class Facts(Struct, frozen=True):
+    cause: Cause
+    agent: str
+    model: str
+    previous_model: str
+    tokens: int
+    calls: int = 1
+    pause_seconds: float | None = None
+    lifetime_seconds: int = FIVE_MINUTES
+    waited_for: str = ""  # the tool call that the pause was spent in; empty if it was a person's break
+    # For a pause, and for the whole run, so the same in each of its findings: the dollars that a one-hour
+    # cache would have saved on rebuilds, and those that it would have added to all other writes.
+    hour_saves_usd: float = 0
+    hour_adds_usd: float = 0
+
+
+def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
+    by_cause: dict[Cause, list[Rebuild]] = defaultdict(list)
+    for rebuild in rebuilds_of(timeline):
+        if rebuild.cause is Cause.OFF or rebuild.tokens >= thresholds.min_tokens:
+            by_cause[rebuild.cause].append(rebuild)
+
+    hour = _price_an_hour(timeline, by_cause[Cause.PAUSE])
+    for rebuild in by_cause[Cause.PAUSE]:
+        yield _finding(timeline, [rebuild], hour)
+    unknown = by_cause[Cause.UNKNOWN]
+    if len(unknown) < thresholds.min_misses:
+        unknown = [rebuild for rebuild in unknown if rebuild.request.tokens.cache_write]
+    for rebuild in by_cause[Cause.SWITCH] + unknown:
+        yield _finding(timeline, [rebuild])
+    if sum(rebuild.tokens for rebuild in by_cause[Cause.OFF]) >= thresholds.min_tokens:
+        yield _finding(timeline, by_cause[Cause.OFF])
+
+
+def _price_an_hour(timeline: Timeline, pauses: list[Rebuild]) -> tuple[float, float]:
+    """What a one-hour cache would have saved in this run, and what it would have added."""
+    avoided = {
+        each.request.call: each.tokens
+        for each in pauses
+        if each.lifetime < (each.pause or 0) < HOUR and each.before.model == each.request.model
+    }
+    saves = adds = 0.0
+    for index, (call, rates) in enumerate(zip(timeline.run.calls, timeline.rates, strict=True)):
+        if call.tokens and rates and index not in timeline.inherited_calls:
+            if rates.cache_write_1h > rates.cache_write_5m:
+                read = min(avoided.get(index, 0), call.tokens.cache_write_5m)
+                saves += read * (rates.cache_write_5m - rates.cache_read)
+                adds += (call.tokens.cache_write_5m - read) * (rates.cache_write_1h - rates.cache_write_5m)
+    return saves, adds
+
+
+def _waited_for(timeline: Timeline, rebuild: Rebuild) -> str:
+    """The tool call, if any, that took longer than the cache lives."""
+    for i in range(rebuild.before.step, rebuild.request.step):
+        step = timeline.steps[i]
+        if step.kind is Kind.TOOL and (step.seconds or 0) > rebuild.lifetime:
+            return clip(timeline.acts[i].shape or step.tool)
+    return ""
+
+
+def _finding(timeline: Timeline, group: list[Rebuild], hour: tuple[float, float] = (0, 0)) -> Finding[Facts]:
+    first = group[0]
+    facts = Facts(
+        cause=first.cause,
+        agent=timeline.run.agent,
+        model=first.request.model,
+        previous_model=first.before.model,
+        tokens=sum(rebuild.tokens for rebuild in group),
+        calls=len(group),
+        pause_seconds=first.pause,
+        lifetime_seconds=first.lifetime,
+        waited_for=_waited_for(timeline, first) if first.cause is Cause.PAUSE else "",
+        hour_saves_usd=hour[0],
+        hour_adds_usd=hour[1],
+    )
+    reason = {
+        Cause.PAUSE: f"after a pause of {_duration(first.pause or 0)}",
+        Cause.SWITCH: f"on the change from {code(facts.previous_model)} to {code(facts.model)}",
+        Cause.OFF: f"over {plural(facts.calls, 'call')} with no cache",
+        Cause.UNKNOWN: "while the cache should have held them",
+    }[facts.cause]
+    return Finding(
+        subject=facts.cause.value,
+        steps=tuple(rebuild.request.step for rebuild in group),
+        detail=f"{facts.tokens:,} tokens paid for again {reason}",
+        facts=facts,
+        claim=Claim(rebuilt=tuple((rebuild.request.call, rebuild.tokens) for rebuild in group)),
+    )
+
+
+def _duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if minutes < 120:
+        return plural(minutes, "minute")
+    return plural(round(minutes / 60), "hour") if minutes < 48 * 60 else plural(round(minutes / 1440), "day")
+
+
+def hour_cache_gain(runs: Sequence[Sequence[Finding[Facts]]]) -> float:
+    """The dollars by which a one-hour cache would have made these runs cheaper; negative if dearer."""
+    return sum(run[0].facts.hour_saves_usd - run[0].facts.hour_adds_usd for run in runs)
+
+
+def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
+    facts = [finding.facts for run in runs for finding in run]
+    calls = plural(sum(each.calls for each in facts), "model call")
+    paid = f"{calls} in {plural(len(runs), 'run')} paid full price for {sum(f.tokens for f in facts):,} tokens"
+    largest = max(facts, key=lambda each: each.tokens)
+    match largest.cause:
+        case Cause.PAUSE:
+            pauses = [each.pause_seconds or 0 for each in facts]
+            length = _duration(median(pauses))
+            return Wording(
+                "Pauses let the prompt cache expire, and the context is paid for again",
+                f"{paid} that had been cached. "
+                + (f"The pause lasted {length}." if len(facts) == 1 else f"The typical pause was {length}."),
+                _advise_on_pauses(facts, hour_cache_gain(runs)),
+            )
+        case Cause.SWITCH:
+            return Wording(
+                "Changing model in mid-conversation pays for the context again",
+                f"{paid} that the previous model had cached: each model has a cache of its own. The largest "
+                f"was a change from {code(largest.previous_model)} to {code(largest.model)}.",
+                "Choose the model before a task begins. To change it later, compact first, or give the other "
+                "model a new conversation or a subagent with only what it needs.",
+            )
+        case Cause.OFF:
+            return Wording(
+                "Prompt caching is off, so every call pays for the whole conversation",
+                f"{paid} that the call before had already sent. {code(largest.model)} has a cache, but these "
+                "runs never wrote to it or read from it.",
+                "Turn prompt caching on: "
+                + ("unset `DISABLE_PROMPT_CACHING`, and " if largest.agent == "claude-code" else "")
+                + "check that requests carry `cache_control` and that no gateway strips it.",
+            )
+        case Cause.UNKNOWN:
+            return Wording(
+                "The prompt cache is lost in mid-conversation",
+                f"{paid} that had been cached, with no long pause, change of model or compaction before them. "
+                "The log does not show why. The usual cause is a change near the start of the prompt.",
+                "See what changed just before the cited steps. Connect MCP servers and settle tools, modes and "
+                "instruction files before a long conversation begins, and keep clocks out of the system prompt.",
+            )
+
+
+def _advise_on_pauses(facts: list[Facts], gain: float) -> str:
+    if gain > 0:
+        setting = ' (`"promptCacheTtl": "1h"`)' if any(f.agent == "claude-code" for f in facts) else ""
+        return (
+            f"Use the one-hour cache{setting} for work like this. In these runs it would have saved more on "
+            "rebuilds than its dearer writes would have cost. Before a longer break, compact."
+        )
+    waits: Counter[str] = Counter()
+    for each in facts:
+        waits[each.waited_for] += each.tokens
+    if tool := waits.most_common(1)[0][0]:
+        advice = (
+            f"Most of this was lost while {code(tool)} ran or waited for an answer. Answer or approve it "
+            "sooner, or have slow work run in the background and be checked before the cache expires."
+        )
+    else:
+        advice = (
+            "Compact before a break, while the cache is still warm, or start a new conversation after it "
+            "instead of resuming a long one."
+        )
+    if any(each.hour_adds_usd for each in facts):
+        advice += " A one-hour cache would have cost more than it saved in these runs."
+    return advice
+
+
+DETECTOR = Detector(
+    kind="cache-rebuild",
+    theme=Theme.OVERHEAD,
+    version=1,
+    doc=__doc__,
+    thresholds=Thresholds,
+    facts=Facts,
+    word=word,
+    find=find,
+)

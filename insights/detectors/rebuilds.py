@@ -1,0 +1,122 @@
+"""Which model calls paid in full for context that the cache had held, and why."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from ingest.rates import Rates
+from ingest.trace import Author, Kind, Tokens
+from insights.detectors.timeline import Timeline
+
+# How long a cache entry lives unused. Providers that cache by themselves promise no more than the shorter.
+FIVE_MINUTES = 300
+HOUR = 3600
+# Thoughts are dropped from a context between turns. One that lost more was rewound, pruned or is another's.
+SAME_CONTEXT = 0.9
+# Two models' tokenizers count one text up to about this far apart.
+SAME_CONTEXT_ON_ANOTHER_MODEL = 0.7
+# Their logs hold cache figures for every call, so a zero is a zero. Elsewhere it may mean "not recorded".
+REPORT_CACHE = frozenset({"claude-code", "opencode", "pi"})
+
+
+class Cause(StrEnum):
+    PAUSE = "pause"
+    SWITCH = "model-switch"
+    OFF = "caching-off"
+    UNKNOWN = "unknown"
+
+
+class Request(NamedTuple):
+    """A model call with measured usage and a cache price."""
+
+    call: int
+    step: int  # the first that it issued
+    model: str
+    at: float | None
+    tokens: Tokens
+    rates: Rates
+    compactions: int  # before it in the run
+    prompts: int  # by a person, before it in the run
+
+
+class Rebuild(NamedTuple):
+    cause: Cause
+    before: Request
+    request: Request
+    tokens: int
+    pause: float | None
+    lifetime: int
+
+
+def requests_of(timeline: Timeline) -> list[Request]:
+    requests: dict[int, Request] = {}
+    compactions = prompts = 0
+    for i, (step, index) in enumerate(zip(timeline.steps, timeline.call_of, strict=True)):
+        if step.kind is Kind.COMPACTION:
+            compactions += 1
+        elif step.author is Author.PERSON:
+            prompts += 1
+        elif index is not None and index not in requests:
+            call, rates = timeline.run.calls[index], timeline.rates[index]
+            measured = call.tokens and call.tokens.context and not call.estimated
+            if call.tokens and measured and rates and rates.cache_read < rates.input:
+                model = call.model or ""
+                requests[index] = Request(index, i, model, call.at, call.tokens, rates, compactions, prompts)
+    return list(requests.values())
+
+
+def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
+    requests = requests_of(timeline)
+    writers = {request.model for request in requests if request.tokens.cache_write}
+    cached = writers | {request.model for request in requests if request.tokens.cache_read}
+    latest: dict[str, Request] = {}
+    lifetimes: dict[str, int] = {}
+    for position, request in enumerate(requests):
+        model = request.model
+        before = latest.get(model)
+        if position and _took_over(requests, position, before):
+            before = requests[position - 1]
+        lifetime = lifetimes.get(model, FIVE_MINUTES)
+        latest[model] = request
+        if request.tokens.cache_write:
+            lifetimes[model] = HOUR if request.tokens.cache_write_1h else FIVE_MINUTES
+        if not before or before.compactions != request.compactions or request.call in timeline.inherited_calls:
+            continue
+        pause = None if before.at is None or request.at is None else request.at - before.at
+        expired = pause is not None and pause > lifetime
+        if before.model in cached and model in cached:
+            cause = Cause.PAUSE if expired else Cause.UNKNOWN if before.model == model else Cause.SWITCH
+        elif before.model == model and not expired and _could_have_cached(timeline, request):
+            cause = Cause.OFF
+        else:
+            continue
+        held = before.tokens.context
+        if before.model in writers:
+            held -= before.tokens.input
+        lost = min(held, request.tokens.context) - request.tokens.cache_read
+        if lost > 0 and _continues(before, request, cause):
+            yield Rebuild(cause, before, request, lost, pause, lifetime)
+
+
+def _took_over(requests: list[Request], position: int, own_latest: Request | None) -> bool:
+    """Whether this call carries on the previous one's conversation on another model, and is no side call."""
+    previous, request = requests[position - 1], requests[position]
+    if previous.model == request.model:
+        return False
+    if own_latest and own_latest.tokens.context >= previous.tokens.context:
+        return False
+    following = requests[position + 1 : position + 2]
+    return request.prompts > previous.prompts or any(each.model == request.model for each in following)
+
+
+def _could_have_cached(timeline: Timeline, request: Request) -> bool:
+    """Only a provider that charges for writes has a switch for its cache; the others cache by themselves."""
+    return request.rates.cache_write_5m > request.rates.input and timeline.run.agent in REPORT_CACHE
+
+
+def _continues(before: Request, request: Request, cause: Cause) -> bool:
+    kept = request.tokens.context / before.tokens.context
+    if before.model != request.model:
+        return kept >= SAME_CONTEXT_ON_ANOTHER_MODEL
+    # With nothing else to explain a miss, any loss of text does.
+    return kept >= (SAME_CONTEXT if cause is Cause.PAUSE else 1)
