@@ -1,6 +1,7 @@
 """What a tool call did, the same for every agent."""
 
 from ingest.actions.act import Act, Action
+from ingest.actions.tools import describe_tool
 from ingest.trace import Kind, Step
 
 __all__ = ["VERSION", "Act", "Action", "describe"]
@@ -8,9 +9,9 @@ __all__ = ["VERSION", "Act", "Action", "describe"]
 # Raise it when `describe` changes its answers, so that stored runs are analysed again.
 VERSION = 1
 
+_SAY = Act(Action.SAY)
+
 
 def describe(step: Step, cwd: str | None = None) -> Act:
-    # PLACEHOLDER
-    return Act(
-        Action.CALL if step.kind is Kind.TOOL else Action.SAY, step.tool, step.tool, repr(step.arguments)
-    )
+    """`cwd` is the run's folder. Paths inside it are given relative to it."""
+    return describe_tool(step.tool, step.arguments, cwd) if step.kind is Kind.TOOL else _SAY

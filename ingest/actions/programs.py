@@ -1,0 +1,134 @@
+"""What one pipeline of a shell command does."""
+
+import re
+
+from msgspec import Struct
+
+from ingest.actions.act import Action
+from ingest.actions.changes import (
+    changes_things,
+    code_paths,
+    code_writes,
+    is_device,
+    is_scratch,
+    patched_paths,
+)
+from ingest.actions.narrowing import GREPS, WHOLE, Lines, lines_through, selected_lines
+from ingest.actions.shapes import names, program, shape_of, unwrapped
+from ingest.actions.syntax import Command
+
+
+class Part(Struct):
+    """`action` is None for what only sets the scene, such as `cd` or `echo`."""
+
+    action: Action | None
+    shape: str = ""
+    paths: list[str] = []
+    changes: bool = False
+    lines: Lines | None = None
+    pause: float = 0
+
+
+_SCENERY = names(
+    "cd pushd popd echo printf true false : set export unset source . exit [ test pwd local read"
+)
+_READERS = WHOLE | names("head tail sed awk jq xxd od hexdump strings")
+_SEARCHERS = GREPS | names("find fd ls tree wc stat file du which locate dir Get-ChildItem")
+# Their output is text that the agent chose, so sending it to a file is an edit wherever the file is.
+_AUTHORS = names("cat echo printf tee :")
+_SCRIPTED = names("sed awk jq perl")
+_VALUED = names("-n -c -e -f -F -v -s -w -l -N -j")
+_IN_PLACE = re.compile(r"-[Enpr0lsw]*i|--in-place")
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+)([smh]?)")
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+
+
+def part_of(pipeline: list[Command]) -> Part:
+    part = _alone(pipeline[0])
+    for command in pipeline[1:]:
+        after = _alone(command)
+        name = program(command.words[0]) if command.words else ""
+        if after.action is Action.EDIT:
+            if name != "tee" or part.action is None or (part.action is Action.READ and not part.paths):
+                part = after if part.action is not Action.RUN else _changing(part, after.paths)
+            elif not all(map(is_scratch, after.paths)):
+                part = _changing(part, after.paths)
+        elif after.action is Action.RUN and (after.changes or (not part.paths and part.action is None)):
+            part = after
+        elif part.action is Action.READ:
+            part.lines = lines_through(part.lines, command)
+            if after.action is Action.SEARCH:
+                part.action, part.shape = Action.SEARCH, "search"
+    return part
+
+
+def _changing(part: Part, paths: list[str]) -> Part:
+    if part.action is Action.RUN:
+        return Part(Action.RUN, part.shape, paths, changes=True)
+    return _edit(paths)
+
+
+def _edit(paths: list[str]) -> Part:
+    return Part(Action.EDIT, "edit", paths, changes=True)
+
+
+def _alone(command: Command) -> Part:
+    words = unwrapped(command.words) or [":"]
+    name = program(words[0])
+    part = _program(name, words, command.document)
+    if command.writes:
+        authored = name in _AUTHORS
+        files = [
+            path for path in command.writes if not is_device(path) and (authored or not is_scratch(path))
+        ]
+        if files:
+            return _changing(part, files)
+    return part
+
+
+def _program(name: str, words: list[str], document: str) -> Part:
+    arguments = words[1:]
+    if name in _SCENERY:
+        return Part(None, name)
+    if name in ("sleep", "Start-Sleep"):
+        spans = [match for word in arguments if (match := _DURATION.fullmatch(word))]
+        unit = 0.001 if "-Milliseconds" in arguments else 1
+        return Part(Action.WAIT, "wait", pause=sum(float(span[1]) * _UNITS[span[2]] * unit for span in spans))
+    if name in ("apply_patch", "applypatch"):
+        return _edit(patched_paths(document or "\n".join(arguments)))
+    if name in ("sed", "perl") and any(_IN_PLACE.match(word) for word in arguments):
+        return _edit(_files(name, arguments))
+    if name == "tee" and (files := [path for path in _files(name, arguments) if not is_device(path)]):
+        return _edit(files)
+    if name in _READERS:
+        return Part(Action.READ, "read", _files(name, arguments), lines=selected_lines(name, arguments))
+    if name in _SEARCHERS and not (name == "find" and {"-delete", "rm", "-i", "mv"}.intersection(arguments)):
+        return Part(Action.SEARCH, "search")
+    shape, inner = shape_of(words)
+    if inner in ("git grep", "git ls-files"):
+        return Part(Action.SEARCH, "search")
+    if inner.startswith(("python", "node", "ruby")):
+        code = document or (words[-1] if inner.endswith((" -c", " -e")) else "")
+        if code_writes(code):
+            return _edit(code_paths(code))
+    changes = name == "find" or changes_things(name, inner, arguments)
+    return Part(Action.RUN, shape, patched_paths(document) if changes else [], changes)
+
+
+def _files(name: str, arguments: list[str]) -> list[str]:
+    """The arguments that are neither options, nor their values, nor the program's script."""
+    files, skip = [], False
+    script_first = name in _SCRIPTED and "-e" not in arguments and "-f" not in arguments
+    for word in arguments:
+        if skip or not word:
+            skip = False
+        elif word.startswith(("-", "+")):
+            if name in ("sed", "perl"):
+                skip = word in ("-e", "-f")
+            else:
+                skip = word in _VALUED and name not in ("cat", "jq")
+        elif script_first:
+            script_first = False
+        elif not word.isdigit():
+            files.append(word)
+    return files

@@ -1,0 +1,118 @@
+"""What a shell command does, taken as a whole."""
+
+import re
+from functools import lru_cache
+
+from ingest.actions.act import Act, Action
+from ingest.actions.naming import fingerprint, locate, one_line
+from ingest.actions.narrowing import Lines, without_limits
+from ingest.actions.programs import Part, part_of
+from ingest.actions.shapes import program
+from ingest.actions.syntax import Command, parse
+
+# A command that does several things is the first of these that it does.
+PRECEDENCE = (Action.RUN, Action.EDIT, Action.SEARCH, Action.READ, Action.WAIT)
+# A shape that names more commands than this would seldom be seen twice.
+SHAPE_PARTS = 4
+# Commands come back often, but long ones seldom do, and would fill the cache's memory.
+CACHED_LENGTH = 2_000
+
+SHELLS = frozenset(["bash", "sh", "zsh", "dash", "fish", "pwsh", "powershell", "cmd"])
+RUNS_TEXT = re.compile(r"-[a-z]{0,3}c|-Command|/[cC]")
+_SETTINGS = frozenset(["export", "unset", "source", "."])
+
+
+def describe_shell(text: str, cwd: str | None, folder: str = "") -> Act:
+    """`folder` is where the tool was told to run it."""
+    return (_cached if len(text) <= CACHED_LENGTH else _describe)(text.strip(), cwd, folder)
+
+
+def read_base(paths: tuple[str, ...], lines: Lines) -> str:
+    """Reads of one file from one line on are variants of one fetch, whichever tool made them."""
+    return fingerprint("read", paths, lines[0])
+
+
+def joined_shape(shapes: list[str]) -> str:
+    return " && ".join(list(dict.fromkeys(shapes))[:SHAPE_PARTS])
+
+
+def _unwrap(text: str) -> tuple[str, list[Command]]:
+    commands = parse(text)
+    for _ in range(2):  # the agent's own wrapper, and one that the model wrote inside it
+        words = commands[0].words if len(commands) == 1 and not commands[0].writes else []
+        if len(words) != 3 or program(words[0]) not in SHELLS or not RUNS_TEXT.fullmatch(words[1]):
+            break
+        if commands[0].document:  # it was cut out of the quoted text
+            text = text[text.index(words[1]) + len(words[1]) :].strip()[1:-1]
+        else:
+            text = words[2].strip()
+        commands = parse(text)
+    return text, commands
+
+
+def _pipelines(commands: list[Command]) -> list[list[Command]]:
+    pipelines: list[list[Command]] = []
+    for command in commands:
+        if command.piped and pipelines:
+            pipelines[-1].append(command)
+        else:
+            pipelines.append([command])
+    return pipelines
+
+
+def _moves_to(command: Command) -> str | None:
+    return command.words[-1] if len(command.words) > 1 and command.words[0] == "cd" else None
+
+
+def _describe(text: str, cwd: str | None, folder: str) -> Act:
+    text, commands = _unwrap(text)
+    pipelines = _pipelines(commands)
+    folder, start = locate(folder or ".", cwd), 0
+    if len(pipelines) > 1 and commands[0].start == 0 and (moved := _moves_to(commands[0])):
+        following = pipelines[1][0].start
+        if text[commands[0].end : following].strip() in ("&&", ";", ""):
+            folder, start, pipelines = locate(moved, cwd, folder), following, pipelines[1:]
+
+    parts, paths, here = [], [], folder
+    for pipeline in pipelines:
+        if (moved := _moves_to(pipeline[0])) and len(here) < CACHED_LENGTH:
+            here = locate(moved, cwd, here)
+        part = part_of(pipeline)
+        parts.append(part)
+        paths.append([locate(path, cwd, here) for path in part.paths])
+
+    doing = [part for part in parts if part.action]
+    action = next(
+        (action for action in PRECEDENCE if any(part.action is action for part in doing)), Action.RUN
+    )
+    edits = any(part.changes for part in doing)
+    files = tuple(
+        dict.fromkeys(
+            path
+            for part, each in zip(parts, paths, strict=True)
+            if part.changes or not edits
+            for path in each
+        )
+    )
+    only: Part | None = doing[0] if len(doing) == 1 else None
+    lines = only.lines if only and action is Action.READ and len(files) == 1 else None
+    names_files = action in (Action.READ, Action.EDIT) and files
+    shape = joined_shape([part.shape for part in doing if part.action is action])
+    return Act(
+        action,
+        target=one_line(", ".join(files) if names_files else text[start:]),
+        shape=shape or (parts[-1].shape if parts else "shell"),
+        signature=fingerprint(folder, text[start:]),
+        command=text,
+        parts=tuple(part.shape for part in doing),
+        changes=edits or (not doing and any(part.shape in _SETTINGS for part in parts)),
+        paths=files,
+        lines=lines,
+        base=read_base(files, lines)
+        if lines
+        else fingerprint(folder, without_limits(text, pipelines, start)),
+        pause=sum(part.pause for part in doing),
+    )
+
+
+_cached = lru_cache(maxsize=4096)(_describe)

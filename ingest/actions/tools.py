@@ -1,0 +1,249 @@
+"""What a call of a named tool does."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from ingest.actions import vocabulary
+from ingest.actions.act import Act, Action
+from ingest.actions.changes import code_paths, code_writes, patched_paths
+from ingest.actions.code_mode import inner_calls
+from ingest.actions.naming import fingerprint, locate, one_line
+from ingest.actions.narrowing import Lines, without_sql_limit
+from ingest.actions.shapes import program
+from ingest.actions.shell import PRECEDENCE, RUNS_TEXT, SHELLS, describe_shell, joined_shape, read_base
+from ingest.actions.syntax import parse
+
+Arguments = dict[str, Any]
+
+_FILE_ACTIONS = (Action.READ, Action.EDIT)
+_FIRST_WORD = re.compile(r"\s*+(\w*)")
+_VIEW_RANGE = re.compile(r"--view_range\W{1,3}?(\d{1,9})[ ,]{1,2}(-?\d{1,9})")
+_CHANGING = re.compile(
+    r"(?:^|__|\.)(?:\w+?_)?(?:create|update|delete|remove|add|set|write|edit|insert|replace|modify|cancel|book"
+    r"|send|move|rename|save|kill|click|type|navigate|fill|press)(?:_|$|[A-Z])"
+)
+_LOOKING = re.compile(r"(?:^|__|\.)(?:get|list|search|find|read|check|query)_")
+# Tool names are short; the patterns above need not read a longer one.
+_NAME_LENGTH = 200
+
+
+def describe_tool(tool: str, given: Any, cwd: str | None) -> Act:
+    name = tool.rpartition("__")[2].removeprefix("functions.").lower().replace("_", "").replace("-", "")
+    if given is None:
+        action = vocabulary.ACTIONS.get(name, Action.UNKNOWN if _runs_anything(name) else Action.CALL)
+        shape = tool if action in (Action.CALL, Action.UNKNOWN) else action.value
+        return Act(action, tool, shape, changes=action is Action.EDIT)
+    arguments = given if isinstance(given, dict) else {"input": given}
+    if name == "exec" and "tools." in (script := _text(arguments, ("input", "code", "script"))):
+        return _script(script, cwd)
+    if name in vocabulary.SHELL_TOOLS and (command := _command(arguments)) is not None:
+        return _shell(command, arguments, cwd)
+    if name in vocabulary.CODE_TOOLS and (code := _text(arguments, ("code", "input"))):
+        return _code(code, cwd)
+    line = _text(arguments, ("command", "input")) if len(arguments) == 1 else ""
+    if line and _first_word(line) == tool:
+        return _text_command(line, cwd)
+    return _named(tool, name, arguments, cwd)
+
+
+def _runs_anything(name: str) -> bool:
+    return not name or name in vocabulary.SHELL_TOOLS | vocabulary.CODE_TOOLS | vocabulary.EDITOR_TOOLS
+
+
+def _text(arguments: Arguments, keys: Iterable[str]) -> str:
+    for key in keys:
+        if (value := arguments.get(key)) and isinstance(value, str):
+            return value
+    return ""
+
+
+def _number(arguments: Arguments, keys: Iterable[str]) -> float | None:
+    for key in keys:
+        value = arguments.get(key)
+        if isinstance(value, str) and value.isdecimal() and len(value) < 10:
+            return int(value)
+        if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e9:
+            return value
+    return None
+
+
+def _first_word(text: str) -> str:
+    return match[1] if (match := _FIRST_WORD.match(text)) else ""
+
+
+def _command(arguments: Arguments) -> str | None:
+    for key in vocabulary.COMMAND:
+        value = arguments.get(key)
+        if isinstance(value, str):
+            return value
+        if isinstance(value, list) and value and all(isinstance(word, str) for word in value):
+            if key == "commands":
+                return "\n".join(value)
+            if len(value) > 2 and program(value[0]) in SHELLS and RUNS_TEXT.fullmatch(value[-2]):
+                return str(value[-1])
+            return str(value[0]) if len(value) == 1 else shlex.join(value)
+    return None
+
+
+def _shell(command: str, arguments: Arguments, cwd: str | None) -> Act:
+    # A terminal that is sent keystrokes waits `duration` seconds for them to take effect.
+    waits = _number(arguments, ["duration"]) or 0
+    if not command.strip():
+        return Act(Action.POLL, "the terminal", "poll", key := fingerprint("poll"), base=key, pause=waits)
+    if _first_word(command) in vocabulary.TEXT_COMMANDS or command.rstrip().endswith("\nend_of_edit"):
+        return _text_command(command, cwd)
+    return describe_shell(command, cwd, _text(arguments, vocabulary.FOLDER))
+
+
+def _code(code: str, cwd: str | None) -> Act:
+    key, writes = fingerprint("code", code.strip()), code_writes(code)
+    paths = tuple(dict.fromkeys(locate(path, cwd) for path in code_paths(code))) if writes else ()
+    return Act(Action.RUN, one_line(code), "python", key, changes=writes, paths=paths, base=key)
+
+
+def _text_command(line: str, cwd: str | None) -> Act:
+    """One of SWE-agent's commands, such as `open a.py 40`."""
+    tool = _first_word(line)
+    name = tool.replace("_", "")
+    if name not in vocabulary.ACTIONS and tool not in vocabulary.TEXT_COMMANDS:
+        return describe_shell(line, cwd)
+    heading = line.strip().partition("\n")[0]
+    commands = parse(heading.partition(" --")[0])
+    words = [*(commands[0].words[1:] if commands else []), "", ""]
+    arguments: Arguments = {"text": line.strip()}
+    if name in vocabulary.EDITOR_TOOLS:
+        arguments |= {"command": words[0], "path": words[1]}
+        if words[0] == "view":
+            del arguments["text"]
+            if span := _VIEW_RANGE.search(heading):
+                arguments["view_range"] = [int(span[1]), int(span[2])]
+    elif name in ("open", "create", "filemap"):
+        arguments["path"] = words[0]
+    elif vocabulary.ACTIONS.get(name) is Action.SEARCH:
+        arguments |= {"pattern": words[0], "path": words[1]}
+    act = _named(tool, name, arguments, cwd)
+    return act if act.target != tool else replace(act, target=one_line(heading))
+
+
+def _script(script: str, cwd: str | None) -> Act:
+    calls = [call for call in inner_calls(script) if call[0] != "exec"]
+    acts = [describe_tool(tool, arguments or None, cwd) for tool, arguments in calls]
+    key = fingerprint("script", script.strip())
+    # Text with a placeholder is not the whole input.
+    if len(acts) == 1 and acts[0].signature and "${" not in acts[0].command:
+        return acts[0] if acts[0].action is not Action.CALL else replace(acts[0], signature=key, base=key)
+    actions = [act.action for act in acts if act.action is not Action.UNKNOWN] or [Action.RUN]
+    action = next((action for action in PRECEDENCE if action in actions), actions[0])
+    main = [act for act in acts if act.action is action]
+    whole = (
+        acts and all(act.signature and act.action is not Action.CALL for act in acts) and "${" not in script
+    )
+    return Act(
+        action,
+        target=one_line("; ".join(act.target for act in main) or script),
+        shape=joined_shape([act.shape for act in main]) or "exec",
+        signature=fingerprint([act.signature for act in acts]) if whole else key,
+        command="\n".join(act.command for act in acts if act.command),
+        parts=tuple(part for act in acts for part in act.parts or [act.shape]),
+        changes=any(act.changes for act in acts),
+        paths=tuple(dict.fromkeys(path for act in acts for path in act.paths)),
+        base=fingerprint([act.base for act in acts]) if whole else key,
+        pause=sum(act.pause for act in acts),
+    )
+
+
+def _action(name: str, arguments: Arguments) -> Action:
+    if name in vocabulary.EDITOR_TOOLS:
+        return Action.READ if arguments.get("command") == "view" else Action.EDIT
+    if name in vocabulary.INPUT_TOOLS:
+        return Action.CALL if _text(arguments, ("chars", "input")) else Action.POLL
+    if name == "wait" and not any(key.lower().endswith(("id", "ids")) for key in arguments):
+        return Action.WAIT
+    return vocabulary.ACTIONS.get(name, Action.CALL)
+
+
+def _lines(name: str, arguments: Arguments) -> Lines | None:
+    # SWE-agent shows a window of its own choosing, and pages of a PDF are not lines.
+    if "text" in arguments or "pages" in arguments or "tail" in arguments or name == "viewimage":
+        return None
+    span = arguments.get("view_range")
+    if isinstance(span, list) and len(span) == 2:
+        arguments = {"start": span[0], "end": span[1]}
+    first = max(int(_number(arguments, ("offset", "start_line", "startLine", "start")) or 1), 1)
+    last = int(_number(arguments, ("end_line", "endLine", "end")) or 0)
+    if (count := int(_number(arguments, ("limit", "head")) or 0)) > 0:
+        last = first + count - 1
+    return first, last if last > 0 else None
+
+
+def _pause(name: str, arguments: Arguments) -> float:
+    """Only what is sure to be waited: a poll's timeout is an upper bound, and the step's time tells more."""
+    if (seconds := _number(arguments, vocabulary.PAUSE_SECONDS)) is not None:
+        return max(seconds, 0)
+    if name == "waitagent":
+        return 0
+    return max(_number(arguments, vocabulary.PAUSE_MILLISECONDS) or 0, 0) / 1000
+
+
+def _named(tool: str, name: str, arguments: Arguments, cwd: str | None) -> Act:
+    action = _action(name, arguments)
+    path = _text(arguments, vocabulary.PATH)
+    path = path and locate(path, cwd)
+    paths = (path,) if path and action in _FILE_ACTIONS else ()
+    if action is Action.EDIT and not path:
+        patch = _text(arguments, ("input", "patch", "patchText", "command"))
+        paths = tuple(dict.fromkeys(locate(each, cwd) for each in patched_paths(patch)))
+    # A server's `create` or `list` is about its own things, unless it names a file.
+    if "__" in tool and not path and action not in (Action.FETCH, Action.PLAN):
+        action = Action.CALL
+
+    known = action is not Action.CALL
+    ignored = vocabulary.INCIDENTAL if known else ("timeout", "timeout_ms", "yield_time_ms", "security_risk")
+    meant = {
+        key: path if path and key in vocabulary.PATH and locate(str(value), cwd) == path else value
+        for key, value in arguments.items()
+        if value is not None and (key not in ignored or action is Action.PLAN)
+    }
+    lines = _lines(name, arguments) if action is Action.READ and paths else None
+    if lines:
+        signature, base = fingerprint("read", paths, lines), read_base(paths, lines)
+    else:
+        signature = base = fingerprint(tool, meant)
+        if action is not Action.EDIT:
+            base = fingerprint(tool, _unlimited(meant))
+
+    short = tool[:_NAME_LENGTH]
+    return Act(
+        action,
+        target=one_line(", ".join(paths) or _subject(tool, action, arguments, path)),
+        shape=action.value if known else tool,
+        signature=signature,
+        changes=action is Action.EDIT
+        or (not known and bool(_CHANGING.search(short)) and not _LOOKING.search(short)),
+        paths=paths,
+        lines=lines,
+        base=base,
+        pause=_pause(name, arguments) if action in (Action.POLL, Action.WAIT) else 0,
+    )
+
+
+def _unlimited(arguments: Arguments) -> Arguments:
+    return {
+        key: without_sql_limit(value) if isinstance(value, str) else value
+        for key, value in arguments.items()
+        if not (key in vocabulary.LIMITS and str(value).isdecimal())
+    }
+
+
+def _subject(tool: str, action: Action, arguments: Arguments, path: str) -> str:
+    values = (arguments.get(key) for key in vocabulary.SUBJECT)
+    subject = next((str(value) for value in values if value and isinstance(value, str | int)), "")
+    if action is Action.SEARCH and subject and path not in ("", "."):
+        return f"{subject} in {path}"
+    if action in (Action.CALL, Action.POLL):
+        return f"{tool} {subject or path}"
+    return subject or path or tool
