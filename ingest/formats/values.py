@@ -48,6 +48,12 @@ def count(value: Any) -> int:
     return found if 0 < found < _MOST_TOKENS else 0
 
 
+def exit_code(value: Any) -> int | None:
+    """A whole number that fits in 32 bits, signed or not, as Windows writes them."""
+    found = number(value)
+    return int(found) if found is not None and abs(found) < 1 << 32 else None
+
+
 def moment(value: Any) -> float | None:
     """ISO 8601 (UTC unless it says otherwise), or epoch seconds, milli-, micro- or nanoseconds."""
     if isinstance(value, str) and "-" in value:
