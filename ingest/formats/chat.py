@@ -1,4 +1,185 @@
-from ingest.formats.source import Format
+"""Lists of chat messages, in whatever holds them. This is also the way in for any other agent."""
 
-# PLACEHOLDER
-FORMAT = Format("chat", "", lambda source: False, lambda source: iter(()))
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from ingest.formats import tau
+from ingest.formats.benchmarks import grade, repository_of
+from ingest.formats.conversation import Conversation
+from ingest.formats.messages import add_messages, identifier, role_of, time_of
+from ingest.formats.request_log import RequestLog, request_messages
+from ingest.formats.source import Format, Source
+from ingest.formats.usage import dollars, spread_cost, spread_tokens, usage_tokens
+from ingest.formats.values import dig, digest, mapping, mappings, number, parsed, string
+from ingest.limits import Unreadable
+from ingest.trace import Run
+
+_LISTS = ("messages", "conversations", "conversation", "trajectory")
+_BATCHES = ("batch", "global_step", "step")
+# Providers' ids are random and at least this long. Shorter ones are counters, the same in every run.
+_RANDOM_ID_LENGTH = 20
+
+
+def _is_message(value: Any) -> bool:
+    fields = ("content", "value", "tool_calls", "function_call", "call_id", "summary")
+    return isinstance(value, dict) and role_of(value) is not None and any(name in value for name in fields)
+
+
+def _is_conversation(value: Any) -> bool:
+    return isinstance(value, list) and any(map(_is_message, value))
+
+
+def _messages(record: dict[str, Any]) -> list[Any]:
+    if "responses_create_params" in record:
+        return request_messages(record["responses_create_params"]) + mappings(
+            dig(record, "response", "output")
+        )
+    # Trainers keep what the model was given apart from what it wrote.
+    if _is_conversation(prompt := record.get("prompt")) and _is_conversation(record.get("completion")):
+        return [*mappings(prompt), *record["completion"]]
+    return next((found for name in _LISTS if _is_conversation(found := parsed(record.get(name)))), [])
+
+
+def _records(values: Iterable[Any]) -> Iterator[Any]:
+    """Arrays of records are opened, and a bare conversation gets a record of its own."""
+    for value in values:
+        for item in value if isinstance(value, list) and not _is_conversation(value) else [value]:
+            yield {"messages": item} if isinstance(item, list) else item
+
+
+def _kind(record: Any) -> str | None:
+    if not isinstance(record, dict):
+        return None
+    if isinstance(record.get("traj"), list) and "reward" in record:
+        return "tau"
+    if isinstance(record.get("simulations"), list) and "info" in record:
+        return "tau2"
+    if "termination_reason" in record and "task_id" in record and "messages" in record:
+        return "simulation"
+    if "response" in record and _is_conversation(request_messages(record.get("request"))):
+        return "request"
+    if _messages(record):
+        return "conversation"
+    return "message" if _is_message(record) else None
+
+
+def _opening(messages: list[Any]) -> list[dict[str, Any]]:
+    """Up to and including the first reply."""
+    opening = []
+    for message in mappings(messages):
+        opening.append(message)
+        if role_of(message) == "assistant":
+            break
+    return opening
+
+
+def _is_unique(opening: list[dict[str, Any]]) -> bool:
+    """Whether no other attempt at the same task can begin in the same way."""
+    parts = chain.from_iterable(
+        [message, *mappings(message.get("tool_calls")), *mappings(message.get("content"))]
+        for message in opening
+    )
+    return any(time_of(part) or len(string(part.get("id")) or "") >= _RANDOM_ID_LENGTH for part in parts)
+
+
+class _Names:
+    """Source ids for one file's conversations. Rollouts of one prompt can be alike to the letter."""
+
+    def __init__(self) -> None:
+        self._attempts: Counter[str] = Counter()
+        self._latest: dict[str, tuple[int, str]] = {}
+
+    def of(self, record: dict[str, Any], messages: list[Any], batch: int | None) -> str:
+        own = identifier(record.get("id", dig(record, "response", "id")))
+        opening = _opening(messages)
+        if own:
+            # Ids such as 1, 2, 3 recur from file to file.
+            basis: Any = (own, next((message for message in opening if role_of(message) == "user"), None))
+        else:
+            basis = opening if _is_unique(opening) else messages
+        name = digest(basis, record.get("project"), batch)
+        length, mark = self._latest.get(name, (0, ""))
+        is_later_copy = basis is not messages and digest(messages[:length]) == mark
+        self._attempts[name] += not is_later_copy
+        self._latest[name] = (len(messages), digest(messages))
+        suffix = digest(name, self._attempts[name])
+        return f"{own}-{suffix[:8]}" if own else suffix
+
+
+def _batch(record: dict[str, Any]) -> int | None:
+    found = (number(record.get(name)) for name in _BATCHES)
+    return next((int(batch) for batch in found if batch is not None and 0 <= batch < 1 << 31), None)
+
+
+def _conversation_run(record: dict[str, Any], messages: Iterable[Any], source_id: str, source: Source) -> Run:
+    response = mapping(record.get("response"))
+    run = Run(
+        string(record.get("agent")) or "chat",
+        source_id,
+        title=string(record.get("title")),
+        cwd=string(record.get("cwd")),
+        repository=string(record.get("repository")) or repository_of(record.get("instance_id")),
+        service=string(record.get("project")),
+        branch=string(record.get("branch")),
+        exit_status=string(record.get("exit_status")),
+        passed=grade(record.get("passed", record.get("resolved", record.get("reward")))),
+        batch=_batch(record),
+    )
+    talk = Conversation(run, source.notes)
+    talk.model = string(record.get("model") or response.get("model"))
+    add_messages(talk, messages)
+    if run.calls and not any(call.at for call in run.calls):
+        run.calls[0].at = time_of(record) or time_of(response)
+        if run.steps:
+            run.steps[0].at = run.steps[0].at or run.calls[0].at
+    spread_tokens(run, usage_tokens(record.get("usage") or response.get("usage")))
+    spread_cost(run, dollars(record.get("cost")))
+    return run
+
+
+def _logged_run(messages: list[dict[str, Any]], source: Source) -> Iterator[Run]:
+    """A log of one message a line. It grows, so its opening names it, and it is no run until that is whole."""
+    opening = _opening(messages)
+    if role_of(opening[-1]) == "assistant":
+        record = {name: opening[0].get(name) for name in ("agent", "project", "repository", "cwd", "branch")}
+        yield _conversation_run(record, messages, digest(opening), source)
+    else:
+        source.notes["messages with no reply yet"] += len(messages)
+
+
+def recognises(source: Source) -> bool:
+    return any(map(_kind, _records(source.head)))
+
+
+def read(source: Source) -> Iterator[Run]:
+    names, requests = _Names(), RequestLog(source.notes)
+    logs: dict[str | None, list[dict[str, Any]]] = {}
+    for record in _records(source.records()):
+        match _kind(record):
+            case "tau":
+                yield tau.trial_run(record, source)
+            case "tau2":
+                simulations = mappings(record["simulations"])
+                if any(each.get("ticks") and not each.get("messages") for each in simulations):
+                    raise Unreadable("tau2-bench voice results: only text simulations can be read")
+                yield from (tau.simulation_run(each, record["info"], source) for each in simulations)
+            case "simulation":
+                yield tau.simulation_run(record, None, source)
+            case "request":
+                requests.add(record)
+            case "conversation":
+                messages = _messages(record)
+                yield _conversation_run(record, messages, names.of(record, messages, _batch(record)), source)
+            case "message":
+                session = record.get("session_id", record.get("conversation_id", record.get("run_id")))
+                logs.setdefault(identifier(session), []).append(record)
+            case _:
+                source.notes["records with no messages"] += 1
+    yield from requests.runs
+    for log in logs.values():
+        yield from _logged_run(log, source)
+
+
+FORMAT = Format("chat", "Chat messages", recognises, read)

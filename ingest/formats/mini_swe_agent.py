@@ -1,4 +1,124 @@
-from ingest.formats.source import Format
+"""mini-swe-agent's `.traj.json`: one shell, driven by fenced commands (1.x) or by tool calls (2.x)."""
 
-# PLACEHOLDER
-FORMAT = Format("mini-swe-agent", "", lambda source: False, lambda source: iter(()))
+from collections.abc import Iterator
+from typing import Any
+
+from ingest.formats.benchmarks import bare_task, repository_of
+from ingest.formats.conversation import Conversation
+from ingest.formats.messages import content_text, exit_code_of, role_of, time_of
+from ingest.formats.source import Format, Source
+from ingest.formats.textual import shell_result, written_calls
+from ingest.formats.usage import dollars, spread_cost, usage_tokens
+from ingest.formats.values import dig, digest, mapping, mappings, string
+from ingest.trace import Author, Kind, Outcome, Run
+
+AGENT = "mini-swe-agent"
+_TIMED_OUT = "The last command <command>"
+_REJECTED = "Command not executed"
+
+
+def _is_trajectory(record: Any) -> bool:
+    named = (string(dig(record, "trajectory_format")) or "").startswith(AGENT)
+    return isinstance(dig(record, "messages"), list) and (named or bool(dig(record, "info", "mini_version")))
+
+
+def _is_reply(message: dict[str, Any]) -> bool:
+    return message.get("role") == "assistant" or message.get("object") == "response"
+
+
+def _add_call(talk: Conversation, message: dict[str, Any]) -> None:
+    extra = mapping(message.get("extra"))
+    response = mapping(extra.get("response")) or message
+    talk.at = talk.at or time_of(response)
+    cost = dollars(extra.get("cost") or dig(response, "usage", "cost"))
+    talk.call(string(response.get("model")), usage_tokens(response.get("usage")), cost)
+
+
+def _add_reply(talk: Conversation, message: dict[str, Any]) -> None:
+    _add_call(talk, message)
+    talk.say(string(message.get("reasoning_content")) or "", Kind.THOUGHT)
+    items = [message, *(item for item in mappings(message.get("output")) if item.get("type") == "message")]
+    text = "".join(content_text(item.get("content")) for item in items)
+    written = written_calls(text)
+    # With no command or several, the harness runs nothing.
+    only = written[0] if len(written) == 1 else None
+    talk.say((text.replace(only.written, "") if only else text).strip().removeprefix("THOUGHT:"))
+    if "actions" in mapping(message.get("extra")):
+        for action in mappings(message["extra"]["actions"]):
+            talk.tool("bash", {"command": action.get("command")}, string(action.get("tool_call_id")))
+    elif only:
+        talk.tool(only.tool, only.arguments)
+
+
+def _add_answer(talk: Conversation, message: dict[str, Any], is_farewell: bool) -> None:
+    """What came back after a reply: a result, a complaint about its form, or a person's words."""
+    extra = mapping(message.get("extra"))
+    call_id = string(message.get("tool_call_id") or message.get("call_id"))
+    text = content_text(message.get("content", message.get("output")))
+    output, exit_code = shell_result(text)
+    interrupt = string(extra.get("interrupt_type")) or ""
+    if extra.get("response"):
+        _add_call(talk, message)
+    if interrupt == "UserRejection" or text.startswith(_REJECTED):
+        while talk.waits_for(waiting := talk.first_unanswered()):
+            talk.result(waiting, text, Outcome.DECLINED)
+    elif is_farewell:
+        return
+    elif call_id or (talk.waits_for(None) and not interrupt):
+        failed = extra.get("exception_info") or text.startswith(_TIMED_OUT)
+        if exit_code is None:
+            exit_code = exit_code_of(extra.get("returncode"))
+        talk.result(call_id, output, Outcome.ERROR if failed else Outcome.UNKNOWN, exit_code)
+    elif interrupt.startswith("User") or text.startswith(
+        ("The user added a new task", "Interrupted by user")
+    ):
+        talk.prompt(text)
+    else:
+        talk.prompt(text, Author.HARNESS)
+
+
+def _run(record: dict[str, Any], source: Source) -> Run | None:
+    info, messages = mapping(record.get("info")), mappings(record["messages"])
+    status, instance = string(info.get("exit_status")), string(record.get("instance_id"))
+    first = next(
+        (n for n, each in enumerate(messages) if _is_reply(each) or dig(each, "extra", "response")), None
+    )
+    # Reruns share the instance id and the task. The first response, with its id and time, tells them apart.
+    if first is None and not status:
+        source.notes["runs with no reply yet"] += 1
+        return None
+    first = len(messages) if first is None else first
+    has_identity = any(message.get("extra") for message in messages[first : first + 1])
+    mark = digest(messages[: first + 1] if has_identity else messages)
+    repository = repository_of(instance)
+    run = Run(AGENT, f"{instance}-{mark}" if instance else mark, repository=repository, exit_status=status)
+    run.service = None if repository else AGENT
+    talk = Conversation(run, source.notes)
+    talk.model = string(dig(info, "config", "model", "model_name"))
+    template = string(dig(info, "config", "agent", "instance_template"))
+    for position, message in enumerate(messages):
+        talk.at = time_of(mapping(message.get("extra"))) or time_of(message)
+        role = role_of(message)
+        if _is_reply(message):
+            _add_reply(talk, message)
+        elif role == "user" and not run.steps:
+            talk.prompt(bare_task(content_text(message.get("content")), template))
+        elif role in ("user", "tool"):
+            # 1.x ends on a user message that holds the submission or the reason for stopping.
+            is_last = position == len(messages) - 1 and role == "user" and "extra" not in message
+            _add_answer(talk, message, is_farewell=is_last and status is not None)
+        elif role != "system" and message.get("role") != "exit":
+            source.notes["unknown messages"] += 1
+    spread_cost(run, dollars(dig(info, "model_stats", "instance_cost")))
+    return run
+
+
+def read(source: Source) -> Iterator[Run]:
+    for record in source.records():
+        if not _is_trajectory(record):
+            source.notes["unknown records"] += 1
+        elif run := _run(record, source):
+            yield run
+
+
+FORMAT = Format(AGENT, "mini-swe-agent", lambda source: any(map(_is_trajectory, source.head)), read)
