@@ -1,0 +1,1 @@
+"""Where traces come from, besides files that someone imports."""

@@ -1,0 +1,134 @@
+"""The OTLP/HTTP protocol, for the view at /v1/traces: what a request holds and how to answer it.
+
+Exporters send a batch again after 429, 502, 503 and 504, and drop it after any other failure, 500
+included. So whatever may pass, such as a locked database, must be answered with `Busy`.
+"""
+
+import json
+import zlib
+from collections import Counter
+from typing import NamedTuple
+
+from ingest import limits
+from ingest.formats import otlp
+from ingest.formats.source import decode
+from ingest.trace import Piece
+
+JSON = "application/json"
+PROTOBUF = "application/x-protobuf"
+# Exporters give up on a batch after ten seconds in all, so a longer wait would lose it.
+_RETRY_SECONDS = 1
+# A gzip body may be several streams joined. Exporters write one; each costs a copy of the rest.
+_MOST_STREAMS = 16
+
+
+class Refusal(Exception):
+    """A request that is not accepted. `code` is the gRPC status that goes with the HTTP `status`."""
+
+    status = 400
+    code = 3
+
+
+class Undecodable(Refusal):
+    pass
+
+
+class Unauthorised(Refusal):
+    status = 401
+    code = 16
+
+
+class TooLarge(Refusal):
+    status = 413
+    code = 8
+
+    def __init__(self) -> None:
+        super().__init__(f"the request is over {limits.OTLP_BYTES // limits.MB} MB: send smaller batches")
+
+
+class Unsupported(Refusal):
+    status = 415
+    code = 12
+
+
+class Busy(Refusal):
+    status = 503
+    code = 14
+
+
+class Response(NamedTuple):
+    status: int
+    body: bytes
+    headers: dict[str, str]
+
+
+def _media_type(content_type: str | None) -> str:
+    return (content_type or "").partition(";")[0].strip().lower()
+
+
+def _inflated(body: bytes) -> bytes:
+    whole = bytearray()
+    for _ in range(_MOST_STREAMS):
+        stream = zlib.decompressobj(zlib.MAX_WBITS | 32)  # either header: gzip, or zlib's for "deflate"
+        try:
+            whole += stream.decompress(body, limits.OTLP_BYTES + 1 - len(whole))
+        except zlib.error:
+            raise Undecodable("the body is not compressed as Content-Encoding says") from None
+        if len(whole) > limits.OTLP_BYTES:
+            raise TooLarge
+        if not stream.eof:
+            raise Undecodable("the compressed body is cut short")
+        if not (body := stream.unused_data):
+            return bytes(whole)
+    raise Undecodable(f"the body is more than {_MOST_STREAMS} compressed streams")
+
+
+def decode_request(
+    body: bytes, content_type: str | None, content_encoding: str | None, notes: Counter[str] | None = None
+) -> list[Piece]:
+    """The spans of one request. `notes` counts what was passed over, for `accepted`. Raises `Refusal`."""
+    media_type, encoding = _media_type(content_type), (content_encoding or "identity").strip().lower()
+    if media_type not in (JSON, PROTOBUF):
+        raise Unsupported(f"Content-Type must be {PROTOBUF} or {JSON}")
+    if encoding not in ("identity", "gzip", "deflate"):
+        raise Unsupported("Content-Encoding must be gzip or deflate, or left out")
+    if len(body) > limits.OTLP_BYTES:
+        raise TooLarge
+    if body and encoding != "identity":
+        body = _inflated(body)
+    try:
+        text = media_type == JSON and body
+        request = decode(body.decode("utf-8-sig", "replace")) if text else otlp.from_protobuf(body)
+    except ValueError as error:
+        raise Undecodable(f"the body is not {media_type}: {error}") from None
+    if request != {} and not (isinstance(request, dict) and isinstance(request.get("resourceSpans"), list)):
+        raise Undecodable("the body has no resourceSpans list: only OTLP traces are accepted here")
+    return list(otlp.pieces(request, Counter() if notes is None else notes))
+
+
+def accepted(content_type: str | None, notes: Counter[str] | None = None) -> Response:
+    """The answer once a request's pieces are stored. It owns up to spans that could not be kept."""
+    from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+
+    message = ExportTraceServiceResponse()
+    if notes and notes[otlp.NO_ID]:
+        message.partial_success.rejected_spans = notes[otlp.NO_ID]
+        message.partial_success.error_message = otlp.NO_ID
+    if _media_type(content_type) == JSON:
+        from google.protobuf.json_format import MessageToJson
+
+        return Response(200, MessageToJson(message, indent=None).encode(), {"Content-Type": JSON})
+    return Response(200, message.SerializeToString(), {"Content-Type": PROTOBUF})
+
+
+def refused(content_type: str | None, refusal: Refusal) -> Response:
+    """A google.rpc.Status: protobuf for a protobuf request, and otherwise JSON, which a person can read."""
+    headers = {"Retry-After": str(_RETRY_SECONDS)} if isinstance(refusal, Busy) else {}
+    if _media_type(content_type) != PROTOBUF:
+        body = json.dumps({"code": refusal.code, "message": str(refusal)}).encode()
+        return Response(refusal.status, body, headers | {"Content-Type": JSON})
+    from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTracePartialSuccess
+
+    # On the wire this is a Status, a number and then a text, whose own class would be another dependency.
+    status = ExportTracePartialSuccess(rejected_spans=refusal.code, error_message=str(refusal))
+    return Response(refusal.status, status.SerializeToString(), headers | {"Content-Type": PROTOBUF})

@@ -1,0 +1,1 @@
+"""The parts of `repeated-ask`: what a person typed, and which prompts ask the same."""

@@ -1,0 +1,66 @@
+"""Compare texts by their wording: MinHash proposes pairs, and TF-IDF vectors let them be checked."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from insights.detectors.asks.clusters import Bands, Vectors, distinct
+
+# Character n-grams need no word breaks and forgive typing errors.
+GRAM_LENGTHS = (3, 4, 5)
+GRAM_BITS = 22  # n-grams are hashed to this many bits: few collide, and a table of counts stays small
+DIMENSIONS = 512  # a cosine near 0.6 is then off by about 0.03, and 100,000 vectors take 200 MB
+BANDS = 24  # of two hashes each: texts that share 40% of their n-grams meet in one 98 times in 100
+TEXTS_AT_ONCE = 512  # bounds the memory that n-grams take
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def fingerprint(texts: Sequence[str]) -> tuple[Vectors, Bands]:
+    """None of the texts may be empty."""
+    holders = np.zeros(1 << GRAM_BITS, np.int32)
+    for _, _, grams in _batches(texts):
+        np.add.at(holders, grams, np.int32(1))
+
+    vectors = np.empty((len(texts), DIMENSIONS), np.float32)
+    bands = np.empty((BANDS, len(texts)), np.uint64)
+    for batch, owners, grams in _batches(texts):
+        rarity = np.log((1 + len(texts)) / (1 + holders[grams])) + 1
+        cells = owners * DIMENSIONS + (grams >> 1) % DIMENSIONS
+        sums = np.bincount(cells, np.where(grams & 1, rarity, -rarity), vectors[batch].size)
+        vectors[batch] = sums.reshape(-1, DIMENSIONS)
+        vectors[batch] /= np.linalg.norm(vectors[batch], axis=1, keepdims=True).clip(min=1e-9)
+        bands[:, batch] = _band_keys(owners, grams)
+    return vectors, bands
+
+
+def _batches(texts: Sequence[str]) -> Iterator[tuple[slice, NDArray[np.int64], NDArray[np.int64]]]:
+    """For some texts at a time, each distinct n-gram beside the text that holds it, in order of text."""
+    for start in range(0, len(texts), TEXTS_AT_ONCE):
+        batch = slice(start, start + TEXTS_AT_ONCE)
+        padded = [f" {text} " for text in texts[batch]]
+        characters = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32)
+        owners = np.repeat(np.arange(len(padded)), [len(text) for text in padded])
+        hashes = np.zeros(len(characters), np.uint64)
+        within_word = np.ones(len(characters), bool)
+        found = []
+        for length in range(1, max(GRAM_LENGTHS) + 1):
+            last = characters[length - 1 :]
+            hashes = (hashes[: len(last)] ^ last) * _MIXER
+            if length in GRAM_LENGTHS:
+                # Texts are padded with spaces, so this also keeps an n-gram within one text.
+                within_word = within_word[: len(last)] & (characters[length - 2 : -1] != ord(" "))
+                grams = (hashes >> (64 - GRAM_BITS)).astype(np.int64)
+                found.append((owners[: len(last)] << GRAM_BITS | grams)[within_word])
+        pairs = distinct(np.concatenate(found))
+        yield batch, pairs >> GRAM_BITS, pairs & ((1 << GRAM_BITS) - 1)
+
+
+def _band_keys(owners: NDArray[np.int64], grams: NDArray[np.int64]) -> Bands:
+    """Four MinHash values of 16 bits in each key: two name the bucket, and two give the order within it."""
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    mixed = (grams.astype(np.uint64) * _MIXER >> 32).astype(np.uint32)
+    multipliers = (np.arange(1, 2 * BANDS + 1, dtype=np.uint64) ** 3 * _MIXER >> 32).astype(np.uint32) | 1
+    least = np.array([np.minimum.reduceat(mixed * each, starts) for each in multipliers], np.uint64) & 0xFFFF
+    buckets = least[:BANDS] << 16 | least[BANDS:]
+    return np.asarray(buckets << 32 | np.roll(buckets, 1, axis=0))

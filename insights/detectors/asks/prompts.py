@@ -1,0 +1,78 @@
+"""Tell a request from the markers, templates and small talk around it."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection
+
+from insights.detectors.asks.filler import FILLER, UNSPACED_FILLER
+
+# Shared text that is shorter than this is how a person phrases a request, not a template.
+TEMPLATE_CHARACTERS = 160
+# In scripts without spaces, about this many characters make a word.
+CHARACTERS_IN_A_WORD = 2
+SENTENCE_WORDS = 3  # fewer are as short as any command that could replace them
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_UNSPACED_TEXT = re.compile(f"[{_UNSPACED}]+")
+# Python does not count combining marks as word characters, and Indic scripts and Thai are full of them.
+_WORD = re.compile(f"[\\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff{_UNSPACED}]+")
+_ID = re.compile(r"\b(?=[a-f]{0,40}\d)[\da-f]{7,}\b|\d+")
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?]) |(?<=[。！？])")
+# Agents put these among a person's words, and their names hold a hyphen or underscore, unlike HTML's.
+_INJECTED = re.compile(
+    r"<((?:system|command|local|ide|bash|task|user|environment|turn)[-_](?!query|request)[\w-]+)>"
+)
+_ATTACHMENT = re.compile(r"\[(?:Image|Pasted|Request interrupted)[^\]\n]{0,300}\]")
+_TAG_LINE = re.compile(r"^</?[\w-]+>$", re.MULTILINE)
+# A command (which is a saved request already), a shell escape, or one bracketed or shouted token.
+_NOT_TYPED = re.compile(r"[/$][a-z][\w:-]*(?:\s|$)|![a-z ]|\[[^\]]*\]$|#{2,}[\w -]+#{2,}$")
+_RESUMED = ("This session is being continued from", "Caveat: The messages below")
+
+
+def typed(prompt: str) -> str:
+    """The prompt without what an agent adds to it. Empty if nothing else is there."""
+    if "<command-name>" in prompt or prompt.startswith(_RESUMED):
+        return ""
+    kept, position = [], 0
+    while opening := _INJECTED.search(prompt, position):
+        kept.append(prompt[position : opening.start()])
+        closing = f"</{opening[1]}>"
+        end = prompt.find(closing, opening.end())
+        position = len(prompt) if end < 0 else end + len(closing)
+    text = _TAG_LINE.sub("", _ATTACHMENT.sub("", "".join(kept) + prompt[position:])).strip()
+    return "" if _NOT_TYPED.match(text) else text
+
+
+def plain(text: str) -> str:
+    """Lower-case words, with every number and id the same."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("'", "").replace("’", "")
+    return " ".join(_WORD.findall(_ID.sub("0", text)))
+
+
+def has_content(words: str, *, opens_run: bool = False) -> bool:
+    """Whether plain text says what is wanted, rather than to go on with something said before.
+
+    That takes two telling words. One will do in a sentence that opens a run, where nothing was said before.
+    """
+    spaced = _UNSPACED_TEXT.sub(" ", words).split()
+    unspaced = UNSPACED_FILLER.sub("", "".join(_UNSPACED_TEXT.findall(words)))
+    telling = len({word for word in spaced if len(word) > 1} - FILLER) + len(unspaced) // CHARACTERS_IN_A_WORD
+    return telling >= (1 if opens_run and len(spaced) >= SENTENCE_WORDS else 2)
+
+
+def without_templates(prompts: Collection[str]) -> dict[str, str]:
+    """Each of these distinct prompts, less the long text that it shares with prompts about other things.
+
+    A prompt's own sentences are its rarest ones. Those in twice as many prompts are the template.
+    """
+    long = [prompt for prompt in prompts if len(prompt) > TEMPLATE_CHARACTERS]
+    holders = Counter(sentence for prompt in long for sentence in set(_SENTENCE_END.split(prompt)))
+    own = {prompt: prompt for prompt in prompts}
+    for prompt in long:
+        sentences = [sentence for sentence in _SENTENCE_END.split(prompt) if sentence.strip()]
+        by_rarity = sorted(sentences, key=holders.__getitem__)
+        rarest = next((holders[each] for each in by_rarity if has_content(plain(each))), len(long))
+        if sum(len(each) for each in sentences if holders[each] >= 2 * rarest) >= TEMPLATE_CHARACTERS:
+            own[prompt] = "\n".join(each for each in sentences if holders[each] < 2 * rarest)
+    return own
