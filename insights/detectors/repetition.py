@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from itertools import islice
 
@@ -38,8 +38,9 @@ def words(text: str) -> list[str]:
     return re.findall(_WORD, text)
 
 
-def word_spans(text: str) -> list[tuple[int, int]]:
-    return [match.span() for match in re.finditer(_WORD, text)]
+def join(tokens: Iterable[str]) -> str:
+    """Words as text again."""
+    return re.sub(f"(?<=[{_UNSPACED}]) | (?=[{_UNSPACED}])", "", " ".join(filter(None, tokens)))
 
 
 def ngrams(tokens: Sequence[Hashable], n: int) -> Iterator[tuple[Hashable, ...]]:

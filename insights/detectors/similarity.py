@@ -12,6 +12,7 @@ EPSILON = 0.30  # a rewording of one sentence is nearer than this, and another s
 WINDOW = 3  # one or two repeats are an ordinary retry
 MIN_TOKENS = 1_000  # a loop cheaper than this is not worth an interruption
 HISTORY = 64  # far enough back to catch a cycle
+MAX_HISTORY = 1_024  # bounds the memory of a breaker and the time of each step
 BUCKETS = 512
 
 Vector = tuple[float, ...]  # of length 1

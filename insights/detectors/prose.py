@@ -1,0 +1,42 @@
+"""Tell a reply's prose from its code, tables and lists, which repeat by nature."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+_FENCE = re.compile(r"\s*(?:(?:[-*+]|\d{1,9}[.)]) )?(`{3,}+(?!.*`)|~{3,}+)")
+_STRUCTURE = re.compile(
+    r" {4}|\t"  # indented code
+    r"|\s*+(?:[-*+–]\s|[•◦▪・☐☑✓✔✅❌]|\(?(?:\d{1,9}|[A-Za-z])(?:[.)]\s|[、）．])|\[[ xX]\])"  # a list item
+    r"|\s*+(?:[|{}\[<>\u2500-\u259f]|[\"'][^\"']{1,80}[\"']\s?:)"  # a table, a drawing, data, markup, a quote
+)
+_SYNTAX = re.compile(r"[|\t{}\[\]<>=;_\\]|\w\(|,\S")
+# Prose has less than one mark of syntax in so many characters.
+_CHARACTERS_PER_MARK = 30
+# A longer line with no letter is no rule or row of figures, but a model stuck on one sign.
+_LONGEST_RULE = 500
+
+
+def blocks(text: str) -> Iterator[tuple[bool, str]]:
+    """The text in order, as (whether it is prose, its lines). Blank lines are dropped."""
+    for is_prose, lines in groupby(_lines(text), lambda line: line[0]):
+        yield is_prose, "\n".join(line for _, line in lines)
+
+
+def _lines(text: str) -> Iterator[tuple[bool, str]]:
+    fence = ""
+    for line in filter(str.strip, text.splitlines()):
+        if fence:
+            fence = "" if line.strip().startswith(fence) and not line.strip().strip(fence[0]) else fence
+            yield False, line
+        elif opening := _FENCE.match(line):
+            fence = opening[1]
+            yield False, line
+        else:
+            yield _is_prose(line), line
+
+
+def _is_prose(line: str) -> bool:
+    if _STRUCTURE.match(line) or len(_SYNTAX.findall(line)) * _CHARACTERS_PER_MARK > len(line):
+        return False
+    return any(map(str.isalpha, line)) or (len(line) > _LONGEST_RULE and len(set(line) - {" "}) == 1)

@@ -1,0 +1,148 @@
+"""The agent says and tries much the same thing in new words, and nothing new comes back.
+
+## Finds
+A streak of replies, thoughts and calls that each read like one of the steps before them, with no new result
+and no change among them. It is the rule of the live breaker, applied to a stored run.
+
+## Costs
+The steps of the streak, and the carry of their results.
+
+## Stays silent
+When a call brings a new result, looks in a new place or changes something, however alike the words are.
+After a prompt or a compaction. For a single retry, patient waiting, to-do lists, declined calls and results
+that were not recorded. A loop that another kind explains is listed under that kind.
+
+## Example
+The agent searches for `tax_rate`, `taxRate`, `TAX_RATE` and `tax-rate`. Each search finds nothing, and before
+each it says again that it must find the tax rate.
+
+## What to do
+Give the agent the fact that it was missing, in the prompt or the project's instructions, and tell it to
+change its approach or ask after two fruitless tries. The live guard can interrupt such a streak.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ingest.trace import Kind
+from insights.detectors import similarity
+from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
+from insights.detectors.masking import masked
+from insights.detectors.streaks import Deltas, idle_spans, wording
+from insights.detectors.text import clip, code, plural
+from insights.detectors.timeline import Timeline
+
+
+class Thresholds(Struct, frozen=True):
+    epsilon: Annotated[
+        float, Meta(ge=0, le=2, description="A step nearer than this to a recent one is a repeat")
+    ] = similarity.EPSILON
+    window: Annotated[int, Meta(ge=1, description="Repeats in a row")] = similarity.WINDOW
+    min_tokens: Annotated[
+        int, Meta(ge=0, description="Tokens that the steps' model calls must have been billed for")
+    ] = similarity.MIN_TOKENS
+    history: Annotated[
+        int, Meta(ge=1, le=similarity.MAX_HISTORY, description="Earlier steps that each one is compared with")
+    ] = similarity.HISTORY
+
+
+class Facts(Struct, frozen=True):
+    repeated: str  # the first call of the streak, or its first words if it has no call
+    is_call: bool
+    answer: str  # what that call got back
+    steps: int
+
+
+def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
+    deltas = Deltas(timeline, thresholds.history)
+    billed: list[int] = []
+    for span in idle_spans(timeline, thresholds.window):
+        stalled: list[int] = []
+        for near, group in groupby(span, lambda i: deltas.is_under(i, thresholds.epsilon)):
+            streak = list(group)
+            if near and not _is_one_retry(timeline, streak):
+                billed = billed or _billed(timeline)
+                tokens = billed[streak[-1] + 1] - billed[timeline.since[streak[0]]]
+                verdict = similarity.verdict(len(streak), tokens, thresholds.window, thresholds.min_tokens)
+                if verdict is similarity.Verdict.TRIPPED:
+                    stalled += streak
+        # Streaks with no progress between them are one problem.
+        if stalled:
+            yield _finding(timeline, stalled)
+
+
+def _is_one_retry(timeline: Timeline, streak: list[int]) -> bool:
+    """A thought, a reply and calls that came in one response are several steps, but a single try."""
+    calls = {timeline.call_of[i] for i in streak}
+    return len(streak) > 1 and len(calls) == 1 and None not in calls
+
+
+def _billed(timeline: Timeline) -> list[int]:
+    """The tokens billed before each step. A model call with no usage is put at four bytes a token."""
+    tokens = []
+    counted: set[int | None] = set()
+    context = 0
+    for step, call in zip(timeline.steps, timeline.call_of, strict=True):
+        context += len((wording(step) or step.text).encode(errors="replace"))
+        if step.kind in (Kind.PROMPT, Kind.COMPACTION) or (call is not None and call in counted):
+            tokens.append(0)
+        else:
+            usage = None if call is None else timeline.run.calls[call].tokens
+            tokens.append(usage.total if usage else context // 4)
+        counted.add(call)
+        context += len((step.result or "").encode(errors="replace"))
+    return list(accumulate(tokens, initial=0))
+
+
+def _finding(timeline: Timeline, steps: list[int]) -> Finding[Facts]:
+    first = next((i for i in steps if timeline.steps[i].kind is Kind.TOOL), steps[0])
+    step, act = timeline.steps[first], timeline.acts[first]
+    is_call = step.kind is Kind.TOOL
+    repeated = (act.command and act.target) or f"{step.tool} {act.target}" if is_call else step.text
+    facts = Facts(clip(repeated, 120), is_call, clip(step.result or "", 120), len(steps))
+    return Finding(
+        subject=masked(facts.repeated).casefold(),
+        steps=tuple(steps),
+        detail=f"{plural(len(steps), 'step')} much like {code(repeated)} brought nothing new",
+        facts=facts,
+        claim=Claim(steps=tuple(steps)),
+    )
+
+
+def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
+    facts = [finding.facts for run in runs for finding in run]
+    worst = max(facts, key=lambda each: each.steps)
+    repeated = code(worst.repeated, 60)
+    body = (
+        f"{plural(sum(each.steps for each in facts), 'step')} in {plural(len(runs), 'run')} said or tried much "
+        "the same as an earlier one, and brought no new result and no change."
+    )
+    if not worst.is_call:
+        return Wording(
+            f"The agent keeps saying {repeated} and does not act",
+            body,
+            "See what keeps asking the agent to go on, such as a stop hook or a retry in its harness. Have it "
+            "say what is missing, and end the run when a reply comes again.",
+        )
+    answer = f"got {code(worst.answer)}" if worst.answer else "got an empty result"
+    return Wording(
+        f"The agent keeps trying variants of {repeated} and learns nothing",
+        f"{body} {repeated} {answer}.",
+        f"Put what the agent was after with {repeated} in the prompt or the project's instructions, or say "
+        "that it does not exist. Tell it to change its approach, or to ask, after two tries that bring nothing.",
+    )
+
+
+DETECTOR = Detector(
+    kind="stall",
+    theme=Theme.STUCK,
+    version=1,
+    doc=__doc__,
+    thresholds=Thresholds,
+    facts=Facts,
+    word=word,
+    find=find,
+)
