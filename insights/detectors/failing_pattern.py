@@ -1,0 +1,134 @@
+"""A frequent sequence of calls that fails far more often than the project's others.
+
+## Finds
+Three calls in a row that turn up in five or more runs, where the same one of them fails in at least half of
+those runs, and at least three times as often as the project's other calls.
+
+## Costs
+Its failed calls.
+
+## Stays silent
+For red tests and builds, a crash in the code under development, a search with no match and a declined
+call. For a failure that one run repeats, and for one that a loop or a recurring error explains.
+
+## Example
+`terraform init`, `terraform plan`, `terraform apply` ends in a failed apply in seven of nine runs, each time
+for another reason. Other calls fail one time in twenty.
+
+## What to do
+Read the failures side by side. Add the check or step that the sequence lacks, or make the failing tool
+say what it needs.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ingest.actions import Action
+from insights.detectors.base import Claim, CrossRun, Detector, Finding, Theme, Wording
+from insights.detectors.failures import failure_of
+from insights.detectors.patterns import LENGTH, events_of
+from insights.detectors.text import code, plural
+from insights.detectors.timeline import Timeline
+
+Shapes = tuple[str, ...]
+
+
+class Thresholds(Struct, frozen=True):
+    min_runs: Annotated[int, Meta(ge=2, description="Runs in which the sequence must fail")] = 5
+    min_rate: Annotated[float, Meta(gt=0, le=1, description="Share of its sightings that must fail")] = 0.5
+    min_ratio: Annotated[float, Meta(ge=1, description="Times as often as other calls that it must fail")] = 3
+
+
+class Facts(Struct, frozen=True):
+    sequence: Shapes
+    failing: str  # the shape of the call that fails
+    sightings: int
+    failures: int
+    usual_rate: float  # the share of the project's other calls that fail
+    error: str  # in this run
+
+
+class Miss(Struct, array_like=True):
+    position: int  # in the signal's shapes
+    step: int
+    error: str
+
+
+class Signal(Struct, array_like=True):
+    shapes: Shapes
+    misses: list[Miss]
+
+
+def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
+    events = events_of(timeline)
+    misses = []
+    for position, (i, event) in enumerate(events.items()):
+        result = timeline.steps[i].result or ""
+        if event.failed and timeline.acts[i].action in (Action.RUN, Action.CALL, Action.FETCH):
+            if "Traceback (most" not in result and (failure := failure_of(result)):
+                misses.append(Miss(position, i, failure.line))
+    return Signal(tuple(event.name for event in events.values()), misses) if len(events) >= LENGTH else None
+
+
+def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
+    # By the sequence, and the place in it of the call that failed.
+    failing: dict[tuple[Shapes, int], dict[int, list[Miss]]] = defaultdict(lambda: defaultdict(list))
+    missed: Counter[str] = Counter()
+    for run, signal in signals.items():
+        for miss in signal.misses:
+            missed[signal.shapes[miss.position]] += 1
+            for place in range(min(LENGTH, miss.position + 1)):
+                shapes = signal.shapes[miss.position - place : miss.position - place + LENGTH]
+                if len(shapes) == LENGTH and shapes.count(shapes[place]) == 1:
+                    failing[shapes, place][run].append(miss)
+    frequent = [key for key, runs in failing.items() if len(runs) >= thresholds.min_runs]
+    if not frequent:
+        return
+    sightings: Counter[Shapes] = Counter()
+    calls: Counter[str] = Counter()
+    for signal in signals.values():
+        sightings.update(zip(*(signal.shapes[start:] for start in range(LENGTH)), strict=False))
+        calls.update(signal.shapes)
+    all_calls, all_missed = calls.total(), missed.total()
+    reported = set()
+    for shapes, place in sorted(frequent, key=lambda key: (-len(failing[key]), -key[1], key[0])):
+        runs, shape, seen = failing[shapes, place], shapes[place], sightings[shapes]
+        usual = (all_missed - missed[shape]) / (all_calls - calls[shape])
+        failures = sum(map(len, runs.values()))
+        # A run's failures count once, so that one loop cannot make a pattern.
+        rate = len(runs) / (seen - failures + len(runs))
+        if shape not in reported and rate >= max(thresholds.min_rate, thresholds.min_ratio * usual):
+            reported.add(shape)
+            for run, misses in runs.items():
+                steps = tuple(miss.step for miss in misses)
+                facts = Facts(shapes, shape, seen, failures, usual, misses[0].error)
+                detail = f"{code(shape)} gave {code(facts.error)}"
+                yield run, Finding(shape, steps, detail, facts, Claim(steps=steps))
+
+
+def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
+    facts = runs[-1][0].facts
+    error = Counter(run[0].facts.error for run in runs).most_common(1)[0][0]
+    failing, sequence = code(facts.failing, 40), ", ".join(code(shape, 40) for shape in facts.sequence)
+    return Wording(
+        f"{failing} often fails in the sequence {sequence}",
+        f"It failed there {facts.failures:,} of {plural(facts.sightings, 'time')}, while {facts.usual_rate:.0%} of "
+        f"the project's other calls failed. One error was {code(error, 160)}.",
+        f"Compare the cited failures, and tell agents what to check before they call {failing}.",
+    )
+
+
+DETECTOR = Detector(
+    kind="failing-pattern",
+    theme=Theme.FRICTION,
+    version=1,
+    doc=__doc__,
+    thresholds=Thresholds,
+    facts=Facts,
+    word=word,
+    across=CrossRun(Signal, extract, compare),
+    experimental=True,
+)

@@ -1,0 +1,153 @@
+"""What a failed result specifically says, in a form that is the same wherever that failure comes back.
+
+The live hook imports this on every failed call, so it uses the standard library alone, and compiles a
+pattern only for a line that holds its cue.
+"""
+
+import re
+from enum import StrEnum
+from typing import NamedTuple
+
+# A cause is stated at the start or the end of an output, on a short line. These also bound every search.
+EDGE_LENGTH = 2_000
+LINE_LENGTH = 240
+
+
+class Fault(StrEnum):
+    HOOK = "hook"  # a Git hook refused
+    COMMAND = "command"  # not installed, or not on the path
+    MODULE = "module"
+    TASK = "task"  # a script, target or subcommand that does not exist
+    FLAG = "flag"
+    PATH = "path"
+    OTHER = "other"  # none of these, but with an error line of its own
+
+
+class Failure(NamedTuple):
+    fault: Fault
+    name: str  # what was missing or refused; for OTHER, the line without its particulars
+    line: str
+
+    @property
+    def fingerprint(self) -> str:
+        """Also the subject of the `recurring-error` insight about it."""
+        return f"{self.fault}:{self.name}"
+
+
+_NAME = r"""['"`‘“]?([^\s'"`‘’“”]+?)['"`’”]?"""
+_END = r"(?=[.,:;?]*(?:\s|$))"
+_FLAG = r"""['"`‘]?(-{0,2}\w[\w-]*)"""
+_REFUSED = "(?:unknown|unrecognized|unrecognised|invalid|illegal|unexpected|unsupported|no such|bad)"
+
+# The fault, a lower-case cue that the line must hold, and a pattern that captures the name. First wins.
+_RULES = (
+    (Fault.HOOK, "pre-", r"(pre-commit|pre-push)\b.{0,40}\b(?:fail|exited|reject|block)"),
+    (Fault.HOOK, "commit-msg", r"(commit-msg)\b.{0,40}\b(?:fail|exited|reject)"),
+    (Fault.HOOK, "- hook id: ", r"^- hook id: (\S+)"),
+    (Fault.COMMAND, "command not found: ", r"command not found: (\S+)"),
+    (Fault.COMMAND, "command not found", rf"(?:^|\s){_NAME}: command not found"),
+    (Fault.COMMAND, ": not found", r"sh: (?:(?:line )?\d+: )?(\S+): not found$"),
+    (Fault.COMMAND, "is not recognized as", r"'([^']+)' is not recognized as"),
+    (Fault.COMMAND, "executable file not found", r'"([^"]+)": executable file not found'),
+    (Fault.COMMAND, "fish: unknown command", r"unknown command: (\S+)"),
+    (Fault.COMMAND, "env: ", rf"^(?:/usr/bin/)?env: {_NAME}: no such file"),
+    (Fault.COMMAND, "failed to spawn", rf"failed to spawn: {_NAME}{_END}"),
+    (Fault.MODULE, "no module named", rf"no module named {_NAME}{_END}"),
+    (Fault.MODULE, "cannot find ", r"""cannot find (?:module|package) ['"]([^'"]+)"""),
+    (Fault.MODULE, "cannot load such file", r"cannot load such file -- (\S+)"),
+    (Fault.MODULE, "no package called", rf"no package called {_NAME}{_END}"),
+    (Fault.MODULE, "provides package", rf"no required module provides package {_NAME}{_END}"),
+    (Fault.MODULE, "in @inc", r"can't locate (\S+) in @INC"),
+    (Fault.TASK, "missing script", rf"missing script: {_NAME}{_END}"),
+    (Fault.TASK, "no rule to make", rf"no rule to make target {_NAME}\.\s+stop"),
+    (Fault.TASK, "command", rf"{_REFUSED} (?:sub)?command:? (?=['\"`]){_NAME}{_END}"),
+    (Fault.TASK, " found", r"""(?:command|task|script) ['"]([^'"]+)['"] (?:not|could not be) found"""),
+    (Fault.TASK, "is not a ", r"'([^']+)' is not a \w+ command"),
+    (Fault.TASK, "not contain recipe", rf"not contain recipes? {_NAME}{_END}"),
+    (Fault.FLAG, "option", rf"{_REFUSED} option(?::| --(?= ))? {_FLAG}"),
+    (Fault.FLAG, "flag", rf"(?:{_REFUSED} (?:shorthand )?flag|flag provided but not defined):? {_FLAG}"),
+    (Fault.FLAG, "argument", rf"{_REFUSED} arguments?:? (?=['\"`]?-){_FLAG}"),
+    (Fault.PATH, "no such file", r"""no such file or directory[:,] (?:\w+ )?['"]([^'"]+)"""),
+    (Fault.PATH, "no such file", r"""['"‘]([^'"‘’]+)['"’]: (?:\[errno 2\] )?no such file"""),
+    (Fault.PATH, "no such file", r"(?:^|\s)([^\s'\"]+): no such file"),
+    (Fault.PATH, "no such file", r"no such file or directory: (\S+)"),
+    (Fault.PATH, "not ", rf"(?:file|path|directory) (?:not found|does not exist): {_NAME}{_END}"),
+    (Fault.PATH, "does not exist", rf"(?:file|path|directory) {_NAME} does not exist"),
+    (Fault.PATH, "cannot find path", r"cannot find path '([^']+)'"),
+)
+_UNNAMED_PATH = r"(?:file|path) (?:does not exist|not found)|no such file"
+_DECORATION = r"\x1b\[[0-9;?]{0,32}[A-Za-z]|</?tool_use_error>"
+# What test runners, compilers and linters say about the code under development.
+_RED = (
+    r"(?m)\b[1-9]\d{0,5} (?:tests? |examples? |specs? )?(?:failed|failing|failures?|problems?)\b"
+    r"|^\W{0,8}(?:FAIL|not ok )|\bFAILED\b|\bFailures: [1-9]|Assertion ?(?:Failed)?Error|panicked at"
+    r"|(?:Syntax|Indentation|Compile)Error|\berror(?:\[E\d| [A-Z]{2}\d)|\bFound [1-9]\d{0,5} (?:error|diagnostic)"
+    r"|\.\w{1,5}:\d{1,6}:(?:\d{1,4}:| error)|\.\w{1,5}:\d{1,6}:\d{1,4} - error|COMPILATION ERROR"
+)
+# Lines that every failure of a program has, and those that only say where or what next.
+_GENERIC = (
+    r"^\W*(?:traceback|warn|hint|note|usage|at |file \"|raise |npm (?:warn|notice))|exit(?:ed with)? (?:code|status)"
+    r"|command failed|\*\*\* \[|complete log|for more info|try again|timed? ?out|\b(?:429|50[0234])\b"
+)
+_COMPLAINT = r"error|fatal|exception|denied|refus|fail|cannot|can't|could not|couldn't|unable|invalid|must|requir|\bnot?\b"
+_PARTICULAR = r"[^\s/\\]*[/\\]\S*|(?<![\w-])[\w.-]*\d[\w.-]*|(?<=branch )\S+"
+# With fewer words a line says that something failed, not what.
+_FEWEST_WORDS = 4
+
+
+def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure | None:
+    """The specific thing that a failed call's result says. None for a red test or build, or a generic line.
+
+    `path` is the file that the call named, for tools that do not repeat it. `cwd` is the run's folder.
+    """
+    lines = _lines(result)
+    named = _named(lines, cwd)
+    if named and named.fault in (Fault.HOOK, Fault.COMMAND, Fault.MODULE):
+        return named
+    if is_red(result):
+        return None
+    if named:
+        return named
+    if path and lines and re.search(_UNNAMED_PATH, lines[0], re.I):
+        return Failure(Fault.PATH, _relative(path, cwd), lines[0].partition(". ")[0])
+    # A stack trace ends with its cause. Other programs start with it.
+    for line in lines[::-1] if "Traceback (most" in result[:EDGE_LENGTH] else lines:
+        if re.search(_COMPLAINT, line, re.I) and not re.search(_GENERIC, line, re.I):
+            gist = re.sub(_PARTICULAR, "#", line).lower()
+            if sum(word != "#" for word in gist.split()) >= _FEWEST_WORDS:
+                return Failure(Fault.OTHER, gist, line)
+    return None
+
+
+def is_red(result: str) -> bool:
+    """Whether a test, build or lint ran, and found fault with the code."""
+    return bool(re.search(_RED, _edges(result)))
+
+
+def _edges(result: str) -> str:
+    if len(result) > 2 * EDGE_LENGTH:
+        result = f"{result[:EDGE_LENGTH]}\n{result[-EDGE_LENGTH:]}"
+    return re.sub(_DECORATION, "", result)
+
+
+def _lines(result: str) -> list[str]:
+    return [line[:LINE_LENGTH] for line in map(str.strip, _edges(result).splitlines()) if line]
+
+
+def _named(lines: list[str], cwd: str | None) -> Failure | None:
+    lowered = [line.lower() for line in lines]
+    whole = "\n".join(lowered)
+    for fault, cue, pattern in _RULES:
+        if cue in whole:
+            for line, lower in zip(lines, lowered, strict=True):
+                if cue in lower and (match := re.search(pattern, line, re.I)):
+                    return Failure(fault, _relative(match[1], cwd), line)
+    return None
+
+
+def _relative(path: str, cwd: str | None) -> str:
+    """The same in every checkout of a project."""
+    path = re.sub(r"\\+", "/", path)
+    if cwd:
+        path = path.removeprefix(cwd.replace("\\", "/").rstrip("/") + "/")
+    return path.removeprefix("./").rstrip("/") or path
