@@ -8,6 +8,9 @@ DOCUMENT_BYTES = 256 * MB  # a file that is one JSON value, which cannot stream
 LINE_BYTES = DOCUMENT_BYTES  # a document may be written on one line
 NESTING = 100  # levels of JSON kept as structure; what lies deeper is kept as text
 UNPACKED_BYTES = 32 * GB
+# Logs compress 5 to 100 times, and gzip packs nothing but zeros 1,000 times.
+UNPACKED_RATIO = 500
+UNPACKED_AT_ANY_RATIO = 128 * MB  # too little to do harm
 ARCHIVE_FILES = 200_000
 ARCHIVE_NESTING = 3
 OTLP_BYTES = 64 * MB  # one request, after inflating
