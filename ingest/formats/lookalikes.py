@@ -1,4 +1,72 @@
-from ingest.formats.source import Format
+"""Files that look like traces and are not supported: say what each is, and what to send instead."""
 
-# PLACEHOLDER
-FORMAT = Format("lookalikes", "", lambda source: False, lambda source: iter(()))
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ingest.formats.source import Format, Source
+from ingest.formats.values import dig, mapping, mappings
+from ingest.limits import Unreadable
+from ingest.trace import Run
+
+_SEND_OTLP = "export the spans as OTLP (JSON or protobuf), or send them to /v1/traces"
+_SEND_TRACES = "send OTLP traces with GenAI attributes instead"
+_SEND_MESSAGES = "send OTLP to /v1/traces, or export the chat messages as JSON"
+
+# The keys that mark a record, and what to say of it.
+_RECORDS = (
+    ({"traceID", "spans"}, f"a Jaeger export: {_SEND_OTLP}"),
+    ({"traceID", "operationName"}, f"a Jaeger export: {_SEND_OTLP}"),
+    ({"traceId", "id", "localEndpoint"}, f"a Zipkin export: {_SEND_OTLP}"),
+    ({"traceId", "id", "timestamp", "duration", "tags"}, f"a Zipkin export: {_SEND_OTLP}"),
+    ({"context", "start_time", "attributes"}, f"a dump of Python spans, not OTLP: {_SEND_OTLP}"),
+    ({"context.trace_id", "context.span_id"}, f"a Phoenix table export: {_SEND_OTLP}"),
+    ({"spanContext", "attributes"}, f"a dump of JavaScript spans, not OTLP: {_SEND_OTLP}"),
+    ({"_spanContext", "attributes"}, f"a dump of JavaScript spans, not OTLP: {_SEND_OTLP}"),
+    ({"SpanContext", "Attributes"}, f"a dump of Go spans, not OTLP: {_SEND_OTLP}"),
+    ({"traceId", "spanId"}, f"spans without OTLP's resourceSpans around them: {_SEND_OTLP}"),
+    ({"trace_id", "span_id"}, f"spans without OTLP's resourceSpans around them: {_SEND_OTLP}"),
+    ({"resourceSpans"}, "an OTLP request with no spans in it"),
+    ({"resourceLogs"}, f"OTLP logs, not traces: {_SEND_TRACES}"),
+    ({"resource_logs"}, f"OTLP logs, not traces: {_SEND_TRACES}"),
+    ({"resourceMetrics"}, f"OTLP metrics, not traces: {_SEND_TRACES}"),
+    ({"resource_metrics"}, f"OTLP metrics, not traces: {_SEND_TRACES}"),
+    ({"run_type", "inputs"}, f"a LangSmith export: {_SEND_MESSAGES}"),
+    ({"run_type", "dotted_order"}, f"a LangSmith export: {_SEND_MESSAGES}"),
+)
+_CONSOLE = re.compile(r"^ {2}traceId: '[0-9a-f]{32}',|^ResourceSpans #\d|\tResourceSpans #\d", re.MULTILINE)
+_COLUMN_BREAK = re.compile(r"[,;\t]")
+_TRACE_COLUMNS = {"traceid", "spanid", "contexttraceid", "runtype", "sessionid", "observationid"}
+# Enough for a table's header, or for the first span that a console exporter prints.
+_OPENING_CHARACTERS = 8192
+
+
+def _candidates(record: Any) -> list[dict[str, Any]]:
+    """The record, and the first object of each list that such exports keep their spans in."""
+    lists = [record, *(dig(record, name) for name in ("data", "spans", "runs"))]
+    if isinstance(record, list):
+        lists += record[:1]  # Zipkin gives a list of traces, each a list
+    return [mapping(record), *(item for value in lists for item in mappings(value)[:1])]
+
+
+def _explanation(source: Source) -> str | None:
+    for record in source.head:
+        for candidate in _candidates(record):
+            if why := next((why for keys, why in _RECORDS if keys <= candidate.keys()), None):
+                return why
+    with source.text() as file:
+        opening = file.read(_OPENING_CHARACTERS)
+    if _CONSOLE.search(opening):
+        return f"spans printed to a console, not OTLP: {_SEND_OTLP}"
+    header = opening.lstrip().partition("\n")[0]
+    columns = {re.sub(r'[\s"._]', "", name).lower() for name in _COLUMN_BREAK.split(header)}
+    if len(columns) > 2 and columns & _TRACE_COLUMNS:
+        return "a CSV export of traces: export them as JSON or JSONL, with inputs and outputs"
+    return None
+
+
+def read(source: Source) -> Iterator[Run]:
+    raise Unreadable(_explanation(source))
+
+
+FORMAT = Format("lookalikes", "Not supported", lambda source: _explanation(source) is not None, read)

@@ -127,7 +127,12 @@ class Pull:
 
     def _old_records(self, client: "httpx.Client", since: str, until: str) -> Iterator[Any]:
         """A v3 server lists traces, and gives the observations of one at a time."""
-        query = {"fromTimestamp": since, "toTimestamp": until, "orderBy": "timestamp.asc", "limit": _PAGE_ROWS}
+        query = {
+            "fromTimestamp": since,
+            "toTimestamp": until,
+            "orderBy": "timestamp.asc",
+            "limit": _PAGE_ROWS,
+        }
         for page_number in count(1):
             page = self._get(client, "traces", query | {"page": page_number}, "data")
             for trace_id in filter(None, (string(row.get("id")) for row in mappings(page["data"]))):

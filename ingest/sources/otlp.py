@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ingest import limits
 from ingest.formats import otlp
 from ingest.formats.source import decode
+from ingest.formats.span import NO_ID
 from ingest.trace import Piece
 
 JSON = "application/json"
@@ -111,9 +112,9 @@ def accepted(content_type: str | None, notes: Counter[str] | None = None) -> Res
     from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
     message = ExportTraceServiceResponse()
-    if notes and notes[otlp.NO_ID]:
-        message.partial_success.rejected_spans = notes[otlp.NO_ID]
-        message.partial_success.error_message = otlp.NO_ID
+    if notes and notes[NO_ID]:
+        message.partial_success.rejected_spans = notes[NO_ID]
+        message.partial_success.error_message = NO_ID
     if _media_type(content_type) == JSON:
         from google.protobuf.json_format import MessageToJson
 
