@@ -27,6 +27,14 @@ def describe_shell(text: str, cwd: str | None, folder: str = "") -> Act:
     return (_cached if len(text) <= CACHED_LENGTH else _describe)(text.strip(), cwd, folder)
 
 
+def uncut(text: str) -> str:
+    """A command without a leading `cd`, its limits and its trailing filters."""
+    pipelines = _pipelines(parse(text))
+    if len(pipelines) > 1 and _moves_to(pipelines[0][0]):
+        return without_limits(text, pipelines[1:], pipelines[1][0].start)
+    return without_limits(text, pipelines, 0)
+
+
 def read_base(paths: tuple[str, ...], lines: Lines) -> str:
     """Reads of one file from one line on are variants of one fetch, whichever tool made them."""
     return fingerprint("read", paths, lines[0])

@@ -1,5 +1,6 @@
 """One run as detectors see it. What several of them need is worked out once, when first asked for."""
 
+from bisect import bisect_left
 from collections.abc import Sequence, Set
 from functools import cached_property
 from itertools import accumulate
@@ -77,6 +78,15 @@ class Timeline:
     def waited(self, earlier: int, later: int) -> bool:
         """Whether the agent made a real pause after one step, up to and including another."""
         return self._paused[later] - self._paused[earlier] >= REAL_PAUSE
+
+    @cached_property
+    def calls_so_far(self) -> list[int]:
+        """For each step, how many tool calls there have been, itself included."""
+        return list(accumulate(int(step.kind is Kind.TOOL) for step in self.steps))
+
+    def previous_call(self, index: int) -> int:
+        """The tool call before this one, or the first step if there is none."""
+        return bisect_left(self.calls_so_far, self.calls_so_far[index] - 1)
 
     def answer(self, index: int) -> str | None:
         """A step's masked result. None if it was not recorded, which equals nothing. Masking is slow."""

@@ -1,0 +1,188 @@
+"""One call, or a cycle of calls, made again and again with the same results.
+
+## Finds
+A call, or a cycle of up to six, that comes round three times and is told the same each time. Ids, clocks,
+durations and process numbers in a result do not make it different. Other calls may come between.
+
+## Costs
+Every round but the first.
+
+## Stays silent
+When a change, a person's prompt, a compaction or a pause of 30 seconds lies between the repeats, or much other
+work does. When the answer moves on, or was not recorded. For to-do lists, declined calls and waiting for a job.
+
+## Example
+The agent lists the containers, reads `cache.env`, lists the containers, reads `cache.env`, and goes on so.
+Neither answer ever changes.
+
+## What to do
+Tell the agent that the answer will not change until something else does, and what to do instead: use what it
+has, try another way, or ask. The live guard can say so at the third round.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ingest.actions import Action
+from ingest.trace import Kind
+from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
+from insights.detectors.loops import (
+    EXCERPT,
+    alike,
+    far_apart,
+    label,
+    longest,
+    recurrence,
+    split,
+    subject,
+    turns,
+)
+from insights.detectors.polls import is_poll
+from insights.detectors.text import clip, code, plural
+from insights.detectors.timeline import Timeline
+
+
+class Thresholds(Struct, frozen=True):
+    min_rounds: Annotated[int, Meta(ge=2, description="Times that a call or cycle must come round")] = 3
+    max_cycle: Annotated[int, Meta(ge=1, le=20, description="Calls in the longest cycle")] = 6
+    max_between: Annotated[int, Meta(ge=0, description="Other calls between two repeats of one")] = 15
+
+
+class Facts(Struct, frozen=True):
+    calls: tuple[str, ...]  # one round
+    rounds: int
+    answer: str  # what the first of them was told each time
+    changes: bool  # a call in it is meant to change something
+
+
+# The steps at which one call was made with one result.
+Repeats = list[int]
+
+
+def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
+    loops = list(_cycles_with_changes(timeline, thresholds))
+    taken = {i for loop in loops for repeats in loop for i in repeats}
+    loops += _interleaved(sorted(_repeats(timeline, thresholds, taken)))
+    for loop in sorted(loops):
+        yield _finding(timeline, loop, thresholds.max_cycle)
+
+
+def _asked(timeline: Timeline, index: int) -> str | None:
+    act = timeline.acts[index]
+    return None if act.action is Action.WAIT or timeline.steps[index].result is None else act.signature
+
+
+def _repeats(timeline: Timeline, thresholds: Thresholds, taken: set[int]) -> Iterator[Repeats]:
+    apart = partial(far_apart, timeline, thresholds.max_between)
+    for group in alike(timeline, partial(_asked, timeline), thresholds.min_rounds):
+        by_answer: dict[str | None, Repeats] = defaultdict(list)
+        for i in group:
+            if i not in taken and not is_poll(timeline, i):
+                by_answer[timeline.answer(i)].append(i)
+        for same in by_answer.values():
+            yield from (each for each in split(same, apart) if turns(timeline, each) >= thresholds.min_rounds)
+
+
+def _interleaved(ordered: list[Repeats]) -> list[list[Repeats]]:
+    """Calls that repeat in turn are one loop."""
+    loops: list[list[Repeats]] = []
+    end = -1
+    for repeats in ordered:
+        if repeats[1] > end:
+            loops.append([])
+        loops[-1].append(repeats)
+        end = max(end, repeats[-1])
+    return loops
+
+
+def _cycles_with_changes(timeline: Timeline, thresholds: Thresholds) -> Iterator[list[Repeats]]:
+    """Clean, install, build, and again: each step looks like a fresh start, and only the cycle shows it is not."""
+    calls = [
+        i
+        for i, step in enumerate(timeline.steps)
+        if timeline.afresh[i] or (step.kind is Kind.TOOL and timeline.acts[i].action is not Action.PLAN)
+    ]
+    asked: list[Hashable] = [
+        i if timeline.exempt[i] or i in timeline.inherited else timeline.acts[i].signature or i for i in calls
+    ]
+    for period in range(2, thresholds.max_cycle + 1):
+        again = [n for n in range(period, len(calls)) if asked[n] == asked[n - period]]
+        needed = period * (thresholds.min_rounds - 1)
+        for streak in _streaks(again, needed):
+            if not any(timeline.afresh[calls[n]] for n in streak):
+                continue
+            same = [n for n in streak if _told_the_same(timeline, calls[n - period], calls[n])]
+            for found in _streaks(same, needed):
+                start, end = found[0] - period, found[-1] + 1
+                yield [calls[start + offset : end : period] for offset in range(period)]
+                asked[start:end] = calls[start:end]  # a longer period would find it again
+
+
+def _streaks(numbers: list[int], least: int) -> Iterator[list[int]]:
+    return (streak for streak in split(numbers, lambda a, b: b > a + 1) if len(streak) >= least)
+
+
+def _told_the_same(timeline: Timeline, earlier: int, later: int) -> bool:
+    answer = timeline.answer(later)
+    return answer is not None and answer == timeline.answer(earlier) and not timeline.waited(earlier, later)
+
+
+def _finding(timeline: Timeline, loop: list[Repeats], max_cycle: int) -> Finding[Facts]:
+    # A call that only joined in for a few rounds of a long loop does not name it.
+    rounds = max(map(len, loop))
+    main = [repeats for repeats in loop if 2 * len(repeats) >= rounds][:max_cycle]
+    facts = Facts(
+        calls=tuple(label(timeline, repeats[0]) for repeats in main),
+        rounds=min(map(len, main)),
+        answer=clip(timeline.steps[main[0][0]].result or "", EXCERPT),
+        changes=any(timeline.acts[repeats[0]].changes for repeats in main),
+    )
+    what = "One call" if len(main) == 1 else f"A cycle of {len(main)} calls"
+    return Finding(
+        subject="\n".join(sorted({subject(timeline, repeats[0]) for repeats in main})),
+        steps=tuple(sorted(i for repeats in loop for i in repeats)),
+        detail=f"{what} made {plural(facts.rounds, 'time')}, with nothing new",
+        facts=facts,
+        claim=Claim(steps=tuple(sorted(i for repeats in loop for i in repeats[1:]))),
+    )
+
+
+def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
+    facts = longest(runs).facts
+    first, *others = facts.calls
+    times = plural(facts.rounds, "time")
+    if others:
+        more = f" and {plural(len(others) - 1, 'more call')}" if len(others) > 1 else ""
+        title = f"The agent goes round {code(first, 45)}{',' if more else ' and'} {code(others[0], 45)}{more}"
+        body = f"It made the calls {', '.join(map(code, facts.calls))} {times} each, and no answer changed."
+    else:
+        title = f"{code(first, 70)} is repeated with the same result"
+        told = f"was told {code(facts.answer, 120)}" if facts.answer else "got no output"
+        body = f"The agent called {code(first, EXCERPT)} {times}, and {told} each time."
+    these = f"{code(first)}{' and the calls that go with it' if others else ''}"
+    if facts.changes:
+        advice = (
+            f"Tell the agent to make {these} once. If that has not helped, it should find out why, or ask."
+        )
+    else:
+        advice = (
+            f"Tell the agent not to repeat {these} until something has changed: it should use the answer that "
+            "it has, try another way, or ask."
+        )
+    return Wording(title, body + recurrence(runs), advice)
+
+
+DETECTOR = Detector(
+    kind="call-loop",
+    theme=Theme.STUCK,
+    version=1,
+    doc=__doc__,
+    thresholds=Thresholds,
+    facts=Facts,
+    word=word,
+    find=find,
+)

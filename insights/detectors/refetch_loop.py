@@ -1,0 +1,215 @@
+"""One output fetched again and again, only to see another cut of it.
+
+## Finds
+Three or more successful variants of one command or read that differ only in a limit or a trailing filter
+(`head`, `tail`, `-n`, `--max-count`, `LIMIT`, `grep`), and reads that keep covering lines already read.
+
+## Costs
+All but the largest result. Of a file's pages, those that had been read already.
+
+## Stays silent
+For true paging, where each page is new text. For quick searches of one source for different things. When a
+change, a person's prompt, a compaction or a pause of 30 seconds lies between the variants.
+
+## Example
+A test suite that takes a minute is run with `| tail -5`, then with `| grep FAIL`, then with
+`| grep -A12 Expected`.
+
+## What to do
+Run the command once with its output sent to a file, and search that file. Read a source file once, in full or
+in pages that do not overlap.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ingest.actions import Action
+from ingest.actions.shell import uncut
+from ingest.trace import Outcome
+from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
+from insights.detectors.loops import (
+    EXCERPT,
+    alike,
+    far_apart,
+    label,
+    lines_of,
+    longest,
+    recurrence,
+    split,
+    turns,
+)
+from insights.detectors.masking import masked
+from insights.detectors.polls import is_poll
+from insights.detectors.progress import REAL_PAUSE
+from insights.detectors.text import clip, code, plural
+from insights.detectors.timeline import Timeline
+
+# Seconds. A command quicker than this is as cheap to run again as a saved copy of its output is to search.
+_QUICK = 2
+# A result with this share of its lines seen before was fetched for little.
+_MOSTLY = 0.8
+_FETCHING = (Action.READ, Action.SEARCH, Action.RUN, Action.FETCH, Action.CALL)
+_LINE_NUMBER = re.compile(r"^ {0,8}\d{1,9}(?:[\t→|]|: )", re.MULTILINE)
+
+
+class Thresholds(Struct, frozen=True):
+    min_variants: Annotated[int, Meta(ge=2, description="Different cuts of one output")] = 3
+    max_between: Annotated[int, Meta(ge=0, description="Other calls between two variants")] = 15
+
+
+class Facts(Struct, frozen=True):
+    source: str  # the file, or the call without its limits and filters
+    action: Action
+    is_file: bool
+    in_shell: bool
+    fetches: int
+    first: str
+    last: str
+    seconds: float  # spent on the fetches that were not needed
+
+
+def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
+    least = thresholds.min_variants
+    apart = partial(far_apart, timeline, thresholds.max_between)
+    for group in alike(timeline, partial(_source, timeline), least):
+        for fetches in split([i for i in group if not is_poll(timeline, i)], apart):
+            if _variants(timeline, fetches) < least:
+                continue
+            cited, wasted = (_reread if timeline.acts[fetches[0]].lines else _rerun)(timeline, fetches)
+            if len(wasted) >= least - 1 and _variants(timeline, cited) >= least:
+                yield _finding(timeline, cited, wasted)
+
+
+def _source(timeline: Timeline, index: int) -> str | tuple[str, ...] | None:
+    step, act = timeline.steps[index], timeline.acts[index]
+    if step.outcome is Outcome.ERROR or step.result is None or act.action not in _FETCHING:
+        return None
+    return act.paths if act.lines else act.base
+
+
+def _variants(timeline: Timeline, steps: list[int]) -> int:
+    return min(len({timeline.acts[i].signature for i in steps}), turns(timeline, steps))
+
+
+def _size(timeline: Timeline, index: int) -> int:
+    return len(timeline.steps[index].result or "")
+
+
+def _rerun(timeline: Timeline, fetches: list[int]) -> tuple[list[int], list[int]]:
+    """The steps to cite and those to charge, of the variants of one command."""
+    slow = any(
+        timeline.acts[i].action is Action.RUN and (seconds is None or seconds >= _QUICK)
+        for i in fetches
+        for seconds in [timeline.steps[i].seconds]
+    )
+    if not slow:
+        texts = {i: lines_of(timeline.answer(i)) for i in fetches}
+        shown = Counter(line for lines in texts.values() for line in lines)
+        shared = [i for i, lines in texts.items() if 2 * sum(shown[line] > 1 for line in lines) > len(lines)]
+        repeated = {line for i in shared for line in texts[i]}
+        fetches = [i for i, lines in texts.items() if not repeated.isdisjoint(lines)]
+    largest = max(reversed(fetches), key=partial(_size, timeline), default=None)
+    return fetches, [i for i in fetches if i != largest]
+
+
+def _reread(timeline: Timeline, reads: list[int]) -> tuple[list[int], list[int]]:
+    """The steps to cite and those to charge, of the reads of one file.
+
+    The range asked for says which lines these are, and the text says that they really were shown before.
+    """
+    first_shown: dict[int, int] = {}  # line number: step
+    text_shown: set[str] = set()
+    widest: dict[int, tuple[int, int]] = {}  # first line: (last line, step)
+    cited: set[int] = set()
+    wasted: set[int] = set()
+    for i in reads:
+        first, last = timeline.acts[i].lines or (1, None)
+        result = timeline.steps[i].result or ""
+        end = first + result.count("\n")
+        numbers = range(first, min(end, last or end) + 1)
+        text = lines_of(_LINE_NUMBER.sub("", result))
+        earlier = [first_shown[number] for number in numbers if number in first_shown]
+        if len(earlier) >= _MOSTLY * len(numbers) and len(text & text_shown) > len(text) / 2:
+            cited.update(earlier, [i])
+            wasted.add(i)
+            continue
+        if first in widest and widest[first][0] < numbers.stop and not text.isdisjoint(text_shown):
+            cited.update((widest[first][1], i))
+            wasted.add(widest[first][1])
+        widest[first] = numbers.stop, i
+        text_shown |= text
+        for number in numbers:
+            first_shown.setdefault(number, i)
+    return sorted(cited), sorted(wasted)
+
+
+def _finding(timeline: Timeline, cited: list[int], wasted: list[int]) -> Finding[Facts]:
+    act = timeline.acts[cited[0]]
+    facts = Facts(
+        source=act.paths[0] if act.lines else _uncut(timeline, cited[0]),
+        action=act.action,
+        is_file=bool(act.lines),
+        in_shell=bool(act.command),
+        fetches=len(cited),
+        first=label(timeline, cited[0]),
+        last=label(timeline, cited[-1]),
+        seconds=sum(timeline.steps[i].seconds or 0 for i in wasted),
+    )
+    return Finding(
+        subject=masked(facts.source),
+        steps=tuple(cited),
+        detail=f"{plural(len(cited), 'fetch', 'fetches')}, of which {len(wasted):,} were not needed",
+        facts=facts,
+        claim=Claim(steps=tuple(wasted)),
+    )
+
+
+def _uncut(timeline: Timeline, index: int) -> str:
+    act = timeline.acts[index]
+    if act.command:
+        return clip(uncut(act.command), EXCERPT)
+    return act.shape if act.action is Action.CALL else label(timeline, index)
+
+
+def advise(facts: Facts) -> str:
+    """How to get this output in one fetch."""
+    source = code(facts.source)
+    if facts.is_file:
+        return f"Read {source} once, in full or in pages that do not overlap, and work from what was read."
+    if facts.in_shell:
+        return f"Run {source} once with its output sent to a file, then search or page through that file."
+    return f"Call {source} once with a limit that is large enough, or narrow what is asked for."
+
+
+def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
+    facts = longest(runs).facts
+    source, times = code(facts.source, 70), plural(facts.fetches, "time")
+    if facts.is_file:
+        title = f"The same lines of {source} are read again and again"
+        body = f"The agent read {source} {times}, going over lines that it had already read."
+    else:
+        title = f"{source} is run again only to see another cut of its output"
+        body = (
+            f"The agent ran it {times}, changing only the limit or filter: from {code(facts.first, 120)} to "
+            f"{code(facts.last, 120)}."
+        )
+        if facts.seconds >= REAL_PAUSE:
+            body += f" The extra runs took {facts.seconds:,.0f} seconds."
+    return Wording(title, body + recurrence(runs), advise(facts))
+
+
+DETECTOR = Detector(
+    kind="refetch-loop",
+    theme=Theme.STUCK,
+    version=1,
+    doc=__doc__,
+    thresholds=Thresholds,
+    facts=Facts,
+    word=word,
+    find=find,
+)
