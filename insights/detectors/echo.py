@@ -36,6 +36,8 @@ from insights.detectors.timeline import Timeline
 _SHORTEST_STRETCH = 40
 # A collapse of this many words counts, however long the sound text around it.
 _RUNAWAY_WORDS = 300
+# With at most so many characters for each space, splitting at spaces is enough for a first look.
+_SPACED = 12
 # Enough of the repeated words to recognise them by.
 _EXCERPT_WORDS = 30
 
@@ -63,7 +65,7 @@ class Collapse(NamedTuple):
 
 
 def run_signal(timeline: Timeline) -> float | None:
-    """The classic score of a run's replies as one list of words; a batch's signal is the mean of its runs'."""
+    """The classic score of a run's replies as one list of words. A batch's signal is their mean."""
     own = (step for i, step in enumerate(timeline.steps) if i not in timeline.inherited)
     words = [word for step in own if step.kind is Kind.REPLY for word in repetition.words(step.text)]
     return repetition.classic_score(words) if words else None
@@ -80,8 +82,13 @@ def _may_repeat(text: str, thresholds: Thresholds) -> bool:
     """A quick test that clears most sound text: a collapse holds an unbroken stretch of repeats."""
     if len(text) < thresholds.min_words:
         return False
-    words = repetition.words(text)
-    return len(words) - len(set(repetition.ngrams(words, repetition.PHRASE))) >= _SHORTEST_STRETCH - 1
+    words = text.split()
+    if len(text) > _SPACED * len(words) or (not text.isascii() and repetition.has_unspaced(text)):
+        words = repetition.words(text)
+    return all(
+        len(words) - len(set(phrases)) >= _SHORTEST_STRETCH - 1
+        for phrases in (words, repetition.ngrams(words, repetition.PHRASE))
+    )
 
 
 def _collapse(text: str, thresholds: Thresholds) -> Collapse | None:
@@ -141,8 +148,8 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         f"{plural(len(facts), 'reply or thought', 'replies or thoughts')} in {plural(len(runs), 'run')} said "
         f"the same words over and over. In the worst, repeats of {code(worst.phrase)} cover "
         f"{plural(worst.words, 'word')}, {worst.coverage:.0%} of its prose.",
-        f"Cap the output tokens of each call to {code(worst.model)}, so that a collapse ends early. Raise its "
-        "temperature or repetition penalty, or give this work to another model.",
+        f"Cap the output tokens of each call to {code(worst.model)}, so that a collapse ends early. "
+        "Raise its temperature or repetition penalty, or give this work to another model.",
     )
 
 

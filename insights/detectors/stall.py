@@ -9,8 +9,8 @@ The steps of the streak, and the carry of their results.
 
 ## Stays silent
 When a call brings a new result, looks in a new place or changes something, however alike the words are.
-After a prompt or a compaction. For a single retry, patient waiting, to-do lists, declined calls and results
-that were not recorded. A loop that another kind explains is listed under that kind.
+After a prompt or a compaction. For a single retry, waiting and status checks, to-do lists, declined calls and
+results that were not recorded. A loop that another kind explains is listed under that kind.
 
 ## Example
 The agent searches for `tax_rate`, `taxRate`, `TAX_RATE` and `tax-rate`. Each search finds nothing, and before
@@ -27,11 +27,12 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ingest.trace import Kind
+from ingest.actions import Act, Action
+from ingest.trace import Kind, Step
 from insights.detectors import similarity
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
 from insights.detectors.masking import masked
-from insights.detectors.streaks import Deltas, idle_spans, wording
+from insights.detectors.streaks import Twins, idle_spans, wording
 from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
 
@@ -57,27 +58,23 @@ class Facts(Struct, frozen=True):
 
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
-    deltas = Deltas(timeline, thresholds.history)
+    twins = Twins(timeline, thresholds.epsilon, thresholds.history)
     billed: list[int] = []
     for span in idle_spans(timeline, thresholds.window):
+        repeats = {i: twin for i in span if (twin := twins.of(i)) is not None}
+        # One retry can be several steps: a thought, a reply and a call. A stall repeats a repeat.
+        if thresholds.window > 1 and repeats.keys().isdisjoint(repeats.values()):
+            continue
+        billed = billed or _billed(timeline)
         stalled: list[int] = []
-        for near, group in groupby(span, lambda i: deltas.is_under(i, thresholds.epsilon)):
-            streak = list(group)
-            if near and not _is_one_retry(timeline, streak):
-                billed = billed or _billed(timeline)
-                tokens = billed[streak[-1] + 1] - billed[timeline.since[streak[0]]]
-                verdict = similarity.verdict(len(streak), tokens, thresholds.window, thresholds.min_tokens)
-                if verdict is similarity.Verdict.TRIPPED:
-                    stalled += streak
+        for streak in (list(group) for near, group in groupby(span, repeats.__contains__) if near):
+            tokens = billed[streak[-1] + 1] - billed[timeline.since[streak[0]]]
+            verdict = similarity.verdict(len(streak), tokens, thresholds.window, thresholds.min_tokens)
+            if verdict is similarity.Verdict.TRIPPED:
+                stalled += streak
         # Streaks with no progress between them are one problem.
         if stalled:
             yield _finding(timeline, stalled)
-
-
-def _is_one_retry(timeline: Timeline, streak: list[int]) -> bool:
-    """A thought, a reply and calls that came in one response are several steps, but a single try."""
-    calls = {timeline.call_of[i] for i in streak}
-    return len(streak) > 1 and len(calls) == 1 and None not in calls
 
 
 def _billed(timeline: Timeline) -> list[int]:
@@ -101,7 +98,7 @@ def _finding(timeline: Timeline, steps: list[int]) -> Finding[Facts]:
     first = next((i for i in steps if timeline.steps[i].kind is Kind.TOOL), steps[0])
     step, act = timeline.steps[first], timeline.acts[first]
     is_call = step.kind is Kind.TOOL
-    repeated = (act.command and act.target) or f"{step.tool} {act.target}" if is_call else step.text
+    repeated = _name(step, act) if is_call else step.text
     facts = Facts(clip(repeated, 120), is_call, clip(step.result or "", 120), len(steps))
     return Finding(
         subject=masked(facts.repeated).casefold(),
@@ -112,27 +109,33 @@ def _finding(timeline: Timeline, steps: list[int]) -> Finding[Facts]:
     )
 
 
+def _name(call: Step, act: Act) -> str:
+    if act.command:
+        return act.target if act.action is Action.RUN else act.command
+    return act.target if act.target.startswith(call.tool) else f"{call.tool} {act.target}"
+
+
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = [finding.facts for run in runs for finding in run]
     worst = max(facts, key=lambda each: each.steps)
     repeated = code(worst.repeated, 60)
     body = (
-        f"{plural(sum(each.steps for each in facts), 'step')} in {plural(len(runs), 'run')} said or tried much "
-        "the same as an earlier one, and brought no new result and no change."
+        f"{plural(sum(each.steps for each in facts), 'step')} in {plural(len(runs), 'run')} said or tried "
+        "much the same as an earlier one, and brought no new result and no change."
     )
     if not worst.is_call:
         return Wording(
             f"The agent keeps saying {repeated} and does not act",
             body,
-            "See what keeps asking the agent to go on, such as a stop hook or a retry in its harness. Have it "
-            "say what is missing, and end the run when a reply comes again.",
+            "See what keeps asking the agent to go on, such as a stop hook or a retry in its harness. "
+            "Have it say what is missing, and end the run when a reply comes again.",
         )
     answer = f"got {code(worst.answer)}" if worst.answer else "got an empty result"
     return Wording(
         f"The agent keeps trying variants of {repeated} and learns nothing",
         f"{body} {repeated} {answer}.",
         f"Put what the agent was after with {repeated} in the prompt or the project's instructions, or say "
-        "that it does not exist. Tell it to change its approach, or to ask, after two tries that bring nothing.",
+        "that it does not exist. Tell it to change its approach, or to ask, after two fruitless tries.",
     )
 
 

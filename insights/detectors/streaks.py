@@ -1,8 +1,9 @@
 """Where the breaker's rule holds in a stored run: steps that bring nothing new, in much the same words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import groupby, islice
+from itertools import filterfalse, groupby, islice
 
 from ingest.actions import Action
 from ingest.trace import Kind, Step
@@ -13,6 +14,8 @@ from insights.detectors.timeline import Timeline
 
 # So many unseen lines of a result are tried as proof of progress, before its whole stretch is masked.
 _PROBES = 8
+# What masking hides has a digit in it.
+_DIGIT = re.compile("[0-9]")
 
 
 def wording(step: Step) -> str:
@@ -35,7 +38,7 @@ def _split(steps: Sequence[int | None], shortest: int) -> Iterator[list[int]]:
 
 
 def _suspects(timeline: Timeline) -> list[int | None]:
-    """The steps that the breaker sees, with None for each that is plainly progress or may not be in a loop."""
+    """The steps that the breaker sees, with None for each that is plainly progress, or exempt."""
     steps, afresh, exempt = timeline.steps, timeline.afresh, timeline.exempt
     suspects: list[int | None] = []
     seen: set[str] = set()
@@ -64,10 +67,11 @@ def _suspects(timeline: Timeline) -> list[int | None]:
 def _plainly_new(text: str, seen: set[str]) -> bool:
     """Whether it has an unseen line with nothing to mask. That settles most results, at little cost."""
     lines = text.split("\n")
-    unseen = [line for line in lines if line not in seen]
-    seen.update(unseen)
-    probes = sorted(filter(None, map(str.strip, unseen[:_PROBES])), key=len)
-    return any(masked(line) == line for line in probes)
+    unseen = list(islice(filterfalse(seen.__contains__, filter(str.strip, lines)), _PROBES))
+    seen.update(lines)
+    if not all(map(_DIGIT.search, unseen)):
+        return True
+    return any(masked(line) == line.strip() for line in sorted(unseen, key=len))
 
 
 def _rested(before: Step, prompt: Step) -> bool:
@@ -78,20 +82,25 @@ def _introduces(words: Step, call: Step) -> bool:
     return words.kind is not Kind.TOOL and words.call is not None and words.call == call.call
 
 
-class Deltas:
-    """Each step's distance from the nearest of those before it. Texts are embedded only when compared."""
+class Twins:
+    """Finds the earlier step that one repeats. A text is embedded only when it has to be compared."""
 
-    def __init__(self, timeline: Timeline, history: int) -> None:
-        self._timeline, self._history = timeline, history
-        self._vector = lru_cache(2 * history)(lambda text: similarity.unit(similarity.embed(text)))
+    def __init__(self, timeline: Timeline, epsilon: float, history: int) -> None:
+        self._timeline, self._epsilon, self._history = timeline, epsilon, history
         self._wording = cache(lambda i: wording(timeline.steps[i]))
+        self._vector = lru_cache(2 * history)(lambda text: similarity.unit(similarity.embed(text)))
 
-    def is_under(self, index: int, epsilon: float) -> bool:
+    def of(self, index: int) -> int | None:
+        """The latest of the recent steps whose delta from this one is under epsilon."""
         text = self._wording(index)
-        earlier = (self._wording(i) for i in range(index - 1, self._timeline.since[index] - 1, -1))
-        recent = list(islice(filter(None, earlier), self._history))
-        if text in recent:
-            return epsilon > 0
-        vector = self._vector(text)
-        others = filter(None, map(self._vector, recent))
-        return any(similarity.delta(vector, [other]) < epsilon for other in others)
+        earlier = filter(self._wording, range(index - 1, self._timeline.since[index] - 1, -1))
+        near = (
+            i for i in islice(earlier, self._history) if self._delta(text, self._wording(i)) < self._epsilon
+        )
+        return next(near, None)
+
+    def _delta(self, text: str, earlier: str) -> float:
+        if text == earlier:
+            return 0.0
+        kept = self._vector(earlier)
+        return similarity.delta(self._vector(text), [kept] if kept else [])

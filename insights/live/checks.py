@@ -1,8 +1,11 @@
 """Check the library's arguments: TypeError for a wrong type, ValueError for a wrong value."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
+
+Choice = TypeVar("Choice", bound=StrEnum)
 
 
 def wrong_type(name: str, expected: str, value: object) -> TypeError:
@@ -46,6 +49,14 @@ def string(name: str, value: Any, longest: int) -> str:
     if len(value) > longest:
         raise ValueError(f"{name} must have at most {longest:,} characters, not {len(value):,}")
     return value
+
+
+def choice(name: str, value: Any, options: type[Choice]) -> Choice:
+    if not isinstance(value, str):
+        raise wrong_type(name, "a string", value)
+    if value not in list(options):
+        raise ValueError(f"{name} must be one of {', '.join(options)}, not {value[:40]!r}")
+    return options(value)
 
 
 def sequence(name: str, value: Any, longest: int) -> Sequence[Any]:
