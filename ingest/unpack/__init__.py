@@ -1,6 +1,7 @@
 """The files inside an archive, written under names of our own so that none can land outside its folder."""
 
 import io
+import os
 import re
 import tempfile
 from collections.abc import Iterator
@@ -102,7 +103,7 @@ class _Unpacking:
         descriptor, generated = tempfile.mkstemp(prefix="member-", dir=self.into)
         path, damaged = Path(generated), False
         try:
-            with open(descriptor, "wb") as file:
+            with os.fdopen(descriptor, "wb") as file:
                 file.writelines(content)
         except Damaged:
             damaged = True
