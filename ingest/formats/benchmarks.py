@@ -7,6 +7,7 @@ from ingest.formats.values import number, string
 
 # What stands just before and just after the task in the stock templates.
 _FRAMES = (
+    ("- NEW TASK DESCRIPTION ---------------------", "--------------------- END OF NEW TASK"),
     ("<pr_description>", "</pr_description>"),
     ("<issue_description>", "</issue_description>"),
     ("<problem_statement>", "</problem_statement>"),
@@ -23,6 +24,13 @@ _JINJA = re.compile(r"\{[{%#]|[}%#]\}")
 _ANCHOR_CHARACTERS = 80
 # owner__name-1234 in SWE-bench; SWE-smith and others add more after a dot.
 _INSTANCE = re.compile(r"([A-Za-z0-9][\w-]{0,60}?)__([\w.-]{1,100}?)(?:-i?d?[0-9a-f]+|\.[0-9a-f]{7,40}\..*)")
+# Random ids are at least this long and hold digits. Others are counters or labels, the same in every run.
+_RANDOM_ID_LENGTH = 20
+
+
+def is_random(value: Any) -> bool:
+    """Whether this id tells one attempt at a task from another."""
+    return isinstance(value, str) and len(value) >= _RANDOM_ID_LENGTH and any(map(str.isdigit, value))
 
 
 def _by_template(text: str, template: str) -> str | None:
@@ -45,7 +53,7 @@ def _by_frame(text: str) -> str | None:
 
 
 def bare_task(text: str, template: str | None = None) -> str:
-    """The task alone, cut out by the harness's template if that is known, else by a stock template's marks."""
+    """The task alone, cut out by the harness's template if known, else by a stock template's marks."""
     unix = text.replace("\r\n", "\n")
     task = template and _by_template(unix, template.replace("\r\n", "\n"))
     return (task or _by_frame(unix) or "").strip() or text

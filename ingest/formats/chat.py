@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from ingest.formats import tau
-from ingest.formats.benchmarks import grade, repository_of
+from ingest.formats.benchmarks import grade, is_random, repository_of
 from ingest.formats.conversation import Conversation
 from ingest.formats.messages import add_messages, identifier, role_of, time_of
 from ingest.formats.request_log import RequestLog, request_messages
@@ -18,8 +18,6 @@ from ingest.trace import Run
 
 _LISTS = ("messages", "conversations", "conversation", "trajectory")
 _BATCHES = ("batch", "global_step", "step")
-# Providers' ids are random and at least this long. Shorter ones are counters, the same in every run.
-_RANDOM_ID_LENGTH = 20
 
 
 def _is_message(value: Any) -> bool:
@@ -81,7 +79,7 @@ def _is_unique(opening: list[dict[str, Any]]) -> bool:
         [message, *mappings(message.get("tool_calls")), *mappings(message.get("content"))]
         for message in opening
     )
-    return any(time_of(part) or len(string(part.get("id")) or "") >= _RANDOM_ID_LENGTH for part in parts)
+    return any(time_of(part) or is_random(part.get("id")) for part in parts)
 
 
 class _Names:
@@ -140,7 +138,7 @@ def _conversation_run(record: dict[str, Any], messages: Iterable[Any], source_id
 
 
 def _logged_run(messages: list[dict[str, Any]], source: Source) -> Iterator[Run]:
-    """A log of one message a line. It grows, so its opening names it, and it is no run until that is whole."""
+    """A log of one message a line. It grows, so its opening names it, and until then it is no run."""
     opening = _opening(messages)
     if role_of(opening[-1]) == "assistant":
         record = {name: opening[0].get(name) for name in ("agent", "project", "repository", "cwd", "branch")}

@@ -7,7 +7,7 @@ from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step, Tokens
 
 
 class Conversation:
-    """Each reply, thought and tool call belongs to the latest model call. `at` is the time of what comes next."""
+    """Each reply, thought and tool call belongs to the latest model call. `at` dates what comes next."""
 
     def __init__(self, run: Run, notes: Counter[str]) -> None:
         self.run = run
@@ -17,6 +17,12 @@ class Conversation:
         # Call ids repeat within a run, or are absent: each has a queue, from the latest reply that used it.
         self._waiting: dict[str | None, deque[Step]] = {}
         self._latest_ids: deque[str | None] = deque()
+        self._record = "s"
+        self._steps_of: Counter[str] = Counter()
+
+    def enter(self, key: str, at: float | None) -> None:
+        """Key the next steps by the source's own record, for records that can arrive in any order."""
+        self._record, self.at = f"{key}/", at
 
     def call(
         self, model: str | None = None, tokens: Tokens | None = None, cost: float | None = None
@@ -61,22 +67,27 @@ class Conversation:
     def result(
         self, call_id: str | None, text: str, outcome: Outcome, exit_code: int | None = None
     ) -> Step | None:
-        """Answer the latest call with this id. An exit code outranks a source's word that all went well."""
+        """Answer the latest call with this id."""
         waiting = self._waiting.get(call_id)
         if not waiting:
             self.notes["results with no call"] += 1
             return None
         step = waiting.popleft()
+        self.answer(step, text, outcome, exit_code)
+        return step
+
+    def answer(self, step: Step, text: str, outcome: Outcome, exit_code: int | None = None) -> None:
+        """An exit code outranks a source's word that all went well."""
         if exit_code is not None and outcome in (Outcome.OK, Outcome.UNKNOWN):
             outcome = Outcome.ERROR if exit_code else Outcome.OK
         step.result, step.outcome, step.exit_code = text, outcome, exit_code
         if self.at and step.at and self.at >= step.at:
             step.seconds = self.at - step.at
-        return step
 
     def _latest_call(self) -> str | None:
         return self.run.calls[-1].key if self.run.calls else None
 
     def _add(self, kind: Kind, **fields: Any) -> Step:
-        self.run.steps.append(Step(f"s{len(self.run.steps)}", kind, self.at, **fields))
+        self.run.steps.append(Step(f"{self._record}{self._steps_of[self._record]}", kind, self.at, **fields))
+        self._steps_of[self._record] += 1
         return self.run.steps[-1]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ingest.formats.benchmarks import bare_task, repository_of
+from ingest.formats.companions import reported_grade
 from ingest.formats.conversation import Conversation
 from ingest.formats.messages import content_text, exit_code_of, role_of, time_of
 from ingest.formats.source import Format, Source
@@ -93,6 +94,8 @@ def _run(record: dict[str, Any], source: Source) -> Run | None:
     repository = repository_of(instance)
     run = Run(AGENT, f"{instance}-{mark}" if instance else mark, repository=repository, exit_status=status)
     run.service = None if repository else AGENT
+    run.passed = reported_grade(source, instance)
+    run.cwd = string(dig(info, "config", "environment", "cwd"))
     talk = Conversation(run, source.notes)
     talk.model = string(dig(info, "config", "model", "model_name"))
     template = string(dig(info, "config", "agent", "instance_template"))
