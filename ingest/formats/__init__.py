@@ -20,6 +20,7 @@ from ingest.formats import (
     otlp,
     pi,
     pushed,
+    side_files,
     swe_agent,
 )
 from ingest.formats.source import Format, Source
@@ -50,12 +51,16 @@ FORMATS = {
 
 
 def recognise(source: Source) -> Format:
-    if source.size > limits.FILE_BYTES:
+    if reason := side_files.by_path(source):
+        raise Unreadable(reason)
+    # A database is queried, never read through.
+    if source.size > limits.FILE_BYTES and not source.is_database:
         raise Unreadable(f"larger than the limit of {limits.FILE_BYTES // limits.GB} GB")
     for candidate in FORMATS.values():
         if candidate.recognises(source):
             return candidate
-    raise Unreadable(source.fault or ("not a known trace format" if source.head else "empty file"))
+    reason = side_files.by_content(source) or source.fault
+    raise Unreadable(reason or ("not a known trace format" if source.head else "empty file"))
 
 
 def assemble(pieces: list[Piece]) -> Run | None:

@@ -21,7 +21,6 @@ from ingest.formats.draft import (
 )
 from ingest.formats.source import Format, Source
 from ingest.formats.values import count, dig, digest, mapping, mappings, moment, string
-from ingest.limits import Unreadable
 from ingest.trace import Author, Kind, ModelCall, Run, Step, Tokens
 
 AGENT = "claude-code"
@@ -46,7 +45,7 @@ _FOLDER_NAME_LENGTH = 200
 
 
 def _recognises(source: Source) -> bool:
-    records = mappings(source.head)
+    records = source.first_entries
     if any("sessionId" in record and "parentUuid" in record and "uuid" in record for record in records):
         return True
     return bool(records) and all(_is_bookkeeping(record) for record in records)
@@ -60,11 +59,9 @@ def _is_bookkeeping(record: dict[str, Any]) -> bool:
 
 def _read(source: Source) -> Iterator[Run]:
     transcript = _Transcript(source)
-    for record in source.records():
-        transcript.take(mapping(record))
-    if not (runs := transcript.runs()):
-        raise Unreadable("a Claude Code session with no conversation")
-    yield from runs
+    for record in source.entries():
+        transcript.take(record)
+    yield from transcript.runs()
 
 
 class _Transcript:
@@ -78,6 +75,8 @@ class _Transcript:
         self.titles: list[dict[str, Any]] = []
         # Calls that start a subagent, by their prompt: nothing else links a subagent logged inline.
         self.delegations: dict[str, list[Step]] = {}
+        # A quick tool's result can be written before its call.
+        self.early: dict[str, Step] = {}
 
     def take(self, record: dict[str, Any]) -> None:
         kind = string(record.get("type")) or ""
@@ -91,7 +90,7 @@ class _Transcript:
             # New kinds of bookkeeping come with every version, and losing them costs nothing.
             self.notes[UNKNOWN_RECORD] += 1
 
-    def runs(self) -> list[Run]:
+    def runs(self) -> Iterator[Run]:
         for kind, field in reversed(_TITLES.items()):
             for record in self.titles:
                 by_leaf = self.draft_of_record.get(string(record.get("leafUuid")) or "")
@@ -100,7 +99,9 @@ class _Transcript:
                     draft.run.title = string(record.get(field)) or draft.run.title
         for source_id, folders in self.folders.items():
             self.drafts[source_id].run.cwd = _starting_folder(list(folders), self.folder_names)
-        return list(runs_of(self.drafts.values()))
+        if self.early:
+            self.notes[STRAY_RESULT] += len(self.early)
+        return runs_of(self.drafts.values(), FORMAT.label)
 
     def _conversation(self, kind: str, record: dict[str, Any]) -> None:
         session, key = string(record.get("sessionId")), string(record.get("uuid"))
@@ -150,7 +151,8 @@ class _Transcript:
 
     def _open(self, source_id: str, parent_id: str | None) -> Draft:
         if source_id not in self.drafts:
-            self.drafts[source_id] = Draft(Run(AGENT, source_id, parent_id=parent_id, global_keys=True))
+            run = Run(AGENT, source_id, parent_id=parent_id, global_keys=True)
+            self.drafts[source_id] = Draft(run, self.notes)
         return self.drafts[source_id]
 
     def _response(self, draft: Draft, key: str, at: float | None, message: dict[str, Any]) -> None:
@@ -179,6 +181,9 @@ class _Transcript:
         step = Step(digest(call, tool_id), Kind.TOOL, at, call, tool=string(block.get("name")) or "")
         step = draft.tool(tool_id, step)
         step.arguments = step.arguments or block.get("input")
+        if early := self.early.pop(tool_id, None):
+            finish(step, early.at, early.result or "", early.outcome, early.exit_code)
+            step.child = early.child
         if step.tool == "Task" and (prompt := string(dig(step.arguments, "prompt"))):
             self.delegations.setdefault(prompt, []).append(step)
 
@@ -197,10 +202,8 @@ class _Transcript:
     def _result(
         self, draft: Draft, key: str, at: float | None, record: dict[str, Any], block: dict[str, Any]
     ) -> None:
-        step = draft.tools.get(string(block.get("tool_use_id")) or "")
-        if step is None:
-            self.notes[STRAY_RESULT] += 1
-            return
+        tool_id = string(block.get("tool_use_id")) or ""
+        step = draft.tools.get(tool_id) or self.early.setdefault(tool_id, Step(key, Kind.TOOL, at))
         result = result_of(block)
         finish(step, at, result, *outcome_of(record, block, result))
         if agent := string(dig(record, "toolUseResult", "agentId")):
@@ -225,7 +228,7 @@ def _tokens(usage: dict[str, Any]) -> Tokens | None:
 
 
 def _starting_folder(visited: list[str], folder_names: set[str]) -> str:
-    """A subagent or a resumed session opens where the agent had moved to. The log's folder names the start."""
+    """A subagent or a resumed session opens where the agent had moved. The log's folder names the start."""
     for cwd in visited:
         encoded = _NOT_ALPHANUMERIC.sub("-", cwd[:_FOLDER_NAME_LENGTH])
         ends = [len(cwd), *(found.start() for found in _SEPARATOR.finditer(cwd, 1, _FOLDER_NAME_LENGTH))]

@@ -7,7 +7,7 @@ from typing import Any
 from ingest.formats.codex_thread import Thread
 from ingest.formats.draft import INCOMPLETE_RECORD, runs_of
 from ingest.formats.source import Format, Source
-from ingest.formats.values import count, dig, mapping, mappings, moment, string
+from ingest.formats.values import count, dig, mapping, moment, string
 from ingest.limits import Unreadable
 from ingest.trace import Author, Run
 
@@ -23,7 +23,7 @@ def _is_flat_header(record: dict[str, Any]) -> bool:
 
 
 def _recognises(source: Source) -> bool:
-    records = mappings(source.head)
+    records = source.first_entries
     kinds = ("session_meta", "response_item", "event_msg")
     enveloped = any(record.get("type") in kinds and "payload" in record for record in records)
     return enveloped or any(map(_is_flat_header, records[:1]))
@@ -31,7 +31,7 @@ def _recognises(source: Source) -> bool:
 
 def _read(source: Source) -> Iterator[Run]:
     rollouts: list[_Rollout] = []
-    for record in map(mapping, source.records()):
+    for record in source.entries():
         kind, payload = string(record.get("type")) or "", mapping(record.get("payload"))
         header = payload if kind == "session_meta" else record if not kind and _is_flat_header(record) else {}
         if thread_id := string(header.get("id")):
@@ -43,9 +43,7 @@ def _read(source: Source) -> Iterator[Run]:
             source.notes[INCOMPLETE_RECORD] += 1
     if not rollouts:
         raise Unreadable("a Codex rollout without its first line, which names the thread")
-    if not (runs := list(runs_of(rollout.thread.draft for rollout in rollouts))):
-        raise Unreadable("a Codex session with no conversation of its own")
-    yield from runs
+    yield from runs_of((rollout.thread.draft for rollout in rollouts), FORMAT.label)
 
 
 def _born(identifier: Any) -> str:

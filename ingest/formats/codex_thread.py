@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from ingest.formats.codex_tools import Tools
-from ingest.formats.draft import STRAY_RESULT, UNKNOWN_RECORD, Draft, text_of
+from ingest.formats.draft import UNKNOWN_RECORD, Draft, element, text_of
 from ingest.formats.values import count, dig, digest, mapping, mappings, moment, string
 from ingest.trace import Author, Kind, ModelCall, Run, Step, Tokens
 
@@ -17,15 +17,15 @@ _CONTEXT = (
 )
 _IDE_TEMPLATES = ("# Context from my IDE setup:", "# Files mentioned")
 _REQUEST = "## My request for Codex:"
+_PLAN_APPROVED = "Implement the plan."
 _ENDINGS = ("exec_command_end", "patch_apply_end", "mcp_tool_call_end")
 _UNUSED_ITEMS = ("ghost_snapshot", "compaction", "compaction_summary")
 
 
 class Thread:
     def __init__(self, run: Run, notes: Counter[str], provider: str | None, author: Author) -> None:
-        self.draft = Draft(run)
+        self.draft = Draft(run, notes)
         self.tools = Tools(self.draft)
-        self.notes = notes
         self.provider = provider
         self.author = author
         self.model: str | None = None
@@ -61,7 +61,7 @@ class Thread:
         elif kind == "token_usage_record":
             self._usage_record(payload)
         elif kind != "world_state":
-            self.notes[UNKNOWN_RECORD] += 1
+            self.draft.notes[UNKNOWN_RECORD] += 1
 
     def inherit(self, kind: str, payload: dict[str, Any]) -> None:
         """Of a parent's copied history, only the model and the running total carry on."""
@@ -84,12 +84,10 @@ class Thread:
                 self.tools.call(Step(key, Kind.TOOL, self.at, self._response()), item)
         elif kind.endswith("_output"):
             self.open = None
-            if step := self.draft.tools.get(string(item.get("call_id")) or ""):
+            if step := self.draft.answered(item.get("call_id")):
                 self.tools.result(step, self.at, item)
-            else:
-                self.notes[STRAY_RESULT] += 1
         elif kind not in _UNUSED_ITEMS:
-            self.notes[UNKNOWN_RECORD] += 1
+            self.draft.notes[UNKNOWN_RECORD] += 1
 
     def confirm_prompt(self) -> None:
         if self.unconfirmed and not self.prompt_event:
@@ -131,6 +129,8 @@ class Thread:
         return not self.draft.run.steps or self.draft.run.steps[-1].author is not self.author
 
     def _user_item(self, content: Any) -> None:
+        if not self.draft.run.cwd:
+            self.draft.run.cwd = _folder_in(element(text_of(content), "environment_context") or "")
         blocks = [text for block in mappings(content) if not (text := text_of([block])).startswith(_CONTEXT)]
         if notices := [text for text in blocks if text.startswith(_NOTICES)]:
             self.draft.prompt(self._key("notice"), self.at, "\n".join(notices), Author.HARNESS)
@@ -140,7 +140,8 @@ class Thread:
     def _prompt(self, key: str, at: float | None, text: str) -> None:
         if text.lstrip().startswith(_IDE_TEMPLATES):
             text = text.partition(_REQUEST)[2] or text
-        self.draft.prompt(key, at, text, Author.HARNESS if text.startswith(_NOTICES) else self.author)
+        injected = text.startswith(_NOTICES) or text == _PLAN_APPROVED
+        self.draft.prompt(key, at, text, Author.HARNESS if injected else self.author)
         self.open = None
         if not self.marks_turns:
             self.uncounted = None
@@ -185,6 +186,12 @@ class Thread:
         call.tokens = tokens
         self.open = None if self.uncounted or self.marks_turns else call
         self.uncounted = None
+
+
+def _folder_in(environment: str) -> str | None:
+    """The oldest rollouts name their folder only in what they tell the model."""
+    in_words = environment.partition("Current working directory: ")[2].partition("\n")[0]
+    return element(environment, "cwd") or in_words or None
 
 
 def _tokens(value: Any) -> Tokens:

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from ingest.formats.codex_script import inner_call
 from ingest.formats.draft import Draft, finish, text_of
 from ingest.formats.values import as_text, dig, exit_code, mapping, mappings, parsed, string
 from ingest.trace import Outcome, Step
@@ -43,7 +42,6 @@ class Tools:
         step.arguments = item.get("input") or parsed(item.get("arguments")) or item.get("action") or {}
         if name == "exec" and isinstance(step.arguments, str):
             self.script = step
-            step.tool, step.arguments = inner_call(step.arguments) or (name, step.arguments)
         elif name == "web_search" and item.get("status") == "completed":
             step.outcome = Outcome.OK
         self.draft.tool(step.key, step)

@@ -1,9 +1,11 @@
 """What the readers of coding agents' logs share: a run that grows as its log is read."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ingest.formats.values import mappings, string
+from ingest.limits import Unreadable
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step
 
 # Reasons in `Source.notes` that several logs have in common.
@@ -11,14 +13,18 @@ UNKNOWN_RECORD = "records of an unknown type"
 INCOMPLETE_RECORD = "records that lack an id or their content"
 STRAY_RESULT = "tool results without a call"
 
+# Stands for a person stopping the agent, where the log has no words for it.
+INTERRUPTED = "[Interrupted by the user]"
+
 _IMAGES = ("image", "input_image", "local_image")
 
 
 class Draft:
     """Logs repeat records, so a key is added once and keeps its first place."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, notes: Counter[str]) -> None:
         self.run = run
+        self.notes = notes
         self.steps: dict[str, Step] = {}
         self.calls: dict[str, ModelCall] = {}
         # By the id that a result names, which some providers use again in a later response.
@@ -44,6 +50,13 @@ class Draft:
         self.tools[tool_id] = self.add(step)
         return self.tools[tool_id]
 
+    def answered(self, tool_id: Any) -> Step | None:
+        """The call that a result names."""
+        step = self.tools.get(string(tool_id) or "")
+        if step is None:
+            self.notes[STRAY_RESULT] += 1
+        return step
+
     def call(self, call: ModelCall) -> ModelCall:
         """Early copies of a streamed response hold a partial count, so the most output wins."""
         known = self.calls.setdefault(call.key, call)
@@ -62,8 +75,12 @@ def finish(step: Step, at: float | None, result: str, outcome: Outcome, exit_cod
         step.seconds = round(at - step.at, 3)
 
 
-def runs_of(drafts: Iterable[Draft]) -> Iterator[Run]:
-    return (draft.run for draft in drafts if draft.steps or draft.calls)
+def runs_of(drafts: Iterable[Draft], agent: str) -> Iterator[Run]:
+    runs = (draft.run for draft in drafts if draft.steps or draft.calls)
+    if (first := next(runs, None)) is None:
+        raise Unreadable(f"{agent} recorded no conversation here")
+    yield first
+    yield from runs
 
 
 def text_of(content: Any) -> str:

@@ -3,9 +3,9 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -20,6 +20,7 @@ HEAD_BYTES = 8 * limits.MB
 
 # An escaped backslash and a whole pair are matched first, so that only half an emoji lands in the group.
 _HALF_EMOJI = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+_EXPORT_BANNER = re.compile(r"\AExporting session: [\w ]*")
 _BLANK = re.compile(r"\s*")
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
@@ -40,6 +41,13 @@ def decode(text: str) -> Any:
             return _LENIENT.decode(_whole_emoji(text))
     except RecursionError:
         raise ValueError("nested too deeply") from None
+
+
+def _entries(records: Iterable[Any]) -> Iterator[dict[str, Any]]:
+    for record in records:
+        for entry in record if isinstance(record, list) else [record]:
+            # An empty object takes the place of anything else, so that readers count it as unknown.
+            yield entry if isinstance(entry, dict) else {}
 
 
 class Source:
@@ -74,6 +82,18 @@ class Source:
     def records(self) -> Iterator[Any]:
         """Each top-level object or array: one for a document, one a line for a log. Good for one pass."""
         return chain(self.head, self._values)
+
+    @cached_property
+    def first_entries(self) -> list[dict[str, Any]]:
+        return list(islice(_entries(self.head), HEAD_RECORDS))
+
+    def entries(self) -> Iterator[dict[str, Any]]:
+        """The objects of a log, also one that was saved as an array. Good for one pass."""
+        return _entries(self.records())
+
+    @property
+    def is_database(self) -> bool:
+        return self.magic.startswith(b"SQLite format 3\0")
 
     def text(self) -> TextIO:
         return self.path.open(encoding=json.detect_encoding(self.magic), errors="replace", newline="\n")
@@ -113,7 +133,8 @@ class Source:
             self.fault = f"not a log of lines, and over {limits.DOCUMENT_BYTES // limits.MB} MB"
             return []
         with self.text() as file:
-            text = file.read()
+            # Some versions of `opencode export` print a line before the document.
+            text = _EXPORT_BANNER.sub("", file.read(), count=1)
         self.fault = "not a known trace format"
         if not text.lstrip().startswith(("{", "[")):
             return []
