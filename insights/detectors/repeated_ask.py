@@ -14,6 +14,8 @@ Nothing is counted as waste, since the work may have been needed. The insight sh
 - On what an agent or its harness wrote: markers, reminders, and the tasks of subagents.
 - On slash commands, which are saved requests already.
 - On assent and follow-ups that name nothing, such as "yes, do it" or "try again".
+- On an answer to the agent's own question, such as a name or a choice among options.
+- On a prompt that spells out its own reply, such as "Reply with the word ok".
 - On different tasks inside one long template. The template is set aside and the tasks are compared.
 - On a request repeated within one run, or copied into a fork.
 
@@ -33,8 +35,15 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from xxhash import xxh3_64_hexdigest
 
-from ingest.trace import Author, Kind
-from insights.detectors.asks.prompts import has_content, plain, typed, without_templates
+from ingest.trace import Author, Kind, Step
+from insights.detectors.asks.prompts import (
+    asks_for_something,
+    dictates,
+    has_content,
+    plain,
+    typed,
+    without_templates,
+)
 from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
 from insights.detectors.text import clip, plural
 from insights.detectors.timeline import Timeline
@@ -49,7 +58,7 @@ class Thresholds(Struct, frozen=True):
     min_runs: Annotated[int, Meta(ge=2, le=1000, description="Runs that must hold the request.")] = 3
     similarity: Annotated[
         float, Meta(ge=0.3, le=1, description="Mean similarity of wording within a group, with MinHash.")
-    ] = 0.58
+    ] = 0.59
     embedding_similarity: Annotated[
         float, Meta(ge=0.3, le=1, description="Mean similarity of meaning within a group, with embeddings.")
     ] = 0.75
@@ -59,6 +68,7 @@ class Turn(Struct, frozen=True, array_like=True):
     first: int  # the prompt's step
     last: int
     text: str
+    at: float | None
 
 
 class Signal(Struct, frozen=True):
@@ -79,9 +89,24 @@ def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
         text = "" if first in timeline.inherited else typed(steps[first].text)
         if len(text) > STORED_CHARACTERS:
             text = f"{text[: STORED_CHARACTERS // 2]}\n{text[-STORED_CHARACTERS // 2 :]}"
-        if has_content(plain(text[:COMPARED_CHARACTERS]), opens_run=first == prompts[0]):
-            turns.append(Turn(first, following - 1, text))
+        opens_run = first == prompts[0]
+        if (
+            has_content(plain(text[:COMPARED_CHARACTERS]), opens_run=opens_run)
+            and not (turns and _is_answer(steps, first))
+            and not _is_dictated(text, steps[first + 1 : following])
+        ):
+            turns.append(Turn(first, following - 1, text, steps[first].at))
     return Signal(turns) if turns else None
+
+
+def _is_answer(steps: Sequence[Step], prompt: int) -> bool:
+    before = steps[prompt - 1]
+    return before.kind is Kind.REPLY and asks_for_something(before.text)
+
+
+def _is_dictated(text: str, turn: Sequence[Step]) -> bool:
+    done = [step for step in turn if step.kind in (Kind.TOOL, Kind.REPLY)]
+    return len(done) == 1 and dictates(text, done[0].text)
 
 
 def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
@@ -90,18 +115,21 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
     turns = [(run, turn) for run, signal in signals.items() for turn in signal.turns]
     requests = without_templates(dict.fromkeys(turn.text for _, turn in turns))
     words = {prompt: plain(request[:COMPARED_CHARACTERS]) for prompt, request in requests.items()}
-    distinct = [each for each in dict.fromkeys(words.values()) if has_content(each, opens_run=True)]
+    # Sorted, so that the groups do not depend on the order of the runs.
+    distinct = sorted(each for each in set(words.values()) if has_content(each, opens_run=True))
     if not distinct:
         return
     leaders, method, fallback = _group(distinct, thresholds)
-    oldest = {each: distinct[leader] for each, leader in zip(distinct, leaders, strict=True)}
+    group_of = dict(zip(distinct, leaders, strict=True))
 
     groups = defaultdict(list)
     for run, turn in turns:
-        if words[turn.text] in oldest:
-            groups[oldest[words[turn.text]]].append((run, turn))
-    for first, members in groups.items():
+        if words[turn.text] in group_of:
+            groups[group_of[words[turn.text]]].append((run, turn))
+    for members in groups.values():
         if len({run for run, _ in members}) >= thresholds.min_runs:
+            # Later runs cannot change the oldest request.
+            _, first = min((turn.at or 0, words[turn.text]) for _, turn in members)
             subject = f"{first[:60]} {xxh3_64_hexdigest(first.encode())}"
             for run, turn in members:
                 facts = Facts(clip(requests[turn.text], QUOTED_CHARACTERS), method, fallback)

@@ -2,9 +2,10 @@
 
 ## Finds
 The same three to six consecutive steps, arguments aside, in three or more runs of a project: `git tag v1.4.0`
-and `git tag v1.5.0` are one step. They must do at least three different things, of which two are commands or
-named tools. Searches and reads are trimmed from the ends. An edit is part of a routine only where every run
-edits the same file. Of sequences that overlap, the one in most runs is kept, and then the longest.
+and `git tag v1.5.0` are one step, and so are several calls of one command in a row. The steps must do at
+least three different things. Searches, reads and looks such as `git status` are trimmed from the ends. An
+edit is part of a routine only where every run edits the same file. Of sequences that overlap, the one in
+most runs is kept, and then the longest.
 
 ## Costs
 The model calls that one script would save: all but the call that starts it, and those that write an edit.
@@ -13,6 +14,7 @@ The results are not charged, since a script would print them too.
 ## Stays silent
 - On searching, reading, editing and testing, which is what all coding looks like.
 - On steps that failed or were declined, and on code that the model wrote for the occasion.
+- On all-purpose steps, such as `mkdir`, `cp` and clicks in a browser, unless their arguments recur too.
 - On steps with a person's prompt between them.
 - On steps that the agent already issues in one model call.
 - On a sequence repeated within one run, or copied into a fork.
@@ -32,7 +34,7 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Action
 from insights.detectors.base import Claim, CrossRun, Detector, Finding, Theme, Wording
-from insights.detectors.routines.chores import Chore, Role, stretches
+from insights.detectors.routines.chores import Chore, Move, Role, stretches
 from insights.detectors.routines.sequences import SHORTEST, routines, saved
 from insights.detectors.text import code, plural
 from insights.detectors.timeline import Timeline
@@ -54,7 +56,8 @@ class Performed(Struct, frozen=True):
     tool: str
     text: str  # the shell command, a named tool's arguments as JSON, or the file, pattern or address
     shell: bool  # whether `text` is a shell command
-    whole: bool  # false if `text` was cut, and so must not be run
+    whole: bool  # false if a text was cut or not recorded, and so must not be run
+    more: tuple[str, ...] = ()  # the texts of further calls of this shape, made straight after
 
 
 class Facts(Struct, frozen=True):
@@ -78,21 +81,27 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
     for shapes, performances in routines(by_run, thresholds.min_runs):
         subject = " → ".join(shapes)
         for run, chores in performances:
-            steps = tuple(Performed(c.shape, c.action, c.tool, c.text, c.shell, c.whole) for c in chores)
-            cited = tuple(chore.index for chore in chores)
+            steps = tuple(map(_performed, chores))
+            moves = [move for chore in chores for move in chore.moves]
+            cited = tuple(move.index for move in moves)
             detail = " → ".join(code(step.text if step.shell else step.shape, 40) for step in steps)
-            facts = Facts(steps, _wall_seconds(chores))
+            facts = Facts(steps, _wall_seconds(moves))
             yield run, Finding(subject, cited, detail, facts, Claim(shares=tuple(saved(chores))))
 
 
-def _wall_seconds(chores: Sequence[Chore]) -> float | None:
+def _performed(chore: Chore) -> Performed:
+    first, *rest = chore.moves
+    whole = all(move.whole and move.shell == first.shell for move in chore.moves)
+    more = tuple(move.text for move in rest)
+    return Performed(chore.shape, chore.action, chore.tool, first.text, first.shell, whole, more)
+
+
+def _wall_seconds(moves: Sequence[Move]) -> float | None:
     """From the first step's start to the last one's end, or failing that the time in tools."""
-    starts = [chore.start for chore in chores if chore.start is not None]
-    if len(starts) == len(chores):
-        return max(start + (chore.seconds or 0) for start, chore in zip(starts, chores, strict=True)) - min(
-            starts
-        )
-    timed = [chore.seconds for chore in chores if chore.seconds is not None]
+    spans = [(move.start, move.start + (move.seconds or 0)) for move in moves if move.start is not None]
+    if len(spans) == len(moves):
+        return max(end for _, end in spans) - min(spans)[0]
+    timed = [move.seconds for move in moves if move.seconds is not None]
     return sum(timed) if timed else None
 
 

@@ -10,7 +10,7 @@ from insights.detectors.asks.clusters import Bands, Vectors, distinct
 # Character n-grams need no word breaks and forgive typing errors.
 GRAM_LENGTHS = (3, 4, 5)
 GRAM_BITS = 22  # n-grams are hashed to this many bits: few collide, and a table of counts stays small
-DIMENSIONS = 512  # a cosine near 0.6 is then off by about 0.03, and 100,000 vectors take 200 MB
+DIMENSIONS = 1024  # a cosine near 0.6 is then off by about 0.02, and 100,000 vectors take 400 MB
 BANDS = 24  # of two hashes each: texts that share 40% of their n-grams meet in one 98 times in 100
 TEXTS_AT_ONCE = 512  # bounds the memory that n-grams take
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -25,7 +25,8 @@ def fingerprint(texts: Sequence[str]) -> tuple[Vectors, Bands]:
     vectors = np.empty((len(texts), DIMENSIONS), np.float32)
     bands = np.empty((BANDS, len(texts)), np.uint64)
     for batch, owners, grams in _batches(texts):
-        rarity = np.log((1 + len(texts)) / (1 + holders[grams])) + 1
+        # The root keeps one rare word, such as a name, from deciding a match.
+        rarity = np.sqrt(np.log((1 + len(texts)) / (1 + holders[grams])) + 1)
         cells = owners * DIMENSIONS + (grams >> 1) % DIMENSIONS
         sums = np.bincount(cells, np.where(grams & 1, rarity, -rarity), vectors[batch].size)
         vectors[batch] = sums.reshape(-1, DIMENSIONS)

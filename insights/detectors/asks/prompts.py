@@ -11,6 +11,7 @@ from insights.detectors.asks.filler import FILLER, UNSPACED_FILLER
 TEMPLATE_CHARACTERS = 160
 # In scripts without spaces, about this many characters make a word.
 CHARACTERS_IN_A_WORD = 2
+CLOSING_CHARACTERS = 600  # a reply's questions come at its end, or just before a list of options
 SENTENCE_WORDS = 3  # fewer are as short as any command that could replace them
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -18,6 +19,14 @@ _UNSPACED_TEXT = re.compile(f"[{_UNSPACED}]+")
 # Python does not count combining marks as word characters, and Indic scripts and Thai are full of them.
 _WORD = re.compile(f"[\\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff{_UNSPACED}]+")
 _ID = re.compile(r"\b(?=[a-f]{0,40}\d)[\da-f]{7,}\b|\d+")
+# An address or a path is long enough to outweigh what is asked about it, so only its last word counts.
+_PLACE = re.compile(r"(?<![!-~])(?=[!-~]{0,200}/[!-~]{0,200}/)[!-~]+")
+_PLACE_WORD = re.compile(r"(?<![.a-z])[a-z_-]{2,}")
+_QUESTION = re.compile(
+    r"[?？؟][\W_]{0,8}$|\b(?:please|kindly) (?:provide|confirm|specify|share|tell|give|choose|reply|let me)\b"
+    r"|\bI(?:['’]ll| will)? need (?:your|you to)\b",
+    re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?]) |(?<=[。！？])")
 # Agents put these among a person's words, and their names hold a hyphen or underscore, unlike HTML's.
 _INJECTED = re.compile(
@@ -47,6 +56,8 @@ def typed(prompt: str) -> str:
 def plain(text: str) -> str:
     """Lower-case words, with every number and id the same."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("'", "").replace("’", "")
+    if "/" in text:
+        text = _PLACE.sub(lambda place: "".join(_PLACE_WORD.findall(place[0])[-1:]), text)
     return " ".join(_WORD.findall(_ID.sub("0", text)))
 
 
@@ -59,6 +70,18 @@ def has_content(words: str, *, opens_run: bool = False) -> bool:
     unspaced = UNSPACED_FILLER.sub("", "".join(_UNSPACED_TEXT.findall(words)))
     telling = len({word for word in spaced if len(word) > 1} - FILLER) + len(unspaced) // CHARACTERS_IN_A_WORD
     return telling >= (1 if opens_run and len(spaced) >= SENTENCE_WORDS else 2)
+
+
+def asks_for_something(reply: str) -> bool:
+    """Whether an agent's reply wants an answer. "Anything else?" does not."""
+    sentences = _SENTENCE_END.split(reply[-CLOSING_CHARACTERS:])
+    return any(_QUESTION.search(each.strip()) and has_content(plain(each)) for each in sentences)
+
+
+def dictates(prompt: str, reply: str) -> bool:
+    """Whether the prompt spells out its own short reply, as a test of the connection does."""
+    words = plain(reply[:TEMPLATE_CHARACTERS]).split()
+    return 0 < len(words) < SENTENCE_WORDS and plain(prompt).split()[-len(words) :] == words
 
 
 def without_templates(prompts: Collection[str]) -> dict[str, str]:

@@ -2,28 +2,21 @@
 
 from collections.abc import Iterator, Set
 from enum import IntEnum
-from pathlib import PurePosixPath
 
 import msgspec
 from msgspec import Struct
 
 from ingest.actions import Act, Action
+from ingest.actions.shapes import names, program
 from ingest.trace import Author, Kind, Outcome, Step
+from insights.detectors.routines.vocabulary import is_coding, is_inline, tasks
 from insights.detectors.timeline import Timeline
 
 # A longer command is mostly a message or a file's body, and every run's chores are stored.
 COMMAND_CHARACTERS = 4_000
 
-# Commands that only look around. They are searching and reading by another name.
-_LOOKS = frozenset(
-    [f"git {verb}" for verb in ["status", "diff", "log", "show", "blame", "rev-parse", "rev-list", "ls-tree", "merge-base"]]
-    + ["read", "search", "wait", "ps", "pgrep", "lsof", "date", "whoami", "uname", "env", "printenv", "type", "command", "sort", "diff", "cmp"]
-)
-# Their shape says nothing of the code that they run.
-_INTERPRETERS = frozenset(["python", "node", "bash", "sh", "zsh", "ruby", "perl", "php", "pwsh", "powershell", "shell", "exec"])
-_INLINE = frozenset(["-c", "-e", "-E", "-p", "-r", "--eval", "-Command"])
 # How an agent ends its turn, or loads instructions that somebody has saved already.
-_HARNESS_TOOLS = frozenset(["submit", "finish", "done", "task_complete", "mark_task_complete", "skill", "activate_skill"])
+_HARNESS_TOOLS = names("submit finish done task_complete mark_task_complete skill activate_skill")
 
 
 class Role(IntEnum):
@@ -32,46 +25,49 @@ class Role(IntEnum):
     EDIT = 2
 
 
-class Chore(Struct, frozen=True, array_like=True):
-    """One step. Two chores with one `shape` are the same step, arguments aside."""
+class Move(Struct, frozen=True, array_like=True):
+    """One tool call."""
 
     index: int
-    shape: str
-    role: Role
     call: int | None  # the model call that issued it
     start: float | None
     seconds: float | None
+    text: str  # the shell command, a named tool's arguments as JSON, or the file, pattern or address
+    shell: bool
+    whole: bool  # false if `text` was cut, or the source did not record the input
+
+
+class Chore(Struct, frozen=True, array_like=True):
+    """Consecutive calls of one shape. How many it takes, such as one test file or three, varies by run."""
+
+    shape: str
+    role: Role
     action: Action
     tool: str
-    text: str  # the command, a named tool's arguments as JSON, or the file, pattern or address
-    shell: bool
-    whole: bool  # false if `text` was cut
+    moves: list[Move]
 
 
 def stretches(timeline: Timeline) -> Iterator[list[Chore]]:
-    """A person's prompt ends a stretch, and so does a step that failed or that needed the model's thought."""
+    """A person's prompt ends a stretch, and so does a step that needed thought or failed for good."""
     stretch: list[Chore] = []
     written: set[str] = set()
+    failed = None
     for index, (step, act) in enumerate(zip(timeline.steps, timeline.acts, strict=True)):
-        if act.action is Action.EDIT:
-            written.update(PurePosixPath(path).name for path in act.paths)
+        if act.changes:
+            written.update(map(program, act.paths))
         if index in timeline.inherited or _passed_over(step, act):
             continue
         role = _role(step, act, written)
-        if role is None:
+        if role is None or failed not in (None, act.shape):
             yield stretch
             stretch = []
-            continue
-        shape = f"edit {act.target}" if role is Role.EDIT else act.shape
-        if role is not Role.WORK and stretch and stretch[-1].shape == shape:
-            continue  # how many reads or edits it takes differs from run to run
-        stretch.append(_chore(timeline, index, shape, role))
+        failed = act.shape if step.outcome is Outcome.ERROR else None
+        if role is not None and failed is None:
+            shape = f"edit {act.target}" if role is Role.EDIT else act.shape
+            if not stretch or stretch[-1].shape != shape:
+                stretch.append(Chore(shape, role, act.action, step.tool, []))
+            stretch[-1].moves.append(_move(timeline, index))
     yield stretch
-
-
-def commands(shape: str) -> set[str]:
-    """The commands of a step that do more than look."""
-    return {part for part in shape.split(" && ") if part not in _LOOKS and not part.endswith(" --version")}
 
 
 def _passed_over(step: Step, act: Act) -> bool:
@@ -81,42 +77,33 @@ def _passed_over(step: Step, act: Act) -> bool:
 
 
 def _role(step: Step, act: Act, written: Set[str]) -> Role | None:
-    if step.outcome in (Outcome.ERROR, Outcome.DECLINED) or act.signature is None:
+    if step.outcome is Outcome.DECLINED:
         return None
     match act.action:
         case Action.READ | Action.SEARCH | Action.FETCH | Action.WAIT:
             return Role.LOOK
         case Action.EDIT if act.paths:
             return Role.EDIT
-        case Action.CALL if step.tool.lower() not in _HARNESS_TOOLS:
+        case Action.CALL if step.tool.lower() not in _HARNESS_TOOLS and not is_coding(act.shape):
             return Role.WORK
         case Action.RUN if not any(_improvised(part, written) for part in act.parts or [act.shape]):
-            return Role.WORK if commands(act.shape) else Role.LOOK
+            return Role.WORK if tasks(act.shape) else Role.LOOK
     return None
 
 
-def _improvised(shape: str, written: Set[str]) -> bool:
-    """Whether it runs code that the model wrote for the occasion."""
-    last = shape.rpartition(" ")[2]
-    return last in _INTERPRETERS or last in _INLINE or last in written
+def _improvised(task: str, written: Set[str]) -> bool:
+    """Whether it writes code, or runs code that the model wrote for the occasion."""
+    return is_coding(task) or is_inline(task) or task.rpartition(" ")[2] in written
 
 
-def _chore(timeline: Timeline, index: int, shape: str, role: Role) -> Chore:
+def _move(timeline: Timeline, index: int) -> Move:
     step, act = timeline.steps[index], timeline.acts[index]
-    shell = bool(act.command) and role is not Role.EDIT
-    text = act.command if shell else act.target
+    shell = bool(act.command) and act.action not in (Action.EDIT, Action.CALL)
     if act.action is Action.CALL:
-        text, shell = msgspec.json.encode(step.arguments).decode(), False
-    return Chore(
-        index,
-        shape,
-        role,
-        timeline.call_of[index],
-        step.at,
-        step.seconds,
-        act.action,
-        step.tool,
-        text[:COMMAND_CHARACTERS],
-        shell,
-        whole=len(text) <= COMMAND_CHARACTERS,
+        text = msgspec.json.encode(step.arguments, order="sorted").decode()
+    else:
+        text = act.command if shell else act.target
+    whole = len(text) <= COMMAND_CHARACTERS and act.signature is not None
+    return Move(
+        index, timeline.call_of[index], step.at, step.seconds, text[:COMMAND_CHARACTERS], shell, whole
     )

@@ -1,16 +1,25 @@
 """Find the sequences of chores that several runs share, and keep one of each family."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from insights.detectors.routines.chores import Chore, Role, commands
+from insights.detectors.routines.chores import Chore, Role
+from insights.detectors.routines.vocabulary import is_general, tasks
 
 SHORTEST = 3
 LONGEST = 6
 # With fewer different things to do, a script is no shorter than `a && b`.
 MIN_TASKS = 3
+
+# With fewer programs that tell what the steps are for, their arguments must agree too.
+MIN_TELLING = 2
+
+# To edit a changelog or a manifest is a task of a routine. To edit code is the work itself.
+_UPKEEP = re.compile(r"(?:\.(?:md|rst|txt|json|toml|ya?ml|xml|cfg|ini|properties|plist)|[ /][A-Z]+)$")
+_NUMBER = re.compile(r"\d+")
 
 Shapes = tuple[str, ...]
 
@@ -26,28 +35,15 @@ class Routine(NamedTuple):
     performances: list[tuple[int, Sequence[Chore]]]  # each with its run
 
 
-def is_routine(chores: Sequence[Chore]) -> bool:
-    """Whether these steps, which a caller has seen recur, are worth a script."""
-    if Role.LOOK in (chores[0].role, chores[-1].role):
-        return False
-    work = {chore.shape for chore in chores if chore.role is Role.WORK}
-    tasks = {command for shape in work for command in commands(shape)}
-    edits = any(chore.role is Role.EDIT for chore in chores)
-    return len(work) > 1 and len(tasks) + edits >= MIN_TASKS
-
-
 def saved(chores: Sequence[Chore]) -> list[int]:
     """The steps whose model calls a script would spare. An edit takes one, and so does starting the script."""
-    needed = {chore.call for chore in chores if chore.role is Role.EDIT}
-    spared, running = [], False
-    for chore in chores:
-        if chore.role is Role.EDIT:
-            running = False
-        elif not running:
-            running = True
-            needed.add(chore.call)
-        elif chore.call is None or chore.call not in needed:
-            spared.append(chore.index)
+    needed = {move.call for chore in chores if chore.role is Role.EDIT for move in chore.moves}
+    spared = []
+    for edits, group in groupby(chores, lambda chore: chore.role is Role.EDIT):
+        if not edits:
+            first, *rest = (move for chore in group for move in chore.moves)
+            needed.add(first.call)
+            spared += [move.index for move in rest if move.call is None or move.call not in needed]
     return spared
 
 
@@ -68,7 +64,7 @@ def routines(stretches: Mapping[int, Sequence[Sequence[Chore]]], min_runs: int) 
         held: set[tuple[int, int]] = set()
         for run, stretch, start in sightings:
             chores = stretch[start : start + len(shapes)]
-            steps = {(run, chore.index) for chore in chores}
+            steps = {(run, chore.moves[0].index) for chore in chores}
             if taken.isdisjoint(steps) and held.isdisjoint(steps):
                 held |= steps
                 performances.append((run, chores))
@@ -102,8 +98,25 @@ def _recurring(
         for shape, grown in by_next.items():
             if len(grown) < min_runs or len({each.run for each in grown}) < min_runs:
                 continue
-            _, stretch, start = grown[0]
-            if length + 1 >= SHORTEST and is_routine(stretch[start : start + length + 1]):
-                yield (*shapes, shape), grown
+            if length + 1 >= SHORTEST and (worthy := _worth_a_script(grown, length + 1, min_runs)):
+                yield (*shapes, shape), worthy
             if length + 1 < LONGEST:
                 pending.append(((*shapes, shape), grown))
+
+
+def _worth_a_script(sightings: list[Sighting], length: int, min_runs: int) -> list[Sighting]:
+    """Those of one sequence's sightings that make a routine."""
+    chores = sightings[0].stretch[sightings[0].start :][:length]
+    work = {chore.shape for chore in chores if chore.role is Role.WORK}
+    done = {task for shape in work for task in tasks(shape)}
+    upkeep = any(chore.role is Role.EDIT and _UPKEEP.search(chore.shape) for chore in chores)
+    if Role.LOOK in (chores[0].role, chores[-1].role) or len(work) < 2 or len(done) + upkeep < MIN_TASKS:
+        return []
+    if sum(not is_general(task) for task in done) >= MIN_TELLING:
+        return sightings
+    alike = defaultdict(list)
+    for each in sightings:
+        steps = each.stretch[each.start : each.start + length]
+        alike[tuple(_NUMBER.sub("0", step.moves[0].text) for step in steps)].append(each)
+    runs, texts = max((len({each.run for each in group}), texts) for texts, group in alike.items())
+    return alike[texts] if runs >= min_runs else []
