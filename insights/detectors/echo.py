@@ -83,7 +83,11 @@ def _may_repeat(text: str, thresholds: Thresholds) -> bool:
     if len(text) < thresholds.min_words:
         return False
     words = text.split()
-    if len(text) > _SPACED * len(words) or (not text.isascii() and repetition.has_unspaced(text)):
+    # Scripts with no spaces take several bytes a character.
+    if (
+        len(text) > _SPACED * len(words)
+        or len(text.encode(errors="replace")) - len(text) >= thresholds.min_words
+    ):
         words = repetition.words(text)
     return all(
         len(words) - len(set(phrases)) >= _SHORTEST_STRETCH - 1

@@ -38,10 +38,6 @@ def words(text: str) -> list[str]:
     return re.findall(_WORD, text)
 
 
-def has_unspaced(text: str) -> bool:
-    return re.search(f"[{_UNSPACED}]", text) is not None
-
-
 def join(tokens: Iterable[str]) -> str:
     """Words as text again."""
     return re.sub(f"(?<=[{_UNSPACED}]) | (?=[{_UNSPACED}])", "", " ".join(filter(None, tokens)))

@@ -9,7 +9,8 @@ The steps of the streak, and the carry of their results.
 
 ## Stays silent
 When a call brings a new result, looks in a new place or changes something, however alike the words are.
-After a prompt or a compaction. For a single retry, waiting and status checks, to-do lists, declined calls and
+After a prompt or a compaction. For a single retry, one batch of calls, a row of searches for different things,
+waiting and status checks, to-do lists, declined calls and
 results that were not recorded. A loop that another kind explains is listed under that kind.
 
 ## Example
@@ -22,7 +23,8 @@ change its approach or ask after two fruitless tries. The live guard can interru
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby
+from functools import partial
+from itertools import accumulate, chain, groupby
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -31,10 +33,11 @@ from ingest.actions import Act, Action
 from ingest.trace import Kind, Step
 from insights.detectors import similarity
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
+from insights.detectors.idling import idle_spans
 from insights.detectors.masking import masked
-from insights.detectors.streaks import Twins, idle_spans, wording
 from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
+from insights.detectors.twins import Twins, wording
 
 
 class Thresholds(Struct, frozen=True):
@@ -59,15 +62,16 @@ class Facts(Struct, frozen=True):
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
     twins = Twins(timeline, thresholds.epsilon, thresholds.history)
+    # One retry, or one batch of calls, can be many steps. In a stall the repeats are themselves tried again.
+    goes_round = partial(twins.has_retries, count=min(thresholds.window, similarity.WINDOW) - 1)
     billed: list[int] = []
-    for span in idle_spans(timeline, thresholds.window):
-        repeats = {i: twin for i in span if (twin := twins.of(i)) is not None}
-        # One retry can be several steps: a thought, a reply and a call. A stall repeats a repeat.
-        if thresholds.window > 1 and repeats.keys().isdisjoint(repeats.values()):
+    for span in idle_spans(timeline, thresholds.window, goes_round):
+        streaks = [list(group) for near, group in groupby(span, twins.is_repeat) if near]
+        if not goes_round(list(chain.from_iterable(streaks))):
             continue
         billed = billed or _billed(timeline)
         stalled: list[int] = []
-        for streak in (list(group) for near, group in groupby(span, repeats.__contains__) if near):
+        for streak in streaks:
             tokens = billed[streak[-1] + 1] - billed[timeline.since[streak[0]]]
             verdict = similarity.verdict(len(streak), tokens, thresholds.window, thresholds.min_tokens)
             if verdict is similarity.Verdict.TRIPPED:
