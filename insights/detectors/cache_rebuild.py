@@ -10,7 +10,7 @@ The price paid for those tokens, less their price as a cache read.
 
 ## Stays silent
 At a run's start, after a compaction or a rewind, and when the context shrank. For side calls to another
-model, estimated usage, sources with no cache figures and models with no cache price. For a stray miss at a
+model, estimated usage, sources with no cache figures and models with no cache price. For stray misses at a
 provider that caches by itself, which no setting prevents.
 
 ## Example
@@ -22,8 +22,8 @@ Compact before a break, or start afresh after it, and change models between task
 more on every write, so it is suggested only where it would have made the affected runs cheaper.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 from typing import Annotated
 
@@ -34,6 +34,9 @@ from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
 from insights.detectors.rebuilds import FIVE_MINUTES, HOUR, Cause, Rebuild, rebuilds_of
 from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
+
+# A provider that caches by itself misses now and then. A prompt that keeps changing misses more than this.
+STRAY_MISS_RATE = 0.2
 
 
 class Thresholds(Struct, frozen=True):
@@ -53,6 +56,10 @@ class Facts(Struct, frozen=True):
     pause_seconds: float | None = None
     lifetime_seconds: int = FIVE_MINUTES
     waited_for: str = ""  # the tool call that the pause was spent in; empty if it was a person's break
+    subagent: bool = False
+    # For a miss with no known cause, what came just before it.
+    loaded_tools: bool = False
+    new_turn: bool = False
     # For a pause, and for the whole run, so the same in each of its findings: the dollars that a one-hour
     # cache would have saved on rebuilds, and those that it would have added to all other writes.
     hour_saves_usd: float = 0
@@ -69,7 +76,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
     for rebuild in by_cause[Cause.PAUSE]:
         yield _finding(timeline, [rebuild], hour)
     unknown = by_cause[Cause.UNKNOWN]
-    if len(unknown) < thresholds.min_misses:
+    if len(unknown) < max(thresholds.min_misses, STRAY_MISS_RATE * len(timeline.run.calls)):
         unknown = [rebuild for rebuild in unknown if rebuild.request.tokens.cache_write]
     for rebuild in by_cause[Cause.SWITCH] + unknown:
         yield _finding(timeline, [rebuild])
@@ -99,12 +106,13 @@ def _waited_for(timeline: Timeline, rebuild: Rebuild) -> str:
     for i in range(rebuild.before.step, rebuild.request.step):
         step = timeline.steps[i]
         if step.kind is Kind.TOOL and (step.seconds or 0) > rebuild.lifetime:
-            return clip(timeline.acts[i].shape or step.tool)
+            return clip(timeline.acts[i].shape if timeline.acts[i].command else step.tool)
     return ""
 
 
 def _finding(timeline: Timeline, group: list[Rebuild], hour: tuple[float, float] = (0, 0)) -> Finding[Facts]:
     first = group[0]
+    between = timeline.steps[first.before.step : first.request.step] if first.cause is Cause.UNKNOWN else []
     facts = Facts(
         cause=first.cause,
         agent=timeline.run.agent,
@@ -115,6 +123,9 @@ def _finding(timeline: Timeline, group: list[Rebuild], hour: tuple[float, float]
         pause_seconds=first.pause,
         lifetime_seconds=first.lifetime,
         waited_for=_waited_for(timeline, first) if first.cause is Cause.PAUSE else "",
+        subagent=timeline.run.parent_id is not None,
+        loaded_tools=any(step.tool.lower().replace("_", "") == "toolsearch" for step in between),
+        new_turn=any(step.kind is Kind.PROMPT for step in between),
         hour_saves_usd=hour[0],
         hour_adds_usd=hour[1],
     )
@@ -122,7 +133,7 @@ def _finding(timeline: Timeline, group: list[Rebuild], hour: tuple[float, float]
         Cause.PAUSE: f"after a pause of {_duration(first.pause or 0)}",
         Cause.SWITCH: f"on the change from {code(facts.previous_model)} to {code(facts.model)}",
         Cause.OFF: f"over {plural(facts.calls, 'call')} with no cache",
-        Cause.UNKNOWN: "while the cache should have held them",
+        Cause.UNKNOWN: "just after tools were loaded" if facts.loaded_tools else "with the cache still warm",
     }[facts.cause]
     return Finding(
         subject=facts.cause.value,
@@ -148,7 +159,9 @@ def hour_cache_gain(runs: Sequence[Sequence[Finding[Facts]]]) -> float:
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = [finding.facts for run in runs for finding in run]
     calls = plural(sum(each.calls for each in facts), "model call")
-    paid = f"{calls} in {plural(len(runs), 'run')} paid full price for {sum(f.tokens for f in facts):,} tokens"
+    paid = (
+        f"{calls} in {plural(len(runs), 'run')} paid full price for {sum(f.tokens for f in facts):,} tokens"
+    )
     largest = max(facts, key=lambda each: each.tokens)
     match largest.cause:
         case Cause.PAUSE:
@@ -181,25 +194,44 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
             return Wording(
                 "The prompt cache is lost in mid-conversation",
                 f"{paid} that had been cached, with no long pause, change of model or compaction before them. "
-                "The log does not show why. The usual cause is a change near the start of the prompt.",
-                "See what changed just before the cited steps. Connect MCP servers and settle tools, modes and "
-                "instruction files before a long conversation begins, and keep clocks out of the system prompt.",
+                "The usual cause is a change near the start of the prompt.",
+                _advise_on_misses(facts),
             )
 
 
+def _mostly(facts: list[Facts], test: Callable[[Facts], object]) -> bool:
+    return 2 * sum(each.tokens for each in facts if test(each)) >= sum(each.tokens for each in facts)
+
+
+def _advise_on_misses(facts: list[Facts]) -> str:
+    if _mostly(facts, lambda each: each.loaded_tools):
+        return (
+            "Most of this was lost just after a tool search loaded more tools. Have the tools that this "
+            "project always needs loaded from the start, while the context is small."
+        )
+    if _mostly(facts, lambda each: each.new_turn):
+        return (
+            "Most of this was lost at the start of a turn. Between the turns of a long conversation, leave "
+            "the mode, effort, MCP servers and instruction files as they are, or compact before changing them."
+        )
+    return (
+        "Most of this was lost in the middle of a turn. If a gateway is in the way, check that it sends a "
+        "conversation to one region and account. Keep clocks and other changing text out of the system prompt."
+    )
+
+
 def _advise_on_pauses(facts: list[Facts], gain: float) -> str:
-    if gain > 0:
-        setting = ' (`"promptCacheTtl": "1h"`)' if any(f.agent == "claude-code" for f in facts) else ""
+    if gain > 0 and _mostly(facts, lambda each: each.lifetime_seconds < (each.pause_seconds or 0) < HOUR):
+        name = "subagentPromptCacheTtl" if _mostly(facts, lambda each: each.subagent) else "promptCacheTtl"
+        setting = f' (`"{name}": "1h"`)' if any(each.agent == "claude-code" for each in facts) else ""
         return (
             f"Use the one-hour cache{setting} for work like this. In these runs it would have saved more on "
-            "rebuilds than its dearer writes would have cost. Before a longer break, compact."
+            "rebuilds than its dearer writes would have cost. It makes runs with no such pause dearer."
         )
-    waits: Counter[str] = Counter()
-    for each in facts:
-        waits[each.waited_for] += each.tokens
-    if tool := waits.most_common(1)[0][0]:
+    if _mostly(facts, lambda each: each.waited_for):
+        tool = max((each for each in facts if each.waited_for), key=lambda each: each.tokens).waited_for
         advice = (
-            f"Most of this was lost while {code(tool)} ran or waited for an answer. Answer or approve it "
+            f"Most of this was lost while a call such as {code(tool)} ran or waited for an answer. Answer it "
             "sooner, or have slow work run in the background and be checked before the cache expires."
         )
     else:
@@ -207,7 +239,7 @@ def _advise_on_pauses(facts: list[Facts], gain: float) -> str:
             "Compact before a break, while the cache is still warm, or start a new conversation after it "
             "instead of resuming a long one."
         )
-    if any(each.hour_adds_usd for each in facts):
+    if gain < 0:
         advice += " A one-hour cache would have cost more than it saved in these runs."
     return advice
 

@@ -28,12 +28,15 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Action
 from insights.detectors.base import Claim, CrossRun, Detector, Finding, Theme, Wording
-from insights.detectors.failures import failure_of
+from insights.detectors.failures import failure_of, is_crash, is_red
 from insights.detectors.patterns import LENGTH, events_of
-from insights.detectors.text import code, plural
+from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
 
 Shapes = tuple[str, ...]
+
+# Looking for what is not there, and an edit that misses, are how an agent finds its way.
+_ERRANDS = (Action.RUN, Action.CALL, Action.FETCH)
 
 
 class Thresholds(Struct, frozen=True):
@@ -64,42 +67,59 @@ class Signal(Struct, array_like=True):
 
 def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
     events = events_of(timeline)
-    misses = []
-    for position, (i, event) in enumerate(events.items()):
-        result = timeline.steps[i].result or ""
-        if event.failed and timeline.acts[i].action in (Action.RUN, Action.CALL, Action.FETCH):
-            if "Traceback (most" not in result and (failure := failure_of(result)):
-                misses.append(Miss(position, i, failure.line))
+    misses = [
+        Miss(position, i, error)
+        for position, (i, event) in enumerate(events.items())
+        if event.failed and (error := _error(timeline, i))
+    ]
     return Signal(tuple(event.name for event in events.values()), misses) if len(events) >= LENGTH else None
 
 
-def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
-    # By the sequence, and the place in it of the call that failed.
+def _error(timeline: Timeline, i: int) -> str:
+    """What a failed call said. Empty if it is the kind of failure that ordinary work is made of."""
+    result = timeline.steps[i].result or ""
+    if timeline.acts[i].action not in _ERRANDS or is_crash(result) or is_red(result):
+        return ""
+    failure = failure_of(result)
+    return failure.line if failure else clip(result, 160)
+
+
+def _failing(signals: Mapping[int, Signal]) -> dict[tuple[Shapes, int], dict[int, list[Miss]]]:
+    """Each run's failures, by a sequence that holds them and their place in it."""
     failing: dict[tuple[Shapes, int], dict[int, list[Miss]]] = defaultdict(lambda: defaultdict(list))
-    missed: Counter[str] = Counter()
     for run, signal in signals.items():
         for miss in signal.misses:
-            missed[signal.shapes[miss.position]] += 1
             for place in range(min(LENGTH, miss.position + 1)):
                 shapes = signal.shapes[miss.position - place : miss.position - place + LENGTH]
                 if len(shapes) == LENGTH and shapes.count(shapes[place]) == 1:
                     failing[shapes, place][run].append(miss)
-    frequent = [key for key, runs in failing.items() if len(runs) >= thresholds.min_runs]
-    if not frequent:
+    return failing
+
+
+def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
+    failing = {key: runs for key, runs in _failing(signals).items() if len(runs) >= thresholds.min_runs}
+    if not failing:
         return
+    wanted = {shapes for shapes, _ in failing}
     sightings: Counter[Shapes] = Counter()
     calls: Counter[str] = Counter()
+    missed: Counter[str] = Counter()
     for signal in signals.values():
-        sightings.update(zip(*(signal.shapes[start:] for start in range(LENGTH)), strict=False))
+        windows = zip(*(signal.shapes[start:] for start in range(LENGTH)), strict=False)
+        sightings.update(filter(wanted.__contains__, windows))
         calls.update(signal.shapes)
+        missed.update(signal.shapes[miss.position] for miss in signal.misses)
     all_calls, all_missed = calls.total(), missed.total()
     reported = set()
-    for shapes, place in sorted(frequent, key=lambda key: (-len(failing[key]), -key[1], key[0])):
+    for shapes, place in sorted(failing, key=lambda key: (-len(failing[key]), -key[1], key[0])):
         runs, shape, seen = failing[shapes, place], shapes[place], sightings[shapes]
         usual = (all_missed - missed[shape]) / (all_calls - calls[shape])
         failures = sum(map(len, runs.values()))
         # A run's failures count once, so that one loop cannot make a pattern.
         rate = len(runs) / (seen - failures + len(runs))
+        if place < LENGTH - 1:
+            # The calls after a failure may be the answer to it, and then such a sequence always holds one.
+            rate = min(rate, missed[shape] / calls[shape])
         if shape not in reported and rate >= max(thresholds.min_rate, thresholds.min_ratio * usual):
             reported.add(shape)
             for run, misses in runs.items():
@@ -115,9 +135,9 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     failing, sequence = code(facts.failing, 40), ", ".join(code(shape, 40) for shape in facts.sequence)
     return Wording(
         f"{failing} often fails in the sequence {sequence}",
-        f"It failed there {facts.failures:,} of {plural(facts.sightings, 'time')}, while {facts.usual_rate:.0%} of "
-        f"the project's other calls failed. One error was {code(error, 160)}.",
-        f"Compare the cited failures, and tell agents what to check before they call {failing}.",
+        f"It failed there {facts.failures:,} of {plural(facts.sightings, 'time')}, while "
+        f"{facts.usual_rate:.0%} of the project's other calls failed. The commonest error was {code(error, 160)}.",
+        f"Mend {failing} if the fault is its own. If not, tell agents what to check before they call it.",
     )
 
 

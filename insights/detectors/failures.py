@@ -60,11 +60,11 @@ _RULES = (
     (Fault.MODULE, "in @inc", r"can't locate (\S+) in @INC"),
     (Fault.TASK, "missing script", rf"missing script: {_NAME}{_END}"),
     (Fault.TASK, "no rule to make", rf"no rule to make target {_NAME}\.\s+stop"),
-    (Fault.TASK, "command", rf"{_REFUSED} (?:sub)?command:? (?=['\"`]){_NAME}{_END}"),
+    (Fault.TASK, "command", rf"{_REFUSED} (?:sub)?command:? (?=['\"`]\w){_NAME}{_END}"),
     (Fault.TASK, " found", r"""(?:command|task|script) ['"]([^'"]+)['"] (?:not|could not be) found"""),
     (Fault.TASK, "is not a ", r"'([^']+)' is not a \w+ command"),
     (Fault.TASK, "not contain recipe", rf"not contain recipes? {_NAME}{_END}"),
-    (Fault.FLAG, "option", rf"{_REFUSED} option(?::| --(?= ))? {_FLAG}"),
+    (Fault.FLAG, "option", rf"{_REFUSED} option(?:: | -- | (?=\W)){_FLAG}"),
     (Fault.FLAG, "flag", rf"(?:{_REFUSED} (?:shorthand )?flag|flag provided but not defined):? {_FLAG}"),
     (Fault.FLAG, "argument", rf"{_REFUSED} arguments?:? (?=['\"`]?-){_FLAG}"),
     (Fault.PATH, "no such file", r"""no such file or directory[:,] (?:\w+ )?['"]([^'"]+)"""),
@@ -80,19 +80,25 @@ _DECORATION = r"\x1b\[[0-9;?]{0,32}[A-Za-z]|</?tool_use_error>"
 # What test runners, compilers and linters say about the code under development.
 _RED = (
     r"(?m)\b[1-9]\d{0,5} (?:tests? |examples? |specs? )?(?:failed|failing|failures?|problems?)\b"
-    r"|^\W{0,8}(?:FAIL|not ok )|\bFAILED\b|\bFailures: [1-9]|Assertion ?(?:Failed)?Error|panicked at"
-    r"|(?:Syntax|Indentation|Compile)Error|\berror(?:\[E\d| [A-Z]{2}\d)|\bFound [1-9]\d{0,5} (?:error|diagnostic)"
-    r"|\.\w{1,5}:\d{1,6}:(?:\d{1,4}:| error)|\.\w{1,5}:\d{1,6}:\d{1,4} - error|COMPILATION ERROR"
+    r"|^\W{0,8}(?:FAIL|not ok )|\bFAILED\b(?<!BUILD FAILED)|\bFailures: [1-9]|Assertion(?:Failed)?Error"
+    r"|panicked at|(?:Syntax|Indentation|Compile)Error|\berror(?:\[E\d| [A-Z]{2}\d)|COMPILATION ERROR"
+    r"|\bFound [1-9]\d{0,5} (?:error|diagnostic)|\.\w{1,5}:\d{1,6}:(?:\d{1,4}(?::| - error)| error)"
 )
-# Lines that every failure of a program has, and those that only say where or what next.
+# Lines that every failure of a program has, those that only say where or what next, and passing trouble.
 _GENERIC = (
-    r"^\W*(?:traceback|warn|hint|note|usage|at |file \"|raise |npm (?:warn|notice))|exit(?:ed with)? (?:code|status)"
-    r"|command failed|\*\*\* \[|complete log|for more info|try again|timed? ?out|\b(?:429|50[0234])\b"
+    r"^\W*(?:traceback|warn|hint|note|usage|at |file \"|raise |npm (?:warn|notice|error code))"
+    r"|exit(?:ed with)? (?:code|status)|(?:command|build) failed|\*\*\* \[|complete log|for more info"
+    r"|error (?:has )?occurred\W*$|went wrong|(?:unknown|unexpected|internal server) error\W*$"
+    r"|try again|timed? ?out|\b(?:429|50[0234])\b"
 )
-_COMPLAINT = r"error|fatal|exception|denied|refus|fail|cannot|can't|could not|couldn't|unable|invalid|must|requir|\bnot?\b"
-_PARTICULAR = r"[^\s/\\]*[/\\]\S*|(?<![\w-])[\w.-]*\d[\w.-]*|(?<=branch )\S+"
+_COMPLAINT = (
+    r"error|fatal|exception|denied|refus|reject|fail|cannot|can't|couldn't|unable|invalid|missing|must"
+    r"|requir|\bnot?\b"
+)
+# Paths, words with a digit in them, and branch names.
+_PARTICULAR = r"(?<!\S)\S*[/\\]\S*|(?<![\w.-])[\w.-]*\d[\w.-]*|(?<=branch )\S+"
 # With fewer words a line says that something failed, not what.
-_FEWEST_WORDS = 4
+_FEWEST_WORDS = 3
 
 
 def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure | None:
@@ -111,7 +117,7 @@ def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure |
     if path and lines and re.search(_UNNAMED_PATH, lines[0], re.I):
         return Failure(Fault.PATH, _relative(path, cwd), lines[0].partition(". ")[0])
     # A stack trace ends with its cause. Other programs start with it.
-    for line in lines[::-1] if "Traceback (most" in result[:EDGE_LENGTH] else lines:
+    for line in lines[::-1] if is_crash(result) else lines:
         if re.search(_COMPLAINT, line, re.I) and not re.search(_GENERIC, line, re.I):
             gist = re.sub(_PARTICULAR, "#", line).lower()
             if sum(word != "#" for word in gist.split()) >= _FEWEST_WORDS:
@@ -122,6 +128,10 @@ def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure |
 def is_red(result: str) -> bool:
     """Whether a test, build or lint ran, and found fault with the code."""
     return bool(re.search(_RED, _edges(result)))
+
+
+def is_crash(result: str) -> bool:
+    return "Traceback (most recent" in result
 
 
 def _edges(result: str) -> str:
@@ -141,7 +151,8 @@ def _named(lines: list[str], cwd: str | None) -> Failure | None:
         if cue in whole:
             for line, lower in zip(lines, lowered, strict=True):
                 if cue in lower and (match := re.search(pattern, line, re.I)):
-                    return Failure(fault, _relative(match[1], cwd), line)
+                    name = match[1].lower() if fault is Fault.HOOK else _relative(match[1], cwd)
+                    return Failure(fault, name, line.partition("\\n\\n")[0])
     return None
 
 

@@ -1,15 +1,15 @@
 """A very large result that is sent again with every later model call.
 
 ## Finds
-A tool result of 10,000 tokens or more that stays in the context for ten or more model calls. One command,
-file or tool is one insight.
+A tool result of 7,000 tokens or more that ten or more later model calls send again, until 250,000 tokens
+of it have been carried for nothing. One command, file or tool is one insight.
 
 ## Costs
 Carrying the part of the result beyond a reasonable size, until a compaction or the run's end.
 
 ## Stays silent
 When the run ends or compacts soon after, or its usage shows that the model was not sent the whole result.
-For a subagent's report, a skill's text, a file that the agent then edits and one that a person named.
+For a subagent's report. Files and diffs are what an agent works on, so they count only from twice the size.
 
 ## Example
 `kubectl logs api` prints 30,000 tokens, and the next 40 model calls each pay for them again.
@@ -18,14 +18,15 @@ For a subagent's report, a skill's text, a file that the agent then edits and on
 Filter the output, or write it to a file and search that. Read a large file by ranges.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from ingest.actions import Act, Action
-from ingest.trace import Kind, Outcome
+from ingest.actions.syntax import parse
+from ingest.trace import Kind, Step
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
 from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
@@ -35,10 +36,16 @@ BYTES_PER_TOKEN = 4
 _UNASKED = (Action.DELEGATE, Action.PLAN, Action.ASK, Action.UNKNOWN)
 
 
+# A file or a diff is what the agent works on, and may be this many times as large as other output.
+MATERIAL_ALLOWANCE = 2
+
+
 class Thresholds(Struct, frozen=True):
-    min_tokens: Annotated[int, Meta(ge=1, description="Tokens that make a result very large")] = 10_000
+    # Just under the size at which agents cut a command's output.
+    min_tokens: Annotated[int, Meta(ge=1, description="Tokens that make a result very large")] = 7_000
     min_calls: Annotated[int, Meta(ge=1, description="Later model calls that must carry it")] = 10
     reasonable_tokens: Annotated[int, Meta(ge=0, description="Tokens of it that are not charged")] = 2_500
+    min_carried: Annotated[int, Meta(ge=1, description="Its other tokens, times the later calls")] = 250_000
 
 
 class Facts(Struct, frozen=True):
@@ -54,11 +61,7 @@ class Facts(Struct, frozen=True):
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
     steps = timeline.steps
-    sizes = {
-        i: len((steps[i].result or "").encode(errors="replace")) // BYTES_PER_TOKEN
-        for i in timeline.tool_steps
-    }
-    large = [i for i, tokens in sizes.items() if tokens >= thresholds.min_tokens]
+    large = {i: size for i in timeline.tool_steps if (size := _size(steps[i])) >= thresholds.min_tokens}
     if not large:
         return
     first_steps: dict[int, int] = {}
@@ -67,35 +70,37 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
             first_steps.setdefault(call, i)
     calls, starts = list(first_steps), list(first_steps.values())
     ends = [i for i, step in enumerate(steps) if step.kind is Kind.COMPACTION] + [len(steps)]
-    edited = {path for act in timeline.acts if act.action is Action.EDIT for path in act.paths}
-    for i in large:
+    for i, size in large.items():
         act = timeline.acts[i]
-        if act.action in _UNASKED or steps[i].outcome is Outcome.DECLINED:
-            continue
-        if act.action is Action.READ and not edited.isdisjoint(act.paths):
-            continue
         following = bisect_right(starts, i)
-        carriers = bisect_right(starts, ends[bisect_right(ends, i)] - 1) - following
-        if carriers < thresholds.min_calls:
+        carriers = bisect_left(starts, ends[bisect_right(ends, i)]) - following
+        if act.action in _UNASKED or carriers < thresholds.min_calls:
             continue
-        tokens = min(sizes[i], _growth(timeline, timeline.call_of[i], calls[following]) or sizes[i])
-        if tokens >= thresholds.min_tokens and tokens > thresholds.reasonable_tokens:
-            name = _name(act)
-            excess = tokens - thresholds.reasonable_tokens
+        growth = _growth(timeline, timeline.call_of[i], calls[following])
+        tokens = size if growth is None else min(size, growth)
+        excess = tokens - thresholds.reasonable_tokens
+        allowed = thresholds.min_tokens * (MATERIAL_ALLOWANCE if _is_material(act) else 1)
+        if tokens >= allowed and excess * carriers >= thresholds.min_carried:
             facts = Facts(
-                act.action,
-                name,
-                clip(act.target, 200),
-                bool(act.command),
-                timeline.run.agent,
-                tokens,
-                excess,
-                carriers,
+                action=act.action,
+                name=_name(steps[i], act),
+                call=clip(act.command or act.target, 200),
+                shell=bool(act.command),
+                agent=timeline.run.agent,
+                tokens=tokens,
+                excess_tokens=excess,
+                calls=carriers,
             )
-            detail = (
-                f"{code(act.target, 60)} gave about {tokens:,} tokens, carried by {plural(carriers, 'call')}"
-            )
-            yield Finding(name, (i,), detail, facts, Claim(carry=((i, excess),)))
+            detail = f"{code(facts.call, 60)} gave about {tokens:,} tokens, which {carriers:,} calls carried"
+            yield Finding(facts.name, (i,), detail, facts, Claim(carry=((i, excess),)))
+
+
+def _size(step: Step) -> int:
+    return len((step.result or "").encode(errors="replace")) // BYTES_PER_TOKEN
+
+
+def _is_material(act: Act) -> bool:
+    return act.action is Action.READ or any(part.endswith(("diff", "git show")) for part in act.parts)
 
 
 def _growth(timeline: Timeline, issuer: int | None, carrier: int) -> int | None:
@@ -105,34 +110,38 @@ def _growth(timeline: Timeline, issuer: int | None, carrier: int) -> int | None:
     before, after = timeline.run.calls[issuer], timeline.run.calls[carrier]
     if not before.tokens or not after.tokens or before.estimated or before.model != after.model:
         return None
-    return max(after.tokens.context - before.tokens.context, 1) if after.tokens.context else None
+    return growth if (growth := after.tokens.context - before.tokens.context) > 0 else None
 
 
-def _name(act: Act) -> str:
-    return clip(act.paths[0] if act.action is Action.READ and len(act.paths) == 1 else act.shape, 200)
+def _name(step: Step, act: Act) -> str:
+    if act.action is Action.READ and act.paths:
+        return clip(", ".join(act.paths), 200)
+    if act.action is Action.RUN or not act.command:
+        return act.shape if act.command else step.tool
+    programs = (command.words[0] for command in parse(act.command) if command.words)
+    return next((program for program in programs if program not in ("cd", "pwd", "echo")), act.shape)
 
 
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = [finding.facts for run in runs for finding in run]
     worst = max(facts, key=lambda each: each.excess_tokens * each.calls)
-    body = (
-        f"{code(worst.call, 120)} returned about {worst.tokens:,} tokens, and {plural(worst.calls, 'later model call')} "
-        "sent them again."
-    )
+    later = plural(worst.calls, "later model call")
+    body = f"{code(worst.call, 120)} returned about {worst.tokens:,} tokens, and {later} sent them again."
     if len(facts) > 1:
         body += f" That is the costliest of {len(facts):,} such results in {plural(len(runs), 'run')}."
-    name = code(worst.name, 60)
+    name = code(worst.name)
+    title = f"Output of {name} fills the context"
     if worst.action is Action.READ:
         title = f"Reading {name} fills the context"
-        advice = f"Have agents search {name} first and read only the lines that they need."
+        advice = f"Tell agents to search {name} first, and read only the lines that they need."
     elif worst.action is Action.SEARCH:
         title = f"Broad searches with {name} fill the context"
-        advice = "Have agents list or count the matching files first, leave out generated ones, and limit the matches."
+        advice = f"Tell agents to narrow {name}: file names or counts first, one folder, a limit on results."
+    elif worst.action is Action.POLL:
+        advice = "Tell agents to send the output of long-running commands to a file, and read only its end."
     elif worst.shell:
-        title = f"Output of {name} fills the context"
-        advice = f"Have agents ask {name} for less, or send its output to a file and search that."
+        advice = f"Tell agents to ask {name} for less, or to send its output to a file and search that."
     else:
-        title = f"Results of {name} fill the context"
         advice = f"Call {name} with a filter or limit, or from a subagent that reports only what is needed."
     return Wording(title, body, advice)
 

@@ -72,6 +72,7 @@ class Signal(Struct, array_like=True):
     subagent: bool
     shape: str
     span: tuple[int, int]
+    seconds: float | None  # of its median call: one wait for approval would decide a mean
 
 
 def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
@@ -83,8 +84,10 @@ def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
         s.kind is Kind.PROMPT and s.author is not Author.HARNESS for s in timeline.steps[own[0] : own[-1]]
     )
     shape = Counter(timeline.acts[i].shape for i in own).most_common(1)[0][0]
+    times = [seconds for i in own if (seconds := timeline.steps[i].seconds) is not None]
+    subagent = timeline.run.parent_id is not None
     return Signal(
-        summary.features, requests + 1, timeline.run.parent_id is not None, shape, (own[0], own[-1])
+        summary.features, requests + 1, subagent, shape, (own[0], own[-1]), median(times) if times else None
     )
 
 
@@ -96,7 +99,7 @@ def _value(signal: Signal, measure: Measure) -> float | None:
         case Measure.CALLS:
             return features.call_count / signal.requests
         case Measure.DURATION:
-            return None if features.mean_duration_ms is None else features.mean_duration_ms / 1000
+            return signal.seconds
 
 
 def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
@@ -154,12 +157,13 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         ),
         Measure.DURATION: (
             "waited far longer for tools",
-            "Look for a call that hung or waited for approval.",
+            "Look for a slow service, or calls that awaited approval.",
         ),
     }[worst.measure]
     return Wording(
         f"{plural(len(runs), 'run')} {did} than is usual here",
-        f"The furthest of {worst.compared:,} runs: {_contrast(worst)}. Its commonest call was {code(worst.shape)}.",
+        f"The furthest of {worst.compared:,} runs: {_contrast(worst)}. "
+        f"Its commonest call was {code(worst.shape)}.",
         advice,
     )
 

@@ -1,0 +1,153 @@
+"""The specific failures that one run tripped on, each with its detour and the way out that the run found."""
+
+import re
+import shlex
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from ingest.actions import Action
+from ingest.actions.shapes import shape_of
+from ingest.trace import Author, Outcome
+from insights.detectors.failures import Failure, Fault, failure_of, is_crash, is_red
+from insights.detectors.recovery import Recovery, culprit, recover
+from insights.detectors.text import clip
+from insights.detectors.timeline import Timeline
+
+# A pipe hides a command's exit status. A longer result than this did more than complain.
+PIPED_FAILURE_LENGTH = 600
+# Mending what a hook found takes this many times more calls than mending a call.
+HOOK_PATIENCE = 4
+# A failure that a run has not got past after so many tries is a loop, and is searched no further.
+MAX_SEARCHES = 10
+CALL_LENGTH = 200
+_TRIMMING = re.compile(r"(?: 2>&1)?(?: \| (?:head|tail)(?: -n)?(?: -?\d{1,6})?)?$")
+
+
+class Facts(Struct, frozen=True, omit_defaults=True):
+    """A failure, and a way out of it."""
+
+    fault: Fault
+    name: str  # the command, module, task, flag, path or hook
+    error: str
+    failed: str
+    shape: str  # of the failed command, or the tool
+    worked: str = ""
+    first: tuple[str, ...] = ()  # calls that had to come before the one that worked
+    swap: tuple[str, str] | None = None  # where only its start changed: "rspec", "bundle exec rspec"
+    shell: bool = True  # whether the calls are shell commands
+    # What most runs changed: an option, "NAME=" for a variable or argument, "cd web", "without -P".
+    change: str = ""
+
+
+class Trip(Struct, array_like=True):
+    fingerprint: str
+    facts: Facts
+    failed: list[int]
+    detour: list[int] = []
+    worked: int | None = None
+    changes: list[str] = []
+
+
+def trips_of(timeline: Timeline, window: int) -> list[Trip]:
+    """`window` is how many calls after a failure may hold the way out. A person's prompt ends the search."""
+    own = timeline.tool_steps
+    failures = {i: failure for i in own if (failure := _failure(timeline, i))}
+    groups = defaultdict(list)
+    for i, failure in failures.items():
+        groups[failure.fingerprint].append(i)
+    prompts = [i for i, step in enumerate(timeline.steps) if step.author is Author.PERSON]
+    prompts.append(len(timeline.steps))
+    trips = []
+    for fingerprint, failed in groups.items():
+        trip = Trip(fingerprint, _facts(timeline, failed[0], failures[failed[0]]), failed)
+        trips.append(trip)
+        for i in failed[:MAX_SEARCHES]:
+            failure, start, end = failures[i], bisect_right(own, i), prompts[bisect_right(prompts, i)]
+            reach = window * (HOOK_PATIENCE if failure.fault is Fault.HOOK else 1)
+            later = [j for j in own[start : start + reach] if j < end and not _siblings(timeline, i, j)]
+            passed = [j for j in later if j not in failures and _passed(timeline, j)]
+            if recovery := recover(timeline, i, failure, passed):
+                trip.facts = _facts(timeline, i, failure, recovery)
+                trip.worked, trip.changes = recovery.step, sorted(recovery.changes)
+                trip.detour = [j for j in later if j < recovery.step and _looks_into(timeline, j, failure)]
+                break
+    return trips
+
+
+def _unsure(timeline: Timeline, i: int) -> bool:
+    """Whether a call may have failed though it is not marked so."""
+    outcome = timeline.steps[i].outcome
+    return outcome is Outcome.UNKNOWN or (outcome is Outcome.OK and "|" in timeline.acts[i].command)
+
+
+def _failure(timeline: Timeline, i: int) -> Failure | None:
+    step, act = timeline.steps[i], timeline.acts[i]
+    if not step.result or act.action is Action.PLAN:
+        return None
+    if step.outcome is Outcome.ERROR:
+        unlikely = [Fault.OTHER] if act.action is Action.EDIT else []  # a slip that the tool itself explains
+    elif act.action is Action.RUN and _unsure(timeline, i) and len(step.result) <= PIPED_FAILURE_LENGTH:
+        if "||" in act.command:
+            return None  # it was expected
+        unlikely = [Fault.OTHER, Fault.PATH]
+    else:
+        return None
+    failure = failure_of(step.result, act.paths[0] if act.paths else "", timeline.run.cwd)
+    if not failure or failure.fault in unlikely:
+        return None
+    return failure if not act.command or culprit(act, failure) else None
+
+
+def _siblings(timeline: Timeline, failed: int, i: int) -> bool:
+    """A call that was sent together with the failed one is no answer to it."""
+    return timeline.call_of[i] is not None and timeline.call_of[i] == timeline.call_of[failed]
+
+
+def _passed(timeline: Timeline, i: int) -> bool:
+    result = timeline.steps[i].result
+    if _unsure(timeline, i):
+        return result is not None and not is_crash(result) and not is_red(result)
+    return timeline.steps[i].outcome is Outcome.OK
+
+
+def _looks_into(timeline: Timeline, i: int, failure: Failure) -> bool:
+    """Whether a call was spent on the failure, and not on other work in between."""
+    act = timeline.acts[i]
+    if failure.fault in (Fault.HOOK, Fault.OTHER) or act.changes:
+        return False
+    if act.action is not Action.SEARCH and (
+        act.action is not Action.RUN or is_red(timeline.steps[i].result or "")
+    ):
+        return False
+    word = failure.name.rpartition("/")[2].partition(".")[0]
+    return len(word) > 1 and word in act.target
+
+
+def _call(timeline: Timeline, i: int, words: Sequence[str] = ()) -> str:
+    """On one line. Of a script, only the command that matters: `words`."""
+    step, act = timeline.steps[i], timeline.acts[i]
+    if act.command:
+        long = "\n" in act.command or len(act.command) > CALL_LENGTH
+        return _TRIMMING.sub("", clip(shlex.join(words) if long and words else act.command, CALL_LENGTH))
+    if act.action is Action.CALL and isinstance(step.arguments, dict):
+        fields = " ".join(f"{key}={clip(str(value), 40)}" for key, value in step.arguments.items())
+        return clip(f"{step.tool} {fields}", CALL_LENGTH)
+    return clip(f"{step.tool} {act.target.removeprefix(step.tool)}", CALL_LENGTH)
+
+
+def _facts(timeline: Timeline, i: int, failure: Failure, recovery: Recovery | None = None) -> Facts:
+    words = culprit(timeline.acts[i], failure)
+    return Facts(
+        fault=failure.fault,
+        name=failure.name,
+        error=failure.line,
+        failed=_call(timeline, i, words),
+        shape=shape_of(words)[0] if words else timeline.steps[i].tool,
+        worked=_call(timeline, recovery.step, recovery.words) if recovery else "",
+        first=tuple(_call(timeline, j) for j in recovery.first) if recovery else (),
+        swap=recovery.swap if recovery else None,
+        shell=bool(words),
+    )
