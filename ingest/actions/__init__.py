@@ -14,4 +14,9 @@ _SAY = Act(Action.SAY)
 
 def describe(step: Step, cwd: str | None = None) -> Act:
     """`cwd` is the run's folder. Paths inside it are given relative to it."""
-    return describe_tool(step.tool, step.arguments, cwd) if step.kind is Kind.TOOL else _SAY
+    if step.kind is not Kind.TOOL:
+        return _SAY
+    try:
+        return describe_tool(step.tool, step.arguments, cwd)
+    except RecursionError:  # arguments too deep to compare are as good as unrecorded
+        return describe_tool(step.tool, None, cwd)

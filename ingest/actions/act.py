@@ -34,7 +34,7 @@ class Act(Struct, frozen=True):
     command: str = ""  # the shell text, unwrapped from `bash -lc` and the like
     # The shape of each command of a compound one: "git add", "git commit".
     parts: tuple[str, ...] = ()
-    # It changes files or the environment if it succeeds: an edit, a redirect, `mv`, `git checkout`, an install.
+    # It changes files or the environment if it succeeds: an edit, `mv`, `git checkout`, an install.
     changes: bool = False
     paths: tuple[str, ...] = ()  # the files that it reads or edits
     # The first and last line that a read asks for, from 1. A last line of None is the end of the file.

@@ -6,8 +6,7 @@ from ingest.actions.shapes import names
 
 _PROGRAMS = names("""
     mv cp rm rmdir mkdir touch ln chmod chown patch truncate install rsync scp unzip gunzip dd kill pkill
-    killall black isort rustfmt autopep8 dos2unix venv virtualenv useradd trash wget Remove-Item New-Item
-    Move-Item Copy-Item Set-Content Add-Content Out-File Stop-Process
+    killall black isort rustfmt autopep8 dos2unix venv virtualenv useradd trash wget
 """)
 _GIT = names("""
     add am apply checkout cherry-pick clean clone commit init merge mv pull push rebase reset restore revert

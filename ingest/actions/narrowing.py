@@ -8,8 +8,8 @@ from ingest.actions.syntax import Command
 
 Lines = tuple[int, int | None]
 
-GREPS = names("grep egrep fgrep rg ag ack Select-String findstr")
-WHOLE = names("cat nl bat less more Get-Content")
+GREPS = names("grep egrep fgrep rg ag ack")
+WHOLE = names("cat nl bat less more")
 
 _COUNT = re.compile(r"(?:^| )(?:-n ?|--lines[= ]|-)([+-]?\d{1,9})(?= |$)")
 _RANGE = re.compile(r"(\d{1,9})(?:,(\+?\d{1,9}|\$))?p(?:; ?\d+q)?;?")
@@ -75,8 +75,6 @@ def _filters(command: Command) -> bool:
         return all(word.startswith("-") or is_scratch(word) for word in arguments)
     if name == "tail":
         return not any("+" in word for word in arguments)
-    if name == "Select-Object":
-        return "-Skip" not in arguments
     lines = selected_lines(name, arguments)
     return name in GREPS or name == "head" or (lines is not None and lines[0] == 1)
 

@@ -33,14 +33,14 @@ _SCENERY = names(
     "cd pushd popd echo printf true false : set export unset source . exit [ test pwd local read"
 )
 _READERS = WHOLE | names("head tail sed awk jq xxd od hexdump strings")
-_SEARCHERS = GREPS | names("find fd ls tree wc stat file du which locate dir Get-ChildItem")
+_SEARCHERS = GREPS | names("find fd ls tree wc stat file du which command type locate dir")
 # Their output is text that the agent chose, so sending it to a file is an edit wherever the file is.
 _AUTHORS = names("cat echo printf tee :")
 _SCRIPTED = names("sed awk jq perl")
 _VALUED = names("-n -c -e -f -F -v -s -w -l -N -j")
 _IN_PLACE = re.compile(r"-[Enpr0lsw]*i|--in-place")
-_DURATION = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+)([smh]?)")
-_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+)(ms|[smh]?)")
+_UNITS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}
 
 
 def part_of(pipeline: list[Command]) -> Part:
@@ -90,10 +90,9 @@ def _program(name: str, words: list[str], document: str) -> Part:
     arguments = words[1:]
     if name in _SCENERY:
         return Part(None, name)
-    if name in ("sleep", "Start-Sleep"):
+    if name == "sleep":
         spans = [match for word in arguments if (match := _DURATION.fullmatch(word))]
-        unit = 0.001 if "-Milliseconds" in arguments else 1
-        return Part(Action.WAIT, "wait", pause=sum(float(span[1]) * _UNITS[span[2]] * unit for span in spans))
+        return Part(Action.WAIT, "wait", pause=sum(float(span[1]) * _UNITS[span[2]] for span in spans))
     if name in ("apply_patch", "applypatch"):
         return _edit(patched_paths(document or "\n".join(arguments)))
     if name in ("sed", "perl") and any(_IN_PLACE.match(word) for word in arguments):

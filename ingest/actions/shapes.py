@@ -25,6 +25,7 @@ _NO_SUBCOMMAND = names("""
     java rustc jq yq awk sed grep rg find sort uniq tr cut wc du df stat file open man psql mysql sqlite3
     export unset source . sleep date test tee patch head tail lsof printenv shellcheck strings xxd od unittest
     basename dirname realpath readlink mktemp read set wait whereis tree venv py_compile gdb objdump cmake
+    sphinx-build
 """)
 # Programs whose subcommands have subcommands: any of them, or only these.
 _NESTED = names("gh glab aws gcloud az")
@@ -35,7 +36,7 @@ _GROUPS = names("""
 _VALUED = names("""
     -C -c -R -f -p -u -n -I -k -s --git-dir --work-tree --repo --prefix --cwd --dir --directory --project
     --filter --workspace --file --with --python --extra --group --package --from --namespace --context
-    --profile --region --manifest-path --env-file --config -F -w -W -X
+    --profile --region --manifest-path --env-file --config --session -F -w -W -X
 """)
 _SUBCOMMAND = re.compile(r"[a-z][a-zA-Z]*+(?:\d[a-z]++)?(?:[-_:][a-zA-Z][a-zA-Z\d]*+)*+")
 _TASK = re.compile(r"[a-z][a-z._]*+")  # mix ecto.migrate

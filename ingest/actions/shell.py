@@ -6,9 +6,10 @@ from functools import lru_cache
 from ingest.actions.act import Act, Action
 from ingest.actions.naming import fingerprint, locate, one_line
 from ingest.actions.narrowing import Lines, without_limits
+from ingest.actions.powershell import is_powershell, parse_powershell
 from ingest.actions.programs import Part, part_of
 from ingest.actions.shapes import program
-from ingest.actions.syntax import Command, parse
+from ingest.actions.syntax import PARSED_LENGTH, SCANNED_LENGTH, Command, parse
 
 # A command that does several things is the first of these that it does.
 PRECEDENCE = (Action.RUN, Action.EDIT, Action.SEARCH, Action.READ, Action.WAIT)
@@ -17,8 +18,8 @@ SHAPE_PARTS = 4
 # Commands come back often, but long ones seldom do, and would fill the cache's memory.
 CACHED_LENGTH = 2_000
 
-SHELLS = frozenset(["bash", "sh", "zsh", "dash", "fish", "pwsh", "powershell", "cmd"])
-RUNS_TEXT = re.compile(r"-[a-z]{0,3}c|-Command|/[cC]")
+_SHELLS = frozenset(["bash", "sh", "zsh", "dash", "fish", "pwsh", "powershell", "cmd"])
+_RUNS_TEXT = re.compile(r"-[a-z]{0,3}c|-Command|/[cC]")
 _SETTINGS = frozenset(["export", "unset", "source", "."])
 
 
@@ -29,7 +30,7 @@ def describe_shell(text: str, cwd: str | None, folder: str = "") -> Act:
 
 def uncut(text: str) -> str:
     """A command without a leading `cd`, its limits and its trailing filters."""
-    pipelines = _pipelines(parse(text))
+    pipelines = _pipelines(_commands(text))
     if len(pipelines) > 1 and _moves_to(pipelines[0][0]):
         return without_limits(text, pipelines[1:], pipelines[1][0].start)
     return without_limits(text, pipelines, 0)
@@ -44,17 +45,29 @@ def joined_shape(shapes: list[str]) -> str:
     return " && ".join(list(dict.fromkeys(shapes))[:SHAPE_PARTS])
 
 
+def runs_text(words: list[str]) -> bool:
+    """Whether this is a shell that is given its commands as the last word."""
+    if len(words) < 3 or program(words[0]) not in _SHELLS:
+        return False
+    return words[1].startswith(("-", "/")) and bool(_RUNS_TEXT.fullmatch(words[-2]))
+
+
+def _commands(text: str) -> list[Command]:
+    # A here-document may hold PowerShell without being it.
+    if "<<" in text or not is_powershell(text[:PARSED_LENGTH]):
+        return parse(text)
+    return parse_powershell(text[:SCANNED_LENGTH])
+
+
 def _unwrap(text: str) -> tuple[str, list[Command]]:
-    commands = parse(text)
+    commands = _commands(text)
     for _ in range(2):  # the agent's own wrapper, and one that the model wrote inside it
         words = commands[0].words if len(commands) == 1 and not commands[0].writes else []
-        if len(words) != 3 or program(words[0]) not in SHELLS or not RUNS_TEXT.fullmatch(words[1]):
+        if not runs_text(words):
             break
-        if commands[0].document:  # it was cut out of the quoted text
-            text = text[text.index(words[1]) + len(words[1]) :].strip()[1:-1]
-        else:
-            text = words[2].strip()
-        commands = parse(text)
+        # A here-document was cut out of the quoted word, so that is taken as written.
+        text = text.partition(words[-2])[2].strip()[1:-1] if commands[0].document else words[-1].strip()
+        commands = _commands(text)
     return text, commands
 
 
@@ -109,7 +122,7 @@ def _describe(text: str, cwd: str | None, folder: str) -> Act:
     return Act(
         action,
         target=one_line(", ".join(files) if names_files else text[start:]),
-        shape=shape or (parts[-1].shape if parts else "shell"),
+        shape=shape or (parts[-1].shape if parts else "") or "shell",
         signature=fingerprint(folder, text[start:]),
         command=text,
         parts=tuple(part.shape for part in doing),

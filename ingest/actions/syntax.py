@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 
 # The parser is quadratic on some nonsense. Longer text is nearly always a file's body, which is cut first.
 PARSED_LENGTH = 8_000
+# Plain commands are read in linear time, but a command that goes on for longer has shown what it is.
+SCANNED_LENGTH = 100_000
+# Each costs a pattern of its own, and no real command has more.
+_DOCUMENTS = 200
 
 
 class Command(Struct):
@@ -38,7 +42,7 @@ _KEYWORDS = frozenset(["if", "for", "while", "until", "case", "function", "selec
 
 def parse(text: str) -> list[Command]:
     text, documents = _without_documents(text)
-    commands = _parse_simple(text[: 32 * PARSED_LENGTH])
+    commands = _parse_simple(text[:SCANNED_LENGTH])
     if commands is None:
         commands = _parse_compound(text)
     later = iter(reversed(commands))
@@ -54,7 +58,7 @@ def parse(text: str) -> list[Command]:
 def _without_documents(text: str) -> tuple[str, list[tuple[int, str]]]:
     """The text with here-documents blanked, so that positions hold, and each one with its position."""
     kept, documents, position = [], [], 0
-    while opening := _HERE.search(text, position):
+    while len(documents) < _DOCUMENTS and (opening := _HERE.search(text, position)):
         body = text.find("\n", opening.end())
         if body < 0:
             break

@@ -13,8 +13,7 @@ from ingest.actions.changes import code_paths, code_writes, patched_paths
 from ingest.actions.code_mode import inner_calls
 from ingest.actions.naming import fingerprint, locate, one_line
 from ingest.actions.narrowing import Lines, without_sql_limit
-from ingest.actions.shapes import program
-from ingest.actions.shell import PRECEDENCE, RUNS_TEXT, SHELLS, describe_shell, joined_shape, read_base
+from ingest.actions.shell import PRECEDENCE, describe_shell, joined_shape, read_base, runs_text
 from ingest.actions.syntax import parse
 
 Arguments = dict[str, Any]
@@ -24,7 +23,8 @@ _FIRST_WORD = re.compile(r"\s*+(\w*)")
 _VIEW_RANGE = re.compile(r"--view_range\W{1,3}?(\d{1,9})[ ,]{1,2}(-?\d{1,9})")
 _CHANGING = re.compile(
     r"(?:^|__|\.)(?:\w+?_)?(?:create|update|delete|remove|add|set|write|edit|insert|replace|modify|cancel|book"
-    r"|send|move|rename|save|kill|click|type|navigate|fill|press)(?:_|$|[A-Z])"
+    r"|send|move|rename|save|kill|click|type|navigate|fill|press"
+    r"|install|enable|disable|exchange|return|resume)(?:_|$|[A-Z])"
 )
 _LOOKING = re.compile(r"(?:^|__|\.)(?:get|list|search|find|read|check|query)_")
 # Tool names are short; the patterns above need not read a longer one.
@@ -83,7 +83,7 @@ def _command(arguments: Arguments) -> str | None:
         if isinstance(value, list) and value and all(isinstance(word, str) for word in value):
             if key == "commands":
                 return "\n".join(value)
-            if len(value) > 2 and program(value[0]) in SHELLS and RUNS_TEXT.fullmatch(value[-2]):
+            if runs_text(value):
                 return str(value[-1])
             return str(value[0]) if len(value) == 1 else shlex.join(value)
     return None
@@ -93,7 +93,8 @@ def _shell(command: str, arguments: Arguments, cwd: str | None) -> Act:
     # A terminal that is sent keystrokes waits `duration` seconds for them to take effect.
     waits = _number(arguments, ["duration"]) or 0
     if not command.strip():
-        return Act(Action.POLL, "the terminal", "poll", key := fingerprint("poll"), base=key, pause=waits)
+        key = fingerprint("poll")
+        return Act(Action.POLL, "the terminal", "poll", key, base=key, pause=max(waits, 0))
     if _first_word(command) in vocabulary.TEXT_COMMANDS or command.rstrip().endswith("\nend_of_edit"):
         return _text_command(command, cwd)
     return describe_shell(command, cwd, _text(arguments, vocabulary.FOLDER))
@@ -163,7 +164,10 @@ def _action(name: str, arguments: Arguments) -> Action:
         return Action.CALL if _text(arguments, ("chars", "input")) else Action.POLL
     if name == "wait" and not any(key.lower().endswith(("id", "ids")) for key in arguments):
         return Action.WAIT
-    return vocabulary.ACTIONS.get(name, Action.CALL)
+    if name in vocabulary.ACTIONS:
+        return vocabulary.ACTIONS[name]
+    edits = _text(arguments, vocabulary.PATH) and _text(arguments, vocabulary.NEW_TEXT)
+    return Action.EDIT if edits else Action.CALL
 
 
 def _lines(name: str, arguments: Arguments) -> Lines | None:
@@ -191,8 +195,8 @@ def _pause(name: str, arguments: Arguments) -> float:
 
 def _named(tool: str, name: str, arguments: Arguments, cwd: str | None) -> Act:
     action = _action(name, arguments)
-    path = _text(arguments, vocabulary.PATH)
-    path = path and locate(path, cwd)
+    written = _text(arguments, vocabulary.PATH)
+    path = written and locate(written, cwd)
     paths = (path,) if path and action in _FILE_ACTIONS else ()
     if action is Action.EDIT and not path:
         patch = _text(arguments, ("input", "patch", "patchText", "command"))
@@ -204,7 +208,7 @@ def _named(tool: str, name: str, arguments: Arguments, cwd: str | None) -> Act:
     known = action is not Action.CALL
     ignored = vocabulary.INCIDENTAL if known else ("timeout", "timeout_ms", "yield_time_ms", "security_risk")
     meant = {
-        key: path if path and key in vocabulary.PATH and locate(str(value), cwd) == path else value
+        key: path if path and value == written and key in vocabulary.PATH else value
         for key, value in arguments.items()
         if value is not None and (key not in ignored or action is Action.PLAN)
     }
@@ -235,7 +239,7 @@ def _unlimited(arguments: Arguments) -> Arguments:
     return {
         key: without_sql_limit(value) if isinstance(value, str) else value
         for key, value in arguments.items()
-        if not (key in vocabulary.LIMITS and str(value).isdecimal())
+        if not (key in vocabulary.LIMITS and _number(arguments, [key]) is not None)
     }
 
 

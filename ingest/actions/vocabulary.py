@@ -8,7 +8,10 @@ SHELL_TOOLS = names("""
     powershell run runcommand executecommand runterminalcmd runterminalcommand runinterminal bashcommand
     container.exec cmd runbash runshell executeshell unifiedexec exec execute
 """)
-CODE_TOOLS = names("executeipythoncell runipython ipython python pythoninterpreter runpython codeinterpreter")
+CODE_TOOLS = names("""
+    executeipythoncell runipython ipython python pythoninterpreter runpython codeinterpreter executecode
+    codeexecution runcode
+""")
 # One tool that views or edits, by its `command`.
 EDITOR_TOOLS = names("strreplaceeditor strreplacebasededittool fileeditor texteditor")
 # They type into a running process, and with nothing to type they ask how it is doing.
@@ -18,12 +21,13 @@ _TOOLS = {
     Action.READ: """read readfile view viewfile openfile readmanyfiles notebookread viewimage readtextfile
         open goto scrollup scrolldown filemap""",
     Action.SEARCH: """grep rg glob ls list listdir listdirectory listfiles find findfile searchdir searchfile
-        searchfiles grepsearch grepfiles searchfilecontent codebasesearch filesearch semanticsearch""",
+        searchfiles grepsearch grepfiles searchfilecontent codebasesearch filesearch semanticsearch
+        grepcodebase filefind findfiles finddefinition listfilestree searchcode""",
     Action.EDIT: """edit multiedit write notebookedit writefile editfile createfile create replace strreplace
         applypatch patch insert append writetofile replaceinfile applydiff searchreplace deletefile
         replacestringinfile""",
     Action.FETCH: """webfetch websearch websearchcall googlewebsearch fetch fetchurl browse browser visitpage
-        visitwebpage searchweb googlesearch""",
+        visitwebpage searchweb googlesearch duckduckgosearch tavilysearch tavilyextract""",
     Action.DELEGATE: "task agent delegate delegatetoagent spawnagent subagent invokeagent",
     Action.PLAN: """todowrite todoread taskcreate taskupdate tasklist taskget toolsearch toolsearchcall
         updateplan writetodos updatetopic reportintent tasktracker tasktracking think enterplanmode
@@ -44,8 +48,22 @@ PATH = (
     *("file_path", "path", "filePath", "absolute_path", "notebook_path", "target_file", "filename", "file"),
     *("file_name", "dir_path", "dir", "directory"),
 )
+# Beside a path, they make an edit of a tool that has a name of its own.
+NEW_TEXT = ("new_str", "new_string", "newText", "new_content", "file_text", "content", "replacement", "diff")
 SUBJECT = (
-    *("pattern", "query", "url", "search_term", "skill", "description", "task_id", "bash_id", "shellId"),
+    *(
+        "pattern",
+        "query",
+        "url",
+        "search_term",
+        "symbol",
+        "objective",
+        "skill",
+        "description",
+        "task_id",
+        "bash_id",
+        "shellId",
+    ),
     *("session_id", "cell_id", "agent_id", "question", "subject", "prompt", "message"),
 )
 # For the agent's interface or its patience: they do not change what is asked.

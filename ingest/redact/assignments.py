@@ -15,7 +15,8 @@ ASSIGNMENT = (
 )
 
 _SITE = re.compile(
-    r"""(?<![\w.;-])(?:(?<=\\)[nrt])?(?P<name>[\w.;-]++)\\*["']?\]?(?:: ?str(?:ing)?(?= ?=))?(?P<link>[ \t]*+(?:=>|:=|[=:])?[ \t]*+)"""
+    r"""(?<![\w.;-])(?:(?<=\\)[nrt])?(?P<name>[\w.;-]++)\\*["']?\]?(?:: ?str(?:ing)?(?= ?=))?"""
+    r"""(?P<link>[ \t]*+(?:=>|:=|[=:])?[ \t]*+)"""
     r"""(?P<quote>\\*["'])?\Z"""
 )
 _IS_PASSWORD = re.compile(rf"(?:{_PASSWORD})$", re.IGNORECASE)
@@ -27,8 +28,10 @@ _HARMLESS = re.compile(
     re.IGNORECASE,
 )
 _STAND_IN = re.compile(
-    r"\$[{(]|\$(?:env:)?[A-Za-z_]+\d?$|\$[A-Z_\d]+$|\$\w+[.-]|#?\{|%\(|%\w+%?$|<.*>$|<[\w-]*$|~?/[a-z]+/|\.\.?/|op://"
-    r"|(?i:your[_ -]|\[?redacted|x{4}|\*{3}|(?:true|false|null|none|nil|undefined|required|optional|str|string"
+    r"\$[{(]|\$(?:env:)?[A-Za-z_]+\d?$|\$[A-Z_\d]+$|\$\w+[.-]|#?\{|%\(|%\w+%?$"
+    r"|<.*>$|<[\w-]*$|~?/[a-z]+/|\.\.?/|op://"
+    r"|(?i:your[_ -]|\[?redacted|x{4}|\*{3}"
+    r"|(?:true|false|null|none|nil|undefined|required|optional|str|string"
     r"|text|bool|boolean|bytes|number|password|secret|token|include|omit|same-origin|write|read|inherit)$)"
     r"|.*(?:\.\.\.|…|\*{4})$|\W*$| ?\+.*\+ ?$|\d+\.\d+(?:e-\d+)?$|\de-\d+$"
 )

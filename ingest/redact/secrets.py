@@ -34,7 +34,7 @@ _VENDOR_KEYS = {
     "npm, Hugging Face, Groq, Replicate and others": rf"(?:npm|hf|gsk|r8|sbp|ntn|secret)_{_ALNUM}{{30,}}",
     "xAI, Perplexity, Tavily, NVIDIA": rf"(?:xai|pplx|tvly|nvapi)-{_ANY}{{30,}}",
     "PyPI": rf"pypi-AgE{_ANY}{{30,}}",
-    "Docker Hub, Linear, Supabase, LangSmith": rf"(?:dckr_pat|lin_api|sb_secret|lsv2_(?:pt|sk))_{_ANY}{{20,}}",
+    "Docker, Linear, Supabase, LangSmith": rf"(?:dckr_pat|lin_api|sb_secret|lsv2_(?:pt|sk))_{_ANY}{{20,}}",
     "DigitalOcean, Shopify, Databricks": r"(?:do[opr]_v1_|shp(?:at|ca|pa|ss)_|dapi)[0-9a-f]{32,}",
     "Vault, Doppler": rf"(?:hv[sb]|dp\.(?:pt|st|sa))\.{_ANY}{{24,}}",
     "Grafana, Sentry, Atlassian, Postman": r"(?:glsa_|glc_|sntry[su]_|ATATT3|PMAK-)[\w+/=-]{30,}",
@@ -47,7 +47,7 @@ Span = tuple[int, int]
 
 
 class _Rule(NamedTuple):
-    """The last group that matches is the candidate. `judge` gets the text before it, itself, and what follows."""
+    """The last group is the candidate. `judge` gets what precedes it, itself, and what follows."""
 
     pattern: str
     judge: Callable[[str, str, str], bool]
