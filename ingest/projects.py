@@ -30,8 +30,8 @@ _HOME = re.compile(r"^(?:/(?:users|home|var/home)/[^/]+|/root|/~)(?=/|$)")
 _DRIVE = re.compile(r"^(?:/\?)?/[a-z]:|^/mnt/[a-z](?=/|$)|^/[a-z](?=/users/)|^/wsl(?:\$|\.localhost)/[^/]+")
 # Sandboxes, and folders that everybody has: runs that share one have nothing else in common.
 _NAMELESS = re.compile(
-    r"(?:/~)?(?:/(?:testbed|app|workspaces?|repo|sandbox|src|code|work|workdir|projects|mnt|data|opt|usr|srv"
-    r"|home|users|desktop|documents|downloads|private|var|tmp))*"
+    r"(?:/(?:testbed|app|workspaces?|repo|sandbox|src|code|work|workdir|mnt|data|opt|usr|srv|home|var))*"
+    r"|/~(?:/(?:desktop|documents|downloads|projects|workspaces?|src|code|work|dev|repos))*"
     r"|.*/(?:tmp|temp|var/folders/[^/]+/[^/]+/t)(?:/tmp[^/]*)?"
 )
 _REMOTE = re.compile(

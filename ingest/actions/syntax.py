@@ -57,7 +57,8 @@ def parse(text: str) -> list[Command]:
 
 def _without_documents(text: str) -> tuple[str, list[tuple[int, str]]]:
     """The text with here-documents blanked, so that positions hold, and each one with its position."""
-    kept, documents, position = [], [], 0
+    documents: list[tuple[int, str]] = []
+    kept, position = [], 0
     while len(documents) < _DOCUMENTS and (opening := _HERE.search(text, position)):
         body = text.find("\n", opening.end())
         if body < 0:

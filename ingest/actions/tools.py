@@ -197,7 +197,7 @@ def _named(tool: str, name: str, arguments: Arguments, cwd: str | None) -> Act:
     action = _action(name, arguments)
     written = _text(arguments, vocabulary.PATH)
     path = written and locate(written, cwd)
-    paths = (path,) if path and action in _FILE_ACTIONS else ()
+    paths: tuple[str, ...] = (path,) if path and action in _FILE_ACTIONS else ()
     if action is Action.EDIT and not path:
         patch = _text(arguments, ("input", "patch", "patchText", "command"))
         paths = tuple(dict.fromkeys(locate(each, cwd) for each in patched_paths(patch)))

@@ -69,6 +69,10 @@ def test_a_sandbox_or_a_home_folder_names_nothing(cwd):
     assert name(cwd=cwd) == "upload"
 
 
+def test_a_persons_own_project_may_have_a_sandboxs_name():
+    assert name(cwd="/home/ann/code/app") == "app"
+
+
 def test_only_a_local_run_asks_the_disk(tmp_path):
     cwd = str(checkout(tmp_path / "copy", fork="a/mine", origin="git@example.com:acme/shop.git") / "web")
     assert name(cwd=cwd, local=True) == "shop"
