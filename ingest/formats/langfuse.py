@@ -8,7 +8,7 @@ from ingest.formats.messages import identifier
 from ingest.formats.source import Format, Source
 from ingest.formats.span import NO_ID, TOO_DEEP, Role, Span, piece_of
 from ingest.formats.span_attributes import read_attributes
-from ingest.formats.span_content import first
+from ingest.formats.span_content import first, unquoted
 from ingest.formats.span_run import assemble
 from ingest.formats.values import dig, mapping, mappings, moment, parsed, string
 from ingest.limits import Unreadable
@@ -55,13 +55,6 @@ def _rows(record: Any) -> Iterator[dict[str, Any]]:
             yield {_SNAKE_CASE.get(name, name): value for name, value in row.items()}
 
 
-def _recorded(value: Any) -> Any:
-    """Downloads encode some content twice."""
-    if isinstance(value, str) and value.startswith('"') and value.endswith('"'):
-        return next(iter(inner), value) if isinstance(inner := parsed(f"[{value}]"), list) else value
-    return value
-
-
 def _usage(row: dict[str, Any]) -> Any:
     old = mapping(row.get("usage"))
     tokens = (
@@ -86,8 +79,8 @@ def _span(span_id: str, row: dict[str, Any]) -> Span:
     }
     attributes |= {
         _PREFIX + "type": row["type"],
-        _PREFIX + "input": _recorded(row.get("input")),
-        _PREFIX + "output": _recorded(row.get("output")),
+        _PREFIX + "input": unquoted(row.get("input")),
+        _PREFIX + "output": unquoted(row.get("output")),
         _PREFIX + "model.name": first(row, "model", "providedModelName"),
         _PREFIX + "level": row.get("level"),
         _PREFIX + "status_message": row.get("statusMessage"),
@@ -105,7 +98,7 @@ def _trace_span(row: dict[str, Any]) -> Span:
     span.service = string(dig(resource, "service.name"))
     attributes = {
         _PREFIX + "type": "SPAN",
-        "langfuse.trace.input": _recorded(row.get("input")),
+        "langfuse.trace.input": unquoted(row.get("input")),
         "langfuse.trace.name": row.get("name"),
     }
     return read_attributes(span, string(row.get("name")) or "", attributes)

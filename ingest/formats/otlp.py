@@ -21,7 +21,7 @@ _RESOURCES = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _ERROR_CODES = (2, "2", "STATUS_CODE_ERROR")
 _MESSAGE_EVENTS = {f"gen_ai.{role}.message": role for role in ("user", "assistant", "tool")}
-# Field 1 with its length, and then field 1 or 2. The Collector's file exporter puts a length before each request.
+# Field 1 with its length, then field 1 or 2. The Collector's file exporter puts a length before it.
 _PROTOBUF = re.compile(rb"([\x00-\x0f]...)??\n[\x80-\xff]{0,4}[\x01-\x7f][\n\x12]", re.DOTALL)
 _LENGTH_BYTES = 4
 _TRACE_ID_BYTES, _SPAN_ID_BYTES = 16, 8

@@ -1,5 +1,6 @@
 """What a span's attributes mean: GenAI, OpenInference, OpenLLMetry, Vercel, ADK and Langfuse, in any mix."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
@@ -75,6 +76,9 @@ _OUTPUTS = (
     "ai.response.object",
     *_ANY_OUTPUT,
 )
+_SERVICES = ("app.name", "gen_ai.agent.name", "langfuse.trace.name")
+# A name with an id in it would make a project of every trace.
+_UNIQUE_ID = re.compile(r"[0-9a-f]{12}")
 # OpenInference puts each item of a list under one of these names.
 _ENVELOPES = ("message", "message_content", "tool_call")
 # ADK adds this span beside those of tools that ran at once.
@@ -176,7 +180,8 @@ def read_attributes(span: Span, name: str, attributes: dict[str, Any]) -> Span:
     span.name = string(attributes.get("gen_ai.agent.name")) or name or None
     # What an SDK calls a service that was given no name.
     if not span.service or span.service.startswith("unknown_service"):
-        span.service = string(first(attributes, "gen_ai.agent.name", "langfuse.trace.name"))
+        names = (string(attributes.get(key)) for key in _SERVICES)
+        span.service = next((found for found in names if found and not _UNIQUE_ID.search(found)), None)
     if span.role is Role.TOOL:
         span.ran = _tool_run(span, attributes, name)
         return span
@@ -186,5 +191,5 @@ def read_attributes(span: Span, name: str, attributes: dict[str, Any]) -> Span:
     settings = parsed(attributes.get("llm.invocation_parameters"))
     span.model = string(first(attributes, *_MODELS)) or string(dig(settings, "model"))
     span.provider = (string(first(attributes, *_PROVIDERS)) or "").lower() or None
-    span.usage, span.cost = tokens_of(attributes), cost_of(attributes)
+    span.usage, span.cost = tokens_of(attributes, span.model), cost_of(attributes)
     return span

@@ -3,12 +3,15 @@
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from ingest.formats.messages import content_text, identifier, role_of
+from ingest.formats.source import decode
 from ingest.formats.span import Part
+from ingest.formats.textual import written_results
 from ingest.formats.values import as_text, dig, mapping, mappings, parsed, string
 from ingest.trace import Kind
 
@@ -32,6 +35,14 @@ def first(fields: dict[str, Any], *names: str) -> Any:
     return next((fields[name] for name in names if fields.get(name) not in (None, "", "__REDACTED__")), None)
 
 
+def unquoted(value: Any) -> Any:
+    """A string that was recorded as JSON, quotes and all, as itself."""
+    if isinstance(value, str) and value.startswith('"'):
+        with suppress(ValueError):
+            return decode(value)
+    return value
+
+
 def _literal(text: str) -> Any:
     if len(text) > _LONGEST_LITERAL:
         return text
@@ -49,6 +60,7 @@ def arguments_of(value: Any) -> Any:
 
 def result_of(value: Any) -> tuple[str, bool]:
     """A tool's answer without the framework's envelope, and whether that marks it as an error."""
+    value = unquoted(value)
     inner, failed = parsed(value), False
     while isinstance(inner, dict):
         failed |= inner.get("isError") is True or inner.get("is_error") is True
@@ -95,6 +107,8 @@ def _said(text: Any, role: str, kind: Kind = Kind.REPLY) -> Iterator[Part]:
         return
     if role == "tool":
         yield Part(Kind.TOOL, result=text)
+    elif role == "user" and (results := written_results(text)):
+        yield from (Part(Kind.TOOL, result=output, failed=bool(code)) for output, code in results)
     elif role != "system":
         yield Part(Kind.PROMPT if role == "user" else kind, text.strip())
 
@@ -123,7 +137,9 @@ def _message(message: dict[str, Any], role: str) -> Iterator[Part]:
     if isinstance(content, str) and not is_blocks:
         yield from _said(content, role)
     else:
-        yield from parts(content, role)
+        found = list(parts(content, role))
+        yield from (part for part in found if part.kind is not Kind.PROMPT)
+        yield from _said("\n".join(part.text for part in found if part.kind is Kind.PROMPT), "user")
     calls = mappings(parsed(first(message, "tool_calls", "toolCalls")))
     for call in calls or mappings(dig(message, "additional_kwargs", "tool_calls")):
         yield _call(call)
@@ -145,7 +161,8 @@ def _object(fields: dict[str, Any], role: str) -> Iterator[Part]:
         yield from _result(inner)
     elif "reasoning" in kind.lower() or kind == "thinking" or fields.get("thought") is True:
         thought = first(fields, "thinking", "summary", "content", "text")
-        yield from _said(dig(thought, "text") or content_text(thought), "assistant", Kind.THOUGHT)
+        text = thought.get("text") if isinstance(thought, dict) else content_text(thought)
+        yield from _said(text, "assistant", Kind.THOUGHT)
     elif isinstance(choices := first(fields, "choices", "candidates", "generations"), list):
         yield from parts(choices[:1], role)
     elif history := first(fields, *_HISTORY_KEYS):

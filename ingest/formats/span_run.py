@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from math import inf
 
 from ingest.formats.span import Part, Role, Span, spans_of
 from ingest.formats.span_tree import Total, actions
+from ingest.formats.textual import written_calls
 from ingest.formats.usage import spread_cost, spread_tokens
-from ingest.formats.values import digest
+from ingest.formats.values import digest, mapping
 from ingest.trace import Author, Kind, ModelCall, Outcome, Piece, Run, Step
 
 # A user message that follows a reply sooner than this was written by a program.
@@ -17,13 +19,15 @@ def _marks(part: Part) -> Iterator[tuple[str, str]]:
     """What may tie a tool run or a result to the model's request, the surest first."""
     if part.id:
         yield "id", part.id
-    if part.arguments is not None:
-        yield "call", digest(part.tool, part.arguments)
+    # Some frameworks record the arguments inside an `input` of their own.
+    arguments = part.arguments["input"] if mapping(part.arguments).keys() == {"input"} else part.arguments
+    if arguments is not None:
+        yield "call", digest(part.tool, arguments)
     if part.tool:
         yield "tool", part.tool
-    if part.arguments:
-        yield "arguments", digest(part.arguments)
-    if not part.tool and not part.id:
+    if arguments:
+        yield "arguments", digest(arguments)
+    if not part.tool:
         yield "any", ""
 
 
@@ -44,7 +48,8 @@ class _Requests:
             waiting = self._waiting[mark]
             while waiting and waiting[-1][1].key in self._taken:
                 waiting.pop()
-            if waiting and not (answer.id and waiting[-1][0].id not in (None, answer.id)):
+            # A framework may give ids of its own, so the same tool and arguments outweigh another id.
+            if waiting and (mark[0] == "call" or not answer.id or waiting[-1][0].id in (None, answer.id)):
                 step = waiting.pop()[1]
                 self._taken.add(step.key)
                 return step
@@ -69,16 +74,27 @@ class _Timeline:
         self._previous = span
 
     def _add_input(self, span: Span) -> None:
+        before = self._previous
+        if span.results and before and before.output and not before.requests:
+            self._add_written_calls(before)
         for result in span.results:
             if step := self._to_answer.take(result):
                 step.result = result.result if step.result is None else step.result
                 step.outcome = Outcome.ERROR if result.failed else step.outcome
-        before = self._previous
         if span.prompt and span.follow_up and before and not before.ran and not before.requests:
             author = Author.PERSON if span.start - before.end >= _TYPING_SECONDS else Author.HARNESS
             if span.prompt != before.prompt:
                 at = span.start or None
                 self.run.steps.append(Step(f"{span.id}:in", Kind.PROMPT, at, text=span.prompt, author=author))
+
+    def _add_written_calls(self, span: Span) -> None:
+        """A command in a reply is a call only once a result follows: it may be advice to a person."""
+        steps = [
+            Step(f"{span.id}:w{place}", Kind.TOOL, span.end or None, span.id, tool=tool, arguments=arguments)
+            for place, (tool, arguments, _) in enumerate(written_calls(span.output[-1].text))
+        ]
+        self.run.steps += steps
+        self._to_answer.add([(Part(Kind.TOOL, tool=step.tool), step) for step in steps])
 
     def _add_call(self, span: Span) -> None:
         at = span.start or None
@@ -134,9 +150,9 @@ def assemble(source_id: str, pieces: list[Piece]) -> Run | None:
     named = sorted((span for span in spans if span.role is not Role.PLAIN), key=lambda s: (s.start, -s.end))
     # The agent is part of a run's identity, so it cannot depend on which spans have arrived.
     run = Run(pieces[0].format, source_id)
-    run.service = next((span.service for span in named if span.service), None)
+    run.service = next((span.service for span in (*done, *named) if span.service), None)
     first_call = next((span for span in done if span.role is Role.MODEL), done[0])
-    opening = [span for span in named if span.prompt and span.start <= first_call.start]
+    opening = [span for span in named if span.prompt and span.start <= first_call.start <= (span.end or inf)]
     if opening:
         text = opening[0].prompt or ""
         run.steps.append(Step("task", Kind.PROMPT, opening[0].start or None, text=text, author=Author.PERSON))

@@ -3,10 +3,12 @@
 One call may be recorded by several libraries, nested or side by side, and wrappers repeat their usage.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ingest.formats.span import Role, Span
+from ingest.trace import Kind
 
 # Two libraries that record one call start and stop their clocks within this of each other.
 _TWIN_SECONDS = 0.1
@@ -49,9 +51,13 @@ def _children_first(spans: list[Span]) -> list[Span]:
     return order[::-1]
 
 
+def _detail(span: Span) -> tuple[bool, bool]:
+    return bool(span.requests), any(part.id for part in span.requests)
+
+
 def _absorb(span: Span, other: Span) -> None:
     """Take from another record of the same call or run whatever this one lacks."""
-    if other.requests and not span.requests:
+    if _detail(other) > _detail(span):
         span.output = other.output
     for name in _CALL_FACTS:
         setattr(span, name, getattr(span, name) or getattr(other, name))
@@ -93,32 +99,48 @@ def _without_twins(spans: list[Span]) -> list[Span]:
     return kept
 
 
+def _spans_a_call(wrapper: Span, starts: list[float]) -> bool:
+    """Where the spans between them are lost, only time shows that a wrapper's usage is a call's."""
+    return bisect_right(starts, wrapper.end) > bisect_left(starts, wrapper.start)
+
+
+def _report(below: _Beneath, above: _Beneath) -> None:
+    # The shorter list joins the longer, or a deep trace would take quadratic time.
+    shorter, above.calls = sorted((above.calls, below.calls), key=len)
+    above.calls += shorter
+    above.own_calls += below.own_calls
+    above.latest = max(filter(None, (above.latest, below.latest)), key=lambda span: span.order, default=None)
+    above.counted |= below.counted
+
+
 def actions(spans: list[Span]) -> tuple[list[Span], list[Total]]:
     """The model calls and tool runs by start time, and the totals to share among the calls."""
     found, totals = [], []
+    ids = {span.id for span in spans}
+    starts = [span.start for span in spans if span.role is Role.MODEL]
+    links_lost = any(span.parent and span.parent not in ids for span in spans)
     beneath: dict[str | None, _Beneath] = defaultdict(_Beneath)
     for span in _children_first(spans):
-        below, states_usage = beneath.pop(span.id, _Beneath()), bool(span.usage or span.cost)
+        below = beneath.pop(span.id, _Beneath())
+        first_to_count = bool(span.usage or span.cost) and not below.counted
+        if span.role is Role.WRAPPER and first_to_count and not below.calls:
+            first_to_count = not (links_lost and _spans_a_call(span, starts))
+            span.role = Role.MODEL if first_to_count else span.role
         if span.role is Role.TOOL:
             found.append(span)
             below.own_calls, below.latest = 0, None
-        elif span.role is Role.MODEL and below.latest and below.own_calls == 1:
-            _absorb(below.latest, span)
-        elif (span.role is Role.MODEL and not below.latest) or (
-            states_usage and not below.calls and not below.counted
-        ):
-            span.role = Role.MODEL
+        elif span.role is Role.MODEL and below.latest is None:
             found.append(span)
             below.calls.append(span)
             below.own_calls, below.latest = 1, span
-        elif states_usage and not below.counted:
-            totals.append(Total(span, below.calls))
-            below.calls = []
-        above = beneath[span.parent]
-        # The shorter list joins the longer, or a deep trace would take quadratic time.
-        shorter, above.calls = sorted((above.calls, below.calls), key=len)
-        above.calls += shorter
-        above.own_calls += below.own_calls
-        above.latest = above.latest or below.latest
-        above.counted |= below.counted or states_usage
+        elif span.role is Role.MODEL and below.latest and below.own_calls == 1:
+            _absorb(below.latest, span)
+        else:
+            if below.latest and not below.latest.output:
+                below.latest.output = [part for part in span.output if part.kind is Kind.REPLY]
+            if first_to_count:
+                totals.append(Total(span, below.calls))
+                below.calls = []
+        below.counted |= first_to_count
+        _report(below, beneath[span.parent])
     return _without_twins(found), totals

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from ingest.formats.usage import dollars, usage_tokens
 from ingest.formats.values import count, mapping, parsed
 from ingest.trace import Tokens
@@ -37,6 +39,7 @@ _COUNTS = {
         "ai.usage.inputTokenDetails.cacheWriteTokens",
     ),
 }
+_TOTALS = ("llm.token_count.total", "llm.usage.total_tokens", "gen_ai.usage.total_tokens")
 
 
 def _langfuse_tokens(details: dict[str, Any]) -> Tokens | None:
@@ -64,11 +67,16 @@ def _langfuse_tokens(details: dict[str, Any]) -> Tokens | None:
     return tokens if tokens.total else None
 
 
-def tokens_of(attributes: dict[str, Any]) -> Tokens | None:
+def tokens_of(attributes: dict[str, Any], model: str | None = None) -> Tokens | None:
     details = mapping(parsed(attributes.get("langfuse.observation.usage_details")))
-    return _langfuse_tokens(details) or usage_tokens(
+    tokens = _langfuse_tokens(details) or usage_tokens(
         {bucket: max(count(attributes.get(name)) for name in names) for bucket, names in _COUNTS.items()}
     )
+    if tokens and model and "gemini" in model:
+        # Gemini bills thinking as output, yet often reports it only as part of the total.
+        stated = max(count(details.get("total")), *(count(attributes.get(name)) for name in _TOTALS))
+        return replace(tokens, output=tokens.output + max(0, stated - tokens.total))
+    return tokens
 
 
 def cost_of(attributes: dict[str, Any]) -> float | None:
