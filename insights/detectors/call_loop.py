@@ -8,8 +8,9 @@ durations and process numbers in a result do not make it different. Other calls 
 Every round but the first.
 
 ## Stays silent
-When a change, a person's prompt, a compaction or a pause of 30 seconds lies between the repeats, or much other
-work does. When the answer moves on, or was not recorded. For to-do lists, declined calls and waiting for a job.
+When a change, a person's prompt, a compaction, a pause of 30 seconds or much other work lies between the
+repeats. When the answer moves on, or was not recorded. When the call moves something else on, as a click on
+"Next" does. For to-do lists, declined calls and waiting for a job.
 
 ## Example
 The agent lists the containers, reads `cache.env`, lists the containers, reads `cache.env`, and goes on so.
@@ -32,6 +33,8 @@ from ingest.trace import Kind
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
 from insights.detectors.loops import (
     EXCERPT,
+    GARBLED,
+    GARBLED_ADVICE,
     alike,
     far_apart,
     label,
@@ -66,7 +69,8 @@ Repeats = list[int]
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
     loops = list(_cycles_with_changes(timeline, thresholds))
     taken = {i for loop in loops for repeats in loop for i in repeats}
-    loops += _interleaved(sorted(_repeats(timeline, thresholds, taken)))
+    plain = _interleaved(sorted(_repeats(timeline, thresholds, taken)))
+    loops += (loop for loop in plain if not _has_effect(timeline, loop))
     for loop in sorted(loops):
         yield _finding(timeline, loop, thresholds.max_cycle)
 
@@ -99,8 +103,30 @@ def _interleaved(ordered: list[Repeats]) -> list[list[Repeats]]:
     return loops
 
 
+def _has_effect(timeline: Timeline, loop: list[Repeats]) -> bool:
+    """Whether the calls do something each time, though they are told the same.
+
+    So it is if another call's answer moves on with every round, or they undo edits that differ.
+    """
+    acts = [timeline.acts[repeats[0]] for repeats in loop]
+    if not all(act.changes or act.action is Action.CALL for act in acts):
+        return False
+    own = {act.signature for act in acts}
+    between: dict[str, list[int]] = defaultdict(list)
+    for i in range(loop[0][0], max(repeats[-1] for repeats in loop)):
+        if (signature := timeline.acts[i].signature) and signature not in own:
+            between[signature].append(i)
+    edits = [each for each in between.values() if timeline.acts[each[0]].action is Action.EDIT]
+    if len(edits) > 1 and all(act.changes for act in acts):
+        return True
+    gaps = max(max(map(len, loop)) - 1, 2)
+    return any(
+        len(each) >= gaps and len(set(map(timeline.answer, each))) >= gaps for each in between.values()
+    )
+
+
 def _cycles_with_changes(timeline: Timeline, thresholds: Thresholds) -> Iterator[list[Repeats]]:
-    """Clean, install, build, and again: each step looks like a fresh start, and only the cycle shows it is not."""
+    """Clean, install, build, and again: only the whole cycle shows that these are no fresh starts."""
     calls = [
         i
         for i, step in enumerate(timeline.steps)
@@ -113,7 +139,7 @@ def _cycles_with_changes(timeline: Timeline, thresholds: Thresholds) -> Iterator
         again = [n for n in range(period, len(calls)) if asked[n] == asked[n - period]]
         needed = period * (thresholds.min_rounds - 1)
         for streak in _streaks(again, needed):
-            if not any(timeline.afresh[calls[n]] for n in streak):
+            if not any(timeline.afresh[calls[n]] for n in range(streak[0] - period + 1, streak[-1] + 1)):
                 continue
             same = [n for n in streak if _told_the_same(timeline, calls[n - period], calls[n])]
             for found in _streaks(same, needed):
@@ -151,8 +177,19 @@ def _finding(timeline: Timeline, loop: list[Repeats], max_cycle: int) -> Finding
     )
 
 
+def advise(facts: Facts) -> str:
+    these = code(facts.calls[0]) + (" and the calls that go with it" if facts.calls[1:] else "")
+    if facts.changes:
+        return f"Tell the agent to try {these} once. If that has not helped, it should find out why, or ask."
+    return (
+        f"Tell the agent not to repeat {these} until something has changed: it should use the answer that it "
+        "has, try another way, or ask."
+    )
+
+
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
-    facts = longest(runs).facts
+    found = longest(runs)
+    facts = found.facts
     first, *others = facts.calls
     times = plural(facts.rounds, "time")
     if others:
@@ -163,17 +200,9 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         title = f"{code(first, 70)} is repeated with the same result"
         told = f"was told {code(facts.answer, 120)}" if facts.answer else "got no output"
         body = f"The agent called {code(first, EXCERPT)} {times}, and {told} each time."
-    these = f"{code(first)}{' and the calls that go with it' if others else ''}"
-    if facts.changes:
-        advice = (
-            f"Tell the agent to make {these} once. If that has not helped, it should find out why, or ask."
-        )
-    else:
-        advice = (
-            f"Tell the agent not to repeat {these} until something has changed: it should use the answer that "
-            "it has, try another way, or ask."
-        )
-    return Wording(title, body + recurrence(runs), advice)
+    return Wording(
+        title, body + recurrence(runs), GARBLED_ADVICE if found.subject == GARBLED else advise(facts)
+    )
 
 
 DETECTOR = Detector(

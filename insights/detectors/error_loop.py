@@ -10,7 +10,8 @@ Every failed try.
 ## Stays silent
 When a change, a person's prompt, a compaction or a pause of 30 seconds lies between the tries: a test that
 is red after each edit is ordinary work. When the error moves on. For a search that finds nothing, a first
-look for each of several things, calls that were sent together, and calls that were declined.
+look for each of several things, calls that were sent together, and calls that were declined. When a call
+fails twice and then passes by itself.
 
 ## Example
 `ssh` is refused with "Permission denied (publickey)". The agent tries `-v`, `-p 22`, `-4` and `-T`, and is
@@ -21,33 +22,40 @@ Remove the cause that the error names, or write down the call that worked. Tell 
 when the same error comes back.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from ingest.actions import Action
-from ingest.trace import Outcome
+from ingest.trace import Kind, Outcome
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
-from insights.detectors.failures import Failure, Fault, failure_of, is_red
-from insights.detectors.loops import EXCERPT, alike, far_apart, label, longest, recurrence, split, turns
+from insights.detectors.failures import Fault, is_red
+from insights.detectors.loops import (
+    EXCERPT,
+    GARBLED,
+    GARBLED_ADVICE,
+    alike,
+    far_apart,
+    is_garbled,
+    label,
+    longest,
+    recurrence,
+    split,
+    turns,
+)
 from insights.detectors.masking import masked
 from insights.detectors.polls import is_poll
-from insights.detectors.recovery import recover
+from insights.detectors.recovery import Recovery, recover
 from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
+from insights.detectors.tries import cause_of, failure_at, has_failed, thing_of, way_of
 
 # Steps after a loop in which a call that works is taken for its way out.
 _WAY_OUT = 12
-_EXIT_LINE = re.compile(
-    r"\A\W{0,4}(?:\w+ ){0,2}exit(?:ed with)?[ _](?:code|status):? -?\d+\W*", re.IGNORECASE
-)
-_ABSENT = re.compile(r"not found|does not exist|no such|\b404\b", re.IGNORECASE)
-_COMPLAINT = re.compile(r"(?:error|fail|fatal|exception|panic)(?!\w*:? *$)", re.IGNORECASE)
-_TAG = re.compile(r"</?\w{0,20}error>")
 
 
 class Thresholds(Struct, frozen=True):
@@ -71,72 +79,51 @@ class Facts(Struct, frozen=True):
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
     apart = partial(far_apart, timeline, thresholds.max_between)
-    for group in alike(timeline, partial(_thing, timeline), thresholds.min_tries):
-        if sum(_failed(timeline, i) for i in group) > 1:
-            for tries in split([i for i in group if not is_poll(timeline, i)], apart):
-                yield from _loops(timeline, tries, thresholds.min_tries)
+    for group in alike(timeline, partial(thing_of, timeline), thresholds.min_tries - 1):
+        if sum(has_failed(timeline, i) for i in group) > 1:
+            for near in split([i for i in group if not is_poll(timeline, i)], apart):
+                for tries in _until_it_passes(timeline, near):
+                    yield from _loops(timeline, tries, thresholds.min_tries)
 
 
-def _thing(timeline: Timeline, index: int) -> str | None:
-    act = timeline.acts[index]
-    if act.signature is None:
-        return None
-    if act.action in (Action.READ, Action.EDIT):
-        return f"{act.action} {act.target}"
-    if act.action in (Action.RUN, Action.CALL, Action.UNKNOWN):
-        return act.shape
-    return act.command.partition(" ")[0] or timeline.steps[index].tool
-
-
-def _failed(timeline: Timeline, index: int) -> bool:
-    return timeline.steps[index].outcome is Outcome.ERROR
-
-
-def _said(timeline: Timeline, index: int) -> str:
-    return _TAG.sub("", _EXIT_LINE.sub("", timeline.steps[index].result or "")).strip()
-
-
-def _failure(timeline: Timeline, index: int) -> Failure | None:
-    path = next(iter(timeline.acts[index].paths), "")
-    return failure_of(timeline.steps[index].result or "", path, timeline.run.cwd)
-
-
-def _way(timeline: Timeline, index: int) -> Hashable:
-    """Equal for two tries that failed in the same way. None if this one did not fail, or it is not known how."""
-    act = timeline.acts[index]
-    if not _failed(timeline, index) or timeline.steps[index].result is None:
-        return None
-    if not (said := _said(timeline, index)):
-        return act.signature if act.action is Action.RUN else None
-    failure = _failure(timeline, index)
-    if failure and failure.fault is not Fault.OTHER:
-        # Guessing at flags is one mistake, whichever flag is refused.
-        return failure.fault if failure.fault is Fault.FLAG else failure.fingerprint
-    text = masked(failure.line if failure else said)
-    if act.action is not Action.EDIT and (act.action is Action.SEARCH or _ABSENT.search(text)):
-        if act.target.partition(" ")[0] not in text or act.action is Action.CALL:
-            return text, act.signature  # "not found" of another thing is another answer
-    return text
+def _until_it_passes(timeline: Timeline, calls: list[int]) -> Iterator[list[int]]:
+    """A call that failed and now passes ends the matter. A later failure is another one."""
+    tries: list[int] = []
+    failing: set[str | None] = set()
+    for i in calls:
+        if has_failed(timeline, i):
+            failing.add(timeline.acts[i].signature)
+        elif timeline.acts[i].signature in failing:
+            yield tries
+            tries, failing = [], set()
+        tries.append(i)
+    yield tries
 
 
 def _loops(timeline: Timeline, tries: list[int], least: int) -> Iterator[Finding[Facts]]:
     by_way: dict[Hashable, list[int]] = defaultdict(list)
     for n, i in enumerate(tries):
-        if (way := _way(timeline, i)) is not None:
+        if (way := way_of(timeline, i)) is not None:
             by_way[way].append(n)
-    taken: set[int] = set()
-    for same in sorted((chain for each in by_way.values() for chain in _chains(each)), key=len, reverse=True):
-        if turns(timeline, (tries[n] for n in same)) < 2 or not taken.isdisjoint(same):
+    free = {n for n, i in enumerate(tries) if has_failed(timeline, i)}
+    for chain in sorted(
+        (chain for each in by_way.values() for chain in _chains(each)), key=len, reverse=True
+    ):
+        same = [tries[n] for n in chain]
+        start, end = chain[0], chain[-1] + 1
+        rounds = turns(timeline, same)
+        # Two like failures say little: nothing may have gone well between them.
+        if rounds < 2 or not free.issuperset(chain if rounds >= least else range(start, end)):
             continue
-        start, end = same[0], same[-1] + 1
-        while end - start < 2 * len(same) and start and _failed(timeline, tries[start - 1]):
+        while end - start < 2 * len(chain) and start - 1 in free:
             start -= 1
-        while end - start < 2 * len(same) and end < len(tries) and _failed(timeline, tries[end - 1]):
+        while end - start < 2 * len(chain) and end in free:
             end += 1
-        span = [n for n in range(start, end) if n not in taken]
-        if turns(timeline, (tries[n] for n in span)) >= least:
-            taken.update(span)
-            yield _finding(timeline, [tries[n] for n in span], [tries[n] for n in same])
+        failed = [tries[n] for n in range(start, end) if n in free]
+        recovery = _way_out(timeline, failed, same[-1])
+        if turns(timeline, failed) + bool(recovery) >= least:
+            free.difference_update(range(start, end))
+            yield _finding(timeline, failed, same, recovery)
 
 
 def _chains(positions: list[int]) -> Iterator[list[int]]:
@@ -150,71 +137,84 @@ def _chains(positions: list[int]) -> Iterator[list[int]]:
     yield chain
 
 
-def _error_line(said: str) -> str:
-    lines = said.splitlines() or [""]
-    ordered = lines[::-1] if "Traceback (most" in said else lines
-    return next((line for line in ordered if _COMPLAINT.search(line[:EXCERPT])), ordered[0])
+def _way_out(timeline: Timeline, failed: list[int], example: int) -> Recovery | None:
+    """The call that then worked, if it shows what to do differently."""
+    steps, acts = timeline.steps, timeline.acts
+    after = range(failed[-1] + 1, min(failed[-1] + 1 + _WAY_OUT, len(steps)))
+    unaided = takewhile(lambda i: steps[i].kind is not Kind.PROMPT, after)
+    later = [i for i in unaided if steps[i].outcome is Outcome.OK]
+    recovery = recover(timeline, example, failure_at(timeline, example), later)
+    if recovery is None or recovery.first:
+        return recovery
+    worked = acts[recovery.step]
+    if worked.action in (Action.EDIT, Action.FETCH) or is_garbled(acts[example]):
+        return None  # it is about another text or page
+    return None if any(acts[i].signature == worked.signature for i in failed) else recovery
 
 
-def _finding(timeline: Timeline, tries: list[int], same: list[int]) -> Finding[Facts]:
-    last, said = same[-1], _said(timeline, same[-1])
-    failure = _failure(timeline, last) or Failure(Fault.OTHER, "", _error_line(said))
-    after = range(last + 1, min(last + _WAY_OUT + 1, len(timeline.steps)))
-    later = [i for i in after if timeline.acts[i].signature and timeline.steps[i].outcome is Outcome.OK]
-    recovery = recover(timeline, last, failure, later)
+def _finding(timeline: Timeline, failed: list[int], same: list[int], way: Recovery | None) -> Finding[Facts]:
+    failure = failure_at(timeline, same[-1])
     facts = Facts(
-        thing=clip(_thing(timeline, last) or "", EXCERPT),
+        thing=clip(thing_of(timeline, same[0]) or "", EXCERPT),
         call=label(timeline, same[0]),
         error=clip(failure.line, EXCERPT),
         fault=failure.fault,
         name="" if failure.fault is Fault.OTHER else failure.name,
-        red=is_red(said),
-        tries=len(tries),
+        red=is_red(timeline.steps[same[-1]].result or ""),
+        tries=len(failed) + bool(way),
         failed=len(same),
         variants=len({timeline.acts[i].signature for i in same}),
-        worked=label(timeline, recovery.step) if recovery else "",
-        first=tuple(label(timeline, i) for i in recovery.first) if recovery else (),
+        worked=label(timeline, way.step) if way else "",
+        first=tuple(label(timeline, i) for i in way.first) if way else (),
     )
-    cause = failure.fault if failure.fault is Fault.FLAG else failure.name or masked(facts.error)
+    # An edit that is refused for one reason is one problem, whichever file it was for.
+    where = Action.EDIT if timeline.acts[same[0]].action is Action.EDIT else masked(facts.thing)
     return Finding(
-        subject=f"{masked(facts.thing)}\n{cause}",
-        steps=tuple(tries),
+        subject=GARBLED if facts.thing == GARBLED else f"{where}\n{cause_of(failure)}",
+        steps=(*failed, way.step) if way else tuple(failed),
         detail=f"{facts.failed:,} of {plural(facts.tries, 'try', 'tries')} failed in the same way",
         facts=facts,
-        claim=Claim(steps=tuple(i for i in tries if _failed(timeline, i))),
+        claim=Claim(steps=tuple(failed)),
     )
 
 
 def advise(facts: Facts) -> str:
     """The way out where one was seen, and otherwise what the error calls for."""
     thing, name = code(facts.thing), code(facts.name)
+    if facts.thing == GARBLED:
+        return GARBLED_ADVICE
     if facts.worked:
         before = f", after {' and '.join(map(code, facts.first))}" if facts.first else ""
-        return f"What worked in the end was {code(facts.worked, EXCERPT)}{before}. Tell the agent to start there."
+        return f"Tell the agent what worked in the end: {code(facts.worked, EXCERPT)}{before}."
     match facts.fault:
         case Fault.COMMAND | Fault.MODULE:
-            return f"Install {name} where the agent works, or tell it what to use instead."
+            return f"Make {name} available where the agent works, or tell it what to use instead."
         case Fault.PATH:
-            return f"Tell the agent that {name} does not exist, and to list the folder before it tries a path again."
+            return f"{name} is not there. Tell the agent the right path, or to list the folder first."
         case Fault.FLAG | Fault.TASK:
             return f"Write down how {thing} is called here: it does not take {name}."
     if facts.red:
         return f"Tell the agent to run {thing} again only after a change: until then it will fail as before."
-    return f"Remove the cause of this error, or tell the agent to stop and report it when {thing} fails so twice."
+    cause = f"Deal with {code(facts.error, 120)}" if facts.error else f"Find out why {thing} fails"
+    return f"{cause}. Until then, tell the agent to stop and report when {thing} has failed like this twice."
 
 
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = longest(runs).facts
     solved = [finding.facts for run in runs for finding in run if finding.facts.worked]
-    how = f"with {code(facts.error, EXCERPT)}" if facts.error else "with no output"
-    call = code(facts.call, 120)
-    tried = f"in {facts.variants:,} forms, starting with {call}" if facts.variants > 1 else f"as {call}"
-    tried = "" if facts.call == facts.thing and facts.variants == 1 else f", {tried}"
+    if facts.thing == GARBLED:
+        title = f"Garbled commands such as {code(facts.call, 40)} keep failing"
+    else:
+        # A compound command, or an edit of no known file, reads better as it was written.
+        name = facts.call if " && " in facts.thing or facts.thing == Action.EDIT else facts.thing
+        title = f"{code(name, 50)} keeps failing" + (f": {code(facts.error, 70)}" if facts.error else "")
+    forms = f", or {plural(facts.variants - 1, 'variant')} of it," if facts.variants > 1 else ""
+    share = "Every try" if facts.failed == facts.tries else f"{facts.failed:,} of the tries"
+    how = code(facts.error, EXCERPT) if facts.error else "no output"
     return Wording(
-        f"{code(facts.thing, 60)} keeps failing {f'with {code(facts.error, 60)}' if facts.error else how}",
-        f"The agent tried {code(facts.thing)} {plural(facts.tries, 'time')}{tried}. "
-        f"{'Every try' if facts.failed == facts.tries else f'{facts.failed:,} of the tries'} failed {how}."
-        + recurrence(runs),
+        title,
+        f"The agent tried {code(facts.call, 120)}{forms} {plural(facts.tries, 'time')}. "
+        f"{share} failed with {how}.{recurrence(runs)}",
         advise(solved[-1] if solved else facts),
     )
 

@@ -1,11 +1,10 @@
 """What the loop detectors share: where a loop may lie, what to call it, and how to count it."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-import msgspec
-
-from ingest.actions import Action
+from ingest.actions import Act, Action
 from insights.detectors.base import Facts, Finding
 from insights.detectors.masking import masked
 from insights.detectors.text import clip, plural
@@ -13,6 +12,16 @@ from insights.detectors.timeline import Timeline
 
 # Characters of a call or a result that a finding keeps.
 EXCERPT = 200
+# However they are spelt, commands that were mangled on their way out of the model are one problem.
+GARBLED = "garbled commands"
+GARBLED_ADVICE = (
+    "These commands start with stray punctuation, so the shell does not run what was meant. Check how this "
+    "model's tool calls are parsed (the chat template, or the gateway's parser), or use another model."
+)
+
+
+def is_garbled(act: Act) -> bool:
+    return act.command.startswith((":", ",", ")", "]", "}", ">")) and not act.command.startswith(": >")
 
 
 def alike(timeline: Timeline, key: Callable[[int], Hashable], least: int) -> Iterator[list[int]]:
@@ -47,13 +56,13 @@ def turns(timeline: Timeline, steps: Iterable[int]) -> int:
 def label(timeline: Timeline, index: int) -> str:
     """A call as a person would write it: the command, or the tool and what it was asked."""
     step, act = timeline.steps[index], timeline.acts[index]
-    if act.command and act.action is Action.READ and "\n" not in act.command:
+    if act.command and act.action in (Action.READ, Action.EDIT) and "\n" not in act.command:
         return clip(act.command, EXCERPT)
     if act.action is Action.CALL:
-        given = msgspec.json.encode(step.arguments, order="sorted").decode() if step.arguments else ""
+        given = json.dumps(step.arguments, ensure_ascii=False, default=str) if step.arguments else ""
         return clip(f"{step.tool} {given}", EXCERPT)
     is_whole = act.action is Action.RUN or (act.command and act.action is Action.SEARCH)
-    if is_whole or act.target.startswith(step.tool):
+    if is_whole or act.target.startswith((step.tool, f"{act.action} ")):
         return clip(act.target, EXCERPT)
     return clip(f"{act.action} {act.target}", EXCERPT)
 
@@ -61,6 +70,8 @@ def label(timeline: Timeline, index: int) -> str:
 def subject(timeline: Timeline, index: int) -> str:
     """A call without what differs between runs: a named tool's arguments, ids, and the agent's spelling."""
     act = timeline.acts[index]
+    if is_garbled(act):
+        return GARBLED
     if act.action is Action.CALL:
         return act.shape
     return f"{act.action} {masked(act.target)}"

@@ -24,7 +24,9 @@ _BY_FORM = "|".join(
         rf"(?:\d{{1,4}}h ?)?(?:\d{{1,4}}m ?)?{_NUMBER} ?{_UNIT}",
         r"1[6-9]\d{8}(?:\d{3}){0,3}(?:\.\d{1,9})?",  # seconds since the epoch, 2020 to 2033, or finer
         r"0x[0-9a-f]{6,16}",
-        rf"{_RANDOM}[0-9a-f]{{12,128}}",
+        rf"{_RANDOM}[0-9a-f]{{8,128}}",
+        rf"{_RANDOM}(?-i:[0-7][0-9A-HJKMNP-TV-Z]{{25}})",  # a ULID
+        r"(?-i:(?:\d{1,3}[dh])?\d{1,3}[mh])",  # an age
     )
 )
 # Values that only the words before them give away. The words are kept.
@@ -34,9 +36,11 @@ _BY_LABEL = "|".join(
         r"[ _-]?id\\?[\"']?[:= ]{1,3}\\?[\"']?(?=[\w-]{0,40}\d)",
         rf"(?:req|msg|toolu|call|chatcmpl|resp|trace)[_-]{_RANDOM}(?=\w{{8}})",
         r"(?:p?pid|tid|process(?: id)?)\\?[\"']?[:=# ]{1,3}(?=\d)",
-        r"(?:took|elapsed|duration|latency|uptime|timestamp|runtime|(?:wall|response|query|execution)[ _]?time)"
+        r"(?:took|elapsed|duration|latency|uptime|timestamp|runtime"
+        r"|(?:wall|response|query|execution)[ _]?time)"
         r"(?:[_ ]?(?:ms|us|ns|s|secs?|seconds|millis|time))?\\?[\"']?[:= ]{1,3}(?=\d)",
         r"(?<=_)(?:ms|millis)\\?[\"']?[:= ]{1,3}(?=\d)",
+        r"(?<=[\"'])time\\?[\"']: ?(?=\d{1,9}\.\d)",
         r"(?<=\()node:(?=\d{1,7}\))",
         r"(?<=/)(?:tmp\.?(?=\w{6,10}\b)|pytest-(?=\d)|go-build(?=\d))",
     )
@@ -46,8 +50,8 @@ _VOLATILE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
-# A shell's notice of a background job, and a sanitizer's prefix.
-_PROCESS = re.compile(r"(\n\[\d{1,3}\][+-]? |\n==)\d{2,7}\b")
+# A shell's notice of a background job, a sanitizer's prefix, syslog's `sshd[411]:` and a client's port.
+_PROCESS = re.compile(r"(\n\[\d{1,3}\][+-]? |\n==|\[(?<=[a-z]\[)(?=\d{3,7}\]: )|:(?=\d{5}->))\d{2,7}\b")
 
 
 def masked(result: str) -> str:

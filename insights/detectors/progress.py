@@ -1,7 +1,7 @@
 """Whether a run is getting anywhere: which steps start afresh, and which bring something new."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from ingest.actions import Act, Action
 from ingest.trace import Author, Kind, Outcome, Step
@@ -20,6 +20,22 @@ _SWAP_FIELDS = (
 _PATCH_LINE = re.compile(r"^([-+])(?!--|\+\+)(.*)", re.MULTILINE)
 # Fields that say what is sought, as against where.
 _QUESTION = re.compile(r"query|pattern|regex|search|keyword|term|text|prompt|question|thought|^q$", re.I)
+# A slow call with one of these words was waiting. Any other was working.
+_WAITS = re.compile(r"(?<![a-z])(?:a?wait|watch|follow|poll|until|rollout status|(?:tail|logs) -f)(?![a-z])")
+
+
+def pauses(steps: Sequence[Step], acts: Sequence[Act]) -> Iterator[float]:
+    """For each step, the seconds spent waiting on purpose: asleep, blocked on other work, or until woken."""
+    previous_at = None
+    for step, act in zip(steps, acts, strict=True):
+        seconds = step.seconds or 0
+        if step.author is Author.HARNESS and step.at is not None and previous_at is not None:
+            yield max(step.at - previous_at, 0)
+        elif seconds >= REAL_PAUSE and (act.pause or act.action is Action.POLL or _WAITS.search(act.target)):
+            yield max(seconds, act.pause)
+        else:
+            yield act.pause
+        previous_at = None if step.at is None else step.at + seconds
 
 
 def fresh_starts(steps: Sequence[Step], acts: Sequence[Act]) -> list[bool]:

@@ -8,8 +8,9 @@ Three or more successful variants of one command or read that differ only in a l
 All but the largest result. Of a file's pages, those that had been read already.
 
 ## Stays silent
-For true paging, where each page is new text. For quick searches of one source for different things. When a
-change, a person's prompt, a compaction or a pause of 30 seconds lies between the variants.
+For true paging, where each page is new text. For quick searches of one source for different things. For a
+short second look at part of a file. When a change, a person's prompt, a compaction or a pause of 30 seconds
+lies between the variants.
 
 ## Example
 A test suite that takes a minute is run with `| tail -5`, then with `| grep FAIL`, then with
@@ -29,6 +30,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.actions import Action
+from ingest.actions.narrowing import GREPS
 from ingest.actions.shell import uncut
 from ingest.trace import Outcome
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
@@ -36,6 +38,7 @@ from insights.detectors.loops import (
     EXCERPT,
     alike,
     far_apart,
+    is_garbled,
     label,
     lines_of,
     longest,
@@ -54,6 +57,9 @@ _QUICK = 2
 # A result with this share of its lines seen before was fetched for little.
 _MOSTLY = 0.8
 _FETCHING = (Action.READ, Action.SEARCH, Action.RUN, Action.FETCH, Action.CALL)
+# So many re-reads of one file are a loop, however few lines each of them holds.
+_MANY = 6
+_SEARCHED = re.compile(rf"\| ?(?:{'|'.join(sorted(GREPS))}) ")
 _LINE_NUMBER = re.compile(r"^ {0,8}\d{1,9}(?:[\t→|]|: )", re.MULTILINE)
 
 
@@ -89,6 +95,8 @@ def _source(timeline: Timeline, index: int) -> str | tuple[str, ...] | None:
     step, act = timeline.steps[index], timeline.acts[index]
     if step.outcome is Outcome.ERROR or step.result is None or act.action not in _FETCHING:
         return None
+    if is_garbled(act):
+        return None
     return act.paths if act.lines else act.base
 
 
@@ -100,14 +108,16 @@ def _size(timeline: Timeline, index: int) -> int:
     return len(timeline.steps[index].result or "")
 
 
+def _is_quick_search(timeline: Timeline, index: int) -> bool:
+    act, seconds = timeline.acts[index], timeline.steps[index].seconds
+    is_quick = act.action is not Action.RUN or (seconds is not None and seconds < _QUICK)
+    return is_quick and bool(_SEARCHED.search(act.command))
+
+
 def _rerun(timeline: Timeline, fetches: list[int]) -> tuple[list[int], list[int]]:
     """The steps to cite and those to charge, of the variants of one command."""
-    slow = any(
-        timeline.acts[i].action is Action.RUN and (seconds is None or seconds >= _QUICK)
-        for i in fetches
-        for seconds in [timeline.steps[i].seconds]
-    )
-    if not slow:
+    if sum(_is_quick_search(timeline, i) for i in fetches) > 1:
+        # Only those that show the same lines are one fetch. The others ask different questions.
         texts = {i: lines_of(timeline.answer(i)) for i in fetches}
         shown = Counter(line for lines in texts.values() for line in lines)
         shared = [i for i, lines in texts.items() if 2 * sum(shown[line] > 1 for line in lines) > len(lines)]
@@ -145,7 +155,14 @@ def _reread(timeline: Timeline, reads: list[int]) -> tuple[list[int], list[int]]
         text_shown |= text
         for number in numbers:
             first_shown.setdefault(number, i)
-    return sorted(cited), sorted(wasted)
+    return (sorted(cited), sorted(wasted)) if _is_more_than_a_glance(timeline, cited, wasted) else ([], [])
+
+
+def _is_more_than_a_glance(timeline: Timeline, cited: set[int], wasted: set[int]) -> bool:
+    """Looking again at a few lines of a long file, as before an edit, is sound work."""
+    again, once = (sum(_size(timeline, i) for i in steps) for steps in (wasted, cited - wasted))
+    only_limit_differs = len({timeline.acts[i].base for i in cited}) == 1
+    return only_limit_differs or len(wasted) >= _MANY or again >= _MOSTLY * once
 
 
 def _finding(timeline: Timeline, cited: list[int], wasted: list[int]) -> Finding[Facts]:
@@ -181,6 +198,8 @@ def advise(facts: Facts) -> str:
     source = code(facts.source)
     if facts.is_file:
         return f"Read {source} once, in full or in pages that do not overlap, and work from what was read."
+    if facts.in_shell and facts.action is Action.SEARCH:
+        return f"Narrow {source} or count its matches first, then run it once with a limit that fits."
     if facts.in_shell:
         return f"Run {source} once with its output sent to a file, then search or page through that file."
     return f"Call {source} once with a limit that is large enough, or narrow what is asked for."

@@ -9,7 +9,7 @@ from ingest.actions import Act, Action, describe
 from ingest.rates import Rates
 from ingest.trace import Kind, Outcome, Run
 from insights.detectors.masking import masked
-from insights.detectors.progress import REAL_PAUSE, Novelty, fresh_starts
+from insights.detectors.progress import REAL_PAUSE, Novelty, fresh_starts, pauses
 
 
 class Timeline:
@@ -61,19 +61,23 @@ class Timeline:
 
     @cached_property
     def exempt(self) -> list[bool]:
-        """For each step, whether no loop may hold it: declined, bookkeeping, a real pause or the look after."""
+        """For each step, whether no loop holds it: declined, bookkeeping, a real pause or the next look."""
         flags = []
         slept = 0.0
-        for step, act in zip(self.steps, self.acts, strict=True):
-            patient = step.kind is Kind.TOOL and slept + act.pause >= REAL_PAUSE
+        for step, act, pause in zip(self.steps, self.acts, self._pauses, strict=True):
+            patient = step.kind is Kind.TOOL and slept + pause >= REAL_PAUSE
             flags.append(patient or step.outcome is Outcome.DECLINED or act.action is Action.PLAN)
             if step.kind is Kind.TOOL:
-                slept = slept + act.pause if act.action is Action.WAIT else 0
+                slept = slept + pause if act.action is Action.WAIT else 0
         return flags
 
     @cached_property
+    def _pauses(self) -> list[float]:
+        return list(pauses(self.steps, self.acts))
+
+    @cached_property
     def _paused(self) -> list[float]:
-        return list(accumulate(act.pause for act in self.acts))
+        return list(accumulate(self._pauses))
 
     def waited(self, earlier: int, later: int) -> bool:
         """Whether the agent made a real pause after one step, up to and including another."""
