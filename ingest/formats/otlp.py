@@ -161,7 +161,7 @@ def _json_requests(source: Source) -> Iterator[dict[str, Any]]:
 def read(source: Source) -> Iterator[Piece]:
     requests = _protobuf_requests(source) if _is_protobuf(source) else _json_requests(source)
     found = (piece for request in requests for piece in pieces(request, source.notes))
-    plain = []
+    plain: list[Piece] = []
     for piece in found:
         if "role" in piece.data:
             yield from (*plain, piece)

@@ -108,7 +108,7 @@ class Pull:
     def _records(self, client: "httpx.Client", since: str, until: str) -> Iterator[Any]:
         query: dict[str, Any] = {"fields": _FIELDS, "fromStartTime": since, "toStartTime": until}
         query["limit"] = _PAGE_ROWS
-        cursors = set()
+        cursors: set[str] = set()
         while True:
             try:
                 page = self._get(client, "v2/observations", query, "data", shrink=True)
