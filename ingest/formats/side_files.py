@@ -9,12 +9,12 @@ _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _BY_PATH = {
     rf"{_UUID}/tool-results/.+": "a tool's output that Claude Code set aside; the .jsonl file is the trace",
     r"projects/[^/]+/memory/[^/]+\.md": "Claude Code's notes on a project, not a trace",
-    rf"session-state/{_UUID}/(?!events\b).+": (
+    rf"session-state/{_UUID}/(?!(?i:events)).+(?<!\.jsonl)": (
         "a working file of a Copilot CLI session; events.jsonl is the trace"
     ),
     r"session-store\.db": "Copilot CLI's index; the traces are session-state/*/events.jsonl",
     r"\.project_root": "Gemini CLI's note of a project's folder; the traces are in chats/",
-    r"storage/(?:message|part|session_diff|project|todo)/(?:[^/]+/)?[^/]+\.json": (
+    r"storage/(?:(?:message|part)/[^/]+|session_diff|todo)/(?:msg|prt|ses)[_-][^/]+\.json": (
         "a fragment of an OpenCode session, which is read through its file in storage/session"
     ),
     r"[^/]+\.(?:db|sqlite)-(?:wal|shm|journal)": "a database's journal, which is read through the database",
