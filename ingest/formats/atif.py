@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
+from ingest.formats import harbor
 from ingest.formats.atif_steps import add_steps, references
-from ingest.formats.benchmarks import grade, is_random, repository_of
-from ingest.formats.companions import document, folders, trial_result
+from ingest.formats.benchmarks import is_random
+from ingest.formats.companions import document, folders
 from ingest.formats.conversation import Conversation
 from ingest.formats.source import Format, Source
 from ingest.formats.usage import dollars, spread_cost, spread_tokens, usage_tokens
 from ingest.formats.values import dig, digest, mapping, mappings, string
 from ingest.limits import Unreadable
-from ingest.trace import Run
+from ingest.trace import Piece, Run
 
 
 def _is_trajectory(record: Any) -> bool:
@@ -61,17 +62,10 @@ def _only(values: Any) -> str | None:
     return string(values[0]) if isinstance(values, list) and len(values) == 1 else None
 
 
-def _blank_run(record: dict[str, Any], trial: dict[str, Any]) -> Run:
+def _blank_run(record: dict[str, Any]) -> Run:
     agent, extra = string(dig(record, "agent", "name")) or "atif", dig(record, "agent", "extra")
-    branch = _only(dig(extra, "git_branches"))
-    return Run(
-        agent,
-        _source_id(record),
-        cwd=_only(dig(extra, "cwds")),
-        repository=repository_of(trial.get("task_name")),
-        service=string(trial.get("source")) or agent,
-        branch=None if branch == "HEAD" else branch,
-    )
+    branch, cwd = _only(dig(extra, "git_branches")), _only(dig(extra, "cwds"))
+    return Run(agent, _source_id(record), cwd=cwd, service=agent, branch=None if branch == "HEAD" else branch)
 
 
 def _child_of(parent: Run, source_id: str) -> Run:
@@ -114,13 +108,10 @@ def _fill(run: Run, record: dict[str, Any], source: Source) -> list[tuple[Run, d
 def _runs(record: dict[str, Any], source: Source) -> Iterator[Run]:
     if not record["schema_version"].startswith("ATIF-v1"):
         raise Unreadable("a version of ATIF other than 1.x, which is the one that can be read")
-    trial = trial_result(source)
-    if main := _main_of(source, record):
-        run = _child_of(_blank_run(main, trial), _source_id(record))
-    else:
-        run = _blank_run(record, trial)
-        run.exit_status = string(dig(trial, "exception_info", "exception_type"))
-        run.passed = grade(dig(trial, "verifier_result", "rewards", "reward"))
+    main = _main_of(source, record)
+    run = harbor.trial_beside(source).describe(_blank_run(main or record))
+    if main:
+        run = _child_of(run, _source_id(record))
     waiting = [(run, record)]
     while waiting:
         run, record = waiting.pop()
@@ -131,12 +122,20 @@ def _runs(record: dict[str, Any], source: Source) -> Iterator[Run]:
             source.notes["runs with no steps"] += 1
 
 
-def read(source: Source) -> Iterator[Run]:
+def recognises(source: Source) -> bool:
+    return any(_trajectories(record) or harbor.is_result(record) for record in source.head)
+
+
+def read(source: Source) -> Iterator[Run | Piece]:
     for record in source.records():
-        if not (trajectories := _trajectories(record)):
+        if harbor.is_result(record):
+            yield harbor.result_piece(record)
+        elif not (trajectories := _trajectories(record)):
             source.notes["unknown records"] += 1
-        for trajectory in trajectories:
-            yield from _runs(trajectory, source)
+        else:
+            is_alone = len(trajectories) == len(source.head) == 1
+            for run in (run for trajectory in trajectories for run in _runs(trajectory, source)):
+                yield harbor.awaiting_result(run, source) if is_alone and not run.parent_id else run
 
 
-FORMAT = Format("atif", "ATIF", lambda source: any(map(_trajectories, source.head)), read)
+FORMAT = Format(harbor.NAME, "ATIF", recognises, read, harbor.assemble)

@@ -9,7 +9,7 @@ from ingest.formats.conversation import Conversation
 from ingest.formats.messages import content_text, identifier
 from ingest.formats.textual import written_calls
 from ingest.formats.usage import dollars, usage_tokens
-from ingest.formats.values import dig, mapping, mappings, moment, parsed, string
+from ingest.formats.values import dig, exit_code, mapping, mappings, moment, parsed, string
 from ingest.trace import Author, Kind, Outcome, Step
 
 # The source id of the run that a `subagent_trajectory_ref` names, if that run is at hand.
@@ -52,9 +52,10 @@ def _answer(talk: Conversation, tool: Step, result: dict[str, Any], step: dict[s
     else:
         outcome = Outcome.OK if False in flags or dig(step, "extra", "tool_use_name") else Outcome.UNKNOWN
     text = _output(result, step)
-    code = _EXIT_CODE.search(text) if outcome is not Outcome.OK else None
+    said = _EXIT_CODE.search(text) if outcome is not Outcome.OK else None
+    code = exit_code(said[1] or said[2] if said else dig(parsed(text), "exit_code"))
     both = text if tool.result is None else f"{tool.result}\n{text}"
-    talk.answer(tool, both, outcome, int(code[1] or code[2]) if code else None)
+    talk.answer(tool, both, outcome, code)
     # A result has no time of its own.
     tool.seconds = None
 
@@ -120,7 +121,7 @@ def _is_compaction(step: dict[str, Any]) -> bool:
 
 
 def add_steps(talk: Conversation, steps: list[dict[str, Any]], resolve: Resolver) -> None:
-    is_handoff = False
+    is_handoff, previous, task = False, None, None
     for step in steps:
         talk.at = moment(step.get("timestamp"))
         text = content_text(step.get("message"))
@@ -132,9 +133,13 @@ def add_steps(talk: Conversation, steps: list[dict[str, Any]], resolve: Resolver
                 Author.AGENT if talk.run.parent_id or dig(step, "extra", "is_sidechain") else Author.PERSON
             )
             author = Author.HARNESS if is_handoff or text.startswith(_NOTICES) else asker
-            talk.prompt(text if talk.run.calls else bare_task(text), author)
+            # One producer writes the opening of the request again between turns.
+            if not (previous == "system" and text == task):
+                talk.prompt(text if talk.run.calls else bare_task(text), author)
+            task = task or text
         elif step.get("source") != "system":
             talk.notes["unknown steps"] += 1
         elif _is_compaction(step):
             talk.compaction(text)
             is_handoff = bool(references(step))
+        previous = step.get("source")

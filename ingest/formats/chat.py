@@ -17,7 +17,10 @@ from ingest.limits import Unreadable
 from ingest.trace import Run
 
 _LISTS = ("messages", "conversations", "conversation", "trajectory")
-_BATCHES = ("batch", "global_step", "step")
+_BATCHES = ("batch", "global_step", "training_step", "step")
+_REWARDS = ("passed", "resolved", "reward", "score")
+# Trainers keep what the model was given apart from what it wrote.
+_HALVES = (("prompt", "completion"), ("input", "output"))
 
 
 def _is_message(value: Any) -> bool:
@@ -34,10 +37,20 @@ def _messages(record: dict[str, Any]) -> list[Any]:
         return request_messages(record["responses_create_params"]) + mappings(
             dig(record, "response", "output")
         )
-    # Trainers keep what the model was given apart from what it wrote.
-    if _is_conversation(prompt := record.get("prompt")) and _is_conversation(record.get("completion")):
-        return [*mappings(prompt), *record["completion"]]
-    return next((found for name in _LISTS if _is_conversation(found := parsed(record.get(name)))), [])
+    whole = next((found for name in _LISTS if _is_conversation(found := parsed(record.get(name)))), [])
+    return whole or _halves(record)
+
+
+def _halves(record: dict[str, Any]) -> list[Any]:
+    """Two bare strings could be any data set: only a step and a reward show them to be a rollout."""
+    is_rollout = _batch(record) is not None and any(name in record for name in _REWARDS)
+    for given, written in ((record.get(first), record.get(second)) for first, second in _HALVES):
+        if _is_conversation(given) and _is_conversation(written):
+            return [*mappings(given), *mappings(written)]
+        if is_rollout and isinstance(written, str):
+            prompt = mappings(given) or [{"role": "user", "content": given}]
+            return [*prompt, {"role": "assistant", "content": written}]
+    return []
 
 
 def _records(values: Iterable[Any]) -> Iterator[Any]:
@@ -107,8 +120,13 @@ class _Names:
 
 
 def _batch(record: dict[str, Any]) -> int | None:
-    found = (number(record.get(name)) for name in _BATCHES)
+    found = (number(record.get(name, dig(record, "metadata", name))) for name in _BATCHES)
     return next((int(batch) for batch in found if batch is not None and 0 <= batch < 1 << 31), None)
+
+
+def _gym(record: dict[str, Any]) -> str | None:
+    is_gym = "responses_create_params" in record
+    return (string(dig(record, "agent_ref", "name")) or "NeMo Gym") if is_gym else None
 
 
 def _conversation_run(record: dict[str, Any], messages: Iterable[Any], source_id: str, source: Source) -> Run:
@@ -119,10 +137,10 @@ def _conversation_run(record: dict[str, Any], messages: Iterable[Any], source_id
         title=string(record.get("title")),
         cwd=string(record.get("cwd")),
         repository=string(record.get("repository")) or repository_of(record.get("instance_id")),
-        service=string(record.get("project")),
+        service=string(record.get("project")) or _gym(record),
         branch=string(record.get("branch")),
         exit_status=string(record.get("exit_status")),
-        passed=grade(record.get("passed", record.get("resolved", record.get("reward")))),
+        passed=grade(next((record[name] for name in _REWARDS if name in record), None)),
         batch=_batch(record),
     )
     talk = Conversation(run, source.notes)

@@ -1,5 +1,7 @@
 """Files that were imported with a trace and say more about it, such as a benchmark's grades."""
 
+import glob
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -12,8 +14,9 @@ from ingest.formats.values import dig, mapping
 
 # A report lies at most as high as the folder from which the harness was started.
 _REPORT_LEVELS = 4
-# The first list in a report decides, should two hold one instance.
-_VERDICTS = (("resolved_ids", True), ("unresolved_ids", False), ("empty_patch_ids", False))
+_VERDICTS = (("unresolved_ids", False), ("empty_patch_ids", False), ("resolved_ids", True))
+# An instance id comes from the trace and becomes part of a path.
+_PLAIN_NAME = re.compile(r"\w[\w.-]{0,200}")
 
 
 def folders(source: Source) -> Iterator[Path]:
@@ -46,38 +49,38 @@ def _is_report(path: Path) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _verdicts(folder: Path, changed_at: int) -> dict[str, set[bool]]:
-    """What the SWE-bench reports in a folder say of each instance. `changed_at` only dates the cache."""
-    found: dict[str, set[bool]] = {}
-    for path in filter(_is_report, [*folder.glob("*.json"), *folder.glob("sb-cli-reports/*.json")]):
-        report = document(path)
-        verdicts = {
-            str(instance): passed
-            for name, passed in reversed(_VERDICTS)
-            if isinstance(report.get(name), list)
-            for instance in report[name]
-        }
-        for instance, passed in verdicts.items():
-            found.setdefault(instance, set()).add(passed)
-    return found
+def _reports(folder: Path, changed_at: int) -> dict[str, dict[str, bool]]:
+    """The grades in each SWE-bench report of a folder, by its name. `changed_at` only dates the cache."""
+    paths = filter(_is_report, [*folder.glob("*.json"), *folder.glob("sb-cli-reports/*.json")])
+    return {path.stem: _grades(document(path)) for path in paths}
+
+
+def _grades(report: dict[str, Any]) -> dict[str, bool]:
+    lists = ((report.get(name), passed) for name, passed in _VERDICTS)
+    return {str(instance): passed for ids, passed in lists if isinstance(ids, list) for instance in ids}
+
+
+def _has_rival(folder: Path, trace: Path, instance: str) -> bool:
+    """Whether the folder holds another attempt at this instance, at the same depth."""
+    parts = trace.relative_to(folder).parts
+    pattern = "/".join(glob.escape(part) if instance in part else "*" for part in parts)
+    return instance in parts[-1] and len(list(islice(folder.glob(pattern), 2))) > 1
 
 
 def reported_grade(source: Source, instance: str | None) -> bool | None:
-    """The grade in the nearest SWE-bench report. Reports that disagree belong to different attempts."""
-    if not instance or PurePosixPath(instance).name != instance:
+    """The grade in the nearest SWE-bench report that cannot be about another attempt."""
+    if not instance or not _PLAIN_NAME.fullmatch(instance):
         return None
     for folder in islice(folders(source), _REPORT_LEVELS):
-        home = folder if folder.name == instance else folder / "logs" / instance
-        own = document(home / "report.json")
-        if (passed := grade(own.get("resolved", dig(own, instance, "resolved")))) is not None:
-            return passed
-        if verdicts := _verdicts(folder, folder.stat().st_mtime_ns).get(instance):
-            return next(iter(verdicts)) if len(verdicts) == 1 else None
+        own = document((folder if folder.name == instance else folder / "logs" / instance) / "report.json")
+        found = {"": grade(own.get("resolved", dig(own, instance, "resolved")))}
+        for name, grades in _reports(folder, folder.stat().st_mtime_ns).items():
+            found[name] = grades.get(instance)
+        found = {name: passed for name, passed in found.items() if passed is not None}
+        if found and _has_rival(folder, source.path, instance):
+            # A report is named <model>.<run>, and a run's folder is usually named after the run.
+            below = source.path.relative_to(folder).parts
+            found = {name: passed for name, passed in found.items() if name.rpartition(".")[2] in below}
+        if verdicts := set(found.values()):
+            return verdicts.pop() if len(verdicts) == 1 else None
     return None
-
-
-def trial_result(source: Source) -> dict[str, Any]:
-    """The `result.json` of the Harbor trial whose `agent` folder holds this file."""
-    above = list(islice(folders(source), 2))
-    result = document(above[1] / "result.json") if len(above) == 2 else {}
-    return result if "trial_name" in result else {}

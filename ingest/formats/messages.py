@@ -7,13 +7,13 @@ from ingest.formats.benchmarks import bare_task
 from ingest.formats.conversation import Conversation
 from ingest.formats.textual import written_calls, written_results
 from ingest.formats.usage import dollars, usage_tokens
-from ingest.formats.values import as_text, dig, mapping, mappings, moment, number, parsed, string
+from ingest.formats.values import as_text, dig, exit_code, mapping, mappings, moment, parsed, string
 from ingest.trace import Kind, Outcome
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "ai", "gpt", "model"), "assistant"),
+    **dict.fromkeys(("assistant", "ai", "gpt", "model", "function_call"), "assistant"),
     **dict.fromkeys(("tool", "function", "observation"), "tool"),
 }
 _THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
@@ -23,11 +23,6 @@ _ATTACHMENTS = ("image", "image_url", "input_image", "audio", "input_audio", "fi
 def identifier(value: Any) -> str | None:
     """An id, which some sources write as a number."""
     return str(value) if type(value) is int else string(value)
-
-
-def exit_code_of(value: Any) -> int | None:
-    code = number(value)
-    return int(code) if code is not None and abs(code) < 1 << 31 else None
 
 
 def role_of(message: dict[str, Any]) -> str | None:
@@ -103,6 +98,9 @@ def _content(message: dict[str, Any]) -> Any:
 def add_reply(talk: Conversation, message: dict[str, Any]) -> None:
     """What the latest model call thought, said and called."""
     talk.say(string(message.get("reasoning_content") or message.get("reasoning")) or "", Kind.THOUGHT)
+    if message.get("from") == "function_call":
+        written = parsed(message.get("value"))
+        message = {"role": "assistant", "tool_calls": written if isinstance(written, list) else [written]}
     content = _content(message) if "role" in message or "from" in message else [message]
     for part in content if isinstance(content, list) else [content]:
         kind = string(dig(part, "type")) or ""
@@ -146,7 +144,7 @@ def _add_result(talk: Conversation, message: dict[str, Any]) -> None:
         outcome = Outcome.OK
     else:
         outcome = Outcome.UNKNOWN
-    talk.result(call_id, text, outcome, exit_code_of(message.get("exit_code")))
+    talk.result(call_id, text, outcome, exit_code(message.get("exit_code")))
 
 
 def _add_written_calls(talk: Conversation) -> bool:
@@ -167,7 +165,7 @@ def _add_user(talk: Conversation, message: dict[str, Any]) -> None:
             words.append(part)
     text = content_text(words)
     if (results := written_results(text)) and _add_written_calls(talk):
-        for output, exit_code in results:
-            talk.result(None, output, Outcome.UNKNOWN, exit_code)
+        for output, code in results:
+            talk.result(None, output, Outcome.UNKNOWN, code)
     else:
         talk.prompt(text if talk.run.calls else bare_task(text))

@@ -6,21 +6,27 @@ from typing import Any
 from ingest.formats.benchmarks import bare_task, repository_of
 from ingest.formats.companions import reported_grade
 from ingest.formats.conversation import Conversation
-from ingest.formats.messages import content_text, exit_code_of, role_of, time_of
+from ingest.formats.messages import content_text, role_of, time_of
 from ingest.formats.source import Format, Source
 from ingest.formats.textual import shell_result, written_calls
 from ingest.formats.usage import dollars, spread_cost, usage_tokens
-from ingest.formats.values import dig, digest, mapping, mappings, string
+from ingest.formats.values import dig, digest, exit_code, mapping, mappings, string
 from ingest.trace import Author, Kind, Outcome, Run
 
 AGENT = "mini-swe-agent"
+FORMAT_ERROR = "format_error"
+_MALFORMED = ("Please always provide EXACTLY", "Format error:", "Invalid tool payload")
+_BY_A_PERSON = ("The user added a new task", "Interrupted by user")
 _TIMED_OUT = "The last command <command>"
 _REJECTED = "Command not executed"
 
 
 def _is_trajectory(record: Any) -> bool:
     named = (string(dig(record, "trajectory_format")) or "").startswith(AGENT)
-    return isinstance(dig(record, "messages"), list) and (named or bool(dig(record, "info", "mini_version")))
+    # The earliest versions name neither the format nor themselves.
+    info = mapping(dig(record, "info"))
+    is_early = "mini_version" in info or {"exit_status", "model_stats"} <= info.keys()
+    return isinstance(dig(record, "messages"), list) and (named or is_early)
 
 
 def _is_reply(message: dict[str, Any]) -> bool:
@@ -56,7 +62,7 @@ def _add_answer(talk: Conversation, message: dict[str, Any], is_farewell: bool) 
     extra = mapping(message.get("extra"))
     call_id = string(message.get("tool_call_id") or message.get("call_id"))
     text = content_text(message.get("content", message.get("output")))
-    output, exit_code = shell_result(text)
+    output, code = shell_result(text)
     interrupt = string(extra.get("interrupt_type")) or ""
     if extra.get("response"):
         _add_call(talk, message)
@@ -65,17 +71,24 @@ def _add_answer(talk: Conversation, message: dict[str, Any], is_farewell: bool) 
             talk.result(waiting, text, Outcome.DECLINED)
     elif is_farewell:
         return
+    elif interrupt == "FormatError" or text.startswith(_MALFORMED):
+        _add_format_error(talk, text)
+    elif interrupt.startswith("User") or text.startswith(_BY_A_PERSON):
+        talk.prompt(text)
     elif call_id or (talk.waits_for(None) and not interrupt):
         failed = extra.get("exception_info") or text.startswith(_TIMED_OUT)
-        if exit_code is None:
-            exit_code = exit_code_of(extra.get("returncode"))
-        talk.result(call_id, output, Outcome.ERROR if failed else Outcome.UNKNOWN, exit_code)
-    elif interrupt.startswith("User") or text.startswith(
-        ("The user added a new task", "Interrupted by user")
-    ):
-        talk.prompt(text)
+        code = exit_code(extra.get("returncode")) if code is None else code
+        talk.result(call_id, output, Outcome.ERROR if failed else Outcome.UNKNOWN, code)
     else:
         talk.prompt(text, Author.HARNESS)
+
+
+def _add_format_error(talk: Conversation, complaint: str) -> None:
+    """Nothing ran, but the reply was paid for: a failed step, unless we too took a command from it."""
+    if not talk.waits_for(None):
+        last = talk.run.steps[-1] if talk.run.steps else None
+        talk.tool(FORMAT_ERROR, {"reply": last.text if last and last.kind is Kind.REPLY else ""})
+    talk.result(None, complaint, Outcome.ERROR)
 
 
 def _run(record: dict[str, Any], source: Source) -> Run | None:

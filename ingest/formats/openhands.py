@@ -66,8 +66,7 @@ def _repository(record: dict[str, Any]) -> str | None:
     owner, name = string(dig(record, "issue", "owner")), string(dig(record, "issue", "repo"))
     if owner and name:
         return f"{owner}/{name}"
-    named = string(dig(record, "instance", "repo"))
-    return named if named and "/" in named else repository_of(record.get("instance_id"))
+    return repository_of(record.get("instance_id")) or string(dig(record, "instance", "repo"))
 
 
 def _grade(record: dict[str, Any], source: Source) -> bool | None:

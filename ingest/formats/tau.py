@@ -10,7 +10,7 @@ from ingest.formats.conversation import Conversation
 from ingest.formats.messages import add_messages, content_text, identifier
 from ingest.formats.source import Source
 from ingest.formats.usage import dollars, spread_cost
-from ingest.formats.values import dig, digest, mappings, string
+from ingest.formats.values import dig, digest, mapping, mappings, string
 from ingest.trace import Author, Kind, Outcome, Run
 
 _POLICY = re.compile(r"# (\w+) agent policy", re.IGNORECASE)
@@ -28,6 +28,13 @@ def _mark_sign_offs(run: Run) -> Run:
     return run
 
 
+def _ending(info: dict[str, Any]) -> str | None:
+    """A trial that used up its turns is never graded."""
+    if info.get("error"):
+        return "error"
+    return "no_reward_info" if info.get("reward_info", {}) is None else None
+
+
 def trial_run(trial: dict[str, Any], source: Source) -> Run:
     """One element of a tau-bench file, which is written only when the trial is over."""
     messages = mappings(trial.get("traj"))
@@ -37,7 +44,7 @@ def trial_run(trial: dict[str, Any], source: Source) -> Run:
         "tau-bench",
         f"{task}/{attempt}-{digest(messages)}",
         service=f"tau-bench {domain[1].lower()}" if domain else "tau-bench",
-        exit_status="error" if dig(trial, "info", "error") else None,
+        exit_status=_ending(mapping(trial.get("info"))),
         passed=grade(trial.get("reward")),
     )
     talk = Conversation(run, source.notes)
