@@ -93,11 +93,11 @@ def _price_an_hour(timeline: Timeline, pauses: list[Rebuild]) -> tuple[float, fl
     }
     saves = adds = 0.0
     for index, (call, rates) in enumerate(zip(timeline.run.calls, timeline.rates, strict=True)):
-        if call.tokens and rates and index not in timeline.inherited_calls:
-            if rates.cache_write_1h > rates.cache_write_5m:
-                read = min(avoided.get(index, 0), call.tokens.cache_write_5m)
-                saves += read * (rates.cache_write_5m - rates.cache_read)
-                adds += (call.tokens.cache_write_5m - read) * (rates.cache_write_1h - rates.cache_write_5m)
+        own = index not in timeline.inherited_calls
+        if own and call.tokens and rates and rates.cache_write_1h > rates.cache_write_5m:
+            read = min(avoided.get(index, 0), call.tokens.cache_write_5m)
+            saves += read * (rates.cache_write_5m - rates.cache_read)
+            adds += (call.tokens.cache_write_5m - read) * (rates.cache_write_1h - rates.cache_write_5m)
     return saves, adds
 
 
@@ -193,7 +193,7 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         case Cause.UNKNOWN:
             return Wording(
                 "The prompt cache is lost in mid-conversation",
-                f"{paid} that had been cached, with no long pause, change of model or compaction before them. "
+                f"{paid} that had been cached, with no long pause, change of model or compaction first. "
                 "The usual cause is a change near the start of the prompt.",
                 _advise_on_misses(facts),
             )
@@ -212,11 +212,11 @@ def _advise_on_misses(facts: list[Facts]) -> str:
     if _mostly(facts, lambda each: each.new_turn):
         return (
             "Most of this was lost at the start of a turn. Between the turns of a long conversation, leave "
-            "the mode, effort, MCP servers and instruction files as they are, or compact before changing them."
+            "the mode, effort, MCP servers and instruction files as they are, or compact first."
         )
     return (
         "Most of this was lost in the middle of a turn. If a gateway is in the way, check that it sends a "
-        "conversation to one region and account. Keep clocks and other changing text out of the system prompt."
+        "conversation to one region and account. Keep text that changes out of the system prompt."
     )
 
 

@@ -35,8 +35,8 @@ from insights.detectors.timeline import Timeline
 
 Shapes = tuple[str, ...]
 
-# Looking for what is not there, and an edit that misses, are how an agent finds its way.
-_ERRANDS = (Action.RUN, Action.CALL, Action.FETCH)
+# Looking for what is not there is how an agent finds its way.
+_ERRANDS = (Action.RUN, Action.CALL, Action.FETCH, Action.EDIT)
 
 
 class Thresholds(Struct, frozen=True):
@@ -72,7 +72,14 @@ def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
         for position, (i, event) in enumerate(events.items())
         if event.failed and (error := _error(timeline, i))
     ]
-    return Signal(tuple(event.name for event in events.values()), misses) if len(events) >= LENGTH else None
+    shapes = tuple(_shape(timeline, i) for i in events)
+    return Signal(shapes, misses) if len(shapes) >= LENGTH else None
+
+
+def _shape(timeline: Timeline, i: int) -> str:
+    """Edit tools share one shape, but fail apart."""
+    act = timeline.acts[i]
+    return timeline.steps[i].tool if act.action is Action.EDIT and not act.command else act.shape
 
 
 def _error(timeline: Timeline, i: int) -> str:
@@ -136,7 +143,8 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     return Wording(
         f"{failing} often fails in the sequence {sequence}",
         f"It failed there {facts.failures:,} of {plural(facts.sightings, 'time')}, while "
-        f"{facts.usual_rate:.0%} of the project's other calls failed. The commonest error was {code(error, 160)}.",
+        f"{facts.usual_rate:.0%} of the project's other calls failed. "
+        f"The commonest error was {code(error, 160)}.",
         f"Mend {failing} if the fault is its own. If not, tell agents what to check before they call it.",
     )
 

@@ -151,8 +151,9 @@ def _named(lines: list[str], cwd: str | None) -> Failure | None:
         if cue in whole:
             for line, lower in zip(lines, lowered, strict=True):
                 if cue in lower and (match := re.search(pattern, line, re.I)):
-                    name = match[1].lower() if fault is Fault.HOOK else _relative(match[1], cwd)
-                    return Failure(fault, name, line.partition("\\n\\n")[0])
+                    if fault is Fault.HOOK:  # some escape their report's line ends
+                        return Failure(fault, match[1].lower(), line.replace("\\n", " "))
+                    return Failure(fault, _relative(match[1], cwd), line)
     return None
 
 

@@ -25,6 +25,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.actions import Act, Action
+from ingest.actions.programs import part_of
+from ingest.actions.shapes import shape_of, unwrapped
 from ingest.actions.syntax import parse
 from ingest.trace import Kind, Step
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
@@ -118,8 +120,8 @@ def _name(step: Step, act: Act) -> str:
         return clip(", ".join(act.paths), 200)
     if act.action is Action.RUN or not act.command:
         return act.shape if act.command else step.tool
-    programs = (command.words[0] for command in parse(act.command) if command.words)
-    return next((program for program in programs if program not in ("cd", "pwd", "echo")), act.shape)
+    searches = (command for command in parse(act.command) if part_of([command]).action is Action.SEARCH)
+    return next((shape_of(unwrapped(command.words))[0] for command in searches), act.shape)
 
 
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:

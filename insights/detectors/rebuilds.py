@@ -80,7 +80,11 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
         latest[model] = request
         if request.tokens.cache_write:
             lifetimes[model] = HOUR if request.tokens.cache_write_1h else FIVE_MINUTES
-        if not before or before.compactions != request.compactions or request.call in timeline.inherited_calls:
+        if (
+            not before
+            or before.compactions != request.compactions
+            or request.call in timeline.inherited_calls
+        ):
             continue
         pause = None if before.at is None or request.at is None else request.at - before.at
         expired = pause is not None and pause > lifetime

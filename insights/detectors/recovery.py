@@ -20,6 +20,8 @@ _ASIDES = names(
 )
 # These get past a check by turning it off, which is nothing to teach an agent.
 _BYPASS = re.compile(r"--no-verify|--force(?![\w-])|--insecure|\bHUSKY=0|\bSKIP=|\bcommit -n\b|\bpush -f\b")
+# They often end a chain of commands, and seldom are what broke it.
+_LOOKS = ("git status", "git log", "git diff", "git show", "git branch", "git rev-parse")
 _SETTING = re.compile(r"(?<!\S)[A-Z][A-Z\d_]{1,40}=")
 _MISSING = (Fault.COMMAND, Fault.MODULE)
 # What a command is shows in its first words.
@@ -42,11 +44,12 @@ def culprit(act: Act, failure: Failure) -> Words:
     starting = [words for words in work if words[0] == failure.name]
     naming = [words for words in work if failure.name in words]
     main = [words for words in work if shape_of(words)[0] in act.shape.split(" && ")]
-    return (starting or naming or main or work or [[]])[-1]
+    doing = [words for words in main if shape_of(words)[0] not in _LOOKS]
+    return (starting or naming or doing or main or work or [[]])[-1]
 
 
 def recover(timeline: Timeline, failed: int, failure: Failure, later: Sequence[int]) -> Recovery | None:
-    """`later` holds the calls that followed and did not fail. None if no retry among them teaches anything."""
+    """`later` holds the calls that followed and did not fail. None if no retry teaches anything."""
     before = timeline.acts[failed]
     tried = culprit(before, failure)
     for position, i in enumerate(later):
@@ -65,7 +68,8 @@ def recover(timeline: Timeline, failed: int, failure: Failure, later: Sequence[i
     elif again:
         changes = _new_words(tried, again, failure) | ({swap[1]} if swap else set())
         changes |= _setting(timeline.steps[i], after) - _setting(timeline.steps[failed], before)
-        if failure.name in before.command.split() and failure.name not in after.command:
+        dropped = failure.name in before.command.split() and failure.name not in after.command
+        if dropped and failure.fault is not Fault.MODULE:
             changes.add(f"without {failure.name}")
     elif failure.fault is Fault.PATH:
         changes = {after.target} - {before.target}

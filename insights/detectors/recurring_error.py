@@ -124,9 +124,10 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         Fault.OTHER: f"{shape} keeps failing with {code(facts.error, 70)}",
     }[facts.fault]
     first = " and ".join(code(call, 120) for call in facts.first)
+    then = f"After {first}," if first else "Then"
     body = (
         f"{plural(len(runs), 'run')} met this failure. In one, {code(facts.failed, 120)} gave "
-        f"{code(facts.error, 160)}. {f'After {first},' if first else 'Then'} {code(facts.worked, 120)} worked."
+        f"{code(facts.error, 160)}. {then} {code(facts.worked, 120)} worked."
     )
     return Wording(title, body, _advise(facts, first))
 

@@ -140,13 +140,18 @@ def _call(timeline: Timeline, i: int, words: Sequence[str] = ()) -> str:
 
 def _facts(timeline: Timeline, i: int, failure: Failure, recovery: Recovery | None = None) -> Facts:
     words = culprit(timeline.acts[i], failure)
+    shape = shape_of(words)[0] if words else timeline.steps[i].tool
+    failed = _call(timeline, i, words)
+    worked = _call(timeline, recovery.step, recovery.words) if recovery else ""
+    if failure.fault is Fault.HOOK:  # a commit's message is beside the point
+        failed, worked = shape, worked and shape
     return Facts(
         fault=failure.fault,
         name=failure.name,
         error=failure.line,
-        failed=_call(timeline, i, words),
-        shape=shape_of(words)[0] if words else timeline.steps[i].tool,
-        worked=_call(timeline, recovery.step, recovery.words) if recovery else "",
+        failed=failed,
+        shape=shape,
+        worked=worked,
         first=tuple(_call(timeline, j) for j in recovery.first) if recovery else (),
         swap=recovery.swap if recovery else None,
         shell=bool(words),
