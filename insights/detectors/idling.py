@@ -66,7 +66,7 @@ def _unseen_lines(timeline: Timeline) -> list[Sequence[str]]:
 
 
 def _is_excused(timeline: Timeline, index: int) -> bool:
-    """Whether a step is no repeat whatever came back: it starts afresh, waits, or is not known well enough."""
+    """Whether a step is no repeat whatever came back: it starts afresh, waits, or was not recorded."""
     step, act = timeline.steps[index], timeline.acts[index]
     if timeline.afresh[index] or timeline.exempt[index] or index in timeline.inherited:
         return True

@@ -29,10 +29,15 @@ def embed(text: str) -> list[int]:
 
     Each distinct one counts once: by frequency, any two long texts in one language are alike.
     """
-    data = f" {' '.join(text.casefold().split())} ".encode("utf-32-le", "surrogatepass")
-    hashes = {
-        crc32(data[at : at + size]) for size in (12, 16, 20) for at in range(0, len(data) - size + 1, 4)
-    }
+    plain = f" {' '.join(text.casefold().split())} "
+    hashes: set[int] = set()
+    characters = [each.encode(errors="surrogatepass") for each in plain]
+    # A gram's checksum carries on from that of the gram one character shorter.
+    grams = [0] * len(characters)
+    for size in range(1, 6):
+        grams = list(map(crc32, characters[size - 1 :], grams))
+        if size >= 3:
+            hashes.update(grams)
     buckets = [0] * BUCKETS
     for value in hashes:
         buckets[value % BUCKETS] += 1 if value & BUCKETS else -1

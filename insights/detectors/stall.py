@@ -9,9 +9,9 @@ The steps of the streak, and the carry of their results.
 
 ## Stays silent
 When a call brings a new result, looks in a new place or changes something, however alike the words are.
-After a prompt or a compaction. For a single retry, one batch of calls, a row of searches for different things,
-waiting and status checks, to-do lists, declined calls and
-results that were not recorded. A loop that another kind explains is listed under that kind.
+After a prompt or a compaction. For a single retry, one batch of calls, or a row of searches for different
+things. For waiting, status checks, to-do lists, declined calls and results that were not recorded. A loop
+that another kind explains is listed under that kind.
 
 ## Example
 The agent searches for `tax_rate`, `taxRate`, `TAX_RATE` and `tax-rate`. Each search finds nothing, and before
@@ -22,6 +22,7 @@ Give the agent the fact that it was missing, in the prompt or the project's inst
 change its approach or ask after two fruitless tries. The live guard can interrupt such a streak.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, chain, groupby
@@ -54,7 +55,7 @@ class Thresholds(Struct, frozen=True):
 
 
 class Facts(Struct, frozen=True):
-    repeated: str  # the first call of the streak, or its first words if it has no call
+    repeated: str  # the commonest call of the streak, or its commonest words if it has no call
     is_call: bool
     answer: str  # what that call got back
     steps: int
@@ -99,11 +100,12 @@ def _billed(timeline: Timeline) -> list[int]:
 
 
 def _finding(timeline: Timeline, steps: list[int]) -> Finding[Facts]:
-    first = next((i for i in steps if timeline.steps[i].kind is Kind.TOOL), steps[0])
-    step, act = timeline.steps[first], timeline.acts[first]
-    is_call = step.kind is Kind.TOOL
-    repeated = _name(step, act) if is_call else step.text
-    facts = Facts(clip(repeated, 120), is_call, clip(step.result or "", 120), len(steps))
+    calls = [i for i in steps if timeline.steps[i].kind is Kind.TOOL]
+    names = {i: clip(_name(timeline.steps[i], timeline.acts[i]), 120) for i in calls or steps}
+    counts = Counter(names.values())
+    typical = max(names, key=lambda i: counts[names[i]])
+    step, repeated = timeline.steps[typical], names[typical]
+    facts = Facts(repeated, bool(calls), clip(step.result or "", 120), len(steps))
     return Finding(
         subject=masked(facts.repeated).casefold(),
         steps=tuple(steps),
@@ -113,10 +115,12 @@ def _finding(timeline: Timeline, steps: list[int]) -> Finding[Facts]:
     )
 
 
-def _name(call: Step, act: Act) -> str:
+def _name(step: Step, act: Act) -> str:
+    if step.kind is not Kind.TOOL:
+        return step.text
     if act.command:
         return act.target if act.action is Action.RUN else act.command
-    return act.target if act.target.startswith(call.tool) else f"{call.tool} {act.target}"
+    return act.target if act.target.startswith(step.tool) else f"{step.tool} {act.target}"
 
 
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
@@ -138,8 +142,8 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     return Wording(
         f"The agent keeps trying variants of {repeated} and learns nothing",
         f"{body} {repeated} {answer}.",
-        f"Put what the agent was after with {repeated} in the prompt or the project's instructions, or say "
-        "that it does not exist. Tell it to change its approach, or to ask, after two fruitless tries.",
+        f"Check that {repeated} does what the agent expects, and put the right call or the missing fact "
+        "in the prompt or the project's instructions. Tell it to change course after two fruitless tries.",
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import islice
 
+from ingest.actions import Act, Action
 from ingest.trace import Kind, Step
 from insights.detectors import similarity
 from insights.detectors.timeline import Timeline
@@ -21,13 +22,21 @@ def wording(step: Step) -> str:
     return step.text.strip() if step.kind in (Kind.REPLY, Kind.THOUGHT) else ""
 
 
+def _aim(act: Act) -> str:
+    """The words of what a call is after. For a search, that is not where it looks."""
+    target = act.target
+    for path in act.paths if act.action is Action.SEARCH else ():
+        target = target.replace(path, "")
+    return " ".join(_WORD.findall(target))
+
+
 class Twins:
     """A text is embedded only when it has to be compared."""
 
     def __init__(self, timeline: Timeline, epsilon: float, history: int) -> None:
         self._timeline, self._epsilon, self._history = timeline, epsilon, history
         self._wording = cache(lambda i: wording(timeline.steps[i]))
-        self._aim = cache(lambda i: " ".join(_WORD.findall(timeline.acts[i].target)))
+        self._aim = cache(lambda i: _aim(timeline.acts[i]))
         # Room for the wording and the aim of each recent step.
         self._vector = lru_cache(2 * history + 2)(lambda text: similarity.unit(similarity.embed(text)))
 

@@ -1,7 +1,7 @@
 """Halt a Hugging Face or TRL trainer whose completions have collapsed into repeating themselves."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from insights.detectors import repetition
 from insights.detectors.repetition import TRAP_FROM, EchoVerdict
 from insights.live import checks
-from insights.live.completions import Buffer, Completion, tap
+from insights.live.completions import Buffer, said, tap
 from insights.live.echo import MAX_N, TokenList, echo_score, repeat_coverage
 
 try:
@@ -71,10 +71,11 @@ class EchoTrapCallback(TrainerCallback):  # type: ignore[misc, unused-ignore]
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
         unlogged, self._unlogged = self._unlogged, {}
         with _survive("log a report"):
+            if logs is not None:
+                logs.update(unlogged)
             # The trainer has already copied `logs` into its history.
-            for record in (logs, *state.log_history[-1:]):
-                if record is not None:
-                    record.update(unlogged)
+            for record in state.log_history[-1:]:
+                record.update(unlogged)
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         """What an evaluation generated is no part of the next training step."""
@@ -85,7 +86,7 @@ class EchoTrapCallback(TrainerCallback):  # type: ignore[misc, unused-ignore]
         scores, coverages = [], []
         for completion in completions:
             with _survive("score a completion"):
-                tokens = self._tokens(completion)
+                tokens = self._tokens(said(completion))
                 scores.append(echo_score(tokens, self._n))
                 coverages.append(repeat_coverage(tokens))
         if not scores:
@@ -99,7 +100,7 @@ class EchoTrapCallback(TrainerCallback):  # type: ignore[misc, unused-ignore]
         signal = fmean(scores)
         return EchoReport(signal, repetition.verdict(signal), step, len(scores), details)
 
-    def _tokens(self, completion: Completion) -> TokenList:
+    def _tokens(self, completion: str | Sequence[int]) -> TokenList:
         if not isinstance(completion, str):
             return completion
         if self._tokenizer is None:

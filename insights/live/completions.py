@@ -1,6 +1,7 @@
 """Catch the completions that a trainer hands to its reward functions."""
 
 import inspect
+import operator
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, wraps
@@ -13,30 +14,31 @@ from insights.live.echo import MAX_LISTS, MAX_TOKENS
 # Far more than one training step generates. Beyond it, the oldest are dropped.
 KEPT_COMPLETIONS = 4_096
 
-Completion = str | Sequence[int]
-
 
 class Buffer:
     """The completions since it was last drained. Each batch counts once, however many functions score it."""
 
     def __init__(self) -> None:
-        self._completions: deque[Completion] = deque(maxlen=KEPT_COMPLETIONS)
-        self._batch: list[Completion] = []
+        self._completions: deque[object] = deque(maxlen=KEPT_COMPLETIONS)
+        self._batch: list[object] = []
         self._scored_by: set[int] = set()
         self._dropped = 0
         self._lock = Lock()
 
     def add(self, completions: object, scorer: object) -> None:
-        batch = [_said(each) for each in checks.sequence("completions", completions, MAX_LISTS)]
+        batch = list(checks.sequence("completions", completions, MAX_LISTS))
         with self._lock:
-            if id(scorer) in self._scored_by or batch != self._batch:
+            if id(scorer) in self._scored_by or not self._is_latest(batch):
                 self._dropped += max(0, len(self._completions) + len(batch) - KEPT_COMPLETIONS)
                 self._completions.extend(batch)
                 self._batch = batch
                 self._scored_by.clear()
             self._scored_by.add(id(scorer))
 
-    def drain(self) -> tuple[list[Completion], int]:
+    def _is_latest(self, batch: list[object]) -> bool:
+        return len(batch) == len(self._batch) and all(map(operator.is_, batch, self._batch))
+
+    def drain(self) -> tuple[list[object], int]:
         """The completions, and how many more there were."""
         with self._lock:
             drained = list(self._completions), self._dropped
@@ -45,7 +47,7 @@ class Buffer:
             return drained
 
 
-def _said(completion: Any) -> Completion:
+def said(completion: Any) -> str | Sequence[int]:
     """Text or ids as they are. Of a conversation, what the assistant said."""
     if isinstance(completion, str):
         return completion
