@@ -27,8 +27,11 @@ from ingest.formats.source import Format, Source
 from ingest.limits import Unreadable
 from ingest.trace import Piece, Run
 
+# Raise it when a reader gives other runs than before, so that unchanged files are read again.
+VERSION = 1
+
 # The first to recognise a file reads it. Chat comes late, because other formats hold message lists too.
-FORMATS = {
+FORMATS: dict[str, Format] = {
     module.FORMAT.name: module.FORMAT
     for module in (
         opencode,

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from ingest.formats.draft import Draft
 from ingest.formats.values import as_text, count, dig, digest, mapping, string
@@ -58,7 +58,7 @@ class Meter:
             spent = _since(self.totals.get(model, Tokens()), total, told)
             self.totals[model] = total
             if spent.total and calls:
-                _share(Tokens(*astuple(spent)[:-1], max(spent.output - told, 0)), calls)
+                _share(replace(spent, output=max(spent.output - told, 0)), calls)
             elif spent.total:
                 self.main.call(ModelCall(digest(key, model), model, at, spent, estimated=True))
 

@@ -80,7 +80,7 @@ class _Chat:
             if "messages" in fields:
                 self._replace(mappings(fields["messages"]))
         elif "$rewindTo" in entry:
-            self._forget(digest(entry), "Rewound to an earlier message.")
+            self._forget(digest("rewind", string(entry["$rewindTo"])), "Rewound to an earlier message.")
         else:
             self.message(entry)
 

@@ -19,6 +19,7 @@ from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step, Tokens
 AGENT = "opencode"
 
 _SAID = {"text": Kind.REPLY, "reasoning": Kind.THOUGHT}
+_UNUSED_PARTS = ("step-start", "step-finish", "file", "patch", "subtask", "agent", "retry", "snapshot")
 _DECLINED = (
     "The user rejected permission",
     "The user has specified a rule which prevents",
@@ -122,6 +123,8 @@ def _response(
             _tool(draft.add(Step(step_key, Kind.TOOL, at, call)), part)
         elif kind in _SAID and not part.get("synthetic"):
             draft.say(step_key, _SAID[kind], moment(dig(part, "time", "start")) or at, call, part.get("text"))
+        elif kind not in (*_SAID, *_UNUSED_PARTS):
+            draft.notes[UNKNOWN_RECORD] += 1
     if error := mapping(message.get("error")):
         aborted = error.get("name") == "MessageAbortedError"
         notice = INTERRUPTED if aborted else text_of(dig(error, "data", "message") or error.get("name"))

@@ -108,6 +108,11 @@ def test_a_fork_and_an_unfinished_message_keep_their_keys_and_parallel_subagents
     assert not whole & keys("Right", finished, id="ses_other")
 
 
+def test_an_unknown_part_is_counted(tmp_path):
+    export = opencode(opencode_says({"type": "patch"}, {"type": "hologram"}))
+    assert read(tmp_path / "export", [export])[1] == {"records of an unknown type": 1}
+
+
 def test_a_subagents_prompt_is_its_parents(tmp_path):
     run = only_run(tmp_path, [opencode(opencode_user(opencode_text("Look")), parentID="ses_0")])
     assert (run.parent_id, prompts(run)) == ("ses_0", [(Author.AGENT, "Look")])
