@@ -1,6 +1,7 @@
 """What the loop detectors share: where a loop may lie, what to call it, and how to count it."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
@@ -18,10 +19,12 @@ GARBLED_ADVICE = (
     "These commands start with stray punctuation, so the shell does not run what was meant. Check how this "
     "model's tool calls are parsed (the chat template, or the gateway's parser), or use another model."
 )
+# `: > log`, `: "${HOME:?}"`, `>&2 echo` and `> log && …` are sound shell.
+_STRAY = re.compile(r"""[,)\]}]|:(?! (?:>|"?\$))|>(?!&\d|>? ?[^\s;]{1,200} ?(?:&&|;|\n|$))""")
 
 
 def is_garbled(act: Act) -> bool:
-    return act.command.startswith((":", ",", ")", "]", "}", ">")) and not act.command.startswith(": >")
+    return bool(_STRAY.match(act.command))
 
 
 def alike(timeline: Timeline, key: Callable[[int], Hashable], least: int) -> Iterator[list[int]]:

@@ -53,12 +53,14 @@ from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
 
 # Seconds. A command quicker than this is as cheap to run again as a saved copy of its output is to search.
-_QUICK = 2
+_QUICK = 1
 # A result with this share of its lines seen before was fetched for little.
 _MOSTLY = 0.8
 _FETCHING = (Action.READ, Action.SEARCH, Action.RUN, Action.FETCH, Action.CALL)
 # So many re-reads of one file are a loop, however few lines each of them holds.
 _MANY = 6
+# Characters. Fewer re-reads that bring back less than this are not worth a word.
+_GLANCE = 1_000
 _SEARCHED = re.compile(rf"\| ?(?:{'|'.join(sorted(GREPS))}) ")
 _LINE_NUMBER = re.compile(r"^ {0,8}\d{1,9}(?:[\t→|]|: )", re.MULTILINE)
 
@@ -162,7 +164,7 @@ def _is_more_than_a_glance(timeline: Timeline, cited: set[int], wasted: set[int]
     """Looking again at a few lines of a long file, as before an edit, is sound work."""
     again, once = (sum(_size(timeline, i) for i in steps) for steps in (wasted, cited - wasted))
     only_limit_differs = len({timeline.acts[i].base for i in cited}) == 1
-    return only_limit_differs or len(wasted) >= _MANY or again >= _MOSTLY * once
+    return only_limit_differs or len(wasted) >= _MANY or again >= max(_MOSTLY * once, _GLANCE)
 
 
 def _finding(timeline: Timeline, cited: list[int], wasted: list[int]) -> Finding[Facts]:
