@@ -63,7 +63,8 @@ def _messages(database: sqlite3.Connection, session: str, source: Source) -> lis
     parts = defaultdict(list)
     query = "SELECT message_id, data FROM part WHERE session_id = ? ORDER BY id"
     for message, data in database.execute(query, [session]):
-        parts[message].append(_light(_object(data, source)))
+        if part := _object(data, source):
+            parts[message].append(_light(part))
     query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
     messages = ((key, _object(data, source)) for key, data in database.execute(query, [session]))
     return [(_light(message), parts[key]) for key, message in messages if message]
