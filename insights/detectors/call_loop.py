@@ -52,7 +52,7 @@ from insights.detectors.timeline import Timeline
 class Thresholds(Struct, frozen=True):
     min_rounds: Annotated[int, Meta(ge=2, description="Times that a call or cycle must come round")] = 3
     max_cycle: Annotated[int, Meta(ge=1, le=20, description="Calls in the longest cycle")] = 6
-    max_between: Annotated[int, Meta(ge=0, description="Other calls between two repeats of one")] = 15
+    max_between: Annotated[int, Meta(ge=0, description="Other calls between two repeats of one")] = 30
 
 
 class Facts(Struct, frozen=True):

@@ -60,7 +60,7 @@ _WAY_OUT = 12
 
 class Thresholds(Struct, frozen=True):
     min_tries: Annotated[int, Meta(ge=2, description="Tries at one thing")] = 3
-    max_between: Annotated[int, Meta(ge=0, description="Other calls between two tries")] = 15
+    max_between: Annotated[int, Meta(ge=0, description="Other calls between two tries")] = 30
 
 
 class Facts(Struct, frozen=True):
@@ -143,10 +143,15 @@ def _way_out(timeline: Timeline, failed: list[int], example: int) -> Recovery | 
     after = range(failed[-1] + 1, min(failed[-1] + 1 + _WAY_OUT, len(steps)))
     unaided = takewhile(lambda i: steps[i].kind is not Kind.PROMPT, after)
     later = [i for i in unaided if steps[i].outcome is Outcome.OK]
-    recovery = recover(timeline, example, failure_at(timeline, example), later)
-    if recovery is None or recovery.first:
-        return recovery
+    failure = failure_at(timeline, example)
+    recovery = recover(timeline, example, failure, later)
+    if recovery is None:
+        return None
     worked = acts[recovery.step]
+    if failure.fault is Fault.OTHER and worked.shape != acts[example].shape:
+        return None  # with no named cause, only the same command passing shows anything
+    if recovery.first:
+        return recovery
     if worked.action in (Action.EDIT, Action.FETCH) or is_garbled(acts[example]):
         return None  # it is about another text or page
     return None if any(acts[i].signature == worked.signature for i in failed) else recovery

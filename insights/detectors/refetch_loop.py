@@ -67,7 +67,7 @@ _LINE_NUMBER = re.compile(r"^ {0,8}\d{1,9}(?:[\t→|]|: )", re.MULTILINE)
 
 class Thresholds(Struct, frozen=True):
     min_variants: Annotated[int, Meta(ge=2, description="Different cuts of one output")] = 3
-    max_between: Annotated[int, Meta(ge=0, description="Other calls between two variants")] = 15
+    max_between: Annotated[int, Meta(ge=0, description="Other calls between two variants")] = 30
 
 
 class Facts(Struct, frozen=True):

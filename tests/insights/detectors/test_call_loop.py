@@ -87,7 +87,7 @@ def test_garbled_commands_are_one_problem_of_the_parser():
         lambda run, n: run.bash("sleep 45"),
         lambda run, n: run.bash("queue await-event", "timed out", seconds=60),
         lambda run, n: run.wait(600).prompt("Scheduled check", Author.HARNESS),
-        lambda run, n: [run.read(f"src/{n}_{k}.rs") for k in range(20)],
+        lambda run, n: [run.read(f"src/{n}_{k}.rs") for k in range(40)],
     ],
     ids=["edit", "shell edit", "prompt", "compaction", "sleep", "blocking wait", "timer", "much other work"],
 )
