@@ -27,6 +27,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.actions import Action
+from ingest.formats.mini_swe_agent import FORMAT_ERROR
 from insights.detectors.base import Claim, CrossRun, Detector, Finding, Theme, Wording
 from insights.detectors.failures import failure_of, is_crash, is_red
 from insights.detectors.patterns import LENGTH, events_of
@@ -85,6 +86,8 @@ def _shape(timeline: Timeline, i: int) -> str:
 def _error(timeline: Timeline, i: int) -> str:
     """What a failed call said. Empty if it is the kind of failure that ordinary work is made of."""
     result = timeline.steps[i].result or ""
+    if timeline.steps[i].tool == FORMAT_ERROR:  # a malformed reply, which no tool ever saw
+        return ""
     if timeline.acts[i].action not in _ERRANDS or is_crash(result) or is_red(result):
         return ""
     failure = failure_of(result)
@@ -158,5 +161,4 @@ DETECTOR = Detector(
     facts=Facts,
     word=word,
     across=CrossRun(Signal, extract, compare),
-    experimental=True,
 )

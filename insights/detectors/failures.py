@@ -76,13 +76,21 @@ _RULES = (
     (Fault.PATH, "cannot find path", r"cannot find path '([^']+)'"),
 )
 _UNNAMED_PATH = r"(?:file|path) (?:does not exist|not found)|no such file"
-_DECORATION = r"\x1b\[[0-9;?]{0,32}[A-Za-z]|</?tool_use_error>"
+_COLOUR = r"\x1b\[[0-9;?]{0,32}[A-Za-z]"
 # What test runners, compilers and linters say about the code under development.
+# Each comes with a cue, since a search for text is far faster than one for a pattern.
 _RED = (
-    r"(?m)\b[1-9]\d{0,5} (?:tests? |examples? |specs? )?(?:failed|failing|failures?|problems?)\b"
-    r"|^\W{0,8}(?:FAIL|not ok )|\bFAILED\b(?<!BUILD FAILED)|\bFailures: [1-9]|Assertion(?:Failed)?Error"
-    r"|panicked at|(?:Syntax|Indentation|Compile)Error|\berror(?:\[E\d| [A-Z]{2}\d)|COMPILATION ERROR"
-    r"|\bFound [1-9]\d{0,5} (?:error|diagnostic)|\.\w{1,5}:\d{1,6}:(?:\d{1,4}(?::| - error)| error)"
+    (" fail", r"\b[1-9]\d{0,5} (?:tests? |examples? |specs? )?fail(?:ed|ing|ure)"),
+    (" problem", r"\b[1-9]\d{0,5} problem"),
+    ("FAIL", r"(?m)^\W{0,8}FAIL|\bFAILED\b(?<!BUILD FAILED)"),
+    ("not ok ", r"(?m)^not ok "),
+    ("Failures: ", r"Failures: [1-9]"),
+    ("Error", r"(?:Assertion|AssertionFailed|Syntax|Indentation|Compile)Error"),
+    ("panicked at", r"panicked at"),
+    ("COMPILATION ERROR", r"COMPILATION ERROR"),
+    ("error", r"error(?:\[E\d| [A-Z]{2}\d)"),
+    ("Found ", r"Found [1-9]\d{0,5} (?:error|diagnostic)"),
+    (":", r"\.\w{1,5}:\d{1,6}:(?:\d{1,4}(?::| - error)| error)"),
 )
 # Lines that every failure of a program has, those that only say where or what next, and passing trouble.
 _GENERIC = (
@@ -91,10 +99,9 @@ _GENERIC = (
     r"|error (?:has )?occurred\W*$|went wrong|(?:unknown|unexpected|internal server) error\W*$"
     r"|try again|timed? ?out|\b(?:429|50[0234])\b"
 )
-_COMPLAINT = (
-    r"error|fatal|exception|denied|refus|reject|fail|cannot|can't|couldn't|unable|invalid|missing|must"
-    r"|requir|\bnot?\b"
-)
+_COMPLAINT = r"error|fatal|exception|denied|refus|reject|fail|cannot|can't|couldn't|unable|invalid"
+# Ordinary output holds these words too, so they count only on the line where a cause is expected.
+_MILD_COMPLAINT = r"missing|must|requir|instead|\bnot?\b"
 # Paths, words with a digit in them, and branch names.
 _PARTICULAR = r"(?<!\S)\S*[/\\]\S*|(?<![\w.-])[\w.-]*\d[\w.-]*|(?<=branch )\S+"
 # With fewer words a line says that something failed, not what.
@@ -117,9 +124,12 @@ def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure |
     if path and lines and re.search(_UNNAMED_PATH, lines[0], re.I):
         return Failure(Fault.PATH, _relative(path, cwd), lines[0].partition(". ")[0])
     # A stack trace ends with its cause. Other programs start with it.
-    for line in lines[::-1] if is_crash(result) else lines:
-        if re.search(_COMPLAINT, line, re.I) and not re.search(_GENERIC, line, re.I):
-            gist = re.sub(_PARTICULAR, "#", line).lower()
+    ordered = lines[::-1] if is_crash(result) else lines
+    for place, line in enumerate(line for line in ordered if not line.startswith("Exit code")):
+        lower = line.lower()
+        complains = re.search(_COMPLAINT, lower) or (place == 0 and re.search(_MILD_COMPLAINT, lower))
+        if complains and not re.search(_GENERIC, lower):
+            gist = re.sub(_PARTICULAR, "#", lower)
             if sum(word != "#" for word in gist.split()) >= _FEWEST_WORDS:
                 return Failure(Fault.OTHER, gist, line)
     return None
@@ -127,7 +137,8 @@ def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure |
 
 def is_red(result: str) -> bool:
     """Whether a test, build or lint ran, and found fault with the code."""
-    return bool(re.search(_RED, _edges(result)))
+    text = _edges(result)
+    return any(cue in text and re.search(pattern, text) for cue, pattern in _RED)
 
 
 def is_crash(result: str) -> bool:
@@ -137,7 +148,7 @@ def is_crash(result: str) -> bool:
 def _edges(result: str) -> str:
     if len(result) > 2 * EDGE_LENGTH:
         result = f"{result[:EDGE_LENGTH]}\n{result[-EDGE_LENGTH:]}"
-    return re.sub(_DECORATION, "", result)
+    return re.sub(_COLOUR, "", result).replace("<tool_use_error>", "").replace("</tool_use_error>", "")
 
 
 def _lines(result: str) -> list[str]:

@@ -177,5 +177,4 @@ DETECTOR = Detector(
     facts=Facts,
     word=word,
     across=CrossRun(Signal, extract, compare),
-    experimental=True,
 )

@@ -22,6 +22,9 @@ _ASIDES = names(
 _BYPASS = re.compile(r"--no-verify|--force(?![\w-])|--insecure|\bHUSKY=0|\bSKIP=|\bcommit -n\b|\bpush -f\b")
 # They often end a chain of commands, and seldom are what broke it.
 _LOOKS = ("git status", "git log", "git diff", "git show", "git branch", "git rev-parse")
+# With one of these, a program runs the rest of its line: `docker compose exec web rspec`.
+_RUNS = names("run exec --")
+_LISTS_TASKS = ("run", "help", "tasks", "--list", "-l", "-T")
 _SETTING = re.compile(r"(?<!\S)[A-Z][A-Z\d_]{1,40}=")
 _MISSING = (Fault.COMMAND, Fault.MODULE)
 # What a command is shows in its first words.
@@ -55,14 +58,14 @@ def recover(timeline: Timeline, failed: int, failure: Failure, later: Sequence[i
     for position, i in enumerate(later):
         after = timeline.acts[i]
         again = _retry(tried, before, after, failure) if tried else []
-        if again or (not before.command and _same_errand(timeline, failed, i, failure)):
+        if again or (not (before.command and after.command) and _same_errand(timeline, failed, i, failure)):
             between = later[:position]
             break
     else:
         return None
     if set(_BYPASS.findall(after.command)) - set(_BYPASS.findall(before.command)):
         return None
-    swap = _swap(tried, again) if failure.fault in _MISSING and again else None
+    swap = _swap(tried, again) if failure.fault in (*_MISSING, Fault.OTHER) and again else None
     if failure.fault is Fault.HOOK:
         changes = set()
     elif again:
@@ -102,21 +105,23 @@ def _retry(tried: Words, before: Act, after: Act, failure: Failure) -> Words:
         if failure.fault is Fault.PATH and any(_leaf(word) == _leaf(failure.name) for word in tried):
             retries = _alike(failure.name, words) and (same_program or same_work)
         elif failure.fault is Fault.TASK:
-            retries = same_program and len(words) >= len(tried) and "--list" not in words
+            related = same_program or (same_work and any(failure.name in word for word in words))
+            retries = related and len(words) > 1 and words[-1] not in _LISTS_TASKS
         elif shape == core:
             # `python -c` with other code is another program.
             retries = " -" not in core or words[-1] == tried[-1]
-        elif failure.fault is Fault.COMMAND and tried[0] == failure.name:
-            retries = same_work and bool(operands) and operands <= set(words)
-        else:
-            retries = same_work and words[-len(tried) :] == tried
+        elif not _RUNS.isdisjoint(words) or shape.startswith(("bash ", "sh ")):
+            retries = same_work and (operands or {tried[0]}) <= set(words)
+        else:  # another program for the same job
+            replaceable = failure.fault is Fault.OTHER or tried[0] == failure.name
+            retries = replaceable and same_work and bool(operands) and operands <= set(words)
         if retries:
             return words
     return []
 
 
 def _same_errand(timeline: Timeline, failed: int, i: int, failure: Failure) -> bool:
-    """Whether a call is another go at one that was not a shell command."""
+    """Whether a call is another go at a failed one, where they are not both shell commands."""
     before, after = timeline.acts[failed], timeline.acts[i]
     if failure.fault is Fault.PATH:
         return before.action is after.action and _alike(

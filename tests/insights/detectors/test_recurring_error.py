@@ -34,6 +34,15 @@ def tool(name, arguments, error=None):
 
 
 FIRING = {
+    "use `docker compose exec web rspec`": [("rspec", NO_RSPEC), "docker compose exec web rspec"],
+    "use `pnpm` instead of `npm`": [("npm install", "Use pnpm instead of npm here"), "pnpm install"],
+    "`npx vitest` works": [("npm test", 'npm error Missing script: "test"'), "npm run", "npx vitest"],
+    "use `uv run` instead": [("python a{n}.py", "No module named 'yaml'"), "uv run a{n}.py"],
+    "`dotnet build` works": [("timeout 60 dotnet build", "zsh: command not found: timeout"), "dotnet build"],
+    "`Read etc/app.toml` works": [
+        ("cat app.toml", "cat: app.toml: No such file or directory"),
+        lambda b: b.read("etc/app.toml"),
+    ],
     "use `bundle exec rspec` instead of `rspec`": [
         ("rspec spec/a{n}.rb", NO_RSPEC),
         "bundle exec rspec spec/a{n}.rb",
@@ -80,6 +89,10 @@ FIRING = {
     "use `npx tsc` instead": [lambda b: b.bash("tsc | tail", "sh: 1: tsc: not found"), "npx tsc | tail"],
 }
 SILENT = {
+    "a compile error": [("go vet", "./a.go:3:9: undefined: x"), "go vet -tags dev"],
+    "a failure that was allowed for": [lambda b: b.bash("rspec || true", NO_RSPEC), "bundle exec rspec"],
+    "asking whether it is installed": [("rspec", NO_RSPEC), "gem list rspec"],
+    "linting the script instead": [("node a.js", "Error: Cannot find module 'zod'"), "eslint a.js"],
     "a red test": [("cargo test", "test result: FAILED. 1 failed"), "cargo test -- --skip slow"],
     "a module that the agent then writes": [
         ("node a.js", "Error: Cannot find module './b'"),
