@@ -15,6 +15,7 @@ Nothing is counted as waste, since the work may have been needed. The insight sh
 - On slash commands, which are saved requests already.
 - On assent and follow-ups that name nothing, such as "yes, do it" or "try again".
 - On an answer to the agent's own question, such as a name or a choice among options.
+- On a later remark that is no question and leads to no tool call, such as a report or a farewell.
 - On a prompt that spells out its own reply, such as "Reply with the word ok".
 - On different tasks inside one long template. The template is set aside and the tasks are compared.
 - On a request repeated within one run, or copied into a fork.
@@ -35,40 +36,23 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from xxhash import xxh3_64_hexdigest
 
-from ingest.trace import Author, Kind, Step
-from insights.detectors.asks.prompts import (
-    asks_for_something,
-    dictates,
-    has_content,
-    plain,
-    typed,
-    without_templates,
-)
+from insights.detectors.asks.prompts import gist, without_templates
+from insights.detectors.asks.turns import Turn, asking_turns
 from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
 from insights.detectors.text import clip, plural
 from insights.detectors.timeline import Timeline
 
-# A task may stand before or after a long template, so a longer prompt keeps half of this from each end.
-STORED_CHARACTERS = 16_000
-COMPARED_CHARACTERS = 1_000  # a request is stated early; what follows is mostly pasted material
-QUOTED_CHARACTERS = 600
+QUOTED_CHARACTERS = 600  # enough to write a skill from, and little enough to show to the whole team
 
 
 class Thresholds(Struct, frozen=True):
     min_runs: Annotated[int, Meta(ge=2, le=1000, description="Runs that must hold the request.")] = 3
     similarity: Annotated[
         float, Meta(ge=0.3, le=1, description="Mean similarity of wording within a group, with MinHash.")
-    ] = 0.59
+    ] = 0.61
     embedding_similarity: Annotated[
         float, Meta(ge=0.3, le=1, description="Mean similarity of meaning within a group, with embeddings.")
     ] = 0.75
-
-
-class Turn(Struct, frozen=True, array_like=True):
-    first: int  # the prompt's step
-    last: int
-    text: str
-    at: float | None
 
 
 class Signal(Struct, frozen=True):
@@ -82,31 +66,8 @@ class Facts(Struct, frozen=True):
 
 
 def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
-    steps = timeline.steps
-    prompts = [i for i, step in enumerate(steps) if step.kind is Kind.PROMPT and step.author is Author.PERSON]
-    turns = []
-    for first, following in zip(prompts, [*prompts[1:], len(steps)], strict=False):
-        text = "" if first in timeline.inherited else typed(steps[first].text)
-        if len(text) > STORED_CHARACTERS:
-            text = f"{text[: STORED_CHARACTERS // 2]}\n{text[-STORED_CHARACTERS // 2 :]}"
-        opens_run = first == prompts[0]
-        if (
-            has_content(plain(text[:COMPARED_CHARACTERS]), opens_run=opens_run)
-            and not (turns and _is_answer(steps, first))
-            and not _is_dictated(text, steps[first + 1 : following])
-        ):
-            turns.append(Turn(first, following - 1, text, steps[first].at))
+    turns = list(asking_turns(timeline))
     return Signal(turns) if turns else None
-
-
-def _is_answer(steps: Sequence[Step], prompt: int) -> bool:
-    before = steps[prompt - 1]
-    return before.kind is Kind.REPLY and asks_for_something(before.text)
-
-
-def _is_dictated(text: str, turn: Sequence[Step]) -> bool:
-    done = [step for step in turn if step.kind in (Kind.TOOL, Kind.REPLY)]
-    return len(done) == 1 and dictates(text, done[0].text)
 
 
 def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
@@ -114,9 +75,9 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
         return
     turns = [(run, turn) for run, signal in signals.items() for turn in signal.turns]
     requests = without_templates(dict.fromkeys(turn.text for _, turn in turns))
-    words = {prompt: plain(request[:COMPARED_CHARACTERS]) for prompt, request in requests.items()}
+    words = {prompt: gist(request) for prompt, request in requests.items()}
     # Sorted, so that the groups do not depend on the order of the runs.
-    distinct = sorted(each for each in set(words.values()) if has_content(each, opens_run=True))
+    distinct = sorted(set(words.values()) - {""})
     if not distinct:
         return
     leaders, method, fallback = _group(distinct, thresholds)

@@ -73,4 +73,4 @@ def _matches(vectors: Vectors, bands: Bands, similarity: float) -> list[tuple[fl
 def distinct(values: NDArray[np.int64]) -> NDArray[np.int64]:
     """Sorted. `np.unique` hashes integers, which is several times slower."""
     values.sort()
-    return values[np.diff(values, prepend=-1) != 0]
+    return values.compress(np.diff(values, prepend=-1) != 0)

@@ -18,7 +18,8 @@ _BY_LANGUAGE = {
         see appreciate stopped interrupted paused task job idea true false incorrect indeed certainly
         happening persists attempt another different approach above earlier before complete completed""",
     "English grammar": """
-        a an the it its that thats this these those them they and or but if with for to of in on at from up about
+        a an the it its that thats this these those them they and
+        or but if with for to of in on at from up about
         is are was were be been am do does did can could would will should have has had get getting got there
         i im ill ive id you your youre me my we us our what whats how please tell know need want like let some
         any""",
@@ -36,7 +37,8 @@ _BY_LANGUAGE = {
         ja nein bitte danke vielen dank gut sehr genau passt weiter weitermachen mach mache machen fahre fort
         versuch versuche es das noch nochmal einmal mal erneut nicht geht funktioniert immer alles klar los
         sieht aus und ist""",
-    "Italian": "sì grazie mille va bene vai avanti pure procedi fallo riprova prova ancora per favore di nuovo",
+    "Italian": """
+        sì grazie mille va bene vai avanti pure procedi fallo riprova prova ancora per favore di nuovo""",
     "Dutch": "nee graag bedankt ga door verder doe maar het dat probeer opnieuw nog eens goed alsjeblieft",
     "Nordic": "takk tack tak fortsett fortsätt fortsæt gjør gör gør det prøv försök igjen igen kör på bra",
     "Polish": "nie dobrze dzięki dziękuję proszę kontynuuj dalej zrób spróbuj ponownie jeszcze raz",
@@ -50,15 +52,18 @@ _BY_LANGUAGE = {
     "Arabic": "نعم لا حسنا شكرا تابع استمر أكمل حاول مرة أخرى من فضلك افعل ذلك",
     "Hindi": "हाँ हां नहीं ठीक है धन्यवाद कृपया जारी रखें रखो फिर से कोशिश करो करें आगे बढ़ो",
     "Korean": """
-        아니 아니요 좋아 좋아요 감사합니다 고마워 계속 계속해 계속해줘 계속하세요 진행 진행해 진행해줘 진행해주세요
+        아니 아니요 좋아 좋아요 감사합니다 고마워 계속
+        계속해 계속해줘 계속하세요 진행 진행해 진행해줘 진행해주세요
         다시 시도 시도해 시도해줘 시도해봐 해줘 해봐 해주세요 주세요 그렇게""",
 }
 FILLER = frozenset(word for words in _BY_LANGUAGE.values() for word in words.split())
 
 _UNSPACED = """
-    好 的 是 对 對 嗯 行 可以 请 請 继续 繼續 吧 了 啊 呢 吗 谢谢 謝謝 再 试 試 重新 重试 一次 一下 下一步 执行 執行 开始
+    好 的 是 对 對 嗯 行 可以 请 請 继续 繼續 吧 了 啊
+    呢 吗 谢谢 謝謝 再 试 試 重新 重试 一次 一下 下一步 执行 執行 开始
     没问题 就 这样 這樣 做 你 我 还是 不 修复 确认 同意 按照 按 说
-    はい いいえ お願い おねがい します しました して ください 下さい 続けて 続き 続行 進めて もう一度 もう一回 再度
+    はい いいえ お願い おねがい します しました して ください
+    下さい 続けて 続き 続行 進めて もう一度 もう一回 再度
     やって 試して みて それ これ そのまま ありがとう ございます 大丈夫 了解 です よろしく で を ね よ
     ใช่ ไม่ ครับ ค่ะ ตกลง ทำ ต่อ เลย ลอง อีกครั้ง ใหม่ ขอบคุณ"""
 UNSPACED_FILLER = re.compile("|".join(sorted(_UNSPACED.split(), key=len, reverse=True)))

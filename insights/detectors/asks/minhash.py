@@ -13,6 +13,8 @@ GRAM_BITS = 22  # n-grams are hashed to this many bits: few collide, and a table
 DIMENSIONS = 1024  # a cosine near 0.6 is then off by about 0.02, and 100,000 vectors take 400 MB
 BANDS = 24  # of two hashes each: texts that share 40% of their n-grams meet in one 98 times in 100
 TEXTS_AT_ONCE = 512  # bounds the memory that n-grams take
+# No n-gram counts as rarer than one in this many texts, or a large project would split on any odd word.
+RAREST = 8
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -26,7 +28,7 @@ def fingerprint(texts: Sequence[str]) -> tuple[Vectors, Bands]:
     bands = np.empty((BANDS, len(texts)), np.uint64)
     for batch, owners, grams in _batches(texts):
         # The root keeps one rare word, such as a name, from deciding a match.
-        rarity = np.sqrt(np.log((1 + len(texts)) / (1 + holders[grams])) + 1)
+        rarity = np.sqrt(np.log(((1 + len(texts)) / (1 + holders[grams])).clip(max=RAREST)) + 1)
         cells = owners * DIMENSIONS + (grams >> 1) % DIMENSIONS
         sums = np.bincount(cells, np.where(grams & 1, rarity, -rarity), vectors[batch].size)
         vectors[batch] = sums.reshape(-1, DIMENSIONS)

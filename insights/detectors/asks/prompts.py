@@ -11,7 +11,7 @@ from insights.detectors.asks.filler import FILLER, UNSPACED_FILLER
 TEMPLATE_CHARACTERS = 160
 # In scripts without spaces, about this many characters make a word.
 CHARACTERS_IN_A_WORD = 2
-CLOSING_CHARACTERS = 600  # a reply's questions come at its end, or just before a list of options
+COMPARED_CHARACTERS = 600  # a request is stated early; what follows is mostly pasted material
 SENTENCE_WORDS = 3  # fewer are as short as any command that could replace them
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -22,18 +22,16 @@ _ID = re.compile(r"\b(?=[a-f]{0,40}\d)[\da-f]{7,}\b|\d+")
 # An address or a path is long enough to outweigh what is asked about it, so only its last word counts.
 _PLACE = re.compile(r"(?<![!-~])(?=[!-~]{0,200}/[!-~]{0,200}/)[!-~]+")
 _PLACE_WORD = re.compile(r"(?<![.a-z])[a-z_-]{2,}")
-_QUESTION = re.compile(
-    r"[?？؟][\W_]{0,8}$|\b(?:please|kindly) (?:provide|confirm|specify|share|tell|give|choose|reply|let me)\b"
-    r"|\bI(?:['’]ll| will)? need (?:your|you to)\b",
-    re.IGNORECASE,
-)
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?]) |(?<=[。！？])")
+_FILE = re.compile(r"(?:~?/|[A-Za-z]:\\)[^\n.]*\.\w+")  # all that differs between some filled-in templates
+SENTENCE_END = re.compile(r"\n|(?<=[.!?]) |(?<=[。！？])")
+# Manners make two different requests look alike, and one request look like two.
+_COURTESY = re.compile(r"\b(?:(?:hi|hello|hey)(?: there)?|please|thanks|thank you)\b ?")
 # Agents put these among a person's words, and their names hold a hyphen or underscore, unlike HTML's.
 _INJECTED = re.compile(
     r"<((?:system|command|local|ide|bash|task|user|environment|turn)[-_](?!query|request)[\w-]+)>"
 )
 _ATTACHMENT = re.compile(r"\[(?:Image|Pasted|Request interrupted)[^\]\n]{0,300}\]")
-_TAG_LINE = re.compile(r"^</?[\w-]+>$", re.MULTILINE)
+_TAG_LINE = re.compile(r"^(?:</?[\w-]+>|\[\[ ## \w+ ## \]\])$", re.MULTILINE)
 # A command (which is a saved request already), a shell escape, or one bracketed or shouted token.
 _NOT_TYPED = re.compile(r"[/$][a-z][\w:-]*(?:\s|$)|![a-z ]|\[[^\]]*\]$|#{2,}[\w -]+#{2,}$")
 _RESUMED = ("This session is being continued from", "Caveat: The messages below")
@@ -61,6 +59,13 @@ def plain(text: str) -> str:
     return " ".join(_WORD.findall(_ID.sub("0", text)))
 
 
+def gist(request: str) -> str:
+    """What is compared of a request."""
+    request = request[:COMPARED_CHARACTERS]
+    words = "" if _FILE.fullmatch(request.strip()) else plain(request)
+    return _COURTESY.sub("", words).strip() if has_content(words, opens_run=True) else ""
+
+
 def has_content(words: str, *, opens_run: bool = False) -> bool:
     """Whether plain text says what is wanted, rather than to go on with something said before.
 
@@ -72,28 +77,18 @@ def has_content(words: str, *, opens_run: bool = False) -> bool:
     return telling >= (1 if opens_run and len(spaced) >= SENTENCE_WORDS else 2)
 
 
-def asks_for_something(reply: str) -> bool:
-    """Whether an agent's reply wants an answer. "Anything else?" does not."""
-    sentences = _SENTENCE_END.split(reply[-CLOSING_CHARACTERS:])
-    return any(_QUESTION.search(each.strip()) and has_content(plain(each)) for each in sentences)
-
-
-def dictates(prompt: str, reply: str) -> bool:
-    """Whether the prompt spells out its own short reply, as a test of the connection does."""
-    words = plain(reply[:TEMPLATE_CHARACTERS]).split()
-    return 0 < len(words) < SENTENCE_WORDS and plain(prompt).split()[-len(words) :] == words
-
-
 def without_templates(prompts: Collection[str]) -> dict[str, str]:
     """Each of these distinct prompts, less the long text that it shares with prompts about other things.
 
     A prompt's own sentences are its rarest ones. Those in twice as many prompts are the template.
     """
     long = [prompt for prompt in prompts if len(prompt) > TEMPLATE_CHARACTERS]
-    holders = Counter(sentence for prompt in long for sentence in set(_SENTENCE_END.split(prompt)))
+    holders = Counter(sentence for prompt in long for sentence in set(SENTENCE_END.split(prompt)))
     own = {prompt: prompt for prompt in prompts}
     for prompt in long:
-        sentences = [sentence for sentence in _SENTENCE_END.split(prompt) if sentence.strip()]
+        sentences = [sentence for sentence in SENTENCE_END.split(prompt) if sentence.strip()]
+        if sum(len(each) for each in sentences if holders[each] > 1) < TEMPLATE_CHARACTERS:
+            continue
         by_rarity = sorted(sentences, key=holders.__getitem__)
         rarest = next((holders[each] for each in by_rarity if has_content(plain(each))), len(long))
         if sum(len(each) for each in sentences if holders[each] >= 2 * rarest) >= TEMPLATE_CHARACTERS:

@@ -36,7 +36,7 @@ class Routine(NamedTuple):
 
 
 def saved(chores: Sequence[Chore]) -> list[int]:
-    """The steps whose model calls a script would spare. An edit takes one, and so does starting the script."""
+    """The steps whose model calls a script would spare. An edit takes one, as does starting the script."""
     needed = {move.call for chore in chores if chore.role is Role.EDIT for move in chore.moves}
     spared = []
     for edits, group in groupby(chores, lambda chore: chore.role is Role.EDIT):

@@ -17,9 +17,9 @@ _GENERAL = names("""
 _INLINE = names("python node bash sh zsh ruby perl php pwsh powershell -c -e -E -p -r --eval -Command")
 # A tool that somebody added for searching, reading or editing code, such as `find_symbol` or `edit_lines`.
 _CODING_VERBS = names("find search get list read view show open edit insert write create delete apply")
-_CODING_NOUNS = names(
-    "file files dir directory line lines code codebase symbol symbols pattern diff patch definition references"
-)
+_CODING_NOUNS = names("""
+    file files dir directory line lines code codebase symbol symbols pattern diff patch definition references
+""")
 _WORD = re.compile(r"[A-Z]?[a-z]+")
 
 

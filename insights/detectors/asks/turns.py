@@ -1,0 +1,80 @@
+"""Tell the turns in which a person asks for something from the rest of a conversation."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from ingest.trace import Author, Kind, Step
+from insights.detectors.asks.prompts import (
+    COMPARED_CHARACTERS,
+    SENTENCE_END,
+    has_content,
+    plain,
+    typed,
+)
+from insights.detectors.timeline import Timeline
+
+# A task may stand before or after a long template, so a longer prompt keeps half of this from each end.
+STORED_CHARACTERS = 16_000
+CLOSING_CHARACTERS = 600  # a reply's questions come at its end, or just before a list of options
+
+_QUESTION = re.compile(r"[?？؟][\W_]{0,8}$")
+_SOLICITING = re.compile(
+    r"\b(?:please|kindly) (?:provide|confirm|specify|share|tell|give|choose|reply|let me know (?!if))"
+    r"|\bneed (?:your|you to)\b",
+    re.IGNORECASE,
+)
+_REPORT = re.compile(
+    r"(?:(?:ok|okay|alright)\W+)?(?:I(?:['’]ve| have)?(?: just)? (?:\w+[^\We]ed|ran|reset|did)"
+    r"|here['’]s what|sure)\b",
+    re.IGNORECASE,
+)
+
+
+class Turn(Struct, frozen=True, array_like=True):
+    first: int  # the prompt's step
+    last: int
+    text: str
+    at: float | None
+
+
+def asking_turns(timeline: Timeline) -> Iterator[Turn]:
+    steps = timeline.steps
+    prompts = [i for i, step in enumerate(steps) if step.kind is Kind.PROMPT and step.author is Author.PERSON]
+    under_way = False  # until something is asked for, even an answer to the agent is a request
+    for first, following in zip(prompts, [*prompts[1:], len(steps)], strict=False):
+        text = typed(steps[first].text)
+        if len(text) > STORED_CHARACTERS:
+            text = f"{text[: STORED_CHARACTERS // 2]}\n{text[-STORED_CHARACTERS // 2 :]}"
+        words = plain(text[:COMPARED_CHARACTERS])
+        if not has_content(words, opens_run=first == prompts[0]):
+            continue
+        response = [step for step in steps[first:following] if step.kind in (Kind.TOOL, Kind.REPLY)]
+        follows_up = under_way and (_wants_answer(steps[first - 1]) or _is_remark(text, response))
+        under_way = True
+        if not (follows_up or first in timeline.inherited or _dictates(words, response)):
+            yield Turn(first, following - 1, text, steps[first].at)
+
+
+def _wants_answer(step: Step) -> bool:
+    """Whether this is a reply that asks the person something. "Anything else?" does not count."""
+    return step.kind is Kind.REPLY and any(
+        (_QUESTION.search(sentence.strip()) or _SOLICITING.search(sentence)) and has_content(plain(sentence))
+        for sentence in SENTENCE_END.split(step.text[-CLOSING_CHARACTERS:])
+    )
+
+
+def _is_remark(text: str, response: Sequence[Step]) -> bool:
+    """A report of what the person did, or anything else that opens with no question and leads to no work."""
+    opening = SENTENCE_END.split(text, maxsplit=1)[0]
+    idle = all(step.kind is Kind.REPLY for step in response)
+    return not _QUESTION.search(opening) and (idle or bool(_REPORT.match(opening)))
+
+
+def _dictates(words: str, response: Sequence[Step]) -> bool:
+    """Whether the prompt spells out its own reply, as a test of the connection does."""
+    if not response or any(step.kind is Kind.TOOL for step in response):
+        return False
+    reply = plain(response[0].text[:CLOSING_CHARACTERS])
+    return reply != words and f" {reply} " in f" {words} "
