@@ -11,7 +11,7 @@ from ingest.formats.companions import document, folders
 from ingest.formats.conversation import Conversation
 from ingest.formats.source import Format, Source
 from ingest.formats.usage import dollars, spread_cost, spread_tokens, usage_tokens
-from ingest.formats.values import dig, digest, mapping, mappings, string
+from ingest.formats.values import dig, digest, mapping, mappings, moment, string
 from ingest.limits import Unreadable
 from ingest.trace import Piece, Run
 
@@ -35,7 +35,7 @@ def _source_id(record: dict[str, Any]) -> str:
     # Only what begins like no other run can be known again once it has grown.
     if steps and (is_random(label) or steps[0].get("timestamp")):
         steps = [steps[0], *[step for step in steps if step.get("source") == "user"][:1]]
-    mark = digest([[step.get(name) for name in ("timestamp", "message", "tool_calls")] for step in steps])
+    mark = digest([(moment(s.get("timestamp")), s.get("message"), s.get("tool_calls")) for s in steps])
     return f"{label}-{mark}" if label else mark
 
 

@@ -24,13 +24,13 @@ _JINJA = re.compile(r"\{[{%#]|[}%#]\}")
 _ANCHOR_CHARACTERS = 80
 # owner__name-1234 in SWE-bench; SWE-smith and others add more after a dot.
 _INSTANCE = re.compile(r"([A-Za-z0-9][\w-]{0,60}?)__([\w.-]{1,100}?)(?:-i?d?[0-9a-f]+|\.[0-9a-f]{7,40}\..*)")
-# Random ids are at least this long and hold digits. Others are counters or labels, the same in every run.
-_RANDOM_ID_LENGTH = 20
+# A UUID ends in twelve characters with no separator. Counters and the names of tasks have no such stretch.
+_UNBROKEN = re.compile(r"[A-Za-z0-9]{12,}")
 
 
 def is_random(value: Any) -> bool:
     """Whether this id tells one attempt at a task from another."""
-    return isinstance(value, str) and len(value) >= _RANDOM_ID_LENGTH and any(map(str.isdigit, value))
+    return any(not stretch.isalpha() for stretch in _UNBROKEN.findall(string(value) or ""))
 
 
 def _by_template(text: str, template: str) -> str | None:

@@ -1,12 +1,11 @@
 """Lists of chat messages, in whatever holds them. This is also the way in for any other agent."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 from ingest.formats import tau
-from ingest.formats.benchmarks import grade, is_random, repository_of
+from ingest.formats.benchmarks import grade, repository_of
+from ingest.formats.chat_ids import Names, opening_of
 from ingest.formats.conversation import Conversation
 from ingest.formats.messages import add_messages, identifier, role_of, time_of
 from ingest.formats.request_log import RequestLog, request_messages
@@ -37,7 +36,9 @@ def _messages(record: dict[str, Any]) -> list[Any]:
         return request_messages(record["responses_create_params"]) + mappings(
             dig(record, "response", "output")
         )
-    whole = next((found for name in _LISTS if _is_conversation(found := parsed(record.get(name)))), [])
+    whole: list[Any] = next(
+        (found for name in _LISTS if _is_conversation(found := parsed(record.get(name)))), []
+    )
     return whole or _halves(record)
 
 
@@ -74,49 +75,6 @@ def _kind(record: Any) -> str | None:
     if _messages(record):
         return "conversation"
     return "message" if _is_message(record) else None
-
-
-def _opening(messages: list[Any]) -> list[dict[str, Any]]:
-    """Up to and including the first reply."""
-    opening = []
-    for message in mappings(messages):
-        opening.append(message)
-        if role_of(message) == "assistant":
-            break
-    return opening
-
-
-def _is_unique(opening: list[dict[str, Any]]) -> bool:
-    """Whether no other attempt at the same task can begin in the same way."""
-    parts = chain.from_iterable(
-        [message, *mappings(message.get("tool_calls")), *mappings(message.get("content"))]
-        for message in opening
-    )
-    return any(time_of(part) or is_random(part.get("id")) for part in parts)
-
-
-class _Names:
-    """Source ids for one file's conversations. Rollouts of one prompt can be alike to the letter."""
-
-    def __init__(self) -> None:
-        self._attempts: Counter[str] = Counter()
-        self._latest: dict[str, tuple[int, str]] = {}
-
-    def of(self, record: dict[str, Any], messages: list[Any], batch: int | None) -> str:
-        own = identifier(record.get("id", dig(record, "response", "id")))
-        opening = _opening(messages)
-        if own:
-            # Ids such as 1, 2, 3 recur from file to file.
-            basis: Any = (own, next((message for message in opening if role_of(message) == "user"), None))
-        else:
-            basis = opening if _is_unique(opening) else messages
-        name = digest(basis, record.get("project"), batch)
-        length, mark = self._latest.get(name, (0, ""))
-        is_later_copy = basis is not messages and digest(messages[:length]) == mark
-        self._attempts[name] += not is_later_copy
-        self._latest[name] = (len(messages), digest(messages))
-        suffix = digest(name, self._attempts[name])
-        return f"{own}-{suffix[:8]}" if own else suffix
 
 
 def _batch(record: dict[str, Any]) -> int | None:
@@ -157,7 +115,7 @@ def _conversation_run(record: dict[str, Any], messages: Iterable[Any], source_id
 
 def _logged_run(messages: list[dict[str, Any]], source: Source) -> Iterator[Run]:
     """A log of one message a line. It grows, so its opening names it, and until then it is no run."""
-    opening = _opening(messages)
+    opening = opening_of(messages)
     if role_of(opening[-1]) == "assistant":
         record = {name: opening[0].get(name) for name in ("agent", "project", "repository", "cwd", "branch")}
         yield _conversation_run(record, messages, digest(opening), source)
@@ -170,7 +128,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Run]:
-    names, requests = _Names(), RequestLog(source.notes)
+    names, requests = Names(), RequestLog(source.notes)
     logs: dict[str | None, list[dict[str, Any]]] = {}
     for record in _records(source.records()):
         match _kind(record):

@@ -91,19 +91,27 @@ def _add_format_error(talk: Conversation, complaint: str) -> None:
     talk.result(None, complaint, Outcome.ERROR)
 
 
+def _mark(messages: list[dict[str, Any]], first_reply: int | None) -> str:
+    """Reruns share the instance id and the task. The first response's id and time tell them apart."""
+    if first_reply is not None:
+        extra = mapping(messages[first_reply].get("extra"))
+        response = mapping(extra.get("response"))
+        stamps = (response.get("id"), time_of(response), time_of(extra))
+        if any(stamps):
+            return digest(stamps, [message.get("content") for message in messages[: first_reply + 1]])
+    return digest(messages)
+
+
 def _run(record: dict[str, Any], source: Source) -> Run | None:
     info, messages = mapping(record.get("info")), mappings(record["messages"])
     status, instance = string(info.get("exit_status")), string(record.get("instance_id"))
     first = next(
         (n for n, each in enumerate(messages) if _is_reply(each) or dig(each, "extra", "response")), None
     )
-    # Reruns share the instance id and the task. The first response, with its id and time, tells them apart.
     if first is None and not status:
         source.notes["runs with no reply yet"] += 1
         return None
-    first = len(messages) if first is None else first
-    has_identity = any(message.get("extra") for message in messages[first : first + 1])
-    mark = digest(messages[: first + 1] if has_identity else messages)
+    mark = _mark(messages, first)
     repository = repository_of(instance)
     run = Run(AGENT, f"{instance}-{mark}" if instance else mark, repository=repository, exit_status=status)
     run.service = None if repository else AGENT

@@ -17,6 +17,7 @@ from ingest.formats.openhands_events import Event, event_of
 from ingest.formats.openhands_run import Accounts, accounts_of, add_events, ending
 from ingest.formats.source import Source
 from ingest.formats.values import dig, digest, mapping, string
+from ingest.limits import Unreadable
 from ingest.trace import Piece, Run
 
 AGENT = "openhands"
@@ -69,7 +70,12 @@ def _conversation_id(source: Source) -> str:
         return own
     depth = 2 if parents[0].name in ("events", "event_cache") else 1
     home = next(reversed(list(islice(folders(source), depth))), None)
-    return (home and _id_in(home, home.stat().st_mtime_ns)) or digest(str(outer))
+    if found := home and _id_in(home, home.stat().st_mtime_ns):
+        return found
+    if not outer.name:
+        raise Unreadable("one file of an OpenHands conversation: import its whole folder, or a zip of that")
+    # An archive's files are read one at a time, so only their common folder joins them.
+    return digest(str(outer))
 
 
 def state_piece(record: dict[str, Any], source: Source) -> Piece:

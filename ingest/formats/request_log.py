@@ -22,7 +22,7 @@ def request_messages(request: Any) -> list[dict[str, Any]]:
     return mappings(body.get("messages") or body.get("input"))
 
 
-def _gist(messages: list[dict[str, Any]]) -> list[Any]:
+def gist(messages: list[dict[str, Any]]) -> list[Any]:
     """What these messages say, however it is spelled: clients move cache marks and drop empty fields."""
     talk = Conversation(Run("", ""), Counter())
     add_messages(talk, messages)
@@ -34,7 +34,7 @@ def _prefix_marks(messages: list[dict[str, Any]]) -> list[str]:
     marks = [""]
     for message in messages:
         role = role_of(message)
-        marks.append(digest(marks[-1], role, _gist([message])))
+        marks.append(digest(marks[-1], role, gist([message])))
     return marks
 
 
@@ -62,7 +62,7 @@ class RequestLog:
         talk.model = string(request.get("model"))
         add_messages(talk, messages[known:])
         add_messages(talk, reply)
-        self._open.setdefault(marks[-1], {}).setdefault(digest(_gist(reply)), []).append(talk)
+        self._open.setdefault(marks[-1], {}).setdefault(digest(gist(reply)), []).append(talk)
         if response_id := string(response.get("id")):
             self._by_response[response_id] = talk
 
@@ -75,7 +75,7 @@ class RequestLog:
                 end = length
                 while end < len(messages) and role_of(messages[end]) == "assistant":
                     end += 1
-                echoed = digest(_gist(messages[length:end]))
+                echoed = digest(gist(messages[length:end]))
                 answer = echoed if echoed in answers else next(reversed(answers))
                 talk = answers[answer].pop()
                 if not answers[answer]:

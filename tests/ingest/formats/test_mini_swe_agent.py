@@ -1,0 +1,45 @@
+from pytest import approx
+
+from ingest.trace import Outcome
+from tests.ingest.formats import benchmark_samples as samples
+from tests.ingest.formats.benchmark_samples import (
+    TASK,
+    runs_in,
+    tokens,
+    tools,
+)
+
+
+def test_fenced_commands_become_steps_and_the_template_is_cut_off(tmp_path):
+    (run,) = runs_in(tmp_path, samples.mini_1())
+    step = tools(run)[0]
+    assert (run.steps[0].text, run.repository, run.exit_status) == (TASK, "acme/dates", "Submitted")
+    assert (step.arguments, step.result, step.exit_code) == ({"command": "pytest"}, "1 failed\n", 1)
+    assert tools(run)[-1].result is None
+
+
+def test_a_reply_with_two_commands_runs_neither_and_is_a_failed_step(tmp_path):
+    (run,) = runs_in(tmp_path, samples.mini_1())
+    assert [step.tool for step in tools(run)] == ["bash", "format_error", "bash"]
+    assert (tools(run)[1].outcome, tools(run)[1].call) == (Outcome.ERROR, run.calls[1].key)
+
+
+def test_a_cost_for_the_whole_run_is_shared_out(tmp_path):
+    (run,) = runs_in(tmp_path, samples.mini_1())
+    assert [(call.recorded_cost, call.estimated) for call in run.calls] == [(approx(0.1), True)] * 3
+
+
+def test_version_2_is_read_from_its_extras(tmp_path):
+    (run,) = runs_in(tmp_path, samples.mini_2())
+    assert [step.outcome for step in tools(run)] == [Outcome.OK, Outcome.ERROR, Outcome.ERROR]
+    assert (tools(run)[0].seconds, tokens(run)) == (2, 110)
+    assert [(call.recorded_cost, call.estimated) for call in run.calls] == [(0.1, False), (0.2, False)]
+
+
+def test_reruns_differ_and_a_growing_run_does_not(tmp_path):
+    early = samples.mini_1()
+    del early["messages"][3:], early["info"]["exit_status"]
+    before, after, rerun = (
+        run.source_id for run in runs_in(tmp_path, early, samples.mini_1(), samples.mini_1("b"))
+    )
+    assert before == after != rerun
