@@ -12,8 +12,8 @@ from insights.detectors.timeline import Timeline
 
 # So many unseen lines of a result are tried as proof of progress, before its whole stretch is masked.
 _PROBES = 8
-# What masking hides has a digit in it.
-_DIGIT = re.compile("[0-9]")
+# What masking hides has a digit in it, and is not a line's number.
+_UNMASKABLE = re.compile(r"\s*+(?:\d{1,7}[→\t:])?\D*+")
 
 
 def idle_spans(timeline: Timeline, shortest: int, is_suspect: Callable[[list[int]], bool]) -> list[list[int]]:
@@ -29,9 +29,9 @@ def idle_spans(timeline: Timeline, shortest: int, is_suspect: Callable[[list[int
         ]
 
     whole = range(len(timeline.steps))
-    spans = narrow([whole], lambda i: not all(map(_DIGIT.search, unseen[i])) or _is_excused(timeline, i))
+    spans = narrow([whole], lambda i: any(map(_UNMASKABLE.fullmatch, unseen[i])) or _is_excused(timeline, i))
     spans = narrow(spans, lambda i: any(masked(line) == line.strip() for line in sorted(unseen[i], key=len)))
-    return narrow(filter(is_suspect, spans), timeline.brought_new)
+    return narrow((span for span in spans if is_suspect(span)), timeline.brought_new)
 
 
 def _split(

@@ -22,21 +22,12 @@ def wording(step: Step) -> str:
     return step.text.strip() if step.kind in (Kind.REPLY, Kind.THOUGHT) else ""
 
 
-def _aim(act: Act) -> str:
-    """The words of what a call is after. For a search, that is not where it looks."""
-    target = act.target
-    for path in act.paths if act.action is Action.SEARCH else ():
-        target = target.replace(path, "")
-    return " ".join(_WORD.findall(target))
-
-
 class Twins:
     """A text is embedded only when it has to be compared."""
 
     def __init__(self, timeline: Timeline, epsilon: float, history: int) -> None:
         self._timeline, self._epsilon, self._history = timeline, epsilon, history
         self._wording = cache(lambda i: wording(timeline.steps[i]))
-        self._aim = cache(lambda i: _aim(timeline.acts[i]))
         # Room for the wording and the aim of each recent step.
         self._vector = lru_cache(2 * history + 2)(lambda text: similarity.unit(similarity.embed(text)))
 
@@ -55,14 +46,25 @@ class Twins:
         return len(list(islice(retries, count))) == count
 
     def _is_retry(self, index: int, earlier: int) -> bool:
-        """Calls of one response learn nothing from each other. Any two share field names and folders."""
+        """Calls of one response learn nothing from each other, so they are no retries."""
         acts, call_of = self._timeline.acts, self._timeline.call_of
         return (
             (call_of[index] is None or call_of[index] != call_of[earlier])
-            and acts[index].action is acts[earlier].action
-            and self._delta(self._aim(index), self._aim(earlier)) < _SAME_AIM
+            and self._has_same_aim(acts[index], acts[earlier])
             and self._is_near(index, earlier)
         )
+
+    def _has_same_aim(self, act: Act, before: Act) -> bool:
+        """Field names, flags and folders make calls read alike that are after different things."""
+        if act.action is not before.action:
+            return False
+        ours, theirs = act.target.split(), before.target.split()
+        shared = set(ours) & set(theirs) if act.action is Action.SEARCH else set()
+        aims = [
+            " ".join(part for word in words if word not in shared for part in _WORD.findall(word))
+            for words in (ours, theirs)
+        ]
+        return not all(aims) or self._delta(*aims) < _SAME_AIM
 
     def _is_near(self, index: int, earlier: int) -> bool:
         return self._delta(self._wording(index), self._wording(earlier)) < self._epsilon

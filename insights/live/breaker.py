@@ -44,6 +44,9 @@ class Observation(NamedTuple):
     message: str | None = None  # on a trip with `inject`: what to tell the agent
 
 
+_START = Observation(Verdict.PROGRESSING, 1.0, 0, 0)
+
+
 class _Saved(Struct, array_like=True):
     last: Observation
     is_open: bool
@@ -73,8 +76,9 @@ class Breaker:
             maxlen=checks.whole("history", history, 1, similarity.MAX_HISTORY)
         )
         self._lines: OrderedDict[int, None] = OrderedDict()  # hashes, the latest seen last
+        self._last = _START
+        self._is_open = False
         self._lock = Lock()
-        self._clear()
 
     @property
     def is_open(self) -> bool:
@@ -110,7 +114,7 @@ class Breaker:
             self._clear()
 
     def _clear(self) -> None:
-        self._last = Observation(Verdict.PROGRESSING, 1.0, 0, 0)
+        self._last = _START
         self._is_open = False
         self._vectors.clear()
         self._lines.clear()

@@ -51,13 +51,13 @@ def said(completion: Any) -> str | Sequence[int]:
     """Text or ids as they are. Of a conversation, what the assistant said."""
     if isinstance(completion, str):
         return completion
-    items = (
+    items: Sequence[Any] = (
         [completion]
         if isinstance(completion, Mapping)
         else checks.sequence("completion", completion, MAX_TOKENS)
     )
     if not items or not isinstance(items[0], Mapping):
-        return list(items)
+        return items
     own = (message for message in items if message.get("role", "assistant") == "assistant")
     fields = (message.get(name) for message in own for name in ("reasoning_content", "content"))
     return "\n".join(_text(field) for field in fields if field)

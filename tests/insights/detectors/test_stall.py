@@ -56,6 +56,13 @@ def test_results_that_differ_only_in_ids_and_clocks_are_nothing_new():
     assert found(hunt(lambda spelling: f"No matches (took {sum(map(ord, spelling))} ms)"))
 
 
+def test_respelled_searches_stall_with_no_words_between_them():
+    run = RunBuilder()
+    for spelling in SPELLINGS:
+        run.bash(f"rg --hidden --line-number '{spelling}' services/legacy")
+    assert len(found(run)) == 1
+
+
 def test_a_cycle_needs_a_history_that_reaches_round_it():
     run = RunBuilder().prompt("Go.")
     for text in ["Perhaps the cache is stale.", "The lock file may be wrong.", "It could be DNS."] * 3:
