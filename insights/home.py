@@ -14,3 +14,19 @@ def data_folder() -> Path:
         folder = user_data_path("wheelspin", appauthor=False)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def secret_key() -> str:
+    """Made once. Of two processes that start together, both end up with the first one's."""
+    import secrets
+    from contextlib import suppress
+
+    path = data_folder() / "secret-key"
+    if not path.exists():
+        draft = path.with_suffix(f".{os.getpid()}")
+        draft.touch(mode=0o600)
+        draft.write_text(secrets.token_urlsafe(48))
+        with suppress(FileExistsError):
+            path.hardlink_to(draft)
+        draft.unlink()
+    return path.read_text().strip()

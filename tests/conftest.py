@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.command import Command
+
 ROOT = Path(__file__).parent.parent
+SHARED = Path(os.environ.get("WHEELSPIN_TEST_DATA", ROOT.parent / "shared"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -21,16 +24,36 @@ def pytest_configure(config):
         ours = name.startswith("WHEELSPIN_") and not name.startswith("WHEELSPIN_TEST_")
         if ours or name.startswith(("XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_", "OPENCODE_", "PI_")):
             del os.environ[name]
+    if database := os.environ.get("WHEELSPIN_TEST_DATABASE_URL"):
+        os.environ["WHEELSPIN_DATABASE_URL"] = database
     os.environ.update(HOME=str(home), USERPROFILE=str(home), WHEELSPIN_HOME=str(home / "data"))
+    os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix, tmp_path_factory):
+    """A real file, so that threads share it as they do in a server."""
+    from django import conf
+
+    database = conf.settings.DATABASES["default"]
+    if "sqlite" in database["ENGINE"]:
+        database["TEST"]["NAME"] = str(tmp_path_factory.mktemp("database") / "test.sqlite3")
+        database["OPTIONS"]["init_command"] += "; PRAGMA journal_mode=WAL"
+
+
+@pytest.fixture
+def wheelspin(tmp_path):
+    """Runs the real command on a store of its own. See `tests.command`."""
+    with Command.in_folder(tmp_path / "home") as command:
+        yield command
 
 
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public traces, cases and prompts."""
-    folder = Path(os.environ.get("WHEELSPIN_TEST_DATA", ROOT.parent / "shared"))
-    if not (folder / "traces").is_dir():
+    if not (SHARED / "traces").is_dir():
         pytest.skip("the public test data is absent: set WHEELSPIN_TEST_DATA")
-    return folder
+    return SHARED
 
 
 @pytest.fixture(scope="session")

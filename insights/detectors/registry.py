@@ -1,14 +1,37 @@
 """Every detector. Findings over the same steps fold into the one that comes first here."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
+from insights.detectors import (
+    busy_poll,
+    cache_rebuild,
+    call_loop,
+    echo,
+    error_loop,
+    failing_pattern,
+    heavy_output,
+    outlier_run,
+    recurring_error,
+    refetch_loop,
+    repeated_ask,
+    routine,
+    stall,
+)
 from insights.detectors.base import Detector
 
-# PLACEHOLDER: plain imports once every module exists.
-_NAMES = """recurring_error error_loop busy_poll refetch_loop call_loop stall failing_pattern
-echo routine repeated_ask cache_rebuild heavy_output outlier_run""".split()
-_MODULES = [import_module(f"insights.detectors.{n}") for n in _NAMES if find_spec(f"insights.detectors.{n}")]
-
-DETECTORS: dict[str, Detector[Any, Any]] = {module.DETECTOR.kind: module.DETECTOR for module in _MODULES}
+_ALL: list[Detector[Any, Any]] = [
+    recurring_error.DETECTOR,
+    error_loop.DETECTOR,
+    busy_poll.DETECTOR,
+    refetch_loop.DETECTOR,
+    call_loop.DETECTOR,
+    stall.DETECTOR,
+    failing_pattern.DETECTOR,
+    echo.DETECTOR,
+    routine.DETECTOR,
+    repeated_ask.DETECTOR,
+    cache_rebuild.DETECTOR,
+    heavy_output.DETECTOR,
+    outlier_run.DETECTOR,
+]
+DETECTORS = {detector.kind: detector for detector in _ALL}

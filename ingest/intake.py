@@ -1,0 +1,122 @@
+"""Read one file into the store, and give an account of it."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from django.db import InterfaceError, OperationalError
+
+from ingest import formats, store
+from ingest.files import File, skipped
+from ingest.formats.source import Source
+from ingest.limits import Unreadable
+from ingest.models import ImportedFile
+from ingest.redact import redact_text
+from ingest.store import pieces
+from ingest.trace import Kind, Piece, Run
+from ingest.unpack import is_archive, unpack
+
+log = logging.getLogger(__name__)
+
+PIECES_AT_ONCE = 500  # bounds memory, however many spans a file holds
+_ARCHIVE_SUFFIXES = re.compile(r"(\.(zip|tar|t?gz|t?xz|tzst|zstd?|t?bz2|jsonl?))+$", re.IGNORECASE)
+
+
+def opened(file: File, scratch: Path) -> Iterator[File]:
+    """The file itself or, for an archive, its members, written to `scratch` one by one."""
+    try:
+        packed = not file.problem and is_archive(file.path)
+    except OSError as error:
+        packed, file = False, file._replace(problem=error.strerror)
+    if not packed:
+        yield file
+        return
+    folder = _ARCHIVE_SUFFIXES.sub("", file.name.rpartition("/")[2]) or file.folder
+    empty = True
+    for path, name, problem in unpack(file.path, file.name, scratch):
+        empty = False
+        yield File(path or file.path, name, folder, size=path.stat().st_size if path else 0, problem=problem)
+    if empty:
+        yield file._replace(problem="empty archive")
+
+
+def read(
+    file: File, person: int | None, local: bool, on_change: Callable[[store.Stored], None]
+) -> ImportedFile:
+    """Whatever is wrong with the file goes into its account. Only a fault of the database is raised."""
+    if file.problem:
+        return skipped(file.name, file.problem)
+    account = ImportedFile(name=file.name, stamp=file.stamp)
+    changed: dict[str, bool] = {}
+    notes: Counter[str] = Counter()
+    try:
+        source = Source(file.path, file.name)
+        notes = source.notes
+        reader = formats.recognise(source)
+        account.format = reader.name
+        origin = store.Origin(redact_text(file.name), redact_text(file.folder.lower()), person, local)
+        for key, is_new in _save_all(reader.read(source), origin, notes, on_change):
+            changed[key] = is_new or changed.get(key, False)
+        if not changed:
+            raise Unreadable(f"{reader.label}, with no conversation in it")
+    except (OperationalError, InterfaceError):
+        raise
+    except Unreadable as error:
+        account.reason = str(error)
+    except OSError as error:
+        account.reason, account.stamp = error.strerror or str(error), ""  # it may open next time
+    except Exception as error:
+        log.debug("Could not read %s", file.name, exc_info=True)
+        account.reason = f"the reader failed with {type(error).__name__}, which is a fault in Wheelspin"
+
+    account.runs, account.changed_runs = len(changed), sum(changed.values())
+    account.notes = dict(notes) if account.format else {}
+    if account.reason and changed:
+        account.reason += " (the runs before that were read)"
+    results = ImportedFile.Result
+    account.result = (
+        results.SKIPPED if account.reason else results.READ if account.changed_runs else results.KNOWN
+    )
+    return account
+
+
+def _save_all(
+    items: Iterator[Run | Piece],
+    origin: store.Origin,
+    notes: Counter[str],
+    on_change: Callable[[store.Stored], None],
+) -> Iterator[tuple[str, bool]]:
+    """Gives each run's key, and whether the store learned anything of it."""
+    waiting: list[Piece] = []
+    try:
+        for item in items:
+            if isinstance(item, Piece):
+                waiting.append(item)
+                if len(waiting) == PIECES_AT_ONCE:
+                    yield from pieces.keep(waiting, origin).items()
+                    waiting = []
+                continue
+            notes.update(_lacking(item))
+            result = store.save(item, origin)
+            yield store.key_of(item.agent, item.source_id), isinstance(result, store.Stored)
+            if isinstance(result, store.Stored):
+                on_change(result)
+            elif result is store.Result.ERASED:
+                notes["runs that were deleted here, and stay out"] += 1
+    except Unreadable:
+        yield from pieces.keep(waiting, origin).items()
+        raise
+    yield from pieces.keep(waiting, origin).items()
+
+
+def _lacking(run: Run) -> Iterator[str]:
+    """What detectors need and this run does not have."""
+    tools = [step for step in run.steps if step.kind is Kind.TOOL]
+    if run.calls and not any(call.tokens for call in run.calls):
+        yield "runs without token usage"
+    if len(tools) > 1 and all(step.result is None for step in tools):
+        yield "runs without tool results"
+    if run.steps and not any(step.at for step in run.steps):
+        yield "runs without times"

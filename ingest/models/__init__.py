@@ -1,0 +1,18 @@
+from ingest.models.imports import Assembly, Import, ImportedFile, Job, Piece
+from ingest.models.runs import ErasedRun, ModelCall, Part, Price, Project, Run, Step, Usage
+
+__all__ = [
+    "Assembly",
+    "ErasedRun",
+    "Import",
+    "ImportedFile",
+    "Job",
+    "ModelCall",
+    "Part",
+    "Piece",
+    "Price",
+    "Project",
+    "Run",
+    "Step",
+    "Usage",
+]

@@ -1,0 +1,176 @@
+"""Stored runs. `ingest.store` writes them. Steps and model calls are numbered from 0."""
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from ingest import trace
+from ingest.pricing import MILLION
+from ingest.rates import Rates
+
+PART_STEPS = 100  # enough to compress well, and few enough to open one step at once
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=200, unique=True)
+    merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="merged")
+    blocked = models.BooleanField(default=False)  # it was deleted, and its runs are turned away
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Totals(models.Model):
+    """Figures without the history that was copied from another run. `cost_usd` is null with no price."""
+
+    tool_calls = models.IntegerField(default=0)
+    model_calls = models.IntegerField(default=0)
+    unpriced_calls = models.IntegerField(default=0)
+    input = models.BigIntegerField(default=0)
+    output = models.BigIntegerField(default=0)
+    cache_read = models.BigIntegerField(default=0)
+    cache_write = models.BigIntegerField(default=0)
+    cost_usd = models.FloatField(null=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+
+class Run(Totals):
+    id = models.BigIntegerField(primary_key=True)  # from the key, so it does not depend on import order
+    key = models.CharField(max_length=32, db_index=True)  # of agent and source id; unique for each person
+    parent_key = models.CharField(max_length=32, blank=True, db_index=True)
+    person = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="runs")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="runs")
+    unmerged_project = models.ForeignKey(Project, models.PROTECT, related_name="unmerged_runs")
+    file = models.TextField()  # the one that last changed it
+
+    # As in `trace.Run`, with "" for what the source did not record.
+    agent = models.TextField()
+    source_id = models.TextField()
+    parent_id = models.TextField(blank=True)
+    title = models.TextField(blank=True)
+    cwd = models.TextField(blank=True)
+    repository = models.TextField(blank=True)
+    service = models.TextField(blank=True)
+    branch = models.TextField(blank=True)
+    exit_status = models.TextField(blank=True)
+    passed = models.BooleanField(null=True)
+    batch = models.BigIntegerField(null=True)
+    global_keys = models.BooleanField(default=False)
+
+    opening = models.TextField(blank=True)  # the start of its first prompt
+    model = models.TextField(blank=True)  # the one that it called most
+    started_at = models.DateTimeField(null=True, db_index=True)
+    ended_at = models.DateTimeField(null=True, db_index=True)
+    step_count = models.IntegerField(default=0)
+    failed_calls = models.IntegerField(default=0)
+    calls_without_result = models.IntegerField(default=0)
+    calls_without_usage = models.IntegerField(default=0)
+
+    revision = models.IntegerField(default=0)  # rises with every change
+    stale = models.BooleanField(default=True)  # changed since it was last analysed
+    expired = models.BooleanField(default=False)  # its text was dropped, and its figures kept
+
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=Q(stale=True), name="run_stale")]
+
+    def __str__(self) -> str:
+        return self.title or self.opening or self.source_id
+
+    def children(self) -> "models.QuerySet[Run]":
+        return Run.objects.filter(parent_key=self.key, person=self.person_id)
+
+    def parent(self) -> "Run | None":
+        return Run.objects.filter(key=self.parent_key, person=self.person_id).first()
+
+
+class Copyable(models.Model):
+    """What a fork may copy. Of all rows with one `shared_key`, one counts and the rest are inherited."""
+
+    run = models.ForeignKey(Run, models.CASCADE, db_index=False, related_name="%(class)ss")
+    number = models.IntegerField()
+    at = models.FloatField(null=True)  # seconds since the epoch
+    shared_key = models.BigIntegerField(null=True, db_index=True)
+    inherited = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="%(class)s_number")]
+
+
+class ModelCall(Copyable):
+    """Token buckets are null together, where the source has no usage."""
+
+    key = models.TextField()
+    model = models.TextField(blank=True)
+    provider = models.TextField(blank=True)
+    input = models.BigIntegerField(null=True)
+    cache_read = models.BigIntegerField(null=True)
+    cache_write_5m = models.BigIntegerField(null=True)
+    cache_write_1h = models.BigIntegerField(null=True)
+    output = models.BigIntegerField(null=True)
+    estimated = models.BooleanField(default=False)
+    recorded_cost = models.FloatField(null=True)
+    cost_usd = models.FloatField(null=True)
+
+
+class Step(Copyable):
+    """What lists, charts and the ledger need of a step. Its text is in a `Part`."""
+
+    kind = models.CharField(max_length=16, choices=[(kind.value, kind.value) for kind in trace.Kind])
+    call = models.IntegerField(null=True)  # the number of the model call that issued it
+    tool = models.TextField(blank=True)
+    action = models.CharField(max_length=16)
+    target = models.TextField(blank=True)
+    outcome = models.CharField(max_length=16)
+    text_tokens = models.IntegerField()  # estimated, as is the next
+    result_tokens = models.IntegerField(null=True)
+
+
+class Part(models.Model):
+    """The full text of `PART_STEPS` steps, compressed."""
+
+    run = models.ForeignKey(Run, models.CASCADE, db_index=False, related_name="parts")
+    number = models.IntegerField()
+    # Prompts, commands and errors in lower case, for search. Before `data`, so that SQLite can skip that.
+    words = models.TextField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="part_number")]
+
+
+class Usage(Totals):
+    """One run's figures for one day and model. Every run has a row; tool calls go under the model ""."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="usage")
+    day = models.DateField(null=True, db_index=True)
+    model = models.TextField(blank=True)
+
+
+class Price(models.Model):
+    """A user's own price for a model, in dollars for a million tokens."""
+
+    model = models.CharField(max_length=200, unique=True)
+    input = models.FloatField()
+    cache_read = models.FloatField()
+    cache_write_5m = models.FloatField()
+    cache_write_1h = models.FloatField()
+    output = models.FloatField()
+
+    @classmethod
+    def rates(cls) -> dict[str, Rates]:
+        rows = cls.objects.values_list("model", *Rates.__struct_fields__)
+        return {model.lower(): Rates(*(price / MILLION for price in prices)) for model, *prices in rows}
+
+
+class ErasedRun(models.Model):
+    """A run that was deleted, so that sync does not bring it back."""
+
+    key = models.CharField(max_length=32, db_index=True)
+    person = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")

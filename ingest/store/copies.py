@@ -1,0 +1,54 @@
+"""History that a fork or a resumed run copied counts once, in the run that began first."""
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, Value
+
+from ingest.models import ModelCall, Run, Step
+from ingest.store.database import batches
+
+
+class _Copy(NamedTuple):
+    id: int
+    run: int
+    inherited: bool
+    output: int | None
+    person: int | None
+    rank: tuple[float, str]
+
+
+def share_out(run: Run) -> set[int]:
+    """Settle who answers for each step and call that this run shares. Gives the runs that changed."""
+    return _share_out(run, Step) | _share_out(run, ModelCall) if run.global_keys else set()
+
+
+def _share_out(run: Run, model: type[Step | ModelCall]) -> set[int]:
+    elsewhere = model.objects.filter(shared_key=OuterRef("shared_key")).exclude(run=run.id)
+    keys = model.objects.filter(Exists(elsewhere), run=run.id).values("shared_key")
+    rows = model.objects.filter(shared_key__in=keys).values_list(
+        *("shared_key", "run__started_at", "run__source_id", "id", "run", "inherited", "run__person"),
+        "output" if model is ModelCall else Value(0),
+    )
+    copies = defaultdict(list)
+    for key, started, source_id, row, run_id, inherited, person, output in rows:
+        rank = (started.timestamp() if started else math.inf, source_id)
+        copies[key].append(_Copy(row, run_id, inherited, output, person, rank))
+
+    wrong: list[_Copy] = []
+    for group in copies.values():
+        owner = _owner(group, run)
+        wrong += [copy for copy in group if copy.inherited == (copy is owner)]
+    for inherited in (True, False):
+        for batch in batches([copy.id for copy in wrong if copy.inherited != inherited]):
+            model.objects.filter(id__in=batch).update(inherited=inherited)
+    return {copy.run for copy in wrong}
+
+
+def _owner(copies: list[_Copy], saved: Run) -> _Copy:
+    """A call's most complete copy wins. Nobody can take from another person what is already theirs."""
+    holder = next(
+        (copy.person for copy in copies if not copy.inherited and copy.run != saved.id), saved.person_id
+    )
+    return min((copy for copy in copies if copy.person == holder), key=lambda c: (-(c.output or 0), c.rank))

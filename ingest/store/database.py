@@ -1,0 +1,58 @@
+"""The few things that the store does below the ORM."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import msgspec
+import xxhash
+import zstandard
+from django.db import connection, models, transaction
+
+T = TypeVar("T")
+
+_WRITER_LOCK = 0x77686565  # any number that other users of the database will not pick
+_MOST_PARAMETERS = 900  # old SQLite builds allow 999
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction with no other writer beside it. Keep it short: parse and analyse outside.
+
+    SQLite's transactions are IMMEDIATE, which does the same.
+    """
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_WRITER_LOCK])
+        yield
+
+
+def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Several times as fast as `bulk_create`. Values must be numbers, text or bytes."""
+    if not rows:
+        return
+    table = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+
+
+def batches(items: Sequence[T], size: int = _MOST_PARAMETERS) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def key_of(*values: object) -> str:
+    return xxhash.xxh3_128_hexdigest(msgspec.json.encode(values))
+
+
+def pack(value: object) -> bytes:
+    return zstandard.compress(msgspec.json.encode(value))
+
+
+def unpack(data: bytes | memoryview, kind: type[T]) -> T:
+    return msgspec.json.decode(zstandard.decompress(data), type=kind)

@@ -1,0 +1,76 @@
+"""Stored runs as plain values again."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ingest import models, trace
+from ingest.actions import Act, describe
+from ingest.models.runs import PART_STEPS
+from ingest.store.database import batches, unpack
+
+TEXT_FIELDS = ("parent_id", "title", "cwd", "repository", "service", "branch", "exit_status")
+OTHER_FIELDS = ("agent", "source_id", "passed", "batch", "global_keys")
+
+
+@dataclass
+class Stored:
+    """A run with its row, and the numbers of the steps and model calls that another run answers for."""
+
+    row: models.Run
+    run: trace.Run
+    inherited: set[int] = field(default_factory=set)
+    inherited_calls: set[int] = field(default_factory=set)
+
+    @cached_property
+    def acts(self) -> list[Act]:
+        return [describe(step, self.run.cwd) for step in self.run.steps]
+
+    def read_inherited(self) -> None:
+        self.inherited = set(self.row.steps.filter(inherited=True).values_list("number", flat=True))
+        self.inherited_calls = set(
+            self.row.modelcalls.filter(inherited=True).values_list("number", flat=True)
+        )
+
+
+def load(row: models.Run) -> Stored:
+    """A writer may come between the queries. Whoever writes what follows from them checks `row.revision`."""
+    parts = row.parts.order_by("number").values_list("data", flat=True)
+    run = trace.Run(
+        steps=[step for data in parts for step in unpack(data, list[trace.Step])],
+        calls=load_calls(row.id),
+        **{name: getattr(row, name) or None for name in TEXT_FIELDS},
+        **{name: getattr(row, name) for name in OTHER_FIELDS},
+    )
+    stored = Stored(row, run)
+    stored.read_inherited()
+    return stored
+
+
+def load_calls(run_id: int) -> list[trace.ModelCall]:
+    fields = ("key", "model", "at", "provider", "recorded_cost", "estimated", *trace.Tokens.__struct_fields__)
+    rows = models.ModelCall.objects.filter(run=run_id).order_by("number").values_list(*fields)
+    return [
+        trace.ModelCall(
+            key,
+            model or None,
+            at,
+            None if None in tokens else trace.Tokens(*tokens),
+            by or None,
+            cost,
+            estimated,
+        )
+        for key, model, at, by, cost, estimated, *tokens in rows
+    ]
+
+
+def load_steps(run_id: int, numbers: Iterable[int]) -> dict[int, trace.Step]:
+    """Some steps in full, by number. Those that do not exist are left out."""
+    wanted = set(numbers)
+    found = {}
+    for batch in batches(sorted({number // PART_STEPS for number in wanted})):
+        parts = models.Part.objects.filter(run=run_id, number__in=batch).order_by("number")
+        for part, data in parts.values_list("number", "data"):
+            steps = enumerate(unpack(data, list[trace.Step]), part * PART_STEPS)
+            found.update({number: step for number, step in steps if number in wanted})
+    return found

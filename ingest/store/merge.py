@@ -1,0 +1,71 @@
+"""Two copies of one run become one, which holds all that either knew."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from ingest.trace import ModelCall, Outcome, Run, Step
+
+Item = TypeVar("Item", Step, ModelCall)
+
+
+def merge(stored: Run, new: Run) -> Run:
+    """Where both are as complete, the longer copy is believed, and then the new one."""
+    longer, shorter = (stored, new) if _length(stored) > _length(new) else (new, stored)
+    known = {name: getattr(shorter, name) for name in Run.__struct_fields__ if getattr(longer, name) is None}
+    return replace(
+        longer,
+        steps=_union(longer.steps, shorter.steps, _step_completeness),
+        calls=_union(longer.calls, shorter.calls, _call_completeness),
+        **known,
+    )
+
+
+def _length(run: Run) -> tuple[int, int]:
+    return len(run.steps) + len(run.calls), sum(call.tokens.total for call in run.calls if call.tokens)
+
+
+def _step_completeness(step: Step) -> tuple[int, ...]:
+    return (
+        -1 if step.result is None else len(step.result),
+        len(step.text),
+        step.arguments is not None,
+        step.outcome is not Outcome.UNKNOWN,
+        step.child is not None,
+    )
+
+
+def _call_completeness(call: ModelCall) -> tuple[int, ...]:
+    measured = call.tokens.total if call.tokens and not call.estimated else 0
+    return measured, call.tokens is not None, call.model is not None, call.recorded_cost is not None
+
+
+def _union(
+    first: list[Item], second: list[Item], completeness: Callable[[Item], tuple[int, ...]]
+) -> list[Item]:
+    """What only `second` has goes between the items that both have, and there by time."""
+    keys = {item.key for item in first}
+    twins: dict[str, Item] = {}
+    after: dict[str | None, list[Item]] = defaultdict(list)
+    anchor = None
+    for item in second:
+        if item.key in keys:
+            anchor = item.key
+            twins[anchor] = item
+        else:
+            after[anchor].append(item)
+
+    merged: list[Item] = []
+    waiting = deque(after[None])
+    for item in first:
+        while waiting and (item.key in twins or _earlier(waiting[0], item)):
+            merged.append(waiting.popleft())
+        merged.append(max(item, twins.get(item.key, item), key=completeness))
+        waiting.extend(after.get(item.key, ()))
+    return merged + list(waiting)
+
+
+def _earlier(one: Item, other: Item) -> bool:
+    return one.at is not None and other.at is not None and one.at < other.at

@@ -1,0 +1,122 @@
+"""The rows of a run's steps and model calls. Those of an unchanged beginning are left as they are."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+import xxhash
+
+from ingest import models
+from ingest.actions import Act
+from ingest.models.runs import PART_STEPS
+from ingest.pricing import cost_of, rates_for
+from ingest.store.database import insert, pack
+from ingest.trace import Author, Kind, Outcome, Run, Step, Tokens
+
+BYTES_PER_TOKEN = 4
+TARGET_CHARACTERS = 200
+# How much of a prompt or command, and of each end of an error, search looks at.
+SEARCHED_CHARACTERS = 2000
+SEARCHED_ERROR_CHARACTERS = 300
+
+_COPYABLE = ("number", "at", "shared_key", "inherited")
+_STEP = (*_COPYABLE, "kind", "call", "tool", "action", "target", "outcome", "text_tokens", "result_tokens")
+_CALL = (*_COPYABLE, "key", "model", "provider", "estimated", "recorded_cost", "cost_usd")
+_NO_USAGE = (None,) * len(Tokens.__struct_fields__)
+
+
+class Rows:
+    """Made before the transaction, so that it holds the lock only to write."""
+
+    def __init__(self, run: Run, acts: Sequence[Act], before: Run | None) -> None:
+        self.first_call = _common_start(run.calls, before.calls) if before else 0
+        call_numbers = _call_numbers(run)
+        same_steps = 0
+        if before and before.cwd == run.cwd:
+            same_steps = min(
+                _common_start(run.steps, before.steps), _common_start(call_numbers, _call_numbers(before))
+            )
+        self.first_part = same_steps // PART_STEPS
+        self.first_step = self.first_part * PART_STEPS
+        self.rewrites = before is not None
+
+        self.steps = [
+            (
+                *(number, step.at, _shared_key(run, step.key), False, step.kind.value, call_numbers[number]),
+                *(step.tool, act.action.value, act.target[:TARGET_CHARACTERS], step.outcome.value),
+                _tokens(step.text)
+                if step.arguments is None
+                else _tokens(msgspec.json.encode(step.arguments)),
+                None if step.result is None else _tokens(step.result),
+            )
+            for number, (step, act) in enumerate(zip(run.steps, acts, strict=True))
+            if number >= self.first_step
+        ]
+        own = models.Price.rates()
+        self.calls = [
+            (
+                *(number, call.at, _shared_key(run, call.key), False, call.key, call.model or ""),
+                *(
+                    call.provider or "",
+                    call.estimated,
+                    call.recorded_cost,
+                    cost_of(call, rates_for(call, own)),
+                ),
+                *(msgspec.structs.astuple(call.tokens) if call.tokens else _NO_USAGE),
+            )
+            for number, call in enumerate(run.calls[self.first_call :], self.first_call)
+        ]
+        self.parts = []
+        for start in range(self.first_step, len(run.steps), PART_STEPS):
+            part = slice(start, start + PART_STEPS)
+            words = "\n".join(dict.fromkeys(map(searchable, run.steps[part], acts[part])))
+            self.parts.append((start // PART_STEPS, words, pack(run.steps[part])))
+
+    def write(self, run_id: int) -> None:
+        tables: list[tuple[Any, int, Sequence[str], Sequence[tuple[Any, ...]]]] = [
+            (models.Step, self.first_step, _STEP, self.steps),
+            (models.ModelCall, self.first_call, (*_CALL, *Tokens.__struct_fields__), self.calls),
+            (models.Part, self.first_part, ("number", "words", "data"), self.parts),
+        ]
+        for model, first, columns, rows in tables:
+            if self.rewrites:
+                model.objects.filter(run=run_id, number__gte=first).delete()
+            insert(model, ("run_id", *columns), [(run_id, *row) for row in rows])
+
+
+def searchable(step: Step, act: Act) -> str:
+    """What search finds a step by."""
+    return "\n".join(_searched(step, act)).lower()
+
+
+def _searched(step: Step, act: Act) -> Iterator[str]:
+    if step.kind is Kind.PROMPT and step.author is not Author.HARNESS:
+        yield step.text[:SEARCHED_CHARACTERS]
+    elif step.kind is Kind.TOOL:
+        yield (act.command or f"{step.tool} {act.target}")[:SEARCHED_CHARACTERS]
+        if step.outcome is Outcome.ERROR and step.result:
+            ends = SEARCHED_ERROR_CHARACTERS
+            yield (
+                step.result
+                if len(step.result) <= 2 * ends
+                else f"{step.result[:ends]}\n{step.result[-ends:]}"
+            )
+
+
+def _tokens(text: str | bytes) -> int:
+    size = len(text) if isinstance(text, bytes) or text.isascii() else len(text.encode())
+    return -(-size // BYTES_PER_TOKEN)
+
+
+def _shared_key(run: Run, key: str) -> int | None:
+    return xxhash.xxh3_64_intdigest(f"{run.agent} {key}".encode()) >> 1 if run.global_keys else None
+
+
+def _call_numbers(run: Run) -> list[int | None]:
+    numbers: dict[str | None, int] = {call.key: number for number, call in enumerate(run.calls)}
+    return [numbers.get(step.call) for step in run.steps]
+
+
+def _common_start(one: Sequence[object], other: Sequence[object]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((i for i, (a, b) in pairs if a != b), min(len(one), len(other)))

@@ -1,0 +1,106 @@
+"""Save one run, whole or not at all."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+import msgspec
+
+from ingest import models
+from ingest.projects import project_name
+from ingest.redact import redact_run
+from ingest.store.copies import share_out
+from ingest.store.database import key_of, writing
+from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load
+from ingest.store.merge import merge
+from ingest.store.rows import Rows
+from ingest.store.totals import add_up, time_of
+from ingest.trace import Author, Kind, Run
+
+OPENING_CHARACTERS = 200
+_ID_DIGITS = 10  # hexadecimal: ids rarely collide, and JavaScript still reads them exactly
+
+
+class Origin(NamedTuple):
+    """Where a run came from."""
+
+    file: str
+    folder: str  # its project, if it names none
+    person: int | None = None
+    local: bool = False  # from this machine, so its working folder may be looked at
+
+
+class Result(Enum):
+    KNOWN = auto()
+    ERASED = auto()
+
+
+def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
+    """Redact a run and merge it into its stored copy, or `replace` that. Gives the run if it changed."""
+    redact_run(run)
+    _tidy(run)
+    key = key_of(run.agent, run.source_id)
+    rows = models.Run.objects.filter(key=key, person=origin.person)
+    while True:
+        row = rows.select_related("unmerged_project").first()
+        before = load(row).run if row else None
+        merged = run if before is None or replace else merge(before, run)
+        if row and before and (merged == before or (row.expired and len(merged.steps) <= len(before.steps))):
+            return Result.KNOWN
+
+        name = project_name(merged, row.unmerged_project.name if row else origin.folder, origin.local)
+        stored = Stored(row or models.Run(key=key, person_id=origin.person), merged)
+        new_rows = Rows(merged, stored.acts, before)
+        with writing():
+            if rows.values_list("revision", flat=True).first() != (row.revision if row else None):
+                continue  # another writer came first: merge with what it stored
+            if models.ErasedRun.objects.filter(key=key, person=origin.person).exists():
+                return Result.ERASED
+            project, _ = models.Project.objects.get_or_create(name=name[:200])
+            if project.blocked:
+                return Result.ERASED
+            _write(stored, project, origin, new_rows)
+            return stored
+
+
+def _tidy(run: Run) -> None:
+    """Make a run equal to what `load` would give back, so that a second import sees no change."""
+    for name in TEXT_FIELDS:
+        setattr(run, name, getattr(run, name) or None)
+    run.steps = list({step.key: step for step in run.steps}.values())
+    run.calls = [
+        msgspec.structs.replace(call, model=call.model or None, provider=call.provider or None)
+        for call in {call.key: call for call in run.calls}.values()
+    ]
+
+
+def _write(stored: Stored, project: models.Project, origin: Origin, rows: Rows) -> None:
+    row, run = stored.row, stored.run
+    for name in TEXT_FIELDS:
+        setattr(row, name, getattr(run, name) or "")
+    for name in OTHER_FIELDS:
+        setattr(row, name, getattr(run, name))
+    times = [step.at for step in run.steps if step.at] + [call.at for call in run.calls if call.at]
+    prompts = (
+        step.text for step in run.steps if step.kind is Kind.PROMPT and step.author is not Author.HARNESS
+    )
+    row.started_at, row.ended_at = time_of(min(times, default=None)), time_of(max(times, default=None))
+    row.opening = " ".join(next(prompts, "")[:OPENING_CHARACTERS].split())
+    row.parent_key = key_of(run.agent, run.parent_id) if run.parent_id else ""
+    row.unmerged_project, row.project_id = project, project.merged_into_id or project.id
+    row.file, row.step_count, row.expired = origin.file, len(run.steps), False
+    if is_new := row.pk is None:
+        row.id = int(row.key[:_ID_DIGITS], 16)
+        while models.Run.objects.filter(id=row.id).exists():
+            row.id += 1
+    row.save(force_insert=is_new)
+
+    rows.write(row.id)
+    changed = share_out(row)
+    add_up(row.id, row.started_at)
+    row.revision += 1
+    for other, started in models.Run.objects.filter(id__in=changed - {row.id}).values_list(
+        "id", "started_at"
+    ):
+        add_up(other, started)
+    if changed or not is_new:
+        stored.read_inherited()

@@ -1,0 +1,88 @@
+"""A run's figures, summed from its rows: for the run, and for each day and model."""
+
+from collections import Counter, defaultdict
+from datetime import UTC, date, datetime
+
+from django.db.models import F
+from django.utils import timezone
+
+from ingest.models import ModelCall, Price, Run, Step, Usage
+from ingest.pricing import cost_of, rates_for
+from ingest.store.database import insert, writing
+from ingest.store.load import load_calls
+from ingest.trace import Kind, Outcome
+
+COUNTS = ("tool_calls", "model_calls", "unpriced_calls", "input", "output", "cache_read", "cache_write")
+
+
+def time_of(at: float | None) -> datetime | None:
+    return None if at is None else datetime.fromtimestamp(at, UTC)
+
+
+def day_of(at: float | None) -> date | None:
+    return None if at is None else datetime.fromtimestamp(at, timezone.get_default_timezone()).date()
+
+
+def add_up(run_id: int, started: datetime | None) -> None:
+    """Also marks the run as changed. What has no time of its own counts on the day that the run began."""
+    start = started.timestamp() if started else None
+    sums: dict[tuple[date | None, str], dict[str, float]] = defaultdict(lambda: defaultdict(int))
+    whole: Counter[str] = Counter(failed_calls=0, calls_without_result=0, calls_without_usage=0)
+    models: Counter[str] = Counter()
+
+    tools = Step.objects.filter(run=run_id, kind=Kind.TOOL, inherited=False)
+    for at, outcome, result_tokens in tools.values_list("at", "outcome", "result_tokens"):
+        sums[day_of(at or start), ""]["tool_calls"] += 1
+        whole["failed_calls"] += outcome == Outcome.ERROR
+        whole["calls_without_result"] += result_tokens is None
+
+    calls = ModelCall.objects.filter(run=run_id, inherited=False).order_by("number")
+    buckets = ("input", "output", "cache_read", "cache_write_5m", "cache_write_1h")
+    for at, model, cost, *tokens in calls.values_list("at", "model", "cost_usd", *buckets):
+        row = sums[day_of(at or start), model]
+        row["model_calls"] += 1
+        row["unpriced_calls"] += cost is None
+        row["cost_usd"] += cost or 0
+        for name, count in zip(buckets, tokens, strict=True):
+            row["cache_write" if name.startswith("cache_write") else name] += count or 0
+        whole["calls_without_usage"] += tokens[0] is None
+        models[model] += bool(model)
+
+    rows = dict(sums) or {(day_of(start), ""): defaultdict(int)}
+    Usage.objects.filter(run=run_id).delete()
+    insert(
+        Usage,
+        ("run_id", "day", "model", *COUNTS, "cost_usd"),
+        [(run_id, day and day.isoformat(), model, *_figures(row)) for (day, model), row in rows.items()],
+    )
+    total = {name: sum(row[name] for row in rows.values()) for name in (*COUNTS, "cost_usd")}
+    Run.objects.filter(id=run_id).update(
+        **dict(zip(total, _figures(total), strict=True)),
+        **whole,
+        model=max(models, key=models.__getitem__, default=""),
+        revision=F("revision") + 1,
+        stale=True,
+    )
+
+
+def _figures(row: dict[str, float]) -> list[float | None]:
+    return [
+        *(row[name] for name in COUNTS),
+        row["cost_usd"] if row["model_calls"] > row["unpriced_calls"] else None,
+    ]
+
+
+def reprice(run_id: int) -> None:
+    """Price a stored run by today's prices, and count its days in today's time zone."""
+    own = Price.rates()
+    with writing():
+        if run := Run.objects.filter(id=run_id).only("started_at").first():
+            rows = run.modelcalls.order_by("number").values_list("id", "cost_usd")
+            costs = (cost_of(call, rates_for(call, own)) for call in load_calls(run_id))
+            changed = [
+                ModelCall(id=row, cost_usd=new)
+                for (row, old), new in zip(rows, costs, strict=True)
+                if new != old
+            ]
+            ModelCall.objects.bulk_update(changed, ["cost_usd"], batch_size=200)
+            add_up(run_id, run.started_at)

@@ -1,0 +1,19 @@
+"""Dollars and tokens as people read them, the same in pages, reports and the terminal."""
+
+
+def money(dollars: float | None) -> str:
+    if dollars is None:
+        return "no price"
+    return "<$0.01" if 0 < dollars < 0.005 else f"${dollars:,.2f}"
+
+
+def tokens(count: float) -> str:
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if count >= size * 0.9995:
+            return f"{count / size:,.{1 if count < 100 * size else 0}f}{suffix}"
+    return f"{count:.0f}"
+
+
+def amount(dollars: float | None, count: int) -> str:
+    """Tokens stand in where there is no price."""
+    return f"{tokens(count)} tokens" if dollars is None else money(dollars)

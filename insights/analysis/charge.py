@@ -1,0 +1,115 @@
+"""Fold the findings of a run, and have the ledger charge them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from ingest.models import Price
+from ingest.rates import Rates
+from ingest.store import day_of, time_of, writing
+from ingest.store.database import batches
+from insights.analysis.bill import Bill, bill_of
+from insights.analysis.findings import mark_stale
+from insights.detectors import base
+from insights.detectors.folding import SAME_WASTE, fold
+from insights.detectors.registry import DETECTORS
+from insights.ledger import Amount, Ledger, total
+from insights.models import Finding, Status
+
+RUNS_AT_ONCE = 25  # in one transaction
+_DECIMALS = 9
+_ORDER = {kind: number for number, kind in enumerate(DETECTORS)}
+_CHARGE = (
+    "at",
+    "day",
+    "folded",
+    "cost_usd",
+    "cost_tokens",
+    "waste_usd",
+    "waste_tokens",
+    "estimated",
+    "receipt",
+)
+_decode = msgspec.json.Decoder(base.Finding[Any]).decode
+
+
+def charge_due(most: int | None = None) -> None:
+    runs = list(Finding.objects.filter(charged=False).values_list("run", flat=True).distinct()[:most])
+    own = Price.rates()
+    for batch in batches(runs, RUNS_AT_ONCE):
+        with writing():
+            mark_stale({insight for run in batch for insight in _charge(run, own)})
+            Finding.objects.filter(run__in=batch, charged=False).update(charged=True)
+
+
+def _charge(run_id: int, own: Mapping[str, Rates]) -> set[str]:
+    """Gives the insights whose findings changed."""
+    rows = list(Finding.objects.filter(run=run_id).select_related("insight", "run"))
+    rows.sort(key=lambda row: (row.insight.experimental, _ORDER[row.insight.kind], row.step, row.data))
+    found = [_decode(row.data) for row in rows]
+    hosts = fold([(row.insight.kind, row.steps) for row in rows])
+
+    # A host also claims what its guests did, since that is the same waste.
+    owners = {
+        number: hosts.get(number, number)
+        for number, row in enumerate(rows)
+        if number not in hosts or (row.insight.kind in SAME_WASTE and not row.insight.experimental)
+    }
+    members: dict[int, list[int]] = {}
+    for number, owner in owners.items():
+        members.setdefault(owner, []).append(number)
+    chargeable = [
+        not row.insight.experimental and row.insight.status != Status.FALSE_ALARM and number not in hosts
+        for number, row in enumerate(rows)
+    ]
+    claims = [
+        _joined([found[member].claim for member in members.get(number, ())]) for number in range(len(rows))
+    ]
+    bill = bill_of(run_id, own)
+    ledger = Ledger(
+        bill.calls, bill.lines, [c if ok else base.Claim() for c, ok in zip(claims, chargeable, strict=True)]
+    )
+
+    changed = set()
+    for number, row in enumerate(rows):
+        before = [getattr(row, name) for name in _CHARGE]
+        row.folded = number in hosts
+        _fill(row, found[number], claims[number], ledger, number, bill)
+        if not row.charged or before != [getattr(row, name) for name in _CHARGE]:
+            changed.add(row.insight_id)
+        if before != [getattr(row, name) for name in _CHARGE]:
+            row.save(update_fields=_CHARGE)
+    return changed
+
+
+def _joined(claims: list[base.Claim]) -> base.Claim:
+    return base.Claim(
+        *(sum((getattr(claim, name) for claim in claims), ()) for name in base.Claim.__struct_fields__)
+    )
+
+
+def _fill(
+    row: Finding, found: base.Finding[Any], claim: base.Claim, ledger: Ledger, number: int, bill: Bill
+) -> None:
+    receipt = ledger.receipts[number]
+    waste = total(receipt.values())
+    if found.span:
+        cost = ledger.cost_of_span(*found.span)
+    elif claim.rebuilt:
+        cost = total(bill.calls[call].amount for call, _ in claim.rebuilt if call < len(bill.calls))
+    else:
+        cost = ledger.cost_of_steps([*found.steps, *claim.steps, *claim.shares])
+    cost = Amount(max(cost.tokens, waste.tokens), max(cost.usd, waste.usd))
+    priced = cost.usd > 0 or bill.priced
+
+    def dollars(amount: Amount) -> float | None:
+        return round(max(amount.usd, 0), _DECIMALS) if priced else None
+
+    row.cost_usd, row.cost_tokens = dollars(cost), round(cost.tokens)
+    row.waste_usd, row.waste_tokens = dollars(waste), round(waste.tokens)
+    row.receipt = {item.value: [round(amount.tokens), dollars(amount)] for item, amount in receipt.items()}
+    row.estimated = bill.estimated
+    at = bill.times[row.step] if row.step < len(bill.times) else None
+    at = at or (row.run.started_at.timestamp() if row.run.started_at else None)
+    row.at, row.day = time_of(at), day_of(at)

@@ -1,0 +1,94 @@
+"""What analysis keeps between passes, so that its work follows the change and not the store."""
+
+from typing import Any
+
+import msgspec
+from django.db import models
+
+from ingest.models import Project, Run
+from insights.detectors.base import Detector, Finding
+
+
+class Tuning(models.Model):
+    """A project's own settings. Change them through `insights.analysis.tune`."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="tuning")
+    thresholds = models.JSONField(default=dict)  # {kind: {name: value}}, where they are not the default
+    ignore = models.JSONField(default=list)  # [{"kind": a kind, or "" for all; "text": text to look for}]
+
+    @classmethod
+    def of(cls, project_id: int) -> "Tuning":
+        return cls.objects.filter(project=project_id).first() or cls(project_id=project_id)
+
+    def thresholds_for(self, detector: Detector[Any, Any]) -> Any:
+        return msgspec.convert(self.thresholds.get(detector.kind, {}), detector.thresholds)
+
+    def ignores(self, kind: str, finding: Finding[Any]) -> bool:
+        texts = [rule["text"].casefold() for rule in self.ignore if rule["kind"] in ("", kind)]
+        if not texts:
+            return False
+        said = (
+            f"{finding.subject}\n{finding.detail}\n{msgspec.json.encode(finding.facts).decode()}".casefold()
+        )
+        return any(text in said for text in texts)
+
+
+class Analysis(models.Model):
+    """The last pass over one run."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="analysis")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")  # the run's, at that time
+    version = models.CharField(max_length=32, db_index=True)  # of the detectors, prices and time zone
+    features = models.JSONField(null=True)
+    echo_signal = models.FloatField(null=True)  # only for a rollout in a training batch
+    failures = models.JSONField(default=dict)  # the error of each detector that failed on it
+
+
+class Signal(models.Model):
+    """What a detector that compares runs needs to know of one."""
+
+    run = models.ForeignKey(Run, models.CASCADE, db_index=False, related_name="signals")
+    kind = models.CharField(max_length=32)
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "kind"], name="signal_kind")]
+
+
+class Comparison(models.Model):
+    """A comparison of a project's runs that is due. However many runs change, it is due once."""
+
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="+")
+    kind = models.CharField(max_length=32)
+    token = models.CharField(max_length=32)  # new each time that it falls due
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "kind"], name="comparison_kind")]
+
+
+class Pattern(models.Model):
+    """A sequence of step shapes, summed over a project's runs."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="patterns")
+    key = models.CharField(max_length=16)  # the same for this sequence in every project
+    steps = models.JSONField()
+    frequency = models.IntegerField()
+    runs = models.IntegerField()
+    success_rate = models.FloatField()
+    mean_duration_ms = models.FloatField(null=True)
+    confidence = models.FloatField()
+    weeks = models.JSONField()  # its frequency by the ISO date of each week's Monday
+
+    class Meta:
+        indexes = [models.Index(fields=["-confidence", "-frequency", "key"], name="pattern_rank")]
+
+
+class ToolUse(models.Model):
+    """The calls of one tool by one agent in a project's runs that began in one week."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    agent = models.TextField()
+    tool = models.TextField()
+    week = models.DateField(null=True)
+    calls = models.IntegerField()
+    failures = models.IntegerField()

@@ -1,0 +1,154 @@
+"""Insights, the findings that they are made of, and their history."""
+
+from collections import defaultdict
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from ingest.models import Project, Run
+from insights.detectors import base
+from insights.detectors.registry import DETECTORS
+
+
+class Severity(models.TextChoices):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+
+class Status(models.TextChoices):
+    OPEN = "open"
+    FIXED = "fixed"
+    REGRESSED = "regressed"
+    MUTED = "muted"
+    FALSE_ALARM = "false-alarm"
+
+
+class Insight(models.Model):
+    """All findings with one fingerprint. Its figures are summed from them for the period in view."""
+
+    id = models.CharField(primary_key=True, max_length=16)  # the fingerprint
+    project = models.ForeignKey(Project, models.CASCADE, related_name="insights")
+    kind = models.CharField(max_length=32)
+
+    title = models.TextField(blank=True)
+    body = models.TextField(blank=True)
+    suggestion = models.TextField(blank=True)
+    extra = models.JSONField(default=dict)  # further fields of its record, such as a routine's steps
+    severity = models.CharField(max_length=16, choices=Severity, default=Severity.LOW)
+    ask = models.ForeignKey("self", models.SET_NULL, null=True, related_name="routines")  # of a routine
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.OPEN)
+    owner = models.CharField(max_length=150, blank=True)
+    fixed_at = models.DateTimeField(null=True)  # stays when it regresses
+
+    # An insight that has lost its findings is not listed, but keeps what people set, in case they return.
+    listed = models.BooleanField(default=False)
+    # Where its findings went, when a cluster grew or a project was merged. Its address leads there.
+    successor = models.ForeignKey("self", models.SET_NULL, null=True, related_name="predecessors")
+    revision = models.IntegerField(default=0)
+    stale = models.BooleanField(default=True)  # its findings changed since it was worded
+
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=Q(stale=True), name="insight_stale")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/insights/{self.id}/"
+
+    @property
+    def detector(self) -> base.Detector[Any, Any]:
+        return DETECTORS[self.kind]
+
+    @property
+    def theme(self) -> str:
+        return self.detector.theme.value
+
+    @property
+    def experimental(self) -> bool:
+        return self.detector.experimental
+
+    @classmethod
+    def find(cls, insight_id: str) -> "Insight | None":
+        """The listed insight with this id, or the one that took its place."""
+        seen = set()
+        wanted: str | None = insight_id if insight_id.isascii() and insight_id.isalnum() else None
+        while wanted and wanted not in seen:
+            seen.add(wanted)
+            insight = cls.objects.select_related("project").filter(id=wanted).first()
+            if insight is None or insight.listed:
+                return insight
+            wanted = insight.successor_id
+        return None
+
+    def found(self) -> list[list[base.Finding[Any]]]:
+        """Its findings as its detector made them: a list for each run, oldest run first."""
+        rows = self.findings.filter(folded=False).order_by(*Finding.OLDEST_FIRST).values_list("run", "data")
+        decoder = msgspec.json.Decoder(base.Finding[self.detector.facts])  # type: ignore[name-defined]
+        by_run = defaultdict(list)
+        for run, data in rows:
+            try:
+                by_run[run].append(decoder.decode(data))
+            except msgspec.ValidationError:
+                continue  # an older detector's, on a run whose text has expired
+        return list(by_run.values())
+
+
+class FindingQuerySet(models.QuerySet["Finding"]):
+    def counted(self) -> "FindingQuerySet":
+        """Those that people are shown, and that totals are made of."""
+        return self.filter(folded=False, insight__listed=True)
+
+
+class Finding(models.Model):
+    """What one detector saw in one run, and what the ledger charged it. Dollars are null with no price."""
+
+    OLDEST_FIRST = (models.F("run__started_at").asc(nulls_first=True), "run__key", "run", "step")
+
+    insight = models.ForeignKey(Insight, models.CASCADE, related_name="findings")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="findings")
+    step = models.IntegerField()  # the first of `steps`
+    at = models.DateTimeField(null=True)
+    day = models.DateField(null=True, db_index=True)
+    charged = models.BooleanField(default=False)
+    folded = models.BooleanField(default=False)  # another finding over the same steps speaks for it
+    cost_usd = models.FloatField(null=True)
+    cost_tokens = models.BigIntegerField(default=0)
+    waste_usd = models.FloatField(null=True)
+    waste_tokens = models.BigIntegerField(default=0)
+    estimated = models.BooleanField(default=False)  # the source had no usage for some calls of the run
+    receipt = models.JSONField(default=dict)  # [tokens, dollars] for each `ledger.Item`
+    steps = models.JSONField()
+    detail = models.TextField()
+    data = models.TextField()  # the detector's own `Finding`, as JSON
+
+    objects = FindingQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["run"], condition=Q(charged=False), name="finding_uncharged")]
+
+
+class Event(models.Model):
+    """One line of an insight's history."""
+
+    class What(models.TextChoices):
+        FIRST_SEEN = "first-seen"
+        REOPENED = "open"
+        FIXED = "fixed"
+        REGRESSED = "regressed", "Came back"
+        MUTED = "muted"
+        FALSE_ALARM = "false-alarm"
+        ASSIGNED = "assigned"
+
+    insight = models.ForeignKey(Insight, models.CASCADE, related_name="events")
+    what = models.CharField(max_length=16, choices=What)
+    at = models.DateTimeField(default=timezone.now)
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    note = models.TextField(blank=True)

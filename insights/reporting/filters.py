@@ -1,0 +1,58 @@
+"""The one filter, and what it lets through."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+from django.db.models import BigIntegerField, Q, QuerySet
+from django.db.models.functions import Coalesce
+
+from ingest.models import Project, Run, Usage
+from insights.models import Finding
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Both days are included. A period leaves out runs that have no times.
+
+    Kinds, severities and statuses narrow findings, and leave spend as it is.
+    """
+
+    since: date | None = None
+    until: date | None = None
+    project: str | None = None
+    agent: str | None = None
+    kinds: tuple[str, ...] = ()
+    severities: tuple[str, ...] = ()
+    statuses: tuple[str, ...] = ()
+
+    def usage(self) -> QuerySet[Usage]:
+        return Usage.objects.filter(self._days(), self._runs("run__"))
+
+    def runs(self) -> QuerySet[Run]:
+        """Those that were at work in the period."""
+        runs = Run.objects.filter(self._runs(""))
+        return runs.filter(id__in=Usage.objects.filter(self._days()).values("run")) if self._days() else runs
+
+    def findings(self) -> QuerySet[Finding]:
+        wanted = {"kind": self.kinds, "severity": self.severities, "status": self.statuses}
+        insights = {f"insight__{name}__in": values for name, values in wanted.items() if values}
+        return Finding.objects.counted().filter(self._days(), self._runs("run__"), **insights)
+
+    def previous(self) -> "Filter | None":
+        """The period of the same length just before, if this one has both ends."""
+        if not (self.since and self.until) or self.since.toordinal() <= (self.until - self.since).days + 1:
+            return None
+        length = self.until - self.since + timedelta(days=1)
+        return replace(self, since=self.since - length, until=self.until - length)
+
+    def _days(self) -> Q:
+        return Q(**{name: day for name, day in (("day__gte", self.since), ("day__lte", self.until)) if day})
+
+    def _runs(self, path: str) -> Q:
+        wanted = Q(**{f"{path}agent": self.agent}) if self.agent else Q()
+        if self.project:
+            named = Project.objects.filter(name__iexact=self.project).values(
+                current=Coalesce("merged_into", "id", output_field=BigIntegerField())
+            )
+            wanted &= Q(**{f"{path}project__in": named})
+        return wanted

@@ -1,0 +1,46 @@
+"""`wheelspin report`"""
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from insights.site.cli import Failure
+from insights.site.startup import open_store
+
+if TYPE_CHECKING:
+    from insights.reporting.report import Report
+
+JSON = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON, and nothing else.")
+DAY = click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S%z", "%Y-%m-%dT%H:%M:%S"])
+
+
+@click.command("report")
+@JSON
+@click.option("--since", type=DAY, metavar="YYYY-MM-DD", help="The first day to cover.")
+@click.option("--until", type=DAY, metavar="YYYY-MM-DD", help="The last day to cover.")
+@click.option("--project", help="Cover only this project.")
+def command(as_json: bool, since: datetime | None, until: datetime | None, project: str | None) -> None:
+    """Report on the store. With no period, it covers all time."""
+    if since and until and since.date() > until.date():
+        raise Failure("--since is after --until")
+    open_store()
+    from ingest.models import Project
+    from insights import analysis
+    from insights.reporting.filters import Filter
+    from insights.reporting.report import build
+
+    if project and not Project.objects.filter(name__iexact=project).exists():
+        raise Failure(f"there is no project named {project!r}")
+    analysis.settle()
+    show(build(Filter(since.date() if since else None, until.date() if until else None, project)), as_json)
+
+
+def show(report: "Report", as_json: bool) -> None:
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(report)).decode())
+    else:
+        from insights.site import terminal
+
+        terminal.show_report(report)

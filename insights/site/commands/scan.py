@@ -1,0 +1,47 @@
+"""`wheelspin scan`"""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from insights.site.cli import Failure
+from insights.site.commands.import_ import PATHS, import_with_progress
+from insights.site.commands.report import JSON, show
+from insights.site.startup import open_store
+
+SEVERITIES = ("low", "medium", "high", "critical")
+
+
+@click.command("scan")
+@PATHS
+@JSON
+@click.option(
+    "--fail-on",
+    type=click.Choice(SEVERITIES, case_sensitive=False),
+    help="Exit with 1 if an insight is this severe or worse.",
+)
+def command(paths: Sequence[Path], as_json: bool, fail_on: str | None) -> int:
+    """Import and report in a throwaway store: a first look, or a gate in CI."""
+    with tempfile.TemporaryDirectory(prefix="wheelspin-scan-") as home:
+        os.environ["WHEELSPIN_HOME"] = home
+        os.environ.pop("WHEELSPIN_DATABASE_URL", None)
+        open_store()
+        from django.db import connection
+
+        from insights.reporting.filters import Filter
+        from insights.reporting.report import build
+
+        try:
+            arrival = import_with_progress(paths)
+            report = build(Filter())
+        finally:
+            connection.close()
+    if as_json or not arrival.error:
+        show(report, as_json)
+    if arrival.error:
+        raise Failure(arrival.error)
+    failing = SEVERITIES[SEVERITIES.index(fail_on) :] if fail_on else ()
+    return int(any(each["severity"] in failing and not each["experimental"] for each in report["insights"]))

@@ -1,0 +1,52 @@
+"""Child processes that never outlive their parent."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from insights.site.startup import set_up
+
+_RESTART_SECONDS = 1.0
+
+
+def become_child() -> None:
+    """Leave Ctrl-C to the parent, and end with it, even when it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def follow() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow, daemon=True).start()
+    set_up()
+
+
+@contextmanager
+def supervised(target: Callable[..., None], *arguments: Any) -> Iterator[None]:
+    """Keep a child running, and kill it at the end: its work must survive that in any case."""
+    stopping = threading.Event()
+
+    def supervise() -> None:
+        while not stopping.is_set():
+            child = multiprocessing.get_context("spawn").Process(target=target, args=arguments)
+            started = time.monotonic()
+            child.start()
+            while child.is_alive() and not stopping.wait(0.1):
+                pass
+            child.kill()
+            child.join()
+            stopping.wait(started + _RESTART_SECONDS - time.monotonic())
+
+    supervisor = threading.Thread(target=supervise)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        supervisor.join()

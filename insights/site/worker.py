@@ -1,0 +1,61 @@
+"""A Celery worker, with the sweeper that feeds it from the Job table."""
+
+import logging
+import os
+import threading
+import time
+from contextlib import suppress
+
+from insights.site.processes import become_child
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 0.2
+_AFTER_A_FAULT_SECONDS = 2
+
+
+def work() -> None:
+    from celery.signals import setup_logging
+
+    from insights import analysis
+    from insights.site.celery import app
+
+    setup_logging.connect(_keep_our_logging)
+    os.environ["C_FORCE_ROOT"] = "1"  # the warning is about pickle, and our messages are JSON
+    analysis.settle_soon()  # a new version may have new detectors or prices
+    threading.Thread(target=_sweep, daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        app.Worker(
+            pool="solo", quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
+        ).start()
+
+
+def work_embedded() -> None:
+    """The child of `serve`, and so the only worker."""
+    become_child()
+    from ingest import jobs
+
+    jobs.release_all()
+    work()
+
+
+def _keep_our_logging(**_: object) -> None:
+    """While anything listens for its signal, Celery leaves logging as Django set it."""
+
+
+def _sweep() -> None:
+    """Send whatever is queued or has lost its lease. Only workers talk to the broker, so pages never wait on it."""
+    from django.db import connection
+
+    from ingest import jobs
+    from insights.tasks import run_job
+
+    while True:
+        try:
+            for job_id in jobs.to_send():
+                run_job.delay(job_id)
+        except Exception as error:  # the database or the broker is away, and will be back
+            log.warning("Could not send jobs: %s", error)
+            connection.close()
+            time.sleep(_AFTER_A_FAULT_SECONDS)
+        time.sleep(SWEEP_SECONDS)

@@ -1,0 +1,133 @@
+"""The one Celery task: claim a job, and do what its kind says."""
+
+import logging
+import shutil
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import close_old_connections, connection
+
+from ingest import jobs, uploads
+from ingest.models import Job
+from ingest.store import writing
+from insights import analysis, importing
+from insights.analysis.tuning import SETTLE
+from insights.site.celery import app
+
+log = logging.getLogger(__name__)
+
+
+def _unpack(job: Job) -> None:
+    assert job.arrival
+    with _scratch(job) as folder:
+        uploads.split(job, job.arrival, folder)
+
+
+def _read(job: Job) -> None:
+    assert job.arrival
+    with _scratch(job) as folder:
+        uploads.read(job, job.arrival, folder, analysis.analyse)
+    analysis.refresh()
+
+
+def _settle(job: Job) -> None:
+    arrivals = list(importing.awaiting_analysis())
+    analysis.refresh()
+    analysis.settle(on_progress=lambda: jobs.note_progress(job))
+    for arrival in arrivals:
+        importing.conclude(arrival)
+
+
+HANDLERS: dict[str, Callable[[Job], None]] = {uploads.UNPACK: _unpack, uploads.READ: _read, SETTLE: _settle}
+
+
+@app.task(name="wheelspin.run_job")
+def run_job(job_id: int) -> None:
+    close_old_connections()
+    try:
+        perform(job_id)
+    except DatabaseError as error:  # its lease will run out, and it will be sent again
+        log.warning("Job %s lost the database: %s", job_id, error)
+        connection.close()
+
+
+def perform(job_id: int) -> None:
+    job = jobs.claim(job_id)
+    if job is None:
+        return
+    if job.attempts > jobs.ATTEMPTS and not (job.arrival and uploads.pass_over(job, job.arrival)):
+        _give_up(job)
+        return
+    started = time.monotonic()
+    try:
+        with _leased(job):
+            HANDLERS[job.kind](job)
+    except Exception as error:
+        log.exception("Job %s (%s) failed on attempt %s", job.id, job.kind, job.attempts)
+        jobs.retry(job, error)
+        return
+    with writing():
+        jobs.finish(job)
+        if job.arrival:
+            analysis.settle_soon()
+    uploads.discard(job)
+    log.log(
+        logging.INFO if job.arrival else logging.DEBUG,
+        "Job %s (%s) took %.1f s",
+        job.id,
+        job.kind,
+        time.monotonic() - started,
+    )
+
+
+def _give_up(job: Job) -> None:
+    with writing():
+        jobs.set_aside(job)
+        waiting = importing.awaiting_analysis() if job.kind == SETTLE else [job.arrival]
+        for arrival in filter(None, waiting):
+            importing.conclude(arrival, f"its {job.kind} job failed {jobs.ATTEMPTS} times: {job.error}")
+    log.error("Job %s (%s) is set aside: %s", job.id, job.kind, job.error)
+    uploads.discard(job)
+    _clear_scratch(job)
+
+
+@contextmanager
+def _leased(job: Job) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(settings.JOB_LEASE_SECONDS / 4):
+            try:
+                jobs.renew(job.id)
+            except DatabaseError as error:
+                log.warning("Could not renew the lease of job %s: %s", job.id, error)
+            finally:
+                connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+@contextmanager
+def _scratch(job: Job) -> Iterator[Path]:
+    """It holds originals that are not yet redacted, so what a killed attempt left behind goes too."""
+    _clear_scratch(job)
+    folder: Path = settings.DATA_FOLDER / "scratch" / f"{job.id}-{time.time_ns()}"
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _clear_scratch(job: Job) -> None:
+    for folder in (settings.DATA_FOLDER / "scratch").glob(f"{job.id}-*"):
+        shutil.rmtree(folder, ignore_errors=True)

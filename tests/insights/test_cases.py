@@ -1,0 +1,25 @@
+import csv
+
+import pytest
+
+from insights.importing import import_paths
+from insights.reporting.filters import Filter
+from insights.reporting.report import build
+from tests.conftest import SHARED
+
+
+def table(name):
+    path = SHARED / name
+    return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t")) if path.exists() else [None]
+
+
+@pytest.mark.parametrize("case", table("cases/EXPECTED.tsv"), ids=lambda case: case and case["case"])
+def test_a_public_case_gives_its_one_insight_or_none(db, shared, case):
+    import_paths([shared / "cases" / case["case"]])
+    insights = build(Filter())["insights"]
+    if not case["kinds"]:
+        assert insights == []
+        return
+    [insight] = insights
+    assert insight["kind"] in case["kinds"].replace(",", " ").replace("|", " ").split()
+    assert case["mentions"] in " ".join([insight["title"], insight["body"], insight["suggestion"]])

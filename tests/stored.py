@@ -1,0 +1,27 @@
+"""Put built runs into the test database, as an import would."""
+
+import copy
+
+from ingest import jobs, store
+from ingest.models import Job, Run
+from insights import analysis, tasks
+
+
+def put(*builders, person=None, file="runs.jsonl"):
+    """Store and analyse these runs, and give their rows."""
+    runs = [getattr(builder, "run", builder) for builder in builders]
+    for run in runs:
+        result = store.save(copy.deepcopy(run), store.Origin(file, "imported", person))
+        if isinstance(result, store.Stored):
+            analysis.analyse(result)
+    analysis.settle()
+    rows = Run.objects.filter(person=person)
+    return [rows.filter(key=store.key_of(run.agent, run.source_id)).first() for run in runs]
+
+
+def work():
+    """Do the jobs that are due, here and now, as a worker would."""
+    while due := jobs.to_send():
+        for job in due:
+            tasks.perform(job)
+    return list(Job.objects.all())
