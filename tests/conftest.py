@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from insights.site.startup import set_up
 from tests.command import Command
 
 ROOT = Path(__file__).parent.parent
@@ -27,7 +28,7 @@ def pytest_configure(config):
     if database := os.environ.get("WHEELSPIN_TEST_DATABASE_URL"):
         os.environ["WHEELSPIN_DATABASE_URL"] = database
     os.environ.update(HOME=str(home), USERPROFILE=str(home), WHEELSPIN_HOME=str(home / "data"))
-    os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
+    set_up()
 
 
 @pytest.fixture(scope="session")

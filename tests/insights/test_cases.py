@@ -22,4 +22,9 @@ def test_a_public_case_gives_its_one_insight_or_none(db, shared, case):
         return
     [insight] = insights
     assert insight["kind"] in case["kinds"].replace(",", " ").replace("|", " ").split()
-    assert case["mentions"] in " ".join([insight["title"], insight["body"], insight["suggestion"]])
+    for check in filter(None, case["check"].split(";")):
+        name, _, expected = check.strip().partition("=")
+        if name == "mentions":
+            assert expected in " ".join([insight["title"], insight["body"], insight["suggestion"]])
+        else:
+            assert str(insight[name]) == expected
