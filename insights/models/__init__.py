@@ -1,16 +1,21 @@
+from insights.models.accounts import Clearance, Invitation, Tally, Token
 from insights.models.analysis import Analysis, Comparison, Pattern, Signal, ToolUse, Tuning
 from insights.models.inbox import Event, Finding, Insight, Severity, Status
 
 __all__ = [
     "Analysis",
+    "Clearance",
     "Comparison",
     "Event",
     "Finding",
     "Insight",
+    "Invitation",
     "Pattern",
     "Severity",
     "Signal",
     "Status",
+    "Tally",
+    "Token",
     "ToolUse",
     "Tuning",
 ]
