@@ -14,6 +14,7 @@ from ingest.store.database import batches
 
 # They hold thousands of files and no traces, so each is accounted for as one.
 _NOT_SEARCHED = {".git", "node_modules"}
+ERASED_NAME = "(deleted)"
 _ACCOUNT = ("stamp", "result", "reason", "format", "runs", "changed_runs", "notes", "latest")
 
 
@@ -63,6 +64,11 @@ def file_at(path: Path, folder: str) -> File:
 
 def skipped(name: str, reason: str, stamp: str = "") -> ImportedFile:
     return ImportedFile(name=name, stamp=stamp, result=ImportedFile.Result.SKIPPED, reason=reason)
+
+
+def erased_name(name: str) -> str:
+    """What stands for the name of a file whose runs were all deleted."""
+    return f"{ERASED_NAME} {key_of(redact_text(name))[:8]}"
 
 
 def unchanged(files: Sequence[File]) -> dict[str, list[ImportedFile]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from django.db import InterfaceError, OperationalError
 
 from ingest import formats, store
-from ingest.files import File, skipped
+from ingest.files import File, erased_name, skipped
 from ingest.formats.source import Source
 from ingest.limits import Unreadable
 from ingest.models import ImportedFile
@@ -21,6 +21,7 @@ from ingest.unpack import is_archive, unpack
 log = logging.getLogger(__name__)
 
 PIECES_AT_ONCE = 500  # bounds memory, however many spans a file holds
+_ERASED = "runs that were deleted here, and stay out"
 _ARCHIVE_SUFFIXES = re.compile(r"(\.(zip|tar|t?gz|t?xz|tzst|zstd?|t?bz2|jsonl?))+$", re.IGNORECASE)
 
 
@@ -73,6 +74,8 @@ def read(
 
     account.runs, account.changed_runs = len(changed), sum(changed.values())
     account.notes = dict(notes) if account.format else {}
+    if changed and notes[_ERASED] >= len(changed):
+        account.name = erased_name(file.name)
     if account.reason and changed:
         account.reason += " (the runs before that were read)"
     results = ImportedFile.Result
@@ -104,7 +107,7 @@ def _save_all(
             if isinstance(result, store.Stored):
                 on_change(result)
             elif result is store.Result.ERASED:
-                notes["runs that were deleted here, and stay out"] += 1
+                notes[_ERASED] += 1
     except Unreadable:
         yield from pieces.keep(waiting, origin).items()
         raise

@@ -2,12 +2,14 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Value
 
 from ingest.models import ModelCall, Run, Step
 from ingest.store.database import batches
+from ingest.store.totals import add_up
 
 
 class _Copy(NamedTuple):
@@ -22,6 +24,27 @@ class _Copy(NamedTuple):
 def share_out(run: Run) -> set[int]:
     """Settle who answers for each step and call that this run shares. Gives the runs that changed."""
     return _share_out(run, Step) | _share_out(run, ModelCall) if run.global_keys else set()
+
+
+def heirs_of(runs: Sequence[int]) -> set[int]:
+    """The runs that copied history for which these runs answer."""
+    heirs: set[int] = set()
+    for model in (Step, ModelCall):
+        keys = model.objects.filter(run__in=runs, inherited=False).values("shared_key")
+        heirs.update(model.objects.filter(shared_key__in=keys, inherited=True).values_list("run", flat=True))
+    return heirs
+
+
+def hand_over(heirs: Collection[int]) -> None:
+    """Once a run is deleted, the forks that copied its history answer for it."""
+    changed = set(heirs)
+    for heir in Run.objects.filter(id__in=heirs).order_by("started_at", "source_id"):
+        for model in (Step, ModelCall):
+            answered = model.objects.filter(shared_key=OuterRef("shared_key"), inherited=False)
+            model.objects.filter(~Exists(answered), run=heir.id, inherited=True).update(inherited=False)
+        changed |= share_out(heir)
+    for run, started in Run.objects.filter(id__in=changed).values_list("id", "started_at"):
+        add_up(run, started)
 
 
 def _share_out(run: Run, model: type[Step | ModelCall]) -> set[int]:

@@ -53,7 +53,8 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
         with writing():
             if rows.values_list("revision", flat=True).first() != (row.revision if row else None):
                 continue  # another writer came first: merge with what it stored
-            if models.ErasedRun.objects.filter(key=key, person=origin.person).exists():
+            family = [key, key_of(merged.agent, merged.parent_id)]
+            if models.ErasedRun.objects.filter(key__in=family, person=origin.person).exists():
                 return Result.ERASED
             project, _ = models.Project.objects.get_or_create(name=name[:200])
             if project.blocked:

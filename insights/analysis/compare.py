@@ -45,7 +45,8 @@ def _compare(due: Comparison, detector: Detector[Any, Any]) -> None:
         with writing():
             if not Comparison.objects.filter(id=due.id).exists():
                 return  # another process has done it since, from newer signals
-            runs = list(Run.objects.filter(id__in=batch, project=due.project).values_list("id", flat=True))
+            current = Run.objects.filter(id__in=batch, project=due.project, expired=False)
+            runs = list(current.values_list("id", flat=True))
             findings.replace(runs, [detector.kind], [each for run in runs for each in new[run]])
 
 

@@ -1,0 +1,1 @@
+"""Care of the data: retention, deletion, backup and restore."""
