@@ -4,9 +4,11 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from typing import Any, TypedDict
 
-from django.db.models import QuerySet
+from django.db.models import Case, Exists, OuterRef, QuerySet, TextField, Value, When, Window
+from django.db.models.functions import RowNumber
 
-from ingest.models import ImportedFile
+from ingest.models import Import, ImportedFile, Run
+from insights.accounts.access import LOCAL, Viewer
 from insights.models import Finding, Insight
 from insights.reporting.figures import Figures, Totals, ranked, totals, with_insights
 from insights.reporting.filters import Filter
@@ -15,7 +17,7 @@ from insights.reporting.filters import Filter
 class Evidence(TypedDict):
     run: int
     source_id: str
-    file: str
+    file: str  # empty where the viewer may not open the run
     steps: list[int]
     detail: str
 
@@ -33,10 +35,10 @@ class Report(TypedDict):
     insights: list[dict[str, Any]]
 
 
-def build(chosen: Filter) -> Report:
+def build(chosen: Filter, viewer: Viewer = LOCAL) -> Report:
     findings = chosen.findings()
-    cited = evidence(findings)
-    files = ImportedFile.objects.filter(latest=True)
+    cited = evidence(findings, viewer)
+    files = ImportedFile.objects.filter(latest=True, arrival__in=viewer.imports(Import.objects.all()))
     noted = files.exclude(result=ImportedFile.Result.SKIPPED).exclude(notes={}).values_list("name", "notes")
     return Report(
         totals=totals(chosen),
@@ -54,12 +56,22 @@ def skipped(files: QuerySet[ImportedFile]) -> list[Skipped]:
     return [Skipped(path=name, reason=reason) for name, reason in sorted(rows)]
 
 
-def evidence(findings: QuerySet[Finding]) -> dict[str, list[Evidence]]:
-    """By insight, oldest run first."""
+def evidence(
+    findings: QuerySet[Finding], viewer: Viewer = LOCAL, most: int | None = None
+) -> dict[str, list[Evidence]]:
+    """By insight, oldest run first, and `most` of each."""
     cited = defaultdict(list)
     rows = findings.order_by(*Finding.OLDEST_FIRST)
+    if most:
+        place = Window(RowNumber(), partition_by="insight", order_by=Finding.OLDEST_FIRST)
+        rows = rows.alias(place=place).filter(place__lte=most)
+    shown = Case(
+        When(Exists(viewer.transcripts(Run.objects.filter(id=OuterRef("run")))), then="run__file"),
+        default=Value(""),
+        output_field=TextField(),
+    )
     for insight, run, source_id, file, steps, detail in rows.values_list(
-        "insight", "run", "run__source_id", "run__file", "steps", "detail"
+        "insight", "run", "run__source_id", shown, "steps", "detail"
     ):
         cited[insight].append(Evidence(run=run, source_id=source_id, file=file, steps=steps, detail=detail))
     return cited
