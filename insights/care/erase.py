@@ -98,7 +98,7 @@ def _with_subagents(runs: QuerySet[Run]) -> list[_Doomed]:
 
 
 def _forget_files(doomed: Sequence[_Doomed]) -> None:
-    """Rename the accounts of files that held only these runs. Their stamps stay, so they are not read again."""
+    """Rename the accounts of files that held only these runs. Their stamps stay, so sync skips them."""
     ids = {run.id for run in doomed}
     for person in {run.person for run in doomed}:
         theirs = [run for run in doomed if run.person == person]

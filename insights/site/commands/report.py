@@ -18,23 +18,42 @@ DAY = click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S%z", "%Y-%m-%dT%H:%M:%S"])
 
 @click.command("report")
 @JSON
+@click.option("--format", type=click.Choice(["md", "csv", "html"]), help="Print the team's report as a file.")
 @click.option("--since", type=DAY, metavar="YYYY-MM-DD", help="The first day to cover.")
 @click.option("--until", type=DAY, metavar="YYYY-MM-DD", help="The last day to cover.")
 @click.option("--project", help="Cover only this project.")
-def command(as_json: bool, since: datetime | None, until: datetime | None, project: str | None) -> None:
+@click.option("--agent", help="Cover only this agent, such as claude-code.")
+def command(
+    as_json: bool,
+    format: str | None,
+    since: datetime | None,
+    until: datetime | None,
+    project: str | None,
+    agent: str | None,
+) -> None:
     """Report on the store. With no period, it covers all time."""
     if since and until and since.date() > until.date():
         raise Failure("--since is after --until")
+    if as_json and format:
+        raise Failure("give --json or --format, and not both")
     open_store()
-    from ingest.models import Project
+    from ingest.models import Project, Run
     from insights import analysis
     from insights.reporting.filters import Filter
     from insights.reporting.report import build
 
     if project and not Project.objects.filter(name__iexact=project).exists():
         raise Failure(f"there is no project named {project!r}")
+    if agent and not Run.objects.filter(agent=agent).exists():
+        raise Failure(f"there are no runs of an agent named {agent!r}")
     analysis.settle()
-    show(build(Filter(since.date() if since else None, until.date() if until else None, project)), as_json)
+    chosen = Filter(since.date() if since else None, until.date() if until else None, project, agent)
+    if format:
+        from insights.reporting.formats import render
+
+        click.echo(render(format, chosen, None).encode(), nl=False)
+    else:
+        show(build(chosen), as_json)
 
 
 def show(report: "Report", as_json: bool) -> None:

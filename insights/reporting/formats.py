@@ -1,0 +1,125 @@
+"""The team's report as Markdown, CSV or one HTML file. Text from traces stays text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+from django.template.loader import render_to_string
+
+from insights.accounts.access import Viewer
+from insights.reporting.filters import Filter
+from insights.reporting.outline import Item, outline
+from insights.reporting.team import TeamReport, team_report
+from insights.site.terminal import printable
+
+CONTENT_TYPES = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
+
+_COLUMNS = (
+    *("section", "name", "id", "kind", "severity", "status", "change", "project", "runs", "model_calls"),
+    *("tokens", "cost_usd", "waste_usd", "waste_tokens", "saved_usd", "previous_waste_usd", "suggestion"),
+)
+_FORMULA = tuple("=+-@＝＋－＠")
+_CODE = re.compile(r"`([^`]+)`")
+# Markup, and what a renderer would turn into a link or a mention.
+_MARKUP = re.compile(r"[\\`*_\[\]|~#!$@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
+
+
+def render(format: str, filter: Filter, viewer: Viewer | None) -> str:
+    """`format` is a key of `CONTENT_TYPES`."""
+    return {"md": _markdown, "csv": _csv, "html": _html}[format](team_report(filter, viewer))
+
+
+def file_name(format: str, chosen: Filter) -> str:
+    days = [day.isoformat() for day in (chosen.since, chosen.until) if day]
+    return f"{'-'.join(['wheelspin-report', *days])}.{format}"
+
+
+def _html(report: TeamReport) -> str:
+    return printable(render_to_string("report/file.html", {"report": outline(report)}))
+
+
+def _csv(report: TeamReport) -> str:
+    """One table. The rows of each section add up to the row of totals."""
+    output = io.StringIO()
+    table = csv.DictWriter(output, _COLUMNS, extrasaction="ignore")
+    table.writeheader()
+    totals = report["totals"]
+    spent = sum(totals["tokens"].values())  # type: ignore[arg-type]
+    rows = [
+        {"section": "total", **totals, "tokens": spent, "saved_usd": report["saved_usd"]},
+        *({"section": "insight", "name": entry["title"], **entry} for entry in report["insights"]),
+        *({"section": by, **share} for by, shares in report["breakdowns"].items() for share in shares),
+    ]
+    table.writerows({column: _cell(value) for column, value in row.items()} for row in rows)
+    return output.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.6f}"
+    if not isinstance(value, str):
+        return value
+    text = _one_line(value)
+    return f"'{text}" if text.startswith(_FORMULA) else text
+
+
+def _markdown(report: TeamReport) -> str:
+    return "\n\n".join(_blocks(report)) + "\n"
+
+
+def _blocks(report: TeamReport) -> Iterator[str]:
+    said = outline(report)
+    yield f"# Wheelspin report\n\n{_text(said.scope)}"
+    if not report["totals"]["runs"]:
+        yield "There are no runs in this period."
+        return
+    yield "\n".join(f"- **{label}: {value}**{note and f' ({note})'}" for label, value, note in said.headlines)
+    for title, items in said.changes.items():
+        yield f"## {title}"
+        yield "\n".join(f"- {_summary(item)}" for item in items)
+    yield "## Insights"
+    yield (
+        "\n".join(
+            f"{number}. {_summary(item)}\\\n{' ' * len(f'{number}. ')}Fix: {_prose(item.entry['suggestion'])}"
+            for number, item in enumerate(said.items, 1)
+        )
+        or "Nothing worth fixing was found."
+    )
+    for by, lines in said.splits:
+        yield f"## By {by}"
+        rows = [
+            [_text(line.name), line.runs, line.spend, line.waste, line.rate, line.saved] for line in lines
+        ]
+        head = [by.capitalize(), "Runs", "Spend", "Waste", "Of spend", "Saved"]
+        yield "\n".join(map(_row, [head, ["---", *["--:"] * (len(head) - 1)], *rows]))
+    yield " ".join(said.notes)
+
+
+def _summary(item: Item) -> str:
+    was = item.before and f" (was {item.before})"
+    waste = f"**{item.waste}**{was} " if item.entry["waste_tokens"] or was else "(not charged) "
+    return f"{waste}{_prose(item.entry['title'])} ({_text(item.facts)})"
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _prose(text: str) -> str:
+    """An insight's words, whose backticks hold commands and paths."""
+    pieces = _CODE.split(_one_line(text).replace("``", "` `"))
+    return "".join(f"`{piece}`" if number % 2 else _escaped(piece) for number, piece in enumerate(pieces))
+
+
+def _text(text: str) -> str:
+    return _escaped(_one_line(text))
+
+
+def _escaped(text: str) -> str:
+    text = _MARKUP.sub(r"\\\g<0>", text)
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
