@@ -1,0 +1,106 @@
+"""What every page uses. Text from a trace goes through `visible` or `prose`, and is never marked safe."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from django import template
+from django.http import HttpRequest
+from django.utils import dateformat, timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.http import urlencode
+from django.utils.safestring import SafeString
+
+from insights import amounts
+
+register = template.Library()
+register.filter("money", amounts.money)
+register.filter("tokens", amounts.tokens)
+register.filter("amount", amounts.amount)
+
+_PAGES = ("Insights", "Runs", "Patterns", "Report", "Guard", "Imports")
+_CARRIED = ("period", "since", "until", "project", "agent")  # the filters that mean the same on every page
+_COLOURS = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
+# Control characters, and those that turn the direction of the text after them.
+_UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CODE = re.compile(r"`([^`\n]+)`")
+
+
+class Link(NamedTuple):
+    name: str
+    url: str
+    current: bool
+
+
+@register.filter
+def visible(text: object, limit: int | None = None) -> str:
+    """Without terminal colours, with a mark for each hidden character, and cut at `limit`."""
+    whole = str(text)
+    cut = whole if limit is None or len(whole) <= limit else f"{whole[:limit]}…"
+    return _UNSEEN.sub("\ufffd", _COLOURS.sub("", cut))
+
+
+@register.filter
+def prose(text: str) -> SafeString:
+    """Plain text in which backticks mark code."""
+    pieces = _CODE.split(visible(text))
+    marked = (format_html("<code>{}</code>", piece) if i % 2 else piece for i, piece in enumerate(pieces))
+    return format_html_join("", "{}", ((piece,) for piece in marked))
+
+
+@register.filter
+def number(count: int) -> str:
+    return f"{count:,}"
+
+
+@register.filter
+def counted(count: int, noun: str) -> str:
+    """`3|counted:"run"`, or `"person,people"`."""
+    one, _, many = noun.partition(",")
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+@register.filter
+def percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "not recorded"
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "min"), (1, "s")):
+        if seconds >= size:
+            return f"{seconds / size:.{1 if seconds < 10 * size else 0}f} {unit}"
+    return f"{seconds * 1000:.0f} ms"
+
+
+@register.filter
+def when(moment: datetime | None) -> str:
+    """The day, with the exact time on hover."""
+    if moment is None:
+        return "no time recorded"
+    local = timezone.localtime(moment)
+    day = dateformat.format(local, "j M" if local.year == timezone.localdate().year else "j M Y")
+    exact = dateformat.format(local, "j M Y, H:i T")
+    return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), exact, day)
+
+
+@register.filter
+def carried(request: HttpRequest | None) -> str:
+    """`request|carried` is the query that keeps the period, project and agent on a link."""
+    query = {name: value for name in _CARRIED if request and (value := request.GET.get(name))}
+    return f"?{urlencode(query)}" if query else ""
+
+
+@register.filter
+def navigation(request: HttpRequest | None) -> list[Link]:
+    section = request.path.split("/")[1] or "insights" if request else ""
+    return [
+        Link(
+            name,
+            ("/" if name == "Insights" else f"/{name.lower()}/") + carried(request),
+            name.lower() == section,
+        )
+        for name in _PAGES
+    ]
