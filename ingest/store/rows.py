@@ -11,9 +11,8 @@ from ingest.actions import Act
 from ingest.models.runs import PART_STEPS
 from ingest.pricing import cost_of, rates_for
 from ingest.store.database import insert, pack
-from ingest.trace import Author, Kind, Outcome, Run, Step, Tokens
+from ingest.trace import BYTES_PER_TOKEN, Author, Kind, Outcome, Run, Step, Tokens
 
-BYTES_PER_TOKEN = 4
 TARGET_CHARACTERS = 200
 # How much of a prompt or command, and of each end of an error, search looks at.
 SEARCHED_CHARACTERS = 2000
@@ -86,10 +85,10 @@ class Rows:
 
 def searchable(step: Step, act: Act) -> str:
     """What search finds a step by."""
-    return "\n".join(_searched(step, act)).lower()
+    return "\n".join(searched(step, act)).lower()
 
 
-def _searched(step: Step, act: Act) -> Iterator[str]:
+def searched(step: Step, act: Act) -> Iterator[str]:
     if step.kind is Kind.PROMPT and step.author is not Author.HARNESS:
         yield step.text[:SEARCHED_CHARACTERS]
     elif step.kind is Kind.TOOL:
