@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
 MILLION = 1_000_000
-# A recorded cost says nothing of its parts. For a model with no list price, it is split in these usual ratios.
+# A recorded cost says nothing of its parts. With no list price, it is split in these usual ratios.
 _USUAL_RATIOS = Rates(input=1, cache_read=0.1, cache_write_5m=1.25, cache_write_1h=2, output=5)
 _DOTTED_CLAUDE = re.compile(r"(?<=\d)\.(?=\d)")
 
@@ -79,7 +79,7 @@ def _find_model(name: str, provider: str | None) -> "ModelInfo | None":
 
 
 def _readings(name: str, provider: str | None) -> Iterator[tuple[str, str | None]]:
-    """A name as a model and its provider. Gateways put their own names first: `litellm/anthropic/claude-…`."""
+    """A name as a model and its provider. Gateways put their own first: `litellm/anthropic/claude-…`."""
     parts = name.split("/")[-5:]
     for start, owner in enumerate([provider, *parts[:-1]]):
         if owner:

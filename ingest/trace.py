@@ -9,6 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
+BYTES_PER_TOKEN = 4  # the estimate wherever text was not counted
+
 
 class Kind(StrEnum):
     PROMPT = "prompt"

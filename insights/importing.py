@@ -16,12 +16,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from ingest import files, intake, jobs
-from ingest.files import File
 from ingest.limits import MB
 from ingest.models import Import, ImportedFile, Job
 from ingest.models.imports import Status
 from ingest.redact import redact_text
 from ingest.unpack import is_archive
+from ingest.walk import File, opened, walk
 from insights import analysis
 from insights.site.processes import become_child
 
@@ -37,7 +37,7 @@ def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) ->
     name = redact_text(", ".join(map(str, paths))[:1000])
     arrival = Import.objects.create(source=Import.Source.COMMAND, name=name, status=Status.RUNNING)
     try:
-        import_files(arrival, [file for path in paths for file in files.walk(path)], progress)
+        import_files(arrival, [file for path in paths for file in walk(path)], progress)
         progress("Analysing", 0, 0)
         analysis.settle()
     except KeyboardInterrupt:
@@ -47,14 +47,19 @@ def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) ->
     return arrival
 
 
-def import_files(arrival: Import, found: Sequence[File], progress: Progress = lambda *_: None) -> None:
-    """Store and account for each file, and analyse each run alone. `analysis.settle` does the rest."""
+def import_files(
+    arrival: Import, found: Sequence[File], progress: Progress = lambda *_: None, apart: bool = False
+) -> None:
+    """Store and account for each file, and analyse each run alone. `analysis.settle` does the rest.
+
+    `apart` reads them in other processes, however few they are.
+    """
     known = files.unchanged(found)
     files.record(arrival, [account for accounts in known.values() for account in accounts])
     # The largest go first, so that no process is left with one at the end.
     new = sorted((file for file in found if file.stamp not in known), key=lambda file: -file.size)
     done, expected = len(found) - len(new), len(found)
-    Import.objects.filter(id=arrival.id).update(files_expected=expected)
+    Import.objects.filter(id=arrival.id, files_expected__lt=expected).update(files_expected=expected)
 
     archives: dict[str, list[str]] = {}
     with tempfile.TemporaryDirectory(prefix="wheelspin-") as scratch:
@@ -63,13 +68,13 @@ def import_files(arrival: Import, found: Sequence[File], progress: Progress = la
             nonlocal expected
             for file in new:
                 expected -= 1
-                for member in intake.opened(file, Path(scratch)):
+                for member in opened(file, Path(scratch)):
                     expected += 1
                     if member.stamp != file.stamp:
                         archives.setdefault(file.stamp, []).append(member.name)
                     yield member
 
-        worthwhile = (
+        worthwhile = apart or (
             sum(file.size for file in new) > POOL_BYTES if len(new) > 1 else any(map(_is_archive, new))
         )
         read = (
@@ -119,10 +124,7 @@ def _read_in_pool(
 ) -> Generator[ImportedFile, None, list[File]]:
     """Returns the files that were under way if a process died."""
     connection.close()  # a child must not share it
-    forks = sys.platform == "linux" and threading.active_count() == 1
-    pool = ProcessPoolExecutor(
-        processes, multiprocessing.get_context("fork" if forks else "spawn"), become_child
-    )
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context(_start_method()), become_child)
     under_way: dict[Future[ImportedFile], File] = {}
     unsent: list[File] = []
     try:
@@ -146,6 +148,11 @@ def _read_in_pool(
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_method() -> str:
+    """A fork starts at once, but is safe only on Linux, and with no other thread."""
+    return "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
 
 
 def awaiting_analysis() -> QuerySet[Import]:

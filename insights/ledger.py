@@ -34,6 +34,9 @@ class Amount(NamedTuple):
     def plus(self, other: "Amount") -> "Amount":
         return Amount(self.tokens + other.tokens, self.usd + other.usd)
 
+    def less(self, other: "Amount") -> "Amount":
+        return Amount(self.tokens - other.tokens, self.usd - other.usd)
+
     def times(self, factor: float) -> "Amount":
         return Amount(self.tokens * factor, self.usd * factor)
 
@@ -56,6 +59,14 @@ class Call(NamedTuple):
     def amount(self) -> Amount:
         return Amount(self.tokens.total, self.prices.cost(self.tokens))
 
+    def uncached(self, most: int) -> Amount:
+        """The first so many tokens that were not read from the cache. Writes come before plain input."""
+        taken = Amount()
+        for bucket in ("cache_write_1h", "cache_write_5m", "input"):
+            tokens = min(getattr(self.tokens, bucket), most - taken.tokens)
+            taken = taken.plus(Amount(tokens, tokens * getattr(self.prices, bucket)))
+        return taken
+
 
 class Line(NamedTuple):
     """A step."""
@@ -77,7 +88,7 @@ class Ledger:
 
         self._tools = Counter(line.call for line in lines if line.kind == Kind.TOOL)
         self._steps = Counter(line.call for line in lines)
-        # The calls of the conversation itself, by their first step. A side call issues none, and carries none.
+        # The conversation's own calls, by their first step. A side call issues none, and carries nothing.
         first_steps: dict[int, int] = {}
         for number, line in enumerate(lines):
             if line.call is not None:
@@ -107,7 +118,7 @@ class Ledger:
 
     def cost_of_span(self, first: int, last: int) -> Amount:
         start, stop = bisect_right(self._turn_starts, first - 1), bisect_right(self._turn_starts, last)
-        return self._spent[stop].plus(self._spent[start].times(-1))
+        return self._spent[stop].less(self._spent[start])
 
     def _lines(self, steps: Iterable[int]) -> list[tuple[int, Line]]:
         """A finding can outlive its steps for a moment, when a run is built again from its pieces."""
@@ -151,12 +162,11 @@ class Ledger:
         for number, claim in enumerate(claims):
             for index, wanted in claim.rebuilt:
                 if index < len(self.calls):
-                    call = self.calls[index]
-                    fresh, price = _uncached(call)
-                    tokens = min(wanted, fresh - self._rebuilt[index])
-                    self._rebuilt[index] += tokens
-                    extra = max(0, price - call.prices.cache_read)
-                    self._charge(number, Item.REBUILD, Amount(1, extra).times(tokens * self._free[index]))
+                    call, before = self.calls[index], self._rebuilt[index]
+                    self._rebuilt[index] += wanted
+                    paid = call.uncached(before + wanted).less(call.uncached(before))
+                    extra = max(0, paid.usd - paid.tokens * call.prices.cache_read)
+                    self._charge(number, Item.REBUILD, Amount(paid.tokens, extra).times(self._free[index]))
 
     def _charge_carry(self, claims: Sequence[Claim]) -> None:
         taken: dict[int, int] = defaultdict(int)
@@ -191,18 +201,13 @@ class Ledger:
         start, stop = self._carriers(step)
         if start >= stop:
             return Amount()
-        return (
-            self._first_time[start]
-            .plus(self._again[stop])
-            .plus(self._again[start + 1].times(-1))
-            .times(tokens)
-        )
+        return self._first_time[start].plus(self._again[stop]).less(self._again[start + 1]).times(tokens)
 
     def _token_prices(self, index: int, new: int, old: int) -> tuple[Amount, Amount]:
         """What one new and one old token of result cost in a call, whose own tokens cap what it can carry."""
         call = self.calls[index]
-        fresh, fresh_price = _uncached(call)
-        fresh -= self._rebuilt[index]
+        fresh, fresh_usd = call.uncached(call.tokens.context).less(call.uncached(self._rebuilt[index]))
+        fresh_price = fresh_usd / fresh if fresh else 0
         cached, cached_price = call.tokens.cache_read, call.prices.cache_read
         new, old = max(new, 1), max(old, 1)  # so that carry which nobody claims has a price too
         new_fresh = min(new, fresh)
@@ -212,9 +217,3 @@ class Ledger:
         first = Amount(new_fresh + new_cached, new_fresh * fresh_price + new_cached * cached_price)
         again = Amount(old_fresh + old_cached, old_fresh * fresh_price + old_cached * cached_price)
         return first.times(self._free[index] / new), again.times(self._free[index] / old)
-
-
-def _uncached(call: Call) -> tuple[int, float]:
-    """The context that a call did not read from the cache, and the mean price of a token of it."""
-    tokens = call.tokens.input + call.tokens.cache_write
-    return tokens, call.prices.uncached_cost(call.tokens) / tokens if tokens else 0

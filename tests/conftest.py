@@ -9,9 +9,9 @@ from hypothesis import settings
 
 from insights.site.startup import set_up
 from tests.command import Command
+from tests.public import SHARED
 
 ROOT = Path(__file__).parent.parent
-SHARED = Path(os.environ.get("WHEELSPIN_TEST_DATA", ROOT.parent / "shared"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -1,6 +1,9 @@
 """Put built runs into the test database, as an import would."""
 
 import copy
+from contextlib import contextmanager
+
+from django.db import transaction
 
 from ingest import jobs, store
 from ingest.models import Job, Run
@@ -25,3 +28,11 @@ def work():
         for job in due:
             tasks.perform(job)
     return list(Job.objects.all())
+
+
+@contextmanager
+def emptied():
+    """Undo what is stored inside, so that one test can try several imports."""
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)

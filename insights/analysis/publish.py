@@ -14,7 +14,7 @@ from insights.severity import dollars, severity_of
 
 log = logging.getLogger(__name__)
 
-# Runs that a routine and an ask must share to be linked, and that a cross-run insight must keep after folding.
+# Runs that a routine and its ask must share, and that a cross-run insight must keep after folding.
 ENOUGH_RUNS = 3
 
 

@@ -28,12 +28,11 @@ from ingest.actions import Act, Action
 from ingest.actions.programs import part_of
 from ingest.actions.shapes import shape_of, unwrapped
 from ingest.actions.syntax import parse
-from ingest.trace import Kind, Step
+from ingest.trace import BYTES_PER_TOKEN, Kind, Step
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
 from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
 
-BYTES_PER_TOKEN = 4
 # Their size is not the caller's to choose.
 _UNASKED = (Action.DELEGATE, Action.PLAN, Action.ASK, Action.UNKNOWN)
 

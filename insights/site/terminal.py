@@ -84,11 +84,8 @@ def show_report(report: Report) -> None:
         return
     spent = sum(totals["tokens"].values())  # type: ignore[arg-type]
     calls = f"{plural(totals['model_calls'], 'model call')}, {plural(totals['tool_calls'], 'tool call')}"
-    console.print(
-        _text(
-            f"{plural(totals['runs'], 'run')}, {calls}, {f'{tokens(spent)} tokens' if spent else 'no usage recorded'}"
-        )
-    )
+    usage = f"{tokens(spent)} tokens" if spent else "no usage recorded"
+    console.print(_text(f"{plural(totals['runs'], 'run')}, {calls}, {usage}"))
     waste = amount(totals["waste_usd"], totals["waste_tokens"])
     if cost := totals["cost_usd"]:
         share = (totals["waste_usd"] or 0) / cost

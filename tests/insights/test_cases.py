@@ -1,16 +1,9 @@
-import csv
-
 import pytest
 
 from insights.importing import import_paths
 from insights.reporting.filters import Filter
 from insights.reporting.report import build
-from tests.conftest import SHARED
-
-
-def table(name):
-    path = SHARED / name
-    return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t")) if path.exists() else [None]
+from tests.public import table
 
 
 @pytest.mark.parametrize("case", table("cases/EXPECTED.tsv"), ids=lambda case: case and case["case"])
@@ -27,4 +20,4 @@ def test_a_public_case_gives_its_one_insight_or_none(db, shared, case):
         if name == "mentions":
             assert expected in " ".join([insight["title"], insight["body"], insight["suggestion"]])
         else:
-            assert str(insight[name]) == expected
+            assert insight[name] == pytest.approx(float(expected))
