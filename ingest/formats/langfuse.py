@@ -86,7 +86,6 @@ def _span(span_id: str, row: dict[str, Any]) -> Span:
         _PREFIX + "status_message": row.get("statusMessage"),
         _PREFIX + "usage_details": _usage(row),
         _PREFIX + "cost_details": {"total": cost},
-        "langfuse.trace.name": row.get("traceName"),
     }
     return read_attributes(span, string(row.get("name")) or "", attributes)
 
@@ -99,7 +98,6 @@ def _trace_span(row: dict[str, Any]) -> Span:
     attributes = {
         _PREFIX + "type": "SPAN",
         "langfuse.trace.input": unquoted(row.get("input")),
-        "langfuse.trace.name": row.get("name"),
     }
     return read_attributes(span, string(row.get("name")) or "", attributes)
 

@@ -76,9 +76,10 @@ _OUTPUTS = (
     "ai.response.object",
     *_ANY_OUTPUT,
 )
-_SERVICES = ("app.name", "gen_ai.agent.name", "langfuse.trace.name")
-# A name with an id in it would make a project of every trace.
-_UNIQUE_ID = re.compile(r"[0-9a-f]{12}")
+# Not the trace's name, which is mostly its first span's, such as "chat gpt-4o".
+_SERVICES = ("app.name", "gen_ai.agent.name")
+# An SDK's stand-in for a name, or a name with an id in it, which would make a project of every trace.
+_NO_NAME = re.compile(r"^unknown_service|[0-9a-f]{12}", re.IGNORECASE)
 # OpenInference puts each item of a list under one of these names.
 _ENVELOPES = ("message", "message_content", "tool_call")
 # ADK adds this span beside those of tools that ran at once.
@@ -178,10 +179,8 @@ def read_attributes(span: Span, name: str, attributes: dict[str, Any]) -> Span:
     if not span.error and (error_type := identifier(attributes.get("error.type"))):
         span.error = error_type
     span.name = string(attributes.get("gen_ai.agent.name")) or name or None
-    # What an SDK calls a service that was given no name.
-    if not span.service or span.service.startswith("unknown_service"):
-        names = (string(attributes.get(key)) for key in _SERVICES)
-        span.service = next((found for found in names if found and not _UNIQUE_ID.search(found)), None)
+    names = (span.service, *(string(attributes.get(key)) for key in _SERVICES))
+    span.service = next((found for found in names if found and not _NO_NAME.search(found)), None)
     if span.role is Role.TOOL:
         span.ran = _tool_run(span, attributes, name)
         return span

@@ -1,8 +1,9 @@
-from ingest.models.imports import Assembly, Import, ImportedFile, Job, Piece
+from ingest.models.imports import Assembly, Cursor, Import, ImportedFile, Job, Piece
 from ingest.models.runs import ErasedRun, ModelCall, Part, Price, Project, Run, Step, Usage
 
 __all__ = [
     "Assembly",
+    "Cursor",
     "ErasedRun",
     "Import",
     "ImportedFile",

@@ -20,6 +20,7 @@ class Import(models.Model):
         COMMAND = "command"
         WATCH = "watch"
         LANGFUSE = "langfuse"
+        OTLP = "otlp", "OpenTelemetry"
 
     source = models.CharField(max_length=16, choices=Source)
     name = models.TextField()
@@ -55,6 +56,13 @@ class ImportedFile(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["arrival", "name_key"], name="file_name")]
+
+
+class Cursor(models.Model):
+    """Where the next pull from a tracing service starts."""
+
+    key = models.CharField(max_length=32, primary_key=True)  # of its host and public key
+    at = models.FloatField()  # seconds since the epoch
 
 
 class Job(models.Model):

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from insights.accounts.access import Need, needs
-from insights.api import imports, insights
+from insights.api import imports, insights, patterns, prices, report, runs, schema, traces
 
 _read = needs(Need.READ)
 _triage = needs(Need.READ, write=Need.TRIAGE)
@@ -12,8 +12,18 @@ _v1 = [
     path("imports/<int:id>/files/", _read(imports.ImportFiles.as_view())),
     path("insights/", _triage(insights.Insights.as_view())),
     path("insights/<str:id>/", _triage(insights.OneInsight.as_view())),
+    path("runs/", _read(runs.Runs.as_view())),
+    path("runs/<int:id>/", _read(runs.OneRun.as_view())),
+    path("runs/<int:id>/steps/", _read(runs.RunSteps.as_view())),
+    path("patterns/", _read(patterns.Patterns.as_view())),
+    path("patterns/export/", _read(patterns.PatternExport.as_view())),
+    path("report/", _read(report.Report.as_view())),
+    path("prices/", needs(Need.READ, write=Need.ADMIN)(prices.Prices.as_view())),
+    path("schema/", _read(schema.document), name="api-schema"),
+    path("docs/", _read(schema.viewer)),
 ]
 
 urlpatterns = [
     path("api/v1/", include(_v1)),
+    path("v1/traces", needs(Need.SEND)(traces.receive)),
 ]

@@ -4,9 +4,10 @@ import hashlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from statistics import fmean
+from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from ingest.trace import Outcome
 from insights.detectors.timeline import Timeline
@@ -138,6 +139,33 @@ def combine(summaries: Iterable[RunPatterns]) -> list[Pattern]:
         for each in summary.sequences:
             by_steps[each.steps].append(each)
     return rank(by_steps)
+
+
+def measure_together(summaries: Sequence[RunPatterns], found: Sequence[Pattern]) -> Features:
+    """The features of these runs as one, each weighing as many calls as it made."""
+    features = [summary.features for summary in summaries]
+    if not (calls := sum(each.call_count for each in features)):
+        return measure([], [], 0)
+    timed = [
+        (each.mean_duration_ms, each.call_count) for each in features if each.mean_duration_ms is not None
+    ]
+    return Features(
+        call_count=calls,
+        success_rate=math.fsum(each.success_rate * each.call_count for each in features) / calls,
+        mean_duration_ms=fmean(*zip(*timed, strict=True)) if timed else None,
+        distinct_tools=len({tool for summary in summaries for tool in summary.tools}),
+        pattern_density=len(found) / calls,
+    )
+
+
+def export(found: Sequence[Pattern], features: Features) -> dict[str, Any]:
+    return {
+        "event_count": features.call_count,
+        "pattern_count": len(found),
+        "patterns": to_builtins(found),
+        "features": to_builtins(features),
+        "scaled_features": features.scaled(),
+    }
 
 
 def rank(by_steps: Mapping[tuple[str, ...], Sequence[Tally]]) -> list[Pattern]:

@@ -4,8 +4,6 @@ import json
 from collections import deque
 from threading import Lock
 
-import msgspec
-
 from insights.detectors import patterns
 from insights.detectors.patterns import Event, Features, Pattern
 from insights.live import checks
@@ -45,15 +43,7 @@ class PatternTracker:
         return self._current()[1]
 
     def to_json(self) -> str:
-        found, features = self._current()
-        export = {
-            "event_count": features.call_count,
-            "pattern_count": len(found),
-            "patterns": found,
-            "features": features,
-            "scaled_features": features.scaled(),
-        }
-        return json.dumps(msgspec.to_builtins(export))
+        return json.dumps(patterns.export(*self._current()))
 
     def reset(self) -> None:
         with self._lock:

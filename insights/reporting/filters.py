@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from typing import Any
 
 from django.db.models import BigIntegerField, Q, QuerySet
 from django.db.models.functions import Coalesce
@@ -51,8 +52,11 @@ class Filter:
     def _runs(self, path: str) -> Q:
         wanted = Q(**{f"{path}agent": self.agent}) if self.agent else Q()
         if self.project:
-            named = Project.objects.filter(name__iexact=self.project).values(
-                current=Coalesce("merged_into", "id", output_field=BigIntegerField())
-            )
-            wanted &= Q(**{f"{path}project__in": named})
+            wanted &= Q(**{f"{path}project__in": projects_named(self.project)})
         return wanted
+
+
+def projects_named(name: str) -> QuerySet[Project, Any]:
+    """The id of the project with this name, or of the one that it was merged into."""
+    current = Coalesce("merged_into", "id", output_field=BigIntegerField())
+    return Project.objects.filter(name__iexact=name).values(current=current)

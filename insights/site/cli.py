@@ -12,6 +12,7 @@ COMMANDS = {
     "import": "import_",
     "scan": "scan",
     "report": "report",
+    "pull": "pull",
     "worker": "worker",
 }
 INTERRUPTED = 130

@@ -1,0 +1,56 @@
+"""The report, as `wheelspin report` gives it."""
+
+from typing import TypedDict
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from insights.accounts.access import viewer_of
+from insights.api.filters import FilterQuery, as_filter
+from insights.api.shapes import InsightRecord
+from insights.reporting.figures import Totals
+from insights.reporting.report import Skipped, build
+
+_DOCUMENTS = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
+
+
+class Incomplete(TypedDict):
+    path: str
+    notes: dict[str, int]
+
+
+class ReportRecord(TypedDict):
+    totals: Totals
+    skipped: list[Skipped]
+    incomplete: list[Incomplete]
+    insights: list[InsightRecord]
+
+
+class ReportQuery(FilterQuery):
+    format = serializers.ChoiceField(["json", *_DOCUMENTS], default="json")
+
+
+class Report(APIView):
+    @extend_schema(
+        parameters=[ReportQuery],
+        responses={(200, "application/json"): ReportRecord}
+        | {(200, media_type): OpenApiTypes.STR for media_type in _DOCUMENTS.values()},
+    )
+    def get(self, request: Request) -> HttpResponse:
+        """Totals, skipped files, and every insight with all its evidence; or a document to download."""
+        query = ReportQuery.read(request.query_params)
+        chosen, viewer, format = as_filter(query), viewer_of(request), query["format"]
+        if format == "json":
+            return Response(build(chosen, viewer))
+        from insights.reporting.formats import render
+
+        return HttpResponse(
+            render(format, chosen, viewer),
+            content_type=f"{_DOCUMENTS[format]}; charset=utf-8",
+            headers={"Content-Disposition": f'attachment; filename="wheelspin-report.{format}"'},
+        )
