@@ -14,6 +14,8 @@ COMMANDS = {
     "report": "report",
     "pull": "pull",
     "worker": "worker",
+    "user": "user",
+    "token": "token",
 }
 INTERRUPTED = 130
 

@@ -10,7 +10,7 @@ from django.core.wsgi import get_wsgi_application
 from waitress.server import MultiSocketServer, create_server
 
 from ingest import limits
-from insights.site import worker
+from insights.site import exposure, worker
 from insights.site.processes import supervised
 
 THREADS = 8
@@ -24,6 +24,7 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
         threads=THREADS,
         max_request_body_size=limits.FILE_BYTES,
         ident="",
+        **exposure.prepare(host),
     )
     bound = server.effective_listen[0][1] if isinstance(server, MultiSocketServer) else server.effective_port
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,10 +1,13 @@
 """Django's settings, all from `WHEELSPIN_*` variables."""
 
+import logging
 from pathlib import Path
 
 import environ
 
 from insights.home import data_folder, secret_key
+from insights.site import environment
+from insights.site.environment import setting
 
 env = environ.Env()
 env.prefix = "WHEELSPIN_"
@@ -16,7 +19,29 @@ _ASSETS = _HERE if (_HERE / "templates").is_dir() else _HERE.parent.parent
 
 SECRET_KEY = env.str("SECRET_KEY", "") or secret_key()
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+
+URL = setting("URL", environment.origin, "", "an address with no path, such as https://wheelspin.example.com")
+PROXY = setting("PROXY", environment.proxy, "127.0.0.1", "one IP address, or *")
+_HOSTS = environment.hosts(URL) + setting("ALLOWED_HOSTS", environment.hosts, [], "a list of host names")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_HOSTS]
+SHARED = bool(_HOSTS)  # others are meant to reach it, so nobody goes without a login
+RATE_LIMIT = setting("RATE_LIMIT", environment.count, 6000, "a number of requests a minute")
+
+TLS = SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = URL.startswith("https://")
+SECURE_SSL_HOST = URL.partition("://")[2]
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if TLS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+# Browsers' preload list binds a company's whole domain, which is not for one dashboard to ask.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
+CSRF_TRUSTED_ORIGINS = [URL] if URL else []
+CSRF_FAILURE_VIEW = "insights.accounts.refusals.csrf_failure"
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "/"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
+]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -31,13 +56,14 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "insights.accounts.perimeter.middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
     "insights.accounts.middleware.AccessMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
 ]
@@ -57,9 +83,15 @@ TEMPLATES = [
     }
 ]
 
+_DATABASE_URL = setting(
+    "DATABASE_URL",
+    environment.url_of("postgres", "postgresql", "sqlite"),
+    "",
+    "like postgres://user:password@host:5432/name, with signs in the password percent-encoded",
+)
 DATABASES = {
-    "default": env.db_url_config(url)
-    if (url := env.str("DATABASE_URL", ""))
+    "default": env.db_url_config(_DATABASE_URL)
+    if _DATABASE_URL
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_FOLDER / "wheelspin.sqlite3"}
 }
 DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
@@ -72,9 +104,9 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = setting("REDIS_URL", environment.url_of("redis", "rediss"), "", "like redis://host:6379/0")
 # A running job whose worker has been silent for this long is given to another.
-JOB_LEASE_SECONDS = env.float("JOB_LEASE_SECONDS", 30.0)
+JOB_LEASE_SECONDS = setting("JOB_LEASE_SECONDS", environment.positive, 30.0, "a number above 0")
 
 MEDIA_ROOT = DATA_FOLDER / "uploads"
 STATIC_URL = "/static/"
@@ -103,14 +135,20 @@ SPECTACULAR_SETTINGS = {
     "SECURITY": [{"token": []}],
 }
 
-TIME_ZONE = env.str("TIME_ZONE", "UTC")
+TIME_ZONE = setting("TIME_ZONE", environment.time_zone, "UTC", "a time zone, such as Europe/Paris")
 USE_I18N = False
 
+_LOG_LEVEL = setting("LOG_LEVEL", environment.log_level, logging.INFO, "debug, info, warning or error")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "class": "insights.site.logs.Redacting",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {name: {"level": env.str("LOG_LEVEL", "INFO").upper()} for name in ("ingest", "insights")},
+    "loggers": {name: {"level": _LOG_LEVEL} for name in ("ingest", "insights")},
 }

@@ -1,0 +1,51 @@
+"""Links that work once, and then not after their time."""
+
+import logging
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from insights.accounts.tokens import digest, new_secret
+from insights.models import Invitation
+
+log = logging.getLogger(__name__)
+
+INVITATION_DAYS = 7
+RESET_DAYS = 1  # it opens an account that already holds transcripts
+
+
+def invite(by: int | None = None, label: str = "", admin: bool = False) -> str:
+    """The path of a link by which one new person joins."""
+    log.info("Made an invitation for %s", "an admin" if admin else "a member")
+    return _link(Invitation(invited_by_id=by, label=label, admin=admin), INVITATION_DAYS)
+
+
+def reset(person: User, by: int | None = None) -> str:
+    """The path of a link by which this person chooses a password. It replaces any earlier one."""
+    Invitation.objects.filter(person=person).delete()
+    log.info("Made a password link for %s", person)
+    return _link(Invitation(invited_by_id=by, person=person), RESET_DAYS)
+
+
+def _link(invitation: Invitation, days: int) -> str:
+    secret = new_secret()
+    invitation.digest, invitation.expires_at = digest(secret), timezone.now() + timedelta(days=days)
+    invitation.save()
+    return f"{reverse('join')}?key={secret}"  # Django logs a request's path, and never its query
+
+
+def pending() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now()).select_related("person")
+
+
+def find(secret: str) -> Invitation | None:
+    return pending().filter(digest=digest(secret)).first()
+
+
+def spend(invitation: Invitation) -> bool:
+    """Of two who use one link together, this is true for one."""
+    deleted, _ = Invitation.objects.filter(id=invitation.id).delete()
+    return bool(deleted)

@@ -1,0 +1,55 @@
+"""People, and what each is trusted with."""
+
+import logging
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+
+from ingest.store import writing
+from insights.models import Clearance, Invitation
+
+log = logging.getLogger(__name__)
+
+FIRST_ADMIN = "Run `wheelspin user add NAME` to make the first admin."
+
+
+class Rights(NamedTuple):
+    admin: bool = False
+    sees_people: bool = False
+    active: bool = True
+
+
+def accounts_exist() -> bool:
+    """Deactivated ones count, so that deactivating everybody never opens the server."""
+    return User.objects.exists()
+
+
+def everyone() -> QuerySet[User]:
+    return User.objects.select_related("clearance").order_by("-is_active", "username")
+
+
+def rights_of(person: User) -> Rights:
+    return Rights(person.is_superuser, hasattr(person, "clearance"), person.is_active)
+
+
+def set_rights(person: User, rights: Rights, by: str) -> None:
+    """Raises `ValidationError` rather than leave the server with no admin."""
+    in_charge = rights.admin and rights.active
+    with writing():
+        admins = User.objects.filter(is_superuser=True, is_active=True).values_list("id", flat=True)
+        if not in_charge and list(admins) == [person.id]:
+            raise ValidationError(f"{person} is the only admin. Make someone else an admin first.")
+        person.is_superuser, person.is_active = rights.admin, rights.active
+        person.save(update_fields=["is_superuser", "is_active"])
+        if rights.sees_people:
+            Clearance.objects.get_or_create(person=person)
+        else:
+            Clearance.objects.filter(person=person).delete()
+        if not in_charge:  # a link that they kept would let them back in
+            Invitation.objects.filter(invited_by=person).delete()
+        if not rights.active:
+            person.tokens.all().delete()
+            Invitation.objects.filter(person=person).delete()
+    log.info("%s gave %s %s", by, person, rights)

@@ -1,0 +1,51 @@
+"""Saying no: in JSON to a script, and as a page to a person."""
+
+from http import HTTPStatus
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django_htmx.http import HttpResponseClientRefresh
+
+
+def _is_script(request: HttpRequest) -> bool:
+    return request.path.startswith(("/api/", "/v1/")) or _has_bearer(request)
+
+
+def _has_bearer(request: HttpRequest) -> bool:
+    return bearer_secret(request) is not None
+
+
+def bearer_secret(request: HttpRequest) -> str | None:
+    """Other schemes are left to whatever proxy asked for them."""
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def refuse(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+    if _is_script(request):
+        return JsonResponse({"detail": detail}, status=status)
+    context = {"heading": HTTPStatus(status).phrase, "detail": detail}
+    return render(request, "accounts/refused.html", context, status=status)
+
+
+def ask_who(request: HttpRequest) -> HttpResponse:
+    if _is_script(request):
+        known = "This token is unknown or revoked."
+        missing = "Send a token in the header `Authorization: Bearer`. Make one on the page /account/."
+        response = refuse(request, 401, known if _has_bearer(request) else missing)
+        response["WWW-Authenticate"] = "Bearer"
+        return response
+    if "HX-Request" in request.headers:  # a redirect would put the login form inside the page
+        return HttpResponseClientRefresh(status=401)
+    return redirect_to_login(request.get_full_path())
+
+
+def too_many(request: HttpRequest, seconds: int, what: str) -> HttpResponse:
+    response = refuse(request, 429, f"{what} Try again in {seconds} seconds.")
+    response["Retry-After"] = str(seconds)
+    return response
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return refuse(request, 403, f"{reason} Go back, reload the page and try again. A script needs a token.")

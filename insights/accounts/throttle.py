@@ -1,0 +1,63 @@
+"""Limits on guessing passwords, and on requests. Each gives the seconds to wait, or 0."""
+
+import math
+import time
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db.models import F
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from insights.accounts.access import Viewer
+from insights.models import Tally
+
+
+class Limit(NamedTuple):
+    tries: int
+    period: timedelta
+
+
+NAME_AT_ADDRESS = Limit(5, timedelta(minutes=5))
+ADDRESS = Limit(100, timedelta(minutes=5))  # a whole office may share one
+NAME = Limit(100, timedelta(hours=1))  # more than one address can try, so one cannot lock a person out
+_MINUTE = 60
+
+
+def _limits(name: str, address: str) -> dict[str, Limit]:
+    """Narrowest first. Keys are hashed, since people type passwords into the name field."""
+    name = name.casefold()
+    limits = {(name, address): NAME_AT_ADDRESS, (None, address): ADDRESS, (name, None): NAME}
+    return {
+        salted_hmac("tally", ascii(key), algorithm="sha256").hexdigest(): at for key, at in limits.items()
+    }
+
+
+def password_wait(name: str, address: str) -> int:
+    """Counts a try before the password is checked, so that tries sent together cannot slip past."""
+    now = timezone.now()
+    Tally.objects.filter(expires_at__lte=now).delete()
+    for key, limit in _limits(name, address).items():
+        tally, _ = Tally.objects.get_or_create(key=key, defaults={"expires_at": now + limit.period})
+        if not Tally.objects.filter(key=key, count__lt=limit.tries).update(count=F("count") + 1):
+            return math.ceil((tally.expires_at - now).total_seconds())
+    return 0
+
+
+def forgive(name: str, address: str) -> None:
+    """The password was right. Wider limits get back only this try, or one account could hide guesses at others."""
+    own, *wider = _limits(name, address)
+    Tally.objects.filter(key=own).delete()
+    Tally.objects.filter(key__in=wider).update(count=F("count") - 1)
+
+
+def request_wait(viewer: Viewer) -> int:
+    """Counted in this process's memory: a write for every request would cost more than it saves."""
+    if viewer.person is None:
+        return 0
+    minute, second = divmod(int(time.time()), _MINUTE)
+    key = f"requests:{viewer.person}:{viewer.token}:{minute}"
+    cache.add(key, 0, timeout=2 * _MINUTE)
+    return _MINUTE - second if cache.incr(key) > settings.RATE_LIMIT else 0

@@ -1,0 +1,46 @@
+"""Secrets that scripts sign in with."""
+
+import hashlib
+import logging
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from insights.models import Token
+
+log = logging.getLogger(__name__)
+
+PREFIX = "wsp_"  # so that redaction and secret scanners know one when they see it
+USE_NOTED_EVERY = timedelta(hours=1)  # so that reading does not queue behind an import's writes
+
+
+def new_secret() -> str:
+    return secrets.token_hex(24)
+
+
+def digest(secret: str) -> str:
+    """A fast hash is enough: 192 random bits cannot be guessed, as a password can."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def create(person: User, scope: str, label: str) -> str:
+    """Gives the secret, which is not kept."""
+    secret = PREFIX + new_secret()
+    token = Token.objects.create(person=person, scope=scope, label=label, digest=digest(secret))
+    log.info("Made %s token %d for %s", scope, token.id, person)
+    return secret
+
+
+def revoke(token: Token) -> None:
+    log.info("Revoked token %d of %s", token.id, token.person)
+    token.delete()
+
+
+def find(secret: str) -> Token | None:
+    match = Token.objects.filter(digest=digest(secret), person__is_active=True)
+    token, now = match.select_related("person").first(), timezone.now()
+    if token and (token.used_at is None or token.used_at < now - USE_NOTED_EVERY):
+        Token.objects.filter(id=token.id).update(used_at=now)
+    return token

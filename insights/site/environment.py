@@ -1,0 +1,79 @@
+"""Reads `WHEELSPIN_*` variables. A bad one stops any command with a line that names it, and never its value."""
+
+import ipaddress
+import logging
+import math
+import os
+from collections.abc import Callable
+from typing import TypeVar
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from django.core.exceptions import ImproperlyConfigured
+
+T = TypeVar("T")
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def setting(name: str, read: Callable[[str], T], default: T, expected: str) -> T:
+    """A variable that is empty counts as unset, which is how compose files pass one on."""
+    text = os.environ.get(f"WHEELSPIN_{name}", "").strip()
+    try:
+        return read(text) if text else default
+    except (ValueError, LookupError, OSError):
+        raise ImproperlyConfigured(f"WHEELSPIN_{name} must be {expected}") from None
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError
+
+
+def origin(text: str) -> str:
+    """Spelled as a browser's `Origin` header spells it."""
+    url = urlsplit(text.lower())
+    _require(url.hostname and url.path in ("", "/") and not (url.query or url.fragment or url.username))
+    usual = url.port == _DEFAULT_PORTS[url.scheme]
+    return f"{url.scheme}://{url.netloc.rpartition(':')[0] if usual else url.netloc}"
+
+
+def host_of(address: str) -> str:
+    """As `ALLOWED_HOSTS` wants it: no scheme or port, and an IPv6 address in brackets."""
+    host = urlsplit(address if "//" in address else f"//{address}").hostname or ""
+    return f"[{host}]" if ":" in host else host
+
+
+def hosts(text: str) -> list[str]:
+    return [host_of(name) for name in text.replace(",", " ").split()]
+
+
+def proxy(text: str) -> str:
+    return text if text == "*" else str(ipaddress.ip_address(text))
+
+
+def positive(text: str) -> float:
+    _require(0 < float(text) < math.inf)
+    return float(text)
+
+
+def count(text: str) -> int:
+    _require(int(text) > 0)
+    return int(text)
+
+
+def time_zone(text: str) -> str:
+    return ZoneInfo(text).key
+
+
+def log_level(text: str) -> int:
+    return logging.getLevelNamesMapping()[text.upper()]
+
+
+def url_of(*schemes: str) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        url = urlsplit(text)
+        _require(url.scheme in schemes and url.port != 0)  # reading the port checks it
+        return text
+
+    return read

@@ -1,0 +1,12 @@
+"""The log's format."""
+
+import logging
+
+
+class Redacting(logging.Formatter):
+    """An error's message can quote a trace, a connection string or a header."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        from ingest.redact import redact_text
+
+        return redact_text(super().format(record))

@@ -1,0 +1,17 @@
+"""Accounts for tests. Sign in with `client.force_login(person(...))`, or pass `headers=bearer(...)`."""
+
+from django.contrib.auth.models import User
+
+from insights.accounts import tokens
+from insights.models import Clearance
+
+
+def person(name, admin=False, sees_people=False, password=None):
+    user = User.objects.create_user(name, password=password, is_superuser=admin)
+    if sees_people:
+        Clearance.objects.create(person=user)
+    return user
+
+
+def bearer(user, scope):
+    return {"Authorization": f"Bearer {tokens.create(user, scope, 'test')}"}
