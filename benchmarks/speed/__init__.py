@@ -1,0 +1,1 @@
+"""Wheelspin's speed, beside its peers'. Run `python -m benchmarks.speed --help`."""

@@ -1,0 +1,82 @@
+"""Importing: beside the peers, at ten times the size, and giant inputs."""
+
+import shutil
+import subprocess
+import sys
+
+from benchmarks.speed import inputs
+from benchmarks.speed.measure import WHEELSPIN, fresh, median, megabytes, show, timed
+
+ROUNDS = 3
+_FLOOR = """import msgspec, pathlib, sys
+for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
+    for line in path.open("rb"):
+        try: msgspec.json.decode(line)
+        except ValueError: pass
+"""
+
+
+def _peers(scratch):
+    """Installed into the scratch folder, and run with no network."""
+    folder = scratch / "peers"
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([folder / "bin/pip", "install", "--quiet", "agentsview==0.46.1"], check=True)
+    subprocess.run(["npm", "install", "--silent", "--prefix", folder, "ccusage@20.0.24"], check=True)
+    offline = [shutil.which("unshare"), "--map-root-user", "--net"]
+    return [*offline, folder / "bin/agentsview", "sync"], [
+        *(*offline, folder / "node_modules/.bin/ccusage"),
+        *("daily", "--json", "--offline"),
+    ]
+
+
+def _peer_environment(scratch, data):
+    env = fresh(scratch, CLAUDE_CONFIG_DIR=f"{data}/claude", CODEX_HOME=f"{data}/codex")
+    return env | {
+        "CLAUDE_PROJECTS_DIR": f"{data}/claude/projects",
+        "CODEX_SESSIONS_DIR": f"{data}/codex/sessions",
+        "AGENTSVIEW_DATA_DIR": f"{env['HOME']}/agentsview",
+        "AGENTSVIEW_TELEMETRY_ENABLED": "0",
+        "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1",
+        "AGENTSVIEW_NO_DAEMON": "1",
+    }
+
+
+def peers(scratch):
+    data = inputs.real_logs(scratch)
+    agentsview, ccusage = _peers(scratch)
+    rounds = []
+    for _ in range(ROUNDS):
+        ours = fresh(scratch)
+        commands = [
+            (agentsview, _peer_environment(scratch, data)),
+            ([*WHEELSPIN, "import", data], ours),
+            ([*WHEELSPIN, "import", data], ours),
+            (ccusage, _peer_environment(scratch, data)),
+            ([sys.executable, "-c", _FLOOR, data], ours),
+        ]
+        rounds.append([timed(*each) for each in commands])
+    theirs, cold, again, counting, floor = map(median, zip(*rounds, strict=True))
+    show(f"agentsview sync, cold, {megabytes(data):.0f} MB", theirs)
+    show("wheelspin import, cold", f"{cold}: {cold.seconds / theirs.seconds:.2f} of agentsview")
+    show("wheelspin import, nothing new", f"{again}: {again.seconds / theirs.seconds:.3f} of agentsview")
+    show("ccusage daily", counting)
+    show("decoding every line, on one core", floor)
+    show("the store", f"{megabytes(ours['WHEELSPIN_HOME']) / megabytes(data):.0%} of the raw size")
+
+
+def _scaling(scratch, what, small, large):
+    one, ten = (timed([*WHEELSPIN, "import", data], fresh(scratch)) for data in (small, large))
+    show(what, f"{ten}: {ten.seconds / one.seconds:.1f} times a tenth of it")
+
+
+def tenfold(scratch):
+    _scaling(scratch, "ten times the real logs", inputs.real_logs(scratch), inputs.multiplied(scratch, 10))
+
+
+def giants(scratch):
+    log = inputs.one_log(scratch, 20)
+    _scaling(scratch, f"one log of {megabytes(log.parent):,.0f} MB", inputs.one_log(scratch, 2), log)
+    _scaling(
+        scratch, "one run of 100,000 steps", inputs.one_run(scratch, 10_000), inputs.one_run(scratch, 100_000)
+    )
+    _scaling(scratch, "100,000 prompts", inputs.prompts(scratch, 10_000), inputs.prompts(scratch, 100_000))

@@ -1,0 +1,125 @@
+"""The inputs: the public Claude Code and Codex logs, multiples of them, and made-up giants."""
+
+import random
+import re
+import shutil
+import tarfile
+
+from tests.builder import START, RunBuilder
+from tests.logs import claude_code_log
+from tests.public import SHARED
+
+_ID = re.compile(
+    rb'([0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{10})[0-9a-f]{2}|"(msg_|toolu_|req_|call_|resp_)'
+)
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+_WORDS = ["".join(random.Random(n).choices(_SYLLABLES, k=3)) for n in range(5000)]
+_YEAR = 365 * 86_400
+
+
+def real_logs(scratch):
+    """100 MB in 206 files, laid out as the agents keep them."""
+    data = scratch / "real"
+    if not data.exists():
+        for name, inside, target in (("claude-code", "projects", "claude"), ("codex", "sessions", "codex")):
+            with tarfile.open(SHARED / "traces" / f"{name}.tar.xz") as archive:
+                archive.extractall(scratch, filter="data")
+            for folder in (scratch / name).glob(f"*/{inside}"):
+                shutil.copytree(folder, data / target / inside, dirs_exist_ok=True)
+    return data
+
+
+def multiplied(scratch, times):
+    """Copies of the real logs with ids of their own, so that none is known to the store."""
+    data, source = scratch / f"times-{times}", real_logs(scratch)
+    for path in source.rglob("*.jsonl") if not data.exists() else ():
+        for copy in range(times):
+
+            def renamed(match, mark=b"%02x" % copy):
+                return match[1] + mark if match[1] else match[0] + mark
+
+            target = data / str(copy) / path.relative_to(source)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(_ID.sub(renamed, path.read_bytes()))
+    return data
+
+
+def words(chance, count):
+    return " ".join(chance.choices(_WORDS, k=count))
+
+
+def work(builder, chance, steps, result_words=20):
+    """Mostly healthy work. One run in twenty has a loop, and one in twenty an expired cache."""
+    for step in range(steps):
+        name, dice = chance.choice(_WORDS[:300]), chance.random()
+        if step % 25 == 0:
+            builder.prompt(f"Please {words(chance, 12)}")
+        elif step % 400 == 399:
+            builder.compact()
+        elif dice < 0.35:
+            builder.read(f"src/{name}.py", words(chance, result_words))
+        elif dice < 0.6:
+            builder.edit(f"src/{name}.py", words(chance, 6), words(chance, 6))
+        elif dice < 0.75:
+            builder.bash(f"rg {name} src", words(chance, result_words))
+        elif dice < 0.9:
+            builder.bash(f"pytest tests/test_{name}.py", words(chance, result_words), exit_code=dice < 0.78)
+        elif dice < 0.901:
+            for _ in range(4):
+                builder.bash(f"make {name[:2]}", "make: *** No rule to make target.  Stop.", exit_code=2)
+        elif dice < 0.902:
+            builder.cached, builder.fresh = 0, builder.cached + 30_000
+            builder.wait(900).reply(words(chance, 20))
+        else:
+            builder.reply(words(chance, 20))
+    return builder
+
+
+def write(path, builders):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w") as file:
+        file.writelines(map(claude_code_log, builders))
+    return path
+
+
+def one_run(scratch, steps, result_words=20):
+    builder = work(RunBuilder("giant"), random.Random(1), steps, result_words)
+    return write(scratch / f"run-{steps}-{result_words}" / "giant.jsonl", [builder])
+
+
+def one_log(scratch, copies):
+    """The real Claude Code logs, `copies` times over, as a single session."""
+    path = scratch / f"log-{copies}" / "giant.jsonl"
+    path.parent.mkdir()
+    with path.open("wb") as file:
+        for log in sorted(multiplied(scratch, copies).glob("*/claude/projects/*/*.jsonl")):
+            file.write(re.sub(rb'"sessionId": ?"[^"]*"', b'"sessionId":"giant"', log.read_bytes()) + b"\n")
+    return path
+
+
+def prompts(scratch, count):
+    """Twenty to a run. One in ten is a rewording of an earlier one."""
+    chance, common = random.Random(2), [words(random.Random(n), 10) for n in range(count // 100)]
+    for number in range(count // 20):
+        builder = RunBuilder(f"run-{number}", at=START + 600 * number)
+        for _ in range(20):
+            text = chance.choice(common) if chance.random() < 0.1 else words(chance, 10)
+            builder.prompt(f"Explain {text} {words(chance, 1)}").reply("Done.")
+        write(scratch / f"prompts-{count}" / f"{number}.jsonl", [builder])
+    return scratch / f"prompts-{count}"
+
+
+def a_year(scratch, runs, now):
+    """Runs of 50 steps in 20 projects, the largest of which has a quarter of them."""
+    chance = random.Random(3)
+    for file in range(runs // 20):
+        builders = []
+        for number in range(20 * file, 20 * file + 20):
+            project = 0 if chance.random() < 0.25 else chance.randrange(1, 20)
+            at = now - _YEAR * (1 - number / runs) - 3600
+            builder = RunBuilder(
+                f"run-{number}", cwd=f"/home/dev/project-{project}", at=at, branch=f"b{number % 40}"
+            )
+            builders.append(work(builder, chance, 50))
+        write(scratch / "year" / f"{file}.jsonl", builders)
+    return scratch / "year"
