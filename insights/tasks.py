@@ -15,8 +15,9 @@ from django.db import close_old_connections, connection
 from ingest import jobs, uploads
 from ingest.models import Job
 from ingest.store import writing
-from insights import analysis, importing
+from insights import analysis, importing, schedule
 from insights.analysis.tuning import SETTLE
+from insights.notices.due import DELIVER, deliver
 from insights.site.celery import app
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,13 @@ def _settle(job: Job) -> None:
         importing.conclude(arrival)
 
 
-HANDLERS: dict[str, Callable[[Job], None]] = {uploads.UNPACK: _unpack, uploads.READ: _read, SETTLE: _settle}
+HANDLERS: dict[str, Callable[[Job], None]] = {
+    uploads.UNPACK: _unpack,
+    uploads.READ: _read,
+    SETTLE: _settle,
+    DELIVER: deliver,
+    **dict.fromkeys(schedule.RECURRING, schedule.recur),
+}
 
 
 @app.task(name="wheelspin.run_job")

@@ -95,6 +95,7 @@ class Assembly(models.Model):
     revision = models.IntegerField(default=0)
     stale = models.BooleanField(default=True, db_index=True)
     error = models.TextField(blank=True)  # why its pieces make no run
+    created_at = models.DateTimeField(default=timezone.now)
 
 
 class Piece(models.Model):

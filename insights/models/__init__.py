@@ -1,9 +1,12 @@
 from insights.models.accounts import Clearance, Invitation, Tally, Token
 from insights.models.analysis import Analysis, Comparison, Pattern, Signal, ToolUse, Tuning
 from insights.models.inbox import Event, Finding, Insight, Severity, Status
+from insights.models.team import Announcement, Chunk
 
 __all__ = [
     "Analysis",
+    "Announcement",
+    "Chunk",
     "Clearance",
     "Comparison",
     "Event",

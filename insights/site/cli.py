@@ -13,9 +13,14 @@ COMMANDS = {
     "scan": "scan",
     "report": "report",
     "pull": "pull",
+    "push": "push",
     "worker": "worker",
     "user": "user",
     "token": "token",
+    "notify": "notify",
+    "delete": "delete",
+    "backup": "backup",
+    "restore": "restore",
 }
 INTERRUPTED = 130
 

@@ -1,4 +1,4 @@
-"""Reads `WHEELSPIN_*` variables. A bad one stops any command with a line that names it, and never its value."""
+"""Reads `WHEELSPIN_*` variables. A bad one stops any command with a line that names it, never its value."""
 
 import ipaddress
 import logging
@@ -6,13 +6,15 @@ import math
 import os
 from collections.abc import Callable
 from typing import TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
 
 T = TypeVar("T")
 
+_MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
+_MOST_DAYS = 36500  # more would overflow a date
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -60,6 +62,29 @@ def positive(text: str) -> float:
 def count(text: str) -> int:
     _require(int(text) > 0)
     return int(text)
+
+
+def days(text: str) -> int:
+    _require(count(text) <= _MOST_DAYS)
+    return int(text)
+
+
+def address(text: str) -> str:
+    _require(text.count("@") == 1 and text.isprintable())
+    return text.strip()
+
+
+def addresses(text: str) -> list[str]:
+    return [address(each) for each in text.split(",") if each.strip()]
+
+
+def mail_server(text: str) -> tuple[str, int, str, str, bool, bool]:
+    """Host, port, user, password, whether to start TLS, and whether to connect by it."""
+    url = urlsplit(text)
+    _require(url.hostname)
+    usual_port = _MAIL_PORTS[url.scheme]
+    login = unquote(url.username or ""), unquote(url.password or "")
+    return str(url.hostname), url.port or usual_port, *login, url.scheme == "smtp+tls", url.scheme == "smtps"
 
 
 def time_zone(text: str) -> str:

@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 import environ
+from django.conf import global_settings
 
 from insights.home import data_folder, secret_key
 from insights.site import environment
@@ -108,7 +109,24 @@ REDIS_URL = setting("REDIS_URL", environment.url_of("redis", "rediss"), "", "lik
 # A running job whose worker has been silent for this long is given to another.
 JOB_LEASE_SECONDS = setting("JOB_LEASE_SECONDS", environment.positive, 30.0, "a number above 0")
 
+RETENTION_DAYS = setting("RETENTION_DAYS", environment.days, None, "a number of days, from 1 to 36500")
+
+NOTIFY_WEBHOOK = setting("NOTIFY_WEBHOOK", environment.url_of("https", "http"), "", "a web address")
+NOTIFY_EMAILS = setting("NOTIFY_EMAILS", environment.addresses, [], "e-mail addresses, with commas between")
+NOTIFY_TIMEOUT = EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = setting(
+    "EMAIL_FROM", environment.address, f"wheelspin@{environment.host_of(URL) or 'localhost'}", "one address"
+)
+EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = setting(
+    "EMAIL_URL",
+    environment.mail_server,
+    environment.mail_server("smtp://localhost"),
+    "like smtp+tls://user:password@host:587",
+)
+
 MEDIA_ROOT = DATA_FOLDER / "uploads"
+if REDIS_URL:  # workers may be on other machines
+    STORAGES = {**global_settings.STORAGES, "default": {"BACKEND": "insights.site.storage.DatabaseStorage"}}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True

@@ -17,12 +17,13 @@ _AFTER_A_FAULT_SECONDS = 2
 def work() -> None:
     from celery.signals import setup_logging
 
-    from insights import analysis
+    from insights import analysis, schedule
     from insights.site.celery import app
 
     setup_logging.connect(_keep_our_logging)
     os.environ["C_FORCE_ROOT"] = "1"  # the warning is about pickle, and our messages are JSON
     analysis.settle_soon()  # a new version may have new detectors or prices
+    schedule.start()
     threading.Thread(target=_sweep, daemon=True).start()
     with suppress(KeyboardInterrupt):
         app.Worker(
@@ -44,7 +45,7 @@ def _keep_our_logging(**_: object) -> None:
 
 
 def _sweep() -> None:
-    """Send whatever is queued or has lost its lease. Only workers talk to the broker, so pages never wait on it."""
+    """Send whatever is queued or has lost its lease. Only workers use the broker, so no page waits on it."""
     from django.db import connection
 
     from ingest import jobs

@@ -1,0 +1,107 @@
+"""Decide what the team should be told, once, and keep trying until each channel has taken it."""
+
+import logging
+from datetime import date, timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from ingest import jobs
+from ingest.models import Job
+from ingest.store import writing
+from insights.analysis.patterns import week_of
+from insights.models import Announcement, Finding, Insight, Severity, Status
+from insights.notices import channels, messages
+from insights.reporting.filters import Filter
+
+log = logging.getLogger(__name__)
+
+DELIVER = "deliver"
+DIGEST_HOUR = 8  # on Monday, in the server's time zone
+SEVERE = (Severity.HIGH, Severity.CRITICAL)
+RECENT = timedelta(days=3)  # covers a laptop that was shut for a weekend; anything older is history
+QUIET = timedelta(minutes=15)  # after an alert: what turns up meanwhile goes into one more
+RETRY_MINUTES = (1, 5, 15, 60, 240, 720)  # outlasts a night's outage
+
+What = Announcement.What
+
+
+def announce() -> None:
+    if not channels.configured():
+        return
+    # What is noted and the jobs that send it are written together or not at all.
+    with writing():
+        _announce_week()
+        _announce_insights()
+
+
+def last_week() -> date:
+    """The Monday of the latest week whose digest is due."""
+    return week_of((timezone.localtime() - timedelta(hours=DIGEST_HOUR)).date()) - timedelta(weeks=1)
+
+
+def _announce_week() -> None:
+    monday = last_week()
+    told = Announcement.objects.filter(what=What.DIGEST, subject=monday.isoformat())
+    if not told.exists() and Filter(monday, monday + timedelta(days=6)).usage().exists():
+        Announcement.objects.create(what=What.DIGEST, subject=monday.isoformat())
+        _send(week=monday.isoformat())
+
+
+def _announce_insights() -> None:
+    now = timezone.now()
+    alerts = Announcement.objects.exclude(what=What.DIGEST)
+    if alerts.filter(at__gt=now - QUIET).exists():
+        return
+    # By day first, which has an index.
+    recent = Finding.objects.counted().filter(day__gte=timezone.localdate(now - RECENT), at__gt=now - RECENT)
+    current = Insight.objects.filter(id__in=recent.values("insight")).filter(
+        Q(status=Status.OPEN, severity__in=SEVERE) | Q(status=Status.REGRESSED)
+    )
+    news = [
+        Announcement(what=What.REGRESSED if each.status == Status.REGRESSED else What.SEVERE, subject=each.id)
+        for each in current
+        if not each.experimental and not _was_told(each)
+    ]
+    if news:
+        Announcement.objects.bulk_create(news)
+        _send(insights=[each.subject for each in news])
+
+
+def _was_told(insight: Insight) -> bool:
+    """Under this id or an earlier one. That it came back is news after each fix."""
+    names, latest = {insight.id}, {insight.id}
+    while latest := set(Insight.objects.filter(successor__in=latest).values_list("id", flat=True)) - names:
+        names |= latest
+    told = Announcement.objects.filter(subject__in=names)
+    if insight.status == Status.REGRESSED:
+        told = told.filter(what=What.REGRESSED, at__gt=insight.fixed_at)
+    return told.exists()
+
+
+def _send(**about: str | list[str]) -> None:
+    """A job for each channel, so that one's failure does not repeat the other. It holds ids, and no text."""
+    for channel in channels.configured():
+        jobs.enqueue(DELIVER, channel=channel, about=about, failures=0)
+
+
+def deliver(job: Job) -> None:
+    channel, about, failures = (job.arguments[name] for name in ("channel", "about", "failures"))
+    week = about.get("week")
+    message = messages.digest(date.fromisoformat(week)) if week else messages.alert(about["insights"])
+    if message is None or channel not in channels.configured():
+        return
+    try:
+        channels.send(channel, message)
+    except channels.Undelivered as error:
+        if failures == len(RETRY_MINUTES):
+            log.error("Gave up on “%s”: %s", message.subject, error)
+            return
+        minutes = RETRY_MINUTES[failures]
+        log.warning("Will try “%s” again in %s min: %s", message.subject, minutes, error)
+        at = timezone.now() + timedelta(minutes=minutes)
+        with writing():
+            jobs.enqueue(DELIVER, at=at, channel=channel, about=about, failures=failures + 1)
+            jobs.finish(job)
+    else:
+        log.info("Sent “%s” by %s", message.subject, channel)

@@ -1,0 +1,100 @@
+"""What a digest and an alert say. Plain text, with no name of a person."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+
+from insights.amounts import amount
+from insights.detectors.text import plural
+from insights.models import Insight, Status
+from insights.reporting.figures import Figures, ranked, with_insights
+from insights.reporting.filters import Filter
+from insights.reporting.outline import Item, outline
+from insights.reporting.team import team_report
+
+DIGEST_ITEMS = 3  # under each heading: what a team can take on in a week
+ALERT_ITEMS = 5
+
+
+class Line(NamedTuple):
+    """The text may quote a trace. The link is our own."""
+
+    text: str
+    link: str = ""
+
+
+class Message(NamedTuple):
+    subject: str
+    paragraphs: list[list[Line]]
+
+
+def digest(monday: date) -> Message:
+    week = Filter(monday, monday + timedelta(days=6))
+    said = outline(team_report(week, None, splits=()))
+    figures = [Line(f"{label}: {value}{note and f' ({note})'}") for label, value, note in said.headlines]
+    to_fix = [
+        item
+        for item in said.items
+        if item.entry["waste_tokens"] and item.entry["status"] in (Status.OPEN, Status.REGRESSED)
+    ]
+    sections = {"Fix first": to_fix, **said.changes}
+    return Message(
+        f"Wheelspin: the week of {said.scope}",
+        [
+            figures,
+            *(_section(title, items) for title, items in sections.items() if items),
+            [Line("Dollars are list prices.", _link(f"/report/?since={week.since}&until={week.until}"))],
+        ],
+    )
+
+
+def _section(title: str, items: Sequence[Item]) -> list[Line]:
+    lines = [
+        Line(f"• {item.entry['title']} ({_cost(item)}{item.facts})", _link(f"/insights/{item.entry['id']}/"))
+        for item in items[:DIGEST_ITEMS]
+    ]
+    return [Line(f"{title}:"), *lines, *_more(len(items) - DIGEST_ITEMS)]
+
+
+def _cost(item: Item) -> str:
+    now = f"{item.waste} · " if item.entry["waste_tokens"] else ""
+    return now + (item.before and f"was {item.before} · ")
+
+
+def alert(insight_ids: Sequence[str]) -> Message | None:
+    """None if they have all been deleted or dealt with since."""
+    wanted = {insight.id for insight in map(Insight.find, insight_ids) if insight}
+    unresolved = Filter(statuses=(Status.OPEN, Status.REGRESSED)).findings()
+    found = with_insights(ranked(unresolved.filter(insight__in=wanted)))
+    if not found:
+        return None
+    back = sum(insight.status == Status.REGRESSED for insight, _ in found)
+    news = [
+        plural(len(found) - back, "new severe insight") if len(found) > back else "",
+        f"{plural(back, 'insight')} came back" if back else "",
+    ]
+    # What came back goes first, since someone believes it to be fixed.
+    found.sort(key=lambda pair: pair[0].status != Status.REGRESSED)
+    paragraphs = [_alert_lines(*pair) for pair in found[:ALERT_ITEMS]]
+    rest = _more(len(found) - ALERT_ITEMS)
+    return Message(f"Wheelspin: {', and '.join(filter(None, news))}", paragraphs + [rest] * bool(rest))
+
+
+def _alert_lines(insight: Insight, figures: Figures) -> list[Line]:
+    state = "Came back" if insight.status == Status.REGRESSED else insight.get_severity_display()
+    waste = f", {amount(figures.waste_usd, figures.waste_tokens)} wasted" if figures.waste_tokens else ""
+    return [
+        Line(f"{state}: {insight.title}"),
+        Line(f"{insight.project.name}, {plural(figures.runs, 'run')}{waste}"),
+        Line(insight.suggestion, _link(insight.get_absolute_url())),
+    ]
+
+
+def _more(count: int) -> list[Line]:
+    return [Line(f"… and {count:,} more")] if count > 0 else []
+
+
+def _link(path: str) -> str:
+    return f"{settings.URL}{path}" if settings.URL else ""
