@@ -24,6 +24,7 @@ SCOPES: dict[str, Need] = {
 class AccessMiddleware(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> None:
         if request.path == reverse("healthz"):  # it must answer while the database does not
+            vars(request).update(csrf_processing_done=True)
             return
         viewer = _identify(request)
         # The CSRF token protects a session's cookie, which these two do not use.

@@ -5,7 +5,6 @@ from http import HTTPStatus
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django_htmx.http import HttpResponseClientRefresh
 
 
 def _is_script(request: HttpRequest) -> bool:
@@ -37,7 +36,7 @@ def ask_who(request: HttpRequest) -> HttpResponse:
         response["WWW-Authenticate"] = "Bearer"
         return response
     if "HX-Request" in request.headers:  # a redirect would put the login form inside the page
-        return HttpResponseClientRefresh(status=401)
+        return HttpResponse(status=401, headers={"HX-Refresh": "true"})
     return redirect_to_login(request.get_full_path())
 
 

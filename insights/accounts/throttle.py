@@ -47,7 +47,7 @@ def password_wait(name: str, address: str) -> int:
 
 
 def forgive(name: str, address: str) -> None:
-    """The password was right. Wider limits get back only this try, or one account could hide guesses at others."""
+    """The password was right. Wider limits get back only this try, so that it hides no other guesses."""
     own, *wider = _limits(name, address)
     Tally.objects.filter(key=own).delete()
     Tally.objects.filter(key__in=wider).update(count=F("count") - 1)
