@@ -1,7 +1,19 @@
 from django.urls import include, path
 
 from insights.accounts.access import Need, needs
-from insights.api import imports, insights, patterns, prices, report, runs, schema, traces
+from insights.api import (
+    deletion,
+    guard,
+    imports,
+    insights,
+    patterns,
+    prices,
+    report,
+    runs,
+    schema,
+    team,
+    traces,
+)
 
 _read = needs(Need.READ)
 _triage = needs(Need.READ, write=Need.TRIAGE)
@@ -13,12 +25,17 @@ _v1 = [
     path("insights/", _triage(insights.Insights.as_view())),
     path("insights/<str:id>/", _triage(insights.OneInsight.as_view())),
     path("runs/", _read(runs.Runs.as_view())),
-    path("runs/<int:id>/", _read(runs.OneRun.as_view())),
+    path("runs/<int:id>/", needs(Need.READ, write=Need.ACCOUNT)(deletion.DeletableRun.as_view())),
     path("runs/<int:id>/steps/", _read(runs.RunSteps.as_view())),
     path("patterns/", _read(patterns.Patterns.as_view())),
     path("patterns/export/", _read(patterns.PatternExport.as_view())),
     path("report/", _read(report.Report.as_view())),
+    path("report/team/", _read(team.Team.as_view())),
+    path("projects/<path:name>/", needs(Need.ADMIN)(deletion.OneProject.as_view())),
+    path("people/<str:name>/data/", needs(Need.ACCOUNT)(deletion.PersonData.as_view())),
     path("prices/", needs(Need.READ, write=Need.ADMIN)(prices.Prices.as_view())),
+    path("guard/observe/", needs(Need.SEND)(guard.Observe.as_view())),
+    path("guard/reset/", needs(Need.SEND)(guard.Reset.as_view())),
     path("schema/", _read(schema.document), name="api-schema"),
     path("docs/", _read(schema.viewer)),
 ]

@@ -108,7 +108,7 @@ def restore(source: IO[bytes]) -> None:
     """Replace the store, in one transaction. Raises `Unrestorable`."""
     lines = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(source))
     migrations = _read_header(lines)
-    # SQLite changes a schema only while its foreign keys are off, and switches them only between transactions.
+    # SQLite changes a schema only with foreign keys off, and switches them only between transactions.
     with connection.constraint_checks_disabled(), writing():
         _empty()
         apps = _migrate_back(migrations)

@@ -20,7 +20,7 @@ from ingest.store.database import batches
 from insights import analysis
 from insights.analysis.detect import COMPARED, fall_due
 from insights.analysis.findings import mark_stale
-from insights.models import Event, Finding, Insight, Pattern, ToolUse, Tuning
+from insights.models import Event, Finding, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
 
 RUNS_AT_ONCE = 50  # in one transaction
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -72,7 +72,8 @@ def erase_person(user: User) -> int:
         uploads.discard(job)
     with writing():
         Import.objects.filter(person=user).delete()
-        Assembly.objects.filter(person=user).delete()
+        for model in (Assembly, LiveRun, LiveTrip):
+            model.objects.filter(person=user).delete()
         Event.objects.filter(by=user).update(by=None)
         for name in {user.username, user.email, user.get_full_name()} - {""}:
             Insight.objects.filter(owner__iexact=name).update(owner="")

@@ -1,4 +1,4 @@
-"""Drop the text of old runs. Their figures stay, and so do their findings, with the excerpts that those hold."""
+"""Drop the text of old runs. Their figures stay, and their findings with the excerpts that they hold."""
 
 from datetime import datetime
 

@@ -37,7 +37,7 @@ def tidy() -> None:
 
 
 def _forget_old_imports() -> None:
-    """The latest account of each file stays: by it, sync knows the file and the report names a skipped one."""
+    """The latest account of each file stays: by it sync knows the file, and reports a skipped one."""
     before = timezone.now() - HISTORY
     old = Import.objects.filter(finished_at__lt=before).exclude(status__in=UNFINISHED)
     with writing():

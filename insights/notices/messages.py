@@ -34,6 +34,9 @@ def digest(monday: date) -> Message:
     week = Filter(monday, monday + timedelta(days=6))
     said = outline(team_report(week, None, splits=()))
     figures = [Line(f"{label}: {value}{note and f' ({note})'}") for label, value, note in said.headlines]
+    subject = f"Wheelspin: the week of {said.scope}"
+    if not said.has_runs:
+        return Message(subject, [[Line("There were no runs.")]])
     to_fix = [
         item
         for item in said.items
@@ -41,7 +44,7 @@ def digest(monday: date) -> Message:
     ]
     sections = {"Fix first": to_fix, **said.changes}
     return Message(
-        f"Wheelspin: the week of {said.scope}",
+        subject,
         [
             figures,
             *(_section(title, items) for title, items in sections.items() if items),

@@ -4,17 +4,21 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from insights.accounts.access import Viewer
+from insights.printing import printable
 from insights.reporting.filters import Filter
 from insights.reporting.outline import Item, outline
+from insights.reporting.spend_chart import spend_chart
 from insights.reporting.team import TeamReport, team_report
-from insights.site.terminal import printable
 
 CONTENT_TYPES = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
 
+_STYLES = ("wheelspin.css", "report.css")
 _COLUMNS = (
     *("section", "name", "id", "kind", "severity", "status", "change", "project", "runs", "model_calls"),
     *("tokens", "cost_usd", "waste_usd", "waste_tokens", "saved_usd", "previous_waste_usd", "suggestion"),
@@ -26,8 +30,9 @@ _MARKUP = re.compile(r"[\\`*_\[\]|~#!$@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
 def render(format: str, filter: Filter, viewer: Viewer | None) -> str:
-    """`format` is a key of `CONTENT_TYPES`."""
-    return {"md": _markdown, "csv": _csv, "html": _html}[format](team_report(filter, viewer))
+    """`format` is md, csv or html. With no viewer, as on the command line, nothing is held back."""
+    report = team_report(filter, viewer)
+    return _html(report, filter) if format == "html" else {"md": _markdown, "csv": _csv}[format](report)
 
 
 def file_name(format: str, chosen: Filter) -> str:
@@ -35,8 +40,10 @@ def file_name(format: str, chosen: Filter) -> str:
     return f"{'-'.join(['wheelspin-report', *days])}.{format}"
 
 
-def _html(report: TeamReport) -> str:
-    return printable(render_to_string("report/file.html", {"report": outline(report)}))
+def _html(report: TeamReport, chosen: Filter) -> str:
+    styles = "".join(Path(str(finders.find(name))).read_text("utf-8") for name in _STYLES)
+    context = {"report": outline(report), "chart": spend_chart(chosen), "styles": styles}
+    return render_to_string("report/file.html", context)
 
 
 def _csv(report: TeamReport) -> str:
@@ -71,7 +78,7 @@ def _markdown(report: TeamReport) -> str:
 def _blocks(report: TeamReport) -> Iterator[str]:
     said = outline(report)
     yield f"# Wheelspin report\n\n{_text(said.scope)}"
-    if not report["totals"]["runs"]:
+    if not said.has_runs:
         yield "There are no runs in this period."
         return
     yield "\n".join(f"- **{label}: {value}**{note and f' ({note})'}" for label, value, note in said.headlines)

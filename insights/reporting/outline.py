@@ -45,6 +45,7 @@ class Item(NamedTuple):
 
 class Outline(NamedTuple):
     scope: str
+    has_runs: bool
     headlines: list[Headline]
     changes: dict[str, list[Item]]
     items: list[Item]
@@ -61,6 +62,7 @@ def outline(report: TeamReport) -> Outline:
     }
     return Outline(
         scope=" · ".join(filter(None, [_days(report), report["project"], report["agent"]])),
+        has_runs=bool(report["totals"]["runs"]),
         headlines=_headlines(report),
         changes=changes,
         items=[item for item in items if item.entry["runs"]],
@@ -132,6 +134,9 @@ def _lines(by: By, shares: list[Share]) -> list[Line]:
             waste_bar=bar(waste),
         )
 
+    # The latest week matters most, and a long list is folded at its end.
+    if by is By.WEEK:
+        shares = sorted(shares, key=lambda share: share["name"] or "", reverse=True)
     return list(map(line, shares))
 
 

@@ -1,0 +1,54 @@
+"""Delete for good. No token may: it takes a signed-in person, or a loopback server without accounts."""
+
+from django.contrib.auth.models import User
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotFound, PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from ingest.models import Project, Run
+from insights.accounts.access import viewer_of
+from insights.api.runs import OneRun
+from insights.care.erase import erase_person, erase_project, erase_runs
+
+_deleted = extend_schema(responses={204: None})
+
+
+class DeletableRun(OneRun):
+    @_deleted
+    def delete(self, request: Request, id: int) -> Response:
+        """Delete a run and its subagents: one's own or, for an admin, anyone's."""
+        viewer = viewer_of(request)
+        run = get_object_or_404(
+            Run.objects.all() if viewer.is_admin else viewer.transcripts(Run.objects.all()), id=id
+        )
+        if not viewer.is_admin and run.person_id != viewer.person:
+            raise PermissionDenied("Only an admin may delete another person's run.")
+        erase_runs(Run.objects.filter(id=id))
+        return Response(status=204)
+
+
+class OneProject(APIView):
+    @_deleted
+    def delete(self, request: Request, name: str) -> Response:
+        """Delete a project, and turn its runs away from now on. For admins."""
+        erase_project(get_object_or_404(Project, name=_storable(name)))
+        return Response(status=204)
+
+
+class PersonData(APIView):
+    @_deleted
+    def delete(self, request: Request, name: str) -> Response:
+        """Delete all that a person has sent: oneself or, for an admin, anyone. The account stays."""
+        viewer = viewer_of(request)
+        people = User.objects.all() if viewer.is_admin else User.objects.filter(id__in=[viewer.person])
+        erase_person(get_object_or_404(people, username=_storable(name)))
+        return Response(status=204)
+
+
+def _storable(name: str) -> str:
+    if "\0" in name:  # PostgreSQL refuses even to look for it
+        raise NotFound
+    return name

@@ -1,0 +1,30 @@
+"""How the team is doing."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from insights.accounts.access import viewer_of
+from insights.api.filters import AnyOf, FilterQuery, as_filter
+from insights.reporting.breakdowns import By
+from insights.reporting.team import TeamReport, team_report
+
+
+class TeamQuery(FilterQuery):
+    by = AnyOf([by.value for by in By])
+
+
+class Team(APIView):
+    @extend_schema(parameters=[TeamQuery], responses={200: TeamReport})
+    def get(self, request: Request) -> Response:
+        """Spend, waste and savings, in total and broken down; and what is new, worse and fixed.
+
+        `by` chooses among the breakdowns. The one by person is for those who may see figures by person.
+        """
+        query, viewer = TeamQuery.read(request.query_params), viewer_of(request)
+        splits = tuple(map(By, dict.fromkeys(query.get("by", ()))))
+        if By.PERSON in splits and not viewer.sees_people:
+            raise PermissionDenied("You may not see figures by person.")
+        return Response(team_report(as_filter(query), viewer, splits or tuple(By)))

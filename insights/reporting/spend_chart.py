@@ -1,0 +1,17 @@
+"""The report's chart: spend over time, and the part of it that was wasted."""
+
+from django.db.models import Sum
+
+from insights.amounts import money
+from insights.reporting.filters import Filter
+from insights.web.charts import Chart, by_day
+
+
+def spend_chart(chosen: Filter) -> Chart | None:
+    """None where nothing has both a date and a price."""
+    priced = chosen.usage().filter(day__isnull=False, cost_usd__isnull=False)
+    spend = dict(priced.values_list("day").annotate(Sum("cost_usd")))
+    wasted = chosen.findings().filter(day__isnull=False, waste_usd__isnull=False)
+    waste = dict(wasted.values_list("day").annotate(Sum("waste_usd")))
+    rest = {day: max(0.0, dollars - waste.get(day, 0)) for day, dollars in spend.items()}
+    return by_day("Spend", {"Waste": waste, "Other spend": rest}, money, chosen.since, chosen.until)

@@ -1,0 +1,34 @@
+"""The Report page."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.http import urlencode
+from django.views.decorators.http import require_safe
+
+from insights.accounts.access import Need, needs, viewer_of
+from insights.reporting.outline import outline
+from insights.reporting.spend_chart import spend_chart
+from insights.reporting.team import team_report
+from insights.web import filter_bar
+
+_DOWNLOADS = {"HTML": "html", "Markdown": "md", "CSV": "csv"}
+
+
+@needs(Need.READ)
+@require_safe
+def page(request: HttpRequest) -> HttpResponse:
+    wanted, bar = filter_bar.chosen(request)
+    query = {
+        name: value for name in ("since", "until", "project", "agent") if (value := getattr(wanted, name))
+    }
+    downloads = {
+        name: f"/api/v1/report/?{urlencode(query | {'format': format})}"
+        for name, format in _DOWNLOADS.items()
+    }
+    context = {
+        "bar": bar,
+        "report": outline(team_report(wanted, viewer_of(request))),
+        "chart": spend_chart(wanted),
+        "downloads": downloads,
+    }
+    return render(request, "report/page.html", context)
