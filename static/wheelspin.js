@@ -4,6 +4,7 @@
  *   data-row           j and k move between these; Enter opens the first link and x ticks the box
  *   data-submit        a control that sends its form when it changes
  *   data-check-all     a box that ticks all others in its form
+ *   data-refresh       its htmx request is skipped while someone is using the page
  *   input[type=search] `/` moves to it
  */
 (() => {
@@ -58,6 +59,10 @@
   });
   on("htmx:configRequest", "#filters", (_, { detail }) => {
     for (const [name, value] of [...detail.formData]) if (!value) detail.formData.delete(name);
+  });
+  on("htmx:beforeRequest", "[data-refresh]", (_, event) => {
+    const inUse = document.querySelector("main :is(:focus-visible, select:focus, input:checked, details[open])");
+    if (inUse || document.hidden || !getSelection().isCollapsed) event.preventDefault();
   });
   document.addEventListener("htmx:sendError", () => say("Wheelspin does not answer. Is it still running?"));
   document.addEventListener("htmx:responseError", ({ detail }) =>

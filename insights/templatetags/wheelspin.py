@@ -62,7 +62,13 @@ def counted(count: int, noun: str) -> str:
 
 @register.filter
 def percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+    """Rounding never says none or all."""
+    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:,.0%}"
+
+
+@register.filter
+def change(share: float) -> str:
+    return f"{'↑' if share > 0 else '↓'} {percent(abs(share))}" if share else "No change"
 
 
 @register.filter
@@ -73,6 +79,16 @@ def duration(seconds: float | None) -> str:
         if seconds >= size:
             return f"{seconds / size:.{1 if seconds < 10 * size else 0}f} {unit}"
     return f"{seconds * 1000:.0f} ms"
+
+
+@register.filter
+def milliseconds(count: float) -> str:
+    return duration(count / 1000)
+
+
+@register.filter
+def step_url(run_id: int, number: int) -> str:
+    return f"/runs/{run_id}/?step={number}#step-{number}"
 
 
 @register.filter

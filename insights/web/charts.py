@@ -100,21 +100,35 @@ def by_day(
     since: date | None = None,
     until: date | None = None,
     marks: Mapping[date, str] | None = None,
+    *,
+    weekly: bool = False,
+    out_of: Mapping[date, float] | None = None,
 ) -> Chart | None:
-    """Bars over time; a long period goes by week, month or year. The title gains "by day" or the like."""
+    """Bars over time; a long period goes by week, month or year. The title gains "by day" or the like.
+
+    `weekly` is for values that are already sums of weeks. With `out_of`, each bar is a share of that.
+    """
     days = [day for values in series.values() for day in values]
     if not days:
         return None
     days += marks or {}
     first, last = since or min(days), until or max(days)
-    grain, start_of, pattern = _grain(first, last)
+    grain, start_of, pattern = _grain(first, last, weekly)
     starts = sorted({start_of(first + timedelta(days=i)) for i in range((last - first).days + 1)})
     place = {start: index for index, start in enumerate(starts)}
-    summed = {name: [0.0] * len(starts) for name in series}
-    for name, values in series.items():
+
+    def sums(values: Mapping[date, float]) -> list[float]:
+        columns = [0.0] * len(starts)
         for day, value in values.items():
             if first <= day <= last:
-                summed[name][place[start_of(day)]] += value
+                columns[place[start_of(day)]] += value
+        return columns
+
+    wholes = sums(out_of) if out_of else [1.0] * len(starts)
+    summed = {
+        name: [part / whole if whole else 0 for part, whole in zip(sums(values), wholes, strict=True)]
+        for name, values in series.items()
+    }
     marked = {place[start_of(day)]: text for day, text in (marks or {}).items() if first <= day <= last}
     names = [dateformat.format(start, pattern) for start in starts]
     return bars(f"{title} by {grain}", names, summed, unit, marked)
@@ -134,10 +148,10 @@ def sparkline(values: Mapping[date, float], since: date, until: date) -> str:
     )
 
 
-def _grain(first: date, last: date) -> tuple[str, Callable[[date], date], str]:
+def _grain(first: date, last: date, weekly: bool) -> tuple[str, Callable[[date], date], str]:
     length = (last - first).days
     pattern = "j M" if first.year == last.year else "j M Y"
-    if length <= _LONGEST_BY_DAY:
+    if length <= _LONGEST_BY_DAY and not weekly:
         return "day", lambda day: day, pattern
     if length <= _LONGEST_BY_WEEK:
         return "week", lambda day: day - timedelta(days=day.weekday()), pattern

@@ -5,7 +5,7 @@
 Put `bar` in the context, and `{% include "parts/filter_bar.html" %}` in the page.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -92,19 +92,22 @@ def _options(name: str) -> dict[str, str]:
             return {"": "Any status"} | {value: str(label).capitalize() for value, label in Status.choices}
 
 
-def _menu(request: HttpRequest, name: str, options: Mapping[str, str], errors: list[str]) -> Menu:
+def pick(request: HttpRequest, name: str, options: Collection[str], errors: list[str]) -> str:
+    """The option that a parameter names, in any case. Otherwise "", and the reason is added to `errors`."""
     asked = request.GET.get(name, "").strip()
-    value = (
-        asked
-        if asked in options
-        else next((key for key in options if key.casefold() == asked.casefold()), "")
-    )
-    if asked and not value and name == "project" and asked.isprintable():
+    if not asked or asked in options:
+        return asked
+    value = next((key for key in options if key.casefold() == asked.casefold()), "")
+    if not value and name == "project" and asked.isprintable():
         merged = Project.objects.filter(name__iexact=asked, merged_into__isnull=False)
         value = merged.values_list("merged_into__name", flat=True).first() or ""
-    if asked and not value:
-        errors.append(f"There is no {name} “{asked[:_SHOWN_CHARACTERS]}”. Choose one from the list.")
-    return Menu(name, options, value)
+    if not value:
+        errors.append(f"There is no {name} “{asked[:_SHOWN_CHARACTERS]}”.")
+    return value
+
+
+def _menu(request: HttpRequest, name: str, options: Mapping[str, str], errors: list[str]) -> Menu:
+    return Menu(name, options, pick(request, name, options, errors))
 
 
 def _dates(request: HttpRequest, errors: list[str]) -> tuple[date | None, date | None]:

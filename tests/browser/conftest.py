@@ -63,7 +63,7 @@ def page(live_server, transactional_db, open_page):
 
 @pytest.fixture(scope="session")
 def accessible():
-    """`accessible(page)`: axe-core finds nothing, light and wide or dark and narrow, and nothing overflows."""
+    """`accessible(page)`: no axe-core violation or overflow, light and wide or dark and narrow."""
     places = (ROOT / folder / "node_modules/axe-core/axe.min.js" for folder in (".", ".tools"))
     found = next((place for place in places if place.is_file()), None)
     axe = need(found, "axe-core is absent: run `npm install --prefix .tools axe-core`").read_text("utf-8")

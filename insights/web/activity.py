@@ -1,0 +1,46 @@
+"""What is going on behind the Insights page, so that it can say why it is empty or may still change."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Count, Min, Q, Sum
+from django.utils import timezone
+
+from ingest.jobs import UNFINISHED
+from ingest.models import Import, ImportedFile, Job
+from ingest.models.imports import Status
+from insights.accounts.access import Viewer
+
+# A worker takes a job within a second, so one that waits this long while none runs has no worker.
+_UNTAKEN = timedelta(minutes=2)
+
+
+@dataclass(frozen=True)
+class Activity:
+    importing: bool
+    files_read: int
+    files_expected: int
+    busy: bool  # importing or analysing
+    no_worker: bool
+    failed_jobs: int
+    last_import: Import | None  # the viewer's own
+
+
+def activity_for(viewer: Viewer) -> Activity:
+    now = timezone.now()
+    under_way = Import.objects.filter(status__in=UNFINISHED)
+    imports = under_way.aggregate(count=Count("id"), files=Sum("files_expected"))
+    jobs = Job.objects.aggregate(
+        running=Count("id", filter=Q(status=Status.RUNNING, due_at__gt=now)),
+        waiting_since=Min("due_at", filter=Q(status__in=UNFINISHED, due_at__lte=now)),
+        failed=Count("id", filter=Q(status=Status.FAILED, arrival=None)),
+    )
+    return Activity(
+        importing=bool(imports["count"]),
+        files_read=ImportedFile.objects.filter(arrival__in=under_way).count(),
+        files_expected=imports["files"] or 0,
+        busy=bool(imports["count"] or jobs["running"] or jobs["waiting_since"]),
+        no_worker=not jobs["running"] and (jobs["waiting_since"] or now) < now - _UNTAKEN,
+        failed_jobs=jobs["failed"],
+        last_import=viewer.imports(Import.objects.all()).order_by("id").last(),
+    )

@@ -1,0 +1,124 @@
+"""The runs behind an insight, newest first, with short excerpts of the steps that it cites.
+
+A viewer who may not open a run gets only each finding's own line about it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.core.paginator import Page, Paginator
+from django.db.models import Count, F, Max, Q, QuerySet, Sum, Window
+from django.db.models.functions import RowNumber
+
+from ingest import trace
+from ingest.models import Part, Run, Step
+from ingest.models.runs import PART_STEPS
+from ingest.store.database import unpack
+from insights.accounts.access import Viewer
+from insights.detectors.text import clip
+from insights.models import Finding
+
+RUNS = 8  # at first, and again each time more are asked for
+FINDINGS = 2  # of a run: the most wasteful
+STEPS = 6  # of a finding, which is the longest routine; of more, the first `_OPENING_STEPS` and the last
+_OPENING_STEPS = 3
+_LINE = 160  # characters
+_TAIL = 2000  # characters in which to look for an error's last lines
+
+_Place = tuple[int, int]  # a run's id and a step's number
+
+
+class Excerpt(NamedTuple):
+    step: Step
+    text: str  # the command, file or words
+    result: str
+    same_as: int | None  # an earlier step with this very result
+    skipped: int  # cited steps left out just before it
+
+
+class Cited(NamedTuple):
+    finding: Finding
+    excerpts: list[Excerpt]
+
+
+class Case(NamedTuple):
+    run: Run
+    may_open: bool
+    waste_usd: float | None
+    waste_tokens: int
+    cited: list[Cited]
+    more: int  # findings that are not shown
+
+
+@dataclass(frozen=True)
+class Evidence:
+    page: "Page[Any]"
+    cases: list[Case]
+
+
+def evidence(findings: QuerySet[Finding], viewer: Viewer, page_number: str | None) -> Evidence:
+    by_run = findings.values_list("run").annotate(Count("id"), Sum("waste_usd"), Sum("waste_tokens"))
+    newest_first = by_run.order_by(Max("at").desc(nulls_last=True), "run")
+    page = Paginator(newest_first, RUNS).get_page(page_number)
+    runs = Run.objects.in_bulk([run for run, *_ in page])
+    order = (F("waste_usd").desc(nulls_last=True), "-waste_tokens", "step")
+    placed = findings.filter(run__in=runs).annotate(place=Window(RowNumber(), "run", order))
+    shown = list(placed.filter(place__lte=FINDINGS).order_by("step"))
+
+    opened = [finding for finding in shown if viewer.may_open(runs[finding.run_id])]
+    rows, texts = _load((finding.run_id, number) for finding in opened for number in _sample(finding.steps))
+    cited = defaultdict(list)
+    for finding in shown:
+        cited[finding.run_id].append(Cited(finding, _excerpts(finding, rows, texts)))
+    cases = [
+        Case(runs[run], viewer.may_open(runs[run]), usd, int(tokens), cited[run], count - len(cited[run]))
+        for run, count, usd, tokens in page
+    ]
+    return Evidence(page, cases)
+
+
+def _sample(steps: Sequence[int]) -> Sequence[int]:
+    return steps if len(steps) <= STEPS else [*steps[:_OPENING_STEPS], steps[-1]]
+
+
+def _load(places: Iterable[_Place]) -> tuple[dict[_Place, Step], dict[_Place, trace.Step]]:
+    """Two queries, however many runs. A run whose text has expired still has its rows."""
+    steps, parts = Q(pk__in=[]), Q(pk__in=[])
+    for run, number in places:
+        steps |= Q(run=run, number=number)
+        parts |= Q(run=run, number=number // PART_STEPS)
+    texts = {
+        (run, number): step
+        for run, part, data in Part.objects.filter(parts).values_list("run", "number", "data")
+        for number, step in enumerate(unpack(data, list[trace.Step]), part * PART_STEPS)
+    }
+    return {(row.run_id, row.number): row for row in Step.objects.filter(steps)}, texts
+
+
+def _excerpts(
+    finding: Finding, rows: Mapping[_Place, Step], texts: Mapping[_Place, trace.Step]
+) -> list[Excerpt]:
+    excerpts = []
+    first_with: dict[str, int] = {}
+    sample = _sample(finding.steps)
+    for number in sample:
+        if (row := rows.get((finding.run_id, number))) is None:
+            continue
+        step = texts.get((finding.run_id, number)) or trace.Step("", trace.Kind(row.kind))
+        first = first_with.setdefault(step.result, number) if step.result else number
+        text = row.target or step.text or (str(step.arguments) if step.arguments else "")
+        skipped = len(finding.steps) - len(sample) if number == sample[-1] else 0
+        same_as = None if first == number else first
+        excerpts.append(Excerpt(row, clip(text, _LINE), _result(step), same_as, skipped))
+    return excerpts
+
+
+def _result(step: trace.Step) -> str:
+    """A failure is mostly explained at its end, and anything else is known by its start."""
+    result = step.result or ""
+    if step.outcome is not trace.Outcome.ERROR:
+        return clip(result, _LINE)
+    lines = [line for line in result[-_TAIL:].splitlines() if line.strip()]
+    return "\n".join(clip(line, _LINE) for line in lines[-3:])

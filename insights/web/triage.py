@@ -1,0 +1,55 @@
+"""Set the status or owner of insights, from their own pages or several at once from the list."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from insights import lifecycle
+from insights.accounts.access import Need, needs, viewer_of
+from insights.detectors.text import plural
+from insights.models import Insight, Status
+
+_DONE = {
+    Status.FIXED: "Marked {} as fixed. Later runs will show whether the fix worked.",
+    Status.MUTED: "Muted {}. Muted waste still counts in the totals.",
+    Status.FALSE_ALARM: "Marked {} as a false alarm, which no longer counts as waste.",
+    Status.OPEN: "Reopened {}.",
+}
+
+
+class Change(forms.Form):
+    status = forms.ChoiceField(
+        choices=[(status.value, status.label) for status in lifecycle.SETTABLE],
+        required=False,
+        error_messages={"invalid_choice": "That is not a status that can be set."},
+    )
+    owner = forms.CharField(
+        max_length=150,
+        required=False,
+        error_messages={"max_length": "An owner's name can have up to %(limit_value)d characters."},
+    )
+
+
+@needs(Need.TRIAGE)
+@require_POST
+def triage(request: HttpRequest) -> HttpResponse:
+    change = Change(request.POST)
+    insights = {found for each in request.POST.getlist("insight") if (found := Insight.find(each))}
+    if not change.is_valid():
+        messages.error(request, " ".join(str(error) for errors in change.errors.values() for error in errors))
+    elif not insights:
+        messages.warning(request, "Nothing changed. Tick one or more insights first.")
+    elif status := change.cleaned_data["status"]:
+        for insight in insights:
+            lifecycle.set_status(insight, Status(status), viewer_of(request).person)
+        messages.success(request, _DONE[status].format(plural(len(insights), "insight")))
+    elif "owner" in request.POST:
+        owner = change.cleaned_data["owner"]
+        for insight in insights:
+            lifecycle.set_owner(insight, owner, viewer_of(request).person)
+        messages.success(request, f"Assigned to {owner}." if owner else "Removed the owner.")
+    back = request.POST.get("next", "")
+    ours = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
+    return HttpResponseRedirect(back if ours else "/")
