@@ -1,65 +1,15 @@
-"""The files under the paths that a user names, and the account that an import gives of each."""
+"""The account that an import gives of each file."""
 
-import os
-import stat
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
-from ingest import formats
 from ingest.models import Import, ImportedFile
 from ingest.redact import redact_text
 from ingest.store import key_of, writing
 from ingest.store.database import batches
+from ingest.walk import File
 
-# They hold thousands of files and no traces, so each is accounted for as one.
-_NOT_SEARCHED = {".git", "node_modules"}
 ERASED_NAME = "(deleted)"
 _ACCOUNT = ("stamp", "result", "reason", "format", "runs", "changed_runs", "notes", "latest")
-
-
-class File(NamedTuple):
-    path: Path
-    name: str  # as it was imported
-    folder: str  # the project of runs that name none
-    stamp: str = ""
-    size: int = 0
-    problem: str | None = None  # why it cannot be opened
-
-
-def walk(root: Path) -> Iterator[File]:
-    """Every file at or under `root`, in order of name. Links are followed, but to no folder twice."""
-    folder = (root if root.is_dir() else root.parent).resolve().name
-    seen = set()
-    waiting = [root]
-    while waiting:
-        path = waiting.pop()
-        if not os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises where it has no permission)
-            yield file_at(path, folder)
-        elif path.name in _NOT_SEARCHED and path != root:
-            yield File(path, path.as_posix(), folder, problem="a folder that holds no traces")
-        elif (real := path.resolve()) not in seen:
-            seen.add(real)
-            try:
-                waiting += sorted(path.iterdir(), reverse=True)
-            except OSError as error:
-                yield File(path, path.as_posix(), folder, problem=error.strerror)
-
-
-def file_at(path: Path, folder: str) -> File:
-    try:
-        status = path.stat()
-        # A SQLite store can change in its journal alone.
-        journal = path.with_name(path.name + "-wal")
-        changes = [
-            (each.st_size, each.st_mtime_ns)
-            for each in (status, journal.stat() if journal.exists() else status)
-        ]
-    except OSError as error:
-        return File(path, path.as_posix(), folder, problem=error.strerror)
-    stamp = key_of(os.fsencode(path.absolute()), changes, status.st_ctime_ns, formats.VERSION)
-    problem = None if stat.S_ISREG(status.st_mode) else "not an ordinary file"
-    return File(path, path.as_posix(), folder, stamp, status.st_size, problem)
 
 
 def skipped(name: str, reason: str, stamp: str = "") -> ImportedFile:

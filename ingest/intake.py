@@ -1,46 +1,26 @@
 """Read one file into the store, and give an account of it."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from itertools import groupby
 
 from django.db import InterfaceError, OperationalError
 
 from ingest import formats, store
-from ingest.files import File, erased_name, skipped
+from ingest.files import erased_name, skipped
 from ingest.formats.source import Source
 from ingest.limits import Unreadable
 from ingest.models import ImportedFile
 from ingest.redact import redact_text
 from ingest.store import pieces
 from ingest.trace import Kind, Piece, Run
-from ingest.unpack import is_archive, unpack
+from ingest.walk import File
 
 log = logging.getLogger(__name__)
 
 PIECES_AT_ONCE = 500  # bounds memory, however many spans a file holds
 _ERASED = "runs that were deleted here, and stay out"
-_ARCHIVE_SUFFIXES = re.compile(r"(\.(zip|tar|t?gz|t?xz|tzst|zstd?|t?bz2|jsonl?))+$", re.IGNORECASE)
-
-
-def opened(file: File, scratch: Path) -> Iterator[File]:
-    """The file itself or, for an archive, its members, written to `scratch` one by one."""
-    try:
-        packed = not file.problem and is_archive(file.path)
-    except OSError as error:
-        packed, file = False, file._replace(problem=error.strerror)
-    if not packed:
-        yield file
-        return
-    folder = _ARCHIVE_SUFFIXES.sub("", file.name.rpartition("/")[2]) or file.folder
-    empty = True
-    for path, name, problem in unpack(file.path, file.name, scratch):
-        empty = False
-        yield File(path or file.path, name, folder, size=path.stat().st_size if path else 0, problem=problem)
-    if empty:
-        yield file._replace(problem="empty archive")
 
 
 def read(
@@ -57,8 +37,8 @@ def read(
         notes = source.notes
         reader = formats.recognise(source)
         account.format = reader.name
-        origin = store.Origin(redact_text(file.name), redact_text(file.folder.lower()), person, local)
-        for key, is_new in _save_all(reader.read(source), origin, notes, on_change):
+        items = ((item, source.relays or (file.name, file.folder)) for item in reader.read(source))
+        for key, is_new in _save_all(items, person, local, notes, on_change):
             changed[key] = is_new or changed.get(key, False)
         if not changed:
             raise Unreadable(f"{reader.label}, with no conversation in it")
@@ -86,6 +66,19 @@ def read(
 
 
 def _save_all(
+    items: Iterator[tuple[Run | Piece, tuple[str, str]]],
+    person: int | None,
+    local: bool,
+    notes: Counter[str],
+    on_change: Callable[[store.Stored], None],
+) -> Iterator[tuple[str, bool]]:
+    """Each item comes with the name and folder of the file that it was first read in."""
+    for (name, folder), group in groupby(items, key=lambda pair: pair[1]):
+        origin = store.Origin(redact_text(name), redact_text(folder.lower()), person, local)
+        yield from _save((item for item, _ in group), origin, notes, on_change)
+
+
+def _save(
     items: Iterator[Run | Piece],
     origin: store.Origin,
     notes: Counter[str],

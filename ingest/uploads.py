@@ -12,12 +12,13 @@ from django.core import files as django_files
 from django.core.files.storage import default_storage
 
 from ingest import intake, jobs
-from ingest.files import File, record, skipped
+from ingest.files import record, skipped
 from ingest.limits import MB
 from ingest.models import Import, Job
 from ingest.models.imports import Status
 from ingest.redact import redact_text
 from ingest.store import Stored, writing
+from ingest.walk import File, opened
 
 UNPACK, READ = "unpack", "read"
 # An archive is split into shares of this size, so that several workers can read it.
@@ -39,7 +40,7 @@ def split(job: Job, arrival: Import, scratch: Path) -> None:
     """Unpack an upload into shares, each with a job to read it."""
     Import.objects.filter(id=arrival.id).update(status=Status.RUNNING)
     upload = File(_fetch(job, scratch), arrival.name, _LOOSE_FILES)
-    members = intake.opened(upload, scratch)
+    members = opened(upload, scratch)
     expected = 0
     for number in count():
         if not (files := _fill(scratch / "share", members)):

@@ -23,6 +23,7 @@ from ingest.formats import (
     side_files,
     swe_agent,
 )
+from ingest.formats.plausible import make_plausible
 from ingest.formats.source import Format, Source
 from ingest.limits import Unreadable
 from ingest.trace import Piece, Run
@@ -69,7 +70,8 @@ def recognise(source: Source) -> Format:
 def assemble(pieces: list[Piece]) -> Run | None:
     """The run that these pieces, all of one format and source id, make."""
     build = FORMATS[pieces[0].format].assemble
-    return build(pieces[0].source_id, sorted(pieces, key=lambda piece: piece.key)) if build else None
+    run = build(pieces[0].source_id, sorted(pieces, key=lambda piece: piece.key)) if build else None
+    return run and make_plausible(run)  # a pushed piece can hold anything
 
 
 def read_runs(paths: Iterable[Path]) -> list[Run]:

@@ -61,6 +61,8 @@ class Source:
         self.notes: Counter[str] = Counter()
         # Why the file is not JSON, if that is so.
         self.fault: str | None = None
+        # For a file that passes on what others held: the name and folder of the one now being given.
+        self.relays: tuple[str, str] | None = None
         self._read = 0
         self._values = self._stream()
 

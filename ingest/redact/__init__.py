@@ -11,7 +11,7 @@ import msgspec
 
 from ingest import limits
 from ingest.redact.secrets import find_secrets
-from ingest.trace import ModelCall, Run, Step
+from ingest.trace import ModelCall, Piece, Run, Step
 
 # Enough that two secrets seldom look alike, and far too few to check a guess at one.
 MARK_DIGITS = 4
@@ -38,6 +38,11 @@ def redact_text(text: str) -> str:
 def redact_value(value: Any) -> Any:
     """A copy of a JSON value. What is nested past the limit becomes text."""
     return _value(value, limits.NESTING)
+
+
+def redact_piece(piece: Piece) -> Piece:
+    source_id, key = redact_text(piece.source_id), redact_text(piece.key)
+    return Piece(piece.format, source_id, key, redact_value(piece.data), piece.revision)
 
 
 def redact_run(run: Run) -> None:

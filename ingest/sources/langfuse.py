@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from itertools import count
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -13,6 +12,7 @@ from ingest import limits
 from ingest.formats import langfuse
 from ingest.formats.source import decode
 from ingest.formats.values import dig, mappings, number, string
+from ingest.sources.retry import asked_wait
 from ingest.trace import Piece
 
 if TYPE_CHECKING:
@@ -48,12 +48,9 @@ def _iso(seconds: float) -> str:
 
 
 def _wait(retry_after: str) -> float:
-    seconds = number(retry_after)
+    seconds = asked_wait(retry_after)
     if seconds is None:
-        try:
-            seconds = parsedate_to_datetime(retry_after).timestamp() - time.time()
-        except (ValueError, OverflowError):
-            return _USUAL_WAIT_SECONDS
+        return _USUAL_WAIT_SECONDS
     if seconds > _LONGEST_WAIT_SECONDS:
         raise PullFailed(f"Langfuse's rate limit is used up: try again in {seconds / 60:.0f} minutes")
     return max(seconds, 1)

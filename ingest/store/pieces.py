@@ -10,7 +10,7 @@ from django.db.models import F
 
 from ingest import formats, models
 from ingest.limits import Unreadable
-from ingest.redact import redact_text, redact_value
+from ingest.redact import redact_piece, redact_text
 from ingest.store.database import batches, insert, key_of, unpack, writing
 from ingest.store.load import Stored
 from ingest.store.save import Origin, Result, save
@@ -23,12 +23,9 @@ def keep(pieces: Iterable[Piece], origin: Origin) -> dict[str, bool]:
     """Redact and store pieces. Gives, for each run that they belong to, whether they were news."""
     groups: dict[tuple[str, str], dict[str, tuple[float, int, bytes]]] = defaultdict(dict)
     for piece in pieces:
-        source_id = redact_text(piece.source_id)
-        clean = Piece(
-            piece.format, source_id, redact_text(piece.key), redact_value(piece.data), piece.revision
-        )
+        clean = redact_piece(piece)
         data = msgspec.json.encode(clean)
-        group, key = groups[piece.format, source_id], key_of(clean.key)
+        group, key = groups[piece.format, clean.source_id], key_of(clean.key)
         version = (piece.revision, len(data), zstandard.compress(data))
         group[key] = max(version, group.get(key, version))
     return {key_of(*run): _keep(*run, group, origin) for run, group in groups.items()}

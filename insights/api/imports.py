@@ -9,12 +9,14 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
+from rest_framework.exceptions import ParseError
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from ingest import limits, uploads
+from ingest.formats import pushed
 from ingest.models import Import, ImportedFile
 from ingest.models.imports import Status
 from insights.accounts.access import viewer_of
@@ -87,6 +89,8 @@ class Imports(APIView):
         """Upload a file or an archive. A worker reads it: follow `Location` until it is done or failed."""
         if int(request.META.get("CONTENT_LENGTH") or 0) > limits.FILE_BYTES:
             raise TooLarge(f"The upload is over {limits.FILE_BYTES // limits.GB} GB: split it.")
+        if why := pushed.refusal(request.headers.get(pushed.VERSION_HEADER, "1")):
+            raise ParseError(why)
         file = Upload.read(request.data)["file"]
         if sum(len(each) for _, each in request.FILES.lists()) > 1:
             raise serializers.ValidationError({"file": ["Send one file a request, or an archive of them."]})

@@ -14,6 +14,7 @@ COMMANDS = {
     "report": "report",
     "pull": "pull",
     "push": "push",
+    "guard": "guard",
     "worker": "worker",
     "user": "user",
     "token": "token",

@@ -1,8 +1,9 @@
-"""The web server, and beside it the worker of a store that has no Redis."""
+"""The web server, and beside it folder sync and the worker of a store that has no Redis."""
 
+import errno
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from django.conf import settings
@@ -10,27 +11,40 @@ from django.core.wsgi import get_wsgi_application
 from waitress.server import MultiSocketServer, create_server
 
 from ingest import limits
+from ingest.sources.folders import Folder
 from insights.site import exposure, worker
+from insights.site.cli import Failure
 from insights.site.processes import supervised
+from insights.site.sync import sync_embedded
 
 THREADS = 8
 
 
-def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
-    server = create_server(
-        get_wsgi_application(),
-        host=host,
-        port=port,
-        threads=THREADS,
-        max_request_body_size=limits.FILE_BYTES,
-        ident="",
-        **exposure.prepare(host),
-    )
+def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequence[Folder] = ()) -> None:
+    application, options = get_wsgi_application(), exposure.prepare(host)
+    try:
+        server = create_server(
+            application,
+            host=host,
+            port=port,
+            threads=THREADS,
+            max_request_body_size=limits.FILE_BYTES,
+            ident="",
+            **options,
+        )
+    except (OSError, ValueError) as error:
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            raise Failure(
+                f"port {port} is in use, perhaps by Wheelspin: choose another with --port"
+            ) from None
+        raise Failure(f"cannot listen on {host}, port {port}: {error}") from None
     bound = server.effective_listen[0][1] if isinstance(server, MultiSocketServer) else server.effective_port
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as children:
         if not settings.REDIS_URL:
             children.enter_context(supervised(worker.work_embedded))
+        if folders:
+            children.enter_context(supervised(sync_embedded, folders))
         # A browser that runs in the terminal would otherwise hold up the page that it is waiting for.
         address = f"http://{f'[{host}]' if ':' in host else host}:{bound}/"
         threading.Thread(target=on_ready, args=[address], daemon=True).start()

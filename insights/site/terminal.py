@@ -1,6 +1,5 @@
 """What the commands show in a terminal. Text from traces is never markup, and drives nothing."""
 
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,17 +14,12 @@ from ingest.models import Import, ImportedFile
 from insights.amounts import amount, money, tokens
 from insights.detectors.text import plural
 from insights.importing import Progress
+from insights.printing import printable
 from insights.reporting.report import Report, Skipped, skipped
 
 INSIGHTS_SHOWN = 20
 FILES_SHOWN = 20
 _COLOURS = {"critical": "bold red", "high": "red", "medium": "yellow", "low": "dim"}
-# Escapes that drive a terminal, and marks that turn the text around them backwards.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def _text(text: str, style: str = "") -> Text:

@@ -1,5 +1,7 @@
 """`wheelspin token`"""
 
+import logging
+
 import click
 
 from insights.site.cli import Failure
@@ -10,6 +12,7 @@ from insights.site.startup import open_store
 @click.group("token")
 def command() -> None:
     """Manage the tokens that `push` and scripts sign in with."""
+    logging.disable(logging.INFO)  # the server's record of a change would only repeat the command
 
 
 @command.command()
@@ -38,7 +41,7 @@ def list_() -> None:
     """List each token's id, person, scope, last use and label."""
     open_store()
     from insights.models import Token
-    from insights.site.terminal import printable
+    from insights.printing import printable
 
     for token in Token.objects.select_related("person").order_by("id"):
         used = f"{token.used_at:%Y-%m-%d}" if token.used_at else "unused"

@@ -1,0 +1,62 @@
+"""The part of a run that a server does not have yet. The store merges copies by their steps' keys."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+import msgspec
+import xxhash
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ingest.limits import MB
+from ingest.trace import ModelCall, Run, Step
+
+Item = TypeVar("Item", Step, ModelCall)
+
+PART_BYTES = 32 * MB  # a longer run goes in parts, well below the limit of a line
+
+
+class Marks(Struct, array_like=True):
+    """Hashes of a run as it was sent."""
+
+    heading: int
+    steps: list[int]
+    calls: list[int]
+
+
+def mark(value: object) -> int:
+    return xxhash.xxh3_64_intdigest(msgspec.json.encode(value))
+
+
+def marks_of(run: Run) -> Marks:
+    return Marks(mark(replace(run, steps=[], calls=[])), [*map(mark, run.steps)], [*map(mark, run.calls)])
+
+
+def delta(run: Run, now: Marks, sent: Marks | None) -> Run | None:
+    if now == sent:
+        return None
+    # Of two titles, or two estimates, the store believes the longer copy's. So that copy must be this one.
+    if sent is None or now.heading != sent.heading or any(call.estimated for call in run.calls):
+        return run
+    return replace(
+        run,
+        steps=_changed(run.steps, now.steps, sent.steps),
+        calls=_changed(run.calls, now.calls, sent.calls),
+    )
+
+
+def _changed(items: Sequence[Item], now: Sequence[int], sent: Sequence[int]) -> list[Item]:
+    """What is new or changed, with its neighbours, which tell the store where it goes."""
+    known = set(sent)
+    return [item for i, item in enumerate(items) if not known.issuperset(now[max(i - 1, 0) : i + 2])]
+
+
+def parts(run: Run) -> Iterator[Run]:
+    """Each begins with the last step of the one before."""
+    start = size = 0
+    for end, step in enumerate(run.steps):
+        size += len(msgspec.json.encode(step))
+        if size > PART_BYTES and end > start:
+            yield replace(run, steps=run.steps[start : end + 1], calls=[] if start else run.calls)
+            start, size = end, 0
+    yield replace(run, steps=run.steps[start:], calls=[] if start else run.calls)

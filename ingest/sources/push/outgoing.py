@@ -1,0 +1,134 @@
+"""From files on this machine to the records that leave it: redacted, new, and not of an excluded project."""
+
+import logging
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ingest import formats
+from ingest.formats.pushed import Record
+from ingest.formats.source import Source
+from ingest.formats.values import digest
+from ingest.limits import Unreadable
+from ingest.projects import project_name, remote_of
+from ingest.redact import redact_piece, redact_run, redact_text
+from ingest.sources.push.delta import delta, mark, marks_of, parts
+from ingest.sources.push.receipts import Receipt
+from ingest.trace import Piece, Run
+from ingest.walk import File, opened
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Tally:
+    """Runs by project, and what was passed over."""
+
+    sent: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    excluded: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    skipped: list[tuple[str, str]] = field(default_factory=list)
+    notes: Counter[str] = field(default_factory=Counter)
+    traces: int = 0  # files that hold runs, new or not
+    packed_bytes: int = 0
+
+
+class Outgoing:
+    def __init__(self, excluded: Collection[str]) -> None:
+        self.excluded = sorted({name.strip().lower() for name in excluded})
+        self.tally = Tally()
+        # Of runs in pieces. One file, such as an OpenHands conversation's state, may name it for all.
+        self.projects: dict[str, str] = {}
+        self.held: dict[str, list[tuple[Record, Receipt]]] = defaultdict(list)
+        self.pieces_held = 0  # ever
+
+    def runs(self, file: File, receipt: Receipt) -> Iterator[Record]:
+        """What is new in a file, but for its pieces, which are held. It is written in the receipt."""
+        stamp = digest(file.stamp, self.excluded)
+        self.projects |= receipt.projects
+        if not file.stamp or receipt.stamp != stamp:
+            receipt.stamp, receipt.skipped = stamp, []
+            with tempfile.TemporaryDirectory(prefix="wheelspin-") as scratch:
+                for member in opened(file, Path(scratch)):
+                    unpacked = member.path != file.path
+                    yield from self._read(member, receipt, local=not unpacked)
+                    if unpacked:
+                        member.path.unlink()
+        self.tally.skipped += receipt.skipped
+        self.tally.traces += bool(receipt.runs or receipt.projects or not receipt.skipped)
+
+    def pieces(self) -> Iterator[Record]:
+        """The pieces that were held until their runs' projects could be told."""
+        while self.held:
+            key, held = self.held.popitem()
+            project = self._project_of(key, [record for record, _ in held])
+            for record, receipt in held:
+                receipt.projects[key] = project
+                if project in self.excluded:
+                    self.tally.excluded[project].add(key)
+                elif (marked := mark(record.piece)) not in receipt.pieces:
+                    receipt.pieces.add(marked)
+                    self.tally.sent[project].add(key)
+                    yield record
+
+    def _project_of(self, key: str, records: list[Record]) -> str:
+        try:
+            run = formats.assemble([record.piece for record in records if record.piece])
+        except Exception:  # the server will give the reason, once it has all the pieces
+            run = None
+        if run and (key not in self.projects or run.cwd or run.repository):
+            self.projects[key] = project_name(run, records[0].folder, local=False)
+        return self.projects.get(key, records[0].folder)
+
+    def _read(self, file: File, receipt: Receipt, local: bool) -> Iterator[Record]:
+        name, folder = _without_home(file.name), redact_text(file.folder.lower())
+        for item in self._items(file, receipt):
+            if isinstance(item, Piece):
+                record = Record(name, folder, piece=redact_piece(item))
+                self.held[digest(item.format, item.source_id)].append((record, receipt))
+                self.pieces_held += 1
+                continue
+            redact_run(item)
+            project = _name_project(item, folder, local)
+            key = digest(item.agent, item.source_id)
+            if project in self.excluded:
+                self.tally.excluded[project].add(key)
+                continue
+            marks = marks_of(item)
+            if news := delta(item, marks, receipt.runs.get(digest(key, name))):
+                yield from (Record(name, folder, run=part) for part in parts(news))
+                receipt.runs[digest(key, name)] = marks
+                self.tally.sent[project].add(key)
+
+    def _items(self, file: File, receipt: Receipt) -> Iterator[Run | Piece]:
+        try:
+            if file.problem:
+                raise Unreadable(file.problem)
+            source = Source(file.path, file.name)
+            yield from formats.recognise(source).read(source)
+            self.tally.notes += source.notes
+            return
+        except Unreadable as error:
+            reason = str(error)
+        except OSError as error:
+            reason, receipt.stamp = error.strerror or str(error), ""  # it may open next time
+        except Exception as error:
+            log.debug("Could not read %s", file.name, exc_info=True)
+            reason = f"the reader failed with {type(error).__name__}, which is a fault in Wheelspin"
+        receipt.skipped.append((redact_text(file.name), redact_text(reason)))
+
+
+def _name_project(run: Run, folder: str, local: bool) -> str:
+    """Write in the run what only this machine can tell of its project."""
+    project = redact_text(project_name(run, folder, local))
+    if local and run.cwd and not run.repository:
+        run.repository = redact_text(remote_of(run.cwd) or "") or None
+    if project_name(run, folder, local=False) != project:  # a checkout with no remote
+        run.repository = project
+    return project
+
+
+def _without_home(name: str) -> str:
+    home = f"{Path.home().as_posix().rstrip('/')}/"
+    return redact_text(f"~/{name.removeprefix(home)}" if home != "/" and name.startswith(home) else name)

@@ -1,0 +1,96 @@
+"""The team server, as `push` talks to it."""
+
+import time
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+import httpx
+
+from ingest.formats.pushed import VERSION, VERSION_HEADER
+from ingest.formats.values import dig, parsed, string
+from ingest.sources.retry import asked_wait
+
+ATTEMPTS = 5  # which take 15 seconds
+_LONGEST_PAUSE_SECONDS = 60
+_LONGEST_ASKED_SECONDS = 15 * 60
+_TIMEOUT = httpx.Timeout(300, connect=10)
+_POLL_SECONDS = 0.3
+_PASSING = (408, 429, 500, 502, 503, 504)
+_REFUSALS = {
+    401: "the server wants a valid token: set WHEELSPIN_TOKEN to one that may send",
+    403: "the server does not let this token send",
+    404: "there is no Wheelspin at this address",
+    413: "the server, or a proxy before it, takes no upload of this size",
+}
+
+
+class PushFailed(Exception):
+    """The message says why, in one line. What the server had accepted is not sent again."""
+
+
+class Server:
+    """One that is `patient` waits out any outage. `on_wait` is told why it waits."""
+
+    def __init__(self, address: str, token: str, patient: bool, on_wait: Callable[[str], None]) -> None:
+        try:
+            url = httpx.URL(address.strip())
+        except httpx.InvalidURL:
+            url = httpx.URL()
+        if url.scheme not in ("http", "https") or not url.host:
+            raise PushFailed("--server must be an address that starts with https:// or http://")
+        if not (token.isascii() and token.isprintable()):
+            raise PushFailed("WHEELSPIN_TOKEN is not a token: copy it again")
+        self.address = str(url.copy_with(userinfo=b"", query=None, fragment=None)).rstrip("/")
+        self.patient, self.on_wait = patient, on_wait
+        self.client = httpx.Client(
+            base_url=f"{self.address}/api/v1/imports/",
+            headers={VERSION_HEADER: str(VERSION)} | ({"Authorization": f"Bearer {token}"} if token else {}),
+            timeout=_TIMEOUT,
+        )
+
+    def send(self, packed: bytes) -> int:
+        """Gives the id of the import, once the server has the upload safe."""
+        for attempt in count(1):
+            pause = min(2.0 ** (attempt - 1), _LONGEST_PAUSE_SECONDS)
+            try:
+                response = self.client.post("", files={"file": ("push.jsonl.zst", packed)})
+            except httpx.RequestError as error:
+                problem = f"could not reach {self.address} ({str(error) or type(error).__name__})"
+            else:
+                if response.status_code not in _PASSING:
+                    break
+                problem = f"{self.address} answered {response.status_code}"
+                asked = asked_wait(response.headers.get("Retry-After", ""))
+                pause = pause if asked is None else max(asked, 1)
+            if not self.patient and (attempt == ATTEMPTS or pause > _LONGEST_ASKED_SECONDS):
+                raise PushFailed(f"{problem}: push again later to send the rest")
+            self.on_wait(f"{problem}; trying again in {pause:.0f} s")
+            time.sleep(min(pause, _LONGEST_ASKED_SECONDS))
+        arrival = dig(parsed(response.text), "id")
+        if response.status_code != 202 or not isinstance(arrival, int):
+            raise PushFailed(f"{_refusal(response)} ({response.status_code} from {self.address})")
+        return arrival
+
+    def failure_of(self, arrival: int, until: float) -> str | None:
+        """Why the server could not read an upload, if it says so by this time on the monotonic clock."""
+        while True:
+            try:
+                state: Any = parsed(self.client.get(f"{arrival}/").text)
+            except httpx.RequestError:
+                return None
+            if dig(state, "status") == "failed":
+                return string(dig(state, "error")) or "it gave no reason"
+            if dig(state, "status") not in ("queued", "running") or time.monotonic() > until:
+                return None
+            time.sleep(_POLL_SECONDS)
+
+    def close(self) -> None:
+        self.client.close()
+
+
+def _refusal(response: httpx.Response) -> str:
+    if response.has_redirect_location:
+        return f"the server has moved to {response.headers['Location']}: give its address as --server"
+    told = string(dig(parsed(response.text), "detail"))
+    return _REFUSALS.get(response.status_code) or told or "the answer is not that of a Wheelspin server"

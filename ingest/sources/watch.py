@@ -1,0 +1,126 @@
+"""Follow folders as their logs grow."""
+
+import logging
+import os
+import time
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import watchfiles
+
+from ingest.limits import MB
+from ingest.sources.folders import Folder
+from ingest.walk import File
+
+log = logging.getLogger(__name__)
+
+_TICK_MILLISECONDS = 250
+# Network drives and linked folders announce no changes.
+RESCAN_SECONDS = 60
+# A log is read from its start, several times as fast as this. So a busy one takes a fraction of a core.
+REST_BYTES_A_SECOND = 5 * MB
+_SHORTEST_REST_SECONDS = 0.5
+
+
+class Pace:
+    """Which files have changed, and have rested long enough to be read again."""
+
+    def __init__(self) -> None:
+        self.stamps: dict[Path, str] = {}
+        self.resting_until: dict[Path, float] = {}
+        self.waiting: dict[Path, tuple[Folder, File]] = {}
+
+    def notice(self, folder: Folder, files: Iterable[File]) -> None:
+        for file in files:
+            if self.stamps.get(file.path) != file.stamp:
+                self.waiting[file.path] = folder, file
+
+    def due(self, now: float) -> dict[Folder, list[File]]:
+        """Newest first."""
+        due = defaultdict(list)
+        for path, (folder, file) in sorted(self.waiting.items(), key=lambda each: -each[1][1].changed_at):
+            if self.resting_until.get(path, 0) <= now:
+                if path in self.stamps:
+                    self.resting_until[path] = now + max(
+                        file.size / REST_BYTES_A_SECOND, _SHORTEST_REST_SECONDS
+                    )
+                self.stamps[path] = file.stamp
+                del self.waiting[path]
+                due[folder].append(file)
+        return due
+
+
+def follow(folders: Sequence[Folder], ours: Path) -> Generator[dict[Folder, list[File]], None, None]:
+    """First all that the folders hold, and then for ever what changes. Nothing under `ours` is given."""
+    pace, ours = Pace(), ours.resolve()
+    for turn, found in enumerate(_sightings(folders)):
+        for folder, files in found:
+            inside = ours.is_relative_to(folder.root.resolve())
+            pace.notice(folder, (f for f in files if not (inside and f.path.resolve().is_relative_to(ours))))
+        if (due := pace.due(time.monotonic())) or turn == 0:
+            yield due
+
+
+def _sightings(folders: Sequence[Folder]) -> Iterator[list[tuple[Folder, Iterator[File]]]]:
+    """A few times a second, the files that may have changed."""
+    polling = False
+    while True:
+        watched, scanned_at = _watchable(folders), None
+        with closing(_changes(list(watched), polling)) as changes:
+            while _watchable(folders) == watched:
+                try:
+                    paths = next(changes)
+                except (OSError, RuntimeError) as error:
+                    if not polling:
+                        log.warning("Could not be told of changes, so looking for them instead: %s", error)
+                    polling = True
+                    time.sleep(1)
+                    break
+                # The first scan comes after the watch has begun, so that no change falls between them.
+                if scanned_at is None or time.monotonic() > scanned_at + RESCAN_SECONDS:
+                    scanned_at = time.monotonic()
+                    yield [(folder, folder.files()) for folder in folders]
+                else:
+                    yield [
+                        *((folder, folder.files()) for folder in folders if folder not in watched),
+                        *((folder, _logs_among(folder, paths)) for folder in watched),
+                    ]
+
+
+def _watchable(folders: Sequence[Folder]) -> dict[Folder, int]:
+    """With the inode of each, as a watch does not pass to a folder that was made again."""
+    inodes = {}
+    for folder in folders:
+        try:
+            if not folder.shallow and folder.root.is_dir():
+                inodes[folder] = folder.root.stat().st_ino
+        except OSError:
+            continue
+    return inodes
+
+
+def _changes(folders: Sequence[Folder], polling: bool) -> Generator[set[Path], None, None]:
+    for changes in watchfiles.watch(
+        *(folder.root.resolve() for folder in folders),
+        watch_filter=None,
+        debounce=_TICK_MILLISECONDS,
+        rust_timeout=_TICK_MILLISECONDS,
+        yield_on_timeout=True,
+        ignore_permission_denied=True,
+        force_polling=polling or None,
+        poll_delay_ms=2000,
+    ):
+        yield {
+            Path(path.removesuffix("-wal"))
+            for change, path in changes
+            if change is watchfiles.Change.added or not os.path.isdir(path)  # noqa: PTH112 (it never raises)
+        }
+
+
+def _logs_among(folder: Folder, paths: set[Path]) -> Iterator[File]:
+    real = folder.root.resolve()
+    for path in paths:
+        if path.is_relative_to(real):
+            yield from folder.files_at(folder.root / path.relative_to(real))

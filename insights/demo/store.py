@@ -1,0 +1,29 @@
+"""Fill an empty store with the demo."""
+
+from contextlib import chdir
+from pathlib import Path
+
+from django.utils import timezone
+
+from insights import analysis, lifecycle
+from insights.demo import history
+from insights.importing import Progress, import_paths
+from insights.models import Insight, Status
+
+# By project and kind, the insights that the team has acted on, and when.
+_FIXED = {
+    (history.BILLING.name, "recurring-error"): history.PYTEST_FIXED,
+    (history.STOREFRONT.name, "heavy-output"): history.BUILD_FIXED,
+}
+
+
+def fill(folder: Path, progress: Progress) -> None:
+    """The logs are written in `folder`."""
+    today = timezone.localtime()
+    history.write_history(folder, today)
+    with chdir(folder):  # so that files are shown by short names
+        import_paths([Path("claude"), Path("codex")], progress)
+    for (project, kind), ago in _FIXED.items():
+        for insight in Insight.objects.filter(project__name=project, kind=kind, listed=True):
+            lifecycle.set_status(insight, Status.FIXED, at=history.working_day(today, ago))
+    analysis.settle()
