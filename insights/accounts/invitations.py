@@ -17,17 +17,17 @@ INVITATION_DAYS = 7
 RESET_DAYS = 1  # it opens an account that already holds transcripts
 
 
-def invite(by: int | None = None, label: str = "", admin: bool = False) -> str:
+def invite(by: User | None = None, label: str = "", admin: bool = False) -> str:
     """The path of a link by which one new person joins."""
-    log.info("Made an invitation for %s", "an admin" if admin else "a member")
-    return _link(Invitation(invited_by_id=by, label=label, admin=admin), INVITATION_DAYS)
+    log.info("%s made an invitation for %s", by, "an admin" if admin else "a member")
+    return _link(Invitation(invited_by=by, label=label, admin=admin), INVITATION_DAYS)
 
 
-def reset(person: User, by: int | None = None) -> str:
+def reset(person: User, by: User | None = None) -> str:
     """The path of a link by which this person chooses a password. It replaces any earlier one."""
     Invitation.objects.filter(person=person).delete()
-    log.info("Made a password link for %s", person)
-    return _link(Invitation(invited_by_id=by, person=person), RESET_DAYS)
+    log.info("%s made a password link for %s", by, person)
+    return _link(Invitation(invited_by=by, person=person), RESET_DAYS)
 
 
 def _link(invitation: Invitation, days: int) -> str:

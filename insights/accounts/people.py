@@ -52,4 +52,4 @@ def set_rights(person: User, rights: Rights, by: str) -> None:
         if not rights.active:
             person.tokens.all().delete()
             Invitation.objects.filter(person=person).delete()
-    log.info("%s gave %s %s", by, person, rights)
+    log.info("%s set the rights of %s: admin=%s sees_people=%s active=%s", by, person, *rights)

@@ -3,7 +3,9 @@
 from celery import Celery
 from django.conf import settings
 
-app = Celery("wheelspin", broker=settings.REDIS_URL or "memory://", include=["insights.tasks"], fixups=[])
+app = Celery(
+    "wheelspin", broker=settings.REDIS_URL or "memory://localhost", include=["insights.tasks"], fixups=[]
+)
 app.conf.update(
     task_default_queue="wheelspin",
     task_ignore_result=True,

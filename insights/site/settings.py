@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import environ
 from django.conf import global_settings
@@ -23,7 +24,8 @@ DEBUG = False
 
 URL = setting("URL", environment.origin, "", "an address with no path, such as https://wheelspin.example.com")
 PROXY = setting("PROXY", environment.proxy, "127.0.0.1", "one IP address, or *")
-_HOSTS = environment.hosts(URL) + setting("ALLOWED_HOSTS", environment.hosts, [], "a list of host names")
+_MORE_HOSTS: list[str] = setting("ALLOWED_HOSTS", environment.hosts, [], "a list of host names")
+_HOSTS = environment.hosts(URL) + _MORE_HOSTS
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_HOSTS]
 SHARED = bool(_HOSTS)  # others are meant to reach it, so nobody goes without a login
 RATE_LIMIT = setting("RATE_LIMIT", environment.count, 6000, "a number of requests a minute")
@@ -90,7 +92,7 @@ _DATABASE_URL = setting(
     "",
     "like postgres://user:password@host:5432/name, with signs in the password percent-encoded",
 )
-DATABASES = {
+DATABASES: dict[str, dict[str, Any]] = {
     "default": env.db_url_config(_DATABASE_URL)
     if _DATABASE_URL
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_FOLDER / "wheelspin.sqlite3"}
@@ -112,7 +114,9 @@ JOB_LEASE_SECONDS = setting("JOB_LEASE_SECONDS", environment.positive, 30.0, "a 
 RETENTION_DAYS = setting("RETENTION_DAYS", environment.days, None, "a number of days, from 1 to 36500")
 
 NOTIFY_WEBHOOK = setting("NOTIFY_WEBHOOK", environment.url_of("https", "http"), "", "a web address")
-NOTIFY_EMAILS = setting("NOTIFY_EMAILS", environment.addresses, [], "e-mail addresses, with commas between")
+NOTIFY_EMAILS: list[str] = setting(
+    "NOTIFY_EMAILS", environment.addresses, [], "e-mail addresses, with commas between"
+)
 NOTIFY_TIMEOUT = EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = setting(
     "EMAIL_FROM", environment.address, f"wheelspin@{environment.host_of(URL) or 'localhost'}", "one address"

@@ -24,7 +24,7 @@ def server_url(request: HttpRequest) -> str:
     return settings.URL or f"{request.scheme}://{request.get_host()}"
 
 
-def _signed_in(request: HttpRequest) -> User:
+def signed_in(request: HttpRequest) -> User:
     if not isinstance(request.user, User):
         raise Http404
     return request.user
@@ -50,13 +50,13 @@ def account(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def revoke(request: HttpRequest, token: int) -> HttpResponse:
-    tokens.revoke(get_object_or_404(_signed_in(request).tokens, id=token))
+    tokens.revoke(get_object_or_404(signed_in(request).tokens, id=token))
     messages.success(request, "The token is revoked.")
     return redirect("account")
 
 
 def password(request: HttpRequest) -> HttpResponse:
-    person = _signed_in(request)
+    person = signed_in(request)
     form = PasswordChangeForm(person, request.POST if request.method == "POST" else None)
     if form.is_bound:
         if refusal := refuse_guessing(request, person.username):

@@ -10,18 +10,17 @@ from django.views.decorators.http import require_POST
 
 from insights.accounts import invitations, people
 from insights.accounts.access import viewer_of
-from insights.accounts.pages.account import server_url
+from insights.accounts.pages.account import server_url, signed_in
 from insights.accounts.pages.forms import InvitationForm
 
 
 @never_cache
 def everyone(request: HttpRequest) -> HttpResponse:
-    viewer = viewer_of(request)
-    if not viewer.accounts:
+    if not viewer_of(request).accounts:
         return render(request, "accounts/none.html")
     form = InvitationForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        return _page(request, InvitationForm(), invitations.invite(viewer.person, **form.cleaned_data))
+        return _page(request, InvitationForm(), invitations.invite(signed_in(request), **form.cleaned_data))
     return _page(request, form)
 
 
@@ -29,7 +28,7 @@ def everyone(request: HttpRequest) -> HttpResponse:
 @require_POST
 def reset(request: HttpRequest, person: int) -> HttpResponse:
     user = get_object_or_404(User, id=person, is_active=True)
-    return _page(request, InvitationForm(), invitations.reset(user, viewer_of(request).person), user)
+    return _page(request, InvitationForm(), invitations.reset(user, signed_in(request)), user)
 
 
 def _page(request: HttpRequest, form: InvitationForm, path: str = "", of: User | None = None) -> HttpResponse:

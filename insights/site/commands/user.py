@@ -1,5 +1,6 @@
 """`wheelspin user`"""
 
+import logging
 import sys
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ _BY = "The command line"
 @click.group("user")
 def command() -> None:
     """Manage accounts. The first one turns login on."""
+    logging.disable(logging.INFO)  # the server's record of a change would only repeat the command
 
 
 @command.command()
@@ -97,7 +99,7 @@ def set_(name: str, **asked: bool | None) -> None:
     try:
         people.set_rights(person, people.rights_of(person)._replace(**changes), _BY)
     except ValidationError as error:
-        raise Failure(error.message) from None
+        raise Failure(error.messages[0]) from None
 
 
 @command.command("list")
