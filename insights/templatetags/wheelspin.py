@@ -78,7 +78,7 @@ def duration(seconds: float | None) -> str:
     for size, unit in ((86400, "d"), (3600, "h"), (60, "min"), (1, "s")):
         if seconds >= size:
             return f"{seconds / size:.{1 if seconds < 10 * size else 0}f} {unit}"
-    return f"{seconds * 1000:.0f} ms"
+    return "<1 ms" if 0 < seconds < 0.001 else f"{seconds * 1000:.0f} ms"
 
 
 @register.filter

@@ -4,6 +4,7 @@ Across, everything is a percentage, so that a chart fits any width while its tex
 """
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 from django.utils import dateformat
 
-HEIGHT = 140  # of the plot, in pixels, as in the template
+_HEIGHT = 140  # of the plot, in pixels, as in the template
 _GRID_STEPS = 3  # at most, above the baseline
 _LABELS = 6  # at most, along the bottom; a narrow screen hides every second one
 _BAR_SHARE = 0.72  # of its column
@@ -19,6 +20,7 @@ _WIDEST_BAR = 4.0  # percent: a lone bar should not fill the chart
 _THINNEST_BAR = 1.0  # pixels: a small value is still not nothing
 _LONGEST_BY_DAY, _LONGEST_BY_WEEK, _LONGEST_BY_MONTH = 100, 730, 3650  # days: about a hundred columns each
 _SPARK_BARS, _SPARK_HEIGHT = 20, 20  # as in the template
+_ZEROS = re.compile(r"\.0+(?!\d)")  # an axis says $5 and 10k, not $5.00 and 10.0k
 
 Unit = Callable[[float], str]
 
@@ -65,8 +67,7 @@ def bars(
     stacks = list(zip(*series.values(), strict=True))
     if not (highest := max(map(sum, stacks), default=0)):
         return None
-    step = _round_step(highest)
-    steps = math.ceil(round(highest / step, 9))
+    ticks = _ticks(highest, unit)
     width = 100 / len(names)
     bar_width = min(width * _BAR_SHARE, _WIDEST_BAR)
     columns = []
@@ -74,10 +75,9 @@ def bars(
         lines = [f"{label}: {unit(value)}" for label, value in zip(series, values, strict=True) if value]
         total = [f"Total: {unit(sum(values))}"] if len(lines) > 1 else []
         middle = (index + 0.5) * width
-        across = (round(x, 3) for x in (index * width, middle, middle - bar_width / 2))
-        x, middle, bar_x = across
+        x, middle, bar_x = (round(at, 3) for at in (index * width, middle, middle - bar_width / 2))
         tip = "\n".join([name, *(lines or [unit(0)]), *total])
-        columns.append(Column(x, middle, bar_x, _stack(values, step * steps), tip))
+        columns.append(Column(x, middle, bar_x, _stack(values, ticks[-1]), tip))
     every = math.ceil(len(names) / _LABELS)
     return Chart(
         title=title,
@@ -87,8 +87,10 @@ def bars(
         columns=columns,
         column_width=round(width, 3),
         bar_width=round(bar_width, 3),
-        grid=[Label(round(HEIGHT * (1 - i / steps)), _tick(unit(i * step))) for i in range(steps + 1)],
-        labels=[Label(columns[i].middle, names[i]) for i in range(every // 2, len(names), every)],
+        grid=[Label(round(_HEIGHT * (1 - tick / ticks[-1])), _ZEROS.sub("", unit(tick))) for tick in ticks],
+        labels=[
+            Label(columns[i].middle, names[i]) for i in range(every // 2, len(names) - every // 3, every)
+        ],
         marks=[Label(columns[i].middle, text) for i, text in (marks or {}).items()],
     )
 
@@ -160,21 +162,21 @@ def _grain(first: date, last: date, weekly: bool) -> tuple[str, Callable[[date],
     return "year", lambda day: day.replace(month=1, day=1), "Y"
 
 
-def _round_step(highest: float) -> float:
-    """The least of 1, 2 and 5 times a power of ten that reaches the top in few steps."""
+def _ticks(highest: float, unit: Unit) -> list[float]:
+    """From zero to the top, in the least round step that is few enough and that the unit can tell apart."""
     power = 10.0 ** math.floor(math.log10(highest / _GRID_STEPS))
-    return next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor * _GRID_STEPS >= highest)
+    for step in (power * 10**tens * factor for tens in range(2) for factor in (1, 2, 5)):
+        ticks = [i * step for i in range(math.ceil(round(highest / step, 9)) + 1)]
+        if len(ticks) <= _GRID_STEPS + 1 and len(set(map(unit, ticks))) == len(ticks):
+            break
+    return ticks
 
 
 def _stack(values: Sequence[float], top: float) -> list[Bar]:
-    stack, y = [], float(HEIGHT)
+    stack, y = [], float(_HEIGHT)
     for colour, value in enumerate(values):
         if value > 0:
-            height = max(value / top * HEIGHT, _THINNEST_BAR)
+            height = max(value / top * _HEIGHT, _THINNEST_BAR)
             y -= height
             stack.append(Bar(colour, round(y, 1), round(height, 1)))
     return stack
-
-
-def _tick(text: str) -> str:
-    return text.removesuffix(".00")

@@ -60,7 +60,7 @@ class Evidence:
 
 def evidence(findings: QuerySet[Finding], viewer: Viewer, page_number: str | None) -> Evidence:
     by_run = findings.values_list("run").annotate(Count("id"), Sum("waste_usd"), Sum("waste_tokens"))
-    newest_first = by_run.order_by(Max("at").desc(nulls_last=True), "run")
+    newest_first = by_run.alias(last=Max("at")).order_by(F("last").desc(nulls_last=True), "run")
     page = Paginator(newest_first, RUNS).get_page(page_number)
     runs = Run.objects.in_bulk([run for run, *_ in page])
     order = (F("waste_usd").desc(nulls_last=True), "-waste_tokens", "step")

@@ -81,14 +81,14 @@ def _receipt(findings: QuerySet[Finding]) -> list[ReceiptLine]:
 
 def _trend(insight: Insight, findings: QuerySet[Finding], figures: Figures) -> charts.Chart | None:
     """It runs on to the project's latest work, so that a problem that stopped is seen to have stopped."""
-    unit: charts.Unit
     measure: Sum | Count
+    unit: charts.Unit
     if figures.waste_usd:
         title, measure, unit = "Waste", Sum("waste_usd"), amounts.money
     elif figures.waste_tokens:
         title, measure, unit = "Wasted tokens", Sum("waste_tokens"), amounts.tokens
     else:
-        title, measure, unit = "Findings", Count("id"), "{:g}".format
+        title, measure, unit = "Findings", Count("id"), amounts.tokens
     sums = findings.values_list("day").annotate(value=measure)
     values = {day: float(value) for day, value in sums if day and value}
     marks = {timezone.localdate(insight.fixed_at): "Fixed"} if insight.fixed_at else {}
