@@ -1,0 +1,110 @@
+"""What a judge is shown of a finding: what its kind claims, and the steps. Never its wording or reasons."""
+
+from statistics import median
+
+from ingest import store
+from ingest.formats.values import as_text
+from ingest.models import Run
+from ingest.trace import Kind
+from insights.models import Finding
+
+CLAIMS = {
+    "naive loop": "The marked calls are a loop: repeats that waste money.",
+    "error-loop": "The marked calls try one thing three or more times, and at least half fail the same way.",
+    "refetch-loop": "The marked calls fetch one output again and again only to see another cut of it.",
+    "call-loop": "The marked calls repeat, with the same results and nothing changed or learned.",
+    "busy-poll": "The marked calls only ask for the status of work under way, with no real pause.",
+    "stall": "In the marked steps the agent says or tries much the same, and nothing new comes back.",
+    "echo": "The marked reply or thought has collapsed into repeating itself.",
+    "recurring-error": "One specific failure recurs in three or more runs of this project, and has a way out.",
+    "failing-pattern": "This sequence of calls is frequent, and fails far more than the project's others.",
+    "outlier-run": "This run is far from its project's usual ones.",
+    "routine": "The same steps recur in three or more runs, and one script or tool could do them.",
+    "repeated-ask": "Much the same request is made in three or more runs of this project.",
+    "cache-rebuild": "At the marked step, context that had been cached was paid for in full again.",
+    "heavy-output": "The marked result is very large, and is sent again with many later model calls.",
+}
+_ACROSS_RUNS = ("recurring-error", "failing-pattern", "routine", "repeated-ask")
+_OTHER_RUNS = 2
+_SHOWN = 12  # of the marked steps: the first and the last
+_BETWEEN = 6  # unmarked steps in a gap
+
+
+def packet(item):
+    row = Run.objects.select_related("project").get(id=item.run)
+    cited = Finding.objects.counted().filter(insight=item.insight).order_by("run", "step")
+    others = list({each.run_id: each for each in cited.exclude(run=item.run)}.values())
+    lines = [f"ID {item.id}", f"CLAIM {CLAIMS[item.kind]}"]
+    lines += [
+        f"PROJECT {row.project.name}, {row.project.runs.count()} runs; also cited in {len(others)} other runs"
+    ]
+    lines += _run(row, item.steps, item.kind)
+    for other in others[:_OTHER_RUNS] if item.kind in _ACROSS_RUNS else ():
+        lines += ["", "ANOTHER RUN", *_run(other.run, other.steps[:6], item.kind)]
+    if item.kind in ("outlier-run", "failing-pattern"):
+        calls, failed = zip(*row.project.runs.values_list("tool_calls", "failed_calls"), strict=True)
+        lines.append(
+            f"USUAL RUN {median(calls)} tool calls; {sum(failed) / sum(calls):.0%} of all calls fail"
+        )
+    return "\n".join(lines) + "\n\n"
+
+
+def _run(row, marked, kind):
+    run = store.load(row).run
+    cost = "no price" if row.cost_usd is None else f"${row.cost_usd:.2f}"
+    yield f"RUN {run.agent}, {row.model}, {row.tool_calls} tool calls ({row.failed_calls} failed), {cost}"
+    if kind == "repeated-ask":
+        yield from (
+            _step(run, number, True, 700) for number in range(marked[0], min(marked[0] + 1, len(run.steps)))
+        )
+        yield from (
+            _step(run, number, False, 150)
+            for number in range(marked[0] + 1, min(marked[0] + 3, len(run.steps)))
+        )
+        return
+    yield f"TASK {_short(row.opening, 160)}"
+    if kind == "cache-rebuild":
+        yield from _calls(run, marked[0])
+    shown = marked if len(marked) <= _SHOWN else [*marked[: _SHOWN - 3], *marked[-3:]]
+    near = {number for step in shown for number in range(step - _BETWEEN // 2, step + _BETWEEN // 2 + 1)}
+    if kind == "outlier-run":
+        near |= set(range(marked[0], marked[-1], max(1, len(run.steps) // 50)))
+    previous, marks = -1, set(marked)
+    for number in sorted(near & set(range(len(run.steps)))):
+        if number > previous + 1:
+            yield f"   … {number - previous - 1} steps, {len(marks & set(range(previous + 1, number)))} of them marked"
+        yield _step(
+            run, number, number in marks, (1800 if kind == "echo" else 320) if number in marks else 130
+        )
+        previous = number
+    if kind == "heavy-output":
+        later = run.steps[marked[0] :]
+        end = next((n for n, step in enumerate(later) if step.kind is Kind.COMPACTION), len(later))
+        yield f"MODEL CALLS BEFORE THE NEXT COMPACTION OR THE END {len({step.call for step in later[:end]} - {None}) - 1}"
+
+
+def _calls(run, step):
+    at = next((n for n, call in enumerate(run.calls) if call.key == run.steps[step].call), 0)
+    for number in range(max(0, at - 2), min(at + 2, len(run.calls))):
+        call, before = run.calls[number], run.calls[max(0, number - 1)]
+        pause = f"{call.at - before.at:.0f} s later" if call.at and before.at else "no time"
+        yield f"{'>>' if number == at else '  '} MODEL CALL {number}, {call.model}, {pause}, {call.tokens}"
+
+
+def _step(run, number, marked, width):
+    step = run.steps[number]
+    start = f"{'>>' if marked else '  '} {number} "
+    if step.kind is not Kind.TOOL:
+        return f"{start}{step.kind}{f' by {step.author}' if step.author else ''}: {_short(step.text, width)}"
+    took = f", {step.seconds:.0f} s" if step.seconds and step.seconds >= 5 else ""
+    result = "not recorded" if step.result is None else _short(step.result, width)
+    return f"{start}{step.tool} {_short(as_text(step.arguments), width)}\n        [{step.outcome}{took}] {result}"
+
+
+def _short(text, width):
+    line = " ".join(text.split())
+    return (
+        line
+        if len(line) <= width
+        else f"{line[: width * 2 // 3]} …[{len(text):,} characters]… {line[-width // 3 :]}"
+    )
