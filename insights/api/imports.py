@@ -19,7 +19,7 @@ from ingest import limits, uploads
 from ingest.formats import pushed
 from ingest.models import Import, ImportedFile
 from ingest.models.imports import Status
-from insights.accounts.access import viewer_of
+from insights.accounts.access import Need, viewer_of
 from insights.api.filters import Input
 from insights.api.paging import PageQuery, page, page_of
 from insights.api.protocol import TooLarge
@@ -102,7 +102,10 @@ class OneImport(APIView):
     @extend_schema(responses={200: ImportRecord})
     def get(self, request: Request, id: int) -> Response:
         """An import and its progress. `done` means analysed too. `files.expected` is 0 until counted."""
-        return Response(_records([get_object_or_404(_visible(request), id=id)])[0])
+        record = _records([get_object_or_404(_visible(request), id=id)])[0]
+        if Need.READ not in viewer_of(request).may:  # a send token learns only how its owner's upload went
+            record["name"] = ""
+        return Response(record)
 
 
 class ImportFiles(APIView):

@@ -20,7 +20,7 @@ _triage = needs(Need.READ, write=Need.TRIAGE)
 
 _v1 = [
     path("imports/", needs(Need.READ, write=Need.SEND)(imports.Imports.as_view())),
-    path("imports/<int:id>/", _read(imports.OneImport.as_view())),
+    path("imports/<int:id>/", needs(Need.READ | Need.SEND)(imports.OneImport.as_view())),
     path("imports/<int:id>/files/", _read(imports.ImportFiles.as_view())),
     path("insights/", _triage(insights.Insights.as_view())),
     path("insights/<str:id>/", _triage(insights.OneInsight.as_view())),
