@@ -1,0 +1,105 @@
+"""The Run page: what happened? And the parts of it that load on demand."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from ingest.models import Run
+from ingest.store import load_steps
+from insights.accounts.access import Need, needs, viewer_of
+from insights.care.erase import erase_runs
+from insights.detectors.text import plural
+from insights.models import Analysis
+from insights.reporting.runs import with_waste
+from insights.web.transcript.outline import Row
+from insights.web.transcript.parts import Gap, Transcript
+from insights.web.transcript.steps import Shown
+from insights.web.transcript.strip import strip_of
+
+_DIGITS = 9  # more steps than any run has
+
+
+@needs(Need.READ)
+def run(request: HttpRequest, run_id: int) -> HttpResponse:
+    row = _opened(request, run_id)
+    transcript = Transcript(row)
+    step = _number(request, "step")
+    if step is not None and step >= len(transcript.rows):
+        step = None
+    starts = sorted({finding.step for finding in transcript.findings})
+    context = {
+        "run": row,
+        "seconds": (row.ended_at - row.started_at).total_seconds()
+        if row.started_at and row.ended_at
+        else None,
+        "analysis": Analysis.objects.filter(run=row).first(),
+        "parent": row.parent() if row.parent_key else None,
+        "children": row.children().order_by("started_at", "id"),
+        "findings": transcript.findings,
+        "strip": strip_of(transcript, step),
+        "part": transcript.around(step),
+        "step": step,
+        "no_such_step": step is None and bool(request.GET.get("step")),
+        "previous": max((start for start in starts if step is not None and start < step), default=None),
+        "next": next((start for start in starts if step is None or start > step), None),
+        "may_delete": _may_delete(request, row),
+    }
+    return render(request, "runs/run.html", context)
+
+
+@needs(Need.READ)
+def steps(request: HttpRequest, run_id: int) -> HttpResponse:
+    """A gap in a transcript, the inside of a fold, or the start of a subagent's run."""
+    row = _opened(request, run_id)
+    gap = Gap(_number(request, "start") or 0, _number(request, "stop") or row.step_count)
+    part = Transcript(row).fill(gap, "unfolded" in request.GET, "backwards" in request.GET)
+    return render(request, "runs/_part.html", {"run": row, "part": part, "nested": "nested" in request.GET})
+
+
+@needs(Need.READ)
+def step(request: HttpRequest, run_id: int, number: int) -> HttpResponse:
+    shown = _shown(_opened(request, run_id), number)
+    return render(request, "runs/_body.html", {"run": shown.run, "shown": shown})
+
+
+@needs(Need.READ)
+def step_text(request: HttpRequest, run_id: int, number: int) -> HttpResponse:
+    text = _shown(_opened(request, run_id), number).in_full()
+    return HttpResponse(text, content_type="text/plain; charset=utf-8")
+
+
+@needs(Need.ACCOUNT)
+def delete(request: HttpRequest, run_id: int) -> HttpResponse:
+    row = _opened(request, run_id)
+    if not _may_delete(request, row):
+        raise PermissionDenied("Only an admin, or whoever sent a run, can delete it.")
+    if request.method != "POST":
+        return render(request, "runs/delete.html", {"run": row, "subagents": row.children().count()})
+    messages.success(request, f"Deleted {plural(erase_runs(Run.objects.filter(id=row.id)), 'run')}.")
+    return redirect("runs")
+
+
+def _opened(request: HttpRequest, run_id: int) -> Run:
+    row: Run = get_object_or_404(with_waste(Run.objects.select_related("project")), id=run_id)
+    if not viewer_of(request).may_open(row):
+        raise PermissionDenied("This run is someone else’s. Only they can read its transcript.")
+    return row
+
+
+def _may_delete(request: HttpRequest, row: Run) -> bool:
+    viewer = viewer_of(request)
+    return viewer.is_admin or (viewer.person is not None and viewer.person == row.person_id)
+
+
+def _shown(row: Run, number: int) -> Shown:
+    values = row.steps.filter(number=number).values_list(*Row._fields).first()
+    texts = load_steps(row.id, [number]) if values else {}
+    if not (values and texts):
+        raise Http404("This run has no such step.")
+    return Shown(row, Row._make(values), texts[number], opened=True)
+
+
+def _number(request: HttpRequest, name: str) -> int | None:
+    text = request.GET.get(name, "").strip().replace(",", "")
+    return int(text) if text.isdecimal() and len(text) <= _DIGITS else None

@@ -1,0 +1,42 @@
+"""The Runs page: which run was it?"""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from ingest.models import Run
+from insights.accounts.access import Need, needs, viewer_of
+from insights.reporting.runs import ORDERS, ordered, search, terms_of, with_waste
+from insights.web import filter_bar
+from insights.web.transcript.hits import hits_in
+
+PAGE = 50
+
+
+@needs(Need.READ)
+def runs(request: HttpRequest) -> HttpResponse:
+    wanted, bar = filter_bar.chosen(request, (*filter_bar.SHARED, "kind"))
+    viewer, query, sort = viewer_of(request), request.GET.get("q", ""), request.GET.get("sort", "")
+    order = sort.removeprefix("-") if sort.removeprefix("-") in ORDERS else "date"
+    ascending = sort == f"-{order}"
+
+    found = search(viewer.transcripts(wanted.runs()), query)
+    if wanted.kinds:
+        found = found.filter(id__in=wanted.findings().values("run"))
+    # All the ids at once, since a count and then a page would search twice.
+    ids = list(ordered(with_waste(found), order, ascending).values_list("id", flat=True))
+    page = Paginator(ids, PAGE).get_page(request.GET.get("page"))
+    rows = with_waste(Run.objects.filter(id__in=list(page)).select_related("project"))
+    shown = list(ordered(rows, order, ascending))
+    hits = hits_in(shown, terms) if (terms := terms_of(query)) else {}
+    context = {
+        "bar": bar,
+        "page": page,
+        "rows": [(run, hits.get(run.id)) for run in shown],
+        "searched": bool(terms),
+        "dated": bool(wanted.since or wanted.until),
+        "any_runs": bool(ids) or viewer.transcripts(Run.objects.all()).exists(),
+        "order": order,
+        "ascending": ascending,
+    }
+    return render(request, "runs/list.html", context)

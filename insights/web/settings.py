@@ -1,0 +1,139 @@
+"""The Settings pages: prices, and each project's merging, thresholds, ignore rules and deletion."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.db.models.functions import Lower
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from ingest.models import Price, Project
+from ingest.store import writing
+from insights import analysis
+from insights.accounts.access import Need, needs
+from insights.care.erase import erase_project
+from insights.detectors.registry import DETECTORS
+from insights.detectors.text import plural
+from insights.models import Tuning
+from insights.web.imports import unpriced_models
+from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
+
+PROJECTS_A_PAGE = 50
+_AGAIN = "Stored runs are being analysed again."
+
+
+@needs(Need.ADMIN)
+def projects(request: HttpRequest) -> HttpResponse:
+    query = request.GET.get("q", "").replace("\0", "").strip()[:200]
+    found = Project.objects.filter(name__icontains=query).select_related("merged_into", "tuning")
+    listed = found.annotate(run_count=Count("unmerged_runs")).order_by(Lower("name"), "id")
+    page = Paginator(listed, PROJECTS_A_PAGE).get_page(request.GET.get("page"))
+    return render(request, "settings/projects.html", {"page": page, "query": query})
+
+
+@needs(Need.ADMIN)
+def prices(request: HttpRequest) -> HttpResponse:
+    own = Price.objects.order_by("model")
+    if request.method == "POST":
+        form = PriceForm(request.POST, label_suffix="")
+        if removed := own.filter(model=request.POST.get("remove", "").replace("\0", "")).first():
+            analysis.set_price(removed.model, None)
+            messages.success(request, f"Removed your price for `{removed.model}`. {_AGAIN}")
+            return redirect("prices")
+        if form.is_valid():
+            analysis.set_price(form.cleaned_data["model"], form.per_million())
+            messages.success(request, f"Saved the price of `{form.cleaned_data['model']}`. {_AGAIN}")
+            return redirect("prices")
+    else:
+        model = request.GET.get("model", "").replace("\0", "")
+        initial = own.filter(model=model.lower()).values().first() or {"model": model}
+        form = PriceForm(initial=dict(initial), label_suffix="")
+    context = {"prices": own, "form": form, "unpriced": unpriced_models()}
+    return render(request, "settings/prices.html", context, status=400 if form.errors else 200)
+
+
+@needs(Need.ADMIN)
+def project(request: HttpRequest, project_id: int) -> HttpResponse:
+    """Posting to it saves the thresholds."""
+    row = get_object_or_404(Project.objects.select_related("merged_into"), id=project_id)
+    tuning = Tuning.of(row.id)
+    data = request.POST if request.method == "POST" else None
+    forms = {kind: ThresholdForm(kind, tuning, data) for kind in sorted(DETECTORS)}
+    refusal = ""
+    if data is not None:
+        refusal = "Correct the fields that are marked"
+        if all(form.is_valid() for form in forms.values()):
+            thresholds = {kind: values for kind, form in forms.items() if (values := form.chosen())}
+            try:
+                analysis.tune(row, thresholds, tuning.ignore)
+            except ValueError as error:
+                refusal = str(error)
+            else:
+                messages.success(request, f"Saved the thresholds. {_AGAIN}")
+                return redirect("project", row.id)
+    context = {
+        "project": row,
+        "tuning": tuning,
+        "forms": forms,
+        "refusal": refusal,
+        "ignore_form": IgnoreForm(label_suffix=""),
+        "others": Project.objects.filter(merged_into=None, blocked=False).exclude(id=row.id).order_by("name"),
+    }
+    return render(request, "settings/project.html", context, status=400 if refusal else 200)
+
+
+@needs(Need.ADMIN)
+@require_POST
+def ignore(request: HttpRequest, project_id: int) -> HttpResponse:
+    """Add a rule, or remove one."""
+    row, form = get_object_or_404(Project, id=project_id), IgnoreForm(request.POST)
+    if not form.is_valid():
+        messages.error(request, "An ignore rule needs a kind from the list, and 1 to 200 characters of text.")
+        return redirect("project", row.id)
+    with writing():
+        tuning = Tuning.of(row.id)
+        others = [rule for rule in tuning.ignore if rule != form.cleaned_data]
+        analysis.tune(
+            row, tuning.thresholds, others if "remove" in request.POST else [*others, form.cleaned_data]
+        )
+    messages.success(request, f"Saved the ignore rules. {_AGAIN}")
+    return redirect("project", row.id)
+
+
+@needs(Need.ADMIN)
+@require_POST
+def merge(request: HttpRequest, project_id: int) -> HttpResponse:
+    """With `separate`, the project stands alone again."""
+    row = get_object_or_404(Project, id=project_id, blocked=False)
+    name = request.POST.get("into", "").replace("\0", "")
+    into = Project.objects.filter(name=name, merged_into=None, blocked=False).exclude(id=row.id).first()
+    if "separate" in request.POST:
+        analysis.merge_projects(row, None)
+        messages.success(request, f"`{row.name}` is a project of its own again. {_AGAIN}")
+    elif into:
+        analysis.merge_projects(row, into)
+        messages.success(request, f"`{row.name}` now counts under `{into.name}`. {_AGAIN}")
+    else:
+        messages.error(request, "Choose another project to merge it into.")
+    return redirect("project", row.id)
+
+
+@needs(Need.ADMIN)
+def delete(request: HttpRequest, project_id: int) -> HttpResponse:
+    row = get_object_or_404(Project, id=project_id)
+    if request.POST.get("name", "").strip() == row.name.strip() and request.method == "POST":
+        messages.success(request, f"Deleted `{row.name}` and its {plural(erase_project(row), 'run')}.")
+        return redirect("settings")
+    runs = row.unmerged_runs if row.merged_into_id else row.runs
+    context = {"project": row, "runs": runs.count(), "mistyped": request.method == "POST"}
+    return render(request, "settings/delete.html", context, status=400 if context["mistyped"] else 200)
+
+
+@needs(Need.ADMIN)
+@require_POST
+def unblock(request: HttpRequest, project_id: int) -> HttpResponse:
+    row = get_object_or_404(Project, id=project_id)
+    Project.objects.filter(id=row.id).update(blocked=False, merged_into=None)
+    messages.success(request, f"New runs of `{row.name}` are taken again. The deleted ones stay out.")
+    return redirect("project", row.id)

@@ -1,0 +1,69 @@
+"""The forms of the Settings pages. Those for thresholds are made from the detectors' own types."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from msgspec import inspect
+
+from insights.detectors.registry import DETECTORS
+from insights.models import Tuning
+
+LARGEST_THRESHOLD = 10**9  # where a detector sets no bound of its own
+LARGEST_PRICE = 1_000_000  # a dollar a token
+
+
+class ThresholdForm(forms.Form):
+    """One detector's thresholds. An empty field means the default."""
+
+    def __init__(self, kind: str, tuning: Tuning, data: Any = None) -> None:
+        super().__init__(data, prefix=kind, initial=tuning.thresholds.get(kind), label_suffix="")
+        self.fields.update(_threshold_fields(DETECTORS[kind].thresholds))
+
+    def chosen(self) -> dict[str, float]:
+        return {name: value for name, value in self.cleaned_data.items() if value is not None}
+
+
+def _threshold_fields(thresholds: type) -> Iterator[tuple[str, forms.Field]]:
+    struct = inspect.type_info(thresholds)
+    assert isinstance(struct, inspect.StructType)
+    for field in struct.fields:
+        assert isinstance(field.type, inspect.Metadata)
+        number, described = field.type.type, field.type.extra_json_schema or {}
+        assert isinstance(number, inspect.IntType | inspect.FloatType)
+        # A bound that leaves its own value out is checked by `tune`.
+        options: dict[str, Any] = {
+            "label": described["description"].rstrip("."),
+            "min_value": number.gt if number.ge is None else number.ge,
+            "max_value": number.le or number.lt or LARGEST_THRESHOLD,
+            "required": False,
+            "widget": forms.NumberInput({"placeholder": field.default}),
+        }
+        whole = isinstance(number, inspect.IntType)
+        yield field.name, forms.IntegerField(**options) if whole else forms.FloatField(**options)
+
+
+class IgnoreForm(forms.Form):
+    kind = forms.ChoiceField(
+        choices=[("", "All kinds"), *((kind, kind) for kind in sorted(DETECTORS))], required=False
+    )
+    text = forms.CharField(label="Findings that mention", max_length=200)
+
+
+def _price(label: str, required: bool = False) -> forms.FloatField:
+    return forms.FloatField(label=label, min_value=0, max_value=LARGEST_PRICE, required=required)
+
+
+class PriceForm(forms.Form):
+    model = forms.CharField(max_length=200, widget=forms.TextInput({"list": "models", "autocomplete": "off"}))
+    input = _price("Input", required=True)
+    output = _price("Output", required=True)
+    cache_read = _price("Cache read")
+    cache_write_5m = _price("Cache write, 5 min")
+    cache_write_1h = _price("Cache write, 1 h")
+
+    def per_million(self) -> dict[str, float]:
+        """As with list prices, a bucket that has none is billed as the wider one that holds it."""
+        prices = {name: value for name, value in self.cleaned_data.items() if isinstance(value, float)}
+        prices = dict.fromkeys(("cache_read", "cache_write_5m"), prices["input"]) | prices
+        return {"cache_write_1h": prices["cache_write_5m"]} | prices

@@ -1,0 +1,166 @@
+"""One step as it is shown: a line, and a body that opens on demand."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.utils.safestring import SafeString
+
+from ingest import models, trace
+from ingest.actions import Act, Action, describe
+from ingest.actions.naming import one_line
+from ingest.store import key_of, time_of
+from ingest.trace import Author, Kind
+from insights.models import Finding
+from insights.web.transcript.diffs import Line, diff_of
+from insights.web.transcript.outline import Row
+from insights.web.transcript.text import Clipped, clip, markdown, readable
+
+PREVIEW_CHARACTERS = 1500  # of a message, until it is opened
+BODY_CHARACTERS = 24_000  # of each text in an opened step; all of it is offered as plain text
+DIFF_LINES = 600
+DIFF_LINE_CHARACTERS = 500
+MOST_ARGUMENTS = 40
+_SHORT_ARGUMENT = 200  # an edit's longer arguments are in its diff
+_SPEAKERS = {
+    "person": "User",
+    "agent": "Parent agent",
+    "harness": "Harness",
+    "reply": "Agent",
+    "thought": "Thinking",
+    "compaction": "Compacted",
+}
+
+
+class Diff(NamedTuple):
+    lines: list[Line]
+    added: int
+    removed: int
+    cut: bool
+
+
+@dataclass
+class Shown:
+    run: models.Run
+    row: Row
+    step: trace.Step
+    opened: bool = False
+    cited: bool = False
+    findings: list[Finding] = field(default_factory=list)  # those that begin here
+    note: str = ""  # on where inherited history begins or ends
+
+    @property
+    def role(self) -> str:
+        if self.row.kind != Kind.PROMPT:
+            return self.row.kind
+        return (self.step.author or Author.PERSON).value
+
+    @property
+    def expired(self) -> bool:
+        """A run that went on after it expired has the text of its later steps."""
+        return self.run.expired and not (self.step.text or self.step.arguments or self.step.result)
+
+    @property
+    def speaker(self) -> str:
+        return _SPEAKERS.get(self.role) or one_line(self.row.tool) or "Tool"
+
+    @property
+    def is_message(self) -> bool:
+        """Messages are read in full. Every other step is one line."""
+        return not self.expired and self.role in (Author.PERSON, Author.AGENT, Kind.REPLY)
+
+    @property
+    def line(self) -> str:
+        if self.row.kind != Kind.TOOL:
+            return one_line(self.step.text)
+        if self.row.action in (Action.CALL, Action.PLAN) and self.step.arguments:
+            pairs = self._arguments().items()
+            return one_line(", ".join(f"{name}: {one_line(_text(value))}" for name, value in pairs))
+        return "" if self.row.target == self.row.tool else self.row.target
+
+    @property
+    def text(self) -> str:
+        return readable(self.step.text[: self._most_text])
+
+    @property
+    def text_left(self) -> int:
+        return max(len(self.step.text) - self._most_text, 0)
+
+    @property
+    def markdown(self) -> SafeString | None:
+        """A model writes Markdown. What a person or the harness typed is shown as it is."""
+        return None if self.role in (Author.PERSON, Author.HARNESS) else markdown(self.text)
+
+    @property
+    def _most_text(self) -> int:
+        return BODY_CHARACTERS if self.opened else PREVIEW_CHARACTERS
+
+    @property
+    def result(self) -> Clipped | None:
+        return clip(self.step.result, BODY_CHARACTERS) if self.step.result is not None else None
+
+    @cached_property
+    def act(self) -> Act:
+        return describe(self.step, self.run.cwd or None)
+
+    @cached_property
+    def diff(self) -> Diff | None:
+        lines = diff_of(self.step, self.act)
+        if not lines:
+            return None
+        shown = [Line(change, readable(text[:DIFF_LINE_CHARACTERS])) for change, text in lines[:DIFF_LINES]]
+        changes = [line.change for line in lines]
+        cut = len(lines) > DIFF_LINES or any(len(line.text) > DIFF_LINE_CHARACTERS for line in lines)
+        return Diff(shown, changes.count("added"), changes.count("removed"), cut)
+
+    @property
+    def arguments(self) -> list[tuple[str, Clipped]]:
+        """Less those that the diff shows."""
+        given = self._arguments()
+        if len(given) > MOST_ARGUMENTS:
+            given = {"arguments": given}
+        texts = {one_line(name): _text(value) for name, value in given.items() if value is not None}
+        return [
+            (name, clip(text, BODY_CHARACTERS // len(texts) + PREVIEW_CHARACTERS))
+            for name, text in texts.items()
+            if not self.diff or (text and len(text) < _SHORT_ARGUMENT and not self._in_diff(text))
+        ]
+
+    @cached_property
+    def call(self) -> models.ModelCall | None:
+        return self.run.modelcalls.filter(number=self.row.call).first() if self.row.call is not None else None
+
+    @property
+    def call_tokens(self) -> trace.Tokens | None:
+        counts = [getattr(self.call, name, None) for name in trace.Tokens.__struct_fields__]
+        return None if None in counts else trace.Tokens(*counts)
+
+    @property
+    def time(self) -> datetime | None:
+        return time_of(self.row.at)
+
+    @cached_property
+    def child(self) -> models.Run | None:
+        if not self.step.child:
+            return None
+        key = key_of(self.run.agent, self.step.child)
+        return models.Run.objects.filter(key=key, person=self.run.person_id).first()
+
+    def in_full(self) -> str:
+        """Nothing left out, for a page of plain text."""
+        texts = [f"{name}:\n{_text(value)}" for name, value in self._arguments().items()]
+        texts += [self.step.text, "" if self.step.result is None else f"result:\n{self.step.result}"]
+        return readable("\n\n".join(filter(None, texts)))
+
+    def _arguments(self) -> dict[str, Any]:
+        given = self.step.arguments
+        return given if isinstance(given, dict) else {} if given is None else {"input": given}
+
+    def _in_diff(self, text: str) -> bool:
+        return "\n" in text or any(line.text == text for line in (self.diff.lines if self.diff else []))
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)

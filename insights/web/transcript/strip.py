@@ -1,0 +1,130 @@
+"""A whole run in one picture: its steps and findings, over context size and cost by call."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from django.db.models import F
+
+from ingest.trace import Kind, Outcome
+from insights import amounts
+from insights.web.transcript.outline import Row
+from insights.web.transcript.parts import Transcript
+
+COLUMNS = 160  # a longer run has several steps in each
+TICKS = 5
+LANE_HEIGHT = 44  # as the template draws it
+
+
+class Column(NamedTuple):
+    """Across in percent, and up in pixels."""
+
+    x: float
+    step: int
+    role: str
+    cited: bool
+    current: bool
+    context: float
+    cost: float
+    hover: str
+
+
+class Strip(NamedTuple):
+    columns: list[Column]
+    width: float
+    steps_each: int
+    ticks: list[tuple[float, int]]
+    top_context: str  # the label of the axis, or "" where the source has nothing to draw
+    top_cost: str
+
+
+def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
+    rows = transcript.rows
+    if not rows:
+        return None
+    each = math.ceil(len(rows) / COLUMNS)
+    groups = [rows[start : start + each] for start in range(0, len(rows), each)]
+    contexts, costs = _by_column(transcript, each)
+    top_context, top_cost = max(contexts.values(), default=0), max(costs.values(), default=0)
+    found: dict[int, dict[str, int]] = defaultdict(dict)
+    for finding in transcript.findings:
+        for step in finding.steps:
+            found[step // each].setdefault(finding.insight.kind, step)
+
+    width = 100 / len(groups)
+    columns = []
+    context = 0.0
+    for number, group in enumerate(groups):
+        context = contexts.get(number, context)  # it stays as it is between calls
+        first, last, role = group[0].number, group[-1].number, _role(group)
+        hover = [
+            f"Step {first:,}" if first == last else f"Steps {first:,}–{last:,}",
+            "failed call" if role == Outcome.ERROR else role,
+            f"context {amounts.tokens(context)} tokens" if context else "",
+            _dollars(costs[number]) if number in costs else "",
+            *found[number],
+        ]
+        columns.append(
+            Column(
+                x=round(number * width, 3),
+                step=min(found[number].values(), default=first),
+                role=role,
+                cited=bool(found[number]),
+                current=current is not None and first <= current <= last,
+                context=_height(context, top_context),
+                cost=_height(costs.get(number, 0), top_cost),
+                hover="\n".join(filter(None, hover)),
+            )
+        )
+    ticks = [(round((step / each + 0.5) * width, 3), step) for step in _round_steps(len(rows))]
+    labels = _label(top_context, amounts.tokens), _label(top_cost, _dollars)
+    return Strip(columns, round(width, 3), each, ticks, *labels)
+
+
+def _by_column(transcript: Transcript, each: int) -> tuple[dict[int, float], dict[int, float]]:
+    """The largest context and the sum of costs. A call that issued no step goes with the one before it."""
+    issued = {row.call: row.number for row in reversed(transcript.rows)}
+    size = F("input") + F("cache_read") + F("cache_write_5m") + F("cache_write_1h")
+    calls = transcript.run.modelcalls.order_by("number").values_list("number", size, "cost_usd", "inherited")
+    contexts: dict[int, float] = {}
+    costs: dict[int, float] = {}
+    step = 0
+    for number, context, cost, inherited in calls:
+        step = issued.get(number, step)
+        column = step // each
+        if context:
+            contexts[column] = max(contexts.get(column, 0), context)
+        if cost and not inherited:
+            costs[column] = costs.get(column, 0) + cost
+    return contexts, costs
+
+
+def _role(group: list[Row]) -> str:
+    """A prompt or compaction is rare and is never outvoted."""
+    roles = Counter(
+        "inherited" if row.inherited else row.outcome if row.outcome == Outcome.ERROR else row.kind
+        for row in group
+    )
+    return next(
+        (kind.value for kind in (Kind.COMPACTION, Kind.PROMPT) if kind in roles),
+        max(roles, key=roles.__getitem__),
+    )
+
+
+def _round_steps(count: int) -> range:
+    power = 10 ** max(math.floor(math.log10(count / TICKS)), 0)
+    return range(0, count, next(power * times for times in (1, 2, 5, 10) if power * times * TICKS >= count))
+
+
+def _height(value: float, top: float) -> float:
+    return max(round(LANE_HEIGHT * value / top, 1), 1) if value else 0
+
+
+def _label(top: float, worded: Callable[[float], str]) -> str:
+    return worded(top) if top else ""
+
+
+def _dollars(cost: float) -> str:
+    """One call often costs less than a cent."""
+    return f"${cost:.4f}" if cost < 0.1 else amounts.money(cost)
