@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from ingest.actions import Act, Action, vocabulary
@@ -63,7 +64,7 @@ def _options(command: str) -> dict[str, str]:
         return {"new_str": command.rstrip().removesuffix("\nend_of_edit").partition("\n")[2]}
     with suppress(ValueError):
         words = shlex.split(command[:_LONGEST_COMMAND])
-        return {name[2:]: text for name, text in zip(words, words[1:], strict=False) if name.startswith("--")}
+        return {name[2:]: text for name, text in pairwise(words) if name.startswith("--")}
     return {}
 
 
