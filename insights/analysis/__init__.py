@@ -11,6 +11,7 @@ from ingest.store import pieces
 from insights.analysis.charge import charge_due
 from insights.analysis.compare import compare_due
 from insights.analysis.detect import analyse, version
+from insights.analysis.guarding import share_known_errors
 from insights.analysis.publish import publish_due
 from insights.analysis.tuning import merge_projects, set_price, settle_soon, tune
 from insights.models import Analysis
@@ -39,6 +40,7 @@ def settle(on_progress: Callable[[], None] = lambda: None) -> None:
 
     compare_due()
     refresh()
+    share_known_errors()  # also after a project was deleted, which publishes nothing
 
 
 def refresh() -> None:

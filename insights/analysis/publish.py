@@ -8,6 +8,7 @@ from django.db.models import Min
 from django.utils import timezone
 
 from ingest.store import writing
+from insights.analysis import guarding
 from insights.detectors.base import Wording
 from insights.models import Event, Finding, Insight, Status
 from insights.severity import dollars, severity_of
@@ -26,6 +27,8 @@ def publish_due(only: Collection[str] | None = None) -> None:
         _retire(insight)
     for project in {insight.project_id for insight in stale if insight.kind in ("routine", "repeated-ask")}:
         _link(project)
+    if any(insight.kind == guarding.KIND for insight in stale):
+        guarding.share_known_errors()
 
 
 def _publish(insight: Insight) -> bool:

@@ -5,8 +5,11 @@ Ids, clocks, durations and process numbers are masked. Every other number is con
 """
 
 import re
+from functools import lru_cache
 
 MASK = "#"
+# A loop brings the same result again and again. Longer ones would fill the cache's memory.
+_CACHED_LENGTH = 8_000
 
 _NUMBER = r"\d{1,19}(?:[.,]\d{1,18})?(?:e-\d\d?)?"
 _UNIT = r"(?:[nuµμm]?s|m?secs?|(?:milli|micro)?seconds?|mins?|minutes?|hours?)"
@@ -54,6 +57,17 @@ _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 _PROCESS = re.compile(r"(\n\[\d{1,3}\][+-]? |\n==|\[(?<=[a-z]\[)(?=\d{3,7}\]: )|:(?=\d{5}->))\d{2,7}\b")
 
 
+def uncoloured(result: str) -> str:
+    return _COLOUR.sub("", result)
+
+
 def masked(result: str) -> str:
-    text = _PROCESS.sub(rf"\1{MASK}", "\n" + _COLOUR.sub("", result))
+    return (_cached if len(result) <= _CACHED_LENGTH else _mask)(result)
+
+
+def _mask(result: str) -> str:
+    text = _PROCESS.sub(rf"\1{MASK}", "\n" + uncoloured(result))
     return _VOLATILE.sub(rf"\1{MASK}", text).strip()
+
+
+_cached = lru_cache(maxsize=512)(_mask)

@@ -1,9 +1,11 @@
 """Stop a loop while it runs. Needs no Django, and each name is loaded when first used."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # importing `typing` would slow the agent hook down
 if TYPE_CHECKING:
+    from typing import Any
+
     from insights.live.breaker import Breaker
     from insights.live.callback import EchoTrapCallback as EchoTrapCallback
     from insights.live.echo import echo_score, echo_signal, echo_verdict, repeat_coverage
@@ -23,7 +25,7 @@ _MODULES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,5 +1,6 @@
 from insights.models.accounts import Clearance, Invitation, Tally, Token
 from insights.models.analysis import Analysis, Comparison, Pattern, Signal, ToolUse, Tuning
+from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
 from insights.models.inbox import Event, Finding, Insight, Severity, Status
 from insights.models.team import Announcement, Chunk
 
@@ -13,7 +14,10 @@ __all__ = [
     "Finding",
     "Insight",
     "Invitation",
+    "LiveRun",
+    "LiveTrip",
     "Pattern",
+    "ReplayedTrip",
     "Severity",
     "Signal",
     "Status",

@@ -1,7 +1,15 @@
 """The `wheelspin` command."""
 
+import sys
+
 
 def main() -> None:
-    from insights.site.cli import run
+    # An agent waits for its hook at every call, and click alone takes longer to load than the hook may run.
+    if sys.argv[1:3] == ["guard", "hook"] and not {"-h", "--help"} & set(sys.argv):
+        from insights.live.guard import hook
 
-    run()
+        hook.run(sys.argv[3:])
+    else:
+        from insights.site.cli import run
+
+        run()

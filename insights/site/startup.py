@@ -2,6 +2,9 @@
 
 import io
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _MIGRATION_LOCK = 0x6D696772
@@ -32,6 +35,21 @@ def open_store() -> None:
                 cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
         _migrate()
         connection.close()  # which also frees PostgreSQL's lock
+
+
+@contextmanager
+def throwaway_store() -> Iterator[None]:
+    """Open an empty store in place of the user's, and delete it afterwards."""
+    with tempfile.TemporaryDirectory(prefix="wheelspin-scan-") as home:
+        os.environ["WHEELSPIN_HOME"] = home
+        os.environ.pop("WHEELSPIN_DATABASE_URL", None)
+        open_store()
+        from django.db import connection
+
+        try:
+            yield
+        finally:
+            connection.close()
 
 
 def _migrate() -> None:

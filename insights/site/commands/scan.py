@@ -1,7 +1,5 @@
 """`wheelspin scan`"""
 
-import os
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +8,7 @@ import click
 from insights.site.cli import Failure
 from insights.site.commands.import_ import PATHS, import_with_progress
 from insights.site.commands.report import JSON, show
-from insights.site.startup import open_store
+from insights.site.startup import throwaway_store
 
 SEVERITIES = ("low", "medium", "high", "critical")
 
@@ -25,20 +23,12 @@ SEVERITIES = ("low", "medium", "high", "critical")
 )
 def command(paths: Sequence[Path], as_json: bool, fail_on: str | None) -> int:
     """Import and report in a throwaway store: a first look, or a gate in CI."""
-    with tempfile.TemporaryDirectory(prefix="wheelspin-scan-") as home:
-        os.environ["WHEELSPIN_HOME"] = home
-        os.environ.pop("WHEELSPIN_DATABASE_URL", None)
-        open_store()
-        from django.db import connection
-
+    with throwaway_store():
         from insights.reporting.filters import Filter
         from insights.reporting.report import build
 
-        try:
-            arrival = import_with_progress(paths)
-            report = build(Filter())
-        finally:
-            connection.close()
+        arrival = import_with_progress(paths)
+        report = build(Filter())
     if as_json or not arrival.error:
         show(report, as_json)
     if arrival.error:

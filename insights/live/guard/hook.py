@@ -1,0 +1,105 @@
+"""`wheelspin guard hook`: one event from an agent on standard input, and at most one answer."""
+
+import json
+import os
+import sys
+import time
+
+from insights.live.guard import protocol, suspicion
+from insights.live.guard.protocol import Json, text
+from insights.live.guard.state import State
+from insights.live.guard.window import WINDOW, Call
+
+_MAX_PAYLOAD = 32 * 2**20  # bytes. A larger one is let through unread
+
+
+def run(arguments: list[str]) -> None:
+    """Never fails, not even on wrong use: to an agent, exit status 2 means "block the call"."""
+    try:
+        words = [part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
+        options = dict(zip(words[::2], words[1::2], strict=False))
+        payload = json.loads(sys.stdin.buffer.read(_MAX_PAYLOAD).decode("utf-8-sig", "replace"))
+        if options["--agent"] in protocol.AGENTS:
+            folder = os.path.join(options.get("--home") or _home(), "guard")
+            if reply := answer(options["--agent"], payload, folder, options.get("--on-trip", protocol.NUDGE)):
+                os.write(sys.stdout.fileno(), json.dumps(reply).encode() + b"\n")
+    except Exception:
+        if os.environ.get("WHEELSPIN_LOG_LEVEL", "").lower() == "debug":
+            sys.excepthook(*sys.exc_info())
+
+
+def _home() -> str:
+    if home := os.environ.get("WHEELSPIN_HOME"):
+        return os.path.expanduser(home)
+    from insights.home import data_folder
+
+    return str(data_folder())
+
+
+def answer(agent: str, payload: Json, folder: str, on_trip: str) -> Json | None:
+    name, session = text(payload, "hook_event_name"), text(payload, "session_id")
+    if not session:
+        return None
+    # A subagent reports its parent's session.
+    state = State(folder, json.dumps([agent, session, text(payload, "agent_id")]))
+    if name in protocol.AFRESH:
+        state.forget()
+    elif name in protocol.BEFORE and text(payload, "tool_name"):
+        return _before(agent, payload, state, on_trip)
+    elif name in protocol.AFTER and text(payload, "tool_name"):
+        return _after(agent, payload, state, folder, on_trip)
+    return None
+
+
+def _before(agent: str, payload: Json, state: State, on_trip: str) -> Json | None:
+    """Only a call of the loop that the latest call tripped on is refused. Any other may be the way out."""
+    calls = state.calls(_prompt(payload)) if on_trip in (protocol.BLOCK, protocol.STOP) else []
+    if calls and (loop := calls[-1][1].loop):
+        from insights.live.guard import response
+
+        if reply := response.refusal(agent, payload, loop, on_trip):
+            return reply
+    state.begin(_call_id(payload))
+    return None
+
+
+def _after(agent: str, payload: Json, state: State, folder: str, on_trip: str) -> Json | None:
+    call, prompt = protocol.call_of(agent, payload), _prompt(payload)
+    began, ended = state.began(_call_id(payload)), time.time_ns()
+    if call.outcome == "declined":
+        return None
+    call.turn = str(ended)
+    if began and call.seconds is None:
+        call.seconds = (ended - began) / 1e9
+    # It is kept before the others are read, so that the last of several parallel hooks sees them all.
+    state.keep(ended, prompt, call)
+    earlier = [(at, each) for at, each in state.calls(prompt) if at != ended][1 - WINDOW :]
+    if together := [each.turn for at, each in earlier if began and at > began]:
+        call.turn = min(call.turn, *together)
+    calls = [*(each for _, each in earlier), call]
+    reply = _judge(agent, payload, calls, folder, on_trip)
+    if together or call.told:
+        state.keep(ended, prompt, call)
+    return reply
+
+
+def _judge(agent: str, payload: Json, calls: list[Call], folder: str, on_trip: str) -> Json | None:
+    known = None
+    if calls[-1].outcome != "ok":
+        from insights.live.guard import known_errors
+
+        known = known_errors.way_out(folder, calls, text(payload, "cwd"))
+    if not (known or suspicion.possible_loops(calls) or suspicion.may_refetch(calls)):
+        return None
+    from insights.live.guard import response
+
+    return response.after(agent, payload, calls, known, folder, on_trip)
+
+
+def _prompt(payload: Json) -> str:
+    return text(payload, "prompt_id", "turn_id")
+
+
+def _call_id(payload: Json) -> str:
+    """Gemini CLI gives none, so there a call is known by its input."""
+    return text(payload, "tool_use_id") or json.dumps([payload["tool_name"], payload.get("tool_input")])

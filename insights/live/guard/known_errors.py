@@ -1,0 +1,50 @@
+"""The inbox's recurring errors, in a file that analysis writes and the hook reads."""
+
+import json
+import os
+
+from insights.live.guard import state
+from insights.live.guard.window import Call
+
+# By the fingerprint of a failure and the name of a project: the program that refuses, if it matters which,
+# and what to tell the agent.
+KnownErrors = dict[str, dict[str, tuple[str, str]]]
+
+_FILE = "known-errors.json"
+_SHORT = 600  # characters. Where the outcome is unknown, a longer result did more than complain
+
+
+def save(guard_folder: str, known: KnownErrors) -> None:
+    if known or os.path.exists(os.path.join(guard_folder, _FILE)):
+        state.write(guard_folder, _FILE, json.dumps(known).encode())
+
+
+def way_out(guard_folder: str, calls: list[Call], cwd: str) -> str | None:
+    """What worked before, if the latest call is the first of its window to fail in a known way."""
+    call = calls[-1]
+    if not call.result or (call.outcome != "error" and len(call.result) > _SHORT):
+        return None
+    if not (known := _load(guard_folder)):
+        return None
+    from insights.detectors.failures import failure_of
+
+    failure = failure_of(call.result, call.text("file_path", "absolute_path", "path"), cwd)
+    if not failure or failure.fingerprint not in known or any(c.told == failure.fingerprint for c in calls):
+        return None
+    from ingest.projects import project_name
+    from ingest.trace import Run
+
+    program, advice = known[failure.fingerprint].get(project_name(Run("", "", cwd=cwd), "", True), ("", ""))
+    if not advice or program not in (call.text("command") or call.tool):
+        return None
+    call.told = failure.fingerprint
+    return advice
+
+
+def _load(guard_folder: str) -> KnownErrors:
+    try:
+        with open(os.path.join(guard_folder, _FILE), "rb") as file:
+            known: KnownErrors = json.load(file)
+    except (OSError, ValueError):  # loops are still worth finding
+        return {}
+    return known

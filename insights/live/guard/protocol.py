@@ -1,0 +1,121 @@
+"""What each agent sends a hook, and how it is answered. No answer ever allows a call."""
+
+import json
+import re
+
+from insights.live.guard.window import Call, bounded
+
+CLAUDE_CODE, CODEX, GEMINI_CLI = AGENTS = ("claude-code", "codex", "gemini-cli")
+NUDGE, BLOCK, STOP = ON_TRIP = ("nudge", "block", "stop")
+
+BEFORE = ("PreToolUse", "BeforeTool")
+AFTER = ("PostToolUse", "PostToolUseFailure", "AfterTool")
+AFRESH = ("UserPromptSubmit", "BeforeAgent", "PreCompact", "SessionEnd")
+
+Json = dict[str, object]
+
+# Lines around a command's output that differ on every run. They are compiled only for their own agent.
+_CODEX_HEADER = (
+    r"(?:(?:Chunk ID: |Wall time|Original token count: |Total output lines: |Exit code: |Process ).*\n){1,6}"
+    r"Output:\n?"
+)
+_GEMINI_FOOTER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "Error: (none)")
+_GEMINI_DECLINED = ("Command was cancelled by user", "User denied execution", "denied by policy")
+
+
+def text(payload: Json, *names: str) -> str:
+    return next((value for name in names if isinstance(value := payload.get(name), str)), "")
+
+
+def call_of(agent: str, payload: Json) -> Call:
+    """Before it is made, a call has no result."""
+    tool, response = text(payload, "tool_name"), payload.get("tool_response")
+    result: str | None
+    if payload.get("hook_event_name") == "PostToolUseFailure":
+        result, outcome = _said(payload.get("error")), "declined" if payload.get("is_interrupt") else "error"
+    elif agent == GEMINI_CLI and isinstance(response, dict):
+        result, outcome = _gemini(tool, response)
+    elif agent == CODEX and isinstance(response, str):
+        result, outcome = _codex(response)
+    else:
+        result, outcome = _said(response), _outcome(agent, response)
+    milliseconds = payload.get("duration_ms")
+    seconds = milliseconds / 1000 if isinstance(milliseconds, int | float) else None
+    return bounded(tool, payload.get("tool_input"), result, outcome, seconds)
+
+
+def _said(response: object) -> str | None:
+    """As near as can be to what the model is shown."""
+    if response is None or isinstance(response, str):
+        return response
+    if isinstance(response, list):
+        return "\n".join(_said(part) or "" for part in response)
+    if isinstance(response, dict):
+        if "stdout" in response or "stderr" in response:
+            streams = ("stdout", "stderr", "backgroundTaskId")
+            return "\n".join(filter(None, (text(response, name) for name in streams)))
+        if isinstance(file := response.get("file"), dict):
+            return _said(file)
+        for name in ("output", "aggregated_output", "content", "text", "message", "filenames"):
+            if response.get(name) or (name in response and name != "filenames"):
+                return _said(response[name])
+        response = {name: value for name, value in response.items() if not name.startswith("duration")}
+    return json.dumps(response, ensure_ascii=False, sort_keys=True)
+
+
+def _outcome(agent: str, response: object) -> str:
+    fields = response if isinstance(response, dict) else {}
+    if fields.get("interrupted"):
+        return "declined"
+    metadata = fields.get("metadata")
+    code = (metadata if isinstance(metadata, dict) else fields).get("exit_code")
+    if code or fields.get("isError"):
+        return "error"
+    return "ok" if agent == CLAUDE_CODE or code == 0 else "unknown"
+
+
+def _codex(response: str) -> tuple[str, str]:
+    """Codex may not say how a command ended."""
+    header = re.match(_CODEX_HEADER, response)
+    said = header[0] if header else response.partition("\n")[0]
+    code = re.search(r"(?m)^(?:Exit code:?|Process exited with code) (-?\d+)", said)
+    outcome = "unknown" if code is None else "ok" if code[1] == "0" else "error"
+    return response[header.end() if header else 0 :], outcome
+
+
+def _gemini(tool: str, response: Json) -> tuple[str | None, str]:
+    error = _said(response.get("error") or None)
+    result = _said(response.get("llmContent")) or error
+    if result is None:
+        return None, "unknown"
+    outcome = "error" if error else "ok"
+    if tool == "run_shell_command":
+        lines = (
+            result.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>").split("\n")
+        )
+        while lines and lines[-1].startswith(_GEMINI_FOOTER):
+            name, _, value = lines.pop().partition(": ")
+            if name in ("Exit Code", "Signal") and value not in ("0", "(none)"):
+                outcome = "error"
+        result = "\n".join(lines)
+        if result.startswith(("Command: ", "Output: ")):
+            result = result.partition("Output: ")[2].removeprefix("(empty)")
+    if result.startswith(_GEMINI_DECLINED) or any(words in (error or "") for words in _GEMINI_DECLINED):
+        outcome = "declined"
+    return result, outcome
+
+
+def advise(event: str, message: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": message}}
+
+
+def deny(agent: str, event: str, reason: str) -> Json:
+    if agent == GEMINI_CLI:
+        return {"decision": "deny", "reason": reason}
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": event, **decision}}
+
+
+def stop(agent: str, reason: str) -> Json:
+    """Nothing for Codex, which takes it for a fault of the hook, and then runs the call."""
+    return {} if agent == CODEX else {"continue": False, "stopReason": reason}

@@ -1,0 +1,99 @@
+"""The stored detectors' own rules, asked about the latest call of a window."""
+
+from collections.abc import Sequence, Set
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from ingest.actions import Act, describe
+from ingest.redact import redact_text, redact_value
+from ingest.trace import Kind, ModelCall, Outcome, Run, Step, Tokens
+from insights.detectors import call_loop, error_loop, refetch_loop, stall
+from insights.detectors.base import Detector, Finding
+from insights.detectors.folding import fold
+from insights.detectors.similarity import MIN_TOKENS
+from insights.detectors.timeline import Timeline
+from insights.live.guard.window import Call
+from insights.live.guard.wording import inert
+
+TRIPPING: Sequence[Detector[Any, Any]] = (error_loop.DETECTOR, call_loop.DETECTOR, stall.DETECTOR)
+# A hook is told no usage, but an agent's instructions alone are longer than this.
+_USAGE = Tokens(input=MIN_TOKENS)
+# A replay meets each call again in every later window.
+_described: WeakKeyDictionary[Call, tuple[Step, Act]] = WeakKeyDictionary()
+
+
+class Loop(NamedTuple):
+    kind: str
+    reason: str
+    is_new: bool  # the agent has not been told of it yet
+
+
+def trip(calls: list[Call], cwd: str | None, kinds: Set[str]) -> Loop | None:
+    """The loop, of one of these kinds, that the latest call is a wasted part of. It is noted on that call."""
+    if not kinds:
+        return None
+    timeline = _timeline(calls, cwd)
+    for detector in TRIPPING:
+        if detector.kind in kinds and (finding := _ending_here(detector, timeline)):
+            if detector is stall.DETECTOR and _is_a_refetch(finding, timeline):
+                return None
+            signatures = {timeline.acts[i].signature for i in finding.steps}
+            is_new = all(calls[i].loop is None for i in finding.steps)
+            calls[-1].told, calls[-1].loop = detector.kind, sorted(filter(None, signatures))
+            reason = f"{detector.word([[finding]]).title} ({finding.detail})"
+            return Loop(detector.kind, inert(reason), is_new)
+    return None
+
+
+def refetch_advice(calls: list[Call], cwd: str | None) -> str | None:
+    """Given once for a loop. Any variant may be the largest, so the latest need only be cited."""
+    detector = refetch_loop.DETECTOR
+    for finding in _refetches(_timeline(calls, cwd)):
+        if finding.steps[-1] == len(calls) - 1 and all(calls[i].told != detector.kind for i in finding.steps):
+            calls[-1].told = detector.kind
+            return inert(refetch_loop.advise(finding.facts))
+    return None
+
+
+def signature(call: Call, cwd: str | None) -> str | None:
+    return _describe(call, cwd)[1].signature
+
+
+def _ending_here(detector: Detector[Any, Any], timeline: Timeline) -> Finding[Any] | None:
+    findings = detector.find(timeline, detector.thresholds()) if detector.find else ()
+    return next((each for each in findings if len(timeline.steps) - 1 in each.claim.steps), None)
+
+
+def _refetches(timeline: Timeline) -> list[Finding[refetch_loop.Facts]]:
+    return list(refetch_loop.find(timeline, refetch_loop.Thresholds()))
+
+
+def _is_a_refetch(stalled: Finding[Any], timeline: Timeline) -> bool:
+    """The inbox would list it under that kind, which only earns advice."""
+    hosts = [(refetch_loop.DETECTOR.kind, each.steps) for each in _refetches(timeline)]
+    return len(hosts) in fold([*hosts, (stall.DETECTOR.kind, stalled.steps)])
+
+
+def _timeline(calls: list[Call], cwd: str | None) -> Timeline:
+    steps, acts = zip(*(_describe(call, cwd) for call in calls), strict=True)
+    turns = [ModelCall(turn, tokens=_USAGE) for turn in dict.fromkeys(call.turn for call in calls)]
+    timeline = Timeline(Run("", "", list(steps), turns, cwd=cwd))
+    timeline.acts = list(acts)
+    return timeline
+
+
+def _describe(call: Call, cwd: str | None) -> tuple[Step, Act]:
+    """Redacted before anything is quoted, since a secret that is cut short is no longer recognised."""
+    if call not in _described:
+        step = Step(
+            "",
+            Kind.TOOL,
+            call=call.turn,
+            tool=redact_text(call.tool),
+            arguments=redact_value(call.arguments),
+            result=call.result and redact_text(call.result),
+            outcome=Outcome(call.outcome),
+            seconds=call.seconds,
+        )
+        _described[call] = step, describe(step, cwd)
+    return _described[call]

@@ -1,0 +1,76 @@
+"""`wheelspin guard replay`"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from insights.amounts import amount
+from insights.detectors.text import plural
+from insights.site.cli import Failure
+from insights.site.commands.import_ import import_with_progress
+from insights.site.commands.report import JSON
+from insights.site.startup import open_store, throwaway_store
+
+TRIPS_SHOWN = 20
+
+
+@click.command("replay")
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path))
+@JSON
+def replay(paths: Sequence[Path], as_json: bool) -> None:
+    """Show what the guard would have done in these files, or with none, in the stored runs."""
+    if paths:
+        with throwaway_store():
+            from insights.reporting.report import skipped
+
+            arrival = import_with_progress(paths)
+            if arrival.error:
+                raise Failure(arrival.error)
+            outcome = _outcome() | {"skipped": skipped(arrival.files.all())}
+    else:
+        open_store()
+        from insights import analysis
+
+        analysis.settle()
+        outcome = _outcome() | {"skipped": []}
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(outcome)).decode())
+    else:
+        from insights.site.terminal import printable
+
+        click.echo(printable("\n".join(_lines(outcome))))
+
+
+def _outcome() -> dict[str, Any]:
+    from django.db.models import F
+
+    from insights.reporting import guard
+    from insights.reporting.filters import Filter
+
+    of_run = {name: F(f"run__{name}") for name in ("source_id", "file", "passed")}
+    fields = ("step", "kind", "reason", "repeats", "saved_usd", "saved_tokens")
+    return {**guard.summary(Filter()), "trips": list(guard.trips(Filter()).values(*fields, **of_run))}
+
+
+def _lines(outcome: dict[str, Any]) -> list[str]:
+    trips = outcome["trips"]
+    lines = [
+        f"The guard would have tripped in {outcome['tripped_runs']:,} of {plural(outcome['runs'], 'run')}."
+    ]
+    if trips:
+        lines.append(
+            f"The repeats that followed cost {amount(outcome['saved_usd'], outcome['saved_tokens'])}."
+        )
+    if graded := outcome["graded_runs"]:
+        lines.append(f"Of the {graded:,} with a grade, {outcome['passed_runs']:,} went on to pass.")
+    for trip in trips[:TRIPS_SHOWN]:
+        after = f"{plural(trip['repeats'], 'more repeat')}, {amount(trip['saved_usd'], trip['saved_tokens'])}"
+        lines += ["", trip["reason"], f"  {trip['file']} ({trip['source_id']}), step {trip['step']}: {after}"]
+    if len(trips) > TRIPS_SHOWN:
+        lines += ["", f"… and {len(trips) - TRIPS_SHOWN:,} smaller trips. --json lists all."]
+    if outcome["skipped"]:
+        lines += ["", f"Skipped {plural(len(outcome['skipped']), 'file')}. --json says which, and why."]
+    return lines
