@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from insights.site.startup import set_up
 from tests.command import Command
+from tests.services import redis_server
 from tests.public import SHARED
 
 ROOT = Path(__file__).parent.parent
@@ -69,3 +70,10 @@ def traces(shared, tmp_path_factory):
         return root / name
 
     return unpacked
+
+
+@pytest.fixture
+def redis_url(tmp_path):
+    """The address of a real Redis that only this test uses."""
+    with redis_server(tmp_path) as url:
+        yield url

@@ -1,0 +1,82 @@
+"""Real servers on free loopback ports, for as long as a test needs them."""
+
+import json
+import shutil
+import socket
+import subprocess
+import threading
+from contextlib import contextmanager
+from email import message_from_bytes, policy
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+
+from tests.command import wait_for
+from tests.needs import need
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def redis_server(folder):
+    """Gives its address."""
+    program = need(shutil.which("redis-server"), "redis-server is not on PATH")
+    port, log = free_port(), folder / "redis.log"
+    options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", str(folder)]
+    with log.open("w") as output, subprocess.Popen([program, *options], stdout=output) as process:
+        try:
+            wait_for(lambda: "Ready to accept" in log.read_text() or process.poll() is not None)
+            assert process.poll() is None, log.read_text()
+            yield f"redis://127.0.0.1:{port}/0"
+        finally:
+            process.kill()
+
+
+@contextmanager
+def webhook_server():
+    """It has a `url` and the bodies that it `received`. While it has `refusals`, it answers with those."""
+    hook = SimpleNamespace(received=[], refusals=[])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            status = hook.refusals.pop(0) if hook.refusals else 200
+            if status == 200:
+                hook.received.append(body)
+            self.send_response(status)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        hook.url = f"http://127.0.0.1:{server.server_port}/hooks/private-path"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield hook
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def mail_server():
+    """It has a `port` and the mail that it `received`. While it has `refusals`, it answers with those."""
+    from aiosmtpd.controller import Controller
+
+    box = SimpleNamespace(port=free_port(), received=[], refusals=[])
+
+    async def take(server, session, envelope):
+        if box.refusals:
+            return box.refusals.pop(0)
+        box.received.append(message_from_bytes(envelope.content, policy=policy.default))
+        return "250 OK"
+
+    handler = SimpleNamespace(handle_DATA=take)
+    controller = Controller(handler, hostname="127.0.0.1", port=box.port, server_hostname="localhost")
+    controller.start()
+    try:
+        yield box
+    finally:
+        controller.stop()
