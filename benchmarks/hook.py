@@ -1,7 +1,7 @@
 """How long the installed hook takes, beside a bare Python start: `python benchmarks/hook.py`.
 
-Times are medians of processor time, and the cases take turns, so that other load weighs on all alike. It exits
-with 1 if an ordinary call takes more than four times the bare start.
+Times are medians of processor time, and the cases take turns, so that other load weighs on all alike.
+It exits with 1 if an ordinary call takes more than four times the bare start.
 """
 
 import json

@@ -8,7 +8,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from insights.accounts.access import Viewer, viewer_of
+from insights.accounts.access import Need, Viewer, needs, viewer_of
 from insights.live.guard import trip_log
 from insights.models import LiveTrip
 from insights.reporting import guard
@@ -25,6 +25,7 @@ class Live(NamedTuple):
     reason: str
 
 
+@needs(Need.READ)
 def page(request: HttpRequest) -> HttpResponse:
     viewer = viewer_of(request)
     wanted, bar = filter_bar.chosen(request)

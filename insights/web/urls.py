@@ -1,6 +1,6 @@
 from django.urls import path
 
-from insights.web import help, imports, inbox, insight, patterns, report, run, runs, settings, triage
+from insights.web import guard, help, imports, inbox, insight, patterns, report, run, runs, settings, triage
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
@@ -10,6 +10,7 @@ urlpatterns = [
     path("help/", help.help_index, name="help"),
     path("help/<str:kind>/", help.help_page, name="help-page"),
     path("report/", report.page),
+    path("guard/", guard.page, name="guard"),
     path("runs/", runs.runs, name="runs"),
     path("runs/<int:run_id>/", run.run, name="run"),
     path("runs/<int:run_id>/steps/", run.steps),
