@@ -49,16 +49,15 @@
     }
   });
 
-  on("change", "[data-submit]", (control) => {
-    if (control.name === "period") all("[type=date]", control.form).forEach((day) => (day.value = ""));
-    control.form.requestSubmit();
-  });
+  on("change", "[data-submit]", (control) => control.form.requestSubmit());
   on("change", "[data-check-all]", (box) => {
     const shown = all("[type=checkbox]", box.form).filter((other) => other.checkVisibility());
     shown.forEach((other) => (other.checked = box.checked));
   });
   on("htmx:configRequest", "#filters", (_, { detail }) => {
-    for (const [name, value] of [...detail.formData]) if (!value) detail.formData.delete(name);
+    const query = detail.formData;
+    const overruled = query.get("period") ? ["since", "until"] : [];
+    for (const [name, value] of [...query]) if (!value || overruled.includes(name)) query.delete(name);
   });
   on("htmx:beforeRequest", "[data-refresh]", (_, event) => {
     const inUse = document.querySelector("main :is(:focus-visible, select:focus, input:checked, details[open])");

@@ -35,7 +35,7 @@ class Menu(NamedTuple):
 @dataclass(frozen=True)
 class Bar:
     menus: list[Menu]
-    since: date | None  # as typed; a named period leaves both empty
+    since: date | None  # as typed; a named period comes first, and leaves both empty
     until: date | None
     period: str  # in words
     widened: bool  # the default period was empty, so all time is shown
@@ -58,10 +58,11 @@ def chosen(request: HttpRequest, fields: Sequence[str] = SHARED, *, dated: bool 
     if dated:
         since, until = _dates(request, errors)
         menu = _menu(request, "period", _PERIODS, errors)
-        if since or until:
+        if not menu.value and (since or until):
             wanted, period = replace(wanted, since=since, until=until), _in_words(since, until)
             menu = Menu("period", {"": period} | _PERIODS, "")
         else:
+            since = until = None
             recent = _within(wanted, DEFAULT_PERIOD)
             widened = not menu.value and not recent.usage().exists() and wanted.usage().exists()
             name = menu.value or ("all" if widened else DEFAULT_PERIOD)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.db.models import Count, Max, QuerySet, Sum
@@ -19,6 +20,7 @@ from insights.reporting.figures import Figures, ranked
 from insights.web import charts, filter_bar
 from insights.web.evidence import evidence
 
+_SHORTEST_TREND = timedelta(days=13)  # two weeks, so that two busy days read as a spike
 _ITEMS = {
     Item.CALLS: ("Model calls", "Calls that issued the wasted steps"),
     Item.OUTPUT: ("Repeated output", "Text that the model wrote over and over"),
@@ -94,4 +96,7 @@ def _trend(insight: Insight, findings: QuerySet[Finding], figures: Figures) -> c
     marks = {timezone.localdate(insight.fixed_at): "Fixed"} if insight.fixed_at else {}
     latest = Usage.objects.filter(run__project=insight.project_id).aggregate(day=Max("day"))["day"]
     until = max(filter(None, [latest, *values, *marks]), default=None)
-    return charts.by_day(title, {title: values}, unit, until=until, marks=marks)
+    if until is None or len({until, *values, *marks}) == 1:
+        return None
+    since = min([until - _SHORTEST_TREND, *values, *marks])
+    return charts.by_day(title, {title: values}, unit, since, until, marks)

@@ -1,0 +1,139 @@
+from datetime import timedelta
+
+import msgspec
+import pytest
+from django.utils import timezone
+
+from ingest.models import Import, Job
+from insights import lifecycle
+from insights.amounts import money
+from insights.detectors.registry import DETECTORS
+from insights.models import Insight, Status
+from insights.reporting.figures import totals
+from insights.reporting.filters import Filter
+from insights.web import inbox
+from tests.builder import RunBuilder
+from tests.people import person
+from tests.problems import days_ago, error_loop, queries, small_loop, text_of, without_times
+from tests.stored import put
+
+pytestmark = pytest.mark.django_db
+
+
+def commands(response, rows="rows"):
+    return [row.insight.title.split("`")[1] for row in response.context[rows]]
+
+
+def test_the_most_wasteful_insight_comes_first_under_the_reports_totals(client):
+    put(error_loop("make deploy"), error_loop("cargo publish", tries=30))
+    response, expected = client.get("/"), totals(Filter())
+    assert commands(response) == ["cargo publish", "make deploy"]
+    assert f"Spend {money(expected['cost_usd'])} in 2 runs" in text_of(response)
+    assert f"Waste {money(expected['waste_usd'])}" in text_of(response)
+    assert f"Stuck: {money(expected['waste_usd'])}" in response.text
+
+
+def test_the_default_period_is_compared_with_the_one_before(client):
+    put(error_loop(days=2), error_loop(days=3), error_loop(days=40), error_loop("cargo publish", days=90))
+    response = client.get("/")
+    assert commands(response) == ["make deploy"]
+    assert text_of(response).count("↑ 100% on the period before") == 2
+
+
+@pytest.mark.parametrize("run", [error_loop(days=200), without_times(error_loop())], ids=["old", "undated"])
+def test_history_outside_the_default_period_does_not_look_like_no_data(client, run):
+    put(run)
+    response = client.get("/")
+    assert commands(response) == ["make deploy"]
+    assert "this shows all time" in text_of(response)
+    assert "No runs match these filters" in text_of(client.get("/?period=7"))
+
+
+def test_undated_runs_that_a_period_leaves_out_are_mentioned(client):
+    put(error_loop(), without_times(error_loop("cargo publish")))
+    assert "1 run has no times: see all time" in text_of(client.get("/"))
+
+
+def test_low_severity_is_folded_away_until_it_is_asked_for(client):
+    put(error_loop(), small_loop())
+    response = client.get("/")
+    assert (commands(response), commands(response, "folded_rows")) == (["make deploy"], ["make lint"])
+    assert commands(client.get("/?severity=low")) == ["make lint"]
+
+
+def test_an_experimental_kind_has_a_tab_of_its_own(client, monkeypatch):
+    put(error_loop())
+    monkeypatch.setitem(
+        DETECTORS, "error-loop", msgspec.structs.replace(DETECTORS["error-loop"], experimental=True)
+    )
+    assert commands(client.get("/")) == []
+    assert commands(client.get("/?status=experimental")) == ["make deploy"]
+
+
+def test_a_fixed_insight_leaves_the_list_and_returns_when_it_comes_back(client):
+    put(error_loop(days=5))
+    lifecycle.set_status(Insight.objects.get(), Status.FIXED, at=timezone.now() - timedelta(days=3))
+    assert (commands(client.get("/")), commands(client.get("/?status=fixed"))) == ([], ["make deploy"])
+    put(error_loop(days=1))
+    assert commands(client.get("/")) == commands(client.get("/?status=regressed")) == ["make deploy"]
+
+
+def test_pages_hold_each_insight_once(client, monkeypatch):
+    monkeypatch.setattr(inbox, "PAGE_SIZE", 2)
+    put(*(error_loop(f"make part{tries}", tries=tries) for tries in (6, 8, 10)))
+    pages = [commands(client.get(f"/?page={page}")) for page in (1, 2, 99, "x")]
+    assert pages[:2] == [["make part10", "make part8"], ["make part6"]]
+    assert pages[2:] == [pages[1], pages[0]]
+
+
+@pytest.mark.parametrize(
+    ("lacking", "said"), [("model", "6 of 6 model calls lack usage or a price"), ("tokens", "no token usage")]
+)
+def test_a_source_with_no_price_or_usage_says_so_and_shows_no_dollars(client, lacking, said):
+    run = error_loop()
+    for call in run.run.calls:
+        setattr(call, lacking, None)
+    put(run)
+    text = text_of(client.get("/"))
+    assert said in text
+    assert "$" not in text
+
+
+def test_an_empty_store_says_how_to_add_logs(client):
+    assert "wheelspin import" in text_of(client.get("/"))
+
+
+def test_sound_runs_have_nothing_worth_fixing(client):
+    put(RunBuilder(at=days_ago(1)).prompt("Hello").reply("Hello."))
+    assert "Nothing worth fixing" in text_of(client.get("/"))
+
+
+def test_the_page_refreshes_only_while_work_is_under_way(client):
+    put(error_loop())
+    Job.objects.create(kind="later", due_at=timezone.now() + timedelta(days=1))
+    assert "data-refresh" not in client.get("/").text
+    Import.objects.create(name="logs", status="running", files_expected=7).files.create(name="a.jsonl")
+    response = client.get("/")
+    assert "Importing: 1 of 7 files read" in text_of(response)
+    assert "data-refresh" in response.text
+
+
+@pytest.mark.parametrize(("status", "said"), [("failed", "job failed"), ("queued", "no worker is taking it")])
+def test_a_job_that_failed_or_waits_in_vain_is_reported(client, status, said):
+    Job.objects.create(kind="settle", status=status, due_at=timezone.now() - timedelta(hours=1))
+    assert said in text_of(client.get("/"))
+
+
+def test_a_failed_import_is_shown_only_to_its_sender(client):
+    ada, bo = person("ada"), person("bo")
+    Import.objects.create(name="logs", person=ada, status="failed", error="plans.zip is cut short")
+    for user, shown in ((ada, True), (bo, False)):
+        client.force_login(user)
+        assert ("plans.zip" in client.get("/").text) is shown
+
+
+def test_queries_do_not_grow_with_insights(client):
+    put(error_loop(), small_loop())
+    few = queries(client, "/")
+    put(*(error_loop(f"make part{n}", days=n, cwd=f"/home/dev/shop{n}") for n in range(1, 9)))
+    assert queries(client, "/") == few
