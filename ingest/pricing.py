@@ -12,11 +12,13 @@ from ingest.rates import Rates
 from ingest.trace import ModelCall
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
+    from genai_prices.types import ModelInfo, ModelPrice
 
 MILLION = 1_000_000
 # A recorded cost says nothing of its parts. With no list price, it is split in these usual ratios.
 _USUAL_RATIOS = Rates(input=1, cache_read=0.1, cache_write_5m=1.25, cache_write_1h=2, output=5)
+# For each price of the list, which lives as long as the process: its rates from each size of context up.
+_TIERS: dict[int, list[tuple[int, Rates]]] = {}
 _DOTTED_CLAUDE = re.compile(r"(?<=\d)\.(?=\d)")
 
 
@@ -45,7 +47,13 @@ def list_rates(call: ModelCall) -> Rates | None:
         return None
     prices = model.get_prices(datetime.fromtimestamp(call.at, UTC) if call.at else datetime.now(UTC))
     context = call.tokens.context if call.tokens else 0
+    if id(prices) not in _TIERS:
+        starts = {tier.start + 1 for price in vars(prices).values() for tier in getattr(price, "tiers", ())}
+        _TIERS[id(prices)] = [(start, _rates(prices, start)) for start in sorted({0, *starts}, reverse=True)]
+    return next(rates for start, rates in _TIERS[id(prices)] if context >= start)
 
+
+def _rates(prices: "ModelPrice", context: int) -> Rates:
     def rate(name: str, otherwise: float) -> float:
         price = vars(prices).get(name)
         if price is None:

@@ -5,8 +5,6 @@ from django.db import models
 from django.db.models import Q
 
 from ingest import trace
-from ingest.pricing import MILLION
-from ingest.rates import Rates
 
 PART_STEPS = 100  # enough to compress well, and few enough to open one step at once
 
@@ -162,11 +160,6 @@ class Price(models.Model):
     cache_write_5m = models.FloatField()
     cache_write_1h = models.FloatField()
     output = models.FloatField()
-
-    @classmethod
-    def rates(cls) -> dict[str, Rates]:
-        rows = cls.objects.values_list("model", *Rates.__struct_fields__)
-        return {model.lower(): Rates(*(price / MILLION for price in prices)) for model, *prices in rows}
 
 
 class ErasedRun(models.Model):

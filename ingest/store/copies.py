@@ -8,8 +8,13 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Value
 
 from ingest.models import ModelCall, Run, Step
-from ingest.store.database import batches
+from ingest.store.database import batches, execute
 from ingest.store.totals import add_up
+
+_ANY_COPY = """
+    SELECT 1 FROM {0} mine JOIN {0} other ON other.shared_key = mine.shared_key
+    WHERE mine.run_id = %s AND other.run_id <> mine.run_id LIMIT 1
+"""
 
 
 class _Copy(NamedTuple):
@@ -48,6 +53,8 @@ def hand_over(heirs: Collection[int]) -> None:
 
 
 def _share_out(run: Run, model: type[Step | ModelCall]) -> set[int]:
+    if not execute(_ANY_COPY.format(model._meta.db_table), run.id):
+        return set()
     elsewhere = model.objects.filter(shared_key=OuterRef("shared_key")).exclude(run=run.id)
     keys = model.objects.filter(Exists(elsewhere), run=run.id).values("shared_key")
     rows = model.objects.filter(shared_key__in=keys).values_list(

@@ -28,6 +28,13 @@ def writing() -> Iterator[None]:
         yield
 
 
+def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
+    """For statements that every saved run needs, which the ORM takes far longer to build than they to run."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall() if cursor.description else []
+
+
 def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Several times as fast as `bulk_create`. Values must be numbers, text or bytes."""
     if not rows:
@@ -51,7 +58,7 @@ def key_of(*values: object) -> str:
 
 
 def pack(value: object) -> bytes:
-    return zstandard.compress(msgspec.json.encode(value))
+    return zstandard.compress(msgspec.json.encode(value), level=1)
 
 
 def unpack(data: bytes | memoryview, kind: type[T]) -> T:

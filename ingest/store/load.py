@@ -7,7 +7,9 @@ from functools import cached_property
 from ingest import models, trace
 from ingest.actions import Act, describe
 from ingest.models.runs import PART_STEPS
-from ingest.store.database import batches, unpack
+from ingest.pricing import MILLION
+from ingest.rates import Rates
+from ingest.store.database import batches, execute, unpack
 
 TEXT_FIELDS = ("parent_id", "title", "cwd", "repository", "service", "branch", "exit_status")
 OTHER_FIELDS = ("agent", "source_id", "passed", "batch", "global_keys")
@@ -47,9 +49,25 @@ def load(row: models.Run) -> Stored:
     return stored
 
 
+def load_prices() -> dict[str, Rates]:
+    """Users' own prices, by model."""
+    rows = execute(f"SELECT model, {', '.join(Rates.__struct_fields__)} FROM ingest_price")
+    return {model: Rates(*(price / MILLION for price in prices)) for model, *prices in rows}
+
+
 def load_calls(run_id: int) -> list[trace.ModelCall]:
-    fields = ("key", "model", "at", "provider", "recorded_cost", "estimated", *trace.Tokens.__struct_fields__)
-    rows = models.ModelCall.objects.filter(run=run_id).order_by("number").values_list(*fields)
+    columns = (
+        "key",
+        "model",
+        "at",
+        "provider",
+        "recorded_cost",
+        "estimated",
+        *trace.Tokens.__struct_fields__,
+    )
+    rows = execute(
+        f"SELECT {', '.join(columns)} FROM ingest_modelcall WHERE run_id = %s ORDER BY number", run_id
+    )
     return [
         trace.ModelCall(
             key,

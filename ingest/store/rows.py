@@ -11,6 +11,7 @@ from ingest.actions import Act
 from ingest.models.runs import PART_STEPS
 from ingest.pricing import cost_of, rates_for
 from ingest.store.database import insert, pack
+from ingest.store.load import load_prices
 from ingest.trace import BYTES_PER_TOKEN, Author, Kind, Outcome, Run, Step, Tokens
 
 TARGET_CHARACTERS = 200
@@ -51,7 +52,7 @@ class Rows:
             for number, (step, act) in enumerate(zip(run.steps, acts, strict=True))
             if number >= self.first_step
         ]
-        own = models.Price.rates()
+        own = load_prices()
         self.calls = [
             (
                 *(number, call.at, _shared_key(run, call.key), False, call.key, call.model or ""),

@@ -9,7 +9,7 @@ from ingest import models
 from ingest.projects import project_name
 from ingest.redact import redact_run
 from ingest.store.copies import share_out
-from ingest.store.database import key_of, writing
+from ingest.store.database import execute, key_of, writing
 from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load
 from ingest.store.merge import merge
 from ingest.store.rows import Rows
@@ -39,9 +39,13 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
     redact_run(run)
     _tidy(run)
     key = key_of(run.agent, run.source_id)
-    rows = models.Run.objects.filter(key=key, person=origin.person)
     while True:
-        row = rows.select_related("unmerged_project").first()
+        known = _version(key, origin.person)
+        row = (
+            models.Run.objects.select_related("unmerged_project").filter(id=known[0]).first()
+            if known
+            else None
+        )
         before = load(row).run if row else None
         merged = run if before is None or replace else merge(before, run)
         if row and before and (merged == before or (row.expired and len(merged.steps) <= len(before.steps))):
@@ -51,16 +55,28 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
         stored = Stored(row or models.Run(key=key, person_id=origin.person), merged)
         new_rows = Rows(merged, stored.acts, before)
         with writing():
-            if rows.values_list("revision", flat=True).first() != (row.revision if row else None):
+            if _version(key, origin.person) != known:
                 continue  # another writer came first: merge with what it stored
-            family = [key, key_of(merged.agent, merged.parent_id)]
-            if models.ErasedRun.objects.filter(key__in=family, person=origin.person).exists():
-                return Result.ERASED
-            project, _ = models.Project.objects.get_or_create(name=name[:200])
-            if project.blocked:
+            if _is_erased(merged, origin.person) or (project := _project(name)).blocked:
                 return Result.ERASED
             _write(stored, project, origin, new_rows)
             return stored
+
+
+def _version(key: str, person: int | None) -> tuple[int, int] | None:
+    """The id and revision of the stored copy."""
+    rows = execute("SELECT id, revision, person_id FROM ingest_run WHERE key = %s", key)
+    return next(((run, revision) for run, revision, owner in rows if owner == person), None)
+
+
+def _is_erased(run: Run, person: int | None) -> bool:
+    family = (key_of(run.agent, each) for each in (run.source_id, run.parent_id))
+    return (person,) in execute("SELECT person_id FROM ingest_erasedrun WHERE key IN (%s, %s)", *family)
+
+
+def _project(name: str) -> models.Project:
+    found = models.Project.objects.raw("SELECT * FROM ingest_project WHERE name = %s", [name])
+    return found[0] if found else models.Project.objects.create(name=name)
 
 
 def _tidy(run: Run) -> None:
@@ -87,11 +103,11 @@ def _write(stored: Stored, project: models.Project, origin: Origin, rows: Rows) 
     row.started_at, row.ended_at = time_of(min(times, default=None)), time_of(max(times, default=None))
     row.opening = " ".join(next(prompts, "")[:OPENING_CHARACTERS].split())
     row.parent_key = key_of(run.agent, run.parent_id) if run.parent_id else ""
-    row.unmerged_project, row.project_id = project, project.merged_into_id or project.id
+    row.unmerged_project, row.project = project, project.merged_into or project
     row.file, row.step_count, row.expired = origin.file, len(run.steps), False
     if is_new := row.pk is None:
         row.id = int(row.key[:_ID_DIGITS], 16)
-        while models.Run.objects.filter(id=row.id).exists():
+        while execute("SELECT 1 FROM ingest_run WHERE id = %s", row.id):
             row.id += 1
     row.save(force_insert=is_new)
 
@@ -99,9 +115,8 @@ def _write(stored: Stored, project: models.Project, origin: Origin, rows: Rows) 
     changed = share_out(row)
     add_up(row.id, row.started_at)
     row.revision += 1
-    for other, started in models.Run.objects.filter(id__in=changed - {row.id}).values_list(
-        "id", "started_at"
-    ):
-        add_up(other, started)
+    if others := changed - {row.id}:
+        for other, started in models.Run.objects.filter(id__in=others).values_list("id", "started_at"):
+            add_up(other, started)
     if changed or not is_new:
         stored.read_inherited()

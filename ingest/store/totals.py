@@ -3,16 +3,23 @@
 from collections import Counter, defaultdict
 from datetime import UTC, date, datetime
 
-from django.db.models import F
 from django.utils import timezone
 
-from ingest.models import ModelCall, Price, Run, Step, Usage
+from ingest.models import ModelCall, Run, Usage
 from ingest.pricing import cost_of, rates_for
-from ingest.store.database import insert, writing
-from ingest.store.load import load_calls
-from ingest.trace import Kind, Outcome
+from ingest.store.database import execute, insert, writing
+from ingest.store.load import load_calls, load_prices
+from ingest.trace import Outcome
 
-COUNTS = ("tool_calls", "model_calls", "unpriced_calls", "input", "output", "cache_read", "cache_write")
+_TOKENS = ("input", "output", "cache_read", "cache_write")
+COUNTS = ("tool_calls", "model_calls", "unpriced_calls", *_TOKENS)
+_TOOLS = """
+    SELECT at, outcome, result_tokens FROM ingest_step WHERE run_id = %s AND kind = 'tool' AND NOT inherited
+"""
+_CALLS = """
+    SELECT at, model, cost_usd, input, output, cache_read, cache_write_5m + cache_write_1h
+    FROM ingest_modelcall WHERE run_id = %s AND NOT inherited ORDER BY number
+"""
 
 
 def time_of(at: float | None) -> datetime | None:
@@ -30,38 +37,36 @@ def add_up(run_id: int, started: datetime | None) -> None:
     whole: Counter[str] = Counter(failed_calls=0, calls_without_result=0, calls_without_usage=0)
     models: Counter[str] = Counter()
 
-    tools = Step.objects.filter(run=run_id, kind=Kind.TOOL, inherited=False)
-    for at, outcome, result_tokens in tools.values_list("at", "outcome", "result_tokens"):
+    for at, outcome, result_tokens in execute(_TOOLS, run_id):
         sums[day_of(at or start), ""]["tool_calls"] += 1
         whole["failed_calls"] += outcome == Outcome.ERROR
         whole["calls_without_result"] += result_tokens is None
 
-    calls = ModelCall.objects.filter(run=run_id, inherited=False).order_by("number")
-    buckets = ("input", "output", "cache_read", "cache_write_5m", "cache_write_1h")
-    for at, model, cost, *tokens in calls.values_list("at", "model", "cost_usd", *buckets):
+    for at, model, cost, *tokens in execute(_CALLS, run_id):
         row = sums[day_of(at or start), model]
         row["model_calls"] += 1
         row["unpriced_calls"] += cost is None
         row["cost_usd"] += cost or 0
-        for name, count in zip(buckets, tokens, strict=True):
-            row["cache_write" if name.startswith("cache_write") else name] += count or 0
+        for name, count in zip(_TOKENS, tokens, strict=True):
+            row[name] += count or 0
         whole["calls_without_usage"] += tokens[0] is None
         models[model] += bool(model)
 
     rows = dict(sums) or {(day_of(start), ""): defaultdict(int)}
-    Usage.objects.filter(run=run_id).delete()
+    execute("DELETE FROM ingest_usage WHERE run_id = %s", run_id)
     insert(
         Usage,
         ("run_id", "day", "model", *COUNTS, "cost_usd"),
         [(run_id, day and day.isoformat(), model, *_figures(row)) for (day, model), row in rows.items()],
     )
     total = {name: sum(row[name] for row in rows.values()) for name in (*COUNTS, "cost_usd")}
-    Run.objects.filter(id=run_id).update(
-        **dict(zip(total, _figures(total), strict=True)),
-        **whole,
-        model=max(models, key=models.__getitem__, default=""),
-        revision=F("revision") + 1,
-        stale=True,
+    columns = ", ".join(f"{name} = %s" for name in (*total, *whole, "model"))
+    execute(
+        f"UPDATE ingest_run SET {columns}, revision = revision + 1, stale = TRUE WHERE id = %s",
+        *_figures(total),
+        *whole.values(),
+        max(models, key=models.__getitem__, default=""),
+        run_id,
     )
 
 
@@ -74,7 +79,7 @@ def _figures(row: dict[str, float]) -> list[float | None]:
 
 def reprice(run_id: int) -> None:
     """Price a stored run by today's prices, and count its days in today's time zone."""
-    own = Price.rates()
+    own = load_prices()
     with writing():
         if run := Run.objects.filter(id=run_id).only("started_at").first():
             rows = run.modelcalls.order_by("number").values_list("id", "cost_usd")

@@ -5,9 +5,8 @@ from typing import Any
 
 import msgspec
 
-from ingest.models import Price
 from ingest.rates import Rates
-from ingest.store import day_of, time_of, writing
+from ingest.store import day_of, load_prices, time_of, writing
 from ingest.store.database import batches
 from insights.analysis.bill import Bill, bill_of
 from insights.analysis.findings import mark_stale
@@ -36,7 +35,7 @@ _decode = msgspec.json.Decoder(base.Finding[Any]).decode
 
 def charge_due(most: int | None = None) -> None:
     runs = list(Finding.objects.filter(charged=False).values_list("run", flat=True).distinct()[:most])
-    own = Price.rates()
+    own = load_prices()
     for batch in batches(runs, RUNS_AT_ONCE):
         with writing():
             mark_stale({insight for run in batch for insight in _charge(run, own)})

@@ -2,6 +2,9 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -23,48 +26,53 @@ RUNS_AT_ONCE = 200  # in one transaction
 
 
 def compare_due() -> None:
-    for due in Comparison.objects.select_related("project").order_by("project", "kind"):
-        if due.kind == PATTERNS:
-            sum_patterns(due.project)
-        elif due.kind in DETECTORS:
-            _compare(due, DETECTORS[due.kind])
-        # If a run changed meanwhile, the token has too, and the comparison stays due.
-        Comparison.objects.filter(id=due.id, token=due.token).delete()
+    due = Comparison.objects.select_related("project").order_by("project", "kind")
+    for project, comparisons in groupby(due, key=lambda each: each.project):
+        _compare(project, list(comparisons))
 
 
-def _compare(due: Comparison, detector: Detector[Any, Any]) -> None:
-    new = _find(due.project, detector)
-    if new is None:
-        return
-    old = defaultdict(set)
-    stored = Finding.objects.filter(run__project=due.project, run__expired=False, insight__kind=detector.kind)
-    for run, insight, data in stored.values_list("run", "insight", "data"):
-        old[run].add((insight, data))
-    changed = [run for run in {*old, *new} if old[run] != {(each.insight_id, each.data) for each in new[run]}]
-    for batch in batches(changed, RUNS_AT_ONCE):
-        with writing():
-            if not Comparison.objects.filter(id=due.id).exists():
-                return  # another process has done it since, from newer signals
-            current = Run.objects.filter(id__in=batch, project=due.project, expired=False)
-            runs = list(current.values_list("id", flat=True))
-            findings.replace(runs, [detector.kind], [each for run in runs for each in new[run]])
-
-
-def _find(project: Project, detector: Detector[Any, Any]) -> dict[int, list[Finding]] | None:
-    assert detector.across
+def _compare(project: Project, due: list[Comparison]) -> None:
+    kinds = [each.kind for each in due]
     tuning = Tuning.of(project.id)
-    rows = Signal.objects.filter(run__project=project, kind=detector.kind)
-    # Sorted here, so that the database does not have to sort the signals' bytes along.
-    oldest_first = project.runs.order_by(F("started_at").asc(nulls_first=True), "key", "id")
-    packed = dict(rows.values_list("run", "data"))
-    signals = {}
-    for run in oldest_first.values_list("id", flat=True):
-        try:
-            if run in packed:
-                signals[run] = unpack(packed.pop(run), detector.across.signal)
-        except msgspec.ValidationError:
-            continue  # an older detector's: its run is about to be analysed again
+    signals = _signals(project, kinds)
+    old: dict[str, dict[int, set[tuple[str, str]]]] = defaultdict(lambda: defaultdict(set))
+    stored = Finding.objects.filter(run__project=project, run__expired=False, insight__kind__in=kinds)
+    for kind, run, insight, data in stored.values_list("insight__kind", "run", "insight", "data"):
+        old[kind][run].add((insight, data))
 
+    for comparison in due:
+        kind = comparison.kind
+        if kind == PATTERNS:
+            sum_patterns(project, signals[kind])
+        elif (
+            kind in DETECTORS and (new := _find(project, DETECTORS[kind], tuning, signals[kind])) is not None
+        ):
+            _write(comparison, old[kind], new)
+    # If a run changed meanwhile, the token has too, and the comparison stays due.
+    Comparison.objects.filter(project=project, token__in=[each.token for each in due]).delete()
+
+
+def _signals(project: Project, kinds: list[str]) -> dict[str, dict[int, bytes]]:
+    """By kind and run, oldest run first. They are sorted here, to spare the database sorting their bytes."""
+    rows = list(
+        Signal.objects.filter(run__project=project, kind__in=kinds).values_list("run", "kind", "data")
+    )
+    oldest_first = project.runs.order_by(F("started_at").asc(nulls_first=True), "key", "id")
+    place = {run: number for number, run in enumerate(oldest_first.values_list("id", flat=True))}
+    signals: dict[str, dict[int, bytes]] = defaultdict(dict)
+    for run, kind, data in sorted((row for row in rows if row[0] in place), key=lambda row: place[row[0]]):
+        signals[kind][run] = bytes(data)
+    return signals
+
+
+def _find(
+    project: Project, detector: Detector[Any, Any], tuning: Tuning, packed: Mapping[int, bytes]
+) -> dict[int, list[Finding]] | None:
+    assert detector.across
+    signals = {}
+    for run, data in packed.items():
+        with suppress(msgspec.ValidationError):  # an older detector's: its run is about to be analysed again
+            signals[run] = unpack(data, detector.across.signal)
     found = defaultdict(list)
     try:
         for run, each in detector.across.compare(signals, tuning.thresholds_for(detector)):
@@ -74,3 +82,14 @@ def _find(project: Project, detector: Detector[Any, Any]) -> dict[int, list[Find
         log.exception("%s failed on the project %s", detector.kind, project.name)
         return None
     return found
+
+
+def _write(due: Comparison, old: dict[int, set[tuple[str, str]]], new: dict[int, list[Finding]]) -> None:
+    changed = [run for run in {*old, *new} if old[run] != {(each.insight_id, each.data) for each in new[run]}]
+    for batch in batches(changed, RUNS_AT_ONCE):
+        with writing():
+            if not Comparison.objects.filter(id=due.id).exists():
+                return  # another process has done it since, from newer signals
+            current = Run.objects.filter(id__in=batch, project=due.project, expired=False)
+            runs = list(current.values_list("id", flat=True))
+            findings.replace(runs, [due.kind], [each for run in runs for each in new[run]])

@@ -12,9 +12,9 @@ import msgspec
 from django.conf import settings
 
 from ingest import actions
-from ingest.models import Price, Run
+from ingest.models import Run
 from ingest.pricing import rates_for
-from ingest.store import Stored, key_of, writing
+from ingest.store import Stored, key_of, load_prices, writing
 from ingest.store.database import insert, pack
 from insights.analysis import findings, guarding
 from insights.detectors import echo, patterns
@@ -89,7 +89,7 @@ def fall_due(project_id: int, kinds: Iterable[str]) -> None:
 
 
 def _detect(stored: Stored, analysis: Analysis) -> tuple[list[Finding], dict[str, bytes], list[ReplayedTrip]]:
-    row, own = stored.row, Price.rates()
+    row, own = stored.row, load_prices()
     rates = [rates_for(call, own) for call in stored.run.calls]
     timeline = Timeline(stored.run, rates, stored.inherited, stored.inherited_calls)
     timeline.acts = stored.acts

@@ -6,8 +6,8 @@ import msgspec
 from django.conf import settings
 from django.db.models import OuterRef, Subquery
 
-from ingest.models import Price, Project
-from ingest.store import Stored
+from ingest.models import Project
+from ingest.store import Stored, load_prices
 from insights.analysis.bill import bill_of
 from insights.detectors import base, recurring_error
 from insights.detectors.failures import Fault
@@ -28,7 +28,7 @@ def replayed_trips(stored: Stored) -> list[ReplayedTrip]:
     """A trip could have saved the repeats that followed it, and no more: the run may have needed the rest."""
     if not (trips := replay(stored.run, stored.inherited)):
         return []
-    bill = bill_of(stored.row.id, Price.rates())
+    bill = bill_of(stored.row.id, load_prices())
     ledger = Ledger(bill.calls, bill.lines, [base.Claim(steps=tuple(trip.repeats)) for trip in trips])
     saved = [total(receipt.values()) for receipt in ledger.receipts]
     return [

@@ -1,6 +1,7 @@
 """Sum the patterns and tool calls of a project's runs."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 
 from django.db import models
@@ -9,9 +10,8 @@ from django.utils import timezone
 from ingest.models import Project
 from ingest.store import writing
 from ingest.store.database import batches, unpack
-from insights.analysis.detect import PATTERNS
 from insights.detectors import patterns
-from insights.models import Pattern, Signal, ToolUse
+from insights.models import Pattern, ToolUse
 
 _PATTERN = ("key", "steps", "frequency", "runs", "success_rate", "mean_duration_ms", "confidence", "weeks")
 _TOOL_USE = ("agent", "tool", "week", "calls", "failures")
@@ -21,14 +21,15 @@ def week_of(day: date) -> date:
     return day - timedelta(days=day.weekday())
 
 
-def sum_patterns(project: Project) -> None:
+def sum_patterns(project: Project, signals: Mapping[int, bytes]) -> None:
     tallies = defaultdict(list)
     weeks: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     calls: Counter[tuple[str, str, date | None]] = Counter()
     failures = calls.copy()
-    signals = Signal.objects.filter(run__project=project, kind=PATTERNS)
-    for agent, started, data in signals.values_list("run__agent", "run__started_at", "data"):
-        summary = unpack(data, patterns.RunPatterns)
+    for run, agent, started in project.runs.values_list("id", "agent", "started_at"):
+        if run not in signals:
+            continue
+        summary = unpack(signals[run], patterns.RunPatterns)
         week = _week(started)
         monday = week and week.isoformat()
         for tally in summary.sequences:

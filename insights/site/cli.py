@@ -1,5 +1,7 @@
 """The commands, each loaded only when it is asked for, and how they end."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -24,6 +26,7 @@ COMMANDS = {
     "restore": "restore",
 }
 INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 300_000
 
 
 class Failure(click.ClickException):
@@ -50,6 +53,9 @@ def wheelspin() -> None:
 
 
 def run() -> None:
+    # Imports and traces make millions of objects and next to no cycles, so looking for those is mostly waste.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     from django.core.exceptions import ImproperlyConfigured
     from django.db import Error as DatabaseError
 

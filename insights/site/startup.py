@@ -62,5 +62,22 @@ def _migrate() -> None:
     known, applied = set(loader.graph.nodes), set(loader.applied_migrations)
     if any(app in ("ingest", "insights") for app, _ in applied - known):
         raise ImproperlyConfigured("this store was written by a newer Wheelspin: upgrade to open it")
-    if known - applied:
+    if not applied:
+        _create(known)
+    elif known - applied:
         call_command("migrate", verbosity=0, skip_checks=True, stdout=io.StringIO())
+
+
+def _create(migrations: set[tuple[str, str]]) -> None:
+    """An empty store has no history to replay: making its tables as they are now is much quicker."""
+    from django.apps import apps
+    from django.db import connection
+    from django.db.migrations.recorder import MigrationRecorder
+
+    recorder = MigrationRecorder(connection)
+    recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            editor.create_model(model)
+        for app, name in sorted(migrations):
+            recorder.record_applied(app, name)
