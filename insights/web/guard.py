@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
 from insights.accounts.access import Need, Viewer, needs, viewer_of
 from insights.live.guard import trip_log
@@ -26,6 +27,7 @@ class Live(NamedTuple):
 
 
 @needs(Need.READ)
+@require_safe
 def page(request: HttpRequest) -> HttpResponse:
     viewer = viewer_of(request)
     wanted, bar = filter_bar.chosen(request)
