@@ -31,7 +31,6 @@ class Account(NamedTuple):
     read: int = 0
     known: int = 0
     skipped: int = 0
-    runs: int = 0
 
     @property
     def done(self) -> int:
@@ -51,13 +50,12 @@ def imports(request: HttpRequest) -> HttpResponse:
     arrivals = viewer.imports(Import.objects.order_by("-id"))
     watched = Q(source=Import.Source.WATCH)
     page = Paginator(arrivals.exclude(watched), IMPORTS_A_PAGE).get_page(request.GET.get("page"))
-    failed = Job.objects.filter(status=Status.FAILED).order_by("-id")
     context = {
         "page": page,
         "accounts": _accounts(list(page)),
         "watched": _accounts(list(arrivals.filter(watched).order_by("name"))),
         "active": arrivals.filter(status__in=jobs.UNFINISHED).exists(),
-        "failed_jobs": (failed if viewer.is_admin else failed.filter(arrival__in=arrivals))[:PROBLEMS_SHOWN],
+        "failed_jobs": _failed_jobs(viewer)[:PROBLEMS_SHOWN],
         "spent_jobs": _SPENT_JOBS,
         "broken": Paginator(_broken_traces(viewer), PROBLEMS_SHOWN).page(1),
         "unpriced": unpriced_models(),
@@ -89,12 +87,12 @@ def one_import(request: HttpRequest, import_id: int) -> HttpResponse:
     return render(request, "imports/import.html", context)
 
 
-@needs(Need.ADMIN)
+@needs(Need.SEND)
 @require_POST
 def failed_job(request: HttpRequest, job_id: int) -> HttpResponse:
     """Try it again, or take it off the list."""
     with writing():
-        job = Job.objects.filter(id=job_id, status=Status.FAILED).first()
+        job = _failed_jobs(viewer_of(request)).filter(id=job_id).first()
         if job and "retry" in request.POST and job.kind not in _SPENT_JOBS:
             # The uploads that failed with it are concluded again when it succeeds.
             held_up = Import.objects.filter(source=Import.Source.UPLOAD, status=Status.FAILED)
@@ -130,8 +128,15 @@ def _receive(request: HttpRequest) -> None:
 def _accounts(arrivals: Sequence[Import]) -> list[Account]:
     counts = {result: Count("id", filter=Q(result=result)) for result in ("read", "known", "skipped")}
     files = ImportedFile.objects.filter(arrival__in=arrivals).values_list("arrival")
-    sums = {arrival: figures for arrival, *figures in files.annotate(**counts, held=Sum("runs"))}
+    sums = {arrival: figures for arrival, *figures in files.annotate(**counts)}
     return [Account(arrival, *sums.get(arrival.id, ())) for arrival in arrivals]
+
+
+def _failed_jobs(viewer: Viewer) -> QuerySet[Job]:
+    """A job that belongs to no import is the admins'."""
+    own = Q(arrival__in=viewer.imports(Import.objects.all()))
+    failed = Job.objects.filter(status=Status.FAILED).order_by("-id")
+    return failed.filter(own | Q(arrival=None) if viewer.is_admin else own)
 
 
 def _broken_traces(viewer: Viewer) -> QuerySet[Assembly]:

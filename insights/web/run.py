@@ -1,5 +1,8 @@
 """The Run page: what happened? And the parts of it that load on demand."""
 
+from collections import defaultdict
+from typing import NamedTuple
+
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
@@ -10,7 +13,7 @@ from ingest.store import load_steps
 from insights.accounts.access import Need, needs, viewer_of
 from insights.care.erase import erase_runs
 from insights.detectors.text import plural
-from insights.models import Analysis
+from insights.models import Analysis, Finding, Insight
 from insights.reporting.runs import with_waste
 from insights.web.transcript.outline import Row
 from insights.web.transcript.parts import Gap, Transcript
@@ -18,6 +21,15 @@ from insights.web.transcript.steps import Shown
 from insights.web.transcript.strip import strip_of
 
 _DIGITS = 9  # more steps than any run has
+
+
+class Sightings(NamedTuple):
+    """One insight's findings in a run."""
+
+    insight: Insight
+    steps: list[int]
+    waste_usd: float | None
+    waste_tokens: int
 
 
 @needs(Need.READ)
@@ -37,6 +49,7 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "parent": row.parent() if row.parent_key else None,
         "children": row.children().order_by("started_at", "id"),
         "findings": transcript.findings,
+        "insights": _by_insight(transcript.findings),
         "strip": strip_of(transcript, step),
         "part": transcript.around(step),
         "step": step,
@@ -71,11 +84,13 @@ def step_text(request: HttpRequest, run_id: int, number: int) -> HttpResponse:
 
 @needs(Need.ACCOUNT)
 def delete(request: HttpRequest, run_id: int) -> HttpResponse:
-    row = _opened(request, run_id)
+    """An admin can delete a run that they may not read."""
+    row = get_object_or_404(Run, id=run_id)
     if not _may_delete(request, row):
         raise PermissionDenied("Only an admin, or whoever sent a run, can delete it.")
     if request.method != "POST":
-        return render(request, "runs/delete.html", {"run": row, "subagents": row.children().count()})
+        context = {"run": row, "named": viewer_of(request).may_open(row), "subagents": row.children().count()}
+        return render(request, "runs/delete.html", context)
     messages.success(request, f"Deleted {plural(erase_runs(Run.objects.filter(id=row.id)), 'run')}.")
     return redirect("runs")
 
@@ -85,6 +100,23 @@ def _opened(request: HttpRequest, run_id: int) -> Run:
     if not viewer_of(request).may_open(row):
         raise PermissionDenied("This run is someone else’s. Only they can read its transcript.")
     return row
+
+
+def _by_insight(findings: list[Finding]) -> list[Sightings]:
+    """The most wasteful first."""
+    groups = defaultdict(list)
+    for finding in findings:
+        groups[finding.insight].append(finding)
+    sightings = (
+        Sightings(
+            insight,
+            sorted({each.step for each in group}),
+            sum(each.waste_usd or 0 for each in group) or None,
+            sum(each.waste_tokens for each in group),
+        )
+        for insight, group in groups.items()
+    )
+    return sorted(sightings, key=lambda each: (-(each.waste_usd or 0), -each.waste_tokens))
 
 
 def _may_delete(request: HttpRequest, row: Run) -> bool:

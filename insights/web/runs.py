@@ -16,18 +16,18 @@ PAGE = 50
 @needs(Need.READ)
 def runs(request: HttpRequest) -> HttpResponse:
     wanted, bar = filter_bar.chosen(request, (*filter_bar.SHARED, "kind"))
-    viewer, query, sort = viewer_of(request), request.GET.get("q", ""), request.GET.get("sort", "")
-    order = sort.removeprefix("-") if sort.removeprefix("-") in ORDERS else "date"
-    ascending = sort == f"-{order}"
+    viewer, query = viewer_of(request), request.GET.get("q", "")
+    sort = filter_bar.pick(request, "sort", ORDERS, bar.errors) or "date"
+    ascending = "ascending" in request.GET
 
     found = search(viewer.transcripts(wanted.runs()), query)
     if wanted.kinds:
         found = found.filter(id__in=wanted.findings().values("run"))
     # All the ids at once, since a count and then a page would search twice.
-    ids = list(ordered(with_waste(found), order, ascending).values_list("id", flat=True))
+    ids = list(ordered(with_waste(found), sort, ascending).values_list("id", flat=True))
     page = Paginator(ids, PAGE).get_page(request.GET.get("page"))
     rows = with_waste(Run.objects.filter(id__in=list(page)).select_related("project"))
-    shown = list(ordered(rows, order, ascending))
+    shown = list(ordered(rows, sort, ascending))
     hits = hits_in(shown, terms) if (terms := terms_of(query)) else {}
     context = {
         "bar": bar,
@@ -36,7 +36,7 @@ def runs(request: HttpRequest) -> HttpResponse:
         "searched": bool(terms),
         "dated": bool(wanted.since or wanted.until),
         "any_runs": bool(ids) or viewer.transcripts(Run.objects.all()).exists(),
-        "order": order,
+        "sort": sort,
         "ascending": ascending,
     }
     return render(request, "runs/list.html", context)

@@ -9,12 +9,31 @@ from django.db.models import F
 
 from ingest.trace import Kind, Outcome
 from insights import amounts
+from insights.templatetags.wheelspin import counted
 from insights.web.transcript.outline import Row
 from insights.web.transcript.parts import Transcript
 
 COLUMNS = 160  # a longer run has several steps in each
 TICKS = 5
-LANE_HEIGHT = 44  # as the template draws it
+# In pixels, as the template draws them.
+LANE_HEIGHT = 44
+BAND_HEIGHT = 20
+THINNEST_BAND = 2
+# From the top of a column down.
+_ROLES = {
+    "compaction": "compaction",
+    "prompt": "prompt",
+    "reply": "reply,replies",
+    "tool": "tool call",
+    "failed": "failed call",
+    "copied": "copied step",
+}
+
+
+class Band(NamedTuple):
+    role: str
+    top: float
+    height: float
 
 
 class Column(NamedTuple):
@@ -22,7 +41,7 @@ class Column(NamedTuple):
 
     x: float
     step: int
-    role: str
+    bands: list[Band]
     cited: bool
     current: bool
     context: float
@@ -57,10 +76,10 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
     context = 0.0
     for number, group in enumerate(groups):
         context = contexts.get(number, context)  # it stays as it is between calls
-        first, last, role = group[0].number, group[-1].number, _role(group)
+        first, last, roles = group[0].number, group[-1].number, Counter(map(_role, group))
         hover = [
             f"Step {first:,}" if first == last else f"Steps {first:,}–{last:,}",
-            "failed call" if role == Outcome.ERROR else role,
+            ", ".join(counted(count, _ROLES[role]) for role, count in roles.items()),
             f"context {amounts.tokens(context)} tokens" if context else "",
             _dollars(costs[number]) if number in costs else "",
             *found[number],
@@ -69,7 +88,7 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
             Column(
                 x=round(number * width, 3),
                 step=min(found[number].values(), default=first),
-                role=role,
+                bands=_bands(roles),
                 cited=bool(found[number]),
                 current=current is not None and first <= current <= last,
                 context=_height(context, top_context),
@@ -100,16 +119,21 @@ def _by_column(transcript: Transcript, each: int) -> tuple[dict[int, float], dic
     return contexts, costs
 
 
-def _role(group: list[Row]) -> str:
-    """A prompt or compaction is rare and is never outvoted."""
-    roles = Counter(
-        "inherited" if row.inherited else row.outcome if row.outcome == Outcome.ERROR else row.kind
-        for row in group
-    )
-    return next(
-        (kind.value for kind in (Kind.COMPACTION, Kind.PROMPT) if kind in roles),
-        max(roles, key=roles.__getitem__),
-    )
+def _role(row: Row) -> str:
+    if row.inherited or row.outcome == Outcome.ERROR:
+        return "copied" if row.inherited else "failed"
+    return Kind.REPLY.value if row.kind == Kind.THOUGHT else row.kind
+
+
+def _bands(roles: Counter[str]) -> list[Band]:
+    """Each role has its share of the height, and a rare one stays visible."""
+    spare = BAND_HEIGHT - THINNEST_BAND * len(roles)
+    bands, top = [], 0.0
+    for role in sorted(roles, key=list(_ROLES).index):
+        height = THINNEST_BAND + spare * roles[role] / roles.total()
+        bands.append(Band(role, round(top, 1), round(height, 1)))
+        top += height
+    return bands
 
 
 def _round_steps(count: int) -> range:

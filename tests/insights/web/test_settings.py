@@ -1,0 +1,106 @@
+import pytest
+
+from ingest.models import Price, Project, Run
+from insights.detectors.registry import DETECTORS
+from insights.models import Finding, Tuning
+from tests.builder import MODEL
+from tests.long_runs import looping, reading
+from tests.people import person
+from tests.stored import put, work
+
+pytestmark = pytest.mark.django_db
+
+
+def post(client, run, path="", **data):
+    response = client.post(f"/settings/projects/{run.unmerged_project_id}/{path}", data, follow=True)
+    work()
+    return response
+
+
+def loops():
+    return Finding.objects.counted().filter(insight__kind="error-loop").count()
+
+
+def test_every_threshold_has_a_field_and_saving_analyses_again(client):
+    [run] = put(looping(3))
+    text = client.get(f"/settings/projects/{run.project_id}/").text
+    for kind, detector in DETECTORS.items():
+        assert all(f'name="{kind}-{name}"' in text for name in detector.thresholds.__struct_fields__)
+    assert 'value="9"' in post(client, run, **{"error-loop-min_tries": 9}).text
+    assert loops() == 0
+    post(client, run, **{"error-loop-min_tries": ""})
+    assert loops() == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("error-loop-min_tries", "1"),
+        ("error-loop-min_tries", "2.5"),
+        ("error-loop-min_tries", "9" * 40),
+        ("stall-epsilon", "nan"),
+        ("outlier-run-deviations", "0"),
+    ],
+)
+def test_a_threshold_out_of_bounds_saves_nothing(client, name, value):
+    [run] = put(reading(1))
+    response = post(client, run, **{name: value, "routine-min_runs": 5})
+    assert response.status_code == 400
+    assert "were not saved" in response.text
+    assert not Tuning.objects.exists()
+
+
+def test_an_ignore_rule_drops_findings_until_it_is_removed(client):
+    [run] = put(looping(3))
+    assert "needs a kind" in post(client, run, "ignore/", text=" ").text
+    post(client, run, "ignore/", text="Make Deploy")
+    assert loops() == 0
+    post(client, run, "ignore/", text="Make Deploy", remove="")
+    assert loops() == 1
+
+
+def test_a_project_is_merged_and_unmerged(client):
+    fork, _ = put(reading(1, cwd="/home/dev/fork"), reading(1))
+    assert "Choose another project" in post(client, fork, "merge/", into="fork").text
+    post(client, fork, "merge/", into="shop")
+    assert Run.objects.get(id=fork.id).project.name == "shop"
+    assert "merged into" in client.get("/settings/?q=FOR").text
+    post(client, fork, "merge/", separate="")
+    assert Run.objects.get(id=fork.id).project.name == "fork"
+
+
+def test_a_project_is_deleted_only_when_its_name_is_typed(client):
+    [run] = put(reading(1))
+    assert post(client, run, "delete/", name="shoe").status_code == 400
+    assert Run.objects.exists()
+    post(client, run, "delete/", name="shop")
+    assert put(reading(1)) == [None]
+    post(client, run, "unblock/")
+    assert put(reading(1))[0].project == Project.objects.get(name="shop")
+
+
+def test_a_price_changes_stored_runs_until_it_is_removed(client):
+    [run] = put(reading(1))
+    client.post("/settings/prices/", {"model": MODEL.upper(), "input": 1, "output": 0})
+    work()
+    assert Run.objects.get().cost_usd == pytest.approx(run.cache_write / 1e6)
+    assert 'value="1.0"' in client.get("/settings/prices/", {"model": MODEL}).text
+    client.post("/settings/prices/", {"remove": MODEL})
+    work()
+    assert Run.objects.get().cost_usd == pytest.approx(run.cost_usd)
+
+
+@pytest.mark.parametrize("wrong", [{"input": -1}, {"output": "inf"}, {"input": ""}, {"model": "\0"}])
+def test_a_bad_price_is_refused(client, wrong):
+    assert (
+        client.post("/settings/prices/", {"model": "m", "input": 1, "output": 1} | wrong).status_code == 400
+    )
+    assert not Price.objects.exists()
+
+
+def test_settings_are_for_admins(client):
+    [run] = put(reading(1))
+    client.force_login(person("bob"))
+    assert client.get("/settings/").status_code == client.post("/settings/prices/").status_code == 403
+    for path in ("", "ignore/", "merge/", "delete/", "unblock/"):
+        assert post(client, run, path, name="shop").status_code == 403
