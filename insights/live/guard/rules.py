@@ -40,7 +40,8 @@ def trip(calls: list[Call], cwd: str | None, kinds: Set[str]) -> Loop | None:
             signatures = {timeline.acts[i].signature for i in finding.steps}
             is_new = all(calls[i].loop is None for i in finding.steps)
             calls[-1].told, calls[-1].loop = detector.kind, sorted(filter(None, signatures))
-            reason = f"{detector.word([[finding]]).title} ({finding.detail})"
+            detail = finding.detail[:1].lower() + finding.detail[1:]
+            reason = f"{detector.word([[finding]]).title} ({detail})"
             return Loop(detector.kind, inert(reason), is_new)
     return None
 

@@ -39,7 +39,7 @@ def replay(paths: Sequence[Path], as_json: bool) -> None:
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(outcome)).decode())
     else:
-        from insights.site.terminal import printable
+        from insights.printing import printable
 
         click.echo(printable("\n".join(_lines(outcome))))
 
