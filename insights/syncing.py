@@ -33,6 +33,7 @@ _AFTER_A_FAULT_SECONDS = 2
 def sync(folders: Sequence[Folder]) -> None:
     while True:
         try:
+            analysis.settle_soon()  # for what was read just before a fault
             for turn, changes in enumerate(follow(folders, settings.DATA_FOLDER)):
                 close_old_connections()
                 for folder, found in changes.items():

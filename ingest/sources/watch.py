@@ -67,30 +67,29 @@ def _sightings(folders: Sequence[Folder]) -> Iterator[list[tuple[Folder, Iterato
     """A few times a second, the files that may have changed."""
     polling = False
     while True:
-        watched, scanned_at = _watchable(folders), None
-        with closing(_changes(list(watched), polling)) as changes:
-            while _watchable(folders) == watched:
-                try:
-                    paths = next(changes)
-                except (OSError, RuntimeError) as error:
-                    if not polling:
-                        log.warning("Could not be told of changes, so looking for them instead: %s", error)
-                    polling = True
-                    time.sleep(1)
-                    break
-                # The first scan comes after the watch has begun, so that no change falls between them.
-                if scanned_at is None or time.monotonic() > scanned_at + RESCAN_SECONDS:
-                    scanned_at = time.monotonic()
-                    yield [(folder, folder.files()) for folder in folders]
-                else:
+        watched = _watchable(folders)
+        roots = {folder.root.resolve() for folder in watched}
+        try:
+            with closing(_changes(roots, polling)) as changes:
+                next(changes)  # the watch begins before the scan, so that no change falls between them
+                yield [(folder, folder.files()) for folder in folders]
+                until = time.monotonic() + RESCAN_SECONDS
+                for paths in changes:
+                    if paths & roots or _watchable(folders) != watched or time.monotonic() > until:
+                        break
                     yield [
-                        *((folder, folder.files()) for folder in folders if folder not in watched),
-                        *((folder, _logs_among(folder, paths)) for folder in watched),
+                        (folder, _logs_among(folder, paths) if folder in watched else folder.files())
+                        for folder in folders
                     ]
+        except (OSError, RuntimeError) as error:  # such as the system's limit on watches
+            if not polling:
+                log.warning("Cannot be told of changes, so looking for them instead: %s", error)
+            polling = True
+            time.sleep(1)
 
 
 def _watchable(folders: Sequence[Folder]) -> dict[Folder, int]:
-    """With the inode of each, as a watch does not pass to a folder that was made again."""
+    """With the inode of each, as a watch does not pass to a folder that takes its place."""
     inodes = {}
     for folder in folders:
         try:
@@ -101,9 +100,9 @@ def _watchable(folders: Sequence[Folder]) -> dict[Folder, int]:
     return inodes
 
 
-def _changes(folders: Sequence[Folder], polling: bool) -> Generator[set[Path], None, None]:
+def _changes(roots: set[Path], polling: bool) -> Generator[set[Path], None, None]:
     for changes in watchfiles.watch(
-        *(folder.root.resolve() for folder in folders),
+        *roots,
         watch_filter=None,
         debounce=_TICK_MILLISECONDS,
         rust_timeout=_TICK_MILLISECONDS,
@@ -115,7 +114,7 @@ def _changes(folders: Sequence[Folder], polling: bool) -> Generator[set[Path], N
         yield {
             Path(path.removesuffix("-wal"))
             for change, path in changes
-            if change is watchfiles.Change.added or not os.path.isdir(path)  # noqa: PTH112 (it never raises)
+            if change is not watchfiles.Change.modified or not os.path.isdir(path)  # noqa: PTH112 (it never raises)
         }
 
 

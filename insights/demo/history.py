@@ -16,10 +16,10 @@ from insights.demo.work import Work
 SEED = 5
 WORKING_DAYS = 40
 # In working days before today.
-PYTEST_FIXED, BUILD_FIXED, BUILD_CAME_BACK = 19, 26, 11
+PYTEST_FIXED, BUILD_FIXED, BUILD_CAME_BACK = 19, 27, 14
 
 _RUNS_A_DAY = {BILLING.name: 1.7, STOREFRONT.name: 1.7, DISPATCH.name: 1.1, WAREHOUSE.name: 0.8}
-_BREAKS = {STOREFRONT.name: 0.3, DISPATCH.name: 0.12}  # the share of follow-ups that come after one
+_BREAKS = {STOREFRONT.name: 0.2, DISPATCH.name: 0.08}  # the share of follow-ups that come after one
 _MODELS: list[tuple[type[Log], str]] = [
     *[(ClaudeCodeLog, "claude-opus-4-5")] * 5,
     *[(ClaudeCodeLog, "claude-sonnet-4-5")] * 2,
@@ -37,9 +37,9 @@ class _Habit(NamedTuple):
 
 _HABITS = [
     _Habit(BILLING, habits.miss_the_virtual_environment, 0.75, absent=range(PYTEST_FIXED + 1)),
-    _Habit(STOREFRONT, habits.print_the_whole_build, 0.7, absent=range(BUILD_CAME_BACK, BUILD_FIXED + 1)),
+    _Habit(STOREFRONT, habits.print_the_whole_build, 0.85, absent=range(BUILD_CAME_BACK, BUILD_FIXED + 1)),
     _Habit(STOREFRONT, habits.commit_unformatted, 0.25, last=True),
-    _Habit(BILLING, habits.poll_the_pipeline, 0.2, last=True),
+    _Habit(BILLING, habits.poll_the_pipeline, 0.3, last=True),
     _Habit(DISPATCH, habits.rerun_to_see_more, 0.3),
     _Habit(DISPATCH, habits.retry_an_expired_login, 0.16),
     _Habit(WAREHOUSE, habits.guess_the_lint_target, 0.5),

@@ -28,6 +28,20 @@ _TASKS = [
     "Address the review comments on {topic}.",
     "Two updates at once lose the {a} in {topic}.",
     "Expose a {a} metric for {topic}.",
+    "The {topic} test is flaky in CI.",
+    "Export {topic} as CSV.",
+    "Keep an audit trail when the {a} of {topic} changes.",
+    "{topic} double counts cancelled items.",
+    "Upgrade {topic} to the new {a} schema.",
+    "Large accounts time out in {topic}.",
+    "Accented names come out garbled in {topic}.",
+    "Merge the two {a} code paths in {topic}.",
+    "Last night's alert points at {topic}.",
+    "Allow more than one {a} in {topic}.",
+    "Leap days confuse {topic}.",
+    "Finish the {a} work that's stubbed out in {topic}.",
+    "Hide the internal {a} from {topic}.",
+    "Finance says the {a} in {topic} doesn't add up.",
 ]
 _DETAILS = [
     "Start from {path}.",
@@ -91,7 +105,7 @@ class Prompts:
         self.remarks = chance.sample(_REMARKS * 2, 2 * len(_REMARKS))
 
     def task(self) -> str:
-        return f"{next(self.tasks)} {next(self.details)} {next(self.details)}"
+        return f"{next(self.tasks)} {next(self.details)}"
 
     def follow_up(self) -> str:
         return (
