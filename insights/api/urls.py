@@ -3,6 +3,7 @@ from django.urls import include, path
 from insights.accounts.access import Need, needs
 from insights.api import (
     deletion,
+    fixes,
     guard,
     imports,
     insights,
@@ -24,6 +25,9 @@ _v1 = [
     path("imports/<int:id>/files/", _read(imports.ImportFiles.as_view())),
     path("insights/", _triage(insights.Insights.as_view())),
     path("insights/<str:id>/", _triage(insights.OneInsight.as_view())),
+    path("insights/<str:id>/fix/", _read(fixes.OneFix.as_view())),
+    path("insights/<str:id>/fix/download/", _read(fixes.FixDownload.as_view()), name="api-fix-download"),
+    path("insights/<str:id>/proof/", _read(fixes.OneProof.as_view())),
     path("runs/", _read(runs.Runs.as_view())),
     path("runs/<int:id>/", needs(Need.READ, write=Need.ACCOUNT)(deletion.DeletableRun.as_view())),
     path("runs/<int:id>/steps/", _read(runs.RunSteps.as_view())),

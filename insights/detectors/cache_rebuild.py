@@ -220,8 +220,12 @@ def _advise_on_misses(facts: list[Facts]) -> str:
     )
 
 
+def calls_for_hour_cache(facts: list[Facts], gain: float) -> bool:
+    return gain > 0 and _mostly(facts, lambda each: each.lifetime_seconds < (each.pause_seconds or 0) < HOUR)
+
+
 def _advise_on_pauses(facts: list[Facts], gain: float) -> str:
-    if gain > 0 and _mostly(facts, lambda each: each.lifetime_seconds < (each.pause_seconds or 0) < HOUR):
+    if calls_for_hour_cache(facts, gain):
         name = "subagentPromptCacheTtl" if _mostly(facts, lambda each: each.subagent) else "promptCacheTtl"
         setting = f' (`"{name}": "1h"`)' if any(each.agent == "claude-code" for each in facts) else ""
         return (

@@ -1,12 +1,6 @@
 """From an insight to something that can be installed, and proof that it helped."""
 
-from typing import TYPE_CHECKING
+from insights.fixes.fix import Fix
+from insights.fixes.kinds import fix_for
 
-from insights.fixes.fix import Fix, Form
-
-if TYPE_CHECKING:
-    from insights.models import Insight
-
-
-def fix_for(insight: "Insight") -> Fix:
-    return Fix(Form.HABIT, insight.suggestion)
+__all__ = ["Fix", "fix_for"]

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from insights.fixes.quoting import inert
+
 
 class Form(StrEnum):
     RULE = "rule"
@@ -22,6 +24,10 @@ class File(Struct, frozen=True):
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 
+    @property
+    def mode(self) -> int:
+        return 0o755 if self.executable else 0o644
+
 
 class Fix(Struct, frozen=True):
     form: Form
@@ -29,7 +35,16 @@ class Fix(Struct, frozen=True):
     rule: str = ""  # one line for the project's instruction file
     files: tuple[File, ...] = ()
     cautions: tuple[str, ...] = ()
+    saving: str = ""  # for overhead: what the change would have saved, as a sentence
 
     @property
     def installable(self) -> bool:
         return bool(self.rule or self.files)
+
+
+def no_fix(why: str) -> Fix:
+    return Fix(Form.NONE, f"These runs show no specific fix. {why}")
+
+
+def rule(summary: str, text: str, *cautions: str) -> Fix:
+    return Fix(Form.RULE, summary, inert(text), cautions=cautions)

@@ -8,7 +8,11 @@ from typing import NamedTuple
 from django.db.models import Sum
 from msgspec import Struct
 
-from ingest.models import Run
+from ingest.actions import Action
+from ingest.actions.shapes import shape_of, unwrapped
+from ingest.actions.syntax import parse
+from ingest.models import Run, Step
+from insights.fixes import fix_for
 from insights.fixes.verdict import Tally, Verdict, interval, verdict
 from insights.models import Finding, Insight, Status
 from insights.reporting.filters import Filter
@@ -82,7 +86,28 @@ def proof_of(insight: Insight) -> Proof | None:
     judged = trial.verdict()
     saved = trial.saved(trial.after) if judged is Verdict.WORKED else _Waste(0.0, 0)
     before, after = _rate(trial.tally(trial.before)), _rate(trial.tally(trial.after))
-    return Proof(judged, insight.fixed_at, before, after, saved.usd, saved.tokens)
+    return Proof(judged, insight.fixed_at, before, after, saved.usd, saved.tokens, _script_runs(insight))
+
+
+def _script_runs(insight: Insight) -> int | None:
+    scripts = (
+        [file for file in fix_for(insight).files if file.executable] if insight.kind == "routine" else []
+    )
+    if not scripts:
+        return None
+    later = Run.objects.filter(project=insight.project_id, started_at__gt=insight.fixed_at)
+    steps = Step.objects.filter(run__in=later, action=Action.RUN, inherited=False)
+    calls = steps.filter(target__contains=scripts[0].name).values_list("run", "target")
+    return len({run for run, command in calls if _calls(command, scripts[0].name)})
+
+
+def _calls(command: str, script: str) -> bool:
+    """Whether it runs the script in earnest, rather than `chmod` or `git add` on it."""
+    return any(
+        script in shape_of(unwrapped(each.words))[0] and "--dry-run" not in each.words
+        for each in parse(command)
+        if each.words
+    )
 
 
 def savings(chosen: Filter) -> float:

@@ -2,16 +2,24 @@
 
 from django import template
 
-from insights.fixes import fix_for
+from insights.fixes import exports, fix_for
 from insights.fixes.proof import proof_of
 from insights.models import Insight
 
 register = template.Library()
 
 
-@register.inclusion_tag("fixes/_fix.html")
-def fix_panel(insight: Insight) -> dict[str, object]:
-    return {"insight": insight, "fix": fix_for(insight)}
+@register.inclusion_tag("fixes/_fix.html", takes_context=True)
+def fix_panel(context: template.Context, insight: Insight) -> dict[str, object]:
+    fix = fix_for(insight)
+    address = context["request"].build_absolute_uri(insight.get_absolute_url())
+    return {
+        "insight": insight,
+        "fix": fix,
+        "rule_files": exports.rule_files(insight, fix),
+        "prompt": exports.as_prompt(insight, fix),
+        "ticket": exports.as_ticket(insight, fix, address),
+    }
 
 
 @register.inclusion_tag("fixes/_proof.html")

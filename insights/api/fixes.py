@@ -1,0 +1,96 @@
+"""An insight's fix, and the proof that it worked."""
+
+from datetime import datetime
+from typing import TypedDict
+
+import msgspec
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from insights.api.insights import insight_or_404
+from insights.fixes import exports, fix_for
+from insights.fixes.fix import Form
+from insights.fixes.proof import proof_of
+from insights.fixes.verdict import Verdict
+
+
+class FixFile(TypedDict):
+    path: str
+    text: str
+    executable: bool
+
+
+class FixRecord(TypedDict):
+    form: Form
+    summary: str
+    rule: str
+    rule_files: list[str]
+    files: list[FixFile]
+    cautions: list[str]
+    saving: str
+    prompt: str
+    ticket: str
+
+
+class RateRecord(TypedDict):
+    runs: int
+    affected: int
+    rate: float | None
+    low: float
+    high: float
+
+
+class ProofRecord(TypedDict):
+    verdict: Verdict
+    fixed_at: datetime
+    before: RateRecord
+    after: RateRecord
+    saved_usd: float | None
+    saved_tokens: int
+    script_runs: int | None
+
+
+class ProofAnswer(TypedDict):
+    proof: ProofRecord | None
+
+
+class OneFix(APIView):
+    @extend_schema(responses={200: FixRecord})
+    def get(self, request: Request, id: str) -> Response:
+        """The fix: a rule, files or a habit. Also as a prompt for an agent, and as a ticket."""
+        insight = insight_or_404(id)
+        fix = fix_for(insight)
+        return Response(
+            msgspec.to_builtins(fix)
+            | {
+                "rule_files": exports.rule_files(insight, fix),
+                "prompt": exports.as_prompt(insight, fix),
+                "ticket": exports.as_ticket(
+                    insight, fix, request.build_absolute_uri(insight.get_absolute_url())
+                ),
+            }
+        )
+
+
+class FixDownload(APIView):
+    @extend_schema(
+        responses={(200, "application/zip"): OpenApiTypes.BINARY, (200, "text/markdown"): OpenApiTypes.STR}
+    )
+    def get(self, request: Request, id: str) -> HttpResponse:
+        """A fix's files as an archive to unpack in the repository. Any other fix as Markdown."""
+        insight = insight_or_404(id)
+        name, content_type, data = exports.as_download(insight, fix_for(insight))
+        headers = {"Content-Disposition": content_disposition_header(True, name)}
+        return HttpResponse(data, content_type, headers=headers)
+
+
+class OneProof(APIView):
+    @extend_schema(responses={200: ProofAnswer})
+    def get(self, request: Request, id: str) -> Response:
+        """How often the problem showed before the fix and after. Null until it is marked as fixed."""
+        return Response({"proof": msgspec.to_builtins(proof_of(insight_or_404(id)))})

@@ -1,0 +1,102 @@
+"""Changes to a repository's files, held in memory until they have been shown."""
+
+import codecs
+import difflib
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_CHECKSUM_DIGITS = 6
+
+
+class Refused(Exception):
+    """The files are as they were. The message says why."""
+
+
+def checksum(text: str) -> str:
+    """Tells whether text was edited by hand. Git may change its line ends, which is no edit."""
+    lines = text.replace("\r\n", "\n").strip().encode(errors="replace")
+    return hashlib.sha256(lines).hexdigest()[:_CHECKSUM_DIGITS]
+
+
+@dataclass
+class Draft:
+    root: Path  # resolved
+    texts: dict[Path, str | None] = field(default_factory=dict)  # None: it is to be removed
+    modes: dict[Path, int] = field(default_factory=dict)  # for new files
+    made_folders: set[Path] = field(default_factory=set)  # ours, and to be removed once they are empty
+
+    def copy(self) -> "Draft":
+        return Draft(self.root, dict(self.texts), dict(self.modes), set(self.made_folders))
+
+    def locate(self, name: str | Path) -> Path:
+        """Links are followed, so that they stay links, but never out of the repository."""
+        path = Path(os.path.realpath(self.root / name))
+        if not path.is_relative_to(self.root) or ".git" in path.relative_to(self.root).parts:
+            raise Refused(f"{name} is a link that leads out of the repository's own files")
+        return path
+
+    def name(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def read(self, path: Path) -> str | None:
+        return self.texts[path] if path in self.texts else _stored(path)
+
+    def changed(self) -> dict[Path, str | None]:
+        return {path: text for path, text in sorted(self.texts.items()) if text != _stored(path)}
+
+    def diff(self) -> Iterator[str]:
+        for path, text in self.changed().items():
+            old = _stored(path)
+            yield from difflib.unified_diff(
+                (old or "").splitlines(),
+                (text or "").splitlines(),
+                "/dev/null" if old is None else f"a/{self.name(path)}",
+                "/dev/null" if text is None else f"b/{self.name(path)}",
+                lineterm="",
+            )
+
+    def apply(self) -> None:
+        """Every file is written in full beside its place before any takes it."""
+        changed = self.changed()
+        if locked := [path for path in changed if path.exists() and not os.access(path, os.W_OK)]:
+            raise Refused(f"{self.name(locked[0])} is read-only")
+        staged: dict[Path, Path] = {}
+        try:
+            for path, text in changed.items():
+                if text is not None:
+                    self.made_folders.update(folder for folder in path.parents if not folder.exists())
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".wheelspin-")
+                    staged[path] = Path(name)
+                    with os.fdopen(handle, "wb") as file:
+                        file.write(text.encode(*_codec(path)))
+                        file.flush()
+                        os.fsync(handle)
+                    staged[path].chmod(path.stat().st_mode if path.exists() else self.modes.get(path, 0o644))
+            for path in changed:
+                staged[path].replace(path) if path in staged else path.unlink()
+        finally:
+            for leftover in staged.values():
+                leftover.unlink(missing_ok=True)
+            for folder in sorted(self.made_folders, reverse=True):
+                with suppress(OSError):  # it is not empty
+                    folder.rmdir()
+
+
+def _codec(path: Path) -> tuple[str, str]:
+    """Whatever a file holds comes back as the same bytes, a byte order mark too."""
+    utf16 = _UTF16.get(path.read_bytes()[:2]) if path.exists() else None
+    return (utf16, "surrogatepass") if utf16 else ("utf-8", "surrogateescape")
+
+
+def _stored(path: Path) -> str | None:
+    try:
+        return path.read_bytes().decode(*_codec(path)) if path.exists() else None
+    except UnicodeDecodeError:
+        raise Refused(f"{path.name} is not whole UTF-16 text") from None

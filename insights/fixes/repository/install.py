@@ -1,0 +1,29 @@
+"""One insight's fix, in or out. A refusal leaves the draft as it was."""
+
+from collections.abc import Set
+
+from insights.fixes.fix import Fix
+from insights.fixes.repository import files, rules
+from insights.fixes.repository.draft import Draft
+
+
+def installed_ids(draft: Draft) -> set[str]:
+    return rules.installed_ids(draft) | files.installed_ids(draft)
+
+
+def with_fix(
+    draft: Draft, insight_id: str, former_ids: Set[str], fix: Fix, agents: Set[str], force: bool
+) -> Draft:
+    """It takes the place of what was installed under this id, or under one that the insight had before."""
+    draft, ids = draft.copy(), {insight_id, *former_ids}
+    into = rules.files_for(draft, agents) if fix.rule else set()
+    rules.merge(draft, ids, (insight_id, fix.rule), into, force)
+    files.merge(draft, ids, insight_id, fix.files, force)
+    return draft
+
+
+def without_fix(draft: Draft, insight_id: str, force: bool) -> Draft:
+    draft = draft.copy()
+    rules.merge(draft, {insight_id}, None, set(), force)
+    files.merge(draft, {insight_id}, insight_id, (), force)
+    return draft

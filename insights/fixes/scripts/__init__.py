@@ -1,0 +1,1 @@
+"""Turn the commands of a routine, as each run typed them, into one script."""

@@ -1,0 +1,44 @@
+"""Which commands publish something, or destroy something. It errs towards a warning."""
+
+import re
+from collections.abc import Iterable
+
+from ingest.actions.shapes import names, program, shape_of, unwrapped
+from insights.detectors.text import code
+from insights.fixes.scripts.words import LIVE, Line, is_operator
+
+_PUBLISHING = names("""
+    push publish deploy release upload apply sync ssh scp rsync sftp mail send sendmail vercel netlify gh glab
+    aws gcloud az helm kubectl post put patch
+""")
+_DESTRUCTIVE = names("""
+    rm rmi rmdir del delete remove unlink shred dd mkfs truncate drop dropdb destroy prune purge clean reset
+    restore rebase amend force hard kill pkill killall uninstall down migrate rollback flush flushall wipe mv
+""")
+_SENDS = re.compile(r"(?:curl|wget)\b.* (?:-[dFT]|--(?:data|form|json|upload|post))")
+_DISCARDS = re.compile(
+    r"git .*(?:checkout (?:.* )?(?:--|\.|-f)|branch -[dD]|tag -d|push (?:.* )?-f|stash clear)(?: |$)"
+)
+_RUNS_INPUT = re.compile(r"\| (?:sudo )?(?:sh|bash|zsh|python3?|node)(?: |$)")
+
+
+def risks(lines: Iterable[Line]) -> list[str]:
+    """A sentence for each kind of risk."""
+    found: dict[str, list[str]] = {}
+    for line in lines:
+        said = [
+            word
+            for index, word in enumerate(line)
+            if index == 0 or line[index - 1] != "-m" or " " not in word
+        ]
+        text = " ".join(word.replace(LIVE, "") for word in said)
+        words = set(re.findall("[a-z]+", f"{program(line[0])} {text}".lower()))
+        shape = shape_of(unwrapped([word.replace(LIVE, "") for word in line if not is_operator(word)]))[0]
+        for risk, applies in (
+            ("It publishes, or acts on another system", words & _PUBLISHING or _SENDS.search(text)),
+            ("It can delete or overwrite", words & _DESTRUCTIVE or _DISCARDS.search(text)),
+            ("It runs whatever another command prints", _RUNS_INPUT.search(text)),
+        ):
+            if applies:
+                found.setdefault(risk, []).append(code(shape, 40))
+    return [f"{risk}: {', '.join(dict.fromkeys(shapes))}." for risk, shapes in found.items()]

@@ -1,0 +1,153 @@
+"""Read a command as words that can be quoted again. Whatever is not plain is refused, never copied.
+
+A word is text, in which the parts that the shell must still act on stand between two `LIVE` marks: a
+variable, a `*`, or an operator, which is a word by itself. We write those parts; a trace never does.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ingest.actions.powershell import is_powershell
+from ingest.actions.shapes import names
+from insights.fixes.quoting import FOLDED_HOME, HOME, REDACTED, with_folders_as
+
+Line = tuple[str, ...]  # a command, or a pipeline
+
+LIVE = "\0"
+
+
+class NotPlain(Exception):
+    """The steps cannot be a script. The message says why, as a clause."""
+
+
+def live(text: str) -> str:
+    return f"{LIVE}{text}{LIVE}"
+
+
+def variable(name: str) -> str:
+    return live(f"${{{name}}}")
+
+
+ROOT = variable("root")
+_GLOB = live("*")
+_OPERATOR = re.compile(rf"{LIVE}(?:\|\|?|[&\d]?>>?(?:&\d)?|<){LIVE}")
+_VARIABLE = r"\$(?:[A-Z_][A-Z\d_]*+(?!\w)|\{[A-Z_][A-Z\d_]*+\})"
+_PIECE = re.compile(
+    r"(?P<space>(?:[ \t]|\\\n)++)|(?P<link>&&|[;\n])|(?P<operator>\|\|?+(?!&)|(?:&|(?<!\S)\d)?>>?+(?:&\d)?|<(?![<(]))"
+    r"|(?P<comment>(?<!\S)#[^\n]*+)"
+    # How agents pass a message of several lines.
+    r"""|"\$\(cat <<'(?P<end>\w+)'\n(?P<message>.*?)\n(?P=end)\s*+\)\""""
+    r"""|'(?P<single>[^']*+)'|"(?P<double>(?:[^"\\]|\\.)*+)"|\\(?P<escaped>.)"""
+    rf"|(?P<variable>{_VARIABLE}|(?<![^\s=])~(?![^/\s]))|(?P<glob>\*(?!\*))"
+    r"""|(?P<plain>\{[^\s{},.$`'"]*+\}|[^\s|&;<>(){}'"\\`$*])|(?P<other>.)""",
+    re.DOTALL,
+)
+_IN_DOUBLE = re.compile(rf"""\\(?P<escaped>["\\$`\n])|(?P<variable>{_VARIABLE})|`|\$[\w({{@*#?!$-]""")
+_KEYWORDS = names("""
+    if then else elif fi for while until do done case esac function select coproc [ [[ ! eval exec exit trap
+    set alias read local return break continue
+""")
+_TRIMMERS = names("head tail")
+_COMPUTED = "a command works out some of its own text, or uses more of the shell than lists and pipes"
+
+
+def is_operator(word: str) -> bool:
+    return bool(_OPERATOR.fullmatch(word))
+
+
+def lines_of(text: str, folders: Sequence[str]) -> list[Line]:
+    """One line for each command of a list. `folders` become `ROOT`."""
+    text = text.replace("\r\n", "\n")
+    if not all(character.isprintable() or character in "\n\t" for character in text):
+        raise NotPlain("a command holds characters that cannot be seen")
+    if "<<" not in text and is_powershell(text):
+        raise NotPlain("the commands are PowerShell")
+    if FOLDED_HOME.search(text):
+        raise NotPlain("a command uses a folder of one person's agent")
+    lines = [_untrimmed([_portable(word, folders) for word in words]) for words in _commands(text) if words]
+    for line in lines:
+        starts = [line[0], *(line[i + 1] for i, word in enumerate(line[:-1]) if word.startswith(f"{LIVE}|"))]
+        if is_operator(line[-1]) and "&" not in line[-1][2:]:
+            raise NotPlain(_COMPUTED)
+        if not _KEYWORDS.isdisjoint(starts) or any(map(is_operator, starts)):
+            raise NotPlain(_COMPUTED)
+        # `a && b || c` is not `a` and then `b || c`; and a lone assignment is for a later command to expand.
+        if (live("||") in line and "&&" in text) or all(re.match(r"\w+=", word) for word in line):
+            raise NotPlain(_COMPUTED)
+    return lines
+
+
+def _commands(text: str) -> Iterator[list[str]]:
+    words: list[str] = []
+    is_open = False
+    for piece in _PIECE.finditer(text):
+        kind = piece.lastgroup or "other"
+        if kind == "link":
+            yield words
+            words = []
+        elif kind == "operator":
+            words.append(live(piece[0]))
+        if kind in ("link", "operator", "space", "comment"):
+            is_open = False
+        elif is_open:
+            words[-1] += _value(kind, piece[kind])
+        else:
+            words.append(_value(kind, piece[kind]))
+            is_open = True
+    yield words
+
+
+def _value(kind: str, text: str) -> str:
+    match kind:
+        case "other":
+            raise NotPlain(_COMPUTED)
+        case "double":
+            return _IN_DOUBLE.sub(lambda piece: _in_double(piece.lastgroup, piece[0]), text)
+        case "variable":
+            return variable("HOME" if text == "~" else text.strip("${}"))
+        case "glob":
+            return _GLOB
+    return text
+
+
+def _in_double(kind: str | None, text: str) -> str:
+    return text[1:].strip("\n") if kind == "escaped" else _value(kind or "other", text)
+
+
+def _portable(word: str, folders: Sequence[str]) -> str:
+    word = HOME.sub(lambda _: variable("HOME"), with_folders_as(ROOT, word, folders))
+    return REDACTED.sub(lambda secret: variable(f"SECRET_{secret[1].upper()}"), word)
+
+
+def _untrimmed(words: list[str]) -> Line:
+    """Without what agents add to see less of the output, which differs by run and hides a failure."""
+    pipes = [index for index, word in enumerate(words) if word == live("|")]
+    last = words[pipes[-1] + 1 :] if pipes else []
+    if last and last[0] in _TRIMMERS and not any(map(is_operator, last)) and pipes[-1]:
+        words = words[: pipes[-1]]
+    if len(words) > 1 and words[-1] == live("2>&1") and not any(map(is_operator, words[:-1])):
+        words = words[:-1]
+    return tuple(words)
+
+
+def quote(word: str) -> str:
+    if is_operator(word):
+        return word.strip(LIVE)
+    if assignment := re.match(r"[A-Za-z_]\w*=(?=.)|--[\w-]+=(?=.)", word, re.ASCII | re.DOTALL):
+        return assignment[0] + _quote_value(word[assignment.end() :])
+    # A file whose name starts with a dash must not become an option.
+    return _quote_value(f"./{word}" if word.startswith(_GLOB) else word)
+
+
+def _quote_value(word: str) -> str:
+    parts = [
+        part if re.fullmatch(r"[\w@%+=:,./-]*", part, re.ASCII) else in_double_quotes(part)
+        for part in word.split(_GLOB)
+    ]
+    return "*".join(parts) or '""'
+
+
+def in_double_quotes(word: str) -> str:
+    pieces = word.split(LIVE)
+    pieces[::2] = [re.sub(r'["\\$`]', r"\\\g<0>", text) for text in pieces[::2]]
+    return f'"{"".join(pieces)}"'
