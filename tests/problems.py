@@ -6,7 +6,6 @@ import time
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.utils.html import strip_tags
 
 from tests.builder import RunBuilder
 
@@ -52,7 +51,7 @@ def without_times(builder):
 
 
 def text_of(response):
-    return re.sub(r"\s+", " ", html.unescape(strip_tags(response.text)))
+    return re.sub(r"\s+", " ", html.unescape(re.sub("<[^>]*>", " ", response.text)))
 
 
 def queries(client, url):

@@ -72,7 +72,9 @@ def test_an_experimental_kind_has_a_tab_of_its_own(client, monkeypatch):
 
 def test_a_fixed_insight_leaves_the_list_and_returns_when_it_comes_back(client):
     put(error_loop(days=5))
-    lifecycle.set_status(Insight.objects.get(), Status.FIXED, at=timezone.now() - timedelta(days=3))
+    lifecycle.set_status(
+        Insight.objects.get(listed=True), Status.FIXED, at=timezone.now() - timedelta(days=3)
+    )
     assert (commands(client.get("/")), commands(client.get("/?status=fixed"))) == ([], ["make deploy"])
     put(error_loop(days=1))
     assert commands(client.get("/")) == commands(client.get("/?status=regressed")) == ["make deploy"]

@@ -51,7 +51,9 @@ def test_it_repeats_the_figure_from_the_list_beside_that_of_all_time(client):
 
 def test_the_trend_marks_the_day_of_the_fix(client):
     put(error_loop(days=20))
-    lifecycle.set_status(Insight.objects.get(), Status.FIXED, at=timezone.now() - timedelta(days=2))
+    lifecycle.set_status(
+        Insight.objects.get(listed=True), Status.FIXED, at=timezone.now() - timedelta(days=2)
+    )
     trend = client.get(address()).context["trend"]
     assert trend.marks == [(trend.columns[-1].middle, "Fixed")]
     assert [bool(column.bars) for column in trend.columns] == [True] + [False] * 18
@@ -91,7 +93,7 @@ def test_a_run_whose_text_has_expired_is_still_evidence(client):
 
 def test_an_old_address_leads_to_the_successor(client):
     put(error_loop())
-    heir = Insight.objects.get()
+    heir = Insight.objects.get(listed=True)
     Insight.objects.create(id="0ld", project=heir.project, kind=heir.kind, successor=heir, stale=False)
     assert client.get("/insights/0ld/")["Location"] == heir.get_absolute_url()
 

@@ -9,11 +9,11 @@ from tests.stored import put
 @pytest.fixture
 def ids(db):
     put(error_loop("make deploy"), error_loop("cargo publish"), error_loop("npm audit"))
-    return list(Insight.objects.order_by("id").values_list("id", flat=True))
+    return list(Insight.objects.filter(listed=True).order_by("id").values_list("id", flat=True))
 
 
 def states():
-    return list(Insight.objects.order_by("id").values_list("status", "owner"))
+    return list(Insight.objects.filter(listed=True).order_by("id").values_list("status", "owner"))
 
 
 @pytest.mark.parametrize("status", ["fixed", "muted", "false-alarm"])
