@@ -9,7 +9,7 @@ from ingest.store.database import batches
 from ingest.walk import File
 
 ERASED_NAME = "(deleted)"
-_ACCOUNT = ("stamp", "result", "reason", "format", "runs", "changed_runs", "notes", "latest")
+_ACCOUNT = ("stamp", "result", "reason", "format", "runs", "first_run", "changed_runs", "notes", "latest")
 
 
 def skipped(name: str, reason: str, stamp: str = "") -> ImportedFile:

@@ -53,6 +53,7 @@ def read(
         account.reason = f"the reader failed with {type(error).__name__}, which is a fault in Wheelspin"
 
     account.runs, account.changed_runs = len(changed), sum(changed.values())
+    account.first_run = next(iter(changed), "")
     account.notes = dict(notes) if account.format else {}
     if changed and notes[_ERASED] >= len(changed):
         account.name = erased_name(file.name)

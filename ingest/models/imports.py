@@ -51,6 +51,7 @@ class ImportedFile(models.Model):
     reason = models.TextField(blank=True)
     format = models.CharField(max_length=32, blank=True)
     runs = models.IntegerField(default=0)
+    first_run = models.CharField(max_length=32, blank=True)  # the key of a run, or of its assembly
     changed_runs = models.IntegerField(default=0)
     notes = models.JSONField(default=dict)  # what was passed over or is lacking, counted by reason
 

@@ -3,7 +3,6 @@
 Totals and the inbox are right when these return. A job then compares the remaining runs again.
 """
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,7 +22,6 @@ from insights.analysis.findings import mark_stale
 from insights.models import Event, Finding, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
 
 RUNS_AT_ONCE = 50  # in one transaction
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class _Doomed(NamedTuple):
@@ -31,7 +29,6 @@ class _Doomed(NamedTuple):
     key: str
     person: int | None
     project: int
-    source_id: str
     file: str
 
 
@@ -104,15 +101,16 @@ def _forget_files(doomed: Sequence[_Doomed]) -> None:
     for person in {run.person for run in doomed}:
         theirs = [run for run in doomed if run.person == person]
         names = {run.file for run in theirs}
-        # An earlier copy of a run is known by the id in its name.
-        source_ids = {run.source_id for run in theirs}
+        # A run names only the file that last changed it. Any other copy's account has its key.
+        assemblies = Assembly.objects.filter(person=person).values_list("run", "key")
+        keys = {run.key for run in theirs} | {key for run, key in assemblies if run in ids}
         rows = Run.objects.filter(person=person).values_list("id", "file")
         in_use = {file for run, file in rows if run not in ids}
-        accounts = ImportedFile.objects.filter(arrival__person=person).values_list("id", "arrival", "name")
+        accounts = ImportedFile.objects.filter(arrival__person=person)
         gone = [
             (account, arrival, name)
-            for account, arrival, name in accounts
-            if name not in in_use and (name in names or not source_ids.isdisjoint(_UUID.findall(name)))
+            for account, arrival, name, key in accounts.values_list("id", "arrival", "name", "first_run")
+            if name not in in_use and (name in names or key in keys)
         ]
         for batch in batches(gone):
             with writing():

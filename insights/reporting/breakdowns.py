@@ -1,13 +1,15 @@
 """Spend, waste and savings, split one way or another. Every split adds up to the totals."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from enum import StrEnum
+from itertools import starmap
 from typing import Any, TypedDict
 
-from django.db.models import Count, F, Min, Q, Sum
+from django.db.models import Count, F, Min, QuerySet, Sum
 from django.db.models.functions import TruncWeek
+from django.db.models.sql.compiler import SQLCompiler
 
 from insights.analysis.patterns import week_of
 from insights.reporting.figures import usd
@@ -37,59 +39,78 @@ class Share(TypedDict):
     saved_usd: float
 
 
-# Waste and savings go to the model that the run called most.
+# Each run has one of each. Its waste and savings go to the model that it called most.
 _OF_RUN = {
-    By.PROJECT: "project__name",
-    By.AGENT: "agent",
-    By.MODEL: "model",
-    By.BRANCH: "branch",
-    By.PERSON: "person__username",
+    By.PROJECT: "run__project__name",
+    By.AGENT: "run__agent",
+    By.BRANCH: "run__branch",
+    By.PERSON: "run__person__username",
+    By.MODEL: "run__model",
 }
+_SPEND = {
+    "runs": Count("run", distinct=True),
+    "model_calls": Sum("model_calls"),
+    "tokens": Sum(F("input") + F("output") + F("cache_read") + F("cache_write")),
+    "cost_usd": Sum("cost_usd"),
+}
+_WASTE = {"waste_usd": Sum("waste_usd"), "waste_tokens": Sum("waste_tokens")}
+
+# The shares that some figures count in, and those figures.
+_Counted = tuple[Mapping[By, object], Mapping[str, Any]]
 
 
-def breakdown(chosen: Filter, by: By, saved: Saved) -> list[Share]:
+class _Monday(TruncWeek):
+    def as_sqlite(self, compiler: SQLCompiler, connection: Any) -> tuple[str, Any]:
+        """Django's own calls back into Python for every row."""
+        day, parameters = compiler.compile(self.lhs)
+        return f"date({day}, '-6 days', 'weekday 1')", parameters
+
+
+def breakdowns(chosen: Filter, splits: Sequence[By], saved: Saved) -> dict[str, list[Share]]:
     """Weeks are named for their Mondays and come in order, people come by name, and the rest by spend."""
-    key = TruncWeek("day") if by is By.WEEK else F(f"run__{_OF_RUN[by]}")
-    shares: dict[str | None, Share] = defaultdict(_nothing)
-
-    usage = chosen.usage().filter(Q(model_calls__gt=0) if by is By.MODEL else Q())
-    spend = usage.values(name=F("model") if by is By.MODEL else key).annotate(
-        runs=Count("run", distinct=True),
-        calls=Sum("model_calls"),
-        tokens=Sum(F("input") + F("output") + F("cache_read") + F("cache_write")),
-        usd=Sum("cost_usd"),
-    )
-    for row in spend:
-        share = shares[_name(row["name"])]
-        share["runs"], share["model_calls"], share["tokens"] = row["runs"], row["calls"], int(row["tokens"])
-        share["cost_usd"], share["waste_usd"] = usd(row["usd"]), None if row["usd"] is None else 0.0
-
-    waste = chosen.findings().values(name=key).annotate(usd=Sum("waste_usd"), tokens=Sum("waste_tokens"))
-    for row in waste:
-        share = shares[_name(row["name"])]
-        share["waste_usd"], share["waste_tokens"] = usd(row["usd"]) or share["waste_usd"], int(row["tokens"])
-
-    for dollars, runs in saved:
-        counts = _count_runs(chosen, runs, by)
-        for name, count in counts.items():
-            shares[name]["saved_usd"] += dollars * count / counts.total()
-
-    for name, share in shares.items():
-        share["name"], share["saved_usd"] = name, usd(share["saved_usd"]) or 0.0
-    return _in_order(shares.values(), by)
+    sums: dict[By, dict[str | None, dict[str, Any]]] = {by: defaultdict(dict) for by in By}
+    for names, figures in _counted(chosen, saved):
+        for by, name in names.items():
+            share = sums[by][_name(name)]
+            for figure, value in figures.items():
+                if value is not None:
+                    share[figure] = share.get(figure, 0) + value
+    return {by.value: _in_order(starmap(_share, sums[by].items()), by) for by in splits}
 
 
-def _count_runs(chosen: Filter, which: Q, by: By) -> Counter[str | None]:
-    runs = chosen.runs().filter(which)
-    if by is not By.WEEK:
-        return Counter(map(_name, runs.values_list(_OF_RUN[by], flat=True)))
-    first_days = chosen.usage().filter(run__in=runs).values_list("run").annotate(Min("day"))
-    return Counter(_name(day and week_of(day)) for _, day in first_days)
+def _counted(chosen: Filter, saved: Saved) -> Iterator[_Counted]:
+    """One query serves as many breakdowns as it can, since each reads the whole period."""
+    usage, findings, week = chosen.usage(), chosen.findings(), {By.WEEK: _Monday("day")}
+    yield from _grouped(usage, {by: path for by, path in _OF_RUN.items() if by is not By.MODEL}, _SPEND)
+    yield from _grouped(usage.filter(model_calls__gt=0), {By.MODEL: "model"}, _SPEND)
+    yield from _grouped(usage, week, _SPEND)
+    yield from _grouped(findings, _OF_RUN, _WASTE)
+    yield from _grouped(findings, week, _WASTE)
+    for dollars, which in saved:
+        runs = usage.filter(which).values_list("run", *_OF_RUN.values()).annotate(Min("day"))
+        alike = Counter((day and week_of(day), *names) for _, *names, day in runs)
+        each = dollars / max(alike.total(), 1)
+        for names, count in alike.items():
+            yield dict(zip([By.WEEK, *_OF_RUN], names, strict=True)), {"saved_usd": each * count}
 
 
-def _nothing() -> Share:
+def _grouped(rows: QuerySet[Any], keys: Mapping[By, Any], sums: Mapping[str, Any]) -> Iterator[_Counted]:
+    aliased = {f"{name}_sum": total for name, total in sums.items()}
+    for row in rows.values_list(*keys.values()).annotate(**aliased):
+        yield dict(zip(keys, row, strict=False)), dict(zip(sums, row[len(keys) :], strict=True))
+
+
+def _share(name: str | None, sums: Mapping[str, Any]) -> Share:
+    cost = usd(sums.get("cost_usd"))
     return Share(
-        name=None, runs=0, model_calls=0, tokens=0, cost_usd=None, waste_usd=None, waste_tokens=0, saved_usd=0
+        name=name,
+        runs=sums.get("runs", 0),
+        model_calls=sums.get("model_calls", 0),
+        tokens=int(sums.get("tokens", 0)),
+        cost_usd=cost,
+        waste_usd=usd(sums.get("waste_usd", None if cost is None else 0.0)),
+        waste_tokens=int(sums.get("waste_tokens", 0)),
+        saved_usd=usd(sums.get("saved_usd")) or 0.0,
     )
 
 

@@ -66,7 +66,11 @@ def outline(report: TeamReport) -> Outline:
         headlines=_headlines(report),
         changes=changes,
         items=[item for item in items if item.entry["runs"]],
-        splits=[Split(by, _lines(By(by), shares)) for by, shares in report["breakdowns"].items() if shares],
+        splits=[
+            Split(by, _lines(By(by), shares))
+            for by, shares in report["breakdowns"].items()
+            if any(share["name"] for share in shares)
+        ],
         notes=_notes(report),
     )
 

@@ -7,7 +7,7 @@ from django.db.models import Min, Q
 from insights.fixes.proof import savings
 from insights.reporting.filters import Filter
 
-# The dollars, and the runs that share them evenly.
+# The dollars, and the usage of the runs that share them evenly.
 Saved = list[tuple[float, Q]]
 
 
@@ -24,7 +24,7 @@ def share_savings(chosen: Filter, total: float) -> Saved:
     parts = []
     for project, agent, first in firsts:
         if saved := savings(replace(chosen, project=project, agent=agent)):
-            parts.append((saved, Q(project__name=project, agent=agent, started_at__gt=first)))
+            parts.append((saved, Q(run__project__name=project, run__agent=agent, run__started_at__gt=first)))
     # One agent's loss is not set against another's gain in the parts, as it is in the total.
     whole = sum(saved for saved, _ in parts)
     return [(saved * total / whole, runs) for saved, runs in parts]

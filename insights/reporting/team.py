@@ -11,7 +11,7 @@ from django.utils import timezone
 from insights.accounts.access import Viewer
 from insights.fixes.proof import savings
 from insights.models import Event, Insight, Status
-from insights.reporting.breakdowns import By, Share, breakdown
+from insights.reporting.breakdowns import By, Share, breakdowns
 from insights.reporting.figures import Figures, Totals, ranked, totals, usd, with_insights
 from insights.reporting.filters import Filter
 from insights.reporting.saved import share_savings
@@ -65,7 +65,6 @@ def team_report(chosen: Filter, viewer: Viewer | None, splits: tuple[By, ...] = 
     last = chosen.until or max(chosen.since or date.min, timezone.localdate())
     before = replace(chosen, until=last).previous()
     period = _period(chosen)
-    saved = share_savings(chosen, period["saved_usd"]) if splits else []
     allowed = [by for by in splits if by is not By.PERSON or viewer is None or viewer.sees_people]
     return TeamReport(
         **period,
@@ -73,7 +72,7 @@ def team_report(chosen: Filter, viewer: Viewer | None, splits: tuple[By, ...] = 
         project=chosen.project,
         agent=chosen.agent,
         previous=before and _period(before),
-        breakdowns={by.value: breakdown(chosen, by, saved) for by in allowed},
+        breakdowns=breakdowns(chosen, allowed, share_savings(chosen, period["saved_usd"])) if allowed else {},
         insights=_entries(chosen, before),
     )
 
