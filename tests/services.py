@@ -1,13 +1,16 @@
 """Real servers on free loopback ports, for as long as a test needs them."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
+import tempfile
 import threading
 from contextlib import contextmanager
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 
 from tests.command import wait_for
@@ -20,10 +23,10 @@ def free_port():
 
 
 @contextmanager
-def redis_server(folder):
+def redis_server(folder, port=None):
     """Gives its address."""
     program = need(shutil.which("redis-server"), "redis-server is not on PATH")
-    port, log = free_port(), folder / "redis.log"
+    port, log = port or free_port(), folder / "redis.log"
     options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", str(folder)]
     with log.open("w") as output, subprocess.Popen([program, *options], stdout=output) as process:
         try:
@@ -32,6 +35,27 @@ def redis_server(folder):
             yield f"redis://127.0.0.1:{port}/0"
         finally:
             process.kill()
+
+
+@contextmanager
+def postgres_server():
+    """A server of the test's own. It has a `url`, and `control("restart")` runs pg_ctl on it."""
+    found = shutil.which("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
+    program, port = need(found, "PostgreSQL's pg_ctl is not on PATH"), free_port()
+    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o777)
+
+        def control(*arguments):
+            command = [program, "-D", f"{folder}/data", "-l", f"{folder}/log", "-m", "immediate", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        control("initdb", "-o", "--auth trust --username postgres --encoding UTF8 --no-sync")
+        control("start", "-o", f"-p {port} -k {folder} -c listen_addresses=127.0.0.1")
+        try:
+            yield SimpleNamespace(url=f"postgres://postgres@127.0.0.1:{port}/postgres", control=control)
+        finally:
+            control("stop")
 
 
 @contextmanager

@@ -1,0 +1,34 @@
+from insights.reporting.filters import Filter
+from insights.reporting.formats import render
+from tests.stored import put
+from tests.team_history import calm, stuck
+
+
+def test_the_report_follows_the_filter_and_downloads_what_it_shows(page, accessible):
+    put(stuck(day=1), stuck(day=8, command="npm test", cwd="/home/dev/blog"), calm(day=9))
+    page.goto("/report/?since=2026-03-09&until=2026-03-15")
+    assert page.get_by_role("heading", name="New").is_visible()
+    accessible(page)
+
+    page.get_by_label("Project", exact=True).select_option("blog")
+    page.get_by_text("15 Mar 2026 · blog").wait_for()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Markdown").click()
+    text = download.value.path().read_text("utf-8")
+    assert "`npm test`" in text and "shop" not in text
+    assert f"Spend: {page.locator('.stat-value').first.inner_text()}" in text
+
+
+def test_an_empty_report_says_what_to_do(page):
+    page.goto("/report/")
+    assert page.get_by_role("link", name="Import traces").is_visible()
+
+
+def test_the_file_is_accessible_and_makes_no_request(page, accessible):
+    put(stuck(), calm(day=9))
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.set_content(render("html", Filter(), None))
+    assert page.get_by_role("heading", name="By project").is_visible()
+    assert requests == []
+    accessible(page)
