@@ -53,7 +53,7 @@ def _compare(project: Project, due: list[Comparison]) -> None:
 
 
 def _signals(project: Project, kinds: list[str]) -> dict[str, dict[int, bytes]]:
-    """By kind and run, oldest run first. They are sorted here, to spare the database sorting their bytes."""
+    """By kind and run, oldest run first. Sorted here, to spare the database sorting their bytes."""
     rows = list(
         Signal.objects.filter(run__project=project, kind__in=kinds).values_list("run", "kind", "data")
     )

@@ -11,7 +11,9 @@ app.conf.update(
     task_ignore_result=True,
     # The Job table brings back whatever the broker loses, so the broker need not try.
     task_publish_retry=False,
-    worker_prefetch_multiplier=1,
+    # One at a time shares jobs fairly. A worker that is alone takes all, or it would pause between them.
+    worker_prefetch_multiplier=1 if settings.REDIS_URL else 0,
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,

@@ -1,9 +1,9 @@
 """A Celery worker, with the sweeper that feeds it from the Job table."""
 
 import logging
-import os
 import threading
 import time
+import warnings
 from contextlib import suppress
 
 from insights.site.processes import become_child
@@ -21,7 +21,7 @@ def work() -> None:
     from insights.site.celery import app
 
     setup_logging.connect(_keep_our_logging)
-    os.environ["C_FORCE_ROOT"] = "1"  # the warning is about pickle, and our messages are JSON
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")  # as containers often do
     analysis.settle_soon()  # a new version may have new detectors or prices
     schedule.start()
     threading.Thread(target=_sweep, daemon=True).start()

@@ -1,6 +1,8 @@
 from datetime import UTC, datetime
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -211,9 +213,10 @@ def test_a_loop_that_a_fork_copied_is_found_once():
     assert [each["source_id"] for each in insights()[0]["evidence"]] == ["a"]
 
 
-def test_settling_leaves_nothing_due_and_then_has_next_to_nothing_to_do(django_assert_max_num_queries):
+def test_settling_leaves_nothing_due_and_then_writes_nothing():
     put(looping("a"), stumbling("b"))
     assert not Run.objects.filter(stale=True).exists()
     assert not Comparison.objects.exists()
-    with django_assert_max_num_queries(10):
+    with CaptureQueriesContext(connection) as queries:
         analysis.settle()
+    assert {query["sql"].split()[0] for query in queries} == {"SELECT"}
