@@ -84,7 +84,7 @@
     j: () => moveRow(1),
     k: () => moveRow(-1),
     x: () => document.activeElement.closest("[data-row]")?.querySelector("[type=checkbox]")?.click(),
-    "/": () => document.querySelector("[type=search], #filters select")?.focus(),
+    "/": () => (document.querySelector("[type=search]") ?? document.querySelector("#filters select"))?.focus(),
   };
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") {
