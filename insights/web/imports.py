@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from ingest import jobs, limits, uploads
-from ingest.models import Assembly, Import, ImportedFile, Job, Usage
+from ingest.models import Assembly, Import, ImportedFile, Job, Run, Usage
 from ingest.models.imports import Status
 from ingest.store import writing
 from insights.accounts.access import Need, Viewer, needs, viewer_of
@@ -22,6 +22,11 @@ FILES_A_PAGE = 100
 PROBLEMS_SHOWN = 20
 # Their upload is deleted when they are set aside, so there is nothing to try again.
 _SPENT_JOBS = (uploads.UNPACK, uploads.READ)
+_STANDING = (
+    Import.Source.WATCH,
+    Import.Source.OTLP,
+    Import.Source.LANGFUSE,
+)  # each keeps one import for good
 
 
 class Account(NamedTuple):
@@ -48,7 +53,7 @@ def imports(request: HttpRequest) -> HttpResponse:
         _receive(request)
         return redirect("imports")
     arrivals = viewer.imports(Import.objects.order_by("-id"))
-    watched = Q(source=Import.Source.WATCH)
+    watched = Q(source__in=_STANDING)
     page = Paginator(arrivals.exclude(watched), IMPORTS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "page": page,
@@ -78,9 +83,13 @@ def one_import(request: HttpRequest, import_id: int) -> HttpResponse:
     notes: Counter[str] = Counter()
     for noted, times in arrival.files.values_list("notes").annotate(Count("id")):
         notes.update({note: count * times for note, count in noted.items()})
+    page = Paginator(files, FILES_A_PAGE).get_page(request.GET.get("page"))
+    held = Run.objects.filter(person=arrival.person_id, key__in=[file.first_run for file in page])
+    run_ids = dict(held.values_list("key", "id"))
     context = {
         "account": _accounts([arrival])[0],
-        "page": Paginator(files, FILES_A_PAGE).get_page(request.GET.get("page")),
+        "page": page,
+        "files": [(file, run_ids.get(file.first_run) if file.runs == 1 else None) for file in page],
         "result": result,
         "notes": notes.most_common(),
     }

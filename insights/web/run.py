@@ -40,12 +40,15 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
     if step is not None and step >= len(transcript.rows):
         step = None
     starts = sorted({finding.step for finding in transcript.findings})
+    analysis = Analysis.objects.filter(run=row).first()
+    mean_ms = analysis.features["mean_duration_ms"] if analysis and analysis.features else None
     context = {
         "run": row,
         "seconds": (row.ended_at - row.started_at).total_seconds()
         if row.started_at and row.ended_at
         else None,
-        "analysis": Analysis.objects.filter(run=row).first(),
+        "analysis": analysis,
+        "mean_seconds": mean_ms and mean_ms / 1000,
         "parent": row.parent() if row.parent_key else None,
         "children": row.children().order_by("started_at", "id"),
         "findings": transcript.findings,

@@ -2,12 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
-from django.db.models import Min, Q
-from django.db.models.functions import Coalesce
+from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from ingest import trace
 from ingest.actions import describe
@@ -31,24 +28,26 @@ class Hit(NamedTuple):
 def hits_in(runs: Sequence[Run], terms: list[str]) -> dict[int, Hit]:
     """By run. One that was found by its title or id alone has none."""
     folders = {run.id: run.cwd or None for run in runs}
-    together = Min("number", filter=Q(words__contains=" ".join(terms)))
-    parts = parts_with(terms).filter(run__in=folders).values_list("run")
-    firsts = parts.annotate(first=Coalesce(together, Min("number")))
-    wanted = reduce(or_, (Q(run=run, number=number) for run, number in firsts), Q(pk=None))
-    hits = {}
-    for run, number, data in Part.objects.filter(wanted).values_list("run", "number", "data"):
-        steps = enumerate(unpack(data, list[trace.Step]), number * PART_STEPS)
-        best = 0
-        # Describing a command is slow, so only steps that may beat the best so far are described.
-        for hope, place, step in sorted(
-            ((_score(_raw(step), terms), place, step) for place, step in steps), key=lambda each: -each[0]
-        ):
-            if best and hope <= best:
-                break
-            text = "\n".join(searched(step, describe(step, folders[run])))
+    # Of a run's parts the last stays: the first that has the words as they were typed, else the first.
+    together = ExpressionWrapper(Q(words__contains=" ".join(terms)), BooleanField())
+    parts = parts_with(terms).filter(run__in=folders).order_by(together.asc(), "-number")
+    best = Part.objects.filter(id__in=dict(parts.values_list("run", "id")).values())
+    return {
+        part.run_id: hit for part in best.defer("words") if (hit := _hit(part, folders[part.run_id], terms))
+    }
+
+
+def _hit(part: Part, cwd: str | None, terms: list[str]) -> Hit | None:
+    """Describing a command is slow, so only a step that may beat the best so far is described."""
+    hit, best = None, 0
+    for number, step in enumerate(unpack(part.data, list[trace.Step]), part.number * PART_STEPS):
+        if best > len(terms):
+            break
+        if _score(_raw(step), terms) > best:
+            text = "\n".join(searched(step, describe(step, cwd)))
             if (score := _score(text, terms)) > best:
-                best, hits[run] = score, Hit(place, one_line(step.tool) or "Prompt", _excerpt(text, terms))
-    return hits
+                hit, best = Hit(number, one_line(step.tool) or "Prompt", _excerpt(text, terms)), score
+    return hit
 
 
 def _score(text: str, terms: list[str]) -> int:

@@ -28,6 +28,7 @@ class Gap(NamedTuple):
 
 class Folded(NamedTuple):
     fold: Fold
+    cycle: list[Shown]
     cited: bool
     findings: list[Finding]
     note: str
@@ -78,7 +79,8 @@ class Transcript:
     def _part(self, entries: Sequence[Row | Fold], within: Gap, unfolded: bool, step: int | None) -> Part:
         if not entries:
             return Part(Gap(0, 0), [], Gap(0, 0), unfolded)
-        texts = load_steps(self.run.id, [entry.number for entry in entries if isinstance(entry, Row)])
+        rows = (row for entry in entries for row in (entry.cycle if isinstance(entry, Fold) else [entry]))
+        texts = load_steps(self.run.id, [row.number for row in rows])
         blocks: list[Shown | Folded] = []
         for entry in entries:
             steps = range(*_extent(entry))
@@ -88,7 +90,10 @@ class Transcript:
             note = "" if unfolded else self._note(steps.start)
             if isinstance(entry, Fold):
                 inside = self._around(step, _extent(entry), unfolded=True) if step in steps else None
-                blocks.append(Folded(entry, cited, findings, note, inside))
+                cycle = [
+                    Shown(self.run, row, texts[row.number]) for row in entry.cycle if row.number in texts
+                ]
+                blocks.append(Folded(entry, cycle, cited, findings, note, inside))
             elif entry.number in texts:  # a writer may have come between the queries
                 blocks.append(
                     Shown(self.run, entry, texts[entry.number], step in steps, cited, findings, note)

@@ -74,11 +74,13 @@ class Shown:
     @property
     def line(self) -> str:
         if self.row.kind != Kind.TOOL:
-            return one_line(self.step.text)
+            return one_line(self.step.text).replace("**", "")
         if self.row.action in (Action.CALL, Action.PLAN) and self.step.arguments:
             pairs = self._arguments().items()
             return one_line(", ".join(f"{name}: {one_line(_text(value))}" for name, value in pairs))
-        return "" if self.row.target == self.row.tool else self.row.target
+        if self.row.action != Action.RUN and self.act.command:  # its target may be only a file
+            return one_line(self.act.command)
+        return f"{self.row.target} ".removeprefix(f"{self.row.tool} ").strip()
 
     @property
     def text(self) -> str:

@@ -15,6 +15,7 @@ from insights.web.transcript.parts import Transcript
 
 COLUMNS = 160  # a longer run has several steps in each
 TICKS = 5
+_OVERLAP = 0.0002  # or rounding leaves a hairline between columns
 # In pixels, as the template draws them.
 LANE_HEIGHT = 44
 BAND_HEIGHT = 20
@@ -57,6 +58,11 @@ class Strip(NamedTuple):
     top_context: str  # the label of the axis, or "" where the source has nothing to draw
     top_cost: str
 
+    @property
+    def floor(self) -> int:
+        """Where the template's last lane with something to draw ends."""
+        return 166 if self.top_cost else 98 if self.top_context else 30
+
 
 def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
     rows = transcript.rows
@@ -86,7 +92,7 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
         ]
         columns.append(
             Column(
-                x=round(number * width, 3),
+                x=round(number * width, 4),
                 step=min(found[number].values(), default=first),
                 bands=_bands(roles),
                 cited=bool(found[number]),
@@ -98,7 +104,7 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
         )
     ticks = [(round((step / each + 0.5) * width, 3), step) for step in _round_steps(len(rows))]
     labels = _label(top_context, amounts.tokens), _label(top_cost, _dollars)
-    return Strip(columns, round(width, 3), each, ticks, *labels)
+    return Strip(columns, round(width + _OVERLAP, 4), each, ticks, *labels)
 
 
 def _by_column(transcript: Transcript, each: int) -> tuple[dict[int, float], dict[int, float]]:

@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from ingest import jobs, limits
-from ingest.models import Assembly, Import, Job
+from ingest.models import Assembly, Import, Job, Run
 from insights import tasks
 from tests.logs import claude_code_log, json_lines
 from tests.long_runs import reading
@@ -34,6 +34,9 @@ def test_several_files_are_uploaded_and_each_is_accounted_for(client):
     }
     assert counts == {"log": (1, 0, 0), "notes": (0, 0, 1), "again": (0, 1, 0)}
     assert "hx-trigger" not in response.text
+    assert (
+        f"/runs/{Run.objects.get().id}/" in client.get(f"/imports/{Import.objects.get(name='log').id}/").text
+    )
     notes = Import.objects.get(name="notes")
     assert notes.files.get().reason[1:] in client.get(f"/imports/{notes.id}/?result=skipped").text
     assert "No file had this result" in client.get(f"/imports/{notes.id}/?result=read").text

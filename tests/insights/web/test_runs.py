@@ -99,3 +99,12 @@ def test_an_empty_list_says_what_to_do(client):
     assert "No runs yet" in client.get("/runs/").text
     put(reading(1))
     assert "Look in all time" in client.get("/runs/", {"period": "7"}).text
+
+
+def test_the_hit_is_the_step_with_the_words_together(client):
+    builder = RunBuilder().bash("git status").prompt("Now commit")
+    for number in range(100):
+        builder.read(f"file{number}.py")
+    put(builder.tool("Bash", {"command": "git diff", "description": "Before git commit"}).bash("git commit"))
+    [(_, hit)] = client.get("/runs/", {"q": "git commit"}).context["rows"]
+    assert hit.step == 103
