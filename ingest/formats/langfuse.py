@@ -29,7 +29,6 @@ _SNAKE_CASE = {
     "usage_details": "usageDetails",
     "cost_details": "costDetails",
     "total_cost": "totalCost",
-    "trace_name": "traceName",
     "html_path": "htmlPath",
 }
 _PREFIX = "langfuse.observation."

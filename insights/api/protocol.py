@@ -15,6 +15,7 @@ _ERRORS = {
     "401": "The token is missing, wrong or revoked.",
     "403": "The caller may not do this.",
     "404": "There is no such record, or the caller may not see it.",
+    "429": "Too many requests. `Retry-After` says how long to wait.",
 }
 _BODY_ERRORS = {"413": "The body is too large.", "415": "The body has another Content-Type."}
 

@@ -14,9 +14,8 @@ from insights.accounts.access import viewer_of
 from insights.api.filters import FilterQuery, as_filter
 from insights.api.shapes import InsightRecord
 from insights.reporting.figures import Totals
+from insights.reporting.formats import CONTENT_TYPES, file_name, render
 from insights.reporting.report import Skipped, build
-
-_DOCUMENTS = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
 
 
 class Incomplete(TypedDict):
@@ -32,14 +31,14 @@ class ReportRecord(TypedDict):
 
 
 class ReportQuery(FilterQuery):
-    format = serializers.ChoiceField(["json", *_DOCUMENTS], default="json")
+    format = serializers.ChoiceField(["json", *CONTENT_TYPES], default="json")
 
 
 class Report(APIView):
     @extend_schema(
         parameters=[ReportQuery],
         responses={(200, "application/json"): ReportRecord}
-        | {(200, media_type): OpenApiTypes.STR for media_type in _DOCUMENTS.values()},
+        | {(200, media_type): OpenApiTypes.STR for media_type in CONTENT_TYPES.values()},
     )
     def get(self, request: Request) -> HttpResponse:
         """Totals, skipped files, and every insight with all its evidence; or a document to download."""
@@ -47,10 +46,8 @@ class Report(APIView):
         chosen, viewer, format = as_filter(query), viewer_of(request), query["format"]
         if format == "json":
             return Response(build(chosen, viewer))
-        from insights.reporting.formats import render
-
         return HttpResponse(
             render(format, chosen, viewer),
-            content_type=f"{_DOCUMENTS[format]}; charset=utf-8",
-            headers={"Content-Disposition": f'attachment; filename="wheelspin-report.{format}"'},
+            content_type=f"{CONTENT_TYPES[format]}; charset=utf-8",
+            headers={"Content-Disposition": f'attachment; filename="{file_name(format, chosen)}"'},
         )
