@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
 from insights.accounts import throttle, tokens
-from insights.accounts.access import LOCAL, STRANGER, Need, View, Viewer, rule_of, viewer_of
+from insights.accounts.access import LOCAL, SAFE_METHODS, STRANGER, Need, View, Viewer, rule_of, viewer_of
 from insights.accounts.people import FIRST_ADMIN, accounts_exist
 from insights.accounts.perimeter import is_local
 from insights.accounts.refusals import ask_who, bearer_secret, refuse, too_many
@@ -37,6 +37,10 @@ class AccessMiddleware(MiddlewareMixin):
         need = rule.need(request.method)
         if not need & viewer.may:
             return _deny(request, viewer)
+        if need is Need.READ and request.method not in SAFE_METHODS:
+            response = refuse(request, 405, f"This route only reads: it takes no {request.method}.")
+            response["Allow"] = ", ".join(SAFE_METHODS)
+            return response
         if wait := throttle.request_wait(viewer):
             return too_many(request, wait, f"The limit is {settings.RATE_LIMIT:,} requests a minute.")
         # Routes that take runs have larger limits of their own.

@@ -102,7 +102,8 @@ def test_a_session_writes_nowhere_without_the_csrf_token():
     client = Client(enforce_csrf_checks=True)
     client.force_login(person("ada", admin=True))
     for route in routes():
-        assert client.post(route.path(NO_SUCH_ID)).status_code == 403, route.pattern
+        refusal = 405 if route.pattern == "/healthz" or route.rule.write is Need.READ else 403
+        assert client.post(route.path(NO_SUCH_ID)).status_code == refusal, route.pattern
 
 
 def test_no_route_allows_inline_or_foreign_script(client):
