@@ -44,6 +44,7 @@
       say("Copied");
     } catch {
       // Browsers keep the clipboard from pages that are served without TLS.
+      source.closest("details")?.setAttribute("open", "");
       getSelection().selectAllChildren(source);
       say("Selected. Press Ctrl+C or ⌘C to copy.");
     }

@@ -17,6 +17,7 @@ from ingest.models import Part, Run, Step
 from ingest.models.runs import PART_STEPS
 from ingest.store.database import unpack
 from insights.accounts.access import Viewer
+from insights.detectors.failures import failure_of
 from insights.detectors.text import clip
 from insights.models import Finding
 
@@ -116,9 +117,11 @@ def _excerpts(
 
 
 def _result(step: trace.Step) -> str:
-    """A failure is mostly explained at its end, and anything else is known by its start."""
+    """For a failure, the line that names it, or else its end. Anything else is known by its start."""
     result = step.result or ""
     if step.outcome is not trace.Outcome.ERROR:
         return clip(result, _LINE)
+    if failure := failure_of(result):
+        return clip(failure.line, _LINE)
     lines = [line for line in result[-_TAIL:].splitlines() if line.strip()]
     return "\n".join(clip(line, _LINE) for line in lines[-3:])

@@ -69,8 +69,11 @@ def test_filters_and_actions_work_without_javascript(live_server, transactional_
 
 
 def test_the_page_fills_as_an_import_proceeds(page, accessible):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto("/")
     accessible(page)
+    page.get_by_role("button", name="Copy").click()
+    assert page.evaluate("navigator.clipboard.readText()") == "wheelspin import path/to/logs"
     Import.objects.create(name="logs", status="running", files_expected=2)
     put(error_loop())
     expect(page.locator(".insight-row")).to_be_visible(timeout=20_000)
