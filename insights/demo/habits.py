@@ -7,6 +7,7 @@ def miss_the_virtual_environment(work: Work) -> None:
     log, tests = work.log, work.fill("tests/{topic}")
     log.shell(f"pytest {tests} -q", "/bin/bash: line 1: pytest: command not found", 127)
     log.shell("which -a python python3", "/usr/bin/python3")
+    log.shell("pip list", "Package Version\npip     24.0")
     log.shell("ls -a", ".git\n.python-version\n.venv\nREADME.md\nbilling\npyproject.toml\ntests\nuv.lock")
     log.shell(f"uv run pytest {tests} -q", work.fill(log.repository.passed), seconds=6)
 
@@ -57,7 +58,7 @@ def retry_an_expired_login(work: Work) -> None:
 
 
 def go_round_in_circles(work: Work) -> None:
-    for _ in range(work.chance.randint(4, 7)):
+    for _ in range(work.chance.randint(5, 11)):
         work.log.shell("docker compose config --services", "postgres\nmetabase")
         work.log.shell("cat .env.example", "WAREHOUSE_HOST=localhost\nWAREHOUSE_PORT=5432")
 

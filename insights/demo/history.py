@@ -16,10 +16,10 @@ from insights.demo.work import Work
 SEED = 5
 WORKING_DAYS = 40
 # In working days before today.
-PYTEST_FIXED, BUILD_FIXED, BUILD_CAME_BACK = 19, 27, 14
+POLLING_FIXED, BUILD_FIXED, BUILD_CAME_BACK = 19, 27, 14
 
 _RUNS_A_DAY = {BILLING.name: 1.7, STOREFRONT.name: 1.7, DISPATCH.name: 1.1, WAREHOUSE.name: 0.8}
-_BREAKS = {STOREFRONT.name: 0.2, DISPATCH.name: 0.08}  # the share of follow-ups that come after one
+_BREAKS = 0.2  # the share of follow-ups in the storefront that come after one
 _MODELS: list[tuple[type[Log], str]] = [
     *[(ClaudeCodeLog, "claude-opus-4-5")] * 5,
     *[(ClaudeCodeLog, "claude-sonnet-4-5")] * 2,
@@ -36,14 +36,14 @@ class _Habit(NamedTuple):
 
 
 _HABITS = [
-    _Habit(BILLING, habits.miss_the_virtual_environment, 0.75, absent=range(PYTEST_FIXED + 1)),
+    _Habit(BILLING, habits.miss_the_virtual_environment, 0.6),
     _Habit(STOREFRONT, habits.print_the_whole_build, 0.85, absent=range(BUILD_CAME_BACK, BUILD_FIXED + 1)),
     _Habit(STOREFRONT, habits.commit_unformatted, 0.25, last=True),
-    _Habit(BILLING, habits.poll_the_pipeline, 0.3, last=True),
-    _Habit(DISPATCH, habits.rerun_to_see_more, 0.3),
-    _Habit(DISPATCH, habits.retry_an_expired_login, 0.16),
+    _Habit(BILLING, habits.poll_the_pipeline, 0.6, last=True, absent=range(POLLING_FIXED + 1)),
+    _Habit(DISPATCH, habits.rerun_to_see_more, 0.45),
+    _Habit(DISPATCH, habits.retry_an_expired_login, 0.25),
     _Habit(WAREHOUSE, habits.guess_the_lint_target, 0.5),
-    _Habit(WAREHOUSE, habits.go_round_in_circles, 0.12),
+    _Habit(WAREHOUSE, habits.go_round_in_circles, 0.2),
 ]
 
 
@@ -100,7 +100,7 @@ def _ordinary(work: Work, prompts: Prompts, ago: int) -> None:
     for turn in range(chance.choice([1, 2, 2, 3, 3, 4, 6])):
         if turn:
             work.answer()
-            on_a_break = chance.random() < _BREAKS.get(work.log.repository.name, 0)
+            on_a_break = chance.random() < _BREAKS and work.log.repository is STOREFRONT
             work.follow_up(
                 prompts, after=chance.uniform(600, 3000) if on_a_break else chance.uniform(20, 220)
             )

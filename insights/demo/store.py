@@ -7,13 +7,14 @@ from django.utils import timezone
 
 from insights import analysis, lifecycle
 from insights.demo import history
+from insights.demo.repositories import BILLING, STOREFRONT
 from insights.importing import Progress, import_paths
 from insights.models import Insight, Status
 
 # By project and kind, the insights that the team has acted on, and when.
 _FIXED = {
-    (history.BILLING.name, "recurring-error"): history.PYTEST_FIXED,
-    (history.STOREFRONT.name, "heavy-output"): history.BUILD_FIXED,
+    (BILLING.name, "busy-poll"): history.POLLING_FIXED,
+    (STOREFRONT.name, "heavy-output"): history.BUILD_FIXED,
 }
 
 

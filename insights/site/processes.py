@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -31,6 +32,8 @@ def become_child() -> None:
 def supervised(target: Callable[..., None], *arguments: Any) -> Iterator[None]:
     """Keep a child running, and kill it at the end: its work must survive that in any case."""
     stopping = threading.Event()
+    # For the process that frees a killed child's locks, which would complain of having to.
+    sys.warnoptions.append("ignore:resource_tracker:UserWarning")
 
     def supervise() -> None:
         while not stopping.is_set():

@@ -38,7 +38,9 @@ def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequen
                 f"port {port} is in use, perhaps by Wheelspin: choose another with --port"
             ) from None
         raise Failure(f"cannot listen on {host}, port {port}: {error}") from None
-    bound = server.effective_listen[0][1] if isinstance(server, MultiSocketServer) else server.effective_port
+    bound = (
+        server.effective_listen[0][1] if isinstance(server, MultiSocketServer) else server.getsockname()[1]
+    )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as children:
         if not settings.REDIS_URL:

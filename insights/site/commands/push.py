@@ -18,7 +18,9 @@ from insights.site.cli import Failure
 from insights.site.commands.import_ import PATHS
 
 if TYPE_CHECKING:
+    from ingest.sources.push import Push
     from ingest.sources.push.outgoing import Tally
+    from ingest.sources.push.server import Server
 
 
 @click.command("push")
@@ -32,11 +34,9 @@ def command(
     paths: Sequence[Path], address: str, watch: bool, dry_run: bool, exclude: Sequence[str], again: bool
 ) -> None:
     """Redact what is new, and send it to a team server. The token is read from WHEELSPIN_TOKEN."""
-    from ingest.sources.folders import Folder
     from ingest.sources.push import Push
     from ingest.sources.push.receipts import Receipts
     from ingest.sources.push.server import PushFailed, Server
-    from ingest.sources.watch import follow
     from ingest.walk import walk
 
     if watch and dry_run:
@@ -49,13 +49,7 @@ def command(
         ):
             push = Push(receipts, exclude, again)
             if watch:
-                signal.signal(signal.SIGTERM, signal.default_int_handler)
-                for turn, changes in enumerate(follow([Folder(path) for path in paths], data_folder())):
-                    tally = push.send((file for files in changes.values() for file in files), server)
-                    if turn == 0 or tally.sent:
-                        _show(tally, "Sent", details=turn == 0)
-                    if turn == 0:
-                        _say("Following for changes (Ctrl-C stops it).")
+                _follow(paths, push, server)
             # In the order of an import, so that a run that is in two files is put down to the same one.
             files = sorted((file for path in paths for file in walk(path)), key=lambda file: -file.size)
             tally = push.rehearse(files, _show_lines) if dry_run else push.send(files, server)
@@ -68,6 +62,23 @@ def command(
         _say("To read exactly what would leave, redirect this command's output to a file.", err=True)
     if not tally.traces:
         raise Failure("nothing could be read")
+
+
+def _follow(paths: Sequence[Path], push: "Push", server: "Server") -> None:
+    """Until it is interrupted."""
+    from ingest.sources.folders import Folder
+    from ingest.sources.watch import follow
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    listed: set[tuple[str, str]] = set()
+    for turn, changes in enumerate(follow([Folder(path) for path in paths], data_folder())):
+        tally = push.send((file for files in changes.values() for file in files), server)
+        tally.skipped = [each for each in tally.skipped if each not in listed]
+        listed.update(tally.skipped)
+        if turn == 0 or tally.sent or tally.skipped:
+            _show(tally, "Sent", details=turn == 0 or bool(tally.skipped))
+        if turn == 0:
+            _say("Following for changes (Ctrl-C stops it).")
 
 
 def _show_lines(lines: bytes) -> None:

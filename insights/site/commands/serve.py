@@ -45,7 +45,8 @@ def command(host: str, port: int, watch: Sequence[Path], demo: bool, no_browser:
         if not no_browser:
             webbrowser.open(address)
 
-    with _demo_store() if demo else nullcontext(open_store()):
+    with _demo_store() if demo else nullcontext():
+        open_store()
         from insights.site import server
 
         server.serve(host, port, on_ready, folders)
