@@ -39,6 +39,7 @@ def _compare(project: Project, due: list[Comparison]) -> None:
     stored = Finding.objects.filter(run__project=project, run__expired=False, insight__kind__in=kinds)
     for kind, run, insight, data in stored.values_list("insight__kind", "run", "insight", "data"):
         old[kind][run].add((insight, data))
+    has_expired = bool(old) and project.runs.filter(expired=True).exists()
 
     for comparison in due:
         kind = comparison.kind
@@ -47,6 +48,8 @@ def _compare(project: Project, due: list[Comparison]) -> None:
         elif (
             kind in DETECTORS and (new := _find(project, DETECTORS[kind], tuning, signals[kind])) is not None
         ):
+            for each in _outliving(project, kind, new) if has_expired else ():
+                new[each.run_id].append(each)
             _write(comparison, old[kind], new)
     # If a run changed meanwhile, the token has too, and the comparison stays due.
     Comparison.objects.filter(project=project, token__in=[each.token for each in due]).delete()
@@ -82,6 +85,18 @@ def _find(
         log.exception("%s failed on the project %s", detector.kind, project.name)
         return None
     return found
+
+
+def _outliving(project: Project, kind: str, new: dict[int, list[Finding]]) -> list[Finding]:
+    """Findings that are no longer made only because the runs that they were compared with have expired."""
+    stored = Finding.objects.filter(run__project=project, insight__project=project, insight__kind=kind)
+    with_expired = stored.filter(run__expired=True).values("insight")
+    made = {each.insight_id for found in new.values() for each in found}
+    return [
+        each
+        for each in stored.filter(run__expired=False, insight__in=with_expired)
+        if each.insight_id not in made and not any(each.step in other.steps for other in new[each.run_id])
+    ]
 
 
 def _write(due: Comparison, old: dict[int, set[tuple[str, str]]], new: dict[int, list[Finding]]) -> None:

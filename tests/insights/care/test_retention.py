@@ -45,6 +45,15 @@ def test_old_text_goes_and_the_report_stays_even_after_a_new_analysis():
     assert build(Filter()) == before
 
 
+def test_a_recent_run_keeps_a_finding_that_it_shares_with_expired_ones():
+    put(talkative("first"), talkative("second", day=1), talkative("third", day=20))
+    shared = Finding.objects.filter(insight__kind="repeated-ask")
+    assert shared.count() == 3
+    expire(DAY_TEN)
+    put(stuck(day=21, command="npm test"))
+    assert shared.count() == 3
+
+
 def test_the_same_log_does_not_bring_the_text_back_and_a_longer_one_counts_once():
     run = talkative("old")
     put(run)
