@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 
-def _is_script(request: HttpRequest) -> bool:
+def is_script(request: HttpRequest) -> bool:
     return request.path.startswith(("/api/", "/v1/")) or _has_bearer(request)
 
 
@@ -22,14 +22,14 @@ def bearer_secret(request: HttpRequest) -> str | None:
 
 
 def refuse(request: HttpRequest, status: int, detail: str) -> HttpResponse:
-    if _is_script(request):
+    if is_script(request):
         return JsonResponse({"detail": detail}, status=status)
     context = {"heading": HTTPStatus(status).phrase, "detail": detail}
     return render(request, "accounts/refused.html", context, status=status)
 
 
 def ask_who(request: HttpRequest) -> HttpResponse:
-    if _is_script(request):
+    if is_script(request):
         known = "This token is unknown or revoked."
         missing = "Send a token in the header `Authorization: Bearer`. Make one on the page /account/."
         response = refuse(request, 401, known if _has_bearer(request) else missing)

@@ -1,4 +1,4 @@
-"""What all routes share: every answer is JSON, errors too, and the schema says so."""
+"""What all routes share: every answer is JSON, errors too."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,15 +9,6 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
-
-_ERRORS = {
-    "400": "Bad input. Each field at fault is a key, with a list of reasons.",
-    "401": "The token is missing, wrong or revoked.",
-    "403": "The caller may not do this.",
-    "404": "There is no such record, or the caller may not see it.",
-    "429": "Too many requests. `Retry-After` says how long to wait.",
-}
-_BODY_ERRORS = {"413": "The body is too large.", "415": "The body has another Content-Type."}
 
 
 class TooLarge(exceptions.APIException):
@@ -42,14 +33,3 @@ def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
     elif isinstance(error, RecursionError):
         error = exceptions.ParseError("The JSON is nested too deeply.")
     return exception_handler(error, context)
-
-
-def describe_errors(result: dict[str, Any], **_: object) -> dict[str, Any]:
-    """Add to each route of the schema the errors that any can give."""
-    error = {"type": "object", "properties": {"detail": {"type": "string"}}, "additionalProperties": True}
-    for operations in result["paths"].values():
-        for operation in operations.values():
-            for status, why in (_ERRORS | (_BODY_ERRORS if "requestBody" in operation else {})).items():
-                content = {"application/json": {"schema": error}}
-                operation["responses"].setdefault(status, {"description": why, "content": content})
-    return result

@@ -16,25 +16,22 @@ from insights.accounts.access import viewer_of
 
 log = logging.getLogger(__name__)
 
+ROUTE = "v1/traces"
+NO_DATABASE = "The database is not available. Try again."
 _UNNAMED = "otlp"  # the project of runs that name no service
 
 
 @require_POST
 def receive(request: HttpRequest) -> HttpResponse:
-    content_type = request.headers.get("Content-Type")
-    try:
-        answer = otlp.accepted(content_type, _keep(request, content_type))
-    except otlp.Refusal as refusal:
-        answer = otlp.refused(content_type, refusal)
-    return HttpResponse(answer.body, status=answer.status, headers=answer.headers)
-
-
-def _keep(request: HttpRequest, content_type: str | None) -> Counter[str]:
-    """Gives what was passed over."""
     notes: Counter[str] = Counter()
     body = request.read(limits.OTLP_BYTES + 1)
-    pieces = otlp.decode_request(body, content_type, request.headers.get("Content-Encoding"), notes)
-    feed = Feed(Import.Source.OTLP, "OpenTelemetry at /v1/traces", _UNNAMED, viewer_of(request).person)
+    try:
+        pieces = otlp.decode_request(
+            body, request.content_type, request.headers.get("Content-Encoding"), notes
+        )
+    except otlp.Refusal as refusal:
+        return _answer(otlp.refused(request.content_type, refusal))
+    feed = Feed(Import.Source.OTLP, f"OpenTelemetry at /{ROUTE}", _UNNAMED, viewer_of(request).person)
     try:
         if pieces or notes:
             feed.keep(pieces)
@@ -43,5 +40,13 @@ def _keep(request: HttpRequest, content_type: str | None) -> Counter[str]:
             feed.account(notes)
     except DatabaseError as error:
         log.warning("Could not store spans: %s", error)
-        raise otlp.Busy("the database is not available: send it again") from None
-    return notes
+        return busy(request)
+    return _answer(otlp.accepted(request.content_type, notes))
+
+
+def busy(request: HttpRequest) -> HttpResponse:
+    return _answer(otlp.refused(request.content_type, otlp.Busy(NO_DATABASE)))
+
+
+def _answer(response: otlp.Response) -> HttpResponse:
+    return HttpResponse(response.body, status=response.status, headers=response.headers)

@@ -46,5 +46,5 @@ _v1 = [
 
 urlpatterns = [
     path("api/v1/", include(_v1)),
-    path("v1/traces", needs(Need.SEND)(traces.receive)),
+    path(traces.ROUTE, needs(Need.SEND)(traces.receive)),
 ]

@@ -8,3 +8,7 @@ urlpatterns = [
     path("", include("insights.api.urls")),
     path("", include("insights.web.urls")),
 ]
+
+handler400 = "insights.api.errors.bad_request"
+handler404 = "insights.api.errors.not_found"
+handler500 = "insights.api.errors.server_error"

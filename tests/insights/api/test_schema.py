@@ -41,9 +41,15 @@ def stored_ids(api, transactional_db):
 
 
 def test_schemathesis_finds_no_server_error_and_no_departure_from_the_schema(stored_ids):
-    schema = schemathesis.openapi.from_wsgi("/api/v1/schema/", get_wsgi_application())
+    site = get_wsgi_application()
+
+    def on_loopback(environ, respond):
+        return site(environ | {"REMOTE_ADDR": "127.0.0.1"}, respond)
+
+    schema = schemathesis.openapi.from_wsgi("/api/v1/schema/", on_loopback)
+    operations = [result.ok() for result in schema.get_all_operations()]
     answered = set()
-    for operation in (result.ok() for result in schema.get_all_operations()):
+    for operation in sorted(operations, key=lambda each: each.method.upper() == "DELETE"):
         real = stored_ids.get(operation.path.split("/")[3]) if "{id}" in operation.path else None
         modes = [schemathesis.GenerationMode.POSITIVE]
         if operation.query or operation.body:

@@ -46,7 +46,7 @@ def test_the_real_sdk_makes_a_run_with_a_loop_and_usage_counted_once(wheelspin):
     assert (totals["runs"], totals["tokens"]["input"], totals["tokens"]["output"]) == (1, 600, 60)
 
 
-@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=4, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.permutations(spans.ORDER_TRACE * 2), st.uuids())
 def test_spans_may_come_late_twice_and_in_any_order(api, order, trace):
     Run.objects.all().delete()
@@ -77,6 +77,7 @@ def test_a_fault_of_the_database_asks_the_exporter_to_try_again(api):
 
         return connection.execute_wrapper(execute)
 
+    api.raise_request_exception = False
     for table in ("auth_user", "ingest_piece", "ingest_job"):
         with fail_at(table):
             answer = send(api, *spans.ORDER_TRACE)

@@ -1,0 +1,33 @@
+"""Django's own error pages, in JSON for a script."""
+
+import sys
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
+
+from insights.accounts.refusals import is_script
+from insights.api import traces
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if is_script(request):
+        return JsonResponse({"detail": "The request is malformed or too large."}, status=400)
+    return defaults.bad_request(request, exception)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if is_script(request):
+        return JsonResponse({"detail": "There is no such route. /api/v1/docs/ lists them."}, status=404)
+    return defaults.page_not_found(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """The database can fail before any view, while a token is looked up. Senders retry a 503, not a 500."""
+    if not is_script(request):
+        return defaults.server_error(request)
+    if not isinstance(sys.exception(), OperationalError | InterfaceError):
+        return JsonResponse({"detail": "Wheelspin failed. The server's log says why."}, status=500)
+    if request.path == f"/{traces.ROUTE}":
+        return traces.busy(request)
+    return JsonResponse({"detail": traces.NO_DATABASE}, status=503, headers={"Retry-After": "1"})
