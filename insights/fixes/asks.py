@@ -1,37 +1,42 @@
-"""For a request that keeps being made: a skill that holds it, or a note of where its answer is."""
+"""For a request that keeps being made: a skill that holds it, or a note of its answer."""
 
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
+from difflib import SequenceMatcher
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from ingest.actions import Action
 from ingest.models import Step
+from ingest.store import load_steps
+from ingest.trace import Kind, Outcome
 from insights.detectors import repeated_ask
 from insights.detectors.asks.filler import FILLER
 from insights.detectors.text import code
 from insights.fixes.evidence import Evidence
 from insights.fixes.fix import Fix, Form, no_fix, rule
-from insights.fixes.quoting import impersonal, is_repeatable
+from insights.fixes.quoting import impersonal, is_repeatable, markdown
 from insights.fixes.skills import numbered, skill_files, skill_name
+from insights.models import Insight
 
 _TURNS = 8  # the latest: they show how the work is done now
 _STEPS = 6
 _NAME_WORDS = 4
+_ANSWER_CHARACTERS = 300  # a note is paid for on every call
+_ANSWER_WORDS = 4  # with fewer, it is "Done."
+_ALIKE = 0.7  # the share of their words, in order, that two replies have in common
 _QUESTION = re.compile(r"(?:what|where|which|why|how|who|when|explain)\b", re.IGNORECASE)
 _VERBS = {Action.READ: "Read", Action.RUN: "Run", Action.EDIT: "Edit"}
 
 
 def for_repeated_ask(evidence: Evidence[repeated_ask.Facts]) -> Fix:
     texts = [impersonal(run[0].facts.text, evidence.folders) for run in evidence.runs[-_TURNS:]]
-    request, steps = _template(texts), _usual_steps(evidence)
-    files = [code(target) for action, target in steps if action is Action.READ]
-    if _QUESTION.match(request) and files:
-        return rule(
-            "Note where the answer is, so that agents need not search. Better still, write down the answer.",
-            f"For questions like {code(request)}, start with {' and '.join(files[:2])}.",
-        )
+    turns = _latest_turns(evidence.insight)
+    request, steps = _template(texts), _usual_steps(turns, evidence.folders)
+    if _QUESTION.match(request):
+        return _note(request, impersonal(_usual_answer(turns), evidence.folders), steps)
     if request.endswith("…") or "```" in request:
         return no_fix(
             "The request is long, or holds pasted code. If it is a standing task, save it as a skill from "
@@ -45,10 +50,7 @@ def for_repeated_ask(evidence: Evidence[repeated_ask.Facts]) -> Fix:
         listed.append(f"Go through {', '.join(code(impersonal(step)) for step in routine.extra['steps'])}.")
     if listed:
         lines += ["", "Earlier runs mostly took these steps:", "", *numbered(listed)]
-    words = [
-        word for word in re.findall(r"\w+", request.replace("<value>", "").lower()) if word not in FILLER
-    ]
-    name = skill_name(words[:_NAME_WORDS], evidence.insight.id)
+    name = skill_name(_telling(request.replace("<value>", ""))[:_NAME_WORDS], evidence.insight.id)
     description = f"Carries out a standing request. Use when asked something like {code(request, 160)}."
     bare = "The runs share no steps, so it holds only the request. Add how you want it done."
     return Fix(
@@ -56,6 +58,24 @@ def for_repeated_ask(evidence: Evidence[repeated_ask.Facts]) -> Fix:
         f"Keep this request as the skill {code(name)}, so that nobody has to type or explain it again.",
         files=skill_files(name, evidence.agents, description, lines),
         cautions=() if listed else (bare,),
+    )
+
+
+def _note(question: str, answer: str, steps: list[tuple[Action, str]]) -> Fix:
+    if answer:
+        return rule(
+            "Keep the answer as a note, so that agents need not work it out again.",
+            f"To the question {code(question, 120)} the answer is: {markdown(answer)}",
+            "An agent gave this answer, in much the same words in several runs. Check it before you keep it.",
+        )
+    sources = [code(target, 120) for action, target in steps if action is Action.READ][:2]
+    if sources:
+        return rule(
+            "Note where the answer is, so that agents need not search. Better still, write down the answer.",
+            f"For questions like {code(question, 120)}, start with {' and '.join(sources)}.",
+        )
+    return no_fix(
+        "They agree on no short answer. Take the best from a run, and keep it in the project's docs."
     )
 
 
@@ -73,18 +93,36 @@ def _template(texts: list[str]) -> str:
     return Counter(reversed(texts)).most_common(1)[0][0]
 
 
-def _usual_steps(evidence: Evidence[repeated_ask.Facts]) -> list[tuple[Action, str]]:
-    """The files and commands that most of the latest turns share, in the order first met."""
-    findings = evidence.insight.findings.filter(folded=False).order_by("-run__started_at", "run", "step")
-    turns, runs = Q(pk__in=[]), set()
-    for finding in findings[:_TURNS]:
-        first, last = json.loads(finding.data)["span"]
-        turns |= Q(run=finding.run_id, number__range=(first, last))
-        runs.add(finding.run_id)
-    steps = Step.objects.filter(turns, action__in=list(_VERBS), outcome="ok").order_by("number", "run")
-    taken = dict.fromkeys(
-        (run, Action(action), impersonal(target, evidence.folders))
-        for run, action, target in steps.values_list("run", "action", "target")
-    )
+def _latest_turns(insight: Insight) -> QuerySet[Step]:
+    findings = insight.findings.filter(folded=False).order_by("-run__started_at", "run", "step")
+    turns = Q(pk__in=[])
+    for run, data in findings.values_list("run", "data")[:_TURNS]:
+        turns |= Q(run=run, number__range=json.loads(data)["span"])
+    return Step.objects.filter(turns).order_by("number", "run")
+
+
+def _usual_steps(turns: QuerySet[Step], folders: Sequence[str]) -> list[tuple[Action, str]]:
+    """The files and commands that most runs share, in the order first met."""
+    steps = turns.filter(action__in=list(_VERBS), outcome=Outcome.OK).values_list("run", "action", "target")
+    taken = dict.fromkeys((run, Action(action), impersonal(target, folders)) for run, action, target in steps)
     counts = Counter((action, target) for _, action, target in taken if is_repeatable(target))
-    return [step for step, count in counts.items() if count > max(1, len(runs) / 2)][:_STEPS]
+    half = len(set(turns.values_list("run", flat=True))) / 2
+    return [step for step, count in counts.items() if count > max(1, half)][:_STEPS]
+
+
+def _usual_answer(turns: QuerySet[Step]) -> str:
+    """A short closing reply that most runs agree on. One that a single run gave may be wrong, or private."""
+    closing = dict(turns.filter(kind=Kind.REPLY).values_list("run", "number"))
+    replies = [step.text for run, number in closing.items() for step in load_steps(run, [number]).values()]
+    short = [
+        text for text in replies if len(text) <= _ANSWER_CHARACTERS and len(_telling(text)) >= _ANSWER_WORDS
+    ]
+    for text in short:
+        alike = sum(SequenceMatcher(None, text.split(), other.split()).ratio() >= _ALIKE for other in short)
+        if alike > max(1, len(replies) / 2):
+            return text
+    return ""
+
+
+def _telling(text: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", text.lower()) if word not in FILLER]

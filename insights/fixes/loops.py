@@ -65,7 +65,7 @@ def for_stall(evidence: Evidence[stall.Facts]) -> Fix:
     if not facts.repeated[:1].isalnum():
         return no_fix(f"Check that {repeated} is the call that the model meant to make.")
     return rule(
-        f"Stop agents from rewording a call that tells them nothing. One run did so for {facts.steps:,} steps.",
+        f"Stop agents from rewording a fruitless call. One run did so for {facts.steps:,} steps.",
         f"If two variants of {repeated} bring nothing new, do not try a third: look elsewhere, or ask.",
         "The runs do not show what the agent was missing. If you know, write that down instead.",
     )

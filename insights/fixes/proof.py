@@ -113,6 +113,8 @@ def _calls(command: str, script: str) -> bool:
 def savings(chosen: Filter) -> float:
     """The dollars that fixes which worked have saved in the runs that the filter lets through."""
     fixed = Insight.objects.filter(listed=True, fixed_at__isnull=False).exclude(status=Status.FALSE_ALARM)
+    if chosen.project:
+        fixed = fixed.filter(project__in=Filter(project=chosen.project).runs().values("project"))
     if chosen.kinds:
         fixed = fixed.filter(kind__in=chosen.kinds)
     if chosen.severities:

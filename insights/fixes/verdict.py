@@ -18,7 +18,7 @@ _WORTHWHILE = 0.5
 _HIGHER = (1.5, 2.5, 5.0)
 _LOWER = (1 / 1.5, 1 / 4, 1 / 16)
 # Rates to try, even in log-odds from 0.1% to 99.9%.
-_RATES = tuple(1 / (1 + math.exp(-step / 10)) for step in range(-70, 71))
+_RATES = tuple(1 / (1 + math.exp(-step / 5)) for step in range(-35, 36))
 _BISECTIONS = 20
 
 

@@ -56,9 +56,7 @@ def offer(
             lifecycle.set_status(insight, Status.FIXED)
         _say(f"Marked {plural(len(taken), 'insight')} as fixed.")
     elif write and any(insight.status != Status.FIXED for insight in taken):
-        _say(
-            "Once your agents have it, mark it as fixed, on its page or with --mark-fixed, to see if it works."
-        )
+        _say("Once agents have it, mark it as fixed (on its page, or --mark-fixed) to see if it works.")
 
 
 def undo(draft: Draft, insight_id: str | None, force: bool) -> None:

@@ -114,7 +114,9 @@ def _shown(command: Command) -> str:
 def outline(command: Command) -> str:
     """For a reader, with `<name>` for each parameter."""
     words = (word.replace(variable("item"), variable(command.for_each)) for word in command.words)
-    return re.sub(r'"([\w./-]*<\w+>[\w./-]*)"', r"\1", " ".join(quote(_placeholders(word)) for word in words))
+    return re.sub(
+        r'"([\w.:/-]*<\w+>[\w.:/-]*)"', r"\1", " ".join(quote(_placeholders(word)) for word in words)
+    )
 
 
 def _placeholders(word: str) -> str:

@@ -1,8 +1,8 @@
 """Name what varied between runs. Values that vary together, such as 1.4.0 and v1.4.0, are one parameter."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -92,8 +92,8 @@ def _template(values: Values, core: Values, name: str) -> str | None:
 def _core(values: Values, others: Sequence[Values]) -> Values:
     """The part of the values that the caller should give: no less than is needed to explain others."""
     tokens = [_TOKEN.findall(value) for value in values.values()]
-    start = len(os.path.commonprefix(tokens))
-    end = len(os.path.commonprefix([each[start:][::-1] for each in tokens]))
+    start = _shared_start(tokens)
+    end = _shared_start([each[start:][::-1] for each in tokens])
     least = {n: "".join(each[start : len(each) - end]) for n, each in zip(values, tokens, strict=True)}
     if all(re.fullmatch(_LOOKS["version"], value) for value in least.values()):
         return least
@@ -104,6 +104,10 @@ def _core(values: Values, others: Sequence[Values]) -> Values:
         (core for core in (unkeyed, least, values) if _template(values, core, "")),
         key=lambda core: sum(bool(_template(other, core, "")) for other in others),
     )
+
+
+def _shared_start(lists: Sequence[Sequence[str]]) -> int:
+    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*lists, strict=False))))
 
 
 def _looks_like(values: Sequence[str]) -> str | None:

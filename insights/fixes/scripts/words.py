@@ -33,7 +33,8 @@ _GLOB = live("*")
 _OPERATOR = re.compile(rf"{LIVE}(?:\|\|?|[&\d]?>>?(?:&\d)?|<){LIVE}")
 _VARIABLE = r"\$(?:[A-Z_][A-Z\d_]*+(?!\w)|\{[A-Z_][A-Z\d_]*+\})"
 _PIECE = re.compile(
-    r"(?P<space>(?:[ \t]|\\\n)++)|(?P<link>&&|[;\n])|(?P<operator>\|\|?+(?!&)|(?:&|(?<!\S)\d)?>>?+(?:&\d)?|<(?![<(]))"
+    r"(?P<space>(?:[ \t]|\\\n)++)|(?P<link>&&|[;\n])"
+    r"|(?P<operator>\|\|?+(?!&)|(?:&|(?<!\S)\d)?>>?+(?:&\d)?|<(?![<(]))"
     r"|(?P<comment>(?<!\S)#[^\n]*+)"
     # How agents pass a message of several lines.
     r"""|"\$\(cat <<'(?P<end>\w+)'\n(?P<message>.*?)\n(?P=end)\s*+\)\""""
