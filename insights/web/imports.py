@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, F, Q, QuerySet, Sum
@@ -65,6 +66,7 @@ def imports(request: HttpRequest) -> HttpResponse:
         "broken": Paginator(_broken_traces(viewer), PROBLEMS_SHOWN).page(1),
         "unpriced": unpriced_models(),
         "may_send": Need.SEND in viewer.may,
+        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
         "limit": limits.FILE_BYTES // limits.GB,
         "server": request.build_absolute_uri("/").rstrip("/"),
     }
@@ -120,7 +122,7 @@ def unpriced_models() -> QuerySet[Any]:
     used = F("input") + F("output") + F("cache_read") + F("cache_write")
     usage = Usage.objects.filter(unpriced_calls__gt=0, cost_usd=None).exclude(model="").values("model")
     summed = usage.annotate(calls=Sum("unpriced_calls"), used=Sum(used)).filter(used__gt=0)
-    return summed.order_by("-used", "model")[:PROBLEMS_SHOWN]
+    return summed.order_by("-used", "model")
 
 
 def _receive(request: HttpRequest) -> None:

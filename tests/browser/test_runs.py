@@ -48,6 +48,10 @@ def test_a_link_lands_on_step_9000_inside_a_loop(page, open_page, live_server):
     plain.locator("#step-9002").get_by_role("link", name="Show this step").click()
     expect(plain.locator("#step-9002 .result")).to_have_text("clean")
 
+    expect(page.locator("#step-9000 summary")).to_be_focused()
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    expect(page.locator("#step-9001 .result")).to_have_text("clean")
     page.get_by_role("link", name="Show later steps").last.scroll_into_view_if_needed()
     page.locator("#step-9200 summary").click()
     expect(page.locator("#step-9200 .result")).to_have_text("text of file 9200")

@@ -64,6 +64,8 @@ def _options(command: str) -> dict[str, str]:
         return {"new_str": command.rstrip().removesuffix("\nend_of_edit").partition("\n")[2]}
     with suppress(ValueError):
         words = shlex.split(command[:_LONGEST_COMMAND])
+        if len(words) > 2 and words[0] == "edit":
+            return {"old_str": words[1], "new_str": words[2]}
         return {name[2:]: text for name, text in pairwise(words) if name.startswith("--")}
     return {}
 

@@ -136,7 +136,7 @@ class Shown:
 
     @property
     def call_tokens(self) -> trace.Tokens | None:
-        counts = [getattr(self.call, name, None) for name in trace.Tokens.__struct_fields__]
+        counts: list[Any] = [getattr(self.call, name, None) for name in trace.Tokens.__struct_fields__]
         return None if None in counts else trace.Tokens(*counts)
 
     @property

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
@@ -41,7 +41,7 @@ def markdown(text: str) -> SafeString:
         if block.type.startswith("heading"):
             block.tag, block.attrs = "p", {"class": "heading"} if block.nesting > 0 else {}
         _disarm(block.children or [])
-    return mark_safe(_MARKDOWN.renderer.render(blocks, _MARKDOWN.options, {}))
+    return SafeString(_MARKDOWN.renderer.render(blocks, _MARKDOWN.options, {}))
 
 
 def _disarm(tokens: list[Token]) -> None:

@@ -33,6 +33,7 @@ def diff(tool, arguments):
             {"command": f"str_replace_editor str_replace a --old_str '{OLD}' --new_str '{NEW}'"},
         ),
         ("replace_in_file", {"path": "a", "diff": f"<<<<<<< SEARCH\n{OLD}\n=======\n{NEW}\n>>>>>>> REPLACE"}),
+        ("edit", {"command": f"edit '{OLD}' '{NEW}' False"}),
         ("apply_patch", PATCH),
         ("apply_patch", {"patchText": PATCH}),
         ("patch", {"patch": "--- a/a.py\n+++ b/a.py\n@@ -1,2 +1,2 @@\n keep\n-red\n+green"}),
