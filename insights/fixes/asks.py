@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from difflib import SequenceMatcher
 
 from django.db.models import Q, QuerySet
@@ -25,7 +25,7 @@ _TURNS = 8  # the latest: they show how the work is done now
 _STEPS = 6
 _NAME_WORDS = 4
 _ANSWER_CHARACTERS = 300  # a note is paid for on every call
-_ANSWER_WORDS = 4  # with fewer, it is "Done."
+_ANSWER_WORDS = 3  # with fewer, it is "Done."
 _ALIKE = 0.7  # the share of their words, in order, that two replies have in common
 _QUESTION = re.compile(r"(?:what|where|which|why|how|who|when|explain)\b", re.IGNORECASE)
 _VERBS = {Action.READ: "Read", Action.RUN: "Run", Action.EDIT: "Edit"}
@@ -35,8 +35,11 @@ def for_repeated_ask(evidence: Evidence[repeated_ask.Facts]) -> Fix:
     texts = [impersonal(run[0].facts.text, evidence.folders) for run in evidence.runs[-_TURNS:]]
     turns = _latest_turns(evidence.insight)
     request, steps = _template(texts), _usual_steps(turns, evidence.folders)
+    name = skill_name(_telling(request.replace("<value>", ""))[:_NAME_WORDS], evidence.insight.id)
     if _QUESTION.match(request):
-        return _note(request, impersonal(_usual_answer(turns), evidence.folders), steps)
+        return _note(request, impersonal(_usual_answer(turns), evidence.folders), steps) or _place_for_answer(
+            request, name, evidence.agents
+        )
     if request.endswith("…") or "```" in request:
         return no_fix(
             "The request is long, or holds pasted code. If it is a standing task, save it as a skill from "
@@ -50,7 +53,6 @@ def for_repeated_ask(evidence: Evidence[repeated_ask.Facts]) -> Fix:
         listed.append(f"Go through {', '.join(code(impersonal(step)) for step in routine.extra['steps'])}.")
     if listed:
         lines += ["", "Earlier runs mostly took these steps:", "", *numbered(listed)]
-    name = skill_name(_telling(request.replace("<value>", ""))[:_NAME_WORDS], evidence.insight.id)
     description = f"Carries out a standing request. Use when asked something like {code(request, 160)}."
     bare = "The runs share no steps, so it holds only the request. Add how you want it done."
     return Fix(
@@ -61,7 +63,7 @@ def for_repeated_ask(evidence: Evidence[repeated_ask.Facts]) -> Fix:
     )
 
 
-def _note(question: str, answer: str, steps: list[tuple[Action, str]]) -> Fix:
+def _note(question: str, answer: str, steps: list[tuple[Action, str]]) -> Fix | None:
     if answer:
         return rule(
             "Keep the answer as a note, so that agents need not work it out again.",
@@ -74,8 +76,23 @@ def _note(question: str, answer: str, steps: list[tuple[Action, str]]) -> Fix:
             "Note where the answer is, so that agents need not search. Better still, write down the answer.",
             f"For questions like {code(question, 120)}, start with {' and '.join(sources)}.",
         )
-    return no_fix(
-        "They agree on no short answer. Take the best from a run, and keep it in the project's docs."
+    return None
+
+
+def _place_for_answer(question: str, name: str, agents: Set[str]) -> Fix:
+    quoted = code(question, 160)
+    lines = [
+        f"People keep asking: {quoted}",
+        "",
+        "If the answer is below, give it. If not, work it out, and offer to write it below for next time.",
+        "",
+        "## Answer",
+    ]
+    return Fix(
+        Form.SKILL,
+        f"Keep the answer in the skill {code(name)}, so that it is worked out once.",
+        files=skill_files(name, agents, f"Holds the answer to {quoted}. Use when asked that.", lines),
+        cautions=("The runs agree on no short answer, so it starts empty. Paste in the best from a run.",),
     )
 
 

@@ -71,7 +71,7 @@ def _read(steps: Sequence[Performed], folders: Sequence[str], keeps_folder: bool
         for text in (step.text, *step.more)
     ]
     moves = Counter(line for _, lines in calls for line in lines if line[0] == "cd" and line != _TO_ROOT)
-    read = defaultdict(list)
+    read: dict[int, list[Line]] = defaultdict(list)
     for index, lines in calls:
         if not moves:
             lines = [tuple(map(_relative, line)) for line in lines if line != _TO_ROOT]
