@@ -3,7 +3,9 @@
 import html
 import re
 import time
+from io import BytesIO
 from urllib.parse import urljoin, urlsplit
+from zipfile import ZipFile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -64,6 +66,14 @@ def ada():
     return ada
 
 
+def text_of(response):
+    body = response.getvalue()
+    if response.get("Content-Type") == "application/zip":
+        with ZipFile(BytesIO(body)) as archive:
+            body = b"".join(name.encode() + archive.read(name) for name in archive.namelist())
+    return f"{response.headers}{body.decode()}"
+
+
 def everything(client):
     """Each address that this client can read, with its text."""
     ids = [each for model in (Run, Insight, Import) for each in model.objects.values_list("id", flat=True)]
@@ -79,7 +89,7 @@ def everything(client):
             continue
         response = client.get(address)
         assert response.status_code < 500, address
-        read[address] = response.getvalue().decode() + str(response.headers)
+        read[address] = text_of(response)
         for link in _LINK.findall(read[address]):
             url = urlsplit(urljoin(address, html.unescape(link)))
             # One link for each path and set of parameter names, or filters would multiply without end.
