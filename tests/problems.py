@@ -16,7 +16,8 @@ HOSTILE = (
 
 
 def days_ago(days):
-    return time.time() - days * 86400
+    """At noon, so that no run crosses midnight."""
+    return (time.time() // 86400 - days + 0.5) * 86400
 
 
 def error_loop(command="make deploy", days=1, tries=6, result="fatal: no route to the vault", **fields):

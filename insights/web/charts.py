@@ -116,7 +116,10 @@ def by_day(
     days += marks or {}
     first, last = since or min(days), until or max(days)
     grain, start_of, pattern = _grain(first, last, weekly)
-    starts = sorted({start_of(first + timedelta(days=i)) for i in range((last - first).days + 1)})
+    starts = [start_of(last)]
+    while starts[-1] > first:
+        starts.append(start_of(starts[-1] - timedelta(days=1)))
+    starts.reverse()
     place = {start: index for index, start in enumerate(starts)}
 
     def sums(values: Mapping[date, float]) -> list[float]:

@@ -31,7 +31,7 @@ def test_a_lead_finds_the_worst_problem_checks_it_and_marks_it_fixed(page, acces
     page.goto("/")
     page.keyboard.type("jx")
     page.get_by_role("button", name="Mute").click()
-    expect(page.get_by_text("Nothing worth fixing")).to_be_visible()
+    expect(page.get_by_text("Nothing costly")).to_be_visible()
     assert sorted(Insight.objects.filter(listed=True).values_list("status", flat=True)) == [
         "fixed",
         "muted",
