@@ -82,9 +82,9 @@ def test_a_fixed_insight_leaves_the_list_and_returns_when_it_comes_back(client):
 
 def test_pages_hold_each_insight_once(client, monkeypatch):
     monkeypatch.setattr(inbox, "PAGE_SIZE", 2)
-    put(*(error_loop(f"make part{tries}", tries=tries) for tries in (6, 8, 10)))
+    put(*(error_loop(command, tries=2 * len(command)) for command in ("ant", "make", "cargo")))
     pages = [commands(client.get(f"/?page={page}")) for page in (1, 2, 99, "x")]
-    assert pages[:2] == [["make part10", "make part8"], ["make part6"]]
+    assert pages[:2] == [["cargo", "make"], ["ant"]]
     assert pages[2:] == [pages[1], pages[0]]
 
 

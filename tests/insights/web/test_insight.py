@@ -75,13 +75,12 @@ def test_a_routine_is_drawn_as_its_steps_and_linked_with_its_ask(client):
 
 def test_a_colleague_sees_the_finding_but_nothing_else_of_the_run(client):
     ada = person("ada")
-    result = "fatal: no route to the vault\nsalary table 4711"
-    (run,) = put(error_loop(title="Plans for the merger", result=result), person=ada.id)
+    (run,) = put(error_loop(title="Plans for the merger"), person=ada.id)
     for user, shown in ((ada, True), (person("bo"), False)):
         client.force_login(user)
         page = client.get(address()).text
         assert "tries failed" in page
-        assert [each in page for each in ("merger", "salary", f"/runs/{run.id}/")] == [shown] * 3
+        assert [each in page for each in ("merger", "Same result as step", f"/runs/{run.id}/")] == [shown] * 3
 
 
 def test_a_run_whose_text_has_expired_is_still_evidence(client):
