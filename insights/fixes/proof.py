@@ -1,11 +1,13 @@
 """How often an insight's problem showed in comparable runs, before its fix and after."""
 
+import math
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import islice, starmap
 from typing import NamedTuple
 
-from django.db.models import Sum
 from msgspec import Struct
 
 from ingest.actions import Action
@@ -39,7 +41,7 @@ class Proof(Struct, frozen=True):
     script_runs: int | None = None  # runs since the fix that called its script, if it has one
 
 
-class _Run(NamedTuple):
+class _Run(Struct, gc=False):
     id: int
     project: int
     agent: str
@@ -48,34 +50,32 @@ class _Run(NamedTuple):
     started_at: datetime
 
 
-class _Waste(NamedTuple):
-    usd: float | None
-    tokens: int
+_Waste = tuple[float | None, int]  # dollars, if there is a price, and tokens
 
 
 class _Trial(NamedTuple):
     """An insight's comparable runs, and the waste in those that it affected."""
 
-    before: list[int]
-    after: list[int]
-    waste: dict[int, _Waste]
+    before: set[int]
+    after: set[int]
+    waste: dict[int, list[_Waste]]
 
-    def tally(self, runs: Collection[int]) -> Tally:
-        return Tally(len(self.waste.keys() & runs), len(runs))
+    def tally(self, runs: set[int]) -> Tally:
+        return Tally(len(runs.intersection(self.waste)), len(runs))
 
     def verdict(self) -> Verdict:
         return verdict(self.tally(self.before), self.tally(self.after))
 
-    def wasted(self, runs: Collection[int]) -> _Waste:
-        each = [self.waste[run] for run in self.waste.keys() & runs]
-        priced = [waste.usd for waste in each if waste.usd is not None]
-        return _Waste(sum(priced) if priced else None, sum(waste.tokens for waste in each))
+    def wasted(self, runs: set[int]) -> _Waste:
+        each = [waste for run in runs.intersection(self.waste) for waste in self.waste[run]]
+        priced = [usd for usd, _ in each if usd is not None]
+        return math.fsum(priced) if priced else None, sum(tokens for _, tokens in each)
 
-    def saved(self, runs: Collection[int]) -> _Waste:
+    def saved(self, runs: set[int]) -> _Waste:
         """What these later runs would have wasted at the earlier rate, less what they did waste."""
-        before, after, scale = self.wasted(self.before), self.wasted(runs), len(runs) / len(self.before)
-        usd = None if before.usd is None else max(0.0, before.usd * scale - (after.usd or 0))
-        return _Waste(usd, max(0, round(before.tokens * scale) - after.tokens))
+        (usd, tokens), (later_usd, later_tokens) = self.wasted(self.before), self.wasted(runs)
+        scale = len(runs) / len(self.before)
+        return usd and max(0.0, usd * scale - (later_usd or 0)), max(0, round(tokens * scale) - later_tokens)
 
 
 def proof_of(insight: Insight) -> Proof | None:
@@ -84,16 +84,14 @@ def proof_of(insight: Insight) -> Proof | None:
         return None
     (trial,) = _trials([insight])
     judged = trial.verdict()
-    saved = trial.saved(trial.after) if judged is Verdict.WORKED else _Waste(0.0, 0)
+    saved = trial.saved(trial.after) if judged is Verdict.WORKED else (0.0, 0)
     before, after = _rate(trial.tally(trial.before)), _rate(trial.tally(trial.after))
-    return Proof(judged, insight.fixed_at, before, after, saved.usd, saved.tokens, _script_runs(insight))
+    return Proof(judged, insight.fixed_at, before, after, *saved, _script_runs(insight))
 
 
 def _script_runs(insight: Insight) -> int | None:
-    scripts = (
-        [file for file in fix_for(insight).files if file.executable] if insight.kind == "routine" else []
-    )
-    if not scripts:
+    files = fix_for(insight).files if insight.kind == "routine" else ()
+    if not (scripts := [file for file in files if file.executable]):
         return None
     later = Run.objects.filter(project=insight.project_id, started_at__gt=insight.fixed_at)
     steps = Step.objects.filter(run__in=later, action=Action.RUN, inherited=False)
@@ -124,7 +122,7 @@ def savings(chosen: Filter) -> float:
     if not worked:
         return 0.0
     in_view = set(chosen.runs().filter(project__in=fixed.values("project")).values_list("id", flat=True))
-    return sum(trial.saved(in_view.intersection(trial.after)).usd or 0 for trial in worked)
+    return sum(trial.saved(in_view & trial.after)[0] or 0 for trial in worked)
 
 
 def _rate(tally: Tally) -> Rate:
@@ -133,29 +131,33 @@ def _rate(tally: Tally) -> Rate:
 
 def _trials(insights: Sequence[Insight]) -> Iterator[_Trial]:
     # Folded findings count too: the problem is still there, though another insight speaks for it.
-    findings = Finding.objects.filter(insight__in=insights).values_list("insight", "run")
-    waste: dict[str, dict[int, _Waste]] = defaultdict(dict)
-    for insight_id, run, usd, tokens in findings.annotate(Sum("waste_usd"), Sum("waste_tokens")):
-        waste[insight_id][run] = _Waste(usd, int(tokens))
+    findings = Finding.objects.filter(insight__in=insights)
+    waste: dict[str, dict[int, list[_Waste]]] = defaultdict(lambda: defaultdict(list))
+    for insight_id, run, usd, tokens in findings.values_list("insight", "run", "waste_usd", "waste_tokens"):
+        waste[insight_id][run].append((usd, tokens))
     analysed = Run.objects.filter(
         project__in={insight.project_id for insight in insights}, stale=False, started_at__isnull=False
     )
-    runs = defaultdict(list)
-    for row in map(_Run._make, analysed.order_by("started_at", "id").values_list(*_Run._fields)):
-        runs[row.project].append(row)
+    by_project, by_id = defaultdict(list), {}
+    for row in starmap(_Run, analysed.order_by("started_at", "id").values_list(*_Run.__struct_fields__)):
+        by_project[row.project].append(row)
+        by_id[row.id] = row
     for insight in insights:
-        if insight.fixed_at:
-            yield _trial(runs[insight.project_id], insight.fixed_at, waste[insight.id])
+        if fixed_at := insight.fixed_at:
+            runs, affected = by_project[insight.project_id], filter(None, map(by_id.get, waste[insight.id]))
+            alike = _like([run for run in affected if run.started_at <= fixed_at])
+            cut = bisect_right(runs, fixed_at, key=lambda run: run.started_at)
+            before = islice(alike(reversed(runs[:cut])), RUNS_BEFORE)
+            yield _Trial(set(before), set(alike(runs[cut:])), waste[insight.id])
 
 
-def _trial(runs: Sequence[_Run], fixed_at: datetime, waste: dict[int, _Waste]) -> _Trial:
-    """Comparable runs are like those that had the problem: by agent, as subagents or not, and long enough."""
-    affected = [run for run in runs if run.id in waste and run.started_at <= fixed_at]
-    agents, subagent = {run.agent for run in affected}, {bool(run.parent_key) for run in affected}
+def _like(affected: Sequence[_Run]) -> Callable[[Iterable[_Run]], Iterator[int]]:
+    """Picks the runs that are like these: by agent, as subagents or not, and long enough."""
+    agents, are_main = {run.agent for run in affected}, {not run.parent_key for run in affected}
     # Half, since a run is shorter without the problem.
-    shortest = min((run.step_count for run in affected), default=0) / 2
-    alike = [
-        r for r in runs if r.step_count >= shortest and r.agent in agents and bool(r.parent_key) in subagent
-    ]
-    before = [run.id for run in alike if run.started_at <= fixed_at]
-    return _Trial(before[-RUNS_BEFORE:], [run.id for run in alike[len(before) :]], waste)
+    shortest = math.ceil(min((run.step_count for run in affected), default=0) / 2)
+    return lambda runs: (
+        run.id
+        for run in runs
+        if run.step_count >= shortest and run.agent in agents and (not run.parent_key) in are_main
+    )
