@@ -92,7 +92,7 @@ def test_hostile_text_stays_text_and_keeps_the_layout(page, accessible):
     accessible(page)
     page.goto(f"/runs/{run.id}/?step=2")
     page.locator("#step-3 summary").click()
-    expect(page.locator("#step-3 del").first).to_contain_text("<script>alert(1)</script>")
+    expect(page.locator("#step-3 .diff")).to_contain_text("<script>alert(1)</script>")
     expect(page.locator("#step-1")).to_contain_text("[image: a]")
     assert page.locator("main :is(script, img, [href^=javascript])").count() == 0
     assert not {"\x1b", "\u202e"} & set(page.locator("main").text_content())

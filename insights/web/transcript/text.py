@@ -11,7 +11,8 @@ from insights.templatetags.wheelspin import visible
 
 _TITLES = re.compile(r"\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)")  # a terminal's window titles and links
 _LINKED = ("http://", "https://")
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": 12})
+_NESTING = 16  # the parser's time grows with it, and it drops what lies deeper
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": _NESTING})
 
 
 class Clipped(NamedTuple):
@@ -33,9 +34,17 @@ def clip(text: str, most: int) -> Clipped:
     return Clipped(readable(text[: most - tail]), len(text) - most, readable(text[-tail:]))
 
 
-def markdown(text: str) -> SafeString:
-    """Raw HTML stays text, images are only named, and only web addresses become links."""
+def markdown(text: str) -> SafeString | None:
+    """Raw HTML stays text, images are only named, and only web addresses become links.
+
+    None for what is better shown as it is: too deep, or a table that would be padded to a huge size.
+    """
+    lines = text.split("\n")
+    if max(line.count("|") for line in lines) * len(lines) > len(text):
+        return None
     blocks = _MARKDOWN.parse(text)
+    if any(block.level >= _NESTING - 1 for block in blocks):
+        return None
     for block in blocks:
         block.attrs.pop("style", None)  # a column's alignment, which the security policy refuses
         if block.type.startswith("heading"):

@@ -32,6 +32,13 @@ def test_markdown_loads_nothing_and_links_only_to_the_web(text):
     assert html.startswith("<p>")
 
 
+@pytest.mark.parametrize(
+    "text", [">" * 30 + " deep", "- " * 30 + "deep", "|a" * 99 + "\n" + "|-" * 99 + "\na" * 99]
+)
+def test_markdown_that_would_lose_text_or_balloon_is_not_rendered(text):
+    assert markdown(text) is None
+
+
 def test_terminal_escapes_are_dropped_and_hidden_characters_marked():
     assert readable("\x1b[31mred\x1b[0m\r\n\x1b]0;title\x07a\u202eb\x1b") == "red\na\ufffdb\ufffd"
 
