@@ -20,7 +20,7 @@ class TypedSchema(AutoSchema):
 
     def _get_response_for_code(self, serializer: Any, *args: Any, **kwargs: Any) -> Any:
         described = resolve_type_hint(serializer) if is_typeddict(serializer) else serializer
-        return super()._get_response_for_code(described, *args, **kwargs)
+        return super()._get_response_for_code(described, *args, **kwargs)  # type: ignore[no-untyped-call]
 
 
 def describe_errors(result: dict[str, Any], **_: object) -> dict[str, Any]:

@@ -104,3 +104,10 @@ def test_a_refusal_has_the_status_and_body_of_the_protocol(
     answer = api.post("/v1/traces", body, content_type, headers={"Content-Encoding": encoding})
     assert (answer.status_code, set(json.loads(answer.content))) == (status, {"code", "message"})
     assert listed(api, "imports") == []
+
+
+@pytest.mark.parametrize("service", ["unknown_service:python", "agent-0F8FAD5B-D9CB-469F-A165-70867728950E"])
+def test_a_service_with_no_lasting_name_makes_no_project_of_its_own(api, service):
+    api.post("/v1/traces", json.dumps(spans.request(*spans.ORDER_TRACE)).replace("shop", service), JSON)
+    work()
+    assert Run.objects.get().project.name == "otlp"
