@@ -115,7 +115,7 @@ def _looks_like(values: Sequence[str]) -> str | None:
 
 
 def _by_position(lead: Line) -> str | None:
-    if option := re.fullmatch(r"--([A-Za-z][\w-]*)", lead[-1]):
+    if lead and (option := re.fullmatch(r"--([A-Za-z][\w-]*)", lead[-1])):
         return option[1]
     return next((name for place, name in _AFTER.items() if re.search(place, " ".join(lead))), None)
 

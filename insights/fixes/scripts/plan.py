@@ -130,8 +130,13 @@ def _align(lines: Mapping[int, Line]) -> list[str | Slot]:
             lead += (word,)
             rest = {number: line[line[:1] == (word,) :] for number, line in rest.items()}
             continue
-        if not lead:
-            raise NotPlain(_UNLIKE)
+        if not lead:  # a variable's value may vary, but not the program
+            key = word.partition("=")[0]
+            if len(firsts) < len(rest) or not all(first.startswith(f"{key}=") for first in firsts):
+                raise NotPlain(_UNLIKE)
+            words.append(Slot(lead, {number: line[:1] for number, line in rest.items()}))
+            rest = {number: line[1:] for number, line in rest.items()}
+            continue
         until = _next_shared(list(rest.values()))
         values = {number: line[: line.index(until)] if until else line for number, line in rest.items()}
         rest = {number: line[len(values[number]) :] for number, line in rest.items()}

@@ -68,9 +68,8 @@ def lines_of(text: str, folders: Sequence[str]) -> list[Line]:
     lines = [_untrimmed([_portable(word, folders) for word in words]) for words in _commands(text) if words]
     for line in lines:
         starts = [line[0], *(line[i + 1] for i, word in enumerate(line[:-1]) if word.startswith(f"{LIVE}|"))]
-        if is_operator(line[-1]) and "&" not in line[-1][2:]:
-            raise NotPlain(_COMPUTED)
-        if not _KEYWORDS.isdisjoint(starts) or any(map(is_operator, starts)):
+        is_unfinished = is_operator(line[-1]) and ">&" not in line[-1]
+        if is_unfinished or any(word in _KEYWORDS or is_operator(word) or _GLOB in word for word in starts):
             raise NotPlain(_COMPUTED)
         # `a && b || c` is not `a` and then `b || c`; and a lone assignment is for a later command to expand.
         if (live("||") in line and "&&" in text) or all(re.match(r"\w+=", word) for word in line):

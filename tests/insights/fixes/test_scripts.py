@@ -75,6 +75,12 @@ def test_values_that_vary_apart_are_named_for_their_place():
     assert bash.usage(planned(*passes).parameters) == "[--dry-run] MESSAGE BRANCH FILES..."
 
 
+def test_a_variable_s_value_may_vary_but_not_the_program():
+    assert outline(["STAGE=test make site"], ["STAGE=live make site"]) == ["STAGE=<stage> make site"]
+    with pytest.raises(NotPlain):
+        planned(["bin/a/make site"], ["bin/b/make site"])
+
+
 def test_further_calls_of_a_step_are_in_the_script():
     assert outline(*[[("make lint", "make docs")]] * 2) == ["make lint", "make docs"]
 
