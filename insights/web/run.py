@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from ingest.models import Run
+from ingest.models import Run, Step
 from ingest.store import load_steps
 from insights.accounts.access import Need, needs, viewer_of
 from insights.care.erase import erase_runs
@@ -40,6 +40,7 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
     if step is not None and step >= len(transcript.rows):
         step = None
     starts = sorted({finding.step for finding in transcript.findings})
+    copied = sum(each.inherited for each in transcript.rows)
     analysis = Analysis.objects.filter(run=row).first()
     mean_ms = analysis.features["mean_duration_ms"] if analysis and analysis.features else None
     context = {
@@ -50,6 +51,8 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "analysis": analysis,
         "mean_seconds": mean_ms and mean_ms / 1000,
         "parent": row.parent() if row.parent_key else None,
+        "copied": copied,
+        "original": _original(request, row) if copied else None,
         "children": row.children().order_by("started_at", "id"),
         "findings": transcript.findings,
         "insights": _by_insight(transcript.findings),
@@ -103,6 +106,13 @@ def _opened(request: HttpRequest, run_id: int) -> Run:
     if not viewer_of(request).may_open(row):
         raise PermissionDenied("This run is someone else’s. Only they can read its transcript.")
     return row
+
+
+def _original(request: HttpRequest, row: Run) -> Run | None:
+    """The run that counts the last of the steps that this one copied."""
+    last = row.steps.filter(inherited=True).order_by("-number").values("shared_key")[:1]
+    counting = Step.objects.filter(shared_key=last, inherited=False).values("run")
+    return viewer_of(request).transcripts(Run.objects.filter(id__in=counting)).first()
 
 
 def _by_insight(findings: list[Finding]) -> list[Sightings]:

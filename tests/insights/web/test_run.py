@@ -117,6 +117,7 @@ def test_history_that_a_fork_copied_is_marked(client):
     assert "copied" not in page(client, first).text
     text = page(client, second).text
     assert text.count(">copied<") == 3
+    assert f'<a href="/runs/{first.id}/">another run' in text
     assert text.index("History copied") < text.index("own steps begin") < text.index("Going on")
 
 
