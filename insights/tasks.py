@@ -16,11 +16,15 @@ from ingest import jobs, uploads
 from ingest.models import Job
 from ingest.store import writing
 from insights import analysis, importing, schedule
+from insights.analysis import replay
 from insights.analysis.tuning import SETTLE
 from insights.notices.due import DELIVER, deliver
 from insights.site.celery import app
 
 log = logging.getLogger(__name__)
+
+REPLAY = "replay"
+_RUNS_REPLAYED_AT_ONCE = 100  # about a second, after which other jobs get their turn
 
 
 def _unpack(job: Job) -> None:
@@ -42,12 +46,20 @@ def _settle(job: Job) -> None:
     analysis.settle(on_progress=lambda: jobs.note_progress(job))
     for arrival in arrivals:
         importing.conclude(arrival)
+    jobs.enqueue(REPLAY, key=REPLAY)
+
+
+def _replay(job: Job) -> None:
+    replay.replay_due(_RUNS_REPLAYED_AT_ONCE)
+    if replay.unreplayed().exists():
+        jobs.enqueue(REPLAY, key=REPLAY)
 
 
 HANDLERS: dict[str, Callable[[Job], None]] = {
     uploads.UNPACK: _unpack,
     uploads.READ: _read,
     SETTLE: _settle,
+    REPLAY: _replay,
     DELIVER: deliver,
     **dict.fromkeys(schedule.RECURRING, schedule.recur),
 }

@@ -8,6 +8,7 @@ from django.db import transaction
 from ingest import jobs, store
 from ingest.models import Job, Run
 from insights import analysis, tasks
+from insights.analysis.replay import replay_due
 
 
 def put(*builders, person=None, file="runs.jsonl"):
@@ -18,6 +19,7 @@ def put(*builders, person=None, file="runs.jsonl"):
         if isinstance(result, store.Stored):
             analysis.analyse(result)
     analysis.settle()
+    replay_due()
     rows = Run.objects.filter(person=person)
     return [rows.filter(key=store.key_of(run.agent, run.source_id)).first() for run in runs]
 

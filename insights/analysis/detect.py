@@ -16,13 +16,13 @@ from ingest.models import Run
 from ingest.pricing import rates_for
 from ingest.store import Stored, key_of, load_prices, writing
 from ingest.store.database import insert, pack
-from insights.analysis import findings, guarding
+from insights.analysis import findings
 from insights.detectors import echo, patterns
 from insights.detectors.base import Detector
 from insights.detectors.registry import DETECTORS
 from insights.detectors.timeline import Timeline
 from insights.live.guard import replay
-from insights.models import Analysis, Comparison, Finding, ReplayedTrip, Signal, Tuning
+from insights.models import Analysis, Comparison, Finding, Signal, Tuning
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -54,7 +54,7 @@ def analyse(stored: Stored) -> None:
     """Does nothing if the run has changed meanwhile: it is then still stale, and will be analysed again."""
     row = stored.row
     analysis = Analysis(run_id=row.id, project_id=row.project_id, version=version())
-    found, signals, trips = ([], {}, []) if row.expired else _detect(stored, analysis)
+    found, signals = ([], {}) if row.expired else _detect(stored, analysis)
     with writing():
         if not Run.objects.filter(id=row.id, revision=row.revision).update(stale=False):
             return
@@ -69,9 +69,6 @@ def analyse(stored: Stored) -> None:
         analysis.save(force_insert=before is None)
         if found or before:
             findings.replace([row.id], PER_RUN, found)
-        if before:
-            ReplayedTrip.objects.filter(run=row.id).delete()
-        ReplayedTrip.objects.bulk_create(trips)
         changed = _replace_signals(row.id, signals, is_first=before is None)
         if before and before != (analysis.project_id, analysis.version):
             changed = COMPARED
@@ -88,7 +85,7 @@ def fall_due(project_id: int, kinds: Iterable[str]) -> None:
     )
 
 
-def _detect(stored: Stored, analysis: Analysis) -> tuple[list[Finding], dict[str, bytes], list[ReplayedTrip]]:
+def _detect(stored: Stored, analysis: Analysis) -> tuple[list[Finding], dict[str, bytes]]:
     row, own = stored.row, load_prices()
     rates = [rates_for(call, own) for call in stored.run.calls]
     timeline = Timeline(stored.run, rates, stored.inherited, stored.inherited_calls)
@@ -119,8 +116,7 @@ def _detect(stored: Stored, analysis: Analysis) -> tuple[list[Finding], dict[str
     analysis.features = msgspec.to_builtins(summary.features) if summary else None
     if row.batch is not None:
         analysis.echo_signal = attempt("echo-signal", echo.run_signal, timeline)
-    trips = attempt("guard-replay", guarding.replayed_trips, stored) or []
-    return found, {kind: pack(signal) for kind, signal in signals.items() if signal is not None}, trips
+    return found, {kind: pack(signal) for kind, signal in signals.items() if signal is not None}
 
 
 def _replace_signals(run_id: int, signals: dict[str, bytes], is_first: bool) -> list[str]:

@@ -1,4 +1,4 @@
-"""What analysis does for the guard: replay it on each run, and tell it the inbox's recurring errors."""
+"""Tell the guard the inbox's recurring errors."""
 
 from collections import defaultdict
 
@@ -7,42 +7,16 @@ from django.conf import settings
 from django.db.models import OuterRef, Subquery
 
 from ingest.models import Project
-from ingest.store import Stored, load_prices
-from insights.analysis.bill import bill_of
 from insights.detectors import base, recurring_error
 from insights.detectors.failures import Fault
 from insights.detectors.text import code
-from insights.ledger import Ledger, total
 from insights.live.guard import known_errors
-from insights.live.guard.replay import replay
 from insights.live.guard.wording import inert
-from insights.models import Finding, Insight, ReplayedTrip, Status
+from insights.models import Finding, Insight, Status
 
 KIND = recurring_error.DETECTOR.kind
 _UNHEEDED = (Status.MUTED, Status.FALSE_ALARM)
 _CALL_LENGTH = 120
-_DECIMALS = 9
-
-
-def replayed_trips(stored: Stored) -> list[ReplayedTrip]:
-    """A trip could have saved the repeats that followed it, and no more: the run may have needed the rest."""
-    if not (trips := replay(stored.run, stored.inherited)):
-        return []
-    bill = bill_of(stored.row.id, load_prices())
-    ledger = Ledger(bill.calls, bill.lines, [base.Claim(steps=tuple(trip.repeats)) for trip in trips])
-    saved = [total(receipt.values()) for receipt in ledger.receipts]
-    return [
-        ReplayedTrip(
-            run_id=stored.row.id,
-            step=trip.step,
-            kind=trip.kind,
-            reason=trip.reason,
-            repeats=len(trip.repeats),
-            saved_usd=round(amount.usd, _DECIMALS) if amount.usd > 0 or bill.priced else None,
-            saved_tokens=round(amount.tokens),
-        )
-        for trip, amount in zip(trips, saved, strict=True)
-    ]
 
 
 def share_known_errors() -> None:

@@ -42,6 +42,12 @@ class Analysis(models.Model):
     features = models.JSONField(null=True)
     echo_signal = models.FloatField(null=True)  # only for a rollout in a training batch
     failures = models.JSONField(default=dict)  # the error of each detector that failed on it
+    replayed = models.BooleanField(default=False)  # the guard was tried on it since
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["run"], condition=models.Q(replayed=False), name="analysis_unreplayed")
+        ]
 
 
 class Signal(models.Model):

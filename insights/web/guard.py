@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from insights.accounts.access import Need, Viewer, needs, viewer_of
+from insights.analysis.replay import unreplayed
 from insights.live.guard import trip_log
 from insights.models import LiveTrip
 from insights.reporting import guard
@@ -37,6 +38,7 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {
         "bar": bar,
         "summary": summary,
+        "waiting": unreplayed().count(),
         "share": summary["tripped_runs"] / (summary["runs"] or 1),
         "page": Paginator(trips.select_related("run__project"), PAGE_ROWS).get_page(request.GET.get("page")),
         "live": _live(viewer),

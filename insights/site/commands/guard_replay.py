@@ -47,9 +47,11 @@ def replay(paths: Sequence[Path], as_json: bool) -> None:
 def _outcome() -> dict[str, Any]:
     from django.db.models import F
 
+    from insights.analysis.replay import replay_due
     from insights.reporting import guard
     from insights.reporting.filters import Filter
 
+    replay_due()
     of_run = {name: F(f"run__{name}") for name in ("source_id", "file", "passed")}
     fields = ("step", "kind", "reason", "repeats", "saved_usd", "saved_tokens")
     return {**guard.summary(Filter()), "trips": list(guard.trips(Filter()).values(*fields, **of_run))}

@@ -1,0 +1,57 @@
+"""Replay the guard on stored runs. No insight depends on it, so it is a job of its own, after analysis."""
+
+import logging
+
+from django.db.models import QuerySet
+
+from ingest.models import Run
+from ingest.store import Stored, load, load_prices, writing
+from insights.analysis.bill import bill_of
+from insights.detectors import base
+from insights.ledger import Ledger, total
+from insights.live.guard.replay import replay
+from insights.models import Analysis, ReplayedTrip
+
+log = logging.getLogger(__name__)
+
+_DECIMALS = 9
+
+
+def unreplayed() -> QuerySet[Analysis]:
+    return Analysis.objects.filter(replayed=False)
+
+
+def replay_due(most: int | None = None) -> None:
+    for run_id in list(unreplayed().values_list("run", flat=True)[:most]):
+        if row := Run.objects.filter(id=run_id).first():
+            try:
+                trips = _trips(load(row))
+            except Exception:  # the other runs go on
+                log.exception("Could not replay the guard on run %s", run_id)
+                trips = []
+            with writing():
+                unchanged = unreplayed().filter(run=run_id, run__revision=row.revision)
+                if unchanged.update(replayed=True) and not row.expired:
+                    row.replayed_trips.all().delete()
+                    ReplayedTrip.objects.bulk_create(trips)
+
+
+def _trips(stored: Stored) -> list[ReplayedTrip]:
+    """A trip could have saved the repeats that followed it, and no more: the run may have needed the rest."""
+    if not (trips := replay(stored.run, stored.inherited)):
+        return []
+    bill = bill_of(stored.row.id, load_prices())
+    ledger = Ledger(bill.calls, bill.lines, [base.Claim(steps=tuple(trip.repeats)) for trip in trips])
+    saved = [total(receipt.values()) for receipt in ledger.receipts]
+    return [
+        ReplayedTrip(
+            run_id=stored.row.id,
+            step=trip.step,
+            kind=trip.kind,
+            reason=trip.reason,
+            repeats=len(trip.repeats),
+            saved_usd=round(amount.usd, _DECIMALS) if amount.usd > 0 or bill.priced else None,
+            saved_tokens=round(amount.tokens),
+        )
+        for trip, amount in zip(trips, saved, strict=True)
+    ]
