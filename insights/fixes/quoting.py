@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from insights.detectors.text import code
+from insights.printing import markdown_prose
 
 # A longer command was written for one occasion, and a rule is paid for on every call.
 COMMAND_CHARACTERS = 120
@@ -52,7 +53,5 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def markdown(text: str) -> str:
-    """An insight's words as one line, in which nothing is markup but the backticks around code."""
-    pieces = re.split("(`[^`]+`)", " ".join(text.split()).replace("``", "` `"))
-    pieces[::2] = [re.sub(r"[\\`*_\[\]<>&|~#!@]|:(?=//)", r"\\\g<0>", piece) for piece in pieces[::2]]
-    return inert("".join(pieces))
+    """An insight's words, for a file that agents load."""
+    return inert(markdown_prose(text))

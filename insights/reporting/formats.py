@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from insights.accounts.access import Viewer
-from insights.printing import printable
+from insights.printing import markdown_prose, markdown_text, on_one_line
 from insights.reporting.filters import Filter
 from insights.reporting.outline import Item, outline
 from insights.reporting.spend_chart import spend_chart
@@ -24,9 +23,6 @@ _COLUMNS = (
     *("tokens", "cost_usd", "waste_usd", "waste_tokens", "saved_usd", "previous_waste_usd", "suggestion"),
 )
 _FORMULA = tuple("=+-@＝＋－＠")
-_CODE = re.compile(r"`([^`]+)`")
-# Markup, and what a renderer would turn into a link or a mention.
-_MARKUP = re.compile(r"[\\`*_\[\]|~#!$@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
 def render(format: str, filter: Filter, viewer: Viewer | None) -> str:
@@ -67,7 +63,7 @@ def _cell(value: object) -> object:
         return f"{value:.6f}"
     if not isinstance(value, str):
         return value
-    text = _one_line(value)
+    text = on_one_line(value)
     return f"'{text}" if text.startswith(_FORMULA) else text
 
 
@@ -77,7 +73,7 @@ def _markdown(report: TeamReport) -> str:
 
 def _blocks(report: TeamReport) -> Iterator[str]:
     said = outline(report)
-    yield f"# Wheelspin report\n\n{_text(said.scope)}"
+    yield f"# Wheelspin report\n\n{markdown_text(said.scope)}"
     if not said.has_runs:
         yield "There are no runs in this period."
         return
@@ -88,7 +84,8 @@ def _blocks(report: TeamReport) -> Iterator[str]:
     yield "## Insights"
     yield (
         "\n".join(
-            f"{number}. {_summary(item)}\\\n{' ' * len(f'{number}. ')}Fix: {_prose(item.entry['suggestion'])}"
+            f"{number}. {_summary(item)}\\\n{' ' * len(f'{number}. ')}"
+            f"Fix: {markdown_prose(item.entry['suggestion'])}"
             for number, item in enumerate(said.items, 1)
         )
         or "Nothing worth fixing was found."
@@ -96,7 +93,8 @@ def _blocks(report: TeamReport) -> Iterator[str]:
     for by, lines in said.splits:
         yield f"## By {by}"
         rows = [
-            [_text(line.name), line.runs, line.spend, line.waste, line.rate, line.saved] for line in lines
+            [markdown_text(line.name), line.runs, line.spend, line.waste, line.rate, line.saved]
+            for line in lines
         ]
         head = [by.capitalize(), "Runs", "Spend", "Waste", "Of spend", "Saved"]
         yield "\n".join(map(_row, [head, ["---", *["--:"] * (len(head) - 1)], *rows]))
@@ -106,27 +104,8 @@ def _blocks(report: TeamReport) -> Iterator[str]:
 def _summary(item: Item) -> str:
     was = item.before and f" (was {item.before})"
     waste = f"**{item.waste}**{was} " if item.entry["waste_tokens"] or was else "(not charged) "
-    return f"{waste}{_prose(item.entry['title'])} ({_text(item.facts)})"
+    return f"{waste}{markdown_prose(item.entry['title'])} ({markdown_text(item.facts)})"
 
 
 def _row(cells: Sequence[str]) -> str:
     return f"| {' | '.join(cells)} |"
-
-
-def _prose(text: str) -> str:
-    """An insight's words, whose backticks hold commands and paths."""
-    pieces = _CODE.split(_one_line(text).replace("``", "` `"))
-    return "".join(f"`{piece}`" if number % 2 else _escaped(piece) for number, piece in enumerate(pieces))
-
-
-def _text(text: str) -> str:
-    return _escaped(_one_line(text))
-
-
-def _escaped(text: str) -> str:
-    text = _MARKUP.sub(r"\\\g<0>", text)
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
-def _one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
