@@ -12,6 +12,7 @@ from ingest.rates import Rates
 from ingest.trace import ModelCall
 
 if TYPE_CHECKING:
+    from genai_prices.data_snapshot import DataSnapshot
     from genai_prices.types import ModelInfo, ModelPrice
 
 MILLION = 1_000_000
@@ -74,13 +75,18 @@ def _rates(prices: "ModelPrice", context: int) -> Rates:
     )
 
 
+def load() -> "DataSnapshot":
+    """The price list, which takes a quarter of a second the first time."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    return get_snapshot()
+
+
 @lru_cache(maxsize=4096)
 def _find_model(name: str, provider: str | None) -> "ModelInfo | None":
-    from genai_prices.data_snapshot import get_snapshot  # a quarter of a second
-
     for model, provider_id in _readings(name.lower(), provider):
         try:
-            return get_snapshot().find_provider_model(model, None, provider_id, None)[1]
+            return load().find_provider_model(model, None, provider_id, None)[1]
         except LookupError:
             continue
     return None

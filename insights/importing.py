@@ -15,7 +15,7 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from ingest import files, intake, jobs
+from ingest import files, intake, jobs, pricing
 from ingest.limits import MB
 from ingest.models import Import, ImportedFile, Job
 from ingest.models.imports import Status
@@ -77,11 +77,7 @@ def import_files(
         worthwhile = apart or (
             sum(file.size for file in new) > POOL_BYTES if len(new) > 1 else any(map(_is_archive, new))
         )
-        read = (
-            _read_on_all_cores(members(), scratch)
-            if worthwhile
-            else (_read(each, scratch) for each in members())
-        )
+        read = _read_on_all_cores(members()) if worthwhile else map(_read, members())
         waiting = []
         for account in read:
             waiting.append(account)
@@ -99,31 +95,28 @@ def _is_archive(file: File) -> bool:
     return not file.problem and os.access(file.path, os.R_OK) and is_archive(file.path)
 
 
-def _read(file: File, scratch: str) -> ImportedFile:
-    unpacked = file.path.parent == Path(scratch)
-    account = intake.read(file, None, not unpacked, analysis.analyse)
-    if unpacked:
-        file.path.unlink()
+def _read(file: File) -> ImportedFile:
+    account = intake.read(file, None, not file.unpacked, analysis.analyse)
+    file.discard()
     return account
 
 
-def _read_on_all_cores(members: Iterable[File], scratch: str) -> Iterator[ImportedFile]:
+def _read_on_all_cores(members: Iterable[File]) -> Iterator[ImportedFile]:
     """When a process dies, the files that were under way are tried one by one, to find which one kills it."""
     waiting = iter(members)
     processes = min(os.cpu_count() or 1, MOST_PROCESSES)
-    while suspects := (yield from _read_in_pool(waiting, scratch, processes)):
+    while suspects := (yield from _read_in_pool(waiting, processes)):
         for file in suspects:
-            if (yield from _read_in_pool(iter([file]), scratch, 1)):
+            if (yield from _read_in_pool(iter([file]), 1)):
                 yield files.skipped(
                     file.name, "reading it killed the process, perhaps for lack of memory", file.stamp
                 )
 
 
-def _read_in_pool(
-    waiting: Iterator[File], scratch: str, processes: int
-) -> Generator[ImportedFile, None, list[File]]:
+def _read_in_pool(waiting: Iterator[File], processes: int) -> Generator[ImportedFile, None, list[File]]:
     """Returns the files that were under way if a process died."""
     connection.close()  # a child must not share it
+    pricing.load()  # once for all that fork
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context(_start_method()), become_child)
     under_way: dict[Future[ImportedFile], File] = {}
     unsent: list[File] = []
@@ -131,7 +124,7 @@ def _read_in_pool(
         while True:
             unsent = list(islice(waiting, 4 * processes - len(under_way)))
             while unsent:
-                under_way[pool.submit(_read, unsent[0], scratch)] = unsent[0]
+                under_way[pool.submit(_read, unsent[0])] = unsent[0]
                 del unsent[0]
             if not under_way:
                 return []

@@ -93,7 +93,7 @@ class Copyable(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, db_index=False, related_name="%(class)ss")
     number = models.IntegerField()
     at = models.FloatField(null=True)  # seconds since the epoch
-    shared_key = models.BigIntegerField(null=True, db_index=True)
+    shared_key = models.BigIntegerField(null=True)
     inherited = models.BooleanField(default=False)
 
     class Meta:
@@ -115,6 +115,10 @@ class ModelCall(Copyable):
     estimated = models.BooleanField(default=False)
     recorded_cost = models.FloatField(null=True)
     cost_usd = models.FloatField(null=True)
+
+    class Meta(Copyable.Meta):
+        # Steps have no such index: its keys are random, so each new row would cost a page to write.
+        indexes = [models.Index(fields=["shared_key"], name="modelcall_shared_key")]
 
 
 class Step(Copyable):

@@ -2,18 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Value
+from django.db.models import Value
 
 from ingest.models import ModelCall, Run, Step
 from ingest.store.database import batches, execute
 from ingest.store.totals import add_up
 
-_ANY_COPY = """
-    SELECT 1 FROM {0} mine JOIN {0} other ON other.shared_key = mine.shared_key
-    WHERE mine.run_id = %s AND other.run_id <> mine.run_id LIMIT 1
+_RELATIVES = """
+    SELECT DISTINCT other.run_id
+    FROM ingest_modelcall mine JOIN ingest_modelcall other ON other.shared_key = mine.shared_key
+    WHERE mine.run_id = %s AND other.run_id <> mine.run_id
 """
 
 
@@ -28,36 +29,30 @@ class _Copy(NamedTuple):
 
 def share_out(run: Run) -> set[int]:
     """Settle who answers for each step and call that this run shares. Gives the runs that changed."""
-    return _share_out(run, Step) | _share_out(run, ModelCall) if run.global_keys else set()
+    if not run.global_keys or not (relatives := relatives_of(run.id)):
+        return set()
+    return _share_out(run, relatives, Step) | _share_out(run, relatives, ModelCall)
 
 
-def heirs_of(runs: Sequence[int]) -> set[int]:
-    """The runs that copied history for which these runs answer."""
-    heirs: set[int] = set()
-    for model in (Step, ModelCall):
-        keys = model.objects.filter(run__in=runs, inherited=False).values("shared_key")
-        heirs.update(model.objects.filter(shared_key__in=keys, inherited=True).values_list("run", flat=True))
-    return heirs
+def relatives_of(run_id: int) -> set[int]:
+    """The runs that have a model call in common with this one."""
+    return {other for (other,) in execute(_RELATIVES, run_id)}
 
 
 def hand_over(heirs: Collection[int]) -> None:
-    """Once a run is deleted, the forks that copied its history answer for it."""
+    """Once a run is deleted, its relatives answer for the history that they copied from it."""
     changed = set(heirs)
     for heir in Run.objects.filter(id__in=heirs).order_by("started_at", "source_id"):
-        for model in (Step, ModelCall):
-            answered = model.objects.filter(shared_key=OuterRef("shared_key"), inherited=False)
-            model.objects.filter(~Exists(answered), run=heir.id, inherited=True).update(inherited=False)
+        heir.steps.filter(inherited=True).update(inherited=False)
+        heir.modelcalls.filter(inherited=True).update(inherited=False)
         changed |= share_out(heir)
     for run, started in Run.objects.filter(id__in=changed).values_list("id", "started_at"):
         add_up(run, started)
 
 
-def _share_out(run: Run, model: type[Step | ModelCall]) -> set[int]:
-    if not execute(_ANY_COPY.format(model._meta.db_table), run.id):
-        return set()
-    elsewhere = model.objects.filter(shared_key=OuterRef("shared_key")).exclude(run=run.id)
-    keys = model.objects.filter(Exists(elsewhere), run=run.id).values("shared_key")
-    rows = model.objects.filter(shared_key__in=keys).values_list(
+def _share_out(run: Run, relatives: set[int], model: type[Step | ModelCall]) -> set[int]:
+    keys = model.objects.filter(run=run.id).values("shared_key")
+    rows = model.objects.filter(run__in={run.id, *relatives}, shared_key__in=keys).values_list(
         *("shared_key", "run__started_at", "run__source_id", "id", "run", "inherited", "run__person"),
         "output" if model is ModelCall else Value(0),
     )

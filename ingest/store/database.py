@@ -1,12 +1,14 @@
 """The few things that the store does below the ORM."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 import msgspec
 import xxhash
 import zstandard
+from django.conf import settings
+from django.core.files import locks
 from django.db import connection, models, transaction
 
 T = TypeVar("T")
@@ -17,14 +19,14 @@ _MOST_PARAMETERS = 900  # old SQLite builds allow 999
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """A transaction with no other writer beside it. Keep it short: parse and analyse outside.
-
-    SQLite's transactions are IMMEDIATE, which does the same.
-    """
-    with transaction.atomic():
+    """A transaction with no other writer beside it. Keep it short: parse and analyse outside."""
+    with ExitStack() as held:
+        if connection.vendor == "sqlite" and not connection.in_atomic_block:
+            # SQLite's own writers sleep between tries. A file lock passes to the next at once.
+            locks.lock(held.enter_context((settings.DATA_FOLDER / "writer.lock").open("wb")), locks.LOCK_EX)
+        held.enter_context(transaction.atomic())
         if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_WRITER_LOCK])
+            execute("SELECT pg_advisory_xact_lock(%s)", _WRITER_LOCK)
         yield
 
 

@@ -12,9 +12,8 @@ import msgspec
 from django.conf import settings
 
 from ingest import actions
-from ingest.models import Run
 from ingest.pricing import rates_for
-from ingest.store import Stored, key_of, load_prices, writing
+from ingest.store import Stored, key_of, load_prices, mark_analysed, writing
 from ingest.store.database import insert, pack
 from insights.analysis import findings
 from insights.detectors import echo, patterns
@@ -56,9 +55,11 @@ def analyse(stored: Stored) -> None:
     analysis = Analysis(run_id=row.id, project_id=row.project_id, version=version())
     found, signals = ([], {}) if row.expired else _detect(stored, analysis)
     with writing():
-        if not Run.objects.filter(id=row.id, revision=row.revision).update(stale=False):
+        if not mark_analysed(row):
             return
-        before = Analysis.objects.filter(run=row.id).values_list("project", "version").first()
+        before = None
+        if row.revision > 1:
+            before = Analysis.objects.filter(run=row.id).values_list("project", "version").first()
         if before:
             Finding.objects.filter(run=row.id).update(charged=False)
         if row.expired:

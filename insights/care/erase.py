@@ -14,7 +14,7 @@ from ingest import uploads
 from ingest.files import ERASED_NAME, erased_name
 from ingest.models import Assembly, ErasedRun, Import, ImportedFile, Job, Project, Run
 from ingest.store import writing
-from ingest.store.copies import hand_over, heirs_of
+from ingest.store.copies import hand_over, relatives_of
 from ingest.store.database import batches
 from insights import analysis
 from insights.analysis.detect import COMPARED, fall_due
@@ -42,7 +42,7 @@ def erase_runs(runs: QuerySet[Run]) -> int:
         with writing():
             ErasedRun.objects.bulk_create(ErasedRun(key=run.key, person_id=run.person) for run in batch)
             mark_stale(set(Finding.objects.filter(run__in=ids).values_list("insight", flat=True)))
-            heirs = heirs_of(ids)
+            heirs = {other for run in ids for other in relatives_of(run)}
             Run.objects.filter(id__in=ids).delete()
             hand_over(heirs)
             for project in {run.project for run in batch}:

@@ -18,7 +18,7 @@ class Tuning(models.Model):
 
     @classmethod
     def of(cls, project_id: int) -> "Tuning":
-        return cls.objects.filter(project=project_id).first() or cls(project_id=project_id)
+        return next(iter(cls.objects.filter(pk=project_id)), cls(project_id=project_id))
 
     def thresholds_for(self, detector: Detector[Any, Any]) -> Any:
         return msgspec.convert(self.thresholds.get(detector.kind, {}), detector.thresholds)

@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from ingest.models import Run, Step
+from ingest.models import ModelCall, Run
 from ingest.store import load_steps
 from insights.accounts.access import Need, needs, viewer_of
 from insights.care.erase import erase_runs
@@ -110,8 +110,8 @@ def _opened(request: HttpRequest, run_id: int) -> Run:
 
 def _original(request: HttpRequest, row: Run) -> Run | None:
     """The run that counts the last of the steps that this one copied."""
-    last = row.steps.filter(inherited=True).order_by("-number").values("shared_key")[:1]
-    counting = Step.objects.filter(shared_key=last, inherited=False).values("run")
+    last = row.modelcalls.filter(inherited=True).order_by("-number").values("shared_key")[:1]
+    counting = ModelCall.objects.filter(shared_key=last, inherited=False).values("run")
     return viewer_of(request).transcripts(Run.objects.filter(id__in=counting)).first()
 
 
