@@ -20,12 +20,14 @@ _COPIES = [
         r"/conductor/(?:workspaces|repos)/([^/]+)",
         r"^/~/(?:\.\w+/|\.)?(?:\w+-)?worktrees/([^/]+)/",
         r"/([^/~]+)/(?:\.(?:claude|gemini|opencode|git)/|\.)(?:worktrees?|trees|conductor|wt)(?:/|$)",
-        r"/([^/]+?)[-._]+worktrees(?:/|$)",
+        r"/([^/]+?)(?<![-._])[-._]++(?:worktrees|wt(?=/))(?:/|$)",
         r"/(?:projects|src|code|dev|work|repos|git)/(?:worktrees|wt)/([^/]+)/",
-        r"/([^/~]+)/worktrees/",
+        r"/([^/~]+)/worktrees(?:/|$)",
         r"/([^/~]+)/(?:\.[^/]+|node_modules)/",
     )
 ]
+# Folders that lie inside a repository, and are not one themselves.
+_INNER = re.compile(r"/(?:packages|crates|src/(?:main|test|components|lib))(?:/.*)?$|/(?:src|lib|tests?)$")
 _HOME = re.compile(r"^(?:/(?:users|home|var/home)/[^/]+|/root|/~)(?=/|$)")
 _DRIVE = re.compile(r"^(?:/\?)?/[a-z]:|^/mnt/[a-z](?=/|$)|^/[a-z](?=/users/)|^/wsl(?:\$|\.localhost)/[^/]+")
 # Sandboxes, and folders that everybody has: runs that share one have nothing else in common.
@@ -72,6 +74,8 @@ def _folder_name(cwd: str) -> str:
     path = _HOME.sub("/~", _DRIVE.sub("", path))
     if copy := next(filter(None, (pattern.search(path) for pattern in _COPIES)), None):
         path = path[: copy.end(1)]
+    if not _NAMELESS.fullmatch(outer := _INNER.sub("", path)):
+        path = outer
     if _NAMELESS.fullmatch(path) or path.startswith("/testbed/"):
         return ""
     return path.rpartition("/")[2].removesuffix(".git")

@@ -1,5 +1,6 @@
 """An upload from arrival to its last file. It waits in Django's storage, and is deleted once it is read."""
 
+import json
 import shutil
 import uuid
 import zipfile
@@ -13,17 +14,20 @@ from django.core.files.storage import default_storage
 
 from ingest import intake, jobs
 from ingest.files import record, skipped
-from ingest.limits import MB
+from ingest.limits import GB, MB
 from ingest.models import Import, Job
 from ingest.models.imports import Status
 from ingest.redact import redact_text
 from ingest.store import Stored, writing
+from ingest.unpack.tree import placed
 from ingest.walk import File, opened
 
 UNPACK, READ = "unpack", "read"
 # An archive is split into shares of this size, so that several workers can read it.
 SHARE_BYTES = 16 * MB
 SHARE_FILES = 200
+COMPANY_BYTES = GB  # files that need their neighbours stay in one share, up to this size
+_INDEX = "index"  # in a share: the name, folder and problem of each file
 _LOOSE_FILES = "uploads"  # the project of a lone file's runs, if they name none
 
 
@@ -43,9 +47,9 @@ def split(job: Job, arrival: Import, scratch: Path) -> None:
     members = opened(upload, scratch)
     expected = 0
     for number in count():
-        if not (files := _fill(scratch / "share", members)):
+        if not (filled := _fill(scratch / "share", members)):
             break
-        expected += len(files)
+        expected += filled
         if number < job.arguments["shares"]:
             continue  # an earlier attempt got this far
         name = f"{job.arguments['stored']}-{number}"
@@ -53,34 +57,31 @@ def split(job: Job, arrival: Import, scratch: Path) -> None:
         with (scratch / "share").open("rb") as share:
             stored = default_storage.save(name, django_files.File(share))
         with writing():
-            jobs.enqueue(READ, arrival=arrival, stored=stored, files=files, done=0)
+            jobs.enqueue(READ, arrival=arrival, stored=stored, done=0, reading=None)
             jobs.note_progress(job, shares=number + 1)
             Import.objects.filter(id=arrival.id).update(files_expected=expected)
 
 
 def read(job: Job, arrival: Import, scratch: Path, on_change: Callable[[Stored], None]) -> None:
     """Read one share into the store."""
-    with zipfile.ZipFile(_fetch(job, scratch)) as share:
-        for number, (name, folder, problem) in enumerate(job.arguments["files"]):
-            if number >= job.arguments["done"]:
-                path = Path(share.extract(str(number), scratch))
-                account = intake.read(
-                    File(path, name, folder, problem=problem), arrival.person_id, False, on_change
-                )
-                path.unlink()
-                with writing():
-                    record(arrival, [account])
-                    jobs.note_progress(job, done=number + 1)
+    files, done = _extract(_fetch(job, scratch), arrival, scratch), job.arguments["done"]
+    names = [*(file.name for file in files), None]
+    if names[done] != job.arguments["reading"]:
+        jobs.note_progress(job, reading=names[done])
+    for number, file in enumerate(files[done:], done + 1):
+        account = intake.read(file, arrival.person_id, False, on_change)
+        with writing():
+            record(arrival, [account])
+            jobs.note_progress(job, done=number, reading=names[number])
 
 
 def pass_over(job: Job, arrival: Import) -> bool:
     """Give up on the file at which a job keeps failing. True if the job can go on with the next."""
-    if job.kind != READ or job.arguments["done"] >= len(job.arguments["files"]):
+    if (name := job.arguments.get("reading")) is None:
         return False
-    name = job.arguments["files"][job.arguments["done"]][0]
     with writing():
         record(arrival, [skipped(name, f"failed {jobs.ATTEMPTS} times: {job.error or 'its worker died'}")])
-        jobs.note_progress(job, done=job.arguments["done"] + 1)
+        jobs.note_progress(job, done=job.arguments["done"] + 1, reading=None)
     return True
 
 
@@ -95,8 +96,8 @@ def _fetch(job: Job, scratch: Path) -> Path:
     return scratch / "upload"
 
 
-def _fill(path: Path, members: Iterator[File]) -> list[tuple[str, str, str | None]]:
-    """Move the next members into a share. Gives the name, folder and problem of each."""
+def _fill(path: Path, members: Iterator[File]) -> int:
+    """Move the next members into a share. Gives how many."""
     files: list[tuple[str, str, str | None]] = []
     size = 0
     with zipfile.ZipFile(path, "w", strict_timestamps=False) as share:
@@ -105,9 +106,22 @@ def _fill(path: Path, members: Iterator[File]) -> list[tuple[str, str, str | Non
                 share.writestr(str(len(files)), b"")
             else:
                 share.write(member.path, str(len(files)))
-                member.path.unlink()
+            member.discard()
             files.append((redact_text(member.name), redact_text(member.folder), member.problem))
             size += member.size
-            if size >= SHARE_BYTES or len(files) == SHARE_FILES:
+            is_full = size >= SHARE_BYTES or len(files) >= SHARE_FILES
+            if size >= COMPANY_BYTES or (is_full and not member.in_company):
                 break
+        share.writestr(_INDEX, json.dumps(files))
+    return len(files)
+
+
+def _extract(path: Path, arrival: Import, scratch: Path) -> list[File]:
+    files = []
+    with zipfile.ZipFile(path) as share:
+        for number, (name, folder, problem) in enumerate(json.loads(share.read(_INDEX))):
+            member = Path(share.extract(str(number), scratch))
+            if not problem and (inside := name[len(arrival.name) + 1 :]):
+                member = placed(member, inside, scratch / "files")
+            files.append(File(member, name, folder, problem=problem))
     return files

@@ -29,7 +29,7 @@ from ingest.limits import Unreadable
 from ingest.trace import Piece, Run
 
 # Raise it when a reader gives other runs than before, so that unchanged files are read again.
-VERSION = 1
+VERSION = 2
 
 # The first to recognise a file reads it. Chat comes late, because other formats hold message lists too.
 FORMATS: dict[str, Format] = {

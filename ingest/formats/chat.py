@@ -140,7 +140,7 @@ def read(source: Source) -> Iterator[Run]:
                     raise Unreadable("tau2-bench voice results: only text simulations can be read")
                 yield from (tau.simulation_run(each, record["info"], source) for each in simulations)
             case "simulation":
-                yield tau.simulation_run(record, None, source)
+                yield tau.simulation_run(record, tau.info_beside(source), source)
             case "request":
                 requests.add(record)
             case "conversation":

@@ -1,7 +1,7 @@
 """Claude Code's session transcripts.
 
-A record belongs to the session and agent that it names, whatever file it is in. A fork keeps the ids of
-the history that it copies, so keys are global.
+A record belongs to the session and agent that it names, unless a later session in its file goes on from it.
+A fork keeps the ids of the history that it copies, so keys are global.
 """
 
 import re
@@ -46,9 +46,23 @@ _FOLDER_NAME_LENGTH = 200
 
 def _recognises(source: Source) -> bool:
     records = source.first_entries
-    if any("sessionId" in record and "parentUuid" in record and "uuid" in record for record in records):
+    # Qwen Code's records have the same envelope.
+    if any(dig(record, "message", "parts") for record in records):
+        return False
+    if any({"sessionId", "parentUuid", "uuid"} <= record.keys() or _is_printed(record) for record in records):
         return True
     return bool(records) and all(_is_bookkeeping(record) for record in records)
+
+
+def _is_printed(record: dict[str, Any]) -> bool:
+    """What `--output-format stream-json` and the Agent SDK give out."""
+    return "session_id" in record and ("parent_tool_use_id" in record or record.get("subtype") == "init")
+
+
+def _as_logged(printed: dict[str, Any]) -> dict[str, Any]:
+    agent = printed.get("parent_tool_use_id")
+    key = printed.get("uuid") or digest(printed)
+    return printed | {"sessionId": printed["session_id"], "uuid": key, "isSidechain": agent, "agentId": agent}
 
 
 def _is_bookkeeping(record: dict[str, Any]) -> bool:
@@ -60,7 +74,7 @@ def _is_bookkeeping(record: dict[str, Any]) -> bool:
 def _read(source: Source) -> Iterator[Run]:
     transcript = _Transcript(source)
     for record in source.entries():
-        transcript.take(record)
+        transcript.take(_as_logged(record) if "sessionId" not in record and _is_printed(record) else record)
     yield from transcript.runs()
 
 
@@ -68,7 +82,10 @@ class _Transcript:
     def __init__(self, source: Source) -> None:
         self.notes = source.notes
         self.folder_names = {*PurePosixPath(source.name).parts, *source.path.parts}
+        self.file_stem = PurePosixPath(source.name).name.partition(".")[0]
         self.drafts: dict[str, Draft] = {}
+        self.latest: Draft | None = None  # of those that are not a subagent's
+        self.renamed: dict[str | None, str] = {}
         self.draft_of_record: dict[str, Draft] = {}
         # Each run's working folders, in the order visited.
         self.folders: dict[str, dict[str, None]] = {}
@@ -99,6 +116,13 @@ class _Transcript:
                     draft.run.title = string(record.get(field)) or draft.run.title
         for source_id, folders in self.folders.items():
             self.drafts[source_id].run.cwd = _starting_folder(list(folders), self.folder_names)
+        for run in (draft.run for draft in self.drafts.values()):
+            if run.parent_id not in self.drafts:
+                run.parent_id = self.renamed.get(run.parent_id, run.parent_id)
+            # A subagent opens where its parent had moved to, which is the same project.
+            start = self.drafts[run.parent_id].run.cwd if run.parent_id in self.drafts else None
+            if start and (run.cwd or "").startswith((f"{start}/", f"{start}\\")):
+                run.cwd = start
         if self.early:
             self.notes[STRAY_RESULT] += len(self.early)
         return runs_of(self.drafts.values(), FORMAT.label)
@@ -136,7 +160,12 @@ class _Transcript:
 
     def _draft(self, session: str, key: str, record: dict[str, Any]) -> Draft:
         if not record.get("isSidechain"):
-            return self._open(session, None)
+            if self.latest and session not in self.drafts:
+                follows = self.draft_of_record.get(string(record.get("parentUuid")) or "") is self.latest
+                if follows or session == self.file_stem:
+                    self._rename(self.latest, session)
+            self.latest = self._open(session, None)
+            return self.latest
         if agent := string(record.get("agentId")):
             return self._open(f"{session}:{agent}", session)
         # Subagents logged inline interleave, and only the chain of parents tells them apart.
@@ -148,6 +177,13 @@ class _Transcript:
         if waiting := self.delegations.get(text_of(dig(record, "message", "content"))):
             waiting.pop().child = draft.run.source_id
         return draft
+
+    def _rename(self, draft: Draft, session: str) -> None:
+        """A resumed session's file can open with records that still name the session before it."""
+        before, draft.run.source_id = draft.run.source_id, session
+        self.drafts[session], self.renamed[before] = self.drafts.pop(before), session
+        if before in self.folders:
+            self.folders[session] = self.folders.pop(before)
 
     def _open(self, source_id: str, parent_id: str | None) -> Draft:
         if source_id not in self.drafts:

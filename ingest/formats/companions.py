@@ -11,6 +11,7 @@ from typing import Any
 from ingest.formats.benchmarks import grade
 from ingest.formats.source import Source
 from ingest.formats.values import dig, mapping
+from ingest.limits import Unreadable
 
 # A report lies at most as high as the folder from which the harness was started.
 _REPORT_LEVELS = 4
@@ -32,7 +33,7 @@ def document(path: Path) -> dict[str, Any]:
     """The object in a file. Empty if there is none: the file is imported too, and its fault is told then."""
     try:
         head = Source(path).head if path.is_file() and not path.is_symlink() else []
-    except (OSError, ValueError):
+    except (OSError, ValueError, Unreadable):
         return {}
     return mapping(head[0]) if head else {}
 

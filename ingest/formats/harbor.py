@@ -2,7 +2,7 @@
 
 import re
 from itertools import islice
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import msgspec
@@ -51,6 +51,16 @@ def trial_beside(source: Source) -> Trial:
     result = document(above[1] / "result.json") if len(above) == 2 else {}
     is_own = PurePosixPath(source.name).parent.name == "agent" and is_result(result)
     return _trial(result) if is_own else Trial()
+
+
+def is_native_log(path: Path, root: Path) -> bool:
+    """Whether the agent itself left this file beside a trajectory under `root`, which tells the same run."""
+    if "agent" not in path.parts or path.name.startswith("trajectory"):
+        return False
+    homes = (folder for folder in path.parents if folder.name == "agent" and "__" in folder.parent.name)
+    if not any(home.is_relative_to(root) and (home / "trajectory.json").is_file() for home in homes):
+        return False
+    return path.suffix != ".json" or "schema_version" not in document(path)
 
 
 def result_piece(result: dict[str, Any]) -> Piece:

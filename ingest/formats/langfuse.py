@@ -1,9 +1,11 @@
 """Langfuse downloads, table exports and API replies. Each observation is a piece of its trace's run."""
 
+import csv
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from ingest import limits
 from ingest.formats.messages import identifier
 from ingest.formats.source import Format, Source
 from ingest.formats.span import NO_ID, TOO_DEEP, Role, Span, piece_of
@@ -32,6 +34,7 @@ _SNAKE_CASE = {
     "html_path": "htmlPath",
 }
 _PREFIX = "langfuse.observation."
+_HEADER_CHARACTERS = 8192  # enough for the names of a table's columns
 _BARE_TRACE = "traces without observations"
 
 
@@ -118,14 +121,32 @@ def pieces(record: Any, notes: Counter[str]) -> Iterator[Piece]:
             notes[TOO_DEEP] += 1
 
 
+def _is_table(source: Source) -> bool:
+    with source.text() as file:
+        names = (name.strip('"\r\n') for name in file.readline(_HEADER_CHARACTERS).split(","))
+    return {"id", "type", "traceId", "startTime"} <= {_SNAKE_CASE.get(name, name) for name in names}
+
+
+def _table_rows(source: Source) -> Iterator[dict[str, Any]]:
+    csv.field_size_limit(limits.LINE_BYTES)
+    source.notes.clear()  # what other formats noted while they tried it as JSON
+    with source.text() as file:
+        try:
+            for row in csv.DictReader(file):
+                yield {name: unquoted(cell) for name, cell in row.items() if cell not in ("", "null")}
+        except csv.Error as error:
+            raise Unreadable(f"broken CSV: {error}") from None
+
+
 def recognises(source: Source) -> bool:
-    return any(_is_observation(row) or _is_trace(row) for record in source.head for row in _rows(record))
+    rows = (row for record in source.head for row in _rows(record))
+    return any(_is_observation(row) or _is_trace(row) for row in rows) or _is_table(source)
 
 
 def read(source: Source) -> Iterator[Piece]:
     traces: dict[str, Piece] = {}
     observed = set()
-    for record in source.records():
+    for record in _table_rows(source) if _is_table(source) else source.records():
         for piece in pieces(record, source.notes):
             if piece.key == "trace":
                 traces[piece.source_id] = piece

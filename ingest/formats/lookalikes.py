@@ -12,6 +12,7 @@ from ingest.trace import Run
 _SEND_OTLP = "export the spans as OTLP (JSON or protobuf), or send them to /v1/traces"
 _SEND_TRACES = "send OTLP traces with GenAI attributes instead"
 _SEND_MESSAGES = "send OTLP to /v1/traces, or export the chat messages as JSON"
+_CONVERT = "convert it to chat messages with `role` and `content`"
 
 # The keys that mark a record, and what to say of it.
 _RECORDS = (
@@ -33,6 +34,23 @@ _RECORDS = (
     ({"resource_metrics"}, f"OTLP metrics, not traces: {_SEND_TRACES}"),
     ({"run_type", "inputs"}, f"a LangSmith export: {_SEND_MESSAGES}"),
     ({"run_type", "dotted_order"}, f"a LangSmith export: {_SEND_MESSAGES}"),
+    ({"type", "thread_id"}, "what `codex exec --json` prints: import the rollout in ~/.codex/sessions"),
+    ({"sessionId", "parentUuid", "message"}, f"a Qwen Code session: {_CONVERT}"),
+    ({"role", "message"}, f"a Cursor transcript: {_CONVERT}"),
+    ({"requests", "responderUsername"}, f"a Copilot Chat session from VS Code: {_CONVERT}"),
+    ({"ts", "type", "say"}, "a Cline or Roo Code screen log: import api_conversation_history.json"),
+    ({"mapping", "current_node"}, f"a ChatGPT export: {_CONVERT}"),
+    ({"chat_messages", "uuid"}, f"a Claude.ai export: {_CONVERT}"),
+    ({"eval", "plan"}, f"an Inspect log: {_CONVERT}"),
+    ({"role", "parts"}, f"messages made of parts, as Gemini's API has them: {_CONVERT}"),
+)
+# How a file begins, and what to say of it.
+_OPENINGS = (
+    (b"PAR1", "a Parquet table: save its rows as JSON Lines"),
+    (b"7z\xbc\xaf", "a 7z archive: pack it again as .zip or .tar.gz"),
+    (b"Rar!", "a RAR archive: pack it again as .zip or .tar.gz"),
+    (b"version https://git-lfs", "a Git LFS pointer: fetch the file with `git lfs pull`"),
+    (b"# aider chat started", f"an Aider history: {_CONVERT}"),
 )
 _CONSOLE = re.compile(r"^ {2}traceId: '[0-9a-f]{32}',|^ResourceSpans #\d|\tResourceSpans #\d", re.MULTILINE)
 _COLUMN_BREAK = re.compile(r"[,;\t]")
@@ -43,13 +61,15 @@ _OPENING_CHARACTERS = 8192
 
 def _candidates(record: Any) -> list[dict[str, Any]]:
     """The record, and the first object of each list that such exports keep their spans in."""
-    lists = [record, *(dig(record, name) for name in ("data", "spans", "runs"))]
+    lists = [record, *(dig(record, name) for name in ("data", "spans", "runs", "contents"))]
     if isinstance(record, list):
         lists += record[:1]  # Zipkin gives a list of traces, each a list
     return [mapping(record), *(item for value in lists for item in mappings(value)[:1])]
 
 
 def _explanation(source: Source) -> str | None:
+    if why := next((why for start, why in _OPENINGS if source.magic.lstrip().startswith(start)), None):
+        return why
     for record in source.head:
         for candidate in _candidates(record):
             if why := next((why for keys, why in _RECORDS if keys <= candidate.keys()), None):

@@ -6,11 +6,11 @@ from typing import Any
 from ingest.formats.benchmarks import bare_task, repository_of
 from ingest.formats.companions import reported_grade
 from ingest.formats.conversation import Conversation
-from ingest.formats.messages import content_text, role_of, time_of
+from ingest.formats.messages import add_reply, content_text, role_of, time_of
 from ingest.formats.source import Format, Source
 from ingest.formats.textual import shell_result, written_calls
 from ingest.formats.usage import dollars, spread_cost, usage_tokens
-from ingest.formats.values import dig, digest, exit_code, mapping, mappings, string
+from ingest.formats.values import dig, digest, exit_code, mapping, mappings, parsed, string
 from ingest.trace import Author, Kind, Outcome, Run
 
 AGENT = "mini-swe-agent"
@@ -52,9 +52,21 @@ def _add_reply(talk: Conversation, message: dict[str, Any]) -> None:
     talk.say((text.replace(only.written, "") if only else text).strip().removeprefix("THOUGHT:"))
     if "actions" in mapping(message.get("extra")):
         for action in mappings(message["extra"]["actions"]):
-            talk.tool("bash", {"command": action.get("command")}, string(action.get("tool_call_id")))
+            _add_action(talk, action)
+    elif message.get("tool_calls"):
+        add_reply(talk, {"role": "assistant", "tool_calls": message["tool_calls"]})
     elif only:
         talk.tool(only.tool, only.arguments)
+
+
+def _add_action(talk: Conversation, action: dict[str, Any]) -> None:
+    call_id = string(action.get("tool_call_id"))
+    if "command" in action:
+        talk.tool("bash", {"command": action["command"]}, call_id)
+    else:  # a fork's own tool
+        given = {name: value for name, value in action.items() if name != "tool_call_id"}
+        tool = string(given.get("tool") or given.get("name"))
+        talk.tool(tool, parsed(given.get("arguments", given.get("args", given))), call_id)
 
 
 def _add_answer(talk: Conversation, message: dict[str, Any], is_farewell: bool) -> None:
@@ -85,10 +97,14 @@ def _add_answer(talk: Conversation, message: dict[str, Any], is_farewell: bool) 
 
 def _add_format_error(talk: Conversation, complaint: str) -> None:
     """Nothing ran, but the reply was paid for: a failed step, unless we too took a command from it."""
+    reply = "".join(step.text for step in talk.run.steps[-1:] if step.kind is Kind.REPLY)
     if not talk.waits_for(None):
-        last = talk.run.steps[-1] if talk.run.steps else None
-        talk.tool(FORMAT_ERROR, {"reply": last.text if last and last.kind is Kind.REPLY else ""})
+        talk.tool(FORMAT_ERROR, {"reply": reply})
     talk.result(None, complaint, Outcome.ERROR)
+    # Of several commands, the first is that step, and the rest were cancelled with it.
+    for call in written_calls(reply)[1:]:
+        talk.tool(call.tool, call.arguments)
+        talk.result(None, complaint, Outcome.DECLINED)
 
 
 def _mark(messages: list[dict[str, Any]], first_reply: int | None) -> str:
@@ -138,11 +154,11 @@ def _run(record: dict[str, Any], source: Source) -> Run | None:
 
 
 def read(source: Source) -> Iterator[Run]:
-    for record in source.records():
+    for record in source.entries():
         if not _is_trajectory(record):
             source.notes["unknown records"] += 1
         elif run := _run(record, source):
             yield run
 
 
-FORMAT = Format(AGENT, "mini-swe-agent", lambda source: any(map(_is_trajectory, source.head)), read)
+FORMAT = Format(AGENT, "mini-swe-agent", lambda source: any(map(_is_trajectory, source.first_entries)), read)

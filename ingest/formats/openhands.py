@@ -1,6 +1,6 @@
 """OpenHands: lists of events, the output of its evaluations and its resolver, and saved conversations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ingest.formats import openhands_folder
@@ -98,13 +98,22 @@ def _run(record: dict[str, Any], raws: list[dict[str, Any]], source: Source) -> 
     return run
 
 
+def _records(values: Iterable[Any]) -> Iterator[Any]:
+    """An array of evaluation outputs is opened. One of events is a single record."""
+    for value in values:
+        yield from value if any(map(_is_output, mappings(value))) else [value]
+
+
 def recognises(source: Source) -> bool:
-    return any(_is_output(each) or _listed(each) or _is_event(each) or is_state(each) for each in source.head)
+    return any(
+        _is_output(each) or _listed(each) or _is_event(each) or is_state(each)
+        for each in _records(source.head)
+    )
 
 
 def read(source: Source) -> Iterator[Run | Piece]:
     loose = []
-    for record in source.records():
+    for record in _records(source.records()):
         if _is_output(record):
             yield _run(record, _history(record), source)
         elif is_state(record):

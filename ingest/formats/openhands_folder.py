@@ -74,7 +74,6 @@ def _conversation_id(source: Source) -> str:
         return found
     if not outer.name:
         raise Unreadable("one file of an OpenHands conversation: import its whole folder, or a zip of that")
-    # An archive's files are read one at a time, so only their common folder joins them.
     return digest(str(outer))
 
 

@@ -27,6 +27,8 @@ _BY_FIELDS = {
     ("session_id", "ts", "text"): "Codex's list of typed prompts; the traces are in sessions/",
     ("thread_name", "updated_at"): "Codex's index of threads; the traces are in sessions/",
     ("sessionId", "messageId", "message"): "Gemini CLI's list of typed prompts; the traces are in chats/",
+    ("resolved_ids",): "SWE-bench grades, which are given to the trajectories imported with them",
+    ("initial_message", "agent"): "the settings of an OpenHands conversation; the trace is in events/",
 }
 
 

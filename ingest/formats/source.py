@@ -1,6 +1,7 @@
 """A file as readers see it: a stream of JSON values, however it was saved."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -22,7 +23,16 @@ HEAD_BYTES = 8 * limits.MB
 _HALF_EMOJI = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 _EXPORT_BANNER = re.compile(r"\AExporting session: [\w ]*")
 _BLANK = re.compile(r"\s*")
-_LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+_OPENING = re.compile(r"\s*[{\[]")
+_MOST_DIGITS = 640  # that Python always converts
+# Each costs a pass over the text before it, to find its line.
+_MOST_BROKEN_RECORDS = 1000
+_LENIENT = json.JSONDecoder(
+    strict=False,
+    parse_constant=lambda _: None,
+    parse_int=lambda digits: int(digits) if len(digits) <= _MOST_DIGITS else digits,
+    parse_float=lambda digits: float(digits) if math.isfinite(float(digits)) else digits,
+)
 
 
 def _whole_emoji(text: str) -> str:
@@ -30,7 +40,7 @@ def _whole_emoji(text: str) -> str:
 
 
 def decode(text: str) -> Any:
-    """One JSON value. Agents also write half an emoji, NaN and bare control characters.
+    """One JSON value. Agents also write half an emoji, NaN, huge numbers and bare control characters.
 
     Raises ValueError, also for a value nested too deeply to read.
     """
@@ -105,7 +115,7 @@ class Source:
             found = False
             for line in self._lines(file):
                 try:
-                    value = decode(line)
+                    value = decode(line) if _OPENING.match(line) else None
                 except ValueError:
                     value = None
                 if isinstance(value, dict | list):
@@ -126,8 +136,8 @@ class Source:
                 self.fault = f"a line is longer than the limit of {limits.LINE_BYTES // limits.MB} MB"
                 self.notes["lines over the length limit"] += 1
             elif not line.isspace():
-                # Joining files with `cat` leaves a byte order mark in the middle.
-                yield line.removeprefix("\ufeff")
+                # Joining files with `cat` leaves a byte order mark in the middle, and a crash leaves NULs.
+                yield line.lstrip("\ufeff\0")
 
     def _documents(self) -> list[Any]:
         """The file as values that span lines, back to back. Empty if it is rather a log with a bad start."""
@@ -138,7 +148,7 @@ class Source:
             # Some versions of `opencode export` print a line before the document.
             text = _EXPORT_BANNER.sub("", file.read(), count=1)
         self.fault = "not a known trace format"
-        if not text.lstrip().startswith(("{", "[")):
+        if not _OPENING.match(text):
             return []
         try:
             return [msgspec.json.decode(text)]
@@ -155,6 +165,10 @@ class Source:
                 if not values:
                     break
                 self.notes["broken records"] += 1
+                if self.notes["broken records"] > _MOST_BROKEN_RECORDS:
+                    raise limits.Unreadable(
+                        f"over {_MOST_BROKEN_RECORDS:,} of its records are broken JSON"
+                    ) from None
                 if (position := text.find("\n{", blank.end() + 1)) < 0:
                     break
         return values

@@ -30,7 +30,7 @@ _FAILURE = re.compile(
 )
 _FORCED_STOP = ("Exit due to", "Exited due to", "Exiting due to")
 # 0.x names the model nowhere but at the start of its output folder's name.
-_MODEL_FOLDER = re.compile(r"(.+?)__.*__t-\d")
+_MODEL_FOLDER = re.compile(r"([^_]+(?:_[^_]+)*+)__.+__")
 
 
 def _is_trajectory(record: Any) -> bool:
@@ -101,7 +101,7 @@ def _run(record: dict[str, Any], source: Source, is_only_attempt: bool) -> Run |
     run.cwd = string(dig(parsed(turns[0].get("state")), "working_dir")) if turns else None
     run.passed = reported_grade(source, instance or name.stem) if is_only_attempt else None
     talk = Conversation(run, source.notes)
-    folder = _MODEL_FOLDER.match(name.parent.name)
+    folder = name.parent.name != name.stem and _MODEL_FOLDER.match(name.parent.name)
     talk.model = string(dig(config, "agent", "model", "name")) or (folder[1] if folder else None)
     talk.prompt(task)
     for turn in turns:
@@ -113,10 +113,10 @@ def _run(record: dict[str, Any], source: Source, is_only_attempt: bool) -> Run |
 
 
 def read(source: Source) -> Iterator[Run]:
-    for record in source.records():
+    for record in source.entries():
         if not (attempts := _attempts(record)):
             source.notes["unknown records"] += 1
         yield from filter(None, (_run(attempt, source, len(attempts) == 1) for attempt in attempts))
 
 
-FORMAT = Format(AGENT, "SWE-agent", lambda source: any(map(_attempts, source.head)), read)
+FORMAT = Format(AGENT, "SWE-agent", lambda source: any(map(_attempts, source.first_entries)), read)

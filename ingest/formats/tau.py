@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import PurePath
 from typing import Any
 
 from ingest.formats.benchmarks import grade
+from ingest.formats.companions import document, folders
 from ingest.formats.conversation import Conversation
 from ingest.formats.messages import add_messages, content_text, identifier
 from ingest.formats.source import Source
@@ -66,6 +68,13 @@ def _agent_side(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
             if each.get("requestor") != "user":
                 # Only the provider's own reply tells cached tokens apart.
                 yield {**each, "usage": dig(each, "raw_data", "usage") or each.get("usage")}
+
+
+def info_beside(source: Source) -> Any:
+    """What `results.json` says of a run that was saved by itself, in `simulations/`."""
+    above = list(islice(folders(source), 2))
+    is_apart = len(above) == 2 and above[0].name == "simulations"
+    return document(above[1] / "results.json").get("info") if is_apart else None
 
 
 def simulation_run(simulation: dict[str, Any], info: Any, source: Source) -> Run:

@@ -51,10 +51,8 @@ class Outgoing:
             receipt.stamp, receipt.skipped = stamp, []
             with tempfile.TemporaryDirectory(prefix="wheelspin-") as scratch:
                 for member in opened(file, Path(scratch)):
-                    unpacked = member.path != file.path
-                    yield from self._read(member, receipt, local=not unpacked)
-                    if unpacked:
-                        member.path.unlink()
+                    yield from self._read(member, receipt, local=not member.unpacked)
+                    member.discard()
         self.tally.skipped += receipt.skipped
         self.tally.traces += bool(receipt.runs or receipt.projects or not receipt.skipped)
 

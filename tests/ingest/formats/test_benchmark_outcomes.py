@@ -73,7 +73,7 @@ def tool_calls(run):
     if run.agent != "mini-swe-agent":
         return len(tools(run))
     refused = (step.arguments["reply"] for step in tools(run) if step.tool == "format_error")
-    calls = [*tools(run), *(call for reply in refused for call in written_calls(reply))]
+    calls = [*tools(run), *(call for reply in refused for call in written_calls(reply)[:1])]
     return sum(call.tool == "bash" for call in calls)
 
 

@@ -170,3 +170,29 @@ def test_a_built_run_reads_back_from_its_log(tmp_path):
     assert [(s.kind, s.text, s.arguments, s.outcome) for s in run.steps] == [
         (s.kind, s.text, s.arguments, s.outcome) for s in built.steps
     ]
+
+
+@pytest.mark.parametrize(("name", "link"), [("s2.jsonl", None), ("copy.jsonl", "u1")])
+def test_a_resumed_file_that_opens_under_the_old_session_is_one_run(tmp_path, name, link):
+    resumed = claude_user("Go on", sessionId="s2", parentUuid=link)
+    [run], _ = read(tmp_path / name, claude(claude_user("Start"), claude_says("m1", "Done."), resumed))
+    assert (run.source_id, [step.text for step in run.steps]) == ("s2", ["Start", "Done.", "Go on"])
+
+
+def test_a_subagent_that_opens_in_a_subfolder_stays_in_its_parents_project(tmp_path):
+    helper = claude_user("Look", isSidechain=True, cwd="/home/dev/shop/web")
+    runs, _ = read(tmp_path / "log.jsonl", claude(claude_user("Start"), helper))
+    assert [run.cwd for run in runs] == ["/home/dev/shop"] * 2
+
+
+def test_what_stream_json_prints_is_read(tmp_path):
+    records = [
+        {"type": "system", "subtype": "init", "cwd": "/shop"},
+        claude_uses("m1", "t1", command="make") | {"parent_tool_use_id": None},
+        claude_says("m2", "Found it.", parent_tool_use_id="t1"),
+        claude_result("t1", "Exit code 2", is_error=True, parent_tool_use_id=None),
+        {"type": "result", "subtype": "success", "usage": {"output_tokens": 10}},
+    ]
+    (main, child), notes = read(tmp_path / "out", [record | {"session_id": "s1"} for record in records])
+    assert (main.cwd, main.steps[0].exit_code, len(main.calls)) == ("/shop", 2, 1)
+    assert (child.parent_id, len(child.calls), notes) == ("s1", 1, {})

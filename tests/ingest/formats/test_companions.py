@@ -39,3 +39,10 @@ def test_a_report_outside_what_was_imported_is_not_read(tmp_path):
     write(tmp_path, "m.first.json", {"resolved_ids": [INSTANCE]})
     source = Source(trajectory(tmp_path / "first"), f"{INSTANCE}/{INSTANCE}.traj")
     assert [run.passed for run in recognise(source).read(source)] == [None]
+
+
+def test_a_simulation_saved_by_itself_takes_its_model_from_the_results(tmp_path):
+    results = samples.tau2()
+    write(tmp_path, "results.json", {"info": results["info"]})
+    [run] = read_runs([write(tmp_path, "simulations/sim-1.json", results["simulations"][0])])
+    assert (run.service, run.calls[0].model) == ("tau2-bench rail", "m")

@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import re
 
@@ -12,7 +14,18 @@ from tests.spans import ORDER_STORY, order_observations, story
 ROWS = order_observations()
 TRACE = {"id": "t1", "name": "shop", "timestamp": ROWS[0]["startTime"], "tags": [], "htmlPath": "/t1"}
 HOLLOW = [row | {"input": None, "output": None} for row in ROWS]
+
+
+def table(rows):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]))
+    writer.writeheader()
+    writer.writerows({k: json.dumps(v) if isinstance(v, dict) else v for k, v in row.items()} for row in rows)
+    return text.getvalue()
+
+
 SHAPES = {
+    "CSV": table(ROWS),
     "download": json.dumps({"trace": TRACE | {"observations": HOLLOW}, "observations": ROWS}),
     "newer download": json.dumps({"observations": ROWS, "scores": []}),
     "old API": json.dumps(TRACE | {"observations": ROWS}),

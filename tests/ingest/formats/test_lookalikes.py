@@ -22,6 +22,12 @@ PYTHON_SPAN = {"name": "chat", "context": {"trace_id": "0x1"}, "start_time": "20
         ({"resourceSpans": []}, "no spans"),
         ({"run_type": "llm", "inputs": {}, "trace_id": "1"}, "LangSmith"),
         ('\ufeff"id";"traceId";"input"\r\n1;2;3\r\n', "CSV.*JSON"),
+        ({"type": "thread.started", "thread_id": "1"}, "codex exec.*rollout"),
+        ({"sessionId": "s", "uuid": "1", "parentUuid": None, "message": {"parts": [{}]}}, "Qwen Code"),
+        ({"role": "user", "message": {"content": []}}, "Cursor.*chat messages"),
+        ({"contents": [{"role": "user", "parts": []}]}, "Gemini's API"),
+        ("\n# aider chat started at 2026-01-01\n", "Aider"),
+        ("PAR1\x15\x04", "Parquet.*JSON Lines"),
         ("name,age,town\nAda,36,London\n", "not a known trace format"),
     ],
 )

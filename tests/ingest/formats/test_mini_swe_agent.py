@@ -20,8 +20,9 @@ def test_fenced_commands_become_steps_and_the_template_is_cut_off(tmp_path):
 
 def test_a_reply_with_two_commands_runs_neither_and_is_a_failed_step(tmp_path):
     (run,) = runs_in(tmp_path, samples.mini_1())
-    assert [step.tool for step in tools(run)] == ["bash", "format_error", "bash"]
+    assert [step.tool for step in tools(run)] == ["bash", "format_error", "bash", "bash"]
     assert (tools(run)[1].outcome, tools(run)[1].call) == (Outcome.ERROR, run.calls[1].key)
+    assert tools(run)[2].outcome is Outcome.DECLINED
 
 
 def test_a_cost_for_the_whole_run_is_shared_out(tmp_path):
@@ -43,3 +44,10 @@ def test_reruns_differ_and_a_growing_run_does_not(tmp_path):
         run.source_id for run in runs_in(tmp_path, early, samples.mini_1(), samples.mini_1("b"))
     )
     assert before == after != rerun
+
+
+def test_a_forks_own_action_keeps_its_name_and_arguments(tmp_path):
+    record = samples.mini_2()
+    record["messages"][2]["extra"]["actions"][0] = {"tool": "look", "args": {"n": 1}, "tool_call_id": "a"}
+    step = tools(runs_in(tmp_path, record)[0])[0]
+    assert (step.tool, step.arguments, step.result) == ("look", {"n": 1}, "a.py")
