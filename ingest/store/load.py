@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from ingest import models, trace
 from ingest.actions import Act, describe
@@ -38,12 +39,10 @@ class Stored:
 def load(row: models.Run) -> Stored:
     """A writer may come between the queries. Whoever writes what follows from them checks `row.revision`."""
     parts = row.parts.order_by("number").values_list("data", flat=True)
-    run = trace.Run(
-        steps=[step for data in parts for step in unpack(data, list[trace.Step])],
-        calls=load_calls(row.id),
-        **{name: getattr(row, name) or None for name in TEXT_FIELDS},
-        **{name: getattr(row, name) for name in OTHER_FIELDS},
-    )
+    about: dict[str, Any] = {name: getattr(row, name) or None for name in TEXT_FIELDS}
+    about |= {name: getattr(row, name) for name in OTHER_FIELDS}
+    steps = [step for data in parts for step in unpack(data, list[trace.Step])]
+    run = trace.Run(steps=steps, calls=load_calls(row.id), **about)
     stored = Stored(row, run)
     stored.read_inherited()
     return stored

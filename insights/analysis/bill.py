@@ -29,14 +29,14 @@ def bill_of(run_id: int, own: Mapping[str, Rates]) -> Bill:
     sent: dict[int, int] = {}
     written: Counter[int] = Counter()
     context = 0
-    for kind, call, at, text, result in steps.values_list(
+    for kind, issuer, at, text, result in steps.values_list(
         "kind", "call", "at", "text_tokens", "result_tokens"
     ):
-        lines.append(Line(kind, call, result or 0))
+        lines.append(Line(kind, issuer, result or 0))
         times.append(at)
-        if call is not None:
-            sent.setdefault(call, context)
-            written[call] += text
+        if issuer is not None:
+            sent.setdefault(issuer, context)
+            written[issuer] += text
         context = (0 if kind == Kind.COMPACTION else context) + text + (result or 0)
 
     inherited = set(ModelCall.objects.filter(run=run_id, inherited=True).values_list("number", flat=True))

@@ -120,13 +120,11 @@ def _link(project_id: int) -> None:
     asks, routines = defaultdict(set), defaultdict(set)
     for run, ask in findings.filter(insight__kind="repeated-ask").values_list("run", "insight"):
         asks[run].add(ask)
-    for run, routine, ask in findings.filter(insight__kind="routine").values_list(
-        "run", "insight", "insight__ask"
-    ):
-        routines[routine, ask].add(run)
-    for (routine, before), runs in routines.items():
+    cited = findings.filter(insight__kind="routine").values_list("run", "insight", "insight__ask")
+    for run, routine, linked in cited:
+        routines[routine, linked].add(run)
+    for (routine, linked), runs in routines.items():
         shared = Counter(ask for run in runs for ask in asks[run])
-        best = max(sorted(shared), key=shared.__getitem__, default=None)
-        ask = best if shared[best] >= max(ENOUGH_RUNS, len(runs) / 2) else None
-        if ask != before:
-            Insight.objects.filter(id=routine).update(ask=ask)
+        enough = sorted(ask for ask in shared if shared[ask] >= max(ENOUGH_RUNS, len(runs) / 2))
+        if (best := max(enough, key=lambda ask: shared[ask]) if enough else None) != linked:
+            Insight.objects.filter(id=routine).update(ask=best)
