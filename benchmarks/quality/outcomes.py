@@ -1,5 +1,7 @@
 """How often graded benchmark runs are flagged as stuck, beside what their length alone predicts."""
 
+from collections import Counter
+
 from benchmarks.quality import naive
 from ingest import store
 from ingest.models import Run
@@ -21,8 +23,7 @@ def report():
         f"naive: the {len(stuck)} longest runs": runs[: len(stuck)],
         "naive: three calls, one signature": [run for run in runs if naive.loops(store.load(run))],
     }.items():
-        counts = [
-            f"{sum(run.passed is grade for run in chosen):>4} of {sum(run.passed is grade for run in runs)} {word}"
-            for grade, word in ((True, "passed"), (False, "failed"))
-        ]
-        print(f"  {rule:<36}{','.join(counts)}")
+        some, every = (Counter(run.passed for run in group) for group in (chosen, runs))
+        print(
+            f"  {rule:<36}{some[True]:>4} of {every[True]} passed, {some[False]:>4} of {every[False]} failed"
+        )

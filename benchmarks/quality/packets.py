@@ -2,10 +2,13 @@
 
 from statistics import median
 
+from django.db.models import Sum
+
 from ingest import store
 from ingest.formats.values import as_text
 from ingest.models import Run
 from ingest.trace import Kind
+from insights.amounts import money
 from insights.models import Finding
 
 CLAIMS = {
@@ -16,7 +19,7 @@ CLAIMS = {
     "busy-poll": "The marked calls only ask for the status of work under way, with no real pause.",
     "stall": "In the marked steps the agent says or tries much the same, and nothing new comes back.",
     "echo": "The marked reply or thought has collapsed into repeating itself.",
-    "recurring-error": "One specific failure recurs in three or more runs of this project, and has a way out.",
+    "recurring-error": "One specific failure recurs in three or more runs, and has a way out.",
     "failing-pattern": "This sequence of calls is frequent, and fails far more than the project's others.",
     "outlier-run": "This run is far from its project's usual ones.",
     "routine": "The same steps recur in three or more runs, and one script or tool could do them.",
@@ -38,6 +41,10 @@ def packet(item):
     lines += [
         f"PROJECT {row.project.name}, {row.project.runs.count()} runs; also cited in {len(others)} other runs"
     ]
+    if item.insight:  # what a person would know in deciding whether to act
+        costs = (cited.filter(run=row, step=item.steps[0]), cited, row.project.runs)
+        here, everywhere, spend = (money(each.aggregate(usd=Sum("cost_usd"))["usd"]) for each in costs)
+        lines.append(f"COST these steps {here}; all {cited.count()} cases {everywhere}; the project {spend}")
     lines += _run(row, item.steps, item.kind)
     for other in others[:_OTHER_RUNS] if item.kind in _ACROSS_RUNS else ():
         lines += ["", "ANOTHER RUN", *_run(other.run, other.steps[:6], item.kind)]
@@ -72,7 +79,8 @@ def _run(row, marked, kind):
     previous, marks = -1, set(marked)
     for number in sorted(near & set(range(len(run.steps)))):
         if number > previous + 1:
-            yield f"   … {number - previous - 1} steps, {len(marks & set(range(previous + 1, number)))} of them marked"
+            gap = set(range(previous + 1, number))
+            yield f"   … {len(gap)} steps, {len(marks & gap)} of them marked"
         yield _step(
             run, number, number in marks, (1800 if kind == "echo" else 320) if number in marks else 130
         )
@@ -80,7 +88,8 @@ def _run(row, marked, kind):
     if kind == "heavy-output":
         later = run.steps[marked[0] :]
         end = next((n for n, step in enumerate(later) if step.kind is Kind.COMPACTION), len(later))
-        yield f"MODEL CALLS BEFORE THE NEXT COMPACTION OR THE END {len({step.call for step in later[:end]} - {None}) - 1}"
+        calls = {step.call for step in later[:end]} - {None}
+        yield f"MODEL CALLS BEFORE THE NEXT COMPACTION OR THE END {len(calls) - 1}"
 
 
 def _calls(run, step):
@@ -98,7 +107,8 @@ def _step(run, number, marked, width):
         return f"{start}{step.kind}{f' by {step.author}' if step.author else ''}: {_short(step.text, width)}"
     took = f", {step.seconds:.0f} s" if step.seconds and step.seconds >= 5 else ""
     result = "not recorded" if step.result is None else _short(step.result, width)
-    return f"{start}{step.tool} {_short(as_text(step.arguments), width)}\n        [{step.outcome}{took}] {result}"
+    arguments = _short(as_text(step.arguments), width)
+    return f"{start}{step.tool} {arguments}\n        [{step.outcome}{took}] {result}"
 
 
 def _short(text, width):

@@ -13,7 +13,7 @@ from insights.models import Finding
 from insights.reporting.figures import ranked
 
 # A draw is spent once detectors were mended by its labels. Raise this for a new one, and label it afresh.
-DRAW = 1
+DRAW = 2
 DRAWN = 30
 TOP = 20
 NAIVE = "naive loop"
@@ -36,7 +36,7 @@ def _items(findings):
 
 
 def drawn():
-    """For each kind, how many findings there are and those drawn. Ids are hashes, so their order is random."""
+    """For each kind, the number of findings and those drawn. Ids are hashes, so their order is random."""
     found = defaultdict(list)
     for item in _items(Finding.objects.counted()):
         found[item.kind].append(item)

@@ -121,7 +121,5 @@ def report():
             )
     for shape in planted:
         print(f"  planted, {shape:<12} {ours[shape]:>4} of {planted[shape]}   naive: {theirs[shape]}")
-    share = ours.total() / planted.total()
-    print(
-        f"  planted, all          {ours.total():>4} of {planted.total()}   naive: {theirs.total()}   ({share:.1%})"
-    )
+    found, count = ours.total(), planted.total()
+    print(f"  planted, all          {found:>4} of {count}   naive: {theirs.total()}   ({found / count:.1%})")
