@@ -48,6 +48,8 @@ def read(
         account.reason = str(error)
     except OSError as error:
         account.reason, account.stamp = error.strerror or str(error), ""  # it may open next time
+    except MemoryError:
+        account.reason, account.stamp = "too large to read in the memory that there is", ""
     except Exception as error:
         log.debug("Could not read %s", file.name, exc_info=True)
         account.reason = f"the reader failed with {type(error).__name__}, which is a fault in Wheelspin"

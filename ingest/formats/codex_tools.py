@@ -9,7 +9,7 @@ from ingest.trace import Outcome, Step
 
 # The header differs on every run. An echoed command, which may span lines, can come before it.
 _HEADER = re.compile(
-    r"(?:Command: (?s:.*?)\n(?=Chunk ID: ))?"
+    r"(?>Command: (?s:.*?)\n(?=Chunk ID: ))?"
     r"(?:(?:Chunk ID: .*|Wall time.*|Original token count: .*|Total output lines: .*"
     r"|(?:Exit code:|Process exited with code) (?P<code>-?\d+)"
     r"|(?:Process|Script) running with (?P<running>(?:session|cell) ID \S+)"

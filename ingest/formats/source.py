@@ -108,7 +108,9 @@ class Source:
         return self.magic.startswith(b"SQLite format 3\0")
 
     def text(self) -> TextIO:
-        return self.path.open(encoding=json.detect_encoding(self.magic), errors="replace", newline="\n")
+        # NULs that a crash left at the start are no sign of UTF-32.
+        encoding = "utf-8" if self.magic.startswith(bytes(4)) else json.detect_encoding(self.magic)
+        return self.path.open(encoding=encoding, errors="replace", newline="\n")
 
     def _stream(self) -> Iterator[Any]:
         with self.text() as file:
