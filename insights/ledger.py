@@ -107,14 +107,15 @@ class Ledger:
         self._charge_carry(claims)
 
     def cost_of_steps(self, steps: Iterable[int]) -> Amount:
-        """Their shares and their carry, whoever is charged for them."""
-        return total(
+        """Their shares and their carry, whoever is charged for them, and no more than the whole run."""
+        cost = total(
             self.calls[line.call or 0]
             .amount.times(self._share(line))
             .plus(self._carry(step, line.result_tokens))
             for step, line in self._lines(set(steps))
             if line.call is not None
         )
+        return Amount(*map(min, cost, self._spent[-1]))
 
     def cost_of_span(self, first: int, last: int) -> Amount:
         start, stop = bisect_right(self._turn_starts, first - 1), bisect_right(self._turn_starts, last)

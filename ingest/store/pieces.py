@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 import msgspec
 import zstandard
-from django.db.models import F
+from django.db import InterfaceError, OperationalError
+from django.db.models import F, QuerySet
 
 from ingest import formats, models
 from ingest.limits import Unreadable
@@ -56,14 +57,20 @@ def _keep(format: str, source_id: str, group: dict[str, tuple[float, int, bytes]
 def assemble(assembly: models.Assembly) -> Stored | Result:
     """Build a run again from all its pieces."""
     unchanged = models.Assembly.objects.filter(id=assembly.id, revision=assembly.revision)
-    pieces = [unpack(data, Piece) for data in assembly.pieces.values_list("data", flat=True)]
     try:
-        run = formats.assemble(pieces) if pieces else None
+        return _assemble(assembly, unchanged)
+    except (OperationalError, InterfaceError):
+        raise
     except Exception as error:  # one bad trace must not hold up the others
         if not isinstance(error, Unreadable):
             log.exception("Could not assemble the run %s", assembly.source_id)
         unchanged.update(stale=False, error=redact_text(str(error)))
         return Result.KNOWN
+
+
+def _assemble(assembly: models.Assembly, unchanged: QuerySet[models.Assembly]) -> Stored | Result:
+    pieces = [unpack(data, Piece) for data in assembly.pieces.values_list("data", flat=True)]
+    run = formats.assemble(pieces) if pieces else None
     with writing():
         # The newest revision must be saved last, so the check and the save share a transaction.
         if not unchanged.update(stale=False, error="" if run else "no model or tool calls") or not run:

@@ -52,7 +52,7 @@ class Rows:
             for number, (step, act) in enumerate(zip(run.steps, acts, strict=True))
             if number >= self.first_step
         ]
-        own = load_prices()
+        self.prices = load_prices()
         self.calls = [
             (
                 *(number, call.at, _shared_key(run, call.key), False, call.key, call.model or ""),
@@ -60,7 +60,7 @@ class Rows:
                     call.provider or "",
                     call.estimated,
                     call.recorded_cost,
-                    cost_of(call, rates_for(call, own)),
+                    cost_of(call, rates_for(call, self.prices)),
                 ),
                 *(msgspec.structs.astuple(call.tokens) if call.tokens else _NO_USAGE),
             )

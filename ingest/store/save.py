@@ -10,7 +10,7 @@ from ingest.projects import project_name
 from ingest.redact import redact_run
 from ingest.store.copies import share_out
 from ingest.store.database import execute, key_of, writing
-from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load
+from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load, load_prices
 from ingest.store.merge import merge
 from ingest.store.rows import Rows
 from ingest.store.totals import add_up, time_of
@@ -55,8 +55,8 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
         stored = Stored(row or models.Run(key=key, person_id=origin.person), merged)
         new_rows = Rows(merged, stored.acts, before)
         with writing():
-            if _version(key, origin.person) != known:
-                continue  # another writer came first: merge with what it stored
+            if _version(key, origin.person) != known or load_prices() != new_rows.prices:
+                continue  # another writer came first: start again from what it stored
             if _is_erased(merged, origin.person) or (project := _project(name)).blocked:
                 return Result.ERASED
             _write(stored, project, origin, new_rows)

@@ -79,8 +79,8 @@ def _figures(row: dict[str, float]) -> list[float | None]:
 
 def reprice(run_id: int) -> None:
     """Price a stored run by today's prices, and count its days in today's time zone."""
-    own = load_prices()
     with writing():
+        own = load_prices()
         if run := Run.objects.filter(id=run_id).only("started_at").first():
             rows = run.modelcalls.order_by("number").values_list("id", "cost_usd")
             costs = (cost_of(call, rates_for(call, own)) for call in load_calls(run_id))

@@ -13,7 +13,7 @@ from insights.analysis.findings import mark_stale
 from insights.detectors import base
 from insights.detectors.folding import SAME_WASTE, fold
 from insights.detectors.registry import DETECTORS
-from insights.ledger import Amount, Ledger, total
+from insights.ledger import Amount, Ledger, Receipt, total
 from insights.models import Finding, Status
 
 RUNS_AT_ONCE = 25  # in one transaction
@@ -35,9 +35,9 @@ _decode = msgspec.json.Decoder(base.Finding[Any]).decode
 
 def charge_due(most: int | None = None) -> None:
     runs = list(Finding.objects.filter(charged=False).values_list("run", flat=True).distinct()[:most])
-    own = load_prices()
     for batch in batches(runs, RUNS_AT_ONCE):
         with writing():
+            own = load_prices()
             mark_stale({insight for run in batch for insight in _charge(run, own)})
             Finding.objects.filter(run__in=batch, charged=False).update(charged=True)
 
@@ -66,15 +66,16 @@ def _charge(run_id: int, own: Mapping[str, Rates]) -> set[str]:
         _joined([found[member].claim for member in members.get(number, ())]) for number in range(len(rows))
     ]
     bill = bill_of(run_id, own)
-    ledger = Ledger(
-        bill.calls, bill.lines, [c if ok else base.Claim() for c, ok in zip(claims, chargeable, strict=True)]
-    )
+    charged = [claim if ok else base.Claim() for claim, ok in zip(claims, chargeable, strict=True)]
+    ledger = Ledger(bill.calls, bill.lines, charged)
+    # What a finding cost does not depend on whether it is charged.
+    costs = ledger if charged == claims else Ledger(bill.calls, bill.lines, claims)
 
     changed = set()
     for number, row in enumerate(rows):
         before = [getattr(row, name) for name in _CHARGE]
         row.folded = number in hosts
-        _fill(row, found[number], claims[number], ledger, number, bill)
+        _fill(row, found[number], claims[number], ledger.receipts[number], costs, bill)
         if not row.charged or before != [getattr(row, name) for name in _CHARGE]:
             changed.add(row.insight_id)
         if before != [getattr(row, name) for name in _CHARGE]:
@@ -89,9 +90,8 @@ def _joined(claims: list[base.Claim]) -> base.Claim:
 
 
 def _fill(
-    row: Finding, found: base.Finding[Any], claim: base.Claim, ledger: Ledger, number: int, bill: Bill
+    row: Finding, found: base.Finding[Any], claim: base.Claim, receipt: Receipt, ledger: Ledger, bill: Bill
 ) -> None:
-    receipt = ledger.receipts[number]
     waste = total(receipt.values())
     if found.span:
         cost = ledger.cost_of_span(*found.span)

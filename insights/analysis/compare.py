@@ -14,7 +14,7 @@ from ingest.models import Project, Run
 from ingest.store import writing
 from ingest.store.database import batches, unpack
 from insights.analysis import findings
-from insights.analysis.detect import PATTERNS
+from insights.analysis.detect import PATTERNS, fall_due
 from insights.analysis.patterns import sum_patterns
 from insights.detectors.base import Detector
 from insights.detectors.registry import DETECTORS
@@ -103,8 +103,11 @@ def _write(due: Comparison, old: dict[int, set[tuple[str, str]]], new: dict[int,
     changed = [run for run in {*old, *new} if old[run] != {(each.insight_id, each.data) for each in new[run]}]
     for batch in batches(changed, RUNS_AT_ONCE):
         with writing():
-            if not Comparison.objects.filter(id=due.id).exists():
+            token = Comparison.objects.filter(id=due.id).values_list("token", flat=True).first()
+            if token is None:
                 return  # another process has done it since, from newer signals
+            if token != due.token:  # one that is at it now must not take these findings for its own
+                fall_due(due.project_id, [due.kind])
             current = Run.objects.filter(id__in=batch, project=due.project, expired=False)
             runs = list(current.values_list("id", flat=True))
             findings.replace(runs, [due.kind], [each for run in runs for each in new[run]])

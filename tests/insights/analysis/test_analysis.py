@@ -7,7 +7,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from ingest.models import Project, Run
+from ingest import formats
+from ingest.models import Assembly, Project, Run
+from ingest.store.database import pack
+from ingest.trace import Piece, Tokens
 from insights import analysis, lifecycle
 from insights.detectors.registry import DETECTORS
 from insights.models import Analysis, Comparison, Insight, Pattern, Status
@@ -220,3 +223,24 @@ def test_settling_leaves_nothing_due_and_then_writes_nothing():
     with CaptureQueriesContext(connection) as queries:
         analysis.settle()
     assert {query["sql"].split()[0] for query in queries} == {"SELECT"}
+
+
+def test_an_insight_costs_the_same_as_a_false_alarm_and_never_more_than_its_runs():
+    builder = RunBuilder("a")
+    for _ in range(6):
+        builder.bash("make deploy", "No rule to make target.\n" * 2000, exit_code=2)
+    [run] = put(builder)
+    [charged] = [each for each in insights() if each["kind"] == "error-loop"]
+    lifecycle.set_status(Insight.find(charged["id"]), Status.FALSE_ALARM)
+    [dismissed] = [each for each in insights() if each["kind"] == "error-loop"]
+    assert dismissed["cost_usd"] == charged["cost_usd"] <= round(run.cost_usd, 9)
+
+
+def test_a_trace_that_cannot_be_saved_holds_up_no_other_analysis(monkeypatch):
+    unsavable = RunBuilder("huge").reply("Done.", tokens=Tokens(input=2**70)).run
+    monkeypatch.setattr(formats, "assemble", lambda _: unsavable)
+    assembly = Assembly.objects.create(key="k", format="otlp", source_id="huge")
+    assembly.pieces.create(key="p", revision=0, size=1, data=pack(Piece("otlp", "huge", "p", {})))
+    put(looping("a"))
+    assembly.refresh_from_db()
+    assert (len(insights()), assembly.stale, bool(assembly.error)) == (1, False, True)
