@@ -3,10 +3,13 @@
 import errno
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from typing import cast
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 from waitress.server import MultiSocketServer, create_server
 
@@ -21,7 +24,7 @@ THREADS = 8
 
 
 def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequence[Folder] = ()) -> None:
-    application, options = get_wsgi_application(), exposure.prepare(host)
+    application, options = _without_head_bodies(get_wsgi_application()), exposure.prepare(host)
     try:
         server = create_server(
             application,
@@ -51,3 +54,16 @@ def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequen
         address = f"http://{f'[{host}]' if ':' in host else host}:{bound}/"
         threading.Thread(target=on_ready, args=[address], daemon=True).start()
         server.run()
+
+
+def _without_head_bodies(django: WSGIHandler) -> WSGIApplication:
+    """Django and waitress each leave this to the other, and a client reads the body as its next answer."""
+
+    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        response = django(environ, start_response)
+        if environ["REQUEST_METHOD"] != "HEAD":
+            return cast("Iterable[bytes]", response)
+        response.close()
+        return []
+
+    return application

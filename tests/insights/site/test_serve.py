@@ -115,3 +115,12 @@ def test_the_demo_shows_most_kinds_and_two_fixes_in_a_store_of_its_own(wheelspin
     assert 0 < shown["totals"]["waste_usd"] < shown["totals"]["cost_usd"] / 5
     assert not wheelspin.data.exists()
     assert not (tmp_path / "mine.sqlite3").exists()
+
+
+def test_the_answer_to_head_has_no_body(wheelspin, tmp_path):
+    with wheelspin.serving("--watch", tmp_path) as server:
+        url = httpx.URL(server.url)
+        with socket.create_connection((url.host, url.port)) as client:
+            client.sendall(b"HEAD /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+            head, _, body = client.makefile("rb").read().partition(b"\r\n\r\n")
+    assert (head.split()[1], body) == (b"200", b"")
