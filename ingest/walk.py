@@ -19,7 +19,7 @@ NOT_SEARCHED = {".git", "node_modules"}
 _ARCHIVE_SUFFIXES = re.compile(r"(\.(zip|tar|t?gz|t?xz|tzst|zstd?|t?bz2|jsonl?))+$", re.IGNORECASE)
 _LOGINS = {"auth.json", "mcp-auth.json", ".credentials.json", "oauth_creds.json", "mcp-oauth-tokens.json"}
 # Logs are read alone, but for Gemini CLI's, OpenHands' results and those of a Harbor trial.
-_HAS_COMPANIONS = re.compile(r"(?:^|/)(?:chats/|agent/|output[^/]*\Z)|(?<!\.jsonl)\Z")
+_HAS_COMPANIONS = re.compile(r"(?:^|/)(?:chats/|agent/|output[^/]*\Z)|(?<!\.jsonl)(?<!\.zst)(?<!\.gz)\Z")
 _NO_TRACES = "a folder that holds no traces"
 _LOGIN = "an agent's login, which is never opened"
 
@@ -50,6 +50,9 @@ def walk(root: Path) -> Iterator[File]:
     folder = folder_of(root)
     seen = set()
     waiting = [root]
+    # An OpenHands conversation's state stands for all of it.
+    if root.name == "base_state.json" and (events := root.with_name("events")).exists():
+        waiting.append(events)
     while waiting:
         path = waiting.pop()
         if not os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises where it has no permission)

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from ingest import files, intake, jobs, pricing
 from ingest.limits import MB
-from ingest.models import Import, ImportedFile, Job
+from ingest.models import Assembly, Import, ImportedFile, Job
 from ingest.models.imports import Status
 from ingest.redact import redact_text
 from ingest.unpack import is_archive
@@ -31,6 +31,7 @@ Progress = Callable[[str, int, int], None]
 MOST_PROCESSES = 8  # beyond these, they only queue for the database
 POOL_BYTES = 2 * MB  # less is read sooner than processes start
 _ACCOUNTS_AT_ONCE = 50
+_ONLY_A_PIECE = "part of a run whose steps are in other files: import its whole folder"
 
 
 def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) -> Import:
@@ -155,10 +156,13 @@ def awaiting_analysis() -> QuerySet[Import]:
 
 
 def conclude(arrival: Import, error: str = "") -> None:
-    if not error and not arrival.files.filter(runs__gt=0).exists():
+    read = arrival.files.filter(runs__gt=0)
+    if arrival.source == Import.Source.COMMAND:
+        read = read.exclude(runs=1, first_run__in=Assembly.objects.exclude(error="").values("key"))
+    if not error and not read.exists():
         first = arrival.files.order_by("name").first()
         others = arrival.files.count() - 1
-        why = f"{first.name}: {first.reason}" if first else "there are no files"
+        why = f"{first.name}: {first.reason or _ONLY_A_PIECE}" if first else "there are no files"
         error = f"nothing could be read ({why}{f', and {others:,} more' if others > 0 else ''})"
     arrival.status, arrival.error = Status.FAILED if error else Status.DONE, error
     arrival.files_expected, arrival.finished_at = arrival.files.count(), timezone.now()

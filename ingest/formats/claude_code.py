@@ -162,6 +162,8 @@ class _Transcript:
         if not record.get("isSidechain"):
             if self.latest and session not in self.drafts:
                 follows = self.draft_of_record.get(string(record.get("parentUuid")) or "") is self.latest
+                if follows and self.latest.run.source_id == self.file_stem:
+                    return self.latest
                 if follows or session == self.file_stem:
                     self._rename(self.latest, session)
             self.latest = self._open(session, None)

@@ -87,3 +87,13 @@ def test_a_file_whose_name_cannot_be_used_stays_where_it_is(tmp_path, name):
         taken: "1\n",
         member: "2\n",
     }
+
+
+@pytest.mark.django_db
+def test_a_conversations_state_brings_its_events(tmp_path):
+    state = samples.write(tmp_path, "base_state.json", samples.sdk_state())
+    assert "import its whole folder" in importing.import_paths([state]).error
+    for number, event in enumerate(samples.sdk_events()):
+        samples.write(tmp_path, f"events/event-{number:05}-e.json", event)
+    assert importing.import_paths([state]).error == ""
+    assert Run.objects.get().tool_calls == 2

@@ -172,11 +172,14 @@ def test_a_built_run_reads_back_from_its_log(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("name", "link"), [("s2.jsonl", None), ("copy.jsonl", "u1")])
-def test_a_resumed_file_that_opens_under_the_old_session_is_one_run(tmp_path, name, link):
+@pytest.mark.parametrize(
+    ("name", "link", "session"),
+    [("s2.jsonl", None, "s2"), ("copy.jsonl", "u1", "s2"), ("s1.jsonl", "u1", "s1")],
+)
+def test_a_resumed_file_that_opens_under_the_old_session_is_one_run(tmp_path, name, link, session):
     resumed = claude_user("Go on", sessionId="s2", parentUuid=link)
     [run], _ = read(tmp_path / name, claude(claude_user("Start"), claude_says("m1", "Done."), resumed))
-    assert (run.source_id, [step.text for step in run.steps]) == ("s2", ["Start", "Done.", "Go on"])
+    assert (run.source_id, [step.text for step in run.steps]) == (session, ["Start", "Done.", "Go on"])
 
 
 def test_a_subagent_that_opens_in_a_subfolder_stays_in_its_parents_project(tmp_path):
