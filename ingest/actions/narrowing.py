@@ -8,7 +8,7 @@ from ingest.actions.syntax import Command
 
 Lines = tuple[int, int | None]
 
-GREPS = names("grep egrep fgrep rg ag ack")
+GREPS = names("grep egrep fgrep rg ag ack findstr")
 WHOLE = names("cat nl bat less more")
 
 _COUNT = re.compile(r"(?:^| )(?:-n ?|--lines[= ]|-)([+-]?\d{1,9})(?= |$)")
@@ -19,11 +19,13 @@ _LIMITS = {
     "git": re.compile(rf" (?:{_ANY_LIMIT}|-n ?\d+|-\d+)(?= |$)"),
     "gh": re.compile(rf" (?:{_ANY_LIMIT}|-L ?\d+)(?= |$)"),
     **dict.fromkeys(["head", "tail", "journalctl"], re.compile(rf" (?:{_ANY_LIMIT}|-[nc] ?\d+|-\d+)(?= |$)")),
+    "docker": re.compile(rf" (?:{_ANY_LIMIT}|-n ?\d+)(?= |$)"),
     **dict.fromkeys(GREPS, re.compile(rf" (?:{_ANY_LIMIT}|-[mABC] ?\d+)(?= |$)")),
 }
 _OTHER_LIMIT = re.compile(rf" {_ANY_LIMIT}(?= |$)")
 _SQL_LIMIT = re.compile(r"(?i)\slimit\s{1,9}\d++(?! ?,)")  # `LIMIT 20, 10` is a page
-_URL_LIMIT = re.compile(r"(?<=[?&])(?:limit|max_results)=\d+&?")
+_URL_LIMIT = re.compile(r"(?<=[?&])(?:limit|max_results|per_page)=\d+&?")
+_AFTER_MATCH = re.compile(r"-A\d*")
 _ERROR_STREAM = re.compile(r" 2>(?:&1| ?/dev/null)")
 
 
@@ -85,6 +87,8 @@ def _unfiltered(pipeline: list[Command]) -> list[Command]:
     while end > 1 and _filters(pipeline[end - 1]):
         if {programs[end - 2], programs[end - 1]} == {"head", "tail"}:  # together they cut out a page
             break
+        if programs[end - 1] == "tail" and any(map(_AFTER_MATCH.fullmatch, pipeline[end - 2].words)):
+            break  # and so do `grep -A` and `tail`
         end -= 1
     return pipeline[:end]
 

@@ -46,7 +46,7 @@ _UNITS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}
 def part_of(pipeline: list[Command]) -> Part:
     part = _alone(pipeline[0])
     for command in pipeline[1:]:
-        after = _alone(command)
+        after = _alone(command, piped=pipeline[0].document)
         name = program(command.words[0]) if command.words else ""
         if after.action is Action.EDIT:
             if name != "tee" or part.action is None or (part.action is Action.READ and not part.paths):
@@ -72,10 +72,11 @@ def _edit(paths: list[str]) -> Part:
     return Part(Action.EDIT, "edit", paths, changes=True)
 
 
-def _alone(command: Command) -> Part:
+def _alone(command: Command, piped: str = "") -> Part:
+    """`piped` is a here-document that comes down the pipe, as in `cat <<EOF | python`."""
     words = unwrapped(command.words) or [":"]
     name = program(words[0])
-    part = _program(name, words, command.document)
+    part = _program(name, words, command.document or piped)
     if command.writes:
         authored = name in _AUTHORS
         files = [
@@ -93,6 +94,8 @@ def _program(name: str, words: list[str], document: str) -> Part:
     if name == "sleep":
         spans = [match for word in arguments if (match := _DURATION.fullmatch(word))]
         return Part(Action.WAIT, "wait", pause=sum(float(span[1]) * _UNITS[span[2]] for span in spans))
+    if name == "timeout" and arguments[1:] and arguments[0].lower() == "/t":  # Windows' sleep
+        return _program("sleep", ["sleep", arguments[1]], "")
     if name in ("apply_patch", "applypatch"):
         return _edit(patched_paths(document or "\n".join(arguments)))
     if name in ("sed", "perl") and any(_IN_PLACE.match(word) for word in arguments):
@@ -107,7 +110,7 @@ def _program(name: str, words: list[str], document: str) -> Part:
     if inner in ("git grep", "git ls-files"):
         return Part(Action.SEARCH, "search")
     if inner.startswith(("python", "node", "ruby")):
-        code = document or (words[-1] if inner.endswith((" -c", " -e")) else "")
+        code = document or (" ".join(arguments) if inner.endswith((" -c", " -e")) else "")
         if code_writes(code):
             return _edit(code_paths(code))
     changes = name == "find" or changes_things(name, inner, arguments)

@@ -55,7 +55,7 @@ def program(word: str) -> str:
 def unwrapped(words: list[str]) -> list[str]:
     """Without `sudo`, `timeout 30` and the like."""
     start = 0
-    while start < len(words) - 1 and words[start] in _WRAPPERS and words[start + 1] != "-v":
+    while start < len(words) - 1 and words[start] in _WRAPPERS and words[start + 1] not in ("-v", "/t", "/T"):
         start += 1
         while start < len(words) - 1 and _WRAPPER_ARGUMENT.match(words[start]):
             start += 2 if words[start] in ("-u", "-s") else 1

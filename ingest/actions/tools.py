@@ -166,6 +166,8 @@ def _action(name: str, arguments: Arguments) -> Action:
         return Action.WAIT
     if name in vocabulary.ACTIONS:
         return vocabulary.ACTIONS[name]
+    if "todo" in name and not any(key.lower().endswith("id") for key in arguments):
+        return Action.PLAN
     edits = _text(arguments, vocabulary.PATH) and _text(arguments, vocabulary.NEW_TEXT)
     return Action.EDIT if edits else Action.CALL
 

@@ -73,7 +73,7 @@ INCIDENTAL = names("""
 """)
 LIMITS = names("""
     limit head_limit max_results maxResults max_count num_results numResults top_k max_lines max_tokens
-    max_length max_chars -A -B -C context
+    max_length max_chars -A -B -C context per_page perPage page_size pageSize max_rows max_items topK
 """)
 PAUSE_SECONDS = ("delaySeconds", "delay", "seconds", "duration", "time")
 PAUSE_MILLISECONDS = ("yield_time_ms", "timeout_ms", "duration_ms", "ms")

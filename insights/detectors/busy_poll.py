@@ -29,7 +29,7 @@ from msgspec import Meta, Struct
 from ingest.actions import Action
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
 from insights.detectors.loops import EXCERPT, alike, label, lines_of, longest, recurrence, split, turns
-from insights.detectors.polls import is_poll
+from insights.detectors.polls import is_patient, is_poll
 from insights.detectors.progress import REAL_PAUSE
 from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
@@ -75,7 +75,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
         if timeline.acts[i].action not in (Action.WAIT, Action.PLAN) and not is_poll(timeline, i)
     } - {None}
     for group in groups:
-        for polls in split(group, partial(_patient, timeline)):
+        for polls in split(group, partial(is_patient, timeline)):
             idle = [i for i in _idle(timeline, polls) if timeline.steps[i].call not in busy]
             if turns(timeline, idle) >= least:
                 yield _finding(timeline, polls, idle)
@@ -89,12 +89,6 @@ def _asked(timeline: Timeline, index: int) -> str | None:
     if act.action is Action.POLL:
         return timeline.steps[index].tool
     return act.target if act.action is Action.READ else act.shape
-
-
-def _patient(timeline: Timeline, earlier: int, later: int) -> bool:
-    before, after = timeline.steps[earlier], timeline.steps[later]
-    gap = after.at - before.at if before.at is not None and after.at is not None else 0
-    return max(gap, after.seconds or 0) >= REAL_PAUSE or timeline.waited(earlier, later)
 
 
 def _idle(timeline: Timeline, polls: list[int]) -> Iterator[int]:

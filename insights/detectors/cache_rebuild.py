@@ -11,7 +11,9 @@ The price paid for those tokens, less their price as a cache read.
 ## Stays silent
 At a run's start, after a compaction or a rewind, and when the context shrank. For side calls to another
 model, estimated usage, sources with no cache figures and models with no cache price. For stray misses at a
-provider that caches by itself, which no setting prevents.
+provider that caches by itself, which no setting prevents, and misses before anything was cached. For the
+ordinary lapse of a modest context, which is little money and a small part of its run, and for a lone miss
+after an interruption.
 
 ## Example
 A conversation of 100,000 tokens rests for 50 minutes. Its five-minute cache expires, and the next call
@@ -29,9 +31,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ingest.trace import Kind
+from ingest.trace import Kind, Outcome, Step
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
-from insights.detectors.rebuilds import FIVE_MINUTES, HOUR, Cause, Rebuild, rebuilds_of
+from insights.detectors.rebuilds import FIVE_MINUTES, HOUR, Cause, Rebuild, rebuilds_of, worth_keeping
 from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
 
@@ -44,6 +46,10 @@ class Thresholds(Struct, frozen=True):
     min_misses: Annotated[
         int, Meta(ge=1, description="Unexplained misses in a run, at a provider that caches by itself")
     ] = 3
+    min_usd: Annotated[float, Meta(ge=0, description="Dollars that make one lapse worth a word")] = 0.75
+    min_share: Annotated[
+        float, Meta(ge=0, le=1, description="Share of a run's input cost that makes smaller lapses count")
+    ] = 0.25
 
 
 class Facts(Struct, frozen=True):
@@ -72,16 +78,29 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
         if rebuild.cause is Cause.OFF or rebuild.tokens >= thresholds.min_tokens:
             by_cause[rebuild.cause].append(rebuild)
 
+    bar = thresholds.min_usd, thresholds.min_share
+    pauses = worth_keeping(timeline, by_cause[Cause.PAUSE], *bar)
     hour = _price_an_hour(timeline, by_cause[Cause.PAUSE])
-    for rebuild in by_cause[Cause.PAUSE]:
+    for rebuild in pauses:
         yield _finding(timeline, [rebuild], hour)
     unknown = by_cause[Cause.UNKNOWN]
     if len(unknown) < max(thresholds.min_misses, STRAY_MISS_RATE * len(timeline.run.calls)):
         unknown = [rebuild for rebuild in unknown if rebuild.request.tokens.cache_write]
+    if len(unknown) == 1 and not _loaded_tools(between := _between(timeline, unknown[0])):
+        interrupted = any(step.outcome is Outcome.DECLINED for step in between)
+        unknown = [] if interrupted else worth_keeping(timeline, unknown, *bar)
     for rebuild in by_cause[Cause.SWITCH] + unknown:
         yield _finding(timeline, [rebuild])
     if sum(rebuild.tokens for rebuild in by_cause[Cause.OFF]) >= thresholds.min_tokens:
         yield _finding(timeline, by_cause[Cause.OFF])
+
+
+def _between(timeline: Timeline, rebuild: Rebuild) -> list[Step]:
+    return timeline.steps[rebuild.before.step : rebuild.request.step]
+
+
+def _loaded_tools(steps: list[Step]) -> bool:
+    return any(step.tool.lower().replace("_", "") == "toolsearch" for step in steps)
 
 
 def _price_an_hour(timeline: Timeline, pauses: list[Rebuild]) -> tuple[float, float]:
@@ -112,7 +131,7 @@ def _waited_for(timeline: Timeline, rebuild: Rebuild) -> str:
 
 def _finding(timeline: Timeline, group: list[Rebuild], hour: tuple[float, float] = (0, 0)) -> Finding[Facts]:
     first = group[0]
-    between = timeline.steps[first.before.step : first.request.step] if first.cause is Cause.UNKNOWN else []
+    between = _between(timeline, first) if first.cause is Cause.UNKNOWN else []
     facts = Facts(
         cause=first.cause,
         agent=timeline.run.agent,
@@ -124,7 +143,7 @@ def _finding(timeline: Timeline, group: list[Rebuild], hour: tuple[float, float]
         lifetime_seconds=first.lifetime,
         waited_for=_waited_for(timeline, first) if first.cause is Cause.PAUSE else "",
         subagent=timeline.run.parent_id is not None,
-        loaded_tools=any(step.tool.lower().replace("_", "") == "toolsearch" for step in between),
+        loaded_tools=_loaded_tools(between),
         new_turn=any(step.kind is Kind.PROMPT for step in between),
         hour_saves_usd=hour[0],
         hour_adds_usd=hour[1],
@@ -168,7 +187,8 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
             pauses = [each.pause_seconds or 0 for each in facts]
             length = _duration(median(pauses))
             return Wording(
-                "Pauses let the prompt cache expire, and the context is paid for again",
+                f"{'Long tool calls' if _mostly(facts, lambda each: each.waited_for) else 'Pauses'} let the "
+                "prompt cache expire, and the context is paid for again",
                 f"{paid} that had been cached. "
                 + (f"The pause lasted {length}." if len(facts) == 1 else f"The typical pause was {length}."),
                 _advise_on_pauses(facts, hour_cache_gain(runs)),
@@ -191,11 +211,12 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
                 + "check that requests carry `cache_control` and that no gateway strips it.",
             )
         case Cause.UNKNOWN:
+            when, advice = _account_for_misses(facts)
             return Wording(
-                "The prompt cache is lost in mid-conversation",
+                f"The prompt cache is lost {when}",
                 f"{paid} that had been cached, with no long pause, change of model or compaction first. "
                 "The usual cause is a change near the start of the prompt.",
-                _advise_on_misses(facts),
+                advice,
             )
 
 
@@ -203,18 +224,19 @@ def _mostly(facts: list[Facts], test: Callable[[Facts], object]) -> bool:
     return 2 * sum(each.tokens for each in facts if test(each)) >= sum(each.tokens for each in facts)
 
 
-def _advise_on_misses(facts: list[Facts]) -> str:
+def _account_for_misses(facts: list[Facts]) -> tuple[str, str]:
+    """When most of it was lost, and what to do."""
     if _mostly(facts, lambda each: each.loaded_tools):
-        return (
+        return "when a tool search loads more tools", (
             "Most of this was lost just after a tool search loaded more tools. Have the tools that this "
             "project always needs loaded from the start, while the context is small."
         )
     if _mostly(facts, lambda each: each.new_turn):
-        return (
+        return "when a new turn begins", (
             "Most of this was lost at the start of a turn. Between the turns of a long conversation, leave "
             "the mode, effort, MCP servers and instruction files as they are, or compact first."
         )
-    return (
+    return "in the middle of a turn", (
         "Most of this was lost in the middle of a turn. If a gateway is in the way, check that it sends a "
         "conversation to one region and account. Keep text that changes out of the system prompt."
     )

@@ -10,7 +10,7 @@ Every round but the first.
 ## Stays silent
 When a change, a person's prompt, a compaction, a pause of 30 seconds or much other work lies between the
 repeats. When the answer moves on, or was not recorded. When the call moves something else on, as a click on
-"Next" does. For to-do lists, declined calls and waiting for a job.
+"Next" does. For to-do lists, declined calls, polling tools and a look after a sleep.
 
 ## Example
 The agent lists the containers, reads `cache.env`, lists the containers, reads `cache.env`, and goes on so.
@@ -44,7 +44,7 @@ from insights.detectors.loops import (
     subject,
     turns,
 )
-from insights.detectors.polls import is_poll
+from insights.detectors.polls import is_patient, is_poll, is_waiting
 from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
 
@@ -81,11 +81,14 @@ def _asked(timeline: Timeline, index: int) -> str | None:
 
 
 def _repeats(timeline: Timeline, thresholds: Thresholds, taken: set[int]) -> Iterator[Repeats]:
-    apart = partial(far_apart, timeline, thresholds.max_between)
+    def apart(earlier: int, later: int) -> bool:
+        far = far_apart(timeline, thresholds.max_between, earlier, later)
+        return far or (is_poll(timeline, later) and is_patient(timeline, earlier, later))
+
     for group in alike(timeline, partial(_asked, timeline), thresholds.min_rounds):
         by_answer: dict[str | None, Repeats] = defaultdict(list)
         for i in group:
-            if i not in taken and not is_poll(timeline, i):
+            if i not in taken and not is_waiting(timeline, i):
                 by_answer[timeline.answer(i)].append(i)
         for same in by_answer.values():
             yield from (each for each in split(same, apart) if turns(timeline, each) >= thresholds.min_rounds)
@@ -106,7 +109,7 @@ def _interleaved(ordered: list[Repeats]) -> list[list[Repeats]]:
 def _has_effect(timeline: Timeline, loop: list[Repeats]) -> bool:
     """Whether the calls do something each time, though they are told the same.
 
-    So it is if another call's answer moves on with every round, or they undo edits that differ.
+    So it is if another call's answer moves on with every round, or they undo edits that are real.
     """
     acts = [timeline.acts[repeats[0]] for repeats in loop]
     if not all(act.changes or act.action is Action.CALL for act in acts):
@@ -117,7 +120,7 @@ def _has_effect(timeline: Timeline, loop: list[Repeats]) -> bool:
         if (signature := timeline.acts[i].signature) and signature not in own:
             between[signature].append(i)
     edits = [each for each in between.values() if timeline.acts[each[0]].action is Action.EDIT]
-    if len(edits) > 1 and all(act.changes for act in acts):
+    if len(edits) >= min(len(acts), 2) and all(act.changes for act in acts):
         return True
     gaps = max(max(map(len, loop)) - 1, 2)
     return any(
@@ -200,9 +203,10 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         title = f"{code(first, 70)} is repeated with the same result"
         told = f"was told {code(facts.answer, 120)}" if facts.answer else "got no output"
         body = f"The agent called {code(first, EXCERPT)} {times}, and {told} each time."
-    return Wording(
-        title, body + recurrence(runs), GARBLED_ADVICE if found.subject == GARBLED else advise(facts)
-    )
+    if found.subject == GARBLED:
+        title = f"Garbled commands such as {code(first, 40)} are repeated and do nothing"
+        return Wording(title, body + recurrence(runs), GARBLED_ADVICE)
+    return Wording(title, body + recurrence(runs), advise(facts))
 
 
 DETECTOR = Detector(

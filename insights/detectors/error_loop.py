@@ -11,7 +11,8 @@ Every failed try.
 When a change, a person's prompt, a compaction or a pause of 30 seconds lies between the tries: a test that
 is red after each edit is ordinary work. When the error moves on. For a search that finds nothing, a first
 look for each of several things, calls that were sent together, and calls that were declined. When a call
-fails twice and then passes by itself.
+fails twice and then passes by itself, and when the agent retries once and moves on to another target.
+Where a source does not mark failures, a result that reads as an error counts as one.
 
 ## Example
 `ssh` is refused with "Permission denied (publickey)". The agent tries `-v`, `-p 22`, `-4` and `-T`, and is
@@ -22,7 +23,7 @@ Remove the cause that the error names, or write down the call that worked. Tell 
 when the same error comes back.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import takewhile
@@ -31,7 +32,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.actions import Action
-from ingest.trace import Kind, Outcome
+from ingest.trace import Kind
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
 from insights.detectors.failures import Fault, is_red
 from insights.detectors.loops import (
@@ -52,15 +53,17 @@ from insights.detectors.polls import is_poll
 from insights.detectors.recovery import Recovery, recover
 from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
-from insights.detectors.tries import cause_of, failure_at, has_failed, thing_of, way_of
+from insights.detectors.tries import cause_of, failure_at, has_failed, has_passed, thing_of, way_of
 
 # Steps after a loop in which a call that works is taken for its way out.
 _WAY_OUT = 12
+# The step that stands for a reply in which the agent's harness found no action to run.
+_NO_ACTION = "format_error"
 
 
 class Thresholds(Struct, frozen=True):
     min_tries: Annotated[int, Meta(ge=2, description="Tries at one thing")] = 3
-    max_between: Annotated[int, Meta(ge=0, description="Other calls between two tries")] = 30
+    max_between: Annotated[int, Meta(ge=0, description="Other calls between two tries")] = 100
 
 
 class Facts(Struct, frozen=True):
@@ -115,15 +118,28 @@ def _loops(timeline: Timeline, tries: list[int], least: int) -> Iterator[Finding
         # Two like failures say little: nothing may have gone well between them.
         if rounds < 2 or not free.issuperset(chain if rounds >= least else range(start, end)):
             continue
-        while end - start < 2 * len(chain) and start - 1 in free:
+        # Garbled commands are not tries at one thing, so only those that fail alike make a loop.
+        garbled = is_garbled(timeline.acts[same[0]])
+        if (garbled and rounds < least) or _moves_on(timeline, tries[start : end + 1], same, least):
+            continue
+        while not garbled and end - start < 2 * len(chain) and start - 1 in free:
             start -= 1
-        while end - start < 2 * len(chain) and end in free:
+        while not garbled and end - start < 2 * len(chain) and end in free:
             end += 1
         failed = [tries[n] for n in range(start, end) if n in free]
         recovery = _way_out(timeline, failed, same[-1])
         if turns(timeline, failed) + bool(recovery) >= least:
             free.difference_update(range(start, end))
             yield _finding(timeline, failed, same, recovery)
+
+
+def _moves_on(timeline: Timeline, tries: list[int], same: list[int], least: int) -> bool:
+    """Whether a tool that works for other targets was retried for each of several, and then let be."""
+    acts = timeline.acts
+    if acts[same[0]].action is not Action.CALL or all(has_failed(timeline, i) for i in tries):
+        return False
+    counts = Counter(acts[i].signature for i in same)
+    return len(counts) > 1 and 1 < max(counts.values()) < least
 
 
 def _chains(positions: list[int]) -> Iterator[list[int]]:
@@ -142,7 +158,7 @@ def _way_out(timeline: Timeline, failed: list[int], example: int) -> Recovery | 
     steps, acts = timeline.steps, timeline.acts
     after = range(failed[-1] + 1, min(failed[-1] + 1 + _WAY_OUT, len(steps)))
     unaided = takewhile(lambda i: steps[i].kind is not Kind.PROMPT, after)
-    later = [i for i in unaided if steps[i].outcome is Outcome.OK]
+    later = [i for i in unaided if has_passed(timeline, i)]
     failure = failure_at(timeline, example)
     recovery = recover(timeline, example, failure, later)
     if recovery is None:
@@ -198,27 +214,41 @@ def advise(facts: Facts) -> str:
             return f"{name} is not there. Tell the agent the right path, or to list the folder first."
         case Fault.FLAG | Fault.TASK:
             return f"Write down how {thing} is called here: it does not take {name}."
+    if facts.thing == _NO_ACTION:
+        return "Put an example of a well-formed action in the prompt, or use a model with native tool calls."
+    if facts.thing.partition(" ")[0] == Action.EDIT:
+        return (
+            "Tell the agent to read the file and the error again when an edit fails, and to edit another way."
+        )
     if facts.red:
         return f"Tell the agent to run {thing} again only after a change: until then it will fail as before."
     cause = f"Deal with {code(facts.error, 120)}" if facts.error else f"Find out why {thing} fails"
     return f"{cause}. Until then, tell the agent to stop and report when {thing} has failed like this twice."
 
 
+def _title(facts: Facts) -> str:
+    if facts.thing == GARBLED:
+        return f"Garbled commands such as {code(facts.call, 40)} keep failing"
+    if facts.thing == _NO_ACTION:
+        return "The model's replies keep being rejected for their format"
+    verb, _, file = facts.thing.partition(" ")
+    if verb in (Action.EDIT, Action.READ):
+        what = f"{verb.capitalize()}s{f' of {code(file, 50)}' if file else ''} keep"
+    else:
+        what = f"{code(facts.thing, 50)} keeps"
+    return f"{what} failing" + (f": {code(facts.error, 70)}" if facts.error else "")
+
+
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = longest(runs).facts
     solved = [finding.facts for run in runs for finding in run if finding.facts.worked]
-    if facts.thing == GARBLED:
-        title = f"Garbled commands such as {code(facts.call, 40)} keep failing"
-    else:
-        # A compound command, or an edit of no known file, reads better as it was written.
-        name = facts.call if " && " in facts.thing or facts.thing == Action.EDIT else facts.thing
-        title = f"{code(name, 50)} keeps failing" + (f": {code(facts.error, 70)}" if facts.error else "")
     forms = f", or {plural(facts.variants - 1, 'variant')} of it," if facts.variants > 1 else ""
     share = "Every try" if facts.failed == facts.tries else f"{facts.failed:,} of the tries"
     how = code(facts.error, EXCERPT) if facts.error else "no output"
+    tried = "to act" if facts.thing == _NO_ACTION else f"{code(facts.call, 120)}{forms}"
     return Wording(
-        title,
-        f"The agent tried {code(facts.call, 120)}{forms} {plural(facts.tries, 'time')}. "
+        _title(facts),
+        f"The agent tried {tried} {plural(facts.tries, 'time')}. "
         f"{share} failed with {how}.{recurrence(runs)}",
         advise(solved[-1] if solved else facts),
     )

@@ -38,6 +38,22 @@ _NAME = r"""['"`‘“]?([^\s'"`‘’“”]+?)['"`’”]?"""
 _END = r"(?=[.,:;?]*(?:\s|$))"
 _FLAG = r"""['"`‘]?(-{0,2}\w[\w-]*)"""
 _REFUSED = "(?:unknown|unrecognized|unrecognised|invalid|illegal|unexpected|unsupported|no such|bad)"
+# "Command not found", from a shell in another language.
+_NOT_FOUND = (
+    *("befehl nicht gefunden", "kommando nicht gefunden", "commande introuvable", "orden no encontrada"),
+    *("no se encontró la orden", "comando não encontrado", "comando non trovato", "команда не найдена"),
+    *("未找到命令", "コマンドが見つかりません", "명령어를 찾을 수 없음"),
+)
+_NO_SUCH_FILE = (
+    *(
+        "datei oder verzeichnis nicht gefunden",
+        "aucun fichier ou dossier",
+        "no existe el",
+        "нет такого файла",
+    ),
+    *("没有那个文件或目录", "そのようなファイルやディレクトリはありません"),
+)
+_ERROR_ELSEWHERE = "fehler|erreur|erro|errore|ошибка|错误|錯誤|エラー|오류"
 
 # The fault, a lower-case cue that the line must hold, and a pattern that captures the name. First wins.
 _RULES = (
@@ -46,6 +62,7 @@ _RULES = (
     (Fault.HOOK, "- hook id: ", r"^- hook id: (\S+)"),
     (Fault.COMMAND, "command not found: ", r"command not found: (\S+)"),
     (Fault.COMMAND, "command not found", rf"(?:^|\s){_NAME}: command not found"),
+    *((Fault.COMMAND, words, rf"(?:^|\s)([^\s:：]+) ?[:：] ?{words}") for words in _NOT_FOUND),
     (Fault.COMMAND, ": not found", r"sh: (?:(?:line )?\d+: )?(\S+): not found$"),
     (Fault.COMMAND, "is not recognized as", r"'([^']+)' is not recognized as"),
     (Fault.COMMAND, "executable file not found", r'"([^"]+)": executable file not found'),
@@ -73,6 +90,7 @@ _RULES = (
     (Fault.PATH, "no such file", r"no such file or directory: (\S+)"),
     (Fault.PATH, "not ", rf"(?:file|path|directory) (?:not found|does not exist): {_NAME}{_END}"),
     (Fault.PATH, "does not exist", rf"(?:file|path|directory) {_NAME} does not exist"),
+    *((Fault.PATH, words, rf"(?:^|\s){_NAME} ?[:：] ?{words}") for words in _NO_SUCH_FILE),
     (Fault.PATH, "cannot find path", r"cannot find path '([^']+)'"),
 )
 _UNNAMED_PATH = r"(?:file|path) (?:does not exist|not found)|no such file"
@@ -99,7 +117,18 @@ _GENERIC = (
     r"|error (?:has )?occurred\W*$|went wrong|(?:unknown|unexpected|internal server) error\W*$"
     r"|try again|timed? ?out|\b(?:429|50[0234])\b"
 )
-_COMPLAINT = r"error|fatal|exception|denied|refus|reject|fail|cannot|can't|couldn't|unable|invalid"
+_COMPLAINT = (
+    r"error|fatal|exception|denied|refus|reject|fail|cannot|can't|couldn't|unable|invalid"
+    rf"|(?:{_ERROR_ELSEWHERE}) ?[:：]"
+)
+# How a failure opens: with an exit status, or with a word such as "Error" after at most a program's name.
+_OPENS_AS_FAILURE = (
+    rf"\W{{0,4}}(?:[\w.-]{{1,30}}: )?(?:(?:\w{{0,30}}(?:error|exception)|fatal|{_ERROR_ELSEWHERE}) ?[:：]"
+    r"""|error"?: ?["{]|traceback \(most|exit code:? [1-9]|\(\d\d?\) )"""
+    r"|.{0,80}\b(?:permission denied|connection refused)"
+)
+# A longer result did more than complain.
+_COMPLAINT_LENGTH = 600
 # Ordinary output holds these words too, so they count only on the line where a cause is expected.
 _MILD_COMPLAINT = r"missing|must|requir|instead|\bnot?\b"
 # Paths, words with a digit in them, and branch names.
@@ -130,9 +159,21 @@ def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure |
         complains = re.search(_COMPLAINT, lower) or (place == 0 and re.search(_MILD_COMPLAINT, lower))
         if complains and not re.search(_GENERIC, lower):
             gist = re.sub(_PARTICULAR, "#", lower)
-            if sum(word != "#" for word in gist.split()) >= _FEWEST_WORDS:
+            unspaced = sum(letter >= "\u3040" for letter in gist) // 2  # about two characters make a word
+            if sum(word != "#" for word in gist.split()) + unspaced >= _FEWEST_WORDS:
                 return Failure(Fault.OTHER, gist, line)
     return None
+
+
+def reads_as_failure(result: str, *, ran: bool) -> bool:
+    """For a source that does not mark failures. `ran` is true of a command's output, as against a file's."""
+    if len(result) > _COMPLAINT_LENGTH and not ran:
+        return False
+    if re.match(_OPENS_AS_FAILURE, result[:LINE_LENGTH], re.I):
+        return True
+    return len(result) <= _COMPLAINT_LENGTH and bool(
+        _named(_lines(result)[:2], None) or (ran and is_red(result))
+    )
 
 
 def is_red(result: str) -> bool:

@@ -1,7 +1,7 @@
 """A very large result that is sent again with every later model call.
 
 ## Finds
-A tool result of 7,000 tokens or more that ten or more later model calls send again, until 250,000 tokens
+A tool result of 7,000 tokens or more that ten or more later model calls send again, until 150,000 tokens
 of it have been carried for nothing. One command, file or tool is one insight.
 
 ## Costs
@@ -9,7 +9,8 @@ Carrying the part of the result beyond a reasonable size, until a compaction or 
 
 ## Stays silent
 When the run ends or compacts soon after, or its usage shows that the model was not sent the whole result.
-For a subagent's report. Files and diffs are what an agent works on, so they count only from twice the size.
+For a subagent's report. Files and diffs are what an agent works on, so they count only from twice the size,
+and source code, or a file that the run goes on to edit, only from four times.
 
 ## Example
 `kubectl logs api` prints 30,000 tokens, and the next 40 model calls each pay for them again.
@@ -18,6 +19,7 @@ For a subagent's report. Files and diffs are what an agent works on, so they cou
 Filter the output, or write it to a file and search that. Read a large file by ranges.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Annotated
@@ -39,6 +41,10 @@ _UNASKED = (Action.DELEGATE, Action.PLAN, Action.ASK, Action.UNKNOWN)
 
 # A file or a diff is what the agent works on, and may be this many times as large as other output.
 MATERIAL_ALLOWANCE = 2
+# Source code, and a file that the run edits, is what the task is about.
+SUBJECT_ALLOWANCE = 4
+_SOURCE = re.compile(r"\.(?:py|[jt]sx?|go|rs|java|kt|swift|c|cc|cpp|h|cs|rb|php|exs?|scala|sh|ps1|vue)$")
+_GENERATED = re.compile(r"\b(?:min|bundle|dist|build|vendor|node_modules|generated|gen|pb2?)\b")
 
 
 class Thresholds(Struct, frozen=True):
@@ -46,7 +52,7 @@ class Thresholds(Struct, frozen=True):
     min_tokens: Annotated[int, Meta(ge=1, description="Tokens that make a result very large")] = 7_000
     min_calls: Annotated[int, Meta(ge=1, description="Later model calls that must carry it")] = 10
     reasonable_tokens: Annotated[int, Meta(ge=0, description="Tokens of it that are not charged")] = 2_500
-    min_carried: Annotated[int, Meta(ge=1, description="Its other tokens, times the later calls")] = 250_000
+    min_carried: Annotated[int, Meta(ge=1, description="Its other tokens, times the later calls")] = 150_000
 
 
 class Facts(Struct, frozen=True):
@@ -80,7 +86,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
         growth = _growth(timeline, timeline.call_of[i], calls[following])
         tokens = size if growth is None else min(size, growth)
         excess = tokens - thresholds.reasonable_tokens
-        allowed = thresholds.min_tokens * (MATERIAL_ALLOWANCE if _is_material(act) else 1)
+        allowed = thresholds.min_tokens * _allowance(timeline, act)
         if tokens >= allowed and excess * carriers >= thresholds.min_carried:
             facts = Facts(
                 action=act.action,
@@ -100,8 +106,13 @@ def _size(step: Step) -> int:
     return len((step.result or "").encode(errors="replace")) // BYTES_PER_TOKEN
 
 
-def _is_material(act: Act) -> bool:
-    return act.action is Action.READ or any(part.endswith(("diff", "git show")) for part in act.parts)
+def _allowance(timeline: Timeline, act: Act) -> int:
+    if act.action is not Action.READ:
+        return MATERIAL_ALLOWANCE if any(part.endswith(("diff", "git show")) for part in act.parts) else 1
+    edited = {path for each in timeline.acts if each.action is Action.EDIT for path in each.paths}
+    if any(path in edited or (_SOURCE.search(path) and not _GENERATED.search(path)) for path in act.paths):
+        return SUBJECT_ALLOWANCE
+    return MATERIAL_ALLOWANCE
 
 
 def _growth(timeline: Timeline, issuer: int | None, carrier: int) -> int | None:
@@ -139,6 +150,7 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         title = f"Broad searches with {name} fill the context"
         advice = f"Tell agents to narrow {name}: file names or counts first, one folder, a limit on results."
     elif worst.action is Action.POLL:
+        title = f"Output of background commands, read with {name}, fills the context"
         advice = "Tell agents to send the output of long-running commands to a file, and read only its end."
     elif worst.shell:
         advice = f"Tell agents to ask {name} for less, or to send its output to a file and search that."

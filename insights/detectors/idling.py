@@ -7,6 +7,7 @@ from itertools import filterfalse, islice
 from ingest.actions import Action
 from ingest.trace import Kind, Step
 from insights.detectors.masking import masked
+from insights.detectors.polls import is_patient, is_poll
 from insights.detectors.progress import REAL_PAUSE
 from insights.detectors.timeline import Timeline
 
@@ -71,7 +72,9 @@ def _is_excused(timeline: Timeline, index: int) -> bool:
     if timeline.afresh[index] or timeline.exempt[index] or index in timeline.inherited:
         return True
     if step.kind is Kind.TOOL:
-        return step.result is None or act.signature is None or act.action in (Action.POLL, Action.WAIT)
+        if step.result is None or act.signature is None or act.action in (Action.POLL, Action.WAIT):
+            return True
+        return is_patient(timeline, timeline.previous_call(index), index) and is_poll(timeline, index)
     if step.kind is Kind.PROMPT and index:
         before = timeline.steps[index - 1].at
         return before is not None and step.at is not None and step.at - before >= REAL_PAUSE

@@ -59,7 +59,7 @@ def turns(timeline: Timeline, steps: Iterable[int]) -> int:
 def label(timeline: Timeline, index: int) -> str:
     """A call as a person would write it: the command, or the tool and what it was asked."""
     step, act = timeline.steps[index], timeline.acts[index]
-    if act.command and act.action in (Action.READ, Action.EDIT) and "\n" not in act.command:
+    if act.command and act.action in (Action.READ, Action.EDIT) and not ("\n" in act.command and act.paths):
         return clip(act.command, EXCERPT)
     if act.action is Action.CALL:
         given = json.dumps(step.arguments, ensure_ascii=False, default=str) if step.arguments else ""

@@ -12,7 +12,10 @@ MASK = "#"
 _CACHED_LENGTH = 8_000
 
 _NUMBER = r"\d{1,19}(?:[.,]\d{1,18})?(?:e-\d\d?)?"
-_UNIT = r"(?:[nuµμm]?s|m?secs?|(?:milli|micro)?seconds?|mins?|minutes?|hours?)"
+_UNIT = (
+    r"(?:[nuµμm]?s|m?secs?|(?:milli|micro)?(?:seconde?s?|sekunden?|segundos?)|mins?|minutes?|hours?"
+    r"|(?:毫|ミリ)?秒|초|мс|сек)"
+)
 _TIME = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
 # Both a digit and a letter: a plain number or word is content.
 _RANDOM = r"(?=[a-z]{0,40}\d)(?=\d{0,40}[a-z])"

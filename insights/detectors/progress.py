@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from ingest.actions import Act, Action
 from ingest.trace import Author, Kind, Outcome, Step
+from insights.detectors.failures import reads_as_failure
 
 # Seconds. Whoever waits this long between two looks is being patient, not looping.
 REAL_PAUSE = 30
@@ -20,6 +21,8 @@ _SWAP_FIELDS = (
 _PATCH_LINE = re.compile(r"^([-+])(?!--|\+\+)(.*)", re.MULTILINE)
 # Fields that say what is sought, as against where.
 _QUESTION = re.compile(r"query|pattern|regex|search|keyword|term|text|prompt|question|thought|^q$", re.I)
+# In such a command a plain word is what is sought. In any other it is the target.
+_SEEKS = re.compile(r"search|find|grep|query|lookup|\brg\b")
 # A slow call with one of these words was waiting. Any other was working.
 _WAITS = re.compile(r"(?<![a-z])(?:a?wait|watch|follow|poll|until|rollout status|(?:tail|logs) -f)(?![a-z])")
 
@@ -38,6 +41,15 @@ def pauses(steps: Sequence[Step], acts: Sequence[Act]) -> Iterator[float]:
         previous_at = None if step.at is None else step.at + seconds
 
 
+def failed(step: Step, act: Act) -> bool:
+    """Whether a call failed: by its source's word, or by its result where the source cannot tell."""
+    if step.outcome is Outcome.UNKNOWN and step.result:
+        return reads_as_failure(step.result, ran=act.action is Action.RUN)
+    if step.outcome is Outcome.OK and step.result and not act.command:
+        return step.result.startswith("Error: ") and "\n" not in step.result  # a tool that only says so
+    return step.outcome is Outcome.ERROR
+
+
 def fresh_starts(steps: Sequence[Step], acts: Sequence[Act]) -> list[bool]:
     """True for a prompt or answer from whoever is in charge, a compaction, and a real change.
 
@@ -52,14 +64,15 @@ def fresh_starts(steps: Sequence[Step], acts: Sequence[Act]) -> list[bool]:
             edits.clear()
             latest_change = None
         elif _may_have_changed(step, act):
-            fresh = act.signature is None or act.signature != latest_change
+            change = act.base if act.action is Action.RUN else act.signature  # however its output is cut
+            fresh = change is None or change != latest_change
             if act.action is Action.EDIT and act.signature is not None:
                 removed, added = _swap(step, act)
                 undoes = removed != added and (act.paths, added, removed) in edits
                 fresh = not undoes and act.signature not in edits
                 edits.update((act.signature, (act.paths, removed, added)))
             if fresh:
-                latest_change = act.signature
+                latest_change = change
         starts.append(fresh)
     return starts
 
@@ -71,13 +84,13 @@ def _is_new_turn(step: Step, act: Act) -> bool:
 
 
 def _may_have_changed(step: Step, act: Act) -> bool:
-    if step.outcome is Outcome.DECLINED:
+    # What a subagent did is in another run.
+    if step.outcome is Outcome.DECLINED or not (act.changes or act.action is Action.DELEGATE):
         return False
-    if step.outcome is Outcome.ERROR:
+    if failed(step, act):
         # In `sed -i … && pytest` it is the test that fails. The edit was made.
         return act.changes and len(act.parts) > 1 and bool(act.paths)
-    # What a subagent did is in another run.
-    return act.changes or act.action is Action.DELEGATE
+    return True
 
 
 def _swap(step: Step, act: Act) -> tuple[str, str]:
@@ -98,6 +111,8 @@ def place(step: Step, act: Act) -> Hashable:
         return act.paths
     if act.command:
         operands = (word for word in act.command.split() if word[0] not in "-'\"" and ">" not in word)
+        if act.action is Action.RUN and act.shape[:1].isalpha() and not _SEEKS.search(act.command):
+            return frozenset(operands)
         return frozenset(word for word in operands if not word.replace("_", "").isalpha())
     if isinstance(step.arguments, dict):
         where = ((name, value) for name, value in step.arguments.items() if not _QUESTION.search(name))

@@ -1,5 +1,6 @@
 """Which model calls paid in full for context that the cache had held, and why."""
 
+from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
@@ -15,6 +16,8 @@ HOUR = 3600
 SAME_CONTEXT = 0.9
 # Two models' tokenizers count one text up to about this far apart.
 SAME_CONTEXT_ON_ANOTHER_MODEL = 0.7
+# Where writes are charged, the cache's lifetime can be chosen, and a context of this size is worth keeping.
+LARGE_CONTEXT = 75_000
 # Their logs hold cache figures for every call, so a zero is a zero. Elsewhere it may mean "not recorded".
 REPORT_CACHE = frozenset({"claude-code", "opencode", "pi"})
 
@@ -71,6 +74,8 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
     cached = writers | {request.model for request in requests if request.tokens.cache_read}
     latest: dict[str, Request] = {}
     lifetimes: dict[str, int] = {}
+    warm: set[str] = set()  # models whose cache has been in use so far
+    uses = Counter(request.model for request in requests)
     for position, request in enumerate(requests):
         model = request.model
         before = latest.get(model)
@@ -80,6 +85,8 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
         latest[model] = request
         if request.tokens.cache_write:
             lifetimes[model] = HOUR if request.tokens.cache_write_1h else FIVE_MINUTES
+        if before and (before.tokens.cache_read or before.tokens.cache_write):
+            warm.add(before.model)
         if (
             not before
             or before.compactions != request.compactions
@@ -88,8 +95,10 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
             continue
         pause = None if before.at is None or request.at is None else request.at - before.at
         expired = pause is not None and pause > lifetime
-        if before.model in cached and model in cached:
+        if before.model in cached and (model in cached or uses[model] == 1):
             cause = Cause.PAUSE if expired else Cause.UNKNOWN if before.model == model else Cause.SWITCH
+            if cause is Cause.UNKNOWN and model not in warm:
+                continue
         elif before.model == model and not expired and _could_have_cached(timeline, request):
             cause = Cause.OFF
         else:
@@ -100,6 +109,39 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
         lost = min(held, request.tokens.context) - request.tokens.cache_read
         if lost > 0 and _continues(before, request, cause):
             yield Rebuild(cause, before, request, lost, pause, lifetime)
+
+
+def worth_keeping(
+    timeline: Timeline, lapses: list[Rebuild], min_usd: float, min_share: float
+) -> list[Rebuild]:
+    """All of these if they are a good part of what the run paid for input, and otherwise the large ones."""
+    if not lapses:
+        return []
+    paid = sum(
+        each.tokens.cache_read * each.rates.cache_read
+        + (each.tokens.context - each.tokens.cache_read) * _full_rate(each)
+        for each in requests_of(timeline)
+        if each.call not in timeline.inherited_calls
+    )
+    lost = [each.tokens * (_full_rate(each.request) - each.request.rates.cache_read) for each in lapses]
+    if sum(lost) >= min_share * paid:
+        return lapses
+    return [
+        each
+        for each, usd in zip(lapses, lost, strict=True)
+        if usd >= min_usd or (each.request.tokens.cache_write and each.tokens >= LARGE_CONTEXT)
+    ]
+
+
+def _full_rate(request: Request) -> float:
+    tokens, rates = request.tokens, request.rates
+    return (
+        rates.cache_write_1h
+        if tokens.cache_write_1h
+        else rates.cache_write_5m
+        if tokens.cache_write
+        else rates.input
+    )
 
 
 def _took_over(requests: list[Request], position: int, own_latest: Request | None) -> bool:

@@ -9,7 +9,8 @@ All but the largest result. Of a file's pages, those that had been read already.
 
 ## Stays silent
 For true paging, where each page is new text. For quick searches of one source for different things. For a
-short second look at part of a file. When a change, a person's prompt, a compaction or a pause of 30 seconds
+short second look at part of a file, or a second pass for its line numbers.
+When a change, a person's prompt, a compaction or a pause of 30 seconds
 lies between the variants.
 
 ## Example
@@ -139,12 +140,17 @@ def _reread(timeline: Timeline, reads: list[int]) -> tuple[list[int], list[int]]
     widest: dict[int, tuple[int, int]] = {}  # first line: (last line, step)
     cited: set[int] = set()
     wasted: set[int] = set()
+    numbered = False
     for i in reads:
         first, last = timeline.acts[i].lines or (1, None)
         result = timeline.steps[i].result or ""
         end = first + result.count("\n")
         numbers = range(first, min(end, last or end) + 1)
         text = lines_of(_LINE_NUMBER.sub("", result))
+        if not numbered and _LINE_NUMBER.match(result):
+            numbered = True
+            if timeline.acts[i].command:  # it asked for the numbers, and they are new
+                first_shown, widest = {}, {}
         earlier = [first_shown[number] for number in numbers if number in first_shown]
         if len(earlier) >= _MOSTLY * len(numbers) and len(text & text_shown) > len(text) / 2:
             cited.update(earlier, [i])

@@ -7,6 +7,9 @@ does not become one group. Install the `embeddings` extra and set `WHEELSPIN_EMB
 `sentence-transformers/all-MiniLM-L6-v2`) to group by meaning instead. If the model fails, or takes over
 20 seconds on a batch, MinHash is used and the insight says so.
 
+This kind is experimental. Its groups are nearly always true, but in the public traces nearly all of them are
+benchmark tasks and test prompts that were run again on purpose, and a log does not tell those from a need.
+
 ## Costs
 Nothing is counted as waste, since the work may have been needed. The insight shows what those turns cost.
 
@@ -15,7 +18,8 @@ Nothing is counted as waste, since the work may have been needed. The insight sh
 - On slash commands, which are saved requests already.
 - On assent and follow-ups that name nothing, such as "yes, do it" or "try again".
 - On an answer to the agent's own question, such as a name or a choice among options.
-- On a later remark that is no question and leads to no tool call, such as a report or a farewell.
+- On a later remark that is no question and leads to no tool call, such as a report or a farewell, and
+  on a report that ends in "What next?".
 - On a prompt that spells out its own reply, such as "Reply with the word ok".
 - On different tasks inside one long template. The template is set aside and the tasks are compared.
 - On a request repeated within one run, or copied into a fork.
@@ -139,4 +143,5 @@ DETECTOR = Detector(
     facts=Facts,
     word=word,
     across=CrossRun(Signal, extract, compare),
+    experimental=True,
 )

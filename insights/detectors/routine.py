@@ -2,8 +2,9 @@
 
 ## Finds
 The same three to six consecutive steps, arguments aside, in three or more runs of a project: `git tag v1.4.0`
-and `git tag v1.5.0` are one step, and so are several calls of one command in a row. The steps must do at
-least three different things. Searches, reads and looks such as `git status` are trimmed from the ends. An
+and `git tag v1.5.0` are one step, and so are several calls of one command in a row. The steps must be at
+least two calls that do different things, and commands joined by `&&` each count towards the three. Searches
+and reads are trimmed from the ends, and so are looks such as `git status` where three steps remain. An
 edit is part of a routine only where every run edits the same file. Of sequences that overlap, the one in
 most runs is kept, and then the longest.
 
@@ -13,6 +14,7 @@ The results are not charged, since a script would print them too.
 
 ## Stays silent
 - On searching, reading, editing and testing, which is what all coding looks like.
+- On named tools that end in a search, or turn to an unrelated listing.
 - On steps that failed or were declined, and on code that the model wrote for the occasion.
 - On all-purpose steps, such as `mkdir`, `cp` and clicks in a browser, unless their arguments recur too.
 - On steps with a person's prompt between them.
@@ -35,7 +37,7 @@ from msgspec import Meta, Struct
 from ingest.actions import Action
 from insights.detectors.base import Claim, CrossRun, Detector, Finding, Theme, Wording
 from insights.detectors.routines.chores import Chore, Move, Role, stretches
-from insights.detectors.routines.sequences import SHORTEST, routines, saved
+from insights.detectors.routines.sequences import SHORTEST, commands, routines, saved
 from insights.detectors.text import code, plural
 from insights.detectors.timeline import Timeline
 
@@ -71,7 +73,7 @@ def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
     kept = [
         stretch
         for stretch in stretches(timeline)
-        if len(stretch) >= SHORTEST and len({each.shape for each in stretch if each.role is Role.WORK}) > 1
+        if len({each.shape for each in stretch if each.role is Role.WORK}) > 1
     ]
     return Signal(kept) if kept else None
 
@@ -122,7 +124,10 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         f"The agent went through {listed} {plural(len(passes), 'time')} in {plural(len(runs), 'run')}, "
         f"going back to the model between steps. {varies}",
         _suggestion(steps, listed, bool(varying)),
-        {"steps": shapes, "wall_seconds": round(sum(timed), 1) if timed else None},
+        {
+            "steps": shapes if len(shapes) >= SHORTEST else list(commands(shapes)),
+            "wall_seconds": round(sum(timed), 1) if timed else None,
+        },
     )
 
 

@@ -9,9 +9,9 @@ The steps of the streak, and the carry of their results.
 
 ## Stays silent
 When a call brings a new result, looks in a new place or changes something, however alike the words are.
-After a prompt or a compaction. For a single retry, one batch of calls, or a row of searches for different
-things. For waiting, status checks, to-do lists, declined calls and results that were not recorded. A loop
-that another kind explains is listed under that kind.
+After a prompt or a compaction. For a single retry or redone edit, one batch of calls, or a row of searches
+for different things. For waiting, status checks, to-do lists, declined calls and results that were not
+recorded. A loop that another kind explains is listed under that kind.
 
 ## Example
 The agent searches for `tax_rate`, `taxRate`, `TAX_RATE` and `tax-rate`. Each search finds nothing, and before
@@ -38,6 +38,7 @@ from insights.detectors.idling import idle_spans
 from insights.detectors.masking import masked
 from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
+from insights.detectors.tries import has_failed
 from insights.detectors.twins import Twins, wording
 
 
@@ -78,8 +79,15 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
             if verdict is similarity.Verdict.TRIPPED:
                 stalled += streak
         # Streaks with no progress between them are one problem.
-        if stalled:
+        if stalled and not _redoes_once(timeline, stalled):
             yield _finding(timeline, stalled)
+
+
+def _redoes_once(timeline: Timeline, steps: list[int]) -> bool:
+    """An edit takes several calls to undo, redo and check, so one more round of it is a single retry."""
+    calls = [i for i in steps if timeline.steps[i].kind is Kind.TOOL]
+    edits = any(timeline.acts[i].changes and not has_failed(timeline, i) for i in calls)
+    return edits and len(calls) < 2 * len({timeline.acts[i].signature for i in calls})
 
 
 def _billed(timeline: Timeline) -> list[int]:

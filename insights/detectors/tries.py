@@ -5,9 +5,10 @@ from collections.abc import Hashable
 
 from ingest.actions import Action
 from ingest.trace import Outcome
-from insights.detectors.failures import Failure, Fault, failure_of
+from insights.detectors.failures import Failure, Fault, failure_of, is_crash, is_red
 from insights.detectors.loops import EXCERPT, GARBLED, is_garbled
 from insights.detectors.masking import MASK, masked
+from insights.detectors.progress import failed
 from insights.detectors.timeline import Timeline
 
 _EXIT_LINE = re.compile(
@@ -16,6 +17,7 @@ _EXIT_LINE = re.compile(
 _TAG = re.compile(r"</?\w{0,20}error>")
 _ABSENT = re.compile(r"not found|does not exist|no such|\b404\b", re.IGNORECASE)
 _COMPLAINT = re.compile(r"(?:error|fail|fatal|exception|panic)(?!\w*:? *$)", re.IGNORECASE)
+_HEADING = re.compile(r"\w+:")  # "ERROR:" or "Options:" says nothing by itself
 _LINE_NUMBER = re.compile(r"\b(line|char|column) \d+")
 
 
@@ -34,7 +36,22 @@ def thing_of(timeline: Timeline, index: int) -> str | None:
 
 
 def has_failed(timeline: Timeline, index: int) -> bool:
-    return timeline.steps[index].outcome is Outcome.ERROR
+    return failed(timeline.steps[index], timeline.acts[index])
+
+
+def is_unsure(timeline: Timeline, i: int) -> bool:
+    """Whether a call may have failed though it is not marked so."""
+    outcome = timeline.steps[i].outcome
+    return outcome is Outcome.UNKNOWN or (outcome is Outcome.OK and "|" in timeline.acts[i].command)
+
+
+def has_passed(timeline: Timeline, i: int) -> bool:
+    result = timeline.steps[i].result
+    if has_failed(timeline, i):
+        return False
+    if is_unsure(timeline, i):
+        return result is not None and not is_crash(result) and not is_red(result)
+    return timeline.steps[i].outcome is Outcome.OK
 
 
 def failure_at(timeline: Timeline, index: int) -> Failure:
@@ -42,7 +59,8 @@ def failure_at(timeline: Timeline, index: int) -> Failure:
     if failure := _specific(timeline, index):
         return failure
     said = _said(timeline, index)
-    lines = [line[:EXCERPT] for line in said.splitlines()] or [""]
+    lines = [line.strip()[:EXCERPT] for line in said.splitlines() if line.strip()] or [""]
+    lines = [line for line in lines if not _HEADING.fullmatch(line)] or lines
     if "Traceback (most" in said:
         lines.reverse()
     line = next(filter(_COMPLAINT.search, lines), lines[0])
@@ -54,11 +72,11 @@ def way_of(timeline: Timeline, index: int) -> Hashable:
     act = timeline.acts[index]
     if not has_failed(timeline, index) or timeline.steps[index].result is None:
         return None
-    if is_garbled(act):
-        return GARBLED
     if not (said := _said(timeline, index)):
         return act.signature if act.action is Action.RUN else None  # a search that finds nothing exits 1
     failure = _specific(timeline, index)
+    if failure and failure.fault is Fault.COMMAND and is_garbled(act):
+        return GARBLED  # whichever word was taken for the command
     if failure and failure.fault is not Fault.OTHER:
         return cause_of(failure)
     text = _LINE_NUMBER.sub(r"\1", masked(failure.line)) if failure else masked(said)

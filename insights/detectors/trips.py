@@ -11,10 +11,11 @@ from msgspec import Struct
 from ingest.actions import Action
 from ingest.actions.shapes import shape_of
 from ingest.trace import Author, Outcome
-from insights.detectors.failures import Failure, Fault, failure_of, is_crash, is_red
+from insights.detectors.failures import Failure, Fault, failure_of, is_red
 from insights.detectors.recovery import Recovery, culprit, recover
 from insights.detectors.text import clip
 from insights.detectors.timeline import Timeline
+from insights.detectors.tries import has_failed, has_passed, is_unsure
 
 # A pipe hides a command's exit status. A longer result than this did more than complain.
 PIPED_FAILURE_LENGTH = 600
@@ -68,7 +69,7 @@ def trips_of(timeline: Timeline, window: int) -> list[Trip]:
             failure, start, end = failures[i], bisect_right(own, i), prompts[bisect_right(prompts, i)]
             reach = window * (HOOK_PATIENCE if failure.fault is Fault.HOOK else 1)
             later = [j for j in own[start : start + reach] if j < end and not _siblings(timeline, i, j)]
-            passed = [j for j in later if j not in failures and _passed(timeline, j)]
+            passed = [j for j in later if j not in failures and has_passed(timeline, j)]
             if recovery := recover(timeline, i, failure, passed):
                 trip.facts = _facts(timeline, i, failure, recovery)
                 trip.worked, trip.changes = recovery.step, sorted(recovery.changes)
@@ -77,19 +78,13 @@ def trips_of(timeline: Timeline, window: int) -> list[Trip]:
     return trips
 
 
-def _unsure(timeline: Timeline, i: int) -> bool:
-    """Whether a call may have failed though it is not marked so."""
-    outcome = timeline.steps[i].outcome
-    return outcome is Outcome.UNKNOWN or (outcome is Outcome.OK and "|" in timeline.acts[i].command)
-
-
 def _failure(timeline: Timeline, i: int) -> Failure | None:
     step, act = timeline.steps[i], timeline.acts[i]
     if not step.result or act.action is Action.PLAN:
         return None
-    if step.outcome is Outcome.ERROR:
+    if has_failed(timeline, i) and not (step.outcome is Outcome.UNKNOWN and "||" in act.command):
         unlikely = [Fault.OTHER] if act.action is Action.EDIT else []  # a slip that the tool itself explains
-    elif act.action is Action.RUN and _unsure(timeline, i) and len(step.result) <= PIPED_FAILURE_LENGTH:
+    elif act.action is Action.RUN and is_unsure(timeline, i) and len(step.result) <= PIPED_FAILURE_LENGTH:
         if "||" in act.command:
             return None  # it was expected
         unlikely = [Fault.OTHER, Fault.PATH]
@@ -104,13 +99,6 @@ def _failure(timeline: Timeline, i: int) -> Failure | None:
 def _siblings(timeline: Timeline, failed: int, i: int) -> bool:
     """A call that was sent together with the failed one is no answer to it."""
     return timeline.call_of[i] is not None and timeline.call_of[i] == timeline.call_of[failed]
-
-
-def _passed(timeline: Timeline, i: int) -> bool:
-    result = timeline.steps[i].result
-    if _unsure(timeline, i):
-        return result is not None and not is_crash(result) and not is_red(result)
-    return timeline.steps[i].outcome is Outcome.OK
 
 
 def _looks_into(timeline: Timeline, i: int, failure: Failure) -> bool:

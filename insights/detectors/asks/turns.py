@@ -30,6 +30,12 @@ _REPORT = re.compile(
     r"|here['’]s what|sure)\b",
     re.IGNORECASE,
 )
+# It asks for nothing of its own: what came before it is a report.
+_WHAT_NEXT = re.compile(
+    r"\bwhat(?:['’]s| is| else)?(?: (?:should|do|can|shall) (?:I|we)(?: \w+){1,2})? (?:next|now)\b"
+    r"|\bwhat else\b|\bthe next step\?",
+    re.IGNORECASE,
+)
 
 
 class Turn(Struct, frozen=True, array_like=True):
@@ -69,7 +75,8 @@ def _is_remark(text: str, response: Sequence[Step]) -> bool:
     """A report of what the person did, or anything else that opens with no question and leads to no work."""
     opening = SENTENCE_END.split(text, maxsplit=1)[0]
     idle = all(step.kind is Kind.REPLY for step in response)
-    return not _QUESTION.search(opening) and (idle or bool(_REPORT.match(opening)))
+    reports = _REPORT.match(opening) or _WHAT_NEXT.search(text[-CLOSING_CHARACTERS:])
+    return not _QUESTION.search(opening) and (idle or bool(reports))
 
 
 def _dictates(words: str, response: Sequence[Step]) -> bool:

@@ -9,7 +9,8 @@ from msgspec import Struct
 from ingest.actions import Act, Action
 from ingest.actions.shapes import names, program
 from ingest.trace import Author, Kind, Outcome, Step
-from insights.detectors.routines.vocabulary import is_coding, is_inline, tasks
+from insights.detectors.loops import is_garbled
+from insights.detectors.routines.vocabulary import is_coding, is_inline, tasks, without_looks
 from insights.detectors.timeline import Timeline
 
 # A longer command is mostly a message or a file's body, and every run's chores are stored.
@@ -63,7 +64,7 @@ def stretches(timeline: Timeline) -> Iterator[list[Chore]]:
             stretch = []
         failed = act.shape if step.outcome is Outcome.ERROR else None
         if role is not None and failed is None:
-            shape = f"edit {act.target}" if role is Role.EDIT else act.shape
+            shape = f"edit {act.target}" if role is Role.EDIT else without_looks(act.shape)
             if not stretch or stretch[-1].shape != shape:
                 stretch.append(Chore(shape, role, act.action, step.tool, []))
             stretch[-1].moves.append(_move(timeline, index))
@@ -77,7 +78,7 @@ def _passed_over(step: Step, act: Act) -> bool:
 
 
 def _role(step: Step, act: Act, written: Set[str]) -> Role | None:
-    if step.outcome is Outcome.DECLINED:
+    if step.outcome is Outcome.DECLINED or is_garbled(act):
         return None
     match act.action:
         case Action.READ | Action.SEARCH | Action.FETCH | Action.WAIT:

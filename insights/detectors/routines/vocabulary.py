@@ -5,9 +5,9 @@ import re
 from ingest.actions.shapes import names
 
 # They only look around: searching and reading by another name.
-_LOOKS = names("read search wait ps pgrep lsof date whoami uname env printenv type command sort diff cmp") | {
-    f"git {verb}" for verb in names("status diff log show blame rev-parse rev-list ls-tree merge-base")
-}
+_LOOKS = names("""
+    read search wait ps pgrep lsof date whoami uname env printenv type command sort diff cmp echo pwd cd
+""") | {f"git {verb}" for verb in names("status diff log show blame rev-parse rev-list ls-tree merge-base")}
 # They serve any purpose, so only their arguments tell what they are for.
 _GENERAL = names("""
     mkdir rmdir rm cp mv ln touch chmod chown kill pkill killall curl wget tar zip unzip cut tr uniq open
@@ -20,12 +20,32 @@ _CODING_VERBS = names("find search get list read view show open edit insert writ
 _CODING_NOUNS = names("""
     file files dir directory line lines code codebase symbol symbols pattern diff patch definition references
 """)
+# Building, testing and getting ready to: all coding has some of these.
+_CHECKS = names("""
+    build compile test tests pytest unittest jest vitest rspec phpunit check vet lint eslint clippy tsc mypy
+    ruff fmt format gofmt prettier black make install python node run stash checkout restore
+""")
 _WORD = re.compile(r"[A-Z]?[a-z]+")
 
 
 def tasks(shape: str) -> set[str]:
     """The commands of a step that do more than look."""
     return {part for part in shape.split(" && ") if part not in _LOOKS and not part.endswith(" --version")}
+
+
+def without_looks(shape: str) -> str:
+    """`git status && git add` and `git add` are one step."""
+    kept = tasks(shape)
+    return " && ".join(part for part in shape.split(" && ") if part in kept) or shape
+
+
+def is_check(task: str) -> bool:
+    return not _CHECKS.isdisjoint(_words(task))
+
+
+def is_query(tool: str) -> bool:
+    """Whether a named tool searches or lists, where another fetches one known thing."""
+    return _words(tool)[:1] in (["search"], ["list"])
 
 
 def is_general(task: str) -> bool:

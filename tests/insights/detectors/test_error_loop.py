@@ -70,9 +70,10 @@ def test_edits_that_are_refused_change_nothing_and_are_a_loop():
     assert "Main.java" in wording.title
 
 
-def test_garbled_commands_are_one_loop_however_they_fail():
+def test_garbled_commands_are_one_loop_whichever_word_is_not_found():
     run = RunBuilder().bash(",", ",: command not found", 127).bash("]}", "]}: command not found", 127)
-    [(wording, _)] = detect(DETECTOR, run.bash(")", "syntax error", 2))
+    assert detect(DETECTOR, run.bash(")", "syntax error", 2)) == []
+    [(wording, _)] = detect(DETECTOR, run.bash(":ls", ":ls: command not found", 127))
     assert "parser" in wording.suggestion
 
 
