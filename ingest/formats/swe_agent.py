@@ -9,6 +9,7 @@ from ingest.formats.benchmarks import bare_task, repository_of
 from ingest.formats.companions import reported_grade
 from ingest.formats.conversation import Conversation
 from ingest.formats.messages import content_text
+from ingest.formats.plausible import make_plausible
 from ingest.formats.source import Format, Source
 from ingest.formats.usage import dollars, spread_cost, spread_tokens
 from ingest.formats.values import count, dig, digest, mapping, mappings, number, parsed, string
@@ -109,7 +110,7 @@ def _run(record: dict[str, Any], source: Source, is_only_attempt: bool) -> Run |
     sent, received = count(stats.get("tokens_sent")), count(stats.get("tokens_received"))
     spread_tokens(run, Tokens(input=sent, output=received))
     spread_cost(run, dollars(stats.get("instance_cost")))
-    return run
+    return make_plausible(run)
 
 
 def read(source: Source) -> Iterator[Run]:

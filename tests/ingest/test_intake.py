@@ -17,6 +17,7 @@ from insights.models import Analysis
 from insights.reporting import report
 from insights.reporting.filters import Filter
 from tests.ingest import samples
+from tests.ingest.formats.benchmark_samples import swe_agent
 from tests.ingest.formats.test_agent_logs import ODD_VALUES, SAVED_AS, places
 from tests.ingest.test_unpack import zipped
 from tests.logs import json_lines
@@ -107,3 +108,8 @@ def test_an_extreme_value_costs_no_line_and_is_known_the_next_time(take, raw):
     text = json_lines(samples.records("claude-code")).replace('"input": {', f'"input": {{"n": {raw}, ')
     first, second = take(text, text)
     assert (first.result, first.notes, second.result) == ("read", {}, "known")
+
+
+def test_an_impossible_duration_is_unknown(take):
+    take(json.dumps(swe_agent(seconds=1e308)))
+    assert {step.seconds for step in store.load(Run.objects.get()).run.steps} == {None}
