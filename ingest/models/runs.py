@@ -7,6 +7,7 @@ from django.db.models import Q
 from ingest import trace
 
 PART_STEPS = 100  # enough to compress well, and few enough to open one step at once
+AGENT_CHARACTERS = 200  # longer than any real name, and short enough for an index
 
 
 class Project(models.Model):
@@ -43,7 +44,7 @@ class Run(Totals):
     key = models.CharField(max_length=32, db_index=True)  # of agent and source id; unique for each person
     parent_key = models.CharField(max_length=32, blank=True, db_index=True)
     person = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="runs")
-    project = models.ForeignKey(Project, models.PROTECT, related_name="runs")
+    project = models.ForeignKey(Project, models.PROTECT, db_index=False, related_name="runs")
     unmerged_project = models.ForeignKey(Project, models.PROTECT, related_name="unmerged_runs")
     file = models.TextField()  # the one that last changed it
 
@@ -75,7 +76,15 @@ class Run(Totals):
     expired = models.BooleanField(default=False)  # its text was dropped, and its figures kept
 
     class Meta:
-        indexes = [models.Index(fields=["id"], condition=Q(stale=True), name="run_stale")]
+        indexes = [
+            models.Index(fields=["id"], condition=Q(stale=True), name="run_stale"),
+            models.Index(fields=["agent"], name="run_agent"),
+            # It holds all that is read to find a project's comparable runs.
+            models.Index(
+                fields=["project", "started_at", "id", "stale", "agent", "parent_key", "step_count"],
+                name="run_in_project",
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.title or self.opening or self.source_id
@@ -151,8 +160,26 @@ class Usage(Totals):
     """One run's figures for one day and model. Every run has a row; tool calls go under the model ""."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="usage")
-    day = models.DateField(null=True, db_index=True)
+    day = models.DateField(null=True)
     model = models.TextField(blank=True)
+
+    class Meta:
+        # It holds all that a sum by day reads.
+        indexes = [
+            models.Index(
+                fields=[
+                    "day",
+                    "run",
+                    "model_calls",
+                    "input",
+                    "output",
+                    "cache_read",
+                    "cache_write",
+                    "cost_usd",
+                ],
+                name="usage_by_day",
+            )
+        ]
 
 
 class Price(models.Model):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from ingest import models
+from ingest.models.runs import AGENT_CHARACTERS
 from ingest.projects import project_name
 from ingest.redact import redact_run
 from ingest.store.copies import share_out
@@ -81,6 +82,7 @@ def _project(name: str) -> models.Project:
 
 def _tidy(run: Run) -> None:
     """Make a run equal to what `load` would give back, so that a second import sees no change."""
+    run.agent = run.agent[:AGENT_CHARACTERS]
     for name in TEXT_FIELDS:
         setattr(run, name, getattr(run, name) or None)
     run.steps = list({step.key: step for step in run.steps}.values())

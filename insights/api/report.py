@@ -2,12 +2,12 @@
 
 from typing import TypedDict
 
+import msgspec
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from insights.accounts.access import viewer_of
@@ -45,7 +45,8 @@ class Report(APIView):
         query = ReportQuery.read(request.query_params)
         chosen, viewer, format = as_filter(query), viewer_of(request), query["format"]
         if format == "json":
-            return Response(build(chosen, viewer))
+            # It can be megabytes, which the usual renderer takes ten times as long to write.
+            return HttpResponse(msgspec.json.encode(build(chosen, viewer)), content_type="application/json")
         return HttpResponse(
             render(format, chosen, viewer),
             content_type=f"{CONTENT_TYPES[format]}; charset=utf-8",

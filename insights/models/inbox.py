@@ -116,7 +116,7 @@ class Finding(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="findings")
     step = models.IntegerField()  # the first of `steps`
     at = models.DateTimeField(null=True)
-    day = models.DateField(null=True, db_index=True)
+    day = models.DateField(null=True)
     charged = models.BooleanField(default=False)
     folded = models.BooleanField(default=False)  # another finding over the same steps speaks for it
     cost_usd = models.FloatField(null=True)
@@ -132,7 +132,13 @@ class Finding(models.Model):
     objects = FindingQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["run"], condition=Q(charged=False), name="finding_uncharged")]
+        indexes = [
+            models.Index(fields=["run"], condition=Q(charged=False), name="finding_uncharged"),
+            # It holds all that a sum of waste reads.
+            models.Index(
+                fields=["day", "folded", "insight", "run", "waste_usd", "waste_tokens"], name="finding_by_day"
+            ),
+        ]
 
 
 class Event(models.Model):

@@ -1,20 +1,21 @@
 """Spend, waste and savings, split one way or another. Every split adds up to the totals."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from enum import StrEnum
 from itertools import starmap
 from typing import Any, TypedDict
 
-from django.db.models import Count, F, Min, QuerySet, Sum
-from django.db.models.functions import TruncWeek
-from django.db.models.sql.compiler import SQLCompiler
+from django.contrib.auth.models import User
+from django.db.models import F, QuerySet, Sum
+from msgspec import Struct, field
 
+from ingest.models import Project
 from insights.analysis.patterns import week_of
+from insights.reporting.aggregates import IdSet
 from insights.reporting.figures import usd
 from insights.reporting.filters import Filter
-from insights.reporting.saved import Saved
 
 
 class By(StrEnum):
@@ -39,83 +40,114 @@ class Share(TypedDict):
     saved_usd: float
 
 
+class _Sums(Struct):
+    runs: set[int] = field(default_factory=set)
+    model_calls: int = 0
+    tokens: int = 0
+    cost_usd: float | None = None
+    waste_usd: float | None = None
+    waste_tokens: int = 0
+    saved_usd: float = 0.0
+
+    def spend(self, runs: set[int], model_calls: int, tokens: int, dollars: float | None) -> None:
+        self.runs |= runs
+        self.model_calls += model_calls
+        self.tokens += int(tokens)
+        if dollars is not None:
+            self.cost_usd = (self.cost_usd or 0) + dollars
+
+    def waste(self, tokens: int, dollars: float | None) -> None:
+        self.waste_tokens += int(tokens)
+        if dollars is not None:
+            self.waste_usd = (self.waste_usd or 0) + dollars
+
+
+_Splits = dict[By, dict[Any, _Sums]]
+
 # Each run has one of each. Its waste and savings go to the model that it called most.
 _OF_RUN = {
-    By.PROJECT: "run__project__name",
-    By.AGENT: "run__agent",
-    By.BRANCH: "run__branch",
-    By.PERSON: "run__person__username",
-    By.MODEL: "run__model",
+    By.BRANCH: "branch",  # first, as it has no index that would tempt SQLite to read the runs out of order
+    By.PROJECT: "project",
+    By.AGENT: "agent",
+    By.PERSON: "person",
+    By.MODEL: "model",
 }
-_SPEND = {
-    "runs": Count("run", distinct=True),
-    "model_calls": Sum("model_calls"),
-    "tokens": Sum(F("input") + F("output") + F("cache_read") + F("cache_write")),
-    "cost_usd": Sum("cost_usd"),
-}
-_WASTE = {"waste_usd": Sum("waste_usd"), "waste_tokens": Sum("waste_tokens")}
-
-# The shares that some figures count in, and those figures.
-_Counted = tuple[Mapping[By, object], Mapping[str, Any]]
+_THROUGH_RUN = [f"run__{path}" for path in _OF_RUN.values()]
 
 
-class _Monday(TruncWeek):
-    def as_sqlite(self, compiler: SQLCompiler, connection: Any) -> tuple[str, Any]:
-        """Django's own calls back into Python for every row."""
-        day, parameters = compiler.compile(self.lhs)
-        return f"date({day}, '-6 days', 'weekday 1')", parameters
+def breakdowns(chosen: Filter, splits: Sequence[By], saved: Mapping[int, float]) -> dict[str, list[Share]]:
+    """Weeks are named for their Mondays and come in order, people come by name, and the rest by spend.
 
-
-def breakdowns(chosen: Filter, splits: Sequence[By], saved: Saved) -> dict[str, list[Share]]:
-    """Weeks are named for their Mondays and come in order, people come by name, and the rest by spend."""
-    sums: dict[By, dict[str | None, dict[str, Any]]] = {by: defaultdict(dict) for by in By}
-    for names, figures in _counted(chosen, saved):
-        for by, name in names.items():
-            share = sums[by][_name(name)]
-            for figure, value in figures.items():
-                if value is not None:
-                    share[figure] = share.get(figure, 0) + value
+    `saved` is by run. One query serves as many breakdowns as it can, since each reads the whole period.
+    """
+    sums: _Splits = {by: defaultdict(_Sums) for by in By}
+    _add_runs(sums, chosen, saved)
+    _add_days(sums[By.WEEK], chosen, saved)
+    for model, *spend in _spend(chosen.usage().filter(model_calls__gt=0), "run", "model"):
+        sums[By.MODEL][model or None].spend(*spend)
+    # Named last, since grouping by number is quicker.
+    for by, names in (
+        (By.PROJECT, dict(Project.objects.values_list("id", "name"))),
+        (By.PERSON, dict(User.objects.values_list("id", "username"))),
+    ):
+        sums[by] = {names.get(number): each for number, each in sums[by].items()}
     return {by.value: _in_order(starmap(_share, sums[by].items()), by) for by in splits}
 
 
-def _counted(chosen: Filter, saved: Saved) -> Iterator[_Counted]:
-    """One query serves as many breakdowns as it can, since each reads the whole period."""
-    usage, findings, week = chosen.usage(), chosen.findings(), {By.WEEK: _Monday("day")}
-    yield from _grouped(usage, {by: path for by, path in _OF_RUN.items() if by is not By.MODEL}, _SPEND)
-    yield from _grouped(usage.filter(model_calls__gt=0), {By.MODEL: "model"}, _SPEND)
-    yield from _grouped(usage, week, _SPEND)
-    yield from _grouped(findings, _OF_RUN, _WASTE)
-    yield from _grouped(findings, week, _WASTE)
-    for dollars, which in saved:
-        runs = usage.filter(which).values_list("run", *_OF_RUN.values()).annotate(Min("day"))
-        alike = Counter((day and week_of(day), *names) for _, *names, day in runs)
-        each = dollars / max(alike.total(), 1)
-        for names, count in alike.items():
-            yield dict(zip([By.WEEK, *_OF_RUN], names, strict=True)), {"saved_usd": each * count}
+def _add_runs(sums: _Splits, chosen: Filter, saved: Mapping[int, float]) -> None:
+    # A run holds the sum of its days.
+    if chosen.dated:
+        groups = _spend(chosen.usage(), "run", *_THROUGH_RUN)
+    else:
+        groups = _spend(chosen.runs(), "id", *_OF_RUN.values())
+    for *names, runs, calls, tokens, dollars in groups:
+        saved_usd = sum(saved.get(run, 0) for run in runs)
+        for by, name in zip(_OF_RUN, names, strict=True):
+            if by is not By.MODEL:
+                sums[by][name or None].spend(runs, calls, tokens, dollars)
+            if saved_usd:
+                sums[by][name or None].saved_usd += saved_usd
+    for *names, tokens, dollars in _waste(chosen, *_THROUGH_RUN):
+        for by, name in zip(_OF_RUN, names, strict=True):
+            sums[by][name or None].waste(tokens, dollars)
 
 
-def _grouped(rows: QuerySet[Any], keys: Mapping[By, Any], sums: Mapping[str, Any]) -> Iterator[_Counted]:
-    aliased = {f"{name}_sum": total for name, total in sums.items()}
-    for row in rows.values_list(*keys.values()).annotate(**aliased):
-        yield dict(zip(keys, row, strict=False)), dict(zip(sums, row[len(keys) :], strict=True))
+def _add_days(weeks: dict[str | None, _Sums], chosen: Filter, saved: Mapping[int, float]) -> None:
+    """A run's saving goes to the first week that it worked in."""
+    unplaced = dict(saved)
+    for day, runs, *spend in _spend(chosen.usage(), "run", "day").order_by(F("day").asc(nulls_last=True)):
+        week = weeks[_monday(day)]
+        week.spend(runs, *spend)
+        week.saved_usd += sum(map(unplaced.pop, unplaced.keys() & runs))
+    for day, *waste in _waste(chosen, "day"):
+        weeks[_monday(day)].waste(*waste)
 
 
-def _share(name: str | None, sums: Mapping[str, Any]) -> Share:
-    cost = usd(sums.get("cost_usd"))
+def _spend(rows: QuerySet[Any], run: str, *keys: str) -> QuerySet[Any, tuple[Any, ...]]:
+    tokens = Sum(F("input") + F("output") + F("cache_read") + F("cache_write"))
+    groups = rows.values_list(*keys)
+    return groups.annotate(ids=IdSet(run), calls=Sum("model_calls"), tokens=tokens, usd=Sum("cost_usd"))
+
+
+def _waste(chosen: Filter, *keys: str) -> QuerySet[Any, tuple[Any, ...]]:
+    return chosen.findings().values_list(*keys).annotate(Sum("waste_tokens"), Sum("waste_usd"))
+
+
+def _share(name: str | None, sums: _Sums) -> Share:
     return Share(
         name=name,
-        runs=sums.get("runs", 0),
-        model_calls=sums.get("model_calls", 0),
-        tokens=int(sums.get("tokens", 0)),
-        cost_usd=cost,
-        waste_usd=usd(sums.get("waste_usd", None if cost is None else 0.0)),
-        waste_tokens=int(sums.get("waste_tokens", 0)),
-        saved_usd=usd(sums.get("saved_usd")) or 0.0,
+        runs=len(sums.runs),
+        model_calls=sums.model_calls,
+        tokens=sums.tokens,
+        cost_usd=usd(sums.cost_usd),
+        waste_usd=0.0 if sums.waste_usd is None and sums.cost_usd is not None else usd(sums.waste_usd),
+        waste_tokens=sums.waste_tokens,
+        saved_usd=usd(sums.saved_usd) or 0.0,
     )
 
 
-def _name(value: Any) -> str | None:
-    return value.isoformat() if isinstance(value, date) else value or None
+def _monday(day: date | None) -> str | None:
+    return week_of(day).isoformat() if day else None
 
 
 def _in_order(shares: Iterable[Share], by: By) -> list[Share]:

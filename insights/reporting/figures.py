@@ -6,12 +6,12 @@ from typing import NamedTuple, TypedDict
 
 from django.db.models import Count, Max, Min, QuerySet, Sum
 
-from ingest.store.database import batches
 from ingest.store.totals import COUNTS
 from insights.models import Finding, Insight
 from insights.reporting.filters import Filter
 
 _DECIMALS = 9  # as the ledger keeps them: what lies beyond is noise from the order of a sum
+_MOST_IDS = 500  # to name in a query; past that, it is as quick to read them all
 
 
 class TokenTotals(TypedDict):
@@ -52,7 +52,11 @@ def usd(dollars: float | None) -> float | None:
 
 
 def totals(chosen: Filter) -> Totals:
-    sums = chosen.usage().aggregate(*map(Sum, (*COUNTS, "cost_usd")), runs=Count("run", distinct=True))
+    # A run holds the sum of its days.
+    spent, runs = (
+        (chosen.usage(), Count("run", distinct=True)) if chosen.dated else (chosen.runs(), Count("*"))
+    )
+    sums = spent.aggregate(*map(Sum, (*COUNTS, "cost_usd")), runs=runs)
     counts = {name: int(sums[f"{name}__sum"] or 0) for name in COUNTS}
     waste = chosen.findings().aggregate(usd=Sum("waste_usd"), tokens=Sum("waste_tokens"))
     cost = usd(sums["cost_usd__sum"])
@@ -94,7 +98,9 @@ def ranked(findings: QuerySet[Finding]) -> list[Figures]:
 
 
 def with_insights(figures: Sequence[Figures]) -> list[tuple[Insight, Figures]]:
-    insights = {}
-    for batch in batches([each.id for each in figures]):
-        insights.update(Insight.objects.select_related("project").in_bulk(batch))
+    ids = [each.id for each in figures]
+    rows = (
+        Insight.objects.filter(id__in=ids) if len(ids) <= _MOST_IDS else Insight.objects.filter(listed=True)
+    )
+    insights = {insight.id: insight for insight in rows.prefetch_related("project")}
     return [(insights[each.id], each) for each in figures if each.id in insights]

@@ -8,6 +8,7 @@ from django.db.models import BigIntegerField, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from ingest.models import Project, Run, Usage
+from insights.detectors.registry import DETECTORS
 from insights.models import Finding
 
 
@@ -15,7 +16,7 @@ from insights.models import Finding
 class Filter:
     """Both days are included. A period leaves out runs that have no times.
 
-    Kinds, severities and statuses narrow findings, and leave spend as it is.
+    Kinds, themes, severities and statuses narrow findings, and leave spend as it is.
     """
 
     since: date | None = None
@@ -25,6 +26,11 @@ class Filter:
     kinds: tuple[str, ...] = ()
     severities: tuple[str, ...] = ()
     statuses: tuple[str, ...] = ()
+    themes: tuple[str, ...] = ()
+
+    @property
+    def dated(self) -> bool:
+        return bool(self.since or self.until)
 
     def usage(self) -> QuerySet[Usage]:
         return Usage.objects.filter(self._days(), self._runs("run__"))
@@ -32,12 +38,14 @@ class Filter:
     def runs(self) -> QuerySet[Run]:
         """Those that were at work in the period."""
         runs = Run.objects.filter(self._runs(""))
-        return runs.filter(id__in=Usage.objects.filter(self._days()).values("run")) if self._days() else runs
+        return runs.filter(id__in=Usage.objects.filter(self._days()).values("run")) if self.dated else runs
 
     def findings(self) -> QuerySet[Finding]:
         wanted = {"kind": self.kinds, "severity": self.severities, "status": self.statuses}
         insights = {f"insight__{name}__in": values for name, values in wanted.items() if values}
-        return Finding.objects.counted().filter(self._days(), self._runs("run__"), **insights)
+        found = Finding.objects.counted().filter(self._days(), self._runs("run__"), **insights)
+        themed = [kind for kind, detector in DETECTORS.items() if detector.theme.value in self.themes]
+        return found.filter(insight__kind__in=themed) if self.themes else found
 
     def previous(self) -> "Filter | None":
         """The period of the same length just before, if this one has both ends."""

@@ -4,8 +4,9 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from typing import Any, TypedDict
 
+import msgspec
 from django.db.models import Case, Exists, OuterRef, QuerySet, TextField, Value, When, Window
-from django.db.models.functions import RowNumber
+from django.db.models.functions import Cast, RowNumber
 
 from ingest.models import Import, ImportedFile, Run
 from insights.accounts.access import LOCAL, Viewer
@@ -70,9 +71,10 @@ def evidence(
         default=Value(""),
         output_field=TextField(),
     )
-    for insight, run, source_id, file, steps, detail in rows.values_list(
-        "insight", "run", "run__source_id", shown, "steps", "detail"
+    for insight, run, source_id, file, numbers, detail in rows.values_list(
+        "insight", "run", "run__source_id", shown, Cast("steps", TextField()), "detail"
     ):
+        steps = msgspec.json.decode(numbers)  # far quicker than the field's own decoder
         cited[insight].append(Evidence(run=run, source_id=source_id, file=file, steps=steps, detail=detail))
     return cited
 

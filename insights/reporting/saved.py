@@ -1,30 +1,49 @@
-"""What fixes have saved, shared out so that it can be split as spend is."""
+"""What fixes have saved. Judging them is the slow part, so it is done once for all periods of a page."""
 
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from django.db.models import Min, Q
-
-from insights.fixes.proof import savings
-from insights.reporting.filters import Filter
-
-# The dollars, and the usage of the runs that share them evenly.
-Saved = list[tuple[float, Q]]
+from insights.fixes.trials import Trial, trials
+from insights.fixes.verdict import Verdict
+from insights.models import Insight, Status
+from insights.reporting.aggregates import IdSet
+from insights.reporting.filters import Filter, projects_named
 
 
-def share_savings(chosen: Filter, total: float) -> Saved:
-    """A saving is waste that did not happen, so no one run holds it.
+def working_fixes(chosen: Filter) -> list[Trial]:
+    """Those of its project, kinds and severities that are shown to have worked, whatever its period."""
+    fixed = Insight.objects.filter(listed=True, fixed_at__isnull=False).exclude(status=Status.FALSE_ALARM)
+    if chosen.project:
+        fixed = fixed.filter(project__in=projects_named(chosen.project))
+    if chosen.kinds:
+        fixed = fixed.filter(kind__in=chosen.kinds)
+    if chosen.severities:
+        fixed = fixed.filter(severity__in=chosen.severities)
+    judged = trials(list(fixed.only("project", "fixed_at")))
+    return [trial for trial in judged if trial.verdict() is Verdict.WORKED]
 
-    It goes to the runs of the project and agent that began after their first fix.
-    """
-    if not total:
-        return []
-    ever = replace(chosen, since=None, until=None, statuses=())
-    fixed = ever.findings().filter(insight__fixed_at__isnull=False)
-    firsts = fixed.values_list("insight__project__name", "run__agent").annotate(Min("insight__fixed_at"))
-    parts = []
-    for project, agent, first in firsts:
-        if saved := savings(replace(chosen, project=project, agent=agent)):
-            parts.append((saved, Q(run__project__name=project, run__agent=agent, run__started_at__gt=first)))
-    # One agent's loss is not set against another's gain in the parts, as it is in the total.
-    whole = sum(saved for saved, _ in parts)
-    return [(saved * total / whole, runs) for saved, runs in parts]
+
+def savings(fixes: Sequence[Trial], chosen: Filter) -> float:
+    """The dollars that they saved in the runs that the filter lets through."""
+    return sum((trial.saved(runs)[0] or 0 for trial, runs in _in_view(fixes, chosen)), 0.0)
+
+
+def savings_by_run(fixes: Sequence[Trial], chosen: Filter) -> dict[int, float]:
+    """A fix's saving goes to its later runs, by how much less each wasted than an earlier run did."""
+    saved: dict[int, float] = defaultdict(float)
+    for trial, runs in _in_view(fixes, chosen):
+        if dollars := trial.saved(runs)[0]:
+            less = dict.fromkeys(runs, (trial.wasted(trial.before)[0] or 0) / len(trial.before))
+            for run in runs.intersection(trial.waste):
+                less[run] = max(0.0, less[run] - (trial.wasted({run})[0] or 0))
+            scale = dollars / sum(less.values())
+            for run, part in less.items():
+                saved[run] += part * scale
+    return saved
+
+
+def _in_view(fixes: Sequence[Trial], chosen: Filter) -> Iterator[tuple[Trial, set[int]]]:
+    if fixes and (chosen.dated or chosen.agent):
+        runs = chosen.usage().aggregate(runs=IdSet("run"))["runs"]
+        return ((trial, trial.after & runs) for trial in fixes)
+    return ((trial, trial.after) for trial in fixes)

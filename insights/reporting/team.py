@@ -9,12 +9,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from insights.accounts.access import Viewer
-from insights.fixes.proof import savings
+from insights.fixes.trials import Trial
 from insights.models import Event, Insight, Status
 from insights.reporting.breakdowns import By, Share, breakdowns
 from insights.reporting.figures import Figures, Totals, ranked, totals, usd, with_insights
 from insights.reporting.filters import Filter
-from insights.reporting.saved import share_savings
+from insights.reporting.saved import savings, savings_by_run, working_fixes
 from insights.severity import dollars
 
 # To be worse, waste must rise by a quarter and by a cent: less is the noise of any two weeks.
@@ -64,22 +64,25 @@ def team_report(chosen: Filter, viewer: Viewer | None, splits: tuple[By, ...] = 
     """With no viewer, as on the command line, nothing is held back."""
     last = chosen.until or max(chosen.since or date.min, timezone.localdate())
     before = replace(chosen, until=last).previous()
-    period = _period(chosen)
+    fixes = working_fixes(chosen)
     allowed = [by for by in splits if by is not By.PERSON or viewer is None or viewer.sees_people]
     return TeamReport(
-        **period,
+        **_period(chosen, fixes),
         time_zone=settings.TIME_ZONE,
         project=chosen.project,
         agent=chosen.agent,
-        previous=before and _period(before),
-        breakdowns=breakdowns(chosen, allowed, share_savings(chosen, period["saved_usd"])) if allowed else {},
+        previous=before and _period(before, fixes),
+        breakdowns=breakdowns(chosen, allowed, savings_by_run(fixes, chosen)) if allowed else {},
         insights=_entries(chosen, before),
     )
 
 
-def _period(chosen: Filter) -> Period:
+def _period(chosen: Filter, fixes: list[Trial]) -> Period:
     return Period(
-        since=chosen.since, until=chosen.until, totals=totals(chosen), saved_usd=usd(savings(chosen)) or 0.0
+        since=chosen.since,
+        until=chosen.until,
+        totals=totals(chosen),
+        saved_usd=usd(savings(fixes, chosen)) or 0.0,
     )
 
 

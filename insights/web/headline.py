@@ -1,18 +1,28 @@
 """The top of the Insights page: spend, waste and savings against the period before, and waste by day."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import NamedTuple
 
 from django.db.models import Sum
 
 from insights import amounts
 from insights.detectors.base import Theme
 from insights.detectors.registry import DETECTORS
-from insights.fixes.proof import savings
 from insights.reporting.figures import Totals, totals
 from insights.reporting.filters import Filter
+from insights.reporting.saved import savings, working_fixes
 from insights.web import charts
+
+_KINDS = 3  # that fit beside the totals
+
+
+class KindWaste(NamedTuple):
+    kind: str
+    theme: Theme
+    waste: str
 
 
 @dataclass(frozen=True)
@@ -27,20 +37,26 @@ class Headline:
     waste_change: float | None
     saved_change: float | None
     chart: charts.Chart | None
+    kinds: list[KindWaste]  # the costliest, over all projects: one cause is often an insight in each
     undated_runs: int  # a period leaves them out, and no chart can place them
 
 
 def headline(wanted: Filter) -> Headline:
-    now, saved = totals(wanted), savings(wanted)
+    fixes = working_fixes(wanted)
+    now, saved = totals(wanted), savings(fixes, wanted)
     spend_change = waste_change = saved_change = None
     if previous := wanted.previous():
         before = totals(previous)
         spend_change = _change(now["cost_usd"], before["cost_usd"])
         waste_change = _change(now["waste_usd"], before["waste_usd"])
-        saved_change = _change(saved, savings(previous)) if saved else None
+        saved_change = _change(saved, savings(fixes, previous)) if saved else None
     tokens = now["tokens"]
     in_tokens = not now["waste_usd"] and bool(now["waste_tokens"] or now["waste_usd"] is None)
     undated = replace(wanted, since=None, until=None).usage().filter(day=None)
+    title, unit = ("Wasted tokens", amounts.tokens) if in_tokens else ("Waste", amounts.money)
+    by_day_and_kind = wanted.findings().values_list("day", "insight__kind")
+    sums = by_day_and_kind.annotate(waste=Sum("waste_tokens" if in_tokens else "waste_usd"))
+    wasted = [(day, kind, float(waste)) for day, kind, waste in sums if waste]
     return Headline(
         totals=now,
         tokens=tokens["input"] + tokens["output"] + tokens["cache_read"] + tokens["cache_write"],
@@ -50,7 +66,8 @@ def headline(wanted: Filter) -> Headline:
         spend_change=spend_change,
         waste_change=waste_change,
         saved_change=saved_change,
-        chart=_waste_chart(wanted, priced=not in_tokens),
+        chart=charts.by_day(title, _by_theme(wasted), unit, wanted.since, wanted.until),
+        kinds=_costliest_kinds(wasted, unit),
         undated_runs=undated.values("run").distinct().count(),
     )
 
@@ -59,11 +76,17 @@ def _change(now: float | None, before: float | None) -> float | None:
     return now / before - 1 if before and now is not None else None
 
 
-def _waste_chart(wanted: Filter, priced: bool) -> charts.Chart | None:
-    sums = wanted.findings().values_list("day", "insight__kind")
+def _by_theme(wasted: Sequence[tuple[date | None, str, float]]) -> dict[str, dict[date, float]]:
     series: dict[str, dict[date, float]] = {theme.capitalize(): defaultdict(float) for theme in Theme}
-    for day, kind, waste in sums.annotate(waste=Sum("waste_usd" if priced else "waste_tokens")):
-        if day and waste:
-            series[DETECTORS[kind].theme.capitalize()][day] += float(waste)
-    title, unit = ("Waste", amounts.money) if priced else ("Wasted tokens", amounts.tokens)
-    return charts.by_day(title, series, unit, wanted.since, wanted.until)
+    for day, kind, waste in wasted:
+        if day:
+            series[DETECTORS[kind].theme.capitalize()][day] += waste
+    return series
+
+
+def _costliest_kinds(wasted: Sequence[tuple[date | None, str, float]], unit: charts.Unit) -> list[KindWaste]:
+    sums: dict[str, float] = defaultdict(float)
+    for _, kind, waste in wasted:
+        sums[kind] += waste
+    costliest = sorted(sums, key=lambda kind: (-sums[kind], kind))[:_KINDS]
+    return [KindWaste(kind, DETECTORS[kind].theme, unit(sums[kind])) for kind in costliest]

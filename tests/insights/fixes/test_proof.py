@@ -6,9 +6,10 @@ from django.test.utils import CaptureQueriesContext
 
 from insights import lifecycle
 from insights.fixes import fix_for
-from insights.fixes.proof import proof_of, savings
+from insights.fixes.proof import proof_of
 from insights.fixes.verdict import Verdict
 from insights.models import Insight, Status
+from insights.reporting import saved
 from insights.reporting.filters import Filter
 from tests.builder import START
 from tests.fixed import HOUR, insight_of, performing, releasing, tripping
@@ -16,6 +17,10 @@ from tests.stored import put
 
 pytestmark = pytest.mark.django_db
 FIXED_AT = datetime.fromtimestamp(START + 99 * HOUR, UTC)
+
+
+def savings(chosen):
+    return saved.savings(saved.working_fixes(chosen), chosen)
 
 
 def fixed(insight):

@@ -11,7 +11,7 @@ from insights.accounts.access import Need, Viewer
 from insights.models import Event, Insight, Status
 from insights.reporting.filters import Filter
 from insights.reporting.team import team_report
-from tests.builder import START
+from tests.builder import START, RunBuilder
 from tests.people import person
 from tests.stored import put
 from tests.team_history import DAY, calm, stuck
@@ -68,6 +68,37 @@ def test_savings_go_to_the_runs_after_the_fix(varied):
     assert report["saved_usd"] > 0
     assert saved["main"] == 0
     assert saved["topic-0"] == saved["topic-1"] == pytest.approx(report["saved_usd"] / 2)
+
+
+def test_a_run_that_the_fix_was_not_judged_on_gets_none_of_its_saving(varied):
+    put(RunBuilder(at=START + 9 * DAY, branch="too-short").prompt("hello"))
+    shares = team_report(Filter(), None)["breakdowns"]["branch"]
+    assert {share["name"] for share in shares if share["saved_usd"]} == {"topic-0", "topic-1"}
+
+
+def test_all_time_has_the_figures_of_a_period_that_holds_every_run():
+    put(
+        *(stuck(day=n / 2, branch=f"branch-{n % 3}") for n in range(10)),
+        *(calm(day=8 + n) for n in range(12)),
+    )
+    fix("make build", day=7)
+    ever, within = team_report(Filter(), None), team_report(Filter(since=date(2020, 1, 1)), None)
+    assert ever["saved_usd"] == within["saved_usd"] > 0
+    assert (ever["totals"], ever["breakdowns"]) == (within["totals"], within["breakdowns"])
+
+
+def test_queries_do_not_grow_with_the_projects_that_fixes_worked_in():
+    def queries_after_a_fix_in(project):
+        where = {"cwd": f"/home/dev/{project}"}
+        put(*(stuck(day=n / 2, command=f"make {project}", **where) for n in range(10)))
+        put(*(calm(day=8 + n, **where) for n in range(12)))
+        fix(f"make {project}", day=7)
+        with CaptureQueriesContext(connection) as captured:
+            shares = team_report(Filter(), None)["breakdowns"]["project"]
+        assert all(share["saved_usd"] for share in shares)
+        return len(captured)
+
+    assert queries_after_a_fix_in("shop") == queries_after_a_fix_in("blog")
 
 
 def test_weeks_come_in_order_and_runs_with_no_date_last(varied):

@@ -1,0 +1,20 @@
+"""What Django lacks for both databases."""
+
+from typing import Any
+
+import msgspec
+from django.db.models import Aggregate, TextField
+from django.db.models.sql.compiler import SQLCompiler
+
+
+class IdSet(Aggregate):
+    """The ids in a group, as a set. Many times as fast as a row for each, and as counting distinct ones."""
+
+    function = "JSON_GROUP_ARRAY"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: SQLCompiler, connection: Any) -> tuple[str, Any]:
+        return self.as_sql(compiler, connection, template="JSON_AGG(%(expressions)s)::text")
+
+    def convert_value(self, value: str | None, *_: object) -> set[int]:
+        return msgspec.json.decode(value or "[]", type=set[int])
