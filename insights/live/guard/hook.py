@@ -48,6 +48,12 @@ def answer(agent: str, payload: Json, folder: str, on_trip: str) -> Json | None:
         return _before(agent, payload, state, on_trip)
     elif name in protocol.AFTER and text(payload, "tool_name"):
         return _after(agent, payload, state, folder, on_trip)
+    elif name == protocol.BATCH:
+        rejected = protocol.rejected(payload)
+        for each in rejected:  # they were asked for together, so they are one try
+            state.begin(_call_id(each))
+        replies = [_after(agent, each, state, folder, on_trip) for each in rejected]
+        return next(filter(None, replies), None)
     return None
 
 

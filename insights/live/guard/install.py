@@ -35,7 +35,7 @@ _AGENTS = {
         "settings.json",
         "settings.local.json",  # the command holds this machine's paths, so it is not for the team's file
         ("PreToolUse", "PostToolUse", "PostToolUseFailure"),
-        ("UserPromptSubmit", "PreCompact", "SessionEnd"),
+        ("PostToolBatch", "UserPromptSubmit", "PreCompact", "SessionEnd"),
     ),
     CODEX: _Agent(
         ".codex",

@@ -10,6 +10,7 @@ NUDGE, BLOCK, STOP = ON_TRIP = ("nudge", "block", "stop")
 
 BEFORE = ("PreToolUse", "BeforeTool")
 AFTER = ("PostToolUse", "PostToolUseFailure", "AfterTool")
+BATCH = "PostToolBatch"  # the only event that can tell of a call that Claude Code rejected as invalid
 AFRESH = ("UserPromptSubmit", "BeforeAgent", "PreCompact", "SessionEnd")
 
 Json = dict[str, object]
@@ -33,6 +34,8 @@ def call_of(agent: str, payload: Json) -> Call:
     result: str | None
     if payload.get("hook_event_name") == "PostToolUseFailure":
         result, outcome = _said(payload.get("error")), "declined" if payload.get("is_interrupt") else "error"
+    elif payload.get("hook_event_name") == BATCH:
+        result, outcome = _rejection(_said(response) or "")
     elif agent == GEMINI_CLI and isinstance(response, dict):
         result, outcome = _gemini(tool, response)
     elif agent == CODEX and isinstance(response, str):
@@ -42,6 +45,16 @@ def call_of(agent: str, payload: Json) -> Call:
     milliseconds = payload.get("duration_ms")
     seconds = milliseconds / 1000 if isinstance(milliseconds, int | float) else None
     return bounded(tool, payload.get("tool_input"), result, outcome, seconds)
+
+
+def rejected(payload: Json) -> list[Json]:
+    """A payload for each call of a batch that no other event told of."""
+    calls = payload.get("tool_calls")
+    return [
+        payload | call
+        for call in (calls if isinstance(calls, list) else ())
+        if (_said(call.get("tool_response")) or "").startswith("<tool_use_error>")
+    ]
 
 
 def _said(response: object) -> str | None:
@@ -72,6 +85,12 @@ def _outcome(agent: str, response: object) -> str:
     if code or fields.get("isError"):
         return "error"
     return "ok" if agent == CLAUDE_CODE or code == 0 else "unknown"
+
+
+def _rejection(result: str) -> tuple[str, str]:
+    from ingest.formats.claude_code_text import outcome_of
+
+    return result, outcome_of({}, {"is_error": True}, result)[0].value
 
 
 def _codex(response: str) -> tuple[str, str]:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from ingest.trace import Author, Kind, Outcome, Run, Step
+from ingest.trace import Author, Kind, Outcome, Run
 from insights.live.guard import rules, suspicion
 from insights.live.guard.window import WINDOW, Call, bounded
 
-VERSION = 1  # raise it when the guard trips elsewhere than before: stored runs are then replayed again
+VERSION = 2  # raise it when the guard trips elsewhere than before: stored runs are then replayed again
 
 
 class Trip(NamedTuple):
@@ -37,14 +37,8 @@ def windows(run: Run) -> Iterator[tuple[int, list[Call]]]:
     for number, step in enumerate(run.steps):
         if step.kind is Kind.COMPACTION or (step.kind is Kind.PROMPT and step.author is not Author.HARNESS):
             calls = []
-        elif _reaches_a_hook(step):
+        elif step.kind is Kind.TOOL and step.outcome is not Outcome.DECLINED:
             call = bounded(step.tool, step.arguments, step.result, step.outcome.value, step.seconds)
             call.turn = step.call or step.key
             calls = [*calls[1 - WINDOW :], call]
             yield number, calls
-
-
-def _reaches_a_hook(step: Step) -> bool:
-    """Claude Code refuses a call that fails its own checks before any hook runs."""
-    is_invalid = (step.result or "").startswith("<tool_use_error>")
-    return step.kind is Kind.TOOL and step.outcome is not Outcome.DECLINED and not is_invalid

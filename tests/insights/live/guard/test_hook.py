@@ -174,3 +174,31 @@ def test_an_ordinary_call_loads_nothing_slow(tmp_path):
     assert len(files(tmp_path)) == 6
     assert "insights.live.guard.suspicion" in loaded
     assert not loaded & {"click", "django", "msgspec", "pathlib", "typing"}
+
+
+def batch(*responses):
+    calls = [
+        {
+            "tool_name": "Read",
+            "tool_input": {"file_path": "/a.yaml"},
+            "tool_use_id": f"c{n}",
+            "tool_response": said,
+        }
+        for n, said in enumerate(responses)
+    ]
+    return {"hook_event_name": "PostToolBatch", "session_id": "session-1", "tool_calls": calls}
+
+
+def test_calls_that_claude_code_rejects_as_invalid_trip_it_and_a_batch_is_one_try(claude):
+    missing = "<tool_use_error>File does not exist.</tool_use_error>"
+    assert claude.send(batch(missing, missing, missing)) is None
+    claude.send({"hook_event_name": "UserPromptSubmit", "session_id": "session-1"})
+    replies = [claude.send(batch([{"type": "text", "text": missing}])) for _ in range(3)]
+    assert replies[:2] == [None, None]
+    assert replies[2]["hookSpecificOutput"]["hookEventName"] == "PostToolBatch"
+    assert "a.yaml" in told(replies[2])
+
+
+@pytest.mark.parametrize("said", ["port: 80", "<tool_use_error>Sibling tool call errored</tool_use_error>"])
+def test_a_batch_adds_no_call_that_ran_or_was_cancelled(claude, said):
+    assert [claude.send(batch(said)) for _ in range(5)] == [None] * 5

@@ -66,6 +66,10 @@ def test_a_long_loop_is_one_trip_at_its_third_round():
     assert (trip.step, trip.kind, trip.repeats) == (3, "call-loop", list(range(4, 81)))
 
 
-def test_what_no_hook_hears_of_or_another_run_answers_for_is_no_trip():
+def test_what_another_run_answers_for_is_no_trip():
     assert replay(built([("ls", "a", 0)] * 4), inherited={1, 2, 3, 4}) == []
-    assert replay(built([("ls", "<tool_use_error>Bad input</tool_use_error>", 0)] * 4)) == []
+
+
+def test_calls_that_are_rejected_as_invalid_trip_it():
+    (trip,) = replay(built([("ls", "<tool_use_error>Bad input</tool_use_error>", 1)] * 4))
+    assert (trip.step, trip.kind) == (3, "error-loop")
