@@ -6,6 +6,7 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.request import Request
 
+from insights.detectors.base import Theme
 from insights.detectors.registry import DETECTORS
 from insights.models import Severity, Status
 from insights.reporting.filters import Filter
@@ -13,7 +14,7 @@ from insights.reporting.filters import Filter
 MAX_TEXT = 1000  # longer than any name, and short enough for a database's patterns
 MAX_ID = 2**63 - 1
 # A time stands for its day, as on the command line.
-_DAY_FORMATS = ["iso-8601", "%Y-%m-%dT%H:%M:%S%z", "%Y-%m-%dT%H:%M:%S.%f%z", "%Y-%m-%dT%H:%M:%S"]
+_DAY_FORMATS = ["iso-8601", *(f"%Y-%m-%dT%H:%M:%S{end}" for end in ("", "%z", ".%f", ".%f%z"))]
 
 
 class Input(serializers.Serializer[None]):
@@ -48,12 +49,18 @@ class FilterQuery(Input):
     project = text("A project's name.")
     agent = text("An agent's name, such as `claude-code`.")
     kind = AnyOf(list(DETECTORS))
+    theme = AnyOf([theme.value for theme in Theme])
     severity = AnyOf(Severity.values)
     status = AnyOf(Status.values)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "since" in attrs and "until" in attrs and attrs["since"] > attrs["until"]:
             raise serializers.ValidationError({"since": "It is after until."})
+        if themes := attrs.get("theme"):
+            kinds = attrs.get("kind") or DETECTORS
+            attrs["kind"] = [kind for kind in kinds if DETECTORS[kind].theme.value in themes]
+            if not attrs["kind"]:
+                raise serializers.ValidationError({"theme": "It has none of these kinds."})
         return attrs
 
 

@@ -8,7 +8,6 @@ from django.db.models import BigIntegerField, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from ingest.models import Project, Run, Usage
-from insights.detectors.registry import DETECTORS
 from insights.models import Finding
 
 
@@ -16,7 +15,7 @@ from insights.models import Finding
 class Filter:
     """Both days are included. A period leaves out runs that have no times.
 
-    Kinds, themes, severities and statuses narrow findings, and leave spend as it is.
+    Kinds, severities and statuses narrow findings, and leave spend as it is.
     """
 
     since: date | None = None
@@ -26,7 +25,6 @@ class Filter:
     kinds: tuple[str, ...] = ()
     severities: tuple[str, ...] = ()
     statuses: tuple[str, ...] = ()
-    themes: tuple[str, ...] = ()
 
     @property
     def dated(self) -> bool:
@@ -43,9 +41,7 @@ class Filter:
     def findings(self) -> QuerySet[Finding]:
         wanted = {"kind": self.kinds, "severity": self.severities, "status": self.statuses}
         insights = {f"insight__{name}__in": values for name, values in wanted.items() if values}
-        found = Finding.objects.counted().filter(self._days(), self._runs("run__"), **insights)
-        themed = [kind for kind, detector in DETECTORS.items() if detector.theme.value in self.themes]
-        return found.filter(insight__kind__in=themed) if self.themes else found
+        return Finding.objects.counted().filter(self._days(), self._runs("run__"), **insights)
 
     def previous(self) -> "Filter | None":
         """The period of the same length just before, if this one has both ends."""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from insights.reporting.report import Report
 
 JSON = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON, and nothing else.")
-DAY = click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S%z", "%Y-%m-%dT%H:%M:%S"])
+DAY = click.DateTime(["%Y-%m-%d", *(f"%Y-%m-%dT%H:%M:%S{end}" for end in ("", "%z", ".%f", ".%f%z"))])
 
 
 @click.command("report")

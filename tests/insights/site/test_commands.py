@@ -26,7 +26,8 @@ def test_scan_reports_what_import_and_report_do_and_stores_nothing(wheelspin, lo
     assert scanned["insights"][0]["evidence"][0]["file"] == "logs/a.jsonl"
     assert "Read 1 file" in wheelspin("import", "logs", cwd=logs.parent).stdout
     assert wheelspin.json("report") == scanned
-    assert wheelspin.json("report", "--since", "2026-03-03")["totals"]["runs"] == 0
+    for since in ("2026-03-03", "2026-03-03T09:00:00.250+00:00"):
+        assert wheelspin.json("report", "--since", since)["totals"]["runs"] == 0
     assert wheelspin.json("report", "--until", "2026-03-02", "--project", "Shop") == scanned
     assert stat.S_IMODE(wheelspin.data.stat().st_mode) == 0o700
 
