@@ -11,6 +11,7 @@ from ingest.store import pieces
 from insights.analysis.charge import charge_due
 from insights.analysis.compare import compare_due
 from insights.analysis.detect import analyse, version
+from insights.analysis.faults import passing_over
 from insights.analysis.guarding import share_known_errors
 from insights.analysis.publish import publish_due
 from insights.analysis.tuning import merge_projects, set_price, settle_soon, tune
@@ -22,8 +23,9 @@ __all__ = ["analyse", "merge_projects", "refresh", "set_price", "settle", "settl
 def settle(on_progress: Callable[[], None] = lambda: None) -> None:
     """Do all analysis that is due."""
     for assembly in Assembly.objects.filter(stale=True).select_related("run"):
-        if isinstance(stored := pieces.assemble(assembly), store.Stored):
-            analyse(stored)
+        with passing_over(assembly.source_id):
+            if isinstance(stored := pieces.assemble(assembly), store.Stored):
+                analyse(stored)
         on_progress()
 
     # Two ranges use the index, where "not equal" would read every row.
@@ -33,9 +35,10 @@ def settle(on_progress: Callable[[], None] = lambda: None) -> None:
         *Run.objects.filter(stale=True).values_list("id", flat=True),
     }
     for run_id in sorted(due):
-        store.reprice(run_id)
-        if row := Run.objects.filter(id=run_id).first():
-            analyse(store.load(row))
+        with passing_over(run_id):
+            store.reprice(run_id)
+            if row := Run.objects.filter(id=run_id).first():
+                analyse(store.load(row))
         on_progress()
 
     compare_due()

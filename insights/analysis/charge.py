@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+from django.db import transaction
 
 from ingest.rates import Rates
 from ingest.store import day_of, load_prices, time_of, writing
 from ingest.store.database import batches
 from insights.analysis.bill import Bill, bill_of
+from insights.analysis.faults import passing_over
 from insights.analysis.findings import mark_stale
 from insights.detectors import base
 from insights.detectors.folding import SAME_WASTE, fold
@@ -38,7 +40,11 @@ def charge_due(most: int | None = None) -> None:
     for batch in batches(runs, RUNS_AT_ONCE):
         with writing():
             own = load_prices()
-            mark_stale({insight for run in batch for insight in _charge(run, own)})
+            changed: set[str] = set()
+            for run in batch:
+                with passing_over(run), transaction.atomic():
+                    changed |= _charge(run, own)
+            mark_stale(changed)
             Finding.objects.filter(run__in=batch, charged=False).update(charged=True)
 
 

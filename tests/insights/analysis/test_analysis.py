@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ingest import formats
 from ingest.models import Assembly, Project, Run
+from ingest.rates import Rates
 from ingest.store.database import pack
 from ingest.trace import Piece, Tokens
 from insights import analysis, lifecycle
@@ -171,6 +172,15 @@ def test_a_detector_that_fails_is_recorded_and_the_others_go_on(monkeypatch):
     put(looping("a"))
     assert Analysis.objects.get().failures == {"echo": "ZeroDivisionError: division by zero"}
     assert len(insights()) == 1
+
+
+def test_a_run_that_cannot_be_loaded_holds_up_no_other(caplog):
+    damaged, _ = put(looping("a"), looping("b", cwd="/home/dev/blog"))
+    damaged.parts.update(data=b"not compressed")
+    analysis.set_price(MODEL, dict.fromkeys(Rates.__struct_fields__, 1))
+    analysis.settle()
+    assert list(Run.objects.filter(stale=True)) == [damaged]
+    assert f"Could not analyse the run {damaged.id}" in caplog.text
 
 
 def test_merged_projects_share_insights_and_part_again():
