@@ -125,7 +125,7 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     how = "by meaning, with embeddings" if facts.method == "embedding" else "by wording, with MinHash"
     why = f", because {facts.fallback}" if facts.fallback else ""
     return Wording(
-        f"Asked in {plural(len(runs), 'run')}: “{clip(facts.text, 70)}”",
+        f"Asked again and again: “{clip(facts.text, 70)}”",
         f"Much the same request was made {times} in {plural(len(runs), 'run')}, first as "
         f"“{clip(facts.text, 240)}”. The requests were grouped {how}{why}.",
         f"Keep what the agent worked out for “{clip(facts.text, 70)}”: an answer as a note in the project's "

@@ -120,7 +120,7 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     )
     timed = [each.wall_seconds for each in passes if each.wall_seconds is not None]
     return Wording(
-        f"Same steps in {plural(len(runs), 'run')}: {' → '.join(code(shape, 40) for shape in shapes)}",
+        f"Same steps each time: {' → '.join(code(shape, 40) for shape in shapes)}",
         f"The agent went through {listed} {plural(len(passes), 'time')} in {plural(len(runs), 'run')}, "
         f"going back to the model between steps. {varies}",
         _suggestion(steps, listed, bool(varying)),

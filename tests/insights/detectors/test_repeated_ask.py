@@ -49,7 +49,7 @@ def later(reply, prompt, works=True):
 
 def test_rewordings_are_one_ask_whose_turns_are_shown_and_not_charged():
     [(wording, findings)] = asks(*asking(ROTATE + OTHERS))
-    assert wording.title == f"Asked in 3 runs: “{ROTATE[0]}”"
+    assert wording.title == f"Asked again and again: “{ROTATE[0]}”"
     assert wording.extra == {"method": "minhash"}
     assert "MinHash" in wording.body
     assert [finding.span for finding in findings] == [(0, 2)] * 3
