@@ -14,6 +14,11 @@ def tokens(count: float) -> str:
     return f"{count:.0f}"
 
 
+def share(part: float) -> str:
+    """Of spend, where a tenth of a percent is real money."""
+    return f"{part:.1%}"
+
+
 def amount(dollars: float | None, count: int) -> str:
     """Tokens stand in where there is no price."""
     return f"{tokens(count)} tokens" if dollars is None else money(dollars)

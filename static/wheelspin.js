@@ -4,6 +4,7 @@
  *   data-row           j and k move between these; Enter opens the first link and x ticks the box
  *   data-submit        a control that sends its form when it changes
  *   data-check-all     a box that ticks all others in its form
+ *   data-busy="text"   a button that says this while its form is on its way
  *   data-refresh       its htmx request is skipped while someone is using the page
  *   input[type=search] `/` moves to it
  */
@@ -50,6 +51,7 @@
     }
   });
 
+  on("submit", "form", (_, { submitter }) => submitter?.dataset.busy && say(submitter.dataset.busy));
   on("change", "[data-submit]", (control) => control.form.requestSubmit());
   on("change", "[data-check-all]", (box) => {
     const shown = all("[type=checkbox]", box.form).filter((other) => other.checkVisibility());

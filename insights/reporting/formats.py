@@ -17,7 +17,6 @@ from insights.reporting.team import TeamReport, team_report
 
 CONTENT_TYPES = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
 
-_STYLES = ("wheelspin.css", "report.css")
 _COLUMNS = (
     *("section", "name", "id", "kind", "severity", "status", "change", "project", "runs", "model_calls"),
     *("tokens", "cost_usd", "waste_usd", "waste_tokens", "saved_usd", "previous_waste_usd", "suggestion"),
@@ -37,7 +36,7 @@ def file_name(format: str, chosen: Filter) -> str:
 
 
 def _html(report: TeamReport, chosen: Filter) -> str:
-    styles = "".join(Path(str(finders.find(name))).read_text("utf-8") for name in _STYLES)
+    styles = Path(str(finders.find("wheelspin.css"))).read_text("utf-8")
     context = {"report": outline(report), "chart": spend_chart(chosen), "styles": styles}
     return render_to_string("report/file.html", context)
 

@@ -3,6 +3,7 @@
 from datetime import date
 from typing import NamedTuple
 
+from insights import amounts
 from insights.amounts import amount, money
 from insights.detectors.text import plural
 from insights.reporting.breakdowns import By, Share
@@ -115,7 +116,7 @@ def _trend(now: float | None, then: float | None) -> str:
 
 
 def _rate(waste: float | None, spend: float | None) -> str:
-    return f"{waste / spend:.1%}" if spend and waste is not None else ""
+    return amounts.share(waste / spend) if spend and waste is not None else ""
 
 
 def _lines(by: By, shares: list[Share]) -> list[Line]:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from itertools import groupby
 from typing import NamedTuple
 
 from django import template
@@ -17,6 +18,7 @@ register = template.Library()
 register.filter("money", amounts.money)
 register.filter("tokens", amounts.tokens)
 register.filter("amount", amounts.amount)
+register.filter("share", amounts.share)
 
 _PAGES = ("Insights", "Runs", "Patterns", "Report", "Guard", "Imports")
 _CARRIED = ("period", "since", "until", "project", "agent")  # the filters that mean the same on every page
@@ -67,8 +69,19 @@ def percent(share: float) -> str:
 
 
 @register.filter
+def stretches(steps: list[str]) -> list[tuple[str, int]]:
+    """Each step, with how many times it comes in a row."""
+    return [(step, len(list(same))) for step, same in groupby(steps)]
+
+
+@register.filter
+def status_name(status: str) -> str:
+    return "Came back" if status == "regressed" else status.replace("-", " ").capitalize()
+
+
+@register.filter
 def change(share: float) -> str:
-    return f"{'↑' if share > 0 else '↓'} {percent(abs(share))}" if share else "No change"
+    return f"{'↑' if share > 0 else '↓'} {percent(abs(share))}" if round(share, 2) else "No change"
 
 
 @register.filter
@@ -110,13 +123,17 @@ def carried(request: HttpRequest | None) -> str:
 
 
 @register.filter
+def section(request: HttpRequest | None) -> str:
+    return request.path.split("/")[1] or "insights" if request else ""
+
+
+@register.filter
 def navigation(request: HttpRequest | None) -> list[Link]:
-    section = request.path.split("/")[1] or "insights" if request else ""
     return [
         Link(
             name,
             ("/" if name == "Insights" else f"/{name.lower()}/") + carried(request),
-            name.lower() == section,
+            name.lower() == section(request),
         )
         for name in _PAGES
     ]

@@ -10,6 +10,7 @@ from ingest.jobs import UNFINISHED
 from ingest.models import Import, ImportedFile, Job
 from ingest.models.imports import Status
 from insights.accounts.access import Viewer
+from insights.tasks import REPLAY
 
 # A worker takes a job within a second, so one that waits this long while none runs has no worker.
 _UNTAKEN = timedelta(minutes=2)
@@ -30,16 +31,19 @@ def activity_for(viewer: Viewer) -> Activity:
     now = timezone.now()
     under_way = Import.objects.filter(status__in=UNFINISHED)
     imports = under_way.aggregate(count=Count("id"), files=Sum("files_expected"))
+    running, waiting = Q(status=Status.RUNNING, due_at__gt=now), Q(status__in=UNFINISHED, due_at__lte=now)
     jobs = Job.objects.aggregate(
-        running=Count("id", filter=Q(status=Status.RUNNING, due_at__gt=now)),
-        waiting_since=Min("due_at", filter=Q(status__in=UNFINISHED, due_at__lte=now)),
+        running=Count("id", filter=running),
+        waiting_since=Min("due_at", filter=waiting),
+        # A replay changes only the Guard page, which says so itself.
+        analysing=Count("id", filter=(running | waiting) & ~Q(kind=REPLAY)),
         failed=Count("id", filter=Q(status=Status.FAILED, arrival=None)),
     )
     return Activity(
         importing=bool(imports["count"]),
         files_read=ImportedFile.objects.filter(arrival__in=under_way).count(),
         files_expected=imports["files"] or 0,
-        busy=bool(imports["count"] or jobs["running"] or jobs["waiting_since"]),
+        busy=bool(imports["count"] or jobs["analysing"]),
         no_worker=not jobs["running"] and (jobs["waiting_since"] or now) < now - _UNTAKEN,
         failed_jobs=jobs["failed"],
         last_import=viewer.imports(Import.objects.all()).order_by("id").last(),

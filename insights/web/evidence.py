@@ -13,12 +13,13 @@ from django.db.models import Count, F, Max, Q, QuerySet, Sum, Window
 from django.db.models.functions import RowNumber
 
 from ingest import trace
-from ingest.models import Part, Run, Step
+from ingest.models import ModelCall, Part, Run, Step
 from ingest.models.runs import PART_STEPS
 from ingest.store.database import unpack
 from insights.accounts.access import Viewer
 from insights.detectors.failures import failure_of
 from insights.detectors.text import clip
+from insights.ledger import Item
 from insights.models import Finding
 
 RUNS = 8  # at first, and again each time more are asked for
@@ -31,12 +32,19 @@ _TAIL = 2000  # characters in which to look for an error's last lines
 _Place = tuple[int, int]  # a run's id and a step's number
 
 
+class Call(NamedTuple):
+    context: int
+    cache_read: int
+    cost_usd: float | None
+
+
 class Excerpt(NamedTuple):
     step: Step
     text: str  # the command, file or words
     result: str
     same_as: int | None  # an earlier step with this very result
     skipped: int  # cited steps left out just before it
+    calls: list[Call]  # where the cache was lost, the proof is in the usage: the call before, and its own
 
 
 class Cited(NamedTuple):
@@ -70,9 +78,11 @@ def evidence(findings: QuerySet[Finding], viewer: Viewer, page_number: str | Non
 
     opened = [finding for finding in shown if viewer.may_open(runs[finding.run_id])]
     rows, texts = _load((finding.run_id, number) for finding in opened for number in _sample(finding.steps))
+    rebuilt = {(f.run_id, number) for f in opened if Item.REBUILD in f.receipt for number in f.steps}
+    calls = _calls({place: row.call for place, row in rows.items() if place in rebuilt})
     cited = defaultdict(list)
     for finding in shown:
-        cited[finding.run_id].append(Cited(finding, _excerpts(finding, rows, texts)))
+        cited[finding.run_id].append(Cited(finding, _excerpts(finding, rows, texts, calls)))
     cases = [
         Case(runs[run], viewer.may_open(runs[run]), usd, int(tokens), cited[run], count - len(cited[run]))
         for run, count, usd, tokens in page
@@ -98,8 +108,31 @@ def _load(places: Iterable[_Place]) -> tuple[dict[_Place, Step], dict[_Place, tr
     return {(row.run_id, row.number): row for row in Step.objects.filter(steps)}, texts
 
 
+def _calls(numbers: Mapping[_Place, int | None]) -> dict[_Place, list[Call]]:
+    """For each step, the model call before its own, and its own."""
+    pairs = {place: (call - 1, call) for place, call in numbers.items() if call is not None}
+    wanted = Q(pk__in=[])
+    for (run, _), pair in pairs.items():
+        wanted |= Q(run=run, number__in=pair)
+    context = F("input") + F("cache_read") + F("cache_write_5m") + F("cache_write_1h")
+    rows = ModelCall.objects.filter(wanted, input__isnull=False).annotate(context=context)
+    found = {
+        (run, number): Call(size, cached or 0, usd)
+        for run, number, size, cached, usd in rows.values_list(
+            "run", "number", "context", "cache_read", "cost_usd"
+        )
+    }
+    return {
+        (run, step): [found[run, call] for call in pair if (run, call) in found]
+        for (run, step), pair in pairs.items()
+    }
+
+
 def _excerpts(
-    finding: Finding, rows: Mapping[_Place, Step], texts: Mapping[_Place, trace.Step]
+    finding: Finding,
+    rows: Mapping[_Place, Step],
+    texts: Mapping[_Place, trace.Step],
+    calls: Mapping[_Place, list[Call]],
 ) -> list[Excerpt]:
     excerpts = []
     first_with: dict[str, int] = {}
@@ -112,7 +145,8 @@ def _excerpts(
         text = row.target or step.text or (str(step.arguments) if step.arguments else "")
         skipped = len(finding.steps) - len(sample) if number == sample[-1] else 0
         same_as = None if first == number else first
-        excerpts.append(Excerpt(row, clip(text, _LINE), _result(step), same_as, skipped))
+        usage = calls.get((finding.run_id, number), [])
+        excerpts.append(Excerpt(row, clip(text, _LINE), _result(step), same_as, skipped, usage))
     return excerpts
 
 

@@ -75,6 +75,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
             for key, name in _TABS.items()
             if by_tab[key] or key in (*_ALWAYS, status)
         ],
+        "experimental": len(by_tab["experimental"]),
         "page": page,
         "rows": [row for row in rows if row.insight.id not in minor],
         "folded_rows": [row for row in rows if row.insight.id in minor],
@@ -110,7 +111,5 @@ def _rows(figures: Sequence[Figures], wanted: Filter) -> list[Row]:
             by_day[insight][day] = count
     ends = dated.aggregate(first=Min("day"), last=Max("day"))
     since, until = wanted.since or ends["first"], wanted.until or ends["last"]
-    return [
-        Row(insight, each, charts.sparkline(by_day[each.id], since, until) if each.id in by_day else "")
-        for insight, each in with_insights(figures)
-    ]
+    sparklines = {insight: charts.sparkline(days, since, until) for insight, days in by_day.items()}
+    return [Row(insight, each, sparklines.get(each.id, "")) for insight, each in with_insights(figures)]

@@ -34,6 +34,7 @@ def runs(request: HttpRequest) -> HttpResponse:
         "page": page,
         "rows": [(run, hits.get(run.id)) for run in shown],
         "searched": bool(terms),
+        "phrase": f'"{query.strip()}"' if len(terms) > 1 and '"' not in query else "",
         "dated": bool(wanted.since or wanted.until),
         "any_runs": bool(ids) or viewer.transcripts(Run.objects.all()).exists(),
         "sort": sort,

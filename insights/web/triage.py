@@ -44,7 +44,8 @@ def triage(request: HttpRequest) -> HttpResponse:
     elif status := change.cleaned_data["status"]:
         for insight in insights:
             lifecycle.set_status(insight, Status(status), viewer_of(request).person)
-        messages.success(request, _DONE[status].format(plural(len(insights), "insight")))
+        named = f"“{next(iter(insights)).title}”" if len(insights) == 1 else plural(len(insights), "insight")
+        messages.success(request, _DONE[status].format(named))
     elif "owner" in request.POST:
         owner = change.cleaned_data["owner"]
         for insight in insights:

@@ -1,5 +1,11 @@
+from datetime import timedelta
+
+from django.utils import timezone
+from playwright.sync_api import expect
+
 from insights.reporting.filters import Filter
 from insights.reporting.formats import render
+from tests.problems import error_loop
 from tests.stored import put
 from tests.team_history import calm, stuck
 
@@ -19,9 +25,18 @@ def test_the_report_follows_the_filter_and_downloads_what_it_shows(page, accessi
     assert f"Spend: {page.locator('.stat-value').first.inner_text()}" in text
 
 
-def test_an_empty_report_says_what_to_do(page):
+def test_the_last_quarter_is_chosen_and_downloaded(page):
+    today = timezone.localdate()
+    last_day = today.replace(month=today.month - (today.month - 1) % 3, day=1) - timedelta(days=1)
+    put(error_loop("cargo publish", days=(today - last_day).days + 10), error_loop(days=0))
     page.goto("/report/")
-    assert page.get_by_role("link", name="Import traces").is_visible()
+    page.get_by_label("Period").select_option(label="Last quarter")
+    expect(page.get_by_role("link", name="cargo publish").first).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="HTML").click()
+    assert download.value.suggested_filename.endswith(f"-{last_day}.html")
+    text = download.value.path().read_text("utf-8")
+    assert "cargo publish" in text and "make deploy" not in text
 
 
 def test_the_file_is_accessible_and_makes_no_request(page, accessible):

@@ -84,7 +84,7 @@ class Shown:
 
     @property
     def text(self) -> str:
-        return readable(self.step.text[: self._most_text])
+        return readable(self.step.text[: self._most_text]) + ("…" if self.text_left else "")
 
     @property
     def text_left(self) -> int:

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import msgspec
@@ -11,10 +12,11 @@ from insights.detectors.registry import DETECTORS
 from insights.models import Insight, Status
 from insights.reporting.figures import totals
 from insights.reporting.filters import Filter
+from insights.tasks import REPLAY
 from insights.web import inbox
 from tests.builder import RunBuilder
 from tests.people import person
-from tests.problems import days_ago, error_loop, queries, small_loop, text_of, without_times
+from tests.problems import days_ago, error_loop, queries, release, small_loop, text_of, without_times
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db
@@ -68,6 +70,37 @@ def test_an_experimental_kind_has_a_tab_of_its_own(client, monkeypatch):
     )
     assert commands(client.get("/")) == []
     assert commands(client.get("/?status=experimental")) == ["make deploy"]
+    for address in ("/", "/?kind=error-loop"):
+        assert "1 experimental insight is kept apart" in text_of(client.get(address))
+    assert "This kind is experimental" in text_of(
+        client.get(Insight.objects.get(listed=True).get_absolute_url())
+    )
+
+
+def test_the_totals_read_the_same_as_on_the_report(client):
+    put(error_loop(), small_loop())
+    figures = re.compile(r"Spend (\S+) .*? ?Waste (\S+) (\S+) of spend.*? Saved by fixes (\S+)")
+    here, there = (figures.search(text_of(client.get(page))).groups() for page in ("/", "/report/"))
+    assert here == there
+
+
+def test_a_kind_is_summed_over_projects_and_undated_runs(client):
+    put(error_loop(), without_times(error_loop(cwd="/home/dev/attic")))
+    waste = money(totals(Filter())["waste_usd"])
+    assert f"Costliest kinds error-loop {waste}" in text_of(client.get("/?period=all"))
+
+
+def test_a_row_counts_only_the_runs_of_the_period(client):
+    put(*map(release, (0, 1, 40)))
+    text = text_of(client.get("/?period=7&status=all"))
+    assert "Same steps" in text
+    assert set(re.findall(r"\d+ runs", text)) == {"2 runs"}
+
+
+def test_a_replay_of_the_guard_is_not_shown_as_analysis(client):
+    put(error_loop())
+    Job.objects.create(kind=REPLAY, due_at=timezone.now())
+    assert "Analysing" not in client.get("/").text
 
 
 def test_a_fixed_insight_leaves_the_list_and_returns_when_it_comes_back(client):

@@ -5,9 +5,11 @@ import pytest
 from django.utils import timezone
 
 from ingest.models import Part, Run
+from ingest.trace import Tokens
 from insights import lifecycle
 from insights.amounts import money
 from insights.models import Insight, Status
+from tests.builder import RunBuilder
 from tests.people import person
 from tests.problems import error_loop, queries, release, text_of, without_times
 from tests.stored import put
@@ -81,6 +83,19 @@ def test_a_colleague_sees_the_finding_but_nothing_else_of_the_run(client):
         page = client.get(address()).text
         assert "tries failed" in page
         assert [each in page for each in ("merger", "Same result as step", f"/runs/{run.id}/")] == [shown] * 3
+
+
+def test_a_lost_cache_is_shown_by_the_usage_of_the_calls_around_it(client):
+    run = (
+        RunBuilder()
+        .prompt("Go")
+        .reply("One.", tokens=Tokens(cache_read=79_000, cache_write_5m=1000))
+        .wait(1200)
+    )
+    put(run.prompt("Next").reply("Two.", tokens=Tokens(cache_read=10_000, cache_write_5m=71_000)))
+    text = text_of(client.get(Insight.objects.get(kind="cache-rebuild").get_absolute_url()))
+    assert "The call before: 80.0k tokens in, 79.0k from the cache" in text
+    assert "This model call: 81.0k tokens in, 10.0k from the cache" in text
 
 
 def test_a_run_whose_text_has_expired_is_still_evidence(client):

@@ -108,3 +108,13 @@ def test_the_hit_is_the_step_with_the_words_together(client):
     put(builder.tool("Bash", {"command": "git diff", "description": "Before git commit"}).bash("git commit"))
     [(_, hit)] = client.get("/runs/", {"q": "git commit"}).context["rows"]
     assert hit.step == 103
+
+
+def test_a_search_of_several_words_offers_them_as_a_phrase(client):
+    put(
+        RunBuilder("exact").bash("git push --force"),
+        RunBuilder("loose").bash("git push").bash("rm --force a"),
+    )
+    assert sorted(listed(client, q="git push --force")) == ["exact", "loose"]
+    phrase = client.get("/runs/", {"q": "git push --force"}).context["phrase"]
+    assert listed(client, q=phrase) == ["exact"]
