@@ -8,9 +8,11 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
@@ -41,8 +43,9 @@ def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) ->
         import_files(arrival, [file for path in paths for file in walk(path)], progress)
         progress("Analysing", 0, 0)
         analysis.settle()
-    except KeyboardInterrupt:
-        conclude(arrival, "interrupted: import it again to read the rest")
+    except BaseException:
+        with suppress(DatabaseError):
+            conclude(arrival, "interrupted: import it again to read the rest")
         raise
     conclude(arrival)
     return arrival

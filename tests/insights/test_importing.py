@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ingest import intake, store
-from ingest.models import Run
+from ingest.models import Import, Run
 from insights import importing
 from insights.importing import import_paths
 from insights.reporting.filters import Filter
@@ -116,3 +116,12 @@ def test_a_file_that_kills_its_process_is_named_and_the_rest_import(transactiona
     arrival = import_paths([tmp_path])
     assert [name for name, result in results(arrival).items() if result == "skipped"] == ["deadly.jsonl"]
     assert Run.objects.count() == 3
+
+
+def test_an_import_that_fails_midway_is_not_left_running(db, tmp_path):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    with pytest.raises(OSError, match="No space"):
+        import_paths([write_log(tmp_path / "a.jsonl", "a")], full_disk)
+    assert list(Import.objects.values_list("status", flat=True)) == ["failed"]
