@@ -78,7 +78,6 @@ class Run(Totals):
     class Meta:
         indexes = [
             models.Index(fields=["id"], condition=Q(stale=True), name="run_stale"),
-            models.Index(fields=["agent"], name="run_agent"),
             # It holds all that is read to find a project's comparable runs.
             models.Index(
                 fields=["project", "started_at", "id", "stale", "agent", "parent_key", "step_count"],
@@ -166,19 +165,7 @@ class Usage(Totals):
     class Meta:
         # It holds all that a sum by day reads.
         indexes = [
-            models.Index(
-                fields=[
-                    "day",
-                    "run",
-                    "model_calls",
-                    "input",
-                    "output",
-                    "cache_read",
-                    "cache_write",
-                    "cost_usd",
-                ],
-                name="usage_by_day",
-            )
+            models.Index(fields=["day", "run", *(f.name for f in Totals._meta.fields)], name="usage_by_day")
         ]
 
 

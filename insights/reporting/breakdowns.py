@@ -72,7 +72,6 @@ _OF_RUN = {
     By.PERSON: "person",
     By.MODEL: "model",
 }
-_THROUGH_RUN = [f"run__{path}" for path in _OF_RUN.values()]
 
 
 def breakdowns(chosen: Filter, splits: Sequence[By], saved: Mapping[int, float]) -> dict[str, list[Share]]:
@@ -95,19 +94,16 @@ def breakdowns(chosen: Filter, splits: Sequence[By], saved: Mapping[int, float])
 
 
 def _add_runs(sums: _Splits, chosen: Filter, saved: Mapping[int, float]) -> None:
-    # A run holds the sum of its days.
-    if chosen.dated:
-        groups = _spend(chosen.usage(), "run", *_THROUGH_RUN)
-    else:
-        groups = _spend(chosen.runs(), "id", *_OF_RUN.values())
+    spend, path = chosen.spend()
+    groups = _spend(spend, f"{path}id", *(path + column for column in _OF_RUN.values()))
     for *names, runs, calls, tokens, dollars in groups:
-        saved_usd = sum(saved.get(run, 0) for run in runs)
+        saved_usd = sum(map(saved.__getitem__, saved.keys() & runs))
         for by, name in zip(_OF_RUN, names, strict=True):
             if by is not By.MODEL:
                 sums[by][name or None].spend(runs, calls, tokens, dollars)
             if saved_usd:
                 sums[by][name or None].saved_usd += saved_usd
-    for *names, tokens, dollars in _waste(chosen, *_THROUGH_RUN):
+    for *names, tokens, dollars in _waste(chosen, *(f"run__{column}" for column in _OF_RUN.values())):
         for by, name in zip(_OF_RUN, names, strict=True):
             sums[by][name or None].waste(tokens, dollars)
 

@@ -8,6 +8,7 @@ from django.db.models import Count, Max, Min, QuerySet, Sum
 
 from ingest.store.totals import COUNTS
 from insights.models import Finding, Insight
+from insights.reporting.aggregates import IdSet
 from insights.reporting.filters import Filter
 
 _DECIMALS = 9  # as the ledger keeps them: what lies beyond is noise from the order of a sum
@@ -52,16 +53,13 @@ def usd(dollars: float | None) -> float | None:
 
 
 def totals(chosen: Filter) -> Totals:
-    # A run holds the sum of its days.
-    spent, runs = (
-        (chosen.usage(), Count("run", distinct=True)) if chosen.dated else (chosen.runs(), Count("*"))
-    )
-    sums = spent.aggregate(*map(Sum, (*COUNTS, "cost_usd")), runs=runs)
+    spend, run = chosen.spend()
+    sums = spend.aggregate(*map(Sum, (*COUNTS, "cost_usd")), runs=IdSet(f"{run}id"))
     counts = {name: int(sums[f"{name}__sum"] or 0) for name in COUNTS}
     waste = chosen.findings().aggregate(usd=Sum("waste_usd"), tokens=Sum("waste_tokens"))
     cost = usd(sums["cost_usd__sum"])
     return Totals(
-        runs=sums["runs"],
+        runs=len(sums["runs"]),
         model_calls=counts["model_calls"],
         tool_calls=counts["tool_calls"],
         unpriced_calls=counts["unpriced_calls"],

@@ -38,6 +38,10 @@ class Filter:
         runs = Run.objects.filter(self._runs(""))
         return runs.filter(id__in=Usage.objects.filter(self._days()).values("run")) if self.dated else runs
 
+    def spend(self) -> tuple[QuerySet[Any], str]:
+        """The fewest rows that hold its totals, and the path from them to their runs."""
+        return (self.usage(), "run__") if self.dated else (self.runs(), "")
+
     def findings(self) -> QuerySet[Finding]:
         wanted = {"kind": self.kinds, "severity": self.severities, "status": self.statuses}
         insights = {f"insight__{name}__in": values for name, values in wanted.items() if values}

@@ -44,6 +44,7 @@ def savings_by_run(fixes: Sequence[Trial], chosen: Filter) -> dict[int, float]:
 
 def _in_view(fixes: Sequence[Trial], chosen: Filter) -> Iterator[tuple[Trial, set[int]]]:
     if fixes and (chosen.dated or chosen.agent):
-        runs = chosen.usage().aggregate(runs=IdSet("run"))["runs"]
+        spend, run = chosen.spend()
+        runs = spend.aggregate(runs=IdSet(f"{run}id"))["runs"]
         return ((trial, trial.after & runs) for trial in fixes)
     return ((trial, trial.after) for trial in fixes)
