@@ -31,6 +31,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from ingest.actions import Action
 from ingest.trace import Kind, Outcome, Step
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
 from insights.detectors.rebuilds import FIVE_MINUTES, HOUR, Cause, Rebuild, rebuilds_of, worth_keeping
@@ -125,7 +126,8 @@ def _waited_for(timeline: Timeline, rebuild: Rebuild) -> str:
     for i in range(rebuild.before.step, rebuild.request.step):
         step = timeline.steps[i]
         if step.kind is Kind.TOOL and (step.seconds or 0) > rebuild.lifetime:
-            return clip(timeline.acts[i].shape if timeline.acts[i].command else step.tool)
+            act = timeline.acts[i]
+            return clip(act.shape if act.command and act.action is Action.RUN else act.command or step.tool)
     return ""
 
 

@@ -18,6 +18,8 @@ SAME_CONTEXT = 0.9
 SAME_CONTEXT_ON_ANOTHER_MODEL = 0.7
 # Where writes are charged, the cache's lifetime can be chosen, and a context of this size is worth keeping.
 LARGE_CONTEXT = 75_000
+# A smaller context costs cents to send again, however short its run.
+SMALL_CONTEXT = 40_000
 # Their logs hold cache figures for every call, so a zero is a zero. Elsewhere it may mean "not recorded".
 REPORT_CACHE = frozenset({"claude-code", "opencode", "pi"})
 
@@ -114,7 +116,8 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
 def worth_keeping(
     timeline: Timeline, lapses: list[Rebuild], min_usd: float, min_share: float
 ) -> list[Rebuild]:
-    """All of these if they are a good part of what the run paid for input, and otherwise the large ones."""
+    """The large ones, and modest ones too if they are a good part of what the run paid for input."""
+    lapses = [each for each in lapses if each.tokens >= SMALL_CONTEXT]
     if not lapses:
         return []
     paid = sum(

@@ -85,6 +85,8 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
 
 def _redoes_once(timeline: Timeline, steps: list[int]) -> bool:
     """An edit takes several calls to undo, redo and check, so one more round of it is a single retry."""
+    if len(steps) > 2 * similarity.WINDOW:
+        return False
     calls = [i for i in steps if timeline.steps[i].kind is Kind.TOOL]
     edits = any(timeline.acts[i].changes and not has_failed(timeline, i) for i in calls)
     return edits and len(calls) < 2 * len({timeline.acts[i].signature for i in calls})

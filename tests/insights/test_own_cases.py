@@ -246,7 +246,7 @@ CASES = {
     "red tests in every run": quiet(sh("go test ./...", RED, 1), edit("tax.go"), sh("go test ./...", "ok"), runs=4),
     "a routine in two runs": quiet(*RELEASE, runs=2),
     "assent": quiet(*reads(1), ask("sí, adelante"), say("Vale."), ask("继续"), runs=4),
-    "reports from a person": quiet(say("Look at the mode."), ask("The mode is set to roaming. What should I try next?"), *reads(1), runs=4),
+    "reports from a person": quiet(say("Look at the mode."), ask("The mode is set to “roaming.” What should I try next?"), *reads(1), runs=4),
     "a large output at the end": quiet(*reads(20), sh("npm ls --all", rows(1, 3000))),
     "the file to be mended": quiet(call("Read", rows(1, 1800), file_path="Parser.java"), *reads(30), edit("Parser.java")),
     "a small lapse in a long run": quiet(paid(cache_write_5m=25_000), *[paid(cache_read=25_000)] * 90, paid(900, cache_write_5m=25_000)),

@@ -23,7 +23,7 @@ _ID = re.compile(r"\b(?=[a-f]{0,40}\d)[\da-f]{7,}\b|\d+")
 _PLACE = re.compile(r"(?<![!-~])(?=[!-~]{0,200}/[!-~]{0,200}/)[!-~]+")
 _PLACE_WORD = re.compile(r"(?<![.a-z])[a-z_-]{2,}")
 _FILE = re.compile(r"(?:~?/|[A-Za-z]:\\)[^\n.]*\.\w+")  # all that differs between some filled-in templates
-SENTENCE_END = re.compile(r"\n|(?<=[.!?]) |(?<=[。！？])")
+SENTENCE_END = re.compile(r"\n|(?<=[.!?]) |(?<=[.!?][\"”’]) |(?<=[。！？])")
 # Manners make two different requests look alike, and one request look like two.
 _COURTESY = re.compile(r"\b(?:(?:hi|hello|hey)(?: there)?|please|thanks|thank you)\b ?")
 # Agents put these among a person's words, and their names hold a hyphen or underscore, unlike HTML's.

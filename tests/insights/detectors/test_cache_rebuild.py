@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from ingest.trace import Tokens
+from ingest.trace import Outcome, Tokens
 from insights.detectors.cache_rebuild import DETECTOR, Thresholds
 from insights.detectors.timeline import Timeline
 from tests.builder import RATES, RunBuilder, detect
@@ -68,6 +68,16 @@ def test_a_provider_that_caches_by_itself_is_reported_only_if_it_keeps_missing()
     hit, miss = Tokens(cache_read=79_000, input=1_000), Tokens(cache_read=2_000, input=78_000)
     assert len(only(talk(hit, miss, miss, miss))[1]) == 3
     assert detect(DETECTOR, talk(*[hit] * 30, miss, hit, miss, hit, miss)) == []
+
+
+def test_misses_before_anything_was_cached_are_no_rebuilds():
+    miss = Tokens(input=80_000)
+    assert detect(DETECTOR, talk(miss, miss, miss, miss, Tokens(cache_read=79_000, input=1_000))) == []
+
+
+def test_a_lone_miss_after_an_interruption_is_left_alone():
+    run = RunBuilder().tool("Bash", {"command": "make"}, "Stopped", Outcome.DECLINED, tokens=WRITTEN)
+    assert detect(DETECTOR, run.reply("So.", tokens=REWRITTEN)) == []
 
 
 @pytest.mark.parametrize(
