@@ -11,7 +11,7 @@ def logs(tmp_path):
     builder = RunBuilder("a").prompt("Ship it")
     for _ in range(4):
         builder.bash(
-            "make [bold]deploy\x1b]0;title\x07", "make: *** No rule to make target.  Stop.", exit_code=2
+            "make [bold]deploy\x1b]0;title\x07", "make: *** No rule for [bold]deploy.  Stop.", exit_code=2
         )
     (tmp_path / "logs").mkdir()
     (tmp_path / "logs/a.jsonl").write_text(claude_code_log(builder))
