@@ -13,6 +13,7 @@ _ID = re.compile(
     rb'([0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{10})[0-9a-f]{2}|"(msg_|toolu_|req_|call_|resp_)'
 )
 _YEAR = 365 * 86_400
+FIXED_DAYS_AGO = 120
 
 
 def real_logs(scratch):
@@ -70,7 +71,10 @@ def prompts(scratch, count):
 
 
 def a_year(scratch, runs, now):
-    """Runs of 50 steps in 20 projects, the largest of which has a quarter of them."""
+    """Runs of 50 steps in 20 projects, the largest of which has a quarter of them.
+
+    In each project, one run in ten meets the same error, until that is fixed.
+    """
     chance = random.Random(3)
     for file in range(runs // 20):
         builders = []
@@ -80,6 +84,10 @@ def a_year(scratch, runs, now):
             builder = RunBuilder(
                 f"run-{number}", cwd=f"/home/dev/project-{project}", at=at, branch=f"b{number % 40}"
             )
-            builders.append(work(builder, chance, 50))
+            if at < now - FIXED_DAYS_AGO * 86_400 and chance.random() < 0.1:
+                work(builder, chance, 48).bash("rspec spec", "bash: rspec: command not found", 127)
+                builders.append(builder.bash("bundle exec rspec spec", "3 examples, 0 failures"))
+            else:
+                builders.append(work(builder, chance, 50))
         write(scratch / "year" / f"{file}.jsonl", builders)
     return scratch / "year"

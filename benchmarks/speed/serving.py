@@ -3,6 +3,7 @@
 import random
 import shutil
 import statistics
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,11 +19,15 @@ from tests.services import postgres_server, redis_server
 
 RUNS = 20_000
 REQUESTS = 20
+_LONGEST_REPLAY_SECONDS = 1800  # it only ends a hang
 PAGES = [
     "/",
     "/?period=all",
+    "/?period=all&project=project-0",
     "/insights/{insight}/",
+    "/insights/{fixed}/",
     "/runs/",
+    "/runs/?period=all",
     "/runs/?period=all&sort=waste",
     "/runs/?period=all&sort=cost",
     "/runs/{run}/",
@@ -30,14 +35,17 @@ PAGES = [
     "/report/",
     "/report/?period=all",
     "/guard/",
+    "/guard/?period=all",
     "/imports/",
     "/settings/",
     "/api/v1/insights/",
     "/api/v1/insights/{insight}/",
     "/api/v1/runs/",
+    "/api/v1/runs/?sort=waste",
     "/api/v1/patterns/",
     "/api/v1/imports/",
     "/api/v1/report/",
+    "/api/v1/report/team/",
     "/runs/?period=all&q=pytest",
     "/runs/?period=all&q=nowhere-to-be-found",
     "/api/v1/runs/?q=nowhere-to-be-found",
@@ -66,12 +74,13 @@ def _a_year(scratch, name, wheelspin):
         f"{name}: import {RUNS:,} runs of 50 steps, {megabytes(logs):,.0f} MB",
         timed([*WHEELSPIN, "import", logs], wheelspin.env),
     )
+    timed([sys.executable, "-m", "benchmarks.speed.fixing"], wheelspin.env)
     with (
         wheelspin.serving("--watch", logs) as server,
         httpx.Client(base_url=server.url, timeout=60) as client,
     ):
         _added_lines(name, client, logs / "live.jsonl")
-        time.sleep(30)  # for the comparisons that they set off
+        wait_for(lambda: _is_idle(client), seconds=_LONGEST_REPLAY_SECONDS)
         _pages(name, client)
     (logs / "live.jsonl").unlink()
 
@@ -103,18 +112,32 @@ def _added_lines(name, client, log):
     )
 
 
+def _is_idle(client):
+    """The worker replays the guard on all that was imported, which would take a core from the pages."""
+    time.sleep(2)
+    return "still to replay" not in client.get("/guard/").text
+
+
 def _pages(name, client):
-    largest = max(client.get("/api/v1/insights/").json()["results"], key=lambda each: each["runs"])
-    run = client.get("/api/v1/runs/").json()["results"][0]
+    def listed(address):
+        return client.get(f"/api/v1/{address}").raise_for_status().json()["results"]
+
+    def largest(insights):
+        return max(insights, key=lambda each: each["runs"])["id"]
+
+    fixed = listed("insights/?status=fixed")
+    saved = client.get("/api/v1/report/team/").raise_for_status().json()["saved_usd"]
+    show(f"{name}: in the store", f"{len(fixed)} fixes, which saved ${saved:,.2f}")
+    ids = {
+        "insight": largest(listed("insights/?status=open&limit=1000")),
+        "fixed": largest(fixed),
+        "run": listed("runs/")[0]["id"],
+    }
     for page in PAGES:
-        address = page.format(insight=largest["id"], run=run["id"])
-        times = [client.get(address).raise_for_status().elapsed.total_seconds() for _ in range(REQUESTS + 1)][
-            1:
-        ]
-        show(
-            f"{name}: {page}",
-            f"p95 {1000 * statistics.quantiles(times, n=20, method='inclusive')[-1]:.0f} ms",
-        )
+        answers = [client.get(page.format(**ids)).raise_for_status() for _ in range(1 + REQUESTS)]
+        times = [answer.elapsed.total_seconds() for answer in answers[1:]]  # the first loads templates
+        p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
+        show(f"{name}: {page}", f"p95 {1000 * p95:.0f} ms")
 
 
 def workers(scratch):
