@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import click
-
 from ingest import trace
 from ingest.models import Project
 from ingest.projects import project_name
@@ -19,6 +17,7 @@ from insights.printing import printable
 from insights.reporting.figures import ranked, with_insights
 from insights.reporting.filters import Filter
 from insights.site.cli import Failure
+from insights.site.output import say
 
 # Every rule, and every skill's description, is paid for on every call.
 MOST_AT_ONCE = 10
@@ -31,32 +30,32 @@ def offer(
 ) -> None:
     taken = []
     for insight, fix in _one(insight_id) if insight_id else _open(draft.root, project):
-        _say(f"{insight.id}  {insight.title}", bold=True)
-        _say(f"  {fix.summary} {fix.saving}".rstrip())
+        say(f"{insight.id}  {insight.title}", bold=True)
+        say(f"  {fix.summary} {fix.saving}".rstrip())
         for caution in fix.cautions:
-            _say(f"  {caution}", fg="yellow")
+            say(f"  {caution}", fg="yellow")
         if fix.installable:
             try:
                 draft = with_fix(draft, insight.id, _former_ids(insight), fix, agents_of(insight), force)
                 taken.append(insight)
             except Refused as refusal:
                 _pass_over(refusal, alone=bool(insight_id))
-        _say("")
+        say("")
     if not taken:
-        _say("There is nothing to write.")
+        say("There is nothing to write.")
     elif not (count := _show(draft)):
-        _say("It is installed already.")
+        say("It is installed already.")
     elif write:
         draft.apply()
-        _say(f"Wrote {plural(count, 'file')} in {draft.root}. --undo takes this back.")
+        say(f"Wrote {plural(count, 'file')} in {draft.root}. --undo takes this back.")
     else:
-        _say(f"Nothing was written. Add --write to apply this to {draft.root}.")
+        say(f"Nothing was written. Add --write to apply this to {draft.root}.")
     if taken and mark_fixed:
         for insight in taken:
             lifecycle.set_status(insight, Status.FIXED)
-        _say(f"Marked {plural(len(taken), 'insight')} as fixed.")
+        say(f"Marked {plural(len(taken), 'insight')} as fixed.")
     elif write and any(insight.status != Status.FIXED for insight in taken):
-        _say("Once agents have it, mark it as fixed (on its page, or --mark-fixed) to see if it works.")
+        say("Once agents have it, mark it as fixed (on its page, or --mark-fixed) to see if it works.")
 
 
 def undo(draft: Draft, insight_id: str | None, force: bool) -> None:
@@ -73,7 +72,7 @@ def undo(draft: Draft, insight_id: str | None, force: bool) -> None:
             _pass_over(refusal, alone=bool(insight_id))
     count = _show(draft)
     draft.apply()
-    _say(f"Took it out of {plural(count, 'file')}." if count else f"Nothing was taken out of {draft.root}.")
+    say(f"Took it out of {plural(count, 'file')}." if count else f"Nothing was taken out of {draft.root}.")
 
 
 def _one(insight_id: str) -> Iterator[tuple[Insight, Fix]]:
@@ -88,11 +87,11 @@ def _open(root: Path, project: str | None) -> Iterator[tuple[Insight, Fix]]:
     name = _project(root, project)
     findings = Filter(project=name, statuses=(Status.OPEN, Status.REGRESSED)).findings()
     insights = [insight for insight, _ in with_insights(ranked(findings)) if not insight.experimental]
-    _say(f"{name} has {plural(len(insights), 'open insight')}.\n")
+    say(f"{name} has {plural(len(insights), 'open insight')}.\n")
     given: list[str] = []
     for number, insight in enumerate(insights):
         if len(given) == MOST_AT_ONCE:
-            _say(f"That leaves {plural(len(insights) - number, 'smaller one')}. Give an ID to fix any.\n")
+            say(f"That leaves {plural(len(insights) - number, 'smaller one')}. Give an ID to fix any.\n")
             return
         fix = fix_for(insight)
         if fix.rule not in given:
@@ -110,7 +109,7 @@ def _project(root: Path, asked: str | None) -> str:
     if not known:
         raise Failure("there are no runs yet; add some with `wheelspin import PATH`")
     if len(known) == 1 and not asked:
-        _say(f"No project is named {name}, so this is for the only one.", fg="yellow")
+        say(f"No project is named {name}, so this is for the only one.", fg="yellow")
         return known[0]
     listed = ", ".join(known[:_PROJECTS_NAMED]) + ", …" * (len(known) > _PROJECTS_NAMED)
     raise Failure(printable(f"no project is named {name!r}; give an ID, or --project with one of: {listed}"))
@@ -130,16 +129,12 @@ def _pass_over(refusal: Refused, alone: bool) -> None:
     """One fix that was edited by hand does not hold the others up."""
     if alone:
         raise refusal
-    click.secho(printable(f"  Left as it is: {refusal}"), fg="yellow", err=True)
+    say(f"  Left as it is: {refusal}", fg="yellow", err=True)
 
 
 def _show(draft: Draft) -> int:
     """Gives the number of files that would change."""
     lines = list(draft.diff())
     for line in lines + [""] * bool(lines):
-        _say(line, fg=_COLOURS.get(line[:1]))
+        say(line, fg=_COLOURS.get(line[:1]))
     return len(draft.changed())
-
-
-def _say(text: str, fg: str | None = None, bold: bool = False) -> None:
-    click.secho(printable(text), fg=fg, bold=bold)

@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
 from insights.detectors.text import clip, code, plural
 from insights.printing import printable
 from insights.site.cli import Failure
-from insights.site.commands.digest import PROJECT, SINCE, gather
+from insights.site.commands.digest import gather
+from insights.site.options import JSON, PROJECT, SINCE
+from insights.site.output import say, say_json
 
 if TYPE_CHECKING:
     from insights.fixes.advice import Recommendation
@@ -22,7 +23,7 @@ _SECONDS = 120  # a local model may have to load first
 @click.command("advise")
 @SINCE
 @PROJECT
-@click.option("--json", "as_json", is_flag=True, help="Print the recommendations as JSON, and nothing else.")
+@JSON
 @click.option("--url", envvar="WHEELSPIN_ADVISE_URL", show_envvar=True, help="An OpenAI-compatible endpoint.")
 @click.option("--model", envvar="WHEELSPIN_ADVISE_MODEL", show_envvar=True, help="The model to ask there.")
 @click.option(
@@ -63,7 +64,7 @@ def command(
     except AdviceFailed as failure:
         raise Failure(printable(str(failure))) from None
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode({"model": model, "recommendations": advice})))
+        say_json({"model": model, "recommendations": advice})
     elif is_empty:
         click.echo("There are no open insights, so nothing was sent.")
     else:
@@ -79,5 +80,5 @@ def _show(number: int, advice: "Recommendation") -> None:
             f" Guardrail for the loop on {code(loop.call)} ({loop.insight}), which came "
             f"{plural(loop.count, 'time')} and wasted {plural(loop.waste_tokens, 'token')}."
         )
-    click.secho(printable(f"\n{number}. {clip(advice.title, 200)}"), bold=True)
+    say(f"\n{number}. {clip(advice.title, 200)}", bold=True)
     click.echo(textwrap.indent(printable(f"{facts}\n{advice.text.strip()}"), "   "))

@@ -6,14 +6,11 @@ from typing import TYPE_CHECKING
 import click
 
 from insights.site.cli import Failure
-from insights.site.commands.report import DAY
+from insights.site.options import PROJECT, SINCE
 from insights.site.startup import open_store
 
 if TYPE_CHECKING:
     from insights.fixes.digest import Digest
-
-SINCE = click.option("--since", type=DAY, metavar="YYYY-MM-DD", help="The first day to cover.")
-PROJECT = click.option("--project", help="Cover only this project.")
 
 
 @click.command("digest")

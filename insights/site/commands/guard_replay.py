@@ -5,20 +5,20 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from insights.amounts import amount
 from insights.detectors.text import plural
 from insights.site.cli import Failure
 from insights.site.commands.import_ import import_with_progress
-from insights.site.commands.report import JSON
+from insights.site.options import JSON, TRACES
+from insights.site.output import say, say_json
 from insights.site.startup import open_store, throwaway_store
 
 TRIPS_SHOWN = 20
 
 
 @click.command("replay")
-@click.argument("paths", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path))
+@click.argument("paths", nargs=-1, type=TRACES)
 @JSON
 def replay(paths: Sequence[Path], as_json: bool) -> None:
     """Show what the guard would have done in these files, or with none, in the stored runs."""
@@ -37,11 +37,9 @@ def replay(paths: Sequence[Path], as_json: bool) -> None:
         analysis.settle()
         outcome = _outcome() | {"skipped": []}
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(outcome)).decode())
+        say_json(outcome)
     else:
-        from insights.printing import printable
-
-        click.echo(printable("\n".join(_lines(outcome))))
+        say("\n".join(_lines(outcome)))
 
 
 def _outcome() -> dict[str, Any]:

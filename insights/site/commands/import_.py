@@ -7,14 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from insights.site.cli import Failure
+from insights.site.options import PATHS
 from insights.site.startup import open_store
 
 if TYPE_CHECKING:
     from ingest.models import Import
-
-PATHS = click.argument(
-    "paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False, path_type=Path)
-)
 
 
 @click.command("import")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import click
 
 from insights.site.cli import Failure
-from insights.site.commands.report import DAY
+from insights.site.options import DAY
 from insights.site.startup import open_store
 
 _KEYS = ("LANGFUSE_PUBLIC_KEY", "LANGFUSE_SECRET_KEY")

@@ -15,7 +15,8 @@ from insights.detectors.text import plural
 from insights.home import data_folder
 from insights.printing import printable
 from insights.site.cli import Failure
-from insights.site.commands.import_ import PATHS
+from insights.site.options import PATHS
+from insights.site.output import say
 
 if TYPE_CHECKING:
     from ingest.sources.push import Push
@@ -44,7 +45,7 @@ def command(
     token = os.environ.get("WHEELSPIN_TOKEN", "").strip()
     try:
         with (
-            closing(Server(address, token, watch, lambda why: _say(f"Waiting: {why}", err=True))) as server,
+            closing(Server(address, token, watch, lambda why: say(f"Waiting: {why}", err=True))) as server,
             closing(Receipts(data_folder() / "pushed", server.address, token)) as receipts,
         ):
             push = Push(receipts, exclude, again)
@@ -59,7 +60,7 @@ def command(
         raise Failure(f"could not note what was sent, in {data_folder() / 'pushed'}: {error}") from None
     _show(tally, "Would send" if dry_run else "Sent", err=dry_run)
     if dry_run and tally.sent and sys.stdout.isatty():
-        _say("To read exactly what would leave, redirect this command's output to a file.", err=True)
+        say("To read exactly what would leave, redirect this command's output to a file.", err=True)
     if not tally.traces:
         raise Failure("nothing could be read")
 
@@ -78,7 +79,7 @@ def _follow(paths: Sequence[Path], push: "Push", server: "Server") -> None:
         if turn == 0 or tally.sent or tally.skipped:
             _show(tally, "Sent", details=turn == 0 or bool(tally.skipped))
         if turn == 0:
-            _say("Following for changes (Ctrl-C stops it).")
+            say("Following for changes (Ctrl-C stops it).")
 
 
 def _show_lines(lines: bytes) -> None:
@@ -98,8 +99,4 @@ def _show(tally: "Tally", verb: str, err: bool = False, details: bool = True) ->
         if tally.skipped:
             lines.append(f"Skipped {plural(len(tally.skipped), 'file')}:")
         lines += [f"  {name}: {reason}" for name, reason in sorted(tally.skipped)]
-    _say("\n".join(lines), err)
-
-
-def _say(text: str, err: bool = False) -> None:
-    click.echo(printable(text), err=err)
+    say("\n".join(lines), err=err)

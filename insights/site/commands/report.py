@@ -4,24 +4,22 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
 from insights.site.cli import Failure
+from insights.site.options import DAY, JSON, PROJECT, SINCE
+from insights.site.output import say_json
 from insights.site.startup import open_store
 
 if TYPE_CHECKING:
     from insights.reporting.report import Report
 
-JSON = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON, and nothing else.")
-DAY = click.DateTime(["%Y-%m-%d", *(f"%Y-%m-%dT%H:%M:%S{end}" for end in ("", "%z", ".%f", ".%f%z"))])
-
 
 @click.command("report")
 @JSON
 @click.option("--format", type=click.Choice(["md", "csv", "html"]), help="Print the team's report as a file.")
-@click.option("--since", type=DAY, metavar="YYYY-MM-DD", help="The first day to cover.")
+@SINCE
 @click.option("--until", type=DAY, metavar="YYYY-MM-DD", help="The last day to cover.")
-@click.option("--project", help="Cover only this project.")
+@PROJECT
 @click.option("--agent", help="Cover only this agent, such as claude-code.")
 def command(
     as_json: bool,
@@ -58,7 +56,7 @@ def command(
 
 def show(report: "Report", as_json: bool) -> None:
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(report)).decode())
+        say_json(report)
     else:
         from insights.site import terminal
 

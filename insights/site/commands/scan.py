@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from insights.site.cli import Failure
-from insights.site.commands.import_ import PATHS, import_with_progress
-from insights.site.commands.report import JSON, show
+from insights.site.commands.import_ import import_with_progress
+from insights.site.commands.report import show
+from insights.site.options import JSON, PATHS
 from insights.site.startup import throwaway_store
 
 SEVERITIES = ("low", "medium", "high", "critical")
