@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.mail import EmailMessage
 
 from insights.notices.messages import Message
-from insights.printing import printable
+from insights.printing import on_one_line
 
 # Chat programs find mentions and addresses even in plain text. A space of no width hides them.
 _NOTICED = re.compile(r"@|:(?=//)|\](?=\()|(?<=www)\.", re.IGNORECASE)
@@ -29,7 +29,7 @@ def send(channel: str, message: Message) -> None:
 
 def as_text(message: Message, escape: Callable[[str], str] = str) -> str:
     return "\n\n".join(
-        "\n".join(f"{escape(printable(' '.join(text.split())))} {link}".rstrip() for text, link in paragraph)
+        "\n".join(f"{escape(on_one_line(text))} {link}".rstrip() for text, link in paragraph)
         for paragraph in message.paragraphs
     )
 

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ingest.models import Import, ImportedFile
-from insights.amounts import amount, money, tokens
+from insights.amounts import amount, money, share, tokens
 from insights.detectors.text import plural
 from insights.importing import Progress
 from insights.printing import printable
@@ -82,8 +82,8 @@ def show_report(report: Report) -> None:
     console.print(_text(f"{plural(totals['runs'], 'run')}, {calls}, {usage}"))
     waste = amount(totals["waste_usd"], totals["waste_tokens"])
     if cost := totals["cost_usd"]:
-        share = (totals["waste_usd"] or 0) / cost
-        console.print(_text(f"Spend {money(cost)} at list prices. Waste {waste} ({share:.1%}).", "bold"))
+        part = share((totals["waste_usd"] or 0) / cost)
+        console.print(_text(f"Spend {money(cost)} at list prices. Waste {waste} ({part}).", "bold"))
     else:
         console.print(_text(f"Waste {waste}.", "bold"))
     if totals["unpriced_calls"]:

@@ -41,12 +41,11 @@ def list_() -> None:
     """List each token's id, person, scope, last use and label."""
     open_store()
     from insights.models import Token
-    from insights.printing import printable
+    from insights.printing import on_one_line
 
     for token in Token.objects.select_related("person").order_by("id"):
         used = f"{token.used_at:%Y-%m-%d}" if token.used_at else "unused"
-        label = printable(" ".join(token.label.split()))
-        click.echo(f"{token.id}\t{token.person}\t{token.scope}\t{used}\t{label}")
+        click.echo(f"{token.id}\t{token.person}\t{token.scope}\t{used}\t{on_one_line(token.label)}")
 
 
 @command.command()
