@@ -38,16 +38,16 @@ def open_store() -> None:
 
 
 @contextmanager
-def throwaway_store() -> Iterator[None]:
-    """Open an empty store in place of the user's, and delete it afterwards."""
-    with tempfile.TemporaryDirectory(prefix="wheelspin-scan-") as home:
+def throwaway_store() -> Iterator[Path]:
+    """Open an empty store in place of the user's, and delete it afterwards. Gives its folder."""
+    with tempfile.TemporaryDirectory(prefix="wheelspin-store-", ignore_cleanup_errors=True) as home:
         os.environ["WHEELSPIN_HOME"] = home
         os.environ.pop("WHEELSPIN_DATABASE_URL", None)
         open_store()
         from django.db import connection
 
         try:
-            yield
+            yield Path(home)
         finally:
             connection.close()
 

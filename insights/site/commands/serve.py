@@ -1,7 +1,6 @@
 """`wheelspin serve`"""
 
 import os
-import tempfile
 import webbrowser
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from insights.site.startup import open_store
+from insights.site.startup import open_store, throwaway_store
 
 # Any other setting could lead the demo to the user's own store, queue or inbox.
 _DEMO_KEEPS = ("WHEELSPIN_TIME_ZONE", "WHEELSPIN_LOG_LEVEL")
@@ -54,16 +53,14 @@ def command(host: str, port: int, watch: Sequence[Path], demo: bool, no_browser:
 
 @contextmanager
 def _demo_store() -> Iterator[None]:
-    with tempfile.TemporaryDirectory(prefix="wheelspin-demo-", ignore_cleanup_errors=True) as home:
-        for name in [name for name in os.environ if name.startswith("WHEELSPIN_")]:
-            if name not in _DEMO_KEEPS:
-                del os.environ[name]
-        os.environ["WHEELSPIN_HOME"] = home
-        open_store()
+    for name in [name for name in os.environ if name.startswith("WHEELSPIN_")]:
+        if name not in _DEMO_KEEPS:
+            del os.environ[name]
+    with throwaway_store() as home:
         from insights.demo.store import fill
         from insights.site import terminal
 
         click.echo("Making up eight weeks of a small team's runs…")
         with terminal.progress() as report:
-            fill(Path(home, "logs"), report)
+            fill(home / "logs", report)
         yield
