@@ -8,7 +8,8 @@ from django.utils import timezone
 from ingest import jobs
 from ingest.models import Job
 from ingest.models.imports import Status
-from insights.care.tidy import clear_scratch, tidy
+from insights.care import scratch
+from insights.care.tidy import tidy
 from insights.notices.due import announce
 
 RECURRING: dict[str, tuple[Callable[[], None], timedelta]] = {
@@ -19,7 +20,7 @@ RECURRING: dict[str, tuple[Callable[[], None], timedelta]] = {
 
 def start() -> None:
     """For a worker that starts. Settings may have changed, so nothing waits for its turn."""
-    clear_scratch()
+    scratch.clear_abandoned()  # `tidy` reaches only the machine that happens to run it
     for kind in RECURRING:
         jobs.enqueue(kind, key=kind)
     Job.objects.filter(key__in=RECURRING, status=Status.QUEUED).update(due_at=timezone.now())

@@ -1,12 +1,10 @@
 """The one Celery task: claim a job, and do what its kind says."""
 
 import logging
-import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from django.conf import settings
 from django.db import Error as DatabaseError
@@ -18,6 +16,7 @@ from ingest.store import writing
 from insights import analysis, importing, schedule
 from insights.analysis import replay
 from insights.analysis.tuning import SETTLE
+from insights.care import scratch
 from insights.notices.due import DELIVER, deliver
 from insights.site.celery import app
 
@@ -29,13 +28,13 @@ _RUNS_REPLAYED_AT_ONCE = 100  # about a second, after which other jobs get their
 
 def _unpack(job: Job) -> None:
     assert job.arrival
-    with _scratch(job) as folder:
+    with scratch.folder_for(job) as folder:
         uploads.split(job, job.arrival, folder)
 
 
 def _read(job: Job) -> None:
     assert job.arrival
-    with _scratch(job) as folder:
+    with scratch.folder_for(job) as folder:
         uploads.read(job, job.arrival, folder, analysis.analyse)
     analysis.refresh()
 
@@ -112,7 +111,7 @@ def _give_up(job: Job) -> None:
             importing.conclude(arrival, f"its {job.kind} job failed {jobs.ATTEMPTS} times: {job.error}")
     log.error("Job %s (%s) is set aside: %s", job.id, job.kind, job.error)
     uploads.discard(job)
-    _clear_scratch(job)
+    scratch.clear(job)
 
 
 @contextmanager
@@ -133,20 +132,3 @@ def _leased(job: Job) -> Iterator[None]:
         yield
     finally:
         done.set()
-
-
-@contextmanager
-def _scratch(job: Job) -> Iterator[Path]:
-    """It holds originals that are not yet redacted, so what a killed attempt left behind goes too."""
-    _clear_scratch(job)
-    folder: Path = settings.DATA_FOLDER / "scratch" / f"{job.id}-{time.time_ns()}"
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _clear_scratch(job: Job) -> None:
-    for folder in (settings.DATA_FOLDER / "scratch").glob(f"{job.id}-*"):
-        shutil.rmtree(folder, ignore_errors=True)

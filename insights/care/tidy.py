@@ -1,11 +1,9 @@
 """Housekeeping: retention, and what old imports and killed workers leave behind."""
 
 import logging
-import shutil
 import sqlite3
 from contextlib import closing, suppress
 from datetime import timedelta
-from typing import Any
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
@@ -18,6 +16,7 @@ from ingest.jobs import UNFINISHED
 from ingest.models import Import, ImportedFile, Job
 from ingest.models.imports import Status
 from ingest.store import writing
+from insights.care import scratch
 from insights.care.retention import expire
 
 log = logging.getLogger(__name__)
@@ -31,7 +30,7 @@ def tidy() -> None:
         log.info("Dropped the text of %s runs older than %s days", runs, settings.RETENTION_DAYS)
     _forget_old_imports()
     _delete_orphaned_uploads()
-    clear_scratch()
+    scratch.clear_abandoned()
     SessionStore.clear_expired()
     empty_journal()
 
@@ -48,24 +47,11 @@ def _forget_old_imports() -> None:
 
 def _delete_orphaned_uploads() -> None:
     before = timezone.now() - UPLOAD_GRACE
-    wanted = {arguments.get("stored") for arguments in _unfinished("arguments")}
+    wanted = {job.arguments.get("stored") for job in Job.objects.filter(status__in=UNFINISHED)}
     with suppress(FileNotFoundError):  # nothing was ever uploaded, or a worker has just deleted one
         for name in default_storage.listdir("")[1]:
             if name not in wanted and default_storage.get_modified_time(name) < before:
                 default_storage.delete(name)
-
-
-def clear_scratch() -> None:
-    """Only this machine's, so every worker also calls it as it starts."""
-    folders = list((settings.DATA_FOLDER / "scratch").glob("[0-9]*-*"))
-    in_use = set(map(str, _unfinished("id")))
-    for folder in folders:
-        if folder.name.partition("-")[0] not in in_use:
-            shutil.rmtree(folder, ignore_errors=True)
-
-
-def _unfinished(field: str) -> list[Any]:
-    return list(Job.objects.filter(status__in=UNFINISHED).values_list(field, flat=True))
 
 
 def empty_journal() -> None:
