@@ -4,11 +4,13 @@ import codecs
 import difflib
 import hashlib
 import os
-import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from operator import methodcaller
 from pathlib import Path
+
+from insights.staging import staged
 
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _CHECKSUM_DIGITS = 6
@@ -66,27 +68,23 @@ class Draft:
         changed = self.changed()
         if locked := [path for path in changed if path.exists() and not os.access(path, os.W_OK)]:
             raise Refused(f"{self.name(locked[0])} is read-only")
-        staged: dict[Path, Path] = {}
-        try:
+        with ExitStack() as held:
+            held.callback(self._remove_empty_folders)
+            ready = {}
             for path, text in changed.items():
                 if text is not None:
                     self.made_folders.update(folder for folder in path.parents if not folder.exists())
                     path.parent.mkdir(parents=True, exist_ok=True)
-                    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".wheelspin-")
-                    staged[path] = Path(name)
-                    with os.fdopen(handle, "wb") as file:
-                        file.write(text.encode(*_codec(path)))
-                        file.flush()
-                        os.fsync(handle)
-                    staged[path].chmod(path.stat().st_mode if path.exists() else self.modes.get(path, 0o644))
+                    write = methodcaller("write", text.encode(*_codec(path)))
+                    ready[path] = held.enter_context(staged(path, write))
+                    ready[path].chmod(path.stat().st_mode if path.exists() else self.modes.get(path, 0o644))
             for path in changed:
-                staged[path].replace(path) if path in staged else path.unlink()
-        finally:
-            for leftover in staged.values():
-                leftover.unlink(missing_ok=True)
-            for folder in sorted(self.made_folders, reverse=True):
-                with suppress(OSError):  # it is not empty
-                    folder.rmdir()
+                ready[path].replace(path) if path in ready else path.unlink()
+
+    def _remove_empty_folders(self) -> None:
+        for folder in sorted(self.made_folders, reverse=True):
+            with suppress(OSError):  # it is not empty
+                folder.rmdir()
 
 
 def _codec(path: Path) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from insights.live.guard.protocol import CLAUDE_CODE, CODEX, GEMINI_CLI
+from insights.staging import staged
 
 _TIMEOUT = 5  # seconds. Agents would wait minutes
 _OURS = re.compile(r"""(?:^|[\s/\\"'])wheelspin(?:\.exe)?["']? guard hook\b""", re.IGNORECASE)
@@ -67,15 +68,10 @@ class Change(NamedTuple):
         """Whole or not at all, through any link, and with the permissions that the file had."""
         target = self.path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f"{target.name}.{os.getpid()}.draft")
-        try:
-            draft.touch(mode=0o600)
-            draft.write_bytes(self.after.encode())
+        with staged(target, lambda file: file.write(self.after.encode())) as draft:
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def settings_path(agent: str, repository: Path | None) -> Path:

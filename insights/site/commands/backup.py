@@ -1,14 +1,13 @@
 """`wheelspin backup`"""
 
-import os
 import sys
-import tempfile
 from pathlib import Path
 
 import click
 
 from insights.site.cli import Failure
 from insights.site.startup import open_store
+from insights.staging import staged
 
 
 @click.command("backup")
@@ -29,13 +28,6 @@ def command(file: Path, force: bool) -> None:
     if piped:
         back_up(sys.stdout.buffer)
         return
-    # Only a whole backup gets the name, and only this user can read it.
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".wheelspin-") as folder:
-        draft = Path(folder) / "backup"
-        draft.touch(mode=0o600)
-        with draft.open("wb") as output:
-            back_up(output)
-            output.flush()
-            os.fsync(output.fileno())
+    with staged(file, back_up) as draft:
         draft.replace(file)
     click.echo(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
