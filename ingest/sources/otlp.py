@@ -34,11 +34,6 @@ class Undecodable(Refusal):
     pass
 
 
-class Unauthorised(Refusal):
-    status = 401
-    code = 16
-
-
 class TooLarge(Refusal):
     status = 413
     code = 8
