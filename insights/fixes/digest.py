@@ -11,7 +11,7 @@ from insights.detectors.text import code, plural
 from insights.fixes import fix_for
 from insights.fixes.exports import QUOTED_DATA
 from insights.fixes.quoting import impersonal, markdown
-from insights.models import Finding, Insight, Status
+from insights.models import UNRESOLVED, Finding, Insight
 from insights.reporting.figures import Figures, ranked, with_insights
 from insights.reporting.filters import Filter
 
@@ -45,7 +45,7 @@ class Digest(NamedTuple):
 
 
 def digest_of(chosen: Filter) -> Digest:
-    findings = replace(chosen, statuses=(Status.OPEN, Status.REGRESSED)).findings()
+    findings = replace(chosen, statuses=UNRESOLVED).findings()
     insights = [each for each in with_insights(ranked(findings)) if not each[0].experimental]
     loops = []
     for insight, figures in [each for each in insights if each[0].kind in _LOOPS][:MOST_LISTED]:

@@ -1,10 +1,11 @@
 from insights.models.accounts import Clearance, Invitation, Tally, Token
 from insights.models.analysis import Analysis, Comparison, Pattern, Signal, ToolUse, Tuning
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
-from insights.models.inbox import Event, Finding, Insight, Severity, Status
+from insights.models.inbox import UNRESOLVED, Event, Finding, Insight, Severity, Status
 from insights.models.team import Announcement, Chunk
 
 __all__ = [
+    "UNRESOLVED",
     "Analysis",
     "Announcement",
     "Chunk",

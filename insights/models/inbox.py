@@ -29,6 +29,9 @@ class Status(models.TextChoices):
     FALSE_ALARM = "false-alarm"
 
 
+UNRESOLVED = (Status.OPEN, Status.REGRESSED)
+
+
 class Insight(models.Model):
     """All findings with one fingerprint. Its figures are summed from them for the period in view."""
 
@@ -87,6 +90,16 @@ class Insight(models.Model):
                 return insight
             wanted = insight.successor_id
         return None
+
+    def former_ids(self) -> set[str]:
+        """Those of the insights whose place it took."""
+        ids: set[str] = set()
+        latest = {self.id}
+        while latest:
+            earlier = Insight.objects.filter(successor__in=latest, listed=False).values_list("id", flat=True)
+            latest = set(earlier) - ids
+            ids |= latest
+        return ids
 
     def found(self) -> list[list[base.Finding[Any]]]:
         """Its findings as its detector made them: a list for each run, oldest run first."""

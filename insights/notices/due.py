@@ -70,10 +70,7 @@ def _announce_insights() -> None:
 
 def _was_told(insight: Insight) -> bool:
     """Under this id or an earlier one. That it came back is news after each fix."""
-    names, latest = {insight.id}, {insight.id}
-    while latest := set(Insight.objects.filter(successor__in=latest).values_list("id", flat=True)) - names:
-        names |= latest
-    told = Announcement.objects.filter(subject__in=names)
+    told = Announcement.objects.filter(subject__in={insight.id, *insight.former_ids()})
     if insight.status == Status.REGRESSED:
         told = told.filter(what=What.REGRESSED, at__gt=insight.fixed_at)
     return told.exists()

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from insights.amounts import amount
 from insights.detectors.text import plural
-from insights.models import Insight, Status
+from insights.models import UNRESOLVED, Insight, Status
 from insights.reporting.figures import Figures, ranked, with_insights
 from insights.reporting.filters import Filter
 from insights.reporting.outline import Item, outline
@@ -38,9 +38,7 @@ def digest(monday: date) -> Message:
     if not said.has_runs:
         return Message(subject, [[Line("There were no runs.")]])
     to_fix = [
-        item
-        for item in said.items
-        if item.entry["waste_tokens"] and item.entry["status"] in (Status.OPEN, Status.REGRESSED)
+        item for item in said.items if item.entry["waste_tokens"] and item.entry["status"] in UNRESOLVED
     ]
     sections = {"Fix first": to_fix, **said.changes}
     return Message(
@@ -69,7 +67,7 @@ def _cost(item: Item) -> str:
 def alert(insight_ids: Sequence[str]) -> Message | None:
     """None if they have all been deleted or dealt with since."""
     wanted = {insight.id for insight in map(Insight.find, insight_ids) if insight}
-    unresolved = Filter(statuses=(Status.OPEN, Status.REGRESSED)).findings()
+    unresolved = Filter(statuses=UNRESOLVED).findings()
     found = with_insights(ranked(unresolved.filter(insight__in=wanted)))
     if not found:
         return None

@@ -12,7 +12,7 @@ from insights.fixes import Fix, fix_for
 from insights.fixes.evidence import agents_of
 from insights.fixes.repository.draft import Draft, Refused
 from insights.fixes.repository.install import installed_ids, with_fix, without_fix
-from insights.models import Insight, Status
+from insights.models import UNRESOLVED, Insight, Status
 from insights.printing import printable
 from insights.reporting.figures import ranked, with_insights
 from insights.reporting.filters import Filter
@@ -36,7 +36,7 @@ def offer(
             say(f"  {caution}", fg="yellow")
         if fix.installable:
             try:
-                draft = with_fix(draft, insight.id, _former_ids(insight), fix, agents_of(insight), force)
+                draft = with_fix(draft, insight.id, insight.former_ids(), fix, agents_of(insight), force)
                 taken.append(insight)
             except Refused as refusal:
                 _pass_over(refusal, alone=bool(insight_id))
@@ -64,7 +64,7 @@ def undo(draft: Draft, insight_id: str | None, force: bool) -> None:
         insight = Insight.find(insight_id)
         if insight is None and insight_id not in ids:
             raise Failure(f"there is no insight {insight_id!r}")
-        ids &= {insight_id, insight.id, *_former_ids(insight)} if insight else {insight_id}
+        ids &= {insight_id, insight.id, *insight.former_ids()} if insight else {insight_id}
     for each in sorted(ids):
         try:
             draft = without_fix(draft, each, force)
@@ -85,7 +85,7 @@ def _one(insight_id: str) -> Iterator[tuple[Insight, Fix]]:
 def _open(root: Path, project: str | None) -> Iterator[tuple[Insight, Fix]]:
     """By waste, until enough can be installed. A rule that an earlier one has given is left out."""
     name = _project(root, project)
-    findings = Filter(project=name, statuses=(Status.OPEN, Status.REGRESSED)).findings()
+    findings = Filter(project=name, statuses=UNRESOLVED).findings()
     insights = [insight for insight, _ in with_insights(ranked(findings)) if not insight.experimental]
     say(f"{name} has {plural(len(insights), 'open insight')}.\n")
     given: list[str] = []
@@ -113,16 +113,6 @@ def _project(root: Path, asked: str | None) -> str:
         return known[0]
     listed = ", ".join(known[:_PROJECTS_NAMED]) + ", …" * (len(known) > _PROJECTS_NAMED)
     raise Failure(printable(f"no project is named {name!r}; give an ID, or --project with one of: {listed}"))
-
-
-def _former_ids(insight: Insight) -> set[str]:
-    ids: set[str] = set()
-    latest = {insight.id}
-    while latest:
-        earlier = Insight.objects.filter(successor__in=latest, listed=False).values_list("id", flat=True)
-        latest = set(earlier) - ids
-        ids |= latest
-    return ids
 
 
 def _pass_over(refusal: Refused, alone: bool) -> None:
