@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
         return render(request, "inbox/no_runs.html", {"activity": activity})
     wanted, bar = filter_bar.chosen(request, (*filter_bar.SHARED, "kind", "severity"))
     status = filter_bar.pick(request, "status", _TABS, bar.errors) or "open"
-    by_tab, minor = _sort_into_tabs(ranked(wanted.findings()))
+    by_tab, minor = _sort_into_tabs(_with_quiet_fixes(ranked(wanted.findings()), wanted))
     if status != "open" or wanted.severities or wanted.kinds:
         minor = set()
     folded = [each for each in by_tab[status] if each.id in minor]
@@ -84,6 +85,16 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "folded_tokens": sum(each.waste_tokens for each in folded),
     }
     return render(request, "inbox/page.html", context)
+
+
+def _with_quiet_fixes(figures: Sequence[Figures], wanted: Filter) -> list[Figures]:
+    """A fix that works leaves no findings in the period, and must not vanish from the list for that."""
+    if not wanted.since:
+        return list(figures)
+    earlier = replace(wanted, since=None, statuses=(Status.FIXED,)).findings()
+    seen = {each.id for each in figures}
+    quiet = (each for each in ranked(earlier) if each.id not in seen)
+    return [*figures, *(Figures(each.id, 0, 0, 0, 0, 0, 0, 0, None, each.last_seen) for each in quiet)]
 
 
 def _sort_into_tabs(figures: Sequence[Figures]) -> tuple[dict[str, list[Figures]], set[str]]:

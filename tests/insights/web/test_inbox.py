@@ -113,6 +113,16 @@ def test_a_fixed_insight_leaves_the_list_and_returns_when_it_comes_back(client):
     assert commands(client.get("/")) == commands(client.get("/?status=regressed")) == ["make deploy"]
 
 
+def test_a_fix_stays_in_its_tab_when_the_problem_is_no_longer_seen(client):
+    put(error_loop(days=50))
+    lifecycle.set_status(Insight.objects.get(listed=True), Status.FIXED)
+    put(error_loop("cargo publish", cwd="/home/dev/attic"))
+    response = client.get("/?status=fixed")
+    assert commands(response) == ["make deploy"]
+    assert "0 runs None" in text_of(response)
+    assert commands(client.get("/?status=fixed&project=attic")) == []
+
+
 def test_pages_hold_each_insight_once(client, monkeypatch):
     monkeypatch.setattr(inbox, "PAGE_SIZE", 2)
     put(*(error_loop(command, tries=2 * len(command)) for command in ("ant", "make", "cargo")))
