@@ -6,9 +6,13 @@ from insights.demo.work import Work
 def miss_the_virtual_environment(work: Work) -> None:
     log, tests = work.log, work.fill("tests/{topic}")
     log.shell(f"pytest {tests} -q", "/bin/bash: line 1: pytest: command not found", 127)
-    log.shell("which -a python python3", "/usr/bin/python3")
-    log.shell("pip list", "Package Version\npip     24.0")
-    log.shell("ls -a", ".git\n.python-version\n.venv\nREADME.md\nbilling\npyproject.toml\ntests\nuv.lock")
+    looks = [
+        ("which -a python python3", "/usr/bin/python3"),
+        ("ls -a", ".git\n.python-version\n.venv\nREADME.md\nbilling\npyproject.toml\ntests\nuv.lock"),
+        ("cat pyproject.toml", '[project]\nname = "billing-api"\n\n[tool.uv]\npackage = false'),
+    ]
+    for command, output in work.chance.sample(looks, work.chance.randint(1, 3)):
+        log.shell(command, output)
     log.shell(f"uv run pytest {tests} -q", work.fill(log.repository.passed), seconds=6)
 
 
@@ -72,7 +76,6 @@ def cut_a_release(work: Work, number: int) -> None:
     log.prompt(work.chance.choice(asks).format(version))
     changes = "\n".join(work.fill("- Fix the {a} of {other}") for _ in range(5))
     log.shell(f"uv version {version}", f"billing-api 2.{number - 1}.0 => {version}")
-    log.shell(f"git cliff --tag v{version} -o CHANGELOG.md", changes)
     log.shell(f'git commit -am "Release {version}"', f"[main {log.new_id()[:7]}] Release {version}")
     log.shell(f"git tag v{version}")
     log.shell("git push --follow-tags", f" * [new tag]  v{version} -> v{version}", seconds=2)

@@ -16,10 +16,10 @@ from insights.demo.work import Work
 SEED = 5
 WORKING_DAYS = 40
 # In working days before today.
-POLLING_FIXED, BUILD_FIXED, BUILD_CAME_BACK = 19, 27, 14
+POLLING_FIXED, BUILD_FIXED, BUILD_CAME_BACK = 25, 27, 14
 
-_RUNS_A_DAY = {BILLING.name: 1.7, STOREFRONT.name: 1.7, DISPATCH.name: 1.1, WAREHOUSE.name: 0.8}
-_BREAKS = 0.2  # the share of follow-ups in the storefront that come after one
+_RUNS_A_DAY = {BILLING.name: 2.3, STOREFRONT.name: 2.3, DISPATCH.name: 1.6, WAREHOUSE.name: 1.1}
+_BREAKS = 0.25  # the share of follow-ups in the storefront that come after one
 _MODELS: list[tuple[type[Log], str]] = [
     *[(ClaudeCodeLog, "claude-opus-4-5")] * 5,
     *[(ClaudeCodeLog, "claude-sonnet-4-5")] * 2,
@@ -41,9 +41,9 @@ _HABITS = [
     _Habit(STOREFRONT, habits.commit_unformatted, 0.25, last=True),
     _Habit(BILLING, habits.poll_the_pipeline, 0.6, last=True, absent=range(POLLING_FIXED + 1)),
     _Habit(DISPATCH, habits.rerun_to_see_more, 0.45),
-    _Habit(DISPATCH, habits.retry_an_expired_login, 0.25),
+    _Habit(DISPATCH, habits.retry_an_expired_login, 0.35),
     _Habit(WAREHOUSE, habits.guess_the_lint_target, 0.5),
-    _Habit(WAREHOUSE, habits.go_round_in_circles, 0.2),
+    _Habit(WAREHOUSE, habits.go_round_in_circles, 0.3),
 ]
 
 

@@ -9,7 +9,7 @@ from insights import analysis, lifecycle
 from insights.demo import history
 from insights.demo.repositories import BILLING, STOREFRONT
 from insights.importing import Progress, import_paths
-from insights.models import Insight, Status
+from insights.models import Event, Insight, Status
 
 # By project and kind, the insights that the team has acted on, and when.
 _FIXED = {
@@ -28,3 +28,6 @@ def fill(folder: Path, progress: Progress) -> None:
         for insight in Insight.objects.filter(project__name=project, kind=kind, listed=True):
             lifecycle.set_status(insight, Status.FIXED, at=history.working_day(today, ago))
     analysis.settle()
+    # The team would have been told on the day, and not when the demo was made.
+    came_back = history.working_day(today, history.BUILD_CAME_BACK - 1)
+    Event.objects.filter(what=Event.What.REGRESSED).update(at=came_back)
