@@ -1,4 +1,4 @@
-"""Which project a run belongs to. A project is a repository, not a folder."""
+"""Which project a run belongs to. All clones and worktrees of a repository make one."""
 
 import re
 from functools import lru_cache

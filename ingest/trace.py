@@ -73,7 +73,7 @@ class ModelCall(Struct, omit_defaults=True):
 
 
 class Step(Struct, omit_defaults=True):
-    """A prompt, reply, thought, tool call with its result, or compaction.
+    """One event of a run. A tool call and its result are one step.
 
     `key` is unique in the run and stays the same as the log grows: the store merges copies by it.
     """

@@ -1,7 +1,7 @@
 """Who is charged for which token of a run.
 
-Each paid token has one owner: a wasted model call first, then repeated output, then a cache rebuild, then
-carry. So the waste of a run's findings adds up, and never exceeds what the run cost.
+No token is charged twice: wasted model calls claim first, then repeated output, cache rebuilds and carry.
+So the waste of a run's findings adds up, and never exceeds what the run cost.
 """
 
 from bisect import bisect_right

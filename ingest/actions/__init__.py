@@ -1,4 +1,4 @@
-"""What a tool call did, the same for every agent."""
+"""One vocabulary for all agents' tool calls."""
 
 from ingest.actions.act import Act, Action
 from ingest.actions.tools import describe_tool

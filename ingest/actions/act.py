@@ -26,9 +26,9 @@ class Act(Struct, frozen=True):
     # What a person would name, on one line: the file (relative to the run's folder), pattern, address,
     # or command without a leading `cd`.
     target: str = ""
-    # The action and the stable part of its arguments: "git tag", "read", "get_order_details".
+    # What is left when its particulars are taken away: "git tag", "read", "get_order_details".
     shape: str = ""
-    # The whole input less fields that do not change its meaning, the same for `Bash` and `exec_command`.
+    # Equal for two calls that ask for the same thing, also between `Bash` and `exec_command`.
     # None where the source did not record the input: such calls are never equal.
     signature: str | None = None
     command: str = ""  # the shell text, unwrapped from `bash -lc` and the like

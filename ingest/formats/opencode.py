@@ -1,6 +1,6 @@
 """OpenCode's sessions, from an export, its database or its early tree of files.
 
-A fork copies every message under new ids and the same times, so keys are made from times and content.
+In a fork, messages keep their times but not their ids, so keys are made from times and content.
 """
 
 import re

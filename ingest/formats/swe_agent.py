@@ -21,7 +21,7 @@ _COMMAND = re.compile(
     r"(str_replace_editor|open|goto|scroll_up|scroll_down|create|edit|insert|append|filemap|find_file"
     r"|search_dir|search_file|submit)(?:\s|$)"
 )
-# There is no exit code and no error flag, only how the output begins.
+# A failure shows only in how the output begins.
 _FAILURE = re.compile(
     r"Traceback \(most recent call last\)|No replacement was performed|Your proposed edit has introduced"
     r"|Your edit was not applied|Your bash command contained syntax errors|EXECUTION TIMED OUT"

@@ -22,7 +22,7 @@ class Theme(StrEnum):
 class Claim(Struct, frozen=True, omit_defaults=True):
     """What a finding says was avoidable. The ledger prices it, and gives each paid token one owner."""
 
-    steps: tuple[int, ...] = ()  # each step's share of the model call that issued it, and its carry
+    steps: tuple[int, ...] = ()  # charged both their share of a model call and their carry
     shares: tuple[int, ...] = ()  # the share alone: the result was needed all the same
     carry: tuple[tuple[int, int], ...] = ()  # (step, tokens of its result that need not have been carried)
     output: tuple[tuple[int, int], ...] = ()  # (step, tokens that need not have been written)

@@ -1,7 +1,7 @@
 """One call, or a cycle of calls, made again and again with the same results.
 
 ## Finds
-A call, or a cycle of up to six, that comes round three times and is told the same each time. Ids, clocks,
+One to six calls that come round three times and are told the same each time. Ids, clocks,
 durations and process numbers in a result do not make it different. Other calls may come between.
 
 ## Costs

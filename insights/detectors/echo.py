@@ -1,4 +1,4 @@
-"""A reply or thought that has collapsed into repeating itself.
+"""The model gets stuck on a phrase, and says it over and over.
 
 ## Finds
 Prose in which the model says the same words over and over, also after a sound start and in scripts with no

@@ -1,4 +1,4 @@
-"""A frequent sequence of calls that fails far more often than the project's others.
+"""A common sequence of calls with an unusually high rate of failure.
 
 ## Finds
 Three calls in a row that turn up in five or more runs, where the same one of them fails in at least half of

@@ -1,4 +1,4 @@
-"""One problem is one insight: findings over the same steps fold into the first by the registry's order."""
+"""Of findings that cite the same steps, one speaks for all, so that a problem is reported once."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

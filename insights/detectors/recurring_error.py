@@ -1,8 +1,8 @@
 """One specific failure that run after run trips on, and the call that then worked.
 
 ## Finds
-The same missing command, module, task or path, refused flag or commit hook in three or more runs of a
-project, where an agent went on to find a way past it. Any other error counts if three runs got past it in
+The same missing command, module, task or path, refused flag or commit hook in at least three of a project's
+runs, where an agent went on to find a way past it. Any other error counts if three runs got past it in
 the same way.
 
 ## Costs

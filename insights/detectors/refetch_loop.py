@@ -1,7 +1,7 @@
 """One output fetched again and again, only to see another cut of it.
 
 ## Finds
-Three or more successful variants of one command or read that differ only in a limit or a trailing filter
+A command or read that succeeds at least three times, with nothing changed but a limit or a trailing filter
 (`head`, `tail`, `-n`, `--max-count`, `LIMIT`, `grep`), and reads that keep covering lines already read.
 
 ## Costs

@@ -1,4 +1,4 @@
-"""Every detector. Findings over the same steps fold into the one that comes first here."""
+"""Every detector. Where findings overlap, the kind that is listed first here speaks for the rest."""
 
 from typing import Any
 

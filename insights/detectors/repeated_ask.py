@@ -1,11 +1,11 @@
 """People ask for much the same thing in run after run.
 
 ## Finds
-A request that a person typed in three or more runs of a project, in much the same words. MinHash finds
+A request that a person typed in at least three of a project's runs, in much the same words. MinHash finds
 likely matches, and a group forms only while its requests are alike on average, so a chain of near matches
 does not become one group. Install the `embeddings` extra and set `WHEELSPIN_EMBEDDING_MODEL` (for example to
-`sentence-transformers/all-MiniLM-L6-v2`) to group by meaning instead. If the model fails, or takes over
-20 seconds on a batch, MinHash is used and the insight says so.
+`sentence-transformers/all-MiniLM-L6-v2`) to group by meaning instead. After an error, or a batch that needs
+more than 20 seconds, grouping falls back to MinHash and the insight says so.
 
 This kind is experimental. Its groups are nearly always true, but in the public traces nearly all of them are
 benchmark tasks and test prompts that were run again on purpose, and a log does not tell those from a need.

@@ -1,4 +1,4 @@
-"""The open insights as a brief for an agent, loops first."""
+"""The open insights in Markdown for an agent, loops first."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace

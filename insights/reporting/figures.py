@@ -34,7 +34,7 @@ class Totals(TypedDict):
 
 
 class Figures(NamedTuple):
-    """An insight's findings, summed. Dollars are null where no call has a price."""
+    """An insight's findings, summed. Dollars are null with no price."""
 
     id: str
     runs: int

@@ -45,7 +45,7 @@ def _keep_our_logging(**_: object) -> None:
 
 
 def _sweep() -> None:
-    """Send whatever is queued or has lost its lease. Only workers use the broker, so no page waits on it."""
+    """Send the due jobs that nobody holds. Only workers use the broker, so no page waits on it."""
     from django.db import connection
 
     from ingest import jobs

@@ -1,4 +1,4 @@
-"""An insight's page: is it real, and what do I do?"""
+"""An insight's page: its evidence, its cost and its fix."""
 
 from collections import Counter
 from dataclasses import replace

@@ -21,7 +21,7 @@ def command() -> None:
 @click.argument("id")
 @_YES
 def run(id: str, yes: bool) -> None:
-    """Delete a run and its subagents. ID is the one in its page's address, or the agent's own."""
+    """Delete a run and its subagents. ID is its number in /runs/ID/, or the agent's own id for it."""
     open_store()
     from ingest.models import Run
     from insights.care.erase import erase_runs

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @SINCE
 @PROJECT
 def command(since: datetime | None, project: str | None) -> None:
-    """Print the open insights as a Markdown brief for an agent."""
+    """Print the open insights in Markdown, for an agent to act on."""
     digest = gather(since, project)
     from insights.fixes.digest import as_markdown
 

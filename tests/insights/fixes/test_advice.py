@@ -121,10 +121,10 @@ def test_a_call_s_words_leave_out_the_tool_and_its_limits(call, words):
 )
 def test_the_model_is_sent_the_brief_and_its_wrapped_json_is_read(model, content):
     model.body = completion(content)
-    assert ask(model.endpoint, "the brief") == [Reply(**ADVICE)]
+    assert ask(model.endpoint, "the digest") == [Reply(**ADVICE)]
     ((path, authorization, asked),) = model.asked
     assert (path, authorization, asked["model"]) == ("/v1/chat/completions", "Bearer sesame", "tiny")
-    assert asked["messages"][-1]["content"] == "the brief"
+    assert asked["messages"][-1]["content"] == "the digest"
 
 
 @pytest.mark.parametrize(
@@ -142,13 +142,13 @@ def test_the_model_is_sent_the_brief_and_its_wrapped_json_is_read(model, content
 def test_a_bad_reply_is_a_clear_error(model, status, body, message):
     model.status, model.body = status, body
     with pytest.raises(AdviceFailed, match=message):
-        ask(model.endpoint, "the brief")
+        ask(model.endpoint, "the digest")
 
 
 def test_a_reply_that_trickles_is_given_up_on(model):
     model.body = None
     with pytest.raises(AdviceFailed, match="did not answer within"):
-        ask(model.endpoint._replace(seconds=0.3), "the brief")
+        ask(model.endpoint._replace(seconds=0.3), "the digest")
 
 
 def test_the_command_is_off_until_configured_and_then_marks_the_advice_as_a_model_s(wheelspin, model, shared):
