@@ -72,17 +72,3 @@ def assemble(pieces: list[Piece]) -> Run | None:
     build = FORMATS[pieces[0].format].assemble
     run = build(pieces[0].source_id, sorted(pieces, key=lambda piece: piece.key)) if build else None
     return run and make_plausible(run)  # a pushed piece can hold anything
-
-
-def read_runs(paths: Iterable[Path]) -> list[Run]:
-    """The runs in these files, with no store: nothing is redacted or merged."""
-    runs: list[Run] = []
-    pieces: dict[tuple[str, str], dict[str, Piece]] = defaultdict(dict)
-    for path in paths:
-        source = Source(path, path.as_posix())
-        for item in recognise(source).read(source):
-            if isinstance(item, Run):
-                runs.append(item)
-            else:
-                pieces[item.format, item.source_id][item.key] = item
-    return runs + [run for group in pieces.values() if (run := assemble(list(group.values())))]
