@@ -1,6 +1,7 @@
 """Accounts for tests. Sign in with `client.force_login(person(...))`, or pass `headers=bearer(...)`."""
 
 from django.contrib.auth.models import User
+from django.test import Client
 
 from insights.accounts import tokens
 from insights.models import Clearance
@@ -11,6 +12,12 @@ def person(name, admin=False, sees_people=False, password=None):
     if sees_people:
         Clearance.objects.create(person=user)
     return user
+
+
+def browser_of(user):
+    client = Client()
+    client.force_login(user)
+    return client
 
 
 def bearer(user, scope):

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from insights.accounts import throttle
 from insights.models import Clearance, Invitation, Tally, Token
-from tests.people import bearer, person
+from tests.people import bearer, browser_of, person
 
 PASSWORD = "three-green-lanterns"
 NEW = "a-slower-blue-ferry"
@@ -19,12 +19,6 @@ API = "/api/v1/insights/"
 
 def sign_in(name, password=PASSWORD, address="192.0.2.1", **fields):
     return Client().post("/login/", {"username": name, "password": password, **fields}, REMOTE_ADDR=address)
-
-
-def browser_of(user):
-    client = Client()
-    client.force_login(user)
-    return client
 
 
 def shown(response):

@@ -15,7 +15,7 @@ from ingest.models import Import, Run
 from insights.models import Insight
 from tests.builder import RunBuilder
 from tests.logs import claude_code_log
-from tests.people import bearer, person
+from tests.people import bearer, browser_of, person
 from tests.routes import routes
 from tests.stored import put, work
 
@@ -45,12 +45,6 @@ def upload(user, name, text):
     response = Client().post("/api/v1/imports/", {"file": file}, headers=bearer(user, "send"))
     work()
     return response["Location"]
-
-
-def browser_of(user):
-    client = Client()
-    client.force_login(user)
-    return client
 
 
 @pytest.fixture
