@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ingest import limits
 from ingest.redact import redact_run, redact_text, redact_value
 from ingest.trace import Kind, ModelCall, Run, Step
-from tests.planted_secrets import planted
+from tests.ingest.planted_secrets import planted
 
 PLANTED = planted()
 KEY = PLANTED["github"][1]

@@ -7,7 +7,7 @@ from ingest.models import Cursor, Import, ImportedFile, Run
 from ingest.sources.langfuse import PullFailed
 from insights.pulling import pull_langfuse
 from tests.command import wait_for
-from tests.langfuse_server import PUBLIC_KEY, SECRET_KEY, langfuse_server
+from tests.ingest.sources.langfuse_server import PUBLIC_KEY, SECRET_KEY, langfuse_server
 from tests.spans import order_observations
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from ingest.formats import assemble
 from ingest.sources.langfuse import OVERLAP_SECONDS, Pull, PullFailed
-from tests.langfuse_server import PUBLIC_KEY, SECRET_KEY, langfuse_server
+from tests.ingest.sources.langfuse_server import PUBLIC_KEY, SECRET_KEY, langfuse_server
 from tests.spans import ORDER_STORY, START, order_observations, story
 
 either_generation = pytest.mark.parametrize("old", [False, True])

@@ -17,8 +17,8 @@ from ingest.sources.push.server import PushFailed, Server
 from ingest.store.merge import merge
 from ingest.walk import walk
 from tests.builder import RunBuilder
+from tests.ingest.planted_secrets import planted
 from tests.logs import claude_code_log
-from tests.planted_secrets import planted
 
 
 class Listener(BaseHTTPRequestHandler):

@@ -10,7 +10,7 @@ from ingest.models import ErasedRun, ModelCall, Part, Run, Step
 from ingest.store.rows import Rows
 from ingest.trace import Outcome
 from tests.builder import RunBuilder
-from tests.planted_secrets import planted
+from tests.ingest.planted_secrets import planted
 from tests.stored import emptied
 
 pytestmark = pytest.mark.django_db

@@ -14,9 +14,9 @@ from django.test import Client
 from ingest.models import Import, Run
 from insights.models import Insight
 from tests.builder import RunBuilder
+from tests.insights.accounts.routes import routes
 from tests.logs import claude_code_log
 from tests.people import bearer, browser_of, person
-from tests.routes import routes
 from tests.stored import put, work
 
 pytestmark = pytest.mark.django_db(transaction=True)

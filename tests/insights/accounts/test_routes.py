@@ -10,8 +10,8 @@ from django.urls import path
 from insights.accounts import urls
 from insights.accounts.access import Need
 from insights.models import Token
+from tests.insights.accounts.routes import routes
 from tests.people import bearer, person
-from tests.routes import routes
 
 NO_SUCH_ID = 987654
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")

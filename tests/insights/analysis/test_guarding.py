@@ -6,7 +6,7 @@ from insights.models import Insight, ReplayedTrip, Status
 from insights.reporting import guard
 from insights.reporting.filters import Filter
 from tests.builder import RunBuilder
-from tests.hooks import Agent, told
+from tests.insights.live.guard.agents import Agent, told
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db

@@ -11,7 +11,7 @@ from insights.fixes.digest import as_markdown, digest_of
 from insights.models import Insight, Status
 from insights.reporting.filters import Filter
 from tests.builder import RunBuilder
-from tests.fixed import tripping
+from tests.insights.fixes.samples import tripping
 from tests.stored import put
 
 ADVICE = {"title": "Cache it", "text": "Keep the answer.", "estimated_tokens_saved": 120}

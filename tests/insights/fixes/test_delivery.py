@@ -12,7 +12,7 @@ from insights.fixes.repository.draft import Draft
 from insights.models import Status
 from insights.site import fixing
 from insights.site.cli import Failure
-from tests.fixed import insight_of, releasing, tripping
+from tests.insights.fixes.samples import insight_of, releasing, tripping
 from tests.stored import put
 
 

@@ -12,7 +12,7 @@ from insights.models import Insight, Status
 from insights.reporting import saved
 from insights.reporting.filters import Filter
 from tests.builder import START
-from tests.fixed import HOUR, insight_of, performing, releasing, tripping
+from tests.insights.fixes.samples import HOUR, insight_of, performing, releasing, tripping
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db

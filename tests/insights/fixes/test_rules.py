@@ -8,7 +8,7 @@ from insights.fixes.fix import Form
 from insights.fixes.quoting import fenced, impersonal, markdown
 from insights.fixes.skills import skill_files
 from tests.builder import RunBuilder
-from tests.fixed import fix_of, tripping
+from tests.insights.fixes.samples import fix_of, tripping
 
 pytestmark = pytest.mark.django_db
 HOSTILE = st.lists(

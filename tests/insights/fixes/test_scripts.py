@@ -15,7 +15,7 @@ from insights.fixes.scripts.plan import plan
 from insights.fixes.scripts.risks import risks
 from insights.fixes.scripts.words import NotPlain, lines_of, quote
 from tests.builder import RunBuilder
-from tests.fixed import fix_of, performing, releasing
+from tests.insights.fixes.samples import fix_of, performing, releasing
 from tests.needs import need
 
 

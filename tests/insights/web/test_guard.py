@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from insights import breakers
 from insights.accounts.access import Viewer
 from tests.builder import RunBuilder
-from tests.hooks import Agent
+from tests.insights.live.guard.agents import Agent
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db

@@ -10,7 +10,7 @@ from insights.live.guard import trip_log
 from insights.live.guard.protocol import AGENTS
 from insights.live.guard.window import WINDOW
 from tests.command import PROGRAM
-from tests.hooks import Agent, payloads, told
+from tests.insights.live.guard.agents import Agent, payloads, told
 
 DENIED = "deploy@build: Permission denied (publickey)."
 SECRET = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY1zC3"

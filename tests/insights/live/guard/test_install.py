@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from insights.live.guard.install import plan
-from tests.hooks import InstalledAgent, payloads, told
+from tests.insights.live.guard.agents import InstalledAgent, payloads, told
 
 FILES = {
     "claude-code": ".claude/settings.json",

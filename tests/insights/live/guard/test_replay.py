@@ -7,7 +7,7 @@ from ingest.formats import read_runs
 from insights.live.guard import rules, suspicion
 from insights.live.guard.replay import replay, windows
 from tests.builder import RunBuilder
-from tests.hooks import Agent
+from tests.insights.live.guard.agents import Agent
 
 KINDS = {detector.kind for detector in rules.TRIPPING}
 COMMANDS = ["ls", "cd . && ls", "cat a.py", "cat ./a.py", "grep tax_rate .", "grep taxRate .", "rm a.py"]
