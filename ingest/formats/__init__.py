@@ -1,9 +1,5 @@
 """One reader for each trace format: bytes to runs. The format is recognised from the content."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import Path
-
 from ingest import limits
 from ingest.formats import (
     atif,

@@ -2,11 +2,11 @@
 
 ## Finds
 The same three to six consecutive steps, arguments aside, in at least three of a project's runs:
-`git tag v1.4.0` and `git tag v1.5.0` are one step, and so are several calls of one command in a row. The steps must be at
-least two calls that do different things, and commands joined by `&&` each count towards the three. Searches
-and reads are trimmed from the ends, and so are looks such as `git status` where three steps remain. An
-edit is part of a routine only where every run edits the same file. Of sequences that overlap, the one in
-most runs is kept, and then the longest.
+`git tag v1.4.0` and `git tag v1.5.0` are one step, and so are several calls of one command in a row. The
+steps must be at least two calls that do different things, and commands joined by `&&` each count towards the
+three. Searches and reads are trimmed from the ends, and so are looks such as `git status` where three steps
+remain. An edit is part of a routine only where every run edits the same file. Of sequences that overlap, the
+one in most runs is kept, and then the longest.
 
 ## Costs
 Its model calls, less the one that would start a script and those that write an edit.
