@@ -29,7 +29,7 @@ def rates_for(call: ModelCall, own: Mapping[str, Rates] | None = None) -> Rates 
         return None
     if own and call.model and (rates := own.get(call.model.lower())):
         return rates
-    listed = list_rates(call)
+    listed = _list_rates(call)
     if call.recorded_cost:
         ratios = listed if listed and listed.cost(call.tokens) else _USUAL_RATIOS
         if whole := ratios.cost(call.tokens):
@@ -41,7 +41,7 @@ def cost_of(call: ModelCall, rates: Rates | None) -> float | None:
     return rates.cost(call.tokens) if rates and call.tokens else call.recorded_cost or None
 
 
-def list_rates(call: ModelCall) -> Rates | None:
+def _list_rates(call: ModelCall) -> Rates | None:
     """At the call's own date, and in the tier of its context's size."""
     model = _find_model(call.model, call.provider) if call.model else None
     if model is None:

@@ -22,18 +22,20 @@ _NOT_PARSED = "Previous response had parsing errors"
 _NOTICES = ("<task-notification>", "<system-reminder>", "[Request interrupted")
 
 
-def results_of(step: dict[str, Any]) -> list[dict[str, Any]]:
+def _results_of(step: dict[str, Any]) -> list[dict[str, Any]]:
     return mappings(dig(step, "observation", "results"))
 
 
 def references(step: dict[str, Any]) -> list[dict[str, Any]]:
-    return [each for result in results_of(step) for each in mappings(result.get("subagent_trajectory_ref"))]
+    return [each for result in _results_of(step) for each in mappings(result.get("subagent_trajectory_ref"))]
 
 
 def _output(result: dict[str, Any], step: dict[str, Any]) -> str:
     """Without what the converter added to what the model saw."""
     raw = dig(step, "extra", "tool_result_metadata", "raw_tool_result", "content")
-    text = raw if isinstance(raw, str) and len(results_of(step)) == 1 else content_text(result.get("content"))
+    text = (
+        raw if isinstance(raw, str) and len(_results_of(step)) == 1 else content_text(result.get("content"))
+    )
     for added in ("\n[metadata] {", f"\n{_FAILED}"):
         if added in text:
             text = text.rpartition(added)[0].rstrip()
@@ -71,7 +73,7 @@ def _calls(step: dict[str, Any], text: str) -> list[tuple[str | None, Any, str |
             )
             for call in calls
         ]
-    results = results_of(step)
+    results = _results_of(step)
     if not results or content_text(results[0].get("content")).startswith(_NOT_PARSED):
         return []
     typed = mappings(dig(parsed(text[text.find("{") : text.rfind("}") + 1]), "commands"))
@@ -83,7 +85,7 @@ def _calls(step: dict[str, Any], text: str) -> list[tuple[str | None, Any, str |
 def _add_tools(talk: Conversation, step: dict[str, Any], text: str, resolve: Resolver) -> None:
     tools = [(talk.tool(name, arguments), call_id) for name, arguments, call_id in _calls(step, text)]
     by_id = {call_id: tool for tool, call_id in tools if call_id}
-    results = results_of(step)
+    results = _results_of(step)
     is_one_each = len(results) == len(tools)
     for position, result in enumerate(results):
         if not tools:

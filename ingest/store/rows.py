@@ -84,7 +84,7 @@ class Rows:
             insert(model, ("run_id", *columns), [(run_id, *row) for row in rows])
 
 
-def searchable(step: Step, act: Act) -> str:
+def _searchable(step: Step, act: Act) -> str:
     """What search finds a step by."""
     return "\n".join(searched(step, act)).lower()
 
