@@ -69,7 +69,7 @@ class Rows:
         self.parts = []
         for start in range(self.first_step, len(run.steps), PART_STEPS):
             part = slice(start, start + PART_STEPS)
-            words = "\n".join(dict.fromkeys(map(searchable, run.steps[part], acts[part])))
+            words = "\n".join(dict.fromkeys(map(_searchable, run.steps[part], acts[part])))
             self.parts.append((start // PART_STEPS, words, pack(run.steps[part])))
 
     def write(self, run_id: int) -> None:
