@@ -121,8 +121,10 @@ def _add_days(weeks: dict[str | None, _Sums], chosen: Filter, saved: Mapping[int
 
 def _spend(rows: QuerySet[Any], run: str, *keys: str) -> QuerySet[Any, tuple[Any, ...]]:
     tokens = Sum(F("input") + F("output") + F("cache_read") + F("cache_write"))
-    groups = rows.values_list(*keys)
-    return groups.annotate(ids=IdSet(run), calls=Sum("model_calls"), tokens=tokens, usd=Sum("cost_usd"))
+    groups: QuerySet[Any, tuple[Any, ...]] = rows.values_list(*keys).annotate(
+        ids=IdSet(run), calls=Sum("model_calls"), tokens=tokens, usd=Sum("cost_usd")
+    )
+    return groups
 
 
 def _waste(chosen: Filter, *keys: str) -> QuerySet[Any, tuple[Any, ...]]:

@@ -71,7 +71,7 @@ def team_report(chosen: Filter, viewer: Viewer | None, splits: tuple[By, ...] = 
         time_zone=settings.TIME_ZONE,
         project=chosen.project,
         agent=chosen.agent,
-        previous=before and _period(before, fixes),
+        previous=_period(before, fixes) if before else None,
         breakdowns=breakdowns(chosen, allowed, savings_by_run(fixes, chosen)) if allowed else {},
         insights=_entries(chosen, before),
     )

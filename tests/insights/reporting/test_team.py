@@ -1,3 +1,4 @@
+import random
 from datetime import UTC, date, datetime
 
 import pytest
@@ -99,6 +100,13 @@ def test_queries_do_not_grow_with_the_projects_that_fixes_worked_in():
         return len(captured)
 
     assert queries_after_a_fix_in("shop") == queries_after_a_fix_in("blog")
+
+
+def test_an_agent_with_a_name_too_long_for_an_index_is_still_counted():
+    name = random.Random(1).randbytes(5000).hex()
+    put(stuck(agent=name))
+    (share,) = team_report(Filter(), None)["breakdowns"]["agent"]
+    assert name.startswith(share["name"]) and share["runs"] == 1
 
 
 def test_weeks_come_in_order_and_runs_with_no_date_last(varied):
