@@ -51,6 +51,11 @@ class RunBuilder:
         outcome = Outcome.ERROR if exit_code else Outcome.OK
         return self.tool("Bash", {"command": command}, result, outcome, exit_code=exit_code, **fields)
 
+    def repeat(self, times, command, result="", exit_code=0):
+        for _ in range(times):
+            self.bash(command, result, exit_code)
+        return self
+
     def read(self, path, result="text", **arguments):
         return self.tool("Read", {"file_path": path, **arguments}, result)
 

@@ -6,9 +6,9 @@ from tests.builder import RunBuilder
 def looping(rounds=96, **fields):
     """A prompt, then one failing command again and again from step 1, then a reply."""
     builder = RunBuilder(**fields).prompt("Deploy the shop")
-    for _ in range(rounds):
-        builder.bash("make deploy", "Error: port 80 is in use", 2)
-    return builder.reply("I could not deploy it.")
+    return builder.repeat(rounds, "make deploy", "Error: port 80 is in use", 2).reply(
+        "I could not deploy it."
+    )
 
 
 def reading(steps, loop=range(0), **fields):

@@ -32,9 +32,7 @@ def error_loop(command="make deploy", days=1, tries=6, result="fatal: no route t
 def small_loop(command="make lint", **fields):
     """Of low severity."""
     run = RunBuilder(at=days_ago(1), **fields).prompt("ok").reply("Looking.")
-    for _ in range(3):
-        run.bash(command, "fatal: the linter has no settings", exit_code=1)
-    return run
+    return run.repeat(3, command, "fatal: the linter has no settings", exit_code=1)
 
 
 def release(number):

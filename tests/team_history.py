@@ -12,9 +12,7 @@ DAY = 86400
 def stuck(name=None, day=0, command="make build", times=8, start=START, **fields):
     """A run that repeats one failing command. All with one command and folder make one insight."""
     run = RunBuilder(name, at=start + day * DAY, **fields).prompt(f"Get {command} to pass.")
-    for _ in range(times):
-        run.bash(command, "error: the target is missing", exit_code=2)
-    return run.reply("I could not.")
+    return run.repeat(times, command, "error: the target is missing", exit_code=2).reply("I could not.")
 
 
 def calm(name=None, day=0, start=START, **fields):

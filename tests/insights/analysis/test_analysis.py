@@ -18,11 +18,11 @@ from insights.models import Analysis, Comparison, Insight, Pattern, Status
 from insights.reporting.filters import Filter
 from insights.reporting.report import build
 from tests.builder import MODEL, START, RunBuilder
+from tests.insights.analysis.samples import stumbling
 from tests.stored import emptied, put
 
 pytestmark = pytest.mark.django_db
 DAY = 86_400
-NOT_FOUND = "bash: line 1: python: command not found"
 
 
 def looping(name, day=0, **fields):
@@ -34,13 +34,6 @@ def looping(name, day=0, **fields):
 
 def asking(name, text, day=0):
     return RunBuilder(name, at=START + day * DAY).prompt(text).reply("It is in `billing/tax.py`.")
-
-
-def stumbling(name, tries=1):
-    builder = RunBuilder(name)
-    for _ in range(tries):
-        builder.bash("python tools/seed.py", NOT_FOUND, exit_code=127)
-    return builder.bash("uv run python tools/seed.py", "Seeded.")
 
 
 def insights():

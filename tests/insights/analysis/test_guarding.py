@@ -21,10 +21,7 @@ def agent(settings, tmp_path):
 
 
 def looping(rounds, name="looping", **fields):
-    builder = RunBuilder(name, **fields).prompt("Is it up?")
-    for _ in range(rounds):
-        builder.bash("docker ps", "web")
-    return builder
+    return RunBuilder(name, **fields).prompt("Is it up?").repeat(rounds, "docker ps", "web")
 
 
 def test_the_first_known_failure_is_answered_with_the_call_that_worked(agent):

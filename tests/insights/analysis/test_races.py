@@ -9,19 +9,12 @@ from insights import analysis
 from insights.analysis import charge, compare
 from insights.reporting.filters import Filter
 from insights.reporting.report import build
-from tests.builder import MODEL, RunBuilder
+from tests.builder import MODEL
+from tests.insights.analysis.samples import stumbling
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db
 FREE = dict.fromkeys(("input", "cache_read", "cache_write_5m", "cache_write_1h", "output"), 0)
-NOT_FOUND = "bash: line 1: python: command not found"
-
-
-def stumbling(name, tries=1):
-    builder = RunBuilder(name)
-    for _ in range(tries):
-        builder.bash("python tools/seed.py", NOT_FOUND, exit_code=127)
-    return builder.bash("uv run python tools/seed.py", "Seeded.")
 
 
 def arrive(builder):

@@ -5,9 +5,7 @@ JSON = "application/json"
 
 def looping(command="make build", tries=6, **fields):
     run = RunBuilder(**fields).prompt(f"Get `{command}` to work")
-    for _ in range(tries):
-        run.bash(command, f"{command}: No rule to make target", exit_code=2)
-    return run
+    return run.repeat(tries, command, f"{command}: No rule to make target", exit_code=2)
 
 
 def listed(client, path, **query):

@@ -53,10 +53,7 @@ def model():
 
 
 def looping(command, times):
-    run = RunBuilder().prompt("go")
-    for _ in range(times):
-        run.bash(command, "the same")
-    return run
+    return RunBuilder().prompt("go").repeat(times, command, "the same")
 
 
 @pytest.fixture

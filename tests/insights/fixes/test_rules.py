@@ -19,10 +19,7 @@ HOSTILE = st.lists(
 
 
 def failing(command, error, times=4):
-    run = RunBuilder().prompt("go")
-    for _ in range(times):
-        run.bash(command, error, 1)
-    return run
+    return RunBuilder().prompt("go").repeat(times, command, error, 1)
 
 
 def test_a_recurring_error_s_rule_states_the_way_out():

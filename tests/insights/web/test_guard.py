@@ -19,10 +19,7 @@ def _own_data_folder(settings, tmp_path):
 
 
 def looping(command="docker ps"):
-    builder = RunBuilder()
-    for _ in range(5):
-        builder.bash(command, "web")
-    return builder
+    return RunBuilder().repeat(5, command, "web")
 
 
 def page(user=None):
