@@ -15,6 +15,7 @@ from ingest.rates import Rates
 from ingest.trace import Kind, Tokens
 from insights.detectors.base import Claim
 
+_DECIMALS = 9  # what lies beyond is noise from the order of a sum
 _UNPRICED = Rates(0, 0, 0, 0, 0)
 
 
@@ -43,6 +44,11 @@ class Amount(NamedTuple):
 
 def total(amounts: Iterable[Amount]) -> Amount:
     return Amount(*map(sum, zip(*amounts, strict=True)))
+
+
+def usd(dollars: float | None) -> float | None:
+    """As dollars are stored and reported."""
+    return None if dollars is None else round(dollars, _DECIMALS)
 
 
 class Call(NamedTuple):

@@ -15,11 +15,10 @@ from insights.analysis.findings import mark_stale
 from insights.detectors import base
 from insights.detectors.folding import SAME_WASTE, fold
 from insights.detectors.registry import DETECTORS
-from insights.ledger import Amount, Ledger, Receipt, total
+from insights.ledger import Amount, Ledger, Receipt, total, usd
 from insights.models import Finding, Status
 
 RUNS_AT_ONCE = 25  # in one transaction
-_DECIMALS = 9
 _ORDER = {kind: number for number, kind in enumerate(DETECTORS)}
 _CHARGE = (
     "at",
@@ -109,7 +108,7 @@ def _fill(
     priced = cost.usd > 0 or bill.priced
 
     def dollars(amount: Amount) -> float | None:
-        return round(max(amount.usd, 0), _DECIMALS) if priced else None
+        return usd(max(amount.usd, 0)) if priced else None
 
     row.cost_usd, row.cost_tokens = dollars(cost), round(cost.tokens)
     row.waste_usd, row.waste_tokens = dollars(waste), round(waste.tokens)

@@ -8,13 +8,11 @@ from ingest.models import Run
 from ingest.store import Stored, load, load_prices, writing
 from insights.analysis.bill import bill_of
 from insights.detectors import base
-from insights.ledger import Ledger, total
+from insights.ledger import Ledger, total, usd
 from insights.live.guard.replay import replay
 from insights.models import Analysis, ReplayedTrip
 
 log = logging.getLogger(__name__)
-
-_DECIMALS = 9
 
 
 def unreplayed() -> QuerySet[Analysis]:
@@ -50,7 +48,7 @@ def _trips(stored: Stored) -> list[ReplayedTrip]:
             kind=trip.kind,
             reason=trip.reason,
             repeats=len(trip.repeats),
-            saved_usd=round(amount.usd, _DECIMALS) if amount.usd > 0 or bill.priced else None,
+            saved_usd=usd(amount.usd) if amount.usd > 0 or bill.priced else None,
             saved_tokens=round(amount.tokens),
         )
         for trip, amount in zip(trips, saved, strict=True)
