@@ -9,8 +9,8 @@ from hypothesis import settings
 
 from insights.site.startup import set_up
 from tests.command import Command
-from tests.services import redis_server
 from tests.public import SHARED
+from tests.services import redis_server
 
 ROOT = Path(__file__).parent.parent
 

@@ -5,10 +5,10 @@ from genai_prices import Usage, calc_price
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.formats import read_runs
 from ingest.pricing import cost_of, rates_for
 from ingest.rates import Rates
 from ingest.trace import ModelCall, Tokens
+from tests.ingest.reading import read_runs
 
 MODELS = [
     "claude-sonnet-4-5",

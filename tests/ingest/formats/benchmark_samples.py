@@ -2,7 +2,7 @@
 
 import json
 
-from ingest.formats import read_runs
+from tests.ingest.reading import read_runs
 
 TASK = "Dates before 1970 are parsed wrongly."
 SECRET = "settings-that-must-not-be-kept"

@@ -3,7 +3,7 @@ import json
 import pytest
 from pytest import approx
 
-from ingest.formats import assemble, read_runs, recognise
+from ingest.formats import assemble, recognise
 from ingest.formats.source import Source
 from ingest.limits import Unreadable
 from ingest.trace import Author, Outcome, Tokens
@@ -19,6 +19,7 @@ from tests.ingest.formats.benchmark_samples import (
     tools,
     write,
 )
+from tests.ingest.reading import read_runs
 
 
 def test_a_response_split_over_steps_is_one_model_call(tmp_path):

@@ -7,7 +7,6 @@ import random
 import msgspec
 import pytest
 
-from ingest.formats import read_runs
 from ingest.limits import Unreadable
 from ingest.trace import Run
 from tests.ingest.formats import benchmark_samples as samples
@@ -16,6 +15,7 @@ from tests.ingest.formats.benchmark_samples import (
     TASK,
     runs_in,
 )
+from tests.ingest.reading import read_runs
 
 JUNK = (
     None,

@@ -1,11 +1,12 @@
 import pytest
 
-from ingest.formats import read_runs, recognise
+from ingest.formats import recognise
 from ingest.formats.source import Source
 from tests.ingest.formats import benchmark_samples as samples
 from tests.ingest.formats.benchmark_samples import (
     write,
 )
+from tests.ingest.reading import read_runs
 
 INSTANCE = "acme__dates-12"
 

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from ingest.formats import read_runs
 from ingest.limits import Unreadable
 from ingest.trace import Outcome, Tokens
+from tests.ingest.reading import read_runs
 from tests.logs import json_lines
 from tests.spans import ORDER_STORY, order_observations, story
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from ingest.formats import read_runs
 from ingest.limits import Unreadable
+from tests.ingest.reading import read_runs
 
 PYTHON_SPAN = {"name": "chat", "context": {"trace_id": "0x1"}, "start_time": "2026-01-01", "attributes": {}}
 

@@ -1,7 +1,7 @@
 import pytest
 from pytest import approx
 
-from ingest.formats import assemble, read_runs, recognise
+from ingest.formats import assemble, recognise
 from ingest.formats.source import Source
 from ingest.limits import Unreadable
 from ingest.trace import Author, Outcome
@@ -16,6 +16,7 @@ from tests.ingest.formats.benchmark_samples import (
     tools,
     write,
 )
+from tests.ingest.reading import read_runs
 
 STEPS = ["prompt", "reply", "run", "edit", "reply", "prompt", "thought", "reply"]
 

@@ -9,7 +9,6 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.formats import read_runs
 from ingest.sources import push
 from ingest.sources.push import Push, delta, server
 from ingest.sources.push.receipts import Receipts
@@ -18,6 +17,7 @@ from ingest.store.merge import merge
 from ingest.walk import walk
 from tests.builder import RunBuilder
 from tests.ingest.planted_secrets import planted
+from tests.ingest.reading import read_runs
 from tests.logs import claude_code_log
 
 

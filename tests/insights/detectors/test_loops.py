@@ -1,10 +1,10 @@
 import pytest
 
-from ingest.formats import read_runs
 from insights.detectors import busy_poll, call_loop, error_loop, refetch_loop
 from insights.detectors.loops import is_garbled
 from insights.detectors.timeline import Timeline
 from tests.builder import RunBuilder
+from tests.ingest.reading import read_runs
 
 DETECTORS = [module.DETECTOR for module in (error_loop, busy_poll, refetch_loop, call_loop)]
 

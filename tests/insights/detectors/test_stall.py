@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.formats import read_runs
 from ingest.trace import Author, Kind, Outcome, Tokens
 from insights.detectors import stall
 from insights.detectors.timeline import Timeline
 from tests.builder import RunBuilder, detect
+from tests.ingest.reading import read_runs
 
 SPELLINGS = ["retry_budget", "retryBudget", "RETRY_BUDGET", "retry-budget", "retry.budget", "retry_budgets"]
 LEADS = ["I must", "Next I", "Now I must", "I still must", "Again I must", "So I must"]

@@ -3,10 +3,10 @@ import tempfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ingest.formats import read_runs
 from insights.live.guard import rules, suspicion
 from insights.live.guard.replay import replay, windows
 from tests.builder import RunBuilder
+from tests.ingest.reading import read_runs
 from tests.insights.live.guard.agents import Agent
 
 KINDS = {detector.kind for detector in rules.TRIPPING}
