@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from enum import StrEnum
-from itertools import starmap
+from itertools import groupby, starmap
 from typing import Any, TypedDict
 
 from django.contrib.auth.models import User
 from django.db.models import F, QuerySet, Sum
-from msgspec import Struct, field
+from msgspec import Struct
 
 from ingest.models import Project
 from insights.analysis.patterns import week_of
@@ -41,7 +41,7 @@ class Share(TypedDict):
 
 
 class _Sums(Struct):
-    runs: set[int] = field(default_factory=set)
+    runs: int = 0
     model_calls: int = 0
     tokens: int = 0
     cost_usd: float | None = None
@@ -49,8 +49,8 @@ class _Sums(Struct):
     waste_tokens: int = 0
     saved_usd: float = 0.0
 
-    def spend(self, runs: set[int], model_calls: int, tokens: int, dollars: float | None) -> None:
-        self.runs |= runs
+    def spend(self, runs: int, model_calls: int, tokens: int, dollars: float | None) -> None:
+        self.runs += runs
         self.model_calls += model_calls
         self.tokens += int(tokens)
         if dollars is not None:
@@ -82,8 +82,8 @@ def breakdowns(chosen: Filter, splits: Sequence[By], saved: Mapping[int, float])
     sums: _Splits = {by: defaultdict(_Sums) for by in By}
     _add_runs(sums, chosen, saved)
     _add_days(sums[By.WEEK], chosen, saved)
-    for model, *spend in _spend(chosen.usage().filter(model_calls__gt=0), "run", "model"):
-        sums[By.MODEL][model or None].spend(*spend)
+    for model, runs, *spend in _spend(chosen.usage().filter(model_calls__gt=0), "run", "model"):
+        sums[By.MODEL][model or None].spend(len(runs), *spend)
     # Named last, since grouping by number is quicker.
     for by, names in (
         (By.PROJECT, dict(Project.objects.values_list("id", "name"))),
@@ -100,7 +100,7 @@ def _add_runs(sums: _Splits, chosen: Filter, saved: Mapping[int, float]) -> None
         saved_usd = sum(map(saved.__getitem__, saved.keys() & runs))
         for by, name in zip(_OF_RUN, names, strict=True):
             if by is not By.MODEL:
-                sums[by][name or None].spend(runs, calls, tokens, dollars)
+                sums[by][name or None].spend(len(runs), calls, tokens, dollars)
             if saved_usd:
                 sums[by][name or None].saved_usd += saved_usd
     for *names, tokens, dollars in _waste(chosen, *(f"run__{column}" for column in _OF_RUN.values())):
@@ -111,10 +111,13 @@ def _add_runs(sums: _Splits, chosen: Filter, saved: Mapping[int, float]) -> None
 def _add_days(weeks: dict[str | None, _Sums], chosen: Filter, saved: Mapping[int, float]) -> None:
     """A run's saving goes to the first week that it worked in."""
     unplaced = dict(saved)
-    for day, runs, *spend in _spend(chosen.usage(), "run", "day").order_by(F("day").asc(nulls_last=True)):
-        week = weeks[_monday(day)]
-        week.spend(runs, *spend)
-        week.saved_usd += sum(map(unplaced.pop, unplaced.keys() & runs))
+    days = _spend(chosen.usage(), "run", "day").order_by(F("day").asc(nulls_last=True))
+    for monday, rows in groupby(days, key=lambda row: _monday(row[0])):
+        seen: set[int] = set()
+        for _, runs, *spend in rows:
+            weeks[monday].spend(len(runs - seen), *spend)
+            seen |= runs
+        weeks[monday].saved_usd = sum(map(unplaced.pop, unplaced.keys() & seen))
     for day, *waste in _waste(chosen, "day"):
         weeks[_monday(day)].waste(*waste)
 
@@ -134,7 +137,7 @@ def _waste(chosen: Filter, *keys: str) -> QuerySet[Any, tuple[Any, ...]]:
 def _share(name: str | None, sums: _Sums) -> Share:
     return Share(
         name=name,
-        runs=len(sums.runs),
+        runs=sums.runs,
         model_calls=sums.model_calls,
         tokens=sums.tokens,
         cost_usd=usd(sums.cost_usd),
