@@ -80,7 +80,7 @@ def test_a_file_that_always_breaks_its_job_is_passed_over(monkeypatch):
     assert "ZeroDivisionError" in arrival.files.get(result="skipped").reason
 
 
-def test_a_job_that_keeps_failing_is_set_aside_and_blocks_nothing(monkeypatch):
+def test_a_job_is_set_aside_after_its_last_attempt_and_blocks_nothing(monkeypatch):
     unpack = tasks.HANDLERS[uploads.UNPACK]
     bad, good = upload({"a.jsonl": log("a")}), upload({"b.jsonl": log("b")})
     monkeypatch.setitem(

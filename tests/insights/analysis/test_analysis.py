@@ -45,7 +45,7 @@ def the_insight():
     return Insight.objects.get(id=record["id"])
 
 
-def test_the_same_loop_in_several_runs_is_one_insight_whose_cost_adds_up():
+def test_runs_with_one_loop_share_an_insight_and_sum_their_waste():
     put(looping("a"))
     [alone] = insights()
     put(looping("b", day=1))
@@ -146,7 +146,7 @@ def test_a_bad_threshold_is_refused(thresholds):
         analysis.tune(Project.objects.create(name="shop"), thresholds, [])
 
 
-def test_a_new_detector_version_analyses_stored_runs_again_and_keeps_what_people_set(monkeypatch):
+def test_raising_a_detectors_version_redoes_the_stored_runs_and_keeps_what_people_set(monkeypatch):
     put(looping("a"))
     lifecycle.set_status(the_insight(), Status.MUTED)
     old = DETECTORS["error-loop"]

@@ -36,7 +36,7 @@ def test_a_rewording_grows_the_streak_and_another_sentence_clears_it():
 
 
 @pytest.mark.parametrize("action", ["reject", "abort"])
-def test_it_stays_open_while_verdicts_go_on_until_a_reset(action):
+def test_it_keeps_judging_when_open_and_closes_only_on_reset(action):
     breaker = Breaker(action=action)
     assert repeat(breaker, 4)[-1].action == action
     assert breaker.observe(OTHER, 1).verdict == "progressing"
