@@ -13,7 +13,7 @@ from insights.models import Finding
 from insights.reporting.figures import ranked
 
 # A draw is spent once detectors were mended by its labels. Raise this for a new one, and label it afresh.
-DRAW = 2
+DRAW = 3
 DRAWN = 30
 TOP = 20
 NAIVE = "naive loop"

@@ -74,8 +74,8 @@ def tenfold(scratch):
 
 
 def giants(scratch):
-    log = inputs.one_log(scratch, 20)
-    _scaling(scratch, f"one log of {megabytes(log.parent):,.0f} MB", inputs.one_log(scratch, 2), log)
+    log = inputs.one_log(scratch, 10**9)
+    _scaling(scratch, f"one log of {megabytes(log.parent):,.0f} MB", inputs.one_log(scratch, 10**8), log)
     _scaling(
         scratch, "one run of 100,000 steps", inputs.one_run(scratch, 10_000), inputs.one_run(scratch, 100_000)
     )

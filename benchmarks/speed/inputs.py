@@ -48,13 +48,16 @@ def one_run(scratch, steps, result_words=20):
     return write(scratch / f"run-{steps}-{result_words}" / "giant.jsonl", [builder])
 
 
-def one_log(scratch, copies):
-    """The real Claude Code logs, `copies` times over, as a single session."""
-    path = scratch / f"log-{copies}" / "giant.jsonl"
+def one_log(scratch, size):
+    """Copies of the real Claude Code logs, joined into a single session of this many bytes."""
+    path = scratch / f"log-{size}" / "giant.jsonl"
     path.parent.mkdir()
     with path.open("wb") as file:
-        for log in sorted(multiplied(scratch, copies).glob("*/claude/projects/*/*.jsonl")):
-            file.write(re.sub(rb'"sessionId": ?"[^"]*"', b'"sessionId":"giant"', log.read_bytes()) + b"\n")
+        for log in sorted(multiplied(scratch, 15).glob("*/claude/projects/*/*.jsonl")):
+            if file.tell() < size:
+                file.write(
+                    re.sub(rb'"sessionId": ?"[^"]*"', b'"sessionId":"giant"', log.read_bytes()) + b"\n"
+                )
     return path
 
 

@@ -60,7 +60,8 @@ def key_of(*values: object) -> str:
 
 
 def pack(value: object) -> bytes:
-    return zstandard.compress(msgspec.json.encode(value), level=1)
+    # Copied, since the compressor's result keeps room for all of its input.
+    return bytes(memoryview(zstandard.compress(msgspec.json.encode(value), level=1)))
 
 
 def unpack(data: bytes | memoryview, kind: type[T]) -> T:

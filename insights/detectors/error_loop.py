@@ -11,7 +11,8 @@ Every failed try.
 When a change, a person's prompt, a compaction or a pause of 30 seconds lies between the tries: a test that
 is red after each edit is ordinary work. When the error moves on. For a search that finds nothing, a first
 look for each of several things, calls that were sent together, and calls that were declined. When a call
-fails twice and then passes by itself, and when the agent retries once and moves on to another target.
+fails twice and then passes by itself, or three times on a service that says it is unavailable. When the
+agent retries once and moves on to another target.
 Where a source does not mark failures, a result that reads as an error counts as one.
 
 ## Example
@@ -23,6 +24,7 @@ Remove the cause that the error names, or write down the call that worked. Tell 
 when the same error comes back.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
@@ -59,6 +61,10 @@ from insights.detectors.tries import cause_of, failure_at, has_failed, has_passe
 _WAY_OUT = 12
 # The step that stands for a reply in which the agent's harness found no action to run.
 _NO_ACTION = "format_error"
+_FAIR_RETRIES = 3  # about what clients' own retry policies allow
+_OUTAGE = re.compile(
+    r"(service|temporarily) unavailable|bad gateway|gateway time-?out|too many requests|try again later", re.I
+)
 
 
 class Thresholds(Struct, frozen=True):
@@ -97,10 +103,17 @@ def _until_it_passes(timeline: Timeline, calls: list[int]) -> Iterator[list[int]
         if has_failed(timeline, i):
             failing.add(timeline.acts[i].signature)
         elif timeline.acts[i].signature in failing:
-            yield tries
+            if not _is_brief_outage(timeline, tries):
+                yield tries
             tries, failing = [], set()
         tries.append(i)
     yield tries
+
+
+def _is_brief_outage(timeline: Timeline, tries: list[int]) -> bool:
+    """A few retries are the right answer to a service that says it will be back."""
+    failed = [i for i in tries if has_failed(timeline, i)]
+    return len(failed) <= _FAIR_RETRIES and all(_OUTAGE.search(failure_at(timeline, i).line) for i in failed)
 
 
 def _loops(timeline: Timeline, tries: list[int], least: int) -> Iterator[Finding[Facts]]:

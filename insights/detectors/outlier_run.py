@@ -5,6 +5,8 @@ In a project with 20 or more runs that call tools, a run that made far more call
 far more of them, or waited far longer for each. Far is measured from the median, in units of the runs' own
 spread, and must also be five times the usual.
 
+This kind is experimental. The public traces hold too few such runs to show that it is worth acting on.
+
 ## Costs
 Nothing. It shows what the run cost.
 
@@ -177,4 +179,5 @@ DETECTOR = Detector(
     facts=Facts,
     word=word,
     across=CrossRun(Signal, extract, compare),
+    experimental=True,
 )

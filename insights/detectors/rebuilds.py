@@ -76,7 +76,7 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
     cached = writers | {request.model for request in requests if request.tokens.cache_read}
     latest: dict[str, Request] = {}
     lifetimes: dict[str, int] = {}
-    warm: set[str] = set()  # models whose cache has been in use so far
+    warm: set[str] = set()  # models whose cache has held most of a context so far
     uses = Counter(request.model for request in requests)
     for position, request in enumerate(requests):
         model = request.model
@@ -87,7 +87,7 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
         latest[model] = request
         if request.tokens.cache_write:
             lifetimes[model] = HOUR if request.tokens.cache_write_1h else FIVE_MINUTES
-        if before and (before.tokens.cache_read or before.tokens.cache_write):
+        if before and (before.tokens.cache_write or before.tokens.cache_read > before.tokens.input):
             warm.add(before.model)
         if (
             not before

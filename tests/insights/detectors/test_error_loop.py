@@ -125,6 +125,14 @@ def test_two_failures_that_pass_by_themselves_are_no_loop():
     assert detect(DETECTOR, logins("-w", "-w").bash("psql -w -h db", "ok")) == []
 
 
+@pytest.mark.parametrize(("failures", "loops"), [(3, 0), (5, 1)])
+def test_an_outage_that_passes_is_a_loop_only_after_many_retries(failures, loops):
+    run = RunBuilder()
+    for _ in range(failures):
+        failing(run, "track_parcel", {"id": 7}, "502 Bad Gateway")
+    assert len(detect(DETECTOR, run.tool("track_parcel", {"id": 7}, "In transit"))) == loops
+
+
 def test_calls_sent_together_are_one_try():
     run = logins("-w", "-W", "-q")
     for step in run.run.steps:
