@@ -55,7 +55,7 @@ def test_a_new_store_has_the_schema_that_the_migrations_give_and_a_newer_one_is_
     def schema(command):
         store = sqlite3.connect(command.data / "wheelspin.sqlite3")
         queries = [
-            "SELECT t.name, c.name, lower(c.type), c.'notnull' FROM sqlite_master t, pragma_table_info(t.name) c",
+            "SELECT t.name, c.name, c.type, c.'notnull' FROM sqlite_master t, pragma_table_info(t.name) c",
             "SELECT sql FROM sqlite_master WHERE type = 'index'",
             "SELECT app, name FROM django_migrations",
         ]
