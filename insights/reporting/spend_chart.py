@@ -6,8 +6,8 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from insights.amounts import money
+from insights.reporting.charts import Chart, by_day
 from insights.reporting.filters import Filter
-from insights.web.charts import Chart, by_day
 
 _EPOCH = date(1970, 1, 1)
 

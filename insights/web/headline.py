@@ -11,10 +11,10 @@ from django.db.models import Sum
 from insights import amounts
 from insights.detectors.base import Theme
 from insights.detectors.registry import DETECTORS
+from insights.reporting import charts
 from insights.reporting.figures import Totals, totals
 from insights.reporting.filters import Filter
 from insights.reporting.saved import savings, working_fixes
-from insights.web import charts
 
 _KINDS = 3  # that fit beside the totals
 

@@ -16,8 +16,9 @@ from insights import amounts
 from insights.accounts.access import Need, needs, viewer_of
 from insights.ledger import Item
 from insights.models import Finding, Insight
+from insights.reporting import charts
 from insights.reporting.figures import Figures, ranked
-from insights.web import charts, filter_bar
+from insights.web import filter_bar
 from insights.web.evidence import evidence
 
 _SHORTEST_TREND = timedelta(days=13)  # two weeks, so that two busy days read as a spike

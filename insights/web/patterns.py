@@ -14,7 +14,8 @@ from insights import amounts
 from insights.accounts.access import Need, needs
 from insights.detectors.repetition import EchoVerdict, verdict
 from insights.models import Analysis, Pattern, ToolUse
-from insights.web import charts, filter_bar
+from insights.reporting import charts
+from insights.web import filter_bar
 
 PAGE_SIZE = 20
 TOOLS = 10  # shown at once; a link shows them all

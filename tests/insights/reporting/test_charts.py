@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from insights.amounts import money, tokens
-from insights.web import charts
+from insights.reporting import charts
 
 MONDAY = date(2026, 3, 2)
 
