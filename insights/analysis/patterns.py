@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 from django.db import models
 from django.utils import timezone
@@ -10,15 +10,12 @@ from django.utils import timezone
 from ingest.models import Project
 from ingest.store import writing
 from ingest.store.database import batches, unpack
+from insights.days import monday_of
 from insights.detectors import patterns
 from insights.models import Pattern, ToolUse
 
 _PATTERN = ("key", "steps", "frequency", "runs", "success_rate", "mean_duration_ms", "confidence", "weeks")
 _TOOL_USE = ("agent", "tool", "week", "calls", "failures")
-
-
-def week_of(day: date) -> date:
-    return day - timedelta(days=day.weekday())
 
 
 def sum_patterns(project: Project, signals: Mapping[int, bytes]) -> None:
@@ -58,7 +55,7 @@ def sum_patterns(project: Project, signals: Mapping[int, bytes]) -> None:
 
 
 def _week(started: datetime | None) -> date | None:
-    return week_of(timezone.localdate(started, timezone.get_default_timezone())) if started else None
+    return monday_of(timezone.localdate(started, timezone.get_default_timezone())) if started else None
 
 
 def _replace(

@@ -6,6 +6,7 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.request import Request
 
+from insights.days import TIME_FORMATS
 from insights.detectors.base import Theme
 from insights.detectors.registry import DETECTORS
 from insights.models import Severity, Status
@@ -13,8 +14,7 @@ from insights.reporting.filters import Filter
 
 MAX_TEXT = 1000  # longer than any name, and short enough for a database's patterns
 MAX_ID = 2**63 - 1
-# A time stands for its day, as on the command line.
-_DAY_FORMATS = ["iso-8601", *(f"%Y-%m-%dT%H:%M:%S{end}" for end in ("", "%z", ".%f", ".%f%z"))]
+_DAY_FORMATS = ["iso-8601", *TIME_FORMATS]
 
 
 class Input(serializers.Serializer[None]):

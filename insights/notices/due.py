@@ -9,7 +9,7 @@ from django.utils import timezone
 from ingest import jobs
 from ingest.models import Job
 from ingest.store import writing
-from insights.analysis.patterns import week_of
+from insights.days import monday_of, sunday_of
 from insights.models import Announcement, Finding, Insight, Severity, Status
 from insights.notices import channels, messages
 from insights.reporting.filters import Filter
@@ -37,13 +37,13 @@ def announce() -> None:
 
 def last_week() -> date:
     """The Monday of the latest week whose digest is due."""
-    return week_of((timezone.localtime() - timedelta(hours=DIGEST_HOUR)).date()) - timedelta(weeks=1)
+    return monday_of((timezone.localtime() - timedelta(hours=DIGEST_HOUR)).date()) - timedelta(weeks=1)
 
 
 def _announce_week() -> None:
     monday = last_week()
     told = Announcement.objects.filter(what=What.DIGEST, subject=monday.isoformat())
-    if not told.exists() and Filter(monday, monday + timedelta(days=6)).usage().exists():
+    if not told.exists() and Filter(monday, sunday_of(monday)).usage().exists():
         Announcement.objects.create(what=What.DIGEST, subject=monday.isoformat())
         _send(week=monday.isoformat())
 

@@ -1,12 +1,13 @@
 """What a digest and an alert say. Plain text, with no name of a person."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 from typing import NamedTuple
 
 from django.conf import settings
 
 from insights.amounts import amount
+from insights.days import sunday_of
 from insights.detectors.text import plural
 from insights.models import UNRESOLVED, Insight, Status
 from insights.reporting.figures import Figures, ranked, with_insights
@@ -31,7 +32,7 @@ class Message(NamedTuple):
 
 
 def digest(monday: date) -> Message:
-    week = Filter(monday, monday + timedelta(days=6))
+    week = Filter(monday, sunday_of(monday))
     said = outline(team_report(week, None, splits=()))
     figures = [Line(f"{label}: {value}{note and f' ({note})'}") for label, value, note in said.headlines]
     subject = f"Wheelspin: the week of {said.scope}"

@@ -12,7 +12,7 @@ from django.db.models import F, QuerySet, Sum
 from msgspec import Struct
 
 from ingest.models import Project
-from insights.analysis.patterns import week_of
+from insights.days import monday_of
 from insights.reporting.aggregates import IdSet
 from insights.reporting.figures import usd
 from insights.reporting.filters import Filter
@@ -148,7 +148,7 @@ def _share(name: str | None, sums: _Sums) -> Share:
 
 
 def _monday(day: date | None) -> str | None:
-    return week_of(day).isoformat() if day else None
+    return monday_of(day).isoformat() if day else None
 
 
 def _in_order(shares: Iterable[Share], by: By) -> list[Share]:

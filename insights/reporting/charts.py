@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from django.utils import dateformat
 
+from insights.days import monday_of
+
 _HEIGHT = 140  # of the plot, in pixels, as in the template
 _GRID_STEPS = 3  # at most, above the baseline
 _LABELS = 6  # at most, along the bottom; a narrow screen hides every second one
@@ -159,7 +161,7 @@ def _grain(first: date, last: date, weekly: bool) -> tuple[str, Callable[[date],
     if length <= _LONGEST_BY_DAY and not weekly:
         return "day", lambda day: day, pattern
     if length <= _LONGEST_BY_WEEK:
-        return "week", lambda day: day - timedelta(days=day.weekday()), pattern
+        return "week", monday_of, pattern
     if length <= _LONGEST_BY_MONTH:
         return "month", lambda day: day.replace(day=1), "M Y"
     return "year", lambda day: day.replace(month=1, day=1), "Y"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from insights import amounts
 from insights.amounts import amount, money
+from insights.days import day_in_words, period_in_words
 from insights.detectors.text import plural
 from insights.reporting.breakdowns import By, Share
 from insights.reporting.team import Change, Entry, TeamReport
@@ -61,8 +62,9 @@ def outline(report: TeamReport) -> Outline:
         for change, title in _CHANGES.items()
         if (changed := [item for item in items if item.entry["change"] == change])
     }
+    period = period_in_words(report["since"], report["until"])
     return Outline(
-        scope=" · ".join(filter(None, [_days(report), report["project"], report["agent"]])),
+        scope=" · ".join(filter(None, [period, report["project"], report["agent"]])),
         has_runs=bool(report["totals"]["runs"]),
         headlines=_headlines(report),
         changes=changes,
@@ -74,17 +76,6 @@ def outline(report: TeamReport) -> Outline:
         ],
         notes=_notes(report),
     )
-
-
-def _day(day: date) -> str:
-    return f"{day.day} {day:%b %Y}"
-
-
-def _days(report: TeamReport) -> str:
-    since, until = report["since"], report["until"]
-    if since and until:
-        return f"{_day(since)} to {_day(until)}"
-    return f"Since {_day(since)}" if since else f"Until {_day(until)}" if until else "All time"
 
 
 def _headlines(report: TeamReport) -> list[Headline]:
@@ -129,7 +120,7 @@ def _lines(by: By, shares: list[Share]) -> list[Line]:
     def line(share: Share) -> Line:
         name, spend, waste = share["name"], share["cost_usd"], share["waste_usd"]
         return Line(
-            name=_day(date.fromisoformat(name)) if name and by is By.WEEK else name or _unnamed(by),
+            name=day_in_words(date.fromisoformat(name)) if name and by is By.WEEK else name or _unnamed(by),
             runs=f"{share['runs']:,}",
             spend=_figure(spend, share["tokens"]),
             waste=_figure(waste, share["waste_tokens"]),

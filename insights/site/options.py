@@ -4,7 +4,9 @@ from pathlib import Path
 
 import click
 
-DAY = click.DateTime(["%Y-%m-%d", *(f"%Y-%m-%dT%H:%M:%S{end}" for end in ("", "%z", ".%f", ".%f%z"))])
+from insights.days import TIME_FORMATS
+
+DAY = click.DateTime(["%Y-%m-%d", *TIME_FORMATS])
 # A file that cannot be read is accounted for with the rest, and does not stop the command.
 TRACES = click.Path(exists=True, readable=False, path_type=Path)
 

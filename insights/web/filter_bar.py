@@ -11,9 +11,10 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.http import HttpRequest
-from django.utils import dateformat, timezone
+from django.utils import timezone
 
 from ingest.models import Project, Run
+from insights.days import period_in_words
 from insights.detectors.registry import DETECTORS
 from insights.models import Severity, Status
 from insights.reporting.filters import Filter
@@ -59,7 +60,7 @@ def chosen(request: HttpRequest, fields: Sequence[str] = SHARED, *, dated: bool 
         since, until = _dates(request, errors)
         menu = _menu(request, "period", _PERIODS, errors)
         if not menu.value and (since or until):
-            wanted, period = replace(wanted, since=since, until=until), _in_words(since, until)
+            wanted, period = replace(wanted, since=since, until=until), period_in_words(since, until)
             menu = Menu("period", {"": period} | _PERIODS, "")
         else:
             since = until = None
@@ -139,8 +140,3 @@ def _within(wanted: Filter, period: str) -> Filter:
     months = 3 if period == "last-quarter" else 1
     until = today.replace(month=today.month - (today.month - 1) % months, day=1) - timedelta(days=1)
     return replace(wanted, since=until.replace(month=until.month - months + 1, day=1), until=until)
-
-
-def _in_words(since: date | None, until: date | None) -> str:
-    first, last = (day and dateformat.format(day, "j M Y") for day in (since, until))
-    return f"{first} to {last}" if first and last else f"Since {first}" if first else f"Until {last}"

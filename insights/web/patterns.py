@@ -1,7 +1,7 @@
 """The Patterns page: how the agents work."""
 
 from collections import defaultdict
-from datetime import date, timedelta
+from datetime import date
 from typing import NamedTuple
 
 from django.core.paginator import Paginator
@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 
 from insights import amounts
 from insights.accounts.access import Need, needs
+from insights.days import sunday_of
 from insights.detectors.repetition import EchoVerdict, verdict
 from insights.models import Analysis, Pattern, ToolUse
 from insights.reporting import charts
@@ -61,7 +62,7 @@ def patterns(request: HttpRequest) -> HttpResponse:
     by_week = list(uses.values_list("week").annotate(Sum("calls"), Sum("failures")))
     calls = {week: count for week, count, _ in by_week if week}
     failures = {week: count for week, _, count in by_week if week}
-    since, until = min(calls, default=date.min), max(calls, default=date.min) + timedelta(days=6)
+    since, until = min(calls, default=date.min), sunday_of(max(calls, default=date.min))
     tools = _tools(uses)
     context = {
         "bar": bar,

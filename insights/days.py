@@ -1,0 +1,25 @@
+"""Days, weeks and periods, the same in pages, reports, notices and commands."""
+
+from datetime import date, timedelta
+
+# A time stands for its day.
+TIME_FORMATS = [f"%Y-%m-%dT%H:%M:%S{end}" for end in ("", "%z", ".%f", ".%f%z")]
+
+
+def monday_of(day: date) -> date:
+    return day - timedelta(days=day.weekday())
+
+
+def sunday_of(day: date) -> date:
+    return day + timedelta(days=6 - day.weekday())
+
+
+def day_in_words(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def period_in_words(since: date | None, until: date | None) -> str:
+    first, last = (day and day_in_words(day) for day in (since, until))
+    if first and last:
+        return f"{first} to {last}"
+    return f"Since {first}" if first else f"Until {last}" if last else "All time"
