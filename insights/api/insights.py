@@ -16,10 +16,10 @@ from insights.accounts.access import viewer_of
 from insights.api.filters import FilterQuery, Input, as_filter, filter_of, text
 from insights.api.paging import MAX_PAGE_ROWS, PageQuery, page, page_of
 from insights.api.shapes import InsightRecord
-from insights.ledger import Item
+from insights.ledger import Item, usd
 from insights.models import Event, Insight, Status
 from insights.reporting import report
-from insights.reporting.figures import Figures, ranked, usd, with_insights
+from insights.reporting.figures import Figures, ranked, with_insights
 from insights.reporting.filters import Filter
 
 LISTED_EVIDENCE = 20  # of each insight in a list; its own record has all

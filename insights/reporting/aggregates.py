@@ -1,10 +1,13 @@
-"""What Django lacks for both databases."""
+"""Expressions that several queries share, and that work on both databases."""
 
 from typing import Any
 
 import msgspec
-from django.db.models import Aggregate, TextField
+from django.db.models import Aggregate, F, TextField
 from django.db.models.sql.compiler import SQLCompiler
+
+ALL_TOKENS = F("input") + F("output") + F("cache_read") + F("cache_write")  # of a run, or its usage
+CONTEXT_TOKENS = F("input") + F("cache_read") + F("cache_write_5m") + F("cache_write_1h")  # of a model call
 
 
 class IdSet(Aggregate):

@@ -13,8 +13,8 @@ from msgspec import Struct
 
 from ingest.models import Project
 from insights.days import monday_of
-from insights.reporting.aggregates import IdSet
-from insights.reporting.figures import usd
+from insights.ledger import usd
+from insights.reporting.aggregates import ALL_TOKENS, IdSet
 from insights.reporting.filters import Filter
 
 
@@ -123,7 +123,7 @@ def _add_days(weeks: dict[str | None, _Sums], chosen: Filter, saved: Mapping[int
 
 
 def _spend(rows: QuerySet[Any], run: str, *keys: str) -> QuerySet[Any, tuple[Any, ...]]:
-    tokens = Sum(F("input") + F("output") + F("cache_read") + F("cache_write"))
+    tokens = Sum(ALL_TOKENS)
     groups: QuerySet[Any, tuple[Any, ...]] = rows.values_list(*keys).annotate(
         ids=IdSet(run), calls=Sum("model_calls"), tokens=tokens, usd=Sum("cost_usd")
     )

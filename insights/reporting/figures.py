@@ -7,11 +7,11 @@ from typing import NamedTuple, TypedDict
 from django.db.models import Count, Max, Min, QuerySet, Sum
 
 from ingest.store.totals import COUNTS
+from insights.ledger import usd
 from insights.models import Finding, Insight
 from insights.reporting.aggregates import IdSet
 from insights.reporting.filters import Filter
 
-_DECIMALS = 9  # as the ledger keeps them: what lies beyond is noise from the order of a sum
 _MOST_IDS = 500  # to name in a query; past that, it is as quick to read them all
 
 
@@ -48,8 +48,8 @@ class Figures(NamedTuple):
     last_seen: datetime | None
 
 
-def usd(dollars: float | None) -> float | None:
-    return None if dollars is None else round(dollars, _DECIMALS)
+def all_tokens(tokens: TokenTotals) -> int:
+    return tokens["input"] + tokens["output"] + tokens["cache_read"] + tokens["cache_write"]
 
 
 def totals(chosen: Filter) -> Totals:

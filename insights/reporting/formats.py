@@ -10,6 +10,7 @@ from django.template.loader import render_to_string
 
 from insights.accounts.access import Viewer
 from insights.printing import markdown_prose, markdown_text, on_one_line
+from insights.reporting.figures import all_tokens
 from insights.reporting.filters import Filter
 from insights.reporting.outline import Item, outline
 from insights.reporting.spend_chart import spend_chart
@@ -47,7 +48,7 @@ def _csv(report: TeamReport) -> str:
     table = csv.DictWriter(output, _COLUMNS, extrasaction="ignore")
     table.writeheader()
     totals = report["totals"]
-    spent = sum(totals["tokens"].values())  # type: ignore[arg-type]
+    spent = all_tokens(totals["tokens"])
     rows = [
         {"section": "total", **totals, "tokens": spent, "saved_usd": report["saved_usd"]},
         *({"section": "insight", "name": entry["title"], **entry} for entry in report["insights"]),

@@ -4,8 +4,8 @@ from typing import TypedDict
 
 from django.db.models import Count, F, Q, QuerySet, Sum
 
+from insights.ledger import usd
 from insights.models import ReplayedTrip
-from insights.reporting.figures import usd
 from insights.reporting.filters import Filter
 
 

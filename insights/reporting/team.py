@@ -10,9 +10,10 @@ from django.utils import timezone
 
 from insights.accounts.access import Viewer
 from insights.fixes.trials import Trial
+from insights.ledger import usd
 from insights.models import Event, Insight, Status
 from insights.reporting.breakdowns import By, Share, breakdowns
-from insights.reporting.figures import Figures, Totals, ranked, totals, usd, with_insights
+from insights.reporting.figures import Figures, Totals, ranked, totals, with_insights
 from insights.reporting.filters import Filter
 from insights.reporting.saved import savings, savings_by_run, working_fixes
 from insights.severity import dollars

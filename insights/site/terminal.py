@@ -15,6 +15,7 @@ from insights.amounts import amount, money, share, tokens
 from insights.detectors.text import plural
 from insights.importing import Progress
 from insights.printing import printable
+from insights.reporting.figures import all_tokens
 from insights.reporting.report import Report, Skipped, skipped
 
 INSIGHTS_SHOWN = 20
@@ -76,7 +77,7 @@ def show_report(report: Report) -> None:
     if not totals["runs"]:
         console.print(_text("No runs here. Add some with `wheelspin import PATH`, or widen the period."))
         return
-    spent = sum(totals["tokens"].values())  # type: ignore[arg-type]
+    spent = all_tokens(totals["tokens"])
     calls = f"{plural(totals['model_calls'], 'model call')}, {plural(totals['tool_calls'], 'tool call')}"
     usage = f"{tokens(spent)} tokens" if spent else "no usage recorded"
     console.print(_text(f"{plural(totals['runs'], 'run')}, {calls}, {usage}"))

@@ -21,6 +21,7 @@ from insights.detectors.failures import failure_of
 from insights.detectors.text import clip
 from insights.ledger import Item
 from insights.models import Finding
+from insights.reporting.aggregates import CONTEXT_TOKENS
 
 RUNS = 8  # at first, and again each time more are asked for
 FINDINGS = 2  # of a run: the most wasteful
@@ -114,8 +115,7 @@ def _calls(numbers: Mapping[_Place, int | None]) -> dict[_Place, list[Call]]:
     wanted = Q(pk__in=[])
     for (run, _), pair in pairs.items():
         wanted |= Q(run=run, number__in=pair)
-    context = F("input") + F("cache_read") + F("cache_write_5m") + F("cache_write_1h")
-    rows = ModelCall.objects.filter(wanted, input__isnull=False).annotate(context=context)
+    rows = ModelCall.objects.filter(wanted, input__isnull=False).annotate(context=CONTEXT_TOKENS)
     found = {
         (run, number): Call(size, cached or 0, usd)
         for run, number, size, cached, usd in rows.values_list(

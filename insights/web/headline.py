@@ -12,7 +12,7 @@ from insights import amounts
 from insights.detectors.base import Theme
 from insights.detectors.registry import DETECTORS
 from insights.reporting import charts
-from insights.reporting.figures import Totals, totals
+from insights.reporting.figures import Totals, all_tokens, totals
 from insights.reporting.filters import Filter
 from insights.reporting.saved import savings, working_fixes
 
@@ -50,7 +50,6 @@ def headline(wanted: Filter) -> Headline:
         spend_change = _change(now["cost_usd"], before["cost_usd"])
         waste_change = _change(now["waste_usd"], before["waste_usd"])
         saved_change = _change(saved, savings(fixes, previous)) if saved else None
-    tokens = now["tokens"]
     in_tokens = not now["waste_usd"] and bool(now["waste_tokens"] or now["waste_usd"] is None)
     undated = replace(wanted, since=None, until=None).usage().filter(day=None)
     title, unit = ("Wasted tokens", amounts.tokens) if in_tokens else ("Waste", amounts.money)
@@ -59,7 +58,7 @@ def headline(wanted: Filter) -> Headline:
     wasted = [(day, kind, float(waste)) for day, kind, waste in sums if waste]
     return Headline(
         totals=now,
-        tokens=tokens["input"] + tokens["output"] + tokens["cache_read"] + tokens["cache_write"],
+        tokens=all_tokens(now["tokens"]),
         in_tokens=in_tokens,
         waste_share=(now["waste_usd"] or 0) / now["cost_usd"] if now["cost_usd"] else None,
         saved_usd=saved,

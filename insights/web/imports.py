@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -17,6 +17,7 @@ from ingest.models import Assembly, Import, ImportedFile, Job, Run, Usage
 from ingest.models.imports import Status
 from ingest.store import writing
 from insights.accounts.access import Need, Viewer, needs, viewer_of
+from insights.reporting.aggregates import ALL_TOKENS
 
 IMPORTS_A_PAGE = 20
 FILES_A_PAGE = 100
@@ -119,9 +120,8 @@ def failed_job(request: HttpRequest, job_id: int) -> HttpResponse:
 
 def unpriced_models() -> QuerySet[Any]:
     """Those that a price would help: a call whose source recorded no usage cannot be priced."""
-    used = F("input") + F("output") + F("cache_read") + F("cache_write")
     usage = Usage.objects.filter(unpriced_calls__gt=0, cost_usd=None).exclude(model="").values("model")
-    summed = usage.annotate(calls=Sum("unpriced_calls"), used=Sum(used)).filter(used__gt=0)
+    summed = usage.annotate(calls=Sum("unpriced_calls"), used=Sum(ALL_TOKENS)).filter(used__gt=0)
     return summed.order_by("-used", "model")
 
 

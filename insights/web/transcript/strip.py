@@ -5,10 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from django.db.models import F
-
 from ingest.trace import Kind, Outcome
 from insights import amounts
+from insights.reporting.aggregates import CONTEXT_TOKENS
 from insights.templatetags.wheelspin import counted
 from insights.web.transcript.outline import Row
 from insights.web.transcript.parts import Transcript
@@ -110,7 +109,7 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
 def _by_column(transcript: Transcript, each: int) -> tuple[dict[int, float], dict[int, float]]:
     """The largest context and the sum of costs. A call that issued no step goes with the one before it."""
     issued = {row.call: row.number for row in reversed(transcript.rows)}
-    size = F("input") + F("cache_read") + F("cache_write_5m") + F("cache_write_1h")
+    size = CONTEXT_TOKENS
     calls = transcript.run.modelcalls.order_by("number").values_list("number", size, "cost_usd", "inherited")
     contexts: dict[int, float] = {}
     costs: dict[int, float] = {}
