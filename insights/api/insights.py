@@ -16,11 +16,11 @@ from insights.accounts.access import viewer_of
 from insights.api.filters import FilterQuery, Input, as_filter, filter_of, text
 from insights.api.paging import MAX_PAGE_ROWS, PageQuery, page, page_of
 from insights.api.shapes import InsightRecord
-from insights.ledger import Item, usd
 from insights.models import Event, Insight, Status
 from insights.reporting import report
 from insights.reporting.figures import Figures, ranked, with_insights
 from insights.reporting.filters import Filter
+from insights.reporting.receipts import ReceiptLine, receipt_of
 
 LISTED_EVIDENCE = 20  # of each insight in a list; its own record has all
 
@@ -30,12 +30,6 @@ class Happening(TypedDict):
     at: datetime
     by: str | None
     note: str
-
-
-class ReceiptLine(TypedDict):
-    item: Item
-    tokens: int
-    usd: float | None
 
 
 class FullInsight(InsightRecord):
@@ -136,18 +130,8 @@ def _in_full(request: Request, insight: Insight, chosen: Filter) -> dict[str, An
     cited = report.evidence(findings, viewer_of(request))[insight.id]
     events = insight.events.order_by("at", "id").values_list("what", "at", "by__username", "note")
     return report.record(insight, figures, cited) | {
-        "receipt": _receipt(list(findings.values_list("receipt", flat=True))),
+        "receipt": receipt_of(findings),
         "history": [
             Happening(what=Event.What(what), at=at, by=by, note=note) for what, at, by, note in events
         ],
     }
-
-
-def _receipt(receipts: list[dict[str, Any]]) -> list[ReceiptLine]:
-    lines = []
-    for item in Item:
-        if amounts := [receipt[item] for receipt in receipts if item in receipt]:
-            priced = [dollars for _, dollars in amounts if dollars is not None]
-            tokens = sum(tokens for tokens, _ in amounts)
-            lines.append(ReceiptLine(item=item, tokens=tokens, usd=usd(sum(priced)) if priced else None))
-    return lines

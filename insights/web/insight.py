@@ -1,6 +1,5 @@
 """An insight's page: its evidence, its cost and its fix."""
 
-from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from insights.ledger import Item
 from insights.models import Finding, Insight
 from insights.reporting import charts
 from insights.reporting.figures import Figures, ranked
+from insights.reporting.receipts import receipt_of
 from insights.web import filter_bar
 from insights.web.evidence import evidence
 
@@ -30,7 +30,7 @@ _ITEMS = {
 }
 
 
-class ReceiptLine(NamedTuple):
+class ReceiptRow(NamedTuple):
     name: str
     meaning: str
     tokens: int
@@ -67,19 +67,9 @@ def insight_page(request: HttpRequest, insight_id: str) -> HttpResponse:
     return render(request, "insight/page.html", context)
 
 
-def _receipt(findings: QuerySet[Finding]) -> list[ReceiptLine]:
-    tokens: Counter[str] = Counter()
-    dollars: dict[str, float] = {}
-    for receipt in findings.values_list("receipt", flat=True):
-        for item, (count, usd) in receipt.items():
-            tokens[item] += count
-            if usd is not None:
-                dollars[item] = dollars.get(item, 0) + usd
-    return [
-        ReceiptLine(*words, tokens[item], dollars.get(item))
-        for item, words in _ITEMS.items()
-        if tokens[item] or dollars.get(item)
-    ]
+def _receipt(findings: QuerySet[Finding]) -> list[ReceiptRow]:
+    lines = (line for line in receipt_of(findings) if line["tokens"] or line["usd"])
+    return [ReceiptRow(*_ITEMS[line["item"]], line["tokens"], line["usd"]) for line in lines]
 
 
 def _trend(insight: Insight, findings: QuerySet[Finding], figures: Figures) -> charts.Chart | None:
