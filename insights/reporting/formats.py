@@ -25,10 +25,10 @@ _COLUMNS = (
 _FORMULA = tuple("=+-@＝＋－＠")
 
 
-def render(format: str, filter: Filter, viewer: Viewer | None) -> str:
+def render(format: str, chosen: Filter, viewer: Viewer | None) -> str:
     """`format` is md, csv or html. With no viewer, as on the command line, nothing is held back."""
-    report = team_report(filter, viewer)
-    return _html(report, filter) if format == "html" else {"md": _markdown, "csv": _csv}[format](report)
+    report = team_report(chosen, viewer)
+    return _html(report, chosen) if format == "html" else {"md": _markdown, "csv": _csv}[format](report)
 
 
 def file_name(format: str, chosen: Filter) -> str:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from insights.accounts.access import Viewer
 from insights.fixes.trials import Trial
 from insights.ledger import usd
-from insights.models import Event, Insight, Status
+from insights.models import UNRESOLVED, Event, Insight, Status
 from insights.reporting.breakdowns import By, Share, breakdowns
 from insights.reporting.figures import Figures, Totals, ranked, totals, with_insights
 from insights.reporting.filters import Filter
@@ -104,7 +104,7 @@ def _entries(chosen: Filter, before: Filter | None) -> list[Entry]:
     def change(insight: Insight, figures: Figures) -> Change | None:
         if insight.id in fixed:
             return "fixed"
-        if insight.status not in (Status.OPEN, Status.REGRESSED) or insight.experimental:
+        if insight.status not in UNRESOLVED or insight.experimental:
             return None
         if insight.id in regressed:
             return "worse"

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_safe
 from ingest.models import Run
 from insights.accounts.access import Need, needs, viewer_of
 from insights.detectors.registry import DETECTORS
-from insights.models import Insight, Severity, Status
+from insights.models import UNRESOLVED, Insight, Severity, Status
 from insights.reporting import charts
 from insights.reporting.figures import Figures, ranked, with_insights
 from insights.reporting.filters import Filter
@@ -106,7 +106,7 @@ def _sort_into_tabs(figures: Sequence[Figures]) -> tuple[dict[str, list[Figures]
     for each in figures:
         if state := states.get(each.id):
             tabs = {"all", state.status}
-            if state.status in (Status.OPEN, Status.REGRESSED):
+            if state.status in UNRESOLVED:
                 experimental = DETECTORS[state.kind].experimental
                 tabs = {"all", "experimental"} if experimental else tabs | {"open"}
             for tab in tabs:

@@ -35,7 +35,7 @@ def runs(request: HttpRequest) -> HttpResponse:
         "rows": [(run, hits.get(run.id)) for run in shown],
         "searched": bool(terms),
         "phrase": f'"{query.strip()}"' if len(terms) > 1 and '"' not in query else "",
-        "dated": bool(wanted.since or wanted.until),
+        "dated": wanted.dated,
         "any_runs": bool(ids) or viewer.transcripts(Run.objects.all()).exists(),
         "sort": sort,
         "ascending": ascending,

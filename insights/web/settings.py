@@ -19,7 +19,7 @@ from insights.models import Tuning
 from insights.web.imports import unpriced_models
 from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
 
-PROJECTS_A_PAGE = 50
+PAGE_ROWS = 50
 _AGAIN = "Stored runs are being analysed again."
 
 
@@ -28,7 +28,7 @@ def projects(request: HttpRequest) -> HttpResponse:
     query = request.GET.get("q", "").replace("\0", "").strip()[:200]
     found = Project.objects.filter(name__icontains=query).select_related("merged_into", "tuning")
     listed = found.annotate(run_count=Count("unmerged_runs")).order_by(Lower("name"), "id")
-    page = Paginator(listed, PROJECTS_A_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(listed, PAGE_ROWS).get_page(request.GET.get("page"))
     return render(request, "settings/projects.html", {"page": page, "query": query})
 
 
