@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from ingest.models import Import
 from insights.models import Insight
 from tests.builder import RunBuilder
-from tests.problems import HOSTILE, error_loop, release, small_loop
+from tests.insights.web.samples import HOSTILE, error_loop, release, small_loop
 from tests.stored import put
 
 

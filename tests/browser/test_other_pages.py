@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
+from tests.insights.web.samples import error_loop
 from tests.people import person
-from tests.problems import error_loop
 from tests.stored import put
 
 

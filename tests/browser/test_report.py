@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from insights.reporting.filters import Filter
 from insights.reporting.formats import render
-from tests.problems import error_loop
+from tests.insights.web.samples import error_loop
 from tests.stored import put
 from tests.team_history import calm, stuck
 

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from ingest.trace import Outcome
 from tests.builder import RunBuilder
+from tests.insights.web.long_runs import looping, reading
 from tests.logs import claude_code_log
-from tests.long_runs import looping, reading
 from tests.stored import put, work
 
 HOSTILE = (

@@ -7,7 +7,7 @@ from django.utils import timezone
 from ingest.models import Project
 from insights.reporting.filters import Filter
 from insights.web import filter_bar
-from tests.problems import error_loop, text_of
+from tests.insights.web.samples import error_loop, text_of
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db

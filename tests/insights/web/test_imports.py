@@ -6,8 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from ingest import jobs, limits
 from ingest.models import Assembly, Import, Job, Run
 from insights import tasks
+from tests.insights.web.long_runs import reading
 from tests.logs import claude_code_log, json_lines
-from tests.long_runs import reading
 from tests.people import person
 from tests.stored import put, work
 

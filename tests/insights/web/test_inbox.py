@@ -15,8 +15,16 @@ from insights.reporting.filters import Filter
 from insights.tasks import REPLAY
 from insights.web import inbox
 from tests.builder import RunBuilder
+from tests.insights.web.samples import (
+    days_ago,
+    error_loop,
+    queries,
+    release,
+    small_loop,
+    text_of,
+    without_times,
+)
 from tests.people import person
-from tests.problems import days_ago, error_loop, queries, release, small_loop, text_of, without_times
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db

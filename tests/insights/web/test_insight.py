@@ -10,8 +10,8 @@ from insights import lifecycle
 from insights.amounts import money
 from insights.models import Insight, Status
 from tests.builder import RunBuilder
+from tests.insights.web.samples import error_loop, queries, release, text_of, without_times
 from tests.people import person
-from tests.problems import error_loop, queries, release, text_of, without_times
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.builder import RunBuilder
-from tests.problems import error_loop, queries, release, text_of, without_times
+from tests.insights.web.samples import error_loop, queries, release, text_of, without_times
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db

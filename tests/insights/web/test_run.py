@@ -12,7 +12,7 @@ from insights.care.retention import expire
 from insights.models import Analysis
 from insights.web.transcript.strip import COLUMNS
 from tests.builder import RunBuilder
-from tests.long_runs import looping, reading
+from tests.insights.web.long_runs import looping, reading
 from tests.people import person
 from tests.stored import put
 

@@ -6,7 +6,7 @@ from insights.reporting.figures import totals
 from insights.reporting.filters import Filter
 from insights.web.runs import PAGE
 from tests.builder import START, RunBuilder
-from tests.long_runs import looping, reading
+from tests.insights.web.long_runs import looping, reading
 from tests.people import person
 from tests.stored import put
 

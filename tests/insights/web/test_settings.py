@@ -4,7 +4,7 @@ from ingest.models import Price, Project, Run
 from insights.detectors.registry import DETECTORS
 from insights.models import Finding, Tuning
 from tests.builder import MODEL
-from tests.long_runs import looping, reading
+from tests.insights.web.long_runs import looping, reading
 from tests.people import person
 from tests.stored import put, work
 

@@ -1,8 +1,8 @@
 import pytest
 
 from insights.models import Insight
+from tests.insights.web.samples import error_loop, text_of
 from tests.people import person
-from tests.problems import error_loop, text_of
 from tests.stored import put
 
 
