@@ -74,6 +74,7 @@ _RULES = (
     (Fault.MODULE, "cannot load such file", r"cannot load such file -- (\S+)"),
     (Fault.MODULE, "no package called", rf"no package called {_NAME}{_END}"),
     (Fault.MODULE, "provides package", rf"no required module provides package {_NAME}{_END}"),
+    (Fault.MODULE, "providing package", rf"entry for module providing package {_NAME}{_END}"),
     (Fault.MODULE, "in @inc", r"can't locate (\S+) in @INC"),
     (Fault.TASK, "missing script", rf"missing script: {_NAME}{_END}"),
     (Fault.TASK, "no rule to make", rf"no rule to make target {_NAME}\.\s+stop"),
@@ -154,6 +155,7 @@ def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure |
         return Failure(Fault.PATH, _relative(path, cwd), lines[0].partition(". ")[0])
     # A stack trace ends with its cause. Other programs start with it.
     ordered = lines[::-1] if is_crash(result) else lines
+    coded = None  # a line that is only an error's code, which will do if none says more
     for place, line in enumerate(line for line in ordered if not line.startswith("Exit code")):
         lower = line.lower()
         complains = re.search(_COMPLAINT, lower) or (place == 0 and re.search(_MILD_COMPLAINT, lower))
@@ -162,7 +164,9 @@ def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure |
             unspaced = sum(letter >= "\u3040" for letter in gist) // 2  # about two characters make a word
             if sum(word != "#" for word in gist.split()) + unspaced >= _FEWEST_WORDS:
                 return Failure(Fault.OTHER, gist, line)
-    return None
+            if not coded and re.search(r"\w-\w{1,30}-\w", gist):
+                coded = Failure(Fault.OTHER, gist, line)
+    return coded
 
 
 def reads_as_failure(result: str, *, ran: bool) -> bool:

@@ -20,6 +20,8 @@ SAME_CONTEXT_ON_ANOTHER_MODEL = 0.7
 LARGE_CONTEXT = 75_000
 # A smaller context costs cents to send again, however short its run.
 SMALL_CONTEXT = 40_000
+# The same, where writing to the cache costs more than plain input.
+SMALL_WRITTEN_CONTEXT = 30_000
 # Their logs hold cache figures for every call, so a zero is a zero. Elsewhere it may mean "not recorded".
 REPORT_CACHE = frozenset({"claude-code", "opencode", "pi"})
 
@@ -117,7 +119,11 @@ def worth_keeping(
     timeline: Timeline, lapses: list[Rebuild], min_usd: float, min_share: float
 ) -> list[Rebuild]:
     """The large ones, and modest ones too if they are a good part of what the run paid for input."""
-    lapses = [each for each in lapses if each.tokens >= SMALL_CONTEXT]
+    lapses = [
+        each
+        for each in lapses
+        if each.tokens >= (SMALL_WRITTEN_CONTEXT if each.request.tokens.cache_write else SMALL_CONTEXT)
+    ]
     if not lapses:
         return []
     paid = sum(

@@ -10,6 +10,7 @@ from ingest.actions.syntax import parse
 from ingest.actions.vocabulary import FOLDER
 from ingest.trace import Step
 from insights.detectors.failures import Failure, Fault
+from insights.detectors.routines.vocabulary import is_check, is_query, tasks
 from insights.detectors.timeline import Timeline
 
 Words = list[str]
@@ -29,6 +30,8 @@ _SETTING = re.compile(r"(?<!\S)[A-Z][A-Z\d_]{1,40}=")
 _MISSING = (Fault.COMMAND, Fault.MODULE)
 # What a command is shows in its first words.
 _WORDS = 30
+# More calls than this before a retry are other work, and not all set-up.
+_MOST_SET_UP = 2
 
 
 class Recovery(NamedTuple):
@@ -80,6 +83,8 @@ def recover(timeline: Timeline, failed: int, failure: Failure, later: Sequence[i
         changes = _new_fields(timeline.steps[failed], timeline.steps[i], failure)
     first = () if changes else _preparation(timeline, failed, failure, between)
     changes |= {timeline.acts[j].shape for j in first}
+    if first and failure.fault is Fault.OTHER and _is_all_set_up(timeline, between, first[-1]):
+        first = tuple(between)
     return Recovery(i, again, first, changes, swap) if changes or failure.fault is Fault.HOOK else None
 
 
@@ -114,7 +119,11 @@ def _retry(tried: Words, before: Act, after: Act, failure: Failure) -> Words:
             retries = same_work and (operands or {tried[0]}) <= set(words)
         else:  # another program for the same job
             replaceable = failure.fault is Fault.OTHER or tried[0] == failure.name
-            retries = replaceable and same_work and bool(operands) and operands <= set(words)
+            # Each has its own verb for it: `pip install yaml` and `uv add yaml`.
+            has_verbs = not same_program and " " in core and " " in shape and before.changes
+            objects = operands - set(core.split()) if has_verbs else set()
+            needed = objects or operands
+            retries = replaceable and same_work and bool(needed) and needed <= set(words)
         if retries:
             return words
     return []
@@ -181,17 +190,30 @@ def _preparation(
         same = acts[failed].action is Action.CALL and failure.fault is Fault.OTHER
         return tuple(i for i in between if same and acts[i].action is Action.CALL)[-1:]
     commands = [i for i in between if acts[i].action is Action.RUN and _work(acts[i])]
+    mended = any(acts[i].action is Action.EDIT for i in between)  # then the code was at fault
     if failure.fault is Fault.HOOK:
         report = (timeline.steps[failed].result or "").lower()
-        checks = (i for i in commands if not acts[i].shape.startswith("git"))
-        return tuple({acts[i].shape: i for i in checks if acts[i].shape.split()[-1] in report}.values())[:2]
+        ran = {acts[i].shape: i for i in commands if not acts[i].shape.startswith("git")}
+        named = [i for shape, i in ran.items() if shape.split()[-1] in report]
+        checks = [i for shape, i in ran.items() if is_check(shape) and not mended]
+        return tuple(named or checks)[:_MOST_SET_UP]
     changing = [i for i in commands if acts[i].changes]
     if naming := [i for i in changing if failure.name in acts[i].command]:
         return (naming[-1],)
+    settings = [i for i in between if acts[i].command.startswith(("export ", "source ", ". "))]
     if failure.fault is not Fault.OTHER:
-        return tuple(i for i in changing if not acts[i].paths)[-1:]
-    mended = any(acts[i].action is Action.EDIT for i in between)  # then the code was at fault
-    return () if mended else tuple(changing or commands)[-1:]
+        return tuple([i for i in changing if not acts[i].paths] or settings)[-1:]
+    return () if mended else tuple(changing or commands or settings)[-1:]
+
+
+def _is_all_set_up(timeline: Timeline, between: Sequence[int], known: int) -> bool:
+    """Whether the few calls before a retry all prepare for it, as `known` does: start a server, fill it."""
+    acts = [timeline.acts[i] for i in between]
+    return len(acts) <= _MOST_SET_UP and all(
+        act.action is timeline.acts[known].action
+        and (_work(act) and tasks(act.shape) if act.command else not is_query(act.shape))
+        for act in acts
+    )
 
 
 def _swap(tried: Words, again: Words) -> tuple[str, str] | None:

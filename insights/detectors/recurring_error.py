@@ -104,7 +104,7 @@ def _finding(trip: Trip, facts: Facts) -> Finding[Facts]:
     then = f"; then {code(own.worked, 60)} worked" if own.worked else ""
     return Finding(
         subject=trip.fingerprint,
-        steps=tuple(sorted(wasted if trip.worked is None else wasted | {trip.worked})),
+        steps=tuple(sorted(wasted if trip.worked is None else wasted | {*trip.first, trip.worked})),
         detail=f"{code(own.failed, 60)} failed{then}",
         facts=facts,
         claim=Claim(steps=tuple(sorted(wasted))),

@@ -50,6 +50,7 @@ class Trip(Struct, array_like=True):
     detour: list[int] = []
     worked: int | None = None
     changes: list[str] = []
+    first: tuple[int, ...] = ()  # the set-up calls before the one that worked
 
 
 def trips_of(timeline: Timeline, window: int) -> list[Trip]:
@@ -73,6 +74,7 @@ def trips_of(timeline: Timeline, window: int) -> list[Trip]:
             if recovery := recover(timeline, i, failure, passed):
                 trip.facts = _facts(timeline, i, failure, recovery)
                 trip.worked, trip.changes = recovery.step, sorted(recovery.changes)
+                trip.first = recovery.first
                 trip.detour = [j for j in later if j < recovery.step and _looks_into(timeline, j, failure)]
                 break
     return trips
