@@ -11,9 +11,9 @@ from ingest.redact import redact_text
 from ingest.store import key_of
 from insights.accounts.access import Viewer
 from insights.detectors.similarity import Verdict, embed
-from insights.detectors.text import code, plural
 from insights.live.breaker import Breaker, Observation, dump_state, load_state
 from insights.models import LiveRun, LiveTrip
+from insights.wording import code, plural
 
 IDLE = timedelta(days=1)  # a run that has been silent for this long starts afresh
 TRIPS_KEPT = 50  # for each person: more than the page lists

@@ -9,10 +9,10 @@ from django.db.models import OuterRef, Subquery
 from ingest.models import Project
 from insights.detectors import base, recurring_error
 from insights.detectors.failures import Fault
-from insights.detectors.text import code
 from insights.live.guard import known_errors
 from insights.live.guard.wording import inert
 from insights.models import Finding, Insight, Status
+from insights.wording import code
 
 KIND = recurring_error.DETECTOR.kind
 _UNHEEDED = (Status.MUTED, Status.FALSE_ALARM)

@@ -31,8 +31,8 @@ from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
 from insights.detectors.loops import EXCERPT, alike, label, lines_of, longest, recurrence, split, turns
 from insights.detectors.polls import is_patient, is_poll
 from insights.detectors.progress import REAL_PAUSE
-from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
+from insights.wording import clip, code, plural
 
 # How to wait in one call, by the start of the poll's shape.
 _BLOCKING = {

@@ -35,8 +35,8 @@ from ingest.actions import Action
 from ingest.trace import Kind, Outcome, Step
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
 from insights.detectors.rebuilds import FIVE_MINUTES, HOUR, Cause, Rebuild, rebuilds_of, worth_keeping
-from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
+from insights.wording import clip, code, plural
 
 # A provider that caches by itself misses now and then. A prompt that keeps changing misses more than this.
 STRAY_MISS_RATE = 0.2

@@ -45,8 +45,8 @@ from insights.detectors.loops import (
     turns,
 )
 from insights.detectors.polls import is_patient, is_poll, is_waiting
-from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
+from insights.wording import clip, code, plural
 
 
 class Thresholds(Struct, frozen=True):

@@ -29,8 +29,8 @@ from msgspec import Meta, Struct
 from ingest.trace import Kind
 from insights.detectors import prose, repetition
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
-from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
+from insights.wording import clip, code, plural
 
 # A sentence with a new name or number in it each time breaks off sooner than this many words.
 _SHORTEST_STRETCH = 40

@@ -53,9 +53,9 @@ from insights.detectors.loops import (
 from insights.detectors.masking import masked
 from insights.detectors.polls import is_poll
 from insights.detectors.recovery import Recovery, recover
-from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
 from insights.detectors.tries import cause_of, failure_at, has_failed, has_passed, thing_of, way_of
+from insights.wording import clip, code, plural
 
 # Steps after a loop in which a call that works is taken for its way out.
 _WAY_OUT = 12

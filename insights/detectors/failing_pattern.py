@@ -31,8 +31,8 @@ from ingest.formats.mini_swe_agent import FORMAT_ERROR
 from insights.detectors.base import Claim, CrossRun, Detector, Finding, Theme, Wording
 from insights.detectors.failures import failure_of, is_crash, is_red
 from insights.detectors.patterns import LENGTH, events_of
-from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
+from insights.wording import clip, code, plural
 
 Shapes = tuple[str, ...]
 

@@ -32,8 +32,8 @@ from ingest.actions.shapes import shape_of, unwrapped
 from ingest.actions.syntax import parse
 from ingest.trace import BYTES_PER_TOKEN, Kind, Step
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
-from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
+from insights.wording import clip, code, plural
 
 # Their size is not the caller's to choose.
 _UNASKED = (Action.DELEGATE, Action.PLAN, Action.ASK, Action.UNKNOWN)

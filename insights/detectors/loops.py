@@ -8,8 +8,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from ingest.actions import Act, Action
 from insights.detectors.base import Facts, Finding
 from insights.detectors.masking import masked
-from insights.detectors.text import clip, plural
 from insights.detectors.timeline import Timeline
+from insights.wording import clip, plural
 
 # Characters of a call or a result that a finding keeps.
 EXCERPT = 200

@@ -33,8 +33,8 @@ from msgspec import Meta, Struct
 from ingest.trace import Author, Kind
 from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
 from insights.detectors.patterns import Features, summarise
-from insights.detectors.text import code, plural
 from insights.detectors.timeline import Timeline
+from insights.wording import code, plural
 
 # Turns a median absolute deviation into the standard deviation of a normal distribution.
 DEVIATIONS_PER_MAD = 1.4826

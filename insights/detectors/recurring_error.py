@@ -29,10 +29,10 @@ from msgspec.structs import replace
 
 from insights.detectors.base import Claim, CrossRun, Detector, Finding, Theme, Wording
 from insights.detectors.failures import Fault
-from insights.detectors.text import code, plural
 from insights.detectors.timeline import Timeline
 from insights.detectors.trips import Facts as Facts
 from insights.detectors.trips import Trip, trips_of
+from insights.wording import code, plural
 
 
 class Thresholds(Struct, frozen=True):

@@ -50,8 +50,8 @@ from insights.detectors.loops import (
 from insights.detectors.masking import masked
 from insights.detectors.polls import is_poll
 from insights.detectors.progress import REAL_PAUSE
-from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
+from insights.wording import clip, code, plural
 
 # Seconds. A command quicker than this is as cheap to run again as a saved copy of its output is to search.
 _QUICK = 1

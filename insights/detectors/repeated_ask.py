@@ -43,8 +43,8 @@ from xxhash import xxh3_64_hexdigest
 from insights.detectors.asks.prompts import gist, without_templates
 from insights.detectors.asks.turns import Turn, asking_turns
 from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
-from insights.detectors.text import clip, plural
 from insights.detectors.timeline import Timeline
+from insights.wording import clip, plural
 
 QUOTED_CHARACTERS = 600  # enough to write a skill from, and little enough to show to the whole team
 

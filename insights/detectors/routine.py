@@ -38,8 +38,8 @@ from ingest.actions import Action
 from insights.detectors.base import Claim, CrossRun, Detector, Finding, Theme, Wording
 from insights.detectors.routines.chores import Chore, Move, Role, stretches
 from insights.detectors.routines.sequences import SHORTEST, commands, routines, saved
-from insights.detectors.text import code, plural
 from insights.detectors.timeline import Timeline
+from insights.wording import code, plural
 
 
 class Thresholds(Struct, frozen=True):

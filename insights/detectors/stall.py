@@ -36,10 +36,10 @@ from insights.detectors import similarity
 from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
 from insights.detectors.idling import idle_spans
 from insights.detectors.masking import masked
-from insights.detectors.text import clip, code, plural
 from insights.detectors.timeline import Timeline
 from insights.detectors.tries import has_failed
 from insights.detectors.twins import Twins, wording
+from insights.wording import clip, code, plural
 
 
 class Thresholds(Struct, frozen=True):

@@ -13,9 +13,9 @@ from ingest.actions.shapes import shape_of
 from ingest.trace import Author, Outcome
 from insights.detectors.failures import Failure, Fault, failure_of, is_red
 from insights.detectors.recovery import Recovery, culprit, recover
-from insights.detectors.text import clip
 from insights.detectors.timeline import Timeline
 from insights.detectors.tries import has_failed, has_passed, is_unsure
+from insights.wording import clip
 
 # A pipe hides a command's exit status. A longer result than this did more than complain.
 PIPED_FAILURE_LENGTH = 600

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from ingest.models import Step
 from insights.amounts import money
 from insights.detectors.loops import EXCERPT, longest
-from insights.detectors.text import code, plural
 from insights.fixes import fix_for
 from insights.fixes.exports import QUOTED_DATA
 from insights.fixes.quoting import impersonal, markdown
 from insights.models import UNRESOLVED, Finding, Insight
 from insights.reporting.figures import Figures, ranked, with_insights
 from insights.reporting.filters import Filter
+from insights.wording import code, plural
 
 # Of loops, and of other insights: more would not be read with care, by an agent or a person.
 MOST_LISTED = 20

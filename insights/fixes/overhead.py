@@ -7,9 +7,9 @@ from ingest.actions import Action
 from insights.amounts import amount, money, tokens
 from insights.detectors import cache_rebuild, heavy_output
 from insights.detectors.rebuilds import Cause
-from insights.detectors.text import code, plural
 from insights.fixes.evidence import Evidence
 from insights.fixes.fix import Fix, Form, rule
+from insights.wording import code, plural
 
 
 def _at_most(evidence: Evidence[cache_rebuild.Facts] | Evidence[heavy_output.Facts]) -> str:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from insights.detectors.text import code
 from insights.printing import markdown_prose
+from insights.wording import code
 
 # A longer command was written for one occasion, and a rule is paid for on every call.
 COMMAND_CHARACTERS = 120

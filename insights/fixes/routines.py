@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from ingest.actions import Action
 from insights.detectors.routine import Facts, Performed
-from insights.detectors.text import code
 from insights.fixes.evidence import Evidence
 from insights.fixes.fix import File, Fix, Form
 from insights.fixes.quoting import impersonal, is_repeatable
@@ -15,6 +14,7 @@ from insights.fixes.scripts.plan import Plan, plan
 from insights.fixes.scripts.risks import risks
 from insights.fixes.scripts.words import LIVE, NotPlain
 from insights.fixes.skills import numbered, skill_files, skill_folders, skill_name
+from insights.wording import code
 
 _PASSES = 30  # the latest: enough to see what varies, and they show how it is done now
 # In these agents a `cd` lasts into the next call.

@@ -16,8 +16,8 @@ from xxhash import xxh3_64_intdigest
 from insights.detectors import similarity
 from insights.detectors.masking import masked
 from insights.detectors.similarity import Vector, Verdict
-from insights.detectors.text import code
 from insights.live import checks
+from insights.wording import code
 
 MAX_TEXT = 1_000_000  # characters: more than a model writes or is shown in one step
 MAX_DIMENSIONS = 16_384  # above the largest embedding models

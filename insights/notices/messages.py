@@ -8,12 +8,12 @@ from django.conf import settings
 
 from insights.amounts import amount
 from insights.days import sunday_of
-from insights.detectors.text import plural
 from insights.models import UNRESOLVED, Insight, Status
 from insights.reporting.figures import Figures, ranked, with_insights
 from insights.reporting.filters import Filter
 from insights.reporting.outline import Item, outline
 from insights.reporting.team import team_report
+from insights.wording import plural
 
 DIGEST_ITEMS = 3  # under each heading: what a team can take on in a week
 ALERT_ITEMS = 5

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from insights import amounts
 from insights.amounts import amount, money
 from insights.days import day_in_words, period_in_words
-from insights.detectors.text import plural
 from insights.reporting.breakdowns import By, Share
 from insights.reporting.team import Change, Entry, TeamReport
+from insights.wording import plural
 
 _UNNAMED = {By.WEEK: "No date", By.PERSON: "No account"}
 _CHANGES: dict[Change, str] = {"new": "New", "worse": "Worse", "fixed": "Fixed"}

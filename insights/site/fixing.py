@@ -7,7 +7,6 @@ from ingest import trace
 from ingest.models import Project
 from ingest.projects import project_name
 from insights import lifecycle
-from insights.detectors.text import plural
 from insights.fixes import Fix, fix_for
 from insights.fixes.evidence import agents_of
 from insights.fixes.repository.draft import Draft, Refused
@@ -18,6 +17,7 @@ from insights.reporting.figures import ranked, with_insights
 from insights.reporting.filters import Filter
 from insights.site.cli import Failure
 from insights.site.output import say
+from insights.wording import plural
 
 # Every rule, and every skill's description, is paid for on every call.
 MOST_AT_ONCE = 10

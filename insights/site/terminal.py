@@ -12,11 +12,11 @@ from rich.text import Text
 
 from ingest.models import Import, ImportedFile
 from insights.amounts import amount, money, share, tokens
-from insights.detectors.text import plural
 from insights.importing import Progress
 from insights.printing import printable
 from insights.reporting.figures import all_tokens
 from insights.reporting.report import Report, Skipped, skipped
+from insights.wording import plural
 
 INSIGHTS_SHOWN = 20
 FILES_SHOWN = 20

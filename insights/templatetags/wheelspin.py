@@ -13,6 +13,8 @@ from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
 from insights import amounts
+from insights.detectors.masking import uncoloured
+from insights.wording import plural
 
 register = template.Library()
 register.filter("money", amounts.money)
@@ -22,7 +24,6 @@ register.filter("share", amounts.share)
 
 _PAGES = ("Insights", "Runs", "Patterns", "Report", "Guard", "Imports")
 _CARRIED = ("period", "since", "until", "project", "agent")  # the filters that mean the same on every page
-_COLOURS = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 # Control characters, and those that turn the direction of the text after them.
 _UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CODE = re.compile(r"`([^`\n]+)`")
@@ -39,7 +40,7 @@ def visible(text: object, limit: int | None = None) -> str:
     """Without terminal colours, with a mark for each hidden character, and cut at `limit`."""
     whole = str(text)
     cut = whole if limit is None or len(whole) <= limit else f"{whole[:limit]}…"
-    return _UNSEEN.sub("\ufffd", _COLOURS.sub("", cut))
+    return _UNSEEN.sub("\ufffd", uncoloured(cut))
 
 
 @register.filter
@@ -58,8 +59,7 @@ def number(count: int) -> str:
 @register.filter
 def counted(count: int, noun: str) -> str:
     """`3|counted:"run"`, or `"person,people"`."""
-    one, _, many = noun.partition(",")
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+    return plural(count, *noun.split(","))
 
 
 @register.filter

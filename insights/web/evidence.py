@@ -18,10 +18,10 @@ from ingest.models.runs import PART_STEPS
 from ingest.store.database import unpack
 from insights.accounts.access import Viewer
 from insights.detectors.failures import failure_of
-from insights.detectors.text import clip
 from insights.ledger import Item
 from insights.models import Finding
 from insights.reporting.aggregates import CONTEXT_TOKENS
+from insights.wording import clip
 
 RUNS = 8  # at first, and again each time more are asked for
 FINDINGS = 2  # of a run: the most wasteful

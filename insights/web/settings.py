@@ -14,10 +14,10 @@ from insights import analysis
 from insights.accounts.access import Need, needs
 from insights.care.erase import erase_project
 from insights.detectors.registry import DETECTORS
-from insights.detectors.text import plural
 from insights.models import Tuning
 from insights.web.imports import unpriced_models
 from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
+from insights.wording import plural
 
 PAGE_ROWS = 50
 _AGAIN = "Stored runs are being analysed again."

@@ -8,8 +8,8 @@ from django.views.decorators.http import require_POST
 
 from insights import lifecycle
 from insights.accounts.access import Need, needs, viewer_of
-from insights.detectors.text import plural
 from insights.models import Insight, Status
+from insights.wording import plural
 
 _DONE = {
     Status.FIXED: "Marked {} as fixed. Later runs will show whether the fix worked.",

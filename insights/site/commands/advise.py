@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from insights.detectors.text import clip, code, plural
 from insights.printing import printable
 from insights.site.cli import Failure
 from insights.site.commands.digest import gather
 from insights.site.options import JSON, PROJECT, SINCE
 from insights.site.output import say, say_json
+from insights.wording import clip, code, plural
 
 if TYPE_CHECKING:
     from insights.fixes.advice import Recommendation

@@ -69,7 +69,7 @@ def person(name: str, yes: bool) -> None:
 def _erase(what: str, yes: bool, erase: Callable[[], int]) -> None:
     from insights import analysis
     from insights.care.tidy import empty_journal
-    from insights.detectors.text import plural
+    from insights.wording import plural
 
     if not yes and not sys.stdin.isatty():
         raise Failure(f"give --yes to delete {what} for good")

@@ -7,12 +7,12 @@ from typing import Any
 import click
 
 from insights.amounts import amount
-from insights.detectors.text import plural
 from insights.site.cli import Failure
 from insights.site.commands.import_ import import_with_progress
 from insights.site.options import JSON, TRACES
 from insights.site.output import say, say_json
 from insights.site.startup import open_store, throwaway_store
+from insights.wording import plural
 
 TRIPS_SHOWN = 20
 

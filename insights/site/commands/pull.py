@@ -49,8 +49,8 @@ def langfuse(host: str | None, since: datetime | None, project: str, watch: bool
     public_key, secret_key = (os.environ[name] for name in _KEYS)
     open_store()
     from ingest.sources.langfuse import PullFailed
-    from insights.detectors.text import plural
     from insights.pulling import pull_langfuse
+    from insights.wording import plural
 
     start = max(since.replace(tzinfo=since.tzinfo or UTC).timestamp(), 0) if since else None
     has_worked = False

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from insights.detectors.text import plural
 from insights.home import data_folder
 from insights.printing import printable
 from insights.site.cli import Failure
 from insights.site.options import PATHS
 from insights.site.output import say
+from insights.wording import plural
 
 if TYPE_CHECKING:
     from ingest.sources.push import Push

@@ -16,7 +16,7 @@ def command(file: IO[bytes], force: bool) -> None:
     open_store()
     from ingest.models import Run
     from insights.care.backup import Unrestorable, holds_data, restore
-    from insights.detectors.text import plural
+    from insights.wording import plural
 
     if holds_data() and not force:
         raise Failure("this store already holds runs or accounts; give --force to replace them all")

@@ -133,7 +133,7 @@ def active_person(name: str) -> "User":
 def _show_link(path: str, days: int) -> None:
     from django.conf import settings
 
-    from insights.detectors.text import plural
+    from insights.wording import plural
 
     hint = "" if settings.URL else " If the server is at another address, put that in its place."
     click.echo(f"This link works once, within {plural(days, 'day')}.{hint}", err=True)

@@ -1,4 +1,4 @@
-"""Put users' text into a sentence."""
+"""Put users' text and counts into a sentence."""
 
 
 def clip(text: str, width: int = 80) -> str:
