@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tarfile
 import tempfile
 from pathlib import Path
@@ -29,6 +30,7 @@ def pytest_configure(config):
     if database := os.environ.get("WHEELSPIN_TEST_DATABASE_URL"):
         os.environ["WHEELSPIN_DATABASE_URL"] = database
     os.environ.update(HOME=str(home), USERPROFILE=str(home), WHEELSPIN_HOME=str(home / "data"))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on ignoring it
     set_up()
 
 

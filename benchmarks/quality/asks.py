@@ -13,7 +13,7 @@ def _show(method, groups, pure):
 
 
 def report(model):
-    print("\nAsks: groups of three or more requests; a group is pure when 80% of it has one label")
+    print("\nAsks: groups of three or more requests, pure if four in five share a label")
     rows = [row.split("\t") for row in (SHARED / "prompts/requests.tsv").read_text().splitlines()[1:]]
     groups = [
         Counter(rows[number][0] for number in group) for group in naive.groups([text for _, text in rows])

@@ -44,7 +44,8 @@ def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequen
     bound = (
         server.effective_listen[0][1] if isinstance(server, MultiSocketServer) else server.getsockname()[1]
     )
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a shell starts a background job with the first ignored
+        signal.signal(stop, signal.default_int_handler)
     with ExitStack() as children:
         if not settings.REDIS_URL:
             children.enter_context(supervised(worker.work_embedded))
