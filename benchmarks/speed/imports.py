@@ -7,7 +7,7 @@ import sys
 from benchmarks.speed import inputs
 from benchmarks.speed.measure import WHEELSPIN, fresh, median, megabytes, show, timed
 
-ROUNDS = 3
+ROUNDS = 5
 _FLOOR = """import msgspec, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
     for line in path.open("rb"):

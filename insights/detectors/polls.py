@@ -2,7 +2,7 @@
 
 import re
 
-from ingest.actions import Action
+from ingest.actions import Act, Action
 from ingest.trace import Outcome
 from insights.detectors.progress import REAL_PAUSE
 from insights.detectors.timeline import Timeline
@@ -58,11 +58,13 @@ def is_poll(timeline: Timeline, index: int) -> bool:
     named_so = _JOB_STATUS.search(step.tool) if act.action is Action.CALL else act.target.startswith("ps -p ")
     if (after_sleep or named_so) and step.outcome is not Outcome.ERROR:
         return True
-    if not _UNDER_WAY.search(result):
+    is_bare = len(result) <= _BARE_STATUS and step.outcome is not Outcome.ERROR
+    # The search of the result is the slow test, so it comes last.
+    return (after_sleep or is_bare or _asks_status(act)) and bool(_UNDER_WAY.search(result))
+
+
+def _asks_status(act: Act) -> bool:
+    if act.action not in (Action.RUN, Action.CALL):
         return False
-    if after_sleep or (len(result) <= _BARE_STATUS and step.outcome is not Outcome.ERROR):
-        return True
     asked = _WORD_START.sub(" ", act.target).lower()
-    return act.action in (Action.RUN, Action.CALL) and bool(
-        _ASKS_STATUS.search(asked) and _LOOKS.search(asked)
-    )
+    return bool(_ASKS_STATUS.search(asked) and _LOOKS.search(asked))

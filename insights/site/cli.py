@@ -29,7 +29,7 @@ COMMANDS = {
     "restore": "restore",
 }
 INTERRUPTED = 130
-_OBJECTS_BETWEEN_COLLECTIONS = 300_000
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Failure(click.ClickException):
