@@ -47,10 +47,19 @@ def redact_piece(piece: Piece) -> Piece:
 
 def redact_run(run: Run) -> None:
     parts: list[Run | Step | ModelCall] = [run, *run.steps, *run.calls]
+    short = []
     for part in parts:
         for field, value in zip(part.__struct_fields__, msgspec.structs.astuple(part), strict=True):
             if type(value) is str and value:
-                setattr(part, field, redact_text(value) if len(value) > _NAME_LENGTH else _name(value))
+                if len(value) > _NAME_LENGTH:
+                    setattr(part, field, redact_text(value))
+                else:
+                    short.append((part, field, value))
+    # Most are ids and names with nothing to hide, which one look at them all can tell.
+    together = "\n.\n".join({value for _, _, value in short})
+    if "[redacted-" in together or redact_text(together) != together:
+        for part, field, value in short:
+            setattr(part, field, _name(value))
     for step in run.steps:
         step.arguments = redact_value(step.arguments)
 

@@ -53,7 +53,8 @@ def _publish(insight: Insight) -> bool:
             successor=None,
         ):
             _note_first_seen(insight)
-            _note_regression(insight.id)
+            if insight.fixed_at:  # it is marked stale as it is fixed, so this is not out of date
+                _note_regression(insight.id)
     return True
 
 
