@@ -5,11 +5,16 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 WHEELSPIN = [sys.executable, "-m", "insights.site"]
+# A child's peak memory starts at its parent's size, so the parent is a small process of its own.
+_TIMER = """import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 class Measure(NamedTuple):
@@ -27,16 +32,10 @@ def fresh(scratch, **variables):
 
 
 def timed(command, env):
-    started = time.perf_counter()
-    with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(list(map(str, command)), env=env, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            output.seek(0)
-            sys.exit(f"{command} failed:\n{output.read().decode()[-2000:]}")
-    return Measure(seconds, usage.ru_maxrss / 1024)
+    done = subprocess.run([sys.executable, "-c", _TIMER, *map(str, command)], env=env, capture_output=True)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr.decode()[-2000:]}")
+    return Measure(*map(float, done.stdout.split()))
 
 
 def median(measures):
