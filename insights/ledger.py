@@ -213,7 +213,8 @@ class Ledger:
     def _token_prices(self, index: int, new: int, old: int) -> tuple[Amount, Amount]:
         """What one new and one old token of result cost in a call, whose own tokens cap what it can carry."""
         call = self.calls[index]
-        fresh, fresh_usd = call.tokens.input + call.tokens.cache_write, call.prices.uncached_cost(call.tokens)
+        fresh: float = call.tokens.input + call.tokens.cache_write
+        fresh_usd = call.prices.uncached_cost(call.tokens)
         if self._rebuilt[index]:
             fresh, fresh_usd = Amount(fresh, fresh_usd).less(call.uncached(self._rebuilt[index]))
         fresh_price = fresh_usd / fresh if fresh else 0
