@@ -55,14 +55,10 @@ def _charge(run_id: int, own: Mapping[str, Rates]) -> set[str]:
     hosts = fold([(row.insight.kind, row.steps) for row in rows])
 
     # A host also claims what its guests did, since that is the same waste.
-    owners = {
-        number: hosts.get(number, number)
-        for number, row in enumerate(rows)
-        if number not in hosts or (row.insight.kind in SAME_WASTE and not row.insight.experimental)
-    }
     members: dict[int, list[int]] = {}
-    for number, owner in owners.items():
-        members.setdefault(owner, []).append(number)
+    for number, row in enumerate(rows):
+        if number not in hosts or (row.insight.kind in SAME_WASTE and not row.insight.experimental):
+            members.setdefault(hosts.get(number, number), []).append(number)
     chargeable = [
         not row.insight.experimental and row.insight.status != Status.FALSE_ALARM and number not in hosts
         for number, row in enumerate(rows)
@@ -81,10 +77,11 @@ def _charge(run_id: int, own: Mapping[str, Rates]) -> set[str]:
         before = [getattr(row, name) for name in _CHARGE]
         row.folded = number in hosts
         _fill(row, found[number], claims[number], ledger.receipts[number], costs, bill)
-        if not row.charged or before != [getattr(row, name) for name in _CHARGE]:
-            changed.add(row.insight_id)
-        if before != [getattr(row, name) for name in _CHARGE]:
+        differs = before != [getattr(row, name) for name in _CHARGE]
+        if differs:
             row.save(update_fields=_CHARGE)
+        if differs or not row.charged:
+            changed.add(row.insight_id)
     return changed
 
 

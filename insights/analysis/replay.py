@@ -1,18 +1,15 @@
 """Replay the guard on stored runs. No insight depends on it, so it is a job of its own, after analysis."""
 
-import logging
-
 from django.db.models import QuerySet
 
 from ingest.models import Run
 from ingest.store import Stored, load, load_prices, writing
 from insights.analysis.bill import bill_of
+from insights.analysis.faults import passing_over
 from insights.detectors import base
 from insights.ledger import Ledger, total, usd
 from insights.live.guard.replay import replay
 from insights.models import Analysis, ReplayedTrip
-
-log = logging.getLogger(__name__)
 
 
 def unreplayed() -> QuerySet[Analysis]:
@@ -22,11 +19,9 @@ def unreplayed() -> QuerySet[Analysis]:
 def replay_due(most: int | None = None) -> None:
     for run_id in list(unreplayed().values_list("run", flat=True)[:most]):
         if row := Run.objects.filter(id=run_id).first():
-            try:
+            trips: list[ReplayedTrip] = []
+            with passing_over(run_id):
                 trips = _trips(load(row))
-            except Exception:  # the other runs go on
-                log.exception("Could not replay the guard on run %s", run_id)
-                trips = []
             with writing():
                 unchanged = unreplayed().filter(run=run_id, run__revision=row.revision)
                 if unchanged.update(replayed=True) and not row.expired:
