@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from typing import Any
 
 from insights.site.startup import set_up
@@ -36,6 +37,11 @@ def supervised(target: Callable[..., None], *arguments: Any) -> Iterator[None]:
     sys.warnoptions.append("ignore:resource_tracker:UserWarning")
 
     def supervise() -> None:
+        if sys.platform != "win32":
+            # A child inherits this thread's mask, so Ctrl-C cannot break its start. Starting the tracker
+            # would lift the mask, so that comes first.
+            resource_tracker.ensure_running()
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         while not stopping.is_set():
             child = multiprocessing.get_context("spawn").Process(target=target, args=arguments)
             started = time.monotonic()
