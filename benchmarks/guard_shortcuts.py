@@ -3,15 +3,17 @@
 Import traces first, then run `python benchmarks/guard_shortcuts.py`. It exits with 1 if they overlook a loop.
 """
 
+import os
 import sys
 
 from insights.live.guard import replay, rules, suspicion
-from insights.site.startup import open_store
+from insights.upkeep.startup import open_store
 
 KINDS = {detector.kind for detector in rules.TRIPPING}
 
 
 def main() -> int:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
     open_store()
     from ingest import store
     from ingest.models import Run

@@ -3,9 +3,9 @@
 import itertools
 from collections import defaultdict
 
-from ingest.rates import Rates
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step, Tokens
-from insights.detectors.timeline import Timeline
+from ingest.trace.rates import Rates
+from insights.timeline.timeline import Timeline
 
 START = 1_772_442_000.0  # 2026-03-02 09:00 UTC
 MODEL = "claude-sonnet-4-5"

@@ -5,10 +5,10 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+import django
 import pytest
 from hypothesis import settings
 
-from insights.site.startup import set_up
 from tests.command import Command
 from tests.public import SHARED
 from tests.services import redis_server
@@ -31,7 +31,8 @@ def pytest_configure(config):
         os.environ["WHEELSPIN_DATABASE_URL"] = database
     os.environ.update(HOME=str(home), USERPROFILE=str(home), WHEELSPIN_HOME=str(home / "data"))
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on ignoring it
-    set_up()
+    os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
+    django.setup()
 
 
 @pytest.fixture(scope="session")

@@ -5,10 +5,12 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
-from ingest import jobs, store
+from ingest import store
+from ingest.jobs import queue
 from ingest.models import Job, Run
-from insights import analysis, tasks
-from insights.analysis.replay import replay_due
+from insights import pipeline
+from insights.pipeline.replay import replay_due
+from insights.worker import tasks
 
 
 def put(*builders, person=None, file="runs.jsonl"):
@@ -17,8 +19,8 @@ def put(*builders, person=None, file="runs.jsonl"):
     for run in runs:
         result = store.save(copy.deepcopy(run), store.Origin(file, "imported", person))
         if isinstance(result, store.Stored):
-            analysis.analyse(result)
-    analysis.settle()
+            pipeline.analyse(result)
+    pipeline.settle()
     replay_due()
     rows = Run.objects.filter(person=person)
     return [rows.filter(key=store.key_of(run.agent, run.source_id)).first() for run in runs]
@@ -26,7 +28,7 @@ def put(*builders, person=None, file="runs.jsonl"):
 
 def work():
     """Do the jobs that are due, here and now, as a worker would."""
-    while due := jobs.to_send():
+    while due := queue.to_send():
         for job in due:
             tasks.perform(job)
     return list(Job.objects.all())

@@ -6,11 +6,11 @@ import json
 import pytest
 import zstandard
 
-from ingest.limits import GB, LINE_BYTES, MB
 from ingest.trace import Outcome
+from ingest.trace.limits import GB, LINE_BYTES, MB
 from tests.builder import RunBuilder
 from tests.ingest.formats import agent_logs
-from tests.ingest.test_unpack import zipped
+from tests.ingest.sources.test_unpack import zipped
 from tests.logs import claude_code_log, json_lines
 
 resource = pytest.importorskip("resource", reason="caps need a POSIX system")

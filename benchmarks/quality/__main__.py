@@ -5,7 +5,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from insights.site.startup import open_store
+from insights.upkeep.startup import open_store
 from tests.public import SHARED
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description="Measure the detectors.")
@@ -21,9 +21,10 @@ with tempfile.TemporaryDirectory(prefix="wheelspin-quality-") as temporary:
     folder = (options.keep or Path(temporary)).absolute()
     os.environ.update(WHEELSPIN_HOME=str(folder / "store"), WHEELSPIN_DATABASE_URL="")
     model = os.environ.pop("WHEELSPIN_EMBEDDING_MODEL", None)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
     open_store()
     from benchmarks.quality import asks, outcomes, precision, recall
-    from insights.importing import import_paths
+    from insights.pipeline.importing import import_paths
 
     if not (folder / "traces").exists():
         for path in (SHARED / "traces").glob("*.tar.xz"):

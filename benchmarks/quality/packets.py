@@ -8,8 +8,8 @@ from ingest import store
 from ingest.formats.values import as_text
 from ingest.models import Run
 from ingest.trace import Kind
-from insights.amounts import money
 from insights.models import Finding
+from insights.text.amounts import money
 
 CLAIMS = {
     "naive loop": "The marked calls are a loop: repeats that waste money.",

@@ -10,7 +10,7 @@ from ingest import store
 from ingest.models import Run
 from insights.detectors.registry import DETECTORS
 from insights.models import Finding
-from insights.reporting.figures import ranked
+from insights.queries.figures import ranked
 
 # A draw is spent once detectors were mended by its labels. Raise this for a new one, and label it afresh.
 DRAW = 3

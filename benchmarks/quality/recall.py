@@ -13,8 +13,8 @@ from ingest.models import Run
 from ingest.trace import Kind, Outcome, Step
 from insights.detectors.folding import SAME_WASTE
 from insights.detectors.registry import DETECTORS
-from insights.detectors.timeline import Timeline
 from insights.models import Finding
+from insights.timeline.timeline import Timeline
 from tests.public import table
 
 HARD_STREAK = 64

@@ -18,7 +18,7 @@ from ingest.actions.shapes import names, program, shape_of, unwrapped
 from ingest.actions.syntax import Command
 
 
-class Part(Struct):
+class Effect(Struct):
     """`action` is None for what only sets the scene, such as `cd` or `echo`."""
 
     action: Action | None
@@ -43,57 +43,57 @@ _DURATION = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+)(ms|[smh]?)")
 _UNITS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}
 
 
-def part_of(pipeline: list[Command]) -> Part:
-    part = _alone(pipeline[0])
+def effect_of(pipeline: list[Command]) -> Effect:
+    effect = _alone(pipeline[0])
     for command in pipeline[1:]:
         after = _alone(command, piped=pipeline[0].document)
         name = program(command.words[0]) if command.words else ""
         if after.action is Action.EDIT:
-            if name != "tee" or part.action is None or (part.action is Action.READ and not part.paths):
-                part = after if part.action is not Action.RUN else _changing(part, after.paths)
+            if name != "tee" or effect.action is None or (effect.action is Action.READ and not effect.paths):
+                effect = after if effect.action is not Action.RUN else _changing(effect, after.paths)
             elif not all(map(is_scratch, after.paths)):
-                part = _changing(part, after.paths)
-        elif after.action is Action.RUN and (after.changes or (not part.paths and part.action is None)):
-            part = after
-        elif part.action is Action.READ:
-            part.lines = lines_through(part.lines, command)
+                effect = _changing(effect, after.paths)
+        elif after.action is Action.RUN and (after.changes or (not effect.paths and effect.action is None)):
+            effect = after
+        elif effect.action is Action.READ:
+            effect.lines = lines_through(effect.lines, command)
             if after.action is Action.SEARCH:
-                part.action, part.shape = Action.SEARCH, "search"
-    return part
+                effect.action, effect.shape = Action.SEARCH, "search"
+    return effect
 
 
-def _changing(part: Part, paths: list[str]) -> Part:
-    if part.action is Action.RUN:
-        return Part(Action.RUN, part.shape, paths, changes=True)
+def _changing(effect: Effect, paths: list[str]) -> Effect:
+    if effect.action is Action.RUN:
+        return Effect(Action.RUN, effect.shape, paths, changes=True)
     return _edit(paths)
 
 
-def _edit(paths: list[str]) -> Part:
-    return Part(Action.EDIT, "edit", paths, changes=True)
+def _edit(paths: list[str]) -> Effect:
+    return Effect(Action.EDIT, "edit", paths, changes=True)
 
 
-def _alone(command: Command, piped: str = "") -> Part:
+def _alone(command: Command, piped: str = "") -> Effect:
     """`piped` is a here-document that comes down the pipe, as in `cat <<EOF | python`."""
     words = unwrapped(command.words) or [":"]
     name = program(words[0])
-    part = _program(name, words, command.document or piped)
+    effect = _program(name, words, command.document or piped)
     if command.writes:
         authored = name in _AUTHORS
         files = [
             path for path in command.writes if not is_device(path) and (authored or not is_scratch(path))
         ]
         if files:
-            return _changing(part, files)
-    return part
+            return _changing(effect, files)
+    return effect
 
 
-def _program(name: str, words: list[str], document: str) -> Part:
+def _program(name: str, words: list[str], document: str) -> Effect:
     arguments = words[1:]
     if name in _SCENERY:
-        return Part(None, name)
+        return Effect(None, name)
     if name == "sleep":
         spans = [match for word in arguments if (match := _DURATION.fullmatch(word))]
-        return Part(Action.WAIT, "wait", pause=sum(float(span[1]) * _UNITS[span[2]] for span in spans))
+        return Effect(Action.WAIT, "wait", pause=sum(float(span[1]) * _UNITS[span[2]] for span in spans))
     if name == "timeout" and arguments[1:] and arguments[0].lower() == "/t":  # Windows' sleep
         return _program("sleep", ["sleep", arguments[1]], "")
     if name in ("apply_patch", "applypatch"):
@@ -103,18 +103,18 @@ def _program(name: str, words: list[str], document: str) -> Part:
     if name == "tee" and (files := [path for path in _files(name, arguments) if not is_device(path)]):
         return _edit(files)
     if name in _READERS:
-        return Part(Action.READ, "read", _files(name, arguments), lines=selected_lines(name, arguments))
+        return Effect(Action.READ, "read", _files(name, arguments), lines=selected_lines(name, arguments))
     if name in _SEARCHERS and not (name == "find" and {"-delete", "rm", "-i", "mv"}.intersection(arguments)):
-        return Part(Action.SEARCH, "search")
+        return Effect(Action.SEARCH, "search")
     shape, inner = shape_of(words)
     if inner in ("git grep", "git ls-files"):
-        return Part(Action.SEARCH, "search")
+        return Effect(Action.SEARCH, "search")
     if inner.startswith(("python", "node", "ruby")):
         code = document or (" ".join(arguments) if inner.endswith((" -c", " -e")) else "")
         if code_writes(code):
             return _edit(code_paths(code))
     changes = name == "find" or changes_things(name, inner, arguments)
-    return Part(Action.RUN, shape, patched_paths(document) if changes else [], changes)
+    return Effect(Action.RUN, shape, patched_paths(document) if changes else [], changes)
 
 
 def _files(name: str, arguments: list[str]) -> list[str]:

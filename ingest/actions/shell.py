@@ -7,7 +7,7 @@ from ingest.actions.act import Act, Action
 from ingest.actions.naming import fingerprint, locate, one_line
 from ingest.actions.narrowing import Lines, without_limits
 from ingest.actions.powershell import is_powershell, parse_powershell
-from ingest.actions.programs import Part, part_of
+from ingest.actions.programs import Effect, effect_of
 from ingest.actions.shapes import program
 from ingest.actions.syntax import PARSED_LENGTH, SCANNED_LENGTH, Command, parse
 
@@ -98,7 +98,7 @@ def _describe(text: str, cwd: str | None, folder: str) -> Act:
     for pipeline in pipelines:
         if (moved := _moves_to(pipeline[0])) and len(here) < CACHED_LENGTH:
             here = locate(moved, cwd, here)
-        part = part_of(pipeline)
+        part = effect_of(pipeline)
         parts.append(part)
         paths.append([locate(path, cwd, here) for path in part.paths])
 
@@ -115,7 +115,7 @@ def _describe(text: str, cwd: str | None, folder: str) -> Act:
             for path in each
         )
     )
-    only: Part | None = doing[0] if len(doing) == 1 else None
+    only: Effect | None = doing[0] if len(doing) == 1 else None
     lines = only.lines if only and action is Action.READ and len(files) == 1 else None
     names_files = action in (Action.READ, Action.EDIT) and files
     shape = joined_shape([part.shape for part in doing if part.action is action])

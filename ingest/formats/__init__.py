@@ -1,6 +1,5 @@
 """One reader for each trace format: bytes to runs. The format is recognised from the content."""
 
-from ingest import limits
 from ingest.formats import (
     atif,
     chat,
@@ -21,8 +20,8 @@ from ingest.formats import (
 )
 from ingest.formats.plausible import make_plausible
 from ingest.formats.source import Format, Source
-from ingest.limits import Unreadable
-from ingest.trace import Piece, Run
+from ingest.trace import Piece, Run, limits
+from ingest.trace.limits import Unreadable
 
 # Raise it when a reader gives other runs than before, so that unchanged files are read again.
 VERSION = 2

@@ -11,9 +11,9 @@ from ingest.formats.companions import document, folders
 from ingest.formats.conversation import Conversation
 from ingest.formats.source import Format, Source
 from ingest.formats.usage import dollars, spread_cost, spread_tokens, usage_tokens
-from ingest.formats.values import dig, digest, mapping, mappings, moment, string
-from ingest.limits import Unreadable
+from ingest.formats.values import dig, hash_of, mapping, mappings, moment, string
 from ingest.trace import Piece, Run
+from ingest.trace.limits import Unreadable
 
 
 def _is_trajectory(record: Any) -> bool:
@@ -35,7 +35,7 @@ def _source_id(record: dict[str, Any]) -> str:
     # Only what begins like no other run can be known again once it has grown.
     if steps and (is_random(label) or steps[0].get("timestamp")):
         steps = [steps[0], *[step for step in steps if step.get("source") == "user"][:1]]
-    mark = digest([(moment(s.get("timestamp")), s.get("message"), s.get("tool_calls")) for s in steps])
+    mark = hash_of([(moment(s.get("timestamp")), s.get("message"), s.get("tool_calls")) for s in steps])
     return f"{label}-{mark}" if label else mark
 
 
@@ -88,7 +88,7 @@ def _fill(run: Run, record: dict[str, Any], source: Source) -> list[tuple[Run, d
     """Give the run its steps. Returns the subagents' runs inside it, which are still to be filled."""
     inner = mappings(record.get("subagent_trajectories"))
     children = [
-        _child_of(run, digest(run.source_id, n, each.get("trajectory_id"))) for n, each in enumerate(inner)
+        _child_of(run, hash_of(run.source_id, n, each.get("trajectory_id"))) for n, each in enumerate(inner)
     ]
     by_id = {string(each.get("trajectory_id")): child for each, child in zip(inner, children, strict=True)}
 

@@ -11,9 +11,9 @@ from ingest.formats.messages import add_messages, identifier, role_of, time_of
 from ingest.formats.request_log import RequestLog, request_messages
 from ingest.formats.source import Format, Source
 from ingest.formats.usage import dollars, spread_cost, spread_tokens, usage_tokens
-from ingest.formats.values import dig, digest, mapping, mappings, number, parsed, string
-from ingest.limits import Unreadable
+from ingest.formats.values import dig, hash_of, mapping, mappings, number, parsed, string
 from ingest.trace import Run
+from ingest.trace.limits import Unreadable
 
 _LISTS = ("messages", "conversations", "conversation", "trajectory")
 _BATCHES = ("batch", "global_step", "training_step", "step")
@@ -118,7 +118,7 @@ def _logged_run(messages: list[dict[str, Any]], source: Source) -> Iterator[Run]
     opening = opening_of(messages)
     if role_of(opening[-1]) == "assistant":
         record = {name: opening[0].get(name) for name in ("agent", "project", "repository", "cwd", "branch")}
-        yield _conversation_run(record, messages, digest(opening), source)
+        yield _conversation_run(record, messages, hash_of(opening), source)
     else:
         source.notes["messages with no reply yet"] += len(messages)
 

@@ -7,7 +7,7 @@ from typing import Any
 from ingest.formats.benchmarks import is_random
 from ingest.formats.messages import identifier, role_of, time_of
 from ingest.formats.request_log import gist
-from ingest.formats.values import dig, digest, mappings
+from ingest.formats.values import dig, hash_of, mappings
 
 
 def opening_of(messages: list[Any]) -> list[dict[str, Any]]:
@@ -46,10 +46,10 @@ class Names:
             basis = own, [(gist([message]), time_of(message)) for message in opening]
         else:
             basis = opening if _is_unique(opening) else messages
-        name = digest(basis, record.get("project"), batch)
+        name = hash_of(basis, record.get("project"), batch)
         length, mark = self._latest.get(name, (0, ""))
-        is_later_copy = basis is not messages and digest(messages[:length]) == mark
+        is_later_copy = basis is not messages and hash_of(messages[:length]) == mark
         self._attempts[name] += not is_later_copy
-        self._latest[name] = (len(messages), digest(messages))
-        suffix = digest(name, self._attempts[name])
+        self._latest[name] = (len(messages), hash_of(messages))
+        suffix = hash_of(name, self._attempts[name])
         return f"{own}-{suffix[:8]}" if own else suffix

@@ -20,7 +20,7 @@ from ingest.formats.draft import (
     text_of,
 )
 from ingest.formats.source import Format, Source
-from ingest.formats.values import count, dig, digest, mapping, mappings, moment, string
+from ingest.formats.values import count, dig, hash_of, mapping, mappings, moment, string
 from ingest.trace import Author, Kind, ModelCall, Run, Step, Tokens
 
 AGENT = "claude-code"
@@ -61,7 +61,7 @@ def _is_printed(record: dict[str, Any]) -> bool:
 
 def _as_logged(printed: dict[str, Any]) -> dict[str, Any]:
     agent = printed.get("parent_tool_use_id")
-    key = printed.get("uuid") or digest(printed)
+    key = printed.get("uuid") or hash_of(printed)
     return printed | {"sessionId": printed["session_id"], "uuid": key, "isSidechain": agent, "agentId": agent}
 
 
@@ -209,14 +209,14 @@ class _Transcript:
             if block.get("type") == "tool_use":
                 self._tool_call(draft, at, call, block)
             elif text := string(block.get("thinking")):
-                draft.say(digest(call, "thinking", text), Kind.THOUGHT, at, call, text)
+                draft.say(hash_of(call, "thinking", text), Kind.THOUGHT, at, call, text)
             elif text := string(block.get("text")):
-                draft.say(digest(call, text), Kind.REPLY, at, call, text)
+                draft.say(hash_of(call, text), Kind.REPLY, at, call, text)
 
     def _tool_call(self, draft: Draft, at: float | None, call: str, block: dict[str, Any]) -> None:
-        tool_id = string(block.get("id")) or digest(block.get("name"), block.get("input"))
+        tool_id = string(block.get("id")) or hash_of(block.get("name"), block.get("input"))
         # Some gateways number tool calls from zero in every session, so the id alone is not global.
-        step = Step(digest(call, tool_id), Kind.TOOL, at, call, tool=string(block.get("name")) or "")
+        step = Step(hash_of(call, tool_id), Kind.TOOL, at, call, tool=string(block.get("name")) or "")
         step = draft.tool(tool_id, step)
         step.arguments = step.arguments or block.get("input")
         if early := self.early.pop(tool_id, None):

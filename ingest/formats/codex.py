@@ -8,8 +8,8 @@ from ingest.formats.codex_thread import Thread
 from ingest.formats.draft import INCOMPLETE_RECORD, runs_of
 from ingest.formats.source import Format, Source
 from ingest.formats.values import count, dig, mapping, moment, string
-from ingest.limits import Unreadable
 from ingest.trace import Author, Run
+from ingest.trace.limits import Unreadable
 
 AGENT = "codex"
 

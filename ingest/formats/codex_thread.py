@@ -5,7 +5,7 @@ from typing import Any
 
 from ingest.formats.codex_tools import Tools
 from ingest.formats.draft import UNKNOWN_RECORD, Draft, element, text_of
-from ingest.formats.values import count, dig, digest, mapping, mappings, moment, string
+from ingest.formats.values import count, dig, hash_of, mapping, mappings, moment, string
 from ingest.trace import Author, Kind, ModelCall, Run, Step, Tokens
 
 _NOTICES = ("<turn_aborted>", "<subagent_notification>", "<user_shell_command>", "<skill>")
@@ -98,7 +98,7 @@ class Thread:
         """Lines have no ids. Their times keep apart the files of a thread that was reverted."""
         name = f"{label}:{self.at or ''}"
         self.keys[name] += 1
-        return digest(name, self.keys[name])
+        return hash_of(name, self.keys[name])
 
     def _event(self, event: dict[str, Any]) -> None:
         kind = event.get("type")
@@ -168,7 +168,7 @@ class Thread:
 
     def _usage_record(self, record: dict[str, Any]) -> None:
         response_id, tokens = (
-            string(record.get("response_id")) or digest(record),
+            string(record.get("response_id")) or hash_of(record),
             _tokens(record.get("usage")),
         )
         if response_id in self.response_ids or not tokens.total:

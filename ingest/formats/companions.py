@@ -11,7 +11,7 @@ from typing import Any
 from ingest.formats.benchmarks import grade
 from ingest.formats.source import Source
 from ingest.formats.values import dig, mapping
-from ingest.limits import Unreadable
+from ingest.trace.limits import Unreadable
 
 # A report lies at most as high as the folder from which the harness was started.
 _REPORT_LEVELS = 4

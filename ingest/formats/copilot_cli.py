@@ -15,9 +15,9 @@ from ingest.formats.draft import (
     text_of,
 )
 from ingest.formats.source import Format, Source
-from ingest.formats.values import as_text, count, dig, digest, mapping, mappings, moment, parsed, string
-from ingest.limits import Unreadable
+from ingest.formats.values import as_text, count, dig, hash_of, mapping, mappings, moment, parsed, string
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step, Tokens
+from ingest.trace.limits import Unreadable
 
 AGENT = "copilot-cli"
 
@@ -125,13 +125,13 @@ class _Session:
         tokens = Tokens(output=output) if output else None
         call = ModelCall(key, string(data.get("model")) or model, at, tokens, estimated=bool(tokens))
         self.meter.expect(draft, draft.call(call))
-        draft.say(digest(key, "thought"), Kind.THOUGHT, at, key, data.get("reasoningText"))
+        draft.say(hash_of(key, "thought"), Kind.THOUGHT, at, key, data.get("reasoningText"))
         draft.say(key, Kind.REPLY, at, key, data.get("content"))
         for request in mappings(data.get("toolRequests")):
             tool_id, name = string(request.get("toolCallId")) or "", string(request.get("name")) or ""
             arguments = parsed(request.get("arguments"))
             draft.tool(
-                tool_id, Step(digest(key, tool_id), Kind.TOOL, at, key, tool=name, arguments=arguments)
+                tool_id, Step(hash_of(key, tool_id), Kind.TOOL, at, key, tool=name, arguments=arguments)
             )
 
     def _tool(

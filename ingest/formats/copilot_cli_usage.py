@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import astuple, replace
 
 from ingest.formats.draft import Draft
-from ingest.formats.values import as_text, count, dig, digest, mapping, string
+from ingest.formats.values import as_text, count, dig, hash_of, mapping, string
 from ingest.trace import Kind, ModelCall, Tokens
 
 # Copilot's system prompt and tools, some 10,000 tokens, which every call sends and no step holds.
@@ -60,7 +60,7 @@ class Meter:
             if spent.total and calls:
                 _share(replace(spent, output=max(spent.output - told, 0)), calls)
             elif spent.total:
-                self.main.call(ModelCall(digest(key, model), model, at, spent, estimated=True))
+                self.main.call(ModelCall(hash_of(key, model), model, at, spent, estimated=True))
 
 
 def _since(before: Tokens, total: Tokens, output: int) -> Tokens:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ingest.formats.values import mappings, string
-from ingest.limits import Unreadable
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step
+from ingest.trace.limits import Unreadable
 
 # Reasons in `Source.notes` that several logs have in common.
 UNKNOWN_RECORD = "records of an unknown type"

@@ -19,7 +19,7 @@ from ingest.formats.draft import (
 )
 from ingest.formats.gemini_cli_folder import parent_session, starting_folder
 from ingest.formats.source import Format, Source
-from ingest.formats.values import as_text, count, dig, digest, exit_code, mapping, mappings, moment, string
+from ingest.formats.values import as_text, count, dig, exit_code, hash_of, mapping, mappings, moment, string
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step, Tokens
 
 AGENT = "gemini-cli"
@@ -80,7 +80,7 @@ class _Chat:
             if "messages" in fields:
                 self._replace(mappings(fields["messages"]))
         elif "$rewindTo" in entry:
-            self._forget(digest("rewind", string(entry["$rewindTo"])), "Rewound to an earlier message.")
+            self._forget(hash_of("rewind", string(entry["$rewindTo"])), "Rewound to an earlier message.")
         else:
             self.message(entry)
 
@@ -112,7 +112,7 @@ class _Chat:
                 self.message(message)
         kept = {string(message.get("id")) for message in messages}
         if len(self.draft.steps) == steps_before and self.live.keys() - kept:
-            self._forget(digest(list(self.live)), "Earlier messages were dropped.")
+            self._forget(hash_of(list(self.live)), "Earlier messages were dropped.")
         self.live = {key: None for key in self.live if key in kept}
 
     def _forget(self, key: str, text: str) -> None:
@@ -146,13 +146,13 @@ class _Chat:
             "\n".join(text for name in ("subject", "description") if (text := string(thought.get(name))))
             for thought in mappings(message.get("thoughts"))
         )
-        self.draft.say(digest(key, "thought"), Kind.THOUGHT, self.at, key, "\n\n".join(thoughts))
+        self.draft.say(hash_of(key, "thought"), Kind.THOUGHT, self.at, key, "\n\n".join(thoughts))
         content = message.get("content")
         spoken = [part for part in mappings(content) if not part.get("thought")] or string(content)
-        self.draft.say(digest(key, "reply"), Kind.REPLY, self.at, key, text_of(spoken))
+        self.draft.say(hash_of(key, "reply"), Kind.REPLY, self.at, key, text_of(spoken))
         for index, call in enumerate(mappings(message.get("toolCalls"))):
             tool_id, name = string(call.get("id")) or str(index), string(call.get("name")) or ""
-            step = Step(digest(key, tool_id), Kind.TOOL, self.at, key, tool=name, arguments=call.get("args"))
+            step = Step(hash_of(key, tool_id), Kind.TOOL, self.at, key, tool=name, arguments=call.get("args"))
             step = self.draft.tool(tool_id, step)
             step.child = string(call.get("agentId"))
             outcome = _OUTCOMES.get(string(call.get("status")) or "", Outcome.UNKNOWN)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ingest import limits
 from ingest.formats.messages import identifier
 from ingest.formats.source import Format, Source
 from ingest.formats.span import NO_ID, TOO_DEEP, Role, Span, piece_of
@@ -13,8 +12,8 @@ from ingest.formats.span_attributes import read_attributes
 from ingest.formats.span_content import first, unquoted
 from ingest.formats.span_run import assemble
 from ingest.formats.values import dig, mapping, mappings, moment, parsed, string
-from ingest.limits import Unreadable
-from ingest.trace import Piece
+from ingest.trace import Piece, limits
+from ingest.trace.limits import Unreadable
 
 _TYPES = (
     *("GENERATION", "TOOL", "AGENT", "CHAIN", "SPAN", "EVENT"),

@@ -6,8 +6,8 @@ from typing import Any
 
 from ingest.formats.source import Format, Source
 from ingest.formats.values import dig, mapping, mappings
-from ingest.limits import Unreadable
 from ingest.trace import Run
+from ingest.trace.limits import Unreadable
 
 _SEND_OTLP = "export the spans as OTLP (JSON or protobuf), or send them to /v1/traces"
 _SEND_TRACES = "send OTLP traces with GenAI attributes instead"

@@ -10,7 +10,7 @@ from ingest.formats.messages import add_reply, content_text, role_of, time_of
 from ingest.formats.source import Format, Source
 from ingest.formats.textual import shell_result, written_calls
 from ingest.formats.usage import dollars, spread_cost, usage_tokens
-from ingest.formats.values import dig, digest, exit_code, mapping, mappings, parsed, string
+from ingest.formats.values import dig, exit_code, hash_of, mapping, mappings, parsed, string
 from ingest.trace import Author, Kind, Outcome, Run
 
 AGENT = "mini-swe-agent"
@@ -114,8 +114,8 @@ def _mark(messages: list[dict[str, Any]], first_reply: int | None) -> str:
         response = mapping(extra.get("response"))
         stamps = (response.get("id"), time_of(response), time_of(extra))
         if any(stamps):
-            return digest(stamps, [message.get("content") for message in messages[: first_reply + 1]])
-    return digest(messages)
+            return hash_of(stamps, [message.get("content") for message in messages[: first_reply + 1]])
+    return hash_of(messages)
 
 
 def _run(record: dict[str, Any], source: Source) -> Run | None:

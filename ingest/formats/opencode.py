@@ -13,7 +13,7 @@ from ingest.formats.draft import INTERRUPTED, UNKNOWN_RECORD, Draft, finish, run
 from ingest.formats.opencode_store import Session
 from ingest.formats.source import Format, Source
 from ingest.formats.usage import dollars
-from ingest.formats.values import count, dig, digest, exit_code, mapping, mappings, moment, string
+from ingest.formats.values import count, dig, exit_code, hash_of, mapping, mappings, moment, string
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step, Tokens
 
 AGENT = "opencode"
@@ -72,9 +72,9 @@ def _draft(session: Session, notes: Counter[str]) -> Draft:
     for message, parts in messages:
         at, role = moment(dig(message, "time", "created")), message.get("role")
         # Usage arrives later, so it is no part of a key. The prompt keeps parallel subagents apart.
-        name = digest(at, _typed(parts)) if role == "user" else digest(at, asked)
+        name = hash_of(at, _typed(parts)) if role == "user" else hash_of(at, asked)
         seen[name] += 1
-        key = digest(name, seen[name])
+        key = hash_of(name, seen[name])
         if role == "user":
             asked = key
             _prompt(draft, key, at, parts)
@@ -118,7 +118,7 @@ def _response(
     for part in parts:
         kind = string(part.get("type")) or ""
         seen[kind] += 1
-        step_key, call = digest(key, kind, seen[kind]), f"{key}:{min(seen['step-finish'], len(bills) - 1)}"
+        step_key, call = hash_of(key, kind, seen[kind]), f"{key}:{min(seen['step-finish'], len(bills) - 1)}"
         if kind == "tool":
             _tool(draft.add(Step(step_key, Kind.TOOL, at, call)), part)
         elif kind in _SAID and not part.get("synthetic"):

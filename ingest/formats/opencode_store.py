@@ -14,7 +14,7 @@ from typing import Any
 from ingest.formats.draft import INCOMPLETE_RECORD, text_of
 from ingest.formats.source import Source
 from ingest.formats.values import dig, mapping, mappings, moment, parsed, string
-from ingest.limits import Unreadable
+from ingest.trace.limits import Unreadable
 
 Message = tuple[dict[str, Any], list[dict[str, Any]]]  # with its parts
 Session = tuple[dict[str, Any], Iterable[Message]]

@@ -11,7 +11,7 @@ from ingest.formats.openhands_events import Event, event_of, is_classic, is_sdk
 from ingest.formats.openhands_folder import AGENT, is_state
 from ingest.formats.openhands_run import Accounts, accounts_of, add_events
 from ingest.formats.source import Format, Source
-from ingest.formats.values import dig, digest, mapping, mappings, string
+from ingest.formats.values import dig, hash_of, mapping, mappings, string
 from ingest.trace import Piece, Run
 
 # An error's first line says what happened; a stack trace may follow.
@@ -46,8 +46,8 @@ def _mark(events: list[Event], record: dict[str, Any]) -> str:
     """The first prompt and its time, to the microsecond. Where there are no times, all that was said."""
     first = next((event for event in events if event.kind == "prompt"), None)
     if first and first.at:
-        return digest(first.at, first.text, record.get("instance_id"))
-    return digest(
+        return hash_of(first.at, first.text, record.get("instance_id"))
+    return hash_of(
         events, record.get("instance_id"), record.get("error"), dig(record, "metadata", "start_time")
     )
 

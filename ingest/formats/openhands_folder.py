@@ -16,9 +16,9 @@ from ingest.formats.conversation import Conversation
 from ingest.formats.openhands_events import Event, event_of
 from ingest.formats.openhands_run import Accounts, accounts_of, add_events, ending
 from ingest.formats.source import Source
-from ingest.formats.values import dig, digest, mapping, string
-from ingest.limits import Unreadable
+from ingest.formats.values import dig, hash_of, mapping, string
 from ingest.trace import Piece, Run
+from ingest.trace.limits import Unreadable
 
 AGENT = "openhands"
 _STATE = "state"
@@ -59,7 +59,7 @@ def _id_in(home: Path, changed_at: int) -> str | None:
     paths = [*home.glob("*.json"), *home.glob("events/*.json")]
     numbered = [(int(match[1]), path) for path in paths if (match := _NUMBERED.fullmatch(path.name))]
     first = document(min(numbered)[1]) if numbered else {}
-    return digest(first.get("id"), first.get("timestamp")) if first else None
+    return hash_of(first.get("id"), first.get("timestamp")) if first else None
 
 
 def _conversation_id(source: Source) -> str:
@@ -74,7 +74,7 @@ def _conversation_id(source: Source) -> str:
         return found
     if not outer.name:
         raise Unreadable("one file of an OpenHands conversation: import its whole folder, or a zip of that")
-    return digest(str(outer))
+    return hash_of(str(outer))
 
 
 def state_piece(record: dict[str, Any], source: Source) -> Piece:

@@ -6,15 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ingest import limits
 from ingest.formats.source import Format, Source
 from ingest.formats.span import NO_ID, TOO_DEEP, Span, piece_of
 from ingest.formats.span_attributes import read_attributes
 from ingest.formats.span_content import first
 from ingest.formats.span_run import assemble
 from ingest.formats.values import dig, mapping, mappings, moment, number, parsed, string
-from ingest.limits import Unreadable
-from ingest.trace import Piece
+from ingest.trace import Piece, limits
+from ingest.trace.limits import Unreadable
 
 # `batches` is Grafana Tempo's name.
 _RESOURCES = ("resourceSpans", "resource_spans", "batches")

@@ -18,7 +18,7 @@ from ingest.formats.draft import (
 )
 from ingest.formats.source import Format, Source
 from ingest.formats.usage import dollars
-from ingest.formats.values import count, dig, digest, mapping, mappings, moment, string
+from ingest.formats.values import count, dig, hash_of, mapping, mappings, moment, string
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step, Tokens
 
 AGENT = "pi"
@@ -52,7 +52,7 @@ def _take(draft: Draft, entry: dict[str, Any]) -> None:
         _message(draft, at, mapping(entry.get("message")))
     elif kind in ("compaction", "branch_summary"):
         summary = text_of(entry.get("summary"))
-        draft.add(Step(digest(at, summary), Kind.COMPACTION, at, text=summary))
+        draft.add(Step(hash_of(at, summary), Kind.COMPACTION, at, text=summary))
     elif kind == "custom_message":
         _prompt(draft, at, at, text_of(entry.get("content")), Author.HARNESS)
     elif kind == "session_info":
@@ -79,7 +79,7 @@ def _message(draft: Draft, at: float | None, message: dict[str, Any]) -> None:
 
 
 def _prompt(draft: Draft, at: float | None, written: float | None, text: str, author: Author) -> None:
-    draft.prompt(digest(written, text), at, text, author)
+    draft.prompt(hash_of(written, text), at, text, author)
 
 
 def _as_typed(text: str) -> str:
@@ -92,7 +92,7 @@ def _response(draft: Draft, at: float | None, written: float | None, message: di
     usage, model = mapping(message.get("usage")), string(message.get("model"))
     read, cached = count(usage.get("cacheRead")), count(usage.get("cacheWrite"))
     tokens = Tokens(count(usage.get("input")), read, cached, output=count(usage.get("output")))
-    key, blocks = digest(written, model, tokens), mappings(message.get("content"))
+    key, blocks = hash_of(written, model, tokens), mappings(message.get("content"))
     stop = message.get("stopReason")
     if blocks or tokens.total:
         provider, cost = string(message.get("provider")), dollars(dig(usage, "cost", "total"))
@@ -100,17 +100,17 @@ def _response(draft: Draft, at: float | None, written: float | None, message: di
     for index, block in enumerate(blocks):
         if block.get("type") == "toolCall":
             name, tool_id = string(block.get("name")) or "", string(block.get("id")) or ""
-            step = Step(digest(key, index), Kind.TOOL, at, key, tool=name, arguments=block.get("arguments"))
+            step = Step(hash_of(key, index), Kind.TOOL, at, key, tool=name, arguments=block.get("arguments"))
             # The calls of a response that broke off are never run.
             step.outcome = Outcome.DECLINED if stop in ("aborted", "error") else Outcome.UNKNOWN
             draft.tool(tool_id, step)
         elif "thinking" in block:
-            draft.say(digest(key, index), Kind.THOUGHT, at, key, block["thinking"])
+            draft.say(hash_of(key, index), Kind.THOUGHT, at, key, block["thinking"])
         else:
-            draft.say(digest(key, index), Kind.REPLY, at, key, block.get("text"))
+            draft.say(hash_of(key, index), Kind.REPLY, at, key, block.get("text"))
     if stop in ("aborted", "error"):
         notice = INTERRUPTED if stop == "aborted" else text_of(message.get("errorMessage"))
-        draft.prompt(digest(key, stop), at, notice, Author.HARNESS)
+        draft.prompt(hash_of(key, stop), at, notice, Author.HARNESS)
 
 
 def _failure(result: str) -> tuple[Outcome, int | None]:

@@ -9,9 +9,8 @@ from ingest.formats import atif, langfuse, openhands, otlp
 from ingest.formats.draft import INCOMPLETE_RECORD
 from ingest.formats.plausible import make_plausible
 from ingest.formats.source import Format, Source
-from ingest.limits import Unreadable
 from ingest.trace import Piece, Run
-from ingest.unpack import NAME_LENGTH
+from ingest.trace.limits import NAME_LENGTH, Unreadable
 
 # Raise it when an older server would misread what is sent. It passes over fields that it does not know.
 VERSION = 1

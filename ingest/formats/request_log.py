@@ -6,7 +6,7 @@ from typing import Any
 from ingest.formats.conversation import Conversation
 from ingest.formats.messages import add_messages, reply_of, role_of, time_of
 from ingest.formats.streamed import whole_response
-from ingest.formats.values import dig, digest, mapping, mappings, parsed, string
+from ingest.formats.values import dig, hash_of, mapping, mappings, parsed, string
 from ingest.trace import Run
 
 
@@ -34,7 +34,7 @@ def _prefix_marks(messages: list[dict[str, Any]]) -> list[str]:
     marks = [""]
     for message in messages:
         role = role_of(message)
-        marks.append(digest(marks[-1], role, gist([message])))
+        marks.append(hash_of(marks[-1], role, gist([message])))
     return marks
 
 
@@ -62,7 +62,7 @@ class RequestLog:
         talk.model = string(request.get("model"))
         add_messages(talk, messages[known:])
         add_messages(talk, reply)
-        self._open.setdefault(marks[-1], {}).setdefault(digest(gist(reply)), []).append(talk)
+        self._open.setdefault(marks[-1], {}).setdefault(hash_of(gist(reply)), []).append(talk)
         if response_id := string(response.get("id")):
             self._by_response[response_id] = talk
 
@@ -75,7 +75,7 @@ class RequestLog:
                 end = length
                 while end < len(messages) and role_of(messages[end]) == "assistant":
                     end += 1
-                echoed = digest(gist(messages[length:end]))
+                echoed = hash_of(gist(messages[length:end]))
                 answer = echoed if echoed in answers else next(reversed(answers))
                 talk = answers[answer].pop()
                 if not answers[answer]:
@@ -84,8 +84,8 @@ class RequestLog:
         return None
 
     def _begin(self, record: dict[str, Any], response: dict[str, Any], mark: str) -> Conversation:
-        opening = digest(mark, response.get("id"), reply_of(response), time_of(record))
+        opening = hash_of(mark, response.get("id"), reply_of(response), time_of(record))
         self._openings[opening] += 1
         project = string(record.get("project") or dig(record, "metadata", "project"))
-        self.runs.append(Run("chat", digest(opening, self._openings[opening]), service=project))
+        self.runs.append(Run("chat", hash_of(opening, self._openings[opening]), service=project))
         return Conversation(self.runs[-1], self._notes)

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple, TextIO
 
 import msgspec
 
-from ingest import limits
-from ingest.trace import Piece, Run
+from ingest.trace import Piece, Run, limits
 
 # Logs can open with many lines of bookkeeping, so a format is not judged by the first.
 HEAD_RECORDS = 200

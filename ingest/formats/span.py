@@ -20,7 +20,7 @@ class Role(StrEnum):
     PLAIN = "plain"  # such as an HTTP request: it only links its children to its parent
 
 
-class Part(Struct, omit_defaults=True):
+class Content(Struct, omit_defaults=True):
     """Something said, a tool call, or (with `result`) a tool's answer."""
 
     kind: Kind
@@ -46,9 +46,9 @@ class Span(Struct, omit_defaults=True):
     error: str | None = None
     prompt: str | None = None  # the last user message
     follow_up: bool = False  # the prompt answers a reply
-    results: list[Part] = []  # those after the last reply
-    output: list[Part] = []
-    ran: Part | None = None  # of a tool span
+    results: list[Content] = []  # those after the last reply
+    output: list[Content] = []
+    ran: Content | None = None  # of a tool span
     model: str | None = None
     provider: str | None = None
     response_id: str | None = None
@@ -60,7 +60,7 @@ class Span(Struct, omit_defaults=True):
         return self.start, self.end, self.id
 
     @property
-    def requests(self) -> list[Part]:
+    def requests(self) -> list[Content]:
         return [part for part in self.output if part.kind is Kind.TOOL]
 
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from ingest.formats.messages import identifier
-from ingest.formats.span import Part, Role, Span
+from ingest.formats.span import Content, Role, Span
 from ingest.formats.span_content import arguments_of, first, parts, result_of
 from ingest.formats.span_usage import cost_of, tokens_of
 from ingest.formats.values import dig, mapping, mappings, parsed, string
@@ -109,7 +109,7 @@ def _nested(paths: list[tuple[list[str], Any]]) -> Any:
     return {name: _nested(group) for name, group in groups.items()}
 
 
-def _parts(attributes: dict[str, Any], names: Iterable[str], role: str) -> list[Part]:
+def _parts(attributes: dict[str, Any], names: Iterable[str], role: str) -> list[Content]:
     """From the first of these attributes that holds any, whether whole or flattened."""
     for name in names:
         flattened = [
@@ -154,11 +154,11 @@ def _arguments(value: Any) -> Any:
     return arguments
 
 
-def _tool_run(span: Span, attributes: dict[str, Any], name: str) -> Part:
+def _tool_run(span: Span, attributes: dict[str, Any], name: str) -> Content:
     tool = string(first(attributes, *_TOOL_NAMES))
     tool = tool or name.removeprefix("execute_tool ").removeprefix("running tool: ")
     call_id = identifier(first(attributes, *_CALL_IDS))
-    ran = Part(Kind.TOOL, tool=tool, id=call_id, arguments=_arguments(first(attributes, *_ARGUMENTS)))
+    ran = Content(Kind.TOOL, tool=tool, id=call_id, arguments=_arguments(first(attributes, *_ARGUMENTS)))
     if (result := first(attributes, *_RESULTS)) is not None:
         ran.result, ran.failed = result_of(result)
     # With content capture off, ADK writes an empty object for both.

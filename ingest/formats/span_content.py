@@ -10,7 +10,7 @@ import msgspec
 
 from ingest.formats.messages import content_text, identifier, role_of
 from ingest.formats.source import decode
-from ingest.formats.span import Part
+from ingest.formats.span import Content
 from ingest.formats.textual import written_results
 from ingest.formats.values import as_text, dig, mapping, mappings, parsed, string
 from ingest.trace import Kind
@@ -87,30 +87,30 @@ def _is_block(block: dict[str, Any]) -> bool:
     )
 
 
-def _call(fields: dict[str, Any]) -> Part:
+def _call(fields: dict[str, Any]) -> Content:
     inner = mapping(fields.get("function")) or fields
     name = string(first(inner, "name", "toolName")) or ""
     arguments = arguments_of(first(inner, "arguments", "args", "input"))
-    return Part(Kind.TOOL, tool=name, id=identifier(first(fields, *_ID_KEYS)), arguments=arguments)
+    return Content(Kind.TOOL, tool=name, id=identifier(first(fields, *_ID_KEYS)), arguments=arguments)
 
 
-def _result(fields: dict[str, Any]) -> Iterator[Part]:
+def _result(fields: dict[str, Any]) -> Iterator[Content]:
     if (value := first(fields, "response", "result", "output", "content")) is not None:
         text, failed = result_of(value)
         failed |= fields.get("is_error") is True or fields.get("status") == "error"
         name, call_id = string(first(fields, "name", "toolName")), identifier(first(fields, *_ID_KEYS))
-        yield Part(Kind.TOOL, tool=name or "", id=call_id, result=text, failed=failed)
+        yield Content(Kind.TOOL, tool=name or "", id=call_id, result=text, failed=failed)
 
 
-def _said(text: Any, role: str, kind: Kind = Kind.REPLY) -> Iterator[Part]:
+def _said(text: Any, role: str, kind: Kind = Kind.REPLY) -> Iterator[Content]:
     if not isinstance(text, str) or text.strip() in ("", "None", "null", "__REDACTED__"):
         return
     if role == "tool":
-        yield Part(Kind.TOOL, result=text)
+        yield Content(Kind.TOOL, result=text)
     elif role == "user" and (results := written_results(text)):
-        yield from (Part(Kind.TOOL, result=output, failed=bool(code)) for output, code in results)
+        yield from (Content(Kind.TOOL, result=output, failed=bool(code)) for output, code in results)
     elif role != "system":
-        yield Part(Kind.PROMPT if role == "user" else kind, text.strip())
+        yield Content(Kind.PROMPT if role == "user" else kind, text.strip())
 
 
 def _role(message: dict[str, Any]) -> str | None:
@@ -124,7 +124,7 @@ def _role(message: dict[str, Any]) -> str | None:
     return None
 
 
-def _message(message: dict[str, Any], role: str) -> Iterator[Part]:
+def _message(message: dict[str, Any], role: str) -> Iterator[Content]:
     content = first(message, "parts", "content", "contents")
     blocks = mappings(parsed(content))
     is_blocks = bool(blocks) and all(map(_is_block, blocks))
@@ -147,7 +147,7 @@ def _message(message: dict[str, Any], role: str) -> Iterator[Part]:
         yield _call(call)
 
 
-def _object(fields: dict[str, Any], role: str) -> Iterator[Part]:
+def _object(fields: dict[str, Any], role: str) -> Iterator[Content]:
     kind, named_role = string(fields.get("type")) or "", _role(fields)
     if kind in _RESULTS:
         yield from _result(fields)
@@ -177,7 +177,7 @@ def _object(fields: dict[str, Any], role: str) -> Iterator[Part]:
         yield from parts(fields["output"], role)
 
 
-def parts(value: Any, role: str) -> Iterator[Part]:
+def parts(value: Any, role: str) -> Iterator[Content]:
     """What `value` holds. `role` is the speaker wherever it names none."""
     value = parsed(value)
     if isinstance(value, list):

@@ -4,29 +4,29 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import inf
 
-from ingest.formats.span import Part, Role, Span, spans_of
+from ingest.formats.span import Content, Role, Span, spans_of
 from ingest.formats.span_tree import Total, actions
 from ingest.formats.textual import written_calls
 from ingest.formats.usage import spread_cost, spread_tokens
-from ingest.formats.values import digest, mapping
+from ingest.formats.values import hash_of, mapping
 from ingest.trace import Author, Kind, ModelCall, Outcome, Piece, Run, Step
 
 # A user message that follows a reply sooner than this was written by a program.
 _TYPING_SECONDS = 1
 
 
-def _marks(part: Part) -> Iterator[tuple[str, str]]:
+def _marks(part: Content) -> Iterator[tuple[str, str]]:
     """What may tie a tool run or a result to the model's request, the surest first."""
     if part.id:
         yield "id", part.id
     # Some frameworks record the arguments inside an `input` of their own.
     arguments = part.arguments["input"] if mapping(part.arguments).keys() == {"input"} else part.arguments
     if arguments is not None:
-        yield "call", digest(part.tool, arguments)
+        yield "call", hash_of(part.tool, arguments)
     if part.tool:
         yield "tool", part.tool
     if arguments:
-        yield "arguments", digest(arguments)
+        yield "arguments", hash_of(arguments)
     if not part.tool:
         yield "any", ""
 
@@ -35,15 +35,15 @@ class _Requests:
     """Tool calls that a model asked for. The latest response is answered first, in its own order."""
 
     def __init__(self) -> None:
-        self._waiting: dict[tuple[str, str], list[tuple[Part, Step]]] = defaultdict(list)
+        self._waiting: dict[tuple[str, str], list[tuple[Content, Step]]] = defaultdict(list)
         self._taken: set[str] = set()
 
-    def add(self, requests: list[tuple[Part, Step]]) -> None:
+    def add(self, requests: list[tuple[Content, Step]]) -> None:
         for part, step in reversed(requests):
             for mark in (*_marks(part), ("any", "")):
                 self._waiting[mark].append((part, step))
 
-    def take(self, answer: Part) -> Step | None:
+    def take(self, answer: Content) -> Step | None:
         for mark in _marks(answer):
             waiting = self._waiting[mark]
             while waiting and waiting[-1][1].key in self._taken:
@@ -94,7 +94,7 @@ class _Timeline:
             for place, (tool, arguments, _) in enumerate(written_calls(span.output[-1].text))
         ]
         self.run.steps += steps
-        self._to_answer.add([(Part(Kind.TOOL, tool=step.tool), step) for step in steps])
+        self._to_answer.add([(Content(Kind.TOOL, tool=step.tool), step) for step in steps])
 
     def _add_call(self, span: Span) -> None:
         at = span.start or None
@@ -109,7 +109,7 @@ class _Timeline:
         self._to_run.add(requests)
         self._to_answer.add(requests)
 
-    def _add_tool(self, span: Span, ran: Part) -> None:
+    def _add_tool(self, span: Span, ran: Content) -> None:
         step = self._to_run.take(ran)
         if step is None:
             latest_call = self.run.calls[-1].key if self.run.calls else None

@@ -12,7 +12,7 @@ from ingest.formats.messages import content_text
 from ingest.formats.plausible import make_plausible
 from ingest.formats.source import Format, Source
 from ingest.formats.usage import dollars, spread_cost, spread_tokens
-from ingest.formats.values import count, dig, digest, mapping, mappings, number, parsed, string
+from ingest.formats.values import count, dig, hash_of, mapping, mappings, number, parsed, string
 from ingest.trace import Outcome, Run, Tokens
 
 AGENT = "swe-agent"
@@ -66,8 +66,8 @@ def _mark(turns: list[dict[str, Any]], history: list[dict[str, Any]], task: str)
     gists = [(turn.get("response"), _action(turn), turn.get("execution_time")) for turn in turns]
     first = next((gist for gist in gists if gist[1]), None)
     if first and first[2]:
-        return digest(task, first)
-    return digest(task, gists, [entry.get("content") for entry in history])
+        return hash_of(task, first)
+    return hash_of(task, gists, [entry.get("content") for entry in history])
 
 
 def _add_turn(talk: Conversation, turn: dict[str, Any]) -> None:

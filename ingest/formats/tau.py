@@ -12,7 +12,7 @@ from ingest.formats.conversation import Conversation
 from ingest.formats.messages import add_messages, content_text, identifier
 from ingest.formats.source import Source
 from ingest.formats.usage import dollars, spread_cost
-from ingest.formats.values import dig, digest, mapping, mappings, string
+from ingest.formats.values import dig, hash_of, mapping, mappings, string
 from ingest.trace import Author, Kind, Outcome, Run
 
 _POLICY = re.compile(r"# (\w+) agent policy", re.IGNORECASE)
@@ -44,7 +44,7 @@ def trial_run(trial: dict[str, Any], source: Source) -> Run:
     task, attempt = identifier(trial.get("task_id")), identifier(trial.get("trial"))
     run = Run(
         "tau-bench",
-        f"{task}/{attempt}-{digest(messages)}",
+        f"{task}/{attempt}-{hash_of(messages)}",
         service=f"tau-bench {domain[1].lower()}" if domain else "tau-bench",
         exit_status=_ending(mapping(trial.get("info"))),
         passed=grade(trial.get("reward")),
@@ -83,7 +83,7 @@ def simulation_run(simulation: dict[str, Any], info: Any, source: Source) -> Run
     domain = string(dig(info, "environment_info", "domain_name"))
     run = Run(
         "tau2-bench",
-        identifier(simulation.get("id")) or digest(messages),
+        identifier(simulation.get("id")) or hash_of(messages),
         service=f"tau2-bench {domain}" if domain else "tau2-bench",
         exit_status=string(simulation.get("termination_reason")),
         passed=grade(dig(simulation, "reward_info", "reward")),

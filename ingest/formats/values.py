@@ -81,6 +81,6 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
-def digest(*values: Any) -> str:
+def hash_of(*values: Any) -> str:
     """A key made from content, for what the source gives no id."""
     return xxhash.xxh3_64_hexdigest(msgspec.json.encode(values, order="sorted"))

@@ -1,5 +1,5 @@
 from ingest.models.imports import Assembly, Cursor, Import, ImportedFile, Job, Piece
-from ingest.models.runs import ErasedRun, ModelCall, Part, Price, Project, Run, Step, Usage
+from ingest.models.runs import ErasedRun, ModelCall, Price, Project, Run, Step, StepPack, Usage
 
 __all__ = [
     "Assembly",
@@ -9,11 +9,11 @@ __all__ = [
     "ImportedFile",
     "Job",
     "ModelCall",
-    "Part",
     "Piece",
     "Price",
     "Project",
     "Run",
     "Step",
+    "StepPack",
     "Usage",
 ]

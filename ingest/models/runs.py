@@ -6,7 +6,7 @@ from django.db.models import Q
 
 from ingest import trace
 
-PART_STEPS = 100  # enough to compress well, and few enough to open one step at once
+STEPS_PER_PACK = 100  # enough to compress well, and few enough to open one step at once
 AGENT_CHARACTERS = 200  # longer than any real name, and short enough for an index
 
 
@@ -130,7 +130,7 @@ class ModelCall(Copyable):
 
 
 class Step(Copyable):
-    """What lists, charts and the ledger need of a step. Its text is in a `Part`."""
+    """What lists, charts and the ledger need of a step. Its text is in a `StepPack`."""
 
     kind = models.CharField(max_length=16, choices=[(kind.value, kind.value) for kind in trace.Kind])
     call = models.IntegerField(null=True)  # the number of the model call that issued it
@@ -142,10 +142,10 @@ class Step(Copyable):
     result_tokens = models.IntegerField(null=True)
 
 
-class Part(models.Model):
-    """The full text of `PART_STEPS` steps, compressed."""
+class StepPack(models.Model):
+    """The full text of `STEPS_PER_PACK` steps, compressed."""
 
-    run = models.ForeignKey(Run, models.CASCADE, db_index=False, related_name="parts")
+    run = models.ForeignKey(Run, models.CASCADE, db_index=False, related_name="packs")
     number = models.IntegerField()
     # Prompts, commands and errors in lower case, for search. Before `data`, so that SQLite can skip that.
     words = models.TextField()

@@ -9,9 +9,8 @@ from typing import Any
 
 import msgspec
 
-from ingest import limits
 from ingest.redact.secrets import find_secrets
-from ingest.trace import ModelCall, Piece, Run, Step
+from ingest.trace import ModelCall, Piece, Run, Step, limits
 
 # Enough that two secrets seldom look alike, and far too few to check a guess at one.
 MARK_DIGITS = 4

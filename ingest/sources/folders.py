@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ingest.walk import NOT_SEARCHED, File, file_at, folder_of, walk
+from ingest.sources.walk import NOT_SEARCHED, File, file_at, folder_of, walk
 
 
 class Folder(NamedTuple):

@@ -8,12 +8,11 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from ingest import limits
 from ingest.formats import langfuse
 from ingest.formats.source import decode
 from ingest.formats.values import dig, mappings, number, string
 from ingest.sources.retry import asked_wait
-from ingest.trace import Piece
+from ingest.trace import Piece, limits
 
 if TYPE_CHECKING:
     import httpx

@@ -9,11 +9,10 @@ import zlib
 from collections import Counter
 from typing import NamedTuple
 
-from ingest import limits
 from ingest.formats import otlp
 from ingest.formats.source import decode
 from ingest.formats.span import NO_ID
-from ingest.trace import Piece
+from ingest.trace import Piece, limits
 
 JSON = "application/json"
 PROTOBUF = "application/x-protobuf"

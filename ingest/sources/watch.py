@@ -10,9 +10,9 @@ from pathlib import Path
 
 import watchfiles
 
-from ingest.limits import MB
 from ingest.sources.folders import Folder
-from ingest.walk import File
+from ingest.sources.walk import File
+from ingest.trace.limits import MB
 
 log = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from ingest import models, trace
 from ingest.actions import Act, describe
-from ingest.models.runs import PART_STEPS
-from ingest.pricing import MILLION
-from ingest.rates import Rates
+from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import batches, execute, unpack
+from ingest.trace.pricing import MILLION
+from ingest.trace.rates import Rates
 
 TEXT_FIELDS = ("parent_id", "title", "cwd", "repository", "service", "branch", "exit_status")
 OTHER_FIELDS = ("agent", "source_id", "passed", "batch", "global_keys")
@@ -38,10 +38,10 @@ class Stored:
 
 def load(row: models.Run) -> Stored:
     """A writer may come between the queries. Whoever writes what follows from them checks `row.revision`."""
-    parts = row.parts.order_by("number").values_list("data", flat=True)
+    packs = row.packs.order_by("number").values_list("data", flat=True)
     about: dict[str, Any] = {name: getattr(row, name) or None for name in TEXT_FIELDS}
     about |= {name: getattr(row, name) for name in OTHER_FIELDS}
-    steps = [step for data in parts for step in unpack(data, list[trace.Step])]
+    steps = [step for data in packs for step in unpack(data, list[trace.Step])]
     run = trace.Run(steps=steps, calls=load_calls(row.id), **about)
     stored = Stored(row, run)
     stored.read_inherited()
@@ -85,9 +85,9 @@ def load_steps(run_id: int, numbers: Iterable[int]) -> dict[int, trace.Step]:
     """Some steps in full, by number. Those that do not exist are left out."""
     wanted = set(numbers)
     found = {}
-    for batch in batches(sorted({number // PART_STEPS for number in wanted})):
-        parts = models.Part.objects.filter(run=run_id, number__in=batch).order_by("number")
-        for part, data in parts.values_list("number", "data"):
-            steps = enumerate(unpack(data, list[trace.Step]), part * PART_STEPS)
+    for batch in batches(sorted({number // STEPS_PER_PACK for number in wanted})):
+        packs = models.StepPack.objects.filter(run=run_id, number__in=batch).order_by("number")
+        for pack_number, data in packs.values_list("number", "data"):
+            steps = enumerate(unpack(data, list[trace.Step]), pack_number * STEPS_PER_PACK)
             found.update({number: step for number, step in steps if number in wanted})
     return found

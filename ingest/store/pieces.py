@@ -10,12 +10,12 @@ from django.db import InterfaceError, OperationalError
 from django.db.models import F, QuerySet
 
 from ingest import formats, models
-from ingest.limits import Unreadable
 from ingest.redact import redact_piece, redact_text
 from ingest.store.database import batches, insert, key_of, unpack, writing
 from ingest.store.load import Stored
 from ingest.store.save import Origin, Result, save
 from ingest.trace import Piece
+from ingest.trace.limits import Unreadable
 
 log = logging.getLogger(__name__)
 

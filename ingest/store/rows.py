@@ -8,11 +8,11 @@ import xxhash
 
 from ingest import models
 from ingest.actions import Act
-from ingest.models.runs import PART_STEPS
-from ingest.pricing import cost_of, rates_for
+from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import insert, pack
 from ingest.store.load import load_prices
 from ingest.trace import BYTES_PER_TOKEN, Author, Kind, Outcome, Run, Step, Tokens
+from ingest.trace.pricing import cost_of, rates_for
 
 TARGET_CHARACTERS = 200
 # How much of a prompt or command, and of each end of an error, search looks at.
@@ -36,8 +36,8 @@ class Rows:
             same_steps = min(
                 _common_start(run.steps, before.steps), _common_start(call_numbers, _call_numbers(before))
             )
-        self.first_part = same_steps // PART_STEPS
-        self.first_step = self.first_part * PART_STEPS
+        self.first_pack = same_steps // STEPS_PER_PACK
+        self.first_step = self.first_pack * STEPS_PER_PACK
         self.rewrites = before is not None
 
         self.steps = [
@@ -66,17 +66,17 @@ class Rows:
             )
             for number, call in enumerate(run.calls[self.first_call :], self.first_call)
         ]
-        self.parts = []
-        for start in range(self.first_step, len(run.steps), PART_STEPS):
-            part = slice(start, start + PART_STEPS)
-            words = "\n".join(dict.fromkeys(map(_searchable, run.steps[part], acts[part])))
-            self.parts.append((start // PART_STEPS, words, pack(run.steps[part])))
+        self.packs = []
+        for start in range(self.first_step, len(run.steps), STEPS_PER_PACK):
+            packed = slice(start, start + STEPS_PER_PACK)
+            words = "\n".join(dict.fromkeys(map(_searchable, run.steps[packed], acts[packed])))
+            self.packs.append((start // STEPS_PER_PACK, words, pack(run.steps[packed])))
 
     def write(self, run_id: int) -> None:
         tables: list[tuple[Any, int, Sequence[str], Sequence[tuple[Any, ...]]]] = [
             (models.Step, self.first_step, _STEP, self.steps),
             (models.ModelCall, self.first_call, (*_CALL, *Tokens.__struct_fields__), self.calls),
-            (models.Part, self.first_part, ("number", "words", "data"), self.parts),
+            (models.StepPack, self.first_pack, ("number", "words", "data"), self.packs),
         ]
         for model, first, columns, rows in tables:
             if self.rewrites:

@@ -7,7 +7,6 @@ import msgspec
 
 from ingest import models
 from ingest.models.runs import AGENT_CHARACTERS
-from ingest.projects import project_name
 from ingest.redact import redact_run
 from ingest.store.copies import share_out
 from ingest.store.database import execute, key_of, writing
@@ -16,6 +15,7 @@ from ingest.store.merge import merge
 from ingest.store.rows import Rows
 from ingest.store.totals import add_up, time_of
 from ingest.trace import Author, Kind, Run
+from ingest.trace.projects import project_name
 
 OPENING_CHARACTERS = 200
 _ID_DIGITS = 10  # hexadecimal: ids rarely collide, and JavaScript still reads them exactly

@@ -6,10 +6,10 @@ from datetime import UTC, date, datetime
 from django.utils import timezone
 
 from ingest.models import ModelCall, Run, Usage
-from ingest.pricing import cost_of, rates_for
 from ingest.store.database import execute, insert, writing
 from ingest.store.load import load_calls, load_prices
 from ingest.trace import Outcome
+from ingest.trace.pricing import cost_of, rates_for
 
 _TOKENS = ("input", "output", "cache_read", "cache_write")
 COUNTS = ("tool_calls", "model_calls", "unpriced_calls", *_TOKENS)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from insights.accounts.tokens import digest, new_secret
+from insights.accounts.tokens import hash_secret, new_secret
 from insights.models import Invitation
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def reset(person: User, by: User | None = None) -> str:
 
 def _link(invitation: Invitation, days: int) -> str:
     secret = new_secret()
-    invitation.digest, invitation.expires_at = digest(secret), timezone.now() + timedelta(days=days)
+    invitation.secret_hash, invitation.expires_at = hash_secret(secret), timezone.now() + timedelta(days=days)
     invitation.save()
     return f"{reverse('join')}?key={secret}"  # Django logs a request's path, and never its query
 
@@ -42,7 +42,7 @@ def pending() -> QuerySet[Invitation]:
 
 
 def find(secret: str) -> Invitation | None:
-    return pending().filter(digest=digest(secret)).first()
+    return pending().filter(secret_hash=hash_secret(secret)).first()
 
 
 def spend(invitation: Invitation) -> bool:

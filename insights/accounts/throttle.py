@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from insights.accounts.access import Viewer
-from insights.models import Tally
+from insights.models import PasswordTries
 
 
 class Limit(NamedTuple):
@@ -38,10 +38,10 @@ def _limits(name: str, address: str) -> dict[str, Limit]:
 def password_wait(name: str, address: str) -> int:
     """Counts a try before the password is checked, so that tries sent together cannot slip past."""
     now = timezone.now()
-    Tally.objects.filter(expires_at__lte=now).delete()
+    PasswordTries.objects.filter(expires_at__lte=now).delete()
     for key, limit in _limits(name, address).items():
-        tally, _ = Tally.objects.get_or_create(key=key, defaults={"expires_at": now + limit.period})
-        if not Tally.objects.filter(key=key, count__lt=limit.tries).update(count=F("count") + 1):
+        tally, _ = PasswordTries.objects.get_or_create(key=key, defaults={"expires_at": now + limit.period})
+        if not PasswordTries.objects.filter(key=key, count__lt=limit.tries).update(count=F("count") + 1):
             return math.ceil((tally.expires_at - now).total_seconds())
     return 0
 
@@ -49,8 +49,8 @@ def password_wait(name: str, address: str) -> int:
 def forgive(name: str, address: str) -> None:
     """The password was right. Wider limits get back only this try, so that it hides no other guesses."""
     own, *wider = _limits(name, address)
-    Tally.objects.filter(key=own).delete()
-    Tally.objects.filter(key__in=wider).update(count=F("count") - 1)
+    PasswordTries.objects.filter(key=own).delete()
+    PasswordTries.objects.filter(key__in=wider).update(count=F("count") - 1)
 
 
 def request_wait(viewer: Viewer) -> int:

@@ -20,7 +20,7 @@ def new_secret() -> str:
     return secrets.token_hex(24)
 
 
-def digest(secret: str) -> str:
+def hash_secret(secret: str) -> str:
     """A fast hash is enough: 192 random bits cannot be guessed, as a password can."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
@@ -28,7 +28,7 @@ def digest(secret: str) -> str:
 def create(person: User, scope: str, label: str) -> str:
     """Gives the secret, which is not kept."""
     secret = PREFIX + new_secret()
-    token = Token.objects.create(person=person, scope=scope, label=label, digest=digest(secret))
+    token = Token.objects.create(person=person, scope=scope, label=label, secret_hash=hash_secret(secret))
     log.info("Made %s token %d for %s", scope, token.id, person)
     return secret
 
@@ -39,7 +39,7 @@ def revoke(token: Token) -> None:
 
 
 def find(secret: str) -> Token | None:
-    match = Token.objects.filter(digest=digest(secret), person__is_active=True)
+    match = Token.objects.filter(secret_hash=hash_secret(secret), person__is_active=True)
     token, now = match.select_related("person").first(), timezone.now()
     if token and (token.used_at is None or token.used_at < now - USE_NOTED_EVERY):
         Token.objects.filter(id=token.id).update(used_at=now)

@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 from ingest.models import Project, Run
 from insights.accounts.access import viewer_of
 from insights.api.runs import OneRun
-from insights.care.erase import erase_person, erase_project, erase_runs
+from insights.upkeep.erase import erase_person, erase_project, erase_runs
 
 _deleted = extend_schema(responses={204: None})
 

@@ -6,11 +6,11 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from insights.days import TIME_FORMATS
 from insights.detectors.base import Theme
 from insights.detectors.registry import DETECTORS
 from insights.models import Severity, Status
-from insights.reporting.filters import Filter
+from insights.queries.filters import Filter
+from insights.text.days import TIME_FORMATS
 
 MAX_TEXT = 1000  # longer than any name, and short enough for a database's patterns
 MAX_ID = 2**63 - 1

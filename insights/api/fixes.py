@@ -16,7 +16,7 @@ from insights.api.insights import insight_or_404
 from insights.fixes import exports, fix_for
 from insights.fixes.fix import Form
 from insights.fixes.proof import proof_of
-from insights.fixes.verdict import Verdict
+from insights.pipeline.verdict import Verdict
 
 
 class FixFile(TypedDict):

@@ -8,11 +8,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from insights import breakers
 from insights.accounts.access import viewer_of
+from insights.api import breakers
 from insights.api.filters import Input
-from insights.detectors.similarity import Verdict
 from insights.live.breaker import MAX_COUNT, MAX_TEXT, Action
+from insights.timeline.similarity import Verdict
 
 MAX_RUN = 200  # characters
 # Below the library's limits, since all of a run's vectors are read and written at each of its steps.

@@ -15,10 +15,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ingest import limits, uploads
 from ingest.formats import pushed
+from ingest.imports import uploads
 from ingest.models import Import, ImportedFile
 from ingest.models.imports import Status
+from ingest.trace import limits
 from insights.accounts.access import Need, viewer_of
 from insights.api.filters import Input
 from insights.api.paging import PageQuery, page, page_of

@@ -11,16 +11,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from insights import lifecycle
 from insights.accounts.access import viewer_of
 from insights.api.filters import FilterQuery, Input, as_filter, filter_of, text
 from insights.api.paging import MAX_PAGE_ROWS, PageQuery, page, page_of
 from insights.api.shapes import InsightRecord
 from insights.models import Event, Insight, Status
-from insights.reporting import report
-from insights.reporting.figures import Figures, ranked, with_insights
-from insights.reporting.filters import Filter
-from insights.reporting.receipts import ReceiptLine, receipt_of
+from insights.pipeline import lifecycle
+from insights.queries import report
+from insights.queries.figures import Figures, ranked, with_insights
+from insights.queries.filters import Filter
+from insights.queries.receipts import ReceiptLine, receipt_of
 
 LISTED_EVIDENCE = 20  # of each insight in a list; its own record has all
 

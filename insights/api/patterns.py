@@ -14,12 +14,12 @@ from rest_framework.views import APIView
 from ingest.models import Run
 from ingest.store.database import unpack
 from insights.accounts.access import viewer_of
-from insights.analysis.detect import PATTERNS
 from insights.api.filters import MAX_ID, Input, text
 from insights.api.paging import PageQuery, page, page_of
-from insights.detectors import patterns
 from insights.models import Pattern, Signal
-from insights.reporting.filters import Filter, projects_named
+from insights.pipeline.detect import PATTERNS
+from insights.queries.filters import Filter, projects_named
+from insights.timeline import patterns
 
 
 class PatternRecord(TypedDict):

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from ingest.models import Price
-from insights import analysis
+from insights import pipeline
 from insights.api.filters import Input
 from insights.api.paging import PageQuery, page, page_of
 
@@ -63,11 +63,11 @@ class Prices(APIView):
         """Set a model's price. A worker then prices its history again."""
         rates = OwnPrice.read(request.data)
         model = rates.pop("model")
-        analysis.set_price(model, rates)
+        pipeline.set_price(model, rates)
         return Response({"model": model, **rates})
 
     @extend_schema(parameters=[Model], responses={204: None})
     def delete(self, request: Request) -> Response:
         """Go back to a model's list price."""
-        analysis.set_price(get_object_or_404(Price, **Model.read(request.query_params)).model, None)
+        pipeline.set_price(get_object_or_404(Price, **Model.read(request.query_params)).model, None)
         return Response(status=204)

@@ -13,9 +13,9 @@ from rest_framework.views import APIView
 from insights.accounts.access import viewer_of
 from insights.api.filters import FilterQuery, as_filter
 from insights.api.shapes import InsightRecord
-from insights.reporting.figures import Totals
-from insights.reporting.formats import CONTENT_TYPES, file_name, render
-from insights.reporting.report import Skipped, build
+from insights.queries.figures import Totals
+from insights.queries.report import Skipped, build
+from insights.reports.formats import CONTENT_TYPES, file_name, render
 
 
 class Incomplete(TypedDict):

@@ -17,10 +17,10 @@ from insights.accounts.access import viewer_of
 from insights.api.filters import FilterQuery, as_filter, text
 from insights.api.paging import PageQuery, page, page_of
 from insights.api.patterns import Features, PatternRecord, export_of
-from insights.ledger import usd
+from insights.ledger.ledger import usd
 from insights.models import Finding
-from insights.reporting.figures import TokenTotals
-from insights.reporting.runs import ORDERS, ordered, search, with_waste
+from insights.queries.figures import TokenTotals
+from insights.queries.runs import ORDERS, ordered, search, with_waste
 
 
 class RunRecord(TypedDict):

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NotRequired, TypedDict
 
 from insights.models import Severity, Status
-from insights.reporting.report import Evidence
+from insights.queries.report import Evidence
 
 
 class InsightRecord(TypedDict):

@@ -8,8 +8,8 @@ from rest_framework.views import APIView
 
 from insights.accounts.access import viewer_of
 from insights.api.filters import AnyOf, FilterQuery, as_filter
-from insights.reporting.breakdowns import By
-from insights.reporting.team import TeamReport, team_report
+from insights.queries.breakdowns import By
+from insights.queries.team import TeamReport, team_report
 
 
 class TeamQuery(FilterQuery):

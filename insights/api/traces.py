@@ -7,11 +7,11 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
-from ingest import limits
+from ingest.imports.feed import Feed
 from ingest.models import Import
 from ingest.sources import otlp
-from ingest.sources.feed import Feed
-from insights import analysis
+from ingest.trace import limits
+from insights import pipeline
 from insights.accounts.access import viewer_of
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def receive(request: HttpRequest) -> HttpResponse:
         if pieces or notes:
             feed.keep(pieces)
             # Also for spans that are known: the attempt that stored them may have failed just here.
-            analysis.settle_soon()
+            pipeline.settle_soon()
             feed.account(notes)
     except DatabaseError as error:
         log.warning("Could not store spans: %s", error)

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from insights import analysis, lifecycle
+from ingest.imports.local import Progress
+from insights import pipeline
 from insights.demo import history
 from insights.demo.repositories import BILLING, STOREFRONT
-from insights.importing import Progress, import_paths
 from insights.models import Event, Insight, Status
+from insights.pipeline import lifecycle
+from insights.pipeline.importing import import_paths
 
 # By project and kind, the insights that the team has acted on, and when.
 _FIXED = {
@@ -27,7 +29,7 @@ def fill(folder: Path, progress: Progress) -> None:
     for (project, kind), ago in _FIXED.items():
         for insight in Insight.objects.filter(project__name=project, kind=kind, listed=True):
             lifecycle.set_status(insight, Status.FIXED, at=history.working_day(today, ago))
-    analysis.settle()
+    pipeline.settle()
     # The team would have been told on the day, and not when the demo was made.
     came_back = history.working_day(today, history.BUILD_CAME_BACK - 1)
     Event.objects.filter(what=Event.What.REGRESSED).update(at=came_back)

@@ -6,7 +6,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from insights.detectors.timeline import Timeline
+from insights.ledger.claim import Claim
+from insights.timeline.timeline import Timeline
 
 Thresholds = TypeVar("Thresholds", bound=Struct)
 Facts = TypeVar("Facts", bound=Struct)
@@ -17,16 +18,6 @@ class Theme(StrEnum):
     FRICTION = "friction"
     ROUTINE = "routine"
     OVERHEAD = "overhead"
-
-
-class Claim(Struct, frozen=True, omit_defaults=True):
-    """What a finding says was avoidable. The ledger prices it, and gives each paid token one owner."""
-
-    steps: tuple[int, ...] = ()  # charged both their share of a model call and their carry
-    shares: tuple[int, ...] = ()  # the share alone: the result was needed all the same
-    carry: tuple[tuple[int, int], ...] = ()  # (step, tokens of its result that need not have been carried)
-    output: tuple[tuple[int, int], ...] = ()  # (step, tokens that need not have been written)
-    rebuilt: tuple[tuple[int, int], ...] = ()  # (index of a model call, cached tokens that it paid for again)
 
 
 class Finding(Struct, Generic[Facts], frozen=True):
@@ -62,6 +53,10 @@ class CrossRun(Struct, Generic[Thresholds, Facts], frozen=True):
     extract: Callable[[Timeline, Thresholds], Any]
     # Takes the signals by run id, oldest run first, and gives (run id, finding). Ids mean nothing else.
     compare: Callable[[Mapping[int, Any], Thresholds], Iterable[tuple[int, Finding[Facts]]]]
+    # The signal holds only counts and shapes of calls, so it may outlive the run's text.
+    textless: bool = False
+    # The `WHEELSPIN_*` variables that `compare` reads. When one changes, projects are compared again.
+    variables: tuple[str, ...] = ()
 
 
 class Detector(Struct, Generic[Thresholds, Facts], frozen=True, kw_only=True):
@@ -82,3 +77,4 @@ class Detector(Struct, Generic[Thresholds, Facts], frozen=True, kw_only=True):
     across: CrossRun[Thresholds, Facts] | None = None
     # Its precision is not shown to be good enough: it is charged nothing, and not in the default inbox.
     experimental: bool = False
+    uses_prices: bool = False  # it reads `Timeline.rates`, so it runs again when a run's prices change

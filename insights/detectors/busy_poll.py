@@ -27,12 +27,14 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.actions import Action
-from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
-from insights.detectors.loops import EXCERPT, alike, label, lines_of, longest, recurrence, split, turns
-from insights.detectors.polls import is_patient, is_poll
-from insights.detectors.progress import REAL_PAUSE
-from insights.detectors.timeline import Timeline
-from insights.wording import clip, code, plural
+from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.detectors.loop_wording import longest, recurrence
+from insights.ledger.claim import Claim
+from insights.text.phrases import clip, code, plural
+from insights.timeline.loops import EXCERPT, alike, label, lines_of, split, turns
+from insights.timeline.polls import is_patient, is_poll
+from insights.timeline.progress import REAL_PAUSE
+from insights.timeline.timeline import Timeline
 
 # How to wait in one call, by the start of the poll's shape.
 _BLOCKING = {

@@ -33,10 +33,11 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Action
 from ingest.trace import Kind, Outcome, Step
-from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
+from insights.detectors.base import Detector, Finding, Theme, Wording
 from insights.detectors.rebuilds import FIVE_MINUTES, HOUR, Cause, Rebuild, rebuilds_of, worth_keeping
-from insights.detectors.timeline import Timeline
-from insights.wording import clip, code, plural
+from insights.ledger.claim import Claim
+from insights.text.phrases import clip, code, plural
+from insights.timeline.timeline import Timeline
 
 # A provider that caches by itself misses now and then. A prompt that keeps changing misses more than this.
 STRAY_MISS_RATE = 0.2
@@ -281,4 +282,5 @@ DETECTOR = Detector(
     facts=Facts,
     word=word,
     find=find,
+    uses_prices=True,
 )

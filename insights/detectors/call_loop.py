@@ -30,23 +30,13 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Action
 from ingest.trace import Kind
-from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
-from insights.detectors.loops import (
-    EXCERPT,
-    GARBLED,
-    GARBLED_ADVICE,
-    alike,
-    far_apart,
-    label,
-    longest,
-    recurrence,
-    split,
-    subject,
-    turns,
-)
-from insights.detectors.polls import is_patient, is_poll, is_waiting
-from insights.detectors.timeline import Timeline
-from insights.wording import clip, code, plural
+from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.detectors.loop_wording import GARBLED_ADVICE, longest, recurrence
+from insights.ledger.claim import Claim
+from insights.text.phrases import clip, code, plural
+from insights.timeline.loops import EXCERPT, GARBLED, alike, far_apart, label, split, subject, turns
+from insights.timeline.polls import is_patient, is_poll, is_waiting
+from insights.timeline.timeline import Timeline
 
 
 class Thresholds(Struct, frozen=True):

@@ -27,10 +27,12 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from ingest.trace import Kind
-from insights.detectors import prose, repetition
-from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
-from insights.detectors.timeline import Timeline
-from insights.wording import clip, code, plural
+from insights.detectors import prose
+from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.ledger.claim import Claim
+from insights.text.phrases import clip, code, plural
+from insights.timeline import repetition
+from insights.timeline.timeline import Timeline
 
 # A sentence with a new name or number in it each time breaks off sooner than this many words.
 _SHORTEST_STRETCH = 40

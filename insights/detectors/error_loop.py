@@ -35,27 +35,17 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Action
 from ingest.trace import Kind
-from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
-from insights.detectors.failures import Fault, is_red
-from insights.detectors.loops import (
-    EXCERPT,
-    GARBLED,
-    GARBLED_ADVICE,
-    alike,
-    far_apart,
-    is_garbled,
-    label,
-    longest,
-    recurrence,
-    split,
-    turns,
-)
-from insights.detectors.masking import masked
-from insights.detectors.polls import is_poll
+from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.detectors.loop_wording import GARBLED_ADVICE, longest, recurrence
 from insights.detectors.recovery import Recovery, recover
-from insights.detectors.timeline import Timeline
-from insights.detectors.tries import cause_of, failure_at, has_failed, has_passed, thing_of, way_of
-from insights.wording import clip, code, plural
+from insights.ledger.claim import Claim
+from insights.text.phrases import clip, code, plural
+from insights.timeline.failures import Fault, is_red
+from insights.timeline.loops import EXCERPT, GARBLED, alike, far_apart, is_garbled, label, split, turns
+from insights.timeline.masking import masked
+from insights.timeline.polls import is_poll
+from insights.timeline.timeline import Timeline
+from insights.timeline.tries import cause_of, failure_at, has_failed, has_passed, thing_of, way_of
 
 # Steps after a loop in which a call that works is taken for its way out.
 _WAY_OUT = 12

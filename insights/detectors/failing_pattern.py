@@ -28,11 +28,12 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Action
 from ingest.formats.mini_swe_agent import FORMAT_ERROR
-from insights.detectors.base import Claim, CrossRun, Detector, Finding, Theme, Wording
-from insights.detectors.failures import failure_of, is_crash, is_red
-from insights.detectors.patterns import LENGTH, events_of
-from insights.detectors.timeline import Timeline
-from insights.wording import clip, code, plural
+from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
+from insights.ledger.claim import Claim
+from insights.text.phrases import clip, code, plural
+from insights.timeline.failures import failure_of, is_crash, is_red
+from insights.timeline.patterns import LENGTH, events_of
+from insights.timeline.timeline import Timeline
 
 Shapes = tuple[str, ...]
 

@@ -27,13 +27,14 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.actions import Act, Action
-from ingest.actions.programs import part_of
+from ingest.actions.programs import effect_of
 from ingest.actions.shapes import shape_of, unwrapped
 from ingest.actions.syntax import parse
 from ingest.trace import BYTES_PER_TOKEN, Kind, Step
-from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
-from insights.detectors.timeline import Timeline
-from insights.wording import clip, code, plural
+from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.ledger.claim import Claim
+from insights.text.phrases import clip, code, plural
+from insights.timeline.timeline import Timeline
 
 # Their size is not the caller's to choose.
 _UNASKED = (Action.DELEGATE, Action.PLAN, Action.ASK, Action.UNKNOWN)
@@ -130,7 +131,7 @@ def _name(step: Step, act: Act) -> str:
         return clip(", ".join(act.paths), 200)
     if act.action is Action.RUN or not act.command:
         return act.shape if act.command else step.tool
-    searches = (command for command in parse(act.command) if part_of([command]).action is Action.SEARCH)
+    searches = (command for command in parse(act.command) if effect_of([command]).action is Action.SEARCH)
     return next((shape_of(unwrapped(command.words))[0] for command in searches), act.shape)
 
 

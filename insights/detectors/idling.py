@@ -6,10 +6,10 @@ from itertools import filterfalse, islice
 
 from ingest.actions import Action
 from ingest.trace import Kind, Step
-from insights.detectors.masking import masked
-from insights.detectors.polls import is_patient, is_poll
-from insights.detectors.progress import REAL_PAUSE
-from insights.detectors.timeline import Timeline
+from insights.timeline.masking import masked
+from insights.timeline.polls import is_patient, is_poll
+from insights.timeline.progress import REAL_PAUSE
+from insights.timeline.timeline import Timeline
 
 # So many unseen lines of a result are tried as proof of progress, before its whole stretch is masked.
 _PROBES = 8

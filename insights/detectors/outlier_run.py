@@ -32,9 +32,9 @@ from msgspec import Meta, Struct
 
 from ingest.trace import Author, Kind
 from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
-from insights.detectors.patterns import Features, summarise
-from insights.detectors.timeline import Timeline
-from insights.wording import code, plural
+from insights.text.phrases import code, plural
+from insights.timeline.patterns import Features, summarise
+from insights.timeline.timeline import Timeline
 
 # Turns a median absolute deviation into the standard deviation of a normal distribution.
 DEVIATIONS_PER_MAD = 1.4826
@@ -178,6 +178,6 @@ DETECTOR = Detector(
     thresholds=Thresholds,
     facts=Facts,
     word=word,
-    across=CrossRun(Signal, extract, compare),
+    across=CrossRun(Signal, extract, compare, textless=True),
     experimental=True,
 )

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from ingest.rates import Rates
 from ingest.trace import Author, Kind, Tokens
-from insights.detectors.timeline import Timeline
+from ingest.trace.rates import Rates
+from insights.timeline.timeline import Timeline
 
 # How long a cache entry lives unused. Providers that cache by themselves promise no more than the shorter.
 FIVE_MINUTES = 300

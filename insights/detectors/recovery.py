@@ -9,9 +9,9 @@ from ingest.actions.shapes import names, program, shape_of, unwrapped
 from ingest.actions.syntax import parse
 from ingest.actions.vocabulary import FOLDER
 from ingest.trace import Step
-from insights.detectors.failures import Failure, Fault
 from insights.detectors.routines.vocabulary import is_check, is_query, tasks
-from insights.detectors.timeline import Timeline
+from insights.timeline.failures import Failure, Fault
+from insights.timeline.timeline import Timeline
 
 Words = list[str]
 

@@ -27,12 +27,13 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from insights.detectors.base import Claim, CrossRun, Detector, Finding, Theme, Wording
-from insights.detectors.failures import Fault
-from insights.detectors.timeline import Timeline
-from insights.detectors.trips import Facts as Facts
-from insights.detectors.trips import Trip, trips_of
-from insights.wording import code, plural
+from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
+from insights.detectors.incidents import Facts as Facts
+from insights.detectors.incidents import Incident, incidents_of
+from insights.ledger.claim import Claim
+from insights.text.phrases import code, plural
+from insights.timeline.failures import Fault
+from insights.timeline.timeline import Timeline
 
 
 class Thresholds(Struct, frozen=True):
@@ -41,37 +42,41 @@ class Thresholds(Struct, frozen=True):
 
 
 class Signal(Struct, array_like=True):
-    trips: list[Trip]
+    incidents: list[Incident]
 
 
 def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
-    trips = trips_of(timeline, thresholds.window)
-    return Signal(trips) if trips else None
+    incidents = incidents_of(timeline, thresholds.window)
+    return Signal(incidents) if incidents else None
 
 
 def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
     """Every finding of an insight has the same facts: the clearest example of the commonest way out."""
-    groups: dict[str, dict[int, Trip]] = defaultdict(dict)
+    groups: dict[str, dict[int, Incident]] = defaultdict(dict)
     for run, signal in signals.items():
-        for trip in signal.trips:
-            groups[trip.fingerprint][run] = trip
-    for trips in map(_of_one_program, groups.values()):
-        if len(trips) >= thresholds.min_runs and (facts := _way_out(list(trips.values()), thresholds)):
-            for run, trip in trips.items():
-                yield run, _finding(trip, facts)
+        for incident in signal.incidents:
+            groups[incident.fingerprint][run] = incident
+    for incidents in map(_of_one_program, groups.values()):
+        if len(incidents) >= thresholds.min_runs and (
+            facts := _way_out(list(incidents.values()), thresholds)
+        ):
+            for run, incident in incidents.items():
+                yield run, _finding(incident, facts)
 
 
 def _program(facts: Facts) -> str:
     return facts.shape.partition(" ")[0]
 
 
-def _of_one_program(trips: dict[int, Trip]) -> dict[int, Trip]:
+def _of_one_program(incidents: dict[int, Incident]) -> dict[int, Incident]:
     """Two programs that refuse the same word are two problems. This keeps the commoner."""
-    programs = Counter(_program(t.facts) for t in trips.values() if t.facts.fault in (Fault.FLAG, Fault.TASK))
+    programs = Counter(
+        _program(t.facts) for t in incidents.values() if t.facts.fault in (Fault.FLAG, Fault.TASK)
+    )
     if not programs:
-        return trips
+        return incidents
     commonest = max(sorted(programs), key=programs.__getitem__)
-    return {run: trip for run, trip in trips.items() if _program(trip.facts) == commonest}
+    return {run: incident for run, incident in incidents.items() if _program(incident.facts) == commonest}
 
 
 def _witnesses(facts: Facts, thresholds: Thresholds) -> int:
@@ -83,14 +88,15 @@ def _witnesses(facts: Facts, thresholds: Thresholds) -> int:
     return {Fault.HOOK: 0, Fault.MODULE: 1, Fault.FLAG: 1}.get(facts.fault, 2)
 
 
-def _way_out(trips: list[Trip], thresholds: Thresholds) -> Facts | None:
-    recovered = [trip for trip in trips if trip.worked is not None]
-    votes = Counter(change for trip in recovered for change in trip.changes)
+def _way_out(incidents: list[Incident], thresholds: Thresholds) -> Facts | None:
+    recovered = [incident for incident in incidents if incident.worked is not None]
+    votes = Counter(change for incident in recovered for change in incident.changes)
     change = max(sorted(votes), key=votes.__getitem__, default="")
     examples = [
-        trip.facts
-        for trip in recovered
-        if (change in trip.changes or not votes) and votes[change] >= _witnesses(trip.facts, thresholds)
+        incident.facts
+        for incident in recovered
+        if (change in incident.changes or not votes)
+        and votes[change] >= _witnesses(incident.facts, thresholds)
     ]
     if not examples:
         return None
@@ -98,13 +104,15 @@ def _way_out(trips: list[Trip], thresholds: Thresholds) -> Facts | None:
     return replace(shortest, change=change)
 
 
-def _finding(trip: Trip, facts: Facts) -> Finding[Facts]:
-    wasted = {*trip.failed, *trip.detour}
-    own = trip.facts
+def _finding(incident: Incident, facts: Facts) -> Finding[Facts]:
+    wasted = {*incident.failed, *incident.detour}
+    own = incident.facts
     then = f"; then {code(own.worked, 60)} worked" if own.worked else ""
     return Finding(
-        subject=trip.fingerprint,
-        steps=tuple(sorted(wasted if trip.worked is None else wasted | {*trip.first, trip.worked})),
+        subject=incident.fingerprint,
+        steps=tuple(
+            sorted(wasted if incident.worked is None else wasted | {*incident.first, incident.worked})
+        ),
         detail=f"{code(own.failed, 60)} failed{then}",
         facts=facts,
         claim=Claim(steps=tuple(sorted(wasted))),

@@ -34,24 +34,15 @@ from ingest.actions import Action
 from ingest.actions.narrowing import GREPS
 from ingest.actions.shell import uncut
 from ingest.trace import Outcome
-from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
-from insights.detectors.loops import (
-    EXCERPT,
-    alike,
-    far_apart,
-    is_garbled,
-    label,
-    lines_of,
-    longest,
-    recurrence,
-    split,
-    turns,
-)
-from insights.detectors.masking import masked
-from insights.detectors.polls import is_poll
-from insights.detectors.progress import REAL_PAUSE
-from insights.detectors.timeline import Timeline
-from insights.wording import clip, code, plural
+from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.detectors.loop_wording import longest, recurrence
+from insights.ledger.claim import Claim
+from insights.text.phrases import clip, code, plural
+from insights.timeline.loops import EXCERPT, alike, far_apart, is_garbled, label, lines_of, split, turns
+from insights.timeline.masking import masked
+from insights.timeline.polls import is_poll
+from insights.timeline.progress import REAL_PAUSE
+from insights.timeline.timeline import Timeline
 
 # Seconds. A command quicker than this is as cheap to run again as a saved copy of its output is to search.
 _QUICK = 1

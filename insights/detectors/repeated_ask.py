@@ -43,8 +43,8 @@ from xxhash import xxh3_64_hexdigest
 from insights.detectors.asks.prompts import gist, without_templates
 from insights.detectors.asks.turns import Turn, asking_turns
 from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
-from insights.detectors.timeline import Timeline
-from insights.wording import clip, plural
+from insights.text.phrases import clip, plural
+from insights.timeline.timeline import Timeline
 
 QUOTED_CHARACTERS = 600  # enough to write a skill from, and little enough to show to the whole team
 
@@ -142,6 +142,6 @@ DETECTOR = Detector(
     thresholds=Thresholds,
     facts=Facts,
     word=word,
-    across=CrossRun(Signal, extract, compare),
+    across=CrossRun(Signal, extract, compare, variables=("WHEELSPIN_EMBEDDING_MODEL",)),
     experimental=True,
 )

@@ -35,11 +35,12 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.actions import Action
-from insights.detectors.base import Claim, CrossRun, Detector, Finding, Theme, Wording
+from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
 from insights.detectors.routines.chores import Chore, Move, Role, stretches
 from insights.detectors.routines.sequences import SHORTEST, commands, routines, saved
-from insights.detectors.timeline import Timeline
-from insights.wording import code, plural
+from insights.ledger.claim import Claim
+from insights.text.phrases import code, plural
+from insights.timeline.timeline import Timeline
 
 
 class Thresholds(Struct, frozen=True):

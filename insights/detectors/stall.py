@@ -32,14 +32,15 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Act, Action
 from ingest.trace import Kind, Step
-from insights.detectors import similarity
-from insights.detectors.base import Claim, Detector, Finding, Theme, Wording
+from insights.detectors.base import Detector, Finding, Theme, Wording
 from insights.detectors.idling import idle_spans
-from insights.detectors.masking import masked
-from insights.detectors.timeline import Timeline
-from insights.detectors.tries import has_failed
 from insights.detectors.twins import Twins, wording
-from insights.wording import clip, code, plural
+from insights.ledger.claim import Claim
+from insights.text.phrases import clip, code, plural
+from insights.timeline import similarity
+from insights.timeline.masking import masked
+from insights.timeline.timeline import Timeline
+from insights.timeline.tries import has_failed
 
 
 class Thresholds(Struct, frozen=True):

@@ -7,8 +7,8 @@ from itertools import islice
 
 from ingest.actions import Act, Action
 from ingest.trace import Kind, Step
-from insights.detectors import similarity
-from insights.detectors.timeline import Timeline
+from insights.timeline import similarity
+from insights.timeline.timeline import Timeline
 
 _WORD = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+")
 # Two spellings of one name are nearer than this, and two names are not.

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ingest.actions.shapes import names
 from ingest.actions.shell import uncut
 from insights.fixes.adviser import Reply
-from insights.fixes.digest import Loop
+from insights.fixes.brief import Loop
 
 _WORD = re.compile(r"[^\W_]{3,}")
 # How a call of a named tool is labelled: by what it did, or by the tool and its arguments as JSON.

@@ -8,7 +8,7 @@ import httpx
 import msgspec
 from msgspec import Meta, Struct
 
-from insights.wording import clip
+from insights.text.phrases import clip
 
 MOST_REPLY_BYTES = 2_000_000  # many times the longest reply that a model writes
 _INSTRUCTIONS = (

@@ -16,10 +16,10 @@ from insights.detectors import repeated_ask
 from insights.detectors.asks.filler import FILLER
 from insights.fixes.evidence import Evidence
 from insights.fixes.fix import Fix, Form, no_fix, rule
-from insights.fixes.quoting import impersonal, is_repeatable, markdown
 from insights.fixes.skills import numbered, skill_files, skill_name
 from insights.models import Insight
-from insights.wording import code
+from insights.text.phrases import code
+from insights.text.quoting import impersonal, is_repeatable, markdown
 
 _TURNS = 8  # the latest: they show how the work is done now
 _STEPS = 6

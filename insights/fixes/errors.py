@@ -5,13 +5,13 @@ import re
 from msgspec.structs import replace
 
 from insights.detectors import error_loop, failing_pattern, recurring_error
-from insights.detectors.failures import Fault
-from insights.detectors.loops import GARBLED
 from insights.fixes.evidence import Evidence
 from insights.fixes.fix import Fix, Form, no_fix, rule
-from insights.fixes.quoting import COMMAND_CHARACTERS, is_repeatable
 from insights.fixes.scripts.risks import risks
-from insights.wording import code, plural
+from insights.text.phrases import code, plural
+from insights.text.quoting import COMMAND_CHARACTERS, is_repeatable
+from insights.timeline.failures import Fault
+from insights.timeline.loops import GARBLED
 
 _OPTION = re.compile(r"(?<!\S)--?[A-Za-z][\w-]*")
 # The sandbox, the network or the harness failed, which no rule for the agent mends.

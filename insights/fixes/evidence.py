@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from insights.detectors.base import Facts, Finding
-from insights.detectors.loops import longest
-from insights.fixes.quoting import HOME, impersonal
+from insights.detectors.loop_wording import longest
 from insights.models import Insight
+from insights.text.quoting import HOME, impersonal
 
 
 class Evidence(Struct, Generic[Facts], frozen=True):

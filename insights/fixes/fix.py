@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from insights.fixes.quoting import inert
+from insights.text.quoting import inert
 
 
 class Form(StrEnum):

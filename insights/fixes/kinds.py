@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from insights.fixes import asks, errors, loops, overhead, routines
 from insights.fixes.evidence import Evidence, evidence_of
 from insights.fixes.fix import Fix, Form, no_fix
-from insights.fixes.quoting import impersonal
 from insights.models import Insight
+from insights.text.quoting import impersonal
 
 # For any other kind, the fix is the detector's own suggestion.
 _MAKERS: dict[str, Callable[[Evidence[Any]], Fix]] = {

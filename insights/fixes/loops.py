@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from ingest.actions import Action
 from insights.detectors import busy_poll, call_loop, refetch_loop, stall
-from insights.detectors.loops import GARBLED
 from insights.fixes.evidence import Evidence
 from insights.fixes.fix import Fix, Form, no_fix, rule
-from insights.wording import code
+from insights.text.phrases import code
+from insights.timeline.loops import GARBLED
 
 # A commit, or the number of a CI run or a process: it will not come again.
 _ID = re.compile(r"(?<![\w./-])(?:\d{5,}|(?=[a-f]*\d)[0-9a-f]{7,40})(?![\w./-])")

@@ -4,12 +4,12 @@ from django.db.models import Sum
 from msgspec.structs import replace
 
 from ingest.actions import Action
-from insights.amounts import amount, money, tokens
 from insights.detectors import cache_rebuild, heavy_output
 from insights.detectors.rebuilds import Cause
 from insights.fixes.evidence import Evidence
 from insights.fixes.fix import Fix, Form, rule
-from insights.wording import code, plural
+from insights.text.amounts import amount, money, tokens
+from insights.text.phrases import code, plural
 
 
 def _at_most(evidence: Evidence[cache_rebuild.Facts] | Evidence[heavy_output.Facts]) -> str:

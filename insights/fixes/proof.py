@@ -9,9 +9,9 @@ from ingest.actions.shapes import shape_of, unwrapped
 from ingest.actions.syntax import parse
 from ingest.models import Run, Step
 from insights.fixes import fix_for
-from insights.fixes.trials import trials
-from insights.fixes.verdict import Tally, Verdict, interval
 from insights.models import Insight, Status
+from insights.pipeline.trials import trials
+from insights.pipeline.verdict import Sample, Verdict, interval
 
 
 class Rate(Struct, frozen=True):
@@ -39,7 +39,7 @@ def proof_of(insight: Insight) -> Proof | None:
     (trial,) = trials([insight])
     judged = trial.verdict()
     saved = trial.saved(trial.after) if judged is Verdict.WORKED else (0.0, 0)
-    before, after = _rate(trial.tally(trial.before)), _rate(trial.tally(trial.after))
+    before, after = _rate(trial.sample(trial.before)), _rate(trial.sample(trial.after))
     return Proof(judged, insight.fixed_at, before, after, *saved, _script_runs(insight))
 
 
@@ -62,5 +62,5 @@ def _calls(command: str, script: str) -> bool:
     )
 
 
-def _rate(tally: Tally) -> Rate:
-    return Rate(tally.runs, tally.affected, tally.rate if tally.runs else None, *interval(tally))
+def _rate(sample: Sample) -> Rate:
+    return Rate(sample.runs, sample.affected, sample.rate if sample.runs else None, *interval(sample))

@@ -8,13 +8,13 @@ from ingest.actions import Action
 from insights.detectors.routine import Facts, Performed
 from insights.fixes.evidence import Evidence
 from insights.fixes.fix import File, Fix, Form
-from insights.fixes.quoting import impersonal, is_repeatable
 from insights.fixes.scripts import bash
 from insights.fixes.scripts.plan import Plan, plan
 from insights.fixes.scripts.risks import risks
 from insights.fixes.scripts.words import LIVE, NotPlain
 from insights.fixes.skills import numbered, skill_files, skill_folders, skill_name
-from insights.wording import code
+from insights.text.phrases import code
+from insights.text.quoting import impersonal, is_repeatable
 
 _PASSES = 30  # the latest: enough to see what varies, and they show how it is done now
 # In these agents a `cd` lasts into the next call.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Set
 
 from insights.fixes.fix import File
-from insights.fixes.quoting import inert
+from insights.text.quoting import inert
 
 CLAUDE_FOLDER = ".claude/skills"
 SHARED_FOLDER = ".agents/skills"  # where Codex and Gemini CLI look

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from msgspec import DecodeError, Struct, msgpack
 from xxhash import xxh3_64_intdigest
 
-from insights.detectors import similarity
-from insights.detectors.masking import masked
-from insights.detectors.similarity import Vector, Verdict
 from insights.live import checks
-from insights.wording import code
+from insights.text.phrases import code
+from insights.timeline import similarity
+from insights.timeline.masking import masked
+from insights.timeline.similarity import Vector, Verdict
 
 MAX_TEXT = 1_000_000  # characters: more than a model writes or is shown in one step
 MAX_DIMENSIONS = 16_384  # above the largest embedding models

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from insights.detectors import repetition
-from insights.detectors.repetition import TRAP_FROM, EchoVerdict
 from insights.live import checks
 from insights.live.completions import Buffer, said, tap
 from insights.live.echo import MAX_N, TokenList, echo_score, repeat_coverage
+from insights.timeline import repetition
+from insights.timeline.repetition import TRAP_FROM, EchoVerdict
 
 try:
     from transformers import TrainerCallback

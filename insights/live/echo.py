@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from numbers import Integral
 from statistics import fmean
 
-from insights.detectors import repetition
 from insights.live import checks
+from insights.timeline import repetition
 
 MAX_TOKENS = 1_000_000
 MAX_LISTS = 100_000

@@ -4,9 +4,9 @@ import json
 from collections import deque
 from threading import Lock
 
-from insights.detectors import patterns
-from insights.detectors.patterns import Event, Features, Pattern
 from insights.live import checks
+from insights.timeline import patterns
+from insights.timeline.patterns import Event, Features, Pattern
 
 KEPT_EVENTS = 500
 ANALYSE_EVERY = 10
@@ -59,7 +59,7 @@ class PatternTracker:
 
     def _analyse(self) -> None:
         events = list(self._events)
-        tallies = patterns.tally(events, self._length)
-        self._patterns = patterns.rank({each.steps: [each] for each in tallies})
-        self._features = patterns.measure(events, tallies, len({event.name for event in events}))
+        sightings = patterns.count_sequences(events, self._length)
+        self._patterns = patterns.rank({each.steps: [each] for each in sightings})
+        self._features = patterns.measure(events, sightings, len({event.name for event in events}))
         self._unanalysed: int = 0

@@ -1,4 +1,4 @@
-from insights.models.accounts import Clearance, Invitation, Tally, Token
+from insights.models.accounts import Clearance, Invitation, PasswordTries, Token
 from insights.models.analysis import Analysis, Comparison, Pattern, Signal, ToolUse, Tuning
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Event, Finding, Insight, Severity, Status
@@ -17,12 +17,12 @@ __all__ = [
     "Invitation",
     "LiveRun",
     "LiveTrip",
+    "PasswordTries",
     "Pattern",
     "ReplayedTrip",
     "Severity",
     "Signal",
     "Status",
-    "Tally",
     "Token",
     "ToolUse",
     "Tuning",

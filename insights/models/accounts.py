@@ -23,7 +23,7 @@ class Token(models.Model):
     person = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="tokens")
     label = models.CharField(max_length=100)
     scope = models.CharField(max_length=16, choices=Scope)
-    digest = models.CharField(max_length=64, unique=True)
+    secret_hash = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
     used_at = models.DateTimeField(null=True)
 
@@ -35,11 +35,11 @@ class Invitation(models.Model):
     label = models.CharField(max_length=100, blank=True)  # whom it is meant for
     admin = models.BooleanField(default=False)
     invited_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
-    digest = models.CharField(max_length=64, unique=True)
+    secret_hash = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
 
 
-class Tally(models.Model):
+class PasswordTries(models.Model):
     """Recent tries at a password. In the database, so that every process counts the same ones."""
 
     key = models.CharField(max_length=64, unique=True)

@@ -10,7 +10,7 @@ from insights.detectors.base import Detector, Finding
 
 
 class Tuning(models.Model):
-    """A project's own settings. Change them through `insights.analysis.tune`."""
+    """A project's own settings. Change them through `insights.pipeline.tune`."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="tuning")
     thresholds = models.JSONField(default=dict)  # {kind: {name: value}}, where they are not the default

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 
 class Chunk(models.Model):
-    """Part of an upload that waits to be read. See `insights.site.storage`."""
+    """Part of an upload that waits to be read. See `insights.upkeep.storage`."""
 
     name = models.CharField(max_length=100)
     number = models.IntegerField()

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.mail import EmailMessage
 
 from insights.notices.messages import Message
-from insights.printing import on_one_line
+from insights.text.escaping import on_one_line
 
 # Chat programs find mentions and addresses even in plain text. A space of no width hides them.
 _NOTICED = re.compile(r"@|:(?=//)|\](?=\()|(?<=www)\.", re.IGNORECASE)

@@ -6,13 +6,13 @@ from datetime import date, timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from ingest import jobs
+from ingest.jobs import queue
 from ingest.models import Job
 from ingest.store import writing
-from insights.days import monday_of, sunday_of
 from insights.models import Announcement, Finding, Insight, Severity, Status
 from insights.notices import channels, messages
-from insights.reporting.filters import Filter
+from insights.queries.filters import Filter
+from insights.text.days import monday_of, sunday_of
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ def _was_told(insight: Insight) -> bool:
 def _send(**about: str | list[str]) -> None:
     """A job for each channel, so that one's failure does not repeat the other. It holds ids, and no text."""
     for channel in channels.configured():
-        jobs.enqueue(DELIVER, channel=channel, about=about, failures=0)
+        queue.enqueue(DELIVER, channel=channel, about=about, failures=0)
 
 
 def deliver(job: Job) -> None:
@@ -98,7 +98,7 @@ def deliver(job: Job) -> None:
         log.warning("Will try “%s” again in %s min: %s", message.subject, minutes, error)
         at = timezone.now() + timedelta(minutes=minutes)
         with writing():
-            jobs.enqueue(DELIVER, at=at, channel=channel, about=about, failures=failures + 1)
-            jobs.finish(job)
+            queue.enqueue(DELIVER, at=at, channel=channel, about=about, failures=failures + 1)
+            queue.finish(job)
     else:
         log.info("Sent “%s” by %s", message.subject, channel)

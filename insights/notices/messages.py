@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 from django.conf import settings
 
-from insights.amounts import amount
-from insights.days import sunday_of
 from insights.models import UNRESOLVED, Insight, Status
-from insights.reporting.figures import Figures, ranked, with_insights
-from insights.reporting.filters import Filter
-from insights.reporting.outline import Item, outline
-from insights.reporting.team import team_report
-from insights.wording import plural
+from insights.queries.figures import Figures, ranked, with_insights
+from insights.queries.filters import Filter
+from insights.queries.team import team_report
+from insights.reports.outline import Item, outline
+from insights.text.amounts import amount
+from insights.text.days import sunday_of
+from insights.text.phrases import plural
 
 DIGEST_ITEMS = 3  # under each heading: what a team can take on in a week
 ALERT_ITEMS = 5
 
 
-class Line(NamedTuple):
+class Bullet(NamedTuple):
     """The text may quote a trace. The link is our own."""
 
     text: str
@@ -28,16 +28,16 @@ class Line(NamedTuple):
 
 class Message(NamedTuple):
     subject: str
-    paragraphs: list[list[Line]]
+    paragraphs: list[list[Bullet]]
 
 
 def digest(monday: date) -> Message:
     week = Filter(monday, sunday_of(monday))
     said = outline(team_report(week, None, splits=()))
-    figures = [Line(f"{label}: {value}{note and f' ({note})'}") for label, value, note in said.headlines]
+    figures = [Bullet(f"{label}: {value}{note and f' ({note})'}") for label, value, note in said.headlines]
     subject = f"Wheelspin: the week of {said.scope}"
     if not said.has_runs:
-        return Message(subject, [[Line("There were no runs.")]])
+        return Message(subject, [[Bullet("There were no runs.")]])
     to_fix = [
         item for item in said.items if item.entry["waste_tokens"] and item.entry["status"] in UNRESOLVED
     ]
@@ -47,17 +47,19 @@ def digest(monday: date) -> Message:
         [
             figures,
             *(_section(title, items) for title, items in sections.items() if items),
-            [Line("Dollars are list prices.", _link(f"/report/?since={week.since}&until={week.until}"))],
+            [Bullet("Dollars are list prices.", _link(f"/report/?since={week.since}&until={week.until}"))],
         ],
     )
 
 
-def _section(title: str, items: Sequence[Item]) -> list[Line]:
+def _section(title: str, items: Sequence[Item]) -> list[Bullet]:
     lines = [
-        Line(f"• {item.entry['title']} ({_cost(item)}{item.facts})", _link(f"/insights/{item.entry['id']}/"))
+        Bullet(
+            f"• {item.entry['title']} ({_cost(item)}{item.facts})", _link(f"/insights/{item.entry['id']}/")
+        )
         for item in items[:DIGEST_ITEMS]
     ]
-    return [Line(f"{title}:"), *lines, *_more(len(items) - DIGEST_ITEMS)]
+    return [Bullet(f"{title}:"), *lines, *_more(len(items) - DIGEST_ITEMS)]
 
 
 def _cost(item: Item) -> str:
@@ -84,18 +86,18 @@ def alert(insight_ids: Sequence[str]) -> Message | None:
     return Message(f"Wheelspin: {', and '.join(filter(None, news))}", paragraphs + [rest] * bool(rest))
 
 
-def _alert_lines(insight: Insight, figures: Figures) -> list[Line]:
+def _alert_lines(insight: Insight, figures: Figures) -> list[Bullet]:
     state = "Came back" if insight.status == Status.REGRESSED else insight.get_severity_display()
     waste = f", {amount(figures.waste_usd, figures.waste_tokens)} wasted" if figures.waste_tokens else ""
     return [
-        Line(f"{state}: {insight.title}"),
-        Line(f"{insight.project.name}, {plural(figures.runs, 'run')}{waste}"),
-        Line(insight.suggestion, _link(insight.get_absolute_url())),
+        Bullet(f"{state}: {insight.title}"),
+        Bullet(f"{insight.project.name}, {plural(figures.runs, 'run')}{waste}"),
+        Bullet(insight.suggestion, _link(insight.get_absolute_url())),
     ]
 
 
-def _more(count: int) -> list[Line]:
-    return [Line(f"… and {count:,} more")] if count > 0 else []
+def _more(count: int) -> list[Bullet]:
+    return [Bullet(f"… and {count:,} more")] if count > 0 else []
 
 
 def _link(path: str) -> str:

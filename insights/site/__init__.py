@@ -1,1 +1,1 @@
-"""Settings, URLs, the Celery app, the command line and the server."""
+"""Django's settings, the URLs and the entry points."""

@@ -1,5 +1,6 @@
 """The `wheelspin` command."""
 
+import os
 import sys
 
 
@@ -10,6 +11,7 @@ def main() -> None:
 
         hook.run(sys.argv[3:])
     else:
-        from insights.site.cli import run
+        from insights.cli.group import run
 
+        os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
         run()

@@ -7,7 +7,7 @@ from typing import Any
 import environ
 from django.conf import global_settings
 
-from insights.home import data_folder, secret_key
+from insights.disk.home import data_folder, secret_key
 from insights.site import environment
 from insights.site.environment import setting
 
@@ -77,6 +77,7 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "libraries": {name: f"insights.web.templatetags.{name}" for name in ("fixes", "wheelspin")},
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
@@ -131,7 +132,7 @@ EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMA
 
 MEDIA_ROOT = DATA_FOLDER / "uploads"
 if REDIS_URL:  # workers may be on other machines
-    STORAGES = {**global_settings.STORAGES, "default": {"BACKEND": "insights.site.storage.DatabaseStorage"}}
+    STORAGES = {**global_settings.STORAGES, "default": {"BACKEND": "insights.upkeep.storage.DatabaseStorage"}}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True

@@ -1,10 +1,10 @@
 from django.urls import include, path
 
-from insights.site.health import healthz
+from insights.api.health import healthz
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
-    path("", include("insights.accounts.urls")),
+    path("", include("insights.web.accounts.urls")),
     path("", include("insights.api.urls")),
     path("", include("insights.web.urls")),
 ]

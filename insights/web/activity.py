@@ -6,11 +6,11 @@ from datetime import timedelta
 from django.db.models import Count, Min, Q, Sum
 from django.utils import timezone
 
-from ingest.jobs import UNFINISHED
+from ingest.jobs.queue import UNFINISHED
 from ingest.models import Import, ImportedFile, Job
 from ingest.models.imports import Status
 from insights.accounts.access import Viewer
-from insights.tasks import REPLAY
+from insights.worker.tasks import REPLAY
 
 # A worker takes a job within a second, so one that waits this long while none runs has no worker.
 _UNTAKEN = timedelta(minutes=2)

@@ -13,15 +13,15 @@ from django.db.models import Count, F, Max, Q, QuerySet, Sum, Window
 from django.db.models.functions import RowNumber
 
 from ingest import trace
-from ingest.models import ModelCall, Part, Run, Step
-from ingest.models.runs import PART_STEPS
+from ingest.models import ModelCall, Run, Step, StepPack
+from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import unpack
 from insights.accounts.access import Viewer
-from insights.detectors.failures import failure_of
-from insights.ledger import Item
+from insights.ledger.ledger import Item
 from insights.models import Finding
-from insights.reporting.aggregates import CONTEXT_TOKENS
-from insights.wording import clip
+from insights.queries.aggregates import CONTEXT_TOKENS
+from insights.text.phrases import clip
+from insights.timeline.failures import failure_of
 
 RUNS = 8  # at first, and again each time more are asked for
 FINDINGS = 2  # of a run: the most wasteful
@@ -97,14 +97,14 @@ def _sample(steps: Sequence[int]) -> Sequence[int]:
 
 def _load(places: Iterable[_Place]) -> tuple[dict[_Place, Step], dict[_Place, trace.Step]]:
     """Two queries, however many runs. A run whose text has expired still has its rows."""
-    steps, parts = Q(pk__in=[]), Q(pk__in=[])
+    steps, packs = Q(pk__in=[]), Q(pk__in=[])
     for run, number in places:
         steps |= Q(run=run, number=number)
-        parts |= Q(run=run, number=number // PART_STEPS)
+        packs |= Q(run=run, number=number // STEPS_PER_PACK)
     texts = {
         (run, number): step
-        for run, part, data in Part.objects.filter(parts).values_list("run", "number", "data")
-        for number, step in enumerate(unpack(data, list[trace.Step]), part * PART_STEPS)
+        for run, pack, data in StepPack.objects.filter(packs).values_list("run", "number", "data")
+        for number, step in enumerate(unpack(data, list[trace.Step]), pack * STEPS_PER_PACK)
     }
     return {(row.run_id, row.number): row for row in Step.objects.filter(steps)}, texts
 

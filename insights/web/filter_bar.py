@@ -14,10 +14,10 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from ingest.models import Project, Run
-from insights.days import period_in_words
 from insights.detectors.registry import DETECTORS
 from insights.models import Severity, Status
-from insights.reporting.filters import Filter
+from insights.queries.filters import Filter
+from insights.text.days import period_in_words
 
 SHARED = ("project", "agent")
 DEFAULT_PERIOD = "30"

@@ -10,10 +10,10 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from insights.accounts.access import Need, Viewer, needs, viewer_of
-from insights.analysis.replay import unreplayed
 from insights.live.guard import trip_log
 from insights.models import LiveTrip
-from insights.reporting import guard
+from insights.pipeline.replay import unreplayed
+from insights.queries import guard
 from insights.web import filter_bar
 
 PAGE_ROWS = 15

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from django.db.models import Sum
 
-from insights import amounts
 from insights.detectors.base import Theme
 from insights.detectors.registry import DETECTORS
-from insights.reporting import charts
-from insights.reporting.figures import Totals, all_tokens, totals
-from insights.reporting.filters import Filter
-from insights.reporting.saved import savings, working_fixes
+from insights.queries.figures import Totals, all_tokens, totals
+from insights.queries.filters import Filter
+from insights.queries.saved import savings, working_fixes
+from insights.reports import charts
+from insights.text import amounts
 
 _KINDS = 3  # that fit beside the totals
 

@@ -8,10 +8,10 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from markdown_it import MarkdownIt
 
-from insights import severity
 from insights.accounts.access import Need, needs
 from insights.detectors.base import Detector, Theme
 from insights.detectors.registry import DETECTORS
+from insights.pipeline import severity
 
 _SEVERITY_RULE = {
     "floors": severity.FLOORS.items(),

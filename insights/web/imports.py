@@ -12,12 +12,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from ingest import jobs, limits, uploads
+from ingest.imports import uploads
+from ingest.jobs import queue
 from ingest.models import Assembly, Import, ImportedFile, Job, Run, Usage
 from ingest.models.imports import Status
 from ingest.store import writing
+from ingest.trace import limits
 from insights.accounts.access import Need, Viewer, needs, viewer_of
-from insights.reporting.aggregates import ALL_TOKENS
+from insights.queries.aggregates import ALL_TOKENS
 
 IMPORTS_A_PAGE = 20
 FILES_A_PAGE = 100
@@ -45,7 +47,7 @@ class Account(NamedTuple):
 
     @property
     def active(self) -> bool:
-        return self.arrival.status in jobs.UNFINISHED
+        return self.arrival.status in queue.UNFINISHED
 
 
 @needs(Need.READ, write=Need.SEND)
@@ -61,7 +63,7 @@ def imports(request: HttpRequest) -> HttpResponse:
         "page": page,
         "accounts": _accounts(list(page)),
         "watched": _accounts(list(arrivals.filter(watched).order_by("name"))),
-        "active": arrivals.filter(status__in=jobs.UNFINISHED).exists(),
+        "active": arrivals.filter(status__in=queue.UNFINISHED).exists(),
         "failed_jobs": _failed_jobs(viewer)[:PROBLEMS_SHOWN],
         "spent_jobs": _SPENT_JOBS,
         "broken": Paginator(_broken_traces(viewer), PROBLEMS_SHOWN).page(1),
@@ -111,10 +113,10 @@ def failed_job(request: HttpRequest, job_id: int) -> HttpResponse:
             held_up.filter(error__contains=f"its {job.kind} job failed").update(
                 status=Status.RUNNING, error=""
             )
-            jobs.enqueue(job.kind, key=job.key, arrival=job.arrival, **job.arguments)
+            queue.enqueue(job.kind, key=job.key, arrival=job.arrival, **job.arguments)
             messages.success(request, "The job will run again.")
         if job:
-            jobs.finish(job)
+            queue.finish(job)
     return redirect("imports")
 
 

@@ -16,9 +16,9 @@ from ingest.models import Run
 from insights.accounts.access import Need, needs, viewer_of
 from insights.detectors.registry import DETECTORS
 from insights.models import UNRESOLVED, Insight, Severity, Status
-from insights.reporting import charts
-from insights.reporting.figures import Figures, ranked, with_insights
-from insights.reporting.filters import Filter
+from insights.queries.figures import Figures, ranked, with_insights
+from insights.queries.filters import Filter
+from insights.reports import charts
 from insights.web import filter_bar
 from insights.web.activity import activity_for
 from insights.web.headline import headline

@@ -11,13 +11,13 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from ingest.models import Usage
-from insights import amounts
 from insights.accounts.access import Need, needs, viewer_of
-from insights.ledger import Item
+from insights.ledger.ledger import Item
 from insights.models import Finding, Insight
-from insights.reporting import charts
-from insights.reporting.figures import Figures, ranked
-from insights.reporting.receipts import receipt_of
+from insights.queries.figures import Figures, ranked
+from insights.queries.receipts import receipt_of
+from insights.reports import charts
+from insights.text import amounts
 from insights.web import filter_bar
 from insights.web.evidence import evidence
 

@@ -10,12 +10,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from insights import amounts
 from insights.accounts.access import Need, needs
-from insights.days import sunday_of
-from insights.detectors.repetition import EchoVerdict, verdict
 from insights.models import Analysis, Pattern, ToolUse
-from insights.reporting import charts
+from insights.reports import charts
+from insights.text import amounts
+from insights.text.days import sunday_of
+from insights.timeline.repetition import EchoVerdict, verdict
 from insights.web import filter_bar
 
 PAGE_SIZE = 20

@@ -6,9 +6,9 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
 from insights.accounts.access import Need, needs, viewer_of
-from insights.reporting.outline import outline
-from insights.reporting.spend_chart import spend_chart
-from insights.reporting.team import team_report
+from insights.queries.team import team_report
+from insights.reports.outline import outline
+from insights.reports.spend_chart import spend_chart
 from insights.web import filter_bar
 
 _DOWNLOADS = {"HTML": "html", "Markdown": "md", "CSV": "csv"}

@@ -11,14 +11,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from ingest.models import ModelCall, Run
 from ingest.store import load_steps
 from insights.accounts.access import Need, needs, viewer_of
-from insights.care.erase import erase_runs
 from insights.models import Analysis, Finding, Insight
-from insights.reporting.runs import with_waste
+from insights.queries.runs import with_waste
+from insights.text.phrases import plural
+from insights.upkeep.erase import erase_runs
 from insights.web.transcript.outline import Row
-from insights.web.transcript.parts import Gap, Transcript
+from insights.web.transcript.sections import Gap, Transcript
 from insights.web.transcript.steps import Shown
 from insights.web.transcript.strip import strip_of
-from insights.wording import plural
 
 _DIGITS = 9  # more steps than any run has
 

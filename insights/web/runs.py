@@ -6,7 +6,7 @@ from django.shortcuts import render
 
 from ingest.models import Run
 from insights.accounts.access import Need, needs, viewer_of
-from insights.reporting.runs import ORDERS, ordered, search, terms_of, with_waste
+from insights.queries.runs import ORDERS, ordered, search, terms_of, with_waste
 from insights.web import filter_bar
 from insights.web.transcript.hits import hits_in
 

@@ -10,14 +10,14 @@ from django.views.decorators.http import require_POST
 
 from ingest.models import Price, Project
 from ingest.store import writing
-from insights import analysis
+from insights import pipeline
 from insights.accounts.access import Need, needs
-from insights.care.erase import erase_project
 from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
+from insights.text.phrases import plural
+from insights.upkeep.erase import erase_project
 from insights.web.imports import unpriced_models
 from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
-from insights.wording import plural
 
 PAGE_ROWS = 50
 _AGAIN = "Stored runs are being analysed again."
@@ -38,11 +38,11 @@ def prices(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         form = PriceForm(request.POST, label_suffix="")
         if removed := own.filter(model=request.POST.get("remove", "").replace("\0", "")).first():
-            analysis.set_price(removed.model, None)
+            pipeline.set_price(removed.model, None)
             messages.success(request, f"Removed your price for `{removed.model}`. {_AGAIN}")
             return redirect("prices")
         if form.is_valid():
-            analysis.set_price(form.cleaned_data["model"], form.per_million())
+            pipeline.set_price(form.cleaned_data["model"], form.per_million())
             messages.success(request, f"Saved the price of `{form.cleaned_data['model']}`. {_AGAIN}")
             return redirect("prices")
     else:
@@ -66,7 +66,7 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
         if all(form.is_valid() for form in forms.values()):
             thresholds = {kind: values for kind, form in forms.items() if (values := form.chosen())}
             try:
-                analysis.tune(row, thresholds, tuning.ignore)
+                pipeline.tune(row, thresholds, tuning.ignore)
             except ValueError as error:
                 refusal = str(error)
             else:
@@ -94,7 +94,7 @@ def ignore(request: HttpRequest, project_id: int) -> HttpResponse:
     with writing():
         tuning = Tuning.of(row.id)
         others = [rule for rule in tuning.ignore if rule != form.cleaned_data]
-        analysis.tune(
+        pipeline.tune(
             row, tuning.thresholds, others if "remove" in request.POST else [*others, form.cleaned_data]
         )
     messages.success(request, f"Saved the ignore rules. {_AGAIN}")
@@ -109,10 +109,10 @@ def merge(request: HttpRequest, project_id: int) -> HttpResponse:
     name = request.POST.get("into", "").replace("\0", "")
     into = Project.objects.filter(name=name, merged_into=None, blocked=False).exclude(id=row.id).first()
     if "separate" in request.POST:
-        analysis.merge_projects(row, None)
+        pipeline.merge_projects(row, None)
         messages.success(request, f"`{row.name}` is a project of its own again. {_AGAIN}")
     elif into:
-        analysis.merge_projects(row, into)
+        pipeline.merge_projects(row, into)
         messages.success(request, f"`{row.name}` now counts under `{into.name}`. {_AGAIN}")
     else:
         messages.error(request, "Choose another project to merge it into.")

@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from insights import lifecycle
 from insights.accounts.access import Need, needs, viewer_of
 from insights.models import Insight, Status
-from insights.wording import plural
+from insights.pipeline import lifecycle
+from insights.text.phrases import plural
 
 _DONE = {
     Status.FIXED: "Marked {} as fixed. Later runs will show whether the fix worked.",

@@ -3,8 +3,8 @@ from datetime import timedelta
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from insights.reporting.filters import Filter
-from insights.reporting.formats import render
+from insights.queries.filters import Filter
+from insights.reports.formats import render
 from tests.insights.web.samples import error_loop
 from tests.stored import put
 from tests.team_history import calm, stuck

@@ -1,8 +1,8 @@
 import pytest
 
-from insights.importing import import_paths
-from insights.reporting.filters import Filter
-from insights.reporting.report import build
+from insights.pipeline.importing import import_paths
+from insights.queries.filters import Filter
+from insights.queries.report import build
 from tests.public import table
 
 

@@ -8,9 +8,9 @@ from itertools import product
 import pytest
 
 from ingest.trace import Kind, Outcome, Tokens
-from insights.importing import import_paths
-from insights.reporting.filters import Filter
-from insights.reporting.report import build
+from insights.pipeline.importing import import_paths
+from insights.queries.filters import Filter
+from insights.queries.report import build
 from tests.builder import RunBuilder
 from tests.logs import claude_code_log, iso, json_lines
 

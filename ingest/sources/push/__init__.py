@@ -8,11 +8,11 @@ import msgspec
 import zstandard
 
 from ingest.formats.pushed import HEADER, Record
-from ingest.limits import MB
-from ingest.sources.push.outgoing import Outgoing, Tally
+from ingest.sources.push.outgoing import Outgoing, PushSummary
 from ingest.sources.push.receipts import Receipt, Receipts
 from ingest.sources.push.server import PushFailed, Server
-from ingest.walk import File
+from ingest.sources.walk import File
+from ingest.trace.limits import MB
 
 # Before compression. What is sent then mostly fits the 1 MB that a proxy allows by default.
 UPLOAD_BYTES = 3 * MB
@@ -27,13 +27,13 @@ class Push:
         self.receipts, self.again = receipts, again
         self.outgoing = Outgoing(excluded)
 
-    def send(self, files: Iterable[File], server: Server) -> Tally:
+    def send(self, files: Iterable[File], server: Server) -> PushSummary:
         arrivals, paths = [], set[Path]()
         for lines, complete in self._uploads(files):
             if lines:
                 packed = zstandard.compress(lines, 9)
                 arrivals.append(server.send(packed))
-                self.outgoing.tally.packed_bytes += len(packed)
+                self.outgoing.summary.packed_bytes += len(packed)
             self.receipts.keep(complete)
             paths.update(complete)
         until = time.monotonic() + CONFIRM_SECONDS
@@ -41,19 +41,19 @@ class Push:
             if failure := server.failure_of(arrival, until):
                 self.receipts.forget(paths)
                 raise PushFailed(f"the server could not read the push: {failure}")
-        return self.outgoing.tally
+        return self.outgoing.summary
 
-    def rehearse(self, files: Iterable[File], show: Callable[[bytes], object]) -> Tally:
+    def rehearse(self, files: Iterable[File], show: Callable[[bytes], object]) -> PushSummary:
         """Show what `send` would send, before compression, and note nothing as sent."""
         for lines, _ in self._uploads(files):
             if lines:
                 show(lines)
-                self.outgoing.tally.packed_bytes += len(zstandard.compress(lines, 9))
-        return self.outgoing.tally
+                self.outgoing.summary.packed_bytes += len(zstandard.compress(lines, 9))
+        return self.outgoing.summary
 
     def _uploads(self, files: Iterable[File]) -> Iterator[tuple[bytes, dict[Path, Receipt]]]:
         """Each comes with the receipts of the files that it completes."""
-        self.outgoing.tally = Tally()
+        self.outgoing.summary = PushSummary()
         complete: dict[Path, Receipt] = {}
         lines, size = [], 0
         for record in self._records(files, complete):

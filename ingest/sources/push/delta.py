@@ -8,8 +8,8 @@ import xxhash
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ingest.limits import MB
 from ingest.trace import ModelCall, Run, Step
+from ingest.trace.limits import MB
 
 Item = TypeVar("Item", Step, ModelCall)
 

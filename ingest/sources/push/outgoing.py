@@ -10,20 +10,20 @@ from pathlib import Path
 from ingest import formats
 from ingest.formats.pushed import Record
 from ingest.formats.source import Source
-from ingest.formats.values import digest
-from ingest.limits import Unreadable
-from ingest.projects import project_name, remote_of
+from ingest.formats.values import hash_of
 from ingest.redact import redact_piece, redact_run, redact_text
 from ingest.sources.push.delta import delta, mark, marks_of, parts
 from ingest.sources.push.receipts import Receipt
+from ingest.sources.walk import File, opened
 from ingest.trace import Piece, Run
-from ingest.walk import File, opened
+from ingest.trace.limits import Unreadable
+from ingest.trace.projects import project_name, remote_of
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
-class Tally:
+class PushSummary:
     """Runs by project, and what was passed over."""
 
     sent: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -37,7 +37,7 @@ class Tally:
 class Outgoing:
     def __init__(self, excluded: Collection[str]) -> None:
         self.excluded = sorted({name.strip().lower() for name in excluded})
-        self.tally = Tally()
+        self.summary = PushSummary()
         # Of runs in pieces. One file, such as an OpenHands conversation's state, may name it for all.
         self.projects: dict[str, str] = {}
         self.held: dict[str, list[tuple[Record, Receipt]]] = defaultdict(list)
@@ -45,7 +45,7 @@ class Outgoing:
 
     def runs(self, file: File, receipt: Receipt) -> Iterator[Record]:
         """What is new in a file, but for its pieces, which are held. It is written in the receipt."""
-        stamp = digest(file.stamp, self.excluded)
+        stamp = hash_of(file.stamp, self.excluded)
         self.projects |= receipt.projects
         if not file.stamp or receipt.stamp != stamp:
             receipt.stamp, receipt.skipped = stamp, []
@@ -53,8 +53,8 @@ class Outgoing:
                 for member in opened(file, Path(scratch)):
                     yield from self._read(member, receipt, local=not member.unpacked)
                     member.discard()
-        self.tally.skipped += receipt.skipped
-        self.tally.traces += bool(receipt.runs or receipt.projects or not receipt.skipped)
+        self.summary.skipped += receipt.skipped
+        self.summary.traces += bool(receipt.runs or receipt.projects or not receipt.skipped)
 
     def pieces(self) -> Iterator[Record]:
         """The pieces that were held until their runs' projects could be told."""
@@ -64,10 +64,10 @@ class Outgoing:
             for record, receipt in held:
                 receipt.projects[key] = project
                 if project in self.excluded:
-                    self.tally.excluded[project].add(key)
+                    self.summary.excluded[project].add(key)
                 elif (marked := mark(record.piece)) not in receipt.pieces:
                     receipt.pieces.add(marked)
-                    self.tally.sent[project].add(key)
+                    self.summary.sent[project].add(key)
                     yield record
 
     def _project_of(self, key: str, records: list[Record]) -> str:
@@ -84,20 +84,20 @@ class Outgoing:
         for item in self._items(file, receipt):
             if isinstance(item, Piece):
                 record = Record(name, folder, piece=redact_piece(item))
-                self.held[digest(item.format, item.source_id)].append((record, receipt))
+                self.held[hash_of(item.format, item.source_id)].append((record, receipt))
                 self.pieces_held += 1
                 continue
             redact_run(item)
             project = _name_project(item, folder, local)
-            key = digest(item.agent, item.source_id)
+            key = hash_of(item.agent, item.source_id)
             if project in self.excluded:
-                self.tally.excluded[project].add(key)
+                self.summary.excluded[project].add(key)
                 continue
             marks = marks_of(item)
-            if news := delta(item, marks, receipt.runs.get(digest(key, name))):
+            if news := delta(item, marks, receipt.runs.get(hash_of(key, name))):
                 yield from (Record(name, folder, run=part) for part in parts(news))
-                receipt.runs[digest(key, name)] = marks
-                self.tally.sent[project].add(key)
+                receipt.runs[hash_of(key, name)] = marks
+                self.summary.sent[project].add(key)
 
     def _items(self, file: File, receipt: Receipt) -> Iterator[Run | Piece]:
         try:
@@ -105,7 +105,7 @@ class Outgoing:
                 raise Unreadable(file.problem)
             source = Source(file.path, file.name)
             yield from formats.recognise(source).read(source)
-            self.tally.notes += source.notes
+            self.summary.notes += source.notes
             return
         except Unreadable as error:
             reason = str(error)

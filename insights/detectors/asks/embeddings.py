@@ -12,7 +12,7 @@ import numpy as np
 from xxhash import xxh3_128_digest
 
 from insights.detectors.asks.clusters import Bands, Vectors
-from insights.home import data_folder
+from insights.disk.home import data_folder
 
 BATCH = 64
 BATCH_SECONDS = 20.0

@@ -13,7 +13,7 @@ from insights.detectors.asks.prompts import (
     plain,
     typed,
 )
-from insights.detectors.timeline import Timeline
+from insights.timeline.timeline import Timeline
 
 # A task may stand before or after a long template, so a longer prompt keeps half of this from each end.
 STORED_CHARACTERS = 16_000

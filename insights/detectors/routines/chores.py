@@ -9,9 +9,9 @@ from msgspec import Struct
 from ingest.actions import Act, Action
 from ingest.actions.shapes import names, program
 from ingest.trace import Author, Kind, Outcome, Step
-from insights.detectors.loops import is_garbled
 from insights.detectors.routines.vocabulary import is_coding, is_inline, tasks, without_looks
-from insights.detectors.timeline import Timeline
+from insights.timeline.loops import is_garbled
+from insights.timeline.timeline import Timeline
 
 # A longer command is mostly a message or a file's body, and every run's chores are stored.
 COMMAND_CHARACTERS = 4_000

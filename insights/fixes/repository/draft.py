@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from operator import methodcaller
 from pathlib import Path
 
-from insights.staging import staged
+from insights.disk.staging import staged
 
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _CHECKSUM_DIGITS = 6

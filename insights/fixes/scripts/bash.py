@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from insights.fixes.quoting import inert
 from insights.fixes.scripts.parameters import Parameter
 from insights.fixes.scripts.plan import Command, Plan
 from insights.fixes.scripts.words import LIVE, ROOT, in_double_quotes, live, quote, variable
+from insights.text.quoting import inert
 
 # What ShellCheck says of commands that are right as they stand: files that it cannot follow, text that is
 # meant literally, and style that is the agent's own.

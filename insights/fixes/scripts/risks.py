@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ingest.actions.shapes import names, program, shape_of, unwrapped
 from insights.fixes.scripts.words import LIVE, Line, is_operator
-from insights.wording import code
+from insights.text.phrases import code
 
 _PUBLISHING = names("""
     push publish deploy release upload apply sync ssh scp rsync sftp mail send sendmail vercel netlify gh glab

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from ingest.actions.powershell import is_powershell
 from ingest.actions.shapes import names
-from insights.fixes.quoting import FOLDED_HOME, HOME, REDACTED, with_folders_as
+from insights.text.quoting import FOLDED_HOME, HOME, REDACTED, with_folders_as
 
 Line = tuple[str, ...]  # a command, or a pipeline
 

@@ -31,7 +31,7 @@ def run(arguments: list[str]) -> None:
 def _home() -> str:
     if home := os.environ.get("WHEELSPIN_HOME"):
         return os.path.expanduser(home)
-    from insights.home import data_folder
+    from insights.disk.home import data_folder
 
     return str(data_folder())
 

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from insights.disk.staging import staged
 from insights.live.guard.protocol import CLAUDE_CODE, CODEX, GEMINI_CLI
-from insights.staging import staged
 
 _TIMEOUT = 5  # seconds. Agents would wait minutes
 _OURS = re.compile(r"""(?:^|[\s/\\"'])wheelspin(?:\.exe)?["']? guard hook\b""", re.IGNORECASE)

@@ -26,13 +26,13 @@ def way_out(guard_folder: str, calls: list[Call], cwd: str) -> str | None:
         return None
     if not (known := _load(guard_folder)):
         return None
-    from insights.detectors.failures import failure_of
+    from insights.timeline.failures import failure_of
 
     failure = failure_of(call.result, call.text("file_path", "absolute_path", "path"), cwd)
     if not failure or failure.fingerprint not in known or any(c.told == failure.fingerprint for c in calls):
         return None
-    from ingest.projects import project_name
     from ingest.trace import Run
+    from ingest.trace.projects import project_name
 
     program, advice = known[failure.fingerprint].get(project_name(Run("", "", cwd=cwd), "", True), ("", ""))
     if not advice or program not in (call.text("command") or call.tool):

@@ -10,10 +10,10 @@ from ingest.trace import Kind, ModelCall, Outcome, Run, Step, Tokens
 from insights.detectors import call_loop, error_loop, refetch_loop, stall
 from insights.detectors.base import Detector, Finding
 from insights.detectors.folding import fold
-from insights.detectors.similarity import MIN_TOKENS
-from insights.detectors.timeline import Timeline
 from insights.live.guard.window import Call
 from insights.live.guard.wording import inert
+from insights.timeline.similarity import MIN_TOKENS
+from insights.timeline.timeline import Timeline
 
 TRIPPING: Sequence[Detector[Any, Any]] = (error_loop.DETECTOR, call_loop.DETECTOR, stall.DETECTOR)
 # A hook is told no usage, but an agent's instructions alone are longer than this.

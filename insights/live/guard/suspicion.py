@@ -8,8 +8,8 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from insights.detectors.masking import MASK, masked
 from insights.live.guard.window import WINDOW, Call
+from insights.timeline.masking import MASK, masked
 
 # No detector calls fewer tries, rounds or steps a loop.
 FEWEST = 3

@@ -3,7 +3,7 @@
 import json
 from hashlib import blake2b
 
-from insights.detectors.masking import uncoloured
+from insights.timeline.masking import uncoloured
 
 # Calls. Three rounds with as much other work between them as the detectors allow fit in it.
 WINDOW = 64

@@ -25,12 +25,12 @@ _MOST_PAIRS = 250_000  # matching takes the product of the two lengths, so longe
 _LONGEST_COMMAND = 100_000  # shlex reads a character at a time
 
 
-class Line(NamedTuple):
+class DiffLine(NamedTuple):
     change: Change
     text: str
 
 
-def diff_of(step: Step, act: Act) -> list[Line]:
+def diff_of(step: Step, act: Act) -> list[DiffLine]:
     """Empty where the call does not say what it wrote, as with `sed -i`."""
     if act.action is not Action.EDIT:
         return []
@@ -70,46 +70,46 @@ def _options(command: str) -> dict[str, str]:
     return {}
 
 
-def _replacement(edit: dict[str, Any]) -> list[Line]:
+def _replacement(edit: dict[str, Any]) -> list[DiffLine]:
     return _compare(_text(edit, _OLD) or "", _text(edit, _NEW) or "")
 
 
-def _joined(hunks: list[list[Line]]) -> list[Line]:
+def _joined(hunks: list[list[DiffLine]]) -> list[DiffLine]:
     if len(hunks) == 1:
         return hunks[0]
     return [
         line
         for number, hunk in enumerate(hunks, 1)
         if hunk
-        for line in (Line("place", f"Edit {number} of {len(hunks)}"), *hunk)
+        for line in (DiffLine("place", f"Edit {number} of {len(hunks)}"), *hunk)
     ]
 
 
-def _search_blocks(text: str) -> list[Line]:
+def _search_blocks(text: str) -> list[DiffLine]:
     opening, middle, closing = _SEARCH_BLOCK
     blocks = (block.partition(closing)[0].partition(middle) for block in text.split(opening)[1:])
     return _joined([_compare(old, new) for old, _, new in blocks])
 
 
-def _compare(before: str, after: str) -> list[Line]:
+def _compare(before: str, after: str) -> list[DiffLine]:
     old, new = before.splitlines(), after.splitlines()
     if len(old) * len(new) > _MOST_PAIRS:
-        return [*(Line("removed", text) for text in old), *(Line("added", text) for text in new)]
-    lines: list[Line] = []
+        return [*(DiffLine("removed", text) for text in old), *(DiffLine("added", text) for text in new)]
+    lines: list[DiffLine] = []
     for tag, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
-        lines += (Line("same" if tag == "equal" else "removed", text) for text in old[old_start:old_end])
+        lines += (DiffLine("same" if tag == "equal" else "removed", text) for text in old[old_start:old_end])
         if tag != "equal":
-            lines += (Line("added", text) for text in new[new_start:new_end])
+            lines += (DiffLine("added", text) for text in new[new_start:new_end])
     return lines
 
 
-def _patch(patch: str) -> Iterator[Line]:
+def _patch(patch: str) -> Iterator[DiffLine]:
     for text in patch.splitlines():
         if text in ("*** Begin Patch", "*** End Patch"):
             continue
         if text.startswith(_PLACES):
-            yield Line("place", text.removeprefix("*** "))
+            yield DiffLine("place", text.removeprefix("*** "))
         elif text[:1] in _SIGNS:
-            yield Line(_SIGNS[text[0]], text[1:])
+            yield DiffLine(_SIGNS[text[0]], text[1:])
         else:
-            yield Line("same", text.removeprefix(" "))
+            yield DiffLine("same", text.removeprefix(" "))

@@ -9,11 +9,11 @@ from django.db.models import BooleanField, ExpressionWrapper, Q
 from ingest import trace
 from ingest.actions import describe
 from ingest.actions.naming import one_line
-from ingest.models import Part, Run
-from ingest.models.runs import PART_STEPS
+from ingest.models import Run, StepPack
+from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import unpack
 from ingest.store.rows import searched
-from insights.reporting.runs import parts_with
+from insights.queries.runs import packs_with
 from insights.web.transcript.text import readable
 
 BEFORE, AFTER = 40, 110  # characters around the first match
@@ -28,19 +28,19 @@ class Hit(NamedTuple):
 def hits_in(runs: Sequence[Run], terms: list[str]) -> dict[int, Hit]:
     """By run. One that was found by its title or id alone has none."""
     folders = {run.id: run.cwd or None for run in runs}
-    # Of a run's parts the last stays: the first that has the words as they were typed, else the first.
+    # Of a run's packs the last stays: the first that has the words as they were typed, else the first.
     together = ExpressionWrapper(Q(words__contains=" ".join(terms)), BooleanField())
-    parts = parts_with(terms).filter(run__in=folders).order_by(together.asc(), "-number")
-    best = Part.objects.filter(id__in=dict(parts.values_list("run", "id")).values())
+    packs = packs_with(terms).filter(run__in=folders).order_by(together.asc(), "-number")
+    best = StepPack.objects.filter(id__in=dict(packs.values_list("run", "id")).values())
     return {
-        part.run_id: hit for part in best.defer("words") if (hit := _hit(part, folders[part.run_id], terms))
+        pack.run_id: hit for pack in best.defer("words") if (hit := _hit(pack, folders[pack.run_id], terms))
     }
 
 
-def _hit(part: Part, cwd: str | None, terms: list[str]) -> Hit | None:
+def _hit(pack: StepPack, cwd: str | None, terms: list[str]) -> Hit | None:
     """Describing a command is slow, so only a step that may beat the best so far is described."""
     hit, best = None, 0
-    for number, step in enumerate(unpack(part.data, list[trace.Step]), part.number * PART_STEPS):
+    for number, step in enumerate(unpack(pack.data, list[trace.Step]), pack.number * STEPS_PER_PACK):
         if best > len(terms):
             break
         if _score(_raw(step), terms) > best:

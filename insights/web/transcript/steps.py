@@ -14,7 +14,7 @@ from ingest.actions.naming import one_line
 from ingest.store import key_of, time_of
 from ingest.trace import Author, Kind
 from insights.models import Finding
-from insights.web.transcript.diffs import Line, diff_of
+from insights.web.transcript.diffs import DiffLine, diff_of
 from insights.web.transcript.outline import Row
 from insights.web.transcript.text import Clipped, clip, markdown, readable
 
@@ -35,7 +35,7 @@ _SPEAKERS = {
 
 
 class Diff(NamedTuple):
-    lines: list[Line]
+    lines: list[DiffLine]
     added: int
     removed: int
     cut: bool
@@ -112,7 +112,9 @@ class Shown:
         lines = diff_of(self.step, self.act)
         if not lines:
             return None
-        shown = [Line(change, readable(text[:DIFF_LINE_CHARACTERS])) for change, text in lines[:DIFF_LINES]]
+        shown = [
+            DiffLine(change, readable(text[:DIFF_LINE_CHARACTERS])) for change, text in lines[:DIFF_LINES]
+        ]
         changes = [line.change for line in lines]
         cut = len(lines) > DIFF_LINES or any(len(line.text) > DIFF_LINE_CHARACTERS for line in lines)
         return Diff(shown, changes.count("added"), changes.count("removed"), cut)

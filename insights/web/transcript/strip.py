@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ingest.trace import Kind, Outcome
-from insights import amounts
-from insights.reporting.aggregates import CONTEXT_TOKENS
-from insights.templatetags.wheelspin import counted
+from insights.queries.aggregates import CONTEXT_TOKENS
+from insights.text import amounts
+from insights.web.templatetags.wheelspin import counted
 from insights.web.transcript.outline import Row
-from insights.web.transcript.parts import Transcript
+from insights.web.transcript.sections import Transcript
 
 COLUMNS = 160  # a longer run has several steps in each
 TICKS = 5

@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from insights.templatetags.wheelspin import visible
+from insights.web.templatetags.wheelspin import visible
 
 _TITLES = re.compile(r"\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)")  # a terminal's window titles and links
 _LINKED = ("http://", "https://")

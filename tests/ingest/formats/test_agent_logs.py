@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.limits import Unreadable
 from ingest.trace import Author, Kind, Outcome, Run
+from ingest.trace.limits import Unreadable
 from tests.ingest.formats.agent_logs import ASK, CWD, LOGS, prompts, read, tools
 from tests.logs import json_lines
 

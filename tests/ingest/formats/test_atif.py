@@ -5,8 +5,8 @@ from pytest import approx
 
 from ingest.formats import assemble, recognise
 from ingest.formats.source import Source
-from ingest.limits import Unreadable
 from ingest.trace import Author, Outcome, Tokens
+from ingest.trace.limits import Unreadable
 from tests.ingest.formats import benchmark_samples as samples
 from tests.ingest.formats.benchmark_samples import (
     SECRET,

@@ -11,8 +11,8 @@ from pytest import approx
 from ingest.formats import assemble, recognise
 from ingest.formats.source import Source
 from ingest.formats.textual import written_calls
-from ingest.limits import Unreadable
 from ingest.trace import Piece
+from ingest.trace.limits import Unreadable
 from tests.ingest.formats.benchmark_samples import (
     cost,
     tokens,

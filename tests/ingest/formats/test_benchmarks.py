@@ -7,8 +7,8 @@ import random
 import msgspec
 import pytest
 
-from ingest.limits import Unreadable
 from ingest.trace import Run
+from ingest.trace.limits import Unreadable
 from tests.ingest.formats import benchmark_samples as samples
 from tests.ingest.formats.benchmark_samples import (
     SECRET,

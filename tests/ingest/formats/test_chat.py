@@ -1,7 +1,7 @@
 import pytest
 
-from ingest.limits import Unreadable
 from ingest.trace import Author, Outcome, Tokens
+from ingest.trace.limits import Unreadable
 from tests.ingest.formats import benchmark_samples as samples
 from tests.ingest.formats.benchmark_samples import (
     TASK,

@@ -1,7 +1,7 @@
 import pytest
 
-from ingest.limits import Unreadable
 from ingest.trace import Author, Kind, Outcome, Tokens
+from ingest.trace.limits import Unreadable
 from tests.builder import RunBuilder
 from tests.ingest.formats.agent_logs import (
     CWD,

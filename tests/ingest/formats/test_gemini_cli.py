@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from ingest.limits import Unreadable
 from ingest.trace import Author, Kind, Outcome, Tokens
+from ingest.trace.limits import Unreadable
 from tests.ingest.formats.agent_logs import (
     CWD,
     LOGS,

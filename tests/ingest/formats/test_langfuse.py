@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from ingest.limits import Unreadable
 from ingest.trace import Outcome, Tokens
+from ingest.trace.limits import Unreadable
 from tests.ingest.reading import read_runs
 from tests.logs import json_lines
 from tests.spans import ORDER_STORY, order_observations, story

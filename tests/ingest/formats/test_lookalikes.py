@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ingest.limits import Unreadable
+from ingest.trace.limits import Unreadable
 from tests.ingest.reading import read_runs
 
 PYTHON_SPAN = {"name": "chat", "context": {"trace_id": "0x1"}, "start_time": "2026-01-01", "attributes": {}}

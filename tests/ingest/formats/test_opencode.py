@@ -4,8 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from ingest import limits
-from ingest.trace import Author, Kind, Outcome, Tokens
+from ingest.trace import Author, Kind, Outcome, Tokens, limits
 from tests.ingest.formats.agent_logs import (
     ASK,
     CWD,

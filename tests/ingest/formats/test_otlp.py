@@ -10,7 +10,7 @@ import pytest
 from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from ingest.limits import Unreadable
+from ingest.trace.limits import Unreadable
 from tests.ingest.reading import read_runs
 from tests.logs import json_lines
 from tests.spans import ORDER_STORY, ORDER_TRACE, TRACE, order_observations, request, span, story

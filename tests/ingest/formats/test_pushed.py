@@ -1,10 +1,10 @@
 import pytest
 
-from ingest import intake
 from ingest.formats import pushed
+from ingest.imports import intake
 from ingest.models import ModelCall, Run
-from ingest.walk import file_at
-from insights import analysis
+from ingest.sources.walk import file_at
+from insights import pipeline
 from tests.logs import json_lines
 
 pytestmark = pytest.mark.django_db
@@ -15,8 +15,8 @@ def receive(tmp_path):
     def read(*records, version=pushed.VERSION):
         path = tmp_path / "push.jsonl"
         path.write_text(json_lines([{"wheelspin_push": version}, *records]))
-        account = intake.read(file_at(path, "uploads"), None, False, analysis.analyse)
-        analysis.settle()
+        account = intake.read(file_at(path, "uploads"), None, False, pipeline.analyse)
+        pipeline.settle()
         return account
 
     return read

@@ -1,6 +1,6 @@
 import pytest
 
-from ingest.limits import Unreadable
+from ingest.trace.limits import Unreadable
 from tests.ingest.formats.agent_logs import LOGS, read
 
 SESSION = "0b1c2d3e-0000-4000-8000-123456789abc"

@@ -1,8 +1,8 @@
 import pytest
 
-from ingest import limits
 from ingest.formats.source import Source
 from ingest.formats.values import count, moment
+from ingest.trace import limits
 from tests.builder import START
 from tests.ingest.formats.agent_logs import read
 

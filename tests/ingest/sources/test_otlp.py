@@ -12,10 +12,9 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from ingest import limits
 from ingest.formats import assemble
 from ingest.sources.otlp import JSON, PROTOBUF, Busy, Refusal, accepted, decode_request, refused
-from ingest.trace import Outcome
+from ingest.trace import Outcome, limits
 from tests import spans
 
 BODY = json.dumps(spans.request(*spans.ORDER_TRACE)).encode()

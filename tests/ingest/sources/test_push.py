@@ -13,8 +13,8 @@ from ingest.sources import push
 from ingest.sources.push import Push, delta, server
 from ingest.sources.push.receipts import Receipts
 from ingest.sources.push.server import PushFailed, Server
+from ingest.sources.walk import walk
 from ingest.store.merge import merge
-from ingest.walk import walk
 from tests.builder import RunBuilder
 from tests.ingest.planted_secrets import planted
 from tests.ingest.reading import read_runs
@@ -62,7 +62,7 @@ def laptop(tmp_path, monkeypatch):
                 closing(Server(address, token, False, lambda _: None)) as target,
                 closing(Receipts(tmp_path / "receipts", address, token)) as receipts,
             ):
-                self.tally = Push(receipts, exclude, again).send(walk(self.logs), target)
+                self.summary = Push(receipts, exclude, again).send(walk(self.logs), target)
             return [json.loads(line)["run"] for each in self.uploads for line in each.splitlines()[1:]]
 
     with Laptop(("127.0.0.1", 0), Listener) as made:
@@ -107,7 +107,7 @@ def test_a_clone_is_named_by_its_remote_and_can_be_excluded_by_that_name(laptop,
     )
     laptop.write(conversation(cwd=str(clone)))
     assert laptop.push(exclude=["Shop"]) == []
-    assert list(laptop.tally.excluded) == ["shop"]
+    assert list(laptop.summary.excluded) == ["shop"]
     assert laptop.push()[0]["repository"] == "https://example.com/team/shop"
 
 
@@ -159,7 +159,7 @@ def test_a_skipped_file_is_listed_every_time(laptop):
     (laptop.logs / "notes.txt").write_text("Buy milk")
     for _ in range(2):
         laptop.push()
-        assert [reason for _, reason in laptop.tally.skipped] == ["not a known trace format"]
+        assert [reason for _, reason in laptop.summary.skipped] == ["not a known trace format"]
 
 
 @given(st.lists(st.floats(0.05, 1), max_size=6))

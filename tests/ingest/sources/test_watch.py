@@ -3,8 +3,8 @@ from contextlib import closing
 from pathlib import Path
 
 from ingest.sources.folders import Folder, usual_folders
+from ingest.sources.walk import File
 from ingest.sources.watch import REST_BYTES_A_SECOND, Pace, follow
-from ingest.walk import File
 
 
 def write(path, text="{}\n"):

@@ -9,7 +9,7 @@ from django.test import Client
 from django.utils import timezone
 
 from insights.accounts import throttle
-from insights.models import Clearance, Invitation, Tally, Token
+from insights.models import Clearance, Invitation, PasswordTries, Token
 from tests.people import bearer, browser_of, person
 
 PASSWORD = "three-green-lanterns"
@@ -65,7 +65,7 @@ def test_a_guesser_locks_out_only_their_own_address_and_only_for_a_while(ada, mo
     for _ in range(10):
         sign_in("ada", "wrong")
     assert sign_in("ada", address="192.0.2.2").status_code == 302
-    Tally.objects.update(expires_at=timezone.now())
+    PasswordTries.objects.update(expires_at=timezone.now())
     assert sign_in("ada").status_code == 302
 
 
@@ -78,7 +78,7 @@ def test_guessing_from_many_addresses_or_at_many_names_is_stopped(ada):
 
 def test_right_passwords_use_up_no_tries(ada):
     assert {sign_in("ada").status_code for _ in range(7)} == {302}
-    assert set(Tally.objects.values_list("count", flat=True)) == {0}
+    assert set(PasswordTries.objects.values_list("count", flat=True)) == {0}
 
 
 @pytest.mark.parametrize("name", ["", "a\x00b", "x" * 10_000])
@@ -176,7 +176,7 @@ def test_no_secret_is_stored_or_logged(admin, caplog):
     token = shown(admin.post("/account/", {"label": "laptop", "scope": "send"}))
     used, unused = (shown(admin.post("/people/")) for _ in range(2))
     join(used), join(used), sign_in(PASSWORD, PASSWORD), sign_in("ada")
-    rows = [row for model in (User, Token, Invitation, Tally) for row in model.objects.all()]
+    rows = [row for model in (User, Token, Invitation, PasswordTries) for row in model.objects.all()]
     kept = serializers.serialize("json", rows) + caplog.text
     assert "ada signed in from 192.0.2.1" in kept
     for secret in (token[4:], used.partition("=")[2], unused.partition("=")[2], PASSWORD):

@@ -7,9 +7,9 @@ from django.http import HttpResponse
 from django.test import Client
 from django.urls import path
 
-from insights.accounts import urls
 from insights.accounts.access import Need
 from insights.models import Token
+from insights.web.accounts import urls
 from tests.insights.accounts.routes import routes
 from tests.people import bearer, person
 

@@ -6,8 +6,8 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from insights import breakers
 from insights.accounts.access import Viewer
+from insights.api import breakers
 from insights.live import Breaker
 from insights.models import LiveRun, LiveTrip
 

@@ -5,8 +5,8 @@ import httpx
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from ingest import limits
 from ingest.models import Import
+from ingest.trace import limits
 from tests.command import wait_for
 from tests.insights.api.samples import listed, looping
 from tests.logs import claude_code_log

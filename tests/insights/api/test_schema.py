@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from ingest import uploads
+from ingest.imports import uploads
 from tests.builder import START
 from tests.insights.api.samples import listed, looping
 from tests.logs import claude_code_log

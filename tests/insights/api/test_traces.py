@@ -12,8 +12,9 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
-from ingest import limits, store
+from ingest import store
 from ingest.models import Run
+from ingest.trace import limits
 from tests import spans
 from tests.command import wait_for
 from tests.insights.api.samples import JSON, listed

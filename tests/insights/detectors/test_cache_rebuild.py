@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from ingest.trace import Outcome, Tokens
 from insights.detectors.cache_rebuild import DETECTOR, Thresholds
-from insights.detectors.timeline import Timeline
+from insights.timeline.timeline import Timeline
 from tests.builder import RATES, RunBuilder, detect
 
 WRITTEN = Tokens(cache_write_5m=80_000)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ingest.trace import Author, Outcome
 from insights.detectors.call_loop import DETECTOR, Thresholds
-from insights.detectors.timeline import Timeline
+from insights.timeline.timeline import Timeline
 from tests.builder import RunBuilder, detect
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ingest.trace import Kind, Tokens
 from insights.detectors import echo
-from insights.detectors.timeline import Timeline
+from insights.timeline.timeline import Timeline
 from tests.builder import MODEL, RunBuilder, detect
 
 PHRASE = "I should look at it once more. "

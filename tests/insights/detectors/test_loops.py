@@ -1,8 +1,8 @@
 import pytest
 
 from insights.detectors import busy_poll, call_loop, error_loop, refetch_loop
-from insights.detectors.loops import is_garbled
-from insights.detectors.timeline import Timeline
+from insights.timeline.loops import is_garbled
+from insights.timeline.timeline import Timeline
 from tests.builder import RunBuilder
 from tests.ingest.reading import read_runs
 

@@ -1,8 +1,8 @@
 import pytest
 
 from ingest.trace import Outcome
-from insights.detectors.base import Claim
 from insights.detectors.outlier_run import DETECTOR
+from insights.ledger.claim import Claim
 from tests.builder import RunBuilder, detect
 
 

@@ -2,9 +2,9 @@ import msgspec
 import pytest
 
 from ingest.trace import Outcome
-from insights.detectors.failures import failure_of
 from insights.detectors.recurring_error import DETECTOR, Signal, Thresholds, extract
-from insights.detectors.timeline import Timeline
+from insights.timeline.failures import failure_of
+from insights.timeline.timeline import Timeline
 from tests.builder import RunBuilder, detect
 
 NO_RSPEC = "zsh:1: command not found: rspec"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ingest.trace import Author
 from insights.detectors.asks import embeddings
 from insights.detectors.repeated_ask import DETECTOR
-from insights.detectors.timeline import Timeline
+from insights.timeline.timeline import Timeline
 from tests.builder import START, RunBuilder, detect
 from tests.ingest.reading import read_runs
 from tests.labelled_asks import score

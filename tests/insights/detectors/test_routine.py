@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from ingest.trace import Outcome
 from insights.detectors.routine import DETECTOR, Signal
-from insights.detectors.timeline import Timeline
+from insights.timeline.timeline import Timeline
 from tests.builder import RunBuilder, detect
 
 PUBLISH = ["cargo set-version 0.{n}.0", "cargo package", "cargo publish"]

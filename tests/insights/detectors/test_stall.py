@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ingest.trace import Author, Kind, Outcome, Tokens
 from insights.detectors import stall
-from insights.detectors.timeline import Timeline
+from insights.timeline.timeline import Timeline
 from tests.builder import RunBuilder, detect
 from tests.ingest.reading import read_runs
 

@@ -4,12 +4,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from insights import lifecycle
 from insights.fixes.advice import call_words, ranked_advice
 from insights.fixes.adviser import MOST_REPLY_BYTES, AdviceFailed, Endpoint, Reply, ask
-from insights.fixes.digest import as_markdown, digest_of
+from insights.fixes.brief import as_markdown, brief_of
 from insights.models import Insight, Status
-from insights.reporting.filters import Filter
+from insights.pipeline import lifecycle
+from insights.queries.filters import Filter
 from tests.builder import RunBuilder
 from tests.insights.fixes.samples import tripping
 from tests.stored import put
@@ -59,7 +59,7 @@ def looping(command, times):
 @pytest.fixture
 def digest(db):
     put(looping("bazel query deps", 4), looping("bazel query rdeps", 6), *map(tripping, range(9)))
-    return digest_of(Filter())
+    return brief_of(Filter())
 
 
 def test_the_digest_gives_loops_first_with_their_count_steps_and_waste(digest):
@@ -73,7 +73,7 @@ def test_the_digest_gives_loops_first_with_their_count_steps_and_waste(digest):
 
 def test_the_digest_leaves_out_what_was_muted(digest):
     lifecycle.set_status(Insight.objects.get(kind="recurring-error"), Status.MUTED)
-    assert "rspec" not in as_markdown(digest_of(Filter()))
+    assert "rspec" not in as_markdown(brief_of(Filter()))
 
 
 def test_a_guardrail_for_the_costliest_matching_loop_outranks_a_guess(digest):

@@ -7,11 +7,11 @@ import zipfile
 
 import pytest
 
-from insights import lifecycle
+from insights.cli import fixing
+from insights.cli.group import Failure
 from insights.fixes.repository.draft import Draft
 from insights.models import Status
-from insights.site import fixing
-from insights.site.cli import Failure
+from insights.pipeline import lifecycle
 from tests.insights.fixes.samples import insight_of, releasing, tripping
 from tests.stored import put
 

@@ -4,13 +4,13 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from insights import lifecycle
 from insights.fixes import fix_for
 from insights.fixes.proof import proof_of
-from insights.fixes.verdict import Verdict
 from insights.models import Insight, Status
-from insights.reporting import saved
-from insights.reporting.filters import Filter
+from insights.pipeline import lifecycle
+from insights.pipeline.verdict import Verdict
+from insights.queries import saved
+from insights.queries.filters import Filter
 from tests.builder import START
 from tests.insights.fixes.samples import HOUR, insight_of, performing, releasing, tripping
 from tests.stored import put

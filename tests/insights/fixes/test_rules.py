@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from insights.fixes.fix import Form
-from insights.fixes.quoting import fenced, impersonal, markdown
 from insights.fixes.skills import skill_files
+from insights.text.quoting import fenced, impersonal, markdown
 from tests.builder import RunBuilder
 from tests.insights.fixes.samples import fix_of, tripping
 

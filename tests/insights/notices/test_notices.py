@@ -6,9 +6,11 @@ from django.db.models import F
 from django.utils import timezone
 
 from ingest.models import Job
-from insights import analysis, lifecycle, schedule
+from insights import pipeline
 from insights.models import Announcement, Insight, Status
 from insights.notices import due
+from insights.pipeline import lifecycle
+from insights.worker import schedule
 from tests.services import free_port, mail_server, webhook_server
 from tests.stored import put, work
 from tests.team_history import DAY, calm, stuck
@@ -118,7 +120,7 @@ def test_an_insight_that_gets_a_new_id_is_not_new(hook, no_digest):
     run, other = put(costly(), calm(cwd="/home/dev/store"))
     later()
     first = Insight.objects.get(listed=True).id
-    analysis.merge_projects(run.project, other.project)
+    pipeline.merge_projects(run.project, other.project)
     work()
     later()
     assert Insight.find(first).id != first

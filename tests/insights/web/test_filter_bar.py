@@ -5,7 +5,7 @@ from django.test import RequestFactory
 from django.utils import timezone
 
 from ingest.models import Project
-from insights.reporting.filters import Filter
+from insights.queries.filters import Filter
 from insights.web import filter_bar
 from tests.insights.web.samples import error_loop, text_of
 from tests.stored import put

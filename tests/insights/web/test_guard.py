@@ -4,8 +4,8 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from insights import breakers
 from insights.accounts.access import Viewer
+from insights.api import breakers
 from tests.builder import RunBuilder
 from tests.insights.live.guard.agents import Agent
 from tests.stored import put

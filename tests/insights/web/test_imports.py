@@ -3,9 +3,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from ingest import jobs, limits
+from ingest.jobs import queue
 from ingest.models import Assembly, Import, Job, Run
-from insights import tasks
+from ingest.trace import limits
+from insights.worker import tasks
 from tests.insights.web.long_runs import reading
 from tests.logs import claude_code_log, json_lines
 from tests.people import person
@@ -72,7 +73,7 @@ def test_a_failed_job_is_tried_again_and_the_upload_that_it_held_up_is_done(clie
     upload(client, log=claude_code_log(reading(2).run))
     while job := Job.objects.exclude(kind="settle").first():
         tasks.perform(job.id)
-    Job.objects.update(attempts=jobs.ATTEMPTS, error="disk full")
+    Job.objects.update(attempts=queue.ATTEMPTS, error="disk full")
     [failed] = work()
     assert Import.objects.get().status == "failed"
     assert "Try again" in client.get("/imports/").text

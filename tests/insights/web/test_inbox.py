@@ -6,14 +6,14 @@ import pytest
 from django.utils import timezone
 
 from ingest.models import Import, Job
-from insights import lifecycle
-from insights.amounts import money
 from insights.detectors.registry import DETECTORS
 from insights.models import Insight, Status
-from insights.reporting.figures import totals
-from insights.reporting.filters import Filter
-from insights.tasks import REPLAY
+from insights.pipeline import lifecycle
+from insights.queries.figures import totals
+from insights.queries.filters import Filter
+from insights.text.amounts import money
 from insights.web import inbox
+from insights.worker.tasks import REPLAY
 from tests.builder import RunBuilder
 from tests.insights.web.samples import (
     days_ago,

@@ -4,11 +4,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from ingest.models import Part, Run
+from ingest.models import Run, StepPack
 from ingest.trace import Tokens
-from insights import lifecycle
-from insights.amounts import money
 from insights.models import Insight, Status
+from insights.pipeline import lifecycle
+from insights.text.amounts import money
 from tests.builder import RunBuilder
 from tests.insights.web.samples import error_loop, queries, release, text_of, without_times
 from tests.people import person
@@ -100,7 +100,7 @@ def test_a_lost_cache_is_shown_by_the_usage_of_the_calls_around_it(client):
 
 def test_a_run_whose_text_has_expired_is_still_evidence(client):
     put(error_loop())
-    Part.objects.all().delete()
+    StepPack.objects.all().delete()
     Run.objects.update(expired=True)
     assert "its text has expired" in text_of(client.get(address()))
 

@@ -8,8 +8,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from ingest.models import Run
-from insights.care.retention import expire
 from insights.models import Analysis
+from insights.upkeep.retention import expire
 from insights.web.transcript.strip import COLUMNS
 from tests.builder import RunBuilder
 from tests.insights.web.long_runs import looping, reading

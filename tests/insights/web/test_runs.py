@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from insights.reporting.figures import totals
-from insights.reporting.filters import Filter
+from insights.queries.figures import totals
+from insights.queries.filters import Filter
 from insights.web.runs import PAGE
 from tests.builder import START, RunBuilder
 from tests.insights.web.long_runs import looping, reading

@@ -1,0 +1,1 @@
+"""Take files, uploads and feeds into the store, and keep an account of each."""

@@ -1,0 +1,59 @@
+"""The account that an import gives of each file."""
+
+from collections.abc import Iterable, Sequence
+
+from ingest.models import Import, ImportedFile
+from ingest.redact import redact_text
+from ingest.sources.walk import File
+from ingest.store import key_of, writing
+from ingest.store.database import batches
+
+ERASED_NAME = "(deleted)"
+_ACCOUNT = ("stamp", "result", "reason", "format", "runs", "first_run", "changed_runs", "notes", "latest")
+
+
+def skipped(name: str, reason: str, stamp: str = "") -> ImportedFile:
+    return ImportedFile(name=name, stamp=stamp, result=ImportedFile.Result.SKIPPED, reason=reason)
+
+
+def erased_name(name: str) -> str:
+    """What stands for the name of a file whose runs were all deleted."""
+    return f"{ERASED_NAME} {key_of(redact_text(name))[:8]}"
+
+
+def unchanged(files: Sequence[File]) -> dict[str, list[ImportedFile]]:
+    """By stamp, new accounts of the files that were read before as they are now. An archive has several."""
+    accounts: dict[str, dict[str, ImportedFile]] = {}
+    for stamps in batches([file.stamp for file in files if file.stamp]):
+        for old in ImportedFile.objects.filter(stamp__in=stamps, latest=True).order_by("id"):
+            new = ImportedFile(name=old.name, **{name: getattr(old, name) for name in _ACCOUNT})
+            if new.result == ImportedFile.Result.READ:
+                new.result, new.changed_runs = ImportedFile.Result.KNOWN, 0
+            accounts.setdefault(old.stamp, {})[old.name] = new
+    return {stamp: list(by_name.values()) for stamp, by_name in accounts.items()}
+
+
+def record(arrival: Import, accounts: Iterable[ImportedFile]) -> None:
+    """A later account of a name replaces an earlier one."""
+    by_key = {}
+    for account in accounts:
+        account.arrival = arrival
+        account.name, account.reason = redact_text(account.name), redact_text(account.reason)
+        account.name_key = key_of(account.name, arrival.person_id)
+        by_key[account.name_key] = account
+    for keys in batches(list(by_key)):
+        with writing():
+            ImportedFile.objects.filter(name_key__in=keys, latest=True).update(latest=False)
+            ImportedFile.objects.bulk_create(
+                [by_key[key] for key in keys],
+                update_conflicts=True,
+                unique_fields=["arrival", "name_key"],
+                update_fields=_ACCOUNT,
+            )
+
+
+def stamp_members(arrival: Import, names: Sequence[str], stamp: str) -> None:
+    """Once all of an archive is read, its members take its stamp, so that it is not unpacked again."""
+    with writing():
+        for keys in batches([key_of(redact_text(name), arrival.person_id) for name in names]):
+            arrival.files.filter(name_key__in=keys).update(stamp=stamp)

@@ -1,0 +1,121 @@
+"""Read one file into the store, and give an account of it."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from django.db import InterfaceError, OperationalError
+
+from ingest import formats, store
+from ingest.formats.source import Source
+from ingest.imports.files import erased_name, skipped
+from ingest.models import ImportedFile
+from ingest.redact import redact_text
+from ingest.sources.walk import File
+from ingest.store import pieces
+from ingest.trace import Kind, Piece, Run
+from ingest.trace.limits import Unreadable
+
+log = logging.getLogger(__name__)
+
+PIECES_AT_ONCE = 500  # bounds memory, however many spans a file holds
+_ERASED = "runs that were deleted here, and stay out"
+
+
+def read(
+    file: File, person: int | None, local: bool, on_change: Callable[[store.Stored], None]
+) -> ImportedFile:
+    """Whatever is wrong with the file goes into its account. Only a fault of the database is raised."""
+    if file.problem:
+        return skipped(file.name, file.problem)
+    account = ImportedFile(name=file.name, stamp=file.stamp)
+    changed: dict[str, bool] = {}
+    notes: Counter[str] = Counter()
+    try:
+        source = Source(file.path, file.name)
+        notes = source.notes
+        reader = formats.recognise(source)
+        account.format = reader.name
+        items = ((item, source.relays or (file.name, file.folder)) for item in reader.read(source))
+        for key, is_new in _save_all(items, person, local, notes, on_change):
+            changed[key] = is_new or changed.get(key, False)
+        if not changed:
+            raise Unreadable(f"{reader.label}, with no conversation in it")
+    except (OperationalError, InterfaceError):
+        raise
+    except Unreadable as error:
+        account.reason = str(error)
+    except OSError as error:
+        account.reason, account.stamp = error.strerror or str(error), ""  # it may open next time
+    except MemoryError:
+        account.reason, account.stamp = "too large to read in the memory that there is", ""
+    except Exception as error:
+        log.debug("Could not read %s", file.name, exc_info=True)
+        account.reason = f"the reader failed with {type(error).__name__}, which is a fault in Wheelspin"
+
+    account.runs, account.changed_runs = len(changed), sum(changed.values())
+    account.first_run = next(iter(changed), "")
+    account.notes = dict(notes) if account.format else {}
+    if changed and notes[_ERASED] >= len(changed):
+        account.name = erased_name(file.name)
+    if account.reason and changed:
+        account.reason += " (the runs before that were read)"
+    results = ImportedFile.Result
+    account.result = (
+        results.SKIPPED if account.reason else results.READ if account.changed_runs else results.KNOWN
+    )
+    return account
+
+
+def _save_all(
+    items: Iterator[tuple[Run | Piece, tuple[str, str]]],
+    person: int | None,
+    local: bool,
+    notes: Counter[str],
+    on_change: Callable[[store.Stored], None],
+) -> Iterator[tuple[str, bool]]:
+    """Each item comes with the name and folder of the file that it was first read in."""
+    for (name, folder), group in groupby(items, key=lambda pair: pair[1]):
+        origin = store.Origin(redact_text(name), redact_text(folder.lower()), person, local)
+        yield from _save((item for item, _ in group), origin, notes, on_change)
+
+
+def _save(
+    items: Iterator[Run | Piece],
+    origin: store.Origin,
+    notes: Counter[str],
+    on_change: Callable[[store.Stored], None],
+) -> Iterator[tuple[str, bool]]:
+    """Gives each run's key, and whether the store learned anything of it."""
+    waiting: list[Piece] = []
+    try:
+        for item in items:
+            if isinstance(item, Piece):
+                waiting.append(item)
+                if len(waiting) == PIECES_AT_ONCE:
+                    yield from pieces.keep(waiting, origin).items()
+                    waiting = []
+                continue
+            notes.update(_lacking(item))
+            result = store.save(item, origin)
+            yield store.key_of(item.agent, item.source_id), isinstance(result, store.Stored)
+            if isinstance(result, store.Stored):
+                on_change(result)
+            elif result is store.Result.ERASED:
+                notes[_ERASED] += 1
+    except Unreadable:
+        yield from pieces.keep(waiting, origin).items()
+        raise
+    yield from pieces.keep(waiting, origin).items()
+
+
+def _lacking(run: Run) -> Iterator[str]:
+    """What detectors need and this run does not have."""
+    tools = [step for step in run.steps if step.kind is Kind.TOOL]
+    if run.calls and not any(call.tokens for call in run.calls):
+        yield "runs without token usage"
+    if len(tools) > 1 and all(step.result is None for step in tools):
+        yield "runs without tool results"
+    if run.steps and not any(step.at for step in run.steps):
+        yield "runs without times"

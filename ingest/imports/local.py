@@ -1,0 +1,130 @@
+"""Read files that are on this machine into the store, on all cores."""
+
+import multiprocessing
+import os
+import tempfile
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from ingest.imports import files, intake
+from ingest.jobs.processes import new_pool
+from ingest.models import Import, ImportedFile
+from ingest.sources.unpack import is_archive
+from ingest.sources.walk import File, opened
+from ingest.store import Stored
+from ingest.trace import pricing
+from ingest.trace.limits import MB
+
+# Takes what is being done, and how many of how many are done.
+Progress = Callable[[str, int, int], None]
+OnChange = Callable[[Stored], None]
+_Read = Callable[[File], ImportedFile]
+
+MOST_PROCESSES = 8  # beyond these, they only queue for the database
+POOL_BYTES = 2 * MB  # less is read sooner than processes start
+_ACCOUNTS_AT_ONCE = 50
+
+
+def import_files(
+    arrival: Import,
+    found: Sequence[File],
+    on_change: OnChange,
+    progress: Progress = lambda *_: None,
+    apart: bool = False,
+) -> None:
+    """Store and account for each file. `on_change` gets each run that changed, in the process that read it.
+
+    `apart` reads them in other processes, however few they are.
+    """
+    known = files.unchanged(found)
+    files.record(arrival, [account for accounts in known.values() for account in accounts])
+    # The largest go first, so that no process is left with one at the end.
+    new = sorted((file for file in found if file.stamp not in known), key=lambda file: -file.size)
+    done, expected = len(found) - len(new), len(found)
+    Import.objects.filter(id=arrival.id, files_expected__lt=expected).update(files_expected=expected)
+
+    archives: dict[str, list[str]] = {}
+    with tempfile.TemporaryDirectory(prefix="wheelspin-") as scratch:
+
+        def members() -> Iterator[File]:
+            nonlocal expected
+            for file in new:
+                expected -= 1
+                for member in opened(file, Path(scratch)):
+                    expected += 1
+                    if member.stamp != file.stamp:
+                        archives.setdefault(file.stamp, []).append(member.name)
+                    yield member
+
+        worthwhile = apart or (
+            sum(file.size for file in new) > POOL_BYTES if len(new) > 1 else any(map(_is_archive, new))
+        )
+        read = partial(_read, on_change)
+        waiting = []
+        for account in (_read_on_all_cores if worthwhile else map)(read, members()):
+            waiting.append(account)
+            done += 1
+            progress("Reading", done, expected)
+            if len(waiting) == _ACCOUNTS_AT_ONCE:
+                files.record(arrival, waiting)
+                waiting = []
+        files.record(arrival, waiting)
+    for stamp, names in archives.items():
+        files.stamp_members(arrival, names, stamp)
+
+
+def _is_archive(file: File) -> bool:
+    return not file.problem and os.access(file.path, os.R_OK) and is_archive(file.path)
+
+
+def _read(on_change: OnChange, file: File) -> ImportedFile:
+    account = intake.read(file, None, not file.unpacked, on_change)
+    file.discard()
+    return account
+
+
+def _read_on_all_cores(read: _Read, members: Iterable[File]) -> Iterator[ImportedFile]:
+    """When a process dies, the files that were under way are tried one by one, to find which one kills it."""
+    waiting = iter(members)
+    processes = min(os.cpu_count() or 1, MOST_PROCESSES)
+    while suspects := (yield from _read_in_pool(read, waiting, processes)):
+        for file in suspects:
+            if (yield from _read_in_pool(read, iter([file]), 1)):
+                yield files.skipped(
+                    file.name, "reading it killed the process, perhaps for lack of memory", file.stamp
+                )
+
+
+def _read_in_pool(
+    read: _Read, waiting: Iterator[File], processes: int
+) -> Generator[ImportedFile, None, list[File]]:
+    """Returns the files that were under way if a process died."""
+    pricing.load()  # once for all that fork
+    pool = new_pool(processes)
+    under_way: dict[Future[ImportedFile], File] = {}
+    unsent: list[File] = []
+    try:
+        while True:
+            unsent = list(islice(waiting, 4 * processes - len(under_way)))
+            while unsent:
+                under_way[pool.submit(read, unsent[0])] = unsent[0]
+                del unsent[0]
+            if not under_way:
+                return []
+            for future in wait(under_way, return_when=FIRST_COMPLETED).done:
+                yield future.result()
+                del under_way[future]
+    except BrokenProcessPool:
+        finished = [future for future in under_way if future.done() and not future.exception()]
+        yield from (future.result() for future in finished)
+        return [file for future, file in under_way.items() if future not in finished] + unsent
+    except BaseException:
+        for child in multiprocessing.active_children():
+            child.kill()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,74 @@
+"""Child processes that never outlive their parent."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
+from typing import Any
+
+import django
+from django.db import connection
+
+_RESTART_SECONDS = 1.0
+
+
+def become_child() -> None:
+    """Leave Ctrl-C to the parent, and end with it, even when it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def follow() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow, daemon=True).start()
+    django.setup()
+
+
+def new_pool(processes: int) -> ProcessPoolExecutor:
+    """Start children that can use the store."""
+    connection.close()  # a child must not share it
+    return ProcessPoolExecutor(processes, multiprocessing.get_context(_start_method()), become_child)
+
+
+def _start_method() -> str:
+    """A fork starts at once, but is safe only on Linux, and with no other thread."""
+    return "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+
+
+@contextmanager
+def supervised(target: Callable[..., None], *arguments: Any) -> Iterator[None]:
+    """Keep a child running, and kill it at the end: its work must survive that in any case."""
+    stopping = threading.Event()
+    # For the process that frees a killed child's locks, which would complain of having to.
+    sys.warnoptions.append("ignore:resource_tracker:UserWarning")
+
+    def supervise() -> None:
+        if sys.platform != "win32":
+            # A child inherits this thread's mask, so Ctrl-C cannot break its start. Starting the tracker
+            # would lift the mask, so that comes first.
+            resource_tracker.ensure_running()
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        while not stopping.is_set():
+            child = multiprocessing.get_context("spawn").Process(target=target, args=arguments)
+            started = time.monotonic()
+            child.start()
+            while child.is_alive() and not stopping.wait(0.1):
+                pass
+            child.kill()
+            child.join()
+            stopping.wait(started + _RESTART_SECONDS - time.monotonic())
+
+    supervisor = threading.Thread(target=supervise)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        supervisor.join()

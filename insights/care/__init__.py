@@ -1,1 +1,0 @@
-"""Care of the data: retention, deletion, backup and restore."""

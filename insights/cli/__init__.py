@@ -1,0 +1,1 @@
+"""The `wheelspin` command."""

@@ -1,0 +1,76 @@
+"""`wheelspin guard replay`"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from insights.cli.commands.import_ import import_with_progress
+from insights.cli.group import Failure
+from insights.cli.options import JSON, TRACES
+from insights.cli.output import say, say_json
+from insights.text.amounts import amount
+from insights.text.phrases import plural
+from insights.upkeep.startup import open_store, throwaway_store
+
+TRIPS_SHOWN = 20
+
+
+@click.command("replay")
+@click.argument("paths", nargs=-1, type=TRACES)
+@JSON
+def replay(paths: Sequence[Path], as_json: bool) -> None:
+    """Show what the guard would have done in these files, or with none, in the stored runs."""
+    if paths:
+        with throwaway_store():
+            from insights.queries.report import skipped
+
+            arrival = import_with_progress(paths)
+            if arrival.error:
+                raise Failure(arrival.error)
+            outcome = _outcome() | {"skipped": skipped(arrival.files.all())}
+    else:
+        open_store()
+        from insights import pipeline
+
+        pipeline.settle()
+        outcome = _outcome() | {"skipped": []}
+    if as_json:
+        say_json(outcome)
+    else:
+        say("\n".join(_lines(outcome)))
+
+
+def _outcome() -> dict[str, Any]:
+    from django.db.models import F
+
+    from insights.pipeline.replay import replay_due
+    from insights.queries import guard
+    from insights.queries.filters import Filter
+
+    replay_due()
+    of_run = {name: F(f"run__{name}") for name in ("source_id", "file", "passed")}
+    fields = ("step", "kind", "reason", "repeats", "saved_usd", "saved_tokens")
+    return {**guard.summary(Filter()), "trips": list(guard.trips(Filter()).values(*fields, **of_run))}
+
+
+def _lines(outcome: dict[str, Any]) -> list[str]:
+    trips = outcome["trips"]
+    lines = [
+        f"The guard would have tripped in {outcome['tripped_runs']:,} of {plural(outcome['runs'], 'run')}."
+    ]
+    if trips:
+        lines.append(
+            f"The repeats that followed cost {amount(outcome['saved_usd'], outcome['saved_tokens'])}."
+        )
+    if graded := outcome["graded_runs"]:
+        lines.append(f"Of the {graded:,} with a grade, {outcome['passed_runs']:,} went on to pass.")
+    for trip in trips[:TRIPS_SHOWN]:
+        after = f"{plural(trip['repeats'], 'more repeat')}, {amount(trip['saved_usd'], trip['saved_tokens'])}"
+        lines += ["", trip["reason"], f"  {trip['file']} ({trip['source_id']}), step {trip['step']}: {after}"]
+    if len(trips) > TRIPS_SHOWN:
+        lines += ["", f"… and {len(trips) - TRIPS_SHOWN:,} smaller trips. --json lists all."]
+    if outcome["skipped"]:
+        lines += ["", f"Skipped {plural(len(outcome['skipped']), 'file')}. --json says which, and why."]
+    return lines

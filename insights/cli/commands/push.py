@@ -1,0 +1,104 @@
+"""`wheelspin push`"""
+
+import os
+import signal
+import sqlite3
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from insights.cli.group import Failure
+from insights.cli.options import PATHS
+from insights.cli.output import say
+from insights.disk.home import data_folder
+from insights.text.escaping import printable
+from insights.text.phrases import plural
+
+if TYPE_CHECKING:
+    from ingest.sources.push import Push
+    from ingest.sources.push.outgoing import PushSummary
+    from ingest.sources.push.server import Server
+
+
+@click.command("push")
+@PATHS
+@click.option("--server", "address", required=True, metavar="URL", help="The team's Wheelspin.")
+@click.option("--watch", is_flag=True, help="Keep following the paths, and wait out any outage.")
+@click.option("--dry-run", is_flag=True, help="Send nothing, and print what would be sent.")
+@click.option("--exclude", multiple=True, metavar="PROJECT", help="Keep this project's runs here.")
+@click.option("--again", is_flag=True, help="Also send what the server has accepted before.")
+def command(
+    paths: Sequence[Path], address: str, watch: bool, dry_run: bool, exclude: Sequence[str], again: bool
+) -> None:
+    """Redact what is new, and send it to a team server. The token is read from WHEELSPIN_TOKEN."""
+    from ingest.sources.push import Push
+    from ingest.sources.push.receipts import Receipts
+    from ingest.sources.push.server import PushFailed, Server
+    from ingest.sources.walk import walk
+
+    if watch and dry_run:
+        raise Failure("--dry-run shows one push, so it cannot go with --watch")
+    token = os.environ.get("WHEELSPIN_TOKEN", "").strip()
+    try:
+        with (
+            closing(Server(address, token, watch, lambda why: say(f"Waiting: {why}", err=True))) as server,
+            closing(Receipts(data_folder() / "pushed", server.address, token)) as receipts,
+        ):
+            push = Push(receipts, exclude, again)
+            if watch:
+                _follow(paths, push, server)
+            # In the order of an import, so that a run that is in two files is put down to the same one.
+            files = sorted((file for path in paths for file in walk(path)), key=lambda file: -file.size)
+            summary = push.rehearse(files, _show_lines) if dry_run else push.send(files, server)
+    except PushFailed as error:
+        raise Failure(printable(str(error))) from None
+    except sqlite3.Error as error:
+        raise Failure(f"could not note what was sent, in {data_folder() / 'pushed'}: {error}") from None
+    _show(summary, "Would send" if dry_run else "Sent", err=dry_run)
+    if dry_run and summary.sent and sys.stdout.isatty():
+        say("To read exactly what would leave, redirect this command's output to a file.", err=True)
+    if not summary.traces:
+        raise Failure("nothing could be read")
+
+
+def _follow(paths: Sequence[Path], push: "Push", server: "Server") -> None:
+    """Until it is interrupted."""
+    from ingest.sources.folders import Folder
+    from ingest.sources.watch import follow
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    listed: set[tuple[str, str]] = set()
+    for turn, changes in enumerate(follow([Folder(path) for path in paths], data_folder())):
+        summary = push.send((file for files in changes.values() for file in files), server)
+        summary.skipped = [each for each in summary.skipped if each not in listed]
+        listed.update(summary.skipped)
+        if turn == 0 or summary.sent or summary.skipped:
+            _show(summary, "Sent", details=turn == 0 or bool(summary.skipped))
+        if turn == 0:
+            say("Following for changes (Ctrl-C stops it).")
+
+
+def _show_lines(lines: bytes) -> None:
+    if not sys.stdout.isatty():
+        click.echo(lines, nl=False)
+
+
+def _show(summary: "PushSummary", verb: str, err: bool = False, details: bool = True) -> None:
+    runs = plural(sum(map(len, summary.sent.values())), "new or changed run")
+    lines = [
+        f"{verb} {runs} ({summary.packed_bytes / 1000:,.1f} kB)." if summary.sent else "Nothing new to send."
+    ]
+    if details:
+        lines += [f"  {name}: {plural(len(keys), 'run')}" for name, keys in sorted(summary.sent.items())]
+        lines += [
+            f"Excluded {plural(len(keys), 'run')} of {name}." for name, keys in summary.excluded.items()
+        ]
+        lines += [f"{note[:1].upper()}{note[1:]}: {count:,}" for note, count in summary.notes.most_common()]
+        if summary.skipped:
+            lines.append(f"Skipped {plural(len(summary.skipped), 'file')}:")
+        lines += [f"  {name}: {reason}" for name, reason in sorted(summary.skipped)]
+    say("\n".join(lines), err=err)

@@ -1,0 +1,130 @@
+"""What `wheelspin fix` chooses, shows and does."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ingest import trace
+from ingest.models import Project
+from ingest.trace.projects import project_name
+from insights.cli.group import Failure
+from insights.cli.output import say
+from insights.fixes import Fix, fix_for
+from insights.fixes.evidence import agents_of
+from insights.fixes.repository.draft import Draft, Refused
+from insights.fixes.repository.install import installed_ids, with_fix, without_fix
+from insights.models import UNRESOLVED, Insight, Status
+from insights.pipeline import lifecycle
+from insights.queries.figures import ranked, with_insights
+from insights.queries.filters import Filter
+from insights.text.escaping import printable
+from insights.text.phrases import plural
+
+# Every rule, and every skill's description, is paid for on every call.
+MOST_AT_ONCE = 10
+_PROJECTS_NAMED = 12
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def offer(
+    draft: Draft, insight_id: str | None, project: str | None, *, write: bool, mark_fixed: bool, force: bool
+) -> None:
+    taken = []
+    for insight, fix in _one(insight_id) if insight_id else _open(draft.root, project):
+        say(f"{insight.id}  {insight.title}", bold=True)
+        say(f"  {fix.summary} {fix.saving}".rstrip())
+        for caution in fix.cautions:
+            say(f"  {caution}", fg="yellow")
+        if fix.installable:
+            try:
+                draft = with_fix(draft, insight.id, insight.former_ids(), fix, agents_of(insight), force)
+                taken.append(insight)
+            except Refused as refusal:
+                _pass_over(refusal, alone=bool(insight_id))
+        say("")
+    if not taken:
+        say("There is nothing to write.")
+    elif not (count := _show(draft)):
+        say("It is installed already.")
+    elif write:
+        draft.apply()
+        say(f"Wrote {plural(count, 'file')} in {draft.root}. --undo takes this back.")
+    else:
+        say(f"Nothing was written. Add --write to apply this to {draft.root}.")
+    if taken and mark_fixed:
+        for insight in taken:
+            lifecycle.set_status(insight, Status.FIXED)
+        say(f"Marked {plural(len(taken), 'insight')} as fixed.")
+    elif write and any(insight.status != Status.FIXED for insight in taken):
+        say("Once agents have it, mark it as fixed (on its page, or --mark-fixed) to see if it works.")
+
+
+def undo(draft: Draft, insight_id: str | None, force: bool) -> None:
+    ids = installed_ids(draft)
+    if insight_id:
+        insight = Insight.find(insight_id)
+        if insight is None and insight_id not in ids:
+            raise Failure(f"there is no insight {insight_id!r}")
+        ids &= {insight_id, insight.id, *insight.former_ids()} if insight else {insight_id}
+    for each in sorted(ids):
+        try:
+            draft = without_fix(draft, each, force)
+        except Refused as refusal:
+            _pass_over(refusal, alone=bool(insight_id))
+    count = _show(draft)
+    draft.apply()
+    say(f"Took it out of {plural(count, 'file')}." if count else f"Nothing was taken out of {draft.root}.")
+
+
+def _one(insight_id: str) -> Iterator[tuple[Insight, Fix]]:
+    insight = Insight.find(insight_id)
+    if insight is None:
+        raise Failure(f"there is no insight {insight_id!r}; `wheelspin report` lists them")
+    yield insight, fix_for(insight)
+
+
+def _open(root: Path, project: str | None) -> Iterator[tuple[Insight, Fix]]:
+    """By waste, until enough can be installed. A rule that an earlier one has given is left out."""
+    name = _project(root, project)
+    findings = Filter(project=name, statuses=UNRESOLVED).findings()
+    insights = [insight for insight, _ in with_insights(ranked(findings)) if not insight.experimental]
+    say(f"{name} has {plural(len(insights), 'open insight')}.\n")
+    given: list[str] = []
+    for number, insight in enumerate(insights):
+        if len(given) == MOST_AT_ONCE:
+            say(f"That leaves {plural(len(insights) - number, 'smaller one')}. Give an ID to fix any.\n")
+            return
+        fix = fix_for(insight)
+        if fix.rule not in given:
+            given += [fix.rule or insight.id] * fix.installable
+            yield insight, fix
+
+
+def _project(root: Path, asked: str | None) -> str:
+    name = asked or project_name(trace.Run("", "", cwd=str(root)), root.name, local=True)
+    for each in dict.fromkeys([name, asked or root.name]):
+        if Filter(project=each).runs().exists():
+            return each
+    projects = Project.objects.filter(runs__isnull=False).distinct().order_by("name")
+    known = list(projects.values_list("name", flat=True)[: _PROJECTS_NAMED + 1])
+    if not known:
+        raise Failure("there are no runs yet; add some with `wheelspin import PATH`")
+    if len(known) == 1 and not asked:
+        say(f"No project is named {name}, so this is for the only one.", fg="yellow")
+        return known[0]
+    listed = ", ".join(known[:_PROJECTS_NAMED]) + ", …" * (len(known) > _PROJECTS_NAMED)
+    raise Failure(printable(f"no project is named {name!r}; give an ID, or --project with one of: {listed}"))
+
+
+def _pass_over(refusal: Refused, alone: bool) -> None:
+    """One fix that was edited by hand does not hold the others up."""
+    if alone:
+        raise refusal
+    say(f"  Left as it is: {refusal}", fg="yellow", err=True)
+
+
+def _show(draft: Draft) -> int:
+    """Gives the number of files that would change."""
+    lines = list(draft.diff())
+    for line in lines + [""] * bool(lines):
+        say(line, fg=_COLOURS.get(line[:1]))
+    return len(draft.changed())

@@ -1,0 +1,135 @@
+"""What the commands show in a terminal. Text from traces is never markup, and drives nothing."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ingest.imports.local import Progress
+from ingest.models import Import, ImportedFile
+from insights.queries.figures import all_tokens
+from insights.queries.report import Report, Skipped, skipped
+from insights.text.amounts import amount, money, share, tokens
+from insights.text.escaping import printable
+from insights.text.phrases import plural
+
+INSIGHTS_SHOWN = 20
+FILES_SHOWN = 20
+_COLOURS = {"critical": "bold red", "high": "red", "medium": "yellow", "low": "dim"}
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    """A bar on standard error. It draws only when told, since a thread of its own would rule out forking."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich import progress
+
+    columns = (
+        "{task.description}",
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as bar:
+        task = bar.add_task("Reading", total=None)
+
+        def report(doing: str, done: int, expected: int) -> None:
+            bar.update(task, description=doing, completed=done or None, total=expected or None, refresh=True)
+
+        yield report
+
+
+def show_import(arrival: Import) -> None:
+    console = Console()
+    results: Counter[str] = Counter()
+    notes: Counter[str] = Counter()
+    for result, changed, noted in arrival.files.values_list("result", "changed_runs", "notes"):
+        results.update({result: 1, "runs": changed})
+        notes.update(noted)
+    known, read = results[ImportedFile.Result.KNOWN], results[ImportedFile.Result.READ]
+    line = f"Read {plural(read, 'file')}, with {plural(results['runs'], 'new or changed run')}."
+    console.print(_text(line + (f" {plural(known, 'file')} held nothing new." if known else "")))
+    _show_gaps(console, skipped(arrival.files.all()), notes)
+    if not arrival.error:
+        console.print(_text("See what they show with `wheelspin report` or `wheelspin serve`.", "dim"))
+
+
+def show_report(report: Report) -> None:
+    console, totals = Console(), report["totals"]
+    if not totals["runs"]:
+        console.print(_text("No runs here. Add some with `wheelspin import PATH`, or widen the period."))
+        return
+    spent = all_tokens(totals["tokens"])
+    calls = f"{plural(totals['model_calls'], 'model call')}, {plural(totals['tool_calls'], 'tool call')}"
+    usage = f"{tokens(spent)} tokens" if spent else "no usage recorded"
+    console.print(_text(f"{plural(totals['runs'], 'run')}, {calls}, {usage}"))
+    waste = amount(totals["waste_usd"], totals["waste_tokens"])
+    if cost := totals["cost_usd"]:
+        part = share((totals["waste_usd"] or 0) / cost)
+        console.print(_text(f"Spend {money(cost)} at list prices. Waste {waste} ({part}).", "bold"))
+    else:
+        console.print(_text(f"Waste {waste}.", "bold"))
+    if totals["unpriced_calls"]:
+        console.print(
+            _text(f"No price is known for {plural(totals['unpriced_calls'], 'model call')}.", "dim")
+        )
+
+    insights = report["insights"]
+    console.print()
+    console.print(
+        _insight_table(insights[:INSIGHTS_SHOWN]) if insights else _text("Nothing worth fixing was found.")
+    )
+    if len(insights) > INSIGHTS_SHOWN:
+        console.print(
+            _text(f"… and {len(insights) - INSIGHTS_SHOWN:,} smaller insights. --json lists all.", "dim")
+        )
+    _show_gaps(
+        console, report["skipped"], sum((Counter(file["notes"]) for file in report["incomplete"]), Counter())
+    )
+
+
+def _insight_table(insights: Sequence[dict[str, Any]]) -> Table:
+    table = Table(box=None, padding=(0, 1, 1, 1), show_header=False, pad_edge=False)
+    table.add_column(justify="right", no_wrap=True)
+    table.add_column(overflow="fold")
+    for each in insights:
+        charged = bool(each["waste_tokens"])
+        figure = _text(amount(each["waste_usd"], each["waste_tokens"]) if charged else "–", "bold")
+        marks = [each["status"]] * (each["status"] != "open") + ["experimental"] * each["experimental"]
+        cost = [] if charged or each["cost_usd"] is None else [f"cost {money(each['cost_usd'])}"]
+        facts = [each["kind"], each["project"], plural(each["runs"], "run"), *cost, *marks, each["id"]]
+        lines = [_text(each["title"], "bold"), _text(" · ".join(facts), "dim"), _text(each["suggestion"])]
+        severity = _text(each["severity"], _COLOURS[each["severity"]])
+        table.add_row(Text("\n").join([figure, severity]), Text("\n").join(lines))
+    return table
+
+
+def _show_gaps(console: Console, files: Sequence[Skipped], notes: Counter[str]) -> None:
+    for note, count in notes.most_common():
+        console.print(_text(f"{note[:1].upper()}{note[1:]}: {count:,}", "yellow"), soft_wrap=True)
+    if files:
+        console.print(_text(f"Skipped {plural(len(files), 'file')}:", "yellow"))
+    for file in files[:FILES_SHOWN]:
+        console.print(_text(f"  {file['path']}: {file['reason']}"), soft_wrap=True)
+    if len(files) > FILES_SHOWN:
+        console.print(
+            _text(f"  … and {len(files) - FILES_SHOWN:,} more. A report's --json lists all.", "dim")
+        )

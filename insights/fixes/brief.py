@@ -1,0 +1,126 @@
+"""The open insights in Markdown for an agent, loops first."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ingest.models import Step
+from insights.detectors.loop_wording import longest
+from insights.fixes import fix_for
+from insights.fixes.exports import QUOTED_DATA
+from insights.models import UNRESOLVED, Finding, Insight
+from insights.queries.figures import Figures, ranked, with_insights
+from insights.queries.filters import Filter
+from insights.text.amounts import money
+from insights.text.phrases import code, plural
+from insights.text.quoting import impersonal, markdown
+from insights.timeline.loops import EXCERPT
+
+# Of loops, and of other insights: more would not be read with care, by an agent or a person.
+MOST_LISTED = 20
+_RUNS_CITED = 3
+_STEPS_CITED = 12
+# For each kind of loop, from its facts: the calls that came round, and how often.
+_LOOPS: dict[str, Callable[[Any], tuple[tuple[str, ...], int]]] = {
+    "error-loop": lambda facts: ((facts.call,), facts.tries),
+    "call-loop": lambda facts: (facts.calls, facts.rounds),
+    "refetch-loop": lambda facts: ((facts.source,), facts.fetches),
+    "busy-poll": lambda facts: ((facts.call,), facts.polls),
+    "stall": lambda facts: ((facts.repeated,), facts.steps),
+}
+
+
+class Loop(NamedTuple):
+    insight: Insight
+    figures: Figures
+    calls: tuple[str, ...]
+    tools: frozenset[str]
+    repeats: int
+    findings: list[Finding]  # the newest first
+
+
+class Brief(NamedTuple):
+    loops: list[Loop]
+    others: list[tuple[Insight, Figures]]
+    left_out: int
+
+
+def brief_of(chosen: Filter) -> Brief:
+    findings = replace(chosen, statuses=UNRESOLVED).findings()
+    insights = [each for each in with_insights(ranked(findings)) if not each[0].experimental]
+    loops = []
+    for insight, figures in [each for each in insights if each[0].kind in _LOOPS][:MOST_LISTED]:
+        rows = findings.filter(insight=insight).select_related("run").order_by(*Finding.OLDEST_FIRST)
+        if loop := _loop(insight, figures, list(rows)[::-1]):
+            loops.append(loop)
+    others = [each for each in insights if each[0].kind not in _LOOPS][:MOST_LISTED]
+    return Brief(loops, others, len(insights) - len(loops) - len(others))
+
+
+def _loop(insight: Insight, figures: Figures, rows: list[Finding]) -> Loop | None:
+    in_view = {(row.detail, tuple(row.steps)) for row in rows}
+    found = [each for run in insight.found() for each in run if (each.detail, each.steps) in in_view]
+    if not found:
+        return None
+    read = _LOOPS[insight.kind]
+    calls, _ = read(longest([found]).facts)
+    row = max(rows, key=lambda each: len(each.steps))
+    tools = Step.objects.filter(run=row.run_id, number__in=row.steps[: len(calls)]).values_list(
+        "tool", flat=True
+    )
+    repeats = sum(read(each.facts)[1] for each in found)
+    return Loop(insight, figures, tuple(map(impersonal, calls)), frozenset(tools), repeats, rows)
+
+
+def as_markdown(digest: Brief) -> str:
+    return "\n\n".join(_blocks(digest)) + "\n"
+
+
+def _blocks(digest: Brief) -> Iterator[str]:
+    yield "# What agents keep wasting"
+    if not (digest.loops or digest.others):
+        yield "There are no open insights."
+        return
+    ask = "Write one guardrail for each loop: a short rule that names the call and says what to do instead. "
+    yield (
+        f"{ask * bool(digest.loops)}Recommend another change only where the figures call for it. "
+        f"Waste was measured from the runs. {QUOTED_DATA}"
+    )
+    if digest.loops:
+        yield "## Loops"
+    for loop in digest.loops:
+        cited = (
+            f"run {code(row.run.source_id, 40)}, steps {_steps(row)}" for row in loop.findings[:_RUNS_CITED]
+        )
+        yield from _entry(
+            loop.insight,
+            loop.figures,
+            f"Call: {', '.join(code(call, EXCERPT) for call in loop.calls)}",
+            f"Count: {plural(loop.repeats, 'time')} in {plural(loop.figures.runs, 'run')}",
+            f"Steps: {'; '.join(cited)}",
+        )
+    if digest.others:
+        yield "## Other insights"
+    for insight, figures in digest.others:
+        count = f"Count: {plural(figures.occurrences, 'time')} in {plural(figures.runs, 'run')}"
+        yield from _entry(insight, figures, count)
+    if digest.left_out:
+        yield f"Left out: {plural(digest.left_out, 'smaller insight')}."
+
+
+def _steps(finding: Finding) -> str:
+    return ", ".join(map(str, finding.steps[:_STEPS_CITED])) + ", …" * (len(finding.steps) > _STEPS_CITED)
+
+
+def _entry(insight: Insight, figures: Figures, *facts: str) -> Iterator[str]:
+    fix = fix_for(insight)
+    dollars = f" ({money(figures.waste_usd)})" if figures.waste_usd else ""
+    lines = [
+        f"Insight: {insight.id}, {insight.kind}, in {code(insight.project.name)}",
+        *facts,
+        f"Waste: {plural(figures.waste_tokens, 'token')}{dollars}",
+        f"Seen: {impersonal(insight.body)}",
+        f"Suggested: {fix.rule or fix.summary}",
+    ]
+    yield f"### {markdown(impersonal(insight.title))}"
+    yield "\n".join(f"- {markdown(line)}" for line in lines)

@@ -1,0 +1,1 @@
+"""What a run's findings cost, with no token charged twice."""

@@ -1,0 +1,115 @@
+"""Fold the findings of a run, and have the ledger charge them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from django.db import transaction
+
+from ingest.store import day_of, load_prices, time_of, writing
+from ingest.store.database import batches
+from ingest.trace.rates import Rates
+from insights.detectors import base
+from insights.detectors.folding import SAME_WASTE, fold
+from insights.detectors.registry import DETECTORS
+from insights.ledger.claim import Claim
+from insights.ledger.ledger import Amount, Ledger, Receipt, total, usd
+from insights.models import Finding, Status
+from insights.pipeline.bill import Bill, bill_of
+from insights.pipeline.faults import passing_over
+from insights.pipeline.findings import mark_stale
+
+RUNS_AT_ONCE = 25  # in one transaction
+_ORDER = {kind: number for number, kind in enumerate(DETECTORS)}
+_CHARGE = (
+    "at",
+    "day",
+    "folded",
+    "cost_usd",
+    "cost_tokens",
+    "waste_usd",
+    "waste_tokens",
+    "estimated",
+    "receipt",
+)
+_decode = msgspec.json.Decoder(base.Finding[Any]).decode
+
+
+def charge_due(most: int | None = None) -> None:
+    runs = list(Finding.objects.filter(charged=False).values_list("run", flat=True).distinct()[:most])
+    for batch in batches(runs, RUNS_AT_ONCE):
+        with writing():
+            own = load_prices()
+            changed: set[str] = set()
+            for run in batch:
+                with passing_over(run), transaction.atomic():
+                    changed |= _charge(run, own)
+            mark_stale(changed)
+            Finding.objects.filter(run__in=batch, charged=False).update(charged=True)
+
+
+def _charge(run_id: int, own: Mapping[str, Rates]) -> set[str]:
+    """Gives the insights whose findings changed."""
+    rows = list(Finding.objects.filter(run=run_id).select_related("insight", "run"))
+    rows.sort(key=lambda row: (row.insight.experimental, _ORDER[row.insight.kind], row.step, row.data))
+    found = [_decode(row.data) for row in rows]
+    hosts = fold([(row.insight.kind, row.steps) for row in rows])
+
+    # A host also claims what its guests did, since that is the same waste.
+    members: dict[int, list[int]] = {}
+    for number, row in enumerate(rows):
+        if number not in hosts or (row.insight.kind in SAME_WASTE and not row.insight.experimental):
+            members.setdefault(hosts.get(number, number), []).append(number)
+    chargeable = [
+        not row.insight.experimental and row.insight.status != Status.FALSE_ALARM and number not in hosts
+        for number, row in enumerate(rows)
+    ]
+    claims = [
+        _joined([found[member].claim for member in members.get(number, ())]) for number in range(len(rows))
+    ]
+    bill = bill_of(run_id, own)
+    charged = [claim if ok else Claim() for claim, ok in zip(claims, chargeable, strict=True)]
+    ledger = Ledger(bill.calls, bill.lines, charged)
+    # What a finding cost does not depend on whether it is charged.
+    costs = ledger if charged == claims else Ledger(bill.calls, bill.lines, claims)
+
+    changed = set()
+    for number, row in enumerate(rows):
+        before = [getattr(row, name) for name in _CHARGE]
+        row.folded = number in hosts
+        _fill(row, found[number], claims[number], ledger.receipts[number], costs, bill)
+        differs = before != [getattr(row, name) for name in _CHARGE]
+        if differs:
+            row.save(update_fields=_CHARGE)
+        if differs or not row.charged:
+            changed.add(row.insight_id)
+    return changed
+
+
+def _joined(claims: list[Claim]) -> Claim:
+    return Claim(*(sum((getattr(claim, name) for claim in claims), ()) for name in Claim.__struct_fields__))
+
+
+def _fill(
+    row: Finding, found: base.Finding[Any], claim: Claim, receipt: Receipt, ledger: Ledger, bill: Bill
+) -> None:
+    waste = total(receipt.values())
+    if found.span:
+        cost = ledger.cost_of_span(*found.span)
+    elif claim.rebuilt:
+        cost = total(bill.calls[call].amount for call, _ in claim.rebuilt if call < len(bill.calls))
+    else:
+        cost = ledger.cost_of_steps([*found.steps, *claim.steps, *claim.shares])
+    cost = Amount(max(cost.tokens, waste.tokens), max(cost.usd, waste.usd))
+    priced = cost.usd > 0 or bill.priced
+
+    def dollars(amount: Amount) -> float | None:
+        return usd(max(amount.usd, 0)) if priced else None
+
+    row.cost_usd, row.cost_tokens = dollars(cost), round(cost.tokens)
+    row.waste_usd, row.waste_tokens = dollars(waste), round(waste.tokens)
+    row.receipt = {item.value: [round(amount.tokens), dollars(amount)] for item, amount in receipt.items()}
+    row.estimated = bill.estimated
+    at = bill.times[row.step] if row.step < len(bill.times) else None
+    at = at or (row.run.started_at.timestamp() if row.run.started_at else None)
+    row.at, row.day = time_of(at), day_of(at)

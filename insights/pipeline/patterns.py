@@ -1,0 +1,81 @@
+"""Sum the patterns and tool calls of a project's runs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from datetime import date, datetime
+
+from django.db import models
+from django.utils import timezone
+
+from ingest.models import Project
+from ingest.store import writing
+from ingest.store.database import batches, unpack
+from insights.models import Pattern, ToolUse
+from insights.text.days import monday_of
+from insights.timeline import patterns
+
+_PATTERN = ("key", "steps", "frequency", "runs", "success_rate", "mean_duration_ms", "confidence", "weeks")
+_TOOL_USE = ("agent", "tool", "week", "calls", "failures")
+
+
+def sum_patterns(project: Project, signals: Mapping[int, bytes]) -> None:
+    sightings = defaultdict(list)
+    weeks: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    calls: Counter[tuple[str, str, date | None]] = Counter()
+    failures = calls.copy()
+    for run, agent, started in project.runs.values_list("id", "agent", "started_at"):
+        if run not in signals:
+            continue
+        summary = unpack(signals[run], patterns.RunPatterns)
+        week = _week(started)
+        monday = week and week.isoformat()
+        for sequence in summary.sequences:
+            sightings[sequence.steps].append(sequence)
+            if monday:
+                weeks[sequence.steps][monday] += sequence.frequency
+        for tool, use in summary.tools.items():
+            calls[agent, tool, week] += use.calls
+            failures[agent, tool, week] += use.failures
+
+    rows = [
+        (
+            p.id,
+            list(p.steps),
+            p.frequency,
+            p.runs,
+            p.success_rate,
+            p.mean_duration_ms,
+            p.confidence,
+            dict(weeks[p.steps]),
+        )
+        for p in patterns.rank(sightings)
+    ]
+    _replace(Pattern, project, _PATTERN, {row[:1]: row for row in rows})
+    _replace(ToolUse, project, _TOOL_USE, {key: (*key, calls[key], failures[key]) for key in calls})
+
+
+def _week(started: datetime | None) -> date | None:
+    return monday_of(timezone.localdate(started, timezone.get_default_timezone())) if started else None
+
+
+def _replace(
+    model: type[models.Model],
+    project: Project,
+    fields: tuple[str, ...],
+    rows: dict[tuple[object, ...], tuple[object, ...]],
+) -> None:
+    """Write only the rows that changed. They are keyed by their first fields."""
+    width = len(next(iter(rows), ()))
+    table = model._default_manager
+    with writing():
+        outdated = []
+        for row_id, *values in table.filter(project=project).values_list("id", *fields):
+            if rows.get(tuple(values[:width])) == tuple(values):
+                del rows[tuple(values[:width])]
+            else:
+                outdated.append(row_id)
+        for batch in batches(outdated):
+            table.filter(id__in=batch).delete()
+        table.bulk_create(
+            [model(project=project, **dict(zip(fields, row, strict=True))) for row in rows.values()]
+        )

@@ -1,0 +1,41 @@
+"""Bring a Langfuse project's new traces into the store."""
+
+import re
+
+from ingest.imports.feed import Feed
+from ingest.models import Cursor, Import
+from ingest.redact import redact_text
+from ingest.sources.langfuse import Pull, PullFailed
+from ingest.store import key_of
+from insights import pipeline
+
+
+def pull_langfuse(
+    host: str, public_key: str, secret_key: str, project: str, since: float | None = None
+) -> tuple[int, dict[str, int]]:
+    """Goes on from the last pull, unless `since` is given.
+
+    Gives the number of new or changed traces, and what was passed over. Raises `PullFailed`.
+    """
+    place = re.sub(r"^\w+://|[^/]*@|(/api/public)?/*$", "", host.strip()).lower()
+    key = key_of(place, public_key.strip())
+    if since is None:
+        since = Cursor.objects.filter(key=key).values_list("at", flat=True).first() or 0
+    name = redact_text(f"Langfuse at {place}, key …{public_key.strip()[-6:]}")
+    feed = Feed(Import.Source.LANGFUSE, name, project.lower())
+    pull = Pull(host, public_key, secret_key, since)
+    changed: set[str] = set()
+    error = "interrupted: pull again to fetch the rest"
+    try:
+        for page in pull.pages():
+            changed |= feed.keep(page)
+        Cursor.objects.update_or_create(key=key, defaults={"at": pull.cursor})
+        error = ""
+    except PullFailed as failure:
+        error = redact_text(str(failure))
+    finally:
+        pipeline.settle()
+        feed.account(pull.notes, error)
+    if error:
+        raise PullFailed(error)
+    return len(changed), dict(pull.notes)

@@ -1,0 +1,1 @@
+"""Every figure that pages, the API and commands show."""

@@ -1,0 +1,158 @@
+"""Spend, waste and savings, split one way or another. Every split adds up to the totals."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from enum import StrEnum
+from itertools import groupby, starmap
+from typing import Any, TypedDict
+
+from django.contrib.auth.models import User
+from django.db.models import F, QuerySet, Sum
+from msgspec import Struct
+
+from ingest.models import Project
+from insights.ledger.ledger import usd
+from insights.queries.aggregates import ALL_TOKENS, IdSet
+from insights.queries.filters import Filter
+from insights.text.days import monday_of
+
+
+class By(StrEnum):
+    WEEK = "week"
+    PROJECT = "project"
+    AGENT = "agent"
+    MODEL = "model"
+    BRANCH = "branch"
+    PERSON = "person"
+
+
+class Share(TypedDict):
+    """`name` is null for what was not recorded. A run counts in each week and for each model that it used."""
+
+    name: str | None
+    runs: int
+    model_calls: int
+    tokens: int
+    cost_usd: float | None
+    waste_usd: float | None
+    waste_tokens: int
+    saved_usd: float
+
+
+class _Sums(Struct):
+    runs: int = 0
+    model_calls: int = 0
+    tokens: int = 0
+    cost_usd: float | None = None
+    waste_usd: float | None = None
+    waste_tokens: int = 0
+    saved_usd: float = 0.0
+
+    def spend(self, runs: int, model_calls: int, tokens: int, dollars: float | None) -> None:
+        self.runs += runs
+        self.model_calls += model_calls
+        self.tokens += int(tokens)
+        if dollars is not None:
+            self.cost_usd = (self.cost_usd or 0) + dollars
+
+    def waste(self, tokens: int, dollars: float | None) -> None:
+        self.waste_tokens += int(tokens)
+        if dollars is not None:
+            self.waste_usd = (self.waste_usd or 0) + dollars
+
+
+_Splits = dict[By, dict[Any, _Sums]]
+
+# Each run has one of each. Its waste and savings go to the model that it called most.
+_OF_RUN = {
+    By.BRANCH: "branch",  # first, as it has no index that would tempt SQLite to read the runs out of order
+    By.PROJECT: "project",
+    By.AGENT: "agent",
+    By.PERSON: "person",
+    By.MODEL: "model",
+}
+
+
+def breakdowns(chosen: Filter, splits: Sequence[By], saved: Mapping[int, float]) -> dict[str, list[Share]]:
+    """Weeks are named for their Mondays and come in order, people come by name, and the rest by spend.
+
+    `saved` is by run. One query serves as many breakdowns as it can, since each reads the whole period.
+    """
+    sums: _Splits = {by: defaultdict(_Sums) for by in By}
+    _add_runs(sums, chosen, saved)
+    _add_days(sums[By.WEEK], chosen, saved)
+    for model, runs, *spend in _spend(chosen.usage().filter(model_calls__gt=0), "run", "model"):
+        sums[By.MODEL][model or None].spend(len(runs), *spend)
+    # Named last, since grouping by number is quicker.
+    for by, names in (
+        (By.PROJECT, dict(Project.objects.values_list("id", "name"))),
+        (By.PERSON, dict(User.objects.values_list("id", "username"))),
+    ):
+        sums[by] = {names.get(number): each for number, each in sums[by].items()}
+    return {by.value: _in_order(starmap(_share, sums[by].items()), by) for by in splits}
+
+
+def _add_runs(sums: _Splits, chosen: Filter, saved: Mapping[int, float]) -> None:
+    spend, path = chosen.spend()
+    groups = _spend(spend, f"{path}id", *(path + column for column in _OF_RUN.values()))
+    for *names, runs, calls, tokens, dollars in groups:
+        saved_usd = sum(map(saved.__getitem__, saved.keys() & runs))
+        for by, name in zip(_OF_RUN, names, strict=True):
+            if by is not By.MODEL:
+                sums[by][name or None].spend(len(runs), calls, tokens, dollars)
+            if saved_usd:
+                sums[by][name or None].saved_usd += saved_usd
+    for *names, tokens, dollars in _waste(chosen, *(f"run__{column}" for column in _OF_RUN.values())):
+        for by, name in zip(_OF_RUN, names, strict=True):
+            sums[by][name or None].waste(tokens, dollars)
+
+
+def _add_days(weeks: dict[str | None, _Sums], chosen: Filter, saved: Mapping[int, float]) -> None:
+    """A run's saving goes to the first week that it worked in."""
+    unplaced = dict(saved)
+    days = _spend(chosen.usage(), "run", "day").order_by(F("day").asc(nulls_last=True))
+    for monday, rows in groupby(days, key=lambda row: _monday(row[0])):
+        seen: set[int] = set()
+        for _, runs, *spend in rows:
+            weeks[monday].spend(len(runs - seen), *spend)
+            seen |= runs
+        weeks[monday].saved_usd = sum(map(unplaced.pop, unplaced.keys() & seen))
+    for day, *waste in _waste(chosen, "day"):
+        weeks[_monday(day)].waste(*waste)
+
+
+def _spend(rows: QuerySet[Any], run: str, *keys: str) -> QuerySet[Any, tuple[Any, ...]]:
+    tokens = Sum(ALL_TOKENS)
+    groups: QuerySet[Any, tuple[Any, ...]] = rows.values_list(*keys).annotate(
+        ids=IdSet(run), calls=Sum("model_calls"), tokens=tokens, usd=Sum("cost_usd")
+    )
+    return groups
+
+
+def _waste(chosen: Filter, *keys: str) -> QuerySet[Any, tuple[Any, ...]]:
+    return chosen.findings().values_list(*keys).annotate(Sum("waste_tokens"), Sum("waste_usd"))
+
+
+def _share(name: str | None, sums: _Sums) -> Share:
+    return Share(
+        name=name,
+        runs=sums.runs,
+        model_calls=sums.model_calls,
+        tokens=sums.tokens,
+        cost_usd=usd(sums.cost_usd),
+        waste_usd=0.0 if sums.waste_usd is None and sums.cost_usd is not None else usd(sums.waste_usd),
+        waste_tokens=sums.waste_tokens,
+        saved_usd=usd(sums.saved_usd) or 0.0,
+    )
+
+
+def _monday(day: date | None) -> str | None:
+    return monday_of(day).isoformat() if day else None
+
+
+def _in_order(shares: Iterable[Share], by: By) -> list[Share]:
+    by_name = sorted(shares, key=lambda s: (s["name"] is None, (s["name"] or "").casefold(), s["name"]))
+    if by in (By.WEEK, By.PERSON):
+        return by_name
+    return sorted(by_name, key=lambda share: (-(share["cost_usd"] or 0), -share["tokens"]))

@@ -1,0 +1,104 @@
+"""Totals, and insights ranked by waste, for a filter."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple, TypedDict
+
+from django.db.models import Count, Max, Min, QuerySet, Sum
+
+from ingest.store.totals import COUNTS
+from insights.ledger.ledger import usd
+from insights.models import Finding, Insight
+from insights.queries.aggregates import IdSet
+from insights.queries.filters import Filter
+
+_MOST_IDS = 500  # to name in a query; past that, it is as quick to read them all
+
+
+class TokenTotals(TypedDict):
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+
+
+class Totals(TypedDict):
+    runs: int
+    model_calls: int
+    tool_calls: int
+    unpriced_calls: int
+    tokens: TokenTotals
+    cost_usd: float | None
+    waste_usd: float | None
+    waste_tokens: int
+
+
+class Figures(NamedTuple):
+    """An insight's findings, summed. Dollars are null with no price."""
+
+    id: str
+    runs: int
+    people: int
+    occurrences: int
+    cost_usd: float | None
+    cost_tokens: int
+    waste_usd: float | None
+    waste_tokens: int
+    first_seen: datetime | None
+    last_seen: datetime | None
+
+
+def all_tokens(tokens: TokenTotals) -> int:
+    return tokens["input"] + tokens["output"] + tokens["cache_read"] + tokens["cache_write"]
+
+
+def totals(chosen: Filter) -> Totals:
+    spend, run = chosen.spend()
+    sums = spend.aggregate(*map(Sum, (*COUNTS, "cost_usd")), runs=IdSet(f"{run}id"))
+    counts = {name: int(sums[f"{name}__sum"] or 0) for name in COUNTS}
+    waste = chosen.findings().aggregate(usd=Sum("waste_usd"), tokens=Sum("waste_tokens"))
+    cost = usd(sums["cost_usd__sum"])
+    return Totals(
+        runs=len(sums["runs"]),
+        model_calls=counts["model_calls"],
+        tool_calls=counts["tool_calls"],
+        unpriced_calls=counts["unpriced_calls"],
+        tokens=TokenTotals(
+            input=counts["input"],
+            output=counts["output"],
+            cache_read=counts["cache_read"],
+            cache_write=counts["cache_write"],
+        ),
+        cost_usd=cost,
+        waste_usd=usd(waste["usd"]) or (None if cost is None else 0.0),
+        waste_tokens=int(waste["tokens"] or 0),
+    )
+
+
+def ranked(findings: QuerySet[Finding]) -> list[Figures]:
+    """The insights that these findings belong to: by waste, then wasted tokens, then cost."""
+    sums = findings.values_list("insight").annotate(
+        Count("run", distinct=True),
+        Count("run__person", distinct=True),
+        Count("id"),
+        *map(Sum, ("cost_usd", "cost_tokens", "waste_usd", "waste_tokens")),
+        Min("at"),
+        Max("at"),
+    )
+    figures = [
+        Figures(insight, runs, people, count, usd(cost), int(tokens), usd(waste), int(wasted), first, last)
+        for insight, runs, people, count, cost, tokens, waste, wasted, first, last in sums
+    ]
+    return sorted(
+        figures,
+        key=lambda f: (-(f.waste_usd or 0), -f.waste_tokens, -(f.cost_usd or 0), -f.cost_tokens, f.id),
+    )
+
+
+def with_insights(figures: Sequence[Figures]) -> list[tuple[Insight, Figures]]:
+    ids = [each.id for each in figures]
+    rows = (
+        Insight.objects.filter(id__in=ids) if len(ids) <= _MOST_IDS else Insight.objects.filter(listed=True)
+    )
+    insights = {insight.id: insight for insight in rows.prefetch_related("project")}
+    return [(insights[each.id], each) for each in figures if each.id in insights]

@@ -1,0 +1,155 @@
+"""The team's report: totals, breakdowns, and what is new, worse and fixed against the period before."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+from typing import Literal, TypedDict
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from insights.accounts.access import Viewer
+from insights.ledger.ledger import usd
+from insights.models import UNRESOLVED, Event, Insight, Status
+from insights.pipeline.severity import dollars
+from insights.pipeline.trials import Trial
+from insights.queries.breakdowns import By, Share, breakdowns
+from insights.queries.figures import Figures, Totals, ranked, totals, with_insights
+from insights.queries.filters import Filter
+from insights.queries.saved import savings, savings_by_run, working_fixes
+
+# To be worse, waste must rise by a quarter and by a cent: less is the noise of any two weeks.
+WORSE_RATIO = 1.25
+WORSE_USD = 0.01
+
+Change = Literal["new", "worse", "fixed"]
+
+
+class Entry(TypedDict):
+    """An insight, with its figures for the period."""
+
+    id: str
+    kind: str
+    severity: str
+    status: str
+    experimental: bool
+    title: str
+    suggestion: str
+    project: str
+    change: Change | None
+    runs: int
+    cost_usd: float | None
+    waste_usd: float | None
+    waste_tokens: int
+    previous_waste_usd: float | None
+    previous_waste_tokens: int
+
+
+class Period(TypedDict):
+    since: date | None
+    until: date | None
+    totals: Totals
+    saved_usd: float
+
+
+class TeamReport(Period):
+    time_zone: str
+    project: str | None
+    agent: str | None
+    previous: Period | None
+    breakdowns: dict[str, list[Share]]
+    insights: list[Entry]
+
+
+def team_report(chosen: Filter, viewer: Viewer | None, splits: tuple[By, ...] = tuple(By)) -> TeamReport:
+    """With no viewer, as on the command line, nothing is held back."""
+    last = chosen.until or max(chosen.since or date.min, timezone.localdate())
+    before = replace(chosen, until=last).previous()
+    fixes = working_fixes(chosen)
+    allowed = [by for by in splits if by is not By.PERSON or viewer is None or viewer.sees_people]
+    return TeamReport(
+        **_period(chosen, fixes),
+        time_zone=settings.TIME_ZONE,
+        project=chosen.project,
+        agent=chosen.agent,
+        previous=_period(before, fixes) if before else None,
+        breakdowns=breakdowns(chosen, allowed, savings_by_run(fixes, chosen)) if allowed else {},
+        insights=_entries(chosen, before),
+    )
+
+
+def _period(chosen: Filter, fixes: list[Trial]) -> Period:
+    return Period(
+        since=chosen.since,
+        until=chosen.until,
+        totals=totals(chosen),
+        saved_usd=usd(savings(fixes, chosen)) or 0.0,
+    )
+
+
+def _entries(chosen: Filter, before: Filter | None) -> list[Entry]:
+    """By waste. An insight that was fixed in the period is listed even if it was not seen in it."""
+    ever = replace(chosen, since=None, until=None)
+    now = ranked(chosen.findings())
+    then = {each.id: each for each in ranked(before.findings())} if before else {}
+    marked = Insight.objects.filter(_within("fixed_at", chosen), status=Status.FIXED)
+    fixed = set(ever.findings().filter(insight__in=marked).values_list("insight", flat=True).distinct())
+    came_back = Event.objects.filter(_within("at", chosen), what=Event.What.REGRESSED)
+    regressed = set(came_back.filter(insight__status=Status.REGRESSED).values_list("insight", flat=True))
+    old = set()
+    if before and chosen.since:
+        earlier = replace(ever, until=chosen.since - timedelta(days=1)).findings()
+        old = set(earlier.values_list("insight", flat=True).distinct())
+
+    def change(insight: Insight, figures: Figures) -> Change | None:
+        if insight.id in fixed:
+            return "fixed"
+        if insight.status not in UNRESOLVED or insight.experimental:
+            return None
+        if insight.id in regressed:
+            return "worse"
+        if not before:
+            return None
+        if insight.id not in old:
+            return "new"
+        return "worse" if _has_grown(figures, then.get(insight.id)) else None
+
+    unseen = [_no_figures(insight) for insight in sorted(fixed - {each.id for each in now})]
+    return [
+        _entry(insight, figures, then.get(insight.id, _no_figures(insight.id)), change(insight, figures))
+        for insight, figures in with_insights(now + unseen)
+    ]
+
+
+def _within(field: str, chosen: Filter) -> Q:
+    ends = {f"{field}__date__gte": chosen.since, f"{field}__date__lte": chosen.until}
+    return Q(**{lookup: day for lookup, day in ends.items() if day})
+
+
+def _has_grown(now: Figures, then: Figures | None) -> bool:
+    was = dollars(then.waste_usd, then.waste_tokens) if then else 0
+    return dollars(now.waste_usd, now.waste_tokens) >= max(was * WORSE_RATIO, was + WORSE_USD)
+
+
+def _no_figures(insight: str) -> Figures:
+    return Figures(insight, 0, 0, 0, 0.0, 0, 0.0, 0, None, None)
+
+
+def _entry(insight: Insight, now: Figures, then: Figures, change: Change | None) -> Entry:
+    return Entry(
+        id=insight.id,
+        kind=insight.kind,
+        severity=insight.severity,
+        status=insight.status,
+        experimental=insight.experimental,
+        title=insight.title,
+        suggestion=insight.suggestion,
+        project=insight.project.name,
+        change=change,
+        runs=now.runs,
+        cost_usd=now.cost_usd,
+        waste_usd=now.waste_usd,
+        waste_tokens=now.waste_tokens,
+        previous_waste_usd=then.waste_usd,
+        previous_waste_tokens=then.waste_tokens,
+    )

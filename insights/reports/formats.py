@@ -1,0 +1,111 @@
+"""The team's report as Markdown, CSV or one HTML file. Text from traces stays text in each."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+
+from insights.accounts.access import Viewer
+from insights.queries.figures import all_tokens
+from insights.queries.filters import Filter
+from insights.queries.team import TeamReport, team_report
+from insights.reports.outline import Item, outline
+from insights.reports.spend_chart import spend_chart
+from insights.text.escaping import markdown_prose, markdown_text, on_one_line
+
+CONTENT_TYPES = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
+
+_COLUMNS = (
+    *("section", "name", "id", "kind", "severity", "status", "change", "project", "runs", "model_calls"),
+    *("tokens", "cost_usd", "waste_usd", "waste_tokens", "saved_usd", "previous_waste_usd", "suggestion"),
+)
+_FORMULA = tuple("=+-@＝＋－＠")
+
+
+def render(format: str, chosen: Filter, viewer: Viewer | None) -> str:
+    """`format` is md, csv or html. With no viewer, as on the command line, nothing is held back."""
+    report = team_report(chosen, viewer)
+    return _html(report, chosen) if format == "html" else {"md": _markdown, "csv": _csv}[format](report)
+
+
+def file_name(format: str, chosen: Filter) -> str:
+    days = [day.isoformat() for day in (chosen.since, chosen.until) if day]
+    return f"{'-'.join(['wheelspin-report', *days])}.{format}"
+
+
+def _html(report: TeamReport, chosen: Filter) -> str:
+    styles = Path(str(finders.find("wheelspin.css"))).read_text("utf-8")
+    context = {"report": outline(report), "chart": spend_chart(chosen), "styles": styles}
+    return render_to_string("report/file.html", context)
+
+
+def _csv(report: TeamReport) -> str:
+    """One table. The rows of each section add up to the row of totals."""
+    output = io.StringIO()
+    table = csv.DictWriter(output, _COLUMNS, extrasaction="ignore")
+    table.writeheader()
+    totals = report["totals"]
+    spent = all_tokens(totals["tokens"])
+    rows = [
+        {"section": "total", **totals, "tokens": spent, "saved_usd": report["saved_usd"]},
+        *({"section": "insight", "name": entry["title"], **entry} for entry in report["insights"]),
+        *({"section": by, **share} for by, shares in report["breakdowns"].items() for share in shares),
+    ]
+    table.writerows({column: _cell(value) for column, value in row.items()} for row in rows)
+    return output.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.6f}"
+    if not isinstance(value, str):
+        return value
+    text = on_one_line(value)
+    return f"'{text}" if text.startswith(_FORMULA) else text
+
+
+def _markdown(report: TeamReport) -> str:
+    return "\n\n".join(_blocks(report)) + "\n"
+
+
+def _blocks(report: TeamReport) -> Iterator[str]:
+    said = outline(report)
+    yield f"# Wheelspin report\n\n{markdown_text(said.scope)}"
+    if not said.has_runs:
+        yield "There are no runs in this period."
+        return
+    yield "\n".join(f"- **{label}: {value}**{note and f' ({note})'}" for label, value, note in said.headlines)
+    for title, items in said.changes.items():
+        yield f"## {title}"
+        yield "\n".join(f"- {_summary(item)}" for item in items)
+    yield "## Insights"
+    yield (
+        "\n".join(
+            f"{number}. {_summary(item)}\\\n{' ' * len(f'{number}. ')}"
+            f"Fix: {markdown_prose(item.entry['suggestion'])}"
+            for number, item in enumerate(said.items, 1)
+        )
+        or "Nothing worth fixing was found."
+    )
+    for by, lines in said.splits:
+        yield f"## By {by}"
+        rows = [
+            [markdown_text(line.name), line.runs, line.spend, line.waste, line.rate, line.saved]
+            for line in lines
+        ]
+        head = [by.capitalize(), "Runs", "Spend", "Waste", "Of spend", "Saved"]
+        yield "\n".join(map(_row, [head, ["---", *["--:"] * (len(head) - 1)], *rows]))
+    yield " ".join(said.notes)
+
+
+def _summary(item: Item) -> str:
+    was = item.before and f" (was {item.before})"
+    waste = f"**{item.waste}**{was} " if item.entry["waste_tokens"] or was else "(not charged) "
+    return f"{waste}{markdown_prose(item.entry['title'])} ({markdown_text(item.facts)})"
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"

@@ -1,0 +1,167 @@
+"""The team's report as people read it. The page, the files and the digest all say these words."""
+
+from datetime import date
+from typing import NamedTuple
+
+from insights.queries.breakdowns import By, Share
+from insights.queries.team import Change, Entry, TeamReport
+from insights.text import amounts
+from insights.text.amounts import amount, money
+from insights.text.days import day_in_words, period_in_words
+from insights.text.phrases import plural
+
+_UNNAMED = {By.WEEK: "No date", By.PERSON: "No account"}
+_CHANGES: dict[Change, str] = {"new": "New", "worse": "Worse", "fixed": "Fixed"}
+
+
+class Headline(NamedTuple):
+    label: str
+    value: str
+    note: str
+
+
+class BreakdownRow(NamedTuple):
+    """A row of a breakdown. The bars are percentages of the largest spend."""
+
+    name: str
+    runs: str
+    spend: str
+    waste: str
+    rate: str
+    saved: str
+    spend_bar: str
+    waste_bar: str
+
+
+class Split(NamedTuple):
+    by: str
+    lines: list[BreakdownRow]
+
+
+class Item(NamedTuple):
+    entry: Entry
+    waste: str
+    before: str  # its waste in the period before, if there is one
+    facts: str
+
+
+class Outline(NamedTuple):
+    scope: str
+    has_runs: bool
+    headlines: list[Headline]
+    changes: dict[str, list[Item]]
+    items: list[Item]
+    splits: list[Split]
+    notes: list[str]
+
+
+def outline(report: TeamReport) -> Outline:
+    items = [_item(entry, bool(report["previous"])) for entry in report["insights"]]
+    changes = {
+        title: changed
+        for change, title in _CHANGES.items()
+        if (changed := [item for item in items if item.entry["change"] == change])
+    }
+    period = period_in_words(report["since"], report["until"])
+    return Outline(
+        scope=" · ".join(filter(None, [period, report["project"], report["agent"]])),
+        has_runs=bool(report["totals"]["runs"]),
+        headlines=_headlines(report),
+        changes=changes,
+        items=[item for item in items if item.entry["runs"]],
+        splits=[
+            Split(by, _lines(By(by), shares))
+            for by, shares in report["breakdowns"].items()
+            if any(share["name"] for share in shares)
+        ],
+        notes=_notes(report),
+    )
+
+
+def _headlines(report: TeamReport) -> list[Headline]:
+    now, previous = report["totals"], report["previous"]
+    then = previous["totals"] if previous else None
+    rate = _rate(now["waste_usd"], now["cost_usd"])
+    waste_notes = [rate and f"{rate} of spend", _trend(now["waste_usd"], then and then["waste_usd"])]
+    return [
+        Headline("Spend", money(now["cost_usd"]), _trend(now["cost_usd"], then and then["cost_usd"])),
+        Headline(
+            "Waste", amount(now["waste_usd"], now["waste_tokens"]), ", ".join(filter(None, waste_notes))
+        ),
+        Headline(
+            "Saved by fixes",
+            money(report["saved_usd"]),
+            _trend(report["saved_usd"], previous and previous["saved_usd"]),
+        ),
+        Headline("Runs", f"{now['runs']:,}", _trend(now["runs"], then and then["runs"])),
+    ]
+
+
+def _trend(now: float | None, then: float | None) -> str:
+    if now is None or not then:
+        return ""
+    percent = round(100 * (now / then - 1))
+    if not percent:
+        return "as in the period before"
+    return f"{'up' if percent > 0 else 'down'} {abs(percent):,}% on the period before"
+
+
+def _rate(waste: float | None, spend: float | None) -> str:
+    return amounts.share(waste / spend) if spend and waste is not None else ""
+
+
+def _lines(by: By, shares: list[Share]) -> list[BreakdownRow]:
+    largest = max(share["cost_usd"] or 0 for share in shares)
+
+    def bar(dollars: float | None) -> str:
+        # Bars would rank people at a glance.
+        return f"{min(100, 100 * (dollars or 0) / largest):.1f}" if largest and by is not By.PERSON else ""
+
+    def line(share: Share) -> BreakdownRow:
+        name, spend, waste = share["name"], share["cost_usd"], share["waste_usd"]
+        return BreakdownRow(
+            name=day_in_words(date.fromisoformat(name)) if name and by is By.WEEK else name or _unnamed(by),
+            runs=f"{share['runs']:,}",
+            spend=_figure(spend, share["tokens"]),
+            waste=_figure(waste, share["waste_tokens"]),
+            rate=_rate(waste, spend) or "–",
+            saved=_figure(share["saved_usd"] or None, 0),
+            spend_bar=bar(spend),
+            waste_bar=bar(waste),
+        )
+
+    # The latest week matters most, and a long list is folded at its end.
+    if by is By.WEEK:
+        shares = sorted(shares, key=lambda share: share["name"] or "", reverse=True)
+    return list(map(line, shares))
+
+
+def _unnamed(by: By) -> str:
+    return _UNNAMED.get(by, "Not recorded")
+
+
+def _figure(dollars: float | None, count: int) -> str:
+    return amount(dollars, count) if dollars is not None or count else "–"
+
+
+def _item(entry: Entry, compared: bool) -> Item:
+    marks = [entry["status"]] * (entry["status"] != "open") + ["experimental"] * entry["experimental"]
+    was = entry["previous_waste_tokens"]
+    return Item(
+        entry,
+        waste=amount(entry["waste_usd"], entry["waste_tokens"]) if entry["waste_tokens"] else "–",
+        before=amount(entry["previous_waste_usd"], was) if compared and was else "",
+        facts=" · ".join([entry["severity"], entry["project"], plural(entry["runs"], "run"), *marks]),
+    )
+
+
+def _notes(report: TeamReport) -> list[str]:
+    totals = report["totals"]
+    notes = [
+        "Dollars are list prices, whatever your subscription costs.",
+        f"Days are in {report['time_zone']}, and a week is named for its Monday.",
+        "A run counts in each week and for each model that it used; its waste goes to its main model.",
+    ]
+    if totals["unpriced_calls"]:
+        notes.append(f"No price is known for {plural(totals['unpriced_calls'], 'model call')}.")
+    return notes

@@ -1,0 +1,1 @@
+"""Money, dates and users' text, as every page, command and file shows them."""

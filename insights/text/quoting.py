@@ -1,0 +1,57 @@
+"""Put trace text into a file that agents load, so that it stays text and names nobody."""
+
+import re
+from collections.abc import Sequence
+
+from insights.text.escaping import markdown_prose
+from insights.text.phrases import code
+
+# A longer command was written for one occasion, and a rule is paid for on every call.
+COMMAND_CHARACTERS = 120
+
+HOME = re.compile(
+    r"""(?<![\w.~-])(?:(?:/mnt/[a-z]|/[a-z]|/var)?/(?:home|Users)/[^/\s'"`:;]+|/root(?![\w.-])"""
+    r"""|[A-Za-z]:[\\/]{1,2}[Uu]sers[\\/]{1,2}(?:[^\\/\s'"`]+ [^\\/\s'"`]+(?=[\\/])|[^\\/\s'"`]+))"""
+)
+# Claude Code names its own folders after the path of the project.
+FOLDED_HOME = re.compile(r"""(?<=[/\\])(?:[A-Z]-)?-(?:Users|home)-[^/\\\s'"`]+""")
+REDACTED = re.compile(r"\[redacted-([0-9a-f]+)\]")
+_CD_HERE = re.compile(r"""(?<![^\s`])cd ['"]?\./?['"]? ?(?:&&|;) ?""")
+# What would open or close a comment, and so the block, or run a command as a skill loads.
+_ACTIVE = re.compile(r"(?<=<!)(?=--)|(?<=--)(?=!?>)|(?<=!)(?=`)")
+
+
+def with_folders_as(name: str, text: str, folders: Sequence[str]) -> str:
+    """`folders` are those that the runs worked in, longest first."""
+    for folder in folders:
+        if folder in text:
+            text = re.sub(rf"(?<![\w./~-]){re.escape(folder)}(?![\w.-])", lambda _: name, text)
+    return text
+
+
+def impersonal(text: str, folders: Sequence[str] = ()) -> str:
+    """With paths relative to the project, and otherwise to the home folder."""
+    text = _CD_HERE.sub("", with_folders_as(".", text, folders))
+    return FOLDED_HOME.sub("…", HOME.sub("~", text))
+
+
+def inert(line: str) -> str:
+    """One line of Markdown that can do nothing but be read. Trace text in it must be in backticks."""
+    return _ACTIVE.sub(" ", "".join(filter(str.isprintable, " ".join(line.split()))))
+
+
+def is_repeatable(command: str) -> bool:
+    """Whether it can be given in full, so that an agent could type it."""
+    whole = command and "…" not in command and not REDACTED.search(command)
+    return bool(whole) and code(command, COMMAND_CHARACTERS) == f"`{command}`"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """As a block of code that it cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def markdown(text: str) -> str:
+    """An insight's words, for a file that agents load."""
+    return inert(markdown_prose(text))

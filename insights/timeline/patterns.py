@@ -1,0 +1,191 @@
+"""Sequences of tool calls that come up again and again, and the features that describe a run."""
+
+import hashlib
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from msgspec import Struct, to_builtins
+
+from ingest.trace import Outcome
+from insights.timeline.timeline import Timeline
+
+LENGTH = 3
+# Seen once, a sequence is only something that happened.
+MIN_FREQUENCY = 2
+# From this many sightings on, a pattern's confidence is its success rate.
+TRUSTED_FREQUENCY = 10
+
+
+class Event(NamedTuple):
+    """One tool call. `name` is its tool in the live form, and its shape in the store."""
+
+    name: str
+    failed: bool
+    duration_ms: float | None
+
+
+class Sightings(Struct, array_like=True):
+    """The sightings of one sequence. All but `frequency` are summed over their calls."""
+
+    steps: tuple[str, ...]
+    frequency: int = 0
+    failures: int = 0
+    timed: int = 0
+    duration_ms: float = 0
+
+
+class Pattern(Struct, frozen=True):
+    id: str
+    steps: tuple[str, ...]
+    frequency: int
+    runs: int
+    success_rate: float  # the share of its calls that did not fail
+    mean_duration_ms: float | None  # of one call
+    confidence: float
+
+
+class Features(Struct, frozen=True):
+    call_count: int
+    success_rate: float
+    mean_duration_ms: float | None
+    distinct_tools: int
+    pattern_density: float  # patterns per call
+
+    def scaled(self) -> dict[str, float | None]:
+        """Counts and durations as logarithms: comparable in size, and no two values become one."""
+        duration = self.mean_duration_ms
+        return {
+            "call_count": math.log1p(self.call_count),
+            "success_rate": self.success_rate,
+            "mean_duration_ms": None if duration is None else math.log1p(duration),
+            "distinct_tools": math.log1p(self.distinct_tools),
+            "pattern_density": self.pattern_density,
+        }
+
+
+class ToolUse(Struct, frozen=True, array_like=True):
+    calls: int
+    failures: int
+
+
+class RunPatterns(Struct, frozen=True):
+    """What is stored for each run. A sequence seen once is kept, since another run may hold it too."""
+
+    sequences: list[Sightings]
+    tools: dict[str, ToolUse]
+    features: Features
+
+
+def events_of(timeline: Timeline) -> dict[int, Event]:
+    """The run's own tool calls by step, less those that were declined and so never ran."""
+    events = {}
+    for i in timeline.tool_steps:
+        step = timeline.steps[i]
+        if step.outcome is not Outcome.DECLINED:
+            duration = None if step.seconds is None else step.seconds * 1000
+            events[i] = Event(timeline.acts[i].shape or step.tool, step.outcome is Outcome.ERROR, duration)
+    return events
+
+
+def count_sequences(events: Sequence[Event], length: int = LENGTH) -> list[Sightings]:
+    """Every overlapping window of `length` calls, summed by sequence."""
+    names = tuple(event.name for event in events)
+    sightings: dict[tuple[str, ...], Sightings] = {}
+    for start in range(len(events) - length + 1):
+        steps = names[start : start + length]
+        seen = sightings.get(steps) or sightings.setdefault(steps, Sightings(steps))
+        seen.frequency += 1
+        for _, failed, duration_ms in events[start : start + length]:
+            seen.failures += failed
+            if duration_ms is not None:
+                seen.timed += 1
+                seen.duration_ms += duration_ms
+    return list(sightings.values())
+
+
+def measure(events: Sequence[Event], sightings: Iterable[Sightings], distinct_tools: int) -> Features:
+    if not events:
+        return Features(0, 0.0, None, 0, 0.0)
+    durations = [event.duration_ms for event in events if event.duration_ms is not None]
+    return Features(
+        call_count=len(events),
+        success_rate=sum(not event.failed for event in events) / len(events),
+        mean_duration_ms=sum(durations) / len(durations) if durations else None,
+        distinct_tools=distinct_tools,
+        pattern_density=sum(each.frequency >= MIN_FREQUENCY for each in sightings) / len(events),
+    )
+
+
+def summarise(timeline: Timeline) -> RunPatterns | None:
+    """None for a run that called no tool."""
+    by_step = events_of(timeline)
+    if not by_step:
+        return None
+    calls = Counter(timeline.steps[i].tool for i in by_step)
+    failures = Counter(timeline.steps[i].tool for i, event in by_step.items() if event.failed)
+    events = list(by_step.values())
+    sequences = count_sequences(events)
+    tools = {tool: ToolUse(count, failures[tool]) for tool, count in calls.items()}
+    return RunPatterns(sequences, tools, measure(events, sequences, len(tools)))
+
+
+def combine(summaries: Iterable[RunPatterns]) -> list[Pattern]:
+    """The patterns of these runs together, the most confident first."""
+    by_steps: dict[tuple[str, ...], list[Sightings]] = defaultdict(list)
+    for summary in summaries:
+        for each in summary.sequences:
+            by_steps[each.steps].append(each)
+    return rank(by_steps)
+
+
+def measure_together(summaries: Sequence[RunPatterns], found: Sequence[Pattern]) -> Features:
+    """The features of these runs as one, each weighing as many calls as it made."""
+    features = [summary.features for summary in summaries]
+    if not (calls := sum(each.call_count for each in features)):
+        return measure([], [], 0)
+    timed = [
+        (each.mean_duration_ms, each.call_count) for each in features if each.mean_duration_ms is not None
+    ]
+    return Features(
+        call_count=calls,
+        success_rate=math.fsum(each.success_rate * each.call_count for each in features) / calls,
+        mean_duration_ms=fmean(*zip(*timed, strict=True)) if timed else None,
+        distinct_tools=len({tool for summary in summaries for tool in summary.tools}),
+        pattern_density=len(found) / calls,
+    )
+
+
+def export(found: Sequence[Pattern], features: Features) -> dict[str, Any]:
+    return {
+        "event_count": features.call_count,
+        "pattern_count": len(found),
+        "patterns": to_builtins(found),
+        "features": to_builtins(features),
+        "scaled_features": features.scaled(),
+    }
+
+
+def rank(by_steps: Mapping[tuple[str, ...], Sequence[Sightings]]) -> list[Pattern]:
+    """Takes, for each sequence, one tally from each run that holds it."""
+    patterns = []
+    for steps, sightings in by_steps.items():
+        frequency = sum(each.frequency for each in sightings)
+        if frequency < MIN_FREQUENCY:
+            continue
+        success_rate = 1 - sum(each.failures for each in sightings) / (frequency * len(steps))
+        timed = sum(each.timed for each in sightings)
+        patterns.append(
+            Pattern(
+                id=hashlib.sha256(ascii(steps).encode()).hexdigest()[:10],
+                steps=steps,
+                frequency=frequency,
+                runs=len(sightings),
+                success_rate=success_rate,
+                mean_duration_ms=math.fsum(each.duration_ms for each in sightings) / timed if timed else None,
+                confidence=success_rate * min(frequency / TRUSTED_FREQUENCY, 1),
+            )
+        )
+    return sorted(patterns, key=lambda pattern: (-pattern.confidence, -pattern.frequency, pattern.steps))

@@ -1,0 +1,70 @@
+"""Which calls only ask how work under way is doing."""
+
+import re
+
+from ingest.actions import Act, Action
+from ingest.trace import Outcome
+from insights.timeline.progress import REAL_PAUSE
+from insights.timeline.timeline import Timeline
+
+_UNDER_WAY = re.compile(
+    r"(?<![a-z])(?<!not )(?:running|pending|queued|in[ _-]?progress|waiting|processing|building|deploying"
+    r"|provisioning|starting|initiali[sz]ing|(?:container)?creating|not (?:yet )?(?:ready|done|finished)"
+    r"|(?:done|ready|finished|completed?)\W{1,4}false|executing|rendering|uploading"
+    r"|läuft|ausstehend|in bearbeitung|en cours|en attente|en curso|en proceso|pendiente|em andamento)"
+    r"(?![a-z])|выполняется|[运進进处處构][行理建]中|排队中|[実処待][行理機]中|(?:진행|실행|대기) ?중",
+    re.IGNORECASE,
+)
+_ASKS_STATUS = re.compile(
+    r"(?<![a-z])(?:poll|progress|jobs?|tasks?|runs?(?= (?:view|list))|checks|builds?(?![a-z]|$)|pipelines?"
+    r"|workflows?|deploy(?:ment)?s?|rollout|pods?|operations?|stacks?|squeue|qstat)(?![a-z])"
+)
+_LOOKS = re.compile(r"status|state|poll|progress|get|view|list|show|describe|check|curl|queue|stat")
+_JOB_STATUS = re.compile(r"(?:job|task|build|run|operation|export)[ _-]?(?:status|state|progress)|poll", re.I)
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# A result this short that says "running" says little else. In a longer one the word may be mere content.
+_BARE_STATUS = 80
+# A status is given near the top of a result.
+_TOP = 1_000
+
+
+def is_patient(timeline: Timeline, earlier: int, later: int) -> bool:
+    """Whether a real pause lies between two polls, by the clock or by a sleep."""
+    before, after = timeline.steps[earlier], timeline.steps[later]
+    gap = after.at - before.at if before.at is not None and after.at is not None else 0
+    return max(gap, after.seconds or 0) >= REAL_PAUSE or timeline.waited(earlier, later)
+
+
+def is_waiting(timeline: Timeline, index: int) -> bool:
+    """A poll that is meant to be repeated. Any other that is told the same three times is a loop."""
+    meant = timeline.acts[index].action is Action.POLL or _follows_sleep(timeline, index)
+    return meant and is_poll(timeline, index)
+
+
+def _follows_sleep(timeline: Timeline, index: int) -> bool:
+    acts = timeline.acts
+    return acts[index].pause > 0 or acts[timeline.previous_call(index)].action is Action.WAIT
+
+
+def is_poll(timeline: Timeline, index: int) -> bool:
+    """A polling tool, a look after a sleep, or a question about a job whose answer is "not yet"."""
+    step, act = timeline.steps[index], timeline.acts[index]
+    if act.action is Action.POLL:
+        return step.outcome is not Outcome.ERROR
+    if act.changes or act.action is Action.WAIT:
+        return False
+    result = (step.result or "")[:_TOP]
+    after_sleep = _follows_sleep(timeline, index)
+    named_so = _JOB_STATUS.search(step.tool) if act.action is Action.CALL else act.target.startswith("ps -p ")
+    if (after_sleep or named_so) and step.outcome is not Outcome.ERROR:
+        return True
+    is_bare = len(result) <= _BARE_STATUS and step.outcome is not Outcome.ERROR
+    # The search of the result is the slow test, so it comes last.
+    return (after_sleep or is_bare or _asks_status(act)) and bool(_UNDER_WAY.search(result))
+
+
+def _asks_status(act: Act) -> bool:
+    if act.action not in (Action.RUN, Action.CALL):
+        return False
+    asked = _WORD_START.sub(" ", act.target).lower()
+    return bool(_ASKS_STATUS.search(asked) and _LOOKS.search(asked))

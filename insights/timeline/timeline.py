@@ -1,0 +1,114 @@
+"""One run as detectors see it. What several of them need is worked out once, when first asked for."""
+
+from bisect import bisect_left
+from collections.abc import Sequence, Set
+from functools import cached_property
+from itertools import accumulate
+
+from ingest.actions import Act, Action, describe
+from ingest.trace import Kind, Outcome, Run
+from ingest.trace.rates import Rates
+from insights.timeline.masking import masked
+from insights.timeline.progress import REAL_PAUSE, Novelty, fresh_starts, pauses
+
+
+class Timeline:
+    """`rates` has an entry for each model call, None where it has no price.
+
+    `inherited` steps and `inherited_calls` are history copied from another run, which answers for them.
+    They are context: no finding or signal may rest on them.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        rates: Sequence[Rates | None] | None = None,
+        inherited: Set[int] = frozenset(),
+        inherited_calls: Set[int] = frozenset(),
+    ) -> None:
+        self.run = run
+        self.steps = run.steps
+        self.rates = rates or [None] * len(run.calls)
+        self.inherited = inherited
+        self.inherited_calls = inherited_calls
+        self._answers: dict[str, str] = {}
+        self._novelty: dict[int, Novelty] = {}
+
+    @cached_property
+    def acts(self) -> list[Act]:
+        return [describe(step, self.run.cwd) for step in self.steps]
+
+    @cached_property
+    def tool_steps(self) -> list[int]:
+        """The run's own tool calls."""
+        return [i for i, step in enumerate(self.steps) if step.kind is Kind.TOOL and i not in self.inherited]
+
+    @cached_property
+    def call_of(self) -> list[int | None]:
+        """For each step, the index of the model call that issued it."""
+        index = {call.key: i for i, call in enumerate(self.run.calls)}
+        return [index.get(step.call) if step.call else None for step in self.steps]
+
+    @cached_property
+    def afresh(self) -> list[bool]:
+        """For each step, whether it starts afresh: a real change, a person's prompt or a compaction."""
+        return fresh_starts(self.steps, self.acts)
+
+    @cached_property
+    def since(self) -> list[int]:
+        """For each step, the latest fresh start at or before it. Steps that share one are a stretch."""
+        return list(accumulate((i if fresh else 0 for i, fresh in enumerate(self.afresh)), max))
+
+    @cached_property
+    def exempt(self) -> list[bool]:
+        """For each step, whether no loop holds it: declined, bookkeeping, a real pause or the next look."""
+        flags = []
+        slept = 0.0
+        for step, act, pause in zip(self.steps, self.acts, self._pauses, strict=True):
+            patient = step.kind is Kind.TOOL and slept + pause >= REAL_PAUSE
+            flags.append(patient or step.outcome is Outcome.DECLINED or act.action is Action.PLAN)
+            if step.kind is Kind.TOOL:
+                slept = slept + pause if act.action is Action.WAIT else 0
+        return flags
+
+    @cached_property
+    def _pauses(self) -> list[float]:
+        return list(pauses(self.steps, self.acts))
+
+    @cached_property
+    def _paused(self) -> list[float]:
+        return list(accumulate(self._pauses))
+
+    def waited(self, earlier: int, later: int) -> bool:
+        """Whether the agent made a real pause after one step, up to and including another."""
+        return self._paused[later] - self._paused[earlier] >= REAL_PAUSE
+
+    @cached_property
+    def calls_so_far(self) -> list[int]:
+        """For each step, how many tool calls there have been, itself included."""
+        return list(accumulate(int(step.kind is Kind.TOOL) for step in self.steps))
+
+    def previous_call(self, index: int) -> int:
+        """The tool call before this one, or the first step if there is none."""
+        return bisect_left(self.calls_so_far, self.calls_so_far[index] - 1)
+
+    def answer(self, index: int) -> str | None:
+        """A step's masked result. None if it was not recorded, which equals nothing. Masking is slow."""
+        result = self.steps[index].result
+        if result is None:
+            return None
+        if result not in self._answers:
+            self._answers[result] = masked(result)
+        return self._answers[result]
+
+    def brought_new(self, index: int) -> bool:
+        """Whether a step starts afresh, or is a call with a line of result or a place unseen in its stretch.
+
+        An unrecorded result counts as new. This masks the stretch so far: ask only about suspects.
+        """
+        if self.afresh[index]:
+            return True
+        start = self.since[index]
+        if start not in self._novelty:
+            self._novelty[start] = Novelty(self.steps, self.acts, self.answer, start)
+        return self._novelty[start].is_new(index)

@@ -1,0 +1,1 @@
+"""Look after the store: opening it, retention, deletion, backup and restore."""

@@ -1,0 +1,124 @@
+"""Delete runs, a project or a person's data, so that sync and push do not bring them back.
+
+Totals and the inbox are right when these return. A job then compares the remaining runs again.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Replace
+
+from ingest.imports import uploads
+from ingest.imports.files import ERASED_NAME, erased_name
+from ingest.models import Assembly, ErasedRun, Import, ImportedFile, Job, Project, Run
+from ingest.store import writing
+from ingest.store.copies import hand_over, relatives_of
+from ingest.store.database import batches
+from insights import pipeline
+from insights.models import Event, Finding, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
+from insights.pipeline.detect import COMPARED, fall_due
+from insights.pipeline.findings import mark_stale
+
+RUNS_AT_ONCE = 50  # in one transaction
+
+
+class _Doomed(NamedTuple):
+    id: int
+    key: str
+    person: int | None
+    project: int
+    file: str
+
+
+def erase_runs(runs: QuerySet[Run]) -> int:
+    """Their subagents go with them. Gives the number of runs deleted."""
+    doomed = _with_subagents(runs)
+    _forget_files(doomed)
+    # Subagents go first, so that an interrupted deletion can be asked for again.
+    for batch in batches(doomed[::-1], RUNS_AT_ONCE):
+        ids = [run.id for run in batch]
+        with writing():
+            ErasedRun.objects.bulk_create(ErasedRun(key=run.key, person_id=run.person) for run in batch)
+            mark_stale(set(Finding.objects.filter(run__in=ids).values_list("insight", flat=True)))
+            heirs = {other for run in ids for other in relatives_of(run)}
+            Run.objects.filter(id__in=ids).delete()
+            hand_over(heirs)
+            for project in {run.project for run in batch}:
+                fall_due(project, COMPARED)
+    pipeline.refresh()
+    pipeline.settle_soon()
+    return len(doomed)
+
+
+def erase_project(project: Project) -> int:
+    """Projects that were merged into it go too. Only their names stay, to turn later runs away."""
+    projects = [project.id, *project.merged.values_list("id", flat=True)]
+    Project.objects.filter(id__in=projects).update(blocked=True)
+    count = erase_runs(Run.objects.filter(unmerged_project__in=projects))
+    with writing():
+        for model in (Insight, Pattern, ToolUse, Tuning):
+            model.objects.filter(project__in=projects).delete()
+    return count
+
+
+def erase_person(user: User) -> int:
+    """All that they sent, and their name on insights. The account stays, and may send new runs."""
+    for job in Job.objects.filter(arrival__person=user):
+        uploads.discard(job)
+    with writing():
+        Import.objects.filter(person=user).delete()
+        for model in (Assembly, LiveRun, LiveTrip):
+            model.objects.filter(person=user).delete()
+        Event.objects.filter(by=user).update(by=None)
+        for name in {user.username, user.email, user.get_full_name()} - {""}:
+            Insight.objects.filter(owner__iexact=name).update(owner="")
+            Event.objects.filter(what=Event.What.ASSIGNED, note__iexact=name).delete()
+    return erase_runs(Run.objects.filter(person=user))
+
+
+def _with_subagents(runs: QuerySet[Run]) -> list[_Doomed]:
+    """Each run comes before its subagents."""
+    found: dict[int, _Doomed] = {}
+    generation = list(map(_Doomed._make, runs.values_list(*_Doomed._fields)))
+    while generation:
+        found.update({run.id: run for run in generation})
+        parents = {(run.key, run.person) for run in generation}
+        generation = []
+        for keys in batches(list({key for key, _ in parents})):
+            rows = Run.objects.filter(parent_key__in=keys).values_list("parent_key", *_Doomed._fields)
+            for parent, *values in rows:
+                child = _Doomed._make(values)
+                if (parent, child.person) in parents and child.id not in found:
+                    generation.append(child)
+    return list(found.values())
+
+
+def _forget_files(doomed: Sequence[_Doomed]) -> None:
+    """Rename the accounts of files that held only these runs. Their stamps stay, so sync skips them."""
+    ids = {run.id for run in doomed}
+    for person in {run.person for run in doomed}:
+        theirs = [run for run in doomed if run.person == person]
+        names = {run.file for run in theirs}
+        # A run names only the file that last changed it. Any other copy's account has its key.
+        assemblies = Assembly.objects.filter(person=person).values_list("run", "key")
+        keys = {run.key for run in theirs} | {key for run, key in assemblies if run in ids}
+        rows = Run.objects.filter(person=person).values_list("id", "file")
+        in_use = {file for run, file in rows if run not in ids}
+        accounts = ImportedFile.objects.filter(arrival__person=person)
+        gone = [
+            (account, arrival, name)
+            for account, arrival, name, key in accounts.values_list("id", "arrival", "name", "first_run")
+            if name not in in_use and (name in names or key in keys)
+        ]
+        for batch in batches(gone):
+            with writing():
+                for account, arrival, name in batch:
+                    ImportedFile.objects.filter(id=account).update(name=erased_name(name), reason="")
+                    Import.objects.filter(id=arrival).update(
+                        name=Replace("name", Value(name), Value(ERASED_NAME))
+                    )
+                named = ImportedFile.objects.filter(~Q(name__startswith=ERASED_NAME), arrival=OuterRef("id"))
+                arrivals = Import.objects.filter(id__in={arrival for _, arrival, _ in batch})
+                arrivals.filter(~Exists(named)).update(name=ERASED_NAME, error="")

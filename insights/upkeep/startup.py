@@ -1,0 +1,61 @@
+"""Make a process ready to use the store."""
+
+import io
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_MIGRATION_LOCK = 0x6D696772
+
+
+def open_store() -> None:
+    """Set Django up, and migrate. Processes that start together take turns."""
+    import django
+
+    django.setup()
+    from django.conf import settings
+    from django.core.files import locks
+    from django.db import connection
+
+    with (settings.DATA_FOLDER / "migration.lock").open("w") as lock:
+        locks.lock(lock, locks.LOCK_EX)
+        if connection.vendor == "sqlite" and not (path := Path(connection.settings_dict["NAME"])).exists():
+            path.touch(mode=0o600)
+        with connection.cursor() as cursor:
+            if connection.vendor == "sqlite":
+                cursor.execute("PRAGMA journal_mode=WAL")
+            else:
+                cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        _migrate()
+        connection.close()  # which also frees PostgreSQL's lock
+
+
+@contextmanager
+def throwaway_store() -> Iterator[Path]:
+    """Open an empty store in place of the user's, and delete it afterwards. Gives its folder."""
+    with tempfile.TemporaryDirectory(prefix="wheelspin-store-", ignore_cleanup_errors=True) as home:
+        os.environ["WHEELSPIN_HOME"] = home
+        os.environ.pop("WHEELSPIN_DATABASE_URL", None)
+        open_store()
+        from django.db import connection
+
+        try:
+            yield Path(home)
+        finally:
+            connection.close()
+
+
+def _migrate() -> None:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import call_command
+    from django.db import connection
+    from django.db.migrations.loader import MigrationLoader
+
+    loader = MigrationLoader(connection)
+    known, applied = set(loader.graph.nodes), set(loader.applied_migrations)
+    if any(app in ("ingest", "insights") for app, _ in applied - known):
+        raise ImproperlyConfigured("this store was written by a newer Wheelspin: upgrade to open it")
+    if known - applied:
+        call_command("migrate", verbosity=0, skip_checks=True, stdout=io.StringIO())

@@ -1,0 +1,72 @@
+"""One's own account: tokens, password, and who can read one's transcripts."""
+
+import logging
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from insights.accounts import people, throttle, tokens
+from insights.accounts.forms import TokenForm
+from insights.models import Invitation
+from insights.web.accounts.entry import address_of, refuse_guessing
+
+log = logging.getLogger(__name__)
+
+
+def server_url(request: HttpRequest) -> str:
+    return settings.URL or f"{request.scheme}://{request.get_host()}"
+
+
+def signed_in(request: HttpRequest) -> User:
+    if not isinstance(request.user, User):
+        raise Http404
+    return request.user
+
+
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    if not isinstance(person := request.user, User):
+        return render(request, "accounts/none.html")
+    form, secret = TokenForm(request.POST if request.method == "POST" else None), None
+    if form.is_valid():
+        secret = tokens.create(person, **form.cleaned_data)
+        form = TokenForm()
+    context = {
+        "form": form,
+        "secret": secret,
+        "server": server_url(request),
+        "tokens": person.tokens.order_by("-id"),
+        "readers": people.everyone().filter(clearance__isnull=False, is_active=True).exclude(id=person.id),
+    }
+    return render(request, "accounts/account.html", context)
+
+
+@require_POST
+def revoke(request: HttpRequest, token: int) -> HttpResponse:
+    tokens.revoke(get_object_or_404(signed_in(request).tokens, id=token))
+    messages.success(request, "The token is revoked.")
+    return redirect("account")
+
+
+def password(request: HttpRequest) -> HttpResponse:
+    person = signed_in(request)
+    form = PasswordChangeForm(person, request.POST if request.method == "POST" else None)
+    if form.is_bound:
+        if refusal := refuse_guessing(request, person.username):
+            return refusal
+        if "old_password" not in form.errors:
+            throttle.forgive(person.username, address_of(request))
+    if not form.is_valid():
+        return render(request, "accounts/password.html", {"form": form})
+    update_session_auth_hash(request, form.save())
+    Invitation.objects.filter(person=person).delete()
+    log.info("%s changed their password", person)
+    messages.success(request, "Your password is changed, and your other browsers are signed out.")
+    return redirect("account")

@@ -1,0 +1,1 @@
+"""Background work: the Celery task, the schedule and folder sync."""

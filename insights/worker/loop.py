@@ -1,0 +1,63 @@
+"""A Celery worker, with the sweeper that feeds it from the Job table."""
+
+import logging
+import threading
+import time
+import warnings
+from contextlib import suppress
+
+from ingest.jobs.processes import become_child
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 0.2
+_AFTER_A_FAULT_SECONDS = 2
+
+
+def work() -> None:
+    from celery.signals import setup_logging
+
+    from insights import pipeline
+    from insights.worker import schedule
+    from insights.worker.celery import app
+
+    setup_logging.connect(_keep_our_logging)
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")  # as containers often do
+    pipeline.settle_soon()  # a new version may have new detectors or prices
+    schedule.start()
+    threading.Thread(target=_sweep, daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        app.Worker(
+            pool="solo", quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
+        ).start()
+
+
+def work_embedded() -> None:
+    """The child of `serve`, and so the only worker."""
+    become_child()
+    from ingest.jobs import queue
+
+    queue.release_all()
+    work()
+
+
+def _keep_our_logging(**_: object) -> None:
+    """While anything listens for its signal, Celery leaves logging as Django set it."""
+
+
+def _sweep() -> None:
+    """Send the due jobs that nobody holds. Only workers use the broker, so no page waits on it."""
+    from django.db import connection
+
+    from ingest.jobs import queue
+    from insights.worker.tasks import run_job
+
+    while True:
+        try:
+            for job_id in queue.to_send():
+                run_job.delay(job_id)
+        except Exception as error:  # the database or the broker is away, and will be back
+            log.warning("Could not send jobs: %s", error)
+            connection.close()
+            time.sleep(_AFTER_A_FAULT_SECONDS)
+        time.sleep(SWEEP_SECONDS)

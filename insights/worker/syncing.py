@@ -1,0 +1,98 @@
+"""Folder sync: keep the store up with agents' logs. Each folder has one standing import."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import close_old_connections, connection
+from django.utils import timezone
+
+from ingest.imports.local import import_files
+from ingest.models import Import
+from ingest.models.imports import Status
+from ingest.redact import redact_text
+from ingest.sources.folders import Folder
+from ingest.sources.walk import File
+from ingest.sources.watch import follow
+from ingest.store import writing
+from ingest.store.database import batches
+from ingest.trace.limits import MB
+from insights import pipeline
+
+log = logging.getLogger(__name__)
+
+# A backlog is read in shares that grow: the first fills the page soon, and later ones keep all cores busy.
+FIRST_SHARE_BYTES = 8 * MB
+LARGEST_SHARE_BYTES = 256 * MB
+_FILES_ONE_BY_ONE = 20  # more changes than these at once are a backlog
+_AFTER_A_FAULT_SECONDS = 2
+
+
+def sync(folders: Sequence[Folder]) -> None:
+    while True:
+        try:
+            pipeline.settle_soon()  # for what was read just before a fault
+            for turn, changes in enumerate(follow(folders, settings.DATA_FOLDER)):
+                close_old_connections()
+                for folder, found in changes.items():
+                    take_in(folder, found, starting=turn == 0)
+        except (DatabaseError, OSError) as error:
+            log.warning("Folder sync is held up, and will go on: %s", " ".join(str(error).split()))
+            connection.close()
+            time.sleep(_AFTER_A_FAULT_SECONDS)
+
+
+def take_in(folder: Folder, found: Sequence[File], starting: bool) -> None:
+    """Read what is new among these files, in their order.
+
+    A change is read in this process, which is quick. If that kills it, the file is still unread when it is
+    `starting` again, and is then read apart, where its death can be put down to it.
+    """
+    arrival = _standing_import(folder)
+    standing = Import.objects.filter(id=arrival.id)
+    new = _unread(arrival, found)
+    if starting or len(new) > _FILES_ONE_BY_ONE:
+        if new:
+            expected = len(found) if starting else arrival.files.count() + len(new)
+            standing.update(status=Status.RUNNING, files_expected=expected)
+        for share in _shares(new):
+            import_files(arrival, share, pipeline.analyse, apart=True)
+            pipeline.refresh()
+            pipeline.settle_soon()
+    elif new:
+        for file in new:
+            import_files(arrival, [file], pipeline.analyse)
+        pipeline.refresh()
+        pipeline.settle_soon()
+    if new or arrival.status != Status.DONE:
+        standing.update(status=Status.DONE, files_expected=arrival.files.count(), finished_at=timezone.now())
+
+
+def _standing_import(folder: Folder) -> Import:
+    fields = {"source": Import.Source.WATCH, "name": redact_text(str(folder.root))}
+    with writing():
+        return Import.objects.get_or_create(defaults={"status": Status.RUNNING}, **fields)[0]
+
+
+def _unread(arrival: Import, found: Sequence[File]) -> list[File]:
+    read = {
+        stamp
+        for stamps in batches([file.stamp for file in found if file.stamp])
+        for stamp in arrival.files.filter(stamp__in=stamps).values_list("stamp", flat=True)
+    }
+    return [file for file in found if file.stamp not in read]
+
+
+def _shares(files: Sequence[File]) -> Iterator[list[File]]:
+    share: list[File] = []
+    size, limit = 0, FIRST_SHARE_BYTES
+    for file in files:
+        share.append(file)
+        size += file.size
+        if size >= limit:
+            yield share
+            share, size, limit = [], 0, min(4 * limit, LARGEST_SHARE_BYTES)
+    if share:
+        yield share

@@ -1,0 +1,137 @@
+"""The one Celery task: claim a job, and do what its kind says."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import close_old_connections, connection
+
+from ingest.imports import uploads
+from ingest.imports.status import awaiting_analysis, conclude
+from ingest.jobs import queue
+from ingest.models import Job
+from ingest.store import writing
+from insights import pipeline
+from insights.notices.due import DELIVER, deliver
+from insights.pipeline import replay
+from insights.pipeline.tuning import SETTLE
+from insights.upkeep import scratch
+from insights.worker import schedule
+from insights.worker.celery import app
+
+log = logging.getLogger(__name__)
+
+REPLAY = "replay"
+_RUNS_REPLAYED_AT_ONCE = 100  # about a second, after which other jobs get their turn
+
+
+def _unpack(job: Job) -> None:
+    assert job.arrival
+    with scratch.folder_for(job) as folder:
+        uploads.split(job, job.arrival, folder)
+
+
+def _read(job: Job) -> None:
+    assert job.arrival
+    with scratch.folder_for(job) as folder:
+        uploads.read(job, job.arrival, folder, pipeline.analyse)
+    pipeline.refresh()
+
+
+def _settle(job: Job) -> None:
+    arrivals = list(awaiting_analysis())
+    pipeline.refresh()
+    pipeline.settle(on_progress=lambda: queue.note_progress(job))
+    for arrival in arrivals:
+        conclude(arrival)
+    queue.enqueue(REPLAY, key=REPLAY)
+
+
+def _replay(job: Job) -> None:
+    replay.replay_due(_RUNS_REPLAYED_AT_ONCE)
+    if replay.unreplayed().exists():
+        queue.enqueue(REPLAY, key=REPLAY)
+
+
+HANDLERS: dict[str, Callable[[Job], None]] = {
+    uploads.UNPACK: _unpack,
+    uploads.READ: _read,
+    SETTLE: _settle,
+    REPLAY: _replay,
+    DELIVER: deliver,
+    **dict.fromkeys(schedule.RECURRING, schedule.recur),
+}
+
+
+@app.task(name="wheelspin.run_job")
+def run_job(job_id: int) -> None:
+    close_old_connections()
+    try:
+        perform(job_id)
+    except DatabaseError as error:  # its lease will run out, and it will be sent again
+        log.warning("Job %s lost the database: %s", job_id, error)
+        connection.close()
+
+
+def perform(job_id: int) -> None:
+    job = queue.claim(job_id)
+    if job is None:
+        return
+    if job.attempts > queue.ATTEMPTS and not (job.arrival and uploads.pass_over(job, job.arrival)):
+        _give_up(job)
+        return
+    started = time.monotonic()
+    try:
+        with _leased(job):
+            HANDLERS[job.kind](job)
+    except Exception as error:
+        log.exception("Job %s (%s) failed on attempt %s", job.id, job.kind, job.attempts)
+        queue.retry(job, error)
+        return
+    with writing():
+        queue.finish(job)
+        if job.arrival:
+            pipeline.settle_soon()
+    uploads.discard(job)
+    log.log(
+        logging.INFO if job.arrival else logging.DEBUG,
+        "Job %s (%s) took %.1f s",
+        job.id,
+        job.kind,
+        time.monotonic() - started,
+    )
+
+
+def _give_up(job: Job) -> None:
+    with writing():
+        queue.set_aside(job)
+        waiting = awaiting_analysis() if job.kind == SETTLE else [job.arrival]
+        for arrival in filter(None, waiting):
+            conclude(arrival, f"its {job.kind} job failed {queue.ATTEMPTS} times: {job.error}")
+    log.error("Job %s (%s) is set aside: %s", job.id, job.kind, job.error)
+    uploads.discard(job)
+    scratch.clear(job)
+
+
+@contextmanager
+def _leased(job: Job) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(settings.JOB_LEASE_SECONDS / 4):
+            try:
+                queue.renew(job.id)
+            except DatabaseError as error:
+                log.warning("Could not renew the lease of job %s: %s", job.id, error)
+            finally:
+                connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

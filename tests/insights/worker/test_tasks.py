@@ -1,0 +1,121 @@
+import io
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from ingest.imports import intake, uploads
+from ingest.jobs import queue
+from ingest.models import Import, Job, Run
+from insights.models import Insight
+from insights.worker import tasks
+from tests.builder import RunBuilder
+from tests.logs import claude_code_log
+from tests.stored import work
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture(autouse=True)
+def storage(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "uploads"
+    return settings.MEDIA_ROOT
+
+
+def log(name):
+    builder = RunBuilder(name).prompt(f"Ship {name}")
+    for _ in range(4):
+        builder.bash("make deploy", "make: *** No rule to make target 'deploy'.  Stop.", exit_code=2)
+    return claude_code_log(builder)
+
+
+def upload(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return uploads.receive(content, "logs.zip", None)
+
+
+def work_through_pauses():
+    for _ in range(3 * queue.ATTEMPTS):
+        work()
+        Job.objects.filter(status="queued").update(due_at=timezone.now())
+
+
+def test_an_upload_is_split_read_analysed_and_deleted(storage, monkeypatch):
+    monkeypatch.setattr(uploads, "SHARE_FILES", 2)
+    arrival = upload(
+        {"a.jsonl": log("a"), "b.jsonl": log("b"), "c.jsonl": log("c"), "notes.txt": "hi", "none": ""}
+    )
+    assert work() == []
+    arrival.refresh_from_db()
+    assert (arrival.status, arrival.files_expected, Run.objects.count()) == ("done", 5, 3)
+    assert dict(arrival.files.filter(result="skipped").values_list("name", "reason")) == {
+        "logs.zip/notes.txt": "not a known trace format",
+        "logs.zip/none": "empty file",
+    }
+    assert Insight.objects.filter(listed=True).exists()
+    assert list(storage.iterdir()) == []
+
+
+def test_an_upload_with_nothing_to_read_fails_with_the_reason():
+    uploads.receive(io.BytesIO(b"hello"), "notes.txt", None)
+    work()
+    assert Import.objects.values_list("status", "error").get() == (
+        "failed",
+        "nothing could be read (notes.txt: not a known trace format)",
+    )
+
+
+def test_a_file_that_always_breaks_its_job_is_passed_over(monkeypatch):
+    read = intake.read
+    monkeypatch.setattr(
+        intake, "read", lambda file, *rest: 1 / 0 if "bad" in file.name else read(file, *rest)
+    )
+    arrival = upload({"a.jsonl": log("a"), "bad.jsonl": log("bad"), "c.jsonl": log("c")})
+    work_through_pauses()
+    arrival.refresh_from_db()
+    assert (arrival.status, Run.objects.count()) == ("done", 2)
+    assert "ZeroDivisionError" in arrival.files.get(result="skipped").reason
+
+
+def test_a_job_is_set_aside_after_its_last_attempt_and_blocks_nothing(monkeypatch):
+    unpack = tasks.HANDLERS[uploads.UNPACK]
+    bad, good = upload({"a.jsonl": log("a")}), upload({"b.jsonl": log("b")})
+    monkeypatch.setitem(
+        tasks.HANDLERS, uploads.UNPACK, lambda job: 1 / 0 if job.arrival == bad else unpack(job)
+    )
+    work_through_pauses()
+    assert dict(Import.objects.values_list("id", "status")) == {bad.id: "failed", good.id: "done"}
+    assert "ZeroDivisionError" in Job.objects.get(status="failed").error
+
+
+def test_a_job_is_claimed_once_until_its_lease_runs_out():
+    queue.enqueue("any")
+    [job] = queue.to_send()
+    assert queue.to_send() == []
+    assert queue.claim(job).attempts == 1
+    assert queue.claim(job) is None
+    Job.objects.update(due_at=timezone.now() - timedelta(seconds=1))
+    assert queue.to_send() == [job]
+    assert queue.claim(job).attempts == 2
+
+
+def test_a_lost_message_is_sent_again():
+    queue.enqueue("any")
+    sent = queue.to_send()
+    Job.objects.update(sent_at=timezone.now() - 2 * queue.RESEND)
+    assert queue.to_send() == sent
+
+
+def test_of_the_jobs_with_one_key_one_runs_and_one_waits():
+    queue.enqueue("any", key="k")
+    running = queue.claim(Job.objects.get().id)
+    for _ in range(3):
+        queue.enqueue("any", key="k")
+    waiting = Job.objects.get(status="queued")
+    assert queue.claim(waiting.id) is None
+    queue.finish(running)
+    assert queue.claim(waiting.id) == waiting
