@@ -12,8 +12,8 @@ from ingest.actions import Action
 from ingest.models import Step
 from ingest.store import load_steps
 from ingest.trace import Kind, Outcome
-from insights.detectors import repeated_ask
-from insights.detectors.asks.filler import FILLER
+from insights.detectors.repeated_ask.filler import FILLER
+from insights.detectors.repeated_ask.finding import QUOTED_CHARACTERS, Facts
 from insights.fixes.evidence import Evidence
 from insights.fixes.fix import Fix, Form, no_fix, rule
 from insights.fixes.skills import numbered, skill_files, skill_name
@@ -31,7 +31,7 @@ _QUESTION = re.compile(r"(?:what|where|which|why|how|who|when|explain)\b", re.IG
 _VERBS = {Action.READ: "Read", Action.RUN: "Run", Action.EDIT: "Edit"}
 
 
-def for_repeated_ask(evidence: Evidence[repeated_ask.Facts]) -> Fix:
+def for_repeated_ask(evidence: Evidence[Facts]) -> Fix:
     texts = [impersonal(run[0].facts.text, evidence.folders) for run in evidence.runs[-_TURNS:]]
     turns = _latest_turns(evidence.insight)
     request, steps = _template(texts), _usual_steps(turns, evidence.folders)
@@ -45,7 +45,7 @@ def for_repeated_ask(evidence: Evidence[repeated_ask.Facts]) -> Fix:
             "The request is long, or holds pasted code. If it is a standing task, save it as a skill from "
             "one of the runs; if the runs were tries at one task, there is nothing to keep."
         )
-    lines = [f"Carry out this request: {code(request, repeated_ask.QUOTED_CHARACTERS)}"]
+    lines = [f"Carry out this request: {code(request, QUOTED_CHARACTERS)}"]
     if "<value>" in request:
         lines += ["", "Take `<value>` from what the user says, and ask if it is missing."]
     listed = [f"{_VERBS[action]} {code(target, 120)}." for action, target in steps]

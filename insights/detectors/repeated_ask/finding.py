@@ -1,36 +1,4 @@
-"""People ask for much the same thing in run after run.
-
-## Finds
-A request that a person typed in at least three of a project's runs, in much the same words. MinHash finds
-likely matches, and a group forms only while its requests are alike on average, so a chain of near matches
-does not become one group. Install the `embeddings` extra and set `WHEELSPIN_EMBEDDING_MODEL` (for example to
-`sentence-transformers/all-MiniLM-L6-v2`) to group by meaning instead. After an error, or a batch that needs
-more than 20 seconds, grouping falls back to MinHash and the insight says so.
-
-This kind is experimental. Its groups are nearly always true, but in the public traces nearly all of them are
-benchmark tasks and test prompts that were run again on purpose, and a log does not tell those from a need.
-
-## Costs
-Nothing is counted as waste, since the work may have been needed. The insight shows what those turns cost.
-
-## Stays silent
-- On what an agent or its harness wrote: markers, reminders, and the tasks of subagents.
-- On slash commands, which are saved requests already.
-- On assent and follow-ups that name nothing, such as "yes, do it" or "try again".
-- On an answer to the agent's own question, such as a name or a choice among options.
-- On a later remark that is no question and leads to no tool call, such as a report or a farewell, and
-  on a report that ends in "What next?".
-- On a prompt that spells out its own reply, such as "Reply with the word ok".
-- On different tasks inside one long template. The template is set aside and the tasks are compared.
-- On a request repeated within one run, or copied into a fork.
-
-## Example
-Four runs open with some form of "How do I reset the staging database to last night's backup?", and the
-agent works out the answer each time.
-
-## What to do
-Write the answer to a question in the project's instructions file. Save a task as a skill or a command.
-"""
+"""Groups the requests of a project's runs, and reports the groups that recur."""
 
 import os
 from collections import defaultdict
@@ -40,10 +8,10 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from xxhash import xxh3_64_hexdigest
 
-from insights.detectors.asks.prompts import gist, without_templates
-from insights.detectors.asks.turns import Turn, asking_turns
-from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
-from insights.text.phrases import clip, plural
+from insights.detectors.base import Finding
+from insights.detectors.repeated_ask.prompts import gist, without_templates
+from insights.detectors.repeated_ask.turns import Turn, asking_turns
+from insights.text.phrases import clip
 from insights.timeline.timeline import Timeline
 
 QUOTED_CHARACTERS = 600  # enough to write a skill from, and little enough to show to the whole team
@@ -106,7 +74,7 @@ def _group(
     texts: Sequence[str], thresholds: Thresholds
 ) -> tuple[list[int], Literal["minhash", "embedding"], str | None]:
     """The first text of each text's group, the method, and why that is not the one asked for."""
-    from insights.detectors.asks import clusters, embeddings, minhash  # these import numpy
+    from insights.detectors.repeated_ask import clusters, embeddings, minhash  # these import numpy
 
     fallback = None
     if model := os.environ.get("WHEELSPIN_EMBEDDING_MODEL"):
@@ -117,31 +85,3 @@ def _group(
             fallback = str(error)
     vectors, bands = minhash.fingerprint(texts)
     return clusters.cluster(vectors, bands, thresholds.similarity), "minhash", fallback
-
-
-def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
-    facts = runs[0][0].facts
-    times = plural(sum(map(len, runs)), "time")
-    how = "by meaning, with embeddings" if facts.method == "embedding" else "by wording, with MinHash"
-    why = f", because {facts.fallback}" if facts.fallback else ""
-    return Wording(
-        f"Asked again and again: “{clip(facts.text, 70)}”",
-        f"Much the same request was made {times} in {plural(len(runs), 'run')}, first as "
-        f"“{clip(facts.text, 240)}”. The requests were grouped {how}{why}.",
-        f"Keep what the agent worked out for “{clip(facts.text, 70)}”: an answer as a note in the project's "
-        "instructions file, a task as a skill or a command.",
-        {"method": facts.method},
-    )
-
-
-DETECTOR = Detector(
-    kind="repeated-ask",
-    theme=Theme.ROUTINE,
-    version=1,
-    doc=__doc__,
-    thresholds=Thresholds,
-    facts=Facts,
-    word=word,
-    across=CrossRun(Signal, extract, compare, variables=("WHEELSPIN_EMBEDDING_MODEL",)),
-    experimental=True,
-)

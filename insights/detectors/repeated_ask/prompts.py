@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection
 
-from insights.detectors.asks.filler import FILLER, UNSPACED_FILLER
+from insights.detectors.repeated_ask.filler import FILLER, UNSPACED_FILLER
 
 # Shared text that is shorter than this is how a person phrases a request, not a template.
 TEMPLATE_CHARACTERS = 160

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from insights.detectors.asks.clusters import Bands, Vectors
+from insights.detectors.repeated_ask.clusters import Bands, Vectors
 from insights.disk.home import data_folder
 
 BATCH = 64

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from insights.detectors.asks.clusters import Bands, Vectors, distinct
+from insights.detectors.repeated_ask.clusters import Bands, Vectors, distinct
 
 # Character n-grams need no word breaks and forgive typing errors.
 GRAM_LENGTHS = (3, 4, 5)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from ingest.trace import Author, Kind, Step
-from insights.detectors.asks.prompts import (
+from insights.detectors.repeated_ask.prompts import (
     COMPARED_CHARACTERS,
     SENTENCE_END,
     has_content,

@@ -1,0 +1,49 @@
+"""People ask for much the same thing in run after run.
+
+## Finds
+A request that a person typed in at least three of a project's runs, in much the same words. MinHash finds
+likely matches, and a group forms only while its requests are alike on average, so a chain of near matches
+does not become one group. Install the `embeddings` extra and set `WHEELSPIN_EMBEDDING_MODEL` (for example to
+`sentence-transformers/all-MiniLM-L6-v2`) to group by meaning instead. After an error, or a batch that needs
+more than 20 seconds, grouping falls back to MinHash and the insight says so.
+
+This kind is experimental. Its groups are nearly always true, but in the public traces nearly all of them are
+benchmark tasks and test prompts that were run again on purpose, and a log does not tell those from a need.
+
+## Costs
+Nothing is counted as waste, since the work may have been needed. The insight shows what those turns cost.
+
+## Stays silent
+- On what an agent or its harness wrote: markers, reminders, and the tasks of subagents.
+- On slash commands, which are saved requests already.
+- On assent and follow-ups that name nothing, such as "yes, do it" or "try again".
+- On an answer to the agent's own question, such as a name or a choice among options.
+- On a later remark that is no question and leads to no tool call, such as a report or a farewell, and
+  on a report that ends in "What next?".
+- On a prompt that spells out its own reply, such as "Reply with the word ok".
+- On different tasks inside one long template. The template is set aside and the tasks are compared.
+- On a request repeated within one run, or copied into a fork.
+
+## Example
+Four runs open with some form of "How do I reset the staging database to last night's backup?", and the
+agent works out the answer each time.
+
+## What to do
+Write the answer to a question in the project's instructions file. Save a task as a skill or a command.
+"""
+
+from insights.detectors.base import CrossRun, Detector, Theme
+from insights.detectors.repeated_ask.finding import Facts, Signal, Thresholds, compare, extract
+from insights.detectors.repeated_ask.wording import word
+
+DETECTOR = Detector(
+    kind="repeated-ask",
+    theme=Theme.ROUTINE,
+    version=1,
+    doc=__doc__,
+    thresholds=Thresholds,
+    facts=Facts,
+    word=word,
+    across=CrossRun(Signal, extract, compare, variables=("WHEELSPIN_EMBEDDING_MODEL",)),
+    experimental=True,
+)
