@@ -8,6 +8,7 @@ from django.db.models import BigIntegerField, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from ingest.models import Project, Run, Usage
+from ingest.store.projects import named
 from insights.models import Finding
 
 
@@ -65,6 +66,6 @@ class Filter:
 
 
 def projects_named(name: str) -> QuerySet[Project, Any]:
-    """The id of the project with this name, or of the one that it was merged into."""
+    """Give the ids of the projects that a name means, or of those that they were merged into."""
     current = Coalesce("merged_into", "id", output_field=BigIntegerField())
-    return Project.objects.filter(name__iexact=name).values(current=current)
+    return named(name).values(current=current)
