@@ -11,12 +11,13 @@ from ingest import store
 from ingest.actions import Action
 from ingest.models import Run
 from ingest.trace import Kind, Outcome, Step
-from insights.detectors.folding import SAME_WASTE
+from insights.detectors.base import Overlap
 from insights.detectors.registry import DETECTORS
 from insights.models import Finding
 from insights.timeline.timeline import Timeline
 from tests.public import table
 
+SAME_WASTE = [kind for kind, detector in DETECTORS.items() if detector.overlap is Overlap.SAME_WASTE]
 HARD_STREAK = 64
 HOSTS = 200
 _LOOKS = (Action.READ, Action.SEARCH, Action.RUN, Action.CALL, Action.FETCH)

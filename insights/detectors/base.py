@@ -1,7 +1,7 @@
 """What a detector is, and what it gives back."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -18,6 +18,17 @@ class Theme(StrEnum):
     FRICTION = "friction"
     ROUTINE = "routine"
     OVERHEAD = "overhead"
+
+
+class Overlap(Enum):
+    """What becomes of a kind's finding when a finding of a lower rank cites the same steps."""
+
+    # It names a way of being stuck. It can cover or be folded, and the covering one is charged for both.
+    SAME_WASTE = auto()
+    # It says nothing new about a loop on its steps. It can only be folded, and adds no waste if it is.
+    RESTATES = auto()
+    # It is another problem, so it neither covers nor is folded.
+    SEPARATE = auto()
 
 
 class Finding(Struct, Generic[Facts], frozen=True):
@@ -65,6 +76,10 @@ class Detector(Struct, Generic[Thresholds, Facts], frozen=True, kw_only=True):
     kind: str
     theme: Theme
     version: int  # raise it when its findings change: stored runs are then analysed again
+    # Where findings share steps, the lowest rank covers the others and is charged first. Kinds are listed in
+    # this order too. Ranks go up in tens, so that a new kind fits between any two.
+    rank: int = 1000
+    overlap: Overlap = Overlap.SEPARATE
     # The module's docstring, which is its help page: a summary line, then Markdown under the headings
     # "## Finds", "## Costs", "## Stays silent", "## Example" and "## What to do".
     doc: str | None

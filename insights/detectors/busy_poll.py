@@ -27,7 +27,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.actions import Action
-from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.detectors.base import Detector, Finding, Overlap, Theme, Wording
 from insights.detectors.loop_wording import longest, recurrence
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code, plural
@@ -152,6 +152,8 @@ DETECTOR = Detector(
     kind="busy-poll",
     theme=Theme.OVERHEAD,
     version=1,
+    rank=30,
+    overlap=Overlap.SAME_WASTE,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

@@ -277,6 +277,7 @@ DETECTOR = Detector(
     kind="cache-rebuild",
     theme=Theme.OVERHEAD,
     version=1,
+    rank=110,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

@@ -30,7 +30,7 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Action
 from ingest.trace import Kind
-from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.detectors.base import Detector, Finding, Overlap, Theme, Wording
 from insights.detectors.loop_wording import GARBLED_ADVICE, longest, recurrence
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code, plural
@@ -203,6 +203,8 @@ DETECTOR = Detector(
     kind="call-loop",
     theme=Theme.STUCK,
     version=1,
+    rank=50,
+    overlap=Overlap.SAME_WASTE,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

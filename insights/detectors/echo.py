@@ -163,6 +163,7 @@ DETECTOR = Detector(
     kind="echo",
     theme=Theme.STUCK,
     version=1,
+    rank=80,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

@@ -35,7 +35,7 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Action
 from ingest.trace import Kind
-from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.detectors.base import Detector, Finding, Overlap, Theme, Wording
 from insights.detectors.loop_wording import GARBLED_ADVICE, longest, recurrence
 from insights.detectors.recovery import Recovery, recover
 from insights.ledger.claim import Claim
@@ -261,6 +261,8 @@ DETECTOR = Detector(
     kind="error-loop",
     theme=Theme.STUCK,
     version=1,
+    rank=20,
+    overlap=Overlap.SAME_WASTE,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

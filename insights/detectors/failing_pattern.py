@@ -28,7 +28,7 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Action
 from ingest.formats.mini_swe_agent import FORMAT_ERROR
-from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
+from insights.detectors.base import CrossRun, Detector, Finding, Overlap, Theme, Wording
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code, plural
 from insights.timeline.failures import failure_of, is_crash, is_red
@@ -157,6 +157,8 @@ DETECTOR = Detector(
     kind="failing-pattern",
     theme=Theme.FRICTION,
     version=1,
+    rank=70,
+    overlap=Overlap.SAME_WASTE,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

@@ -31,7 +31,7 @@ from ingest.actions.programs import effect_of
 from ingest.actions.shapes import shape_of, unwrapped
 from ingest.actions.syntax import parse
 from ingest.trace import BYTES_PER_TOKEN, Kind, Step
-from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.detectors.base import Detector, Finding, Overlap, Theme, Wording
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code, plural
 from insights.timeline.timeline import Timeline
@@ -164,6 +164,8 @@ DETECTOR = Detector(
     kind="heavy-output",
     theme=Theme.OVERHEAD,
     version=1,
+    rank=120,
+    overlap=Overlap.RESTATES,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

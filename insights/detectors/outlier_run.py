@@ -31,7 +31,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.trace import Author, Kind
-from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
+from insights.detectors.base import CrossRun, Detector, Finding, Overlap, Theme, Wording
 from insights.text.phrases import code, plural
 from insights.timeline.patterns import Features, summarise
 from insights.timeline.timeline import Timeline
@@ -174,6 +174,8 @@ DETECTOR = Detector(
     kind="outlier-run",
     theme=Theme.FRICTION,
     version=1,
+    rank=130,
+    overlap=Overlap.RESTATES,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

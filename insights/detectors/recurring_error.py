@@ -27,7 +27,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
+from insights.detectors.base import CrossRun, Detector, Finding, Overlap, Theme, Wording
 from insights.detectors.incidents import Facts as Facts
 from insights.detectors.incidents import Incident, incidents_of
 from insights.ledger.claim import Claim
@@ -162,6 +162,8 @@ DETECTOR = Detector(
     kind="recurring-error",
     theme=Theme.FRICTION,
     version=1,
+    rank=10,
+    overlap=Overlap.SAME_WASTE,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

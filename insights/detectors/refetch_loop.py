@@ -34,7 +34,7 @@ from ingest.actions import Action
 from ingest.actions.narrowing import GREPS
 from ingest.actions.shell import uncut
 from ingest.trace import Outcome
-from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.detectors.base import Detector, Finding, Overlap, Theme, Wording
 from insights.detectors.loop_wording import longest, recurrence
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code, plural
@@ -225,6 +225,8 @@ DETECTOR = Detector(
     kind="refetch-loop",
     theme=Theme.STUCK,
     version=1,
+    rank=40,
+    overlap=Overlap.SAME_WASTE,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

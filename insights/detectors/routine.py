@@ -35,7 +35,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.actions import Action
-from insights.detectors.base import CrossRun, Detector, Finding, Theme, Wording
+from insights.detectors.base import CrossRun, Detector, Finding, Overlap, Theme, Wording
 from insights.detectors.routines.chores import Chore, Move, Role, stretches
 from insights.detectors.routines.sequences import SHORTEST, commands, routines, saved
 from insights.ledger.claim import Claim
@@ -146,6 +146,8 @@ DETECTOR = Detector(
     kind="routine",
     theme=Theme.ROUTINE,
     version=1,
+    rank=90,
+    overlap=Overlap.RESTATES,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

@@ -32,7 +32,7 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Act, Action
 from ingest.trace import Kind, Step
-from insights.detectors.base import Detector, Finding, Theme, Wording
+from insights.detectors.base import Detector, Finding, Overlap, Theme, Wording
 from insights.detectors.idling import idle_spans
 from insights.detectors.twins import Twins, wording
 from insights.ledger.claim import Claim
@@ -162,6 +162,8 @@ DETECTOR = Detector(
     kind="stall",
     theme=Theme.STUCK,
     version=1,
+    rank=60,
+    overlap=Overlap.SAME_WASTE,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

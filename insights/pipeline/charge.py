@@ -10,7 +10,7 @@ from ingest.store import day_of, load_prices, time_of, writing
 from ingest.store.database import batches
 from ingest.trace.rates import Rates
 from insights.detectors import base
-from insights.detectors.folding import SAME_WASTE, fold
+from insights.detectors.folding import fold
 from insights.detectors.registry import DETECTORS
 from insights.ledger.claim import Claim
 from insights.ledger.ledger import Amount, Ledger, Receipt, total, usd
@@ -53,15 +53,16 @@ def _charge(run_id: int, own: Mapping[str, Rates]) -> set[str]:
     rows = list(Finding.objects.filter(run=run_id).select_related("insight", "run"))
     rows.sort(key=lambda row: (row.insight.experimental, _ORDER[row.insight.kind], row.step, row.data))
     found = [_decode(row.data) for row in rows]
-    hosts = fold([(row.insight.kind, row.steps) for row in rows])
+    covered_by = fold([(row.insight.detector, row.steps) for row in rows])
 
-    # A host also claims what its guests did, since that is the same waste.
+    # A covering finding is also charged for those folded under it that name the same waste.
     members: dict[int, list[int]] = {}
     for number, row in enumerate(rows):
-        if number not in hosts or (row.insight.kind in SAME_WASTE and not row.insight.experimental):
-            members.setdefault(hosts.get(number, number), []).append(number)
+        same_waste = row.insight.detector.overlap is base.Overlap.SAME_WASTE
+        if number not in covered_by or (same_waste and not row.insight.experimental):
+            members.setdefault(covered_by.get(number, number), []).append(number)
     chargeable = [
-        not row.insight.experimental and row.insight.status != Status.FALSE_ALARM and number not in hosts
+        not row.insight.experimental and row.insight.status != Status.FALSE_ALARM and number not in covered_by
         for number, row in enumerate(rows)
     ]
     claims = [
@@ -76,7 +77,7 @@ def _charge(run_id: int, own: Mapping[str, Rates]) -> set[str]:
     changed = set()
     for number, row in enumerate(rows):
         before = [getattr(row, name) for name in _CHARGE]
-        row.folded = number in hosts
+        row.folded = number in covered_by
         _fill(row, found[number], claims[number], ledger.receipts[number], costs, bill)
         differs = before != [getattr(row, name) for name in _CHARGE]
         if differs:

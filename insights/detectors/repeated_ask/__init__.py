@@ -40,6 +40,7 @@ DETECTOR = Detector(
     kind="repeated-ask",
     theme=Theme.ROUTINE,
     version=1,
+    rank=100,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,

@@ -71,8 +71,8 @@ def _refetches(timeline: Timeline) -> list[Finding[refetch_loop.Facts]]:
 
 def _is_a_refetch(stalled: Finding[Any], timeline: Timeline) -> bool:
     """The inbox would list it under that kind, which only earns advice."""
-    hosts = [(refetch_loop.DETECTOR.kind, each.steps) for each in _refetches(timeline)]
-    return len(hosts) in fold([*hosts, (stall.DETECTOR.kind, stalled.steps)])
+    refetches = [(refetch_loop.DETECTOR, each.steps) for each in _refetches(timeline)]
+    return len(refetches) in fold([*refetches, (stall.DETECTOR, stalled.steps)])
 
 
 def _timeline(calls: list[Call], cwd: str | None) -> Timeline:
