@@ -5,7 +5,7 @@ from statistics import median
 from django.db.models import Sum
 
 from ingest import store
-from ingest.formats.values import as_text
+from ingest.formats.shared.values import as_text
 from ingest.models import Run
 from ingest.trace import Kind
 from insights.models import Finding

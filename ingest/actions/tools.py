@@ -15,6 +15,7 @@ from ingest.actions.naming import fingerprint, locate, one_line
 from ingest.actions.narrowing import Lines, without_sql_limit
 from ingest.actions.shell import PRECEDENCE, describe_shell, joined_shape, read_base, runs_text
 from ingest.actions.syntax import parse
+from ingest.actions.vocabulary import Vocabulary, plain
 
 Arguments = dict[str, Any]
 
@@ -31,27 +32,27 @@ _LOOKING = re.compile(r"(?:^|__|\.)(?:get|list|search|find|read|check|query)_")
 _NAME_LENGTH = 200
 
 
-def describe_tool(tool: str, given: Any, cwd: str | None) -> Act:
-    name = tool.rpartition("__")[2].removeprefix("functions.").lower().replace("_", "").replace("-", "")
+def describe_tool(tool: str, given: Any, cwd: str | None, tools: Vocabulary) -> Act:
+    name = plain(tool.rpartition("__")[2].removeprefix("functions."))
     if given is None:
-        action = vocabulary.ACTIONS.get(name, Action.UNKNOWN if _runs_anything(name) else Action.CALL)
+        action = tools.actions.get(name, Action.UNKNOWN if _runs_anything(name, tools) else Action.CALL)
         shape = tool if action in (Action.CALL, Action.UNKNOWN) else action.value
         return Act(action, tool, shape, changes=action is Action.EDIT)
     arguments = given if isinstance(given, dict) else {"input": given}
     if name == "exec" and "tools." in (script := _text(arguments, ("input", "code", "script"))):
-        return _script(script, cwd)
-    if name in vocabulary.SHELL_TOOLS and (command := _command(arguments)) is not None:
-        return _shell(command, arguments, cwd)
-    if name in vocabulary.CODE_TOOLS and (code := _text(arguments, ("code", "input"))):
+        return _script(script, cwd, tools)
+    if name in tools.shell and (command := _command(arguments)) is not None:
+        return _shell(command, arguments, cwd, tools)
+    if name in tools.code and (code := _text(arguments, ("code", "input"))):
         return _code(code, cwd)
     line = _text(arguments, ("command", "input")) if len(arguments) == 1 else ""
     if line and _first_word(line) == tool:
-        return _text_command(line, cwd)
-    return _named(tool, name, arguments, cwd)
+        return _text_command(line, cwd, tools)
+    return _named(tool, name, arguments, cwd, tools)
 
 
-def _runs_anything(name: str) -> bool:
-    return not name or name in vocabulary.SHELL_TOOLS | vocabulary.CODE_TOOLS | vocabulary.EDITOR_TOOLS
+def _runs_anything(name: str, tools: Vocabulary) -> bool:
+    return not name or name in tools.shell | tools.code | tools.editor
 
 
 def _text(arguments: Arguments, keys: Iterable[str]) -> str:
@@ -89,14 +90,14 @@ def _command(arguments: Arguments) -> str | None:
     return None
 
 
-def _shell(command: str, arguments: Arguments, cwd: str | None) -> Act:
+def _shell(command: str, arguments: Arguments, cwd: str | None, tools: Vocabulary) -> Act:
     # A terminal that is sent keystrokes waits `duration` seconds for them to take effect.
     waits = _number(arguments, ["duration"]) or 0
     if not command.strip():
         key = fingerprint("poll")
         return Act(Action.POLL, "the terminal", "poll", key, base=key, pause=max(waits, 0))
-    if _first_word(command) in vocabulary.TEXT_COMMANDS or command.rstrip().endswith("\nend_of_edit"):
-        return _text_command(command, cwd)
+    if _first_word(command) in tools.text_commands or command.rstrip().endswith("\nend_of_edit"):
+        return _text_command(command, cwd, tools)
     return describe_shell(command, cwd, _text(arguments, vocabulary.FOLDER))
 
 
@@ -106,17 +107,17 @@ def _code(code: str, cwd: str | None) -> Act:
     return Act(Action.RUN, one_line(code), "python", key, changes=writes, paths=paths, base=key)
 
 
-def _text_command(line: str, cwd: str | None) -> Act:
+def _text_command(line: str, cwd: str | None, tools: Vocabulary) -> Act:
     """One of SWE-agent's commands, such as `open a.py 40`."""
     tool = _first_word(line)
     name = tool.replace("_", "")
-    if name not in vocabulary.ACTIONS and tool not in vocabulary.TEXT_COMMANDS:
+    if name not in tools.actions and tool not in tools.text_commands:
         return describe_shell(line, cwd)
     heading = line.strip().partition("\n")[0]
     commands = parse(heading.partition(" --")[0])
     words = [*(commands[0].words[1:] if commands else []), "", ""]
     arguments: Arguments = {"text": line.strip()}
-    if name in vocabulary.EDITOR_TOOLS:
+    if name in tools.editor:
         arguments |= {"command": words[0], "path": words[1]}
         if words[0] == "view":
             del arguments["text"]
@@ -124,15 +125,15 @@ def _text_command(line: str, cwd: str | None) -> Act:
                 arguments["view_range"] = [int(span[1]), int(span[2])]
     elif name in ("open", "create", "filemap"):
         arguments["path"] = words[0]
-    elif vocabulary.ACTIONS.get(name) is Action.SEARCH:
+    elif tools.actions.get(name) is Action.SEARCH:
         arguments |= {"pattern": words[0], "path": words[1]}
-    act = _named(tool, name, arguments, cwd)
+    act = _named(tool, name, arguments, cwd, tools)
     return act if act.target != tool else replace(act, target=one_line(heading))
 
 
-def _script(script: str, cwd: str | None) -> Act:
+def _script(script: str, cwd: str | None, tools: Vocabulary) -> Act:
     calls = [call for call in inner_calls(script) if call[0] != "exec"]
-    acts = [describe_tool(tool, arguments or None, cwd) for tool, arguments in calls]
+    acts = [describe_tool(tool, arguments or None, cwd, tools) for tool, arguments in calls]
     key = fingerprint("script", script.strip())
     # Text with a placeholder is not the whole input.
     if len(acts) == 1 and acts[0].signature and "${" not in acts[0].command:
@@ -157,15 +158,15 @@ def _script(script: str, cwd: str | None) -> Act:
     )
 
 
-def _action(name: str, arguments: Arguments) -> Action:
-    if name in vocabulary.EDITOR_TOOLS:
+def _action(name: str, arguments: Arguments, tools: Vocabulary) -> Action:
+    if name in tools.editor:
         return Action.READ if arguments.get("command") == "view" else Action.EDIT
-    if name in vocabulary.INPUT_TOOLS:
+    if name in tools.stdin:
         return Action.CALL if _text(arguments, ("chars", "input")) else Action.POLL
     if name == "wait" and not any(key.lower().endswith(("id", "ids")) for key in arguments):
         return Action.WAIT
-    if name in vocabulary.ACTIONS:
-        return vocabulary.ACTIONS[name]
+    if name in tools.actions:
+        return tools.actions[name]
     if "todo" in name and not any(key.lower().endswith("id") for key in arguments):
         return Action.PLAN
     edits = _text(arguments, vocabulary.PATH) and _text(arguments, vocabulary.NEW_TEXT)
@@ -195,8 +196,8 @@ def _pause(name: str, arguments: Arguments) -> float:
     return max(_number(arguments, vocabulary.PAUSE_MILLISECONDS) or 0, 0) / 1000
 
 
-def _named(tool: str, name: str, arguments: Arguments, cwd: str | None) -> Act:
-    action = _action(name, arguments)
+def _named(tool: str, name: str, arguments: Arguments, cwd: str | None, tools: Vocabulary) -> Act:
+    action = _action(name, arguments, tools)
     written = _text(arguments, vocabulary.PATH)
     path = written and locate(written, cwd)
     paths: tuple[str, ...] = (path,) if path and action in _FILE_ACTIONS else ()

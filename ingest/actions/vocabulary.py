@@ -1,46 +1,79 @@
-"""The names that agents give to their tools and arguments. Tools are in lower case, without `_` and `-`."""
+"""The names that agents give to their tools and arguments. A source declares the tools that are its own."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
 
 from ingest.actions.act import Action
 from ingest.actions.shapes import names
 
-SHELL_TOOLS = names("""
-    bash sh shell shellcommand localshell localshellcall execcommand runshellcommand executebash terminal
-    powershell run runcommand executecommand runterminalcmd runterminalcommand runinterminal bashcommand
-    container.exec cmd runbash runshell executeshell unifiedexec exec execute
-""")
-CODE_TOOLS = names("""
-    executeipythoncell runipython ipython python pythoninterpreter runpython codeinterpreter executecode
-    codeexecution runcode
-""")
-# One tool that views or edits, by its `command`.
-EDITOR_TOOLS = names("strreplaceeditor strreplacebasededittool fileeditor texteditor")
-# They type into a running process, and with nothing to type they ask how it is doing.
-INPUT_TOOLS = names("writestdin writebash writepowershell")
 
-_TOOLS = {
-    Action.READ: """read readfile view viewfile openfile readmanyfiles notebookread viewimage readtextfile
-        open goto scrollup scrolldown filemap""",
-    Action.SEARCH: """grep rg glob ls list listdir listdirectory listfiles find findfile searchdir searchfile
-        searchfiles grepsearch grepfiles searchfilecontent codebasesearch filesearch semanticsearch
-        grepcodebase filefind findfiles finddefinition listfilestree searchcode""",
-    Action.EDIT: """edit multiedit write notebookedit writefile editfile createfile create replace strreplace
-        applypatch patch insert append writetofile replaceinfile applydiff searchreplace deletefile
-        replacestringinfile""",
-    Action.FETCH: """webfetch websearch websearchcall googlewebsearch fetch fetchurl browse browser visitpage
-        visitwebpage searchweb googlesearch duckduckgosearch tavilysearch tavilyextract""",
-    Action.DELEGATE: "task agent delegate delegatetoagent spawnagent subagent invokeagent",
-    Action.PLAN: """todowrite todoread taskcreate taskupdate tasklist taskget toolsearch toolsearchcall
-        updateplan writetodos updatetopic reportintent tasktracker tasktracking think enterplanmode
-        updatetodolist managetodolist updatetodo sequentialthinking""",
-    Action.POLL: """bashoutput taskoutput agentoutput readbash readpowershell readagent waitagent wait
-        schedulewakeup commandstatus getterminaloutput""",
-    Action.WAIT: "sleep",
-    Action.ASK: "askuserquestion askuser question requestuserinput askfollowupquestion exitplanmode",
-}
-ACTIONS = {name: action for action, text in _TOOLS.items() for name in text.split()}
+class ToolNames(NamedTuple):
+    """Names of tools, with spaces between them, by what they do. Case, `_` and `-` make no difference."""
 
-# SWE-agent's commands are lines of text. These cannot be taken for a shell's, whatever the tool is called.
-TEXT_COMMANDS = names("str_replace_editor find_file search_dir search_file scroll_up scroll_down goto submit")
+    shell: str = ""
+    code: str = ""  # runs Python
+    editor: str = ""  # views or edits, by its `command`
+    stdin: str = ""  # types into a running process, and with nothing to type asks how it is doing
+    # Each of these is named for its `Action`.
+    read: str = ""
+    search: str = ""
+    edit: str = ""
+    fetch: str = ""
+    delegate: str = ""
+    plan: str = ""
+    poll: str = ""
+    wait: str = ""
+    ask: str = ""
+    # Commands that are written as a line of text and cannot be a shell's. These are spelt exactly.
+    text_commands: str = ""
+
+
+# Those that many agents use, and those of agents that arrive only as chat messages or spans.
+COMMON_TOOLS = ToolNames(
+    shell="""bash sh shell terminal powershell run run_command execute_command run_terminal_cmd
+        run_terminal_command run_in_terminal cmd run_bash run_shell execute_shell exec execute""",
+    code="""ipython python python_interpreter run_python code_interpreter execute_code code_execution
+        run_code""",
+    editor="str_replace_editor str_replace_based_edit_tool text_editor",
+    read="read read_file view view_file open_file read_text_file open",
+    search="""grep rg glob ls list list_dir list_directory list_files find search_files grep_search
+        codebase_search file_search semantic_search grep_codebase file_find find_files find_definition
+        list_files_tree search_code""",
+    edit="""edit write write_file edit_file create_file create replace str_replace apply_patch patch insert
+        append write_to_file replace_in_file apply_diff search_replace delete_file replace_string_in_file""",
+    fetch="""web_fetch web_search fetch fetch_url browse browser visit_page visit_webpage search_web
+        google_search duckduckgo_search tavily_search tavily_extract""",
+    delegate="task agent delegate subagent",
+    plan="todo_write think update_todo_list manage_todo_list sequential_thinking",
+    poll="wait command_status get_terminal_output",
+    wait="sleep",
+    ask="ask_user ask_followup_question",
+)
+
+
+def plain(tool: str) -> str:
+    """Spell a tool's name as a `Vocabulary` does."""
+    return tool.lower().replace("_", "").replace("-", "")
+
+
+class Vocabulary(NamedTuple):
+    """All known tool names, ready to look up."""
+
+    shell: frozenset[str]
+    code: frozenset[str]
+    editor: frozenset[str]
+    stdin: frozenset[str]
+    text_commands: frozenset[str]
+    actions: dict[str, Action]
+
+    @classmethod
+    def of(cls, declared: Iterable[ToolNames]) -> Self:
+        """Join the sources' names to the common ones."""
+        joined = ToolNames(*map(" ".join, zip(COMMON_TOOLS, *declared, strict=True)))
+        shell, code, editor, stdin = (names(plain(text)) for text in joined[:4])
+        actions = {name: action for action in Action for name in plain(getattr(joined, action, "")).split()}
+        return cls(shell, code, editor, stdin, names(joined.text_commands), actions)
+
 
 COMMAND = ("command", "cmd", "keystrokes", "commands", "script", "input", "action")
 FOLDER = ("workdir", "cwd", "dir_path", "directory", "working_directory")

@@ -8,7 +8,7 @@ from itertools import groupby
 from django.db import InterfaceError, OperationalError
 
 from ingest import formats, store
-from ingest.formats.source import Source
+from ingest.formats.shared.trace_file import TraceFile
 from ingest.imports.files import erased_name, skipped
 from ingest.models import ImportedFile
 from ingest.redact import redact_text
@@ -33,11 +33,11 @@ def read(
     changed: dict[str, bool] = {}
     notes: Counter[str] = Counter()
     try:
-        source = Source(file.path, file.name)
-        notes = source.notes
-        reader = formats.recognise(source)
+        trace_file = TraceFile(file.path, file.name)
+        notes = trace_file.notes
+        reader = formats.recognise(trace_file)
         account.format = reader.name
-        items = ((item, source.relays or (file.name, file.folder)) for item in reader.read(source))
+        items = ((item, trace_file.relays or (file.name, file.folder)) for item in reader.read(trace_file))
         for key, is_new in _save_all(items, person, local, notes, on_change):
             changed[key] = is_new or changed.get(key, False)
         if not changed:

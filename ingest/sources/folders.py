@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ingest.formats import SOURCES
 from ingest.sources.walk import NOT_SEARCHED, File, file_at, folder_of, walk
 
 
@@ -26,25 +27,4 @@ class Folder(NamedTuple):
 
 
 def usual_folders() -> list[Folder]:
-    home = Path.home()
-
-    def place(variable: str, default: Path) -> Path:
-        return Path(os.environ.get(variable) or default).expanduser().absolute()
-
-    claude = [place("CLAUDE_CONFIG_DIR", home / ".claude")]
-    if not os.environ.get("CLAUDE_CONFIG_DIR"):
-        claude.append(place("XDG_CONFIG_HOME", home / ".config") / "claude")
-    codex = place("CODEX_HOME", home / ".codex")
-    opencode = place("XDG_DATA_HOME", home / ".local/share") / "opencode"
-    return [
-        *(Folder(each / "projects", ("*.jsonl",)) for each in claude),
-        Folder(codex / "sessions"),
-        Folder(codex / "archived_sessions"),
-        Folder(place("GEMINI_CLI_HOME", home) / ".gemini/tmp", ("chats/*", "chats/*/*")),
-        Folder(place("COPILOT_HOME", home / ".copilot") / "session-state", ("*.jsonl",)),
-        Folder(place("PI_CODING_AGENT_DIR", home / ".pi/agent") / "sessions", ("*.jsonl",)),
-        # Beside its database lie its login, and copies of whole repositories.
-        Folder(opencode, ("opencode*.db",), shallow=True),
-        Folder(opencode / "storage/session"),
-        Folder(home / ".openhands/conversations", ("base_state.json", "events/*.json")),
-    ]
+    return [Folder(*usual) for source in SOURCES.values() for usual in source.folders()]

@@ -8,9 +8,9 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from ingest.formats import langfuse
-from ingest.formats.source import decode
-from ingest.formats.values import dig, mappings, number, string
+from ingest.formats.langfuse import reader as langfuse
+from ingest.formats.shared.trace_file import decode
+from ingest.formats.shared.values import dig, mappings, number, string
 from ingest.sources.retry import asked_wait
 from ingest.trace import Piece, limits
 

@@ -9,9 +9,9 @@ import zlib
 from collections import Counter
 from typing import NamedTuple
 
-from ingest.formats import otlp
-from ingest.formats.source import decode
-from ingest.formats.span import NO_ID
+from ingest.formats.otlp import reader as otlp
+from ingest.formats.shared.spans.span import NO_ID
+from ingest.formats.shared.trace_file import decode
 from ingest.trace import Piece, limits
 
 JSON = "application/json"

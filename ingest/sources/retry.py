@@ -3,7 +3,7 @@
 import time
 from email.utils import parsedate_to_datetime
 
-from ingest.formats.values import number
+from ingest.formats.shared.values import number
 
 
 def asked_wait(retry_after: str) -> float | None:

@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ingest import formats
-from ingest.formats.harbor import is_native_log
-from ingest.formats.values import hash_of
+from ingest.formats.shared.values import hash_of
 from ingest.sources.unpack import is_archive, unpack
 from ingest.sources.unpack.tree import placed
 
 # They hold thousands of files and no traces, so each is accounted for as one.
 NOT_SEARCHED = {".git", "node_modules"}
 _ARCHIVE_SUFFIXES = re.compile(r"(\.(zip|tar|t?gz|t?xz|tzst|zstd?|t?bz2|jsonl?))+$", re.IGNORECASE)
-_LOGINS = {"auth.json", "mcp-auth.json", ".credentials.json", "oauth_creds.json", "mcp-oauth-tokens.json"}
-# Logs are read alone, but for Gemini CLI's, OpenHands' results and those of a Harbor trial.
-_HAS_COMPANIONS = re.compile(r"(?:^|/)(?:chats/|agent/|output[^/]*\Z)|(?<!\.jsonl)(?<!\.zst)(?<!\.gz)\Z")
+_SOURCES = formats.SOURCES.values()
+_LOGINS = {name for source in _SOURCES for name in source.logins}
+# A log of lines is read alone, unless its source says otherwise. Any other file may need those near it.
+_NEEDING = "|".join(source.needs_neighbours for source in _SOURCES if source.needs_neighbours)
+_NEEDS_NEIGHBOURS = re.compile(rf"(?:^|/)(?:{_NEEDING})|(?<!\.jsonl)(?<!\.zst)(?<!\.gz)\Z")
 _NO_TRACES = "a folder that holds no traces"
 _LOGIN = "an agent's login, which is never opened"
 
@@ -50,9 +51,9 @@ def walk(root: Path) -> Iterator[File]:
     folder = folder_of(root)
     seen = set()
     waiting = [root]
-    # An OpenHands conversation's state stands for all of it.
-    if root.name == "base_state.json" and (events := root.with_name("events")).exists():
-        waiting.append(events)
+    for source in _SOURCES:
+        if (name := source.brings.get(root.name)) and root.with_name(name).exists():
+            waiting.append(root.with_name(name))
     while waiting:
         path = waiting.pop()
         if not os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises where it has no permission)
@@ -120,7 +121,7 @@ def _members(archive: File, scratch: Path) -> Iterator[File]:
             company.append(File(archive.path, name, folder, problem=_LOGIN))
         else:
             member = File(path, name, folder, size=path.stat().st_size, unpacked=True)
-            if inside and _HAS_COMPANIONS.search(inside):
+            if inside and _NEEDS_NEIGHBOURS.search(inside):
                 company.append(member._replace(path=placed(path, inside, root), in_company=True))
             else:
                 yield member
@@ -131,8 +132,8 @@ def _members(archive: File, scratch: Path) -> Iterator[File]:
 
 
 def _counted_once(file: File, root: Path) -> File:
-    if file.problem or not is_native_log(file.path, root):
-        return file
-    return file._replace(
-        stamp="", problem="a working file of a Harbor trial, whose run is in trajectory.json"
-    )
+    """Skip a file whose run another file under `root` tells."""
+    for source in _SOURCES:
+        if not file.problem and source.told_elsewhere and (reason := source.told_elsewhere(file.path, root)):
+            return file._replace(stamp="", problem=reason)
+    return file

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from ingest import models, trace
-from ingest.actions import Act, describe
+from ingest.actions import Act
+from ingest.formats import describe
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import batches, execute, unpack
 from ingest.trace.pricing import MILLION

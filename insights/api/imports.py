@@ -15,7 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ingest.formats import pushed
+from ingest.formats.pushed import records as pushed
 from ingest.imports import uploads
 from ingest.models import Import, ImportedFile
 from ingest.models.imports import Status

@@ -5,7 +5,8 @@ from collections.abc import Sequence, Set
 from functools import cached_property
 from itertools import accumulate
 
-from ingest.actions import Act, Action, describe
+from ingest.actions import Act, Action
+from ingest.formats import describe
 from ingest.trace import Kind, Outcome, Run
 from ingest.trace.rates import Rates
 from insights.timeline.masking import masked

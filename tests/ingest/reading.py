@@ -1,7 +1,7 @@
 from collections import defaultdict
 
 from ingest.formats import assemble, recognise
-from ingest.formats.source import Source
+from ingest.formats.shared.trace_file import TraceFile
 from ingest.trace import Run
 
 
@@ -10,8 +10,8 @@ def read_runs(paths):
     runs = []
     pieces = defaultdict(dict)
     for path in paths:
-        source = Source(path, path.as_posix())
-        for item in recognise(source).read(source):
+        file = TraceFile(path, path.as_posix())
+        for item in recognise(file).read(file):
             if isinstance(item, Run):
                 runs.append(item)
             else:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import zstandard
 
-from ingest.formats.pushed import HEADER, Record
+from ingest.formats.pushed.records import HEADER, Record
 from ingest.sources.push.outgoing import Outgoing, PushSummary
 from ingest.sources.push.receipts import Receipt, Receipts
 from ingest.sources.push.server import PushFailed, Server

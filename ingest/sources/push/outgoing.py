@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ingest import formats
-from ingest.formats.pushed import Record
-from ingest.formats.source import Source
-from ingest.formats.values import hash_of
+from ingest.formats.pushed.records import Record
+from ingest.formats.shared.trace_file import TraceFile
+from ingest.formats.shared.values import hash_of
 from ingest.redact import redact_piece, redact_run, redact_text
 from ingest.sources.push.delta import delta, mark, marks_of, parts
 from ingest.sources.push.receipts import Receipt
@@ -103,9 +103,9 @@ class Outgoing:
         try:
             if file.problem:
                 raise Unreadable(file.problem)
-            source = Source(file.path, file.name)
-            yield from formats.recognise(source).read(source)
-            self.summary.notes += source.notes
+            trace_file = TraceFile(file.path, file.name)
+            yield from formats.recognise(trace_file).read(trace_file)
+            self.summary.notes += trace_file.notes
             return
         except Unreadable as error:
             reason = str(error)

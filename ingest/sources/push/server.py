@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx
 
-from ingest.formats.pushed import VERSION, VERSION_HEADER
-from ingest.formats.values import dig, parsed, string
+from ingest.formats.pushed.records import VERSION, VERSION_HEADER
+from ingest.formats.shared.values import dig, parsed, string
 from ingest.sources.retry import asked_wait
 
 ATTEMPTS = 5  # which take 15 seconds

@@ -88,7 +88,7 @@ def _outcome(agent: str, response: object) -> str:
 
 
 def _rejection(result: str) -> tuple[str, str]:
-    from ingest.formats.claude_code_text import outcome_of
+    from ingest.formats.claude_code.wording import outcome_of
 
     return result, outcome_of({}, {"is_error": True}, result)[0].value
 

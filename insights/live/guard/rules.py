@@ -4,7 +4,8 @@ from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from ingest.actions import Act, describe
+from ingest.actions import Act
+from ingest.formats import describe
 from ingest.redact import redact_text, redact_value
 from ingest.trace import Kind, ModelCall, Outcome, Run, Step, Tokens
 from insights.detectors import call_loop, error_loop, refetch_loop, stall

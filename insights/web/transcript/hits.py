@@ -7,8 +7,8 @@ from typing import NamedTuple
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from ingest import trace
-from ingest.actions import describe
 from ingest.actions.naming import one_line
+from ingest.formats import describe
 from ingest.models import Run, StepPack
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import unpack

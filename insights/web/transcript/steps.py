@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from django.utils.safestring import SafeString
 
 from ingest import models, trace
-from ingest.actions import Act, Action, describe
+from ingest.actions import Act, Action
 from ingest.actions.naming import one_line
+from ingest.formats import describe
 from ingest.store import key_of, time_of
 from ingest.trace import Author, Kind
 from insights.models import Finding

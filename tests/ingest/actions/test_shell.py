@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ingest.actions import Action, describe
+from ingest.actions import Action
+from ingest.formats import describe
 from ingest.trace import Kind, Step
 
 

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ingest.actions import Action, describe, vocabulary
+from ingest.actions import Action, vocabulary
+from ingest.formats import VOCABULARY, describe
 from ingest.trace import Kind, Step
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-a\n+b\n*** End Patch"
@@ -108,7 +109,7 @@ def test_input_that_was_not_recorded_or_is_too_deep_has_no_signature():
     assert act("lookup", {"filter": deep}).signature is None
 
 
-TOOLS = [*vocabulary.ACTIONS, "bash", "exec", "python", "file_editor", "write_stdin", "other", ""]
+TOOLS = [*VOCABULARY.actions, "bash", "exec", "python", "file_editor", "write_stdin", "other", ""]
 KEYS = [*vocabulary.COMMAND, "path", "query", "offset", "limit", "view_range", "delay", "code", "content"]
 VALUES = st.recursive(
     st.none()

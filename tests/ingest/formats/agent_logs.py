@@ -3,7 +3,7 @@
 import json
 
 from ingest.formats import recognise
-from ingest.formats.source import Source
+from ingest.formats.shared.trace_file import TraceFile
 from ingest.trace import Kind
 from tests.builder import START
 from tests.logs import REFUSAL, iso, json_lines
@@ -17,8 +17,8 @@ def read(path, content=None):
         content = json_lines(content) if isinstance(content, list) else content
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-    source = Source(path, path.as_posix())
-    return list(recognise(source).read(source)), source.notes
+    file = TraceFile(path, path.as_posix())
+    return list(recognise(file).read(file)), file.notes
 
 
 def only_run(folder, records):

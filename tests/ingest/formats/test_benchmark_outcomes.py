@@ -9,8 +9,8 @@ import pytest
 from pytest import approx
 
 from ingest.formats import assemble, recognise
-from ingest.formats.source import Source
-from ingest.formats.textual import written_calls
+from ingest.formats.shared.textual import written_calls
+from ingest.formats.shared.trace_file import TraceFile
 from ingest.trace import Piece
 from ingest.trace.limits import Unreadable
 from tests.ingest.formats.benchmark_samples import (
@@ -41,19 +41,19 @@ def runs(root):
     """By file. A run in pieces is listed under its state or its trajectory."""
     found, pieces, homes = defaultdict(list), defaultdict(list), {}
     for path in sorted(path for family in FAMILIES for path in (root / family).rglob("*") if path.is_file()):
-        source = Source(path, path.relative_to(root).as_posix())
+        file = TraceFile(path, path.relative_to(root).as_posix())
         if path.name.endswith(NOT_TRACES):
             with pytest.raises(Unreadable):
-                recognise(source)
+                recognise(file)
             continue
-        items = list(recognise(source).read(source))
-        assert items, source.name
+        items = list(recognise(file).read(file))
+        assert items, file.name
         for item in items:
             if isinstance(item, Piece):
                 pieces[item.source_id].append(item)
-                homes.setdefault(item.source_id, source.name)
+                homes.setdefault(item.source_id, file.name)
             else:
-                found[source.name].append(item)
+                found[file.name].append(item)
     for source_id, group in pieces.items():
         found[homes[source_id]].append(assemble(group))
     return dict(found)

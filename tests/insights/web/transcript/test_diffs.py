@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.actions import describe
+from ingest.formats import describe
 from ingest.trace import Kind, Step
 from insights.web.transcript.diffs import diff_of
 

@@ -1,0 +1,91 @@
+"""Recorded requests to a model. Each repeats the conversation so far, so they are folded into runs."""
+
+from collections import Counter
+from typing import Any
+
+from ingest.formats.chat.streamed import whole_response
+from ingest.formats.shared.conversation import Conversation
+from ingest.formats.shared.messages import add_messages, reply_of, role_of, time_of
+from ingest.formats.shared.values import dig, hash_of, mapping, mappings, parsed, string
+from ingest.trace import Run
+
+
+def _body(side: Any) -> dict[str, Any]:
+    body = parsed(side.get("body", side) if isinstance(side, dict) else side)
+    return whole_response(body) if isinstance(body, str) else mapping(body)
+
+
+def request_messages(request: Any) -> list[dict[str, Any]]:
+    body = _body(request)
+    if text := string(body.get("input")):
+        return [{"role": "user", "content": text}]
+    return mappings(body.get("messages") or body.get("input"))
+
+
+def gist(messages: list[dict[str, Any]]) -> list[Any]:
+    """What these messages say, however it is spelled: clients move cache marks and drop empty fields."""
+    talk = Conversation(Run("", ""), Counter())
+    add_messages(talk, messages)
+    return [(step.text, step.tool, step.arguments) for step in talk.run.steps if step.kind != "thought"]
+
+
+def _prefix_marks(messages: list[dict[str, Any]]) -> list[str]:
+    """For each length of a list's beginning, from none to all, a mark that stands for it."""
+    marks = [""]
+    for message in messages:
+        role = role_of(message)
+        marks.append(hash_of(marks[-1], role, gist([message])))
+    return marks
+
+
+class RequestLog:
+    def __init__(self, notes: Counter[str]) -> None:
+        self.runs: list[Run] = []
+        self._notes = notes
+        self._openings: Counter[str] = Counter()
+        # By the mark of their latest request, and then by what the model answered to it.
+        self._open: dict[str, dict[str, list[Conversation]]] = {}
+        self._by_response: dict[str, Conversation] = {}
+
+    def add(self, record: dict[str, Any]) -> None:
+        request, response = _body(record.get("request")), _body(record.get("response"))
+        messages, reply = request_messages(request), reply_of(response)
+        if not reply:
+            self._notes["requests with no reply"] += 1
+            return
+        reply[0]["timestamp"] = time_of(reply[0]) or time_of(record)
+        marks = _prefix_marks(messages)
+        if talk := self._by_response.pop(string(request.get("previous_response_id")) or "", None):
+            known = 0
+        else:
+            talk, known = self._continued(messages, marks) or (self._begin(record, response, marks[-1]), 0)
+        talk.model = string(request.get("model"))
+        add_messages(talk, messages[known:])
+        add_messages(talk, reply)
+        self._open.setdefault(marks[-1], {}).setdefault(hash_of(gist(reply)), []).append(talk)
+        if response_id := string(response.get("id")):
+            self._by_response[response_id] = talk
+
+    def _continued(self, messages: list[dict[str, Any]], marks: list[str]) -> tuple[Conversation, int] | None:
+        """The conversation that this request goes on with, and how many of its messages that holds."""
+        # An opening request sent again is a new attempt; a later one sent again is a retry.
+        has_history = any(role_of(message) == "assistant" for message in messages)
+        for length in range(len(messages) - (not has_history), 0, -1):
+            if answers := self._open.get(marks[length]):
+                end = length
+                while end < len(messages) and role_of(messages[end]) == "assistant":
+                    end += 1
+                echoed = hash_of(gist(messages[length:end]))
+                answer = echoed if echoed in answers else next(reversed(answers))
+                talk = answers[answer].pop()
+                if not answers[answer]:
+                    del answers[answer]
+                return talk, end
+        return None
+
+    def _begin(self, record: dict[str, Any], response: dict[str, Any], mark: str) -> Conversation:
+        opening = hash_of(mark, response.get("id"), reply_of(response), time_of(record))
+        self._openings[opening] += 1
+        project = string(record.get("project") or dig(record, "metadata", "project"))
+        self.runs.append(Run("chat", hash_of(opening, self._openings[opening]), service=project))
+        return Conversation(self.runs[-1], self._notes)

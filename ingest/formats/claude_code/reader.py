@@ -1,0 +1,274 @@
+"""Claude Code's session transcripts.
+
+A record belongs to the session and agent that it names, unless a later session in its file goes on from it.
+A fork keeps the ids of the history that it copies, so keys are global.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+from ingest.formats.claude_code import SOURCE
+from ingest.formats.claude_code.wording import feedback_in, outcome_of, prompt_of, result_of
+from ingest.formats.shared.draft import (
+    INCOMPLETE_RECORD,
+    STRAY_RESULT,
+    UNKNOWN_RECORD,
+    Draft,
+    finish,
+    runs_of,
+    text_of,
+)
+from ingest.formats.shared.trace_file import TraceFile
+from ingest.formats.shared.values import count, dig, hash_of, mapping, mappings, moment, string
+from ingest.trace import Author, Kind, ModelCall, Run, Step, Tokens
+
+# The field of each kind of title, the best first.
+_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
+_BOOKKEEPING = (
+    "file-history-",
+    "queue-operation",
+    "last-prompt",
+    "permission-mode",
+    "mode",
+    "pr-link",
+    "agent-",
+    "worktree-",
+)
+_COMPACTIONS = ("compact_boundary", "microcompact_boundary")
+_SEPARATOR = re.compile(r"[/\\]")
+_NOT_ALPHANUMERIC = re.compile(r"[^a-zA-Z0-9]")
+# Claude Code cuts the name of a project's folder here, and adds a hash.
+_FOLDER_NAME_LENGTH = 200
+
+
+def recognises(file: TraceFile) -> bool:
+    records = file.first_entries
+    # Qwen Code's records have the same envelope.
+    if any(dig(record, "message", "parts") for record in records):
+        return False
+    if any({"sessionId", "parentUuid", "uuid"} <= record.keys() or _is_printed(record) for record in records):
+        return True
+    return bool(records) and all(_is_bookkeeping(record) for record in records)
+
+
+def _is_printed(record: dict[str, Any]) -> bool:
+    """What `--output-format stream-json` and the Agent SDK give out."""
+    return "session_id" in record and ("parent_tool_use_id" in record or record.get("subtype") == "init")
+
+
+def _as_logged(printed: dict[str, Any]) -> dict[str, Any]:
+    agent = printed.get("parent_tool_use_id")
+    key = printed.get("uuid") or hash_of(printed)
+    return printed | {"sessionId": printed["session_id"], "uuid": key, "isSidechain": agent, "agentId": agent}
+
+
+def _is_bookkeeping(record: dict[str, Any]) -> bool:
+    kind = string(record.get("type")) or ""
+    linked = "sessionId" in record or "leafUuid" in record or "messageId" in record
+    return linked and (kind in _TITLES or kind.startswith(_BOOKKEEPING))
+
+
+def read(file: TraceFile) -> Iterator[Run]:
+    transcript = _Transcript(file)
+    for record in file.entries():
+        transcript.take(_as_logged(record) if "sessionId" not in record and _is_printed(record) else record)
+    yield from transcript.runs()
+
+
+class _Transcript:
+    def __init__(self, file: TraceFile) -> None:
+        self.notes = file.notes
+        self.folder_names = {*PurePosixPath(file.name).parts, *file.path.parts}
+        self.file_stem = PurePosixPath(file.name).name.partition(".")[0]
+        self.drafts: dict[str, Draft] = {}
+        self.latest: Draft | None = None  # of those that are not a subagent's
+        self.renamed: dict[str | None, str] = {}
+        self.draft_of_record: dict[str, Draft] = {}
+        # Each run's working folders, in the order visited.
+        self.folders: dict[str, dict[str, None]] = {}
+        self.titles: list[dict[str, Any]] = []
+        # Calls that start a subagent, by their prompt: nothing else links a subagent logged inline.
+        self.delegations: dict[str, list[Step]] = {}
+        # A quick tool's result can be written before its call.
+        self.early: dict[str, Step] = {}
+
+    def take(self, record: dict[str, Any]) -> None:
+        kind = string(record.get("type")) or ""
+        if kind in ("assistant", "user", "system", "attachment"):
+            self._conversation(kind, record)
+        elif kind == "progress":
+            self._progress(record)
+        elif kind in _TITLES:
+            self.titles.append(record)
+        elif "message" in record or not kind:
+            # New kinds of bookkeeping come with every version, and losing them costs nothing.
+            self.notes[UNKNOWN_RECORD] += 1
+
+    def runs(self) -> Iterator[Run]:
+        for kind, field in reversed(_TITLES.items()):
+            for record in self.titles:
+                by_leaf = self.draft_of_record.get(string(record.get("leafUuid")) or "")
+                draft = by_leaf or self.drafts.get(string(record.get("sessionId")) or "")
+                if draft and record["type"] == kind:
+                    draft.run.title = string(record.get(field)) or draft.run.title
+        for source_id, folders in self.folders.items():
+            self.drafts[source_id].run.cwd = _starting_folder(list(folders), self.folder_names)
+        for run in (draft.run for draft in self.drafts.values()):
+            if run.parent_id not in self.drafts:
+                run.parent_id = self.renamed.get(run.parent_id, run.parent_id)
+            # A subagent opens where its parent had moved to, which is the same project.
+            start = self.drafts[run.parent_id].run.cwd if run.parent_id in self.drafts else None
+            if start and (run.cwd or "").startswith((f"{start}/", f"{start}\\")):
+                run.cwd = start
+        if self.early:
+            self.notes[STRAY_RESULT] += len(self.early)
+        return runs_of(self.drafts.values(), SOURCE.label)
+
+    def _conversation(self, kind: str, record: dict[str, Any]) -> None:
+        session, key = string(record.get("sessionId")), string(record.get("uuid"))
+        message = mapping(record.get("message"))
+        if not session or not key or (kind in ("assistant", "user") and not message):
+            self.notes[INCOMPLETE_RECORD] += 1
+            return
+        draft = self.draft_of_record[key] = self._draft(session, key, record)
+        if cwd := string(record.get("cwd")):
+            self.folders.setdefault(draft.run.source_id, {})[cwd] = None
+        draft.run.branch = draft.run.branch or string(record.get("gitBranch"))
+        at = moment(record.get("timestamp"))
+        if kind == "assistant":
+            self._response(draft, key, at, message)
+        elif kind == "user":
+            self._user(draft, key, at, record, message.get("content"))
+        elif record.get("subtype") in _COMPACTIONS:
+            draft.add(Step(key, Kind.COMPACTION, at))
+        elif dig(record, "attachment", "type") == "queued_command":
+            queued = record["attachment"]
+            text, author = prompt_of(record | queued, queued.get("prompt"))
+            draft.prompt(key, at, text, author if queued.get("commandMode") == "prompt" else Author.HARNESS)
+
+    def _progress(self, record: dict[str, Any]) -> None:
+        """A subagent's records are copied into its parent's file, which may be all that was kept."""
+        data = mapping(record.get("data"))
+        copy = mapping(data.get("message"))
+        if data.get("type") == "agent_progress" and string(data.get("agentId")):
+            kind = copy.get("type")
+            if kind in ("assistant", "user"):
+                self._conversation(kind, record | copy | {"isSidechain": True, "agentId": data["agentId"]})
+
+    def _draft(self, session: str, key: str, record: dict[str, Any]) -> Draft:
+        if not record.get("isSidechain"):
+            if self.latest and session not in self.drafts:
+                follows = self.draft_of_record.get(string(record.get("parentUuid")) or "") is self.latest
+                if follows and self.latest.run.source_id == self.file_stem:
+                    return self.latest
+                if follows or session == self.file_stem:
+                    self._rename(self.latest, session)
+            self.latest = self._open(session, None)
+            return self.latest
+        if agent := string(record.get("agentId")):
+            return self._open(f"{session}:{agent}", session)
+        # Subagents logged inline interleave, and only the chain of parents tells them apart.
+        parent = string(record.get("parentUuid")) or string(record.get("logicalParentUuid")) or ""
+        chain = self.draft_of_record.get(key) or self.draft_of_record.get(parent)
+        if chain and chain.run.parent_id:
+            return chain
+        draft = self._open(f"{session}:{key}", session)
+        if waiting := self.delegations.get(text_of(dig(record, "message", "content"))):
+            waiting.pop().child = draft.run.source_id
+        return draft
+
+    def _rename(self, draft: Draft, session: str) -> None:
+        """A resumed session's file can open with records that still name the session before it."""
+        before, draft.run.source_id = draft.run.source_id, session
+        self.drafts[session], self.renamed[before] = self.drafts.pop(before), session
+        if before in self.folders:
+            self.folders[session] = self.folders.pop(before)
+
+    def _open(self, source_id: str, parent_id: str | None) -> Draft:
+        if source_id not in self.drafts:
+            run = Run(SOURCE.name, source_id, parent_id=parent_id, global_keys=True)
+            self.drafts[source_id] = Draft(run, self.notes)
+        return self.drafts[source_id]
+
+    def _response(self, draft: Draft, key: str, at: float | None, message: dict[str, Any]) -> None:
+        """A response is written a block a line, and each line repeats its id and usage."""
+        model, content = string(message.get("model")), message.get("content")
+        if model == "<synthetic>":
+            draft.prompt(key, at, text_of(content), Author.HARNESS)
+            return
+        call = string(message.get("id")) or key
+        usage = mapping(message.get("usage"))
+        draft.call(ModelCall(call, model, at, _tokens(usage)))
+        for index, part in enumerate(mappings(usage.get("iterations"))):
+            if part.get("type") == "advisor_message":
+                draft.call(ModelCall(f"{call}:{index}", string(part.get("model")), at, _tokens(part)))
+        for block in [{"text": content}] if isinstance(content, str) else mappings(content):
+            if block.get("type") == "tool_use":
+                self._tool_call(draft, at, call, block)
+            elif text := string(block.get("thinking")):
+                draft.say(hash_of(call, "thinking", text), Kind.THOUGHT, at, call, text)
+            elif text := string(block.get("text")):
+                draft.say(hash_of(call, text), Kind.REPLY, at, call, text)
+
+    def _tool_call(self, draft: Draft, at: float | None, call: str, block: dict[str, Any]) -> None:
+        tool_id = string(block.get("id")) or hash_of(block.get("name"), block.get("input"))
+        # Some gateways number tool calls from zero in every session, so the id alone is not global.
+        step = Step(hash_of(call, tool_id), Kind.TOOL, at, call, tool=string(block.get("name")) or "")
+        step = draft.tool(tool_id, step)
+        step.arguments = step.arguments or block.get("input")
+        if early := self.early.pop(tool_id, None):
+            finish(step, early.at, early.result or "", early.outcome, early.exit_code)
+            step.child = early.child
+        if step.tool == "Task" and (prompt := string(dig(step.arguments, "prompt"))):
+            self.delegations.setdefault(prompt, []).append(step)
+
+    def _user(self, draft: Draft, key: str, at: float | None, record: dict[str, Any], content: Any) -> None:
+        if results := [block for block in mappings(content) if block.get("type") == "tool_result"]:
+            for block in results:
+                self._result(draft, key, at, record, block)
+        elif record.get("isCompactSummary"):
+            boundary = draft.steps.get(string(record.get("parentUuid")) or "")
+            if not boundary or boundary.kind is not Kind.COMPACTION:
+                boundary = draft.add(Step(key, Kind.COMPACTION, at))
+            boundary.text = text_of(content)
+        else:
+            draft.prompt(key, at, *prompt_of(record, content))
+
+    def _result(
+        self, draft: Draft, key: str, at: float | None, record: dict[str, Any], block: dict[str, Any]
+    ) -> None:
+        tool_id = string(block.get("tool_use_id")) or ""
+        step = draft.tools.get(tool_id) or self.early.setdefault(tool_id, Step(key, Kind.TOOL, at))
+        result = result_of(block)
+        finish(step, at, result, *outcome_of(record, block, result))
+        if agent := string(dig(record, "toolUseResult", "agentId")):
+            step.child = f"{record['sessionId']}:{agent}"
+        if feedback := feedback_in(result):
+            draft.add(Step(key, Kind.PROMPT, at, text=feedback, author=Author.PERSON))
+
+
+def _tokens(usage: dict[str, Any]) -> Tokens | None:
+    if not usage:
+        return None
+    split = mapping(usage.get("cache_creation"))
+    hour = count(split.get("ephemeral_1h_input_tokens"))
+    written = count(usage.get("cache_creation_input_tokens"))
+    return Tokens(
+        input=count(usage.get("input_tokens")),
+        cache_read=count(usage.get("cache_read_input_tokens")),
+        cache_write_5m=max(written - hour, count(split.get("ephemeral_5m_input_tokens"))),
+        cache_write_1h=hour,
+        output=count(usage.get("output_tokens")),
+    )
+
+
+def _starting_folder(visited: list[str], folder_names: set[str]) -> str:
+    """A subagent or a resumed session opens where the agent had moved. The log's folder names the start."""
+    for cwd in visited:
+        encoded = _NOT_ALPHANUMERIC.sub("-", cwd[:_FOLDER_NAME_LENGTH])
+        ends = [len(cwd), *(found.start() for found in _SEPARATOR.finditer(cwd, 1, _FOLDER_NAME_LENGTH))]
+        if end := next((end for end in ends if encoded[:end] in folder_names), None):
+            return cwd[:end]
+    return visited[0]

@@ -1,0 +1,111 @@
+"""Codex's rollouts: which thread a line belongs to, and whether it is that thread's own."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ingest.formats.codex import SOURCE
+from ingest.formats.codex.thread import Thread
+from ingest.formats.shared.draft import INCOMPLETE_RECORD, runs_of
+from ingest.formats.shared.trace_file import TraceFile
+from ingest.formats.shared.values import count, dig, mapping, moment, string
+from ingest.trace import Author, Run
+from ingest.trace.limits import Unreadable
+
+_UUID_7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}(?=-7)")
+# Copied history is written in one burst, so a pause this long ends it where ids do not tell.
+_PAUSE_SECONDS = 1
+
+
+def _is_flat_header(record: dict[str, Any]) -> bool:
+    return "type" not in record and {"id", "timestamp", "instructions"} <= record.keys()
+
+
+def recognises(file: TraceFile) -> bool:
+    records = file.first_entries
+    kinds = ("session_meta", "response_item", "event_msg")
+    enveloped = any(record.get("type") in kinds and "payload" in record for record in records)
+    return enveloped or any(map(_is_flat_header, records[:1]))
+
+
+def read(file: TraceFile) -> Iterator[Run]:
+    rollouts: list[_Rollout] = []
+    for record in file.entries():
+        kind, payload = string(record.get("type")) or "", mapping(record.get("payload"))
+        header = payload if kind == "session_meta" else record if not kind and _is_flat_header(record) else {}
+        if thread_id := string(header.get("id")):
+            if not rollouts or not rollouts[-1].absorbs(thread_id):
+                rollouts.append(_Rollout(thread_id, header, moment(record.get("timestamp")), file))
+        elif rollouts:
+            rollouts[-1].take(record, kind, payload)
+        else:
+            file.notes[INCOMPLETE_RECORD] += 1
+    if not rollouts:
+        raise Unreadable("a Codex rollout without its first line, which names the thread")
+    yield from runs_of((rollout.thread.draft for rollout in rollouts), SOURCE.label)
+
+
+def _born(identifier: Any) -> str:
+    """The time in a version 7 UUID, which sorts as text. Empty for any other id."""
+    found = _UUID_7.match(string(identifier) or "")
+    return found[0] if found else ""
+
+
+class _Rollout:
+    """A fork or a subagent may open with a copy of its parent's history, restamped, which is left out."""
+
+    def __init__(self, thread_id: str, header: dict[str, Any], at: float | None, file: TraceFile) -> None:
+        subagent = dig(header, "source", "subagent")
+        run = Run(
+            SOURCE.name,
+            thread_id,
+            parent_id=string(dig(subagent, "thread_spawn", "parent_thread_id"))
+            or string(header.get("parent_thread_id")),
+            cwd=string(header.get("cwd")),
+            repository=string(dig(header, "git", "repository_url")),
+            branch=string(dig(header, "git", "branch")),
+        )
+        author = Author.AGENT if subagent or run.parent_id else Author.PERSON
+        self.thread = Thread(run, file.notes, string(header.get("model_provider")), author)
+        self.id = thread_id
+        self.origin = string(header.get("forked_from_id")) or run.parent_id
+        self.first_own_ordinal = count(header.get("subagent_history_start_ordinal"))
+        self.latest = at or 0
+        self.copying = False
+        self.dated_turns = False
+
+    def absorbs(self, thread_id: str) -> bool:
+        """Whether a later header is a repeat or part of a copy, and not another file joined to this one."""
+        if thread_id == self.id:
+            return True
+        older = thread_id == self.origin or self.copying or "" < _born(thread_id) < _born(self.id)
+        if older and not self.thread.draft.calls:
+            self.copying = not self.first_own_ordinal
+            return True
+        return False
+
+    def take(self, record: dict[str, Any], kind: str, payload: dict[str, Any]) -> None:
+        if "payload" not in record:
+            if "record_type" not in record:
+                self.thread.item(record)
+                self.thread.confirm_prompt()
+        elif self._inherited(record, payload):
+            self.thread.inherit(kind, payload)
+        else:
+            self.thread.take(record, kind, payload)
+
+    def _inherited(self, record: dict[str, Any], payload: dict[str, Any]) -> bool:
+        if self.first_own_ordinal and "ordinal" in record:
+            return count(record["ordinal"]) < self.first_own_ordinal
+        if not (self.origin or self.copying) or self.thread.draft.calls:
+            return False
+        if payload.get("type") == "task_started":
+            turn, thread = _born(payload.get("turn_id")), _born(self.id)
+            self.dated_turns = bool(turn and thread)
+            if self.dated_turns:
+                self.copying = turn < thread
+        at = moment(record.get("timestamp")) or 0
+        if not self.dated_turns and at > self.latest + _PAUSE_SECONDS:
+            self.copying = False
+        self.latest = max(self.latest, at)
+        return self.copying

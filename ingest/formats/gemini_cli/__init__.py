@@ -1,0 +1,32 @@
+"""Gemini CLI."""
+
+from collections.abc import Iterator
+
+from ingest.actions.vocabulary import ToolNames
+from ingest.formats.shared.source import Source, UsualFolder, place
+
+
+def _folders() -> Iterator[UsualFolder]:
+    yield UsualFolder(place("GEMINI_CLI_HOME", "~") / ".gemini/tmp", ("chats/*", "chats/*/*"))
+
+
+SOURCE = Source(
+    __name__,
+    "gemini-cli",
+    "Gemini CLI",
+    tools=ToolNames(
+        shell="run_shell_command",
+        read="read_many_files",
+        search="search_file_content",
+        fetch="google_web_search",
+        delegate="delegate_to_agent invoke_agent",
+        plan="write_todos update_topic",
+    ),
+    folders=_folders,
+    logins=("oauth_creds.json", "mcp-oauth-tokens.json"),
+    side_paths={r"\.project_root": "Gemini CLI's note of a project's folder; the traces are in chats/"},
+    side_fields={
+        ("sessionId", "messageId", "message"): "Gemini CLI's list of typed prompts; the traces are in chats/"
+    },
+    needs_neighbours="chats/",
+)

@@ -1,0 +1,5 @@
+"""Langfuse."""
+
+from ingest.formats.shared.source import Source
+
+SOURCE = Source(__name__, "langfuse", "Langfuse")

@@ -1,0 +1,28 @@
+"""OpenCode."""
+
+from collections.abc import Iterator
+
+from ingest.actions.vocabulary import ToolNames
+from ingest.formats.shared.source import Source, UsualFolder, place
+
+
+def _folders() -> Iterator[UsualFolder]:
+    home = place("XDG_DATA_HOME", "~/.local/share") / "opencode"
+    # Beside its database lie its login, and copies of whole repositories.
+    yield UsualFolder(home, ("opencode*.db",), shallow=True)
+    yield UsualFolder(home / "storage/session")
+
+
+SOURCE = Source(
+    __name__,
+    "opencode",
+    "OpenCode",
+    tools=ToolNames(plan="todoread", ask="question"),
+    folders=_folders,
+    logins=("auth.json", "mcp-auth.json"),
+    side_paths={
+        r"storage/(?:(?:message|part)/[^/]+|session_diff|todo)/(?:msg|prt|ses)[_-][^/]+\.json": (
+            "a fragment of an OpenCode session, which is read through its file in storage/session"
+        )
+    },
+)

@@ -1,0 +1,109 @@
+"""An OpenHands conversation saved as one file for each event, beside a file of state."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ingest.formats.openhands import SOURCE
+from ingest.formats.openhands.events import Event, event_of
+from ingest.formats.openhands.run import Accounts, accounts_of, add_events, ending
+from ingest.formats.shared.companions import document, folders
+from ingest.formats.shared.conversation import Conversation
+from ingest.formats.shared.trace_file import TraceFile
+from ingest.formats.shared.values import dig, hash_of, mapping, string
+from ingest.trace import Piece, Run
+from ingest.trace.limits import Unreadable
+
+_STATE = "state"
+_INNER_FOLDERS = ("events", "event_cache", "event_service")
+_UUID = re.compile(r"[0-9a-f]{32}")
+_NUMBERED = re.compile(r"(?:event-)?(\d{1,9})(?:-[\w-]+)?\.json")
+
+
+class _State(Struct, omit_defaults=True):
+    """All that is kept of `base_state.json`, most of which is settings."""
+
+    accounts: Accounts
+    model: str | None = None
+    status: str | None = None
+    cwd: str | None = None
+
+
+def is_state(record: Any) -> bool:
+    has_status = dig(record, "agent_status") or dig(record, "execution_status")
+    return bool(has_status) and isinstance(dig(record, "agent", "llm"), dict)
+
+
+def is_event_file(file: TraceFile) -> bool:
+    """One event in a numbered file, rather than the first line of a log."""
+    return len(file.head) == 1 and bool(_NUMBERED.fullmatch(PurePosixPath(file.name).name))
+
+
+def is_cache(file: TraceFile) -> bool:
+    """A classic session keeps each stretch of events a second time, as an array."""
+    return PurePosixPath(file.name).parent.name == "event_cache"
+
+
+@lru_cache(maxsize=16)
+def _id_in(home: Path, changed_at: int) -> str | None:
+    """The id in the folder's state, else a mark of its first event. `changed_at` only dates the cache."""
+    if own := string(document(home / "base_state.json").get("id")):
+        return own.replace("-", "")
+    paths = [*home.glob("*.json"), *home.glob("events/*.json")]
+    numbered = [(int(match[1]), path) for path in paths if (match := _NUMBERED.fullmatch(path.name))]
+    first = document(min(numbered)[1]) if numbered else {}
+    return hash_of(first.get("id"), first.get("timestamp")) if first else None
+
+
+def _conversation_id(file: TraceFile) -> str:
+    """Events do not name their conversation. Its folder does, unless it was renamed."""
+    parents = PurePosixPath(file.name).parents
+    outer = next(parent for parent in parents if parent.name not in _INNER_FOLDERS)
+    if _UUID.fullmatch(own := outer.name.replace("-", "")):
+        return own
+    depth = 2 if parents[0].name in ("events", "event_cache") else 1
+    home = next(reversed(list(islice(folders(file), depth))), None)
+    if found := home and _id_in(home, home.stat().st_mtime_ns):
+        return found
+    if not outer.name:
+        raise Unreadable("one file of an OpenHands conversation: import its whole folder, or a zip of that")
+    return hash_of(str(outer))
+
+
+def state_piece(record: dict[str, Any], file: TraceFile) -> Piece:
+    stats = mapping(record.get("stats"))
+    state = _State(
+        accounts_of(mapping(stats.get("usage_to_metrics") or stats.get("service_to_metrics"))),
+        string(dig(record, "agent", "llm", "model")),
+        ending(record.get("execution_status") or record.get("agent_status")),
+        string(dig(record, "workspace", "working_dir")),
+    )
+    revision = len(state.accounts.charges) + (0.5 if state.status else 0)
+    return Piece(SOURCE.name, _conversation_id(file), _STATE, msgspec.to_builtins(state), revision)
+
+
+def event_pieces(raws: list[dict[str, Any]], file: TraceFile) -> Iterator[Piece]:
+    conversation, named = _conversation_id(file), _NUMBERED.fullmatch(PurePosixPath(file.name).name)
+    for position, raw in enumerate(raws, int(named[1]) if named else 0):
+        number = raw["id"] if type(raw.get("id")) is int else position
+        # Keys sort as text, and give the events their order.
+        yield Piece(SOURCE.name, conversation, f"{number:09d}", msgspec.to_builtins(event_of(raw, number)))
+
+
+def assemble(source_id: str, pieces: list[Piece]) -> Run | None:
+    events = [msgspec.convert(piece.data, Event) for piece in pieces if piece.key != _STATE]
+    states = (msgspec.convert(piece.data, _State) for piece in pieces if piece.key == _STATE)
+    state = next(states, _State(Accounts()))
+    run = Run(SOURCE.name, source_id, cwd=state.cwd, service=SOURCE.name)
+    talk = Conversation(run, Counter())
+    talk.model = state.model
+    add_events(talk, events, state.accounts)
+    run.exit_status = run.exit_status or state.status
+    return run if run.steps else None

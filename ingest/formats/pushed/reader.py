@@ -1,0 +1,42 @@
+"""Read what `wheelspin push` sent. Nothing in it is trusted."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from ingest.formats import SOURCES
+from ingest.formats.pushed.records import MARK, Record, refusal
+from ingest.formats.shared.draft import INCOMPLETE_RECORD
+from ingest.formats.shared.plausible import make_plausible
+from ingest.formats.shared.trace_file import TraceFile
+from ingest.trace import Piece, Run
+from ingest.trace.limits import NAME_LENGTH, Unreadable
+
+
+def recognises(file: TraceFile) -> bool:
+    return any(MARK in entry for entry in file.first_entries[:1])
+
+
+def read(file: TraceFile) -> Iterator[Run | Piece]:
+    for entry in file.entries():
+        if MARK in entry:
+            if why := refusal(str(entry[MARK])):
+                raise Unreadable(why)
+            continue
+        try:
+            record = msgspec.convert(entry, Record)
+        except (msgspec.ValidationError, OverflowError):
+            file.notes[INCOMPLETE_RECORD] += 1
+            continue
+        file.relays = record.file[-NAME_LENGTH:], record.folder[:NAME_LENGTH]
+        if (run := record.run) and run.agent and run.source_id:
+            yield make_plausible(run)
+        elif (piece := record.piece) and _can_be_assembled(piece):
+            yield piece
+        else:
+            file.notes[INCOMPLETE_RECORD] += 1
+
+
+def _can_be_assembled(piece: Piece) -> bool:
+    source = SOURCES.get(piece.format)
+    return bool(source and source.assemble) and abs(piece.revision) < float("inf")

@@ -1,0 +1,1 @@
+"""What the sources' packages share: how a source is declared, and the tools that readers are made with."""

@@ -1,0 +1,111 @@
+"""What the readers of coding agents' logs share: a run that grows as its log is read."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ingest.formats.shared.values import mappings, string
+from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step
+from ingest.trace.limits import Unreadable
+
+# Reasons in `TraceFile.notes` that several logs have in common.
+UNKNOWN_RECORD = "records of an unknown type"
+INCOMPLETE_RECORD = "records that lack an id or their content"
+STRAY_RESULT = "tool results without a call"
+
+# Stands for a person stopping the agent, where the log has no words for it.
+INTERRUPTED = "[Interrupted by the user]"
+
+_IMAGES = ("image", "input_image", "local_image")
+
+
+class Draft:
+    """Logs repeat records, so a key is added once and keeps its first place."""
+
+    def __init__(self, run: Run, notes: Counter[str]) -> None:
+        self.run = run
+        self.notes = notes
+        self.steps: dict[str, Step] = {}
+        self.calls: dict[str, ModelCall] = {}
+        # By the id that a result names, which some providers use again in a later response.
+        self.tools: dict[str, Step] = {}
+
+    def add(self, step: Step) -> Step:
+        if self.steps.setdefault(step.key, step) is step:
+            self.run.steps.append(step)
+        return self.steps[step.key]
+
+    def prompt(self, key: str, at: float | None, text: str, author: Author) -> None:
+        if text := text.strip():
+            if author is Author.PERSON and self.run.parent_id:
+                author = Author.AGENT
+            self.add(Step(key, Kind.PROMPT, at, text=text, author=author))
+
+    def say(self, key: str, kind: Kind, at: float | None, call: str | None, text: Any) -> None:
+        """A reply or a thought, unless it is blank."""
+        if isinstance(text, str) and text and not text.isspace():
+            self.add(Step(key, kind, at, call, text)).text = text
+
+    def tool(self, tool_id: str, step: Step) -> Step:
+        self.tools[tool_id] = self.add(step)
+        return self.tools[tool_id]
+
+    def answered(self, tool_id: Any) -> Step | None:
+        """The call that a result names."""
+        step = self.tools.get(string(tool_id) or "")
+        if step is None:
+            self.notes[STRAY_RESULT] += 1
+        return step
+
+    def call(self, call: ModelCall) -> ModelCall:
+        """Early copies of a streamed response hold a partial count, so the most output wins."""
+        known = self.calls.setdefault(call.key, call)
+        if known is call:
+            self.run.calls.append(call)
+        elif call.tokens and (known.tokens is None or call.tokens.output > known.tokens.output):
+            known.tokens, known.recorded_cost = call.tokens, call.recorded_cost
+        return known
+
+
+def finish(step: Step, at: float | None, result: str, outcome: Outcome, exit_code: int | None = None) -> None:
+    """Give a tool call its result. Logs call a command that ran a success, whatever its exit code."""
+    step.result, step.exit_code = result, exit_code
+    step.outcome = Outcome.ERROR if exit_code and outcome is Outcome.OK else outcome
+    if at is not None and step.at is not None and at >= step.at:
+        step.seconds = round(at - step.at, 3)
+
+
+def runs_of(drafts: Iterable[Draft], agent: str) -> Iterator[Run]:
+    runs = (draft.run for draft in drafts if draft.steps or draft.calls)
+    if (first := next(runs, None)) is None:
+        raise Unreadable(f"{agent} recorded no conversation here")
+    yield first
+    yield from runs
+
+
+def text_of(content: Any) -> str:
+    """A string, or the text of a list of blocks. An image leaves only a mark."""
+    if isinstance(content, str):
+        return content
+    texts = (
+        "[image]" if block.get("type") in _IMAGES or "inlineData" in block else string(block.get("text"))
+        for block in mappings(content)
+    )
+    return "\n".join(text for text in texts if text)
+
+
+def element(text: str, tag: str) -> str | None:
+    """What is between `<tag>` and `</tag>`."""
+    inside, closed, _ = text.partition(f"<{tag}>")[2].partition(f"</{tag}>")
+    return inside.strip() if closed else None
+
+
+def without_elements(text: str, *tags: str) -> str:
+    for tag in tags:
+        first, *pieces = text.split(f"<{tag}>")
+        kept = [first]
+        for piece in pieces:
+            _, closed, after = piece.partition(f"</{tag}>")
+            kept.append(after if closed else f"<{tag}>{piece}")
+        text = "".join(kept)
+    return text.strip()

@@ -1,0 +1,74 @@
+"""What a source's package declares.
+
+The hook loads every declaration, so a package's `__init__` imports little, and its reader is loaded on use.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ingest.actions.vocabulary import ToolNames
+from ingest.trace import Piece, Run
+
+if TYPE_CHECKING:
+    from ingest.formats.shared.trace_file import TraceFile
+
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+
+class UsualFolder(NamedTuple):
+    """Where an agent keeps its logs on this machine."""
+
+    root: Path
+    logs: tuple[str, ...] = ("*",)  # how the path of a log ends: nothing else is opened
+    shallow: bool = False  # what lies in its subfolders is not looked at
+
+
+def place(variable: str, default: str) -> Path:
+    """Give the folder that an environment variable names, else the default one."""
+    return Path(os.environ.get(variable) or default).expanduser().absolute()
+
+
+class Source(NamedTuple):
+    """An agent or service that traces come from.
+
+    Its package has a module `reader` with the functions `recognises` and `read`, as below. One that yields
+    pieces also has `assemble(source_id, pieces)`, which gives their run, or None while they make none.
+    """
+
+    package: str
+    name: str  # stored with what it read, and usually the agent of its runs
+    label: str
+    tools: ToolNames = ToolNames()
+    folders: Callable[[], Iterable[UsualFolder]] = tuple
+
+    # The names of files that hold its login, and are never opened.
+    logins: tuple[str, ...] = ()
+    # Files beside its logs that are no traces, and what to say of each: by a pattern for the end of the path,
+    # and by the fields of the first record. Use the path for a file that may look like a trace.
+    side_paths: Mapping[str, str] = {}
+    side_fields: Mapping[tuple[str, ...], str] = {}
+    # A pattern for the paths of its logs of lines that are read with the help of files near them.
+    needs_neighbours: str | None = None
+    # By the name of a file, the folder beside it that is imported with it.
+    brings: Mapping[str, str] = {}
+    # Given a file and the top of what is imported, says why another file there tells the same run.
+    told_elsewhere: Callable[[Path, Path], str | None] | None = None
+
+    def recognises(self, file: "TraceFile") -> bool:
+        """Tell from its content whether a file is of this source."""
+        return bool(import_module(self._reader).recognises(file))
+
+    def read(self, file: "TraceFile") -> Iterator[Run | Piece]:
+        """Give what a file holds. Raises `Unreadable`, with the reason, if it cannot be used."""
+        yield from import_module(self._reader).read(file)
+
+    @property
+    def assemble(self) -> Callable[[str, list[Piece]], Run | None] | None:
+        return getattr(import_module(self._reader), "assemble", None)
+
+    @property
+    def _reader(self) -> str:
+        return f"{self.package}.reader"

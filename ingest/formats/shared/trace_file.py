@@ -1,0 +1,175 @@
+"""A file as readers see it: a stream of JSON values, however it was saved."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TextIO
+
+import msgspec
+
+from ingest.trace import limits
+
+# Logs can open with many lines of bookkeeping, so a format is not judged by the first.
+HEAD_RECORDS = 200
+HEAD_BYTES = 8 * limits.MB
+
+# An escaped backslash and a whole pair are matched first, so that only half an emoji lands in the group.
+_HALF_EMOJI = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+_EXPORT_BANNER = re.compile(r"\AExporting session: [\w ]*")
+_BLANK = re.compile(r"\s*")
+_OPENING = re.compile(r"\s*[{\[]")
+_MOST_DIGITS = 640  # that Python always converts
+# Each costs a pass over the text before it, to find its line.
+_MOST_BROKEN_RECORDS = 1000
+_LENIENT = json.JSONDecoder(
+    strict=False,
+    parse_constant=lambda _: None,
+    parse_int=lambda digits: int(digits) if len(digits) <= _MOST_DIGITS else digits,
+    parse_float=lambda digits: float(digits) if math.isfinite(float(digits)) else digits,
+)
+
+
+def _whole_emoji(text: str) -> str:
+    return _HALF_EMOJI.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
+
+
+def decode(text: str) -> Any:
+    """One JSON value. Agents also write half an emoji, NaN, huge numbers and bare control characters.
+
+    Raises ValueError, also for a value nested too deeply to read.
+    """
+    try:
+        try:
+            return msgspec.json.decode(text)
+        except msgspec.DecodeError:
+            return _LENIENT.decode(_whole_emoji(text))
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def _entries(records: Iterable[Any]) -> Iterator[dict[str, Any]]:
+    for record in records:
+        for entry in record if isinstance(record, list) else [record]:
+            # An empty object takes the place of anything else, so that readers count it as unknown.
+            yield entry if isinstance(entry, dict) else {}
+
+
+class TraceFile:
+    """`path` is where the file is now, and `name` its path as it was imported."""
+
+    def __init__(self, path: Path, name: str | None = None) -> None:
+        self.path = path
+        self.name = name or path.name
+        self.size = path.stat().st_size
+        # What was passed over, counted by reason. The imports page shows it.
+        self.notes: Counter[str] = Counter()
+        # Why the file is not JSON, if that is so.
+        self.fault: str | None = None
+        # For a file that passes on what others held: the name and folder of the one now being given.
+        self.relays: tuple[str, str] | None = None
+        self._read = 0
+        self._values = self._stream()
+
+    @cached_property
+    def magic(self) -> bytes:
+        with self.path.open("rb") as stream:
+            return stream.read(512)
+
+    @cached_property
+    def head(self) -> list[Any]:
+        """The first records, to recognise a format by."""
+        head = []
+        for value in self._values:
+            head.append(value)
+            if len(head) == HEAD_RECORDS or self._read > HEAD_BYTES:
+                break
+        return head
+
+    def records(self) -> Iterator[Any]:
+        """Each top-level object or array: one for a document, one a line for a log. Good for one pass."""
+        return chain(self.head, self._values)
+
+    @cached_property
+    def first_entries(self) -> list[dict[str, Any]]:
+        return list(islice(_entries(self.head), HEAD_RECORDS))
+
+    def entries(self) -> Iterator[dict[str, Any]]:
+        """The objects of a log, also one that was saved as an array. Good for one pass."""
+        return _entries(self.records())
+
+    @property
+    def is_database(self) -> bool:
+        return self.magic.startswith(b"SQLite format 3\0")
+
+    def text(self) -> TextIO:
+        # NULs that a crash left at the start are no sign of UTF-32.
+        encoding = "utf-8" if self.magic.startswith(bytes(4)) else json.detect_encoding(self.magic)
+        return self.path.open(encoding=encoding, errors="replace", newline="\n")
+
+    def _stream(self) -> Iterator[Any]:
+        with self.text() as stream:
+            found = False
+            for line in self._lines(stream):
+                try:
+                    value = decode(line) if _OPENING.match(line) else None
+                except ValueError:
+                    value = None
+                if isinstance(value, dict | list):
+                    found = True
+                    yield value
+                elif not found and self.fault is None and (documents := self._documents()):
+                    yield from documents
+                    return
+                else:
+                    self.notes["broken lines" if line.endswith("\n") else "half-written last line"] += 1
+
+    def _lines(self, stream: TextIO) -> Iterator[str]:
+        while line := stream.readline(limits.LINE_BYTES):
+            self._read += len(line)
+            if len(line) == limits.LINE_BYTES and not line.endswith("\n"):
+                while (rest := stream.readline(limits.MB)) and not rest.endswith("\n"):
+                    pass
+                self.fault = f"a line is longer than the limit of {limits.LINE_BYTES // limits.MB} MB"
+                self.notes["lines over the length limit"] += 1
+            elif not line.isspace():
+                # Joining files with `cat` leaves a byte order mark in the middle, and a crash leaves NULs.
+                yield line.lstrip("\ufeff\0")
+
+    def _documents(self) -> list[Any]:
+        """The file as values that span lines, back to back. Empty if it is rather a log with a bad start."""
+        if self.size > limits.DOCUMENT_BYTES:
+            self.fault = f"not a log of lines, and over {limits.DOCUMENT_BYTES // limits.MB} MB"
+            return []
+        with self.text() as stream:
+            # Some versions of `opencode export` print a line before the document.
+            text = _EXPORT_BANNER.sub("", stream.read(), count=1)
+        self.fault = "not a known trace format"
+        if not _OPENING.match(text):
+            return []
+        try:
+            return [msgspec.json.decode(text)]
+        except (msgspec.DecodeError, RecursionError):
+            text = _whole_emoji(text)
+        values, position = [], 0
+        while (blank := _BLANK.match(text, position)) and blank.end() < len(text):
+            try:
+                value, position = _LENIENT.raw_decode(text, blank.end())
+                values.append(value)
+            except (ValueError, RecursionError) as error:
+                why = "nested too deeply" if isinstance(error, RecursionError) else error
+                self.fault = f"broken JSON: {why}"
+                if not values:
+                    break
+                self.notes["broken records"] += 1
+                if self.notes["broken records"] > _MOST_BROKEN_RECORDS:
+                    raise limits.Unreadable(
+                        f"over {_MOST_BROKEN_RECORDS:,} of its records are broken JSON"
+                    ) from None
+                if (position := text.find("\n{", blank.end() + 1)) < 0:
+                    break
+        return values

@@ -1,0 +1,110 @@
+"""Usage as model providers report it, and a run's totals shared among its calls."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+from msgspec.structs import astuple
+
+from ingest.formats.shared.values import as_text, count, dig, mapping, number
+from ingest.trace import ModelCall, Run, Tokens
+
+# The system prompt and the tools' descriptions, which every call sends and no step holds.
+_PREAMBLE_CHARACTERS = 4000
+# What a token of each bucket typically costs, beside an uncached input token. Used only to share a total.
+_RELATIVE_PRICES = (1, 0.1, 1.25, 2, 5)
+
+
+def _first_count(fields: dict[str, Any], *names: str) -> int:
+    return next((found for name in names if (found := count(fields.get(name)))), 0)
+
+
+def usage_tokens(usage: Any) -> Tokens | None:
+    """The tokens in an OpenAI, Responses, Anthropic or LiteLLM usage object, or None if it counts none."""
+    usage = mapping(usage)
+    details = mapping(usage.get("prompt_tokens_details") or usage.get("input_tokens_details"))
+    read = count(details.get("cached_tokens")) or _first_count(
+        usage, "cache_read_input_tokens", "cache_read_tokens", "cached_tokens", "prompt_cache_hit_tokens"
+    )
+    written = _first_count(usage, "cache_creation_input_tokens", "cache_write_tokens") or _first_count(
+        details, "cache_creation_tokens", "cache_write_tokens"
+    )
+    for_an_hour = min(written, count(dig(usage, "cache_creation", "ephemeral_1h_input_tokens")))
+    sent = _first_count(usage, "prompt_tokens", "input_tokens")
+    # Anthropic alone leaves the cache out of its input count.
+    if "prompt_tokens" in usage or details or "cached_tokens" in usage:
+        sent = max(0, sent - read)
+        # Some gateways count cache writes in the prompt and some beside it.
+        sent -= written if written <= sent else 0
+    output = _first_count(usage, "completion_tokens", "output_tokens")
+    tokens = Tokens(sent, read, written - for_an_hour, for_an_hour, output)
+    return tokens if tokens.total else None
+
+
+def dollars(value: Any) -> float | None:
+    """A recorded cost. Harnesses write 0 for a model that they have no price for."""
+    cost = number(value)
+    return cost if cost and 0 < cost < 1e9 else None
+
+
+def _likely_sizes(run: Run) -> dict[str, tuple[int, int]]:
+    """For each call, the characters that it was sent and the characters that it wrote."""
+    context = _PREAMBLE_CHARACTERS
+    sent: dict[str, int] = {}
+    wrote: Counter[str] = Counter()
+    for step in run.steps:
+        size = len(step.text) + (len(as_text(step.arguments)) if step.tool else 0)
+        if step.call:
+            sent.setdefault(step.call, context)
+            wrote[step.call] += size
+        context += size + len(step.result or "")
+    sizes, previous = {}, _PREAMBLE_CHARACTERS
+    for call in run.calls:
+        previous = sent.get(call.key, previous)
+        sizes[call.key] = (previous, wrote[call.key] + 1)
+    return sizes
+
+
+def _shares(total: int, weights: Sequence[int]) -> list[int]:
+    """Whole numbers in proportion to the weights, which add up to the total."""
+    whole = sum(weights)
+    return [
+        high - low for low, high in pairwise(total * up_to // whole for up_to in accumulate([0, *weights]))
+    ]
+
+
+def spread_tokens(run: Run, total: Tokens | None) -> None:
+    """Share what is left of the run's tokens among the calls that have none of their own."""
+    blank = [call for call in run.calls if call.tokens is None]
+    if total is None or not blank:
+        return
+    known = [astuple(call.tokens) for call in run.calls if call.tokens]
+    *inputs, output = (max(0, whole - sum(used)) for whole, *used in zip(astuple(total), *known, strict=True))
+    if not (any(inputs) or output):
+        return
+    sizes = _likely_sizes(run)
+    sent, wrote = zip(*(sizes[call.key] for call in blank), strict=True)
+    columns = [*(_shares(bucket, sent) for bucket in inputs), _shares(output, wrote)]
+    for call, *buckets in zip(blank, *columns, strict=True):
+        call.tokens, call.estimated = Tokens(*buckets), True
+
+
+def spread_cost(run: Run, total: float | None) -> None:
+    """Share what is left of the run's cost among the calls that have none of their own."""
+    blank = [call for call in run.calls if call.recorded_cost is None]
+    left = (total or 0) - sum(call.recorded_cost or 0 for call in run.calls)
+    if not blank or left < 1e-9:
+        return
+    sizes = {} if all(call.tokens for call in blank) else _likely_sizes(run)
+
+    def weight(call: ModelCall) -> float:
+        if call.tokens:
+            return 1 + sum(n * price for n, price in zip(astuple(call.tokens), _RELATIVE_PRICES, strict=True))
+        sent, wrote = sizes[call.key]
+        return (sent + wrote * _RELATIVE_PRICES[-1]) / 4
+
+    weights = [weight(call) for call in blank]
+    whole = sum(weights)
+    for call, share in zip(blank, weights, strict=True):
+        call.recorded_cost, call.estimated = left * share / whole, True

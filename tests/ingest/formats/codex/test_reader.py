@@ -1,0 +1,153 @@
+import pytest
+
+from ingest.formats import describe
+from ingest.trace import Author, Kind, Outcome, Tokens
+from tests.ingest.formats.agent_logs import (
+    ASK,
+    CWD,
+    LOGS,
+    codex,
+    codex_count,
+    codex_event,
+    codex_header,
+    codex_line,
+    codex_message,
+    codex_tool,
+    codex_turn,
+    codex_usage,
+    endings,
+    only_run,
+    prompts,
+    tools,
+    uuid7,
+)
+
+TURN = codex_turn(110, "Go")
+REPLY = codex_message("assistant", "Done")
+
+
+def outputs(run):
+    return [call.tokens and call.tokens.output for call in run.calls]
+
+
+def test_usage_is_counted_once_and_without_what_was_cached(tmp_path):
+    counts = codex_event("token_count", info=None), codex_count(5, 105), codex_count(5, 105)
+    [call] = only_run(tmp_path, codex(*TURN, REPLY, *counts)).calls
+    assert (call.model, call.tokens) == ("gpt-5", Tokens(40, 60, output=5))
+
+
+@pytest.mark.parametrize("position", [0, 1, 2])
+def test_usage_finds_its_response_wherever_the_version_writes_it(position, tmp_path):
+    records = list(TURN[0 if position else 1 :])
+    for n in (1, 2):
+        response = list(codex_tool(f"t{n}", "shell", {}, "fine"))
+        response.insert(position, codex_count(n, n))
+        records += response
+    run = only_run(tmp_path, codex(*records))
+    assert outputs(run) == [1, 2]
+    assert [step.call for step in tools(run)] == [call.key for call in run.calls]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_usage_told_by_both_an_event_and_a_record_counts_once(order, tmp_path):
+    told = [codex_count(5, 105), codex_line("token_usage_record", response_id="r1", usage=codex_usage(5))]
+    compaction = codex_line("token_usage_record", response_id="r2", usage=codex_usage(8))
+    assert outputs(only_run(tmp_path, codex(*TURN, REPLY, *told[::order], compaction))) == [5, 8]
+
+
+def test_a_fork_leaves_out_the_history_that_it_copied(tmp_path):
+    run = only_run(tmp_path, LOGS["codex"])
+    assert (run.source_id, run.parent_id, prompts(run)) == (uuid7(100), None, [(Author.PERSON, ASK)])
+    assert 9 not in outputs(run)
+
+
+def test_a_subagent_does_not_count_the_total_that_it_inherited(tmp_path):
+    copied = codex_header(50), *codex_turn(60, "Parent's"), REPLY, codex_count(9, 109)
+    source = {"subagent": {"thread_spawn": {"parent_thread_id": uuid7(50)}}}
+    run = only_run(
+        tmp_path, codex(*copied, *TURN, codex_count(9, 109), REPLY, codex_count(5, 214), source=source)
+    )
+    assert (run.parent_id, prompts(run), outputs(run)) == (uuid7(50), [(Author.AGENT, "Go")], [5])
+
+
+def test_a_paginated_rollout_starts_at_its_own_ordinal(tmp_path):
+    old, new = (
+        codex_event("item_completed", item={"type": "UserMessage", "content": [{"text": text}]})
+        for text in ("Old", "New")
+    )
+    records = codex(old, REPLY, codex_message("user", "New"), new, REPLY, subagent_history_start_ordinal=4)
+    run = only_run(tmp_path, [record | {"ordinal": n} for n, record in enumerate(records)])
+    assert [step.text for step in run.steps] == ["New", "Done"]
+
+
+def test_a_flat_rollout_has_prompts_and_a_folder_but_no_usage(tmp_path):
+    context = f"<environment_context><cwd>{CWD}</cwd></environment_context>"
+    items = (
+        codex_message("user", context),
+        codex_message("developer", "Rules"),
+        codex_message("user", "Go"),
+        REPLY,
+    )
+    header = {"id": "old", "timestamp": "2025-08-01T10:00:00Z", "instructions": None}
+    run = only_run(tmp_path, [header, {"record_type": "state"}, *(item["payload"] for item in items)])
+    assert (run.cwd, prompts(run), outputs(run)) == (CWD, [(Author.PERSON, "Go")], [None])
+
+
+def test_templates_notices_and_replayed_prompts_are_not_a_persons_words(tmp_path):
+    records = codex(
+        *codex_turn(110, "# Context from my IDE setup:\nTabs\n## My request for Codex:\nGo\n"),
+        codex_message("user", "<turn_aborted>"),
+        codex_line(
+            "compacted", message="So far", replacement_history=[codex_message("user", "Go")["payload"]]
+        ),
+        *codex_turn(120, "Implement the plan."),
+    )
+    run = only_run(tmp_path, records)
+    assert [text for author, text in prompts(run) if author is Author.PERSON] == ["Go"]
+    assert [step.text for step in run.steps if step.kind is Kind.COMPACTION] == ["So far"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "output", "ending"),
+    [
+        ("shell", '{"output":"no","metadata":{"exit_code":1}}', (Outcome.ERROR, 1, "no")),
+        (
+            "shell_command",
+            "Exit code: 0\nWall time: 1 s\nOutput:\nExit code: 3",
+            (Outcome.OK, 0, "Exit code: 3"),
+        ),
+        (
+            "exec_command",
+            "Command: a\nb\nChunk ID: 1\nProcess exited with code 2\nOutput:\n",
+            (Outcome.ERROR, 2, ""),
+        ),
+        ("exec_command", "Process running with session ID 7\nOutput:\n…", (Outcome.UNKNOWN, None, "…")),
+        ("exec_command", "aborted by user", (Outcome.DECLINED, None, "aborted by user")),
+        ("shell", "exec command rejected by user", (Outcome.DECLINED, None, "exec command rejected by user")),
+        (
+            "apply_patch",
+            "apply_patch verification failed: x",
+            (Outcome.ERROR, None, "apply_patch verification failed: x"),
+        ),
+        ("exec", [{"text": "Script completed\nOutput:"}, {"text": "hi"}], (Outcome.UNKNOWN, None, "hi")),
+        ("exec", "Script failed\nOutput:\nno", (Outcome.ERROR, None, "no")),
+    ],
+)
+def test_the_outcome_comes_from_the_header_which_is_removed(tool, output, ending, tmp_path):
+    assert endings(only_run(tmp_path, codex(*TURN, *codex_tool("t", tool, {}, output)))) == [ending]
+
+
+def test_the_exit_code_that_a_poll_sees_belongs_to_the_command(tmp_path):
+    command, poll, _ = endings(only_run(tmp_path, LOGS["codex"]))
+    assert (command, poll) == ((Outcome.ERROR, 2, "no rule"), (Outcome.OK, None, "no rule"))
+
+
+def test_a_script_takes_the_exit_code_of_the_command_inside_it(tmp_path):
+    script = 'await tools.exec_command({cmd: "make"})'
+    records = codex(
+        codex_line("response_item", type="custom_tool_call", call_id="t", name="exec", input=script),
+        codex_event("item_completed", item={"type": "CommandExecution", "id": "exec-1", "exit_code": 2}),
+        codex_line("response_item", type="custom_tool_call_output", call_id="t", output="Script completed"),
+    )
+    [step] = only_run(tmp_path, records).steps
+    assert (describe(step).command, step.outcome, step.exit_code) == ("make", Outcome.ERROR, 2)

@@ -1,0 +1,70 @@
+import pytest
+
+from ingest.formats.shared.trace_file import TraceFile
+from ingest.formats.shared.values import count, moment
+from ingest.trace import limits
+from tests.builder import START
+from tests.ingest.formats.agent_logs import read
+
+
+def records(folder, text):
+    (folder / "file").write_text(text, encoding="utf-8")
+    file = TraceFile(folder / "file")
+    return list(file.records()), file.notes
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        ("", "empty file"),
+        ("\n \n", "empty file"),
+        ("Dear diary", "not a known trace format"),
+        ('{"name": "shop"}', "not a known trace format"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not a known trace format"),
+        ('{\n"a": [1,', "broken JSON: .* line 2"),
+        ("[" * 100_000, "nested too deeply"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_what_is_not_a_trace_gets_a_reason(content, reason, tmp_path):
+    with pytest.raises(limits.Unreadable, match=reason):
+        read(tmp_path / "file", content)
+
+
+def test_a_file_over_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 3)
+    with pytest.raises(limits.Unreadable, match="larger than the limit"):
+        read(tmp_path / "file", "{}\n{}\n")
+
+
+def test_a_line_over_the_limit_costs_only_itself(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_BYTES", 20)
+    assert records(tmp_path, f'[1]\n["{"x" * 50}"]\n[2]\n') == (
+        [[1], [2]],
+        {"lines over the length limit": 1},
+    )
+
+
+def test_a_log_that_starts_in_the_middle_of_a_line_is_read(tmp_path):
+    assert records(tmp_path, 'le"}\n[1]\n\ufeff[2]\n') == ([[1], [2]], {"broken lines": 1})
+
+
+def test_only_half_an_emoji_is_replaced(tmp_path):
+    assert records(tmp_path, r'["\ud83d", "\ud83d\ude42", "\\ud83d", NaN]')[0] == [
+        ["\ufffd", "🙂", r"\ud83d", None]
+    ]
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["2026-03-02T09:00:00Z", "2026-03-02T10:00:00+01:00", "2026-03-02 09:00", START, int(START) * 1000],
+)
+def test_a_time_is_read_in_any_zone_or_unit(written):
+    assert moment(written) == START
+
+
+@pytest.mark.parametrize(
+    "written", [None, True, -1, "many", 10**400, [], "0001-01-01"], ids=lambda v: repr(v)[:10]
+)
+def test_nonsense_is_neither_a_time_nor_a_count(written):
+    assert (moment(written), count(written)) == (None, 0)
