@@ -13,8 +13,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from insights.api.insights import insight_or_404
+from insights.detectors.fix import Form
 from insights.fixes import exports, fix_for
-from insights.fixes.fix import Form
 from insights.fixes.proof import proof_of
 from insights.pipeline.verdict import Verdict
 

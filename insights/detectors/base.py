@@ -47,6 +47,11 @@ class Finding(Struct, Generic[Facts], frozen=True):
     span: tuple[int, int] | None = None
 
 
+def longest(runs: Sequence[Sequence[Finding[Facts]]]) -> Finding[Facts]:
+    """Pick the finding that cites most steps."""
+    return max((finding for run in runs for finding in run), key=lambda finding: len(finding.steps))
+
+
 class Wording(NamedTuple):
     """Plain text, with commands and paths in backticks. Dollars are the ledger's to state."""
 
@@ -54,6 +59,13 @@ class Wording(NamedTuple):
     body: str
     suggestion: str
     extra: Mapping[str, Any] = {}  # further fields of the insight's record, such as a routine's steps
+
+
+class Looped(NamedTuple):
+    """The calls that came round in one loop, and how often."""
+
+    calls: tuple[str, ...]
+    times: int
 
 
 class CrossRun(Struct, Generic[Thresholds, Facts], frozen=True):
@@ -71,7 +83,7 @@ class CrossRun(Struct, Generic[Thresholds, Facts], frozen=True):
 
 
 class Detector(Struct, Generic[Thresholds, Facts], frozen=True, kw_only=True):
-    """A detector has `find`, which looks at one run, or `across`."""
+    """One kind of insight. It has either `find`, which looks at one run, or `across`, which compares runs."""
 
     kind: str
     theme: Theme
@@ -80,7 +92,7 @@ class Detector(Struct, Generic[Thresholds, Facts], frozen=True, kw_only=True):
     # this order too. Ranks go up in tens, so that a new kind fits between any two.
     rank: int = 1000
     overlap: Overlap = Overlap.SEPARATE
-    # The module's docstring, which is its help page: a summary line, then Markdown under the headings
+    # The package's docstring, which is its help page: a summary line, then Markdown under the headings
     # "## Finds", "## Costs", "## Stays silent", "## Example" and "## What to do".
     doc: str | None
     # Every field has a default, and bounds and a description in `Annotated[..., msgspec.Meta]`.
@@ -90,6 +102,8 @@ class Detector(Struct, Generic[Thresholds, Facts], frozen=True, kw_only=True):
     word: Callable[[Sequence[Sequence[Finding[Facts]]]], Wording]
     find: Callable[[Timeline, Thresholds], Iterable[Finding[Facts]]] | None = None
     across: CrossRun[Thresholds, Facts] | None = None
+    # Only for a kind of loop. The brief lists these first, and asks for a guardrail against each.
+    looped: Callable[[Facts], Looped] | None = None
     # Its precision is not shown to be good enough: it is charged nothing, and not in the default inbox.
     experimental: bool = False
     uses_prices: bool = False  # it reads `Timeline.rates`, so it runs again when a run's prices change

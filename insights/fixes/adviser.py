@@ -53,10 +53,10 @@ class _Completion(Struct):
     choices: Annotated[list[_Choice], Meta(min_length=1)]
 
 
-def ask(endpoint: Endpoint, digest: str) -> list[Reply]:
+def ask(endpoint: Endpoint, brief: str) -> list[Reply]:
     try:
         # A limit on the whole exchange, which a reply that trickles in cannot stretch.
-        body = asyncio.run(asyncio.wait_for(_post(endpoint, digest), endpoint.seconds))
+        body = asyncio.run(asyncio.wait_for(_post(endpoint, brief), endpoint.seconds))
     except TimeoutError:
         raise AdviceFailed(
             f"the model did not answer within {endpoint.seconds:g} s (WHEELSPIN_ADVISE_TIMEOUT)"
@@ -72,10 +72,10 @@ def ask(endpoint: Endpoint, digest: str) -> list[Reply]:
     return _read(body)
 
 
-async def _post(endpoint: Endpoint, digest: str) -> bytes:
+async def _post(endpoint: Endpoint, brief: str) -> bytes:
     url = httpx.URL(endpoint.url)
     url = url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
-    messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": digest}]
+    messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": brief}]
     headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
     body = bytearray()
     async with (

@@ -1,11 +1,12 @@
 """The open insights in Markdown for an agent, loops first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ingest.models import Step
-from insights.detectors.loop_wording import longest
+from insights.detectors.base import longest
+from insights.detectors.registry import DETECTORS
 from insights.fixes import fix_for
 from insights.fixes.exports import QUOTED_DATA
 from insights.models import UNRESOLVED, Finding, Insight
@@ -20,14 +21,7 @@ from insights.timeline.loops import EXCERPT
 MOST_LISTED = 20
 _RUNS_CITED = 3
 _STEPS_CITED = 12
-# For each kind of loop, from its facts: the calls that came round, and how often.
-_LOOPS: dict[str, Callable[[Any], tuple[tuple[str, ...], int]]] = {
-    "error-loop": lambda facts: ((facts.call,), facts.tries),
-    "call-loop": lambda facts: (facts.calls, facts.rounds),
-    "refetch-loop": lambda facts: ((facts.source,), facts.fetches),
-    "busy-poll": lambda facts: ((facts.call,), facts.polls),
-    "stall": lambda facts: ((facts.repeated,), facts.steps),
-}
+_LOOPS = {kind: detector.looped for kind, detector in DETECTORS.items() if detector.looped}
 
 
 class Loop(NamedTuple):
@@ -62,33 +56,33 @@ def _loop(insight: Insight, figures: Figures, rows: list[Finding]) -> Loop | Non
     found = [each for run in insight.found() for each in run if (each.detail, each.steps) in in_view]
     if not found:
         return None
-    read = _LOOPS[insight.kind]
-    calls, _ = read(longest([found]).facts)
+    looped = _LOOPS[insight.kind]
+    calls = looped(longest([found]).facts).calls
     row = max(rows, key=lambda each: len(each.steps))
     tools = Step.objects.filter(run=row.run_id, number__in=row.steps[: len(calls)]).values_list(
         "tool", flat=True
     )
-    repeats = sum(read(each.facts)[1] for each in found)
+    repeats = sum(looped(each.facts).times for each in found)
     return Loop(insight, figures, tuple(map(impersonal, calls)), frozenset(tools), repeats, rows)
 
 
-def as_markdown(digest: Brief) -> str:
-    return "\n\n".join(_blocks(digest)) + "\n"
+def as_markdown(brief: Brief) -> str:
+    return "\n\n".join(_blocks(brief)) + "\n"
 
 
-def _blocks(digest: Brief) -> Iterator[str]:
+def _blocks(brief: Brief) -> Iterator[str]:
     yield "# What agents keep wasting"
-    if not (digest.loops or digest.others):
+    if not (brief.loops or brief.others):
         yield "There are no open insights."
         return
     ask = "Write one guardrail for each loop: a short rule that names the call and says what to do instead. "
     yield (
-        f"{ask * bool(digest.loops)}Recommend another change only where the figures call for it. "
+        f"{ask * bool(brief.loops)}Recommend another change only where the figures call for it. "
         f"Waste was measured from the runs. {QUOTED_DATA}"
     )
-    if digest.loops:
+    if brief.loops:
         yield "## Loops"
-    for loop in digest.loops:
+    for loop in brief.loops:
         cited = (
             f"run {code(row.run.source_id, 40)}, steps {_steps(row)}" for row in loop.findings[:_RUNS_CITED]
         )
@@ -99,13 +93,13 @@ def _blocks(digest: Brief) -> Iterator[str]:
             f"Count: {plural(loop.repeats, 'time')} in {plural(loop.figures.runs, 'run')}",
             f"Steps: {'; '.join(cited)}",
         )
-    if digest.others:
+    if brief.others:
         yield "## Other insights"
-    for insight, figures in digest.others:
+    for insight, figures in brief.others:
         count = f"Count: {plural(figures.occurrences, 'time')} in {plural(figures.runs, 'run')}"
         yield from _entry(insight, figures, count)
-    if digest.left_out:
-        yield f"Left out: {plural(digest.left_out, 'smaller insight')}."
+    if brief.left_out:
+        yield f"Left out: {plural(brief.left_out, 'smaller insight')}."
 
 
 def _steps(finding: Finding) -> str:

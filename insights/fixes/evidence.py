@@ -1,44 +1,65 @@
-"""What a fix is made from."""
+"""Read from the store what a kind needs to make its fix."""
 
+import json
 import re
-from collections.abc import Sequence
-from typing import Any, Generic
+from functools import partial
+from typing import Any
 
-import msgspec
-from msgspec import Struct
+from django.db.models import Q, Sum
 
-from insights.detectors.base import Facts, Finding
-from insights.detectors.loop_wording import longest
+from ingest.actions import Action
+from ingest.models import Step
+from ingest.store import load_steps
+from ingest.trace import Kind, Outcome
+from insights.detectors.fix import Evidence, PassedCall, Work
 from insights.models import Insight
-from insights.text.quoting import HOME, impersonal
-
-
-class Evidence(Struct, Generic[Facts], frozen=True):
-    insight: Insight
-    runs: Sequence[Sequence[Finding[Facts]]]  # oldest first
-    agents: frozenset[str]
-    folders: tuple[str, ...]  # that the runs worked in, longest first
-
-    @property
-    def worst(self) -> Facts:
-        return self.impersonal(longest(self.runs).facts)
-
-    def impersonal(self, facts: Facts) -> Facts:
-        def cleaned(value: Any) -> Any:
-            if type(value) is tuple:
-                return tuple(map(cleaned, value))
-            return impersonal(value, self.folders) if type(value) is str else value
-
-        fields = msgspec.structs.asdict(facts)
-        return msgspec.structs.replace(facts, **{name: cleaned(value) for name, value in fields.items()})
+from insights.text.quoting import HOME
 
 
 def agents_of(insight: Insight) -> frozenset[str]:
     return frozenset(insight.findings.values_list("run__agent", flat=True).distinct())
 
 
-def evidence_of(insight: Insight) -> Evidence[Any]:
-    folders = {cwd.rstrip("/\\") for cwd in insight.findings.values_list("run__cwd", flat=True).distinct()}
+def evidence_of(insight: Insight) -> Evidence[Any] | None:
+    """Gather the evidence for an insight's fix. None if it has no finding that can still be read."""
+    if not (runs := insight.found()):
+        return None
+    places = set(insight.findings.values_list("run__agent", "run__cwd").distinct())
+    waste = insight.findings.filter(folded=False).aggregate(usd=Sum("waste_usd"), tokens=Sum("waste_tokens"))
+    return Evidence(
+        insight_id=insight.id,
+        suggestion=insight.suggestion,
+        runs=runs,
+        agents=frozenset(agent for agent, _ in places),
+        folders=_project_folders({cwd.rstrip("/\\") for _, cwd in places}),
+        waste_usd=waste["usd"],
+        waste_tokens=int(waste["tokens"] or 0),
+        latest_work=partial(_latest_work, insight),
+        linked_routines=partial(_linked_routines, insight),
+    )
+
+
+def _project_folders(folders: set[str]) -> tuple[str, ...]:
+    """Drop roots and home folders, and put the longest first."""
     projects = [folder for folder in folders if re.search(r"[/\\]\w", folder) and not HOME.fullmatch(folder)]
-    longest_first = sorted(projects, key=lambda folder: (-len(folder), folder))
-    return Evidence(insight, insight.found(), agents_of(insight), tuple(longest_first))
+    return tuple(sorted(projects, key=lambda folder: (-len(folder), folder)))
+
+
+def _latest_work(insight: Insight, count: int) -> Work:
+    findings = insight.findings.filter(folded=False).order_by("-run__started_at", "run", "step")
+    spans = Q(pk__in=[])
+    for run, data in findings.values_list("run", "data")[:count]:
+        if span := json.loads(data).get("span"):
+            spans |= Q(run=run, number__range=span)
+    steps = Step.objects.filter(spans).order_by("number", "run")
+    passed = steps.filter(kind=Kind.TOOL, outcome=Outcome.OK).values_list("run", "action", "target")
+    closing = dict(steps.filter(kind=Kind.REPLY).values_list("run", "number"))
+    return Work(
+        runs=len(set(steps.values_list("run", flat=True))),
+        calls=[PassedCall(run, Action(action), target) for run, action, target in passed],
+        replies=[step.text for run, number in closing.items() for step in load_steps(run, [number]).values()],
+    )
+
+
+def _linked_routines(insight: Insight) -> list[list[str]]:
+    return [routine.extra["steps"] for routine in insight.routines.filter(listed=True).order_by("id")]

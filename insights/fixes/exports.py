@@ -6,8 +6,8 @@ import zipfile
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from insights.detectors.fix import File, Fix
 from insights.fixes.evidence import agents_of
-from insights.fixes.fix import File, Fix
 from insights.fixes.repository.rules import usual_files
 from insights.models import Insight
 from insights.queries.figures import ranked

@@ -44,8 +44,7 @@ def proof_of(insight: Insight) -> Proof | None:
 
 
 def _script_runs(insight: Insight) -> int | None:
-    files = fix_for(insight).files if insight.kind == "routine" else ()
-    if not (scripts := [file for file in files if file.executable]):
+    if not (scripts := [file for file in fix_for(insight).files if file.executable]):
         return None
     later = Run.objects.filter(project=insight.project_id, started_at__gt=insight.fixed_at)
     steps = Step.objects.filter(run__in=later, action=Action.RUN, inherited=False)

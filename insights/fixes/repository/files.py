@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from insights.fixes.fix import File
+from insights.detectors.fix import File
+from insights.detectors.shared.skills import CLAUDE_FOLDER, SHARED_FOLDER
 from insights.fixes.repository.draft import Draft, Refused, checksum
-from insights.fixes.skills import CLAUDE_FOLDER, SHARED_FOLDER
 
 _STAMP = re.compile(r"^(?:#|<!--) wheelspin ([0-9a-f]+):([0-9a-f]+):(\d+)(?: -->)?\r?$", re.MULTILINE)
 

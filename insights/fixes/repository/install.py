@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from insights.fixes.fix import Fix
+from insights.detectors.fix import Fix
 from insights.fixes.repository import files, rules
 from insights.fixes.repository.draft import Draft
 

@@ -11,6 +11,8 @@ from ingest.trace import Kind, ModelCall, Outcome, Run, Step, Tokens
 from insights.detectors import call_loop, error_loop, refetch_loop, stall
 from insights.detectors.base import Detector, Finding
 from insights.detectors.folding import fold
+from insights.detectors.refetch_loop import finding as refetches
+from insights.detectors.refetch_loop.wording import advise
 from insights.live.guard.window import Call
 from insights.live.guard.wording import inert
 from insights.timeline.similarity import MIN_TOKENS
@@ -53,7 +55,7 @@ def refetch_advice(calls: list[Call], cwd: str | None) -> str | None:
     for finding in _refetches(_timeline(calls, cwd)):
         if finding.steps[-1] == len(calls) - 1 and all(calls[i].told != detector.kind for i in finding.steps):
             calls[-1].told = detector.kind
-            return inert(refetch_loop.advise(finding.facts))
+            return inert(advise(finding.facts))
     return None
 
 
@@ -66,14 +68,14 @@ def _ending_here(detector: Detector[Any, Any], timeline: Timeline) -> Finding[An
     return next((each for each in findings if len(timeline.steps) - 1 in each.claim.steps), None)
 
 
-def _refetches(timeline: Timeline) -> list[Finding[refetch_loop.Facts]]:
-    return list(refetch_loop.find(timeline, refetch_loop.Thresholds()))
+def _refetches(timeline: Timeline) -> list[Finding[refetches.Facts]]:
+    return list(refetches.find(timeline, refetches.Thresholds()))
 
 
 def _is_a_refetch(stalled: Finding[Any], timeline: Timeline) -> bool:
     """The inbox would list it under that kind, which only earns advice."""
-    refetches = [(refetch_loop.DETECTOR, each.steps) for each in _refetches(timeline)]
-    return len(refetches) in fold([*refetches, (stall.DETECTOR, stalled.steps)])
+    found = [(refetch_loop.DETECTOR, each.steps) for each in _refetches(timeline)]
+    return len(found) in fold([*found, (stall.DETECTOR, stalled.steps)])
 
 
 def _timeline(calls: list[Call], cwd: str | None) -> Timeline:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insights.fixes.fix import File, Fix, Form
+from insights.detectors.fix import File, Fix, Form
 from insights.fixes.repository import block
 from insights.fixes.repository.draft import Draft, Refused
 from insights.fixes.repository.install import with_fix, without_fix

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from insights.fixes.fix import Form
-from insights.fixes.skills import skill_files
+from insights.detectors.fix import Form
+from insights.detectors.shared.skills import skill_files
 from insights.text.quoting import fenced, impersonal, markdown
 from tests.builder import RunBuilder
 from tests.insights.fixes.samples import fix_of, tripping

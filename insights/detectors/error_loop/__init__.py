@@ -1,0 +1,43 @@
+"""Try after try at one thing, failing in the same way.
+
+## Finds
+Three or more tries at one command, file or tool, at least half of which fail with the same error. The
+arguments may vary, and other calls may come between.
+
+## Costs
+Every failed try.
+
+## Stays silent
+When a change, a person's prompt, a compaction or a pause of 30 seconds lies between the tries: a test that
+is red after each edit is ordinary work. When the error moves on. For a search that finds nothing, a first
+look for each of several things, calls that were sent together, and calls that were declined. When a call
+fails twice and then passes by itself, or three times on a service that says it is unavailable. When the
+agent retries once and moves on to another target.
+Where a source does not mark failures, a result that reads as an error counts as one.
+
+## Example
+`ssh` is refused with "Permission denied (publickey)". The agent tries `-v`, `-p 22`, `-4` and `-T`, and is
+refused each time.
+
+## What to do
+Remove the cause that the error names, or write down the call that worked. Tell the agent to stop and report
+when the same error comes back.
+"""
+
+from insights.detectors.base import Detector, Looped, Overlap, Theme
+from insights.detectors.error_loop.finding import Facts, Thresholds, find
+from insights.detectors.error_loop.wording import word
+
+DETECTOR = Detector(
+    kind="error-loop",
+    theme=Theme.STUCK,
+    version=1,
+    rank=20,
+    overlap=Overlap.SAME_WASTE,
+    doc=__doc__,
+    thresholds=Thresholds,
+    facts=Facts,
+    word=word,
+    find=find,
+    looped=lambda facts: Looped((facts.call,), facts.tries),
+)

@@ -1,0 +1,67 @@
+from collections.abc import Sequence
+
+from ingest.actions import Action
+from insights.detectors.base import Finding, Wording, longest
+from insights.detectors.error_loop.finding import Facts
+from insights.detectors.shared.loops import GARBLED_ADVICE, recurrence
+from insights.text.phrases import code, plural
+from insights.timeline.failures import Fault
+from insights.timeline.loops import EXCERPT, GARBLED
+
+# The step that stands for a reply in which the agent's harness found no action to run.
+_NO_ACTION = "format_error"
+
+
+def advise(facts: Facts) -> str:
+    """The way out where one was seen, and otherwise what the error calls for."""
+    thing, name = code(facts.thing), code(facts.name)
+    if facts.thing == GARBLED:
+        return GARBLED_ADVICE
+    if facts.worked:
+        before = f", after {' and '.join(map(code, facts.first))}" if facts.first else ""
+        return f"Tell the agent what worked in the end: {code(facts.worked, EXCERPT)}{before}."
+    match facts.fault:
+        case Fault.COMMAND | Fault.MODULE:
+            return f"Make {name} available where the agent works, or tell it what to use instead."
+        case Fault.PATH:
+            return f"{name} is not there. Tell the agent the right path, or to list the folder first."
+        case Fault.FLAG | Fault.TASK:
+            return f"Write down how {thing} is called here: it does not take {name}."
+    if facts.thing == _NO_ACTION:
+        return "Put an example of a well-formed action in the prompt, or use a model with native tool calls."
+    if facts.thing.partition(" ")[0] == Action.EDIT:
+        return (
+            "Tell the agent to read the file and the error again when an edit fails, and to edit another way."
+        )
+    if facts.red:
+        return f"Tell the agent to run {thing} again only after a change: until then it will fail as before."
+    cause = f"Deal with {code(facts.error, 120)}" if facts.error else f"Find out why {thing} fails"
+    return f"{cause}. Until then, tell the agent to stop and report when {thing} has failed like this twice."
+
+
+def _title(facts: Facts) -> str:
+    if facts.thing == GARBLED:
+        return f"Garbled commands such as {code(facts.call, 40)} keep failing"
+    if facts.thing == _NO_ACTION:
+        return "The model's replies keep being rejected for their format"
+    verb, _, file = facts.thing.partition(" ")
+    if verb in (Action.EDIT, Action.READ):
+        what = f"{verb.capitalize()}s{f' of {code(file, 50)}' if file else ''} keep"
+    else:
+        what = f"{code(facts.thing, 50)} keeps"
+    return f"{what} failing" + (f": {code(facts.error, 70)}" if facts.error else "")
+
+
+def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
+    facts = longest(runs).facts
+    solved = [finding.facts for run in runs for finding in run if finding.facts.worked]
+    forms = f", or {plural(facts.variants - 1, 'variant')} of it," if facts.variants > 1 else ""
+    share = "Every try" if facts.failed == facts.tries else f"{facts.failed:,} of the tries"
+    how = code(facts.error, EXCERPT) if facts.error else "no output"
+    tried = "to act" if facts.thing == _NO_ACTION else f"{code(facts.call, 120)}{forms}"
+    return Wording(
+        _title(facts),
+        f"The agent tried {tried} {plural(facts.tries, 'time')}. "
+        f"{share} failed with {how}.{recurrence(runs)}",
+        advise(solved[-1] if solved else facts),
+    )

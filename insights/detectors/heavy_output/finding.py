@@ -1,0 +1,116 @@
+"""Find very large results, and count the model calls that carried them."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ingest.actions import Act, Action
+from ingest.actions.programs import effect_of
+from ingest.actions.shapes import shape_of, unwrapped
+from ingest.actions.syntax import parse
+from ingest.trace import BYTES_PER_TOKEN, Kind, Step
+from insights.detectors.base import Finding
+from insights.ledger.claim import Claim
+from insights.text.phrases import clip, code
+from insights.timeline.timeline import Timeline
+
+# Their size is not the caller's to choose.
+_UNASKED = (Action.DELEGATE, Action.PLAN, Action.ASK, Action.UNKNOWN)
+
+
+# A file or a diff is what the agent works on, and may be this many times as large as other output.
+MATERIAL_ALLOWANCE = 2
+# Source code, and a file that the run edits, is what the task is about.
+SUBJECT_ALLOWANCE = 4
+_SOURCE = re.compile(r"\.(?:py|[jt]sx?|go|rs|java|kt|swift|c|cc|cpp|h|cs|rb|php|exs?|scala|sh|ps1|vue)$")
+_GENERATED = re.compile(r"\b(?:min|bundle|dist|build|vendor|node_modules|generated|gen|pb2?)\b")
+
+
+class Thresholds(Struct, frozen=True):
+    # Just under the size at which agents cut a command's output.
+    min_tokens: Annotated[int, Meta(ge=1, description="Tokens that make a result very large")] = 7_000
+    min_calls: Annotated[int, Meta(ge=1, description="Later model calls that must carry it")] = 10
+    reasonable_tokens: Annotated[int, Meta(ge=0, description="Tokens of it that are not charged")] = 2_500
+    min_carried: Annotated[int, Meta(ge=1, description="Its other tokens, times the later calls")] = 150_000
+
+
+class Facts(Struct, frozen=True):
+    action: Action
+    name: str  # the file, the command's shape or the tool
+    call: str
+    shell: bool
+    agent: str
+    tokens: int
+    excess_tokens: int  # beyond the reasonable size: times `calls`, the tokens that a fix would save
+    calls: int  # the later model calls that carried it
+
+
+def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
+    steps = timeline.steps
+    large = {i: size for i in timeline.tool_steps if (size := _size(steps[i])) >= thresholds.min_tokens}
+    if not large:
+        return
+    first_steps: dict[int, int] = {}
+    for i, call in enumerate(timeline.call_of):
+        if call is not None:
+            first_steps.setdefault(call, i)
+    calls, starts = list(first_steps), list(first_steps.values())
+    ends = [i for i, step in enumerate(steps) if step.kind is Kind.COMPACTION] + [len(steps)]
+    for i, size in large.items():
+        act = timeline.acts[i]
+        following = bisect_right(starts, i)
+        carriers = bisect_left(starts, ends[bisect_right(ends, i)]) - following
+        if act.action in _UNASKED or carriers < thresholds.min_calls:
+            continue
+        growth = _growth(timeline, timeline.call_of[i], calls[following])
+        tokens = size if growth is None else min(size, growth)
+        excess = tokens - thresholds.reasonable_tokens
+        allowed = thresholds.min_tokens * _allowance(timeline, act)
+        if tokens >= allowed and excess * carriers >= thresholds.min_carried:
+            facts = Facts(
+                action=act.action,
+                name=_name(steps[i], act),
+                call=clip(act.command or act.target, 200),
+                shell=bool(act.command),
+                agent=timeline.run.agent,
+                tokens=tokens,
+                excess_tokens=excess,
+                calls=carriers,
+            )
+            detail = f"{code(facts.call, 60)} gave about {tokens:,} tokens, which {carriers:,} calls carried"
+            yield Finding(facts.name, (i,), detail, facts, Claim(carry=((i, excess),)))
+
+
+def _size(step: Step) -> int:
+    return len((step.result or "").encode(errors="replace")) // BYTES_PER_TOKEN
+
+
+def _allowance(timeline: Timeline, act: Act) -> int:
+    if act.action is not Action.READ:
+        return MATERIAL_ALLOWANCE if any(part.endswith(("diff", "git show")) for part in act.parts) else 1
+    edited = {path for each in timeline.acts if each.action is Action.EDIT for path in each.paths}
+    if any(path in edited or (_SOURCE.search(path) and not _GENERATED.search(path)) for path in act.paths):
+        return SUBJECT_ALLOWANCE
+    return MATERIAL_ALLOWANCE
+
+
+def _growth(timeline: Timeline, issuer: int | None, carrier: int) -> int | None:
+    """The most that the context can have taken in. Some agents log more than they send."""
+    if issuer is None:
+        return None
+    before, after = timeline.run.calls[issuer], timeline.run.calls[carrier]
+    if not before.tokens or not after.tokens or before.estimated or before.model != after.model:
+        return None
+    return growth if (growth := after.tokens.context - before.tokens.context) > 0 else None
+
+
+def _name(step: Step, act: Act) -> str:
+    if act.action is Action.READ and act.paths:
+        return clip(", ".join(act.paths), 200)
+    if act.action is Action.RUN or not act.command:
+        return act.shape if act.command else step.tool
+    searches = (command for command in parse(act.command) if effect_of([command]).action is Action.SEARCH)
+    return next((shape_of(unwrapped(command.words))[0] for command in searches), act.shape)

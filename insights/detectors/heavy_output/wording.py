@@ -1,0 +1,33 @@
+from collections.abc import Sequence
+
+from ingest.actions import Action
+from insights.detectors.base import Finding, Wording
+from insights.detectors.heavy_output.finding import (
+    Facts,
+)
+from insights.text.phrases import code, plural
+
+
+def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
+    facts = [finding.facts for run in runs for finding in run]
+    worst = max(facts, key=lambda each: each.excess_tokens * each.calls)
+    later = plural(worst.calls, "later model call")
+    body = f"{code(worst.call, 120)} returned about {worst.tokens:,} tokens, and {later} sent them again."
+    if len(facts) > 1:
+        body += f" That is the costliest of {len(facts):,} such results in {plural(len(runs), 'run')}."
+    name = code(worst.name)
+    title = f"Output of {name} fills the context"
+    if worst.action is Action.READ:
+        title = f"Reading {name} fills the context"
+        advice = f"Tell agents to search {name} first, and read only the lines that they need."
+    elif worst.action is Action.SEARCH:
+        title = f"Broad searches with {name} fill the context"
+        advice = f"Tell agents to narrow {name}: file names or counts first, one folder, a limit on results."
+    elif worst.action is Action.POLL:
+        title = f"Output of background commands, read with {name}, fills the context"
+        advice = "Tell agents to send the output of long-running commands to a file, and read only its end."
+    elif worst.shell:
+        advice = f"Tell agents to ask {name} for less, or to send its output to a file and search that."
+    else:
+        advice = f"Call {name} with a filter or limit, or from a subagent that reports only what is needed."
+    return Wording(title, body, advice)

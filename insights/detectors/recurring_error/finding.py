@@ -1,0 +1,94 @@
+"""Group the incidents of a project's runs, and report those with an agreed way out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from insights.detectors.base import Finding
+from insights.detectors.recurring_error.incidents import Facts, Incident, incidents_of
+from insights.ledger.claim import Claim
+from insights.text.phrases import code
+from insights.timeline.failures import Fault
+from insights.timeline.timeline import Timeline
+
+
+class Thresholds(Struct, frozen=True):
+    min_runs: Annotated[int, Meta(ge=2, description="Runs that must meet the failure")] = 3
+    window: Annotated[int, Meta(ge=1, le=100, description="Later calls that may hold the way out")] = 10
+
+
+class Signal(Struct, array_like=True):
+    incidents: list[Incident]
+
+
+def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
+    incidents = incidents_of(timeline, thresholds.window)
+    return Signal(incidents) if incidents else None
+
+
+def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
+    """Every finding of an insight has the same facts: the clearest example of the commonest way out."""
+    groups: dict[str, dict[int, Incident]] = defaultdict(dict)
+    for run, signal in signals.items():
+        for incident in signal.incidents:
+            groups[incident.fingerprint][run] = incident
+    for incidents in map(_of_one_program, groups.values()):
+        if len(incidents) >= thresholds.min_runs and (
+            facts := _way_out(list(incidents.values()), thresholds)
+        ):
+            for run, incident in incidents.items():
+                yield run, _finding(incident, facts)
+
+
+def _of_one_program(incidents: dict[int, Incident]) -> dict[int, Incident]:
+    """Two programs that refuse the same word are two problems. This keeps the commoner."""
+    programs = Counter(
+        each.facts.program for each in incidents.values() if each.facts.fault in (Fault.FLAG, Fault.TASK)
+    )
+    if not programs:
+        return incidents
+    commonest = max(sorted(programs), key=programs.__getitem__)
+    return {run: incident for run, incident in incidents.items() if incident.facts.program == commonest}
+
+
+def _witnesses(facts: Facts, thresholds: Thresholds) -> int:
+    """How many runs must agree on a way out, before it is more than what happened to come next."""
+    if facts.fault is Fault.OTHER:
+        return thresholds.min_runs
+    if facts.fault is Fault.COMMAND:
+        return 1 if facts.name in facts.worked else 2
+    return {Fault.HOOK: 0, Fault.MODULE: 1, Fault.FLAG: 1}.get(facts.fault, 2)
+
+
+def _way_out(incidents: list[Incident], thresholds: Thresholds) -> Facts | None:
+    recovered = [incident for incident in incidents if incident.worked is not None]
+    votes = Counter(change for incident in recovered for change in incident.changes)
+    change = max(sorted(votes), key=votes.__getitem__, default="")
+    examples = [
+        incident.facts
+        for incident in recovered
+        if (change in incident.changes or not votes)
+        and votes[change] >= _witnesses(incident.facts, thresholds)
+    ]
+    if not examples:
+        return None
+    shortest = min(examples, key=lambda f: (len(f.failed + f.worked + "".join(f.first)), f.worked, f.failed))
+    return replace(shortest, change=change)
+
+
+def _finding(incident: Incident, facts: Facts) -> Finding[Facts]:
+    wasted = {*incident.failed, *incident.detour}
+    own = incident.facts
+    then = f"; then {code(own.worked, 60)} worked" if own.worked else ""
+    return Finding(
+        subject=incident.fingerprint,
+        steps=tuple(
+            sorted(wasted if incident.worked is None else wasted | {*incident.first, incident.worked})
+        ),
+        detail=f"{code(own.failed, 60)} failed{then}",
+        facts=facts,
+        claim=Claim(steps=tuple(sorted(wasted))),
+    )

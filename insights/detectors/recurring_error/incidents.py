@@ -1,0 +1,154 @@
+"""The specific failures that one run tripped on, each with its detour and the way out that the run found."""
+
+import re
+import shlex
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from ingest.actions import Action
+from ingest.actions.shapes import shape_of
+from ingest.trace import Author, Outcome
+from insights.text.phrases import clip
+from insights.timeline.failures import Failure, Fault, failure_of, is_red
+from insights.timeline.recovery import Recovery, culprit, recover
+from insights.timeline.timeline import Timeline
+from insights.timeline.tries import has_failed, has_passed, is_unsure
+
+# A pipe hides a command's exit status. A longer result than this did more than complain.
+PIPED_FAILURE_LENGTH = 600
+# Mending what a hook found takes this many times more calls than mending a call.
+HOOK_PATIENCE = 4
+# A failure that a run has not got past after so many tries is a loop, and is searched no further.
+MAX_SEARCHES = 10
+CALL_LENGTH = 200
+_TRIMMING = re.compile(r"(?: 2>&1)?(?: \| (?:head|tail)(?: -n)?(?: -?\d{1,6})?)?$")
+
+
+class Facts(Struct, frozen=True, omit_defaults=True):
+    """A failure, and a way out of it."""
+
+    fault: Fault
+    name: str  # the command, module, task, flag, path or hook
+    error: str
+    failed: str
+    shape: str  # of the failed command, or the tool
+    worked: str = ""
+    first: tuple[str, ...] = ()  # calls that had to come before the one that worked
+    swap: tuple[str, str] | None = None  # where only its start changed: "rspec", "bundle exec rspec"
+    shell: bool = True  # whether the calls are shell commands
+    # What most runs changed: an option, "NAME=" for a variable or argument, "cd web", "without -P".
+    change: str = ""
+
+    @property
+    def program(self) -> str:
+        return self.shape.partition(" ")[0]
+
+
+class Incident(Struct, array_like=True):
+    fingerprint: str
+    facts: Facts
+    failed: list[int]
+    detour: list[int] = []
+    worked: int | None = None
+    changes: list[str] = []
+    first: tuple[int, ...] = ()  # the set-up calls before the one that worked
+
+
+def incidents_of(timeline: Timeline, window: int) -> list[Incident]:
+    """`window` is how many calls after a failure may hold the way out. A person's prompt ends the search."""
+    own = timeline.tool_steps
+    failures = {i: failure for i in own if (failure := _failure(timeline, i))}
+    groups = defaultdict(list)
+    for i, failure in failures.items():
+        groups[failure.fingerprint].append(i)
+    prompts = [i for i, step in enumerate(timeline.steps) if step.author is Author.PERSON]
+    prompts.append(len(timeline.steps))
+    incidents = []
+    for fingerprint, failed in groups.items():
+        incident = Incident(fingerprint, _facts(timeline, failed[0], failures[failed[0]]), failed)
+        incidents.append(incident)
+        for i in failed[:MAX_SEARCHES]:
+            failure, start, end = failures[i], bisect_right(own, i), prompts[bisect_right(prompts, i)]
+            reach = window * (HOOK_PATIENCE if failure.fault is Fault.HOOK else 1)
+            later = [j for j in own[start : start + reach] if j < end and not _siblings(timeline, i, j)]
+            passed = [j for j in later if j not in failures and has_passed(timeline, j)]
+            if recovery := recover(timeline, i, failure, passed):
+                incident.facts = _facts(timeline, i, failure, recovery)
+                incident.worked, incident.changes = recovery.step, sorted(recovery.changes)
+                incident.first = recovery.first
+                incident.detour = [
+                    j for j in later if j < recovery.step and _looks_into(timeline, j, failure)
+                ]
+                break
+    return incidents
+
+
+def _failure(timeline: Timeline, i: int) -> Failure | None:
+    step, act = timeline.steps[i], timeline.acts[i]
+    if not step.result or act.action is Action.PLAN:
+        return None
+    if has_failed(timeline, i) and not (step.outcome is Outcome.UNKNOWN and "||" in act.command):
+        unlikely = [Fault.OTHER] if act.action is Action.EDIT else []  # a slip that the tool itself explains
+    elif act.action is Action.RUN and is_unsure(timeline, i) and len(step.result) <= PIPED_FAILURE_LENGTH:
+        if "||" in act.command:
+            return None  # it was expected
+        unlikely = [Fault.OTHER, Fault.PATH]
+    else:
+        return None
+    failure = failure_of(step.result, act.paths[0] if act.paths else "", timeline.run.cwd)
+    if not failure or failure.fault in unlikely:
+        return None
+    return failure if not act.command or culprit(act, failure) else None
+
+
+def _siblings(timeline: Timeline, failed: int, i: int) -> bool:
+    """A call that was sent together with the failed one is no answer to it."""
+    return timeline.call_of[i] is not None and timeline.call_of[i] == timeline.call_of[failed]
+
+
+def _looks_into(timeline: Timeline, i: int, failure: Failure) -> bool:
+    """Whether a call was spent on the failure, and not on other work in between."""
+    act = timeline.acts[i]
+    if failure.fault in (Fault.HOOK, Fault.OTHER) or act.changes:
+        return False
+    if act.action is not Action.SEARCH and (
+        act.action is not Action.RUN or is_red(timeline.steps[i].result or "")
+    ):
+        return False
+    word = failure.name.rpartition("/")[2].partition(".")[0]
+    return len(word) > 1 and word in act.target
+
+
+def _call(timeline: Timeline, i: int, words: Sequence[str] = ()) -> str:
+    """On one line. Of a script, only the command that matters: `words`."""
+    step, act = timeline.steps[i], timeline.acts[i]
+    if act.command:
+        long = "\n" in act.command or len(act.command) > CALL_LENGTH
+        return _TRIMMING.sub("", clip(shlex.join(words) if long and words else act.command, CALL_LENGTH))
+    if act.action is Action.CALL and isinstance(step.arguments, dict):
+        fields = " ".join(f"{key}={clip(str(value), 40)}" for key, value in step.arguments.items())
+        return clip(f"{step.tool} {fields}", CALL_LENGTH)
+    return clip(f"{step.tool} {act.target.removeprefix(step.tool)}", CALL_LENGTH)
+
+
+def _facts(timeline: Timeline, i: int, failure: Failure, recovery: Recovery | None = None) -> Facts:
+    words = culprit(timeline.acts[i], failure)
+    shape = shape_of(words)[0] if words else timeline.steps[i].tool
+    failed = _call(timeline, i, words)
+    worked = _call(timeline, recovery.step, recovery.words) if recovery else ""
+    if failure.fault is Fault.HOOK:  # a commit's message is beside the point
+        failed, worked = shape, worked and shape
+    return Facts(
+        fault=failure.fault,
+        name=failure.name,
+        error=failure.line,
+        failed=failed,
+        shape=shape,
+        worked=worked,
+        first=tuple(_call(timeline, j) for j in recovery.first) if recovery else (),
+        swap=recovery.swap if recovery else None,
+        shell=bool(words),
+    )

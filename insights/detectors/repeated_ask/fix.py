@@ -1,0 +1,125 @@
+"""Write a skill that holds the request, or a note of its answer."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence, Set
+from difflib import SequenceMatcher
+
+from ingest.actions import Action
+from insights.detectors.fix import Evidence, Fix, Form, Work, no_fix, rule
+from insights.detectors.repeated_ask.filler import FILLER
+from insights.detectors.repeated_ask.finding import QUOTED_CHARACTERS, Facts
+from insights.detectors.shared.skills import numbered, skill_files, skill_name
+from insights.text.phrases import code
+from insights.text.quoting import impersonal, is_repeatable, markdown
+
+_TURNS = 8  # the latest: they show how the work is done now
+_STEPS = 6
+_NAME_WORDS = 4
+_ANSWER_CHARACTERS = 300  # a note is paid for on every call
+_ANSWER_WORDS = 3  # with fewer, it is "Done."
+_ALIKE = 0.7  # the share of their words, in order, that two replies have in common
+_QUESTION = re.compile(r"(?:what|where|which|why|how|who|when|explain)\b", re.IGNORECASE)
+_VERBS = {Action.READ: "Read", Action.RUN: "Run", Action.EDIT: "Edit"}
+
+
+def make(evidence: Evidence[Facts]) -> Fix:
+    texts = [impersonal(run[0].facts.text, evidence.folders) for run in evidence.runs[-_TURNS:]]
+    work = evidence.latest_work(_TURNS)
+    request, steps = _template(texts), _usual_steps(work, evidence.folders)
+    name = skill_name(_telling(request.replace("<value>", ""))[:_NAME_WORDS], evidence.insight_id)
+    if _QUESTION.match(request):
+        answer = impersonal(_usual_answer(work.replies), evidence.folders)
+        return _note(request, answer, steps) or _place_for_answer(request, name, evidence.agents)
+    if request.endswith("…") or "```" in request:
+        return no_fix(
+            "The request is long, or holds pasted code. If it is a standing task, save it as a skill from "
+            "one of the runs; if the runs were tries at one task, there is nothing to keep."
+        )
+    lines = [f"Carry out this request: {code(request, QUOTED_CHARACTERS)}"]
+    if "<value>" in request:
+        lines += ["", "Take `<value>` from what the user says, and ask if it is missing."]
+    listed = [f"{_VERBS[action]} {code(target, 120)}." for action, target in steps]
+    for routine in evidence.linked_routines():
+        listed.append(f"Go through {', '.join(code(impersonal(step)) for step in routine)}.")
+    if listed:
+        lines += ["", "Earlier runs mostly took these steps:", "", *numbered(listed)]
+    description = f"Carries out a standing request. Use when asked something like {code(request, 160)}."
+    bare = "The runs share no steps, so it holds only the request. Add how you want it done."
+    return Fix(
+        Form.SKILL,
+        f"Keep this request as the skill {code(name)}, so that nobody has to type or explain it again.",
+        files=skill_files(name, evidence.agents, description, lines),
+        cautions=() if listed else (bare,),
+    )
+
+
+def _note(question: str, answer: str, steps: list[tuple[Action, str]]) -> Fix | None:
+    if answer:
+        return rule(
+            "Keep the answer as a note, so that agents need not work it out again.",
+            f"To the question {code(question, 120)} the answer is: {markdown(answer)}",
+            "An agent gave this answer, in much the same words in several runs. Check it before you keep it.",
+        )
+    sources = [code(target, 120) for action, target in steps if action is Action.READ][:2]
+    if sources:
+        return rule(
+            "Note where the answer is, so that agents need not search. Better still, write down the answer.",
+            f"For questions like {code(question, 120)}, start with {' and '.join(sources)}.",
+        )
+    return None
+
+
+def _place_for_answer(question: str, name: str, agents: Set[str]) -> Fix:
+    quoted = code(question, 160)
+    lines = [
+        f"People keep asking: {quoted}",
+        "",
+        "If the answer is below, give it. If not, work it out, and offer to write it below for next time.",
+        "",
+        "## Answer",
+    ]
+    return Fix(
+        Form.SKILL,
+        f"Keep the answer in the skill {code(name)}, so that it is worked out once.",
+        files=skill_files(name, agents, f"Holds the answer to {quoted}. Use when asked that.", lines),
+        cautions=("The runs agree on no short answer, so it starts empty. Paste in the best from a run.",),
+    )
+
+
+def _template(texts: list[str]) -> str:
+    """The commonest wording, with `<value>` where requests differ in just one thing."""
+    for length, _ in Counter(len(text.split()) for text in texts).most_common(1):
+        alike = [text.split() for text in texts if len(text.split()) == length]
+        columns = [tuple(word.rstrip(".,;:?!") for word in column) for column in zip(*alike, strict=True)]
+        varying = {column for column in columns if len(set(column)) > 1}
+        if len(varying) == 1 and 2 * len(alike) > len(texts):
+            return " ".join(
+                word.replace(column[0], "<value>", 1) if column in varying else word
+                for word, column in zip(alike[0], columns, strict=True)
+            )
+    return Counter(reversed(texts)).most_common(1)[0][0]
+
+
+def _usual_steps(work: Work, folders: Sequence[str]) -> list[tuple[Action, str]]:
+    """The files and commands that most runs share, in the order first met."""
+    calls = (call for call in work.calls if call.action in _VERBS)
+    taken = dict.fromkeys((run, action, impersonal(target, folders)) for run, action, target in calls)
+    counts = Counter((action, target) for _, action, target in taken if is_repeatable(target))
+    return [step for step, count in counts.items() if count > max(1, work.runs / 2)][:_STEPS]
+
+
+def _usual_answer(replies: Sequence[str]) -> str:
+    """A short closing reply that most runs agree on. One that a single run gave may be wrong, or private."""
+    short = [
+        text for text in replies if len(text) <= _ANSWER_CHARACTERS and len(_telling(text)) >= _ANSWER_WORDS
+    ]
+    for text in short:
+        alike = sum(SequenceMatcher(None, text.split(), other.split()).ratio() >= _ALIKE for other in short)
+        if alike > max(1, len(replies) / 2):
+            return text
+    return ""
+
+
+def _telling(text: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", text.lower()) if word not in FILLER]

@@ -1,0 +1,79 @@
+"""Report each pass through a sequence of steps that several runs share."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ingest.actions import Action
+from insights.detectors.base import Finding
+from insights.detectors.routine.chores import Chore, Move, Role, stretches
+from insights.detectors.routine.sequences import routines, saved
+from insights.ledger.claim import Claim
+from insights.text.phrases import code
+from insights.timeline.timeline import Timeline
+
+
+class Thresholds(Struct, frozen=True):
+    min_runs: Annotated[int, Meta(ge=2, le=1000, description="Runs that must hold the steps.")] = 3
+
+
+class Signal(Struct, frozen=True):
+    stretches: list[list[Chore]]
+
+
+class Performed(Struct, frozen=True):
+    """One step of a routine, as one run took it."""
+
+    shape: str
+    action: Action
+    tool: str
+    text: str  # the shell command, a named tool's arguments as JSON, or the file, pattern or address
+    shell: bool  # whether `text` is a shell command
+    whole: bool  # false if a text was cut or not recorded, and so must not be run
+    more: tuple[str, ...] = ()  # the texts of further calls of this shape, made straight after
+
+
+class Facts(Struct, frozen=True):
+    """One pass through a routine. A run has a finding for each."""
+
+    steps: tuple[Performed, ...]
+    wall_seconds: float | None
+
+
+def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
+    kept = [
+        stretch
+        for stretch in stretches(timeline)
+        if len({each.shape for each in stretch if each.role is Role.WORK}) > 1
+    ]
+    return Signal(kept) if kept else None
+
+
+def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
+    by_run = {run: signal.stretches for run, signal in signals.items()}
+    for shapes, performances in routines(by_run, thresholds.min_runs):
+        subject = " → ".join(shapes)
+        for run, chores in performances:
+            steps = tuple(map(_performed, chores))
+            moves = [move for chore in chores for move in chore.moves]
+            cited = tuple(move.index for move in moves)
+            detail = " → ".join(code(step.text if step.shell else step.shape, 40) for step in steps)
+            facts = Facts(steps, _wall_seconds(moves))
+            yield run, Finding(subject, cited, detail, facts, Claim(shares=tuple(saved(chores))))
+
+
+def _performed(chore: Chore) -> Performed:
+    first, *rest = chore.moves
+    whole = all(move.whole and move.shell == first.shell for move in chore.moves)
+    more = tuple(move.text for move in rest)
+    return Performed(chore.shape, chore.action, chore.tool, first.text, first.shell, whole, more)
+
+
+def _wall_seconds(moves: Sequence[Move]) -> float | None:
+    """From the first step's start to the last one's end, or failing that the time in tools."""
+    spans = [(move.start, move.start + (move.seconds or 0)) for move in moves if move.start is not None]
+    if len(spans) == len(moves):
+        return max(end for _, end in spans) - min(spans)[0]
+    timed = [move.seconds for move in moves if move.seconds is not None]
+    return sum(timed) if timed else None

@@ -1,0 +1,1 @@
+"""What several kinds use in their wording and their fixes."""

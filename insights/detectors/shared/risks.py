@@ -1,0 +1,42 @@
+"""Which commands publish something, or destroy something. It errs towards a warning."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from ingest.actions.shapes import names, program
+from insights.text.phrases import code
+
+_PUBLISHING = names("""
+    push publish deploy release upload apply sync ssh scp rsync sftp mail send sendmail vercel netlify gh glab
+    aws gcloud az helm kubectl post put patch
+""")
+_DESTRUCTIVE = names("""
+    rm rmi rmdir del delete remove unlink shred dd mkfs truncate drop dropdb destroy prune purge clean reset
+    restore rebase amend force hard kill pkill killall uninstall down migrate rollback flush flushall wipe mv
+""")
+_SENDS = re.compile(r"(?:curl|wget)\b.* (?:-[dFT]|--(?:data|form|json|upload|post))")
+_DISCARDS = re.compile(
+    r"git .*(?:checkout (?:.* )?(?:--|\.|-f)|branch -[dD]|tag -d|push (?:.* )?-f|stash clear)(?: |$)"
+)
+_RUNS_INPUT = re.compile(r"\| (?:sudo )?(?:sh|bash|zsh|python3?|node)(?: |$)")
+
+
+def risks(commands: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
+    """Write a sentence for each kind of risk. Takes each command's shape, which names it, and its words."""
+    found: dict[str, list[str]] = {}
+    for shape, command in commands:
+        text = " ".join(_without_message(command))
+        words = set(re.findall("[a-z]+", f"{program(command[0])} {text}".lower()))
+        for risk, applies in (
+            ("It publishes, or acts on another system", words & _PUBLISHING or _SENDS.search(text)),
+            ("It can delete or overwrite", words & _DESTRUCTIVE or _DISCARDS.search(text)),
+            ("It runs whatever another command prints", _RUNS_INPUT.search(text)),
+        ):
+            if applies:
+                found.setdefault(risk, []).append(code(shape, 40))
+    return [f"{risk}: {', '.join(dict.fromkeys(shapes))}." for risk, shapes in found.items()]
+
+
+def _without_message(command: Sequence[str]) -> list[str]:
+    """Leave out the prose after `-m`, whose words do nothing."""
+    return [word for at, word in enumerate(command) if at == 0 or command[at - 1] != "-m" or " " not in word]

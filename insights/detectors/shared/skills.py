@@ -1,0 +1,42 @@
+"""A skill's name, its place and its SKILL.md."""
+
+import json
+import re
+from collections.abc import Iterable, Set
+
+from insights.detectors.fix import File
+from insights.text.quoting import inert
+
+CLAUDE_FOLDER = ".claude/skills"
+SHARED_FOLDER = ".agents/skills"  # where Codex and Gemini CLI look
+_NAME_CHARACTERS = 40
+# Claude Code would put the skill's arguments here.
+_PLACEHOLDER = re.compile(r"\$(?=\d|ARGUMENTS)")
+
+
+def skill_name(words: Iterable[str], insight_id: str) -> str:
+    """The start of the id keeps it apart from other skills, ours and the project's own."""
+    name = ""
+    for word in dict.fromkeys(re.findall("[a-z0-9]+", " ".join(words).lower())):
+        if len(name + word) > _NAME_CHARACTERS:
+            break
+        name += f"{word}-"
+    return f"{name or 'task-'}{insight_id[:4]}"
+
+
+def skill_folders(name: str, agents: Set[str]) -> list[str]:
+    places = {CLAUDE_FOLDER if agent == "claude-code" else SHARED_FOLDER for agent in agents}
+    return [f"{place}/{name}" for place in sorted(places)]
+
+
+def skill_files(name: str, agents: Set[str], description: str, lines: Iterable[str]) -> tuple[File, ...]:
+    """Trace text must be in backticks, in the description and the lines alike."""
+    # A JSON string is valid YAML. Some readers take dashes anywhere for the end of the front matter.
+    said = re.sub("-{3,}", "--", inert(description))
+    body = "\n".join(_PLACEHOLDER.sub(r"\\$", inert(line)) for line in lines)
+    text = f"---\nname: {name}\ndescription: {json.dumps(said, ensure_ascii=False)}\n---\n\n{body}\n"
+    return tuple(File(f"{folder}/SKILL.md", text) for folder in skill_folders(name, agents))
+
+
+def numbered(steps: Iterable[str]) -> list[str]:
+    return [f"{number}. {step}" for number, step in enumerate(steps, 1)]
