@@ -53,6 +53,11 @@ def text_of(response):
     return re.sub(r"\s+", " ", html.unescape(re.sub("<[^>]*>", " ", response.text)))
 
 
+def markup_of(response):
+    """Return a page's HTML without the line breaks that the formatter puts in tags and text."""
+    return re.sub(r"\s+", " ", response.text).replace(" >", ">")
+
+
 def queries(client, url):
     with CaptureQueriesContext(connection) as captured:
         assert client.get(url).status_code == 200

@@ -13,6 +13,7 @@ from insights.upkeep.retention import expire
 from insights.web.transcript.strip import COLUMNS
 from tests.builder import RunBuilder
 from tests.insights.web.long_runs import looping, reading
+from tests.insights.web.samples import markup_of
 from tests.people import person
 from tests.stored import put
 
@@ -37,7 +38,7 @@ def test_a_loop_of_96_is_one_block_under_its_finding(client):
 
 def test_a_link_opens_its_step_inside_a_fold(client):
     [run] = put(looping())
-    text = page(client, run, step=60).text
+    text = markup_of(page(client, run, step=60))
     assert re.findall(r'id="step-(\d+)" class="[^"]*is-current', text) == ["60"]
     assert text.count('aria-label="Result of step') == 1
 
@@ -80,7 +81,7 @@ def test_next_and_previous_lead_from_finding_to_finding(client):
 
 def test_an_edit_opens_as_a_diff(client):
     [run] = put(RunBuilder().edit("cart.py", "total = 1", "total = 2"))
-    text = page(client, run, "steps/0/").text
+    text = markup_of(page(client, run, "steps/0/"))
     assert "<del>total = 1</del><ins>total = 2</ins>" in text
     assert "old_string" not in text
 
@@ -115,7 +116,7 @@ def test_history_that_a_fork_copied_is_marked(client):
     fork.run.source_id = "the-fork"
     first, second = put(original, fork.reply("Going on"))
     assert "copied" not in page(client, first).text
-    text = page(client, second).text
+    text = markup_of(page(client, second))
     assert text.count(">copied<") == 3
     assert f'<a href="/runs/{first.id}/">another run' in text
     assert text.index("History copied") < text.index("own steps begin") < text.index("Going on")

@@ -7,6 +7,7 @@ from insights.queries.filters import Filter
 from insights.web.runs import PAGE
 from tests.builder import START, RunBuilder
 from tests.insights.web.long_runs import looping, reading
+from tests.insights.web.samples import markup_of
 from tests.people import person
 from tests.stored import put
 
@@ -46,7 +47,7 @@ def test_search_reads_titles_prompts_commands_and_errors(client, query, found):
 
 def test_a_hit_quotes_its_step_and_links_to_it(client):
     [run] = put(reading(130).bash("git log").bash("git push --tags <b>"))
-    html = client.get("/runs/", {"q": "git push"}).text
+    html = markup_of(client.get("/runs/", {"q": "git push"}))
     assert f'href="/runs/{run.id}/?step=131#step-131"' in html
     assert "<mark>git push</mark> --tags &lt;b&gt;" in html
 
