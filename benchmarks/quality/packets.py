@@ -8,10 +8,12 @@ from ingest import store
 from ingest.formats.shared.values import as_text
 from ingest.models import Run
 from ingest.trace import Kind
+from insights.detectors.registry import DETECTORS
 from insights.models import Finding
 from insights.text.amounts import money
 
-CLAIMS = {
+# The published labels were given for these words. Any other kind claims the first line of its help page.
+CLAIMS = {kind: detector.doc.partition("\n")[0] for kind, detector in DETECTORS.items()} | {
     "naive loop": "The marked calls are a loop: repeats that waste money.",
     "error-loop": "The marked calls try one thing three or more times, and at least half fail the same way.",
     "refetch-loop": "The marked calls fetch one output again and again only to see another cut of it.",
@@ -27,7 +29,8 @@ CLAIMS = {
     "cache-rebuild": "At the marked step, context that had been cached was paid for in full again.",
     "heavy-output": "The marked result is very large, and is sent again with many later model calls.",
 }
-_ACROSS_RUNS = ("recurring-error", "failing-pattern", "routine", "repeated-ask")
+# An outlier is compared with other runs too, but they do not share its finding.
+_ACROSS_RUNS = {kind for kind, detector in DETECTORS.items() if detector.across} - {"outlier-run"}
 _OTHER_RUNS = 2
 _SHOWN = 12  # of the marked steps: the first and the last
 _BETWEEN = 6  # unmarked steps in a gap

@@ -47,7 +47,7 @@ def ranked_advice(replies: Iterable[Reply], loops: Sequence[Loop]) -> list[Recom
 
 
 def call_words(calls: Iterable[str], tools: frozenset[str]) -> set[str]:
-    """What tells these calls from others: not the tool's name, nor its limits."""
+    """Pick the words that tell these calls from others: not the tool's name, nor its limits."""
     words = set()
     for call in calls:
         first, _, rest = call.partition(" ")

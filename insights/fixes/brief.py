@@ -77,7 +77,7 @@ def _blocks(brief: Brief) -> Iterator[str]:
         return
     ask = "Write one guardrail for each loop: a short rule that names the call and says what to do instead. "
     yield (
-        f"{ask * bool(brief.loops)}Recommend another change only where the figures call for it. "
+        f"{ask if brief.loops else ''}Recommend another change only where the figures call for it. "
         f"Waste was measured from the runs. {QUOTED_DATA}"
     )
     if brief.loops:
@@ -103,7 +103,8 @@ def _blocks(brief: Brief) -> Iterator[str]:
 
 
 def _steps(finding: Finding) -> str:
-    return ", ".join(map(str, finding.steps[:_STEPS_CITED])) + ", …" * (len(finding.steps) > _STEPS_CITED)
+    cited = ", ".join(map(str, finding.steps[:_STEPS_CITED]))
+    return f"{cited}, …" if len(finding.steps) > _STEPS_CITED else cited
 
 
 def _entry(insight: Insight, figures: Figures, *facts: str) -> Iterator[str]:

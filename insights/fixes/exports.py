@@ -46,7 +46,7 @@ def as_prompt(insight: Insight, fix: Fix) -> str:
 
 
 def as_ticket(insight: Insight, fix: Fix, address: str) -> str:
-    """`address` is that of the insight's page."""
+    """Write the insight and its fix as a ticket in Markdown. `address` is that of the insight's page."""
     title, body = _problem(insight)
     facts = [f"Project: {code(insight.project.name)}", f"Severity: {insight.severity}"]
     for figures in ranked(insight.findings.filter(folded=False)):
@@ -54,14 +54,14 @@ def as_ticket(insight: Insight, fix: Fix, address: str) -> str:
         if figures.waste_tokens:
             facts.append(f"Waste so far: {amount(figures.waste_usd, figures.waste_tokens)}")
     facts.append(f"Evidence: <{address}>")
-    install = f"`wheelspin fix {insight.id} --write` installs it. " * fix.installable
+    install = f"`wheelspin fix {insight.id} --write` installs it. " if fix.installable else ""
     done = f"{install}Then mark the insight as fixed, and its page will show whether it worked."
     listed = "\n".join(f"- {fact}" for fact in facts)
     return "\n\n".join([f"# {title}", body, listed, "## Fix", *_fix(insight, fix), done]) + "\n"
 
 
 def as_download(insight: Insight, fix: Fix) -> Download:
-    """Files come as an archive to unpack in the repository, so that paths and permissions hold."""
+    """Write the fix as Markdown, or its files as an archive that keeps their paths and permissions."""
     if not fix.files:
         text = f"- {fix.rule}" if fix.rule else "\n\n".join(_fix(insight, fix))
         return Download(f"fix-{insight.id}.md", "text/markdown; charset=utf-8", f"{text}\n".encode())
@@ -89,5 +89,5 @@ def _fix(insight: Insight, fix: Fix) -> Iterator[str]:
 
 
 def _file(file: File) -> Iterator[str]:
-    yield f"Create `{file.path}`{', and make it executable' * file.executable}:"
+    yield f"Create `{file.path}`{', and make it executable' if file.executable else ''}:"
     yield fenced(file.text, "bash" if file.executable else "markdown")

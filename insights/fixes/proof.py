@@ -33,7 +33,7 @@ class Proof(Struct, frozen=True):
 
 
 def proof_of(insight: Insight) -> Proof | None:
-    """None until it has been marked as fixed."""
+    """Compare the runs before an insight's fix with those after. None until it is marked as fixed."""
     if insight.fixed_at is None or insight.status == Status.FALSE_ALARM:
         return None
     (trial,) = trials([insight])

@@ -20,7 +20,7 @@ _UNPRICED = Rates(0, 0, 0, 0, 0)
 
 
 class Item(StrEnum):
-    """The lines of a receipt."""
+    """The items of a receipt."""
 
     CALLS = "calls"
     OUTPUT = "output"
@@ -47,12 +47,12 @@ def total(amounts: Iterable[Amount]) -> Amount:
 
 
 def usd(dollars: float | None) -> float | None:
-    """As dollars are stored and reported."""
+    """Round dollars as they are stored and reported."""
     return None if dollars is None else round(dollars, _DECIMALS)
 
 
 class BilledCall(NamedTuple):
-    """A model call. One that another run answers for has no tokens here."""
+    """A model call. An inherited one has no tokens here: the run that it was copied from has them."""
 
     tokens: Tokens
     rates: Rates | None
@@ -66,7 +66,7 @@ class BilledCall(NamedTuple):
         return Amount(self.tokens.total, self.prices.cost(self.tokens))
 
     def uncached(self, most: int) -> Amount:
-        """The first so many tokens that were not read from the cache. Writes come before plain input."""
+        """Price the first so many tokens that were not read from the cache, writes before plain input."""
         taken = Amount()
         for bucket in ("cache_write_1h", "cache_write_5m", "input"):
             tokens = min(getattr(self.tokens, bucket), most - taken.tokens)
@@ -75,7 +75,7 @@ class BilledCall(NamedTuple):
 
 
 class BilledStep(NamedTuple):
-    """A step."""
+    """What the ledger needs to know of a step."""
 
     kind: str
     call: int | None
@@ -89,20 +89,20 @@ class Ledger:
     """Charges all claims on one run at once, in linear time. Of two claims on a token, the first wins."""
 
     def __init__(
-        self, calls: Sequence[BilledCall], lines: Sequence[BilledStep], claims: Sequence[Claim]
+        self, calls: Sequence[BilledCall], steps: Sequence[BilledStep], claims: Sequence[Claim]
     ) -> None:
-        self.calls, self.lines = calls, lines
+        self.calls, self.steps = calls, steps
         self.receipts: list[Receipt] = [{} for _ in claims]
 
-        self._tools = Counter(line.call for line in lines if line.kind == Kind.TOOL)
-        self._steps = Counter(line.call for line in lines)
+        self._tool_counts = Counter(step.call for step in steps if step.kind == Kind.TOOL)
+        self._step_counts = Counter(step.call for step in steps)
         # The conversation's own calls, by their first step. A side call issues none, and carries nothing.
         first_steps: dict[int, int] = {}
-        for number, line in enumerate(lines):
-            if line.call is not None:
-                first_steps.setdefault(line.call, number)
+        for number, step in enumerate(steps):
+            if step.call is not None:
+                first_steps.setdefault(step.call, number)
         self._turns, self._turn_starts = list(first_steps), list(first_steps.values())
-        self._compactions = [n for n, line in enumerate(lines) if line.kind == Kind.COMPACTION] + [len(lines)]
+        self._compactions = [n for n, step in enumerate(steps) if step.kind == Kind.COMPACTION] + [len(steps)]
         self._spent = list(
             accumulate((calls[call].amount for call in self._turns), Amount.plus, initial=Amount())
         )
@@ -114,14 +114,14 @@ class Ledger:
         self._charge_rebuilds(claims)
         self._charge_carry(claims)
 
-    def cost_of_steps(self, steps: Iterable[int]) -> Amount:
-        """Their shares and their carry, whoever is charged for them, and no more than the whole run."""
+    def cost_of_steps(self, indexes: Iterable[int]) -> Amount:
+        """Price these steps' shares and carry, whoever is charged, at no more than the whole run."""
         cost = total(
-            self.calls[line.call or 0]
-            .amount.times(self._share(line))
-            .plus(self._carry(step, line.result_tokens))
-            for step, line in self._lines(set(steps))
-            if line.call is not None
+            self.calls[step.call or 0]
+            .amount.times(self._share(step))
+            .plus(self._carry(at, step.result_tokens))
+            for at, step in self._steps_at(set(indexes))
+            if step.call is not None
         )
         return Amount(*map(min, cost, self._spent[-1]))
 
@@ -129,15 +129,15 @@ class Ledger:
         start, stop = bisect_right(self._turn_starts, first - 1), bisect_right(self._turn_starts, last)
         return self._spent[stop].less(self._spent[start])
 
-    def _lines(self, steps: Iterable[int]) -> list[tuple[int, BilledStep]]:
-        """A finding can outlive its steps for a moment, when a run is built again from its pieces."""
-        return [(step, self.lines[step]) for step in sorted(steps) if 0 <= step < len(self.lines)]
+    def _steps_at(self, indexes: Iterable[int]) -> list[tuple[int, BilledStep]]:
+        """Look these steps up, less any that are gone: a run may be built again before its findings are."""
+        return [(at, self.steps[at]) for at in sorted(indexes) if 0 <= at < len(self.steps)]
 
-    def _share(self, line: BilledStep) -> float:
-        """A model call is split between its tool calls or, if it has none, between what it said."""
-        if line.kind == Kind.TOOL:
-            return 1 / self._tools[line.call]
-        return 0 if self._tools[line.call] else 1 / self._steps[line.call]
+    def _share(self, step: BilledStep) -> float:
+        """Give a step's share of its model call, which is split between its tool calls, or else its words."""
+        if step.kind == Kind.TOOL:
+            return 1 / self._tool_counts[step.call]
+        return 0 if self._tool_counts[step.call] else 1 / self._step_counts[step.call]
 
     def _charge(self, claim: int, item: Item, amount: Amount) -> None:
         if amount.tokens > 0:
@@ -146,25 +146,25 @@ class Ledger:
     def _charge_calls(self, claims: Sequence[Claim]) -> None:
         taken = set()
         for number, claim in enumerate(claims):
-            for step, line in self._lines({*claim.steps, *claim.shares}):
-                if step not in taken and line.call is not None:
-                    taken.add(step)
-                    self._free[line.call] = max(0, self._free[line.call] - self._share(line))
-                    self._charge(number, Item.CALLS, self.calls[line.call].amount.times(self._share(line)))
+            for at, step in self._steps_at({*claim.steps, *claim.shares}):
+                if at not in taken and step.call is not None:
+                    taken.add(at)
+                    self._free[step.call] = max(0, self._free[step.call] - self._share(step))
+                    self._charge(number, Item.CALLS, self.calls[step.call].amount.times(self._share(step)))
 
     def _charge_output(self, claims: Sequence[Claim]) -> None:
         taken: dict[int, int] = defaultdict(int)
         for number, claim in enumerate(claims):
             wanted = dict(claim.output)
-            for step, line in self._lines(wanted):
-                if line.call is not None:
-                    call = self.calls[line.call]
-                    tokens = min(wanted[step], call.tokens.output - taken[line.call])
-                    taken[line.call] += tokens
+            for at, step in self._steps_at(wanted):
+                if step.call is not None:
+                    call = self.calls[step.call]
+                    tokens = min(wanted[at], call.tokens.output - taken[step.call])
+                    taken[step.call] += tokens
                     self._charge(
                         number,
                         Item.OUTPUT,
-                        Amount(1, call.prices.output).times(tokens * self._free[line.call]),
+                        Amount(1, call.prices.output).times(tokens * self._free[step.call]),
                     )
 
     def _charge_rebuilds(self, claims: Sequence[Claim]) -> None:
@@ -181,16 +181,16 @@ class Ledger:
         taken: dict[int, int] = defaultdict(int)
         carried = []
         for number, claim in enumerate(claims):
-            wanted = dict(claim.carry) | {step: line.result_tokens for step, line in self._lines(claim.steps)}
-            for step, line in self._lines(wanted):
-                tokens = min(wanted[step], line.result_tokens - taken[step])
-                taken[step] += tokens
-                carried.append((number, step, tokens))
+            wanted = dict(claim.carry) | {at: step.result_tokens for at, step in self._steps_at(claim.steps)}
+            for at, step in self._steps_at(wanted):
+                tokens = min(wanted[at], step.result_tokens - taken[at])
+                taken[at] += tokens
+                carried.append((number, at, tokens))
 
         # How many claimed tokens each turn sees for the first time, and how many more it sees again.
         new, change = [0] * (len(self._turns) + 1), [0] * (len(self._turns) + 1)
-        for step, tokens in taken.items():
-            start, stop = self._carriers(step)
+        for at, tokens in taken.items():
+            start, stop = self._carriers(at)
             if start < stop:
                 new[start] += tokens
                 change[start + 1] += tokens
@@ -198,22 +198,22 @@ class Ledger:
         prices = list(map(self._token_prices, self._turns, new, accumulate(change)))
         self._first_time = [first for first, _ in prices]
         self._again = list(accumulate((again for _, again in prices), Amount.plus, initial=Amount()))
-        for number, step, tokens in carried:
-            self._charge(number, Item.CARRY, self._carry(step, tokens))
+        for number, at, tokens in carried:
+            self._charge(number, Item.CARRY, self._carry(at, tokens))
 
-    def _carriers(self, step: int) -> tuple[int, int]:
-        """The turns that send a step's result: from the next until a compaction or the end."""
-        end = self._compactions[bisect_right(self._compactions, step)]
-        return bisect_right(self._turn_starts, step), bisect_right(self._turn_starts, end - 1)
+    def _carriers(self, at: int) -> tuple[int, int]:
+        """Give the range of turns that send a step's result: from the next until a compaction or the end."""
+        end = self._compactions[bisect_right(self._compactions, at)]
+        return bisect_right(self._turn_starts, at), bisect_right(self._turn_starts, end - 1)
 
-    def _carry(self, step: int, tokens: int) -> Amount:
-        start, stop = self._carriers(step)
+    def _carry(self, at: int, tokens: int) -> Amount:
+        start, stop = self._carriers(at)
         if start >= stop:
             return Amount()
         return self._first_time[start].plus(self._again[stop]).less(self._again[start + 1]).times(tokens)
 
     def _token_prices(self, index: int, new: int, old: int) -> tuple[Amount, Amount]:
-        """What one new and one old token of result cost in a call, whose own tokens cap what it can carry."""
+        """Price one new and one old token of result in a call, whose own tokens cap what it carries."""
         call = self.calls[index]
         fresh: float = call.tokens.input + call.tokens.cache_write
         fresh_usd = call.prices.uncached_cost(call.tokens)

@@ -14,7 +14,7 @@ HOME = re.compile(
     r"""|[A-Za-z]:[\\/]{1,2}[Uu]sers[\\/]{1,2}(?:[^\\/\s'"`]+ [^\\/\s'"`]+(?=[\\/])|[^\\/\s'"`]+))"""
 )
 # Claude Code names its own folders after the path of the project.
-FOLDED_HOME = re.compile(r"""(?<=[/\\])(?:[A-Z]-)?-(?:Users|home)-[^/\\\s'"`]+""")
+DASHED_HOME = re.compile(r"""(?<=[/\\])(?:[A-Z]-)?-(?:Users|home)-[^/\\\s'"`]+""")
 REDACTED = re.compile(r"\[redacted-([0-9a-f]+)\]")
 _CD_HERE = re.compile(r"""(?<![^\s`])cd ['"]?\./?['"]? ?(?:&&|;) ?""")
 # What would open or close a comment, and so the block, or run a command as a skill loads.
@@ -32,7 +32,7 @@ def with_folders_as(name: str, text: str, folders: Sequence[str]) -> str:
 def impersonal(text: str, folders: Sequence[str] = ()) -> str:
     """With paths relative to the project, and otherwise to the home folder."""
     text = _CD_HERE.sub("", with_folders_as(".", text, folders))
-    return FOLDED_HOME.sub("…", HOME.sub("~", text))
+    return DASHED_HOME.sub("…", HOME.sub("~", text))
 
 
 def inert(line: str) -> str:

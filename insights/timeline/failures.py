@@ -30,7 +30,7 @@ class Failure(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
-        """Also the subject of the `recurring-error` insight about it."""
+        """What tells this failure from others. It is the subject of its `recurring-error` insight."""
         return f"{self.fault}:{self.name}"
 
 
@@ -139,7 +139,7 @@ _FEWEST_WORDS = 3
 
 
 def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure | None:
-    """The specific thing that a failed call's result says. None for a red test or build, or a generic line.
+    """Read the specific failure from a failed call's result. None for a red test or a generic line.
 
     `path` is the file that the call named, for tools that do not repeat it. `cwd` is the run's folder.
     """
@@ -170,7 +170,10 @@ def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure |
 
 
 def reads_as_failure(result: str, *, ran: bool) -> bool:
-    """For a source that does not mark failures. `ran` is true of a command's output, as against a file's."""
+    """Whether a result reads as a failure, for a source that does not mark them.
+
+    `ran` is true of a command's output, as against a file's.
+    """
     if len(result) > _COMPLAINT_LENGTH and not ran:
         return False
     if re.match(_OPENS_AS_FAILURE, result[:LINE_LENGTH], re.I):
@@ -214,7 +217,7 @@ def _named(lines: list[str], cwd: str | None) -> Failure | None:
 
 
 def _relative(path: str, cwd: str | None) -> str:
-    """The same in every checkout of a project."""
+    """Make a path the same in every checkout of a project."""
     path = re.sub(r"\\+", "/", path)
     if cwd:
         path = path.removeprefix(cwd.replace("\\", "/").rstrip("/") + "/")

@@ -23,7 +23,7 @@ def is_garbled(act: Act) -> bool:
 
 
 def alike(timeline: Timeline, key: Callable[[int], Hashable], least: int) -> Iterator[list[int]]:
-    """Groups of `least` or more calls that share a key and a stretch. A key of None leaves a call out."""
+    """Group `least` or more calls that share a key and a stretch. A key of None leaves a call out."""
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for i in timeline.tool_steps:
         if not timeline.exempt[i] and (shared := key(i)) is not None:
@@ -32,7 +32,7 @@ def alike(timeline: Timeline, key: Callable[[int], Hashable], least: int) -> Ite
 
 
 def split(steps: Sequence[int], apart: Callable[[int, int], bool]) -> Iterator[list[int]]:
-    """The steps, cut between any two neighbours that are `apart`."""
+    """Cut the steps between any two neighbours that are `apart`."""
     start = 0
     for end in range(1, len(steps) + 1):
         if end == len(steps) or apart(steps[end - 1], steps[end]):
@@ -47,12 +47,12 @@ def far_apart(timeline: Timeline, max_between: int, earlier: int, later: int) ->
 
 
 def turns(timeline: Timeline, steps: Iterable[int]) -> int:
-    """How many model calls issued these steps. Calls sent together cannot have learned from each other."""
+    """Count the model calls that issued these steps. Calls sent together learn nothing from each other."""
     return len({timeline.steps[i].call or i for i in steps})
 
 
 def label(timeline: Timeline, index: int) -> str:
-    """A call as a person would write it: the command, or the tool and what it was asked."""
+    """Write a call as a person would: the command, or the tool and what it was asked."""
     step, act = timeline.steps[index], timeline.acts[index]
     if act.command and act.action in (Action.READ, Action.EDIT) and not ("\n" in act.command and act.paths):
         return clip(act.command, EXCERPT)
@@ -66,7 +66,7 @@ def label(timeline: Timeline, index: int) -> str:
 
 
 def subject(timeline: Timeline, index: int) -> str:
-    """A call without what differs between runs: a named tool's arguments, ids, and the agent's spelling."""
+    """Name a call without what differs by run: a named tool's arguments, ids, and the agent's spelling."""
     act = timeline.acts[index]
     if is_garbled(act):
         return GARBLED

@@ -55,7 +55,7 @@ class Features(Struct, frozen=True):
     pattern_density: float  # patterns per call
 
     def scaled(self) -> dict[str, float | None]:
-        """Counts and durations as logarithms: comparable in size, and no two values become one."""
+        """Put counts and durations as logarithms, so that the features are comparable in size."""
         duration = self.mean_duration_ms
         return {
             "call_count": math.log1p(self.call_count),
@@ -80,7 +80,7 @@ class RunPatterns(Struct, frozen=True):
 
 
 def events_of(timeline: Timeline) -> dict[int, Event]:
-    """The run's own tool calls by step, less those that were declined and so never ran."""
+    """List the run's own tool calls by step, less those that were declined and so never ran."""
     events = {}
     for i in timeline.tool_steps:
         step = timeline.steps[i]
@@ -91,7 +91,7 @@ def events_of(timeline: Timeline) -> dict[int, Event]:
 
 
 def count_sequences(events: Sequence[Event], length: int = LENGTH) -> list[Sightings]:
-    """Every overlapping window of `length` calls, summed by sequence."""
+    """Sum every overlapping window of `length` calls, by sequence."""
     names = tuple(event.name for event in events)
     sightings: dict[tuple[str, ...], Sightings] = {}
     for start in range(len(events) - length + 1):
@@ -120,7 +120,7 @@ def measure(events: Sequence[Event], sightings: Iterable[Sightings], distinct_to
 
 
 def summarise(timeline: Timeline) -> RunPatterns | None:
-    """None for a run that called no tool."""
+    """Count a run's sequences and tools, and measure its features. None if it called no tool."""
     by_step = events_of(timeline)
     if not by_step:
         return None
@@ -133,7 +133,7 @@ def summarise(timeline: Timeline) -> RunPatterns | None:
 
 
 def combine(summaries: Iterable[RunPatterns]) -> list[Pattern]:
-    """The patterns of these runs together, the most confident first."""
+    """Find the patterns of these runs together, the most confident first."""
     by_steps: dict[tuple[str, ...], list[Sightings]] = defaultdict(list)
     for summary in summaries:
         for each in summary.sequences:
@@ -142,7 +142,7 @@ def combine(summaries: Iterable[RunPatterns]) -> list[Pattern]:
 
 
 def measure_together(summaries: Sequence[RunPatterns], found: Sequence[Pattern]) -> Features:
-    """The features of these runs as one, each weighing as many calls as it made."""
+    """Measure the features of these runs as one, each weighing as many calls as it made."""
     features = [summary.features for summary in summaries]
     if not (calls := sum(each.call_count for each in features)):
         return measure([], [], 0)
@@ -169,7 +169,7 @@ def export(found: Sequence[Pattern], features: Features) -> dict[str, Any]:
 
 
 def rank(by_steps: Mapping[tuple[str, ...], Sequence[Sightings]]) -> list[Pattern]:
-    """Takes, for each sequence, one tally from each run that holds it."""
+    """Make patterns of the sequences that recur, from the sightings in each run that holds them."""
     patterns = []
     for steps, sightings in by_steps.items():
         frequency = sum(each.frequency for each in sightings)

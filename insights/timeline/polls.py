@@ -36,7 +36,7 @@ def is_patient(timeline: Timeline, earlier: int, later: int) -> bool:
 
 
 def is_waiting(timeline: Timeline, index: int) -> bool:
-    """A poll that is meant to be repeated. Any other that is told the same three times is a loop."""
+    """Whether a call is a poll that is meant to be repeated: a polling tool, or a look after a sleep."""
     meant = timeline.acts[index].action is Action.POLL or _follows_sleep(timeline, index)
     return meant and is_poll(timeline, index)
 
@@ -47,7 +47,7 @@ def _follows_sleep(timeline: Timeline, index: int) -> bool:
 
 
 def is_poll(timeline: Timeline, index: int) -> bool:
-    """A polling tool, a look after a sleep, or a question about a job whose answer is "not yet"."""
+    """Whether a call is a polling tool, a look after a sleep, or a question answered with "not yet"."""
     step, act = timeline.steps[index], timeline.acts[index]
     if act.action is Action.POLL:
         return step.outcome is not Outcome.ERROR

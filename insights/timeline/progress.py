@@ -28,7 +28,7 @@ _WAITS = re.compile(r"(?<![a-z])(?:a?wait|watch|follow|poll|until|rollout status
 
 
 def pauses(steps: Sequence[Step], acts: Sequence[Act]) -> Iterator[float]:
-    """For each step, the seconds spent waiting on purpose: asleep, blocked on other work, or until woken."""
+    """Give each step's seconds of waiting on purpose: asleep, blocked on other work, or until woken."""
     previous_at = None
     for step, act in zip(steps, acts, strict=True):
         seconds = step.seconds or 0
@@ -51,7 +51,7 @@ def failed(step: Step, act: Act) -> bool:
 
 
 def fresh_starts(steps: Sequence[Step], acts: Sequence[Act]) -> list[bool]:
-    """True for a prompt or answer from whoever is in charge, a compaction, and a real change.
+    """Mark each prompt or answer from whoever is in charge, each compaction, and each real change.
 
     A change is not real if it failed, was just made already, or undoes or redoes the agent's own edit.
     """
@@ -94,7 +94,7 @@ def _may_have_changed(step: Step, act: Act) -> bool:
 
 
 def _swap(step: Step, act: Act) -> tuple[str, str]:
-    """The text that an edit takes out and puts in. Both are empty where it does not say."""
+    """Read the text that an edit takes out and puts in. Both are empty where it does not say."""
     fields = step.arguments if isinstance(step.arguments, dict) else {"patch": step.arguments}
     for old, new in _SWAP_FIELDS:
         if old in fields:
@@ -106,7 +106,7 @@ def _swap(step: Step, act: Act) -> tuple[str, str]:
 
 
 def place(step: Step, act: Act) -> Hashable:
-    """Where a call looks, as against what it looks for."""
+    """Tell where a call looks, as against what it looks for."""
     if act.paths:
         return act.paths
     if act.command:

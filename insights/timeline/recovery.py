@@ -43,7 +43,7 @@ class Recovery(NamedTuple):
 
 
 def culprit(act: Act, failure: Failure) -> Words:
-    """The simple command that failed: the one that names what was missing, else the call's last main one."""
+    """Pick the simple command that failed: the one that names what was missing, else the last main one."""
     work = _work(act)
     if failure.fault is Fault.HOOK:
         return next((words for words in work if shape_of(words)[1] in ("git commit", "git push")), [])
@@ -55,7 +55,10 @@ def culprit(act: Act, failure: Failure) -> Words:
 
 
 def recover(timeline: Timeline, failed: int, failure: Failure, later: Sequence[int]) -> Recovery | None:
-    """`later` holds the calls that followed and did not fail. None if no retry teaches anything."""
+    """Find the retry that got past a failure, and what it changed. None if no retry teaches anything.
+
+    `later` holds the calls that followed and did not fail.
+    """
     before = timeline.acts[failed]
     tried = culprit(before, failure)
     for position, i in enumerate(later):
@@ -93,13 +96,13 @@ def _commands(act: Act) -> list[Words]:
 
 
 def _work(act: Act) -> list[Words]:
-    """The simple commands of a call, less those that only look around."""
+    """List the simple commands of a call, less those that only look around."""
     asks = {"--version", "--help"}
     return [words for words in _commands(act) if words[0] not in _ASIDES and asks.isdisjoint(words)]
 
 
 def _retry(tried: Words, before: Act, after: Act, failure: Failure) -> Words:
-    """The command in a later call that is another go at the one that failed."""
+    """Find the command in a later call that is another go at the one that failed."""
     # Reading a script is not another way to run it.
     same_work = after.action is before.action and after.changes <= before.changes
     core = shape_of(tried)[1]
@@ -151,7 +154,7 @@ def _alike(wrong: str, paths: Sequence[str]) -> bool:
 
 
 def _new_words(tried: Words, again: Words, failure: Failure) -> set[str]:
-    """The new words that can account for the success. Other arguments do not install what is missing."""
+    """Pick the new words that can account for the success. Arguments do not install what is missing."""
     if failure.fault in _MISSING:
         return {again[0]} - {tried[0]}
     new = {word[:80] for word in again if word not in tried}
@@ -159,7 +162,7 @@ def _new_words(tried: Words, again: Words, failure: Failure) -> set[str]:
 
 
 def _setting(step: Step, act: Act) -> set[str]:
-    """The folder and variables that a command was run with, and the commands that came before it."""
+    """Collect the folder and variables that a command was run with, and the commands before it."""
     commands = _commands(act)
     fields = step.arguments if isinstance(step.arguments, dict) else {}
     folders = [words[-1] for words in commands if words[0] == "cd"]
@@ -171,7 +174,7 @@ def _setting(step: Step, act: Act) -> set[str]:
 
 
 def _new_fields(before: Step, after: Step, failure: Failure) -> set[str]:
-    """Arguments that were added or dropped, and new values of those that the error names."""
+    """Collect the arguments that were added or dropped, and new values of those that the error names."""
     old, new = (step.arguments if isinstance(step.arguments, dict) else {} for step in (before, after))
     named = set(re.findall(r"\w+", failure.line))
     return {f"without {key}" for key in old if key not in new} | {
@@ -184,7 +187,7 @@ def _new_fields(before: Step, after: Step, failure: Failure) -> set[str]:
 def _preparation(
     timeline: Timeline, failed: int, failure: Failure, between: Sequence[int]
 ) -> tuple[int, ...]:
-    """The calls before an unchanged retry that most likely made the difference."""
+    """Pick the calls before an unchanged retry that most likely made the difference."""
     acts = timeline.acts
     if not acts[failed].command:
         same = acts[failed].action is Action.CALL and failure.fault is Fault.OTHER
@@ -217,7 +220,7 @@ def _is_all_set_up(timeline: Timeline, between: Sequence[int], known: int) -> bo
 
 
 def _swap(tried: Words, again: Words) -> tuple[str, str] | None:
-    """How to start a program, where that is what changed: `rspec` and `bundle exec rspec`."""
+    """Find how a program's start changed, if it did: `rspec` and `bundle exec rspec`."""
     ends = [i + 1 for i, word in enumerate(again) if program(word) == program(tried[0])]
     if not ends and tried[1:] and again[1 - len(tried) :] == tried[1:]:
         ends = [len(again) - len(tried) + 1]

@@ -34,12 +34,12 @@ def verdict(signal: float) -> EchoVerdict:
 
 
 def words(text: str) -> list[str]:
-    """In a script with no spaces, each character is a word."""
+    """Split text into words. In a script with no spaces, each character is a word."""
     return re.findall(_WORD, text)
 
 
 def join(tokens: Iterable[str]) -> str:
-    """Words as text again."""
+    """Join words into text again."""
     return re.sub(f"(?<=[{_UNSPACED}]) | (?=[{_UNSPACED}])", "", " ".join(filter(None, tokens)))
 
 
@@ -48,13 +48,13 @@ def ngrams(tokens: Sequence[Hashable], n: int) -> Iterator[tuple[Hashable, ...]]
 
 
 def classic_score(tokens: Sequence[Hashable], n: int = 2) -> float:
-    """The share of distinct n-grams that occur more than once."""
+    """Measure the share of distinct n-grams that occur more than once."""
     counts = Counter(ngrams(tokens, n))
     return sum(count > 1 for count in counts.values()) / len(counts) if counts else 0.0
 
 
 def repeats(tokens: Sequence[Hashable]) -> list[range]:
-    """The unbroken stretches in which every token is part of a phrase that came earlier."""
+    """Find the unbroken stretches in which every token is part of a phrase that came earlier."""
     first: dict[tuple[Hashable, ...], int] = {}
     stretches: list[range] = []
     for at, phrase in enumerate(ngrams(tokens, PHRASE)):

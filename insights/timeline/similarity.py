@@ -25,7 +25,7 @@ class Verdict(StrEnum):
 
 
 def embed(text: str) -> list[int]:
-    """Character 3- to 5-grams, hashed into signed buckets.
+    """Hash a text's character 3- to 5-grams into signed buckets.
 
     Each distinct one counts once: by frequency, any two long texts in one language are alike.
     """
@@ -45,7 +45,7 @@ def embed(text: str) -> list[int]:
 
 
 def unit(values: Sequence[float]) -> Vector | None:
-    """None for a zero or non-finite vector, which has no direction."""
+    """Scale a vector to length 1. None for a zero or non-finite one, which has no direction."""
     length = math.hypot(*values)
     if math.isinf(length) and all(map(math.isfinite, values)):
         largest = max(map(abs, values))
@@ -54,7 +54,7 @@ def unit(values: Sequence[float]) -> Vector | None:
 
 
 def delta(vector: Vector | None, recent: Iterable[Vector]) -> float:
-    """1 − cosine to the nearest recent vector; 1 if there is none. No direction counts as a repeat."""
+    """Measure 1 − cosine to the nearest recent vector, or 1 with none. No direction counts as a repeat."""
     if vector is None:
         return 0.0
     # Between unit vectors that is half the squared distance, which `math.dist` works out in C.

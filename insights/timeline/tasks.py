@@ -17,7 +17,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+")
 
 
 def tasks(shape: str) -> set[str]:
-    """The commands of a step that do more than look."""
+    """Pick the commands of a step that do more than look."""
     return {part for part in shape.split(" && ") if part not in _LOOKS and not part.endswith(" --version")}
 
 

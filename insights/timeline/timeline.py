@@ -16,7 +16,7 @@ from insights.timeline.progress import REAL_PAUSE, Novelty, fresh_starts, pauses
 class Timeline:
     """`rates` has an entry for each model call, None where it has no price.
 
-    `inherited` steps and `inherited_calls` are history copied from another run, which answers for them.
+    `inherited` steps and `inherited_calls` are history copied from another run, and are counted there.
     They are context: no finding or signal may rest on them.
     """
 
@@ -90,11 +90,11 @@ class Timeline:
         return list(accumulate(int(step.kind is Kind.TOOL) for step in self.steps))
 
     def previous_call(self, index: int) -> int:
-        """The tool call before this one, or the first step if there is none."""
+        """Find the tool call before this one, or the first step if there is none."""
         return bisect_left(self.calls_so_far, self.calls_so_far[index] - 1)
 
     def answer(self, index: int) -> str | None:
-        """A step's masked result. None if it was not recorded, which equals nothing. Masking is slow."""
+        """Mask a step's result, which is slow. None if it was not recorded, which equals nothing."""
         result = self.steps[index].result
         if result is None:
             return None

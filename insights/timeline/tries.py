@@ -22,7 +22,7 @@ _LINE_NUMBER = re.compile(r"\b(line|char|column) \d+")
 
 
 def thing_of(timeline: Timeline, index: int) -> str | None:
-    """What a call is a try at: a command without its arguments, a tool, or an action on a file."""
+    """Name what a call is a try at: a command without its arguments, a tool, or an action on a file."""
     act = timeline.acts[index]
     if act.signature is None:
         return None
@@ -55,7 +55,7 @@ def has_passed(timeline: Timeline, i: int) -> bool:
 
 
 def failure_at(timeline: Timeline, index: int) -> Failure:
-    """What a failed call said. A red test or a generic complaint names no cause, but has a line too."""
+    """Read what a failed call said. A red test or a generic complaint names no cause, but has a line."""
     if failure := _specific(timeline, index):
         return failure
     said = _said(timeline, index)
@@ -68,7 +68,7 @@ def failure_at(timeline: Timeline, index: int) -> Failure:
 
 
 def way_of(timeline: Timeline, index: int) -> Hashable:
-    """Equal for two tries that failed in the same way. None if this one did not fail, or nobody knows how."""
+    """Make a key that is equal for tries that failed alike. None if it did not fail, or nobody knows how."""
     act = timeline.acts[index]
     if not has_failed(timeline, index) or timeline.steps[index].result is None:
         return None
@@ -86,7 +86,7 @@ def way_of(timeline: Timeline, index: int) -> Hashable:
 
 
 def cause_of(failure: Failure) -> str:
-    """Guessing at flags is one mistake, whichever flag is refused."""
+    """Name a failure's cause. Guessing at flags is one mistake, whichever flag is refused."""
     return failure.fault if failure.fault is Fault.FLAG else masked(failure.fingerprint)
 
 

@@ -55,7 +55,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
 
 
 def _asked(timeline: Timeline, index: int) -> str | None:
-    """What is polled, whichever job it is asked about."""
+    """Name what is polled, whichever job it is asked about."""
     act = timeline.acts[index]
     if act.signature is None:
         return None

@@ -17,7 +17,7 @@ _BLOCKING = {
 
 
 def advise(facts: Facts) -> str:
-    """How to wait for this work in one call."""
+    """Say how to wait for this work in one call."""
     known = (way for name, way in _BLOCKING.items() if facts.shape.startswith(name))
     if facts.in_shell:
         other = f"Put {code(facts.call)} in one shell loop that sleeps and ends when the work does"

@@ -88,7 +88,7 @@ def _loaded_tools(steps: list[Step]) -> bool:
 
 
 def _price_an_hour(timeline: Timeline, pauses: list[Rebuild]) -> tuple[float, float]:
-    """What a one-hour cache would have saved in this run, and what it would have added."""
+    """Work out what a one-hour cache would have saved in this run, and what it would have added."""
     avoided = {
         each.request.call: each.tokens
         for each in pauses
@@ -105,7 +105,7 @@ def _price_an_hour(timeline: Timeline, pauses: list[Rebuild]) -> tuple[float, fl
 
 
 def _waited_for(timeline: Timeline, rebuild: Rebuild) -> str:
-    """The tool call, if any, that took longer than the cache lives."""
+    """Name the tool call, if any, that took longer than the cache lives."""
     for i in range(rebuild.before.step, rebuild.request.step):
         step = timeline.steps[i]
         if step.kind is Kind.TOOL and (step.seconds or 0) > rebuild.lifetime:

@@ -118,7 +118,7 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
 def worth_keeping(
     timeline: Timeline, lapses: list[Rebuild], min_usd: float, min_share: float
 ) -> list[Rebuild]:
-    """The large ones, and modest ones too if they are a good part of what the run paid for input."""
+    """Keep the large lapses, and modest ones too if they are a good part of the run's input cost."""
     lapses = [
         each
         for each in lapses
@@ -165,7 +165,7 @@ def _took_over(requests: list[Request], position: int, own_latest: Request | Non
 
 
 def _could_have_cached(timeline: Timeline, request: Request) -> bool:
-    """Only a provider that charges for writes has a switch for its cache; the others cache by themselves."""
+    """Whether caching was left off. Only a provider that charges for writes has a switch for it."""
     return request.rates.cache_write_5m > request.rates.input and timeline.run.agent in REPORT_CACHE
 
 

@@ -11,7 +11,7 @@ from insights.text.phrases import code, plural
 
 
 def hour_cache_gain(runs: Sequence[Sequence[Finding[Facts]]]) -> float:
-    """The dollars by which a one-hour cache would have made these runs cheaper; negative if dearer."""
+    """Sum the dollars that a one-hour cache would have saved in these runs; negative if it costs more."""
     return sum(run[0].facts.hour_saves_usd - run[0].facts.hour_adds_usd for run in runs)
 
 
@@ -65,7 +65,7 @@ def _mostly(facts: list[Facts], test: Callable[[Facts], object]) -> bool:
 
 
 def _account_for_misses(facts: list[Facts]) -> tuple[str, str]:
-    """When most of it was lost, and what to do."""
+    """Say when most of the cache was lost, and what to do."""
     if _mostly(facts, lambda each: each.loaded_tools):
         return "when a tool search loads more tools", (
             "Most of this was lost just after a tool search loaded more tools. Have the tools that this "

@@ -63,7 +63,7 @@ def _repeats(timeline: Timeline, thresholds: Thresholds, taken: set[int]) -> Ite
 
 
 def _interleaved(ordered: list[Repeats]) -> list[list[Repeats]]:
-    """Calls that repeat in turn are one loop."""
+    """Join calls that repeat in turn into one loop."""
     loops: list[list[Repeats]] = []
     end = -1
     for repeats in ordered:
@@ -97,7 +97,10 @@ def _has_effect(timeline: Timeline, loop: list[Repeats]) -> bool:
 
 
 def _cycles_with_changes(timeline: Timeline, thresholds: Thresholds) -> Iterator[list[Repeats]]:
-    """Clean, install, build, and again: only the whole cycle shows that these are no fresh starts."""
+    """Find cycles that hold a change, such as clean, install, build.
+
+    Each change looks like a fresh start, so only the whole cycle shows the loop.
+    """
     calls = [
         i
         for i, step in enumerate(timeline.steps)

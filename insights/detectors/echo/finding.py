@@ -47,7 +47,7 @@ class Collapse(NamedTuple):
 
 
 def run_signal(timeline: Timeline) -> float | None:
-    """The classic score of a run's replies as one list of words. A batch's signal is their mean."""
+    """Give the classic score of a run's replies, as one list of words. A batch's signal is their mean."""
     own = (step for i, step in enumerate(timeline.steps) if i not in timeline.inherited)
     words = [word for step in own if step.kind is Kind.REPLY for word in repetition.words(step.text)]
     return repetition.classic_score(words) if words else None
@@ -61,7 +61,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
 
 
 def _may_repeat(text: str, thresholds: Thresholds) -> bool:
-    """A quick test that clears most sound text: a collapse holds an unbroken stretch of repeats."""
+    """Whether enough words recur for a collapse. This is quick, and clears most sound text."""
     if len(text) < thresholds.min_words:
         return False
     words = text.split()
@@ -104,7 +104,7 @@ def _collapse(text: str, thresholds: Thresholds) -> Collapse | None:
 
 
 def _one_round(words: list[str]) -> list[str]:
-    """The words up to where they begin again."""
+    """Cut the words off where they begin again."""
     start = words[: repetition.PHRASE]
     ends = (at for at in range(1, _EXCERPT_WORDS) if words[at : at + len(start)] == start)
     return words[: next(ends, _EXCERPT_WORDS)]

@@ -18,7 +18,7 @@ _LONGEST_RULE = 500
 
 
 def blocks(text: str) -> Iterator[tuple[bool, str]]:
-    """The text in order, as (whether it is prose, its lines). Blank lines are dropped."""
+    """Split the text into (whether it is prose, its lines), in order. Blank lines are dropped."""
     for is_prose, lines in groupby(_lines(text), lambda line: line[0]):
         yield is_prose, "\n".join(line for _, line in lines)
 

@@ -59,7 +59,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
 
 
 def _until_it_passes(timeline: Timeline, calls: list[int]) -> Iterator[list[int]]:
-    """A call that failed and now passes ends the matter. A later failure is another one."""
+    """Split the tries wherever a call that had failed passes. A later failure is another problem."""
     tries: list[int] = []
     failing: set[str | None] = set()
     for i in calls:
@@ -74,7 +74,7 @@ def _until_it_passes(timeline: Timeline, calls: list[int]) -> Iterator[list[int]
 
 
 def _is_brief_outage(timeline: Timeline, tries: list[int]) -> bool:
-    """A few retries are the right answer to a service that says it will be back."""
+    """Whether these are a few retries of a service that says it will be back, which is sound."""
     failed = [i for i in tries if has_failed(timeline, i)]
     return len(failed) <= _FAIR_RETRIES and all(_OUTAGE.search(failure_at(timeline, i).line) for i in failed)
 
@@ -119,7 +119,7 @@ def _moves_on(timeline: Timeline, tries: list[int], same: list[int], least: int)
 
 
 def _chains(positions: list[int]) -> Iterator[list[int]]:
-    """The positions, cut wherever they would no longer be half of the tries that they span."""
+    """Cut the positions wherever they would no longer be half of the tries that they span."""
     chain: list[int] = []
     for n in positions:
         if chain and n - chain[0] + 1 > 2 * (len(chain) + 1):
@@ -130,7 +130,7 @@ def _chains(positions: list[int]) -> Iterator[list[int]]:
 
 
 def _way_out(timeline: Timeline, failed: list[int], example: int) -> Recovery | None:
-    """The call that then worked, if it shows what to do differently."""
+    """Find the call that then worked, if it shows what to do differently."""
     steps, acts = timeline.steps, timeline.acts
     after = range(failed[-1] + 1, min(failed[-1] + 1 + _WAY_OUT, len(steps)))
     unaided = takewhile(lambda i: steps[i].kind is not Kind.PROMPT, after)

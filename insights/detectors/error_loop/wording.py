@@ -13,7 +13,7 @@ _NO_ACTION = "format_error"
 
 
 def advise(facts: Facts) -> str:
-    """The way out where one was seen, and otherwise what the error calls for."""
+    """Suggest the way out where one was seen, and otherwise what the error calls for."""
     thing, name = code(facts.thing), code(facts.name)
     if facts.thing == GARBLED:
         return GARBLED_ADVICE

@@ -59,13 +59,13 @@ def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
 
 
 def _shape(timeline: Timeline, i: int) -> str:
-    """Edit tools share one shape, but fail apart."""
+    """Give a call's shape, or the tool of an edit: edit tools share one shape, but fail differently."""
     act = timeline.acts[i]
     return timeline.steps[i].tool if act.action is Action.EDIT and not act.command else act.shape
 
 
 def _error(timeline: Timeline, i: int) -> str:
-    """What a failed call said. Empty if it is the kind of failure that ordinary work is made of."""
+    """Quote what a failed call said. Empty for a failure of ordinary work, such as a red test."""
     result = timeline.steps[i].result or ""
     if timeline.steps[i].tool == FORMAT_ERROR:  # a malformed reply, which no tool ever saw
         return ""
@@ -76,7 +76,7 @@ def _error(timeline: Timeline, i: int) -> str:
 
 
 def _failing(signals: Mapping[int, Signal]) -> dict[tuple[Shapes, int], dict[int, list[Miss]]]:
-    """Each run's failures, by a sequence that holds them and their place in it."""
+    """Group each run's failures by a sequence that holds them and their place in it."""
     failing: dict[tuple[Shapes, int], dict[int, list[Miss]]] = defaultdict(lambda: defaultdict(list))
     for run, signal in signals.items():
         for miss in signal.misses:

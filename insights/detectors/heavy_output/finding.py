@@ -98,7 +98,7 @@ def _allowance(timeline: Timeline, act: Act) -> int:
 
 
 def _growth(timeline: Timeline, issuer: int | None, carrier: int) -> int | None:
-    """The most that the context can have taken in. Some agents log more than they send."""
+    """Measure how far the context grew, which caps a result's size: some agents log more than they send."""
     if issuer is None:
         return None
     before, after = timeline.run.calls[issuer], timeline.run.calls[carrier]

@@ -107,7 +107,7 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
 
 
 def _limit(values: list[float], measure: Measure, thresholds: Thresholds) -> float:
-    """Runs vary by factors, not by amounts, so the spread is taken on logarithms."""
+    """Work out the value from which a run is an outlier. Runs vary by factors, so this uses logarithms."""
     logs = [math.log(max(value, _SMALLEST[measure])) for value in values]
     middle = median(logs)
     spread = DEVIATIONS_PER_MAD * median(abs(each - middle) for each in logs)

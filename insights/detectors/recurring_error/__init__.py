@@ -1,4 +1,4 @@
-"""One specific failure that run after run trips on, and the call that then worked.
+"""One specific failure that run after run meets, and the call that then worked.
 
 ## Finds
 The same missing command, module, task or path, refused flag or commit hook in at least three of a project's

@@ -30,7 +30,10 @@ def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
 
 
 def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
-    """Every finding of an insight has the same facts: the clearest example of the commonest way out."""
+    """Report each failure that enough runs met and that has a way out.
+
+    Every finding of an insight has the same facts: the clearest example of the commonest way out.
+    """
     groups: dict[str, dict[int, Incident]] = defaultdict(dict)
     for run, signal in signals.items():
         for incident in signal.incidents:
@@ -44,7 +47,7 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
 
 
 def _of_one_program(incidents: dict[int, Incident]) -> dict[int, Incident]:
-    """Two programs that refuse the same word are two problems. This keeps the commoner."""
+    """Keep the incidents of the commonest program: two that refuse the same word are two problems."""
     programs = Counter(
         each.facts.program for each in incidents.values() if each.facts.fault in (Fault.FLAG, Fault.TASK)
     )
@@ -55,7 +58,7 @@ def _of_one_program(incidents: dict[int, Incident]) -> dict[int, Incident]:
 
 
 def _witnesses(facts: Facts, thresholds: Thresholds) -> int:
-    """How many runs must agree on a way out, before it is more than what happened to come next."""
+    """Say how many runs must agree on a way out, before it is more than what happened to come next."""
     if facts.fault is Fault.OTHER:
         return thresholds.min_runs
     if facts.fault is Fault.COMMAND:

@@ -1,4 +1,4 @@
-"""The specific failures that one run tripped on, each with its detour and the way out that the run found."""
+"""Find the specific failures of one run, each with its detour and the way out that the run found."""
 
 import re
 import shlex
@@ -58,7 +58,10 @@ class Incident(Struct, array_like=True):
 
 
 def incidents_of(timeline: Timeline, window: int) -> list[Incident]:
-    """`window` is how many calls after a failure may hold the way out. A person's prompt ends the search."""
+    """List a run's specific failures, each with the way out if the run found one.
+
+    `window` is how many calls after a failure may hold the way out. A person's prompt ends the search.
+    """
     own = timeline.tool_steps
     failures = {i: failure for i in own if (failure := _failure(timeline, i))}
     groups = defaultdict(list)
@@ -105,7 +108,7 @@ def _failure(timeline: Timeline, i: int) -> Failure | None:
 
 
 def _siblings(timeline: Timeline, failed: int, i: int) -> bool:
-    """A call that was sent together with the failed one is no answer to it."""
+    """Whether a call was sent together with the failed one, and so is no answer to it."""
     return timeline.call_of[i] is not None and timeline.call_of[i] == timeline.call_of[failed]
 
 
@@ -123,7 +126,7 @@ def _looks_into(timeline: Timeline, i: int, failure: Failure) -> bool:
 
 
 def _call(timeline: Timeline, i: int, words: Sequence[str] = ()) -> str:
-    """On one line. Of a script, only the command that matters: `words`."""
+    """Write a call on one line. Of a long script, only the command in `words` is kept."""
     step, act = timeline.steps[i], timeline.acts[i]
     if act.command:
         long = "\n" in act.command or len(act.command) > CALL_LENGTH

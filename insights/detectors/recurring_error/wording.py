@@ -2,6 +2,7 @@ from collections.abc import Sequence
 
 from insights.detectors.base import Finding, Wording
 from insights.detectors.recurring_error.incidents import Facts
+from insights.detectors.recurring_error.remedies import Remedy, remedies
 from insights.text.phrases import code, plural
 from insights.timeline.failures import Fault
 
@@ -24,22 +25,27 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         f"{plural(len(runs), 'run')} met this failure. In one, {code(facts.failed, 120)} gave "
         f"{code(facts.error, 160)}. {then} {code(facts.worked, 120)} worked."
     )
-    return Wording(title, body, _advise(facts, first))
+    advice = (_advise(remedy, facts, first) for remedy in remedies(facts))
+    return Wording(title, body, next(filter(None, advice)))
 
 
-def _advise(facts: Facts, first: str) -> str:
+def _advise(remedy: Remedy, facts: Facts, first: str) -> str:
+    """Suggest a remedy to a person. Empty for a dropped argument, which the two calls show better."""
     shape, worked = code(facts.shape), code(facts.worked, 120)
-    if facts.fault is Fault.HOOK:
-        checks = f"the hook's checks, such as {first}," if first else "the hook's checks"
-        return f"Tell agents to run {checks} before {shape}."
-    if facts.swap:
-        return f"Tell agents to use {code(facts.swap[1])} instead of {code(facts.swap[0])}."
-    if first and facts.fault in (Fault.COMMAND, Fault.MODULE):
-        return f"Add {first} to the set-up of the agents' environment, or tell them to run it first."
-    if first:
-        return f"Tell agents that {first} must come before {shape}."
-    if facts.change.startswith("cd "):
-        return f"Tell agents to run {shape} from the folder {code(facts.change[3:])}, as in {worked}."
-    if facts.change.startswith("-") or facts.change.endswith("="):
-        return f"Tell agents to call {shape} with {code(facts.change.rstrip('='))}, as in {worked}."
-    return f"Tell agents that {worked} works, and {code(facts.failed, 120)} does not."
+    match remedy:
+        case Remedy.RUN_CHECKS:
+            checks = f"the hook's checks, such as {first}," if first else "the hook's checks"
+            return f"Tell agents to run {checks} before {shape}."
+        case Remedy.SWAP_PROGRAM if facts.swap:
+            return f"Tell agents to use {code(facts.swap[1])} instead of {code(facts.swap[0])}."
+        case Remedy.INSTALL:
+            return f"Add {first} to the set-up of the agents' environment, or tell them to run it first."
+        case Remedy.PREPARE:
+            return f"Tell agents that {first} must come before {shape}."
+        case Remedy.CHANGE_FOLDER:
+            return f"Tell agents to run {shape} from the folder {code(facts.change[3:])}, as in {worked}."
+        case Remedy.ADD_ARGUMENT:
+            return f"Tell agents to call {shape} with {code(facts.change.rstrip('='))}, as in {worked}."
+        case Remedy.COPY_CALL:
+            return f"Tell agents that {worked} works, and {code(facts.failed, 120)} does not."
+    return ""

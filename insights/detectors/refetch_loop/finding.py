@@ -85,7 +85,7 @@ def _is_quick_search(timeline: Timeline, index: int) -> bool:
 
 
 def _rerun(timeline: Timeline, fetches: list[int]) -> tuple[list[int], list[int]]:
-    """The steps to cite and those to charge, of the variants of one command."""
+    """Choose the steps to cite and those to charge, of the variants of one command."""
     if sum(_is_quick_search(timeline, i) for i in fetches) > 1:
         # Only those that show the same lines are one fetch. The others ask different questions.
         texts = {i: lines_of(timeline.answer(i)) for i in fetches}
@@ -98,7 +98,7 @@ def _rerun(timeline: Timeline, fetches: list[int]) -> tuple[list[int], list[int]
 
 
 def _reread(timeline: Timeline, reads: list[int]) -> tuple[list[int], list[int]]:
-    """The steps to cite and those to charge, of the reads of one file.
+    """Choose the steps to cite and those to charge, of the reads of one file.
 
     The range asked for says which lines these are, and the text says that they really were shown before.
     """
@@ -134,7 +134,7 @@ def _reread(timeline: Timeline, reads: list[int]) -> tuple[list[int], list[int]]
 
 
 def _is_more_than_a_glance(timeline: Timeline, cited: set[int], wasted: set[int]) -> bool:
-    """Looking again at a few lines of a long file, as before an edit, is sound work."""
+    """Whether the re-reads are more than a second look at a few lines, as is sound before an edit."""
     again, once = (sum(_size(timeline, i) for i in steps) for steps in (wasted, cited - wasted))
     only_limit_differs = len({timeline.acts[i].base for i in cited}) == 1
     return only_limit_differs or len(wasted) >= _MANY or again >= max(_MOSTLY * once, _GLANCE)

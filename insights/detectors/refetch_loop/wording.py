@@ -9,7 +9,7 @@ from insights.timeline.progress import REAL_PAUSE
 
 
 def advise(facts: Facts) -> str:
-    """How to get this output in one fetch."""
+    """Say how to get this output in one fetch."""
     source = code(facts.source)
     if facts.is_file:
         return f"Read {source} once, in full or in pages that do not overlap, and work from what was read."

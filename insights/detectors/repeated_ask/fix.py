@@ -88,7 +88,7 @@ def _place_for_answer(question: str, name: str, agents: Set[str]) -> Fix:
 
 
 def _template(texts: list[str]) -> str:
-    """The commonest wording, with `<value>` where requests differ in just one thing."""
+    """Pick the commonest wording, with `<value>` where requests differ in just one thing."""
     for length, _ in Counter(len(text.split()) for text in texts).most_common(1):
         alike = [text.split() for text in texts if len(text.split()) == length]
         columns = [tuple(word.rstrip(".,;:?!") for word in column) for column in zip(*alike, strict=True)]
@@ -102,7 +102,7 @@ def _template(texts: list[str]) -> str:
 
 
 def _usual_steps(work: Work, folders: Sequence[str]) -> list[tuple[Action, str]]:
-    """The files and commands that most runs share, in the order first met."""
+    """List the files and commands that most runs share, in the order first met."""
     calls = (call for call in work.calls if call.action in _VERBS)
     taken = dict.fromkeys((run, action, impersonal(target, folders)) for run, action, target in calls)
     counts = Counter((action, target) for _, action, target in taken if is_repeatable(target))
@@ -110,7 +110,7 @@ def _usual_steps(work: Work, folders: Sequence[str]) -> list[tuple[Action, str]]
 
 
 def _usual_answer(replies: Sequence[str]) -> str:
-    """A short closing reply that most runs agree on. One that a single run gave may be wrong, or private."""
+    """Pick a short closing reply that most runs agree on. A single run's may be wrong, or private."""
     short = [
         text for text in replies if len(text) <= _ANSWER_CHARACTERS and len(_telling(text)) >= _ANSWER_WORDS
     ]

@@ -38,7 +38,7 @@ _RESUMED = ("This session is being continued from", "Caveat: The messages below"
 
 
 def typed(prompt: str) -> str:
-    """The prompt without what an agent adds to it. Empty if nothing else is there."""
+    """Remove from a prompt what an agent adds to it. Empty if nothing else is there."""
     if "<command-name>" in prompt or prompt.startswith(_RESUMED):
         return ""
     kept, position = [], 0
@@ -52,7 +52,7 @@ def typed(prompt: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Lower-case words, with every number and id the same."""
+    """Reduce text to lower-case words, with every number and id the same."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("'", "").replace("’", "")
     if "/" in text:
         text = _PLACE.sub(lambda place: "".join(_PLACE_WORD.findall(place[0])[-1:]), text)
@@ -60,7 +60,7 @@ def plain(text: str) -> str:
 
 
 def gist(request: str) -> str:
-    """What is compared of a request."""
+    """Reduce a request to the words that are compared."""
     request = request[:COMPARED_CHARACTERS]
     words = "" if _FILE.fullmatch(request.strip()) else plain(request)
     return _COURTESY.sub("", words).strip() if has_content(words, opens_run=True) else ""
@@ -78,7 +78,7 @@ def has_content(words: str, *, opens_run: bool = False) -> bool:
 
 
 def without_templates(prompts: Collection[str]) -> dict[str, str]:
-    """Each of these distinct prompts, less the long text that it shares with prompts about other things.
+    """Remove from each distinct prompt the long text that it shares with prompts about other things.
 
     A prompt's own sentences are its rarest ones. Those in twice as many prompts are the template.
     """

@@ -72,7 +72,7 @@ def _wants_answer(step: Step) -> bool:
 
 
 def _is_remark(text: str, response: Sequence[Step]) -> bool:
-    """A report of what the person did, or anything else that opens with no question and leads to no work."""
+    """Whether a prompt reports what the person did, or opens with no question and leads to no work."""
     opening = SENTENCE_END.split(text, maxsplit=1)[0]
     idle = all(step.kind is Kind.REPLY for step in response)
     reports = _REPORT.match(opening) or _WHAT_NEXT.search(text[-CLOSING_CHARACTERS:])

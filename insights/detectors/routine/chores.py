@@ -50,7 +50,10 @@ class Chore(Struct, frozen=True, array_like=True):
 
 
 def stretches(timeline: Timeline) -> Iterator[list[Chore]]:
-    """A person's prompt ends a stretch, and so does a step that needed thought or failed for good."""
+    """Group a run's calls into stretches of chores.
+
+    A person's prompt ends a stretch, and so does a step that needed thought or failed for good.
+    """
     stretch: list[Chore] = []
     written: set[str] = set()
     failed = None

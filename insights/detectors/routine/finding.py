@@ -71,7 +71,7 @@ def _performed(chore: Chore) -> Performed:
 
 
 def _wall_seconds(moves: Sequence[Move]) -> float | None:
-    """From the first step's start to the last one's end, or failing that the time in tools."""
+    """Measure from the first step's start to the last one's end, or failing that the time in tools."""
     spans = [(move.start, move.start + (move.seconds or 0)) for move in moves if move.start is not None]
     if len(spans) == len(moves):
         return max(end for _, end in spans) - min(spans)[0]

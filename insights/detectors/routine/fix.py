@@ -1,4 +1,4 @@
-"""For a routine: a script and a skill that calls it, or a skill that lists steps which need judgement."""
+"""Write a script and a skill that calls it, or a skill that lists steps which need judgement."""
 
 import json
 import shlex
@@ -72,15 +72,16 @@ def _script(evidence: Evidence[Facts], name: str, shapes: Sequence[str], planned
     for each in planned.parameters:
         example = impersonal(shlex.join(each.example).replace(LIVE, ""))
         given = f"as in {code(example, 120)}" if is_repeatable(example) else "differs each time"
-        lines.append(f"- `{each.name.upper()}`: {given}{'; it may be empty' * each.optional}")
-    lines += [""] * bool(planned.parameters) + [
-        "It takes these steps, and stops at the first that fails:",
-        "",
-    ]
+        if each.optional:
+            given += "; it may be empty"
+        lines.append(f"- `{each.name.upper()}`: {given}")
+    if planned.parameters:
+        lines.append("")
+    lines += ["It takes these steps, and stops at the first that fails:", ""]
     lines += numbered(code(bash.outline(command), _LINE_CHARACTERS) for command in planned.commands)
     if cautions:
-        advice = ["Run it only when the user has asked for this, and check with `--dry-run` if in doubt."]
-        lines += ["", " ".join(cautions + advice * bool(dangers))]
+        advice = "Run it only when the user has asked for this, and check with `--dry-run` if in doubt."
+        lines += ["", " ".join([*cautions, advice] if dangers else cautions)]
     takes = " and ".join(code(each.name) for each in planned.parameters) or "no parameter"
     return Fix(
         Form.SCRIPT,
@@ -96,7 +97,7 @@ def _script(evidence: Evidence[Facts], name: str, shapes: Sequence[str], planned
 def _listed(
     index: int, shape: str, taken: Sequence[Performed], planned: Plan | None, folders: Sequence[str]
 ) -> str:
-    """One step, as a sentence. `taken` is that step in each pass."""
+    """Write one step as a sentence. `taken` is that step in each pass."""
     step = taken[-1]
     if planned and (commands := [each for each in planned.commands if each.step == index]):
         return f"Run {', then '.join(code(bash.outline(each), _LINE_CHARACTERS) for each in commands)}."

@@ -44,7 +44,7 @@ def commands(shapes: Sequence[str]) -> Shapes:
 
 
 def saved(chores: Sequence[Chore]) -> list[int]:
-    """The steps whose model calls a script would spare. An edit takes one, as does starting the script."""
+    """List the steps whose model calls a script would spare. Each edit needs one, as does the script."""
     needed = {move.call for chore in chores if chore.role is Role.EDIT for move in chore.moves}
     spared = []
     for edits, group in groupby(chores, lambda chore: chore.role is Role.EDIT):
@@ -56,7 +56,7 @@ def saved(chores: Sequence[Chore]) -> list[int]:
 
 
 def routines(stretches: Mapping[int, Sequence[Sequence[Chore]]], min_runs: int) -> Iterator[Routine]:
-    """By runs, then length. No step is in two of them."""
+    """Choose the routines: those in most runs first, and then the longest. No step is in two of them."""
     candidates = [
         (-len(runs := {each.run for each in sightings}), _rank(shapes), shapes, runs, sightings)
         for shapes, sightings in _recurring(stretches, min_runs)
@@ -86,14 +86,17 @@ def routines(stretches: Mapping[int, Sequence[Sequence[Chore]]], min_runs: int) 
 
 
 def _rank(shapes: Shapes) -> tuple[bool, int]:
-    """Longest first, but a look such as `git status` opens a routine only where it is too short without."""
+    """Sort the longest first, but put last those that open with a look such as `git status`."""
     return not tasks(shapes[0]), -len(shapes)
 
 
 def _recurring(
     stretches: Mapping[int, Sequence[Sequence[Chore]]], min_runs: int
 ) -> Iterator[tuple[Shapes, list[Sighting]]]:
-    """Only a sequence that recurs is grown by a step, since no longer one can recur if it does not."""
+    """Find the sequences that recur and are worth a script.
+
+    Only a sequence that recurs is grown by a step, since no longer one can recur if it does not.
+    """
     everywhere = [
         Sighting(run, stretch, start)
         for run, each in stretches.items()
@@ -129,7 +132,7 @@ def _browses(chores: Sequence[Chore]) -> bool:
 
 
 def _is_a_short_errand(chores: Sequence[Chore], done: set[str]) -> bool:
-    """Two commands and a look or two will do, unless they are what all coding holds."""
+    """Whether a few shell commands and looks make a routine, being more than building and testing."""
     in_shell = all(chore.action is Action.RUN for chore in chores if chore.role is Role.WORK)
     if len(chores) > SHORTEST + 1:
         return False
@@ -137,7 +140,7 @@ def _is_a_short_errand(chores: Sequence[Chore], done: set[str]) -> bool:
 
 
 def _worth_a_script(sightings: list[Sighting], length: int, min_runs: int) -> list[Sighting]:
-    """Those of one sequence's sightings that make a routine."""
+    """Keep those of one sequence's sightings that make a routine."""
     chores = sightings[0].stretch[sightings[0].start :][:length]
     work = {chore.shape for chore in chores if chore.role is Role.WORK}
     done = {task for shape in work for task in tasks(shape)}

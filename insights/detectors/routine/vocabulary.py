@@ -18,7 +18,7 @@ _CODING_NOUNS = names("""
 
 
 def without_looks(shape: str) -> str:
-    """`git status && git add` and `git add` are one step."""
+    """Drop the looks from a shape, so that `git status && git add` and `git add` are one step."""
     kept = tasks(shape)
     return " && ".join(part for part in shape.split(" && ") if part in kept) or shape
 

@@ -15,7 +15,7 @@ _PLACEHOLDER = re.compile(r"\$(?=\d|ARGUMENTS)")
 
 
 def skill_name(words: Iterable[str], insight_id: str) -> str:
-    """The start of the id keeps it apart from other skills, ours and the project's own."""
+    """Name a skill from these words. The start of the id keeps it apart from other skills."""
     name = ""
     for word in dict.fromkeys(re.findall("[a-z0-9]+", " ".join(words).lower())):
         if len(name + word) > _NAME_CHARACTERS:
@@ -30,7 +30,7 @@ def skill_folders(name: str, agents: Set[str]) -> list[str]:
 
 
 def skill_files(name: str, agents: Set[str], description: str, lines: Iterable[str]) -> tuple[File, ...]:
-    """Trace text must be in backticks, in the description and the lines alike."""
+    """Write a SKILL.md for each folder that these agents read. Trace text must come in backticks."""
     # A JSON string is valid YAML. Some readers take dashes anywhere for the end of the front matter.
     said = re.sub("-{3,}", "--", inert(description))
     body = "\n".join(_PLACEHOLDER.sub(r"\\$", inert(line)) for line in lines)

@@ -18,13 +18,13 @@ def reason(fault: Fault, name: str, call: str, error: str) -> str:
 
 
 def in_full(commands: tuple[str, ...]) -> str:
-    """Empty unless all can be given in full."""
+    """Quote the commands, joined by "and". Empty unless all can be given in full."""
     usable = all(map(is_repeatable, commands))
     return " and ".join(code(command, COMMAND_CHARACTERS) for command in commands) if usable else ""
 
 
 def added_risks(failed: str, worked: str, first: tuple[str, ...]) -> list[str]:
-    """The risks that the way out adds. That it worked once does not make it wise."""
+    """List the risks that the way out has and the failed call had not."""
     before = _risks_of([failed])
     return [risk for risk in _risks_of([worked, *first]) if risk not in before]
 

@@ -12,7 +12,7 @@ from ingest.actions import Act, Action
 from ingest.trace import Kind, Step
 from insights.detectors.base import Finding
 from insights.detectors.stall.idling import idle_spans
-from insights.detectors.stall.twins import Twins, wording
+from insights.detectors.stall.twins import Twins, text_of
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code, plural
 from insights.timeline import similarity
@@ -63,7 +63,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
 
 
 def _redoes_once(timeline: Timeline, steps: list[int]) -> bool:
-    """An edit takes several calls to undo, redo and check, so one more round of it is a single retry."""
+    """Whether the steps only undo, redo and check an edit once, which is a single retry."""
     if len(steps) > 2 * similarity.WINDOW:
         return False
     calls = [i for i in steps if timeline.steps[i].kind is Kind.TOOL]
@@ -72,12 +72,12 @@ def _redoes_once(timeline: Timeline, steps: list[int]) -> bool:
 
 
 def _billed(timeline: Timeline) -> list[int]:
-    """The tokens billed before each step. A model call with no usage is put at four bytes a token."""
+    """Count the tokens billed before each step. A model call with no usage is put at four bytes a token."""
     tokens = []
     counted: set[int | None] = set()
     context = 0
     for step, call in zip(timeline.steps, timeline.call_of, strict=True):
-        context += len((wording(step) or step.text).encode(errors="replace"))
+        context += len((text_of(step) or step.text).encode(errors="replace"))
         if step.kind in (Kind.PROMPT, Kind.COMPACTION) or (call is not None and call in counted):
             tokens.append(0)
         else:

@@ -18,7 +18,7 @@ _UNMASKABLE = re.compile(r"\s*+(?:\d{1,7}[→\t:])?\D*+")
 
 
 def idle_spans(timeline: Timeline, shortest: int, is_suspect: Callable[[list[int]], bool]) -> list[list[int]]:
-    """Unbroken series of replies, thoughts and calls. One that is no suspect is dropped with its parts.
+    """Find the unbroken series of replies, thoughts and calls that brought nothing new and are suspect.
 
     Masking is slow, so each test is left only what the cheaper ones before it could not settle.
     """
@@ -53,7 +53,7 @@ def _split(
 
 
 def _unseen_lines(timeline: Timeline) -> list[Sequence[str]]:
-    """For each result or notice, the first lines that its stretch had not shown, character for character."""
+    """List, for each result or notice, the first lines that its stretch had not shown exactly."""
     unseen: list[Sequence[str]] = []
     seen: set[str] = set()
     for step, afresh in zip(timeline.steps, timeline.afresh, strict=True):

@@ -15,25 +15,25 @@ _WORD = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+")
 _SAME_AIM = 0.6
 
 
-def wording(step: Step) -> str:
-    """What is embedded: a reply's or thought's text, or a call's tool and input."""
+def text_of(step: Step) -> str:
+    """Give the text that is embedded: that of a reply or thought, or a call's tool and input."""
     if step.kind is Kind.TOOL:
         return f"{step.tool} {step.arguments}"
     return step.text.strip() if step.kind in (Kind.REPLY, Kind.THOUGHT) else ""
 
 
 class Twins:
-    """A text is embedded only when it has to be compared."""
+    """Compares the steps of one run. A text is embedded only when it has to be compared."""
 
     def __init__(self, timeline: Timeline, epsilon: float, history: int) -> None:
         self._timeline, self._epsilon, self._history = timeline, epsilon, history
-        self._wording = cache(lambda i: wording(timeline.steps[i]))
-        # Room for the wording and the aim of each recent step.
+        self._text = cache(lambda i: text_of(timeline.steps[i]))
+        # Room for the text and the aim of each recent step.
         self._vector = lru_cache(2 * history + 2)(lambda text: similarity.unit(similarity.embed(text)))
 
     def is_repeat(self, index: int) -> bool:
         """Whether its delta is under epsilon."""
-        earlier = filter(self._wording, range(index - 1, self._timeline.since[index] - 1, -1))
+        earlier = filter(self._text, range(index - 1, self._timeline.since[index] - 1, -1))
         return any(self._is_near(index, i) for i in islice(earlier, self._history))
 
     def has_retries(self, steps: Sequence[int], count: int) -> bool:
@@ -46,7 +46,7 @@ class Twins:
         return len(list(islice(retries, count))) == count
 
     def _is_retry(self, index: int, earlier: int) -> bool:
-        """Calls of one response learn nothing from each other, so they are no retries."""
+        """Whether a step tries again what an earlier one tried. Calls of one response are no retries."""
         acts, call_of = self._timeline.acts, self._timeline.call_of
         return (
             (call_of[index] is None or call_of[index] != call_of[earlier])
@@ -55,7 +55,7 @@ class Twins:
         )
 
     def _has_same_aim(self, act: Act, before: Act) -> bool:
-        """Field names, flags and folders make calls read alike that are after different things."""
+        """Whether two calls are after one thing. Field names, flags and folders make any read alike."""
         if act.action is not before.action:
             return False
         ours, theirs = act.target.split(), before.target.split()
@@ -67,7 +67,7 @@ class Twins:
         return not all(aims) or self._delta(*aims) < _SAME_AIM
 
     def _is_near(self, index: int, earlier: int) -> bool:
-        return self._delta(self._wording(index), self._wording(earlier)) < self._epsilon
+        return self._delta(self._text(index), self._text(earlier)) < self._epsilon
 
     def _delta(self, text: str, earlier: str) -> float:
         if text == earlier:

@@ -22,7 +22,7 @@ def ids_in(text: str) -> set[str]:
 
 
 def merged(text: str | None, ids: Set[str], new: tuple[str, str] | None, force: bool) -> str | None:
-    """The file with the rules of these `ids` taken out, and the `new` id and rule put in.
+    """Take the rules of these `ids` out of a file's text, and put the `new` id and rule in.
 
     None stands for no file. Lines that a person added to the block stay.
     """

@@ -21,7 +21,7 @@ class Refused(Exception):
 
 
 def checksum(text: str) -> str:
-    """Tells whether text was edited by hand. Git may change its line ends, which is no edit."""
+    """Hash text, to tell later whether it was edited by hand. Git's change of line ends is no edit."""
     lines = text.replace("\r\n", "\n").strip().encode(errors="replace")
     return hashlib.sha256(lines).hexdigest()[:_CHECKSUM_DIGITS]
 
@@ -37,7 +37,7 @@ class Draft:
         return Draft(self.root, dict(self.texts), dict(self.modes), set(self.made_folders))
 
     def locate(self, name: str | Path) -> Path:
-        """Links are followed, so that they stay links, but never out of the repository."""
+        """Resolve a path. Links are followed, so that they stay links, but never out of the repository."""
         path = Path(os.path.realpath(self.root / name))
         if not path.is_relative_to(self.root) or ".git" in path.relative_to(self.root).parts:
             raise Refused(f"{name} is a link that leads out of the repository's own files")
@@ -64,7 +64,7 @@ class Draft:
             )
 
     def apply(self) -> None:
-        """Every file is written in full beside its place before any takes it."""
+        """Write the changes. Every file is written in full beside its place before any is replaced."""
         changed = self.changed()
         if locked := [path for path in changed if path.exists() and not os.access(path, os.W_OK)]:
             raise Refused(f"{self.name(locked[0])} is read-only")
@@ -88,7 +88,7 @@ class Draft:
 
 
 def _codec(path: Path) -> tuple[str, str]:
-    """Whatever a file holds comes back as the same bytes, a byte order mark too."""
+    """Choose an encoding in which a file's bytes come back the same, a byte order mark too."""
     utf16 = _UTF16.get(path.read_bytes()[:2]) if path.exists() else None
     return (utf16, "surrogatepass") if utf16 else ("utf-8", "surrogateescape")
 

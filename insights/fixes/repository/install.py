@@ -14,7 +14,7 @@ def installed_ids(draft: Draft) -> set[str]:
 def with_fix(
     draft: Draft, insight_id: str, former_ids: Set[str], fix: Fix, agents: Set[str], force: bool
 ) -> Draft:
-    """It takes the place of what was installed under this id, or under one that the insight had before."""
+    """Add a fix to a copy of the draft, in place of any under this id or the insight's former ones."""
     draft, ids = draft.copy(), {insight_id, *former_ids}
     into = rules.files_for(draft, agents) if fix.rule else set()
     rules.merge(draft, ids, (insight_id, fix.rule), into, force)

@@ -23,12 +23,12 @@ _IMPORTS_AGENTS = re.compile(r"(?<![^\s\ufeff])@(?:\.\.?/)?AGENTS\.md\b")
 
 
 def usual_files(agents: Set[str]) -> list[str]:
-    """For a repository that we cannot see."""
+    """Name the files that these agents usually read, for a repository that we cannot see."""
     return sorted({_OWN_FILE.get(agent, _AGENTS) for agent in agents})
 
 
 def files_for(draft: Draft, agents: Set[str]) -> set[Path]:
-    """By what people have put in the repository, so that our own files never change the answer."""
+    """Choose the files that these agents read here. Files that we made never change the answer."""
     on_disk = Draft(draft.root)
     paths = set()
     for agent in agents:

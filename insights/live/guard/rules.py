@@ -1,4 +1,4 @@
-"""The stored detectors' own rules, asked about the latest call of a window."""
+"""Ask the detectors whether the latest call of a window is part of a loop."""
 
 from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
@@ -32,7 +32,7 @@ class Loop(NamedTuple):
 
 
 def trip(calls: list[Call], cwd: str | None, kinds: Set[str]) -> Loop | None:
-    """The loop, of one of these kinds, that the latest call is a wasted part of. It is noted on that call."""
+    """Find the loop, of one of these kinds, in which the latest call is wasted, and note it on that call."""
     if not kinds:
         return None
     timeline = _timeline(calls, cwd)
@@ -50,7 +50,10 @@ def trip(calls: list[Call], cwd: str | None, kinds: Set[str]) -> Loop | None:
 
 
 def refetch_advice(calls: list[Call], cwd: str | None) -> str | None:
-    """Given once for a loop. Any variant may be the largest, so the latest need only be cited."""
+    """Advise on a refetch loop that cites the latest call, once for each loop.
+
+    That call need not be charged, since any variant may be the largest.
+    """
     detector = refetch_loop.DETECTOR
     for finding in _refetches(_timeline(calls, cwd)):
         if finding.steps[-1] == len(calls) - 1 and all(calls[i].told != detector.kind for i in finding.steps):
@@ -73,7 +76,7 @@ def _refetches(timeline: Timeline) -> list[Finding[refetches.Facts]]:
 
 
 def _is_a_refetch(stalled: Finding[Any], timeline: Timeline) -> bool:
-    """The inbox would list it under that kind, which only earns advice."""
+    """Whether a stall would fold under a refetch loop, which earns advice and no trip."""
     found = [(refetch_loop.DETECTOR, each.steps) for each in _refetches(timeline)]
     return len(found) in fold([*found, (stall.DETECTOR, stalled.steps)])
 
@@ -87,7 +90,7 @@ def _timeline(calls: list[Call], cwd: str | None) -> Timeline:
 
 
 def _describe(call: Call, cwd: str | None) -> tuple[Step, Act]:
-    """Redacted before anything is quoted, since a secret that is cut short is no longer recognised."""
+    """Turn a call into a step and its act. It is redacted first, since a cut secret is not recognised."""
     if call not in _described:
         step = Step(
             "",

@@ -11,7 +11,7 @@ from insights.models import Insight, Status
 from insights.pipeline import lifecycle
 from insights.queries.filters import Filter
 from tests.builder import RunBuilder
-from tests.insights.fixes.samples import tripping
+from tests.insights.fixes.samples import calling_rspec
 from tests.stored import put
 
 ADVICE = {"title": "Cache it", "text": "Keep the answer.", "estimated_tokens_saved": 120}
@@ -57,43 +57,43 @@ def looping(command, times):
 
 
 @pytest.fixture
-def digest(db):
-    put(looping("bazel query deps", 4), looping("bazel query rdeps", 6), *map(tripping, range(9)))
+def brief(db):
+    put(looping("bazel query deps", 4), looping("bazel query rdeps", 6), *map(calling_rspec, range(9)))
     return brief_of(Filter())
 
 
-def test_the_digest_gives_loops_first_with_their_count_steps_and_waste(digest):
-    text = as_markdown(digest)
+def test_the_brief_gives_loops_first_with_their_count_steps_and_waste(brief):
+    text = as_markdown(brief)
     assert "one guardrail for each loop" in text
     assert text.index("bazel query rdeps") < text.index("bazel query deps") < text.index("rspec")
     assert "Count: 6 times in 1 run" in text
     assert "steps 1, 2, 3, 4, 5, 6" in text
-    assert f"Waste: {digest.loops[0].figures.waste_tokens:,} tokens" in text
+    assert f"Waste: {brief.loops[0].figures.waste_tokens:,} tokens" in text
 
 
-def test_the_digest_leaves_out_what_was_muted(digest):
+def test_the_brief_leaves_out_what_was_muted(brief):
     lifecycle.set_status(Insight.objects.get(kind="recurring-error"), Status.MUTED)
     assert "rspec" not in as_markdown(brief_of(Filter()))
 
 
-def test_a_guardrail_for_the_costliest_matching_loop_outranks_a_guess(digest):
+def test_a_guardrail_for_the_costliest_matching_loop_outranks_a_guess(brief):
     replies = [
         Reply("Be brief", "Say less about bazel.", 900),
         Reply("Ask once", "Keep what BAZEL query says.", 1),
     ]
-    first, second = ranked_advice(replies, digest.loops)
+    first, second = ranked_advice(replies, brief.loops)
     assert (first.guardrail.call, first.guardrail.count) == ("bazel query rdeps", 6)
-    assert first.estimated_tokens_saved == digest.loops[0].figures.waste_tokens
+    assert first.estimated_tokens_saved == brief.loops[0].figures.waste_tokens
     assert (second.guardrail, second.estimated_tokens_saved) == (None, 900)
 
 
-def test_a_higher_estimate_than_the_loop_s_waste_stands(digest):
-    (advice,) = ranked_advice([Reply("Once", "bazel query", 10**9)], digest.loops)
+def test_a_higher_estimate_than_the_loop_s_waste_stands(brief):
+    (advice,) = ranked_advice([Reply("Once", "bazel query", 10**9)], brief.loops)
     assert advice.estimated_tokens_saved == 10**9
 
 
-def test_a_call_with_no_words_matches_nothing(digest):
-    loop = digest.loops[0]._replace(calls=("ls -l",))
+def test_a_call_with_no_words_matches_nothing(brief):
+    loop = brief.loops[0]._replace(calls=("ls -l",))
     assert ranked_advice([Reply("ls -l", "ls -l", 1)], [loop])[0].guardrail is None
 
 
@@ -118,10 +118,10 @@ def test_a_call_s_words_leave_out_the_tool_and_its_limits(call, words):
 )
 def test_the_model_is_sent_the_brief_and_its_wrapped_json_is_read(model, content):
     model.body = completion(content)
-    assert ask(model.endpoint, "the digest") == [Reply(**ADVICE)]
+    assert ask(model.endpoint, "the brief") == [Reply(**ADVICE)]
     ((path, authorization, asked),) = model.asked
     assert (path, authorization, asked["model"]) == ("/v1/chat/completions", "Bearer sesame", "tiny")
-    assert asked["messages"][-1]["content"] == "the digest"
+    assert asked["messages"][-1]["content"] == "the brief"
 
 
 @pytest.mark.parametrize(
@@ -139,13 +139,13 @@ def test_the_model_is_sent_the_brief_and_its_wrapped_json_is_read(model, content
 def test_a_bad_reply_is_a_clear_error(model, status, body, message):
     model.status, model.body = status, body
     with pytest.raises(AdviceFailed, match=message):
-        ask(model.endpoint, "the digest")
+        ask(model.endpoint, "the brief")
 
 
 def test_a_reply_that_trickles_is_given_up_on(model):
     model.body = None
     with pytest.raises(AdviceFailed, match="did not answer within"):
-        ask(model.endpoint._replace(seconds=0.3), "the digest")
+        ask(model.endpoint._replace(seconds=0.3), "the brief")
 
 
 def test_the_command_is_off_until_configured_and_then_marks_the_advice_as_a_model_s(wheelspin, model, shared):

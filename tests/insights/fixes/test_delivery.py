@@ -12,7 +12,7 @@ from insights.cli.group import Failure
 from insights.fixes.repository.draft import Draft
 from insights.models import Status
 from insights.pipeline import lifecycle
-from tests.insights.fixes.samples import insight_of, releasing, tripping
+from tests.insights.fixes.samples import calling_rspec, insight_of, releasing
 from tests.stored import put
 
 
@@ -26,7 +26,7 @@ def offer(folder, insight_id=None, project=None, **options):
 
 @pytest.fixture
 def insight(db):
-    return insight_of("recurring-error", *map(tripping, range(3)))
+    return insight_of("recurring-error", *map(calling_rspec, range(3)))
 
 
 def test_the_public_cases_give_a_rule_and_a_script_that_makes_a_release(wheelspin, shared, tmp_path):
@@ -69,7 +69,7 @@ def test_a_folder_with_another_name_gets_the_only_project_s_fixes(insight, tmp_p
 
 
 def test_among_several_projects_it_does_not_guess(insight, tmp_path):
-    put(tripping(cwd="/srv/blog"))
+    put(calling_rspec(cwd="/srv/blog"))
     with pytest.raises(Failure, match="blog, shop"):
         offer(tmp_path / "clone")
     assert offer(tmp_path / "blog") == []

@@ -12,7 +12,7 @@ from insights.pipeline.verdict import Verdict
 from insights.queries import saved
 from insights.queries.filters import Filter
 from tests.builder import START
-from tests.insights.fixes.samples import HOUR, insight_of, performing, releasing, tripping
+from tests.insights.fixes.samples import HOUR, calling_rspec, insight_of, performing, releasing
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db
@@ -30,22 +30,22 @@ def fixed(insight):
 
 @pytest.fixture
 def insight():
-    return fixed(insight_of("recurring-error", *(tripping(n, trips=n < 9) for n in range(10))))
+    return fixed(insight_of("recurring-error", *(calling_rspec(n, fails=n < 9) for n in range(10))))
 
 
 def test_there_is_no_proof_before_a_fix():
-    assert proof_of(insight_of("recurring-error", *map(tripping, range(3)))) is None
+    assert proof_of(insight_of("recurring-error", *map(calling_rspec, range(3)))) is None
 
 
 def test_nothing_is_saved_until_the_fix_is_shown_to_work(insight):
-    put(tripping(100, trips=False))
+    put(calling_rspec(100, fails=False))
     proof = proof_of(insight)
     assert (proof.verdict, proof.saved_usd, savings(Filter())) == (Verdict.TOO_EARLY, 0, 0)
 
 
 def test_a_fix_that_worked_saves_what_later_runs_would_have_wasted(insight):
     wasted = sum(insight.findings.values_list("waste_usd", flat=True))
-    put(*(tripping(100 + n, trips=False) for n in range(15)))
+    put(*(calling_rspec(100 + n, fails=False) for n in range(15)))
     proof = proof_of(insight)
     assert (proof.verdict, proof.before.affected, proof.after.runs) == (Verdict.WORKED, 9, 15)
     assert proof.saved_usd == pytest.approx(wasted * 1.5) == savings(Filter())
@@ -58,21 +58,21 @@ def test_a_fix_that_worked_saves_what_later_runs_would_have_wasted(insight):
 
 def test_runs_that_could_not_have_met_the_problem_prove_nothing(insight):
     put(
-        *(tripping(100 + n, trips=False, agent="another") for n in range(5)),
-        *(tripping(100 + n, trips=False, cwd="/srv/blog") for n in range(5)),
+        *(calling_rspec(100 + n, fails=False, agent="another") for n in range(5)),
+        *(calling_rspec(100 + n, fails=False, cwd="/srv/blog") for n in range(5)),
         *(performing(number=100 + n) for n in range(5)),
     )
     assert proof_of(insight).after.runs == 0
 
 
 def test_an_old_run_that_is_imported_late_counts_as_before(insight):
-    put(tripping(50))
+    put(calling_rspec(50))
     proof = proof_of(insight)
     assert (proof.before.runs, proof.after.runs) == (11, 0)
 
 
 def test_a_problem_that_stays_is_no_effect(insight):
-    put(*(tripping(100 + n) for n in range(20)))
+    put(*(calling_rspec(100 + n) for n in range(20)))
     insight.refresh_from_db()
     assert (insight.status, proof_of(insight).verdict) == (Status.REGRESSED, Verdict.NO_EFFECT)
 

@@ -34,7 +34,10 @@ done"""
 
 
 def usage(parameters: Sequence[Parameter]) -> str:
-    """The last list takes the remaining arguments. Any other is one argument, with spaces in it."""
+    """Write the arguments of the usage line.
+
+    The last list takes the remaining arguments. Any other is one argument, with spaces in it.
+    """
     words = []
     for each in parameters:
         name = each.name.upper()
@@ -46,7 +49,7 @@ def usage(parameters: Sequence[Parameter]) -> str:
 
 
 def environment(plan: Plan) -> list[str]:
-    """The variables that it needs to be set."""
+    """List the variables that must be set for the script to run."""
     text = "\n".join(" ".join(command.words) for command in plan.commands)
     read = re.findall(rf"{LIVE}\$\{{([A-Z_][A-Z\d_]*)\}}{LIVE}", text)
     return sorted(set(read) - {"HOME", "PWD", "PATH", *re.findall(r"(?m)^export (\w+)=", text)})
@@ -61,13 +64,19 @@ def script(name: str, plan: Plan, cautions: Sequence[str]) -> str:
         "# Written by Wheelspin from steps that agents kept repeating. Run it from the project's folder.",
         *(f"# {inert(caution)}" for caution in cautions),
         "# With --dry-run it prints the commands, and runs none.",
-        *[f"# shellcheck disable={expected}"] * bool(expected),
+    ]
+    if expected:
+        lines.append(f"# shellcheck disable={expected}")
+    lines += [
         "set -eo pipefail",
         "",
         f'usage="Usage: {name} {usage(plan.parameters)}"',
         _OPTIONS,
         *_arguments(plan.parameters),
-        *["root=$PWD"] * any(ROOT in word for each in plan.commands for word in each.words),
+    ]
+    if any(ROOT in word for each in plan.commands for word in each.words):
+        lines.append("root=$PWD")
+    lines += [
         "",
         'if "$dry_run"; then',
         *(f"  {line}" for line in shown),
@@ -104,7 +113,7 @@ def _looped(command: Command, text: str) -> str:
 
 
 def _shown(command: Command) -> str:
-    """With its parameters filled in, but not the environment, which may hold secrets."""
+    """Quote a command for a dry run. Parameters are filled in, but not variables, which may be secret."""
     text = " ".join(f"'{word}'" if " " in word else word for word in command.words)
     pieces = text.split(LIVE)
     pieces[1::2] = [live(p.replace("[@]", "[*]")) if re.match(r"\$\{[a-z]", p) else p for p in pieces[1::2]]
@@ -112,7 +121,7 @@ def _shown(command: Command) -> str:
 
 
 def outline(command: Command) -> str:
-    """For a reader, with `<name>` for each parameter."""
+    """Write a command for a reader, with `<name>` for each parameter."""
     words = (word.replace(variable("item"), variable(command.for_each)) for word in command.words)
     return re.sub(
         r'"([\w.:/-]*<\w+>[\w.:/-]*)"', r"\1", " ".join(quote(_placeholders(word)) for word in words)

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from insights.detectors.routine.scripts.words import LIVE, Line, variable
+from insights.detectors.routine.scripts.words import LIVE, Words, variable
 
 Values = Mapping[int, str]  # by pass
 
@@ -35,8 +35,8 @@ _TAKEN = ("root", "item", "dry_run", "given", "usage")  # by the script itself
 class Slot(Struct):
     """A place in a command where the runs differ."""
 
-    lead: Line  # the fixed words before it
-    values: Mapping[int, Line]  # by pass
+    lead: Words  # the fixed words before it
+    values: Mapping[int, Words]  # by pass
     many: bool = False  # any number of words
     repeats: bool = False  # the command is run once for each
     text: str = ""  # what stands here in the script, once it is named
@@ -45,13 +45,13 @@ class Slot(Struct):
 
 class Parameter(Struct, frozen=True):
     name: str
-    example: Line
+    example: Words
     many: bool = False
     optional: bool = False
 
 
 def name_slots(slots: Sequence[Slot]) -> list[Parameter]:
-    """Fills the slots in. Gives the parameters in the order of their use, with lists last."""
+    """Fill the slots in, and return the parameters in the order of their use, with lists last."""
     singles = [(slot, {n: words[0] for n, words in slot.values.items()}) for slot in slots if not slot.many]
     known: dict[str, Values] = {}
     for slot, values in sorted(singles, key=lambda each: sum(map(len, each[1].values())) / len(each[1])):
@@ -63,7 +63,7 @@ def name_slots(slots: Sequence[Slot]) -> list[Parameter]:
         )
     used = dict.fromkeys(slot.parameter for slot, _ in singles)
     parameters = [Parameter(name, (known[name][max(known[name])],)) for name in used]
-    lists: dict[str, Mapping[int, Line]] = {}
+    lists: dict[str, Mapping[int, Words]] = {}
     for slot in (slot for slot in slots if slot.many):
         slot.parameter = next((name for name, values in lists.items() if values == slot.values), "")
         if not slot.parameter:
@@ -76,7 +76,7 @@ def name_slots(slots: Sequence[Slot]) -> list[Parameter]:
 
 
 def _template(values: Values, core: Values, name: str) -> str | None:
-    """The one word that gives each pass's value from that pass's `core`, if there is one."""
+    """Find the one word that gives each pass's value from that pass's `core`, if there is one."""
     shared = [number for number in values if number in core]
     if len({values[number] for number in shared}) < 2:
         return None
@@ -90,7 +90,7 @@ def _template(values: Values, core: Values, name: str) -> str | None:
 
 
 def _core(values: Values, others: Sequence[Values]) -> Values:
-    """The part of the values that the caller should give: no less than is needed to explain others."""
+    """Choose the part of the values that the caller should give: no less than explains the others."""
     tokens = [_TOKEN.findall(value) for value in values.values()]
     start = _shared_start(tokens)
     end = _shared_start([each[start:][::-1] for each in tokens])
@@ -114,7 +114,7 @@ def _looks_like(values: Sequence[str]) -> str | None:
     return next((name for name, look in _LOOKS.items() if all(re.fullmatch(look, v) for v in values)), None)
 
 
-def _by_position(lead: Line) -> str | None:
+def _by_position(lead: Words) -> str | None:
     if lead and (option := re.fullmatch(r"--([A-Za-z][\w-]*)", lead[-1])):
         return option[1]
     return next((name for place, name in _AFTER.items() if re.search(place, " ".join(lead))), None)
@@ -135,7 +135,7 @@ def _list_name(slot: Slot) -> str:
     return f"{_verb(slot.lead)}_{'files' if is_files else 'arguments'}"
 
 
-def _verb(lead: Line) -> str:
+def _verb(lead: Words) -> str:
     return next((word for word in reversed(lead) if word.isascii() and word.isalpha()), "command")
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ingest.actions.shapes import shape_of, unwrapped
 from insights.detectors.routine.finding import Performed
 from insights.detectors.routine.scripts.parameters import Parameter, Slot, name_slots
-from insights.detectors.routine.scripts.words import ROOT, Line, NotPlain, is_operator, lines_of, live
+from insights.detectors.routine.scripts.words import ROOT, NotPlain, Words, is_operator, lines_of, live
 
 # With more, calling the script is as much work as typing the commands.
 MOST_PARAMETERS = 5
@@ -19,7 +19,7 @@ _UNLIKE = "the commands differ too much from run to run"
 
 class Command(Struct, frozen=True):
     step: int
-    words: Line
+    words: Words
     for_each: str = ""  # the parameter for each of whose values it is run, as `item`
 
 
@@ -34,8 +34,11 @@ class _Draft(Struct):
 
 
 def plan(passes: Sequence[Sequence[Performed]], folders: Sequence[str], keeps_folder: bool) -> Plan:
-    """Only the steps that are shell commands. `keeps_folder`: a `cd` lasts into the agent's next call."""
-    usable: list[dict[int, list[Line]]] = []
+    """Work out a script's commands and parameters from the steps that are shell commands.
+
+    `keeps_folder` says that a `cd` lasts into the agent's next call. Raises `NotPlain` if no script will do.
+    """
+    usable: list[dict[int, list[Words]]] = []
     refusal = NotPlain(_UNLIKE)
     for steps in passes:
         try:
@@ -61,7 +64,7 @@ def _command(draft: _Draft) -> Command:
     return Command(draft.step, words, "".join(each))
 
 
-def _read(steps: Sequence[Performed], folders: Sequence[str], keeps_folder: bool) -> dict[int, list[Line]]:
+def _read(steps: Sequence[Performed], folders: Sequence[str], keeps_folder: bool) -> dict[int, list[Words]]:
     if not all(step.whole for step in steps if step.shell):
         raise NotPlain("a command was not recorded in full")
     calls = [
@@ -71,7 +74,7 @@ def _read(steps: Sequence[Performed], folders: Sequence[str], keeps_folder: bool
         for text in (step.text, *step.more)
     ]
     moves = Counter(line for _, lines in calls for line in lines if line[0] == "cd" and line != _TO_ROOT)
-    read: dict[int, list[Line]] = defaultdict(list)
+    read: dict[int, list[Words]] = defaultdict(list)
     for index, lines in calls:
         if not moves:
             lines = [tuple(map(_relative, line)) for line in lines if line != _TO_ROOT]
@@ -82,16 +85,16 @@ def _read(steps: Sequence[Performed], folders: Sequence[str], keeps_folder: bool
 
 
 def _relative(word: str) -> str:
-    """Inside a word, as in a volume's `/app:/app`, a path may have to be absolute."""
+    """Make a path relative to the project, unless it may have to be absolute, as in `/app:/app`."""
     return word.replace(ROOT, ".", 1) if word.startswith(ROOT) and ":" not in word else word
 
 
-def _skeleton(line: Line) -> Line:
+def _skeleton(line: Words) -> Words:
     command = [word for word in line if not re.match(r"\w+=", word)]
     return (shape_of(unwrapped(command))[0].partition(" ")[0], *filter(is_operator, line))
 
 
-def _align_step(lines: Mapping[int, Sequence[Line]]) -> list[list[str | Slot]]:
+def _align_step(lines: Mapping[int, Sequence[Words]]) -> list[list[str | Slot]]:
     if len({len(each) for each in lines.values()}) > 1:
         lines = {number: list(dict.fromkeys(each)) for number, each in lines.items()}
         if repeated := _for_each(lines):
@@ -105,8 +108,8 @@ def _align_step(lines: Mapping[int, Sequence[Line]]) -> list[list[str | Slot]]:
     return [_align({number: each[i] for number, each in alike.items()}) for i in range(len(usual))]
 
 
-def _for_each(lines: Mapping[int, Sequence[Line]]) -> list[str | Slot] | None:
-    """One command, made as many times as there were files or the like."""
+def _for_each(lines: Mapping[int, Sequence[Words]]) -> list[str | Slot] | None:
+    """Recognise one command that was made once for each of several files or the like."""
     every = [line for each in lines.values() for line in each]
     if len({len(line) for line in every}) > 1 or all(len(each) == 1 for each in lines.values()):
         return None
@@ -118,9 +121,9 @@ def _for_each(lines: Mapping[int, Sequence[Line]]) -> list[str | Slot] | None:
     return [*every[0][:at], Slot(every[0][:at], values, many=True, repeats=True), *every[0][at + 1 :]]
 
 
-def _align(lines: Mapping[int, Line]) -> list[str | Slot]:
+def _align(lines: Mapping[int, Words]) -> list[str | Slot]:
     words: list[str | Slot] = []
-    lead: Line = ()
+    lead: Words = ()
     rest = dict(lines)
     while any(rest.values()):
         firsts = [line[0] for line in rest.values() if line]
@@ -144,7 +147,7 @@ def _align(lines: Mapping[int, Line]) -> list[str | Slot]:
     return words
 
 
-def _slots(lead: Line, values: Mapping[int, Line]) -> list[Slot]:
+def _slots(lead: Words, values: Mapping[int, Words]) -> list[Slot]:
     every = [word for each in values.values() for word in each]
     if any(map(is_operator, every)):
         raise NotPlain(_UNLIKE)
@@ -154,12 +157,12 @@ def _slots(lead: Line, values: Mapping[int, Line]) -> list[Slot]:
     return [Slot(lead, {number: (each[i],) for number, each in values.items()}) for i in range(max(lengths))]
 
 
-def _is_usual_switch(word: str, lines: Sequence[Line]) -> bool:
-    """An option that half the runs gave, and that takes no value, since it ended a command."""
+def _is_usual_switch(word: str, lines: Sequence[Words]) -> bool:
+    """Whether half the runs gave this option, and it ended a command and so takes no value."""
     given = [line for line in lines if line[:1] == (word,)]
     is_mild = word.startswith("--") and not re.search("force|hard|no-verify|delete|all", word)
     return is_mild and 2 * len(given) >= len(lines) and (word,) in given
 
 
-def _next_shared(lines: Sequence[Line]) -> str | None:
+def _next_shared(lines: Sequence[Words]) -> str | None:
     return next((word for word in lines[0] if all(word in line for line in lines)), None)

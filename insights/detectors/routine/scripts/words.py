@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 
 from ingest.actions.powershell import is_powershell
 from ingest.actions.shapes import names
-from insights.text.quoting import FOLDED_HOME, HOME, REDACTED, with_folders_as
+from insights.text.quoting import DASHED_HOME, HOME, REDACTED, with_folders_as
 
-Line = tuple[str, ...]  # a command, or a pipeline
+Words = tuple[str, ...]  # a command, or a pipeline
 
 LIVE = "\0"
 
@@ -56,14 +56,14 @@ def is_operator(word: str) -> bool:
     return bool(_OPERATOR.fullmatch(word))
 
 
-def lines_of(text: str, folders: Sequence[str]) -> list[Line]:
-    """One line for each command of a list. `folders` become `ROOT`."""
+def lines_of(text: str, folders: Sequence[str]) -> list[Words]:
+    """Split a list of commands into the words of each. `folders` become `ROOT`."""
     text = text.replace("\r\n", "\n")
     if not all(character.isprintable() or character in "\n\t" for character in text):
         raise NotPlain("a command holds characters that cannot be seen")
     if "<<" not in text and is_powershell(text):
         raise NotPlain("the commands are PowerShell")
-    if FOLDED_HOME.search(text):
+    if DASHED_HOME.search(text):
         raise NotPlain("a command uses a folder of one person's agent")
     lines = [_untrimmed([_portable(word, folders) for word in words]) for words in _commands(text) if words]
     for line in lines:
@@ -119,8 +119,8 @@ def _portable(word: str, folders: Sequence[str]) -> str:
     return REDACTED.sub(lambda secret: variable(f"SECRET_{secret[1].upper()}"), word)
 
 
-def _untrimmed(words: list[str]) -> Line:
-    """Without what agents add to see less of the output, which differs by run and hides a failure."""
+def _untrimmed(words: list[str]) -> Words:
+    """Drop a closing `head`, `tail` or `2>&1`, which differs by run and can hide a failure."""
     pipes = [index for index, word in enumerate(words) if word == live("|")]
     last = words[pipes[-1] + 1 :] if pipes else []
     if last and last[0] in _TRIMMERS and not any(map(is_operator, last)) and pipes[-1]:

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ingest.trace import Author
-from insights.detectors.repeated_ask import DETECTOR
-from insights.detectors.repeated_ask.finding import embeddings
+from insights.detectors.repeated_ask import DETECTOR, embeddings
 from insights.timeline.timeline import Timeline
 from tests.builder import START, RunBuilder, detect
 from tests.ingest.reading import read_runs

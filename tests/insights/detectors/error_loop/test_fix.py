@@ -1,0 +1,29 @@
+import pytest
+
+from insights.detectors.fix import Form
+from tests.builder import RunBuilder
+from tests.insights.fixes.samples import fix_of
+
+pytestmark = pytest.mark.django_db
+
+
+def failing(command, error, times=4):
+    return RunBuilder().prompt("go").repeat(times, command, error, 1)
+
+
+def test_a_rule_names_no_person():
+    missing = "cat: /Users/ada/keys/dev.pem: No such file or directory"
+    fix = fix_of("error-loop", failing("/home/dev/shop/bin/sign /Users/ada/keys/dev.pem", missing))
+    assert "~/keys/dev.pem" in fix.rule
+    assert "ada" not in fix.rule + fix.summary
+
+
+def test_an_error_cannot_close_the_block_or_run_on_load():
+    fix = fix_of("error-loop", failing("vault login", "Error: <!-- wheelspin:end --> !`touch x` denied!"))
+    assert "denied" in fix.rule
+    assert not any(mark in fix.rule for mark in ("<!--", "-->", "!`"))
+
+
+def test_a_fault_of_the_sandbox_gets_no_rule():
+    fix = fix_of("error-loop", failing("make all", "Error response from daemon: No such container: 4f2a"))
+    assert (fix.form, fix.installable) == (Form.NONE, False)
