@@ -3,28 +3,34 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from contextlib import contextmanager
 
+from tests import fork_server
+
 PROGRAM = [sys.executable, "-m", "insights.site"]
+SQLITE_FILE = "wheelspin.sqlite3"
 
 
 def wait_for(condition, seconds=60):
     """Gives the first true result. The limit only ends a hang: it measures nothing."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(pause * 1.3, 0.1)
     return result
 
 
 @contextmanager
-def new_database():
-    """The address of an empty PostgreSQL database, or None when the suite runs on SQLite."""
+def new_database(copy_of=None):
+    """The address of a PostgreSQL database, empty or a copy, or None when the suite runs on SQLite."""
     server = os.environ.get("WHEELSPIN_TEST_DATABASE_URL")
     if not server:
         yield None
@@ -32,17 +38,20 @@ def new_database():
     import psycopg
 
     name = f"test_{uuid.uuid4().hex}"
+    template = copy_of.rpartition("/")[2] if copy_of else "template1"
     with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     yield f"{server.rpartition('/')[0]}/{name}"
     with psycopg.connect(server, autocommit=True) as connection:
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 class Command:
-    def __init__(self, home, database=None):
+    """Calling it runs a command to its end: in a fork of `tests.fork_server`, unless `fresh` is set."""
+
+    def __init__(self, home, database=None, fresh=False):
         home.mkdir(parents=True, exist_ok=True)
-        self.home = home
+        self.home, self.database, self.fresh = home, database, fresh
         self.data = home / "data"
         self.env = os.environ | {
             "HOME": str(home),
@@ -53,14 +62,34 @@ class Command:
 
     @classmethod
     @contextmanager
-    def in_folder(cls, home):
-        with new_database() as database:
-            yield cls(home, database)
+    def in_folder(cls, home, copy_of=None, fresh=False):
+        """On the suite's kind of database: with no store yet, or with a copy of another command's."""
+        with new_database(copy_of and copy_of.database) as database:
+            command = cls(home, database, fresh)
+            if copy_of and not database:
+                command.data.mkdir(mode=0o700)
+                shutil.copy(copy_of.data / SQLITE_FILE, command.data)
+            yield command
+
+    def _can_fork(self, options):
+        """A fork cannot take Python's own settings or most options of `subprocess`, and runs alone."""
+        changed = self.env.items() ^ os.environ.items()
+        return (
+            not self.fresh
+            and sys.platform == "linux"
+            and options.keys() <= {"cwd", "input"}
+            and not any(name.startswith("PYTHON") for name, _ in changed)
+            and threading.current_thread() is threading.main_thread()
+        )
 
     def __call__(self, *arguments, status=0, **options):
-        done = subprocess.run(
-            [*PROGRAM, *map(str, arguments)], env=self.env, capture_output=True, encoding="utf-8", **options
-        )
+        words = list(map(str, arguments))
+        if self._can_fork(options):
+            done = fork_server.run(words, self.env, **options)
+        else:
+            done = subprocess.run(
+                [*PROGRAM, *words], env=self.env, capture_output=True, encoding="utf-8", **options
+            )
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
         return done

@@ -1,17 +1,23 @@
+import gc
 import os
 import shutil
 import signal
+import sys
 import tarfile
 import tempfile
 from pathlib import Path
 
 import django
 import pytest
+from django.core.files import locks
 from hypothesis import settings
 
 from tests.command import Command
+from tests.needs import need
 from tests.public import SHARED
 from tests.services import redis_server
+
+pytest_plugins = ["pytester", "tests.selection"]
 
 ROOT = Path(__file__).parent.parent
 
@@ -32,7 +38,20 @@ def pytest_configure(config):
     os.environ.update(HOME=str(home), USERPROFILE=str(home), WHEELSPIN_HOME=str(home / "data"))
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on ignoring it
     os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
+    _spare_the_processor()
     django.setup()
+
+
+def _spare_the_processor():
+    # The tests start hundreds of processes, and without cached bytecode each compiles all that it imports.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as numpy loads
+    gc.set_threshold(100_000)  # as the command does
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules and the tests stay to the end, so no collection need look at them
 
 
 @pytest.fixture(scope="session")
@@ -46,30 +65,48 @@ def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix, t
         database["OPTIONS"]["init_command"] += "; PRAGMA journal_mode=WAL"
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """A command whose empty store has run the migrations. Tests get copies, and leave this one alone."""
+    with Command.in_folder(tmp_path_factory.mktemp("migrated")) as command:
+        command("user", "list")
+        yield command
+
+
 @pytest.fixture
-def wheelspin(tmp_path):
-    """Runs the real command on a store of its own. See `tests.command`."""
-    with Command.in_folder(tmp_path / "home") as command:
+def wheelspin(tmp_path, migrated):
+    """Runs the real command on an empty store of its own. See `tests.command`."""
+    with Command.in_folder(tmp_path / "home", copy_of=migrated) as command:
+        yield command
+
+
+@pytest.fixture
+def new_wheelspin(tmp_path):
+    """Runs the real command as on its first day: with no data folder, and each time in a new interpreter."""
+    with Command.in_folder(tmp_path / "new-home", fresh=True) as command:
         yield command
 
 
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public traces, cases and prompts."""
-    if not (SHARED / "traces").is_dir():
-        pytest.skip("the public test data is absent: set WHEELSPIN_TEST_DATA")
+    need((SHARED / "traces").is_dir(), "the public test data is absent: set WHEELSPIN_TEST_DATA")
     return SHARED
 
 
 @pytest.fixture(scope="session")
 def traces(shared, tmp_path_factory):
-    """`traces("codex")` is that archive's folder, unpacked once."""
-    root = tmp_path_factory.mktemp("traces")
+    """`traces("codex")` is that archive's folder, unpacked once for all workers."""
+    base = tmp_path_factory.getbasetemp()
+    root = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "traces"
+    root.mkdir(exist_ok=True)
 
     def unpacked(name):
-        if not (root / name).exists():
-            with tarfile.open(shared / "traces" / f"{name}.tar.xz") as archive:
-                archive.extractall(root, filter="data")
+        with (root / f"{name}.lock").open("w") as lock:
+            locks.lock(lock, locks.LOCK_EX)
+            if not (root / name).exists():
+                with tarfile.open(shared / "traces" / f"{name}.tar.xz") as archive:
+                    archive.extractall(root, filter="data")
         return root / name
 
     return unpacked

@@ -1,10 +1,8 @@
-import os
-
 import pytest
 
 
 def need(found, why):
-    """Skip a test whose program or server is absent. In CI, where all are installed, fail instead."""
+    """Give what was found, or skip the test and say why. In CI, `tests.selection` makes that a failure."""
     if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+        pytest.skip(why)
     return found

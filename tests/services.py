@@ -13,8 +13,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
+
 from tests.command import wait_for
 from tests.needs import need
+
+# For a test that polls. `httpx.get` loads every root certificate at each call.
+HTTP = httpx.Client(limits=httpx.Limits(max_keepalive_connections=0), timeout=60)
 
 
 def free_port():

@@ -20,7 +20,7 @@ from tests import history
 from tests.builder import START, RunBuilder
 from tests.command import Command, wait_for
 from tests.logs import claude_code_log
-from tests.services import free_port, postgres_server, redis_server
+from tests.services import HTTP, free_port, postgres_server, redis_server
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it finds processes through /proc")
 KILLS = int(os.environ.get("WHEELSPIN_TEST_KILLS", "3"))
@@ -59,7 +59,7 @@ def short_leases(monkeypatch):
 
 
 def send(server, archive):
-    return httpx.post(
+    return HTTP.post(
         f"{server.url}/api/v1/imports/",
         files={"file": (archive.name, io.BytesIO(archive.read_bytes()))},
         timeout=60,
@@ -74,7 +74,7 @@ def upload(server, archive):
 
 def wait_until(server, arrival, *statuses):
     def reached():
-        response = httpx.get(f"{server.url}/api/v1/imports/{arrival}/", timeout=60)
+        response = HTTP.get(f"{server.url}/api/v1/imports/{arrival}/", timeout=60)
         status = response.json()["status"] if response.is_success else None
         assert status != "failed", response.text
         return status in (*statuses, "done")
@@ -107,8 +107,8 @@ def test_killing_the_worker_at_random_points_loses_nothing_and_keeps_what_people
     chance = random.Random(1)
     with wheelspin.serving() as server:
         wait_until(server, upload(server, archives()))
-        muted = httpx.get(f"{server.url}/api/v1/insights/").json()["results"][0]["id"]
-        httpx.patch(f"{server.url}/api/v1/insights/{muted}/", json={"status": "muted"}).raise_for_status()
+        muted = HTTP.get(f"{server.url}/api/v1/insights/").json()["results"][0]["id"]
+        HTTP.patch(f"{server.url}/api/v1/insights/{muted}/", json={"status": "muted"}).raise_for_status()
         for _ in range(KILLS):
             arrival = upload(server, archives())
             wait_until(server, arrival, "running")
@@ -146,11 +146,11 @@ def test_ctrl_c_leaves_no_process_behind(wheelspin, archives, command):
     assert "Traceback" not in process.log.read_text()
 
 
-def test_two_imports_of_the_same_files_at_once_store_them_once(wheelspin, archives):
+def test_two_imports_of_the_same_files_at_once_store_them_once(new_wheelspin, archives):
     archive = archives(40)
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda _: wheelspin("import", archive.name, cwd=archive.parent), range(2)))
-    assert wheelspin.json("report") == archives.undisturbed()
+        list(pool.map(lambda _: new_wheelspin("import", archive.name, cwd=archive.parent), range(2)))
+    assert new_wheelspin.json("report") == archives.undisturbed()
 
 
 def test_pages_answer_and_take_changes_during_an_import(wheelspin, archives):

@@ -9,6 +9,7 @@
 expects an error in the console, such as a 404, clears `page.problems`.
 """
 
+import re
 import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -19,16 +20,19 @@ from playwright.sync_api import sync_playwright
 from tests.needs import need
 
 ROOT = Path(__file__).parents[2]
+_VIOLATIONS = "axe.run({preload: false, resultTypes: ['violations']}).then(found => found.violations)"
 _OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
-    """Closed after each module, since Playwright's event loop would upset the tests that follow."""
-    program = need(shutil.which("chromium"), "chromium is not on PATH")
+    """Closed after this folder's tests, since Playwright's event loop would upset those that follow."""
+    # The headless shell is the same engine with no window around it, and costs much less for each page.
+    found = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    program = need(found, "neither chromium-headless-shell nor chromium is on PATH")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 @pytest.fixture
@@ -42,7 +46,7 @@ def open_page(browser):
 
         context = browser.new_context(base_url=url, **options)
         contexts.append(context)
-        context.route(lambda address: urlsplit(address).netloc != urlsplit(url).netloc, keep_to_our_host)
+        context.route(re.compile(f"^(?![a-z]+://{re.escape(urlsplit(url).netloc)}/)"), keep_to_our_host)
         page = context.new_page()
         page.problems = problems
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
@@ -69,11 +73,12 @@ def accessible():
     axe = need(found, "axe-core is absent: run `npm install --prefix .tools axe-core`").read_text("utf-8")
 
     def check(page):
-        page.evaluate(axe)
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(axe)
         for scheme, width in (("dark", 380), ("light", 1280)):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 800})
-            violations = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")["violations"]
+            violations = page.evaluate(_VIOLATIONS)
             assert [(each["id"], each["nodes"][0]["html"][:200]) for each in violations] == [], scheme
             assert page.evaluate(_OVERFLOW) == 0, f"the page scrolls sideways at {width} px"
 

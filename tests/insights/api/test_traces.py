@@ -2,7 +2,6 @@ import gzip
 import json
 from contextlib import suppress
 
-import httpx
 import pytest
 from django.db import OperationalError, connection
 from hypothesis import HealthCheck, given, settings
@@ -18,6 +17,7 @@ from ingest.trace import limits
 from tests import spans
 from tests.command import wait_for
 from tests.insights.api.samples import JSON, listed
+from tests.services import HTTP
 from tests.stored import work
 
 
@@ -40,7 +40,7 @@ def test_the_real_sdk_makes_a_run_with_a_loop_and_usage_counted_once(wheelspin):
                 with suppress(OSError), start("tool", attributes=spans.tool(f"c{n}", 7, "")):
                     raise OSError("no such order")
         provider.shutdown()
-        wait_for(lambda: httpx.get(f"{server.url}/api/v1/insights/", timeout=60).json()["results"])
+        wait_for(lambda: HTTP.get(f"{server.url}/api/v1/insights/").json()["results"])
     report = wheelspin.json("report")
     assert [(each["kind"], each["project"]) for each in report["insights"]] == [("error-loop", "shop")]
     totals = report["totals"]

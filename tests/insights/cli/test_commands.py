@@ -19,17 +19,17 @@ def logs(tmp_path):
     return tmp_path / "logs"
 
 
-def test_scan_reports_what_import_and_report_do_and_stores_nothing(wheelspin, logs):
-    scanned = wheelspin.json("scan", "logs", cwd=logs.parent)
-    assert not wheelspin.data.exists()
+def test_scan_reports_what_import_and_report_do_and_stores_nothing(new_wheelspin, logs):
+    scanned = new_wheelspin.json("scan", "logs", cwd=logs.parent)
+    assert not new_wheelspin.data.exists()
     assert scanned["skipped"] == [{"path": "logs/notes.txt", "reason": "not a known trace format"}]
     assert scanned["insights"][0]["evidence"][0]["file"] == "logs/a.jsonl"
-    assert "Read 1 file" in wheelspin("import", "logs", cwd=logs.parent).stdout
-    assert wheelspin.json("report") == scanned
+    assert "Read 1 file" in new_wheelspin("import", "logs", cwd=logs.parent).stdout
+    assert new_wheelspin.json("report") == scanned
     for since in ("2026-03-03", "2026-03-03T09:00:00.250+00:00"):
-        assert wheelspin.json("report", "--since", since)["totals"]["runs"] == 0
-    assert wheelspin.json("report", "--until", "2026-03-02", "--project", "Shop") == scanned
-    assert stat.S_IMODE(wheelspin.data.stat().st_mode) == 0o700
+        assert new_wheelspin.json("report", "--since", since)["totals"]["runs"] == 0
+    assert new_wheelspin.json("report", "--until", "2026-03-02", "--project", "Shop") == scanned
+    assert stat.S_IMODE(new_wheelspin.data.stat().st_mode) == 0o700
 
 
 def test_fail_on_exits_with_1_and_trace_text_stays_text_in_the_terminal(wheelspin, logs):

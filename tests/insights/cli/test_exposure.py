@@ -77,12 +77,13 @@ def test_one_setting_makes_a_server_safe_behind_a_tls_proxy(wheelspin):
         assert "ada signed in from 192.0.2.7" in server.log.read_text()
 
 
-def test_createsuperuser_works_on_a_new_store_and_commands_manage_the_rest(wheelspin):
-    manage(wheelspin, "createsuperuser", "--noinput", "--username", "ada", "--email", "ada@example.com")
+def test_createsuperuser_works_on_a_new_store_and_commands_manage_the_rest(new_wheelspin):
+    manage(new_wheelspin, "createsuperuser", "--noinput", "--username", "ada", "--email", "ada@example.com")
     assert (
-        "too common" in wheelspin("user", "add", "bob", "--password-stdin", input="password", status=2).stderr
+        "too common"
+        in new_wheelspin("user", "add", "bob", "--password-stdin", input="password", status=2).stderr
     )
-    wheelspin("user", "add", "bob", "--sees-people")
-    wheelspin("user", "set", "bob", "--inactive")
-    assert "only admin" in wheelspin("user", "set", "ada", "--no-admin", status=2).stderr
-    assert wheelspin("user", "list").stdout == "ada\tadmin\nbob\tmember\tsees-people\tinactive\n"
+    new_wheelspin("user", "add", "bob", "--sees-people")
+    new_wheelspin("user", "set", "bob", "--inactive")
+    assert "only admin" in new_wheelspin("user", "set", "ada", "--no-admin", status=2).stderr
+    assert new_wheelspin("user", "list").stdout == "ada\tadmin\nbob\tmember\tsees-people\tinactive\n"

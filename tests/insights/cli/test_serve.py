@@ -8,6 +8,7 @@ import pytest
 from tests.builder import RunBuilder
 from tests.command import Command, wait_for
 from tests.logs import claude_code_log
+from tests.services import HTTP
 
 # Python runs it as each process starts.
 KILLER = """
@@ -18,7 +19,7 @@ sys.addaudithook(lambda event, given: event == "open" and str(given[0]).endswith
 
 
 def report(server):
-    return httpx.get(f"{server.url}/api/v1/report/").json()
+    return HTTP.get(f"{server.url}/api/v1/report/").json()
 
 
 def write(path, builder):
@@ -41,9 +42,9 @@ def is_gone(group):
     return False
 
 
-def test_serve_follows_a_usual_folder_across_a_restart_and_leaves_no_process(wheelspin):
-    log, builder = wheelspin.home / ".claude/projects/shop/a.jsonl", loop("a")
-    with wheelspin.serving() as server:
+def test_serve_follows_a_usual_folder_across_a_restart_and_leaves_no_process(new_wheelspin):
+    log, builder = new_wheelspin.home / ".claude/projects/shop/a.jsonl", loop("a")
+    with new_wheelspin.serving() as server:
         write(log, builder)
         wait_for(lambda: report(server)["insights"])
         write(log, builder.bash("ls", "README.md"))
@@ -53,9 +54,9 @@ def test_serve_follows_a_usual_folder_across_a_restart_and_leaves_no_process(whe
         wait_for(lambda: is_gone(server.pid))
         assert "Traceback" not in server.log.read_text()
     write(log, builder.bash("pwd", "/shop"))
-    with wheelspin.serving() as server:
+    with new_wheelspin.serving() as server:
         wait_for(lambda: report(server)["totals"]["tool_calls"] == 6)
-        assert len(httpx.get(f"{server.url}/api/v1/imports/").json()["results"]) == 1
+        assert len(HTTP.get(f"{server.url}/api/v1/imports/").json()["results"]) == 1
 
 
 def test_a_file_that_kills_its_reader_is_set_aside(wheelspin, tmp_path):
@@ -89,7 +90,7 @@ def test_pushes_from_a_growing_folder_give_the_report_of_one_import(wheelspin, t
             wait_for(lambda: "Following" in watching.log.read_text())
             write(logs / "a.jsonl", builders[0].bash("ssh web", "Permission denied (publickey).", 255))
             wait_for(lambda: "Sent 1 new or changed run" in watching.log.read_text())
-        newer = httpx.post(f"{server.url}/api/v1/imports/", headers={"Wheelspin-Push": "99"})
+        newer = HTTP.post(f"{server.url}/api/v1/imports/", headers={"Wheelspin-Push": "99"})
     assert (newer.status_code, "upgrade the server" in newer.text) == (400, True)
     assert wheelspin.json("report") == laptop.json("scan", logs)
     assert not (laptop.data / "wheelspin.sqlite3").exists()
@@ -100,12 +101,12 @@ def test_push_refuses_what_is_not_an_address(wheelspin, tmp_path, address):
     assert "https://" in wheelspin("push", tmp_path, "--server", address, status=2).stderr
 
 
-def test_the_demo_shows_most_kinds_and_two_fixes_in_a_store_of_its_own(wheelspin, tmp_path):
-    wheelspin.env["WHEELSPIN_DATABASE_URL"] = f"sqlite:///{tmp_path}/mine.sqlite3"
-    with wheelspin.serving("--demo") as server:
+def test_the_demo_shows_most_kinds_and_two_fixes_in_a_store_of_its_own(new_wheelspin, tmp_path):
+    new_wheelspin.env["WHEELSPIN_DATABASE_URL"] = f"sqlite:///{tmp_path}/mine.sqlite3"
+    with new_wheelspin.serving("--demo") as server:
         shown = report(server)
         (fixed,) = (each for each in shown["insights"] if each["status"] == "fixed")
-        proof = httpx.get(f"{server.url}/api/v1/insights/{fixed['id']}/proof/").json()["proof"]
+        proof = HTTP.get(f"{server.url}/api/v1/insights/{fixed['id']}/proof/").json()["proof"]
         server.terminate()
         server.wait()
     assert len({each["kind"] for each in shown["insights"]}) >= 9
@@ -113,7 +114,7 @@ def test_the_demo_shows_most_kinds_and_two_fixes_in_a_store_of_its_own(wheelspin
     assert proof["verdict"] == "worked"
     assert shown["skipped"] == shown["incomplete"] == []
     assert 0 < shown["totals"]["waste_usd"] < shown["totals"]["cost_usd"] / 5
-    assert not wheelspin.data.exists()
+    assert not new_wheelspin.data.exists()
     assert not (tmp_path / "mine.sqlite3").exists()
 
 

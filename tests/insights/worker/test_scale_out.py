@@ -1,4 +1,3 @@
-import os
 import random
 from contextlib import ExitStack
 
@@ -38,7 +37,7 @@ def write_logs(folder, laptop):
     return folder
 
 
-@pytest.mark.skipif(not os.environ.get("WHEELSPIN_TEST_DATABASE_URL"), reason="it needs PostgreSQL")
+@pytest.mark.postgresql
 def test_two_workers_and_two_laptops_give_the_report_of_one_local_import(wheelspin, redis_url, tmp_path):
     database = wheelspin.env["WHEELSPIN_DATABASE_URL"]
     workers = [Command(tmp_path / f"worker-{number}", database) for number in range(2)]
