@@ -1,5 +1,5 @@
 from ingest.models.imports import Assembly, Cursor, Import, ImportedFile, Job, Piece
-from ingest.models.runs import ErasedRun, ModelCall, Price, Project, Run, Step, StepPack, Usage
+from ingest.models.runs import ErasedRun, ModelCall, Place, Price, Project, Run, Step, StepPack, Usage
 
 __all__ = [
     "Assembly",
@@ -10,6 +10,7 @@ __all__ = [
     "Job",
     "ModelCall",
     "Piece",
+    "Place",
     "Price",
     "Project",
     "Run",

@@ -3,20 +3,51 @@
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.dispatch import Signal
 
 from ingest import trace
 
 STEPS_PER_PACK = 100  # enough to compress well, and few enough to open one step at once
 AGENT_CHARACTERS = 200  # longer than any real name, and short enough for an index
 
+# Sent when the project `target` splits off from `source`, or takes the last of its runs. Whoever keeps
+# settings for projects copies them, and returns whether the target's changed.
+settings_follow = Signal()
+
 
 class Project(models.Model):
-    name = models.CharField(max_length=200, unique=True)
+    """A repository, or the folder or service of runs that name none. `ingest.store.grouping` writes them."""
+
+    # host/owner/name, or as much of that as is known. Null in a store of 0.1.0 until it is upgraded.
+    key = models.CharField(max_length=200, unique=True, null=True)  # noqa: DJ001  # nulls are not equal
+    short_name = models.CharField(max_length=200, db_index=True, default="")  # the last part of the key
+    name = models.CharField(max_length=200, unique=True)  # as shown: as little of the key as tells it apart
     merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="merged")
     blocked = models.BooleanField(default=False)  # it was deleted, and its runs are turned away
+    # All its runs proved to belong to `merged_into`. It stays for its address and its former insights.
+    retired = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.name
+
+
+class Place(models.Model):
+    """One `trace.projects.Clue`, and the project of all runs that give it. It outlives deleted runs."""
+
+    address = models.CharField(max_length=200)
+    recorded = models.BooleanField()
+    # A hash of the person and each part of the path, so a folder's is the start of its subfolders'.
+    folder = models.TextField(blank=True)
+    # The repository that was recorded in or above the folder, else `address`.
+    belongs_to = models.CharField(max_length=200)
+    short_name = models.CharField(max_length=200)  # the last part of `belongs_to`
+    project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="places")  # null while new
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["folder", "recorded", "address"], name="place_clue")]
+        indexes = [
+            models.Index(fields=["short_name", "belongs_to", "recorded", "project"], name="place_by_name")
+        ]
 
 
 class Totals(models.Model):
@@ -46,6 +77,10 @@ class Run(Totals):
     person = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="runs")
     project = models.ForeignKey(Project, models.PROTECT, db_index=False, related_name="runs")
     unmerged_project = models.ForeignKey(Project, models.PROTECT, related_name="unmerged_runs")
+    place = models.ForeignKey(
+        Place, models.PROTECT, null=True, related_name="runs"
+    )  # for a subagent, its parent's
+    clue_name = models.TextField(default="")  # of its own repository, folder or service; in 0.1.0 its project
     file = models.TextField()  # the one that last changed it
 
     # As in `trace.Run`, with "" for what the source did not record.

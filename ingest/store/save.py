@@ -12,10 +12,11 @@ from ingest.store.copies import share_out
 from ingest.store.database import execute, key_of, writing
 from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load, load_prices
 from ingest.store.merge import merge
+from ingest.store.places import assign, bring_subagents
 from ingest.store.rows import Rows
 from ingest.store.totals import add_up, time_of
 from ingest.trace import Author, Kind, Run
-from ingest.trace.projects import project_name
+from ingest.trace.projects import clue_of
 
 OPENING_CHARACTERS = 200
 _ID_DIGITS = 10  # hexadecimal: ids rarely collide, and JavaScript still reads them exactly
@@ -52,15 +53,18 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
         if row and before and (merged == before or (row.expired and len(merged.steps) <= len(before.steps))):
             return Result.KNOWN
 
-        name = project_name(merged, row.unmerged_project.name if row else origin.folder, origin.local)
+        fallback = (row.clue_name or row.unmerged_project.name) if row else origin.folder
+        clue = clue_of(merged, fallback, origin.local)
         stored = Stored(row or models.Run(key=key, person_id=origin.person), merged)
         new_rows = Rows(merged, stored.acts, before)
         with writing():
             if _version(key, origin.person) != known or load_prices() != new_rows.prices:
                 continue  # another writer came first: start again from what it stored
-            if _is_erased(merged, origin.person) or (project := _project(name)).blocked:
+            former_place = stored.row.place_id
+            if _is_erased(merged, origin.person) or not assign(stored.row, merged, clue):
                 return Result.ERASED
-            _write(stored, project, origin, new_rows)
+            _write(stored, origin, new_rows)
+            bring_subagents(stored.row, former_place)
             return stored
 
 
@@ -75,11 +79,6 @@ def _is_erased(run: Run, person: int | None) -> bool:
     return (person,) in execute("SELECT person_id FROM ingest_erasedrun WHERE key IN (%s, %s)", *family)
 
 
-def _project(name: str) -> models.Project:
-    found = models.Project.objects.raw("SELECT * FROM ingest_project WHERE name = %s", [name])
-    return found[0] if found else models.Project.objects.create(name=name)
-
-
 def _tidy(run: Run) -> None:
     """Make a run equal to what `load` would give back, so that a second import sees no change."""
     run.agent = run.agent[:AGENT_CHARACTERS]
@@ -92,7 +91,7 @@ def _tidy(run: Run) -> None:
     ]
 
 
-def _write(stored: Stored, project: models.Project, origin: Origin, rows: Rows) -> None:
+def _write(stored: Stored, origin: Origin, rows: Rows) -> None:
     row, run = stored.row, stored.run
     for name in TEXT_FIELDS:
         setattr(row, name, getattr(run, name) or "")
@@ -105,7 +104,6 @@ def _write(stored: Stored, project: models.Project, origin: Origin, rows: Rows) 
     row.started_at, row.ended_at = time_of(min(times, default=None)), time_of(max(times, default=None))
     row.opening = " ".join(next(prompts, "")[:OPENING_CHARACTERS].split())
     row.parent_key = key_of(run.agent, run.parent_id) if run.parent_id else ""
-    row.unmerged_project, row.project = project, project.merged_into or project
     row.file, row.step_count, row.expired = origin.file, len(run.steps), False
     if is_new := row.pk is None:
         row.id = int(row.key[:_ID_DIGITS], 16)

@@ -1,4 +1,4 @@
-"""Which project a run belongs to. All clones and worktrees of a repository make one."""
+"""What one run tells of its project. `ingest.store.places` weighs that against what other runs tell."""
 
 import re
 from functools import lru_cache
@@ -6,10 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ingest.trace import Run
-
-# The longest path that Linux allows. What is longer is not a folder or an address.
-PATH_LENGTH = 4096
-NAME_LENGTH = 100
+from ingest.trace.addresses import NAME_LENGTH, PATH_LENGTH, address_of, name_of
 
 # Where tools put their copies of a repository. The first to match names it.
 _COPIES = [
@@ -47,38 +44,77 @@ class _Checkout(NamedTuple):
     remote: str | None
 
 
-def project_name(run: Run, fallback: str, local: bool) -> str:
-    """`local` says that the run was made on this machine, so that its folder can be asked."""
-    name = _repository_name(run.repository)
-    if not name and run.cwd:
-        if local and (checkout := _checkout(run.cwd)):
-            name = _repository_name(checkout.remote) or _folder_name(checkout.folder)
-        name = name or _folder_name(run.cwd)
-    return (name or (run.service or "").strip().lower() or fallback)[:NAME_LENGTH]
+class Clue(NamedTuple):
+    """All that a run tells of its project."""
+
+    address: str  # of its repository, else the name of its folder, its service or what was imported
+    recorded: bool  # the address is a repository's, as the run or its checkout has it
+    # The parts of a path. With `recorded`, all that lies in this folder belongs to the repository.
+    folder: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return name_of(self.address) if self.recorded else self.address
+
+
+class _Folder(NamedTuple):
+    home: str  # the drive and the home folder
+    path: str  # the rest. A worktree's is written as if it lay inside its main checkout
+    root: str  # the start of `path` that looks like a checkout
+
+    @property
+    def name(self) -> str:
+        return "" if _is_nameless(self.root) else self.root.rpartition("/")[2].removesuffix(".git")
+
+    def parts(self, path: str) -> tuple[str, ...]:
+        return (self.home, *filter(None, path.split("/")))
+
+
+def clue_of(run: Run, fallback: str, local: bool) -> Clue:
+    """Read a run's clue. `local` says that it was made on this machine, so that its folder can be asked."""
+    folder = _folder(run.cwd or "")
+    if address := address_of(run.repository):
+        return _in_repository(address, folder)
+    if local and run.cwd and (checkout := _checkout(run.cwd)):
+        main = _folder(checkout.folder)
+        if address := address_of(checkout.remote) or main.name[:NAME_LENGTH]:
+            return _in_repository(address, main)
+    name = folder.name or (run.service or "").strip().lower() or fallback.lower()
+    return Clue(name[:NAME_LENGTH], False, folder.parts(folder.path) if run.cwd else ())
+
+
+def clue_in(cwd: str) -> Clue:
+    """Read the clue that a run in this folder of this machine would give."""
+    return clue_of(Run("", "", cwd=cwd), "", local=True)
 
 
 def remote_of(cwd: str) -> str | None:
-    """The address, without any login, of the repository that holds this folder on this machine."""
+    """Give the remote, without any login, of the checkout that holds this folder on this machine."""
     checkout = _checkout(cwd)
     return checkout.remote if checkout else None
 
 
-def _repository_name(remote: str | None) -> str:
-    address = re.split(r"[?#]", (remote or "")[:PATH_LENGTH].strip().lower())[0]
-    return re.split(r"[/\\:]", address.rstrip("/\\").removesuffix(".git").rstrip("/\\"))[-1]
+def _in_repository(address: str, folder: _Folder) -> Clue:
+    """Take the folder above the working one for the checkout only if it has the repository's name."""
+    path = folder.root if folder.name == name_of(address) else folder.path
+    return Clue(address, True, () if _is_nameless(path) else folder.parts(path))
 
 
-def _folder_name(cwd: str) -> str:
+def _folder(cwd: str) -> _Folder:
     parts = re.split(r"[/\\]", cwd[:PATH_LENGTH].strip().lower().removeprefix("file://"))
-    path = "".join(f"/{part}" for part in parts if part not in ("", ".", ".."))
-    path = _HOME.sub("/~", _DRIVE.sub("", path))
+    whole = "".join(f"/{part}" for part in parts if part not in ("", ".", ".."))
+    path = root = _HOME.sub("/~", _DRIVE.sub("", whole))
+    home = whole.removesuffix(path.removeprefix("/~"))
     if copy := next(filter(None, (pattern.search(path) for pattern in _COPIES)), None):
-        path = path[: copy.end(1)]
-    if not _NAMELESS.fullmatch(outer := _INNER.sub("", path)):
-        path = outer
-    if _NAMELESS.fullmatch(path) or path.startswith("/testbed/"):
-        return ""
-    return path.rpartition("/")[2].removesuffix(".git")
+        root = path[: copy.end(1)]
+        path = f"{root}/{path[copy.end(1) :].lstrip('/')}".rstrip("/")
+    if not _NAMELESS.fullmatch(outer := _INNER.sub("", root)):
+        root = outer
+    return _Folder(home, path, root)
+
+
+def _is_nameless(path: str) -> bool:
+    return bool(_NAMELESS.fullmatch(path)) or path.startswith("/testbed/")
 
 
 @lru_cache(maxsize=4096)

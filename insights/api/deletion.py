@@ -3,12 +3,13 @@
 from django.contrib.auth.models import User
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
-from rest_framework.exceptions import NotFound, PermissionDenied
+from rest_framework.exceptions import NotFound, PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ingest.models import Project, Run
+from ingest.models import Run
+from ingest.store.projects import Ambiguous, one_named
 from insights.accounts.access import viewer_of
 from insights.api.runs import OneRun
 from insights.upkeep.erase import erase_person, erase_project, erase_runs
@@ -34,7 +35,13 @@ class OneProject(APIView):
     @_deleted
     def delete(self, request: Request, name: str) -> Response:
         """Delete a project, and turn its runs away from now on. For admins."""
-        erase_project(get_object_or_404(Project, name=_storable(name)))
+        try:
+            project = one_named(name)
+        except Ambiguous as error:
+            raise ValidationError({"name": [str(error)]}) from None
+        if project is None:
+            raise NotFound("No Project matches the given query.")
+        erase_project(project)
         return Response(status=204)
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ingest import trace
 from ingest.models import Project
-from ingest.trace.projects import project_name
+from ingest.store.projects import FOLDER_MARK, choices, exact_name, named
+from ingest.trace.projects import clue_in
 from insights.cli.group import Failure
 from insights.cli.output import say
 from insights.fixes import Fix, fix_for
@@ -83,7 +83,7 @@ def _one(insight_id: str) -> Iterator[tuple[Insight, Fix]]:
 
 
 def _open(root: Path, project: str | None) -> Iterator[tuple[Insight, Fix]]:
-    """By waste, until enough can be installed. A rule that an earlier one has given is left out."""
+    """Give the open insights by waste, until enough can be installed. A repeated rule is left out."""
     name = _project(root, project)
     findings = Filter(project=name, statuses=UNRESOLVED).findings()
     insights = [insight for insight, _ in with_insights(ranked(findings)) if not insight.experimental]
@@ -95,15 +95,28 @@ def _open(root: Path, project: str | None) -> Iterator[tuple[Insight, Fix]]:
             return
         fix = fix_for(insight)
         if fix.rule not in given:
-            given += [fix.rule or insight.id] * fix.installable
+            if fix.installable:
+                given.append(fix.rule or insight.id)
             yield insight, fix
 
 
 def _project(root: Path, asked: str | None) -> str:
-    name = asked or project_name(trace.Run("", "", cwd=str(root)), root.name, local=True)
-    for each in dict.fromkeys([name, asked or root.name]):
-        if Filter(project=each).runs().exists():
-            return each
+    """Give a name that means the one project to fix. Among namesakes, the checkout's remote decides."""
+    clue = clue_in(str(root))
+    name = asked or clue.address or root.name
+    own = _with_runs(clue.address) or _with_runs(FOLDER_MARK + clue.name)
+    if asked:
+        found = _with_runs(asked)
+    else:  # a folder with its repository's name must not lead to another owner's
+        found = own or (_with_runs(root.name) if root.name.lower() != clue.name else [])
+    if len(found) > 1:
+        found = [each for each in found if each in own] or found
+    if len(found) > 1:
+        raise Failure(
+            printable(f"{name!r} fits several projects; give --project with one of: {choices(found)}")
+        )
+    if found:
+        return exact_name(found[0])
     projects = Project.objects.filter(runs__isnull=False).distinct().order_by("name")
     known = list(projects.values_list("name", flat=True)[: _PROJECTS_NAMED + 1])
     if not known:
@@ -111,20 +124,29 @@ def _project(root: Path, asked: str | None) -> str:
     if len(known) == 1 and not asked:
         say(f"No project is named {name}, so this is for the only one.", fg="yellow")
         return known[0]
-    listed = ", ".join(known[:_PROJECTS_NAMED]) + ", …" * (len(known) > _PROJECTS_NAMED)
+    listed = ", ".join(known[:_PROJECTS_NAMED]) + (", …" if len(known) > _PROJECTS_NAMED else "")
     raise Failure(printable(f"no project is named {name!r}; give an ID, or --project with one of: {listed}"))
 
 
+def _with_runs(name: str) -> list[Project]:
+    ids = {project.merged_into_id or project.id for project in named(name)}
+    return [
+        project for project in Project.objects.filter(id__in=ids).order_by("name") if project.runs.exists()
+    ]
+
+
 def _pass_over(refusal: Refused, alone: bool) -> None:
-    """One fix that was edited by hand does not hold the others up."""
+    """Report a refused fix and go on with the others, or raise if it is the only one."""
     if alone:
         raise refusal
     say(f"  Left as it is: {refusal}", fg="yellow", err=True)
 
 
 def _show(draft: Draft) -> int:
-    """Gives the number of files that would change."""
+    """Print the diff, and give the number of files that would change."""
     lines = list(draft.diff())
-    for line in lines + [""] * bool(lines):
+    for line in lines:
         say(line, fg=_COLOURS.get(line[:1]))
+    if lines:
+        say("")
     return len(draft.changed())

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ingest import store
 from ingest.models import Assembly, Run
-from ingest.store import pieces
+from ingest.store import pieces, places
 from insights.models import Analysis
 from insights.pipeline.charge import charge_due
 from insights.pipeline.compare import compare_due
@@ -22,6 +22,7 @@ __all__ = ["analyse", "merge_projects", "refresh", "set_price", "settle", "settl
 
 def settle(on_progress: Callable[[], None] = lambda: None) -> None:
     """Do all analysis that is due."""
+    places.upgrade()
     for assembly in Assembly.objects.filter(stale=True).select_related("run"):
         with passing_over(assembly.source_id):
             if isinstance(stored := pieces.assemble(assembly), store.Stored):

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from ingest.models import Price, Project
 from ingest.store import writing
+from ingest.store.projects import exact_name
 from insights import pipeline
 from insights.accounts.access import Need, needs
 from insights.detectors.registry import DETECTORS
@@ -21,12 +22,15 @@ from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
 
 PAGE_ROWS = 50
 _AGAIN = "Stored runs are being analysed again."
+_PROJECTS = Project.objects.filter(retired=False)
 
 
 @needs(Need.ADMIN)
 def projects(request: HttpRequest) -> HttpResponse:
     query = request.GET.get("q", "").replace("\0", "").strip()[:200]
-    found = Project.objects.filter(name__icontains=query).select_related("merged_into", "tuning")
+    found = _PROJECTS.filter(Q(name__icontains=query) | Q(key__icontains=query)).select_related(
+        "merged_into", "tuning"
+    )
     listed = found.annotate(run_count=Count("unmerged_runs")).order_by(Lower("name"), "id")
     page = Paginator(listed, PAGE_ROWS).get_page(request.GET.get("page"))
     return render(request, "settings/projects.html", {"page": page, "query": query})
@@ -55,8 +59,10 @@ def prices(request: HttpRequest) -> HttpResponse:
 
 @needs(Need.ADMIN)
 def project(request: HttpRequest, project_id: int) -> HttpResponse:
-    """Posting to it saves the thresholds."""
+    """Show a project's settings. Posting to it saves the thresholds."""
     row = get_object_or_404(Project.objects.select_related("merged_into"), id=project_id)
+    if row.retired:
+        return redirect("project", row.merged_into_id)
     tuning = Tuning.of(row.id)
     data = request.POST if request.method == "POST" else None
     forms = {kind: ThresholdForm(kind, tuning, data) for kind in sorted(DETECTORS)}
@@ -74,6 +80,8 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
                 return redirect("project", row.id)
     context = {
         "project": row,
+        "exact_name": exact_name(row),
+        "merged": row.merged.filter(retired=False),
         "tuning": tuning,
         "forms": forms,
         "refusal": refusal,
@@ -87,7 +95,7 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_POST
 def ignore(request: HttpRequest, project_id: int) -> HttpResponse:
     """Add a rule, or remove one."""
-    row, form = get_object_or_404(Project, id=project_id), IgnoreForm(request.POST)
+    row, form = get_object_or_404(_PROJECTS, id=project_id), IgnoreForm(request.POST)
     if not form.is_valid():
         messages.error(request, "An ignore rule needs a kind from the list, and 1 to 200 characters of text.")
         return redirect("project", row.id)
@@ -104,8 +112,8 @@ def ignore(request: HttpRequest, project_id: int) -> HttpResponse:
 @needs(Need.ADMIN)
 @require_POST
 def merge(request: HttpRequest, project_id: int) -> HttpResponse:
-    """With `separate`, the project stands alone again."""
-    row = get_object_or_404(Project, id=project_id, blocked=False)
+    """Merge a project into another or, with `separate`, let it stand alone again."""
+    row = get_object_or_404(_PROJECTS, id=project_id, blocked=False)
     name = request.POST.get("into", "").replace("\0", "")
     into = Project.objects.filter(name=name, merged_into=None, blocked=False).exclude(id=row.id).first()
     if "separate" in request.POST:
@@ -121,7 +129,7 @@ def merge(request: HttpRequest, project_id: int) -> HttpResponse:
 
 @needs(Need.ADMIN)
 def delete(request: HttpRequest, project_id: int) -> HttpResponse:
-    row = get_object_or_404(Project, id=project_id)
+    row = get_object_or_404(_PROJECTS, id=project_id)
     if request.POST.get("name", "").strip() == row.name.strip() and request.method == "POST":
         messages.success(request, f"Deleted `{row.name}` and its {plural(erase_project(row), 'run')}.")
         return redirect("settings")
@@ -133,7 +141,7 @@ def delete(request: HttpRequest, project_id: int) -> HttpResponse:
 @needs(Need.ADMIN)
 @require_POST
 def unblock(request: HttpRequest, project_id: int) -> HttpResponse:
-    row = get_object_or_404(Project, id=project_id)
+    row = get_object_or_404(_PROJECTS, id=project_id)
     Project.objects.filter(id=row.id).update(blocked=False, merged_into=None)
     messages.success(request, f"New runs of `{row.name}` are taken again. The deleted ones stay out.")
     return redirect("project", row.id)

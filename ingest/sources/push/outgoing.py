@@ -16,15 +16,16 @@ from ingest.sources.push.delta import delta, mark, marks_of, parts
 from ingest.sources.push.receipts import Receipt
 from ingest.sources.walk import File, opened
 from ingest.trace import Piece, Run
+from ingest.trace.addresses import Repositories, address_of, may_be_same
 from ingest.trace.limits import Unreadable
-from ingest.trace.projects import project_name, remote_of
+from ingest.trace.projects import clue_of, remote_of
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class PushSummary:
-    """Runs by project, and what was passed over."""
+    """Runs by their project's address, and what was passed over."""
 
     sent: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     excluded: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -32,6 +33,16 @@ class PushSummary:
     notes: Counter[str] = field(default_factory=Counter)
     traces: int = 0  # files that hold runs, new or not
     packed_bytes: int = 0
+
+    def counted(self, runs: dict[str, set[str]]) -> list[tuple[str, int]]:
+        """Count the `sent` or the `excluded` runs by the shortest names that tell their projects apart."""
+        addresses = {*self.sent, *self.excluded}
+        repositories = Repositories(addresses)
+        names = repositories.shown_names(map(repositories.key, addresses))
+        by_name: dict[str, set[str]] = defaultdict(set)
+        for address, keys in runs.items():
+            by_name[names[repositories.key(address)]] |= keys
+        return sorted((name, len(keys)) for name, keys in by_name.items())
 
 
 class Outgoing:
@@ -63,12 +74,16 @@ class Outgoing:
             project = self._project_of(key, [record for record, _ in held])
             for record, receipt in held:
                 receipt.projects[key] = project
-                if project in self.excluded:
+                if self._is_excluded(project):
                     self.summary.excluded[project].add(key)
                 elif (marked := mark(record.piece)) not in receipt.pieces:
                     receipt.pieces.add(marked)
                     self.summary.sent[project].add(key)
                     yield record
+
+    def _is_excluded(self, project: str) -> bool:
+        """A run that tells only a name stays here if it may be of an excluded repository."""
+        return any(name == project or may_be_same(address_of(name), project) for name in self.excluded)
 
     def _project_of(self, key: str, records: list[Record]) -> str:
         try:
@@ -76,7 +91,7 @@ class Outgoing:
         except Exception:  # the server will give the reason, once it has all the pieces
             run = None
         if run and (key not in self.projects or run.cwd or run.repository):
-            self.projects[key] = project_name(run, records[0].folder, local=False)
+            self.projects[key] = clue_of(run, records[0].folder, local=False).address
         return self.projects.get(key, records[0].folder)
 
     def _read(self, file: File, receipt: Receipt, local: bool) -> Iterator[Record]:
@@ -90,7 +105,7 @@ class Outgoing:
             redact_run(item)
             project = _name_project(item, folder, local)
             key = hash_of(item.agent, item.source_id)
-            if project in self.excluded:
+            if self._is_excluded(project):
                 self.summary.excluded[project].add(key)
                 continue
             marks = marks_of(item)
@@ -118,11 +133,11 @@ class Outgoing:
 
 
 def _name_project(run: Run, folder: str, local: bool) -> str:
-    """Write in the run what only this machine can tell of its project."""
-    project = redact_text(project_name(run, folder, local))
+    """Write in the run what only this machine can tell of its project, and give the project's address."""
+    project = redact_text(clue_of(run, folder, local).address)
     if local and run.cwd and not run.repository:
         run.repository = redact_text(remote_of(run.cwd) or "") or None
-    if project_name(run, folder, local=False) != project:  # a checkout with no remote
+    if clue_of(run, folder, local=False).address != project:  # a checkout with no remote
         run.repository = project
     return project
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import click
 
 from insights.cli.group import Failure
+from insights.text.escaping import printable
 from insights.upkeep.startup import open_store
 
 _YES = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
@@ -41,13 +42,16 @@ def run(id: str, yes: bool) -> None:
 def project(name: str, yes: bool) -> None:
     """Delete a project, and turn its runs away from now on."""
     open_store()
-    from ingest.models import Project
+    from ingest.store.projects import Ambiguous, one_named
     from insights.upkeep.erase import erase_project
 
-    found = Project.objects.filter(name__iexact=name).first()
+    try:
+        found = one_named(name)
+    except Ambiguous as error:
+        raise Failure(printable(str(error))) from None
     if found is None:
         raise Failure(f"there is no project named {name!r}")
-    _erase(f"the project {name!r}", yes, lambda: erase_project(found))
+    _erase(f"the project {found.name!r}", yes, lambda: erase_project(found))
 
 
 @command.command()

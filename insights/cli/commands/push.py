@@ -93,9 +93,9 @@ def _show(summary: "PushSummary", verb: str, err: bool = False, details: bool = 
         f"{verb} {runs} ({summary.packed_bytes / 1000:,.1f} kB)." if summary.sent else "Nothing new to send."
     ]
     if details:
-        lines += [f"  {name}: {plural(len(keys), 'run')}" for name, keys in sorted(summary.sent.items())]
+        lines += [f"  {name}: {plural(count, 'run')}" for name, count in summary.counted(summary.sent)]
         lines += [
-            f"Excluded {plural(len(keys), 'run')} of {name}." for name, keys in summary.excluded.items()
+            f"Excluded {plural(count, 'run')} of {name}." for name, count in summary.counted(summary.excluded)
         ]
         lines += [f"{note[:1].upper()}{note[1:]}: {count:,}" for note, count in summary.notes.most_common()]
         if summary.skipped:

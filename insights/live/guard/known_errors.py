@@ -20,7 +20,7 @@ def save(guard_folder: str, known: KnownErrors) -> None:
 
 
 def way_out(guard_folder: str, calls: list[Call], cwd: str) -> str | None:
-    """What worked before, if the latest call is the first of its window to fail in a known way."""
+    """Give what worked before, if the latest call is the first of its window to fail in a known way."""
     call = calls[-1]
     if not call.result or (call.outcome != "error" and len(call.result) > _SHORT):
         return None
@@ -31,10 +31,12 @@ def way_out(guard_folder: str, calls: list[Call], cwd: str) -> str | None:
     failure = failure_of(call.result, call.text("file_path", "absolute_path", "path"), cwd)
     if not failure or failure.fingerprint not in known or any(c.told == failure.fingerprint for c in calls):
         return None
-    from ingest.trace import Run
-    from ingest.trace.projects import project_name
+    from ingest.trace.addresses import spellings
+    from ingest.trace.projects import clue_in
 
-    program, advice = known[failure.fingerprint].get(project_name(Run("", "", cwd=cwd), "", True), ("", ""))
+    # The file has shown names, and the longest that fits this checkout is the surest.
+    by_project, names = known[failure.fingerprint], reversed(spellings(clue_in(cwd).address))
+    program, advice = next((by_project[name] for name in names if name in by_project), ("", ""))
     if not advice or program not in (call.text("command") or call.tool):
         return None
     call.told = failure.fingerprint

@@ -16,6 +16,7 @@ from ingest.sources.push.server import PushFailed, Server
 from ingest.sources.walk import walk
 from ingest.store.merge import merge
 from tests.builder import RunBuilder
+from tests.checkouts import PAYMENTS, SEARCH, checkout
 from tests.ingest.planted_secrets import planted
 from tests.ingest.reading import read_runs
 from tests.logs import claude_code_log
@@ -107,8 +108,27 @@ def test_a_clone_is_named_by_its_remote_and_can_be_excluded_by_that_name(laptop,
     )
     laptop.write(conversation(cwd=str(clone)))
     assert laptop.push(exclude=["Shop"]) == []
-    assert list(laptop.summary.excluded) == ["shop"]
+    assert [name for name, _ in laptop.summary.counted(laptop.summary.excluded)] == ["shop"]
     assert laptop.push()[0]["repository"] == "https://example.com/team/shop"
+
+
+@pytest.mark.parametrize(
+    ("excluded", "sent"),
+    [
+        ("backend", []),
+        ("payments/backend", ["search"]),
+        ("github.com/payments/backend", ["search"]),
+        (SEARCH, ["payments"]),
+        ("blog", ["payments", "search", "unknown"]),
+    ],
+)
+def test_a_longer_name_excludes_one_repository_and_what_may_be_of_it(laptop, tmp_path, excluded, sent):
+    for name, remote in (("payments", PAYMENTS), ("search", SEARCH)):
+        laptop.write(conversation(name, cwd=str(checkout(tmp_path / name, origin=remote))))
+    laptop.write(conversation("unknown", cwd="/gone/backend"))
+    assert sorted(run["source_id"] for run in laptop.push(exclude=[excluded])) == sent
+    counted = laptop.summary.counted(laptop.summary.sent) + laptop.summary.counted(laptop.summary.excluded)
+    assert sorted(counted) == [("backend", 1), ("payments/backend", 1), ("search/backend", 1)]
 
 
 def test_an_outage_loses_nothing_and_repeats_nothing(laptop, monkeypatch):

@@ -3,18 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ingest.trace import Run
-from ingest.trace.projects import project_name, remote_of
+from ingest.trace.projects import clue_of, remote_of
+from tests.checkouts import checkout
 
 
 def name(local=False, **fields):
-    return project_name(Run("agent", "1", **fields), "upload", local)
-
-
-def checkout(folder, **remotes):
-    (folder / ".git").mkdir(parents=True)
-    sections = [f'[remote "{key}"]\r\n\turl = {url}\r\n' for key, url in remotes.items()]
-    (folder / ".git" / "config").write_text("[core]\r\n\tbare = false\r\n" + "".join(sections))
-    return folder
+    return clue_of(Run("agent", "1", **fields), "upload", local).name
 
 
 @pytest.mark.parametrize(

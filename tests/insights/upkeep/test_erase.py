@@ -102,7 +102,8 @@ def test_a_deleted_project_keeps_only_its_name_and_turns_runs_away():
     work()
     put(stuck(command="zebra again", cwd="/home/dev/secret"))
     assert tables_that_hold("zebra") == set()
-    assert tables_that_hold("secret") == {"Project"}
+    assert tables_that_hold("secret") == {"Project", "Place"}
+    assert tables_that_hold("/secret") == set()
     assert {insight.project.name for insight in Insight.objects.all()} == {"shop"}
 
 
