@@ -1,23 +1,24 @@
-"""What each release stored must open in every later one. Add a folder for a release, and never change it."""
+"""What each release stored must open in every later one. README.md says what the folders hold."""
 
 import gzip
 import json
 import sqlite3
-import subprocess
-import sys
+from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
+from django.db.migrations.loader import MigrationLoader
 
-from tests.command import Command
-from tests.conftest import ROOT
+from tests.command import SQLITE_FILE, Command
+from tests.services import HTTP
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/report.json"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
 def kept(report):
-    """What a newer detector may not change."""
+    """Give what a newer detector may not change."""
     counts = {name: value for name, value in report["totals"].items() if not name.startswith("waste")}
     states = {
         (each["kind"], each["status"], each["owner"])
@@ -27,22 +28,62 @@ def kept(report):
     return counts, states, report["skipped"]
 
 
+def sqlite_store(release):
+    return gzip.decompress((release / "wheelspin.sqlite3.gz").read_bytes())
+
+
+def histories(release, folder):
+    """Read each insight's events from the release's own store: what, when to the second, and the note."""
+    (copy := folder / "released.sqlite3").write_bytes(sqlite_store(release))
+    found = {}
+    with closing(sqlite3.connect(copy)) as store:
+        query = "SELECT insight_id, what, at, note FROM insights_event ORDER BY at, id"
+        for insight, what, at, note in store.execute(query):
+            found.setdefault(insight, []).append((what, at[:19].replace(" ", "T"), note))
+    return found
+
+
 def assert_whole(wheelspin, release):
-    # Another time zone has every run analysed again, from its stored text.
-    wheelspin.env["WHEELSPIN_TIME_ZONE"] = "Asia/Tokyo"
-    assert kept(wheelspin.json("report")) == kept(json.loads((release / "report.json").read_text()))
+    released, history = json.loads((release / "report.json").read_text()), histories(release, wheelspin.home)
+    wheelspin.env["WHEELSPIN_TIME_ZONE"] = "Asia/Tokyo"  # so that the stored analysis will not do as it is
+    assert kept(wheelspin.json("report")) == kept(released)
     assert wheelspin.json("guard", "replay")["tripped_runs"] == 1
     assert "admin" in wheelspin("user", "list").stdout
+
+    token = wheelspin("token", "create", "admin", "--scope", "read").stdout.strip()
+    with wheelspin.serving() as server:
+
+        def get(path):
+            response = HTTP.get(f"{server.url}/api/v1/{path}", headers={"Authorization": f"Bearer {token}"})
+            return response.raise_for_status()
+
+        assert HTTP.get(f"{server.url}/api/v1/insights/").status_code == 401
+        for old in released["insights"]:
+            new = get(f"insights/{old['id']}/").json()
+            for name in ("kind", "status", "owner", "runs"):
+                assert new[name] == old[name], name
+            events = [(each["what"], each["at"][:19], each["note"]) for each in new["history"]]
+            assert events == history[old["id"]]
+        run = released["insights"][0]["evidence"][0]["run"]
+        assert "python: command not found" in get(f"runs/{run}/steps/").text
 
 
 @each_release
 def test_its_store_opens_whole(tmp_path, release):
     wheelspin = Command(tmp_path)
     wheelspin.data.mkdir()
-    (wheelspin.data / "wheelspin.sqlite3").write_bytes(
-        gzip.decompress((release / "wheelspin.sqlite3.gz").read_bytes())
-    )
+    (wheelspin.data / SQLITE_FILE).write_bytes(sqlite_store(release))
     assert_whole(wheelspin, release)
+
+
+@pytest.mark.postgresql
+@each_release
+def test_its_postgresql_store_is_upgraded_in_place(tmp_path, release):
+    dump = release.with_name(f"{release.name}-postgresql") / "store.sql.gz"
+    with Command.in_folder(tmp_path) as wheelspin:
+        with psycopg.connect(wheelspin.database) as store:
+            store.execute(gzip.decompress(dump.read_bytes()))
+        assert_whole(wheelspin, release)
 
 
 @each_release
@@ -51,25 +92,35 @@ def test_its_backup_is_restored_whole(wheelspin, release):
     assert_whole(wheelspin, release)
 
 
-def test_a_new_store_has_the_schema_that_the_migrations_give_and_a_newer_one_is_refused(tmp_path):
-    def schema(command):
-        store = sqlite3.connect(command.data / "wheelspin.sqlite3")
-        queries = [
-            "SELECT t.name, c.name, c.type, c.'notnull' FROM sqlite_master t, pragma_table_info(t.name) c",
-            "SELECT sql FROM sqlite_master WHERE type = 'index'",
-            "SELECT app, name FROM django_migrations",
-        ]
-        return [set(store.execute(query)) for query in queries]
+# Python runs it as the process starts. It notes each migration whose operations are carried out.
+WITNESS = """
+import os
+from django.db.migrations import Migration
 
-    created, migrated = Command(tmp_path / "created"), Command(tmp_path / "migrated")
-    created("report")
-    subprocess.run(
-        [sys.executable, ROOT / "manage.py", "migrate"], env=migrated.env, check=True, capture_output=True
-    )
-    assert schema(created) == schema(migrated)
+def apply(self, *arguments, apply=Migration.apply, **options):
+    with open(os.path.expanduser("~/applied"), "a") as log:
+        print(self, file=log)
+    return apply(self, *arguments, **options)
 
-    with sqlite3.connect(created.data / "wheelspin.sqlite3") as store:
+Migration.apply = apply
+"""
+
+
+def test_a_new_store_runs_every_migration_once(new_wheelspin, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(WITNESS)
+    new_wheelspin.env["PYTHONPATH"] = str(tmp_path)
+    new_wheelspin("user", "list")
+    new_wheelspin("user", "list")
+    applied = (new_wheelspin.home / "applied").read_text().split()
+    assert sorted(applied) == sorted(map(str, MigrationLoader(None).graph.nodes.values()))
+    assert "ingest.0001_initial" in applied
+
+
+def test_a_store_of_a_newer_release_is_refused(wheelspin):
+    url = wheelspin.database
+    with closing(psycopg.connect(url) if url else sqlite3.connect(wheelspin.data / SQLITE_FILE)) as store:
         store.execute(
             "INSERT INTO django_migrations (app, name, applied) VALUES ('ingest', '9999', '2030-01-01')"
         )
-    assert "newer Wheelspin" in created("report", status=2).stderr
+        store.commit()
+    assert "newer Wheelspin" in wheelspin("report", status=2).stderr
