@@ -12,9 +12,9 @@ from typing import IO, Any
 
 import msgspec
 import zstandard
+from django.apps import apps as current_apps
 from django.apps.registry import Apps
 from django.contrib.auth.models import User
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -41,7 +41,7 @@ Migration = tuple[str, str]
 
 
 class Unrestorable(Exception):
-    """Says why. The store is as it was."""
+    """A backup cannot be restored, for the reason given. The store is as it was."""
 
 
 class _Header(msgspec.Struct):
@@ -59,7 +59,7 @@ class _End(msgspec.Struct, tag="end"):
 
 
 def back_up(output: IO[bytes]) -> None:
-    """Of one moment, and without holding up a server that is writing."""
+    """Write the store as it is at one moment, without holding up a server that is writing."""
     with zstandard.ZstdCompressor(write_checksum=True).stream_writer(output, closefd=False) as packed:
         for record in _records():
             packed.write(msgspec.json.encode(record) + b"\n")
@@ -110,16 +110,16 @@ def restore(source: IO[bytes]) -> None:
     migrations = _read_header(lines)
     # SQLite changes a schema only with foreign keys off, and switches them only between transactions.
     with connection.constraint_checks_disabled(), writing():
-        _empty()
+        _empty(current_apps)
         apps = _migrate_back(migrations)
-        _empty()
+        _empty(apps)
         try:
             _load(lines, _models(apps))
         except (zstandard.ZstdError, msgspec.DecodeError, LookupError, ValueError) as error:
             raise Unrestorable("the backup is damaged or cut short") from error
         connection.check_constraints()
         _execute(connection.ops.sequence_reset_sql(no_style(), list(_models(apps).values())))
-        call_command("migrate", verbosity=0, skip_checks=True)
+        _migrate_forward()
         Import.objects.filter(status__in=UNFINISHED).update(
             status=Status.FAILED,
             error="it was under way when the backup was made: send it again",
@@ -138,8 +138,8 @@ def _read_header(lines: IO[bytes]) -> list[Migration]:
     return header.migrations
 
 
-def _empty() -> None:
-    tables = connection.introspection.django_table_names(only_existing=True)
+def _empty(apps: Apps) -> None:
+    tables = [model._meta.db_table for model in apps.get_models(include_auto_created=True)]
     _execute(connection.ops.sql_flush(no_style(), tables))
 
 
@@ -158,6 +158,16 @@ def _migrate_back(migrations: list[Migration]) -> Apps:
     if later:
         executor.migrate([], [(each, True) for each in reversed(later)])
     return executor.loader.project_state(migrations).apps
+
+
+def _migrate_forward() -> None:
+    def check_foreign_keys(action: str, *_: object) -> None:
+        # PostgreSQL alters no table with checks pending, and here no commit lies between two migrations.
+        if action == "apply_success" and connection.vendor == "postgresql":
+            connection.check_constraints()
+
+    executor = MigrationExecutor(connection, check_foreign_keys)
+    executor.migrate(executor.loader.graph.leaf_nodes())
 
 
 def _load(lines: Iterable[bytes], known: dict[str, type[models.Model]]) -> None:

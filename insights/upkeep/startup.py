@@ -1,6 +1,5 @@
 """Make a process ready to use the store."""
 
-import io
 import os
 import tempfile
 from collections.abc import Iterator
@@ -48,14 +47,15 @@ def throwaway_store() -> Iterator[Path]:
 
 
 def _migrate() -> None:
+    """Apply what is due. Django's `migrate` command would also fill in permissions, which nothing reads."""
     from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import call_command
     from django.db import connection
-    from django.db.migrations.loader import MigrationLoader
+    from django.db.migrations.executor import MigrationExecutor
 
-    loader = MigrationLoader(connection)
-    known, applied = set(loader.graph.nodes), set(loader.applied_migrations)
+    executor = MigrationExecutor(connection)
+    graph = executor.loader.graph
+    known, applied = set(graph.nodes), set(executor.loader.applied_migrations)
     if any(app in ("ingest", "insights") for app, _ in applied - known):
         raise ImproperlyConfigured("this store was written by a newer Wheelspin: upgrade to open it")
     if known - applied:
-        call_command("migrate", verbosity=0, skip_checks=True, stdout=io.StringIO())
+        executor.migrate(graph.leaf_nodes())
