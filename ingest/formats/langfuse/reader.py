@@ -17,7 +17,7 @@ from ingest.trace import Piece, limits
 from ingest.trace.limits import Unreadable
 
 _TYPES = (
-    *("GENERATION", "TOOL", "SOURCE.name", "CHAIN", "SPAN", "EVENT"),
+    *("GENERATION", "TOOL", "AGENT", "CHAIN", "SPAN", "EVENT"),
     *("RETRIEVER", "EMBEDDING", "EVALUATOR", "GUARDRAIL"),
 )
 # The API writes names in camel case; the Python SDK and exports to storage, in snake case.

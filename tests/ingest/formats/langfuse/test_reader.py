@@ -2,9 +2,11 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 
 import pytest
 
+from ingest.formats.langfuse.reader import pieces
 from ingest.trace import Outcome, Tokens
 from ingest.trace.limits import Unreadable
 from tests.ingest.reading import read_runs
@@ -74,6 +76,13 @@ def test_usage_falls_into_disjoint_buckets(read, details, tokens):
 def test_thinking_that_gemini_states_only_in_its_total_is_output(read):
     row = ROWS[1] | {"model": "gemini-2.5-flash", "usageDetails": {"input": 5, "output": 10, "total": 40}}
     assert read([row])[0].calls[0].tokens == Tokens(5, output=35)
+
+
+@pytest.mark.parametrize("kind", ["GENERATION", "TOOL", "AGENT", "CHAIN", "SPAN", "EVENT", "RETRIEVER"])
+def test_no_type_of_observation_is_passed_over(kind):
+    notes = Counter()
+    assert len(list(pieces(order_observations()[0] | {"type": kind}, notes))) == 1
+    assert not notes
 
 
 def test_a_failed_tool_has_its_message_as_its_result(read):
