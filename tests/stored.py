@@ -9,7 +9,8 @@ from ingest import store
 from ingest.jobs import queue
 from ingest.models import Job, Run
 from insights import pipeline
-from insights.pipeline.replay import replay_due
+from insights.pipeline.replay import REPLAY
+from insights.pipeline.runner import run_due
 from insights.worker import tasks
 
 
@@ -21,7 +22,7 @@ def put(*builders, person=None, file="runs.jsonl"):
         if isinstance(result, store.Stored):
             pipeline.analyse(result)
     pipeline.settle()
-    replay_due()
+    run_due(REPLAY)
     rows = Run.objects.filter(person=person)
     return [rows.filter(key=store.key_of(run.agent, run.source_id)).first() for run in runs]
 

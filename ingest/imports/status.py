@@ -11,9 +11,15 @@ _ONLY_A_PIECE = "part of a run whose steps are in other files: import its whole 
 
 
 def awaiting_analysis() -> QuerySet[Import]:
-    """The uploads whose files have all been read."""
+    """Find the uploads whose files have all been read."""
     unfinished = Job.objects.filter(arrival=OuterRef("id"), status__in=queue.UNFINISHED)
     return Import.objects.filter(~Exists(unfinished), source=Import.Source.UPLOAD, status=Status.RUNNING)
+
+
+def resume_after(kind: str) -> None:
+    """Reopen the uploads that failed with a job of this kind, to be concluded again when one succeeds."""
+    held_up = Import.objects.filter(source=Import.Source.UPLOAD, status=Status.FAILED)
+    held_up.filter(error__contains=f"its {kind} job failed").update(status=Status.RUNNING, error="")
 
 
 def conclude(arrival: Import, error: str = "") -> None:

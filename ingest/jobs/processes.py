@@ -1,5 +1,6 @@
 """Child processes that never outlive their parent."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -15,7 +16,11 @@ from typing import Any
 import django
 from django.db import connection
 
-_RESTART_SECONDS = 1.0
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE_SECONDS = 0.25
+LONGEST_PAUSE_SECONDS = 30.0
+HEALTHY_SECONDS = 20.0  # a child that lived this long was not dying at its start
 
 
 def become_child() -> None:
@@ -38,8 +43,13 @@ def new_pool(processes: int) -> ProcessPoolExecutor:
 
 
 def _start_method() -> str:
-    """A fork starts at once, but is safe only on Linux, and with no other thread."""
+    """Choose a fork, which starts at once, only where it is safe: on Linux, with no other thread."""
     return "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+
+
+def restart_pause(deaths: int) -> float:
+    """Give the seconds to wait after so many early deaths in a row."""
+    return min(FIRST_PAUSE_SECONDS * 2.0 ** min(deaths - 1, 30), LONGEST_PAUSE_SECONDS)
 
 
 @contextmanager
@@ -55,6 +65,7 @@ def supervised(target: Callable[..., None], *arguments: Any) -> Iterator[None]:
             # would lift the mask, so that comes first.
             resource_tracker.ensure_running()
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        deaths = 0
         while not stopping.is_set():
             child = multiprocessing.get_context("spawn").Process(target=target, args=arguments)
             started = time.monotonic()
@@ -63,7 +74,11 @@ def supervised(target: Callable[..., None], *arguments: Any) -> Iterator[None]:
                 pass
             child.kill()
             child.join()
-            stopping.wait(started + _RESTART_SECONDS - time.monotonic())
+            deaths = 1 if time.monotonic() - started >= HEALTHY_SECONDS else deaths + 1
+            if not stopping.is_set():
+                pause = restart_pause(deaths)
+                log.warning("%s ended (%s), and starts again in %g s", target.__name__, child.exitcode, pause)
+                stopping.wait(pause)
 
     supervisor = threading.Thread(target=supervise)
     supervisor.start()

@@ -1,5 +1,6 @@
 """The queue in the Job table. A job runs at least once, so what it writes must be idempotent."""
 
+import uuid
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -18,10 +19,14 @@ SENT_AT_ONCE = 20  # so that a long queue is not sent again and again
 UNFINISHED = (Status.QUEUED, Status.RUNNING)
 
 
+class LeaseLost(Exception):
+    """The job is no longer this worker's. Raised in a transaction, it undoes what that wrote for the job."""
+
+
 def enqueue(
     kind: str, *, key: str = "", arrival: Import | None = None, at: datetime | None = None, **arguments: Any
 ) -> None:
-    """Does nothing if a job with this key is already waiting, as that one will see the same work."""
+    """Add a job, unless one with this key is already waiting: that one will see the same work."""
     with writing():
         if not key or not Job.objects.filter(key=key, status=Status.QUEUED).exists():
             Job.objects.create(
@@ -30,14 +35,14 @@ def enqueue(
 
 
 def _claimable() -> QuerySet[Job]:
-    """Waiting, or running with its lease gone; and no job with its key is under way."""
+    """Find the jobs that wait or have lost their lease, and whose key no running job has."""
     now = timezone.now()
     rival = Job.objects.filter(key=OuterRef("key"), status=Status.RUNNING, due_at__gt=now).exclude(key="")
     return Job.objects.filter(~Exists(rival), status__in=UNFINISHED, due_at__lte=now)
 
 
 def to_send() -> list[int]:
-    """The jobs to send to the broker. Of several sweepers, one gets each."""
+    """Pick the jobs to send to the broker. Of several sweepers, one gets each."""
     now = timezone.now()
     first = _claimable().order_by("due_at").values_list("id", "sent_at")[:SENT_AT_ONCE]
     unsent = Job.objects.filter(Q(sent_at=None) | Q(sent_at__lt=now - RESEND))
@@ -50,34 +55,50 @@ def _lease() -> datetime:
 
 
 def claim(job_id: int) -> Job | None:
+    """Take a job's lease. What is later done with the job that this gives counts only while it holds that."""
     with writing():
         job = Job.objects.filter(id=job_id)
         job.update(sent_at=None)
-        if (
-            _claimable()
-            .filter(id=job_id)
-            .update(status=Status.RUNNING, attempts=F("attempts") + 1, due_at=_lease())
-        ):
+        lease = {"status": Status.RUNNING, "owner": uuid.uuid4().hex, "due_at": _lease()}
+        if _claimable().filter(id=job_id).update(attempts=F("attempts") + 1, **lease):
             return job.select_related("arrival").get()
     return None
 
 
-def renew(job_id: int) -> None:
-    Job.objects.filter(id=job_id, status=Status.RUNNING).update(due_at=_lease())
+def _held(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(id=job.id, status=Status.RUNNING, owner=job.owner)
+
+
+def _update(job: Job, **fields: Any) -> None:
+    if not _held(job).update(**fields):
+        raise LeaseLost
+
+
+def renew(job: Job) -> None:
+    _update(job, due_at=_lease())
 
 
 def note_progress(job: Job, **arguments: Any) -> None:
-    """A later attempt goes on from these arguments, and the earlier ones are forgiven."""
+    """Have a later attempt go on from these arguments, and forgive the earlier ones."""
     job.arguments, job.attempts = job.arguments | arguments, 1
-    job.save(update_fields=["arguments", "attempts"])
+    _update(job, arguments=job.arguments, attempts=job.attempts)
+
+
+def postpone(job: Job, until: datetime, **arguments: Any) -> None:
+    """Queue a job again, to go on from these arguments. Finishing it then does nothing."""
+    job.status = Status.QUEUED
+    _update(job, status=job.status, due_at=until, arguments=job.arguments | arguments, attempts=0)
 
 
 def finish(job: Job) -> None:
-    Job.objects.filter(id=job.id).delete()
+    if job.status == Status.RUNNING and not _held(job).delete()[0]:
+        raise LeaseLost
 
 
 def retry(job: Job, error: Exception) -> None:
-    Job.objects.filter(id=job.id, status=Status.RUNNING).update(
+    """Queue a job again, after a pause that grows with its attempts."""
+    _update(
+        job,
         status=Status.QUEUED,
         error=redact_text(f"{type(error).__name__}: {error}")[:1000],
         due_at=timezone.now() + timedelta(seconds=2 ** (job.attempts - 1)),
@@ -86,10 +107,10 @@ def retry(job: Job, error: Exception) -> None:
 
 def set_aside(job: Job) -> None:
     job.status, job.error = Status.FAILED, job.error or "its worker died each time"
-    job.save(update_fields=["status", "error"])
+    _update(job, status=job.status, error=job.error)
 
 
 def release_all() -> None:
-    """For the only worker, as it starts: no job can be under way, and no message can have survived."""
+    """End all leases and forget all messages. Only for the sole worker, as it starts."""
     Job.objects.filter(status=Status.RUNNING).update(due_at=timezone.now())
     Job.objects.filter(status__in=UNFINISHED).update(sent_at=None)

@@ -76,6 +76,7 @@ class Job(models.Model):
     key = models.CharField(max_length=100, blank=True)
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED, db_index=True)
     attempts = models.IntegerField(default=0)
+    owner = models.CharField(max_length=32, blank=True)  # of its lease: new each time that it is claimed
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     # While queued, when it may start. While running, when its worker is taken for dead.

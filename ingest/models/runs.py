@@ -2,7 +2,6 @@
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
 from django.dispatch import Signal
 
 from ingest import trace
@@ -107,15 +106,13 @@ class Run(Totals):
     calls_without_usage = models.IntegerField(default=0)
 
     revision = models.IntegerField(default=0)  # rises with every change
-    stale = models.BooleanField(default=True)  # changed since it was last analysed
     expired = models.BooleanField(default=False)  # its text was dropped, and its figures kept
 
     class Meta:
         indexes = [
-            models.Index(fields=["id"], condition=Q(stale=True), name="run_stale"),
             # It holds all that is read to find a project's comparable runs.
             models.Index(
-                fields=["project", "started_at", "id", "stale", "agent", "parent_key", "step_count"],
+                fields=["project", "started_at", "id", "agent", "parent_key", "step_count"],
                 name="run_in_project",
             ),
         ]

@@ -2,7 +2,7 @@
 
 from ingest.store.database import key_of, writing
 from ingest.store.load import Stored, load, load_calls, load_prices, load_steps
-from ingest.store.save import Origin, Result, mark_analysed, save
+from ingest.store.save import Origin, Result, save
 from ingest.store.totals import day_of, reprice, time_of
 
 __all__ = [
@@ -15,7 +15,6 @@ __all__ = [
     "load_calls",
     "load_prices",
     "load_steps",
-    "mark_analysed",
     "reprice",
     "save",
     "time_of",

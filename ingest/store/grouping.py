@@ -151,4 +151,4 @@ def _unique(mark: str, name: str = "") -> str:
 
 def _changed(runs: QuerySet[Run], **fields: int) -> None:
     """Have runs analysed again, since their insights' ids are made from their project's name."""
-    runs.update(stale=True, revision=F("revision") + 1, **fields)
+    runs.update(revision=F("revision") + 1, **fields)

@@ -120,13 +120,3 @@ def _write(stored: Stored, origin: Origin, rows: Rows) -> None:
             add_up(other, started)
     if changed or not is_new:
         stored.read_inherited()
-
-
-def mark_analysed(row: models.Run) -> bool:
-    """Call it while `writing`. False if the run has changed since, or another process came first."""
-    if not execute(
-        "SELECT 1 FROM ingest_run WHERE id = %s AND revision = %s AND stale", row.id, row.revision
-    ):
-        return False
-    execute("UPDATE ingest_run SET stale = FALSE WHERE id = %s", row.id)
-    return True

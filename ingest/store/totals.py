@@ -30,8 +30,8 @@ def day_of(at: float | None) -> date | None:
     return None if at is None else datetime.fromtimestamp(at, timezone.get_default_timezone()).date()
 
 
-def add_up(run_id: int, started: datetime | None) -> None:
-    """Also marks the run as changed. What has no time of its own counts on the day that the run began."""
+def add_up(run_id: int, started: datetime | None, changed: bool = True) -> None:
+    """Sum a run's rows, and raise its revision if it `changed`. What has no time counts on its first day."""
     start = started.timestamp() if started else None
     sums: dict[tuple[date | None, str], dict[str, float]] = defaultdict(lambda: defaultdict(int))
     whole: Counter[str] = Counter(failed_calls=0, calls_without_result=0, calls_without_usage=0)
@@ -62,7 +62,7 @@ def add_up(run_id: int, started: datetime | None) -> None:
     total = {name: sum(row[name] for row in rows.values()) for name in (*COUNTS, "cost_usd")}
     columns = ", ".join(f"{name} = %s" for name in (*total, *whole, "model"))
     execute(
-        f"UPDATE ingest_run SET {columns}, revision = revision + 1, stale = TRUE WHERE id = %s",
+        f"UPDATE ingest_run SET {columns}, revision = revision + {int(changed)} WHERE id = %s",
         *_figures(total),
         *whole.values(),
         max(models, key=models.__getitem__, default=""),
@@ -78,7 +78,7 @@ def _figures(row: dict[str, float]) -> list[float | None]:
 
 
 def reprice(run_id: int) -> None:
-    """Price a stored run by today's prices, and count its days in today's time zone."""
+    """Price a stored run by today's prices."""
     with writing():
         own = load_prices()
         if run := Run.objects.filter(id=run_id).only("started_at").first():
@@ -90,4 +90,5 @@ def reprice(run_id: int) -> None:
                 if new != old
             ]
             ModelCall.objects.bulk_update(changed, ["cost_usd"], batch_size=200)
-            add_up(run_id, run.started_at)
+            if changed:
+                add_up(run_id, run.started_at, changed=False)

@@ -14,6 +14,8 @@ from ingest.jobs import queue
 from ingest.models import Job
 from ingest.models.imports import Status
 from insights.accounts.access import Need, needs
+from insights.models import StageRecord
+from insights.pipeline.settling import SETTLE
 
 log = logging.getLogger(__name__)
 
@@ -26,17 +28,23 @@ _REDIS_SECONDS = 2
 def healthz(request: HttpRequest) -> JsonResponse:
     try:
         parts = {"database": "ok", "jobs": "stalled" if _stalled() else "ok"}
+        incomplete = StageRecord.objects.filter(error__gt="").exists()
     except DatabaseError as error:
         log.error("The database failed: %s", error)
         parts = {"database": "failing", "jobs": "unknown"}
+        incomplete = False
     if settings.REDIS_URL:
         parts["redis"] = "ok" if _redis_answers() else "failing"
     well = set(parts.values()) == {"ok"}
+    if incomplete:  # it holds up nothing else, and a restart would not mend it
+        parts["analysis"] = "incomplete"
     return JsonResponse({"status": "ok" if well else "failing", **parts}, status=200 if well else 503)
 
 
 def _stalled() -> bool:
-    """Work is overdue, and no worker holds a lease or has lately looked at the queue."""
+    """Tell whether analysis was given up, or work is overdue while no worker is at the queue."""
+    if Job.objects.filter(kind=SETTLE, status=Status.FAILED).exists():
+        return True
     now, unfinished = timezone.now(), Job.objects.filter(status__in=queue.UNFINISHED)
     alive = Q(status=Status.RUNNING, due_at__gt=now) | Q(sent_at__gt=now - 2 * queue.RESEND)
     return unfinished.filter(due_at__lt=now - PATIENCE).exists() and not unfinished.filter(alive).exists()

@@ -17,7 +17,7 @@ from insights.accounts.access import viewer_of
 from insights.api.filters import MAX_ID, Input, text
 from insights.api.paging import PageQuery, page, page_of
 from insights.models import Pattern, Signal
-from insights.pipeline.detect import PATTERNS
+from insights.pipeline.signals import PATTERNS
 from insights.queries.filters import Filter, projects_named
 from insights.timeline import patterns
 

@@ -5,7 +5,9 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from insights.detectors.base import Detector
+from msgspec import Struct
+
+from insights.detectors.base import Detector, Theme, Wording
 from insights.detectors.fix import Evidence, Fix
 
 # Each is a package beside this file, with a `DETECTOR`.
@@ -35,5 +37,24 @@ _FIX_MODULES = {module.DETECTOR.kind: f"{module.__name__}.fix" for module in _MO
 
 def fix_maker(kind: str) -> Callable[[Evidence[Any]], Fix] | None:
     """Load `make` from a kind's `fix.py`. None if it has no such file, or the kind is gone."""
-    name = _FIX_MODULES.get(kind)
-    return import_module(name).make if name and find_spec(name) else None
+    if kind not in DETECTORS or not find_spec(_FIX_MODULES[kind]):
+        return None
+    make: Callable[[Evidence[Any]], Fix] = import_module(_FIX_MODULES[kind]).make
+    return make
+
+
+class _Nothing(Struct):
+    pass
+
+
+def detector_of(kind: str) -> Detector[Any, Any]:
+    """Look up a stored kind. If its detector has been removed, this gives one that finds nothing."""
+    return DETECTORS.get(kind) or Detector(
+        kind=kind,
+        theme=Theme.OVERHEAD,
+        version=0,
+        doc=None,
+        thresholds=_Nothing,
+        facts=_Nothing,
+        word=lambda _: Wording(kind, "", ""),
+    )

@@ -1,8 +1,9 @@
 from insights.models import tuning_follows  # noqa: F401  # it connects a receiver
 from insights.models.accounts import Clearance, Invitation, PasswordTries, Token
-from insights.models.analysis import Analysis, Comparison, Pattern, Signal, ToolUse, Tuning
+from insights.models.analysis import Analysis, Pattern, Signal, ToolUse, Tuning
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Event, Finding, Insight, Severity, Status
+from insights.models.stages import StageRecord
 from insights.models.team import Announcement, Chunk
 
 __all__ = [
@@ -11,7 +12,6 @@ __all__ = [
     "Announcement",
     "Chunk",
     "Clearance",
-    "Comparison",
     "Event",
     "Finding",
     "Insight",
@@ -23,6 +23,7 @@ __all__ = [
     "ReplayedTrip",
     "Severity",
     "Signal",
+    "StageRecord",
     "Status",
     "Token",
     "ToolUse",

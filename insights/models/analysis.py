@@ -1,4 +1,4 @@
-"""What analysis keeps between passes, so that its work follows the change and not the store."""
+"""A project's settings, and the results of the pipeline other than findings and insights."""
 
 from typing import Any
 
@@ -23,8 +23,15 @@ class Tuning(models.Model):
     def thresholds_for(self, detector: Detector[Any, Any]) -> Any:
         return msgspec.convert(self.thresholds.get(detector.kind, {}), detector.thresholds)
 
+    def settings_for(self, kind: str) -> tuple[list[tuple[str, Any]], list[str]]:
+        """Give all of it that bears on one kind, in a form that can be compared and hashed."""
+        return sorted(self.thresholds.get(kind, {}).items()), self._ignored_texts(kind)
+
+    def _ignored_texts(self, kind: str) -> list[str]:
+        return [rule["text"].casefold() for rule in self.ignore if rule["kind"] in ("", kind)]
+
     def ignores(self, kind: str, finding: Finding[Any]) -> bool:
-        texts = [rule["text"].casefold() for rule in self.ignore if rule["kind"] in ("", kind)]
+        texts = self._ignored_texts(kind)
         if not texts:
             return False
         said = (
@@ -34,20 +41,18 @@ class Tuning(models.Model):
 
 
 class Analysis(models.Model):
-    """The last pass over one run."""
+    """What the detectors made of one run, other than findings and signals."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="analysis")
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")  # the run's, at that time
-    version = models.CharField(max_length=32, db_index=True)  # of the detectors, prices and time zone
+    filed_under = models.CharField(max_length=32, blank=True)  # see `insights.pipeline.findings.filing`
+    inputs = models.JSONField(default=dict)  # by kind, a hash of all that its detector read
     features = models.JSONField(null=True)
     echo_signal = models.FloatField(null=True)  # only for a rollout in a training batch
     failures = models.JSONField(default=dict)  # the error of each detector that failed on it
-    replayed = models.BooleanField(default=False)  # the guard was tried on it since
 
-    class Meta:
-        indexes = [
-            models.Index(fields=["run"], condition=models.Q(replayed=False), name="analysis_unreplayed")
-        ]
+    def failures_in_words(self) -> str:
+        return "; ".join(f"{kind}: {error}" for kind, error in sorted(self.failures.items()))
 
 
 class Signal(models.Model):
@@ -59,17 +64,6 @@ class Signal(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "kind"], name="signal_kind")]
-
-
-class Comparison(models.Model):
-    """A comparison of a project's runs that is due. However many runs change, it is due once."""
-
-    project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="+")
-    kind = models.CharField(max_length=32)
-    token = models.CharField(max_length=32)  # new each time that it falls due
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "kind"], name="comparison_kind")]
 
 
 class Pattern(models.Model):

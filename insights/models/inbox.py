@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from ingest.models import Project, Run
 from insights.detectors import base
-from insights.detectors.registry import DETECTORS
+from insights.detectors.registry import detector_of
 
 
 class Severity(models.TextChoices):
@@ -68,7 +68,7 @@ class Insight(models.Model):
 
     @property
     def detector(self) -> base.Detector[Any, Any]:
-        return DETECTORS[self.kind]
+        return detector_of(self.kind)
 
     @property
     def theme(self) -> str:
@@ -131,7 +131,7 @@ class Finding(models.Model):
     at = models.DateTimeField(null=True)
     day = models.DateField(null=True)
     charged = models.BooleanField(default=False)
-    folded = models.BooleanField(default=False)  # another finding over the same steps speaks for it
+    folded = models.BooleanField(default=False)  # it is counted under another over the same steps
     cost_usd = models.FloatField(null=True)
     cost_tokens = models.BigIntegerField(default=0)
     waste_usd = models.FloatField(null=True)

@@ -97,8 +97,6 @@ def deliver(job: Job) -> None:
         minutes = RETRY_MINUTES[failures]
         log.warning("Will try “%s” again in %s min: %s", message.subject, minutes, error)
         at = timezone.now() + timedelta(minutes=minutes)
-        with writing():
-            queue.enqueue(DELIVER, at=at, channel=channel, about=about, failures=failures + 1)
-            queue.finish(job)
+        queue.postpone(job, at, failures=failures + 1)
     else:
         log.info("Sent “%s” by %s", message.subject, channel)

@@ -1,13 +1,13 @@
-"""Fold the findings of a run, and have the ledger charge them."""
+"""The stage that folds the findings of a run, and has the ledger charge them."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import msgspec
-from django.db import transaction
+from django.db.models import QuerySet
 
-from ingest.store import day_of, load_prices, time_of, writing
-from ingest.store.database import batches
+from ingest.models import Run
+from ingest.store import day_of, key_of, load_prices, time_of, writing
 from ingest.trace.rates import Rates
 from insights.detectors import base
 from insights.detectors.folding import fold
@@ -16,11 +16,10 @@ from insights.ledger.claim import Claim
 from insights.ledger.ledger import Amount, Ledger, Receipt, total, usd
 from insights.models import Finding, Status
 from insights.pipeline.bill import Bill, bill_of
-from insights.pipeline.faults import passing_over
 from insights.pipeline.findings import mark_stale
+from insights.pipeline.stage import Attempt, Stage
 
-RUNS_AT_ONCE = 25  # in one transaction
-_ORDER = {kind: number for number, kind in enumerate(DETECTORS)}
+VERSION = 1  # raise it when folding or the ledger charges the same findings otherwise
 _CHARGE = (
     "at",
     "day",
@@ -35,23 +34,33 @@ _CHARGE = (
 _decode = msgspec.json.Decoder(base.Finding[Any]).decode
 
 
-def charge_due(most: int | None = None) -> None:
-    runs = list(Finding.objects.filter(charged=False).values_list("run", flat=True).distinct()[:most])
-    for batch in batches(runs, RUNS_AT_ONCE):
-        with writing():
-            own = load_prices()
-            changed: set[str] = set()
-            for run in batch:
-                with passing_over(run), transaction.atomic():
-                    changed |= _charge(run, own)
-            mark_stale(changed)
-            Finding.objects.filter(run__in=batch, charged=False).update(charged=True)
+def _version() -> str:
+    kinds = [(kind, each.rank, each.overlap.name, each.experimental) for kind, each in DETECTORS.items()]
+    return key_of(VERSION, kinds)
+
+
+def _uncharged(_: Stage) -> QuerySet[Run]:
+    return Run.objects.filter(id__in=Finding.objects.filter(charged=False).values("run"))
+
+
+def _charge_run(attempt: Attempt) -> None:
+    with writing():
+        mark_stale(_charge(attempt.id, load_prices()))
+        Finding.objects.filter(run=attempt.id, charged=False).update(charged=True)
+        attempt.finish()
 
 
 def _charge(run_id: int, own: Mapping[str, Rates]) -> set[str]:
-    """Gives the insights whose findings changed."""
+    """Fold and price a run's findings. Gives the insights whose findings changed."""
     rows = list(Finding.objects.filter(run=run_id).select_related("insight", "run"))
-    rows.sort(key=lambda row: (row.insight.experimental, _ORDER[row.insight.kind], row.step, row.data))
+    rows.sort(
+        key=lambda row: (
+            row.insight.experimental,
+            row.insight.detector.rank,
+            row.step,
+            row.data,
+        )
+    )
     found = [_decode(row.data) for row in rows]
     covered_by = fold([(row.insight.detector, row.steps) for row in rows])
 
@@ -114,3 +123,6 @@ def _fill(
     at = bill.times[row.step] if row.step < len(bill.times) else None
     at = at or (row.run.started_at.timestamp() if row.run.started_at else None)
     row.at, row.day = time_of(at), day_of(at)
+
+
+CHARGE = Stage("charge", Run, _version, _charge_run, _uncharged)

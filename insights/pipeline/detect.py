@@ -1,136 +1,160 @@
-"""The pass over one run: its own findings, and the signals by which it is compared with others."""
+"""The stage that runs the detectors on one run, and stores its findings and signals.
+
+Each detector's results are stored with a hash of all that it read. Only those whose hash differs run again.
+"""
 
 import logging
-import os
-import uuid
-from collections.abc import Callable, Iterable
-from functools import cache
-from importlib import metadata
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import msgspec
-from django.conf import settings
 
 from ingest import actions
-from ingest.store import Stored, key_of, load_prices, mark_analysed, writing
-from ingest.store.database import insert, pack
+from ingest.models import Run
+from ingest.store import Stored, key_of, load, load_calls, load_prices, writing
+from ingest.store.database import execute, insert, pack
 from ingest.trace.pricing import rates_for
+from ingest.trace.rates import Rates
 from insights.detectors import echo
-from insights.detectors.base import Detector
 from insights.detectors.registry import DETECTORS
-from insights.live.guard import replay
-from insights.models import Analysis, Comparison, Finding, Signal, Tuning
+from insights.models import Analysis, Finding, Signal, Tuning
 from insights.pipeline import findings
+from insights.pipeline.compare import request_comparisons
+from insights.pipeline.signals import DETECT_STAGE, PATTERNS
+from insights.pipeline.stage import Attempt, Stage, error_text, unread
 from insights.timeline import patterns
 from insights.timeline.timeline import Timeline
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
-PATTERNS = "patterns"  # the kind of the signal from which a project's patterns are summed
-PER_RUN = [kind for kind, detector in DETECTORS.items() if detector.find]
-COMPARED = [PATTERNS, *(kind for kind, detector in DETECTORS.items() if detector.across)]
-
-
-def version() -> str:
-    """Of all that an analysis depends on, other than its run and its project's tuning."""
-    return key_of(
-        {kind: (detector.version, detector.experimental) for kind, detector in DETECTORS.items()},
-        actions.VERSION,
-        replay.VERSION,
-        findings.FINGERPRINT_VERSION,
-        _price_list_version(),
-        settings.TIME_ZONE,
-        os.environ.get("WHEELSPIN_EMBEDDING_MODEL", ""),
-    )
+VERSION = 1  # raise it when a change to `insights.timeline` changes what any detector sees
+_HASH_DIGITS = 12
+_SIGNALS = "SELECT kind, data FROM insights_signal WHERE run_id = %s"
 
 
-@cache
-def _price_list_version() -> str:
-    return metadata.version("genai-prices")
+@dataclass
+class _Results:
+    findings: list[Finding] = field(default_factory=list)
+    signals: dict[str, bytes] = field(default_factory=dict)
 
 
-def analyse(stored: Stored) -> None:
-    """Does nothing if the run has changed meanwhile: it is then still stale, and will be analysed again."""
-    row = stored.row
-    analysis = Analysis(run_id=row.id, project_id=row.project_id, version=version())
-    found, signals = ([], {}) if row.expired else _detect(stored, analysis)
-    with writing():
-        if not mark_analysed(row):
-            return
-        before = None
-        if row.revision > 1:
-            before = Analysis.objects.filter(run=row.id).values_list("project", "version").first()
-        if before:
-            Finding.objects.filter(run=row.id).update(charged=False)
-        if row.expired:
-            Analysis.objects.update_or_create(
-                run_id=row.id, defaults={"project_id": row.project_id, "version": version()}
-            )
-            return
-        analysis.save(force_insert=before is None)
-        if found or before:
-            findings.replace([row.id], PER_RUN, found)
-        changed = _replace_signals(row.id, signals, is_first=before is None)
-        if before and before != (analysis.project_id, analysis.version):
-            changed = COMPARED
-            fall_due(before[0], COMPARED)
-        fall_due(row.project_id, changed)
+def _version() -> str:
+    return key_of(_versions(), findings.FINGERPRINT_VERSION)
 
 
-def fall_due(project_id: int, kinds: Iterable[str]) -> None:
-    Comparison.objects.bulk_create(
-        [Comparison(project_id=project_id, kind=kind, token=uuid.uuid4().hex) for kind in kinds],
-        update_conflicts=True,
-        unique_fields=["project", "kind"],
-        update_fields=["token"],
-    )
+def _versions() -> dict[str, tuple[int, ...]]:
+    """List the versions that each kind's results depend on. Patterns count as a kind."""
+    own = {kind: detector.version for kind, detector in DETECTORS.items()} | {PATTERNS: patterns.VERSION}
+    return {kind: (version, VERSION, actions.VERSION) for kind, version in own.items()}
 
 
-def _detect(stored: Stored, analysis: Analysis) -> tuple[list[Finding], dict[str, bytes]]:
-    row, own = stored.row, load_prices()
-    rates = [rates_for(call, own) for call in stored.run.calls]
-    timeline = Timeline(stored.run, rates, stored.inherited, stored.inherited_calls)
-    timeline.acts = stored.acts
-    tuning = Tuning.of(row.project_id)
+def detect(attempt: Attempt, stored: Stored | None = None) -> None:
+    """`stored` is the run, if it is in memory already."""
+    if stored and stored.row.revision != attempt.revision:
+        stored = None
+    row = stored.row if stored else Run.objects.select_related("project").filter(id=attempt.id).first()
+    if row is None:
+        return
+    before = Analysis.objects.filter(run=row.id).first()
+    tuning, own = Tuning.of(row.project_id), load_prices()
+    rates = [rates_for(call, own) for call in (stored.run.calls if stored else load_calls(row.id))]
 
-    def attempt(kind: str, work: Callable[..., T], *arguments: Any) -> T | None:
-        try:
-            return work(*arguments)
-        except Exception as error:  # the other detectors go on
-            log.debug("%s failed on run %s", kind, row.id, exc_info=True)
-            analysis.failures[kind] = f"{type(error).__name__}: {error}"[:300]
-            return None
-
-    def find(detector: Detector[Any, Any]) -> list[Finding]:
-        return [
-            findings.as_row(row.id, row.project_id, row.project.name, detector.kind, each)
-            for each in (detector.find(timeline, tuning.thresholds_for(detector)) if detector.find else ())
-            if not tuning.ignores(detector.kind, each)
+    analysis = Analysis(run_id=row.id, project_id=row.project_id, filed_under=findings.filing(row.project))
+    analysis.inputs = _inputs(row, tuning, rates)
+    kinds = [] if row.expired else list(analysis.inputs)
+    if before:
+        analysis.features, analysis.echo_signal = before.features, before.echo_signal
+        kinds = [
+            kind
+            for kind in kinds
+            if analysis.inputs[kind] != before.inputs.get(kind) or kind in before.failures
         ]
+    results = _Results()
+    if kinds:
+        stored = stored or load(row)
+        timeline = Timeline(stored.run, rates, stored.inherited, stored.inherited_calls)
+        timeline.acts = stored.acts
+        results = _run_detectors(row, timeline, kinds, tuning, analysis)
+    with writing():
+        if attempt.is_current():
+            _save(row, analysis, kinds, results)
+            attempt.finish(analysis.failures_in_words())
 
-    def extract(detector: Detector[Any, Any]) -> Any:
-        return detector.across and detector.across.extract(timeline, tuning.thresholds_for(detector))
 
-    found = [each for kind in PER_RUN for each in attempt(kind, find, DETECTORS[kind]) or ()]
-    signals = {kind: attempt(kind, extract, detector) for kind, detector in DETECTORS.items()}
-    signals[PATTERNS] = summary = attempt(PATTERNS, patterns.summarise, timeline)
+def _inputs(row: Run, tuning: Tuning, rates: Sequence[Rates | None]) -> dict[str, str]:
+    """Hash, for each kind, all that its results depend on."""
+    prices = key_of(rates)
+    return {
+        kind: key_of(
+            row.revision,
+            versions,
+            tuning.settings_for(kind),
+            prices if kind in DETECTORS and DETECTORS[kind].uses_prices else None,
+        )[:_HASH_DIGITS]
+        for kind, versions in _versions().items()
+    }
+
+
+def _run_detectors(
+    row: Run, timeline: Timeline, kinds: Collection[str], tuning: Tuning, analysis: Analysis
+) -> _Results:
+    """Run these kinds. One that fails is noted in `analysis`, and the others go on."""
+    results = _Results()
+    for kind in kinds:
+        try:
+            if kind == PATTERNS:
+                signal: object = _measure(row, timeline, analysis)
+            else:
+                detector = DETECTORS[kind]
+                thresholds = tuning.thresholds_for(detector)
+                results.findings += [
+                    findings.as_row(row.id, row.project, kind, each)
+                    for each in (detector.find(timeline, thresholds) if detector.find else ())
+                    if not tuning.ignores(kind, each)
+                ]
+                signal = detector.across and detector.across.extract(timeline, thresholds)
+            if signal is not None:
+                results.signals[kind] = pack(signal)
+        except Exception as error:
+            log.debug("%s failed on run %s", kind, row.id, exc_info=True)
+            analysis.failures[kind] = error_text(error)
+    return results
+
+
+def _measure(row: Run, timeline: Timeline, analysis: Analysis) -> patterns.RunPatterns | None:
+    """Note the run's features and echo signal in `analysis`, and give its patterns."""
+    summary = patterns.summarise(timeline)
     analysis.features = msgspec.to_builtins(summary.features) if summary else None
-    if row.batch is not None:
-        analysis.echo_signal = attempt("echo-signal", echo.run_signal, timeline)
-    return found, {kind: pack(signal) for kind, signal in signals.items() if signal is not None}
+    analysis.echo_signal = None if row.batch is None else echo.run_signal(timeline)
+    return summary
 
 
-def _replace_signals(run_id: int, signals: dict[str, bytes], is_first: bool) -> list[str]:
-    """Gives the kinds whose signal changed."""
-    stored = Signal.objects.filter(run=run_id)
-    old = {} if is_first else {kind: bytes(data) for kind, data in stored.values_list("kind", "data")}
-    changed = [kind for kind in COMPARED if old.get(kind) != signals.get(kind)]
-    if old:
-        stored.filter(kind__in=changed).delete()
-    insert(
-        Signal,
-        ("run_id", "kind", "data"),
-        [(run_id, kind, signals[kind]) for kind in changed if kind in signals],
-    )
+def _save(row: Run, analysis: Analysis, kinds: Collection[str], results: _Results) -> None:
+    before = Analysis.objects.filter(run=row.id).values_list("project", "filed_under").first()
+    analysis.save(force_insert=before is None)
+    if before and before != (analysis.project_id, analysis.filed_under):
+        findings.refile(row)
+        for project in {before[0], row.project_id}:
+            request_comparisons(project)
+    if before and (row.expired or len(kinds) == len(analysis.inputs)):  # the run itself may have changed
+        row.findings.update(charged=False)
+    elif before:
+        row.findings.filter(insight__kind__in=kinds).update(charged=False)
+    if before or results.findings:
+        per_run = [kind for kind in kinds if kind in DETECTORS and DETECTORS[kind].find]
+        findings.replace([row.id], per_run, results.findings)
+    request_comparisons(row.project_id, _replace_signals(row.id, kinds, results.signals))
+
+
+def _replace_signals(run_id: int, kinds: Collection[str], signals: Mapping[str, bytes]) -> list[str]:
+    """Store the signals of these kinds. Gives the kinds whose signal changed."""
+    old = dict(execute(_SIGNALS, run_id))
+    changed = [kind for kind in kinds if old.get(kind) != signals.get(kind)]
+    if old and changed:
+        Signal.objects.filter(run=run_id, kind__in=changed).delete()
+    rows = [(run_id, kind, signals[kind]) for kind in changed if kind in signals]
+    insert(Signal, ("run_id", "kind", "data"), rows)
     return changed
+
+
+DETECT = Stage(DETECT_STAGE, Run, _version, detect, unread)

@@ -1,17 +1,19 @@
 """Keep the stored findings of a run equal to what its detectors last saw."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import msgspec
 from django.db.models import F
 
+from ingest.models import Project, Run
 from ingest.store import key_of
 from ingest.store.database import batches
 from insights.detectors import base
 from insights.models import Finding, Insight
 
-# StepPack of every insight's id. Raising it gives new ids, to which the old ones hand over their history.
+# Every insight's id depends on it. Raising it gives new ids, which take over the old ones' history.
 FINGERPRINT_VERSION = 1
 _ID_DIGITS = 12
 
@@ -20,9 +22,14 @@ def fingerprint(project: str, kind: str, subject: str) -> str:
     return key_of(FINGERPRINT_VERSION, project, kind, subject)[:_ID_DIGITS]
 
 
-def as_row(run: int, project_id: int, project: str, kind: str, found: base.Finding[Any]) -> Finding:
+def filing(project: Project) -> str:
+    """Hash what the fingerprints of a project's insights share. When it changes, its runs are refiled."""
+    return key_of(FINGERPRINT_VERSION, project.name)
+
+
+def as_row(run: int, project: Project, kind: str, found: base.Finding[Any]) -> Finding:
     return Finding(
-        insight=Insight(id=fingerprint(project, kind, found.subject), project_id=project_id, kind=kind),
+        insight=Insight(id=fingerprint(project.name, kind, found.subject), project_id=project.id, kind=kind),
         run_id=run,
         step=found.steps[0],
         steps=list(found.steps),
@@ -51,21 +58,51 @@ def replace(runs: Sequence[int], kinds: Collection[str], findings: Iterable[Find
             Finding.objects.filter(id__in=rows).delete()
         Finding.objects.filter(run__in={run for _, run, *_ in gone}).update(charged=False)
         mark_stale({insight for _, _, insight, *_ in gone})
-        heirs = {
+        took_over = {
             (each.run_id, each.insight.kind, step): each.insight_id
             for each in new.values()
             for step in each.steps
         }
         successors = {
-            insight: heirs[run, kind, step]
+            insight: took_over[run, kind, step]
             for _, run, insight, kind, steps in gone
             for step in steps
-            if heirs.get((run, kind, step), insight) != insight
+            if took_over.get((run, kind, step), insight) != insight
         }
         for insight, successor in successors.items():
             Insight.objects.filter(id=insight).update(successor=successor)
 
 
+def refile(run: Run) -> None:
+    """Move a run's findings to the insights of its present project and name. Call it while `writing`.
+
+    An insight that is new begins as a copy of the old one, so both halves of a split keep what people set.
+    """
+    moves = defaultdict(list)
+    for row, insight, kind, data in run.findings.values_list("id", "insight", "insight__kind", "data"):
+        subject = msgspec.json.decode(data, type=base.Finding[Any]).subject
+        moves[insight, fingerprint(run.project.name, kind, subject)].append(row)
+    for (old, new), rows in moves.items():
+        if new != old:
+            if not Insight.objects.filter(id=new).exists():
+                _copy(old, new)
+            Insight.objects.filter(id=old).update(successor=new)
+            for batch in batches(rows):
+                Finding.objects.filter(id__in=batch).update(insight=new, charged=False)
+        Insight.objects.filter(id=new).update(project=run.project_id)
+        mark_stale({old, new})
+
+
+def _copy(old: str, new: str) -> None:
+    insight = Insight.objects.get(id=old)
+    events = list(insight.events.all())
+    insight.id, insight.successor = new, None
+    insight.save(force_insert=True)
+    for event in events:
+        insight.events.create(what=event.what, at=event.at, by_id=event.by_id, note=event.note)
+
+
 def mark_stale(insights: Collection[str]) -> None:
+    """Have these insights published again."""
     for batch in batches(list(insights)):
         Insight.objects.filter(id__in=batch).update(stale=True, revision=F("revision") + 1)

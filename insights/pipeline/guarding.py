@@ -20,7 +20,7 @@ _CALL_LENGTH = 120
 
 
 def share_known_errors() -> None:
-    """The hook has no time to open the store, so they are left in a file."""
+    """Write them to a file, since the hook has no time to open the store."""
     known: known_errors.KnownErrors = defaultdict(dict)
     # All findings of such an insight have the same subject and facts.
     example = Finding.objects.filter(insight=OuterRef("id"), folded=False).order_by("-id").values("data")[:1]
@@ -31,8 +31,8 @@ def share_known_errors() -> None:
     for project, data in heeded.values_list("project", Subquery(example)):
         try:
             found = msgspec.json.decode(data or "null", type=base.Finding[recurring_error.Facts])
-        except msgspec.ValidationError:
-            continue  # its findings have just gone, or are an older detector's
+        except msgspec.DecodeError:
+            continue  # its findings have just gone, are damaged, or are an older detector's
         if (facts := found.facts).worked:
             # Another program that refuses the same word is another problem.
             program = facts.shape.partition(" ")[0] if facts.fault in (Fault.FLAG, Fault.TASK) else ""

@@ -1,4 +1,4 @@
-"""What people do to an insight. That it came back is for analysis to say."""
+"""What people do to an insight. Only the pipeline marks one as come back."""
 
 from datetime import datetime
 
@@ -7,16 +7,14 @@ from django.utils import timezone
 from ingest.store import writing
 from insights import pipeline
 from insights.models import Event, Insight, Status
-from insights.pipeline.charge import charge_due
 from insights.pipeline.findings import mark_stale
-from insights.pipeline.publish import publish_due
 
 SETTABLE = (Status.OPEN, Status.FIXED, Status.MUTED, Status.FALSE_ALARM)
 _RUNS_WHILE_WAITING = 100  # to charge again before a page answers; a job does the rest
 
 
 def set_status(insight: Insight, status: Status, by: int | None = None, at: datetime | None = None) -> None:
-    """`at` is when it was done, if that was not now."""
+    """Set its status, and note that in its history. `at` is when it was done, if that was not now."""
     at = at or timezone.now()
     with writing():
         insight.refresh_from_db()
@@ -34,13 +32,12 @@ def set_status(insight: Insight, status: Status, by: int | None = None, at: date
         if recharge:
             insight.findings.update(charged=False)
             pipeline.settle_soon()
-    charge_due(_RUNS_WHILE_WAITING)
-    publish_due([insight.id])
+    pipeline.refresh(_RUNS_WHILE_WAITING, [insight.id])
     insight.refresh_from_db()
 
 
 def set_owner(insight: Insight, owner: str, by: int | None = None) -> None:
-    """An empty name takes the owner away."""
+    """Assign it. An empty name takes the owner away."""
     if owner != insight.owner:
         with writing():
             insight.owner = owner

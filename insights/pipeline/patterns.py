@@ -1,16 +1,18 @@
-"""Sum the patterns and tool calls of a project's runs."""
+"""The stage that sums the patterns and tool calls of a project's runs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from datetime import date, datetime
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from ingest.models import Project
-from ingest.store import writing
-from ingest.store.database import batches, unpack
+from ingest.store import key_of, writing
+from ingest.store.database import batches
 from insights.models import Pattern, ToolUse
+from insights.pipeline.signals import PATTERNS, signals_of
+from insights.pipeline.stage import Attempt, Stage, unrecorded
 from insights.text.days import monday_of
 from insights.timeline import patterns
 
@@ -18,7 +20,15 @@ _PATTERN = ("key", "steps", "frequency", "runs", "success_rate", "mean_duration_
 _TOOL_USE = ("agent", "tool", "week", "calls", "failures")
 
 
-def sum_patterns(project: Project, signals: Mapping[int, bytes]) -> None:
+def _version() -> str:
+    return key_of(patterns.VERSION, settings.TIME_ZONE)
+
+
+def _sum_patterns(attempt: Attempt) -> None:
+    project = Project.objects.filter(id=attempt.id).first()
+    if project is None:
+        return
+    signals = signals_of(project, PATTERNS, patterns.RunPatterns)
     sightings = defaultdict(list)
     weeks: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     calls: Counter[tuple[str, str, date | None]] = Counter()
@@ -26,7 +36,7 @@ def sum_patterns(project: Project, signals: Mapping[int, bytes]) -> None:
     for run, agent, started in project.runs.values_list("id", "agent", "started_at"):
         if run not in signals:
             continue
-        summary = unpack(signals[run], patterns.RunPatterns)
+        summary = signals[run]
         week = _week(started)
         monday = week and week.isoformat()
         for sequence in summary.sequences:
@@ -50,8 +60,10 @@ def sum_patterns(project: Project, signals: Mapping[int, bytes]) -> None:
         )
         for p in patterns.rank(sightings)
     ]
-    _replace(Pattern, project, _PATTERN, {row[:1]: row for row in rows})
-    _replace(ToolUse, project, _TOOL_USE, {key: (*key, calls[key], failures[key]) for key in calls})
+    with writing():
+        _replace(Pattern, project, _PATTERN, {row[:1]: row for row in rows})
+        _replace(ToolUse, project, _TOOL_USE, {key: (*key, calls[key], failures[key]) for key in calls})
+        attempt.finish()
 
 
 def _week(started: datetime | None) -> date | None:
@@ -67,15 +79,17 @@ def _replace(
     """Write only the rows that changed. They are keyed by their first fields."""
     width = len(next(iter(rows), ()))
     table = model._default_manager
-    with writing():
-        outdated = []
-        for row_id, *values in table.filter(project=project).values_list("id", *fields):
-            if rows.get(tuple(values[:width])) == tuple(values):
-                del rows[tuple(values[:width])]
-            else:
-                outdated.append(row_id)
-        for batch in batches(outdated):
-            table.filter(id__in=batch).delete()
-        table.bulk_create(
-            [model(project=project, **dict(zip(fields, row, strict=True))) for row in rows.values()]
-        )
+    outdated = []
+    for row_id, *values in table.filter(project=project).values_list("id", *fields):
+        if rows.get(tuple(values[:width])) == tuple(values):
+            del rows[tuple(values[:width])]
+        else:
+            outdated.append(row_id)
+    for batch in batches(outdated):
+        table.filter(id__in=batch).delete()
+    table.bulk_create(
+        [model(project=project, **dict(zip(fields, row, strict=True))) for row in rows.values()]
+    )
+
+
+SUM_PATTERNS = Stage("patterns", Project, _version, _sum_patterns, unrecorded)

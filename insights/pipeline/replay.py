@@ -1,37 +1,46 @@
-"""Replay the guard on stored runs. No insight depends on it, so it is a job of its own, after analysis."""
+"""The stage that replays the guard on a stored run. No insight depends on it, so it has a job of its own."""
 
 from django.db.models import QuerySet
 
+from ingest import actions
 from ingest.models import Run
-from ingest.store import Stored, load, load_prices, writing
+from ingest.store import Stored, key_of, load, load_prices, writing
 from insights.ledger.claim import Claim
 from insights.ledger.ledger import Ledger, total, usd
-from insights.live.guard.replay import replay
-from insights.models import Analysis, ReplayedTrip
+from insights.live.guard import replay, rules
+from insights.models import ReplayedTrip
+from insights.pipeline import charge, detect
 from insights.pipeline.bill import bill_of
-from insights.pipeline.faults import passing_over
+from insights.pipeline.stage import Attempt, Stage, unread
 
 
-def unreplayed() -> QuerySet[Analysis]:
-    return Analysis.objects.filter(replayed=False)
+def _version() -> str:
+    tripping = [detector.version for detector in rules.TRIPPING]
+    return key_of(replay.VERSION, tripping, actions.VERSION, detect.VERSION, charge.VERSION)
 
 
-def replay_due(most: int | None = None) -> None:
-    for run_id in list(unreplayed().values_list("run", flat=True)[:most]):
-        if row := Run.objects.filter(id=run_id).first():
-            trips: list[ReplayedTrip] = []
-            with passing_over(run_id):
-                trips = _trips(load(row))
-            with writing():
-                unchanged = unreplayed().filter(run=run_id, run__revision=row.revision)
-                if unchanged.update(replayed=True) and not row.expired:
-                    row.replayed_trips.all().delete()
-                    ReplayedTrip.objects.bulk_create(trips)
+def _waiting(stage: Stage) -> QuerySet[Run]:
+    """Find the changed runs, but for those that an earlier stage could not even load."""
+    return unread(stage).exclude(
+        id__in=detect.DETECT.records().filter(error__gt="", killed=True).values("run")
+    )
+
+
+def _replay(attempt: Attempt) -> None:
+    """Store the run's trips. One whose text has expired keeps those that it had."""
+    row = Run.objects.filter(id=attempt.id, expired=False).first()
+    trips = _trips(load(row)) if row else []
+    with writing():
+        if attempt.is_current():
+            if row:
+                row.replayed_trips.all().delete()
+                ReplayedTrip.objects.bulk_create(trips)
+            attempt.finish()
 
 
 def _trips(stored: Stored) -> list[ReplayedTrip]:
-    """A trip could have saved the repeats that followed it, and no more: the run may have needed the rest."""
-    if not (trips := replay(stored.run, stored.inherited)):
+    """Find and price the trips. Each saves only the repeats after it: the run may have needed the rest."""
+    if not (trips := replay.replay(stored.run, stored.inherited)):
         return []
     bill = bill_of(stored.row.id, load_prices())
     ledger = Ledger(bill.calls, bill.lines, [Claim(steps=tuple(trip.repeats)) for trip in trips])
@@ -48,3 +57,6 @@ def _trips(stored: Stored) -> list[ReplayedTrip]:
         )
         for trip, amount in zip(trips, saved, strict=True)
     ]
+
+
+REPLAY = Stage("replay", Run, _version, _replay, _waiting)

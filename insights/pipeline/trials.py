@@ -79,7 +79,7 @@ def trials(insights: Sequence[Insight]) -> Iterator[Trial]:
 
 
 def _oldest_first(projects: set[int]) -> dict[int, list[_Run]]:
-    analysed = Run.objects.filter(project__in=projects, stale=False, started_at__isnull=False)
+    analysed = Run.objects.filter(project__in=projects, analysis__isnull=False, started_at__isnull=False)
     in_order = analysed.order_by("project", "started_at", "id")
     rows = in_order.annotate(started=Cast("started_at", TextField())).values_list(*_Run.__struct_fields__)
     return {project: list(runs) for project, runs in groupby(starmap(_Run, rows), attrgetter("project"))}

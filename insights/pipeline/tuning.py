@@ -1,29 +1,24 @@
-"""Settings that change what stored runs mean. Each marks them stale, and leaves the work to a job."""
+"""Change settings that stored results depend on, and have a job redo those results."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
-from django.db.models import F, QuerySet
 
-from ingest.jobs import queue
 from ingest.models import Price, Project, Run, Usage
 from ingest.store import writing
 from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
-from insights.pipeline.detect import COMPARED, fall_due
-
-SETTLE = "settle"
-
-
-def settle_soon() -> None:
-    queue.enqueue(SETTLE, key=SETTLE)
+from insights.pipeline.compare import request_comparisons
+from insights.pipeline.detect import DETECT
+from insights.pipeline.price import PRICE
+from insights.pipeline.settling import settle_soon
 
 
 def tune(
     project: Project, thresholds: Mapping[str, Mapping[str, Any]], ignore: Sequence[Mapping[str, str]]
 ) -> None:
-    """Raises ValueError, with the reason, for an unknown kind or threshold or a value out of bounds."""
+    """Save a project's thresholds and ignore rules. Raises ValueError, with the reason, for a bad one."""
     for kind in [*thresholds, *(rule["kind"] for rule in ignore if rule["kind"])]:
         if kind not in DETECTORS:
             raise ValueError(f"{kind} is not a kind of insight")
@@ -37,11 +32,13 @@ def tune(
     if not all(rule["text"].strip() for rule in ignore):
         raise ValueError("an ignore rule needs some text to look for")
     with writing():
-        Tuning.objects.update_or_create(
-            project=project, defaults={"thresholds": thresholds, "ignore": ignore}
-        )
-        fall_due(project.id, COMPARED)
-        _analyse_again(project.runs.all())
+        before = Tuning.of(project.id)
+        after = Tuning(project=project, thresholds=thresholds, ignore=ignore)
+        after.save()
+        changed = [kind for kind in DETECTORS if before.settings_for(kind) != after.settings_for(kind)]
+        request_comparisons(project.id, changed)
+        DETECT.request(project.runs.values_list("id", flat=True))
+        settle_soon()
 
 
 def merge_projects(project: Project, into: Project | None) -> None:
@@ -55,7 +52,8 @@ def merge_projects(project: Project, into: Project | None) -> None:
         Project.objects.filter(id=target.id).update(merged_into=None)
         runs = Run.objects.filter(unmerged_project__in=moved)
         runs.update(project=target)
-        _analyse_again(runs)
+        DETECT.request(runs.values_list("id", flat=True))
+        settle_soon()
 
 
 def set_price(model: str, per_million: Mapping[str, float] | None) -> None:
@@ -64,9 +62,5 @@ def set_price(model: str, per_million: Mapping[str, float] | None) -> None:
         Price.objects.filter(model=model.lower()).delete()
         if per_million is not None:
             Price.objects.create(model=model.lower(), **per_million)
-        _analyse_again(Run.objects.filter(id__in=Usage.objects.filter(model__iexact=model).values("run")))
-
-
-def _analyse_again(runs: QuerySet[Run]) -> None:
-    runs.update(stale=True, revision=F("revision") + 1)
-    settle_soon()
+        PRICE.request(set(Usage.objects.filter(model__iexact=model).values_list("run", flat=True)))
+        settle_soon()

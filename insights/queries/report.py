@@ -11,6 +11,7 @@ from django.db.models.functions import Cast, RowNumber
 from ingest.models import Import, ImportedFile, Run
 from insights.accounts.access import LOCAL, Viewer
 from insights.models import Finding, Insight
+from insights.queries.failures import failed_files
 from insights.queries.figures import Figures, Totals, ranked, totals, with_insights
 from insights.queries.filters import Filter
 
@@ -40,7 +41,10 @@ def build(chosen: Filter, viewer: Viewer = LOCAL) -> Report:
     findings = chosen.findings()
     cited = evidence(findings, viewer)
     files = ImportedFile.objects.filter(latest=True, arrival__in=viewer.imports(Import.objects.all()))
-    noted = files.exclude(result=ImportedFile.Result.SKIPPED).exclude(notes={}).values_list("name", "notes")
+    noted = list(
+        files.exclude(result=ImportedFile.Result.SKIPPED).exclude(notes={}).values_list("name", "notes")
+    )
+    noted += [(name, {"runs whose analysis failed": runs}) for name, runs in failed_files(viewer).items()]
     return Report(
         totals=totals(chosen),
         skipped=skipped(files),

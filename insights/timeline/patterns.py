@@ -12,6 +12,7 @@ from msgspec import Struct, to_builtins
 from ingest.trace import Outcome
 from insights.timeline.timeline import Timeline
 
+VERSION = 1  # raise it when `summarise` changes its answers: stored runs are then summed again
 LENGTH = 3
 # Seen once, a sequence is only something that happened.
 MIN_FREQUENCY = 2

@@ -18,7 +18,7 @@ from ingest.store.copies import hand_over, relatives_of
 from ingest.store.database import batches
 from insights import pipeline
 from insights.models import Event, Finding, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
-from insights.pipeline.detect import COMPARED, fall_due
+from insights.pipeline.compare import request_comparisons
 from insights.pipeline.findings import mark_stale
 
 RUNS_AT_ONCE = 50  # in one transaction
@@ -42,11 +42,11 @@ def erase_runs(runs: QuerySet[Run]) -> int:
         with writing():
             ErasedRun.objects.bulk_create(ErasedRun(key=run.key, person_id=run.person) for run in batch)
             mark_stale(set(Finding.objects.filter(run__in=ids).values_list("insight", flat=True)))
-            heirs = {other for run in ids for other in relatives_of(run)}
+            relatives = {other for run in ids for other in relatives_of(run)}
             Run.objects.filter(id__in=ids).delete()
-            hand_over(heirs)
+            hand_over(relatives)
             for project in {run.project for run in batch}:
-                fall_due(project, COMPARED)
+                request_comparisons(project)
     pipeline.refresh()
     pipeline.settle_soon()
     return len(doomed)
@@ -99,11 +99,11 @@ def _forget_files(doomed: Sequence[_Doomed]) -> None:
     """Rename the accounts of files that held only these runs. Their stamps stay, so sync skips them."""
     ids = {run.id for run in doomed}
     for person in {run.person for run in doomed}:
-        theirs = [run for run in doomed if run.person == person]
-        names = {run.file for run in theirs}
+        trelatives = [run for run in doomed if run.person == person]
+        names = {run.file for run in trelatives}
         # A run names only the file that last changed it. Any other copy's account has its key.
         assemblies = Assembly.objects.filter(person=person).values_list("run", "key")
-        keys = {run.key for run in theirs} | {key for run, key in assemblies if run in ids}
+        keys = {run.key for run in trelatives} | {key for run, key in assemblies if run in ids}
         rows = Run.objects.filter(person=person).values_list("id", "file")
         in_use = {file for run, file in rows if run not in ids}
         accounts = ImportedFile.objects.filter(arrival__person=person)

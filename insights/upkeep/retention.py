@@ -10,15 +10,14 @@ from ingest.models import Assembly, ImportedFile, Piece, Run, Step, StepPack
 from ingest.store import writing
 from ingest.store.database import pack, unpack
 from insights.models import Signal
-from insights.pipeline.detect import PATTERNS
-
-# They hold counts and the shapes of calls. Any other kind may quote a prompt, a command or an error.
-_TEXTLESS_SIGNALS = (PATTERNS, "outlier-run")
+from insights.pipeline.detect import DETECT
+from insights.pipeline.signals import textless_kinds
 
 
 def expire(before: datetime) -> int:
-    """Gives the number of runs whose text was dropped."""
-    count = sum(_expire(*run) for run in list(_due(before).values_list("id", "revision")))
+    """Drop the text of the runs that ended before then, once they are analysed. Gives their number."""
+    old = dict(_old(before).values_list("id", "revision"))
+    count = sum(_expire(run, old[run]) for run in sorted(old.keys() - DETECT.due()))
     with writing():
         settled = Assembly.objects.filter(stale=False)
         Piece.objects.filter(assembly__in=settled.filter(run__expired=True)).delete()
@@ -26,15 +25,15 @@ def expire(before: datetime) -> int:
     return count
 
 
-def _due(before: datetime) -> QuerySet[Run]:
-    """A run is analysed before it expires. One that has no times is as old as its last import."""
+def _old(before: datetime) -> QuerySet[Run]:
+    """Find the runs to expire. One that has no times is as old as its last import."""
     recent = ImportedFile.objects.filter(arrival__created_at__gte=before, changed_runs__gt=0)
     old = Q(ended_at__lt=before) | (Q(ended_at=None) & ~Q(file__in=recent.values("name")))
-    return Run.objects.filter(old, expired=False, stale=False).exclude(assemblies__stale=True)
+    return Run.objects.filter(old, expired=False).exclude(assemblies__stale=True)
 
 
 def _expire(run: int, revision: int) -> bool:
-    """False if the run has changed meanwhile."""
+    """Drop one run's text. Gives False if the run has changed meanwhile."""
     packs = [
         StepPack(id=pack_id, words="", data=pack(list(map(_without_text, unpack(data, list[trace.Step])))))
         for pack_id, data in StepPack.objects.filter(run=run).values_list("id", "data").iterator(chunk_size=1)
@@ -45,10 +44,10 @@ def _expire(run: int, revision: int) -> bool:
             return False
         StepPack.objects.bulk_update(packs, ["words", "data"], batch_size=100)
         Step.objects.filter(run=run).exclude(target="").update(target="")
-        Signal.objects.filter(run=run).exclude(kind__in=_TEXTLESS_SIGNALS).delete()
+        Signal.objects.filter(run=run).exclude(kind__in=textless_kinds()).delete()
     return True
 
 
 def _without_text(step: trace.Step) -> trace.Step:
-    """Its key stays, so that a later copy of the run is still known."""
+    """Blank a step. Its key stays, so that a later copy of the run is still known."""
     return replace(step, text="", arguments=None, result=None)

@@ -10,6 +10,7 @@ from ingest.jobs.queue import UNFINISHED
 from ingest.models import Import, ImportedFile, Job
 from ingest.models.imports import Status
 from insights.accounts.access import Viewer
+from insights.queries.failures import failures
 from insights.worker.tasks import REPLAY
 
 # A worker takes a job within a second, so one that waits this long while none runs has no worker.
@@ -24,6 +25,7 @@ class Activity:
     busy: bool  # importing or analysing
     no_worker: bool
     failed_jobs: int
+    set_aside: int
     last_import: Import | None  # the viewer's own
 
 
@@ -46,5 +48,6 @@ def activity_for(viewer: Viewer) -> Activity:
         busy=bool(imports["count"] or jobs["analysing"]),
         no_worker=not jobs["running"] and (jobs["waiting_since"] or now) < now - _UNTAKEN,
         failed_jobs=jobs["failed"],
+        set_aside=failures(viewer).count(),
         last_import=viewer.imports(Import.objects.all()).order_by("id").last(),
     )

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 from insights.accounts.access import Need, Viewer, needs, viewer_of
 from insights.live.guard import trip_log
 from insights.models import LiveTrip
-from insights.pipeline.replay import unreplayed
+from insights.pipeline.replay import REPLAY
 from insights.queries import guard
 from insights.web import filter_bar
 
@@ -38,7 +38,7 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {
         "bar": bar,
         "summary": summary,
-        "waiting": unreplayed().count(),
+        "waiting": len(REPLAY.due()),
         "share": summary["tripped_runs"] / (summary["runs"] or 1),
         "page": Paginator(trips.select_related("run__project"), PAGE_ROWS).get_page(request.GET.get("page")),
         "live": _live(viewer),

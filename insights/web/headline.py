@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Sum
 
 from insights.detectors.base import Theme
-from insights.detectors.registry import DETECTORS
+from insights.detectors.registry import detector_of
 from insights.queries.figures import Totals, all_tokens, totals
 from insights.queries.filters import Filter
 from insights.queries.saved import savings, working_fixes
@@ -79,7 +79,7 @@ def _by_theme(wasted: Sequence[tuple[date | None, str, float]]) -> dict[str, dic
     series: dict[str, dict[date, float]] = {theme.capitalize(): defaultdict(float) for theme in Theme}
     for day, kind, waste in wasted:
         if day:
-            series[DETECTORS[kind].theme.capitalize()][day] += waste
+            series[detector_of(kind).theme.capitalize()][day] += waste
     return series
 
 
@@ -88,4 +88,4 @@ def _costliest_kinds(wasted: Sequence[tuple[date | None, str, float]], unit: cha
     for _, kind, waste in wasted:
         sums[kind] += waste
     costliest = sorted(sums, key=lambda kind: (-sums[kind], kind))[:_KINDS]
-    return [KindWaste(kind, DETECTORS[kind].theme, unit(sums[kind])) for kind in costliest]
+    return [KindWaste(kind, detector_of(kind).theme, unit(sums[kind])) for kind in costliest]

@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from ingest.imports import uploads
+from ingest.imports.status import resume_after
 from ingest.jobs import queue
 from ingest.models import Assembly, Import, ImportedFile, Job, Run, Usage
 from ingest.models.imports import Status
@@ -20,6 +21,7 @@ from ingest.store import writing
 from ingest.trace import limits
 from insights.accounts.access import Need, Viewer, needs, viewer_of
 from insights.queries.aggregates import ALL_TOKENS
+from insights.queries.failures import set_aside, to_mend
 
 IMPORTS_A_PAGE = 20
 FILES_A_PAGE = 100
@@ -65,6 +67,8 @@ def imports(request: HttpRequest) -> HttpResponse:
         "watched": _accounts(list(arrivals.filter(watched).order_by("name"))),
         "active": arrivals.filter(status__in=queue.UNFINISHED).exists(),
         "failed_jobs": _failed_jobs(viewer)[:PROBLEMS_SHOWN],
+        "set_aside": set_aside(viewer, PROBLEMS_SHOWN),
+        "set_aside_count": to_mend(viewer).count(),
         "spent_jobs": _SPENT_JOBS,
         "broken": Paginator(_broken_traces(viewer), PROBLEMS_SHOWN).page(1),
         "unpriced": unpriced_models(),
@@ -108,15 +112,11 @@ def failed_job(request: HttpRequest, job_id: int) -> HttpResponse:
     with writing():
         job = _failed_jobs(viewer_of(request)).filter(id=job_id).first()
         if job and "retry" in request.POST and job.kind not in _SPENT_JOBS:
-            # The uploads that failed with it are concluded again when it succeeds.
-            held_up = Import.objects.filter(source=Import.Source.UPLOAD, status=Status.FAILED)
-            held_up.filter(error__contains=f"its {job.kind} job failed").update(
-                status=Status.RUNNING, error=""
-            )
+            resume_after(job.kind)
             queue.enqueue(job.kind, key=job.key, arrival=job.arrival, **job.arguments)
             messages.success(request, "The job will run again.")
         if job:
-            queue.finish(job)
+            job.delete()
     return redirect("imports")
 
 

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 
 from ingest.models import Run
 from insights.accounts.access import Need, needs, viewer_of
-from insights.detectors.registry import DETECTORS
+from insights.detectors.registry import detector_of
 from insights.models import UNRESOLVED, Insight, Severity, Status
 from insights.queries.figures import Figures, ranked, with_insights
 from insights.queries.filters import Filter
@@ -107,7 +107,7 @@ def _sort_into_tabs(figures: Sequence[Figures]) -> tuple[dict[str, list[Figures]
         if state := states.get(each.id):
             tabs = {"all", state.status}
             if state.status in UNRESOLVED:
-                experimental = DETECTORS[state.kind].experimental
+                experimental = detector_of(state.kind).experimental
                 tabs = {"all", "experimental"} if experimental else tabs | {"open"}
             for tab in tabs:
                 by_tab[tab].append(each)

@@ -12,6 +12,8 @@ from ingest.models import ModelCall, Run
 from ingest.store import load_steps
 from insights.accounts.access import Need, needs, viewer_of
 from insights.models import Analysis, Finding, Insight
+from insights.pipeline.signals import DETECT_STAGE
+from insights.queries.failures import failures_of
 from insights.queries.runs import with_waste
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_runs
@@ -49,6 +51,8 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         if row.started_at and row.ended_at
         else None,
         "analysis": analysis,
+        "analysis_due": not row.stages.filter(stage=DETECT_STAGE, revision=row.revision).exists(),
+        "failures": failures_of(row, viewer_of(request)),
         "mean_seconds": mean_ms and mean_ms / 1000,
         "parent": row.parent() if row.parent_key else None,
         "copied": copied,

@@ -1,6 +1,19 @@
 from django.urls import path
 
-from insights.web import guard, help, imports, inbox, insight, patterns, report, run, runs, settings, triage
+from insights.web import (
+    failures,
+    guard,
+    help,
+    imports,
+    inbox,
+    insight,
+    patterns,
+    report,
+    run,
+    runs,
+    settings,
+    triage,
+)
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
@@ -20,6 +33,8 @@ urlpatterns = [
     path("imports/", imports.imports, name="imports"),
     path("imports/<int:import_id>/", imports.one_import),
     path("imports/jobs/<int:job_id>/", imports.failed_job),
+    path("imports/set-aside/", failures.retry),
+    path("imports/set-aside/<int:record_id>/", failures.retry),
     path("settings/", settings.projects, name="settings"),
     path("settings/prices/", settings.prices, name="prices"),
     path("settings/projects/<int:project_id>/", settings.project, name="project"),

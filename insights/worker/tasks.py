@@ -5,20 +5,23 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections, connection
 
 from ingest.imports import uploads
-from ingest.imports.status import awaiting_analysis, conclude
+from ingest.imports.status import awaiting_analysis, conclude, resume_after
 from ingest.jobs import queue
 from ingest.models import Job
+from ingest.models.imports import Status
 from ingest.store import writing
 from insights import pipeline
 from insights.notices.due import DELIVER, deliver
 from insights.pipeline import replay
-from insights.pipeline.tuning import SETTLE
+from insights.pipeline.runner import run_due
+from insights.pipeline.settling import SETTLE
 from insights.upkeep import scratch
 from insights.worker import schedule
 from insights.worker.celery import app
@@ -43,18 +46,28 @@ def _read(job: Job) -> None:
 
 
 def _settle(job: Job) -> None:
+    given_up = Job.objects.filter(kind=SETTLE, status=Status.FAILED)
+    if given_up.exists():
+        resume_after(SETTLE)
     arrivals = list(awaiting_analysis())
     pipeline.refresh()
-    pipeline.settle(on_progress=lambda: queue.note_progress(job))
+    pipeline.settle(partial(_forgive, job))
     for arrival in arrivals:
         conclude(arrival)
+    given_up.delete()
     queue.enqueue(REPLAY, key=REPLAY)
 
 
 def _replay(job: Job) -> None:
-    replay.replay_due(_RUNS_REPLAYED_AT_ONCE)
-    if replay.unreplayed().exists():
+    run_due(replay.REPLAY, partial(_forgive, job), _RUNS_REPLAYED_AT_ONCE)
+    if replay.REPLAY.due():
         queue.enqueue(REPLAY, key=REPLAY)
+
+
+def _forgive(job: Job) -> None:
+    """Forget the failed attempts of a job that gets somewhere."""
+    if job.attempts > 1:
+        queue.note_progress(job)
 
 
 HANDLERS: dict[str, Callable[[Job], None]] = {
@@ -78,9 +91,14 @@ def run_job(job_id: int) -> None:
 
 
 def perform(job_id: int) -> None:
-    job = queue.claim(job_id)
-    if job is None:
-        return
+    if job := queue.claim(job_id):
+        try:
+            _attempt(job)
+        except queue.LeaseLost:
+            log.warning("Job %s (%s) is left to the worker that holds it now", job.id, job.kind)
+
+
+def _attempt(job: Job) -> None:
     if job.attempts > queue.ATTEMPTS and not (job.arrival and uploads.pass_over(job, job.arrival)):
         _give_up(job)
         return
@@ -88,22 +106,19 @@ def perform(job_id: int) -> None:
     try:
         with _leased(job):
             HANDLERS[job.kind](job)
+    except queue.LeaseLost:
+        raise
     except Exception as error:
-        log.exception("Job %s (%s) failed on attempt %s", job.id, job.kind, job.attempts)
         queue.retry(job, error)
+        log.exception("Job %s (%s) failed on attempt %s", job.id, job.kind, job.attempts)
         return
     with writing():
         queue.finish(job)
         if job.arrival:
             pipeline.settle_soon()
     uploads.discard(job)
-    log.log(
-        logging.INFO if job.arrival else logging.DEBUG,
-        "Job %s (%s) took %.1f s",
-        job.id,
-        job.kind,
-        time.monotonic() - started,
-    )
+    level = logging.INFO if job.arrival else logging.DEBUG
+    log.log(level, "Job %s (%s) took %.1f s", job.id, job.kind, time.monotonic() - started)
 
 
 def _give_up(job: Job) -> None:
@@ -124,7 +139,9 @@ def _leased(job: Job) -> Iterator[None]:
     def renew() -> None:
         while not done.wait(settings.JOB_LEASE_SECONDS / 4):
             try:
-                queue.renew(job.id)
+                queue.renew(job)
+            except queue.LeaseLost:
+                return
             except DatabaseError as error:
                 log.warning("Could not renew the lease of job %s: %s", job.id, error)
             finally:

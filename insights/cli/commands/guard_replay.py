@@ -45,11 +45,12 @@ def replay(paths: Sequence[Path], as_json: bool) -> None:
 def _outcome() -> dict[str, Any]:
     from django.db.models import F
 
-    from insights.pipeline.replay import replay_due
+    from insights.pipeline.replay import REPLAY
+    from insights.pipeline.runner import run_due
     from insights.queries import guard
     from insights.queries.filters import Filter
 
-    replay_due()
+    run_due(REPLAY)
     of_run = {name: F(f"run__{name}") for name in ("source_id", "file", "passed")}
     fields = ("step", "kind", "reason", "repeats", "saved_usd", "saved_tokens")
     return {**guard.summary(Filter()), "trips": list(guard.trips(Filter()).values(*fields, **of_run))}

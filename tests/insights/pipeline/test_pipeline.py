@@ -2,7 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 from django.db import connection
+from django.db.models import F
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -14,23 +16,18 @@ from ingest.trace import Piece, Tokens
 from ingest.trace.rates import Rates
 from insights import pipeline
 from insights.detectors.registry import DETECTORS
-from insights.models import Analysis, Comparison, Insight, Pattern, Status
+from insights.models import Analysis, Insight, Pattern, Status
 from insights.pipeline import lifecycle
+from insights.pipeline.compare import comparisons
+from insights.pipeline.detect import DETECT
 from insights.queries.filters import Filter
 from insights.queries.report import build
+from insights.upkeep.retention import expire
 from tests.builder import MODEL, START, RunBuilder
-from tests.insights.pipeline.samples import stumbling
+from tests.insights.pipeline.samples import DAY, looping, stumbling
 from tests.stored import emptied, put
 
 pytestmark = pytest.mark.django_db
-DAY = 86_400
-
-
-def looping(name, day=0, **fields):
-    builder = RunBuilder(name, at=START + day * DAY, **fields)
-    for _ in range(5):
-        builder.bash("make deploy", "make: *** No rule to make target 'deploy'.  Stop.", exit_code=2)
-    return builder
 
 
 def asking(name, text, day=0):
@@ -173,8 +170,8 @@ def test_a_run_that_cannot_be_loaded_holds_up_no_other(caplog):
     damaged.packs.update(data=b"not compressed")
     pipeline.set_price(MODEL, dict.fromkeys(Rates.__struct_fields__, 1))
     pipeline.settle()
-    assert list(Run.objects.filter(stale=True)) == [damaged]
-    assert f"Could not analyse the run {damaged.id}" in caplog.text
+    assert list(Run.objects.filter(stages__error__gt="").distinct()) == [damaged]
+    assert f"The run {damaged.id} is set aside" in caplog.text
 
 
 def test_merged_projects_share_insights_and_part_again():
@@ -188,6 +185,22 @@ def test_merged_projects_share_insights_and_part_again():
     pipeline.merge_projects(copy, None)
     pipeline.settle()
     assert build(Filter()) == apart
+
+
+def test_a_renamed_project_hands_its_insights_state_and_address_on_even_where_text_has_expired():
+    put(looping("a"))
+    before = the_insight()
+    lifecycle.set_status(before, Status.MUTED)
+    lifecycle.set_owner(before, "billing")
+    history = list(before.events.order_by("at").values_list("what", "at"))
+    expire(timezone.now())
+    Project.objects.update(name="acme/shop")
+    Run.objects.update(revision=F("revision") + 1)
+    pipeline.settle()
+    after = the_insight()
+    assert (after.id != before.id, Insight.find(before.id)) == (True, after)
+    assert (after.status, after.owner, after.title) == ("muted", "billing", before.title)
+    assert list(after.events.order_by("at").values_list("what", "at")) == history
 
 
 def test_an_own_price_prices_history_again():
@@ -222,8 +235,7 @@ def test_a_loop_that_a_fork_copied_is_found_once():
 
 def test_settling_leaves_nothing_due_and_then_writes_nothing():
     put(looping("a"), stumbling("b"))
-    assert not Run.objects.filter(stale=True).exists()
-    assert not Comparison.objects.exists()
+    assert [stage.name for stage in (DETECT, *comparisons().values()) if stage.due()] == []
     with CaptureQueriesContext(connection) as queries:
         pipeline.settle()
     assert {query["sql"].split()[0] for query in queries} == {"SELECT"}

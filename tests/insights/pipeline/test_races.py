@@ -6,7 +6,8 @@ from ingest import store
 from ingest.models import Run
 from ingest.store.rows import Rows
 from insights import pipeline
-from insights.pipeline import charge, compare
+from insights.pipeline import compare, runner
+from insights.pipeline.stage import Stage
 from insights.queries.filters import Filter
 from insights.queries.report import build
 from tests.builder import MODEL
@@ -48,7 +49,7 @@ def test_a_price_that_is_set_while_a_run_is_saved_applies_to_it(monkeypatch):
 
 def test_a_price_that_is_set_while_runs_wait_to_be_charged_applies_to_their_waste(monkeypatch):
     arrive(stumbling("a", tries=4))
-    interrupt(monkeypatch, charge, "batches", make_free)
+    interrupt(monkeypatch, Stage, "due", make_free)
     pipeline.refresh()
     [loop] = build(Filter())["insights"]
     assert loop["waste_usd"] == 0
@@ -60,15 +61,13 @@ def test_a_slow_comparison_does_not_undo_a_newer_one(monkeypatch):
     slow = []
     with monkeypatch.context() as held_up:
         held_up.setattr(compare, "_write", lambda *arguments: slow.append(arguments))
-        held_up.setattr(compare.Comparison.objects, "filter", lambda **_: compare.Comparison.objects.none())
-        compare.compare_due()
+        runner.run_due(compare.comparisons()["recurring-error"])
     write = compare._write
 
-    def both(due, old, new):
-        write(due, old, new)
-        for late, *findings in slow:
-            if late.kind == due.kind:
-                write(late, *findings)
+    def both(attempt, kind, old, new):
+        write(attempt, kind, old, new)
+        if kind == "recurring-error":
+            write(*slow.pop())
 
     pipeline.tune(Run.objects.first().project, {}, [{"kind": "recurring-error", "text": "python"}])
     with monkeypatch.context() as racing:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ingest.imports import uploads
 from ingest.models import Import, ImportedFile, Job, Run
 from insights import pipeline
-from insights.models import Analysis, Chunk, Finding
+from insights.models import Chunk, Finding, StageRecord
 from insights.pipeline.importing import import_paths
 from insights.queries.filters import Filter
 from insights.queries.report import build
@@ -40,7 +40,7 @@ def test_old_text_goes_and_the_report_stays_even_after_a_new_analysis():
     assert tables_that_hold("zebra") == set()
     assert "StepPack" in tables_that_hold("recent/0.py")
     assert build(Filter()) == before
-    Analysis.objects.update(version="an older one")
+    StageRecord.objects.update(version="an older one")
     pipeline.settle()
     assert build(Filter()) == before
 

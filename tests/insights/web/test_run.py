@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from ingest.models import Run
-from insights.models import Analysis
+from insights.models import StageRecord
 from insights.upkeep.retention import expire
 from insights.web.transcript.strip import COLUMNS
 from tests.builder import RunBuilder
@@ -139,7 +139,7 @@ def test_what_a_source_lacks_is_said_and_not_shown_as_zero(client):
 def test_expired_text_and_a_failed_detector_are_explained(client):
     [run] = put(reading(3).reply("Done"))
     expire(timezone.now())
-    Analysis.objects.update(failures={"stall": "KeyError: 7"})
+    StageRecord.objects.filter(stage="detect").update(error="stall: KeyError: 7")
     text = page(client, run, step=3).text
     assert all(words in text for words in ("this run has expired", "this step has expired", "KeyError: 7"))
     assert numbers(text) == [0, 1, 2, 3]

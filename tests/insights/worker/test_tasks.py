@@ -8,6 +8,7 @@ from django.utils import timezone
 from ingest.imports import intake, uploads
 from ingest.jobs import queue
 from ingest.models import Import, Job, Run
+from insights import pipeline
 from insights.models import Insight
 from insights.worker import tasks
 from tests.builder import RunBuilder
@@ -119,3 +120,56 @@ def test_of_the_jobs_with_one_key_one_runs_and_one_waits():
     assert queue.claim(waiting.id) is None
     queue.finish(running)
     assert queue.claim(waiting.id) == waiting
+
+
+def taken_over():
+    """A job as the worker that lost its lease knows it, once another has claimed it."""
+    lost = queue.claim(Job.objects.get().id)
+    Job.objects.update(due_at=timezone.now() - timedelta(seconds=1))
+    queue.claim(lost.id)
+    return lost
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        queue.renew,
+        queue.finish,
+        queue.set_aside,
+        lambda job: queue.retry(job, ValueError()),
+        lambda job: queue.note_progress(job, done=3),
+        lambda job: queue.postpone(job, timezone.now()),
+    ],
+)
+def test_a_worker_that_lost_its_lease_cannot_touch_the_job(act):
+    queue.enqueue("any")
+    lost = taken_over()
+    before = list(Job.objects.values())
+    with pytest.raises(queue.LeaseLost):
+        act(lost)
+    assert list(Job.objects.values()) == before
+
+
+def test_a_worker_that_lost_its_lease_leaves_the_upload_to_the_holder(storage, monkeypatch):
+    def overtaken(job):
+        Job.objects.update(due_at=timezone.now() - timedelta(seconds=1))
+        queue.claim(job.id)
+
+    upload({"a.jsonl": log("a")})
+    monkeypatch.setitem(tasks.HANDLERS, uploads.UNPACK, overtaken)
+    tasks.perform(Job.objects.get().id)
+    assert list(Job.objects.values_list("status", "attempts")) == [("running", 2)]
+    assert len(list(storage.iterdir())) == 1
+
+
+def test_health_fails_while_analysis_is_given_up_and_a_later_success_concludes_its_uploads(
+    client, monkeypatch
+):
+    arrival = upload({"a.jsonl": log("a")})
+    with monkeypatch.context() as broken:
+        broken.setattr(pipeline, "settle", lambda *_: 1 / 0)
+        work_through_pauses()
+    assert (client.get("/healthz").status_code, Import.objects.get(id=arrival.id).status) == (503, "failed")
+    pipeline.settle_soon()
+    assert work() == []
+    assert (client.get("/healthz").status_code, Import.objects.get(id=arrival.id).status) == (200, "done")

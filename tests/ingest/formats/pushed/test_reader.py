@@ -79,4 +79,4 @@ def test_an_impossible_figure_counts_as_unknown(receive, number):
 def test_a_bad_piece_does_not_hold_up_other_runs(receive, data):
     piece = {"format": "atif", "source_id": "trial", "key": "run", "data": data}
     receive({"file": "f", "folder": "g", "piece": piece}, record("good"))
-    assert not Run.objects.get(source_id="good").stale
+    assert Run.objects.filter(source_id="good", analysis__isnull=False).exists()

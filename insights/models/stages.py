@@ -1,0 +1,44 @@
+"""What each stage of the pipeline last did, from which its next work follows."""
+
+from django.db import models
+from django.db.models import F, Q
+
+from ingest.models import Assembly, Project, Run
+from insights.models.inbox import Insight
+
+SUBJECTS = ("run", "project", "assembly", "insight")
+
+
+class StageRecord(models.Model):
+    """One stage's last try at one subject: a run, a project, an assembly or an insight."""
+
+    stage = models.CharField(max_length=64)
+    run = models.ForeignKey(Run, models.CASCADE, null=True, db_index=False, related_name="stages")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, db_index=False, related_name="stages")
+    assembly = models.ForeignKey(Assembly, models.CASCADE, null=True, db_index=False, related_name="stages")
+    insight = models.ForeignKey(Insight, models.CASCADE, null=True, db_index=False, related_name="stages")
+
+    revision = models.IntegerField(null=True)  # of the subject, as it was read
+    version = models.CharField(max_length=32, blank=True)  # of the stage
+    # How often it was asked for because another input changed, and how many of those it had seen.
+    requested = models.IntegerField(default=0)
+    answered = models.IntegerField(default=0)
+
+    error = models.TextField(blank=True)
+    open_attempts = models.IntegerField(default=0)  # begun and not ended: under way, or their process died
+    killed = models.BooleanField(default=False)  # the error is that it kills the process
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=[subject, "stage"],
+                condition=Q(**{f"{subject}__isnull": False}),
+                name=f"stage_of_{subject}",
+            )
+            for subject in SUBJECTS
+        ]
+        indexes = [
+            models.Index(fields=["stage", "version"], name="stage_version"),
+            models.Index(fields=["stage"], condition=Q(requested__gt=F("answered")), name="stage_requested"),
+            models.Index(fields=["stage"], condition=Q(error__gt=""), name="stage_failed"),
+        ]

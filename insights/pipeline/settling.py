@@ -1,0 +1,71 @@
+"""Run the stages in their order."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from django.db.models import F, QuerySet
+
+from ingest.jobs import queue
+from ingest.store import places, writing
+from insights.models import Insight, StageRecord
+from insights.pipeline import guarding
+from insights.pipeline.assemble import ASSEMBLE
+from insights.pipeline.charge import CHARGE
+from insights.pipeline.compare import comparisons
+from insights.pipeline.days import DAYS
+from insights.pipeline.detect import DETECT
+from insights.pipeline.links import LINKED_KINDS, link_routines
+from insights.pipeline.price import PRICE
+from insights.pipeline.publish import PUBLISH
+from insights.pipeline.runner import OnProgress, run_due, run_here
+
+SETTLE = "settle"  # the kind of its job
+
+
+def settle(on_progress: OnProgress = lambda: None) -> None:
+    """Do all that is due, but for replaying the guard."""
+    places.upgrade()
+    for stage in (ASSEMBLE, PRICE, DAYS, DETECT, *comparisons().values()):
+        run_due(stage, on_progress)
+    for _ in range(2):  # an insight that inherits "false alarm" as it is published is then charged again
+        run_due(CHARGE, on_progress)
+        with _publishing():
+            run_due(PUBLISH, on_progress)
+    guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
+
+
+def settle_soon() -> None:
+    queue.enqueue(SETTLE, key=SETTLE)
+
+
+def refresh(most_runs: int | None = None, insights: Collection[str] | None = None) -> None:
+    """Bring the inbox, or these insights, up to date with the findings that there are.
+
+    It is quick: it compares no runs, and leaves to a job whatever may kill the process.
+    """
+    for _ in range(1 if insights else 2):
+        left = run_here(CHARGE, CHARGE.due()[:most_runs])
+        with _publishing():
+            left += run_here(PUBLISH, list(insights or PUBLISH.due()))
+        if left:
+            settle_soon()
+
+
+@contextmanager
+def _publishing() -> Iterator[None]:
+    """Afterwards, update what follows from the insights that were stale."""
+    stale = set(Insight.objects.filter(stale=True).values_list("project", "kind"))
+    yield
+    for project in {project for project, kind in stale if kind in LINKED_KINDS}:
+        link_routines(project)
+    if any(kind == guarding.KIND for _, kind in stale):
+        guarding.share_known_errors()
+
+
+def try_again(records: QuerySet[StageRecord]) -> int:
+    """Make what was set aside due again. Gives how many there were."""
+    with writing():
+        records.filter(killed=True).update(open_attempts=1)  # so that it is tried in a child process
+        count = records.update(error="", killed=False, requested=F("requested") + 1)
+        settle_soon()
+    return count

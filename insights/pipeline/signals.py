@@ -1,0 +1,52 @@
+"""Read the signals that a project's runs left for one kind."""
+
+from typing import TypeVar
+
+import msgspec
+import zstandard
+from django.db.models import F
+
+from ingest.models import Project
+from ingest.store import writing
+from ingest.store.database import unpack
+from insights.detectors.registry import DETECTORS
+from insights.models import Analysis, Signal, StageRecord
+
+T = TypeVar("T")
+
+PATTERNS = "patterns"  # the kind of the signal from which a project's patterns are summed
+DETECT_STAGE = "detect"  # which makes the signals
+_DAMAGED = "its stored signal could not be read"
+
+
+def textless_kinds() -> list[str]:
+    """List the kinds whose signals may outlive a run's text."""
+    return [PATTERNS, *(kind for kind, each in DETECTORS.items() if each.across and each.across.textless)]
+
+
+def signals_of(project: Project, kind: str, shape: type[T]) -> dict[int, T]:
+    """Read them by run, oldest run first. A run whose signal is damaged is set aside, and left out."""
+    packed = dict(Signal.objects.filter(run__project=project, kind=kind).values_list("run", "data"))
+    # The runs are sorted alone, to spare the database sorting the signals' bytes.
+    oldest_first = project.runs.order_by(F("started_at").asc(nulls_first=True), "key", "id")
+    signals = {}
+    for run in oldest_first.values_list("id", flat=True) if packed else ():
+        if run in packed:
+            try:
+                signals[run] = unpack(packed[run], shape)
+            except (msgspec.DecodeError, zstandard.ZstdError, TypeError, MemoryError):
+                _set_aside(run, kind, packed[run])
+    return signals
+
+
+def _set_aside(run: int, kind: str, data: bytes | memoryview) -> None:
+    """Drop a signal, and note that its detector failed on the run. Trying the run again makes it anew."""
+    with writing():
+        stored = Signal.objects.filter(run=run, kind=kind)
+        if list(stored.values_list("data", flat=True)) != [data]:
+            return  # it has just been made anew
+        stored.delete()
+        for analysis in Analysis.objects.filter(run=run):
+            analysis.failures[kind] = _DAMAGED
+            analysis.save(update_fields=["failures"])
+            StageRecord.objects.filter(stage=DETECT_STAGE, run=run).update(error=analysis.failures_in_words())

@@ -1,0 +1,145 @@
+"""What a stage is, and which of its subjects are due."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import models
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from ingest.redact import redact_text
+from ingest.store.database import batches, execute, insert
+from insights.models import StageRecord
+
+Id = Any  # of a subject: a number, or an insight's fingerprint
+ERROR_CHARACTERS = 300
+_BLANK_RECORD = {
+    "version": "",
+    "requested": 0,
+    "answered": 0,
+    "error": "",
+    "open_attempts": 0,
+    "killed": False,
+}
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One step of the pipeline, done for each run, project, assembly or insight.
+
+    A subject is due if the stage has a new version since its record was made, if the stage was requested
+    again for it, or if it is among the `waiting`. One that failed stays aside until it changes or one
+    of the first two holds. One that killed a process waits for a new version, or for a person.
+    """
+
+    name: str
+    subjects: type[models.Model]
+    version: Callable[[], str]  # a hash of the code and settings that its results depend on
+    # Does one subject, and calls `Attempt.finish` in the transaction that writes the results.
+    work: Callable[["Attempt"], None]
+    waiting: Callable[["Stage"], QuerySet[Any]]  # the subjects that have something new for it
+
+    @property
+    def subject(self) -> str:
+        """The field of `StageRecord` that names its subjects."""
+        return self.subjects.__name__.lower()
+
+    @property
+    def has_revisions(self) -> bool:
+        return hasattr(self.subjects, "revision")
+
+    def records(self, ids: Iterable[Id] | None = None) -> QuerySet[StageRecord]:
+        records = StageRecord.objects.filter(stage=self.name)
+        return records if ids is None else records.filter(**{f"{self.subject}__in": ids})
+
+    def due(self) -> list[Id]:
+        version, records = self.version(), self.records()
+        read = Q(revision=OuterRef("revision")) if self.has_revisions else Q()
+        failed = records.filter(read, error__gt="", **{self.subject: OuterRef("pk")})
+        due = set(self.waiting(self).filter(~Exists(failed)).values_list("pk", flat=True))
+        # Each of these uses an index, where "not equal" or "or" would read every record.
+        for changed in (Q(version__lt=version), Q(version__gt=version), Q(requested__gt=F("answered"))):
+            due.update(records.filter(changed).values_list(self.subject, flat=True))
+        deadly = records.filter(error__gt="", killed=True).values_list(self.subject, "version")
+        return sorted(due - {each for each, tried in deadly if tried == version}) if due else []
+
+    def request(self, ids: Iterable[Id]) -> None:
+        """Make these subjects due, as an input other than their revision changed. Call it while `writing`."""
+        for batch in batches(list(ids)):
+            self.add_records(batch)
+            self.update(batch, "requested = requested + 1")
+
+    def add_records(self, ids: Iterable[Id], version: str = "") -> None:
+        """Give a record to those of these subjects that have none. With no version, it is due."""
+        if missing := [each for each, known in self.select(ids, "record.id") if known is None]:
+            values = _BLANK_RECORD | {"version": version}
+            columns = ("stage", f"{self.subject}_id", *values)
+            insert(StageRecord, columns, [(self.name, each, *values.values()) for each in missing])
+
+    # Every imported run passes through these two, and the ORM takes longer to build them than they to run.
+
+    def select(self, ids: Iterable[Id], columns: str) -> list[tuple[Any, ...]]:
+        """Read the id and these columns of each `subject` that still exists, and of its `record`."""
+        ids = list(ids)
+        slots = ", ".join(["%s"] * len(ids)) or "NULL"
+        return execute(
+            f"SELECT subject.id, {columns} FROM {self.subjects._meta.db_table} subject "
+            f"LEFT JOIN insights_stagerecord record ON record.{self.subject}_id = subject.id "
+            f"AND record.stage = %s WHERE subject.id IN ({slots}) ORDER BY subject.id",
+            self.name,
+            *ids,
+        )
+
+    def update(self, ids: Iterable[Id], assignments: str, *values: object) -> None:
+        """Change records one by one: for a list of ids, SQLite may choose to read all of the stage's."""
+        sql = f"UPDATE insights_stagerecord SET {assignments} WHERE stage = %s AND {self.subject}_id = %s"
+        for each in ids:
+            execute(sql, *values, self.name, each)
+
+
+def unread(stage: Stage) -> QuerySet[Any]:
+    """Find the subjects whose present revision the stage has not read."""
+    read = stage.records().filter(revision=OuterRef("revision"), **{stage.subject: OuterRef("pk")})
+    return stage.subjects._default_manager.filter(~Exists(read))
+
+
+def unrecorded(stage: Stage) -> QuerySet[Any]:
+    """Find the subjects that the stage has never seen."""
+    seen = stage.records().filter(**{stage.subject: OuterRef("pk")})
+    return stage.subjects._default_manager.filter(~Exists(seen))
+
+
+@dataclass
+class Attempt:
+    """A stage's try at one subject, with the state of its inputs when the try began."""
+
+    stage: Stage
+    id: Id
+    version: str
+    revision: int | None
+    requested: int
+    finished: bool = False
+
+    def is_current(self) -> bool:
+        """Tell whether its inputs are as they were. If not, it stays due. Call it while `writing`."""
+        revision = "subject.revision" if self.stage.has_revisions else "NULL"
+        now = self.stage.select([self.id], f"{revision}, record.requested")
+        return now == [(self.id, self.revision, self.requested)]
+
+    def is_overtaken(self) -> bool:
+        """Tell whether another process has finished with newer inputs. Call it while `writing`."""
+        return not self.stage.records([self.id]).filter(answered__lte=self.requested).exists()
+
+    def finish(self, error: str = "", killed: bool = False) -> None:
+        """Record what it read, and how it ended. Call it while `writing`."""
+        self.stage.update(
+            [self.id],
+            "revision = %s, version = %s, answered = %s, error = %s, killed = %s, open_attempts = 0",
+            *(self.revision, self.version, self.requested, error, killed),
+        )
+        self.finished = True
+
+
+def error_text(error: BaseException) -> str:
+    """Put an error on one short line that is safe to store."""
+    return redact_text(" ".join(f"{type(error).__name__}: {error}".split()))[:ERROR_CHARACTERS]
