@@ -8,9 +8,11 @@ from typing import NamedTuple
 from benchmarks.quality import naive, packets
 from ingest import store
 from ingest.models import Run
+from insights.accounts.access import LOCAL
 from insights.detectors.registry import DETECTORS
 from insights.models import Finding
 from insights.queries.figures import ranked
+from insights.queries.filters import Filter
 
 # A draw is spent once detectors were mended by its labels. Raise this for a new one, and label it afresh.
 DRAW = 3
@@ -54,7 +56,7 @@ def top():
     findings = Finding.objects.counted()
     return [
         _items(findings.filter(insight=each.id).order_by("-waste_usd", "run", "step"))[0]
-        for each in ranked(findings)[:TOP]
+        for each in ranked(Filter(), LOCAL)[:TOP]
     ]
 
 

@@ -8,11 +8,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ingest.models import Run
 from ingest.store.projects import Ambiguous, one_named
 from insights.accounts.access import viewer_of
-from insights.api.runs import OneRun
-from insights.upkeep.erase import erase_person, erase_project, erase_runs
+from insights.api.runs import OneRun, run_or_404
+from insights.queries.runs import deletable_run
+from insights.upkeep.erase import erase_person, erase_project, erase_run
 
 _deleted = extend_schema(responses={204: None})
 
@@ -21,13 +21,10 @@ class DeletableRun(OneRun):
     @_deleted
     def delete(self, request: Request, id: int) -> Response:
         """Delete a run and its subagents: one's own or, for an admin, anyone's."""
-        viewer = viewer_of(request)
-        run = get_object_or_404(
-            Run.objects.all() if viewer.is_admin else viewer.transcripts(Run.objects.all()), id=id
-        )
-        if not viewer.is_admin and run.person_id != viewer.person:
+        if (run := deletable_run(id, viewer_of(request))) is None:
+            run_or_404(request, id)  # one that the caller may not open is not admitted to exist
             raise PermissionDenied("Only an admin may delete another person's run.")
-        erase_runs(Run.objects.filter(id=id))
+        erase_run(run)
         return Response(status=204)
 
 

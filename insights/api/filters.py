@@ -1,20 +1,17 @@
-"""Query parameters, checked. A bad one is a 400 that names it."""
+"""Query parameters and bodies, checked. A bad one is a 400 that names it."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from insights.detectors.base import Theme
-from insights.detectors.registry import DETECTORS
-from insights.models import Severity, Status
+from insights.queries import form
 from insights.queries.filters import Filter
-from insights.text.days import TIME_FORMATS
 
-MAX_TEXT = 1000  # longer than any name, and short enough for a database's patterns
 MAX_ID = 2**63 - 1
-_DAY_FORMATS = ["iso-8601", *TIME_FORMATS]
+FILTER_FIELDS = ("since", "until", "project", "agent", "kind", "theme", "severity", "status")
 
 
 class Input(serializers.Serializer[None]):
@@ -38,44 +35,31 @@ class AnyOf(serializers.ListField):
 
 
 def text(help_text: str) -> serializers.CharField:
-    return serializers.CharField(required=False, max_length=MAX_TEXT, help_text=help_text)
+    return serializers.CharField(required=False, max_length=form.MAX_TEXT, help_text=help_text)
 
 
-class FilterQuery(Input):
-    """Extend it for a route that has more parameters."""
-
-    since = serializers.DateField(required=False, input_formats=_DAY_FORMATS, help_text="The first day.")
-    until = serializers.DateField(required=False, input_formats=_DAY_FORMATS, help_text="The last day.")
-    project = text("A project's name.")
-    agent = text("An agent's name, such as `claude-code`.")
-    kind = AnyOf(list(DETECTORS))
-    theme = AnyOf([theme.value for theme in Theme])
-    severity = AnyOf(Severity.values)
-    status = AnyOf(Status.values)
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if "since" in attrs and "until" in attrs and attrs["since"] > attrs["until"]:
-            raise serializers.ValidationError({"since": "It is after until."})
-        if themes := attrs.get("theme"):
-            kinds = attrs.get("kind") or DETECTORS
-            attrs["kind"] = [kind for kind in kinds if DETECTORS[kind].theme.value in themes]
-            if not attrs["kind"]:
-                raise serializers.ValidationError({"theme": "It has none of these kinds."})
-        return attrs
+def read_query(
+    request: Request, own: type[Input] = Input, fields: Sequence[str] = FILTER_FIELDS
+) -> tuple[Filter, dict[str, Any]]:
+    """Read these fields of the filter, and the route's own parameters. One 400 names all that are bad."""
+    filters, others = form.FilterForm(request.query_params, fields), own(data=request.query_params)
+    others.is_valid()
+    if problems := filters.problems() | dict(others.errors):
+        raise serializers.ValidationError(problems)
+    return filters.chosen(), dict(others.validated_data)
 
 
-def as_filter(query: Mapping[str, Any]) -> Filter:
-    """From what `FilterQuery.read` gave."""
-    return Filter(
-        since=query.get("since"),
-        until=query.get("until"),
-        project=query.get("project"),
-        agent=query.get("agent"),
-        kinds=tuple(query.get("kind", ())),
-        severities=tuple(query.get("severity", ())),
-        statuses=tuple(query.get("status", ())),
-    )
+def filter_parameters(fields: Sequence[str] = FILTER_FIELDS) -> list[OpenApiParameter]:
+    """Describe these fields of the filter for the schema."""
+    return [
+        OpenApiParameter(name, _schema(field), description=str(field.help_text))
+        for name, field in form.FilterForm({}, fields).fields.items()
+    ]
 
 
-def filter_of(request: Request) -> Filter:
-    return as_filter(FilterQuery.read(request.query_params))
+def _schema(field: object) -> dict[str, Any]:
+    if isinstance(field, form.Day):
+        return {"type": "string", "format": "date"}
+    if isinstance(field, form.AnyOf):
+        return {"type": "array", "items": {"type": "string", "enum": field.options}}
+    return {"type": "string", "minLength": 1, "maxLength": form.MAX_TEXT}

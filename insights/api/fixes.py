@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from insights.accounts.access import viewer_of
 from insights.api.insights import insight_or_404
 from insights.detectors.fix import Form
 from insights.fixes import exports, fix_for
@@ -63,16 +64,14 @@ class OneFix(APIView):
     @extend_schema(responses={200: FixRecord})
     def get(self, request: Request, id: str) -> Response:
         """The fix: a rule, files or a habit. Also as a prompt for an agent, and as a ticket."""
-        insight = insight_or_404(id)
-        fix = fix_for(insight)
+        insight = insight_or_404(request, id)
+        fix, address = fix_for(insight), request.build_absolute_uri(insight.get_absolute_url())
         return Response(
             msgspec.to_builtins(fix)
             | {
                 "rule_files": exports.rule_files(insight, fix),
                 "prompt": exports.as_prompt(insight, fix),
-                "ticket": exports.as_ticket(
-                    insight, fix, request.build_absolute_uri(insight.get_absolute_url())
-                ),
+                "ticket": exports.as_ticket(insight, fix, address, viewer_of(request)),
             }
         )
 
@@ -83,7 +82,7 @@ class FixDownload(APIView):
     )
     def get(self, request: Request, id: str) -> HttpResponse:
         """A fix's files as an archive to unpack in the repository. Any other fix as Markdown."""
-        insight = insight_or_404(id)
+        insight = insight_or_404(request, id)
         name, content_type, data = exports.as_download(insight, fix_for(insight))
         headers = {"Content-Disposition": content_disposition_header(True, name)}
         return HttpResponse(data, content_type, headers=headers)
@@ -93,4 +92,4 @@ class OneProof(APIView):
     @extend_schema(responses={200: ProofAnswer})
     def get(self, request: Request, id: str) -> Response:
         """How often the problem showed before the fix and after. Null until it is marked as fixed."""
-        return Response({"proof": msgspec.to_builtins(proof_of(insight_or_404(id)))})
+        return Response({"proof": msgspec.to_builtins(proof_of(insight_or_404(request, id)))})

@@ -1,35 +1,20 @@
 """Sequences of tool calls that come up again and again."""
 
-from typing import TypedDict
-
-import msgspec
-from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ingest.models import Run
-from ingest.store.database import unpack
 from insights.accounts.access import viewer_of
-from insights.api.filters import MAX_ID, Input, text
+from insights.api.filters import MAX_ID, Input, filter_parameters, read_query
 from insights.api.paging import PageQuery, page, page_of
-from insights.models import Pattern, Signal
-from insights.pipeline.signals import PATTERNS
-from insights.queries.filters import Filter, projects_named
-from insights.timeline import patterns
+from insights.models import Pattern
+from insights.queries.patterns import Export, PatternRecord, export, sequences
+from insights.queries.runs import open_run, run_exists
 
-
-class PatternRecord(TypedDict):
-    id: str
-    steps: list[str]
-    frequency: int
-    runs: int
-    success_rate: float
-    mean_duration_ms: float | None
-    confidence: float
+_FIELDS = ("project",)
 
 
 class ProjectPattern(PatternRecord):
@@ -37,59 +22,36 @@ class ProjectPattern(PatternRecord):
     weeks: dict[str, int]
 
 
-class Features(TypedDict):
-    call_count: int
-    success_rate: float
-    mean_duration_ms: float | None
-    distinct_tools: int
-    pattern_density: float
-
-
-class Export(TypedDict):
-    event_count: int
-    pattern_count: int
-    patterns: list[PatternRecord]
-    features: Features
-    scaled_features: dict[str, float | None]
-
-
 class PatternQuery(PageQuery):
-    project = text("A project's name.")
     sort = serializers.ChoiceField(["confidence", "frequency", "runs"], default="confidence")
 
 
 class ExportQuery(Input):
-    project = text("A project's name.")
     run = serializers.IntegerField(min_value=0, max_value=MAX_ID, required=False, help_text="A run's id.")
 
 
 class Patterns(APIView):
-    @extend_schema(operation_id="patterns_list", parameters=[PatternQuery], responses=page_of(ProjectPattern))
+    @extend_schema(
+        operation_id="patterns_list",
+        parameters=[PatternQuery, *filter_parameters(_FIELDS)],
+        responses=page_of(ProjectPattern),
+    )
     def get(self, request: Request) -> Response:
         """Each project's patterns over all time, the most confident first."""
-        query = PatternQuery.read(request.query_params)
-        rows = Pattern.objects.order_by(f"-{query['sort']}", "-frequency", "key", "project")
-        if project := query.get("project"):
-            rows = rows.filter(project__in=projects_named(project))
-        return page(request, rows.prefetch_related("project"), lambda shown: map(_record, shown))
+        chosen, query = read_query(request, PatternQuery, _FIELDS)
+        rows = sequences(chosen.project, viewer_of(request), query["sort"])
+        return page(request, rows, lambda shown: map(_record, shown))
 
 
 class PatternExport(APIView):
-    @extend_schema(parameters=[ExportQuery], responses={200: Export})
+    @extend_schema(parameters=[ExportQuery, *filter_parameters(_FIELDS)], responses={200: Export})
     def get(self, request: Request) -> Response:
         """The patterns and features of one run, of one project, or of all runs together."""
-        query = ExportQuery.read(request.query_params)
-        runs = Filter(project=query.get("project")).runs()
-        if "run" in query:
-            runs = runs.filter(id=get_object_or_404(viewer_of(request).transcripts(runs), id=query["run"]).id)
-        return Response(export_of(runs))
-
-
-def export_of(runs: QuerySet[Run]) -> Export:
-    signals = Signal.objects.filter(kind=PATTERNS, run__in=runs).values_list("data", flat=True)
-    summaries = [unpack(data, patterns.RunPatterns) for data in signals]
-    found = patterns.combine(summaries)
-    return msgspec.convert(patterns.export(found, patterns.measure_together(summaries, found)), Export)
+        chosen, query = read_query(request, ExportQuery, _FIELDS)
+        viewer, run_id = viewer_of(request), query.get("run")
+        if run_id is not None and not (open_run(run_id, viewer) and run_exists(run_id, chosen, viewer)):
+            raise NotFound("There is no such run.")
+        return Response(export(chosen, viewer, run_id))
 
 
 def _record(row: Pattern) -> ProjectPattern:

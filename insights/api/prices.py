@@ -10,10 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ingest.models import Price
 from insights import pipeline
+from insights.accounts.access import viewer_of
 from insights.api.filters import Input
 from insights.api.paging import PageQuery, page, page_of
+from insights.queries.prices import own_prices
 
 _MOST_DOLLARS = 1_000_000  # a dollar a token
 
@@ -37,14 +38,14 @@ class _Dollars(serializers.FloatField):
         return dollars
 
 
-class Model(Input):
+class ModelName(Input):
     model = serializers.CharField(max_length=200)
 
     def validate_model(self, name: str) -> str:
         return str(self.fields["model"].run_validation(name.lower()))  # in lower case it can be longer
 
 
-class OwnPrice(Model):
+class OwnPrice(ModelName):
     input = _Dollars()
     cache_read = _Dollars()
     cache_write_5m = _Dollars()
@@ -56,7 +57,7 @@ class Prices(APIView):
     @extend_schema(operation_id="prices_list", parameters=[PageQuery], responses=page_of(PriceRecord))
     def get(self, request: Request) -> Response:
         """The prices that take the place of list prices."""
-        return page(request, Price.objects.order_by("model").values(*PriceRecord.__annotations__), list)
+        return page(request, own_prices(viewer_of(request)).values(*PriceRecord.__annotations__), list)
 
     @extend_schema(request=OwnPrice, responses={200: PriceRecord})
     def post(self, request: Request) -> Response:
@@ -66,8 +67,9 @@ class Prices(APIView):
         pipeline.set_price(model, rates)
         return Response({"model": model, **rates})
 
-    @extend_schema(parameters=[Model], responses={204: None})
+    @extend_schema(parameters=[ModelName], responses={204: None})
     def delete(self, request: Request) -> Response:
         """Go back to a model's list price."""
-        pipeline.set_price(get_object_or_404(Price, **Model.read(request.query_params)).model, None)
+        price = get_object_or_404(own_prices(viewer_of(request)), **ModelName.read(request.query_params))
+        pipeline.set_price(price.model, None)
         return Response(status=204)

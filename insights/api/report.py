@@ -11,16 +11,12 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from insights.accounts.access import viewer_of
-from insights.api.filters import FilterQuery, as_filter
+from insights.api.filters import Input, filter_parameters, read_query
 from insights.api.shapes import InsightRecord
 from insights.queries.figures import Totals
-from insights.queries.report import Skipped, build
+from insights.queries.imports import Incomplete, Skipped
+from insights.queries.report import build
 from insights.reports.formats import CONTENT_TYPES, file_name, render
-
-
-class Incomplete(TypedDict):
-    path: str
-    notes: dict[str, int]
 
 
 class ReportRecord(TypedDict):
@@ -30,20 +26,20 @@ class ReportRecord(TypedDict):
     insights: list[InsightRecord]
 
 
-class ReportQuery(FilterQuery):
+class ReportQuery(Input):
     format = serializers.ChoiceField(["json", *CONTENT_TYPES], default="json")
 
 
 class Report(APIView):
     @extend_schema(
-        parameters=[ReportQuery],
+        parameters=[ReportQuery, *filter_parameters()],
         responses={(200, "application/json"): ReportRecord}
         | {(200, media_type): OpenApiTypes.STR for media_type in CONTENT_TYPES.values()},
     )
     def get(self, request: Request) -> HttpResponse:
         """Totals, skipped files, and every insight with all its evidence; or a document to download."""
-        query = ReportQuery.read(request.query_params)
-        chosen, viewer, format = as_filter(query), viewer_of(request), query["format"]
+        chosen, query = read_query(request, ReportQuery)
+        viewer, format = viewer_of(request), query["format"]
         if format == "json":
             # It can be megabytes, which the usual renderer takes ten times as long to write.
             return HttpResponse(msgspec.json.encode(build(chosen, viewer)), content_type="application/json")

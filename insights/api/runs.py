@@ -3,10 +3,9 @@
 from datetime import datetime
 from typing import Any, TypedDict
 
-from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -14,13 +13,15 @@ from rest_framework.views import APIView
 from ingest import store, trace
 from ingest.models import Run, Step
 from insights.accounts.access import viewer_of
-from insights.api.filters import FilterQuery, as_filter, text
+from insights.api.filters import filter_parameters, read_query, text
 from insights.api.paging import PageQuery, page, page_of
-from insights.api.patterns import Features, PatternRecord, export_of
 from insights.ledger.ledger import usd
 from insights.models import Finding
+from insights.queries import transcript
 from insights.queries.figures import TokenTotals
-from insights.queries.runs import ORDERS, ordered, search, with_waste
+from insights.queries.filters import Filter
+from insights.queries.patterns import Features, PatternRecord, export
+from insights.queries.runs import ORDERS, open_run, open_runs, run_ids
 
 
 class RunRecord(TypedDict):
@@ -83,58 +84,38 @@ class StepRecord(TypedDict):
     seconds: float | None
 
 
-class RunQuery(FilterQuery, PageQuery):
+class RunQuery(PageQuery):
     q = text('Words or "phrases" in the title, prompts, commands or errors.')
     sort = serializers.ChoiceField(list(ORDERS), default="date")
     order = serializers.ChoiceField(["desc", "asc"], default="desc")
 
 
 class Runs(APIView):
-    @extend_schema(operation_id="runs_list", parameters=[RunQuery], responses=page_of(RunRecord))
+    @extend_schema(
+        operation_id="runs_list", parameters=[RunQuery, *filter_parameters()], responses=page_of(RunRecord)
+    )
     def get(self, request: Request) -> Response:
         """Runs, newest first. `kind`, `severity` and `status` keep those with such a finding."""
-        query = RunQuery.read(request.query_params)
-        chosen = as_filter(query)
-        runs = search(viewer_of(request).transcripts(chosen.runs()), query.get("q", ""))
-        if chosen.kinds or chosen.severities or chosen.statuses:
-            runs = runs.filter(id__in=chosen.findings().values("run"))
-
-        def records(ids: list[int]) -> list[RunRecord]:
-            rows = with_waste(Run.objects.select_related("project")).in_bulk(ids)
-            return [_record(rows[id]) for id in ids if id in rows]
-
-        in_order = ordered(with_waste(runs), query["sort"], ascending=query["order"] == "asc")
-        return page(request, in_order.values_list("id", flat=True), records)
+        viewer = viewer_of(request)
+        chosen, query = read_query(request, RunQuery)
+        ids = run_ids(chosen, viewer, query.get("q", ""), query["sort"], ascending=query["order"] == "asc")
+        return page(request, ids, lambda shown: map(_record, open_runs(shown, viewer)))
 
 
 class OneRun(APIView):
     @extend_schema(responses={200: FullRun})
     def get(self, request: Request, id: int) -> Response:
         """A run with its features, patterns and findings."""
-        run = get_object_or_404(with_waste(_visible(request).select_related("project")), id=id)
-        export = export_of(Run.objects.filter(id=id))
-        findings = Finding.objects.counted().filter(run=run).order_by("step", "insight")
-        columns = ("insight", "insight__kind", "steps", "detail", "cost_usd", "waste_usd", "waste_tokens")
-        parent = run.parent()
+        viewer, run = viewer_of(request), run_or_404(request, id)
+        patterns, parent = export(Filter(), viewer, id), transcript.parent(run, viewer)
         return Response(
             FullRun(
                 **_record(run),
                 parent=parent.id if parent else None,
-                children=list(run.children().order_by("started_at", "id").values_list("id", flat=True)),
-                features=export["features"] if export["event_count"] else None,
-                patterns=export["patterns"],
-                findings=[
-                    FindingRecord(
-                        insight=insight,
-                        kind=kind,
-                        steps=steps,
-                        detail=detail,
-                        cost_usd=cost,
-                        waste_usd=waste,
-                        waste_tokens=wasted,
-                    )
-                    for insight, kind, steps, detail, cost, waste, wasted in findings.values_list(*columns)
-                ],
+                children=[child.id for child in transcript.subagents(run, viewer)],
+                features=patterns["features"] if patterns["event_count"] else None,
+                patterns=patterns["patterns"],
+                findings=list(map(_finding, transcript.findings(run, viewer))),
             )
         )
 
@@ -143,21 +124,23 @@ class RunSteps(APIView):
     @extend_schema(parameters=[PageQuery], responses=page_of(StepRecord))
     def get(self, request: Request, id: int) -> Response:
         """Its steps in order, numbered from 0. Once its text has expired, `text` is null."""
-        run = get_object_or_404(_visible(request), id=id)
+        viewer, run = viewer_of(request), run_or_404(request, id)
 
         def records(rows: list[Step]) -> list[StepRecord]:
-            whole = store.load_steps(run.id, [row.number for row in rows])
+            whole = transcript.step_texts(run, [row.number for row in rows], viewer)
             return [_step(row, whole.get(row.number)) for row in rows]
 
-        return page(request, run.steps.order_by("number"), records)
+        return page(request, transcript.steps(run, viewer), records)
 
 
-def _visible(request: Request) -> QuerySet[Run]:
-    return viewer_of(request).transcripts(Run.objects.all())
+def run_or_404(request: Request, id: int) -> Run:
+    if run := open_run(id, viewer_of(request)):
+        return run
+    raise NotFound("There is no such run.")
 
 
 def _record(run: Any) -> RunRecord:
-    """Of a row from `with_waste`."""
+    """Describe a run from `open_runs`, which has added its waste."""
     return RunRecord(
         id=run.id,
         source_id=run.source_id,
@@ -184,6 +167,18 @@ def _record(run: Any) -> RunRecord:
         waste_tokens=int(run.waste_tokens),
         finding_count=run.finding_count,
         expired=run.expired,
+    )
+
+
+def _finding(finding: Finding) -> FindingRecord:
+    return FindingRecord(
+        insight=finding.insight_id,
+        kind=finding.insight.kind,
+        steps=finding.steps,
+        detail=finding.detail,
+        cost_usd=finding.cost_usd,
+        waste_usd=finding.waste_usd,
+        waste_tokens=finding.waste_tokens,
     )
 
 

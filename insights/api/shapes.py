@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NotRequired, TypedDict
 
 from insights.models import Severity, Status
-from insights.queries.report import Evidence
+from insights.queries.report import Citation
 
 
 class InsightRecord(TypedDict):
@@ -26,7 +26,7 @@ class InsightRecord(TypedDict):
     waste_tokens: int
     first_seen: datetime | None
     last_seen: datetime | None
-    evidence: list[Evidence]
+    evidence: list[Citation]
     steps: NotRequired[list[str]]
     wall_seconds: NotRequired[float | None]
     ask: NotRequired[str | None]

@@ -6,6 +6,7 @@ from pathlib import Path
 from ingest.models import Project
 from ingest.store.projects import FOLDER_MARK, choices, exact_name, named
 from ingest.trace.projects import clue_in
+from insights.accounts.access import LOCAL
 from insights.cli.group import Failure
 from insights.cli.output import say
 from insights.fixes import Fix, fix_for
@@ -85,8 +86,8 @@ def _one(insight_id: str) -> Iterator[tuple[Insight, Fix]]:
 def _open(root: Path, project: str | None) -> Iterator[tuple[Insight, Fix]]:
     """Give the open insights by waste, until enough can be installed. A repeated rule is left out."""
     name = _project(root, project)
-    findings = Filter(project=name, statuses=UNRESOLVED).findings()
-    insights = [insight for insight, _ in with_insights(ranked(findings)) if not insight.experimental]
+    figures = ranked(Filter(project=name, statuses=UNRESOLVED), LOCAL)
+    insights = [insight for insight, _ in with_insights(figures, LOCAL) if not insight.experimental]
     say(f"{name} has {plural(len(insights), 'open insight')}.\n")
     given: list[str] = []
     for number, insight in enumerate(insights):

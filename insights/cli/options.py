@@ -1,16 +1,58 @@
 """The arguments and options that several commands take."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from insights.text.days import TIME_FORMATS
+from insights.cli.group import Failure
+from insights.text.escaping import printable
+from insights.upkeep.startup import open_store
 
-DAY = click.DateTime(["%Y-%m-%d", *TIME_FORMATS])
+if TYPE_CHECKING:
+    from insights.queries.filters import Filter
+
+Command = Callable[..., Any]
+
 # A file that cannot be read is accounted for with the rest, and does not stop the command.
 TRACES = click.Path(exists=True, readable=False, path_type=Path)
 
 PATHS = click.argument("paths", nargs=-1, required=True, type=TRACES)
 JSON = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON, and nothing else.")
-SINCE = click.option("--since", type=DAY, metavar="YYYY-MM-DD", help="The first day to cover.")
-PROJECT = click.option("--project", help="Cover only this project.")
+
+_FILTER_OPTIONS = {
+    "since": click.option("--since", metavar="YYYY-MM-DD", help="The first day to cover."),
+    "until": click.option("--until", metavar="YYYY-MM-DD", help="The last day to cover."),
+    "project": click.option("--project", help="Cover only this project."),
+    "agent": click.option("--agent", help="Cover only this agent, such as claude-code."),
+}
+
+
+def filter_options(*fields: str) -> Callable[[Command], Command]:
+    """Give a command these options of the filter. It is called with the store open, and with `chosen`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def filtered(**arguments: Any) -> Any:
+            typed = {name: arguments.pop(name) for name in fields}
+            return command(chosen=_read_filter(typed), **arguments)
+
+        decorated: Command = filtered
+        for name in reversed(fields):
+            decorated = _FILTER_OPTIONS[name](decorated)
+        return decorated
+
+    return decorate
+
+
+def _read_filter(typed: dict[str, str | None]) -> "Filter":
+    open_store()
+    from insights.accounts.access import LOCAL
+    from insights.queries.form import StrictFilterForm
+
+    form = StrictFilterForm(typed, list(typed), LOCAL)
+    if problems := [f"--{name}: {' '.join(reasons)}" for name, reasons in form.problems().items()]:
+        raise Failure(printable(" ".join(problems)))
+    return form.chosen()

@@ -11,9 +11,12 @@ from rich.table import Table
 from rich.text import Text
 
 from ingest.imports.local import Progress
-from ingest.models import Import, ImportedFile
+from ingest.models import Import
+from insights.accounts.access import LOCAL
+from insights.queries import imports
 from insights.queries.figures import all_tokens
-from insights.queries.report import Report, Skipped, skipped
+from insights.queries.report import Report
+from insights.reports.outline import marks_of
 from insights.text.amounts import amount, money, share, tokens
 from insights.text.escaping import printable
 from insights.text.phrases import plural
@@ -29,7 +32,7 @@ def _text(text: str, style: str = "") -> Text:
 
 @contextmanager
 def progress() -> Iterator[Progress]:
-    """A bar on standard error. It draws only when told, since a thread of its own would rule out forking."""
+    """Show a bar on standard error. It draws only when told, since a thread would rule out forking."""
     if not sys.stderr.isatty():
         yield lambda *_: None
         return
@@ -59,15 +62,12 @@ def progress() -> Iterator[Progress]:
 
 def show_import(arrival: Import) -> None:
     console = Console()
-    results: Counter[str] = Counter()
-    notes: Counter[str] = Counter()
-    for result, changed, noted in arrival.files.values_list("result", "changed_runs", "notes"):
-        results.update({result: 1, "runs": changed})
-        notes.update(noted)
-    known, read = results[ImportedFile.Result.KNOWN], results[ImportedFile.Result.READ]
-    line = f"Read {plural(read, 'file')}, with {plural(results['runs'], 'new or changed run')}."
-    console.print(_text(line + (f" {plural(known, 'file')} held nothing new." if known else "")))
-    _show_gaps(console, skipped(arrival.files.all()), notes)
+    (account,) = imports.accounts_of([arrival], LOCAL)
+    line = f"Read {plural(account.read, 'file')}, with {plural(account.changed_runs, 'new or changed run')}."
+    if account.known:
+        line += f" {plural(account.known, 'file')} held nothing new."
+    console.print(_text(line))
+    _show_gaps(console, imports.skipped(LOCAL, arrival), imports.notes(arrival, LOCAL))
     if not arrival.error:
         console.print(_text("See what they show with `wheelspin report` or `wheelspin serve`.", "dim"))
 
@@ -113,7 +113,7 @@ def _insight_table(insights: Sequence[dict[str, Any]]) -> Table:
     for each in insights:
         charged = bool(each["waste_tokens"])
         figure = _text(amount(each["waste_usd"], each["waste_tokens"]) if charged else "–", "bold")
-        marks = [each["status"]] * (each["status"] != "open") + ["experimental"] * each["experimental"]
+        marks = marks_of(each["status"], each["experimental"])
         cost = [] if charged or each["cost_usd"] is None else [f"cost {money(each['cost_usd'])}"]
         facts = [each["kind"], each["project"], plural(each["runs"], "run"), *cost, *marks, each["id"]]
         lines = [_text(each["title"], "bold"), _text(" · ".join(facts), "dim"), _text(each["suggestion"])]
@@ -122,7 +122,7 @@ def _insight_table(insights: Sequence[dict[str, Any]]) -> Table:
     return table
 
 
-def _show_gaps(console: Console, files: Sequence[Skipped], notes: Counter[str]) -> None:
+def _show_gaps(console: Console, files: Sequence[imports.Skipped], notes: Counter[str]) -> None:
     for note, count in notes.most_common():
         console.print(_text(f"{note[:1].upper()}{note[1:]}: {count:,}", "yellow"), soft_wrap=True)
     if files:

@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ingest.models import Step
+from insights.accounts.access import Viewer
 from insights.detectors.base import longest
 from insights.detectors.registry import DETECTORS
 from insights.fixes import fix_for
 from insights.fixes.exports import QUOTED_DATA
 from insights.models import UNRESOLVED, Finding, Insight
+from insights.queries import visible
 from insights.queries.figures import Figures, ranked, with_insights
 from insights.queries.filters import Filter
 from insights.text.amounts import money
@@ -39,9 +41,12 @@ class Brief(NamedTuple):
     left_out: int
 
 
-def brief_of(chosen: Filter) -> Brief:
-    findings = replace(chosen, statuses=UNRESOLVED).findings()
-    insights = [each for each in with_insights(ranked(findings)) if not each[0].experimental]
+def brief_of(chosen: Filter, viewer: Viewer) -> Brief:
+    unresolved = replace(chosen, statuses=UNRESOLVED)
+    findings = visible.findings(unresolved, viewer)
+    insights = [
+        each for each in with_insights(ranked(unresolved, viewer), viewer) if not each[0].experimental
+    ]
     loops = []
     for insight, figures in [each for each in insights if each[0].kind in _LOOPS][:MOST_LISTED]:
         rows = findings.filter(insight=insight).select_related("run").order_by(*Finding.OLDEST_FIRST)

@@ -6,11 +6,13 @@ import zipfile
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from insights.accounts.access import Viewer
 from insights.detectors.fix import File, Fix
 from insights.fixes.evidence import agents_of
 from insights.fixes.repository.rules import usual_files
 from insights.models import Insight
 from insights.queries.figures import ranked
+from insights.queries.filters import Filter
 from insights.text.amounts import amount
 from insights.text.phrases import code, plural
 from insights.text.quoting import fenced, impersonal, markdown
@@ -45,11 +47,11 @@ def as_prompt(insight: Insight, fix: Fix) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def as_ticket(insight: Insight, fix: Fix, address: str) -> str:
+def as_ticket(insight: Insight, fix: Fix, address: str, viewer: Viewer) -> str:
     """Write the insight and its fix as a ticket in Markdown. `address` is that of the insight's page."""
     title, body = _problem(insight)
     facts = [f"Project: {code(insight.project.name)}", f"Severity: {insight.severity}"]
-    for figures in ranked(insight.findings.filter(folded=False)):
+    for figures in ranked(Filter().only([insight.id]), viewer):
         facts.append(f"Seen: {plural(figures.occurrences, 'time')} in {plural(figures.runs, 'run')}")
         if figures.waste_tokens:
             facts.append(f"Waste so far: {amount(figures.waste_usd, figures.waste_tokens)}")

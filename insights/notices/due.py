@@ -3,15 +3,17 @@
 import logging
 from datetime import date, timedelta
 
-from django.db.models import Q
 from django.utils import timezone
 
 from ingest.jobs import queue
 from ingest.models import Job
 from ingest.store import writing
-from insights.models import Announcement, Finding, Insight, Severity, Status
+from insights.accounts.access import NOTICE_READER
+from insights.models import Announcement, Insight, Severity, Status
 from insights.notices import channels, messages
 from insights.queries.filters import Filter
+from insights.queries.insight import seen_since
+from insights.queries.runs import any_runs
 from insights.text.days import monday_of, sunday_of
 
 log = logging.getLogger(__name__)
@@ -36,14 +38,14 @@ def announce() -> None:
 
 
 def last_week() -> date:
-    """The Monday of the latest week whose digest is due."""
+    """Give the Monday of the latest week whose digest is due."""
     return monday_of((timezone.localtime() - timedelta(hours=DIGEST_HOUR)).date()) - timedelta(weeks=1)
 
 
 def _announce_week() -> None:
     monday = last_week()
     told = Announcement.objects.filter(what=What.DIGEST, subject=monday.isoformat())
-    if not told.exists() and Filter(monday, sunday_of(monday)).usage().exists():
+    if not told.exists() and any_runs(Filter(monday, sunday_of(monday)), NOTICE_READER):
         Announcement.objects.create(what=What.DIGEST, subject=monday.isoformat())
         _send(week=monday.isoformat())
 
@@ -53,11 +55,7 @@ def _announce_insights() -> None:
     alerts = Announcement.objects.exclude(what=What.DIGEST)
     if alerts.filter(at__gt=now - QUIET).exists():
         return
-    # By day first, which has an index.
-    recent = Finding.objects.counted().filter(day__gte=timezone.localdate(now - RECENT), at__gt=now - RECENT)
-    current = Insight.objects.filter(id__in=recent.values("insight")).filter(
-        Q(status=Status.OPEN, severity__in=SEVERE) | Q(status=Status.REGRESSED)
-    )
+    current = seen_since(now - RECENT, SEVERE, NOTICE_READER)
     news = [
         Announcement(what=What.REGRESSED if each.status == Status.REGRESSED else What.SEVERE, subject=each.id)
         for each in current
@@ -69,7 +67,7 @@ def _announce_insights() -> None:
 
 
 def _was_told(insight: Insight) -> bool:
-    """Under this id or an earlier one. That it came back is news after each fix."""
+    """Say whether it was announced, under this id or an earlier one. Coming back is news after each fix."""
     told = Announcement.objects.filter(subject__in={insight.id, *insight.former_ids()})
     if insight.status == Status.REGRESSED:
         told = told.filter(what=What.REGRESSED, at__gt=insight.fixed_at)
@@ -77,7 +75,7 @@ def _was_told(insight: Insight) -> bool:
 
 
 def _send(**about: str | list[str]) -> None:
-    """A job for each channel, so that one's failure does not repeat the other. It holds ids, and no text."""
+    """Queue a job for each channel, so that one's failure does not repeat the other. It holds no text."""
     for channel in channels.configured():
         queue.enqueue(DELIVER, channel=channel, about=about, failures=0)
 

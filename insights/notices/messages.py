@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from django.conf import settings
 
+from insights.accounts.access import NOTICE_READER
 from insights.models import UNRESOLVED, Insight, Status
 from insights.queries.figures import Figures, ranked, with_insights
 from insights.queries.filters import Filter
+from insights.queries.insight import find_insight
 from insights.queries.team import team_report
-from insights.reports.outline import Item, outline
+from insights.reports.outline import WordedInsight, outline
 from insights.text.amounts import amount
 from insights.text.days import sunday_of
 from insights.text.phrases import plural
@@ -20,7 +22,7 @@ ALERT_ITEMS = 5
 
 
 class Bullet(NamedTuple):
-    """The text may quote a trace. The link is our own."""
+    """One line of a message. The text may quote a trace, and the link is our own."""
 
     text: str
     link: str = ""
@@ -33,13 +35,13 @@ class Message(NamedTuple):
 
 def digest(monday: date) -> Message:
     week = Filter(monday, sunday_of(monday))
-    said = outline(team_report(week, None, splits=()))
-    figures = [Bullet(f"{label}: {value}{note and f' ({note})'}") for label, value, note in said.headlines]
+    said = outline(team_report(week, NOTICE_READER, splits=()))
+    figures = [Bullet(f"{label}: {value}{note and f' ({note})'}") for label, value, note in said.key_figures]
     subject = f"Wheelspin: the week of {said.scope}"
     if not said.has_runs:
         return Message(subject, [[Bullet("There were no runs.")]])
     to_fix = [
-        item for item in said.items if item.entry["waste_tokens"] and item.entry["status"] in UNRESOLVED
+        item for item in said.items if item.insight["waste_tokens"] and item.insight["status"] in UNRESOLVED
     ]
     sections = {"Fix first": to_fix, **said.changes}
     return Message(
@@ -52,26 +54,26 @@ def digest(monday: date) -> Message:
     )
 
 
-def _section(title: str, items: Sequence[Item]) -> list[Bullet]:
+def _section(title: str, items: Sequence[WordedInsight]) -> list[Bullet]:
     lines = [
         Bullet(
-            f"• {item.entry['title']} ({_cost(item)}{item.facts})", _link(f"/insights/{item.entry['id']}/")
+            f"• {item.insight['title']} ({_cost(item)}{item.facts})",
+            _link(f"/insights/{item.insight['id']}/"),
         )
         for item in items[:DIGEST_ITEMS]
     ]
     return [Bullet(f"{title}:"), *lines, *_more(len(items) - DIGEST_ITEMS)]
 
 
-def _cost(item: Item) -> str:
-    now = f"{item.waste} · " if item.entry["waste_tokens"] else ""
+def _cost(item: WordedInsight) -> str:
+    now = f"{item.waste} · " if item.insight["waste_tokens"] else ""
     return now + (item.before and f"was {item.before} · ")
 
 
 def alert(insight_ids: Sequence[str]) -> Message | None:
-    """None if they have all been deleted or dealt with since."""
-    wanted = {insight.id for insight in map(Insight.find, insight_ids) if insight}
-    unresolved = Filter(statuses=UNRESOLVED).findings()
-    found = with_insights(ranked(unresolved.filter(insight__in=wanted)))
+    """Word an alert for these insights. None if they have all been deleted or dealt with since."""
+    wanted = {insight.id for each in insight_ids if (insight := find_insight(each, NOTICE_READER))}
+    found = with_insights(ranked(Filter(statuses=UNRESOLVED).only(wanted), NOTICE_READER), NOTICE_READER)
     if not found:
         return None
     back = sum(insight.status == Status.REGRESSED for insight, _ in found)
@@ -82,8 +84,9 @@ def alert(insight_ids: Sequence[str]) -> Message | None:
     # What came back goes first, since someone believes it to be fixed.
     found.sort(key=lambda pair: pair[0].status != Status.REGRESSED)
     paragraphs = [_alert_lines(*pair) for pair in found[:ALERT_ITEMS]]
-    rest = _more(len(found) - ALERT_ITEMS)
-    return Message(f"Wheelspin: {', and '.join(filter(None, news))}", paragraphs + [rest] * bool(rest))
+    if rest := _more(len(found) - ALERT_ITEMS):
+        paragraphs.append(rest)
+    return Message(f"Wheelspin: {', and '.join(filter(None, news))}", paragraphs)
 
 
 def _alert_lines(insight: Insight, figures: Figures) -> list[Bullet]:

@@ -1,1 +1,1 @@
-"""Every figure that pages, the API and commands show."""
+"""Every figure that is shown. A query takes a viewer, and reaches rows only through `visible`."""

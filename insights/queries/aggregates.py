@@ -15,6 +15,7 @@ class IdSet(Aggregate):
 
     function = "JSON_GROUP_ARRAY"
     output_field = TextField()
+    empty_result_set_value = frozenset[int]()  # type: ignore[assignment]
 
     def as_postgresql(self, compiler: SQLCompiler, connection: Any) -> tuple[str, Any]:
         return self.as_sql(compiler, connection, template="JSON_AGG(%(expressions)s)::text")

@@ -7,12 +7,13 @@ from enum import StrEnum
 from itertools import groupby, starmap
 from typing import Any, TypedDict
 
-from django.contrib.auth.models import User
 from django.db.models import F, QuerySet, Sum
 from msgspec import Struct
 
 from ingest.models import Project
+from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
+from insights.queries import visible
 from insights.queries.aggregates import ALL_TOKENS, IdSet
 from insights.queries.filters import Filter
 from insights.text.days import monday_of
@@ -74,27 +75,33 @@ _OF_RUN = {
 }
 
 
-def breakdowns(chosen: Filter, splits: Sequence[By], saved: Mapping[int, float]) -> dict[str, list[Share]]:
-    """Weeks are named for their Mondays and come in order, people come by name, and the rest by spend.
+def breakdowns(
+    chosen: Filter, viewer: Viewer, splits: Sequence[By], saved: Mapping[int, float]
+) -> dict[str, list[Share]]:
+    """Split the totals in these ways, but by person only for a viewer who sees people.
 
+    Weeks are named for their Mondays and come in order, people come by name, and the rest by spend.
     `saved` is by run. One query serves as many breakdowns as it can, since each reads the whole period.
     """
+    allowed = [by for by in splits if by is not By.PERSON or viewer.sees_people]
     sums: _Splits = {by: defaultdict(_Sums) for by in By}
-    _add_runs(sums, chosen, saved)
-    _add_days(sums[By.WEEK], chosen, saved)
-    for model, runs, *spend in _spend(chosen.usage().filter(model_calls__gt=0), "run", "model"):
+    _add_runs(sums, chosen, viewer, saved)
+    _add_days(sums[By.WEEK], chosen, viewer, saved)
+    for model, runs, *spend in _spend(
+        visible.usage(chosen, viewer).filter(model_calls__gt=0), "run", "model"
+    ):
         sums[By.MODEL][model or None].spend(len(runs), *spend)
     # Named last, since grouping by number is quicker.
     for by, names in (
-        (By.PROJECT, dict(Project.objects.values_list("id", "name"))),
-        (By.PERSON, dict(User.objects.values_list("id", "username"))),
+        (By.PROJECT, dict(visible.shared(Project, viewer).values_list("id", "name"))),
+        (By.PERSON, dict(visible.people(viewer).values_list("id", "username"))),
     ):
         sums[by] = {names.get(number): each for number, each in sums[by].items()}
-    return {by.value: _in_order(starmap(_share, sums[by].items()), by) for by in splits}
+    return {by.value: _in_order(starmap(_share, sums[by].items()), by) for by in allowed}
 
 
-def _add_runs(sums: _Splits, chosen: Filter, saved: Mapping[int, float]) -> None:
-    spend, path = chosen.spend()
+def _add_runs(sums: _Splits, chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> None:
+    spend, path = visible.spend(chosen, viewer)
     groups = _spend(spend, f"{path}id", *(path + column for column in _OF_RUN.values()))
     for *names, runs, calls, tokens, dollars in groups:
         saved_usd = sum(map(saved.__getitem__, saved.keys() & runs))
@@ -103,22 +110,24 @@ def _add_runs(sums: _Splits, chosen: Filter, saved: Mapping[int, float]) -> None
                 sums[by][name or None].spend(len(runs), calls, tokens, dollars)
             if saved_usd:
                 sums[by][name or None].saved_usd += saved_usd
-    for *names, tokens, dollars in _waste(chosen, *(f"run__{column}" for column in _OF_RUN.values())):
+    for *names, tokens, dollars in _waste(chosen, viewer, *(f"run__{column}" for column in _OF_RUN.values())):
         for by, name in zip(_OF_RUN, names, strict=True):
             sums[by][name or None].waste(tokens, dollars)
 
 
-def _add_days(weeks: dict[str | None, _Sums], chosen: Filter, saved: Mapping[int, float]) -> None:
-    """A run's saving goes to the first week that it worked in."""
+def _add_days(
+    weeks: dict[str | None, _Sums], chosen: Filter, viewer: Viewer, saved: Mapping[int, float]
+) -> None:
+    """Sum by week. A run's saving goes to the first week that it worked in."""
     unplaced = dict(saved)
-    days = _spend(chosen.usage(), "run", "day").order_by(F("day").asc(nulls_last=True))
+    days = _spend(visible.usage(chosen, viewer), "run", "day").order_by(F("day").asc(nulls_last=True))
     for monday, rows in groupby(days, key=lambda row: _monday(row[0])):
         seen: set[int] = set()
         for _, runs, *spend in rows:
             weeks[monday].spend(len(runs - seen), *spend)
             seen |= runs
         weeks[monday].saved_usd = sum(map(unplaced.pop, unplaced.keys() & seen))
-    for day, *waste in _waste(chosen, "day"):
+    for day, *waste in _waste(chosen, viewer, "day"):
         weeks[_monday(day)].waste(*waste)
 
 
@@ -130,8 +139,8 @@ def _spend(rows: QuerySet[Any], run: str, *keys: str) -> QuerySet[Any, tuple[Any
     return groups
 
 
-def _waste(chosen: Filter, *keys: str) -> QuerySet[Any, tuple[Any, ...]]:
-    return chosen.findings().values_list(*keys).annotate(Sum("waste_tokens"), Sum("waste_usd"))
+def _waste(chosen: Filter, viewer: Viewer, *keys: str) -> QuerySet[Any, tuple[Any, ...]]:
+    return visible.findings(chosen, viewer).values_list(*keys).annotate(Sum("waste_tokens"), Sum("waste_usd"))
 
 
 def _share(name: str | None, sums: _Sums) -> Share:

@@ -5,8 +5,12 @@ from typing import NamedTuple
 from django.db.models import Count, Q, QuerySet
 
 from ingest.models import Run
-from insights.accounts.access import Need, Viewer
+from insights.accounts.access import Viewer
 from insights.models import StageRecord
+from insights.queries import visible
+from insights.queries.filters import Filter
+
+_FAILED = Q(error__gt="")
 
 
 class SetAside(NamedTuple):
@@ -18,18 +22,14 @@ class SetAside(NamedTuple):
     error: str
 
 
-def failures(viewer: Viewer) -> QuerySet[StageRecord]:
-    """Find all that was set aside. Whoever sees the figures may know how much that is."""
-    failed = StageRecord.objects.filter(error__gt="").order_by("-id")
-    return failed if Need.READ in viewer.may else failed.none()
+def count_set_aside(viewer: Viewer) -> int:
+    """Count all that was set aside. Whoever sees the figures may know how much that is."""
+    return visible.to_count(StageRecord, viewer).filter(_FAILED).count()
 
 
 def to_mend(viewer: Viewer) -> QuerySet[StageRecord]:
-    """Find those that the viewer may try again: their own runs and traces or, for an admin, all."""
-    if viewer.is_admin:
-        return failures(viewer)
-    own = Q(run__in=viewer.transcripts(Run.objects.all()))
-    return failures(viewer).filter(own | Q(assembly__person__in=[viewer.person] if viewer.person else []))
+    """Find those that the viewer may try again, newest first: their own or, for an admin, all."""
+    return visible.stage_records(viewer).filter(_FAILED).order_by("-id")
 
 
 def set_aside(viewer: Viewer, most: int) -> list[SetAside]:
@@ -57,10 +57,10 @@ def _described(record: StageRecord, viewer: Viewer) -> SetAside:
 
 def failures_of(run: Run, viewer: Viewer) -> list[StageRecord]:
     """List the stages that failed on a run."""
-    return list(failures(viewer).filter(run=run)) if viewer.may_open(run) else []
+    return list(to_mend(viewer).filter(run=run)) if viewer.may_open(run) else []
 
 
 def failed_files(viewer: Viewer) -> dict[str, int]:
     """Count the runs that were set aside, by the file that they came in."""
-    runs = viewer.transcripts(Run.objects.filter(id__in=failures(viewer).values("run")))
+    runs = visible.transcripts(Filter(), viewer).filter(id__in=to_mend(viewer).values("run"))
     return dict(runs.values_list("file").annotate(Count("id")))

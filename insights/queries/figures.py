@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple, TypedDict
 
-from django.db.models import Count, Max, Min, QuerySet, Sum
+from django.db.models import Count, Max, Min, Sum
 
 from ingest.store.totals import COUNTS
+from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
-from insights.models import Finding, Insight
+from insights.models import Insight
+from insights.queries import visible
 from insights.queries.aggregates import IdSet
 from insights.queries.filters import Filter
 
@@ -52,11 +54,11 @@ def all_tokens(tokens: TokenTotals) -> int:
     return tokens["input"] + tokens["output"] + tokens["cache_read"] + tokens["cache_write"]
 
 
-def totals(chosen: Filter) -> Totals:
-    spend, run = chosen.spend()
+def totals(chosen: Filter, viewer: Viewer) -> Totals:
+    spend, run = visible.spend(chosen, viewer)
     sums = spend.aggregate(*map(Sum, (*COUNTS, "cost_usd")), runs=IdSet(f"{run}id"))
     counts = {name: int(sums[f"{name}__sum"] or 0) for name in COUNTS}
-    waste = chosen.findings().aggregate(usd=Sum("waste_usd"), tokens=Sum("waste_tokens"))
+    waste = visible.findings(chosen, viewer).aggregate(usd=Sum("waste_usd"), tokens=Sum("waste_tokens"))
     cost = usd(sums["cost_usd__sum"])
     return Totals(
         runs=len(sums["runs"]),
@@ -75,8 +77,9 @@ def totals(chosen: Filter) -> Totals:
     )
 
 
-def ranked(findings: QuerySet[Finding]) -> list[Figures]:
-    """The insights that these findings belong to: by waste, then wasted tokens, then cost."""
+def ranked(chosen: Filter, viewer: Viewer) -> list[Figures]:
+    """Sum each insight's findings, and rank by waste, then wasted tokens, then cost."""
+    findings = visible.findings(chosen, viewer)
     sums = findings.values_list("insight").annotate(
         Count("run", distinct=True),
         Count("run__person", distinct=True),
@@ -95,10 +98,10 @@ def ranked(findings: QuerySet[Finding]) -> list[Figures]:
     )
 
 
-def with_insights(figures: Sequence[Figures]) -> list[tuple[Insight, Figures]]:
+def with_insights(figures: Sequence[Figures], viewer: Viewer) -> list[tuple[Insight, Figures]]:
+    """Pair each of these figures with its insight."""
     ids = [each.id for each in figures]
-    rows = (
-        Insight.objects.filter(id__in=ids) if len(ids) <= _MOST_IDS else Insight.objects.filter(listed=True)
-    )
+    every = visible.shared(Insight, viewer)
+    rows = every.filter(id__in=ids) if len(ids) <= _MOST_IDS else every.filter(listed=True)
     insights = {insight.id: insight for insight in rows.prefetch_related("project")}
     return [(insights[each.id], each) for each in figures if each.id in insights]

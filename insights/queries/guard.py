@@ -1,11 +1,17 @@
-"""What the guard would have done on the stored runs, for the page and the command alike."""
+"""What the guard would have done in the stored runs, and what it has done."""
 
-from typing import TypedDict
+from datetime import UTC, datetime
+from typing import NamedTuple, TypedDict
 
+from django.conf import settings
 from django.db.models import Count, F, Q, QuerySet, Sum
 
+from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
+from insights.live.guard import trip_log
 from insights.models import ReplayedTrip
+from insights.pipeline.replay import REPLAY
+from insights.queries import visible
 from insights.queries.filters import Filter
 
 
@@ -18,16 +24,25 @@ class Summary(TypedDict):
     saved_tokens: int
 
 
-def trips(chosen: Filter) -> QuerySet[ReplayedTrip]:
-    """The largest saving first."""
+class RecentTrip(NamedTuple):
+    at: datetime
+    source: str
+    kind: str
+    reason: str
+
+
+def trips(chosen: Filter, viewer: Viewer) -> QuerySet[ReplayedTrip]:
+    """List the trips in runs that the viewer may open, the largest saving first."""
     largest = F("saved_usd").desc(nulls_last=True)
-    return ReplayedTrip.objects.filter(run__in=chosen.runs()).order_by(
-        largest, "-saved_tokens", "run", "step"
-    )
+    rows = visible.replayed_trips(chosen, viewer).select_related("run__project")
+    return rows.order_by(largest, "-saved_tokens", "run", "step")
 
 
-def summary(chosen: Filter) -> Summary:
-    sums = trips(chosen).aggregate(
+def summary(chosen: Filter, viewer: Viewer) -> Summary:
+    """Sum the trips in everybody's runs."""
+    runs = visible.runs(chosen, viewer)
+    in_view = visible.to_count(ReplayedTrip, viewer).filter(run__in=runs)
+    sums = in_view.aggregate(
         tripped=Count("run", distinct=True),
         graded=Count("run", distinct=True, filter=Q(run__passed__isnull=False)),
         passed=Count("run", distinct=True, filter=Q(run__passed=True)),
@@ -35,10 +50,26 @@ def summary(chosen: Filter) -> Summary:
         tokens=Sum("saved_tokens", default=0),
     )
     return Summary(
-        runs=chosen.runs().count(),
+        runs=runs.count(),
         tripped_runs=sums["tripped"],
         graded_runs=sums["graded"],
         passed_runs=sums["passed"],
         saved_usd=usd(sums["usd"]) if sums["tripped"] else 0.0,
         saved_tokens=int(sums["tokens"]),
     )
+
+
+def count_unreplayed(viewer: Viewer) -> int:
+    return len(REPLAY.due()) if viewer.may_read else 0
+
+
+def recent_trips(viewer: Viewer, most: int) -> list[RecentTrip]:
+    """List the latest trips of the API's breakers, and of the hooks on the server's own machine."""
+    sent = visible.live_trips(viewer).order_by("-at")[:most]
+    found = [RecentTrip(trip.at, f"API, run {trip.run}", trip.action, trip.reason) for trip in sent]
+    if viewer.may_read and viewer.sees_unowned:
+        found += (
+            RecentTrip(datetime.fromtimestamp(entry.at, UTC), entry.agent, entry.kind, entry.reason)
+            for entry in trip_log.entries(settings.DATA_FOLDER / "guard")
+        )
+    return sorted(found, reverse=True)[:most]

@@ -2,10 +2,10 @@
 
 from typing import TypedDict
 
-from django.db.models import QuerySet
-
+from insights.accounts.access import Viewer
 from insights.ledger.ledger import Item, usd
-from insights.models import Finding
+from insights.queries import visible
+from insights.queries.filters import Filter
 
 
 class ReceiptLine(TypedDict):
@@ -14,8 +14,8 @@ class ReceiptLine(TypedDict):
     usd: float | None
 
 
-def receipt_of(findings: QuerySet[Finding]) -> list[ReceiptLine]:
-    receipts = list(findings.values_list("receipt", flat=True))
+def receipt_of(chosen: Filter, viewer: Viewer) -> list[ReceiptLine]:
+    receipts = list(visible.findings(chosen, viewer).values_list("receipt", flat=True))
     lines = []
     for item in Item:
         if amounts := [receipt[item] for receipt in receipts if item in receipt]:

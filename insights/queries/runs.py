@@ -1,6 +1,6 @@
-"""Finding runs: search, waste and order, for the page and the API alike."""
+"""Find, count and order runs."""
 
-import re
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import (
@@ -10,7 +10,6 @@ from django.db.models import (
     F,
     FloatField,
     OuterRef,
-    Q,
     QuerySet,
     Subquery,
     Sum,
@@ -19,42 +18,89 @@ from django.db.models import (
 )
 from django.db.models.functions import Coalesce
 
-from ingest.models import Run, StepPack
-from insights.models import Finding
+from ingest.models import Run
+from insights.accounts.access import Viewer
+from insights.queries import visible
+from insights.queries.filters import Filter
+from insights.queries.search import search
 
-MAX_TERMS = 10  # each one is another pass over the text
-MAX_TERM_CHARACTERS = 500  # databases limit the length of a pattern
-
-# Each order's column, largest first.
+# Each order's column.
 ORDERS = {"date": "started_at", "cost": "cost_usd", "waste": "waste_usd", "length": "step_count"}
-
-_TERM = re.compile(r'"([^"]+)"|(\S+)')
-
-
-def terms_of(query: str) -> list[str]:
-    """Its words and its "quoted phrases", in lower case."""
-    found = _TERM.findall(query.replace("\0", " ").lower())
-    return list(dict.fromkeys((phrase or word)[:MAX_TERM_CHARACTERS] for phrase, word in found))[:MAX_TERMS]
+_LONGEST_ID = 18  # digits that fit a database's integer
 
 
-def packs_with(terms: list[str]) -> QuerySet[StepPack]:
-    return StepPack.objects.filter(*(Q(words__contains=term) for term in terms))
+def any_runs(chosen: Filter, viewer: Viewer) -> bool:
+    """Say whether anybody has a run that the filter lets through."""
+    return (visible.usage if chosen.dated else visible.runs)(chosen, viewer).exists()
 
 
-def search(runs: QuerySet[Run], query: str) -> QuerySet[Run]:
-    """Those with every term in their title or id, or close together in prompts, commands and errors."""
-    terms = terms_of(query)
-    if not terms:
-        return runs
-    named = Q(*(Q(title__icontains=term) | Q(source_id__icontains=term) for term in terms))
-    return runs.filter(named | Q(id__in=packs_with(terms).values("run")))
+def any_transcripts(viewer: Viewer) -> bool:
+    return visible.transcripts(Filter(), viewer).exists()
 
 
-def with_waste(runs: QuerySet[Run], findings: QuerySet[Finding] | None = None) -> QuerySet[Any]:
-    """Adds `waste_usd` (null with no price), `waste_tokens` and `finding_count`, from all counted findings
-    or from those of a `Filter`."""
-    counted = Finding.objects.counted() if findings is None else findings
-    own = counted.filter(run=OuterRef("pk")).order_by().values("run")
+def count_undated(chosen: Filter, viewer: Viewer) -> int:
+    """Count the runs that have no times, which every period leaves out."""
+    return visible.usage(chosen.all_time(), viewer).filter(day=None).values("run").distinct().count()
+
+
+def run_ids(
+    chosen: Filter, viewer: Viewer, query: str = "", order: str = "date", ascending: bool = False
+) -> QuerySet[Any, int]:
+    """List the runs that the viewer may open and that a search finds, in one of `ORDERS`.
+
+    What is unknown comes last. Kinds, severities and statuses keep the runs that have such a finding.
+    """
+    runs = search(chosen, viewer, query)
+    if chosen.kinds or chosen.severities or chosen.statuses:
+        runs = runs.filter(id__in=visible.findings(chosen, viewer).values("run"))
+    column = F(ORDERS[order])
+    by = column.asc(nulls_last=True) if ascending else column.desc(nulls_last=True)
+    return _with_waste(runs, viewer).order_by(by, "id").values_list("id", flat=True)
+
+
+def open_runs(ids: Sequence[int], viewer: Viewer) -> list[Run]:
+    """Load those of these runs that the viewer may open, in the same order.
+
+    Each also has `waste_usd` (null with no price), `waste_tokens` and `finding_count`.
+    """
+    rows = _openable(viewer).in_bulk(ids)
+    return [rows[each] for each in ids if each in rows]
+
+
+def open_run(run_id: int, viewer: Viewer) -> Run | None:
+    """Load one run as `open_runs` does. None if there is no such run, or the viewer may not open it."""
+    run: Run | None = _openable(viewer).filter(id=run_id).first()
+    return run
+
+
+def run_exists(run_id: int, chosen: Filter, viewer: Viewer) -> bool:
+    """Say whether anybody has this run. Its id is no secret, since insights cite it."""
+    return visible.runs(chosen, viewer).filter(id=run_id).exists()
+
+
+def deletable_run(run_id: int, viewer: Viewer) -> Run | None:
+    """Find a run that the viewer may delete. An admin may delete one that they may not open."""
+    run = visible.runs(Filter(), viewer).filter(id=run_id).first()
+    return run if run and viewer.may_delete(run) else None
+
+
+def count_subagents(run: Run, viewer: Viewer) -> int:
+    return viewer.shared(run.children()).count()
+
+
+def runs_named(typed: str, viewer: Viewer) -> list[Run]:
+    """Find the run with this number, or else those that have it as their agent's own id."""
+    runs = visible.transcripts(Filter(), viewer)
+    numbered = list(runs.filter(id=int(typed))) if typed.isdecimal() and len(typed) <= _LONGEST_ID else []
+    return numbered or list(runs.filter(source_id=typed))
+
+
+def _openable(viewer: Viewer) -> QuerySet[Any]:
+    return _with_waste(visible.transcripts(Filter(), viewer).select_related("project"), viewer)
+
+
+def _with_waste(runs: QuerySet[Run], viewer: Viewer) -> QuerySet[Any]:
+    own = visible.findings(Filter(), viewer).filter(run=OuterRef("pk")).order_by().values("run")
     priced = Case(When(cost_usd__isnull=False, then=Value(0.0)), output_field=FloatField())
     return runs.annotate(
         waste_usd=Coalesce(Subquery(own.annotate(total=Sum("waste_usd")).values("total")), priced),
@@ -65,9 +111,3 @@ def with_waste(runs: QuerySet[Run], findings: QuerySet[Finding] | None = None) -
         ),
         finding_count=Coalesce(Subquery(own.annotate(total=Count("id")).values("total")), 0),
     )
-
-
-def ordered(runs: QuerySet[Any], order: str, ascending: bool = False) -> QuerySet[Any]:
-    """By one of `ORDERS`, with what is unknown last. Call `with_waste` first."""
-    column = F(ORDERS[order])
-    return runs.order_by(column.asc(nulls_last=True) if ascending else column.desc(nulls_last=True), "id")

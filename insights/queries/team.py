@@ -13,6 +13,7 @@ from insights.ledger.ledger import usd
 from insights.models import UNRESOLVED, Event, Insight, Status
 from insights.pipeline.severity import dollars
 from insights.pipeline.trials import Trial
+from insights.queries import visible
 from insights.queries.breakdowns import By, Share, breakdowns
 from insights.queries.figures import Figures, Totals, ranked, totals, with_insights
 from insights.queries.filters import Filter
@@ -25,7 +26,7 @@ WORSE_USD = 0.01
 Change = Literal["new", "worse", "fixed"]
 
 
-class Entry(TypedDict):
+class ReportedInsight(TypedDict):
     """An insight, with its figures for the period."""
 
     id: str
@@ -58,47 +59,47 @@ class TeamReport(Period):
     agent: str | None
     previous: Period | None
     breakdowns: dict[str, list[Share]]
-    insights: list[Entry]
+    insights: list[ReportedInsight]
 
 
-def team_report(chosen: Filter, viewer: Viewer | None, splits: tuple[By, ...] = tuple(By)) -> TeamReport:
-    """With no viewer, as on the command line, nothing is held back."""
+def team_report(chosen: Filter, viewer: Viewer, splits: tuple[By, ...] = tuple(By)) -> TeamReport:
     last = chosen.until or max(chosen.since or date.min, timezone.localdate())
     before = replace(chosen, until=last).previous()
-    fixes = working_fixes(chosen)
-    allowed = [by for by in splits if by is not By.PERSON or viewer is None or viewer.sees_people]
+    fixes = working_fixes(chosen, viewer)
+    saved = savings_by_run(fixes, chosen, viewer) if splits else {}
     return TeamReport(
-        **_period(chosen, fixes),
+        **_period(chosen, viewer, fixes),
         time_zone=settings.TIME_ZONE,
         project=chosen.project,
         agent=chosen.agent,
-        previous=_period(before, fixes) if before else None,
-        breakdowns=breakdowns(chosen, allowed, savings_by_run(fixes, chosen)) if allowed else {},
-        insights=_entries(chosen, before),
+        previous=_period(before, viewer, fixes) if before else None,
+        breakdowns=breakdowns(chosen, viewer, splits, saved) if splits else {},
+        insights=_insights(chosen, before, viewer),
     )
 
 
-def _period(chosen: Filter, fixes: list[Trial]) -> Period:
+def _period(chosen: Filter, viewer: Viewer, fixes: list[Trial]) -> Period:
     return Period(
         since=chosen.since,
         until=chosen.until,
-        totals=totals(chosen),
-        saved_usd=usd(savings(fixes, chosen)) or 0.0,
+        totals=totals(chosen, viewer),
+        saved_usd=usd(savings(fixes, chosen, viewer)) or 0.0,
     )
 
 
-def _entries(chosen: Filter, before: Filter | None) -> list[Entry]:
-    """By waste. An insight that was fixed in the period is listed even if it was not seen in it."""
-    ever = replace(chosen, since=None, until=None)
-    now = ranked(chosen.findings())
-    then = {each.id: each for each in ranked(before.findings())} if before else {}
-    marked = Insight.objects.filter(_within("fixed_at", chosen), status=Status.FIXED)
-    fixed = set(ever.findings().filter(insight__in=marked).values_list("insight", flat=True).distinct())
-    came_back = Event.objects.filter(_within("at", chosen), what=Event.What.REGRESSED)
+def _insights(chosen: Filter, before: Filter | None, viewer: Viewer) -> list[ReportedInsight]:
+    """List insights by waste. One that was fixed in the period is listed even if it was not seen in it."""
+    ever = chosen.all_time()
+    now = ranked(chosen, viewer)
+    then = {each.id: each for each in ranked(before, viewer)} if before else {}
+    marked = visible.shared(Insight, viewer).filter(_within("fixed_at", chosen), status=Status.FIXED)
+    of_marked = visible.findings(ever, viewer).filter(insight__in=marked)
+    fixed = set(of_marked.values_list("insight", flat=True).distinct())
+    came_back = visible.shared(Event, viewer).filter(_within("at", chosen), what=Event.What.REGRESSED)
     regressed = set(came_back.filter(insight__status=Status.REGRESSED).values_list("insight", flat=True))
     old = set()
     if before and chosen.since:
-        earlier = replace(ever, until=chosen.since - timedelta(days=1)).findings()
+        earlier = visible.findings(replace(ever, until=chosen.since - timedelta(days=1)), viewer)
         old = set(earlier.values_list("insight", flat=True).distinct())
 
     def change(insight: Insight, figures: Figures) -> Change | None:
@@ -116,8 +117,8 @@ def _entries(chosen: Filter, before: Filter | None) -> list[Entry]:
 
     unseen = [_no_figures(insight) for insight in sorted(fixed - {each.id for each in now})]
     return [
-        _entry(insight, figures, then.get(insight.id, _no_figures(insight.id)), change(insight, figures))
-        for insight, figures in with_insights(now + unseen)
+        _reported(insight, figures, then.get(insight.id, _no_figures(insight.id)), change(insight, figures))
+        for insight, figures in with_insights(now + unseen, viewer)
     ]
 
 
@@ -135,8 +136,8 @@ def _no_figures(insight: str) -> Figures:
     return Figures(insight, 0, 0, 0, 0.0, 0, 0.0, 0, None, None)
 
 
-def _entry(insight: Insight, now: Figures, then: Figures, change: Change | None) -> Entry:
-    return Entry(
+def _reported(insight: Insight, now: Figures, then: Figures, change: Change | None) -> ReportedInsight:
+    return ReportedInsight(
         id=insight.id,
         kind=insight.kind,
         severity=insight.severity,

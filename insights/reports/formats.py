@@ -12,7 +12,8 @@ from insights.accounts.access import Viewer
 from insights.queries.figures import all_tokens
 from insights.queries.filters import Filter
 from insights.queries.team import TeamReport, team_report
-from insights.reports.outline import Item, outline
+from insights.reports.charts import Chart
+from insights.reports.outline import WordedInsight, outline
 from insights.reports.spend_chart import spend_chart
 from insights.text.escaping import markdown_prose, markdown_text, on_one_line
 
@@ -25,10 +26,12 @@ _COLUMNS = (
 _FORMULA = tuple("=+-@＝＋－＠")
 
 
-def render(format: str, chosen: Filter, viewer: Viewer | None) -> str:
-    """`format` is md, csv or html. With no viewer, as on the command line, nothing is held back."""
+def render(format: str, chosen: Filter, viewer: Viewer) -> str:
+    """Write the team's report as md, csv or html."""
     report = team_report(chosen, viewer)
-    return _html(report, chosen) if format == "html" else {"md": _markdown, "csv": _csv}[format](report)
+    if format == "html":
+        return _html(report, spend_chart(chosen, viewer))
+    return {"md": _markdown, "csv": _csv}[format](report)
 
 
 def file_name(format: str, chosen: Filter) -> str:
@@ -36,14 +39,14 @@ def file_name(format: str, chosen: Filter) -> str:
     return f"{'-'.join(['wheelspin-report', *days])}.{format}"
 
 
-def _html(report: TeamReport, chosen: Filter) -> str:
+def _html(report: TeamReport, chart: Chart | None) -> str:
     styles = Path(str(finders.find("wheelspin.css"))).read_text("utf-8")
-    context = {"report": outline(report), "chart": spend_chart(chosen), "styles": styles}
+    context = {"report": outline(report), "chart": chart, "styles": styles}
     return render_to_string("report/file.html", context)
 
 
 def _csv(report: TeamReport) -> str:
-    """One table. The rows of each section add up to the row of totals."""
+    """Write one table. The rows of each section add up to the row of totals."""
     output = io.StringIO()
     table = csv.DictWriter(output, _COLUMNS, extrasaction="ignore")
     table.writeheader()
@@ -51,7 +54,7 @@ def _csv(report: TeamReport) -> str:
     spent = all_tokens(totals["tokens"])
     rows = [
         {"section": "total", **totals, "tokens": spent, "saved_usd": report["saved_usd"]},
-        *({"section": "insight", "name": entry["title"], **entry} for entry in report["insights"]),
+        *({"section": "insight", "name": each["title"], **each} for each in report["insights"]),
         *({"section": by, **share} for by, shares in report["breakdowns"].items() for share in shares),
     ]
     table.writerows({column: _cell(value) for column, value in row.items()} for row in rows)
@@ -77,7 +80,9 @@ def _blocks(report: TeamReport) -> Iterator[str]:
     if not said.has_runs:
         yield "There are no runs in this period."
         return
-    yield "\n".join(f"- **{label}: {value}**{note and f' ({note})'}" for label, value, note in said.headlines)
+    yield "\n".join(
+        f"- **{label}: {value}**{note and f' ({note})'}" for label, value, note in said.key_figures
+    )
     for title, items in said.changes.items():
         yield f"## {title}"
         yield "\n".join(f"- {_summary(item)}" for item in items)
@@ -85,7 +90,7 @@ def _blocks(report: TeamReport) -> Iterator[str]:
     yield (
         "\n".join(
             f"{number}. {_summary(item)}\\\n{' ' * len(f'{number}. ')}"
-            f"Fix: {markdown_prose(item.entry['suggestion'])}"
+            f"Fix: {markdown_prose(item.insight['suggestion'])}"
             for number, item in enumerate(said.items, 1)
         )
         or "Nothing worth fixing was found."
@@ -101,10 +106,10 @@ def _blocks(report: TeamReport) -> Iterator[str]:
     yield " ".join(said.notes)
 
 
-def _summary(item: Item) -> str:
+def _summary(item: WordedInsight) -> str:
     was = item.before and f" (was {item.before})"
-    waste = f"**{item.waste}**{was} " if item.entry["waste_tokens"] or was else "(not charged) "
-    return f"{waste}{markdown_prose(item.entry['title'])} ({markdown_text(item.facts)})"
+    waste = f"**{item.waste}**{was} " if item.insight["waste_tokens"] or was else "(not charged) "
+    return f"{waste}{markdown_prose(item.insight['title'])} ({markdown_text(item.facts)})"
 
 
 def _row(cells: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ from datetime import date
 from typing import NamedTuple
 
 from insights.queries.breakdowns import By, Share
-from insights.queries.team import Change, Entry, TeamReport
+from insights.queries.team import Change, ReportedInsight, TeamReport
 from insights.text import amounts
 from insights.text.amounts import amount, money
 from insights.text.days import day_in_words, period_in_words
@@ -14,7 +14,7 @@ _UNNAMED = {By.WEEK: "No date", By.PERSON: "No account"}
 _CHANGES: dict[Change, str] = {"new": "New", "worse": "Worse", "fixed": "Fixed"}
 
 
-class Headline(NamedTuple):
+class KeyFigure(NamedTuple):
     label: str
     value: str
     note: str
@@ -38,8 +38,8 @@ class Split(NamedTuple):
     lines: list[BreakdownRow]
 
 
-class Item(NamedTuple):
-    entry: Entry
+class WordedInsight(NamedTuple):
+    insight: ReportedInsight
     waste: str
     before: str  # its waste in the period before, if there is one
     facts: str
@@ -48,27 +48,27 @@ class Item(NamedTuple):
 class Outline(NamedTuple):
     scope: str
     has_runs: bool
-    headlines: list[Headline]
-    changes: dict[str, list[Item]]
-    items: list[Item]
+    key_figures: list[KeyFigure]
+    changes: dict[str, list[WordedInsight]]
+    items: list[WordedInsight]
     splits: list[Split]
     notes: list[str]
 
 
 def outline(report: TeamReport) -> Outline:
-    items = [_item(entry, bool(report["previous"])) for entry in report["insights"]]
+    items = [_worded(insight, bool(report["previous"])) for insight in report["insights"]]
     changes = {
         title: changed
         for change, title in _CHANGES.items()
-        if (changed := [item for item in items if item.entry["change"] == change])
+        if (changed := [item for item in items if item.insight["change"] == change])
     }
     period = period_in_words(report["since"], report["until"])
     return Outline(
         scope=" · ".join(filter(None, [period, report["project"], report["agent"]])),
         has_runs=bool(report["totals"]["runs"]),
-        headlines=_headlines(report),
+        key_figures=_key_figures(report),
         changes=changes,
-        items=[item for item in items if item.entry["runs"]],
+        items=[item for item in items if item.insight["runs"]],
         splits=[
             Split(by, _lines(By(by), shares))
             for by, shares in report["breakdowns"].items()
@@ -78,22 +78,22 @@ def outline(report: TeamReport) -> Outline:
     )
 
 
-def _headlines(report: TeamReport) -> list[Headline]:
+def _key_figures(report: TeamReport) -> list[KeyFigure]:
     now, previous = report["totals"], report["previous"]
     then = previous["totals"] if previous else None
     rate = _rate(now["waste_usd"], now["cost_usd"])
     waste_notes = [rate and f"{rate} of spend", _trend(now["waste_usd"], then and then["waste_usd"])]
     return [
-        Headline("Spend", money(now["cost_usd"]), _trend(now["cost_usd"], then and then["cost_usd"])),
-        Headline(
+        KeyFigure("Spend", money(now["cost_usd"]), _trend(now["cost_usd"], then and then["cost_usd"])),
+        KeyFigure(
             "Waste", amount(now["waste_usd"], now["waste_tokens"]), ", ".join(filter(None, waste_notes))
         ),
-        Headline(
+        KeyFigure(
             "Saved by fixes",
             money(report["saved_usd"]),
             _trend(report["saved_usd"], previous and previous["saved_usd"]),
         ),
-        Headline("Runs", f"{now['runs']:,}", _trend(now["runs"], then and then["runs"])),
+        KeyFigure("Runs", f"{now['runs']:,}", _trend(now["runs"], then and then["runs"])),
     ]
 
 
@@ -130,7 +130,7 @@ def _lines(by: By, shares: list[Share]) -> list[BreakdownRow]:
             waste_bar=bar(waste),
         )
 
-    # The latest week matters most, and a long list is folded at its end.
+    # The latest week matters most, and a long list is collapsed at its end.
     if by is By.WEEK:
         shares = sorted(shares, key=lambda share: share["name"] or "", reverse=True)
     return list(map(line, shares))
@@ -144,14 +144,24 @@ def _figure(dollars: float | None, count: int) -> str:
     return amount(dollars, count) if dollars is not None or count else "–"
 
 
-def _item(entry: Entry, compared: bool) -> Item:
-    marks = [entry["status"]] * (entry["status"] != "open") + ["experimental"] * entry["experimental"]
-    was = entry["previous_waste_tokens"]
-    return Item(
-        entry,
-        waste=amount(entry["waste_usd"], entry["waste_tokens"]) if entry["waste_tokens"] else "–",
-        before=amount(entry["previous_waste_usd"], was) if compared and was else "",
-        facts=" · ".join([entry["severity"], entry["project"], plural(entry["runs"], "run"), *marks]),
+def marks_of(status: str, experimental: bool) -> list[str]:
+    """List the words that set an insight apart from an ordinary open one."""
+    marks = []
+    if status != "open":
+        marks.append(status)
+    if experimental:
+        marks.append("experimental")
+    return marks
+
+
+def _worded(insight: ReportedInsight, compared: bool) -> WordedInsight:
+    marks = marks_of(insight["status"], insight["experimental"])
+    was = insight["previous_waste_tokens"]
+    return WordedInsight(
+        insight,
+        waste=amount(insight["waste_usd"], insight["waste_tokens"]) if insight["waste_tokens"] else "–",
+        before=amount(insight["previous_waste_usd"], was) if compared and was else "",
+        facts=" · ".join([insight["severity"], insight["project"], plural(insight["runs"], "run"), *marks]),
     )
 
 

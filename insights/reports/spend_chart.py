@@ -2,9 +2,10 @@
 
 from datetime import date
 
-from django.db.models import Sum
 from django.utils import timezone
 
+from insights.accounts.access import Viewer
+from insights.queries import daily
 from insights.queries.filters import Filter
 from insights.reports.charts import Chart, by_day
 from insights.text.amounts import money
@@ -12,12 +13,9 @@ from insights.text.amounts import money
 _EPOCH = date(1970, 1, 1)
 
 
-def spend_chart(chosen: Filter) -> Chart | None:
-    """None where nothing has both a date and a price."""
-    priced = chosen.usage().filter(day__isnull=False, cost_usd__isnull=False)
-    spend = dict(priced.values_list("day").annotate(Sum("cost_usd")))
-    wasted = chosen.findings().filter(day__isnull=False, waste_usd__isnull=False)
-    waste = dict(wasted.values_list("day").annotate(Sum("waste_usd")))
+def spend_chart(chosen: Filter, viewer: Viewer) -> Chart | None:
+    """Chart spend and waste by day. None where nothing has both a date and a price."""
+    spend, waste = daily.spend(chosen, viewer), daily.waste(chosen, viewer, "waste_usd")
     rest = {day: max(0.0, dollars - waste.get(day, 0)) for day, dollars in spend.items()}
     # A period may reach to either end of the calendar, where there is nothing to draw.
     since = chosen.since and max(chosen.since, _EPOCH)

@@ -32,6 +32,10 @@ class _Doomed(NamedTuple):
     file: str
 
 
+def erase_run(run: Run) -> int:
+    return erase_runs(Run.objects.filter(id=run.id))
+
+
 def erase_runs(runs: QuerySet[Run]) -> int:
     """Their subagents go with them. Gives the number of runs deleted."""
     doomed = _with_subagents(runs)

@@ -7,24 +7,25 @@ Put `bar` in the context, and `{% include "parts/filter_bar.html" %}` in the pag
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from typing import NamedTuple
 
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
-from django.utils import timezone
 
-from ingest.models import Project, Run
+from insights.accounts.access import Viewer, viewer_of
 from insights.detectors.registry import DETECTORS
 from insights.models import Severity, Status
+from insights.queries import names
 from insights.queries.filters import Filter
+from insights.queries.form import PERIODS, StrictFilterForm, days_of, match, no_such, not_a_date
+from insights.queries.runs import any_runs
 from insights.text.days import period_in_words
 
 SHARED = ("project", "agent")
 DEFAULT_PERIOD = "30"
-_DAYS = {"7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days", "365": "Last 365 days"}
-_PERIODS = _DAYS | {"last-month": "Last month", "last-quarter": "Last quarter", "all": "All time"}
-_YEARS = range(1970, 3000)  # so that arithmetic on the dates cannot overflow
-_SHOWN_CHARACTERS = 60  # of a value that is refused
+_DATED = ("since", "until", "period")
+_YEARS = range(1970, 3000)  # so that a chart's arithmetic on the dates cannot overflow
 
 
 class Menu(NamedTuple):
@@ -34,7 +35,7 @@ class Menu(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Bar:
+class FilterBar:
     menus: list[Menu]
     since: date | None  # as typed; a named period comes first, and leaves both empty
     until: date | None
@@ -45,47 +46,85 @@ class Bar:
     hidden: list[tuple[str, str]]  # the page's own parameters, which a change of filter keeps
 
 
-def chosen(request: HttpRequest, fields: Sequence[str] = SHARED, *, dated: bool = True) -> tuple[Filter, Bar]:
-    """`fields` are among project, agent, kind, severity and status. A bad value is named and left out."""
-    errors: list[str] = []
-    menus = [_menu(request, name, _options(name), errors) for name in fields]
-    values = {menu.name: menu.value for menu in menus if menu.value}
-    kinds, severities, statuses = (
-        (values[name],) if name in values else () for name in ("kind", "severity", "status")
-    )
-    wanted = Filter(None, None, values.get("project"), values.get("agent"), kinds, severities, statuses)
+class _BarForm(StrictFilterForm):
+    """Keeps to the days that a page can draw, and names a project as its menu does."""
+
+    def clean_since(self) -> date | None:
+        return self._drawable("since")
+
+    def clean_until(self) -> date | None:
+        return self._drawable("until")
+
+    def clean_project(self) -> str | None:
+        if not (typed := super().clean_project()):
+            return None
+        if not (meant := names.projects(self.viewer, meant_by=typed)):  # it was deleted
+            raise no_such("project", typed)
+        return meant[0] if len(meant) == 1 else typed
+
+    def _drawable(self, name: str) -> date | None:
+        day: date | None = self.cleaned_data[name]
+        if day and day.year not in _YEARS:
+            raise not_a_date(self.data[name].strip())
+        return day
+
+
+def chosen(
+    request: HttpRequest, fields: Sequence[str] = SHARED, *, dated: bool = True
+) -> tuple[Filter, FilterBar]:
+    """Read the filter from a page's address. A bad value is named and left out.
+
+    `fields` are among project, agent, kind, severity and status.
+    """
+    offered = (*fields, *_DATED) if dated else fields
+    form = _BarForm(request.GET.dict(), offered, viewer_of(request))
+    wanted = form.chosen()
+    menus = [_menu(form, name) for name in fields]
+    period: str = form.cleaned_data.get("period") or ""
     since = until = None
-    period, widened = _PERIODS["all"], False
-    if dated:
-        since, until = _dates(request, errors)
-        menu = _menu(request, "period", _PERIODS, errors)
-        if not menu.value and (since or until):
-            wanted, period = replace(wanted, since=since, until=until), period_in_words(since, until)
-            menu = Menu("period", {"": period} | _PERIODS, "")
-        else:
-            since = until = None
-            recent = _within(wanted, DEFAULT_PERIOD)
-            widened = not menu.value and not recent.usage().exists() and wanted.usage().exists()
-            name = menu.value or ("all" if widened else DEFAULT_PERIOD)
-            wanted, period = _within(wanted, name), _PERIODS[name]
-            # The default stays out of the address, so that it can widen for another project.
-            options = {key if menu.value or key != name else "": words for key, words in _PERIODS.items()}
-            menu = Menu("period", options, menu.value)
-        menus.insert(0, menu)
-    own = {"since", "until", *(menu.name for menu in menus)}
+    in_words, widened = PERIODS["all"], False
+    if wanted.dated and not period:
+        since, until = wanted.since, wanted.until
+        in_words = period_in_words(since, until)
+        menus.insert(0, Menu("period", {"": in_words} | PERIODS, ""))
+    elif dated:
+        shown = period or _default_period(wanted, form.viewer)
+        widened = not period and shown != DEFAULT_PERIOD
+        wanted, in_words = _within(wanted, shown), PERIODS[shown]
+        # The default stays out of the address, so that it can widen for another project.
+        options = {key if period or key != shown else "": words for key, words in PERIODS.items()}
+        menus.insert(0, Menu("period", options, period))
+    own = {"since", "until", *offered}
     hidden = [(name, request.GET.get(name, "")) for name in request.GET if name not in {*own, "page"}]
     narrowed = any(request.GET.get(name) for name in own)
-    return wanted, Bar(menus, since, until, period, widened, narrowed, errors, hidden)
+    errors = [reason for reasons in form.problems().values() for reason in reasons]
+    return wanted, FilterBar(menus, since, until, in_words, widened, narrowed, errors, hidden)
 
 
-def _options(name: str) -> dict[str, str]:
+def pick(request: HttpRequest, name: str, options: Collection[str], errors: list[str]) -> str:
+    """Read one of a page's own parameters. A bad value gives "", and its reason is added to `errors`."""
+    typed = request.GET.get(name, "").strip()
+    try:
+        return match(name, typed, options) if typed else ""
+    except ValidationError as error:
+        errors += error.messages
+        return ""
+
+
+def _menu(form: _BarForm, name: str) -> Menu:
+    """Make a menu. A value that covers several of its options is added as one more."""
+    options, cleaned = _options(form, name), form.cleaned_data.get(name) or ""
+    value = cleaned if isinstance(cleaned, str) else ",".join(cleaned)
+    options.setdefault(value, value)
+    return Menu(name, options, value)
+
+
+def _options(form: _BarForm, name: str) -> dict[str, str]:
     match name:
         case "project":
-            projects = Project.objects.filter(merged_into=None, blocked=False).values_list("name", flat=True)
-            return {"": "All projects"} | {each: each for each in sorted(projects, key=str.casefold)}
+            return {"": "All projects"} | {each: each for each in names.projects(form.viewer)}
         case "agent":
-            agents = Run.objects.values_list("agent", flat=True).distinct()
-            return {"": "All agents"} | {each: each for each in sorted(agents)}
+            return {"": "All agents"} | {each: each for each in form.agents}
         case "kind":
             return {"": "All kinds"} | {kind: kind for kind in sorted(DETECTORS)}
         case "severity":
@@ -94,49 +133,12 @@ def _options(name: str) -> dict[str, str]:
             return {"": "Any status"} | {value: str(label).capitalize() for value, label in Status.choices}
 
 
-def pick(request: HttpRequest, name: str, options: Collection[str], errors: list[str]) -> str:
-    """The option that a parameter names, in any case. Otherwise "", and the reason is added to `errors`."""
-    asked = request.GET.get(name, "").strip()
-    if not asked or asked in options:
-        return asked
-    value = next((key for key in options if key.casefold() == asked.casefold()), "")
-    if not value and name == "project" and asked.isprintable():
-        merged = Project.objects.filter(name__iexact=asked, merged_into__isnull=False)
-        value = merged.values_list("merged_into__name", flat=True).first() or ""
-    if not value:
-        errors.append(f"There is no {name} “{asked[:_SHOWN_CHARACTERS]}”.")
-    return value
-
-
-def _menu(request: HttpRequest, name: str, options: Mapping[str, str], errors: list[str]) -> Menu:
-    return Menu(name, options, pick(request, name, options, errors))
-
-
-def _dates(request: HttpRequest, errors: list[str]) -> tuple[date | None, date | None]:
-    days: dict[str, date] = {}
-    for name in ("since", "until"):
-        if not (asked := request.GET.get(name, "").strip()):
-            continue
-        try:
-            day = date.fromisoformat(asked)
-        except ValueError:
-            day = date.min
-        if day.year in _YEARS:
-            days[name] = day
-        else:
-            errors.append(f"“{asked[:_SHOWN_CHARACTERS]}” is not a date. Write it like 2026-03-31.")
-    if len(days) == 2 and days["since"] > days["until"]:
-        errors.append("The period ends before it begins. Swap the two dates.")
-        return None, None
-    return days.get("since"), days.get("until")
+def _default_period(wanted: Filter, viewer: Viewer) -> str:
+    """Choose the last 30 days, or all time where there are only older or undated runs."""
+    only_older = not any_runs(_within(wanted, DEFAULT_PERIOD), viewer) and any_runs(wanted, viewer)
+    return "all" if only_older else DEFAULT_PERIOD
 
 
 def _within(wanted: Filter, period: str) -> Filter:
-    today = timezone.localdate()
-    if period in _DAYS:
-        return replace(wanted, since=today - timedelta(days=int(period) - 1), until=today)
-    if period == "all":
-        return wanted
-    months = 3 if period == "last-quarter" else 1
-    until = today.replace(month=today.month - (today.month - 1) % months, day=1) - timedelta(days=1)
-    return replace(wanted, since=until.replace(month=until.month - months + 1, day=1), until=until)
+    since, until = days_of(period)
+    return replace(wanted, since=since, until=until)

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from django.db.models import Sum
-
+from insights.accounts.access import Viewer
 from insights.detectors.base import Theme
 from insights.detectors.registry import detector_of
+from insights.queries import daily
 from insights.queries.figures import Totals, all_tokens, totals
 from insights.queries.filters import Filter
+from insights.queries.runs import count_undated
 from insights.queries.saved import savings, working_fixes
 from insights.reports import charts
 from insights.text import amounts
@@ -21,7 +22,7 @@ _KINDS = 3  # that fit beside the totals
 
 class KindWaste(NamedTuple):
     kind: str
-    theme: Theme
+    theme: str
     waste: str
 
 
@@ -41,21 +42,18 @@ class Headline:
     undated_runs: int  # a period leaves them out, and no chart can place them
 
 
-def headline(wanted: Filter) -> Headline:
-    fixes = working_fixes(wanted)
-    now, saved = totals(wanted), savings(fixes, wanted)
+def headline(wanted: Filter, viewer: Viewer) -> Headline:
+    fixes = working_fixes(wanted, viewer)
+    now, saved = totals(wanted, viewer), savings(fixes, wanted, viewer)
     spend_change = waste_change = saved_change = None
     if previous := wanted.previous():
-        before = totals(previous)
+        before = totals(previous, viewer)
         spend_change = _change(now["cost_usd"], before["cost_usd"])
         waste_change = _change(now["waste_usd"], before["waste_usd"])
-        saved_change = _change(saved, savings(fixes, previous)) if saved else None
+        saved_change = _change(saved, savings(fixes, previous, viewer)) if saved else None
     in_tokens = not now["waste_usd"] and bool(now["waste_tokens"] or now["waste_usd"] is None)
-    undated = replace(wanted, since=None, until=None).usage().filter(day=None)
     title, unit = ("Wasted tokens", amounts.tokens) if in_tokens else ("Waste", amounts.money)
-    by_day_and_kind = wanted.findings().values_list("day", "insight__kind")
-    sums = by_day_and_kind.annotate(waste=Sum("waste_tokens" if in_tokens else "waste_usd"))
-    wasted = [(day, kind, float(waste)) for day, kind, waste in sums if waste]
+    wasted = daily.waste_by_kind(wanted, viewer, "waste_tokens" if in_tokens else "waste_usd")
     return Headline(
         totals=now,
         tokens=all_tokens(now["tokens"]),
@@ -67,7 +65,7 @@ def headline(wanted: Filter) -> Headline:
         saved_change=saved_change,
         chart=charts.by_day(title, _by_theme(wasted), unit, wanted.since, wanted.until),
         kinds=_costliest_kinds(wasted, unit),
-        undated_runs=undated.values("run").distinct().count(),
+        undated_runs=count_undated(wanted, viewer),
     )
 
 
@@ -75,7 +73,7 @@ def _change(now: float | None, before: float | None) -> float | None:
     return now / before - 1 if before and now is not None else None
 
 
-def _by_theme(wasted: Sequence[tuple[date | None, str, float]]) -> dict[str, dict[date, float]]:
+def _by_theme(wasted: Sequence[daily.KindOnDay]) -> dict[str, dict[date, float]]:
     series: dict[str, dict[date, float]] = {theme.capitalize(): defaultdict(float) for theme in Theme}
     for day, kind, waste in wasted:
         if day:
@@ -83,7 +81,7 @@ def _by_theme(wasted: Sequence[tuple[date | None, str, float]]) -> dict[str, dic
     return series
 
 
-def _costliest_kinds(wasted: Sequence[tuple[date | None, str, float]], unit: charts.Unit) -> list[KindWaste]:
+def _costliest_kinds(wasted: Sequence[daily.KindOnDay], unit: charts.Unit) -> list[KindWaste]:
     sums: dict[str, float] = defaultdict(float)
     for _, kind, waste in wasted:
         sums[kind] += waste

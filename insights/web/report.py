@@ -17,6 +17,7 @@ _DOWNLOADS = {"HTML": "html", "Markdown": "md", "CSV": "csv"}
 @needs(Need.READ)
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
+    viewer = viewer_of(request)
     wanted, bar = filter_bar.chosen(request)
     query = {
         name: value for name in ("since", "until", "project", "agent") if (value := getattr(wanted, name))
@@ -27,8 +28,8 @@ def page(request: HttpRequest) -> HttpResponse:
     }
     context = {
         "bar": bar,
-        "report": outline(team_report(wanted, viewer_of(request))),
-        "chart": spend_chart(wanted),
+        "report": outline(team_report(wanted, viewer)),
+        "chart": spend_chart(wanted, viewer),
         "downloads": downloads,
     }
     return render(request, "report/page.html", context)

@@ -1,4 +1,4 @@
-"""The Run page: what happened? And the parts of it that load on demand."""
+"""The Run page: what happened? And the sections of it that load on demand."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -6,20 +6,19 @@ from typing import NamedTuple
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
-from ingest.models import ModelCall, Run
-from ingest.store import load_steps
-from insights.accounts.access import Need, needs, viewer_of
-from insights.models import Analysis, Finding, Insight
-from insights.pipeline.signals import DETECT_STAGE
+from ingest.models import Run
+from insights.accounts.access import Need, Viewer, needs, viewer_of
+from insights.models import Finding, Insight
+from insights.queries import transcript as queries
 from insights.queries.failures import failures_of
-from insights.queries.runs import with_waste
+from insights.queries.filters import Filter
+from insights.queries.runs import count_subagents, deletable_run, open_run, run_exists
 from insights.text.phrases import plural
-from insights.upkeep.erase import erase_runs
-from insights.web.transcript.outline import Row
+from insights.upkeep.erase import erase_run
 from insights.web.transcript.sections import Gap, Transcript
-from insights.web.transcript.steps import Shown
+from insights.web.transcript.steps import ShownStep
 from insights.web.transcript.strip import strip_of
 
 _DIGITS = 9  # more steps than any run has
@@ -36,14 +35,15 @@ class Sightings(NamedTuple):
 
 @needs(Need.READ)
 def run(request: HttpRequest, run_id: int) -> HttpResponse:
-    row = _opened(request, run_id)
-    transcript = Transcript(row)
+    viewer = viewer_of(request)
+    row = _opened(run_id, viewer)
+    transcript = Transcript(row, viewer)
     step = _number(request, "step")
     if step is not None and step >= len(transcript.rows):
         step = None
     starts = sorted({finding.step for finding in transcript.findings})
     copied = sum(each.inherited for each in transcript.rows)
-    analysis = Analysis.objects.filter(run=row).first()
+    analysis = queries.analysis(row, viewer)
     mean_ms = analysis.features["mean_duration_ms"] if analysis and analysis.features else None
     context = {
         "run": row,
@@ -51,76 +51,75 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         if row.started_at and row.ended_at
         else None,
         "analysis": analysis,
-        "analysis_due": not row.stages.filter(stage=DETECT_STAGE, revision=row.revision).exists(),
-        "failures": failures_of(row, viewer_of(request)),
+        "analysis_due": queries.analysis_due(row, viewer),
+        "failures": failures_of(row, viewer),
         "mean_seconds": mean_ms and mean_ms / 1000,
-        "parent": row.parent() if row.parent_key else None,
+        "parent": queries.parent(row, viewer),
         "copied": copied,
-        "original": _original(request, row) if copied else None,
-        "children": row.children().order_by("started_at", "id"),
+        "original": queries.original(row, viewer) if copied else None,
+        "children": queries.subagents(row, viewer),
         "findings": transcript.findings,
         "insights": _by_insight(transcript.findings),
         "strip": strip_of(transcript, step),
-        "part": transcript.around(step),
+        "section": transcript.around(step),
         "step": step,
         "no_such_step": step is None and bool(request.GET.get("step")),
         "previous": max((start for start in starts if step is not None and start < step), default=None),
         "next": next((start for start in starts if step is None or start > step), None),
-        "may_delete": _may_delete(request, row),
+        "may_delete": viewer.may_delete(row),
     }
     return render(request, "runs/run.html", context)
 
 
 @needs(Need.READ)
 def steps(request: HttpRequest, run_id: int) -> HttpResponse:
-    """A gap in a transcript, the inside of a fold, or the start of a subagent's run."""
-    row = _opened(request, run_id)
+    """Load a gap in a transcript, the inside of a repeat, or the start of a subagent's run."""
+    viewer = viewer_of(request)
+    row = _opened(run_id, viewer)
     gap = Gap(_number(request, "start") or 0, _number(request, "stop") or row.step_count)
-    part = Transcript(row).fill(gap, "unfolded" in request.GET, "backwards" in request.GET)
-    return render(request, "runs/_part.html", {"run": row, "part": part, "nested": "nested" in request.GET})
+    expanded = "expanded" in request.GET or "unfolded" in request.GET  # as 0.1.0 named it
+    section = Transcript(row, viewer).fill(gap, expanded, "backwards" in request.GET)
+    context = {"run": row, "section": section, "nested": "nested" in request.GET}
+    return render(request, "runs/_section.html", context)
 
 
 @needs(Need.READ)
 def step(request: HttpRequest, run_id: int, number: int) -> HttpResponse:
-    shown = _shown(_opened(request, run_id), number)
+    shown = _shown(run_id, number, viewer_of(request))
     return render(request, "runs/_body.html", {"run": shown.run, "shown": shown})
 
 
 @needs(Need.READ)
 def step_text(request: HttpRequest, run_id: int, number: int) -> HttpResponse:
-    text = _shown(_opened(request, run_id), number).in_full()
+    text = _shown(run_id, number, viewer_of(request)).in_full()
     return HttpResponse(text, content_type="text/plain; charset=utf-8")
 
 
 @needs(Need.ACCOUNT)
 def delete(request: HttpRequest, run_id: int) -> HttpResponse:
-    """An admin can delete a run that they may not read."""
-    row = get_object_or_404(Run, id=run_id)
-    if not _may_delete(request, row):
-        raise PermissionDenied("Only an admin, or whoever sent a run, can delete it.")
+    """Ask whether to delete a run, and then delete it."""
+    viewer = viewer_of(request)
+    if (row := deletable_run(run_id, viewer)) is None:
+        raise _refusal(run_id, viewer, "Only an admin, or whoever sent a run, can delete it.")
     if request.method != "POST":
-        context = {"run": row, "named": viewer_of(request).may_open(row), "subagents": row.children().count()}
+        context = {"run": row, "named": viewer.may_open(row), "subagents": count_subagents(row, viewer)}
         return render(request, "runs/delete.html", context)
-    messages.success(request, f"Deleted {plural(erase_runs(Run.objects.filter(id=row.id)), 'run')}.")
+    messages.success(request, f"Deleted {plural(erase_run(row), 'run')}.")
     return redirect("runs")
 
 
-def _opened(request: HttpRequest, run_id: int) -> Run:
-    row: Run = get_object_or_404(with_waste(Run.objects.select_related("project")), id=run_id)
-    if not viewer_of(request).may_open(row):
-        raise PermissionDenied("This run is someone else’s. Only they can read its transcript.")
+def _opened(run_id: int, viewer: Viewer) -> Run:
+    if (row := open_run(run_id, viewer)) is None:
+        raise _refusal(run_id, viewer, "This run is someone else’s. Only they can read its transcript.")
     return row
 
 
-def _original(request: HttpRequest, row: Run) -> Run | None:
-    """The run that counts the last of the steps that this one copied."""
-    last = row.modelcalls.filter(inherited=True).order_by("-number").values("shared_key")[:1]
-    counting = ModelCall.objects.filter(shared_key=last, inherited=False).values("run")
-    return viewer_of(request).transcripts(Run.objects.filter(id__in=counting)).first()
+def _refusal(run_id: int, viewer: Viewer, why: str) -> Exception:
+    return PermissionDenied(why) if run_exists(run_id, Filter(), viewer) else Http404()
 
 
 def _by_insight(findings: list[Finding]) -> list[Sightings]:
-    """The most wasteful first."""
+    """Group findings by insight, the most wasteful first."""
     groups = defaultdict(list)
     for finding in findings:
         groups[finding.insight].append(finding)
@@ -136,17 +135,13 @@ def _by_insight(findings: list[Finding]) -> list[Sightings]:
     return sorted(sightings, key=lambda each: (-(each.waste_usd or 0), -each.waste_tokens))
 
 
-def _may_delete(request: HttpRequest, row: Run) -> bool:
-    viewer = viewer_of(request)
-    return viewer.is_admin or (viewer.person is not None and viewer.person == row.person_id)
-
-
-def _shown(row: Run, number: int) -> Shown:
-    values = row.steps.filter(number=number).values_list(*Row._fields).first()
-    texts = load_steps(row.id, [number]) if values else {}
-    if not (values and texts):
+def _shown(run_id: int, number: int, viewer: Viewer) -> ShownStep:
+    row = _opened(run_id, viewer)
+    step_row = queries.step_row(row, number, viewer)
+    texts = queries.step_texts(row, [number], viewer) if step_row else {}
+    if not (step_row and texts):
         raise Http404("This run has no such step.")
-    return Shown(row, Row._make(values), texts[number], opened=True)
+    return ShownStep(row, viewer, step_row, texts[number], opened=True)
 
 
 def _number(request: HttpRequest, name: str) -> int | None:

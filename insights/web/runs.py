@@ -1,16 +1,24 @@
 """The Runs page: which run was it?"""
 
+from typing import NamedTuple
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from ingest.models import Run
 from insights.accounts.access import Need, needs, viewer_of
-from insights.queries.runs import ORDERS, ordered, search, terms_of, with_waste
+from insights.queries.runs import ORDERS, any_transcripts, open_runs, run_ids
+from insights.queries.search import hits_in, terms_of
 from insights.web import filter_bar
-from insights.web.transcript.hits import hits_in
+from insights.web.transcript.text import around_match
 
 PAGE = 50
+
+
+class MarkedHit(NamedTuple):
+    step: int
+    label: str
+    pieces: list[str]  # every second one is a match
 
 
 @needs(Need.READ)
@@ -20,23 +28,20 @@ def runs(request: HttpRequest) -> HttpResponse:
     sort = filter_bar.pick(request, "sort", ORDERS, bar.errors) or "date"
     ascending = "ascending" in request.GET
 
-    found = search(viewer.transcripts(wanted.runs()), query)
-    if wanted.kinds:
-        found = found.filter(id__in=wanted.findings().values("run"))
     # All the ids at once, since a count and then a page would search twice.
-    ids = list(ordered(with_waste(found), sort, ascending).values_list("id", flat=True))
+    ids = list(run_ids(wanted, viewer, query, sort, ascending))
     page = Paginator(ids, PAGE).get_page(request.GET.get("page"))
-    rows = with_waste(Run.objects.filter(id__in=list(page)).select_related("project"))
-    shown = list(ordered(rows, sort, ascending))
-    hits = hits_in(shown, terms) if (terms := terms_of(query)) else {}
+    shown, terms = open_runs(list(page), viewer), terms_of(query)
+    hits = hits_in(shown, terms, viewer) if terms else {}
+    marked = {run: MarkedHit(hit.step, hit.label, around_match(hit.text, terms)) for run, hit in hits.items()}
     context = {
         "bar": bar,
         "page": page,
-        "rows": [(run, hits.get(run.id)) for run in shown],
+        "rows": [(run, marked.get(run.id)) for run in shown],
         "searched": bool(terms),
         "phrase": f'"{query.strip()}"' if len(terms) > 1 and '"' not in query else "",
         "dated": wanted.dated,
-        "any_runs": bool(ids) or viewer.transcripts(Run.objects.all()).exists(),
+        "any_runs": bool(ids) or any_transcripts(viewer),
         "sort": sort,
         "ascending": ascending,
     }

@@ -12,12 +12,12 @@ from ingest.models import Price, Project
 from ingest.store import writing
 from ingest.store.projects import exact_name
 from insights import pipeline
-from insights.accounts.access import Need, needs
+from insights.accounts.access import Need, needs, viewer_of
 from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
+from insights.queries.prices import unpriced_models
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_project
-from insights.web.imports import unpriced_models
 from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
 
 PAGE_ROWS = 50
@@ -53,7 +53,7 @@ def prices(request: HttpRequest) -> HttpResponse:
         model = request.GET.get("model", "").replace("\0", "")
         initial = own.filter(model=model.lower()).values().first() or {"model": model}
         form = PriceForm(initial=dict(initial), label_suffix="")
-    context = {"prices": own, "form": form, "unpriced": unpriced_models()}
+    context = {"prices": own, "form": form, "unpriced": unpriced_models(viewer_of(request))}
     return render(request, "settings/prices.html", context, status=400 if form.errors else 200)
 
 

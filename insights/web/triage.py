@@ -7,8 +7,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from insights.accounts.access import Need, needs, viewer_of
-from insights.models import Insight, Status
+from insights.models import Status
 from insights.pipeline import lifecycle
+from insights.queries.insight import find_insight
 from insights.text.phrases import plural
 
 _DONE = {
@@ -19,7 +20,7 @@ _DONE = {
 }
 
 
-class Change(forms.Form):
+class TriageForm(forms.Form):
     status = forms.ChoiceField(
         choices=[(status.value, status.label) for status in lifecycle.SETTABLE],
         required=False,
@@ -35,21 +36,21 @@ class Change(forms.Form):
 @needs(Need.TRIAGE)
 @require_POST
 def triage(request: HttpRequest) -> HttpResponse:
-    change = Change(request.POST)
-    insights = {found for each in request.POST.getlist("insight") if (found := Insight.find(each))}
+    viewer, change = viewer_of(request), TriageForm(request.POST)
+    insights = {found for each in request.POST.getlist("insight") if (found := find_insight(each, viewer))}
     if not change.is_valid():
         messages.error(request, " ".join(str(error) for errors in change.errors.values() for error in errors))
     elif not insights:
         messages.warning(request, "Nothing changed. Tick one or more insights first.")
     elif status := change.cleaned_data["status"]:
         for insight in insights:
-            lifecycle.set_status(insight, Status(status), viewer_of(request).person)
+            lifecycle.set_status(insight, Status(status), viewer.person)
         named = f"“{next(iter(insights)).title}”" if len(insights) == 1 else plural(len(insights), "insight")
         messages.success(request, _DONE[status].format(named))
     elif "owner" in request.POST:
         owner = change.cleaned_data["owner"]
         for insight in insights:
-            lifecycle.set_owner(insight, owner, viewer_of(request).person)
+            lifecycle.set_owner(insight, owner, viewer.person)
         messages.success(request, f"Assigned to {owner}." if owner else "Removed the owner.")
     back = request.POST.get("next", "")
     ours = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)

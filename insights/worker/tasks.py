@@ -19,7 +19,7 @@ from ingest.models.imports import Status
 from ingest.store import writing
 from insights import pipeline
 from insights.notices.due import DELIVER, deliver
-from insights.pipeline import replay
+from insights.pipeline.replay import REPLAY
 from insights.pipeline.runner import run_due
 from insights.pipeline.settling import SETTLE
 from insights.upkeep import scratch
@@ -28,7 +28,6 @@ from insights.worker.celery import app
 
 log = logging.getLogger(__name__)
 
-REPLAY = "replay"
 _RUNS_REPLAYED_AT_ONCE = 100  # about a second, after which other jobs get their turn
 
 
@@ -55,13 +54,13 @@ def _settle(job: Job) -> None:
     for arrival in arrivals:
         conclude(arrival)
     given_up.delete()
-    queue.enqueue(REPLAY, key=REPLAY)
+    queue.enqueue(REPLAY.name, key=REPLAY.name)
 
 
 def _replay(job: Job) -> None:
-    run_due(replay.REPLAY, partial(_forgive, job), _RUNS_REPLAYED_AT_ONCE)
-    if replay.REPLAY.due():
-        queue.enqueue(REPLAY, key=REPLAY)
+    run_due(REPLAY, partial(_forgive, job), _RUNS_REPLAYED_AT_ONCE)
+    if REPLAY.due():
+        queue.enqueue(REPLAY.name, key=REPLAY.name)
 
 
 def _forgive(job: Job) -> None:
@@ -74,7 +73,7 @@ HANDLERS: dict[str, Callable[[Job], None]] = {
     uploads.UNPACK: _unpack,
     uploads.READ: _read,
     SETTLE: _settle,
-    REPLAY: _replay,
+    REPLAY.name: _replay,
     DELIVER: deliver,
     **dict.fromkeys(schedule.RECURRING, schedule.recur),
 }

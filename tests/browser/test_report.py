@@ -3,6 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from insights.accounts.access import LOCAL
 from insights.queries.filters import Filter
 from insights.reports.formats import render
 from tests.insights.web.samples import error_loop
@@ -43,7 +44,7 @@ def test_the_file_is_accessible_and_makes_no_request(page, accessible):
     put(stuck(), calm(day=9))
     requests = []
     page.on("request", lambda request: requests.append(request.url))
-    page.set_content(render("html", Filter(), None))
+    page.set_content(render("html", Filter(), LOCAL))
     assert page.get_by_role("heading", name="By project").is_visible()
     assert requests == []
     accessible(page)

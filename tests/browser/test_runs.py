@@ -61,7 +61,7 @@ def test_a_link_lands_on_step_9000_inside_a_loop(page, open_page, live_server):
     expect(page.locator("#step-9000.is-current")).to_be_attached()
 
 
-def test_a_search_leads_to_a_step_and_folds_and_subagents_open(page, accessible):
+def test_a_search_leads_to_a_step_and_repeats_and_subagents_open(page, accessible):
     put(
         looping(source_id="parent").tool("Task", {"description": "Free the port"}, "Freed", child="child"),
         RunBuilder("child", parent_id="parent").edit("ports.py", "80", "8080"),
@@ -75,8 +75,8 @@ def test_a_search_leads_to_a_step_and_folds_and_subagents_open(page, accessible)
     page.locator(".subagent summary").click()
     expect(page.locator(".subagent ins")).to_have_text("8080")
     accessible(page)
-    page.locator(".fold > summary").click()
-    expect(page.locator(".fold .step")).to_have_count(96)
+    page.locator(".repeat > summary").click()
+    expect(page.locator(".repeat .step")).to_have_count(96)
     page.locator(".strip .column").nth(50).click()
     expect(page.locator("#step-50.is-current")).to_be_in_viewport()
 

@@ -1,5 +1,6 @@
 import pytest
 
+from insights.accounts.access import LOCAL
 from insights.pipeline.importing import import_paths
 from insights.queries.filters import Filter
 from insights.queries.report import build
@@ -9,7 +10,7 @@ from tests.public import table
 @pytest.mark.parametrize("case", table("cases/EXPECTED.tsv"), ids=lambda case: case and case["case"])
 def test_a_public_case_gives_its_one_insight_or_none(db, shared, case):
     import_paths([shared / "cases" / case["case"]])
-    insights = build(Filter())["insights"]
+    insights = build(Filter(), LOCAL)["insights"]
     if not case["kinds"]:
         assert insights == []
         return

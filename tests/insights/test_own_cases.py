@@ -8,6 +8,7 @@ from itertools import product
 import pytest
 
 from ingest.trace import Kind, Outcome, Tokens
+from insights.accounts.access import LOCAL
 from insights.pipeline.importing import import_paths
 from insights.queries.filters import Filter
 from insights.queries.report import build
@@ -276,7 +277,7 @@ def test_a_case_gives_its_insight_or_none(db, tmp_path, name, log):
     for builder in builders:
         (tmp_path / f"{builder.run.source_id}.jsonl").write_text(LOGS[log](builder.run), "utf-8")
     import_paths([tmp_path])
-    report = build(Filter())
+    report = build(Filter(), LOCAL)
     assert report["totals"]["runs"] == len(builders)
     assert sorted(each["kind"] for each in report["insights"]) == sorted((kinds or "").split())
     said = [each[part] for each in report["insights"] for part in ("title", "body", "suggestion")]

@@ -2,27 +2,26 @@
 
 import os
 import textwrap
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
 
 from insights.cli.commands.digest import gather
 from insights.cli.group import Failure
-from insights.cli.options import JSON, PROJECT, SINCE
+from insights.cli.options import JSON, filter_options
 from insights.cli.output import say, say_json
 from insights.text.escaping import printable
 from insights.text.phrases import clip, code, plural
 
 if TYPE_CHECKING:
     from insights.fixes.advice import Recommendation
+    from insights.queries.filters import Filter
 
 _SECONDS = 120  # a local model may have to load first
 
 
 @click.command("advise")
-@SINCE
-@PROJECT
+@filter_options("since", "project")
 @JSON
 @click.option("--url", envvar="WHEELSPIN_ADVISE_URL", show_envvar=True, help="An OpenAI-compatible endpoint.")
 @click.option("--model", envvar="WHEELSPIN_ADVISE_MODEL", show_envvar=True, help="The model to ask there.")
@@ -35,15 +34,8 @@ _SECONDS = 120  # a local model may have to load first
     metavar="SECONDS",
     help="How long to wait for the whole reply.",
 )
-def command(
-    since: datetime | None,
-    project: str | None,
-    as_json: bool,
-    url: str | None,
-    model: str | None,
-    timeout: float,
-) -> None:
-    """Send the digest to a model that you name, and list what it recommends.
+def command(chosen: "Filter", as_json: bool, url: str | None, model: str | None, timeout: float) -> None:
+    """Send what `digest` prints to a model that you name, and list what it recommends.
 
     A key, if one is needed, goes in WHEELSPIN_ADVISE_KEY.
     """
@@ -52,15 +44,15 @@ def command(
             "advise is off until WHEELSPIN_ADVISE_URL and WHEELSPIN_ADVISE_MODEL are set; "
             "`wheelspin digest` shows what it would send"
         )
-    digest = gather(since, project)
+    brief = gather(chosen)
     from insights.fixes.advice import ranked_advice
     from insights.fixes.adviser import AdviceFailed, Endpoint, ask
     from insights.fixes.brief import as_markdown
 
     endpoint = Endpoint(url.strip(), model, os.environ.get("WHEELSPIN_ADVISE_KEY", "").strip(), timeout)
-    is_empty = not (digest.loops or digest.others)
+    is_empty = not (brief.loops or brief.others)
     try:
-        advice = [] if is_empty else ranked_advice(ask(endpoint, as_markdown(digest)), digest.loops)
+        advice = [] if is_empty else ranked_advice(ask(endpoint, as_markdown(brief)), brief.loops)
     except AdviceFailed as failure:
         raise Failure(printable(str(failure))) from None
     if as_json:

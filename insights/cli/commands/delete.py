@@ -10,7 +10,6 @@ from insights.text.escaping import printable
 from insights.upkeep.startup import open_store
 
 _YES = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-_LONGEST_ID = 18  # digits that fit a database's integer
 
 
 @click.group("delete")
@@ -24,16 +23,16 @@ def command() -> None:
 def run(id: str, yes: bool) -> None:
     """Delete a run and its subagents. ID is its number in /runs/ID/, or the agent's own id for it."""
     open_store()
-    from ingest.models import Run
-    from insights.upkeep.erase import erase_runs
+    from insights.accounts.access import LOCAL
+    from insights.queries.runs import runs_named
+    from insights.upkeep.erase import erase_run
 
-    runs = Run.objects.filter(id=int(id)) if id.isdecimal() and len(id) <= _LONGEST_ID else None
-    found = list(runs or Run.objects.filter(source_id=id))
+    found = runs_named(id, LOCAL)
     if not found:
         raise Failure(f"there is no run {id!r}")
     if len(found) > 1:
         raise Failure(f"several runs have that id; choose among {', '.join(str(each.id) for each in found)}")
-    _erase(f"the run {found[0].id}", yes, lambda: erase_runs(Run.objects.filter(id=found[0].id)))
+    _erase(f"the run {found[0].id}", yes, lambda: erase_run(found[0]))
 
 
 @command.command()

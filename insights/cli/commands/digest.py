@@ -1,36 +1,34 @@
 """`wheelspin digest`"""
 
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
 
 from insights.cli.group import Failure
-from insights.cli.options import PROJECT, SINCE
-from insights.upkeep.startup import open_store
+from insights.cli.options import filter_options
 
 if TYPE_CHECKING:
     from insights.fixes.brief import Brief
+    from insights.queries.filters import Filter
 
 
 @click.command("digest")
-@SINCE
-@PROJECT
-def command(since: datetime | None, project: str | None) -> None:
+@filter_options("since", "project")
+def command(chosen: "Filter") -> None:
     """Print the open insights in Markdown, for an agent to act on."""
-    digest = gather(since, project)
     from insights.fixes.brief import as_markdown
 
-    click.echo(as_markdown(digest), nl=False)
+    click.echo(as_markdown(gather(chosen)), nl=False)
 
 
-def gather(since: datetime | None, project: str | None) -> "Brief":
-    open_store()
+def gather(chosen: "Filter") -> "Brief":
+    """Finish any analysis that is due, and make the brief."""
     from insights import pipeline
+    from insights.accounts.access import LOCAL
     from insights.fixes.brief import brief_of
-    from insights.queries.filters import Filter
+    from insights.queries.runs import any_runs
 
-    if project and not Filter(project=project).runs().exists():
-        raise Failure(f"there is no project named {project!r}")
+    if chosen.project and not any_runs(chosen.all_time(), LOCAL):
+        raise Failure(f"the project {chosen.project!r} has no runs")
     pipeline.settle()
-    return brief_of(Filter(since.date() if since else None, project=project))
+    return brief_of(chosen, LOCAL)

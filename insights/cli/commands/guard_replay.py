@@ -15,6 +15,9 @@ from insights.text.phrases import plural
 from insights.upkeep.startup import open_store, throwaway_store
 
 TRIPS_SHOWN = 20
+# The fields of a trip in --json.
+_OF_TRIP = ("step", "kind", "reason", "repeats", "saved_usd", "saved_tokens")
+_OF_RUN = ("source_id", "file", "passed")
 
 
 @click.command("replay")
@@ -24,12 +27,13 @@ def replay(paths: Sequence[Path], as_json: bool) -> None:
     """Show what the guard would have done in these files, or with none, in the stored runs."""
     if paths:
         with throwaway_store():
-            from insights.queries.report import skipped
+            from insights.accounts.access import LOCAL
+            from insights.queries.imports import skipped
 
             arrival = import_with_progress(paths)
             if arrival.error:
                 raise Failure(arrival.error)
-            outcome = _outcome() | {"skipped": skipped(arrival.files.all())}
+            outcome = _outcome() | {"skipped": skipped(LOCAL, arrival)}
     else:
         open_store()
         from insights import pipeline
@@ -43,17 +47,18 @@ def replay(paths: Sequence[Path], as_json: bool) -> None:
 
 
 def _outcome() -> dict[str, Any]:
-    from django.db.models import F
-
+    from insights.accounts.access import LOCAL
     from insights.pipeline.replay import REPLAY
     from insights.pipeline.runner import run_due
     from insights.queries import guard
     from insights.queries.filters import Filter
 
     run_due(REPLAY)
-    of_run = {name: F(f"run__{name}") for name in ("source_id", "file", "passed")}
-    fields = ("step", "kind", "reason", "repeats", "saved_usd", "saved_tokens")
-    return {**guard.summary(Filter()), "trips": list(guard.trips(Filter()).values(*fields, **of_run))}
+    trips = [
+        {name: getattr(trip, name) for name in _OF_TRIP} | {name: getattr(trip.run, name) for name in _OF_RUN}
+        for trip in guard.trips(Filter(), LOCAL)
+    ]
+    return {**guard.summary(Filter(), LOCAL), "trips": trips}
 
 
 def _lines(outcome: dict[str, Any]) -> list[str]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import click
 
 from insights.cli.group import Failure
-from insights.cli.options import DAY
+from insights.text.days import TIME_FORMATS
 from insights.upkeep.startup import open_store
 
 _KEYS = ("LANGFUSE_PUBLIC_KEY", "LANGFUSE_SECRET_KEY")
@@ -25,7 +25,10 @@ def command() -> None:
     help="Its address. The default is LANGFUSE_BASE_URL or LANGFUSE_HOST.",
 )
 @click.option(
-    "--since", type=DAY, metavar="YYYY-MM-DD", help="Start here, and not where the last pull ended."
+    "--since",
+    type=click.DateTime(["%Y-%m-%d", *TIME_FORMATS]),
+    metavar="YYYY-MM-DD",
+    help="Start here, and not where the last pull ended.",
 )
 @click.option("--project", default="langfuse", show_default=True, help="For traces that name no service.")
 @click.option("--watch", is_flag=True, help="Pull again and again, until interrupted.")

@@ -25,11 +25,12 @@ SEVERITIES = ("low", "medium", "high", "critical")
 def command(paths: Sequence[Path], as_json: bool, fail_on: str | None) -> int:
     """Import and report in a throwaway store: a first look, or a gate in CI."""
     with throwaway_store():
+        from insights.accounts.access import LOCAL
         from insights.queries.filters import Filter
         from insights.queries.report import build
 
         arrival = import_with_progress(paths)
-        report = build(Filter())
+        report = build(Filter(), LOCAL)
     if as_json or not arrival.error:
         show(report, as_json)
     if arrival.error:

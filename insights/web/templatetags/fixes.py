@@ -2,6 +2,7 @@
 
 from django import template
 
+from insights.accounts.access import viewer_of
 from insights.fixes import exports, fix_for
 from insights.fixes.proof import proof_of
 from insights.models import Insight
@@ -18,7 +19,7 @@ def fix_panel(context: template.Context, insight: Insight) -> dict[str, object]:
         "fix": fix,
         "rule_files": exports.rule_files(insight, fix),
         "prompt": exports.as_prompt(insight, fix),
-        "ticket": exports.as_ticket(insight, fix, address),
+        "ticket": exports.as_ticket(insight, fix, address, viewer_of(context["request"])),
     }
 
 

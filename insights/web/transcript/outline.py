@@ -5,51 +5,35 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ingest.actions import Action
-from ingest.models import Run
 from ingest.trace import Kind, Outcome
+from insights.queries.transcript import StepRow
 
-MIN_ROUNDS = 5  # fewer are quicker to read than to unfold
+MIN_ROUNDS = 5  # fewer are quicker to read than to expand
 MAX_CYCLE = 4  # calls in one round
 _WHOLE_TARGET = 100  # a shorter target was not cut, so it tells commands apart by itself
 
 
-class Row(NamedTuple):
-    number: int
-    kind: str
-    at: float | None
-    call: int | None
-    inherited: bool
-    tool: str
-    action: str
-    target: str
-    outcome: str
-    text_tokens: int
-    result_tokens: int | None
-
-
-class Fold(NamedTuple):
+class Repeat(NamedTuple):
     """Steps `start` to `stop`, less the last, in which the calls of `cycle` come round and round."""
 
     start: int
     stop: int
-    cycle: list[Row]
+    cycle: list[StepRow]
     rounds: int
     failures: int
 
 
-def rows_of(run: Run) -> list[Row]:
-    return list(map(Row._make, run.steps.order_by("number").values_list(*Row._fields)))
-
-
-def folds_of(rows: Sequence[Row]) -> list[Fold]:
-    """In order. What the agent said between the calls is folded with them, but a prompt never is."""
+def repeats_in(rows: Sequence[StepRow]) -> list[Repeat]:
+    """Find the repeats, in order. One holds what the agent said between its calls, but never a prompt."""
     stretches = groupby(rows, lambda row: (row.kind in (Kind.PROMPT, Kind.COMPACTION), row.inherited))
     return [
-        fold for _, stretch in stretches for fold in _folds([row for row in stretch if row.kind == Kind.TOOL])
+        repeat
+        for _, stretch in stretches
+        for repeat in _repeats([row for row in stretch if row.kind == Kind.TOOL])
     ]
 
 
-def _folds(calls: list[Row]) -> Iterator[Fold]:
+def _repeats(calls: list[StepRow]) -> Iterator[Repeat]:
     keys = list(map(_key, calls))
     first = 0
     while first + MIN_ROUNDS <= len(calls):
@@ -58,17 +42,17 @@ def _folds(calls: list[Row]) -> Iterator[Fold]:
             while end < len(keys) and keys[end] == keys[end - size]:
                 end += 1
             if (rounds := (end - first) // size) >= MIN_ROUNDS:
-                folded = calls[first : first + rounds * size]
-                failures = sum(call.outcome == Outcome.ERROR for call in folded)
-                yield Fold(folded[0].number, folded[-1].number + 1, folded[:size], rounds, failures)
-                first += len(folded)
+                repeated = calls[first : first + rounds * size]
+                failures = sum(call.outcome == Outcome.ERROR for call in repeated)
+                yield Repeat(repeated[0].number, repeated[-1].number + 1, repeated[:size], rounds, failures)
+                first += len(repeated)
                 break
         else:
             first += 1
 
 
-def _key(call: Row) -> Hashable:
-    """The sizes stand in for a call's arguments, where its target is only a file or a tool's name."""
+def _key(call: StepRow) -> Hashable:
+    """Tell calls apart. Where a target is only a file or a tool's name, sizes stand in for the arguments."""
     if call.action in (Action.RUN, Action.POLL, Action.WAIT) and 0 < len(call.target) < _WHOLE_TARGET:
         return call.tool, call.target, call.outcome
     return call.tool, call.target, call.outcome, call.text_tokens, call.result_tokens

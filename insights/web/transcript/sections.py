@@ -1,4 +1,4 @@
-"""A transcript by parts, so that a run of any length opens at once, at any step."""
+"""A transcript in sections, so that a run of any length opens at once, at any step."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ingest.models import Run
-from ingest.store import load_steps
+from insights.accounts.access import Viewer
 from insights.models import Finding
-from insights.web.transcript.outline import Fold, Row, folds_of, rows_of
-from insights.web.transcript.steps import Shown
+from insights.queries import transcript as queries
+from insights.queries.transcript import StepRow
+from insights.web.transcript.outline import Repeat, repeats_in
+from insights.web.transcript.steps import ShownStep
 
-AT_ONCE = 100  # steps or folds
+AT_ONCE = 100  # steps or repeats
 LEAD_IN = 20  # of those, before the step that a link names
 
 
@@ -26,9 +28,11 @@ class Gap(NamedTuple):
         return self.stop - self.start
 
 
-class Folded(NamedTuple):
-    fold: Fold
-    cycle: list[Shown]
+class ShownRepeat(NamedTuple):
+    """A repeat, collapsed to one round of its calls."""
+
+    repeat: Repeat
+    cycle: list[ShownStep]
     cited: bool
     findings: list[Finding]
     note: str
@@ -36,71 +40,86 @@ class Folded(NamedTuple):
 
 
 class Section(NamedTuple):
+    """The steps that are loaded at once, between the gaps on either side."""
+
     earlier: Gap
-    blocks: list[Shown | Folded]
+    blocks: list[ShownStep | ShownRepeat]
     later: Gap
-    unfolded: bool
+    expanded: bool  # it is the inside of a repeat, so nothing in it is collapsed
 
 
 class Transcript:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, viewer: Viewer) -> None:
         self.run = run
-        self.rows = rows_of(run)
-        findings = run.findings.counted().select_related("insight").defer("data", "receipt")
-        self.findings = list(findings.order_by("step", "insight"))
+        self.viewer = viewer
+        self.rows = queries.step_rows(run, viewer)
+        self.findings = queries.findings(run, viewer)
         self._cited = {step for finding in self.findings for step in finding.steps}
         self._beginning = defaultdict(list)
         for finding in self.findings:
             self._beginning[finding.step].append(finding)
 
     def around(self, step: int | None) -> Section:
-        """From the top, or from a little before this step, which is opened."""
-        return self._around(step, Gap(0, len(self.rows)), unfolded=False)
+        """Load a section from the top, or from a little before this step, which is opened."""
+        return self._around(step, Gap(0, len(self.rows)), expanded=False)
 
-    def fill(self, gap: Gap, unfolded: bool, backwards: bool) -> Section:
-        """The first steps of a gap, or its last."""
-        entries = self._entries(gap, unfolded)
-        return self._part(entries[-AT_ONCE:] if backwards else entries[:AT_ONCE], gap, unfolded, None)
+    def fill(self, gap: Gap, expanded: bool, backwards: bool) -> Section:
+        """Load the first steps of a gap, or its last."""
+        entries = self._entries(gap, expanded)
+        return self._section(entries[-AT_ONCE:] if backwards else entries[:AT_ONCE], gap, expanded, None)
 
-    def _around(self, step: int | None, within: Gap, unfolded: bool) -> Section:
-        entries = self._entries(within, unfolded)
+    def _around(self, step: int | None, within: Gap, expanded: bool) -> Section:
+        entries = self._entries(within, expanded)
         first = max(bisect_right(entries, step or 0, key=lambda entry: _extent(entry).start) - 1 - LEAD_IN, 0)
-        return self._part(entries[first : first + AT_ONCE], within, unfolded, step)
+        return self._section(entries[first : first + AT_ONCE], within, expanded, step)
 
-    def _entries(self, within: Gap, unfolded: bool) -> list[Row | Fold]:
+    def _entries(self, within: Gap, expanded: bool) -> list[StepRow | Repeat]:
         rows = self.rows[within.start : within.stop]
-        entries: list[Row | Fold] = []
+        entries: list[StepRow | Repeat] = []
         done = within.start
-        for fold in [] if unfolded else folds_of(rows):
-            entries += [*self.rows[done : fold.start], fold]
-            done = fold.stop
+        for repeat in [] if expanded else repeats_in(rows):
+            entries += [*self.rows[done : repeat.start], repeat]
+            done = repeat.stop
         return [*entries, *self.rows[done : within.stop]]
 
-    def _part(self, entries: Sequence[Row | Fold], within: Gap, unfolded: bool, step: int | None) -> Section:
+    def _section(
+        self, entries: Sequence[StepRow | Repeat], within: Gap, expanded: bool, step: int | None
+    ) -> Section:
         if not entries:
-            return Section(Gap(0, 0), [], Gap(0, 0), unfolded)
-        rows = (row for entry in entries for row in (entry.cycle if isinstance(entry, Fold) else [entry]))
-        texts = load_steps(self.run.id, [row.number for row in rows])
-        blocks: list[Shown | Folded] = []
+            return Section(Gap(0, 0), [], Gap(0, 0), expanded)
+        rows = (row for entry in entries for row in (entry.cycle if isinstance(entry, Repeat) else [entry]))
+        texts = queries.step_texts(self.run, [row.number for row in rows], self.viewer)
+        blocks: list[ShownStep | ShownRepeat] = []
         for entry in entries:
             steps = range(*_extent(entry))
             cited = not self._cited.isdisjoint(steps)
-            # What a fold says above itself is not said again inside it.
-            findings = [] if unfolded else [each for n in steps for each in self._beginning.get(n, [])]
-            note = "" if unfolded else self._note(steps.start)
-            if isinstance(entry, Fold):
-                inside = self._around(step, _extent(entry), unfolded=True) if step in steps else None
+            # What a repeat says above itself is not said again inside it.
+            findings = [] if expanded else [each for n in steps for each in self._beginning.get(n, [])]
+            note = "" if expanded else self._note(steps.start)
+            if isinstance(entry, Repeat):
+                inside = self._around(step, _extent(entry), expanded=True) if step in steps else None
                 cycle = [
-                    Shown(self.run, row, texts[row.number]) for row in entry.cycle if row.number in texts
+                    ShownStep(self.run, self.viewer, row, texts[row.number])
+                    for row in entry.cycle
+                    if row.number in texts
                 ]
-                blocks.append(Folded(entry, cycle, cited, findings, note, inside))
+                blocks.append(ShownRepeat(entry, cycle, cited, findings, note, inside))
             elif entry.number in texts:  # a writer may have come between the queries
                 blocks.append(
-                    Shown(self.run, entry, texts[entry.number], step in steps, cited, findings, note)
+                    ShownStep(
+                        self.run,
+                        self.viewer,
+                        entry,
+                        texts[entry.number],
+                        step in steps,
+                        cited,
+                        findings,
+                        note,
+                    )
                 )
         earlier = Gap(within.start, _extent(entries[0]).start)
         return Section(
-            earlier, blocks, Gap(_extent(entries[-1]).stop, min(within.stop, len(self.rows))), unfolded
+            earlier, blocks, Gap(_extent(entries[-1]).stop, min(within.stop, len(self.rows))), expanded
         )
 
     def _note(self, step: int) -> str:
@@ -112,5 +131,5 @@ class Transcript:
         return "This run’s own steps begin here"
 
 
-def _extent(entry: Row | Fold) -> Gap:
-    return Gap(entry.start, entry.stop) if isinstance(entry, Fold) else Gap(entry.number, entry.number + 1)
+def _extent(entry: StepRow | Repeat) -> Gap:
+    return Gap(entry.start, entry.stop) if isinstance(entry, Repeat) else Gap(entry.number, entry.number + 1)

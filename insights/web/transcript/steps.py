@@ -12,11 +12,13 @@ from ingest import models, trace
 from ingest.actions import Act, Action
 from ingest.actions.naming import one_line
 from ingest.formats import describe
-from ingest.store import key_of, time_of
+from ingest.store import time_of
 from ingest.trace import Author, Kind
+from insights.accounts.access import Viewer
 from insights.models import Finding
+from insights.queries import transcript as queries
+from insights.queries.transcript import StepRow
 from insights.web.transcript.diffs import DiffLine, diff_of
-from insights.web.transcript.outline import Row
 from insights.web.transcript.text import Clipped, clip, markdown, readable
 
 PREVIEW_CHARACTERS = 1500  # of a message, until it is opened
@@ -43,9 +45,10 @@ class Diff(NamedTuple):
 
 
 @dataclass
-class Shown:
+class ShownStep:
     run: models.Run
-    row: Row
+    viewer: Viewer
+    row: StepRow
     step: trace.Step
     opened: bool = False
     cited: bool = False
@@ -60,7 +63,7 @@ class Shown:
 
     @property
     def expired(self) -> bool:
-        """A run that went on after it expired has the text of its later steps."""
+        """Whether its text is gone. A run that went on after it expired has the text of its later steps."""
         return self.run.expired and not (self.step.text or self.step.arguments or self.step.result)
 
     @property
@@ -69,7 +72,7 @@ class Shown:
 
     @property
     def is_message(self) -> bool:
-        """Messages are read in full. Every other step is one line."""
+        """Whether it is shown in full, as a message. Every other step is one line."""
         return not self.expired and self.role in (Author.PERSON, Author.AGENT, Kind.REPLY)
 
     @property
@@ -93,7 +96,7 @@ class Shown:
 
     @property
     def markdown(self) -> SafeString | None:
-        """A model writes Markdown. What a person or the harness typed is shown as it is."""
+        """A model's text as Markdown. What a person or the harness typed is shown as it is."""
         return None if self.role in (Author.PERSON, Author.HARNESS) else markdown(self.text)
 
     @property
@@ -122,7 +125,7 @@ class Shown:
 
     @property
     def arguments(self) -> list[tuple[str, Clipped]]:
-        """Less those that the diff shows."""
+        """The call's arguments, less those that the diff shows."""
         given = self._arguments()
         if len(given) > MOST_ARGUMENTS:
             given = {"arguments": given}
@@ -135,7 +138,7 @@ class Shown:
 
     @cached_property
     def call(self) -> models.ModelCall | None:
-        return self.run.modelcalls.filter(number=self.row.call).first() if self.row.call is not None else None
+        return None if self.row.call is None else queries.model_call(self.run, self.row.call, self.viewer)
 
     @property
     def call_tokens(self) -> trace.Tokens | None:
@@ -148,13 +151,10 @@ class Shown:
 
     @cached_property
     def child(self) -> models.Run | None:
-        if not self.step.child:
-            return None
-        key = key_of(self.run.agent, self.step.child)
-        return models.Run.objects.filter(key=key, person=self.run.person_id).first()
+        return queries.subagent(self.run, self.step.child, self.viewer) if self.step.child else None
 
     def in_full(self) -> str:
-        """Nothing left out, for a page of plain text."""
+        """Give the whole step as plain text."""
         texts = [f"{name}:\n{_text(value)}" for name, value in self._arguments().items()]
         texts += [self.step.text, "" if self.step.result is None else f"result:\n{self.step.result}"]
         return readable("\n\n".join(filter(None, texts)))

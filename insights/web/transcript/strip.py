@@ -6,10 +6,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ingest.trace import Kind, Outcome
-from insights.queries.aggregates import CONTEXT_TOKENS
+from insights.queries.transcript import StepRow, call_sizes
 from insights.text import amounts
 from insights.web.templatetags.wheelspin import counted
-from insights.web.transcript.outline import Row
 from insights.web.transcript.sections import Transcript
 
 COLUMNS = 160  # a longer run has several steps in each
@@ -107,14 +106,12 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
 
 
 def _by_column(transcript: Transcript, each: int) -> tuple[dict[int, float], dict[int, float]]:
-    """The largest context and the sum of costs. A call that issued no step goes with the one before it."""
+    """Find each column's largest context and total cost. A call that issued no step joins the one before."""
     issued = {row.call: row.number for row in reversed(transcript.rows)}
-    size = CONTEXT_TOKENS
-    calls = transcript.run.modelcalls.order_by("number").values_list("number", size, "cost_usd", "inherited")
     contexts: dict[int, float] = {}
     costs: dict[int, float] = {}
     step = 0
-    for number, context, cost, inherited in calls:
+    for number, context, cost, inherited in call_sizes(transcript.run, transcript.viewer):
         step = issued.get(number, step)
         column = step // each
         if context:
@@ -124,14 +121,14 @@ def _by_column(transcript: Transcript, each: int) -> tuple[dict[int, float], dic
     return contexts, costs
 
 
-def _role(row: Row) -> str:
+def _role(row: StepRow) -> str:
     if row.inherited or row.outcome == Outcome.ERROR:
         return "copied" if row.inherited else "failed"
     return Kind.REPLY.value if row.kind == Kind.THOUGHT else row.kind
 
 
 def _bands(roles: Counter[str]) -> list[Band]:
-    """Each role has its share of the height, and a rare one stays visible."""
+    """Give each role its share of the height, and keep a rare one visible."""
     spare = BAND_HEIGHT - THINNEST_BAND * len(roles)
     bands, top = [], 0.0
     for role in sorted(roles, key=list(_ROLES).index):
@@ -155,5 +152,5 @@ def _label(top: float, worded: Callable[[float], str]) -> str:
 
 
 def _dollars(cost: float) -> str:
-    """One call often costs less than a cent."""
+    """Write a cost with more decimals, since one call often costs less than a cent."""
     return f"${cost:.4f}" if cost < 0.1 else amounts.money(cost)

@@ -14,6 +14,7 @@ from ingest.imports import intake
 from ingest.models import Run
 from ingest.sources.walk import file_at, opened
 from insights import pipeline
+from insights.accounts.access import LOCAL
 from insights.models import Analysis
 from insights.queries import report
 from insights.queries.filters import Filter
@@ -101,7 +102,7 @@ def test_a_damaged_file_is_stored_or_refused_and_breaks_no_detector(take, name):
         with emptied():
             accounts = take(*(damaged(name, chance) for _ in range(CHANGES)))
             assert all(account.runs or account.reason for account in accounts)
-            json.dumps(report.build(Filter()), allow_nan=False)
+            json.dumps(report.build(Filter(), LOCAL), allow_nan=False)
 
 
 @pytest.mark.parametrize("raw", RAW.values(), ids=RAW)

@@ -4,6 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from insights.accounts.access import LOCAL
 from insights.fixes.advice import call_words, ranked_advice
 from insights.fixes.adviser import MOST_REPLY_BYTES, AdviceFailed, Endpoint, Reply, ask
 from insights.fixes.brief import as_markdown, brief_of
@@ -59,7 +60,7 @@ def looping(command, times):
 @pytest.fixture
 def brief(db):
     put(looping("bazel query deps", 4), looping("bazel query rdeps", 6), *map(calling_rspec, range(9)))
-    return brief_of(Filter())
+    return brief_of(Filter(), LOCAL)
 
 
 def test_the_brief_gives_loops_first_with_their_count_steps_and_waste(brief):
@@ -73,7 +74,7 @@ def test_the_brief_gives_loops_first_with_their_count_steps_and_waste(brief):
 
 def test_the_brief_leaves_out_what_was_muted(brief):
     lifecycle.set_status(Insight.objects.get(kind="recurring-error"), Status.MUTED)
-    assert "rspec" not in as_markdown(brief_of(Filter()))
+    assert "rspec" not in as_markdown(brief_of(Filter(), LOCAL))
 
 
 def test_a_guardrail_for_the_costliest_matching_loop_outranks_a_guess(brief):

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from insights.accounts.access import LOCAL
 from insights.fixes import fix_for
 from insights.fixes.proof import proof_of
 from insights.models import Insight, Status
@@ -20,7 +21,7 @@ FIXED_AT = datetime.fromtimestamp(START + 99 * HOUR, UTC)
 
 
 def savings(chosen):
-    return saved.savings(saved.working_fixes(chosen), chosen)
+    return saved.savings(saved.working_fixes(chosen, LOCAL), chosen, LOCAL)
 
 
 def fixed(insight):

@@ -2,6 +2,7 @@ import pytest
 
 from ingest.models import Project
 from insights import pipeline
+from insights.accounts.access import LOCAL
 from insights.models import Insight, ReplayedTrip, Status
 from insights.pipeline import lifecycle
 from insights.queries import guard
@@ -47,7 +48,7 @@ def test_an_insight_that_was_dismissed_is_not_passed_on(agent, status):
 
 def test_a_trip_saves_only_the_repeats_after_it_and_follows_a_growing_run():
     put(looping(3, passed=True), looping(2, "short"))
-    assert guard.summary(Filter()) == {
+    assert guard.summary(Filter(), LOCAL) == {
         "runs": 2,
         "tripped_runs": 1,
         "graded_runs": 1,

@@ -11,6 +11,7 @@ from ingest import store
 from ingest.imports import intake, local
 from ingest.jobs import processes
 from ingest.models import Import, Run
+from insights.accounts.access import LOCAL
 from insights.pipeline.importing import import_paths
 from insights.queries.filters import Filter
 from insights.queries.report import build
@@ -32,7 +33,7 @@ def results(arrival):
 
 
 def everything():
-    return [store.load(row).run for row in Run.objects.order_by("id")], build(Filter())["totals"]
+    return [store.load(row).run for row in Run.objects.order_by("id")], build(Filter(), LOCAL)["totals"]
 
 
 @pytest.mark.parametrize("row", table("traces/TOTALS.tsv"), ids=lambda row: row and row["folder"])
@@ -40,7 +41,7 @@ def test_stored_tokens_equal_the_public_totals(db, traces, row, monkeypatch):
     monkeypatch.setattr(local, "POOL_BYTES", float("inf"))
     archive, _, folder = row["folder"].partition("/")
     import_paths([traces(archive) / folder])
-    totals = build(Filter())["totals"]
+    totals = build(Filter(), LOCAL)["totals"]
     assert totals["tokens"] == {bucket: int(row[bucket]) for bucket in totals["tokens"]}
     assert 0 <= (totals["waste_usd"] or 0) <= (totals["cost_usd"] or 0)
 
@@ -71,14 +72,14 @@ def test_unchanged_and_known_bad_files_are_accounted_for_without_being_read(db, 
         "b.jsonl": "read",
         "notes.txt": "skipped",
     }
-    report = build(Filter())
+    report = build(Filter(), LOCAL)
     monkeypatch.delattr(intake, "read")
     assert results(import_paths([tmp_path / "logs"])) == {
         "a.jsonl": "known",
         "b.jsonl": "known",
         "notes.txt": "skipped",
     }
-    assert build(Filter()) == report
+    assert build(Filter(), LOCAL) == report
 
 
 def test_a_broken_line_costs_only_itself_and_is_counted(db, tmp_path):
@@ -86,7 +87,7 @@ def test_a_broken_line_costs_only_itself_and_is_counted(db, tmp_path):
     first, rest = path.read_text().split("\n", 1)
     path.write_text(f'{first}\n{{"type": "assis\n{rest}')
     import_paths([path])
-    report = build(Filter())
+    report = build(Filter(), LOCAL)
     assert report["totals"]["tool_calls"] == 1
     assert report["incomplete"] == [{"path": path.as_posix(), "notes": {"broken lines": 1}}]
 

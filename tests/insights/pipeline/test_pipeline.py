@@ -15,6 +15,7 @@ from ingest.store.database import pack
 from ingest.trace import Piece, Tokens
 from ingest.trace.rates import Rates
 from insights import pipeline
+from insights.accounts.access import LOCAL
 from insights.detectors.registry import DETECTORS
 from insights.models import Analysis, Insight, Pattern, Status
 from insights.pipeline import lifecycle
@@ -35,7 +36,7 @@ def asking(name, text, day=0):
 
 
 def insights():
-    return build(Filter())["insights"]
+    return build(Filter(), LOCAL)["insights"]
 
 
 def the_insight():
@@ -69,11 +70,11 @@ def test_the_report_does_not_depend_on_import_order(order):
     runs += [asking(f"ask{day}", text, day) for day, text in enumerate(wordings)]
     with emptied():
         put(*runs)
-        expected = build(Filter())
+        expected = build(Filter(), LOCAL)
     with emptied():
         for number in order:
             put(runs[number])
-        assert build(Filter()) == expected
+        assert build(Filter(), LOCAL) == expected
     assert {each["kind"] for each in expected["insights"]} == {
         "error-loop",
         "recurring-error",
@@ -97,13 +98,13 @@ def test_an_ask_keeps_its_state_and_its_address_when_an_older_wording_joins_it()
 
 def test_a_false_alarm_is_listed_but_charged_nothing_until_it_is_reopened():
     put(looping("a"))
-    charged = build(Filter())
+    charged = build(Filter(), LOCAL)
     lifecycle.set_status(the_insight(), Status.FALSE_ALARM)
-    report = build(Filter())
+    report = build(Filter(), LOCAL)
     assert (report["totals"]["waste_usd"], report["insights"][0]["waste_usd"]) == (0, 0)
     assert report["insights"][0]["cost_usd"] > 0
     lifecycle.set_status(the_insight(), Status.OPEN)
-    assert build(Filter()) == charged
+    assert build(Filter(), LOCAL) == charged
 
 
 def test_only_a_run_that_happened_after_the_fix_brings_an_insight_back():
@@ -176,7 +177,7 @@ def test_a_run_that_cannot_be_loaded_holds_up_no_other(caplog):
 
 def test_merged_projects_share_insights_and_part_again():
     put(looping("a"), looping("b", cwd="/home/dev/shop-copy"))
-    apart = build(Filter())
+    apart = build(Filter(), LOCAL)
     copy, shop = Project.objects.get(name="shop-copy"), Project.objects.get(name="shop")
     pipeline.merge_projects(copy, shop)
     pipeline.settle()
@@ -184,7 +185,7 @@ def test_merged_projects_share_insights_and_part_again():
     assert set(Pattern.objects.values_list("project__name", "runs")) == {("shop", 2)}
     pipeline.merge_projects(copy, None)
     pipeline.settle()
-    assert build(Filter()) == apart
+    assert build(Filter(), LOCAL) == apart
 
 
 def test_a_renamed_project_hands_its_insights_state_and_address_on_even_where_text_has_expired():
@@ -205,16 +206,16 @@ def test_a_renamed_project_hands_its_insights_state_and_address_on_even_where_te
 
 def test_an_own_price_prices_history_again():
     put(looping("a"))
-    listed = build(Filter())
+    listed = build(Filter(), LOCAL)
     pipeline.set_price(
         MODEL, {"input": 6, "cache_read": 0.6, "cache_write_5m": 7.5, "cache_write_1h": 12, "output": 30}
     )
     pipeline.settle()
     for figure in ("cost_usd", "waste_usd"):
-        assert build(Filter())["totals"][figure] == pytest.approx(2 * listed["totals"][figure])
+        assert build(Filter(), LOCAL)["totals"][figure] == pytest.approx(2 * listed["totals"][figure])
     pipeline.set_price(MODEL, None)
     pipeline.settle()
-    assert build(Filter()) == listed
+    assert build(Filter(), LOCAL) == listed
 
 
 def test_without_usage_waste_is_estimated_in_tokens_and_has_no_dollars():

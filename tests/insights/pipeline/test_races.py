@@ -6,6 +6,7 @@ from ingest import store
 from ingest.models import Run
 from ingest.store.rows import Rows
 from insights import pipeline
+from insights.accounts.access import LOCAL
 from insights.pipeline import compare, runner
 from insights.pipeline.stage import Stage
 from insights.queries.filters import Filter
@@ -51,7 +52,7 @@ def test_a_price_that_is_set_while_runs_wait_to_be_charged_applies_to_their_wast
     arrive(stumbling("a", tries=4))
     interrupt(monkeypatch, Stage, "due", make_free)
     pipeline.refresh()
-    [loop] = build(Filter())["insights"]
+    [loop] = build(Filter(), LOCAL)["insights"]
     assert loop["waste_usd"] == 0
 
 
@@ -74,4 +75,4 @@ def test_a_slow_comparison_does_not_undo_a_newer_one(monkeypatch):
         racing.setattr(compare, "_write", both)
         pipeline.settle()
     pipeline.settle()
-    assert build(Filter())["insights"] == []
+    assert build(Filter(), LOCAL)["insights"] == []

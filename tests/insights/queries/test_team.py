@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from insights.accounts.access import Need, Viewer
+from insights.accounts.access import LOCAL, Need, Viewer
 from insights.models import Event, Insight, Status
 from insights.pipeline import lifecycle
 from insights.queries.filters import Filter
@@ -51,7 +51,7 @@ def varied():
     )
 )
 def test_every_breakdown_adds_up_to_the_totals(varied, chosen):
-    report = team_report(chosen, None)
+    report = team_report(chosen, LOCAL)
     totals = report["totals"] | {"saved_usd": report["saved_usd"]}
     totals["tokens"] = sum(totals["tokens"].values())
     assert len(report["breakdowns"]) == 6
@@ -64,7 +64,7 @@ def test_every_breakdown_adds_up_to_the_totals(varied, chosen):
 
 
 def test_savings_go_to_the_runs_after_the_fix(varied):
-    report = team_report(Filter(), None)
+    report = team_report(Filter(), LOCAL)
     saved = {share["name"]: share["saved_usd"] for share in report["breakdowns"]["branch"]}
     assert report["saved_usd"] > 0
     assert saved["main"] == 0
@@ -73,7 +73,7 @@ def test_savings_go_to_the_runs_after_the_fix(varied):
 
 def test_a_run_that_the_fix_was_not_judged_on_gets_none_of_its_saving(varied):
     put(RunBuilder(at=START + 9 * DAY, branch="too-short").prompt("hello"))
-    shares = team_report(Filter(), None)["breakdowns"]["branch"]
+    shares = team_report(Filter(), LOCAL)["breakdowns"]["branch"]
     assert {share["name"] for share in shares if share["saved_usd"]} == {"topic-0", "topic-1"}
 
 
@@ -83,7 +83,7 @@ def test_all_time_has_the_figures_of_a_period_that_holds_every_run():
         *(calm(day=8 + n) for n in range(12)),
     )
     fix("make build", day=7)
-    ever, within = team_report(Filter(), None), team_report(Filter(since=date(2020, 1, 1)), None)
+    ever, within = team_report(Filter(), LOCAL), team_report(Filter(since=date(2020, 1, 1)), LOCAL)
     assert ever["saved_usd"] == within["saved_usd"] > 0
     assert (ever["totals"], ever["breakdowns"]) == (within["totals"], within["breakdowns"])
 
@@ -95,7 +95,7 @@ def test_queries_do_not_grow_with_the_projects_that_fixes_worked_in():
         put(*(calm(day=8 + n, **where) for n in range(12)))
         fix(f"make {project}", day=7)
         with CaptureQueriesContext(connection) as captured:
-            shares = team_report(Filter(), None)["breakdowns"]["project"]
+            shares = team_report(Filter(), LOCAL)["breakdowns"]["project"]
         assert all(share["saved_usd"] for share in shares)
         return len(captured)
 
@@ -105,12 +105,12 @@ def test_queries_do_not_grow_with_the_projects_that_fixes_worked_in():
 def test_an_agent_with_a_name_too_long_for_an_index_is_still_counted():
     name = random.Random(1).randbytes(5000).hex()
     put(stuck(agent=name))
-    (share,) = team_report(Filter(), None)["breakdowns"]["agent"]
+    (share,) = team_report(Filter(), LOCAL)["breakdowns"]["agent"]
     assert name.startswith(share["name"]) and share["runs"] == 1
 
 
 def test_weeks_come_in_order_and_runs_with_no_date_last(varied):
-    weeks = [share["name"] for share in team_report(Filter(), None)["breakdowns"]["week"]]
+    weeks = [share["name"] for share in team_report(Filter(), LOCAL)["breakdowns"]["week"]]
     assert weeks == ["2026-03-02", "2026-03-09", "2026-03-16", None]
 
 
@@ -122,7 +122,7 @@ def test_people_come_by_name_and_only_for_those_allowed(varied):
 
 
 def changes(chosen):
-    entries = [entry for entry in team_report(chosen, None)["insights"] if entry["kind"] == "error-loop"]
+    entries = [entry for entry in team_report(chosen, LOCAL)["insights"] if entry["kind"] == "error-loop"]
     return {entry["title"].split("`")[1]: entry["change"] for entry in entries}
 
 
@@ -145,7 +145,7 @@ def test_insights_are_new_worse_or_fixed_against_the_period_before():
         "make muted": None,
         "make mended": "fixed",
     }
-    assert team_report(SECOND_WEEK, None)["previous"]["since"] == date(2026, 3, 2)
+    assert team_report(SECOND_WEEK, LOCAL)["previous"]["since"] == date(2026, 3, 2)
 
 
 def test_what_came_back_in_the_period_is_worse_however_small():
@@ -158,14 +158,14 @@ def test_what_came_back_in_the_period_is_worse_however_small():
 
 def test_all_time_has_no_period_before_it():
     put(stuck())
-    assert team_report(Filter(), None)["previous"] is None
+    assert team_report(Filter(), LOCAL)["previous"] is None
     assert changes(Filter()) == {"make build": None}
 
 
 def test_queries_do_not_grow_with_runs_or_projects():
     def queries():
         with CaptureQueriesContext(connection) as captured:
-            team_report(SECOND_WEEK, None)
+            team_report(SECOND_WEEK, LOCAL)
         return len(captured)
 
     put(stuck(day=8))

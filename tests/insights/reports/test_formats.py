@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ingest.models import Project, Run
+from insights.accounts.access import LOCAL
 from insights.models import Insight
 from insights.queries.figures import totals
 from insights.queries.filters import Filter
@@ -45,14 +46,14 @@ def elements(html):
 
 
 def test_no_csv_cell_is_a_formula(awkward):
-    rows = list(csv.reader(io.StringIO(render("csv", Filter(), None))))
+    rows = list(csv.reader(io.StringIO(render("csv", Filter(), LOCAL))))
     assert len({len(row) for row in rows}) == 1
     assert not [cell for row in rows for cell in row if cell.lstrip().startswith(tuple("=+-@"))]
     assert any(awkward.split()[0] in row[1] for row in rows)
 
 
 def test_trace_text_stays_text_in_markdown(awkward):
-    markdown = render("md", Filter(project=awkward), None)
+    markdown = render("md", Filter(project=awkward), LOCAL)
     tags = [tag for tag, _ in elements(MarkdownIt().enable("table").render(markdown))]
     ours = {"h1", "h2", "p", "ul", "ol", "li", "br", "strong", "code"}
     assert set(tags) <= ours | {"table", "thead", "tbody", "tr", "th", "td"}
@@ -61,7 +62,7 @@ def test_trace_text_stays_text_in_markdown(awkward):
 
 
 def test_the_html_file_asks_for_nothing_and_trace_text_stays_text(awkward):
-    html = render("html", Filter(project=awkward), None)
+    html = render("html", Filter(project=awkward), LOCAL)
     found = elements(html)
     assert not {tag for tag, _ in found} & {"script", "img", "link", "b", "i", "u"}
     assert not [attributes for _, attributes in found if attributes.keys() & {"src", "href"}]
@@ -71,17 +72,17 @@ def test_the_html_file_asks_for_nothing_and_trace_text_stays_text(awkward):
 
 def test_the_rows_of_each_csv_section_add_up():
     put(stuck(), stuck(day=8, command="npm test", cwd="/home/dev/blog"))
-    rows = list(csv.DictReader(io.StringIO(render("csv", Filter(), None))))
+    rows = list(csv.DictReader(io.StringIO(render("csv", Filter(), LOCAL))))
     sections = {row["section"] for row in rows}
     assert sections == {"total", "insight", "week", "project", "agent", "model", "branch", "person"}
     for section in sections:
         waste = sum(float(row["waste_usd"]) for row in rows if row["section"] == section)
-        assert waste == pytest.approx(totals(Filter())["waste_usd"], abs=1e-5)
+        assert waste == pytest.approx(totals(Filter(), LOCAL)["waste_usd"], abs=1e-5)
 
 
 @pytest.mark.parametrize("format", ["md", "html"])
 def test_an_empty_period_says_so(format):
-    assert "There are no runs in this period." in render(format, Filter(), None)
+    assert "There are no runs in this period." in render(format, Filter(), LOCAL)
 
 
 def test_the_command_prints_a_file_and_refuses_two_formats(wheelspin, tmp_path):

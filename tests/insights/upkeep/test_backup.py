@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from ingest.imports import uploads
 from ingest.models import Import, Job, Run, Step
+from insights.accounts.access import LOCAL
 from insights.models import Event, Insight, Status
 from insights.pipeline import lifecycle
 from insights.queries.filters import Filter
@@ -44,11 +45,11 @@ def test_a_restored_store_has_the_same_report_states_and_accounts_and_goes_on_wo
     put(stuck(title="Ünïcode \\ \t 🦓"), deleted, person=ada.id)
     erase_runs(Run.objects.filter(source_id="deleted"))
     lifecycle.set_status(Insight.objects.get(listed=True), Status.FIXED, by=ada.id)
-    report, history, data = build(Filter()), list(Event.objects.order_by("id").values()), backed_up()
+    report, history, data = build(Filter(), LOCAL), list(Event.objects.order_by("id").values()), backed_up()
     put(stuck(command="npm test"))
 
     backup.restore(io.BytesIO(data))
-    assert (build(Filter()), list(Event.objects.order_by("id").values())) == (report, history)
+    assert (build(Filter(), LOCAL), list(Event.objects.order_by("id").values())) == (report, history)
     assert sorted(lines_of(backed_up())) == sorted(lines_of(data))
     assert client.get("/api/v1/insights/", headers=token).json()["results"][0]["status"] == "fixed"
     assert [bool(row) for row in put(deleted, calm(), person=ada.id)] == [False, True]
@@ -57,7 +58,7 @@ def test_a_restored_store_has_the_same_report_states_and_accounts_and_goes_on_wo
 def test_a_backup_of_an_older_schema_is_migrated():
     person("ada")
     put(stuck())
-    report = build(Filter())
+    report = build(Filter(), LOCAL)
     call_command("migrate", "contenttypes", "0001", verbosity=0)
     try:
         data = backed_up()
@@ -70,7 +71,7 @@ def test_a_backup_of_an_older_schema_is_migrated():
     backup.restore(io.BytesIO(data))
     executor = MigrationExecutor(connection)
     assert executor.migration_plan(executor.loader.graph.leaf_nodes()) == []
-    assert (build(Filter()), User.objects.get().username) == (report, "ada")
+    assert (build(Filter(), LOCAL), User.objects.get().username) == (report, "ada")
 
 
 def test_a_backup_is_of_one_moment_and_does_not_hold_up_a_writer():
@@ -115,14 +116,14 @@ def test_a_bad_backup_is_refused_and_loses_nothing():
     put(stuck())
     data = backed_up()
     put(calm())
-    report = build(Filter())
+    report = build(Filter(), LOCAL)
     for reason, ways in SPOILT.items():
         for spoil in ways:
             with pytest.raises(backup.Unrestorable, match=reason):
                 backup.restore(io.BytesIO(spoil(data)))
     with pytest.raises(backup.Unrestorable):
         backup.restore(io.BytesIO(data[: len(data) // 2]))
-    assert build(Filter()) == report
+    assert build(Filter(), LOCAL) == report
 
 
 def test_an_upload_that_was_not_read_stays_out_and_says_so(settings):

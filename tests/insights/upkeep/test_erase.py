@@ -5,6 +5,7 @@ import pytest
 
 from ingest.imports import uploads
 from ingest.models import Import, Project, Run
+from insights.accounts.access import LOCAL
 from insights.models import Insight, Status
 from insights.pipeline import lifecycle
 from insights.pipeline.importing import import_paths
@@ -48,7 +49,9 @@ def test_what_remains_is_as_if_the_run_had_never_come():
     runs = [stuck(f"run-{n}", day=n) for n in range(4)]
 
     def state():
-        return totals(Filter()), set(Insight.objects.filter(listed=True).values_list("id", "title", "body"))
+        return totals(Filter(), LOCAL), set(
+            Insight.objects.filter(listed=True).values_list("id", "title", "body")
+        )
 
     with emptied():
         put(*runs[2:])
@@ -88,10 +91,10 @@ def test_forks_take_over_the_history_that_they_copied(forks):
         fork.prompt("Try another way.").reply("Done.")
     with emptied():
         put(*copies)
-        expected = totals(Filter())
+        expected = totals(Filter(), LOCAL)
     put(original, *copies)
     erase("a-original")
-    assert totals(Filter()) == expected
+    assert totals(Filter(), LOCAL) == expected
     assert expected["waste_usd"] > 0
 
 

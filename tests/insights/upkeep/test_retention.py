@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ingest.imports import uploads
 from ingest.models import Import, ImportedFile, Job, Run
 from insights import pipeline
+from insights.accounts.access import LOCAL
 from insights.models import Chunk, Finding, StageRecord
 from insights.pipeline.importing import import_paths
 from insights.queries.filters import Filter
@@ -33,16 +34,16 @@ def talkative(name, day=0):
 
 def test_old_text_goes_and_the_report_stays_even_after_a_new_analysis():
     put(talkative("old"), calm("recent", day=20))
-    before = build(Filter())
+    before = build(Filter(), LOCAL)
     assert {"Run", "Step", "StepPack", "Signal"} <= tables_that_hold("zebra")
 
     assert expire(DAY_TEN) == 1
     assert tables_that_hold("zebra") == set()
     assert "StepPack" in tables_that_hold("recent/0.py")
-    assert build(Filter()) == before
+    assert build(Filter(), LOCAL) == before
     StageRecord.objects.update(version="an older one")
     pipeline.settle()
-    assert build(Filter()) == before
+    assert build(Filter(), LOCAL) == before
 
 
 def test_a_recent_run_keeps_a_finding_that_it_shares_with_expired_ones():

@@ -5,6 +5,7 @@ from django.test import RequestFactory
 from django.utils import timezone
 
 from ingest.models import Project
+from insights.accounts.access import LOCAL
 from insights.queries.filters import Filter
 from insights.web import filter_bar
 from tests.insights.web.samples import error_loop, text_of
@@ -14,7 +15,9 @@ pytestmark = pytest.mark.django_db
 
 
 def chosen(query):
-    return filter_bar.chosen(RequestFactory().get(f"/?{query}"), ("project", "agent", "kind", "status"))
+    request = RequestFactory().get(f"/?{query}")
+    request.viewer = LOCAL
+    return filter_bar.chosen(request, ("project", "agent", "kind", "status"))
 
 
 @pytest.mark.parametrize(
@@ -42,6 +45,12 @@ def test_names_match_in_any_case_and_a_merged_project_leads_to_its_new_one():
     )
     assert wanted == Filter(project="shop", agent="test-agent", kinds=("echo",), statuses=("muted",))
     assert (bar.errors, bar.hidden) == ([], [("sort", "cost")])
+
+
+def test_a_deleted_project_is_no_filter():
+    Project.objects.create(name="attic", blocked=True)
+    wanted, bar = chosen("project=attic")
+    assert (wanted.project, bar.errors) == (None, ["There is no project “attic”."])
 
 
 def test_the_default_widens_for_a_project_that_has_only_old_runs():

@@ -6,14 +6,15 @@ import pytest
 from django.utils import timezone
 
 from ingest.models import Import, Job
+from insights.accounts.access import LOCAL
 from insights.detectors.registry import DETECTORS
 from insights.models import Insight, Status
 from insights.pipeline import lifecycle
+from insights.pipeline.replay import REPLAY
 from insights.queries.figures import totals
 from insights.queries.filters import Filter
 from insights.text.amounts import money
 from insights.web import inbox
-from insights.worker.tasks import REPLAY
 from tests.builder import RunBuilder
 from tests.insights.web.samples import (
     days_ago,
@@ -36,7 +37,7 @@ def commands(response, rows="rows"):
 
 def test_the_most_wasteful_insight_comes_first_under_the_reports_totals(client):
     put(error_loop("make deploy"), error_loop("cargo publish", tries=30))
-    response, expected = client.get("/"), totals(Filter())
+    response, expected = client.get("/"), totals(Filter(), LOCAL)
     assert commands(response) == ["cargo publish", "make deploy"]
     assert f"Spend {money(expected['cost_usd'])} in 2 runs" in text_of(response)
     assert f"Waste {money(expected['waste_usd'])}" in text_of(response)
@@ -64,10 +65,10 @@ def test_undated_runs_that_a_period_leaves_out_are_mentioned(client):
     assert "1 run has no times: see all time" in text_of(client.get("/"))
 
 
-def test_low_severity_is_folded_away_until_it_is_asked_for(client):
+def test_low_severity_is_collapsed_until_it_is_asked_for(client):
     put(error_loop(), small_loop())
     response = client.get("/")
-    assert (commands(response), commands(response, "folded_rows")) == (["make deploy"], ["make lint"])
+    assert (commands(response), commands(response, "collapsed_rows")) == (["make deploy"], ["make lint"])
     assert commands(client.get("/?severity=low")) == ["make lint"]
 
 
@@ -94,7 +95,7 @@ def test_the_totals_read_the_same_as_on_the_report(client):
 
 def test_a_kind_is_summed_over_projects_and_undated_runs(client):
     put(error_loop(), without_times(error_loop(cwd="/home/dev/attic")))
-    waste = money(totals(Filter())["waste_usd"])
+    waste = money(totals(Filter(), LOCAL)["waste_usd"])
     assert f"Costliest kinds error-loop {waste}" in text_of(client.get("/?period=all"))
 
 
@@ -107,7 +108,7 @@ def test_a_row_counts_only_the_runs_of_the_period(client):
 
 def test_a_replay_of_the_guard_is_not_shown_as_analysis(client):
     put(error_loop())
-    Job.objects.create(kind=REPLAY, due_at=timezone.now())
+    Job.objects.create(kind=REPLAY.name, due_at=timezone.now())
     assert "Analysing" not in client.get("/").text
 
 

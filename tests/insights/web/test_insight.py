@@ -35,7 +35,7 @@ def test_evidence_quotes_the_first_and_last_steps_and_links_to_them(client):
 def test_the_newest_eight_runs_come_first_and_the_rest_on_demand(client):
     runs = put(*(error_loop(days=days) for days in range(1, 10)), without_times(error_loop()))
     pages = [client.get(f"{address()}?page={page}").context["evidence"].cases for page in (1, 2)]
-    assert [[case.run for case in cases] for cases in pages] == [runs[:8], runs[8:]]
+    assert [[case.opened for case in cases] for cases in pages] == [runs[:8], runs[8:]]
 
 
 def test_the_receipt_adds_up_to_the_waste(client):

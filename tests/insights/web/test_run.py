@@ -36,7 +36,7 @@ def test_a_loop_of_96_is_one_block_under_its_finding(client):
     assert f'href="/insights/{run.findings.counted().get().insight_id}/"' in text
 
 
-def test_a_link_opens_its_step_inside_a_fold(client):
+def test_a_link_opens_its_step_inside_a_repeat(client):
     [run] = put(looping())
     text = markup_of(page(client, run, step=60))
     assert re.findall(r'id="step-(\d+)" class="[^"]*is-current', text) == ["60"]
@@ -44,7 +44,7 @@ def test_a_link_opens_its_step_inside_a_fold(client):
 
 
 @pytest.mark.parametrize("step", ["", 0, 200, 449])
-def test_loading_every_gap_and_fold_shows_each_step_once(client, step):
+def test_loading_every_gap_and_repeat_shows_each_step_once(client, step):
     [run] = put(reading(450, loop=range(90, 330)))
 
     def loaded(text):

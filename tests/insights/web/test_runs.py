@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from insights.accounts.access import LOCAL
 from insights.queries.figures import totals
 from insights.queries.filters import Filter
 from insights.web.runs import PAGE
@@ -65,7 +66,7 @@ def test_runs_sort_by_each_column_with_the_unknown_last(client):
 def test_the_runs_waste_adds_up_to_the_total(client):
     put(looping(5), looping(8), reading(3))
     waste = sum(run.waste_usd for run, _ in client.get("/runs/").context["rows"])
-    assert 0 < waste == pytest.approx(totals(Filter())["waste_usd"])
+    assert 0 < waste == pytest.approx(totals(Filter(), LOCAL)["waste_usd"])
 
 
 def test_pages_hold_every_run_once_for_the_same_number_of_queries(client):

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insights.web.transcript.outline import Row, folds_of
+from insights.queries.transcript import StepRow
+from insights.web.transcript.outline import repeats_in
 
 KINDS = {"P": "prompt", ".": "reply"}
 
@@ -10,13 +11,13 @@ KINDS = {"P": "prompt", ".": "reply"}
 def rows(letters):
     """P is a prompt, a full stop a reply, and any other letter a command."""
     return [
-        Row(number, KINDS.get(letter, "tool"), None, None, False, "Bash", "run", letter, "ok", 1, 1)
+        StepRow(number, KINDS.get(letter, "tool"), None, None, False, "Bash", "run", letter, "ok", 1, 1)
         for number, letter in enumerate(letters)
     ]
 
 
 @pytest.mark.parametrize(
-    ("letters", "folds"),
+    ("letters", "repeats"),
     [
         ("Pbaaaaab", [(2, 7, 5)]),
         ("a.a.a.a.a.", [(0, 9, 5)]),
@@ -27,19 +28,19 @@ def rows(letters):
         ("abcdefgh", []),
     ],
 )
-def test_only_calls_that_come_round_five_times_are_folded(letters, folds):
-    assert [(fold.start, fold.stop, fold.rounds) for fold in folds_of(rows(letters))] == folds
+def test_only_calls_that_come_round_five_times_are_collapsed(letters, repeats):
+    assert [(repeat.start, repeat.stop, repeat.rounds) for repeat in repeats_in(rows(letters))] == repeats
 
 
 def test_reads_of_different_parts_of_a_file_are_no_loop():
-    assert folds_of([row._replace(action="read", result_tokens=row.number) for row in rows("aaaaaa")]) == []
+    assert repeats_in([row._replace(action="read", result_tokens=row.number) for row in rows("aaaaaa")]) == []
 
 
 @given(st.lists(st.sampled_from(["aaa", "a", "b", "ababab", ".", "P"])).map("".join))
-def test_folds_never_overlap_or_hide_a_prompt(letters):
+def test_repeats_never_overlap_or_hide_a_prompt(letters):
     done = 0
-    for fold in folds_of(rows(letters)):
-        assert fold.start >= done
-        cycle = "".join(call.target for call in fold.cycle)
-        assert letters[fold.start : fold.stop].replace(".", "") == cycle * fold.rounds
-        done = fold.stop
+    for repeat in repeats_in(rows(letters)):
+        assert repeat.start >= done
+        cycle = "".join(call.target for call in repeat.cycle)
+        assert letters[repeat.start : repeat.stop].replace(".", "") == cycle * repeat.rounds
+        done = repeat.stop

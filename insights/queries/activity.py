@@ -10,8 +10,9 @@ from ingest.jobs.queue import UNFINISHED
 from ingest.models import Import, ImportedFile, Job
 from ingest.models.imports import Status
 from insights.accounts.access import Viewer
-from insights.queries.failures import failures
-from insights.worker.tasks import REPLAY
+from insights.pipeline.replay import REPLAY
+from insights.queries import visible
+from insights.queries.failures import count_set_aside
 
 # A worker takes a job within a second, so one that waits this long while none runs has no worker.
 _UNTAKEN = timedelta(minutes=2)
@@ -31,23 +32,23 @@ class Activity:
 
 def activity_for(viewer: Viewer) -> Activity:
     now = timezone.now()
-    under_way = Import.objects.filter(status__in=UNFINISHED)
+    under_way = visible.to_count(Import, viewer).filter(status__in=UNFINISHED)
     imports = under_way.aggregate(count=Count("id"), files=Sum("files_expected"))
     running, waiting = Q(status=Status.RUNNING, due_at__gt=now), Q(status__in=UNFINISHED, due_at__lte=now)
-    jobs = Job.objects.aggregate(
+    jobs = visible.to_count(Job, viewer).aggregate(
         running=Count("id", filter=running),
         waiting_since=Min("due_at", filter=waiting),
         # A replay changes only the Guard page, which says so itself.
-        analysing=Count("id", filter=(running | waiting) & ~Q(kind=REPLAY)),
+        analysing=Count("id", filter=(running | waiting) & ~Q(kind=REPLAY.name)),
         failed=Count("id", filter=Q(status=Status.FAILED, arrival=None)),
     )
     return Activity(
         importing=bool(imports["count"]),
-        files_read=ImportedFile.objects.filter(arrival__in=under_way).count(),
+        files_read=visible.to_count(ImportedFile, viewer).filter(arrival__in=under_way).count(),
         files_expected=imports["files"] or 0,
         busy=bool(imports["count"] or jobs["analysing"]),
         no_worker=not jobs["running"] and (jobs["waiting_since"] or now) < now - _UNTAKEN,
         failed_jobs=jobs["failed"],
-        set_aside=failures(viewer).count(),
-        last_import=viewer.imports(Import.objects.all()).order_by("id").last(),
+        set_aside=count_set_aside(viewer),
+        last_import=viewer.shared(visible.imports(viewer)).order_by("id").last(),
     )

@@ -1,0 +1,22 @@
+"""The projects and agents that a filter can name."""
+
+from ingest.models import Project
+from insights.accounts.access import Viewer
+from insights.queries import visible
+from insights.queries.filters import Filter, projects_named
+
+
+def projects(viewer: Viewer, meant_by: str | None = None) -> list[str]:
+    """List the projects that were neither merged nor deleted: all, or those that a name means."""
+    current = visible.shared(Project, viewer).filter(merged_into=None, blocked=False)
+    if meant_by:
+        current = current.filter(id__in=projects_named(meant_by, viewer))
+    return sorted(current.values_list("name", flat=True), key=str.casefold)
+
+
+def is_project(name: str, viewer: Viewer) -> bool:
+    return projects_named(name, viewer).exists()
+
+
+def agents(viewer: Viewer) -> list[str]:
+    return sorted(visible.runs(Filter(), viewer).values_list("agent", flat=True).distinct())

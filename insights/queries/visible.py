@@ -1,0 +1,169 @@
+"""The rows that a viewer may see. Every other query starts from one of these functions."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+
+from ingest.models import (
+    Assembly,
+    Import,
+    ImportedFile,
+    Job,
+    ModelCall,
+    Price,
+    Project,
+    Run,
+    Step,
+    StepPack,
+    Usage,
+)
+from insights.accounts.access import Viewer
+from insights.models import (
+    Analysis,
+    Event,
+    Finding,
+    Insight,
+    LiveTrip,
+    Pattern,
+    ReplayedTrip,
+    Signal,
+    StageRecord,
+    ToolUse,
+)
+from insights.queries.filters import Filter, projects_named
+
+# The tables that are the same for the whole team. Each of the others has a function of its own below.
+Shared = TypeVar("Shared", Analysis, Event, Insight, ModelCall, Pattern, Price, Project, Signal, ToolUse)
+Private = Import | ImportedFile | Job | ReplayedTrip | StageRecord
+
+
+def shared(model: type[Shared], viewer: Viewer) -> QuerySet[Shared]:
+    return viewer.shared(model.objects.all())
+
+
+def to_count(model: type[Private], viewer: Viewer) -> QuerySet[Any]:
+    """Give the ids of everybody's rows of a private table, for a total that all may see."""
+    ids: QuerySet[Any] = model.objects.values("id")
+    return viewer.shared(ids)
+
+
+def of_project(project: str | None, viewer: Viewer, path: str = "") -> Q:
+    """Match the rows of the projects that a name means, or with no name, all rows."""
+    return Q(**{f"{path}project__in": projects_named(project, viewer)}) if project else Q()
+
+
+def runs(chosen: Filter, viewer: Viewer) -> QuerySet[Run]:
+    """Give everybody's runs that were at work in the period, for totals. To show one, use `transcripts`."""
+    found = viewer.shared(Run.objects.filter(_of_runs(chosen, viewer, "")))
+    return found.filter(id__in=Usage.objects.filter(_days(chosen)).values("run")) if chosen.dated else found
+
+
+def transcripts(chosen: Filter, viewer: Viewer) -> QuerySet[Run]:
+    """Give the runs that the viewer may open."""
+    return viewer.transcripts(runs(chosen, viewer))
+
+
+def usage(chosen: Filter, viewer: Viewer) -> QuerySet[Usage]:
+    return viewer.shared(Usage.objects.filter(_days(chosen), _of_runs(chosen, viewer, "run__")))
+
+
+def spend(chosen: Filter, viewer: Viewer) -> tuple[QuerySet[Any], str]:
+    """Give the fewest rows that hold the totals, and the path from them to their runs."""
+    return (usage(chosen, viewer), "run__") if chosen.dated else (runs(chosen, viewer), "")
+
+
+def findings(chosen: Filter, viewer: Viewer) -> QuerySet[Finding]:
+    counted = Finding.objects.counted().filter(_days(chosen), _of_runs(chosen, viewer, "run__"))
+    return viewer.shared(counted.filter(_of_insights(chosen)))
+
+
+def steps(run: Run, viewer: Viewer) -> QuerySet[Step]:
+    return Step.objects.filter(run__in=_opened([run], viewer))
+
+
+def model_calls(run: Run, viewer: Viewer) -> QuerySet[ModelCall]:
+    return ModelCall.objects.filter(run__in=_opened([run], viewer))
+
+
+def packs(of_runs: Iterable[Run], viewer: Viewer) -> QuerySet[StepPack]:
+    return StepPack.objects.filter(run__in=_opened(of_runs, viewer))
+
+
+def searchable_packs(viewer: Viewer) -> QuerySet[StepPack]:
+    """Give the packs of all the runs that the viewer may open."""
+    every = viewer.shared(StepPack.objects.all())
+    return every if viewer.sees_people else every.filter(run__in=transcripts(Filter(), viewer))
+
+
+def replayed_trips(chosen: Filter, viewer: Viewer) -> QuerySet[ReplayedTrip]:
+    """Give the trips in runs that the viewer may open, since a trip's reason quotes its run."""
+    return ReplayedTrip.objects.filter(run__in=transcripts(chosen, viewer))
+
+
+def live_trips(viewer: Viewer) -> QuerySet[LiveTrip]:
+    return viewer.sent(LiveTrip.objects.all())
+
+
+def assemblies(viewer: Viewer) -> QuerySet[Assembly]:
+    return viewer.sent(Assembly.objects.all())
+
+
+def imports(viewer: Viewer) -> QuerySet[Import]:
+    return viewer.imports(Import.objects.all())
+
+
+def files(viewer: Viewer) -> QuerySet[ImportedFile]:
+    return viewer.shared(ImportedFile.objects.filter(arrival__in=imports(viewer)))
+
+
+def files_of(arrivals: Iterable[Import], viewer: Viewer) -> QuerySet[ImportedFile]:
+    """Give the files of imports that the viewer may follow. For a send token, do no more than count them."""
+    return ImportedFile.objects.filter(arrival__in=[each.id for each in arrivals if viewer.may_follow(each)])
+
+
+def jobs(viewer: Viewer) -> QuerySet[Job]:
+    """Give the jobs of the viewer's imports, and to an admin also those that belong to no import."""
+    own = Q(arrival__in=imports(viewer))
+    return Job.objects.filter(own | Q(arrival=None) if viewer.is_admin else own)
+
+
+def stage_records(viewer: Viewer) -> QuerySet[StageRecord]:
+    """Give the records of the viewer's runs and traces or, to an admin, all. An error can quote its run."""
+    every = viewer.shared(StageRecord.objects.all())
+    if viewer.is_admin:
+        return every
+    own_traces = Q(assembly__person__in=[viewer.person] if viewer.person else [])
+    return every.filter(Q(run__in=transcripts(Filter(), viewer)) | own_traces)
+
+
+def people(viewer: Viewer) -> QuerySet[User]:
+    return viewer.shared(User.objects.all()) if viewer.sees_people else User.objects.none()
+
+
+def _opened(of_runs: Iterable[Run], viewer: Viewer) -> list[int]:
+    return [run.id for run in of_runs if viewer.may_open(run)]
+
+
+def _days(chosen: Filter) -> Q:
+    ends = {"day__gte": chosen.since, "day__lte": chosen.until}
+    return Q(**{lookup: day for lookup, day in ends.items() if day})
+
+
+def _of_runs(chosen: Filter, viewer: Viewer, path: str) -> Q:
+    agent = Q(**{f"{path}agent": chosen.agent}) if chosen.agent else Q()
+    return agent & of_project(chosen.project, viewer, path)
+
+
+def _of_insights(chosen: Filter) -> Q:
+    sorts = {"kind": chosen.kinds, "severity": chosen.severities, "status": chosen.statuses}
+    wanted = Q(**{f"insight__{name}__in": values for name, values in sorts.items() if values})
+    if chosen.insights is not None:
+        wanted &= Q(insight__in=chosen.insights)
+    if chosen.owner:
+        wanted &= Q(insight__owner__iexact=chosen.owner)
+    if text := chosen.text:
+        saying = Q(title__icontains=text) | Q(body__icontains=text) | Q(suggestion__icontains=text)
+        wanted &= Q(insight__in=Insight.objects.filter(saying))
+    return wanted
