@@ -43,12 +43,13 @@ def exact_name(project: Project) -> str:
     return project.name if len(_by_own_name(project.name)) == 1 else FOLDER_MARK + project.name
 
 
-def _by_own_name(text: str) -> list[int]:
-    text, address = text.strip(), address_of(text)
+def _by_own_name(typed: str) -> list[int]:
+    text, address = typed.strip(), address_of(typed)
     projects = Project.objects.filter(retired=False).values_list("id", flat=True)
     if text.startswith(FOLDER_MARK):
         return list(projects.filter(key__in=[text.lower(), text.removeprefix(FOLDER_MARK).lower()]))
-    shown = Q(name__iexact=text) | Q(name=text.lower())  # SQLite knows the cases of ASCII only
+    # SQLite knows the cases of ASCII only, and a folder's name may begin or end with a space.
+    shown = Q(name__iexact=text) | Q(name__in=[text.lower(), typed])
     recorded = Place.objects.filter(short_name=name_of(address), recorded=True).values("project")
     repositories = Q(short_name=name_of(address), id__in=recorded)
     if "/" not in address:
