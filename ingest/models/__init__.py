@@ -1,5 +1,16 @@
 from ingest.models.imports import Assembly, Cursor, Import, ImportedFile, Job, Piece
-from ingest.models.runs import ErasedRun, ModelCall, Place, Price, Project, Run, Step, StepPack, Usage
+from ingest.models.runs import (
+    ErasedRun,
+    ModelCall,
+    Place,
+    Price,
+    Project,
+    ProjectMove,
+    Run,
+    Step,
+    StepPack,
+    Usage,
+)
 
 __all__ = [
     "Assembly",
@@ -13,6 +24,7 @@ __all__ = [
     "Place",
     "Price",
     "Project",
+    "ProjectMove",
     "Run",
     "Step",
     "StepPack",

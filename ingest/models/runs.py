@@ -2,16 +2,11 @@
 
 from django.conf import settings
 from django.db import models
-from django.dispatch import Signal
 
 from ingest import trace
 
 STEPS_PER_PACK = 100  # enough to compress well, and few enough to open one step at once
 AGENT_CHARACTERS = 200  # longer than any real name, and short enough for an index
-
-# Sent when the project `target` splits off from `source`, or takes the last of its runs. Whoever keeps
-# settings for projects copies them, and returns whether the target's changed.
-settings_follow = Signal()
 
 
 class Project(models.Model):
@@ -28,6 +23,13 @@ class Project(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class ProjectMove(models.Model):
+    """`target` split off from `source`, or took its last runs. It stays until the settings are copied."""
+
+    source = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    target = models.ForeignKey(Project, models.CASCADE, related_name="+")
 
 
 class Place(models.Model):
@@ -76,9 +78,8 @@ class Run(Totals):
     person = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="runs")
     project = models.ForeignKey(Project, models.PROTECT, db_index=False, related_name="runs")
     unmerged_project = models.ForeignKey(Project, models.PROTECT, related_name="unmerged_runs")
-    place = models.ForeignKey(
-        Place, models.PROTECT, null=True, related_name="runs"
-    )  # for a subagent, its parent's
+    # A subagent has its parent's.
+    place = models.ForeignKey(Place, models.PROTECT, null=True, related_name="runs")
     clue_name = models.TextField(default="")  # of its own repository, folder or service; in 0.1.0 its project
     file = models.TextField()  # the one that last changed it
 

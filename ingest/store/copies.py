@@ -27,30 +27,30 @@ class _Copy(NamedTuple):
     rank: tuple[float, str]
 
 
-def share_out(run: Run) -> set[int]:
-    """Settle who answers for each step and call that this run shares. Gives the runs that changed."""
+def count_copies_once(run: Run) -> set[int]:
+    """Count each step and call that this run shares with others in one run. Gives the runs that changed."""
     if not run.global_keys or not (relatives := relatives_of(run.id)):
         return set()
-    return _share_out(run, relatives, Step) | _share_out(run, relatives, ModelCall)
+    return _mark_inherited(run, relatives, Step) | _mark_inherited(run, relatives, ModelCall)
 
 
 def relatives_of(run_id: int) -> set[int]:
-    """The runs that have a model call in common with this one."""
+    """Find the runs that have a model call in common with this one."""
     return {other for (other,) in execute(_RELATIVES, run_id)}
 
 
-def hand_over(heirs: Collection[int]) -> None:
-    """Once a run is deleted, its relatives answer for the history that they copied from it."""
-    changed = set(heirs)
-    for heir in Run.objects.filter(id__in=heirs).order_by("started_at", "source_id"):
-        heir.steps.filter(inherited=True).update(inherited=False)
-        heir.modelcalls.filter(inherited=True).update(inherited=False)
-        changed |= share_out(heir)
+def count_after_deletion(relatives: Collection[int]) -> None:
+    """Count a deleted run's history in one of the runs that copied it."""
+    changed = set(relatives)
+    for relative in Run.objects.filter(id__in=relatives).order_by("started_at", "source_id"):
+        relative.steps.filter(inherited=True).update(inherited=False)
+        relative.modelcalls.filter(inherited=True).update(inherited=False)
+        changed |= count_copies_once(relative)
     for run, started in Run.objects.filter(id__in=changed).values_list("id", "started_at"):
         add_up(run, started)
 
 
-def _share_out(run: Run, relatives: set[int], model: type[Step | ModelCall]) -> set[int]:
+def _mark_inherited(run: Run, relatives: set[int], model: type[Step | ModelCall]) -> set[int]:
     keys = model.objects.filter(run=run.id).values("shared_key")
     rows = model.objects.filter(run__in={run.id, *relatives}, shared_key__in=keys).values_list(
         *("shared_key", "run__started_at", "run__source_id", "id", "run", "inherited", "run__person"),
@@ -72,7 +72,7 @@ def _share_out(run: Run, relatives: set[int], model: type[Step | ModelCall]) -> 
 
 
 def _owner(copies: list[_Copy], saved: Run) -> _Copy:
-    """A call's most complete copy wins. Nobody can take from another person what is already theirs."""
+    """A call's most complete copy wins. Nobody can take from another person what is already trelatives."""
     holder = next(
         (copy.person for copy in copies if not copy.inherited and copy.run != saved.id), saved.person_id
     )

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from django.db.models import F, QuerySet
 
-from ingest.models import Place, Project, Run
-from ingest.models.runs import settings_follow
+from ingest.models import Place, Project, ProjectMove, Run
 from ingest.store.database import key_of
 from ingest.trace.addresses import Repositories, name_of
 
@@ -54,11 +53,11 @@ def regroup(short_name: str) -> None:
     for key, groups in wanted.items():
         for places in groups:
             source, target = places.project, by_key.get(key)
-            if source and (source == target or _holds_on(source, target, short_name)):
+            if source and (source == target or _must_stay(source, target, short_name)):
                 continue
             if target is None:
                 sources = [each.project for each in groups if each.project]
-                free = [each for each in sources if not _holds_on(each, None, short_name)]
+                free = [each for each in sources if not _must_stay(each, None, short_name)]
                 target = by_key[key] = _create(key, free)
             move(Run.objects.filter(place__in=places.rows()), target)
             places.rows().update(project=target)
@@ -85,7 +84,7 @@ def _better_key(
     return max(runs, key=runs.__getitem__, default=None)
 
 
-def _holds_on(source: Project, target: Project | None, short_name: str) -> bool:
+def _must_stay(source: Project, target: Project | None, short_name: str) -> bool:
     """Tell whether a move would undo a deletion or a merge, or put stored runs into a deleted project."""
     if source.blocked or (target and target.blocked):
         return True
@@ -102,7 +101,7 @@ def _create(key: str, sources: list[Project]) -> Project:
     name = _unique(f"New {key_of(key)}")  # until `_rename`
     project = Project.objects.create(key=key, short_name=name_of(key), name=name, merged_into_id=merged_into)
     for source in sources:
-        settings_follow.send(Project, source=source, target=project)
+        ProjectMove.objects.create(source=source, target=project)
     return project
 
 
@@ -113,13 +112,12 @@ def move(runs: QuerySet[Run], project: Project) -> None:
 
 
 def retire_if_empty(project: Project, targets: list[Project]) -> None:
-    """Once a project has lost all its places, hand its settings and its address to where they went."""
+    """If a project has lost all its places, let its settings and its address follow them."""
     successor = targets[0].merged_into_id or targets[0].id
     if project.blocked or project.merged_into_id or successor == project.id or project.places.exists():
         return
     for target in targets:
-        if any(changed for _, changed in settings_follow.send(Project, source=project, target=target)):
-            _changed(target.runs.all())
+        ProjectMove.objects.create(source=project, target=target)
     _changed(project.runs.all(), project=successor)
     project.merged.update(merged_into=successor)
     project.key = project.name = _unique(f"Retired {project.id}", str(project.key)[:_KEPT_CHARACTERS])

@@ -8,7 +8,7 @@ import msgspec
 from ingest import models
 from ingest.models.runs import AGENT_CHARACTERS
 from ingest.redact import redact_run
-from ingest.store.copies import share_out
+from ingest.store.copies import count_copies_once
 from ingest.store.database import execute, key_of, writing
 from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load, load_prices
 from ingest.store.merge import merge
@@ -112,7 +112,7 @@ def _write(stored: Stored, origin: Origin, rows: Rows) -> None:
     row.save(force_insert=is_new)
 
     rows.write(row.id)
-    changed = share_out(row)
+    changed = count_copies_once(row)
     add_up(row.id, row.started_at)
     row.revision += 1
     if others := changed - {row.id}:

@@ -1,4 +1,3 @@
-from insights.models import tuning_follows  # noqa: F401  # it connects a receiver
 from insights.models.accounts import Clearance, Invitation, PasswordTries, Token
 from insights.models.analysis import Analysis, Pattern, Signal, ToolUse, Tuning
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip

@@ -25,9 +25,9 @@ def share_known_errors() -> None:
     # All findings of such an insight have the same subject and facts.
     example = Finding.objects.filter(insight=OuterRef("id"), folded=False).order_by("-id").values("data")[:1]
     heeded = Insight.objects.filter(kind=KIND, listed=True).exclude(status__in=_UNHEEDED)
-    names = defaultdict(list)
-    for project, merged_into, name in Project.objects.values_list("id", "merged_into", "name"):
-        names[merged_into or project].append(name)
+    keys = defaultdict(list)
+    for each in Project.objects.filter(retired=False):
+        keys[each.merged_into_id or each.id].append(each.key or each.name)
     for project, data in heeded.values_list("project", Subquery(example)):
         try:
             found = msgspec.json.decode(data or "null", type=base.Finding[recurring_error.Facts])
@@ -36,7 +36,7 @@ def share_known_errors() -> None:
         if (facts := found.facts).worked:
             # Another program that refuses the same word is another problem.
             program = facts.shape.partition(" ")[0] if facts.fault in (Fault.FLAG, Fault.TASK) else ""
-            known[found.subject] |= dict.fromkeys(names[project], (program, _advice(facts)))
+            known[found.subject] |= dict.fromkeys(keys[project], (program, _advice(facts)))
     known_errors.save(str(settings.DATA_FOLDER / "guard"), known)
 
 

@@ -15,6 +15,7 @@ from insights.pipeline.compare import comparisons
 from insights.pipeline.days import DAYS
 from insights.pipeline.detect import DETECT
 from insights.pipeline.links import LINKED_KINDS, link_routines
+from insights.pipeline.moves import copy_settings
 from insights.pipeline.price import PRICE
 from insights.pipeline.publish import PUBLISH
 from insights.pipeline.runner import OnProgress, run_due, run_here
@@ -25,7 +26,9 @@ SETTLE = "settle"  # the kind of its job
 def settle(on_progress: OnProgress = lambda: None) -> None:
     """Do all that is due, but for replaying the guard."""
     places.upgrade()
-    for stage in (ASSEMBLE, PRICE, DAYS, DETECT, *comparisons().values()):
+    run_due(ASSEMBLE, on_progress)
+    copy_settings()
+    for stage in (PRICE, DAYS, DETECT, *comparisons().values()):
         run_due(stage, on_progress)
     for _ in range(2):  # an insight that inherits "false alarm" as it is published is then charged again
         run_due(CHARGE, on_progress)

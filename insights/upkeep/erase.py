@@ -14,7 +14,7 @@ from ingest.imports import uploads
 from ingest.imports.files import ERASED_NAME, erased_name
 from ingest.models import Assembly, ErasedRun, Import, ImportedFile, Job, Project, Run
 from ingest.store import writing
-from ingest.store.copies import hand_over, relatives_of
+from ingest.store.copies import count_after_deletion, relatives_of
 from ingest.store.database import batches
 from insights import pipeline
 from insights.models import Event, Finding, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
@@ -48,7 +48,7 @@ def erase_runs(runs: QuerySet[Run]) -> int:
             mark_stale(set(Finding.objects.filter(run__in=ids).values_list("insight", flat=True)))
             relatives = {other for run in ids for other in relatives_of(run)}
             Run.objects.filter(id__in=ids).delete()
-            hand_over(relatives)
+            count_after_deletion(relatives)
             for project in {run.project for run in batch}:
                 request_comparisons(project)
     pipeline.refresh()

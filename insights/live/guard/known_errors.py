@@ -6,7 +6,7 @@ import os
 from insights.live.guard import state
 from insights.live.guard.window import Call
 
-# By the fingerprint of a failure and the name of a project: the program that refuses, if it matters which,
+# By the fingerprint of a failure and the key of a project: the program that refuses, if it matters which,
 # and what to tell the agent.
 KnownErrors = dict[str, dict[str, tuple[str, str]]]
 
@@ -31,12 +31,12 @@ def way_out(guard_folder: str, calls: list[Call], cwd: str) -> str | None:
     failure = failure_of(call.result, call.text("file_path", "absolute_path", "path"), cwd)
     if not failure or failure.fingerprint not in known or any(c.told == failure.fingerprint for c in calls):
         return None
-    from ingest.trace.addresses import spellings
+    from ingest.trace.addresses import may_be_same
     from ingest.trace.projects import clue_in
 
-    # The file has shown names, and the longest that fits this checkout is the surest.
-    by_project, names = known[failure.fingerprint], reversed(spellings(clue_in(cwd).address))
-    program, advice = next((by_project[name] for name in names if name in by_project), ("", ""))
+    by_project, address = known[failure.fingerprint], clue_in(cwd).address
+    keys = (key for key in (address, *by_project) if key in by_project and may_be_same(key, address))
+    program, advice = next((by_project[key] for key in keys), ("", ""))
     if not advice or program not in (call.text("command") or call.tool):
         return None
     call.told = failure.fingerprint

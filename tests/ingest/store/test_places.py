@@ -11,7 +11,7 @@ from ingest.store.places import upgrade
 from ingest.store.projects import Ambiguous, named, one_named
 from ingest.trace.projects import _checkout
 from insights import pipeline
-from insights.models import Tuning
+from insights.models import Analysis, Insight, Tuning
 from insights.upkeep.erase import erase_project
 from tests.builder import RunBuilder
 from tests.checkouts import PAYMENTS, SEARCH, checkout
@@ -47,6 +47,8 @@ def as_stored_by_the_first_release():
         Project.objects.filter(id=project).update(name=f"Newer {project}")
     for run, name in names.items():
         old, _ = Project.objects.get_or_create(name=name)
+        for model in (Analysis, Insight):
+            model.objects.filter(project__runs=run).update(project=old)
         Run.objects.filter(id=run).update(project=old, unmerged_project=old, place=None, clue_name="")
     Place.objects.all().delete()
     Project.objects.filter(id__in=newer).delete()
@@ -229,6 +231,7 @@ def test_settings_and_a_merge_survive_a_join_a_rename_and_a_split():
     save("search", None, SEARCH)
     assert shown() == {"folder": "shop", "shop": "shop", "payments": "shop", "search": "search/backend"}
     assert project_of("folder") != project_of("payments")
+    pipeline.settle()
     for name in ("folder", "payments"):
         tuning = Tuning.of(project_of(name).id)
         assert (tuning.thresholds, tuning.ignore) == ({"repeated-ask": {"min_runs": 4}}, [RULE])
@@ -245,6 +248,7 @@ def test_a_subfolders_project_hands_over_its_settings_its_merges_and_its_address
     pipeline.merge_projects(project_of("copy"), web)
     save("recorded", "/home/ann/shop", "acme/shop")
     assert set(shown().values()) == {"shop"}
+    pipeline.settle()
     tuning = Tuning.of(shop.id)
     assert (tuning.thresholds, tuning.ignore) == ({"repeated-ask": {"min_runs": 5}}, [RULE])
     page = client.get(f"/settings/projects/{web.id}/", follow=True)

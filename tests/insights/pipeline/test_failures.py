@@ -208,7 +208,7 @@ def test_a_member_sees_and_tries_only_their_own_and_an_admin_reads_nobody_elses_
 
 
 @pytest.mark.parametrize("kind", ["error-loop", "recurring-error", "routine"])
-def test_an_insight_whose_detector_was_removed_stays_as_it_was_on_every_page(client, monkeypatch, kind):
+def test_an_insight_whose_detector_was_removed_keeps_its_words_on_every_page(client, monkeypatch, kind):
     chores = [
         RunBuilder(f"chore-{n}").bash("make docs").bash("make dist").bash("twine upload") for n in range(3)
     ]
@@ -228,5 +228,6 @@ def test_an_insight_whose_detector_was_removed_stays_as_it_was_on_every_page(cli
         ):
             assert client.get(page).status_code == 200, page
     after = client.get(record).json()
-    assert (after["title"], after["waste_usd"], failed()) == (before["title"], before["waste_usd"], [])
+    assert (after["title"], failed()) == (before["title"], [])
+    assert 0 < after["waste_usd"] <= before["waste_usd"]  # what had folded into it now claims its own
     assert "has been removed" in client.get(insight.get_absolute_url()).text

@@ -8,6 +8,7 @@ from insights.pipeline import lifecycle
 from insights.queries import guard
 from insights.queries.filters import Filter
 from tests.builder import RunBuilder
+from tests.checkouts import PAYMENTS, SEARCH, checkout
 from tests.insights.live.guard.agents import Agent, told
 from tests.stored import put
 
@@ -38,6 +39,15 @@ def test_another_error_or_project_is_told_nothing_until_the_projects_are_merged(
     pipeline.merge_projects(Project.objects.get(name="blog"), Project.objects.get(name="shop"))
     pipeline.settle()
     assert agent.run(*FAILURE, cwd="/home/dev/blog", session_id="third")
+
+
+@pytest.mark.parametrize(("remote", "is_told"), [(PAYMENTS, True), (SEARCH, False)])
+def test_a_checkout_is_told_nothing_of_another_repository_of_its_name(settings, tmp_path, remote, is_told):
+    settings.DATA_FOLDER = tmp_path
+    runs = [RunBuilder(repository=PAYMENTS).bash(*FAILURE) for _ in range(3)]
+    put(*(run.bash(f"bundle exec {FAILURE[0]}", "3 examples") for run in runs))
+    folder = checkout(tmp_path / "backend", origin=remote)
+    assert bool(Agent("claude-code", tmp_path / "guard").run(*FAILURE, cwd=str(folder))) == is_told
 
 
 @pytest.mark.parametrize("status", [Status.MUTED, Status.FALSE_ALARM])

@@ -1,0 +1,31 @@
+"""Take a project's thresholds and ignore rules along when its runs go to another project."""
+
+from ingest.models import ProjectMove, Run
+from ingest.store import writing
+from insights.models import Tuning
+from insights.pipeline.compare import request_comparisons
+from insights.pipeline.detect import DETECT
+
+
+def copy_settings() -> None:
+    """Add each source's settings to its target's, in the order of the moves."""
+    for move in ProjectMove.objects.order_by("id"):
+        with writing():
+            is_first, _ = ProjectMove.objects.filter(id=move.id).delete()  # another worker may have it
+            if is_first and _add(Tuning.of(move.source_id), Tuning.of(move.target_id)):
+                request_comparisons(move.target_id)
+                DETECT.request(Run.objects.filter(project=move.target_id).values_list("id", flat=True))
+
+
+def _add(source: Tuning, target: Tuning) -> bool:
+    """Save the target with the source's settings; its own thresholds win. Gives whether it changed."""
+    thresholds = {
+        kind: source.thresholds.get(kind, {}) | target.thresholds.get(kind, {})
+        for kind in source.thresholds | target.thresholds
+    }
+    ignore = [*target.ignore, *(rule for rule in source.ignore if rule not in target.ignore)]
+    if (thresholds, ignore) == (target.thresholds, target.ignore):
+        return False
+    target.thresholds, target.ignore = thresholds, ignore
+    target.save()
+    return True
