@@ -1,10 +1,10 @@
 """What `wheelspin fix` chooses, shows and does."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from ingest.models import Project
-from ingest.store.projects import FOLDER_MARK, choices, exact_name, named
+from ingest.store.projects import FOLDER_MARK, choices, exact_name
 from ingest.trace.projects import clue_in
 from insights.accounts.access import LOCAL
 from insights.cli.group import Failure
@@ -17,6 +17,7 @@ from insights.models import UNRESOLVED, Insight, Status
 from insights.pipeline import lifecycle
 from insights.queries.figures import ranked, with_insights
 from insights.queries.filters import Filter
+from insights.queries.projects import projects_with_runs
 from insights.text.escaping import printable
 from insights.text.phrases import plural
 
@@ -105,11 +106,12 @@ def _project(root: Path, asked: str | None) -> str:
     """Give a name that means the one project to fix. Among namesakes, the checkout's remote decides."""
     clue = clue_in(str(root))
     name = asked or clue.address or root.name
-    own = _with_runs(clue.address) or _with_runs(FOLDER_MARK + clue.name)
+    with_runs = partial(projects_with_runs, LOCAL)
+    own = with_runs(clue.address) or with_runs(FOLDER_MARK + clue.name)
     if asked:
-        found = _with_runs(asked)
+        found = with_runs(asked)
     else:  # a folder with its repository's name must not lead to another owner's
-        found = own or (_with_runs(root.name) if root.name.lower() != clue.name else [])
+        found = own or (with_runs(root.name) if root.name.lower() != clue.name else [])
     if len(found) > 1:
         found = [each for each in found if each in own] or found
     if len(found) > 1:
@@ -118,8 +120,7 @@ def _project(root: Path, asked: str | None) -> str:
         )
     if found:
         return exact_name(found[0])
-    projects = Project.objects.filter(runs__isnull=False).distinct().order_by("name")
-    known = list(projects.values_list("name", flat=True)[: _PROJECTS_NAMED + 1])
+    known = [project.name for project in with_runs()]
     if not known:
         raise Failure("there are no runs yet; add some with `wheelspin import PATH`")
     if len(known) == 1 and not asked:
@@ -127,13 +128,6 @@ def _project(root: Path, asked: str | None) -> str:
         return known[0]
     listed = ", ".join(known[:_PROJECTS_NAMED]) + (", …" if len(known) > _PROJECTS_NAMED else "")
     raise Failure(printable(f"no project is named {name!r}; give an ID, or --project with one of: {listed}"))
-
-
-def _with_runs(name: str) -> list[Project]:
-    ids = {project.merged_into_id or project.id for project in named(name)}
-    return [
-        project for project in Project.objects.filter(id__in=ids).order_by("name") if project.runs.exists()
-    ]
 
 
 def _pass_over(refusal: Refused, alone: bool) -> None:

@@ -3,14 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from typing import Any
-
-from django.db.models import BigIntegerField, QuerySet
-from django.db.models.functions import Coalesce
-
-from ingest.models import Project
-from ingest.store.projects import named
-from insights.accounts.access import Viewer
 
 
 @dataclass(frozen=True)
@@ -50,9 +42,3 @@ class Filter:
             return None
         length = self.until - self.since + timedelta(days=1)
         return replace(self, since=self.since - length, until=self.until - length)
-
-
-def projects_named(name: str, viewer: Viewer) -> QuerySet[Project, Any]:
-    """Give the ids of the projects that a name means, or of those that they were merged into."""
-    current = Coalesce("merged_into", "id", output_field=BigIntegerField())
-    return viewer.shared(named(name)).values(current=current)

@@ -3,19 +3,19 @@
 from ingest.models import Project
 from insights.accounts.access import Viewer
 from insights.queries import visible
-from insights.queries.filters import Filter, projects_named
+from insights.queries.filters import Filter
 
 
 def projects(viewer: Viewer, meant_by: str | None = None) -> list[str]:
     """List the projects that were neither merged nor deleted: all, or those that a name means."""
     current = visible.shared(Project, viewer).filter(merged_into=None, blocked=False)
     if meant_by:
-        current = current.filter(id__in=projects_named(meant_by, viewer))
+        current = current.filter(id__in=visible.projects_named(meant_by, viewer))
     return sorted(current.values_list("name", flat=True), key=str.casefold)
 
 
 def is_project(name: str, viewer: Viewer) -> bool:
-    return projects_named(name, viewer).exists()
+    return visible.projects_named(name, viewer).exists()
 
 
 def agents(viewer: Viewer) -> list[str]:

@@ -38,6 +38,10 @@ def any_transcripts(viewer: Viewer) -> bool:
     return visible.transcripts(Filter(), viewer).exists()
 
 
+def count_runs(chosen: Filter, viewer: Viewer) -> int:
+    return visible.runs(chosen, viewer).count()
+
+
 def count_undated(chosen: Filter, viewer: Viewer) -> int:
     """Count the runs that have no times, which every period leaves out."""
     return visible.usage(chosen.all_time(), viewer).filter(day=None).values("run").distinct().count()
@@ -88,11 +92,11 @@ def count_subagents(run: Run, viewer: Viewer) -> int:
     return viewer.shared(run.children()).count()
 
 
-def runs_named(typed: str, viewer: Viewer) -> list[Run]:
-    """Find the run with this number, or else those that have it as their agent's own id."""
-    runs = visible.transcripts(Filter(), viewer)
+def deletable_runs_named(typed: str, viewer: Viewer) -> list[Run]:
+    """Find the run with this number, or else those with it as their agent's id, if the viewer may delete."""
+    runs = visible.runs(Filter(), viewer)
     numbered = list(runs.filter(id=int(typed))) if typed.isdecimal() and len(typed) <= _LONGEST_ID else []
-    return numbered or list(runs.filter(source_id=typed))
+    return list(filter(viewer.may_delete, numbered or runs.filter(source_id=typed)))
 
 
 def _openable(viewer: Viewer) -> QuerySet[Any]:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import BigIntegerField, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from ingest.models import (
     Assembly,
@@ -19,6 +20,7 @@ from ingest.models import (
     StepPack,
     Usage,
 )
+from ingest.store.projects import named
 from insights.accounts.access import Viewer
 from insights.models import (
     Analysis,
@@ -32,7 +34,7 @@ from insights.models import (
     StageRecord,
     ToolUse,
 )
-from insights.queries.filters import Filter, projects_named
+from insights.queries.filters import Filter
 
 # The tables that are the same for the whole team. Each of the others has a function of its own below.
 Shared = TypeVar("Shared", Analysis, Event, Insight, ModelCall, Pattern, Price, Project, Signal, ToolUse)
@@ -47,6 +49,12 @@ def to_count(model: type[Private], viewer: Viewer) -> QuerySet[Any]:
     """Give the ids of everybody's rows of a private table, for a total that all may see."""
     ids: QuerySet[Any] = model.objects.values("id")
     return viewer.shared(ids)
+
+
+def projects_named(name: str, viewer: Viewer) -> QuerySet[Project, Any]:
+    """Give the ids of the projects that a name means, or of those that they were merged into."""
+    current = Coalesce("merged_into", "id", output_field=BigIntegerField())
+    return viewer.shared(named(name)).values(current=current)
 
 
 def of_project(project: str | None, viewer: Viewer, path: str = "") -> Q:

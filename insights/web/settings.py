@@ -2,43 +2,39 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q
-from django.db.models.functions import Lower
-from django.http import HttpRequest, HttpResponse
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from ingest.models import Price, Project
+from ingest.models import Project
 from ingest.store import writing
 from ingest.store.projects import exact_name
 from insights import pipeline
 from insights.accounts.access import Need, needs, viewer_of
 from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
-from insights.queries.prices import unpriced_models
+from insights.queries import projects as queries
+from insights.queries.prices import own_prices, unpriced_models
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_project
 from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
 
 PAGE_ROWS = 50
 _AGAIN = "Stored runs are being analysed again."
-_PROJECTS = Project.objects.filter(retired=False)
 
 
 @needs(Need.ADMIN)
 def projects(request: HttpRequest) -> HttpResponse:
     query = request.GET.get("q", "").replace("\0", "").strip()[:200]
-    found = _PROJECTS.filter(Q(name__icontains=query) | Q(key__icontains=query)).select_related(
-        "merged_into", "tuning"
-    )
-    listed = found.annotate(run_count=Count("unmerged_runs")).order_by(Lower("name"), "id")
+    listed = queries.search_projects(query, viewer_of(request))
     page = Paginator(listed, PAGE_ROWS).get_page(request.GET.get("page"))
     return render(request, "settings/projects.html", {"page": page, "query": query})
 
 
 @needs(Need.ADMIN)
 def prices(request: HttpRequest) -> HttpResponse:
-    own = Price.objects.order_by("model")
+    own = own_prices(viewer_of(request))
     if request.method == "POST":
         form = PriceForm(request.POST, label_suffix="")
         if removed := own.filter(model=request.POST.get("remove", "").replace("\0", "")).first():
@@ -60,7 +56,9 @@ def prices(request: HttpRequest) -> HttpResponse:
 @needs(Need.ADMIN)
 def project(request: HttpRequest, project_id: int) -> HttpResponse:
     """Show a project's settings. Posting to it saves the thresholds."""
-    row = get_object_or_404(Project.objects.select_related("merged_into"), id=project_id)
+    viewer = viewer_of(request)
+    if (row := queries.find_project(project_id, viewer)) is None:
+        raise Http404
     if row.retired:
         return redirect("project", row.merged_into_id)
     tuning = Tuning.of(row.id)
@@ -81,12 +79,12 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
     context = {
         "project": row,
         "exact_name": exact_name(row),
-        "merged": row.merged.filter(retired=False),
+        "merged": queries.merged_projects(row.id, viewer),
         "tuning": tuning,
         "forms": forms,
         "refusal": refusal,
         "ignore_form": IgnoreForm(label_suffix=""),
-        "others": Project.objects.filter(merged_into=None, blocked=False).exclude(id=row.id).order_by("name"),
+        "others": queries.merge_targets(row.id, viewer),
     }
     return render(request, "settings/project.html", context, status=400 if refusal else 200)
 
@@ -95,7 +93,7 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_POST
 def ignore(request: HttpRequest, project_id: int) -> HttpResponse:
     """Add a rule, or remove one."""
-    row, form = get_object_or_404(_PROJECTS, id=project_id), IgnoreForm(request.POST)
+    row, form = get_object_or_404(_projects(request), id=project_id), IgnoreForm(request.POST)
     if not form.is_valid():
         messages.error(request, "An ignore rule needs a kind from the list, and 1 to 200 characters of text.")
         return redirect("project", row.id)
@@ -113,9 +111,9 @@ def ignore(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_POST
 def merge(request: HttpRequest, project_id: int) -> HttpResponse:
     """Merge a project into another or, with `separate`, let it stand alone again."""
-    row = get_object_or_404(_PROJECTS, id=project_id, blocked=False)
-    name = request.POST.get("into", "").replace("\0", "")
-    into = Project.objects.filter(name=name, merged_into=None, blocked=False).exclude(id=row.id).first()
+    row = get_object_or_404(_projects(request), id=project_id, blocked=False)
+    targets = {each.name: each for each in queries.merge_targets(row.id, viewer_of(request))}
+    into = targets.get(request.POST.get("into", ""))
     if "separate" in request.POST:
         pipeline.merge_projects(row, None)
         messages.success(request, f"`{row.name}` is a project of its own again. {_AGAIN}")
@@ -129,19 +127,24 @@ def merge(request: HttpRequest, project_id: int) -> HttpResponse:
 
 @needs(Need.ADMIN)
 def delete(request: HttpRequest, project_id: int) -> HttpResponse:
-    row = get_object_or_404(_PROJECTS, id=project_id)
+    row = get_object_or_404(_projects(request), id=project_id)
     if request.POST.get("name", "").strip() == row.name.strip() and request.method == "POST":
         messages.success(request, f"Deleted `{row.name}` and its {plural(erase_project(row), 'run')}.")
         return redirect("settings")
-    runs = row.unmerged_runs if row.merged_into_id else row.runs
-    context = {"project": row, "runs": runs.count(), "mistyped": request.method == "POST"}
+    runs = queries.count_own_runs(row.id, viewer_of(request))
+    context = {"project": row, "runs": runs, "mistyped": request.method == "POST"}
     return render(request, "settings/delete.html", context, status=400 if context["mistyped"] else 200)
 
 
 @needs(Need.ADMIN)
 @require_POST
 def unblock(request: HttpRequest, project_id: int) -> HttpResponse:
-    row = get_object_or_404(_PROJECTS, id=project_id)
-    Project.objects.filter(id=row.id).update(blocked=False, merged_into=None)
+    row = get_object_or_404(_projects(request), id=project_id)
+    row.blocked, row.merged_into = False, None
+    row.save(update_fields=["blocked", "merged_into"])
     messages.success(request, f"New runs of `{row.name}` are taken again. The deleted ones stay out.")
     return redirect("project", row.id)
+
+
+def _projects(request: HttpRequest) -> QuerySet[Project]:
+    return queries.every_project(viewer_of(request))

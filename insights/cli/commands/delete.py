@@ -24,10 +24,10 @@ def run(id: str, yes: bool) -> None:
     """Delete a run and its subagents. ID is its number in /runs/ID/, or the agent's own id for it."""
     open_store()
     from insights.accounts.access import LOCAL
-    from insights.queries.runs import runs_named
+    from insights.queries.runs import deletable_runs_named
     from insights.upkeep.erase import erase_run
 
-    found = runs_named(id, LOCAL)
+    found = deletable_runs_named(id, LOCAL)
     if not found:
         raise Failure(f"there is no run {id!r}")
     if len(found) > 1:

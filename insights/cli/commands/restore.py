@@ -14,7 +14,9 @@ from insights.upkeep.startup import open_store
 def command(file: IO[bytes], force: bool) -> None:
     """Fill the store from a backup, or with - from standard input. Stop the server and workers first."""
     open_store()
-    from ingest.models import Run
+    from insights.accounts.access import LOCAL
+    from insights.queries.filters import Filter
+    from insights.queries.runs import count_runs
     from insights.text.phrases import plural
     from insights.upkeep.backup import Unrestorable, holds_data, restore
 
@@ -24,4 +26,4 @@ def command(file: IO[bytes], force: bool) -> None:
         restore(file)
     except Unrestorable as error:
         raise Failure(f"nothing was restored: {error}") from None
-    click.echo(f"Restored {plural(Run.objects.count(), 'run')}.")
+    click.echo(f"Restored {plural(count_runs(Filter(), LOCAL), 'run')}.")

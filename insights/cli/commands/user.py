@@ -33,8 +33,10 @@ def add(name: str, admin: bool, sees_people: bool, password_stdin: bool) -> None
     open_store()
     from django.contrib.auth.forms import AdminUserCreationForm
 
-    from ingest.models import Run
     from insights.accounts import invitations, people
+    from insights.accounts.access import LOCAL
+    from insights.queries.filters import Filter
+    from insights.queries.runs import any_runs
 
     password = sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n") if password_stdin else ""
     if password_stdin and not password:
@@ -51,7 +53,7 @@ def add(name: str, admin: bool, sees_people: bool, password_stdin: bool) -> None
     click.echo(f"Added {person} as {'an admin' if person.is_superuser else 'a member'}.", err=True)
     if first:
         click.echo("Pages now need a login, and scripts a token (`wheelspin token create`).", err=True)
-        if Run.objects.exists():
+        if any_runs(Filter(), LOCAL):
             click.echo("The runs stored so far belong to no person. Admins can open them.", err=True)
     if not password:
         _show_link(invitations.reset(person), invitations.RESET_DAYS)
@@ -110,7 +112,11 @@ def list_() -> None:
 
     for person in people.everyone():
         rights = people.rights_of(person)
-        marks = ["sees-people"] * rights.sees_people + ["inactive"] * (not rights.active)
+        marks = []
+        if rights.sees_people:
+            marks.append("sees-people")
+        if not rights.active:
+            marks.append("inactive")
         click.echo("\t".join([person.username, "admin" if rights.admin else "member", *marks]))
 
 

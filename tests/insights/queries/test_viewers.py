@@ -40,20 +40,15 @@ PURE_FUNCTIONS = {
     "queries.search.terms_of",
     "reports.formats.file_name",
 }
-# These change the store or look after accounts, and so name tables themselves.
+# These change the store, or look after accounts or the server, and so name tables themselves.
 WRITERS = {
     "api/breakers.py",
     "api/deletion.py",
     "api/health.py",
     "cli/commands/delete.py",
-    "cli/commands/restore.py",
     "cli/commands/token.py",
-    "cli/commands/user.py",
-    "cli/fixing.py",
     "notices/due.py",
     "web/accounts/account.py",
-    "web/imports.py",
-    "web/settings.py",
 }
 
 
@@ -87,7 +82,7 @@ def test_rows_are_reached_only_through_the_module_that_narrows_them():
         for node in ast.walk(ast.parse(file.read_text("utf-8")))
         if isinstance(node, ast.Attribute) and node.attr == "objects"
     }
-    assert naming_tables - WRITERS == {"queries/visible.py"}
+    assert naming_tables == {"queries/visible.py", *WRITERS}
 
 
 @pytest.fixture

@@ -1,0 +1,52 @@
+"""Projects, as the Settings pages and `wheelspin fix` look for them."""
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Lower
+
+from ingest.models import Project
+from insights.accounts.access import Viewer
+from insights.queries import visible
+from insights.queries.filters import Filter
+
+
+def every_project(viewer: Viewer) -> QuerySet[Project]:
+    """Give all projects, with those that were merged or deleted, less those whose runs moved to another."""
+    return visible.shared(Project, viewer).filter(retired=False)
+
+
+def find_project(project_id: int, viewer: Viewer) -> Project | None:
+    """Find a project, even a retired one, so that its old address can lead on."""
+    return visible.shared(Project, viewer).select_related("merged_into").filter(id=project_id).first()
+
+
+def search_projects(query: str, viewer: Viewer) -> QuerySet[Project]:
+    """List by name the projects with this text in their name or key. Each also has `run_count`."""
+    found = every_project(viewer).filter(Q(name__icontains=query) | Q(key__icontains=query))
+    counted = found.select_related("merged_into", "tuning").annotate(run_count=Count("unmerged_runs"))
+    return counted.order_by(Lower("name"), "id")
+
+
+def projects_with_runs(viewer: Viewer, meant_by: str | None = None) -> list[Project]:
+    """List by name the projects that have runs: all, or those that a name means."""
+    own_runs = visible.runs(Filter(), viewer).filter(project=OuterRef("pk"))
+    found = visible.shared(Project, viewer).filter(Exists(own_runs))
+    if meant_by is not None:
+        found = found.filter(id__in=visible.projects_named(meant_by, viewer))
+    return list(found.order_by("name"))
+
+
+def merged_projects(project_id: int, viewer: Viewer) -> list[Project]:
+    """List the projects that people have merged into this one."""
+    return list(every_project(viewer).filter(merged_into=project_id))
+
+
+def merge_targets(project_id: int, viewer: Viewer) -> list[Project]:
+    """List by name the projects that this one could be merged into."""
+    current = visible.shared(Project, viewer).filter(merged_into=None, blocked=False)
+    return list(current.exclude(id=project_id).order_by("name"))
+
+
+def count_own_runs(project_id: int, viewer: Viewer) -> int:
+    """Count the runs that deleting a project would delete: its own, and those of any merged into it."""
+    own = Q(project=project_id) | Q(unmerged_project=project_id)
+    return visible.runs(Filter(), viewer).filter(own).count()
