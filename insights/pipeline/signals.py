@@ -31,12 +31,21 @@ def signals_of(project: Project, kind: str, shape: type[T]) -> dict[int, T]:
     oldest_first = project.runs.order_by(F("started_at").asc(nulls_first=True), "key", "id")
     signals = {}
     for run in oldest_first.values_list("id", flat=True) if packed else ():
-        if run in packed:
-            try:
-                signals[run] = unpack(packed[run], shape)
-            except (msgspec.DecodeError, zstandard.ZstdError, TypeError, MemoryError):
-                _set_aside(run, kind, packed[run])
+        if run not in packed:
+            continue
+        if (signal := decoded(packed[run], shape)) is None:
+            _set_aside(run, kind, packed[run])
+        else:
+            signals[run] = signal
     return signals
+
+
+def decoded(data: bytes | memoryview, shape: type[T]) -> T | None:
+    """Decode a stored signal. None if it is damaged."""
+    try:
+        return unpack(data, shape)
+    except (msgspec.DecodeError, zstandard.ZstdError, TypeError, MemoryError):
+        return None
 
 
 def _set_aside(run: int, kind: str, data: bytes | memoryview) -> None:

@@ -1,5 +1,6 @@
 """How the agents work: recurring sequences of calls, failures by tool, and echo in training."""
 
+import logging
 from collections import defaultdict
 from datetime import date
 from typing import NamedTuple, TypedDict
@@ -7,13 +8,14 @@ from typing import NamedTuple, TypedDict
 import msgspec
 from django.db.models import Avg, F, QuerySet, Sum
 
-from ingest.store.database import unpack
 from insights.accounts.access import Viewer
 from insights.models import Analysis, Pattern, Signal, ToolUse
-from insights.pipeline.signals import PATTERNS
+from insights.pipeline.signals import PATTERNS, decoded
 from insights.queries import visible
 from insights.queries.filters import Filter
 from insights.timeline import patterns
+
+log = logging.getLogger(__name__)
 
 ORDERS = {
     "confidence": F("confidence").desc(),
@@ -102,7 +104,12 @@ def export(chosen: Filter, viewer: Viewer, run_id: int | None = None) -> Export:
     else:
         runs = visible.transcripts(chosen, viewer).filter(id=run_id)
     signals = visible.shared(Signal, viewer).filter(kind=PATTERNS, run__in=runs)
-    summaries = [unpack(data, patterns.RunPatterns) for data in signals.values_list("data", flat=True)]
+    summaries = []
+    for run, data in signals.values_list("run", "data"):
+        if summary := decoded(data, patterns.RunPatterns):
+            summaries.append(summary)
+        else:  # the project's next comparison sets the run aside
+            log.warning("The stored patterns of run %s are damaged, and were left out", run)
     found = patterns.combine(summaries)
     return msgspec.convert(patterns.export(found, patterns.measure_together(summaries, found)), Export)
 
