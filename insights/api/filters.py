@@ -6,12 +6,24 @@ from typing import Any
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.request import Request
+from rest_framework.utils.humanize_datetime import date_formats
 
 from insights.queries import form
 from insights.queries.filters import Filter
+from insights.queries.form import Refusal
+from insights.text.days import TIME_FORMATS
 
 MAX_ID = 2**63 - 1
 FILTER_FIELDS = ("since", "until", "project", "agent", "kind", "theme", "severity", "status")
+# The words of DRF's own fields, which read every other parameter.
+_DAY_FORMATS = date_formats(["iso-8601", *TIME_FORMATS])
+_WORDS = {
+    Refusal.NOT_A_DAY: f"Date has wrong format. Use one of these formats instead: {_DAY_FORMATS}.",
+    Refusal.BACKWARDS: "It is after until.",
+    Refusal.NOT_AN_OPTION: '"%(typed)s" is not a valid choice.',
+    Refusal.TOO_LONG: f"Ensure this field has no more than {form.MAX_TEXT} characters.",
+    Refusal.UNSTORABLE: "Null characters are not allowed.",
+}
 
 
 class Input(serializers.Serializer[None]):
@@ -44,7 +56,8 @@ def read_query(
     """Read these fields of the filter, and the route's own parameters. One 400 names all that are bad."""
     filters, others = form.FilterForm(request.query_params, fields), own(data=request.query_params)
     others.is_valid()
-    if problems := filters.problems() | dict(others.errors):
+    refused = {name: [why] for name, why in filters.problems(_WORDS).items()}
+    if problems := refused | dict(others.errors):
         raise serializers.ValidationError(problems)
     return filters.chosen(), dict(others.validated_data)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from insights.cli.group import Failure
-from insights.text.escaping import printable
+from insights.text.days import DAY_FORMATS
 from insights.upkeep.startup import open_store
 
 if TYPE_CHECKING:
@@ -50,9 +50,17 @@ def filter_options(*fields: str) -> Callable[[Command], Command]:
 def _read_filter(typed: dict[str, str | None]) -> "Filter":
     open_store()
     from insights.accounts.access import LOCAL
-    from insights.queries.form import StrictFilterForm
+    from insights.queries.form import Refusal, StrictFilterForm
 
+    formats = ", ".join(map(repr, DAY_FORMATS)).replace("%", "%%")
+    no_such = "there is no %(name)s named %(typed)r"
+    words = {
+        Refusal.NOT_A_DAY: f"Invalid value for '--%(name)s': %(typed)r does not match the formats {formats}.",
+        Refusal.BACKWARDS: "--since is after --until",
+        Refusal.NO_AGENT: "there are no runs of an agent named %(typed)r",
+        **dict.fromkeys((Refusal.NO_PROJECT, Refusal.TOO_LONG, Refusal.UNSTORABLE), no_such),
+    }
     form = StrictFilterForm(typed, list(typed), LOCAL)
-    if problems := [f"--{name}: {' '.join(reasons)}" for name, reasons in form.problems().items()]:
-        raise Failure(printable(" ".join(problems)))
+    if problems := form.problems(words):
+        raise Failure("; ".join(problems.values()))
     return form.chosen()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from enum import StrEnum, auto
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +18,7 @@ from insights.detectors.registry import DETECTORS
 from insights.models import Severity, Status
 from insights.queries import names
 from insights.queries.filters import Filter
-from insights.text.days import TIME_FORMATS
+from insights.text.days import DAY_FORMATS
 
 PERIODS = {
     "7": "Last 7 days",
@@ -29,22 +30,39 @@ PERIODS = {
     "all": "All time",
 }
 MAX_TEXT = 1000  # longer than any name, and short enough for a database's patterns
-_SHOWN_CHARACTERS = 60  # of a value that is refused
 
 
-def no_such(name: str, typed: str) -> ValidationError:
-    return ValidationError(f"There is no {name} “{typed[:_SHOWN_CHARACTERS]}”.")
+class Refusal(StrEnum):
+    """Why a value was refused. A page, the API and a command each put it in their own words."""
+
+    NOT_A_DAY = auto()
+    BACKWARDS = auto()  # the period ends before it begins
+    NOT_AN_OPTION = auto()
+    NO_KINDS = auto()  # the theme has none of the kinds
+    TOO_LONG = auto()
+    UNSTORABLE = auto()  # a NUL, or half an emoji
+    NO_PROJECT = auto()
+    NO_AGENT = auto()
+
+    def error(self, name: str, typed: str = "") -> ValidationError:
+        """Make the error for what was typed in this field."""
+        return ValidationError(_WORDS.get(self, _NO_SUCH), self, {"name": name, "typed": typed})
 
 
-def not_a_date(typed: str) -> ValidationError:
-    return ValidationError(f"“{typed[:_SHOWN_CHARACTERS]}” is not a date. Write it like 2026-03-31.")
+# As a page says them. `%(name)s` is the field, and `%(typed)s` its value.
+_NO_SUCH = "There is no %(name)s “%(typed).60s”."
+_WORDS = {
+    Refusal.NOT_A_DAY: "“%(typed).60s” is not a date. Write it like 2026-03-31.",
+    Refusal.BACKWARDS: "The period ends before it begins. Swap the two dates.",
+    Refusal.NO_KINDS: "It has none of these kinds.",
+}
 
 
-def match(name: str, typed: str, options: Iterable[str]) -> str:
+def match(name: str, typed: str, options: Iterable[str], refusal: Refusal = Refusal.NOT_AN_OPTION) -> str:
     """Find the option that was typed, in any case. Raises `ValidationError` if there is none."""
     alike = [option for option in options if option.casefold() == typed.casefold()]
     if not alike:
-        raise no_such(name, typed)
+        raise refusal.error(name, typed)
     return typed if typed in alike else alike[0]
 
 
@@ -62,10 +80,10 @@ class Day(_Optional):
         with suppress(ValueError):
             if day := parse_date(typed):
                 return day
-        for pattern in ("%Y-%m-%d", *TIME_FORMATS):
+        for pattern in DAY_FORMATS:
             with suppress(ValueError):
                 return datetime.strptime(typed, pattern).date()
-        raise not_a_date(typed)
+        raise Refusal.NOT_A_DAY.error(str(self.label), typed)
 
 
 class Name(_Optional):
@@ -73,9 +91,10 @@ class Name(_Optional):
 
     def to_python(self, value: Any) -> str | None:
         typed: str = (value or "").strip()
-        storable = "\0" not in typed and typed.encode(errors="replace").decode() == typed
-        if len(typed) > MAX_TEXT or not storable:
-            raise no_such(str(self.label), typed)
+        if len(typed) > MAX_TEXT:
+            raise Refusal.TOO_LONG.error(str(self.label), typed)
+        if "\0" in typed or typed.encode(errors="replace").decode() != typed:
+            raise Refusal.UNSTORABLE.error(str(self.label), typed)
         return typed or None
 
 
@@ -118,18 +137,21 @@ class FilterForm(forms.Form):
     def clean(self) -> None:
         values = self.cleaned_data
         if values.get("since") and values.get("until") and values["since"] > values["until"]:
-            self.add_error("since", "The period ends before it begins. Swap the two dates.")
+            self.add_error("since", Refusal.BACKWARDS.error("since"))
             del values["until"]
         if themes := values.get("theme"):
             kinds = values.get("kind") or DETECTORS
             if of_themes := tuple(kind for kind in kinds if DETECTORS[kind].theme.value in themes):
                 values["kind"] = of_themes
             else:
-                self.add_error("theme", "It has none of these kinds.")
+                self.add_error("theme", Refusal.NO_KINDS.error("theme"))
 
-    def problems(self) -> dict[str, list[str]]:
-        """Give the reasons why values were refused, by field."""
-        return {name: list(map(str, reasons)) for name, reasons in self.errors.items()}
+    def problems(self, words: Mapping[Refusal, str] | None = None) -> dict[str, str]:
+        """Say why each refused value was refused, by field: in these words, or else in a page's."""
+        return {
+            name: (words or {}).get(Refusal(str(error.code)), error.message) % error.params
+            for name, (error,) in self.errors.as_data().items()
+        }
 
     def chosen(self) -> Filter:
         """Give the filter, less any value that was refused."""
@@ -162,12 +184,12 @@ class StrictFilterForm(FilterForm):
     def clean_project(self) -> str | None:
         typed: str | None = self.cleaned_data["project"]
         if typed and not names.is_project(typed, self.viewer):
-            raise no_such("project", typed)
+            raise Refusal.NO_PROJECT.error("project", typed)
         return typed
 
     def clean_agent(self) -> str | None:
         typed = self.cleaned_data["agent"]
-        return match("agent", typed, self.agents) if typed else None
+        return match("agent", typed, self.agents, Refusal.NO_AGENT) if typed else None
 
 
 def days_of(period: str) -> tuple[date | None, date | None]:

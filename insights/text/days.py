@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 # A time stands for its day.
 TIME_FORMATS = [f"%Y-%m-%dT%H:%M:%S{end}" for end in ("", "%z", ".%f", ".%f%z")]
+DAY_FORMATS = ["%Y-%m-%d", *TIME_FORMATS]
 
 
 def monday_of(day: date) -> date:

@@ -18,7 +18,7 @@ from insights.detectors.registry import DETECTORS
 from insights.models import Severity, Status
 from insights.queries import names
 from insights.queries.filters import Filter
-from insights.queries.form import PERIODS, StrictFilterForm, days_of, match, no_such, not_a_date
+from insights.queries.form import PERIODS, Refusal, StrictFilterForm, days_of, match
 from insights.queries.runs import any_runs
 from insights.text.days import period_in_words
 
@@ -59,13 +59,13 @@ class _BarForm(StrictFilterForm):
         if not (typed := super().clean_project()):
             return None
         if not (meant := names.projects(self.viewer, meant_by=typed)):  # it was deleted
-            raise no_such("project", typed)
+            raise Refusal.NO_PROJECT.error("project", typed)
         return meant[0] if len(meant) == 1 else typed
 
     def _drawable(self, name: str) -> date | None:
         day: date | None = self.cleaned_data[name]
         if day and day.year not in _YEARS:
-            raise not_a_date(self.data[name].strip())
+            raise Refusal.NOT_A_DAY.error(name, self.data[name].strip())
         return day
 
 
@@ -97,7 +97,7 @@ def chosen(
     own = {"since", "until", *offered}
     hidden = [(name, request.GET.get(name, "")) for name in request.GET if name not in {*own, "page"}]
     narrowed = any(request.GET.get(name) for name in own)
-    errors = [reason for reasons in form.problems().values() for reason in reasons]
+    errors = list(form.problems().values())
     return wanted, FilterBar(menus, since, until, in_words, widened, narrowed, errors, hidden)
 
 

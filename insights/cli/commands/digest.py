@@ -29,6 +29,6 @@ def gather(chosen: "Filter") -> "Brief":
     from insights.queries.runs import any_runs
 
     if chosen.project and not any_runs(chosen.all_time(), LOCAL):
-        raise Failure(f"the project {chosen.project!r} has no runs")
+        raise Failure(f"there is no project named {chosen.project!r}")
     pipeline.settle()
     return brief_of(chosen, LOCAL)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import click
 
 from insights.cli.group import Failure
-from insights.text.days import TIME_FORMATS
+from insights.text.days import DAY_FORMATS
 from insights.upkeep.startup import open_store
 
 _KEYS = ("LANGFUSE_PUBLIC_KEY", "LANGFUSE_SECRET_KEY")
@@ -26,7 +26,7 @@ def command() -> None:
 )
 @click.option(
     "--since",
-    type=click.DateTime(["%Y-%m-%d", *TIME_FORMATS]),
+    type=click.DateTime(DAY_FORMATS),
     metavar="YYYY-MM-DD",
     help="Start here, and not where the last pull ended.",
 )

@@ -62,15 +62,52 @@ def test_only_the_strict_form_refuses_a_name_that_the_store_lacks(db):
     assert known.chosen() == Filter(project="Shop", agent="test-agent")
 
 
-def test_each_surface_refuses_the_same_value_in_its_own_way(client, transactional_db):
+@pytest.mark.parametrize(
+    ("typed", "on_page", "by_api", "by_command"),
+    [
+        (
+            {"since": "100%"},
+            "“100%” is not a date. Write it like 2026-03-31.",
+            "Date has wrong format. Use one of these formats instead: YYYY-MM-DD, YYYY-MM-DDThh:mm:ss, ",
+            "Invalid value for '--since': '100%' does not match the formats '%Y-%m-%d', '%Y-%m-%dT",
+        ),
+        (
+            {"since": "2026-02-02", "until": "2026-02-01"},
+            "The period ends before it begins. Swap the two dates.",
+            "It is after until.",
+            "--since is after --until",
+        ),
+        ({"kind": "no"}, "There is no kind “no”.", '"no" is not a valid choice.', None),
+        ({"project": "attic"}, "There is no project “attic”.", None, "there is no project named 'attic'"),
+        ({"agent": "x"}, "There is no agent “x”.", None, "there are no runs of an agent named 'x'"),
+        ({"project": "a\0"}, "There is no project “a", "Null characters are not allowed.", None),
+        (
+            {"project": "x" * 1001},
+            f"There is no project “{'x' * 60}”.",
+            "Ensure this field has no more than 1000 characters.",
+            "there is no project named 'xxx",
+        ),
+    ],
+)
+def test_each_surface_refuses_a_value_in_its_own_words(
+    client, transactional_db, typed, on_page, by_api, by_command
+):
     put(error_loop())
-    said = "“soon” is not a date. Write it like 2026-03-31."
-    page = client.get("/?since=soon")
-    assert (page.status_code, said in text_of(page), "make deploy" in page.text) == (200, True, True)
-    answer = client.get("/api/v1/insights/?since=soon&limit=0")
-    assert (answer.status_code, answer.json()["since"], "limit" in answer.json()) == (400, [said], True)
-    ended = CliRunner().invoke(report.command, ["--since", "soon"])
-    assert (ended.exit_code, ended.stderr) == (2, f"Error: --since: {said}\n")
+    page = client.get("/", typed)
+    assert (page.status_code, on_page in text_of(page), "make deploy" in page.text) == (200, True, True)
+    answer = client.get("/api/v1/insights/", typed)
+    if by_api:
+        [(name, [said])] = answer.json().items()
+        assert (answer.status_code, name, said[: len(by_api)]) == (400, next(iter(typed)), by_api)
+    else:
+        assert answer.json()["results"] == []
+    if by_command:
+        ended = CliRunner().invoke(report.command, [f"--{name}={value}" for name, value in typed.items()])
+        assert (ended.exit_code, ended.stderr.startswith(f"Error: {by_command}")) == (2, True)
+
+
+def test_one_answer_names_a_bad_filter_and_a_bad_parameter_of_the_route(client, db):
+    assert client.get("/api/v1/insights/?since=soon&limit=0").json().keys() == {"since", "limit"}
 
 
 def test_the_schema_describes_the_fields_of_the_form(client, db):

@@ -34,8 +34,6 @@ PURE_FUNCTIONS = {
     "queries.figures.all_tokens",
     "queries.form.days_of",
     "queries.form.match",
-    "queries.form.no_such",
-    "queries.form.not_a_date",
     "queries.report.record",
     "queries.search.terms_of",
     "reports.formats.file_name",
