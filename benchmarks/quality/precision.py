@@ -86,6 +86,6 @@ def report():
     for kind, (count, items) in [*drawn().items(), (f"top {TOP} by waste", (TOP, top()))]:
         marks = [labels[item.id] for item in items if item.id in labels]
         true, right = sum(true for true, _ in marks), sum(map(all, marks))
-        name = kind + " (experimental)" * (kind in DETECTORS and DETECTORS[kind].experimental)
+        name = f"{kind} (experimental)" if kind in DETECTORS and DETECTORS[kind].experimental else kind
         share = f" ({right / len(marks):.0%})" if marks else ""
         print(f"  {name:<32}{count:>8}{len(items):>8}{len(marks):>10}{true:>8}{right:>8}{share}")

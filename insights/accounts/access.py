@@ -17,7 +17,7 @@ SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
 class Need(Flag):
-    """`Need.READ | Need.SEND` on a route lets in whoever has either."""
+    """A right that a route asks for. `Need.READ | Need.SEND` lets in whoever has either."""
 
     PUBLIC = auto()
     SEND = auto()  # upload, push, OTLP and the guard
@@ -28,7 +28,7 @@ class Need(Flag):
 
 
 @dataclass(frozen=True)
-class Rule:
+class AccessRule:
     read: Need
     write: Need
 
@@ -118,13 +118,13 @@ def needs(read: Need, *, write: Need | None = None) -> Callable[[View], View]:
             return view(request, *args, **kwargs)
 
         # DRF exempts its views from the CSRF check, which a session's cookie needs there too.
-        vars(ruled).update(rule=Rule(read, write or read), csrf_exempt=False)
+        vars(ruled).update(rule=AccessRule(read, write or read), csrf_exempt=False)
         return ruled
 
     return decorate
 
 
-def rule_of(view: View) -> Rule | None:
+def rule_of(view: View) -> AccessRule | None:
     return getattr(view, "rule", None)
 
 

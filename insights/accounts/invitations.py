@@ -18,13 +18,13 @@ RESET_DAYS = 1  # it opens an account that already holds transcripts
 
 
 def invite(by: User | None = None, label: str = "", admin: bool = False) -> str:
-    """The path of a link by which one new person joins."""
+    """Make a link by which one new person joins, and give its path."""
     log.info("%s made an invitation for %s", by, "an admin" if admin else "a member")
     return _link(Invitation(invited_by=by, label=label, admin=admin), INVITATION_DAYS)
 
 
 def reset(person: User, by: User | None = None) -> str:
-    """The path of a link by which this person chooses a password. It replaces any earlier one."""
+    """Make a link by which this person chooses a password, in place of any earlier one. Give its path."""
     Invitation.objects.filter(person=person).delete()
     log.info("%s made a password link for %s", by, person)
     return _link(Invitation(invited_by=by, person=person), RESET_DAYS)
@@ -46,6 +46,6 @@ def find(secret: str) -> Invitation | None:
 
 
 def spend(invitation: Invitation) -> bool:
-    """Of two who use one link together, this is true for one."""
+    """Use a link up. Of two who use it together, only one gets true."""
     deleted, _ = Invitation.objects.filter(id=invitation.id).delete()
     return bool(deleted)

@@ -22,7 +22,7 @@ class Rights(NamedTuple):
 
 
 def accounts_exist() -> bool:
-    """Deactivated ones count, so that deactivating everybody never opens the server."""
+    """Say whether there is any account. Deactivated ones count, or deactivating all would open the server."""
     return User.objects.exists()
 
 
@@ -35,7 +35,7 @@ def rights_of(person: User) -> Rights:
 
 
 def set_rights(person: User, rights: Rights, by: str) -> None:
-    """Raises `ValidationError` rather than leave the server with no admin."""
+    """Change what a person may do. Raises `ValidationError` rather than leave the server with no admin."""
     in_charge = rights.admin and rights.active
     with writing():
         admins = User.objects.filter(is_superuser=True, is_active=True).values_list("id", flat=True)

@@ -44,7 +44,7 @@ def is_loopback(host: str) -> bool:
 
 
 def is_local(request: HttpRequest) -> bool:
-    """Straight from this machine, to a server that is meant for nobody else."""
+    """Say whether a request came straight from this machine, to a server meant for nobody else."""
     return not settings.SHARED and is_loopback(request.META.get("REMOTE_ADDR", "")) and not _proxied(request)
 
 
@@ -65,7 +65,7 @@ def _refusal(request: HttpRequest) -> HttpResponse | None:
 
 
 def _is_cross_origin(request: HttpRequest, host: str) -> bool:
-    """Browsers say where a write comes from. Scripts say nothing, and carry nobody else's rights."""
+    """Say whether a browser sent this from another site. A script names none, and has only its own rights."""
     if request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin"):
         return True
     source = request.headers.get("Origin", request.headers.get("Referer"))

@@ -16,7 +16,7 @@ def _has_bearer(request: HttpRequest) -> bool:
 
 
 def bearer_secret(request: HttpRequest) -> str | None:
-    """Other schemes are left to whatever proxy asked for them."""
+    """Read the bearer token. Other schemes are left to whatever proxy asked for them."""
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     return secret.strip() if scheme.lower() == "bearer" else None
 

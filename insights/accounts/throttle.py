@@ -27,34 +27,34 @@ _MINUTE = 60
 
 
 def _limits(name: str, address: str) -> dict[str, Limit]:
-    """Narrowest first. Keys are hashed, since people type passwords into the name field."""
+    """List the limits on a try, narrowest first. Keys are hashed: people type passwords as their name."""
     name = name.casefold()
     limits = {(name, address): NAME_AT_ADDRESS, (None, address): ADDRESS, (name, None): NAME}
     return {
-        salted_hmac("tally", ascii(key), algorithm="sha256").hexdigest(): at for key, at in limits.items()
+        salted_hmac("tries", ascii(key), algorithm="sha256").hexdigest(): at for key, at in limits.items()
     }
 
 
 def password_wait(name: str, address: str) -> int:
-    """Counts a try before the password is checked, so that tries sent together cannot slip past."""
+    """Count a try, and give the seconds to wait. Call it before the check, so that no tries slip past."""
     now = timezone.now()
     PasswordTries.objects.filter(expires_at__lte=now).delete()
     for key, limit in _limits(name, address).items():
-        tally, _ = PasswordTries.objects.get_or_create(key=key, defaults={"expires_at": now + limit.period})
+        tries, _ = PasswordTries.objects.get_or_create(key=key, defaults={"expires_at": now + limit.period})
         if not PasswordTries.objects.filter(key=key, count__lt=limit.tries).update(count=F("count") + 1):
-            return math.ceil((tally.expires_at - now).total_seconds())
+            return math.ceil((tries.expires_at - now).total_seconds())
     return 0
 
 
 def forgive(name: str, address: str) -> None:
-    """The password was right. Wider limits get back only this try, so that it hides no other guesses."""
+    """Take back a try whose password was right. Wider limits keep everybody's other guesses."""
     own, *wider = _limits(name, address)
     PasswordTries.objects.filter(key=own).delete()
     PasswordTries.objects.filter(key__in=wider).update(count=F("count") - 1)
 
 
 def request_wait(viewer: Viewer) -> int:
-    """Counted in this process's memory: a write for every request would cost more than it saves."""
+    """Count a request, and give the seconds to wait. It counts in memory, to spare a write each time."""
     if viewer.person is None:
         return 0
     minute, second = divmod(int(time.time()), _MINUTE)

@@ -21,12 +21,12 @@ def new_secret() -> str:
 
 
 def hash_secret(secret: str) -> str:
-    """A fast hash is enough: 192 random bits cannot be guessed, as a password can."""
+    """Hash a token's secret. A fast hash is enough, since 192 random bits cannot be guessed."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def create(person: User, scope: str, label: str) -> str:
-    """Gives the secret, which is not kept."""
+    """Make a token, and give its secret, which is not kept."""
     secret = PREFIX + new_secret()
     token = Token.objects.create(person=person, scope=scope, label=label, secret_hash=hash_secret(secret))
     log.info("Made %s token %d for %s", scope, token.id, person)

@@ -28,7 +28,7 @@ def observe_text(
     result: str | None,
     changed: bool,
 ) -> tuple[Observation, bool]:
-    """Gives the verdict, and whether the breaker is now open."""
+    """Feed a text to a run's breaker. Give the verdict, and whether the breaker is now open."""
     # Both are slow, so they are done before the run is locked.
     vector, quotable = embed(text), redact_text(text)
     return _observe(
@@ -49,7 +49,7 @@ def observe_vector(
     tokens: int,
     nearest: float | None,
 ) -> tuple[Observation, bool]:
-    """Raises ValueError if the vector's length is not that of those before it."""
+    """Feed a vector to a run's breaker. Raises ValueError if its length is not that of those before it."""
     return _observe(
         sender,
         run,
@@ -60,7 +60,7 @@ def observe_vector(
 
 
 def reset(sender: Viewer, run: str) -> None:
-    """Its settings stay."""
+    """Close a run's breaker and forget what it has seen. Its settings stay."""
     LiveRun.objects.filter(key=_key(sender, run)).update(state=b"")
 
 

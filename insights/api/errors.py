@@ -23,7 +23,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """The database can fail before any view, while a token is looked up. Senders retry a 503, not a 500."""
+    """Answer a crash. A database failure, even before any view, is a 503, which senders try again."""
     if not is_script(request):
         return defaults.server_error(request)
     if not isinstance(sys.exception(), OperationalError | InterfaceError):

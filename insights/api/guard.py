@@ -22,7 +22,7 @@ _SETTINGS = ("epsilon", "window", "min_tokens", "action", "history")
 
 
 class _Exact(serializers.Field[Any, Any, Any, Any]):
-    """DRF would take "5" or true for a number, and a number for text."""
+    """A field that takes only its own types. DRF would take "5" or true for a number."""
 
     types: tuple[type, ...]
 
@@ -49,7 +49,7 @@ class _Flag(_Exact, serializers.BooleanField):
 
 
 class _Output(_Text):
-    """What a tool prints may hold a NUL or half an emoji. It is never stored as it is."""
+    """A tool's output, which may hold a NUL or half an emoji. It is never stored as it is."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=MAX_TEXT, allow_blank=True, trim_whitespace=False, **options)

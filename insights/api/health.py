@@ -27,18 +27,18 @@ _REDIS_SECONDS = 2
 @require_safe
 def healthz(request: HttpRequest) -> JsonResponse:
     try:
-        parts = {"database": "ok", "jobs": "stalled" if _stalled() else "ok"}
+        checks = {"database": "ok", "jobs": "stalled" if _stalled() else "ok"}
         incomplete = StageRecord.objects.filter(error__gt="").exists()
     except DatabaseError as error:
         log.error("The database failed: %s", error)
-        parts = {"database": "failing", "jobs": "unknown"}
+        checks = {"database": "failing", "jobs": "unknown"}
         incomplete = False
     if settings.REDIS_URL:
-        parts["redis"] = "ok" if _redis_answers() else "failing"
-    well = set(parts.values()) == {"ok"}
+        checks["redis"] = "ok" if _redis_answers() else "failing"
+    well = set(checks.values()) == {"ok"}
     if incomplete:  # it holds up nothing else, and a restart would not mend it
-        parts["analysis"] = "incomplete"
-    return JsonResponse({"status": "ok" if well else "failing", **parts}, status=200 if well else 503)
+        checks["analysis"] = "incomplete"
+    return JsonResponse({"status": "ok" if well else "failing", **checks}, status=200 if well else 503)
 
 
 def _stalled() -> bool:

@@ -27,7 +27,7 @@ class PageQuery(Input):
 def page(
     request: Request, rows: Sequence[T] | QuerySet[Any, T], records: Callable[[list[T]], Iterable[object]]
 ) -> Response:
-    """`records` describes all rows of the page together, so that queries do not grow with them."""
+    """Answer with one page of rows. `records` describes them together, so that queries stay few."""
     query = PageQuery.read(request.query_params)
     limit, end = query["limit"], query["offset"] + query["limit"]
     found = list(rows[query["offset"] : end + 1])
@@ -36,7 +36,7 @@ def page(
 
 
 def page_of(record: type) -> dict[int, dict[str, Any]]:
-    """The `responses` of a list of this `TypedDict`."""
+    """Describe a list of this `TypedDict`, as `responses` for the schema."""
     fields = {
         "results": {"type": "array", "items": resolve_type_hint(record)},
         "next": {"type": ["string", "null"], "description": "The address of the next page."},

@@ -16,7 +16,7 @@ class TooLarge(exceptions.APIException):
 
 
 class AnyAccept(DefaultContentNegotiation):
-    """A route has one form, or takes `format`, so `Accept` is no reason to refuse."""
+    """Ignores `Accept`, since a route has one form or takes `format`."""
 
     def select_renderer(
         self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None

@@ -59,7 +59,7 @@ def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequen
 
 
 def _without_head_bodies(django: WSGIHandler) -> WSGIApplication:
-    """Django and waitress each leave this to the other, and a client reads the body as its next answer."""
+    """Drop the body of an answer to HEAD. Django and waitress each leave that to the other."""
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         response = django(environ, start_response)

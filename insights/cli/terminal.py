@@ -83,8 +83,8 @@ def show_report(report: Report) -> None:
     console.print(_text(f"{plural(totals['runs'], 'run')}, {calls}, {usage}"))
     waste = amount(totals["waste_usd"], totals["waste_tokens"])
     if cost := totals["cost_usd"]:
-        part = share((totals["waste_usd"] or 0) / cost)
-        console.print(_text(f"Spend {money(cost)} at list prices. Waste {waste} ({part}).", "bold"))
+        wasted = share((totals["waste_usd"] or 0) / cost)
+        console.print(_text(f"Spend {money(cost)} at list prices. Waste {waste} ({wasted}).", "bold"))
     else:
         console.print(_text(f"Waste {waste}.", "bold"))
     if totals["unpriced_calls"]:

@@ -15,6 +15,7 @@ class ReceiptLine(TypedDict):
 
 
 def receipt_of(chosen: Filter, viewer: Viewer) -> list[ReceiptLine]:
+    """Sum the findings' receipts by item. Dollars are null where no finding has a price."""
     receipts = list(visible.findings(chosen, viewer).values_list("receipt", flat=True))
     lines = []
     for item in Item:

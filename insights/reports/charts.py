@@ -65,7 +65,7 @@ def bars(
     unit: Unit,
     marks: Mapping[int, str] | None = None,
 ) -> Chart | None:
-    """Stacked bars, a column for each name. Series are coloured by position. None if all is zero."""
+    """Chart stacked bars, a column for each name, coloured by position. None if all is zero."""
     stacks = list(zip(*series.values(), strict=True))
     if not (highest := max(map(sum, stacks), default=0)):
         return None
@@ -108,7 +108,7 @@ def by_day(
     weekly: bool = False,
     out_of: Mapping[date, float] | None = None,
 ) -> Chart | None:
-    """Bars over time; a long period goes by week, month or year. The title gains "by day" or the like.
+    """Chart bars over time: by day or, for a long period, by week, month or year, as the title then says.
 
     `weekly` is for values that are already sums of weeks. With `out_of`, each bar is a share of that.
     """
@@ -142,7 +142,7 @@ def by_day(
 
 
 def sparkline(values: Mapping[date, float], since: date, until: date) -> str:
-    """The path for `{% include "parts/sparkline.html" with path=path %}`."""
+    """Draw the path for `{% include "parts/sparkline.html" with path=path %}`."""
     days = (until - since).days + 1
     sums = [0.0] * _SPARK_BARS
     for day, value in values.items():
@@ -168,7 +168,7 @@ def _grain(first: date, last: date, weekly: bool) -> tuple[str, Callable[[date],
 
 
 def _ticks(highest: float, unit: Unit) -> list[float]:
-    """From zero to the top, in the least round step that is few enough and that the unit can tell apart."""
+    """Mark the axis from zero to the top, in few round steps that the unit can tell apart."""
     power = 10.0 ** math.floor(math.log10(highest / _GRID_STEPS))
     for step in (power * 10**tens * factor for tens in range(2) for factor in (1, 2, 5)):
         ticks = [i * step for i in range(math.ceil(round(highest / step, 9)) + 1)]

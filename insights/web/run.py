@@ -24,7 +24,7 @@ from insights.web.transcript.strip import strip_of
 _DIGITS = 9  # more steps than any run has
 
 
-class Sightings(NamedTuple):
+class InsightInRun(NamedTuple):
     """One insight's findings in a run."""
 
     insight: Insight
@@ -77,8 +77,7 @@ def steps(request: HttpRequest, run_id: int) -> HttpResponse:
     viewer = viewer_of(request)
     row = _opened(run_id, viewer)
     gap = Gap(_number(request, "start") or 0, _number(request, "stop") or row.step_count)
-    expanded = "expanded" in request.GET or "unfolded" in request.GET  # as 0.1.0 named it
-    section = Transcript(row, viewer).fill(gap, expanded, "backwards" in request.GET)
+    section = Transcript(row, viewer).fill(gap, "expanded" in request.GET, "backwards" in request.GET)
     context = {"run": row, "section": section, "nested": "nested" in request.GET}
     return render(request, "runs/_section.html", context)
 
@@ -118,13 +117,13 @@ def _refusal(run_id: int, viewer: Viewer, why: str) -> Exception:
     return PermissionDenied(why) if run_exists(run_id, Filter(), viewer) else Http404()
 
 
-def _by_insight(findings: list[Finding]) -> list[Sightings]:
+def _by_insight(findings: list[Finding]) -> list[InsightInRun]:
     """Group findings by insight, the most wasteful first."""
     groups = defaultdict(list)
     for finding in findings:
         groups[finding.insight].append(finding)
-    sightings = (
-        Sightings(
+    summed = (
+        InsightInRun(
             insight,
             sorted({each.step for each in group}),
             sum(each.waste_usd or 0 for each in group) or None,
@@ -132,7 +131,7 @@ def _by_insight(findings: list[Finding]) -> list[Sightings]:
         )
         for insight, group in groups.items()
     )
-    return sorted(sightings, key=lambda each: (-(each.waste_usd or 0), -each.waste_tokens))
+    return sorted(summed, key=lambda each: (-(each.waste_usd or 0), -each.waste_tokens))
 
 
 def _shown(run_id: int, number: int, viewer: Viewer) -> ShownStep:

@@ -63,7 +63,7 @@ class PriceForm(forms.Form):
     cache_write_1h = _price("Cache write, 1 h")
 
     def per_million(self) -> dict[str, float]:
-        """As with list prices, a bucket that has none is billed as the wider one that holds it."""
+        """Give the price of each bucket. One that has none is billed as the wider one that holds it."""
         prices = {name: value for name, value in self.cleaned_data.items() if isinstance(value, float)}
         prices = dict.fromkeys(("cache_read", "cache_write_5m"), prices["input"]) | prices
         return {"cache_write_1h": prices["cache_write_5m"]} | prices

@@ -54,6 +54,6 @@ def command(
 
 
 def _repository(start: Path) -> Path:
-    """A home folder that is kept in git is not the repository of everything below it."""
+    """Find the checkout that holds this folder. A home folder that is kept in git does not count."""
     folders = (folder for folder in (start, *start.parents) if folder != Path.home())
     return next((folder for folder in folders if (folder / ".git").exists()), start).resolve()

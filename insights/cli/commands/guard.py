@@ -96,7 +96,7 @@ def _change(
     yes: bool,
     dry_run: bool,
 ) -> list[str]:
-    """Gives the agents whose settings were written. If one file is not understood, none is."""
+    """Change these agents' settings, and list those written. If one file is not understood, none is."""
     changes = {}
     for agent in agents:
         path = settings_path(agent, repository)

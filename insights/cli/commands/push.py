@@ -66,7 +66,7 @@ def command(
 
 
 def _follow(paths: Sequence[Path], push: "Push", server: "Server") -> None:
-    """Until it is interrupted."""
+    """Push whatever changes in these folders, until interrupted."""
     from ingest.sources.folders import Folder
     from ingest.sources.watch import follow
 

@@ -115,8 +115,12 @@ def plan(agent: str, path: Path, command: str | None) -> Change:
         del settings["hooks"]
     indent = re.search(r"\n([ \t]+)", before)
     after = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False)
-    after += "\n" * (not before or before.endswith("\n"))
-    after = mark * before.startswith(mark) + after.replace("\n", "\r\n" if "\r\n" in before else "\n")
+    if not before or before.endswith("\n"):
+        after += "\n"
+    if "\r\n" in before:
+        after = after.replace("\n", "\r\n")
+    if before.startswith(mark):
+        after = mark + after
     return Change(path, before, after)
 
 

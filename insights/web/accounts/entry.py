@@ -37,7 +37,7 @@ class Login(LoginView):
         return refuse_guessing(request, self._name()) or super().post(request)
 
     def _name(self) -> str:
-        """As the form will read it, so that another spelling buys no more tries."""
+        """Read the name as the form will, so that another spelling buys no more tries."""
         return self.get_form().fields["username"].to_python(self.request.POST.get("username")) or ""
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:

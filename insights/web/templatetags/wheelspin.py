@@ -37,7 +37,7 @@ class Link(NamedTuple):
 
 @register.filter
 def visible(text: object, limit: int | None = None) -> str:
-    """Without terminal colours, with a mark for each hidden character, and cut at `limit`."""
+    """Strip terminal colours, mark each hidden character, and cut at `limit`."""
     whole = str(text)
     cut = whole if limit is None or len(whole) <= limit else f"{whole[:limit]}…"
     return _UNSEEN.sub("\ufffd", uncoloured(cut))
@@ -45,7 +45,7 @@ def visible(text: object, limit: int | None = None) -> str:
 
 @register.filter
 def prose(text: str) -> SafeString:
-    """Plain text in which backticks mark code."""
+    """Render plain text in which backticks mark code."""
     pieces = _CODE.split(visible(text))
     marked = (format_html("<code>{}</code>", piece) if i % 2 else piece for i, piece in enumerate(pieces))
     return format_html_join("", "{}", ((piece,) for piece in marked))
@@ -58,19 +58,19 @@ def number(count: int) -> str:
 
 @register.filter
 def counted(count: int, noun: str) -> str:
-    """`3|counted:"run"`, or `"person,people"`."""
+    """Write a count with its noun: `3|counted:"run"`, or `3|counted:"person,people"`."""
     return plural(count, *noun.split(","))
 
 
 @register.filter
 def percent(share: float) -> str:
-    """Rounding never says none or all."""
+    """Write a share as a percentage. Rounding never makes it none or all."""
     return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:,.0%}"
 
 
 @register.filter
 def stretches(steps: list[str]) -> list[tuple[str, int]]:
-    """Each step, with how many times it comes in a row."""
+    """Pair each step with how many times it comes in a row."""
     return [(step, len(list(same))) for step, same in groupby(steps)]
 
 
@@ -106,7 +106,7 @@ def step_url(run_id: int, number: int) -> str:
 
 @register.filter
 def when(moment: datetime | None) -> str:
-    """The day, with the exact time on hover."""
+    """Show the day, with the exact time on hover."""
     if moment is None:
         return "no time recorded"
     local = timezone.localtime(moment)
@@ -117,7 +117,7 @@ def when(moment: datetime | None) -> str:
 
 @register.filter
 def carried(request: HttpRequest | None) -> str:
-    """`request|carried` is the query that keeps the period, project and agent on a link."""
+    """Give the query that keeps the period, project and agent on a link."""
     query = {name: value for name in _CARRIED if request and (value := request.GET.get(name))}
     return f"?{urlencode(query)}" if query else ""
 

@@ -31,7 +31,7 @@ class DiffLine(NamedTuple):
 
 
 def diff_of(step: Step, act: Act) -> list[DiffLine]:
-    """Empty where the call does not say what it wrote, as with `sed -i`."""
+    """Show what a call changed in a file. Empty where it does not say, as with `sed -i`."""
     if act.action is not Action.EDIT:
         return []
     arguments = step.arguments if isinstance(step.arguments, dict) else {"input": step.arguments}
@@ -53,13 +53,13 @@ def diff_of(step: Step, act: Act) -> list[DiffLine]:
 
 
 def _text(arguments: dict[str, Any], names: tuple[str, ...]) -> str | None:
-    """The first that is not empty, since some agents fill every field."""
+    """Give the first of these arguments that is not empty, since some agents fill every field."""
     texts = [value for name in names if isinstance(value := arguments.get(name), str)]
     return next(filter(None, texts), "") if texts else None
 
 
 def _options(command: str) -> dict[str, str]:
-    """The texts in one of SWE-agent's commands."""
+    """Read the options of one of SWE-agent's commands."""
     if command.rstrip().endswith("\nend_of_edit"):
         return {"new_str": command.rstrip().removesuffix("\nend_of_edit").partition("\n")[2]}
     with suppress(ValueError):

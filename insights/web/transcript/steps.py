@@ -96,7 +96,7 @@ class ShownStep:
 
     @property
     def markdown(self) -> SafeString | None:
-        """A model's text as Markdown. What a person or the harness typed is shown as it is."""
+        """Render a model's text as Markdown. What a person or the harness typed is shown as it is."""
         return None if self.role in (Author.PERSON, Author.HARNESS) else markdown(self.text)
 
     @property

@@ -35,8 +35,8 @@ class Band(NamedTuple):
     height: float
 
 
-class Column(NamedTuple):
-    """Across in percent, and up in pixels."""
+class StripColumn(NamedTuple):
+    """One column of the strip, measured across in percent and up in pixels."""
 
     x: float
     step: int
@@ -49,7 +49,7 @@ class Column(NamedTuple):
 
 
 class Strip(NamedTuple):
-    columns: list[Column]
+    columns: list[StripColumn]
     width: float
     steps_each: int
     ticks: list[tuple[float, int]]
@@ -89,7 +89,7 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
             *found[number],
         ]
         columns.append(
-            Column(
+            StripColumn(
                 x=round(number * width, 4),
                 step=min(found[number].values(), default=first),
                 bands=_bands(roles),

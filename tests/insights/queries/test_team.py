@@ -57,8 +57,10 @@ def test_every_breakdown_adds_up_to_the_totals(varied, chosen):
     assert len(report["breakdowns"]) == 6
     for by, shares in [*report["breakdowns"].items(), ("insight", report["insights"])]:
         figures = ["waste_usd", "waste_tokens"]
-        figures += ["cost_usd", "saved_usd", "tokens", "model_calls"] * (by != "insight")
-        figures += ["runs"] * (by not in ("insight", "week", "model"))
+        if by != "insight":
+            figures += ["cost_usd", "saved_usd", "tokens", "model_calls"]
+        if by not in ("insight", "week", "model"):
+            figures.append("runs")
         for name in figures:
             assert sum(share[name] or 0 for share in shares) == pytest.approx(totals[name] or 0), (by, name)
 
