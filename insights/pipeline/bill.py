@@ -1,4 +1,4 @@
-"""What the ledger needs of a stored run. It comes from the narrow rows, which outlive the text."""
+"""Load what the ledger needs of a run, from the narrow rows, which outlive the text."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -16,23 +16,23 @@ from insights.ledger.ledger import BilledCall, BilledStep
 
 class Bill(NamedTuple):
     calls: list[BilledCall]
-    lines: list[BilledStep]
+    steps: list[BilledStep]
     times: list[float | None]  # of each step
     estimated: bool
     priced: bool  # every call has a price, so no dollars means free and not unknown
 
 
 def bill_of(run_id: int, own: Mapping[str, Rates]) -> Bill:
-    steps = Step.objects.filter(run=run_id).order_by("number")
-    lines, times = [], []
+    rows = Step.objects.filter(run=run_id).order_by("number")
+    steps, times = [], []
     # For a source with no usage: all text since the last compaction goes in, and a call's own comes out.
     sent: dict[int, int] = {}
     written: Counter[int] = Counter()
     context = 0
-    for kind, issuer, at, text, result in steps.values_list(
+    for kind, issuer, at, text, result in rows.values_list(
         "kind", "call", "at", "text_tokens", "result_tokens"
     ):
-        lines.append(BilledStep(kind, issuer, result or 0))
+        steps.append(BilledStep(kind, issuer, result or 0))
         times.append(at)
         if issuer is not None:
             sent.setdefault(issuer, context)
@@ -51,4 +51,4 @@ def bill_of(run_id: int, own: Mapping[str, Rates]) -> Bill:
         else:
             calls.append(BilledCall(tokens, rates_for(call, own)))
     paid = [call for call in calls if call.tokens.total]
-    return Bill(calls, lines, times, estimated, bool(paid) and all(call.rates for call in paid))
+    return Bill(calls, steps, times, estimated, bool(paid) and all(call.rates for call in paid))

@@ -79,9 +79,9 @@ def _charge(run_id: int, own: Mapping[str, Rates]) -> set[str]:
     ]
     bill = bill_of(run_id, own)
     charged = [claim if ok else Claim() for claim, ok in zip(claims, chargeable, strict=True)]
-    ledger = Ledger(bill.calls, bill.lines, charged)
+    ledger = Ledger(bill.calls, bill.steps, charged)
     # What a finding cost does not depend on whether it is charged.
-    costs = ledger if charged == claims else Ledger(bill.calls, bill.lines, claims)
+    costs = ledger if charged == claims else Ledger(bill.calls, bill.steps, claims)
 
     changed = set()
     for number, row in enumerate(rows):

@@ -49,7 +49,7 @@ def _versions() -> dict[str, tuple[int, ...]]:
 
 
 def detect(attempt: Attempt, stored: Stored | None = None) -> None:
-    """`stored` is the run, if it is in memory already."""
+    """Run the detectors that are out of date on a run. `stored` is that run, if it is in memory already."""
     if stored and stored.row.revision != attempt.revision:
         stored = None
     row = stored.row if stored else Run.objects.select_related("project").filter(id=attempt.id).first()

@@ -13,7 +13,7 @@ from insights import pipeline
 def pull_langfuse(
     host: str, public_key: str, secret_key: str, project: str, since: float | None = None
 ) -> tuple[int, dict[str, int]]:
-    """Goes on from the last pull, unless `since` is given.
+    """Store and analyse the traces that came after the last pull, or after `since`.
 
     Gives the number of new or changed traces, and what was passed over. Raises `PullFailed`.
     """

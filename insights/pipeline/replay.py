@@ -43,7 +43,7 @@ def _trips(stored: Stored) -> list[ReplayedTrip]:
     if not (trips := replay.replay(stored.run, stored.inherited)):
         return []
     bill = bill_of(stored.row.id, load_prices())
-    ledger = Ledger(bill.calls, bill.lines, [Claim(steps=tuple(trip.repeats)) for trip in trips])
+    ledger = Ledger(bill.calls, bill.steps, [Claim(steps=tuple(trip.repeats)) for trip in trips])
     saved = [total(receipt.values()) for receipt in ledger.receipts]
     return [
         ReplayedTrip(

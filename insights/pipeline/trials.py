@@ -1,4 +1,4 @@
-"""The runs that a fix is judged on: those like the ones that had its problem, before it and after."""
+"""Pick the runs that a fix is judged on: those like the ones that had its problem, before it and after."""
 
 import math
 from bisect import bisect_right
@@ -55,14 +55,14 @@ class Trial(NamedTuple):
         return math.fsum(priced) if priced else None, sum(tokens for _, tokens in each)
 
     def saved(self, runs: set[int]) -> Waste:
-        """What these later runs would have wasted at the earlier rate, less what they did waste."""
+        """Give what these later runs would have wasted at the earlier rate, less what they did waste."""
         (usd, tokens), (later_usd, later_tokens) = self.wasted(self.before), self.wasted(runs)
         scale = len(runs) / len(self.before)
         return usd and max(0.0, usd * scale - (later_usd or 0)), max(0, round(tokens * scale) - later_tokens)
 
 
 def trials(insights: Sequence[Insight]) -> Iterator[Trial]:
-    """Of those that were fixed, in two queries."""
+    """Give a trial for each of these insights that was fixed, in two queries."""
     # Folded findings count too: the problem is still there, though another insight speaks for it.
     findings = Finding.objects.filter(insight__in=insights)
     waste: dict[str, dict[int, list[Waste]]] = defaultdict(lambda: defaultdict(list))
@@ -86,7 +86,7 @@ def _oldest_first(projects: set[int]) -> dict[int, list[_Run]]:
 
 
 def _like(affected: Sequence[_Run]) -> Callable[[Iterable[_Run]], Iterator[int]]:
-    """Picks the runs that are like these: by agent, as subagents or not, and long enough."""
+    """Make a function that picks the runs like these: by agent, as subagents or not, and long enough."""
     agents, are_main = {run.agent for run in affected}, {not run.parent_key for run in affected}
     # Half, since a run is shorter without the problem.
     shortest = math.ceil(min((run.step_count for run in affected), default=0) / 2)

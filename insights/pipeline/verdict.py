@@ -1,4 +1,4 @@
-"""Whether a rate has fallen, judged so that looking every day does not raise the error rate.
+"""Judge whether a rate has fallen, so that looking every day does not raise the error rate.
 
 Suppose that the rate was p before the fix and after it. Bet that the earlier runs show more than p, and that
 each later run shows less. If nothing changed, both bets are fair, so by Ville's inequality their winnings
@@ -50,7 +50,7 @@ def verdict(before: Sample, after: Sample) -> Verdict:
 def _always_win(
     before: Sample, first: Sequence[float], after: Sample, second: Sequence[float], ratio: float
 ) -> bool:
-    """Whether these bets refute that the later rate is `ratio` times the earlier, whatever that was."""
+    """Tell whether these bets refute that the later rate is `ratio` times the earlier, whatever it was."""
     likeliest = (before.affected + after.affected) / (before.runs + ratio * after.runs)
     return all(
         _log_winnings(before, rate, first) + _log_winnings(after, rate * ratio, second)
@@ -66,7 +66,7 @@ def _log_winnings(sample: Sample, rate: float, factors: Sequence[float]) -> floa
 
 
 def interval(sample: Sample) -> tuple[float, float]:
-    """Robbins's confidence sequence: it holds the true rate at every look, 95% of the time."""
+    """Give Robbins's confidence sequence, which holds the true rate at every look 95% of the time."""
     hits, misses = sample.affected, sample.runs - sample.affected
     mixture = math.lgamma(hits + 1) + math.lgamma(misses + 1) - math.lgamma(sample.runs + 2)
 

@@ -37,7 +37,7 @@ def erase_run(run: Run) -> int:
 
 
 def erase_runs(runs: QuerySet[Run]) -> int:
-    """Their subagents go with them. Gives the number of runs deleted."""
+    """Delete runs and their subagents. Gives the number of runs deleted."""
     doomed = _with_subagents(runs)
     _forget_files(doomed)
     # Subagents go first, so that an interrupted deletion can be asked for again.
@@ -57,7 +57,7 @@ def erase_runs(runs: QuerySet[Run]) -> int:
 
 
 def erase_project(project: Project) -> int:
-    """Projects that were merged into it go too. Only their names stay, to turn later runs away."""
+    """Delete a project and those merged into it. Only their names stay, to turn later runs away."""
     projects = [project.id, *project.merged.values_list("id", flat=True)]
     Project.objects.filter(id__in=projects).update(blocked=True)
     count = erase_runs(Run.objects.filter(unmerged_project__in=projects))
@@ -68,7 +68,7 @@ def erase_project(project: Project) -> int:
 
 
 def erase_person(user: User) -> int:
-    """All that they sent, and their name on insights. The account stays, and may send new runs."""
+    """Delete all that a person sent, and their name on insights. The account stays, and may send again."""
     for job in Job.objects.filter(arrival__person=user):
         uploads.discard(job)
     with writing():
@@ -83,7 +83,7 @@ def erase_person(user: User) -> int:
 
 
 def _with_subagents(runs: QuerySet[Run]) -> list[_Doomed]:
-    """Each run comes before its subagents."""
+    """List runs and all their subagents, each run before its own."""
     found: dict[int, _Doomed] = {}
     generation = list(map(_Doomed._make, runs.values_list(*_Doomed._fields)))
     while generation:
@@ -103,11 +103,11 @@ def _forget_files(doomed: Sequence[_Doomed]) -> None:
     """Rename the accounts of files that held only these runs. Their stamps stay, so sync skips them."""
     ids = {run.id for run in doomed}
     for person in {run.person for run in doomed}:
-        trelatives = [run for run in doomed if run.person == person]
-        names = {run.file for run in trelatives}
+        theirs = [run for run in doomed if run.person == person]
+        names = {run.file for run in theirs}
         # A run names only the file that last changed it. Any other copy's account has its key.
         assemblies = Assembly.objects.filter(person=person).values_list("run", "key")
-        keys = {run.key for run in trelatives} | {key for run, key in assemblies if run in ids}
+        keys = {run.key for run in theirs} | {key for run, key in assemblies if run in ids}
         rows = Run.objects.filter(person=person).values_list("id", "file")
         in_use = {file for run, file in rows if run not in ids}
         accounts = ImportedFile.objects.filter(arrival__person=person)
