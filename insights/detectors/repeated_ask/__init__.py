@@ -39,7 +39,7 @@ from insights.detectors.repeated_ask.wording import word
 DETECTOR = Detector(
     kind="repeated-ask",
     theme=Theme.ROUTINE,
-    version=1,
+    version=2,
     rank=100,
     doc=__doc__,
     thresholds=Thresholds,

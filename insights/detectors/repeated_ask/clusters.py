@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
-# One row for each band of a locality-sensitive hash, one column for each vector. Keys that are near in
-# value share their leading hashes, so sorting a band puts likely matches side by side.
+# One row for each band of a locality-sensitive hash, one column for each vector. A key's upper 32 bits name
+# its bucket and the rest order it there, so sorting a band puts likely matches side by side.
 Bands = NDArray[np.uint64]
 
 # Every pair in a bucket would be quadratic. Its next few members are enough to tie the bucket together.
@@ -18,7 +18,7 @@ PAIRS_AT_ONCE = 512  # their vectors stay in the processor's cache
 
 
 def cluster(vectors: Vectors, bands: Bands, similarity: float) -> list[int]:
-    """For each vector, the lowest index in its group. Overwrites `vectors`.
+    """Return, for each vector, the lowest index in its group. This overwrites `vectors`.
 
     Two groups join only while the mean cosine over all their pairs reaches `similarity`, so a chain of
     near neighbours does not become one group. That mean is the dot product of the groups' mean vectors.
@@ -49,7 +49,7 @@ def cluster(vectors: Vectors, bands: Bands, similarity: float) -> list[int]:
 
 
 def _matches(vectors: Vectors, bands: Bands, similarity: float) -> list[tuple[float, int, int]]:
-    """The candidates that prove similar, each as (negated cosine, index, index)."""
+    """Return the candidates that prove similar, each as (negated cosine, index, index)."""
     count = len(vectors)
     codes = []
     for band in bands:
@@ -71,6 +71,6 @@ def _matches(vectors: Vectors, bands: Bands, similarity: float) -> list[tuple[fl
 
 
 def distinct(values: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Sorted. `np.unique` hashes integers, which is several times slower."""
+    """Sort the values and drop repeats. `np.unique` hashes integers, which is several times slower."""
     values.sort()
     return values.compress(np.diff(values, prepend=-1) != 0)

@@ -24,10 +24,11 @@ ORDER_PLANES = 32  # these give the order within a bucket
 
 
 class EmbeddingError(Exception):
-    """Its message says why in a few words, for the insight's body."""
+    """The model could not be used. The message says why in a few words, for the insight's body."""
 
 
 def fingerprint(texts: Sequence[str], model_name: str) -> tuple[Vectors, Bands]:
+    """Return each text's vector and buckets. MinHash compares only sets, so random planes give these."""
     try:
         vectors = _vectors(texts, model_name)
     except ImportError as error:
@@ -44,7 +45,7 @@ def fingerprint(texts: Sequence[str], model_name: str) -> tuple[Vectors, Bands]:
 
 
 def _vectors(texts: Sequence[str], model_name: str) -> Vectors:
-    """The model is loaded only if the cache lacks a text. Finished batches outlive a later failure."""
+    """Embed the texts, loading the model only if the cache lacks one. Finished batches stay cached."""
     keys = {text: xxh3_128_digest(f"{model_name}\0{text}".encode()) for text in texts}
     with closing(sqlite3.connect(data_folder() / "embeddings.sqlite3", timeout=BATCH_SECONDS)) as store:
         store.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
@@ -79,7 +80,7 @@ def _encode(model: Any, texts: list[str]) -> Vectors:
 
 
 def _within(seconds: float, job: Callable[..., Any], *arguments: Any) -> Any:
-    """An executor would wait at exit for a model that hangs; a daemon thread does not."""
+    """Call `job` with a time limit, in a daemon thread, so that a model that hangs cannot block exit."""
     future: Future[Any] = Future()
 
     def work() -> None:

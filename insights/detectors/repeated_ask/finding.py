@@ -50,7 +50,7 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
     words = {prompt: gist(request) for prompt, request in requests.items()}
     # Sorted, so that the groups do not depend on the order of the runs.
     distinct = sorted(set(words.values()) - {""})
-    if not distinct:
+    if len({run for run, turn in turns if words[turn.text]}) < thresholds.min_runs:
         return
     leaders, method, fallback = _group(distinct, thresholds)
     group_of = dict(zip(distinct, leaders, strict=True))
@@ -73,7 +73,7 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
 def _group(
     texts: Sequence[str], thresholds: Thresholds
 ) -> tuple[list[int], Literal["minhash", "embedding"], str | None]:
-    """The first text of each text's group, the method, and why that is not the one asked for."""
+    """Return the first text of each text's group, the method used, and why it is not the one asked for."""
     from insights.detectors.repeated_ask import clusters, embeddings, minhash  # these import numpy
 
     fallback = None

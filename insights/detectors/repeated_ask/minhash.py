@@ -1,4 +1,4 @@
-"""Compare texts by their wording: MinHash proposes pairs, and TF-IDF vectors let them be checked."""
+"""Compare texts by their wording: datasketch's MinHash and LSH propose pairs, and TF-IDF vectors check them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +11,9 @@ from insights.detectors.repeated_ask.clusters import Bands, Vectors, distinct
 GRAM_LENGTHS = (3, 4, 5)
 GRAM_BITS = 22  # n-grams are hashed to this many bits: few collide, and a table of counts stays small
 DIMENSIONS = 1024  # a cosine near 0.6 is then off by about 0.02, and 100,000 vectors take 400 MB
-BANDS = 24  # of two hashes each: texts that share 40% of their n-grams meet in one 98 times in 100
+BANDS, ROWS = 24, 2  # texts that share 40% of their n-grams meet in some bucket 98 times in 100
+# Signatures are never stored. The scheme is named so that a new default of datasketch changes no group.
+SCHEME = "affine32"
 TEXTS_AT_ONCE = 512  # bounds the memory that n-grams take
 # No n-gram counts as rarer than one in this many texts, or a large project would split on any odd word.
 RAREST = 8
@@ -19,13 +21,13 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def fingerprint(texts: Sequence[str]) -> tuple[Vectors, Bands]:
-    """None of the texts may be empty."""
+    """Return each text's vector and buckets. No text may be empty."""
+    bands = _band_keys(texts)  # first, so that the index is freed before the vectors take their memory
     holders = np.zeros(1 << GRAM_BITS, np.int32)
     for _, _, grams in _batches(texts):
         np.add.at(holders, grams, np.int32(1))
 
     vectors = np.empty((len(texts), DIMENSIONS), np.float32)
-    bands = np.empty((BANDS, len(texts)), np.uint64)
     for batch, owners, grams in _batches(texts):
         # The root keeps one rare word, such as a name, from deciding a match.
         rarity = np.sqrt(np.log(((1 + len(texts)) / (1 + holders[grams])).clip(max=RAREST)) + 1)
@@ -33,12 +35,11 @@ def fingerprint(texts: Sequence[str]) -> tuple[Vectors, Bands]:
         sums = np.bincount(cells, np.where(grams & 1, rarity, -rarity), vectors[batch].size)
         vectors[batch] = sums.reshape(-1, DIMENSIONS)
         vectors[batch] /= np.linalg.norm(vectors[batch], axis=1, keepdims=True).clip(min=1e-9)
-        bands[:, batch] = _band_keys(owners, grams)
     return vectors, bands
 
 
 def _batches(texts: Sequence[str]) -> Iterator[tuple[slice, NDArray[np.int64], NDArray[np.int64]]]:
-    """For some texts at a time, each distinct n-gram beside the text that holds it, in order of text."""
+    """Yield, for some texts at a time, each distinct n-gram beside the text that holds it, text by text."""
     for start in range(0, len(texts), TEXTS_AT_ONCE):
         batch = slice(start, start + TEXTS_AT_ONCE)
         padded = [f" {text} " for text in texts[batch]]
@@ -59,11 +60,27 @@ def _batches(texts: Sequence[str]) -> Iterator[tuple[slice, NDArray[np.int64], N
         yield batch, pairs >> GRAM_BITS, pairs & ((1 << GRAM_BITS) - 1)
 
 
-def _band_keys(owners: NDArray[np.int64], grams: NDArray[np.int64]) -> Bands:
-    """Four MinHash values of 16 bits in each key: two name the bucket, and two give the order within it."""
-    starts = np.flatnonzero(np.diff(owners, prepend=-1))
-    mixed = (grams.astype(np.uint64) * _MIXER >> 32).astype(np.uint32)
-    multipliers = (np.arange(1, 2 * BANDS + 1, dtype=np.uint64) ** 3 * _MIXER >> 32).astype(np.uint32) | 1
-    least = np.array([np.minimum.reduceat(mixed * each, starts) for each in multipliers], np.uint64) & 0xFFFF
-    buckets = least[:BANDS] << 16 | least[BANDS:]
-    return np.asarray(buckets << 32 | np.roll(buckets, 1, axis=0))
+def _band_keys(texts: Sequence[str]) -> Bands:
+    """Put each text in one LSH bucket for each band."""
+    buckets = np.zeros((BANDS, len(texts)), np.uint64)
+    if len(texts) == 1:
+        return buckets
+    from datasketch import MinHash, MinHashLSH  # it takes a second to import
+
+    index = MinHashLSH(num_perm=BANDS * ROWS, params=(BANDS, ROWS))
+    signatures = MinHash.generator(_gram_sets(texts), num_perm=BANDS * ROWS, hashfunc=int, scheme=SCHEME)
+    for number, signature in enumerate(signatures):
+        index.insert(number, signature)
+    # `index.query` returns whole buckets, which is quadratic for thousands of near-identical texts.
+    for band, table in zip(buckets, index.hashtables, strict=True):
+        for key in table:
+            members = list(table[key])
+            band[members] = min(members)
+    # Within a bucket, texts that also share one in the band before come side by side.
+    return buckets << 32 | np.roll(buckets, 1, axis=0)
+
+
+def _gram_sets(texts: Sequence[str]) -> Iterator[list[int]]:
+    for _, owners, grams in _batches(texts):
+        for own in np.split(grams, np.flatnonzero(np.diff(owners)) + 1):
+            yield own.tolist()

@@ -180,8 +180,9 @@ def test_asks_ignore_the_order_of_runs(texts):
 def test_minhash_groups_the_labelled_requests_purely(shared):
     methods, groups, pure = score(shared)
     assert methods == {"minhash"}
-    assert groups >= 120
-    assert pure >= 0.85
+    assert round(groups * pure) >= 110
+    assert groups >= 125  # as many as comparing all pairs gives
+    assert pure >= 0.873
 
 
 def test_benchmark_tasks_in_one_template_are_one_ask_each(traces):
