@@ -16,6 +16,8 @@ from typing import Any
 import django
 from django.db import connection
 
+from ingest.sources.retry import growing_pause
+
 log = logging.getLogger(__name__)
 
 FIRST_PAUSE_SECONDS = 0.25
@@ -47,11 +49,6 @@ def _start_method() -> str:
     return "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
 
 
-def restart_pause(deaths: int) -> float:
-    """Give the seconds to wait after so many early deaths in a row."""
-    return min(FIRST_PAUSE_SECONDS * 2.0 ** min(deaths - 1, 30), LONGEST_PAUSE_SECONDS)
-
-
 @contextmanager
 def supervised(target: Callable[..., None], *arguments: Any) -> Iterator[None]:
     """Keep a child running, and kill it at the end: its work must survive that in any case."""
@@ -76,7 +73,7 @@ def supervised(target: Callable[..., None], *arguments: Any) -> Iterator[None]:
             child.join()
             deaths = 1 if time.monotonic() - started >= HEALTHY_SECONDS else deaths + 1
             if not stopping.is_set():
-                pause = restart_pause(deaths)
+                pause = growing_pause(deaths, first=FIRST_PAUSE_SECONDS, longest=LONGEST_PAUSE_SECONDS)
                 log.warning("%s ended (%s), and starts again in %g s", target.__name__, child.exitcode, pause)
                 stopping.wait(pause)
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from ingest.models import Import, Job
 from ingest.models.imports import Status
 from ingest.redact import redact_text
+from ingest.sources.retry import growing_pause
 from ingest.store import writing
 
 ATTEMPTS = 5  # in a row with no progress, before a job is set aside
@@ -101,7 +102,7 @@ def retry(job: Job, error: Exception) -> None:
         job,
         status=Status.QUEUED,
         error=redact_text(f"{type(error).__name__}: {error}")[:1000],
-        due_at=timezone.now() + timedelta(seconds=2 ** (job.attempts - 1)),
+        due_at=timezone.now() + timedelta(seconds=growing_pause(job.attempts)),
     )
 
 

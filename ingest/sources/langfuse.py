@@ -11,7 +11,7 @@ from urllib.parse import quote
 from ingest.formats.langfuse import reader as langfuse
 from ingest.formats.shared.trace_file import decode
 from ingest.formats.shared.values import dig, mappings, number, string
-from ingest.sources.retry import asked_wait
+from ingest.sources.retry import LONGEST_ASKED_SECONDS, TryAgain, asked_wait, retrying
 from ingest.trace import Piece, limits
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _ATTEMPTS = 8
 _TIMEOUT_SECONDS = 60
 # Limits are counted by the minute, so that is the wait when none is named.
 _USUAL_WAIT_SECONDS = 60
-_LONGEST_WAIT_SECONDS = 15 * 60
+_LONGEST_PAUSE_SECONDS = 5
 _TOO_LARGE = (413, 422)
 
 
@@ -50,9 +50,9 @@ def _wait(retry_after: str) -> float:
     seconds = asked_wait(retry_after)
     if seconds is None:
         return _USUAL_WAIT_SECONDS
-    if seconds > _LONGEST_WAIT_SECONDS:
+    if seconds > LONGEST_ASKED_SECONDS:
         raise PullFailed(f"Langfuse's rate limit is used up: try again in {seconds / 60:.0f} minutes")
-    return max(seconds, 1)
+    return seconds
 
 
 class Pull:
@@ -145,22 +145,28 @@ class Pull:
     def _get(
         self, client: "httpx.Client", path: str, query: dict[str, Any], rows: str, shrink: bool = False
     ) -> dict[str, Any]:
-        """The reply, which has a list under `rows`. With `shrink`, a failure halves the query's limit."""
-        for attempt in range(1, _ATTEMPTS + 1):
+        """Fetch a reply that has a list under `rows`. With `shrink`, a failure halves the query's limit."""
+        status = 0
+
+        def ask() -> dict[str, Any]:
+            nonlocal status
             with client.stream("GET", path, params=query) as response:
                 if response.is_success:
                     return _reply(response, rows)
             status = response.status_code
             smaller = shrink and query["limit"] > 1 and (status >= 500 or status in (400, *_TOO_LARGE))
-            if attempt == _ATTEMPTS or not (smaller or status == 429 or status >= 500):
-                break
+            if not (smaller or status == 429 or status >= 500):
+                raise PullFailed(_explained(status), status)
             if smaller:
                 query["limit"] //= 2
             if status == 429 or "Retry-After" in response.headers:
-                self._sleep(_wait(response.headers.get("Retry-After", "")))
-            elif status >= 500:
-                self._sleep(attempt)
-        raise PullFailed(_explained(status), status)
+                raise TryAgain(_explained(status), _wait(response.headers.get("Retry-After", "")))
+            raise TryAgain(_explained(status), None if status >= 500 else 0)
+
+        try:
+            return retrying(ask, attempts=_ATTEMPTS, longest=_LONGEST_PAUSE_SECONDS, sleep=self._sleep)
+        except TryAgain as problem:
+            raise PullFailed(str(problem), status) from None
 
 
 def _reply(response: "httpx.Response", rows: str) -> dict[str, Any]:

@@ -2,18 +2,16 @@
 
 import time
 from collections.abc import Callable
-from itertools import count
 from typing import Any
 
 import httpx
 
 from ingest.formats.pushed.records import VERSION, VERSION_HEADER
 from ingest.formats.shared.values import dig, parsed, string
-from ingest.sources.retry import asked_wait
+from ingest.sources.retry import LONGEST_ASKED_SECONDS, TryAgain, asked_wait, retrying
 
 ATTEMPTS = 5  # which take 15 seconds
 _LONGEST_PAUSE_SECONDS = 60
-_LONGEST_ASKED_SECONDS = 15 * 60
 _TIMEOUT = httpx.Timeout(300, connect=10)
 _POLL_SECONDS = 0.3
 _PASSING = (408, 429, 500, 502, 503, 504)
@@ -50,27 +48,34 @@ class Server:
         )
 
     def send(self, packed: bytes) -> int:
-        """Gives the id of the import, once the server has the upload safe."""
-        for attempt in count(1):
-            pause = min(2.0 ** (attempt - 1), _LONGEST_PAUSE_SECONDS)
-            try:
-                response = self.client.post("", files={"file": ("push.jsonl.zst", packed)})
-            except httpx.RequestError as error:
-                problem = f"could not reach {self.address} ({str(error) or type(error).__name__})"
-            else:
-                if response.status_code not in _PASSING:
-                    break
-                problem = f"{self.address} answered {response.status_code}"
-                asked = asked_wait(response.headers.get("Retry-After", ""))
-                pause = pause if asked is None else max(asked, 1)
-            if not self.patient and (attempt == ATTEMPTS or pause > _LONGEST_ASKED_SECONDS):
-                raise PushFailed(f"{problem}: push again later to send the rest")
-            self.on_wait(f"{problem}; trying again in {pause:.0f} s")
-            time.sleep(min(pause, _LONGEST_ASKED_SECONDS))
+        """Upload, and give the id of the import once the server has it safe."""
+        try:
+            response = retrying(
+                lambda: self._post(packed),
+                attempts=None if self.patient else ATTEMPTS,
+                longest=_LONGEST_PAUSE_SECONDS,
+                sleep=time.sleep,
+                on_wait=self.on_wait,
+            )
+        except TryAgain as problem:
+            raise _outage(str(problem)) from None
         arrival = dig(parsed(response.text), "id")
         if response.status_code != 202 or not isinstance(arrival, int):
             raise PushFailed(f"{_refusal(response)} ({response.status_code} from {self.address})")
         return arrival
+
+    def _post(self, packed: bytes) -> httpx.Response:
+        try:
+            response = self.client.post("", files={"file": ("push.jsonl.zst", packed)})
+        except httpx.RequestError as error:
+            raise TryAgain(f"could not reach {self.address} ({str(error) or type(error).__name__})") from None
+        if response.status_code not in _PASSING:
+            return response
+        problem = f"{self.address} answered {response.status_code}"
+        asked = asked_wait(response.headers.get("Retry-After", ""))
+        if asked and asked > LONGEST_ASKED_SECONDS and not self.patient:
+            raise _outage(problem)
+        raise TryAgain(problem, asked and min(asked, LONGEST_ASKED_SECONDS))
 
     def failure_of(self, arrival: int, until: float) -> str | None:
         """Why the server could not read an upload, if it says so by this time on the monotonic clock."""
@@ -87,6 +92,10 @@ class Server:
 
     def close(self) -> None:
         self.client.close()
+
+
+def _outage(problem: str) -> PushFailed:
+    return PushFailed(f"{problem}: push again later to send the rest")
 
 
 def _refusal(response: httpx.Response) -> str:
