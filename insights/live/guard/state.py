@@ -1,35 +1,32 @@
-"""A run's window on disk: a folder with one file for each call, so that parallel hooks need no lock.
+"""Keep a run's window on disk: a folder with one file for each call, so that parallel hooks need no lock.
 
-Redacting takes longer than the hook may, so the files are encrypted instead. The key comes from the agent's
-own id for the run, which is not written here. A file that cannot be read is passed over.
+Redacting takes longer than the hook may, so the files hold the agent's text as it is. Like the agent's own
+log, they are protected by their permissions alone. A file that cannot be read is passed over.
 """
 
 import json
 import os
 import time
-from hashlib import blake2b, shake_256
+from hashlib import blake2b
 
 from insights.live.guard.window import WINDOW, Call
 
 _KEPT_SECONDS = 24 * 3600  # a run that has been silent for this long is over
-_NONCE = 16  # bytes
 _CALL, _BEGAN = ".call", ".began"
 
 
 class State:
     def __init__(self, guard_folder: str, run: str) -> None:
-        self._key = run.encode(errors="replace")
         self._runs = os.path.join(guard_folder, "runs")
-        self._folder = os.path.join(self._runs, _digest(run))
+        self._folder = os.path.join(self._runs, _hash(run))
 
     def calls(self, prompt: str) -> list[tuple[int, Call]]:
-        """Those that were made for this prompt, oldest first, each with the time at which it ended."""
+        """Read the calls made for this prompt, oldest first, each with the time at which it ended."""
         found = []
         for name in [name for name in _names(self._folder) if name.endswith(_CALL)][-WINDOW:]:
             try:
                 with open(os.path.join(self._folder, name), "rb") as file:
-                    nonce, data = file.read(_NONCE), file.read()
-                its_prompt, fields = json.loads(self._cipher(nonce, data))
+                    its_prompt, fields = json.load(file)
                 if its_prompt == prompt:
                     found.append((int(name.removesuffix(_CALL)), Call(**fields)))
             except (OSError, ValueError, TypeError):
@@ -37,18 +34,16 @@ class State:
         return found
 
     def keep(self, ended: int, prompt: str, call: Call) -> None:
-        nonce = os.urandom(_NONCE)
-        data = json.dumps([prompt, vars(call)]).encode()
-        self._write(f"{ended}{_CALL}", nonce + self._cipher(nonce, data))
+        self._write(f"{ended}{_CALL}", json.dumps([prompt, vars(call)]).encode())
         trim(self._folder, _CALL, WINDOW)
 
     def begin(self, call_id: str) -> None:
-        self._write(f"{time.time_ns()}.{_digest(call_id)}{_BEGAN}", b"")
+        self._write(f"{time.time_ns()}.{_hash(call_id)}{_BEGAN}", b"")
         trim(self._folder, _BEGAN, WINDOW)  # a call that is denied never ends
 
     def began(self, call_id: str) -> int | None:
-        """When a call that has now ended began, if the hook was told."""
-        ending = f".{_digest(call_id)}{_BEGAN}"
+        """Say when a call that has now ended began, if the hook was told."""
+        ending = f".{_hash(call_id)}{_BEGAN}"
         for name in reversed(_names(self._folder)):
             if name.endswith(ending) and _remove(os.path.join(self._folder, name)):
                 return int(name.removesuffix(ending))
@@ -71,14 +66,9 @@ class State:
             except OSError:  # another hook is sweeping too
                 continue
 
-    def _cipher(self, nonce: bytes, data: bytes) -> bytes:
-        """Encrypts and decrypts. The standard library has no cipher, so SHAKE gives the key stream."""
-        stream = shake_256(nonce + self._key).digest(len(data))
-        return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
-
 
 def write(folder: str, name: str, data: bytes) -> None:
-    """For this user only, and whole or not at all."""
+    """Write a file that only this user can read, whole or not at all."""
     if not os.path.isdir(folder):
         mask = os.umask(0o077)  # `makedirs` gives its mode to the last folder alone
         try:
@@ -92,12 +82,12 @@ def write(folder: str, name: str, data: bytes) -> None:
 
 
 def trim(folder: str, ending: str, most: int) -> None:
-    """Names begin with a time. Of those with this ending, the latest stay."""
+    """Keep only the latest files with this ending. Names begin with a time."""
     for name in [name for name in _names(folder) if name.endswith(ending)][:-most]:
         _remove(os.path.join(folder, name))
 
 
-def _digest(text: str) -> str:
+def _hash(text: str) -> str:
     return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 
@@ -109,7 +99,7 @@ def _names(folder: str) -> list[str]:
 
 
 def _remove(path: str) -> bool:
-    """False if another hook was first."""
+    """Remove a file, or give False if another hook was first."""
     try:
         os.remove(path)
     except FileNotFoundError:

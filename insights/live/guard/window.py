@@ -63,7 +63,7 @@ def _shortened(value: object) -> object:
 
 
 def _ends(text: str) -> str:
-    """A digest stands for the middle, so that texts that differ stay different. Digits would be masked."""
+    """Replace the middle of a long text with its hash, written in letters since digits would be masked."""
     if len(text) <= 2 * _EDGE:
         return text
     middle = blake2b(text[_EDGE:-_EDGE].encode(errors="replace"), digest_size=8).hexdigest()

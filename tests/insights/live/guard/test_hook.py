@@ -107,14 +107,15 @@ def test_long_results_that_differ_in_the_middle_are_different(claude):
     assert not any(claude.run("cat log", f"{edge}count {n}\n{edge}") for n in range(5))
 
 
-def test_no_secret_is_kept_in_the_clear_or_quoted(claude, tmp_path):
+def test_a_secret_is_never_quoted_and_lies_only_in_the_private_window(claude, tmp_path):
     *_, reply = [claude.run(f"gh api -H {SECRET}", f"bad token {SECRET}", 1) for _ in range(3)]
     assert "redacted" in told(reply)
     assert SECRET[:12] not in told(reply)
+    assert list((tmp_path / "trips").iterdir())
     for path in files(tmp_path):
-        assert SECRET[:12].encode() not in path.read_bytes()
+        assert (SECRET[:12].encode() in path.read_bytes()) == path.is_relative_to(tmp_path / "runs")
         assert b"session-1" not in path.read_bytes() + bytes(path)
-        assert os.name == "nt" or path.stat().st_mode & 0o077 == 0
+    assert os.name == "nt" or all(path.stat().st_mode & 0o077 == 0 for path in tmp_path.rglob("*"))
 
 
 def test_quoted_text_is_short_and_inert(claude):
