@@ -1,4 +1,4 @@
-"""Compare texts by their wording: datasketch's MinHash and LSH propose pairs, and TF-IDF vectors check them."""
+"""Compare texts by wording: datasketch's MinHash and LSH propose pairs, and TF-IDF vectors check them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -77,7 +77,7 @@ def _band_keys(texts: Sequence[str]) -> Bands:
             members = list(table[key])
             band[members] = min(members)
     # Within a bucket, texts that also share one in the band before come side by side.
-    return buckets << 32 | np.roll(buckets, 1, axis=0)
+    return buckets << np.uint64(32) | np.roll(buckets, 1, axis=0)
 
 
 def _gram_sets(texts: Sequence[str]) -> Iterator[list[int]]:
