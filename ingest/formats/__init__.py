@@ -38,9 +38,6 @@ SOURCES: dict[str, Source] = {
 # Chat logs and spans carry any agent's tool names, so a name means the same in every run.
 VOCABULARY = Vocabulary.of(source.tools for source in SOURCES.values())
 
-# Raise it when a reader gives other runs than before, so that unchanged files are read again.
-VERSION = 2
-
 _SIDE_PATHS = {
     r"[^/]+\.(?:db|sqlite)-(?:wal|shm|journal)": "a database's journal, which is read through the database"
 }

@@ -1,7 +1,9 @@
 """The account that an import gives of each file."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
+from ingest.formats.readings import versions_for
 from ingest.models import Import, ImportedFile
 from ingest.redact import redact_text
 from ingest.sources.walk import File
@@ -9,7 +11,18 @@ from ingest.store import key_of, writing
 from ingest.store.database import batches
 
 ERASED_NAME = "(deleted)"
-_ACCOUNT = ("stamp", "result", "reason", "format", "runs", "first_run", "changed_runs", "notes", "latest")
+_ACCOUNT = (
+    "stamp",
+    "result",
+    "reason",
+    "format",
+    "runs",
+    "first_run",
+    "changed_runs",
+    "notes",
+    "latest",
+    "versions",
+)
 
 
 def skipped(name: str, reason: str, stamp: str = "") -> ImportedFile:
@@ -17,12 +30,32 @@ def skipped(name: str, reason: str, stamp: str = "") -> ImportedFile:
 
 
 def erased_name(name: str) -> str:
-    """What stands for the name of a file whose runs were all deleted."""
+    """Give what stands for the name of a file whose runs were all deleted."""
     return f"{ERASED_NAME} {key_of(redact_text(name))[:8]}"
 
 
+def forget_outdated(files: Sequence[File]) -> None:
+    """Drop the stamps of those files that another version read or skipped, so that they count as new."""
+    versions = cache(versions_for)
+    for stamps in batches([file.stamp for file in files if file.stamp]):
+        rows = ImportedFile.objects.filter(stamp__in=stamps, latest=True)
+        outdated = {
+            stamp
+            for stamp, result, name, then in rows.values_list("stamp", "result", "format", "versions")
+            if then != versions(_reader(result, name))
+        }
+        if outdated:
+            with writing():
+                ImportedFile.objects.filter(stamp__in=outdated).update(stamp="")
+
+
+def _reader(result: str, format: str) -> str:
+    return "" if result == ImportedFile.Result.SKIPPED else format
+
+
 def unchanged(files: Sequence[File]) -> dict[str, list[ImportedFile]]:
-    """By stamp, new accounts of the files that were read before as they are now. An archive has several."""
+    """Give, by stamp, new accounts of the files that need not be read again. An archive has several."""
+    forget_outdated(files)
     accounts: dict[str, dict[str, ImportedFile]] = {}
     for stamps in batches([file.stamp for file in files if file.stamp]):
         for old in ImportedFile.objects.filter(stamp__in=stamps, latest=True).order_by("id"):
@@ -34,12 +67,13 @@ def unchanged(files: Sequence[File]) -> dict[str, list[ImportedFile]]:
 
 
 def record(arrival: Import, accounts: Iterable[ImportedFile]) -> None:
-    """A later account of a name replaces an earlier one."""
-    by_key = {}
+    """Store accounts of files. A later account of a name replaces an earlier one."""
+    by_key, versions = {}, cache(versions_for)
     for account in accounts:
         account.arrival = arrival
         account.name, account.reason = redact_text(account.name), redact_text(account.reason)
         account.name_key = key_of(account.name, arrival.person_id)
+        account.versions = versions(_reader(account.result, account.format))
         by_key[account.name_key] = account
     for keys in batches(list(by_key)):
         with writing():
@@ -53,7 +87,7 @@ def record(arrival: Import, accounts: Iterable[ImportedFile]) -> None:
 
 
 def stamp_members(arrival: Import, names: Sequence[str], stamp: str) -> None:
-    """Once all of an archive is read, its members take its stamp, so that it is not unpacked again."""
+    """Give the members of an archive that was read its stamp, so that it is not unpacked again."""
     with writing():
         for keys in batches([key_of(redact_text(name), arrival.person_id) for name in names]):
             arrival.files.filter(name_key__in=keys).update(stamp=stamp)

@@ -3,11 +3,14 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import groupby
 
 from django.db import InterfaceError, OperationalError
 
 from ingest import formats, store
+from ingest.formats import readings
+from ingest.formats.shared.source import Source
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.imports.files import erased_name, skipped
 from ingest.models import ImportedFile
@@ -26,7 +29,7 @@ _ERASED = "runs that were deleted here, and stay out"
 def read(
     file: File, person: int | None, local: bool, on_change: Callable[[store.Stored], None]
 ) -> ImportedFile:
-    """Whatever is wrong with the file goes into its account. Only a fault of the database is raised."""
+    """Store a file's runs. What is wrong with it goes into its account: only a database's fault is raised."""
     if file.problem:
         return skipped(file.name, file.problem)
     account = ImportedFile(name=file.name, stamp=file.stamp)
@@ -35,13 +38,13 @@ def read(
     try:
         trace_file = TraceFile(file.path, file.name)
         notes = trace_file.notes
-        reader = formats.recognise(trace_file)
-        account.format = reader.name
-        items = ((item, trace_file.relays or (file.name, file.folder)) for item in reader.read(trace_file))
-        for key, is_new in _save_all(items, person, local, notes, on_change):
+        source = formats.recognise(trace_file)
+        account.format = source.name
+        items = _with_origins(source, trace_file, file, person, local)
+        for key, is_new in _save_all(items, notes, on_change):
             changed[key] = is_new or changed.get(key, False)
         if not changed:
-            raise Unreadable(f"{reader.label}, with no conversation in it")
+            raise Unreadable(f"{source.label}, with no conversation in it")
     except (OperationalError, InterfaceError):
         raise
     except Unreadable as error:
@@ -68,16 +71,22 @@ def read(
     return account
 
 
+def _with_origins(
+    source: Source, trace_file: TraceFile, file: File, person: int | None, local: bool
+) -> Iterator[tuple[Run | Piece, store.Origin]]:
+    """Give each run and piece with where it was first read, which for a push is on the sender's machine."""
+    clean = lru_cache(maxsize=2)(redact_text)
+    for item, reading in readings.read(source, trace_file):
+        first = trace_file.relayed or file
+        yield item, store.Origin(clean(first.name), clean(first.folder.lower()), person, local, reading)
+
+
 def _save_all(
-    items: Iterator[tuple[Run | Piece, tuple[str, str]]],
-    person: int | None,
-    local: bool,
+    items: Iterator[tuple[Run | Piece, store.Origin]],
     notes: Counter[str],
     on_change: Callable[[store.Stored], None],
 ) -> Iterator[tuple[str, bool]]:
-    """Each item comes with the name and folder of the file that it was first read in."""
-    for (name, folder), group in groupby(items, key=lambda pair: pair[1]):
-        origin = store.Origin(redact_text(name), redact_text(folder.lower()), person, local)
+    for origin, group in groupby(items, key=lambda pair: pair[1]):
         yield from _save((item for item, _ in group), origin, notes, on_change)
 
 
@@ -87,7 +96,7 @@ def _save(
     notes: Counter[str],
     on_change: Callable[[store.Stored], None],
 ) -> Iterator[tuple[str, bool]]:
-    """Gives each run's key, and whether the store learned anything of it."""
+    """Store runs and pieces. Gives each run's key, and whether the store learned anything of it."""
     waiting: list[Piece] = []
     try:
         for item in items:
@@ -111,7 +120,7 @@ def _save(
 
 
 def _lacking(run: Run) -> Iterator[str]:
-    """What detectors need and this run does not have."""
+    """Name what detectors need and this run does not have."""
     tools = [step for step in run.steps if step.kind is Kind.TOOL]
     if run.calls and not any(call.tokens for call in run.calls):
         yield "runs without token usage"

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from ingest.models.runs import Run
+from ingest.models.runs import Run, Versioned
 
 
 class Status(models.TextChoices):
@@ -47,6 +47,8 @@ class ImportedFile(models.Model):
     latest = models.BooleanField(default=True)  # no later import brought a file of this name
     # The place, size and age of a file on this disk, by which it is known to be unchanged.
     stamp = models.CharField(max_length=32, blank=True, db_index=True)
+    # What `readings.versions_for` said when it was read. Once that says otherwise, it is read again.
+    versions = models.CharField(max_length=32, default="1.1")
     result = models.CharField(max_length=16, choices=Result)
     reason = models.TextField(blank=True)
     format = models.CharField(max_length=32, blank=True)
@@ -96,11 +98,12 @@ class Assembly(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="assemblies")
     revision = models.IntegerField(default=0)
     stale = models.BooleanField(default=True, db_index=True)
+    lost_pieces = models.BooleanField(default=False)  # some went when its run's text expired
     error = models.TextField(blank=True)  # why its pieces make no run
     created_at = models.DateTimeField(default=timezone.now)
 
 
-class Piece(models.Model):
+class Piece(Versioned):
     assembly = models.ForeignKey(Assembly, models.CASCADE, db_index=False, related_name="pieces")
     key = models.CharField(max_length=32)
     revision = models.FloatField()
@@ -108,4 +111,8 @@ class Piece(models.Model):
     data = models.BinaryField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["assembly", "key"], name="piece_key")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["assembly", "key", "reader_version", "redaction_version"], name="piece_key"
+            )
+        ]

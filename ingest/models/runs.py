@@ -71,7 +71,17 @@ class Totals(models.Model):
         return self.input + self.output + self.cache_read + self.cache_write
 
 
-class Run(Totals):
+class Versioned(models.Model):
+    """The versions of the reader and of the redaction rules that made a row. Release 0.1.0 had the first."""
+
+    reader_version = models.IntegerField(default=1)
+    redaction_version = models.IntegerField(default=1)
+
+    class Meta:
+        abstract = True
+
+
+class Run(Totals, Versioned):
     id = models.BigIntegerField(primary_key=True)  # from the key, so it does not depend on import order
     key = models.CharField(max_length=32, db_index=True)  # of agent and source id; unique for each person
     parent_key = models.CharField(max_length=32, blank=True, db_index=True)
@@ -82,6 +92,7 @@ class Run(Totals):
     place = models.ForeignKey(Place, models.PROTECT, null=True, related_name="runs")
     clue_name = models.TextField(default="")  # of its own repository, folder or service; in 0.1.0 its project
     file = models.TextField()  # the one that last changed it
+    shares = models.TextField(blank=True)  # JSON: what it has from each reading. See `store.correct.Share`.
 
     # As in `trace.Run`, with "" for what the source did not record.
     agent = models.TextField()

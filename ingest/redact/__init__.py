@@ -12,6 +12,9 @@ import msgspec
 from ingest.redact.secrets import find_secrets
 from ingest.trace import ModelCall, Piece, Run, Step, limits
 
+# Raise it when the rules hide more or less than before. Logs are then read again, and replace what is stored.
+VERSION = 1
+
 # Enough that two secrets seldom look alike, and far too few to check a guess at one.
 MARK_DIGITS = 4
 # No secret fits, with its name or prefix, in fewer characters.

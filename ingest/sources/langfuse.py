@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from ingest.formats.langfuse import reader as langfuse
-from ingest.formats.shared.trace_file import decode
+from ingest.formats.shared.lenient_json import decode
 from ingest.formats.shared.values import dig, mappings, number, string
 from ingest.sources.retry import LONGEST_ASKED_SECONDS, TryAgain, asked_wait, retrying
 from ingest.trace import Piece, limits

@@ -10,8 +10,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from ingest.formats.otlp import reader as otlp
+from ingest.formats.shared.lenient_json import decode
 from ingest.formats.shared.spans.span import NO_ID
-from ingest.formats.shared.trace_file import decode
 from ingest.trace import Piece, limits
 
 JSON = "application/json"

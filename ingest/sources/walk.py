@@ -21,6 +21,7 @@ _LOGINS = {name for source in _SOURCES for name in source.logins}
 # A log of lines is read alone, unless its source says otherwise. Any other file may need those near it.
 _NEEDING = "|".join(source.needs_neighbours for source in _SOURCES if source.needs_neighbours)
 _NEEDS_NEIGHBOURS = re.compile(rf"(?:^|/)(?:{_NEEDING})|(?<!\.jsonl)(?<!\.zst)(?<!\.gz)\Z")
+_STAMP_FORM = 2  # part of every stamp in stores and push receipts, so another would have all read again
 _NO_TRACES = "a folder that holds no traces"
 _LOGIN = "an agent's login, which is never opened"
 
@@ -79,7 +80,7 @@ def file_at(path: Path, folder: str) -> File:
         ]
     except OSError as error:
         return File(path, path.as_posix(), folder, problem=error.strerror)
-    stamp = hash_of(os.fsencode(path.absolute()), changes, status.st_ctime_ns, formats.VERSION)
+    stamp = hash_of(os.fsencode(path.absolute()), changes, status.st_ctime_ns, _STAMP_FORM)
     problem = None if stat.S_ISREG(status.st_mode) else "not an ordinary file"
     if path.name in _LOGINS:
         problem = _LOGIN

@@ -24,6 +24,7 @@ class _Copy(NamedTuple):
     inherited: bool
     output: int | None
     person: int | None
+    version: int
     rank: tuple[float, str]
 
 
@@ -40,7 +41,7 @@ def relatives_of(run_id: int) -> set[int]:
 
 
 def count_after_deletion(relatives: Collection[int]) -> None:
-    """Count a deleted run's history in one of the runs that copied it."""
+    """Count history that was deleted, with its run or by a correction, in one of the runs that copied it."""
     changed = set(relatives)
     for relative in Run.objects.filter(id__in=relatives).order_by("started_at", "source_id"):
         relative.steps.filter(inherited=True).update(inherited=False)
@@ -55,11 +56,12 @@ def _mark_inherited(run: Run, relatives: set[int], model: type[Step | ModelCall]
     rows = model.objects.filter(run__in={run.id, *relatives}, shared_key__in=keys).values_list(
         *("shared_key", "run__started_at", "run__source_id", "id", "run", "inherited", "run__person"),
         "output" if model is ModelCall else Value(0),
+        "run__reader_version",
     )
     copies = defaultdict(list)
-    for key, started, source_id, row, run_id, inherited, person, output in rows:
+    for key, started, source_id, row, run_id, inherited, person, output, version in rows:
         rank = (started.timestamp() if started else math.inf, source_id)
-        copies[key].append(_Copy(row, run_id, inherited, output, person, rank))
+        copies[key].append(_Copy(row, run_id, inherited, output, person, version, rank))
 
     wrong: list[_Copy] = []
     for group in copies.values():
@@ -72,8 +74,13 @@ def _mark_inherited(run: Run, relatives: set[int], model: type[Step | ModelCall]
 
 
 def _owner(copies: list[_Copy], saved: Run) -> _Copy:
-    """A call's most complete copy wins. Nobody can take from another person what is already trelatives."""
+    """Pick the copy that counts: the first that has the most output which the newest reader saw.
+
+    Nobody can take from another person what is already theirs.
+    """
     holder = next(
         (copy.person for copy in copies if not copy.inherited and copy.run != saved.id), saved.person_id
     )
-    return min((copy for copy in copies if copy.person == holder), key=lambda c: (-(c.output or 0), c.rank))
+    theirs = [copy for copy in copies if copy.person == holder]
+    _, output = max((copy.version, copy.output or 0) for copy in theirs)
+    return min((copy for copy in theirs if (copy.output or 0) == output), key=lambda copy: copy.rank)

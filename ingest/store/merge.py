@@ -1,4 +1,4 @@
-"""Two copies of one run become one, which holds all that either knew."""
+"""Merge two copies of a run that the same reader made, keeping all that either has."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -12,7 +12,7 @@ Item = TypeVar("Item", Step, ModelCall)
 
 
 def merge(stored: Run, new: Run) -> Run:
-    """Where both are as complete, the longer copy is believed, and then the new one."""
+    """Join two copies. Where both are as complete, the longer one is believed, and then the new one."""
     longer, shorter = (stored, new) if _length(stored) > _length(new) else (new, stored)
     known = {name: getattr(shorter, name) for name in Run.__struct_fields__ if getattr(longer, name) is None}
     return replace(
@@ -21,6 +21,11 @@ def merge(stored: Run, new: Run) -> Run:
         calls=_union(longer.calls, shorter.calls, _call_completeness),
         **known,
     )
+
+
+def interleave(first: list[Item], second: list[Item]) -> list[Item]:
+    """Join lists that have no key in common: by time, else `second` after `first`."""
+    return _union(first, second, lambda _: ())
 
 
 def _length(run: Run) -> tuple[int, int]:
@@ -45,7 +50,7 @@ def _call_completeness(call: ModelCall) -> tuple[int, ...]:
 def _union(
     first: list[Item], second: list[Item], completeness: Callable[[Item], tuple[int, ...]]
 ) -> list[Item]:
-    """What only `second` has goes between the items that both have, and there by time."""
+    """Join two lists. What only `second` has goes between the items that both have, and there by time."""
     keys = {item.key for item in first}
     twins: dict[str, Item] = {}
     after: dict[str | None, list[Item]] = defaultdict(list)

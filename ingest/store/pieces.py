@@ -1,8 +1,9 @@
-"""Runs that arrive in pieces: late, twice or out of order."""
+"""Store the pieces of runs, which may arrive late, twice or out of order, and build the runs from them."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import msgspec
 import zstandard
@@ -10,29 +11,51 @@ from django.db import InterfaceError, OperationalError
 from django.db.models import F, QuerySet
 
 from ingest import formats, models
+from ingest.formats import readings
 from ingest.redact import redact_piece, redact_text
+from ingest.store.correct import Share, combine
 from ingest.store.database import batches, insert, key_of, unpack, writing
 from ingest.store.load import Stored
 from ingest.store.save import Origin, Result, save
-from ingest.trace import Piece
+from ingest.trace import Piece, Run
 from ingest.trace.limits import Unreadable
+from ingest.trace.reading import Reading
 
 log = logging.getLogger(__name__)
 
 
+class _Copy(NamedTuple):
+    """The columns of a stored piece. Of one version's copies, the one that sorts last is the best."""
+
+    revision: float
+    reader_version: int
+    redaction_version: int
+    size: int
+    data: bytes = b""
+
+    @property
+    def versions(self) -> tuple[int, int]:
+        return self.reader_version, self.redaction_version
+
+    def outdoes(self, other: "_Copy") -> bool:
+        """Tell whether `other` has nothing to add. An older reading of a later revision has."""
+        return self.versions >= other.versions and self[:-1] >= other[:-1]
+
+
 def keep(pieces: Iterable[Piece], origin: Origin) -> dict[str, bool]:
     """Redact and store pieces. Gives, for each run that they belong to, whether they were news."""
-    groups: dict[tuple[str, str], dict[str, tuple[float, int, bytes]]] = defaultdict(dict)
+    groups: dict[tuple[str, str], dict[str, _Copy]] = defaultdict(dict)
     for piece in pieces:
         clean = redact_piece(piece)
         data = msgspec.json.encode(clean)
         group, key = groups[piece.format, clean.source_id], key_of(clean.key)
-        version = (piece.revision, len(data), zstandard.compress(data))
-        group[key] = max(version, group.get(key, version))
+        reading = origin.reading or readings.current(piece.format)
+        copy = _Copy(piece.revision, *reading.versions, len(data), zstandard.compress(data))
+        group[key] = max(copy, group.get(key, copy))
     return {key_of(*run): _keep(*run, group, origin) for run, group in groups.items()}
 
 
-def _keep(format: str, source_id: str, group: dict[str, tuple[float, int, bytes]], origin: Origin) -> bool:
+def _keep(format: str, source_id: str, group: dict[str, _Copy], origin: Origin) -> bool:
     with writing():
         assembly, _ = models.Assembly.objects.get_or_create(
             key=key_of(format, source_id),
@@ -40,14 +63,17 @@ def _keep(format: str, source_id: str, group: dict[str, tuple[float, int, bytes]
             defaults={"format": format, "source_id": source_id, "folder": origin.folder},
         )
         for keys in batches(list(group)):
-            known = assembly.pieces.filter(key__in=keys)
-            for key, revision, size in known.values_list("key", "revision", "size"):
-                if group[key][:2] <= (revision, size):
-                    del group[key]
-            known.filter(key__in=[key for key in keys if key in group]).delete()
+            rows = assembly.pieces.filter(key__in=keys).values_list("id", "key", *_Copy._fields[:-1])
+            known = [(row, key, _Copy(*columns)) for row, key, *columns in rows]
+            for key in {key for _, key, copy in known if copy.outdoes(group[key])}:
+                del group[key]
+            for ids in batches(
+                [row for row, key, copy in known if key in group and group[key].outdoes(copy)]
+            ):
+                models.Piece.objects.filter(id__in=ids).delete()
         if group:
-            columns = ("assembly_id", "key", "revision", "size", "data")
-            insert(models.Piece, columns, [(assembly.id, key, *version) for key, version in group.items()])
+            columns = ("assembly_id", "key", *_Copy._fields)
+            insert(models.Piece, columns, [(assembly.id, key, *copy) for key, copy in group.items()])
             models.Assembly.objects.filter(id=assembly.id).update(
                 stale=True, revision=F("revision") + 1, file=origin.file
             )
@@ -56,6 +82,8 @@ def _keep(format: str, source_id: str, group: dict[str, tuple[float, int, bytes]
 
 def assemble(assembly: models.Assembly) -> Stored | Result:
     """Build a run again from all its pieces."""
+    if assembly.run and assembly.run.expired and not assembly.stale:
+        return Result.KNOWN  # its pieces went with its text
     unchanged = models.Assembly.objects.filter(id=assembly.id, revision=assembly.revision)
     try:
         return _assemble(assembly, unchanged)
@@ -69,17 +97,31 @@ def assemble(assembly: models.Assembly) -> Stored | Result:
 
 
 def _assemble(assembly: models.Assembly, unchanged: QuerySet[models.Assembly]) -> Stored | Result:
-    pieces = [unpack(data, Piece) for data in assembly.pieces.values_list("data", flat=True)]
-    run = formats.assemble(pieces) if pieces else None
+    run = _built(assembly)
     with writing():
         # The newest revision must be saved last, so the check and the save share a transaction.
         if not unchanged.update(stale=False, error="" if run else "no model or tool calls") or not run:
             return Result.KNOWN
         # Once its text has expired, its earlier pieces are gone, and late ones can only add to it.
-        whole = assembly.run is None or not assembly.run.expired
-        result = save(run, Origin(assembly.file, assembly.folder, assembly.person_id), replace=whole)
+        expired = unchanged.filter(run__expired=True).exists()
+        reading = readings.of_whole(assembly.format, run)
+        origin = Origin(assembly.file, assembly.folder, assembly.person_id, reading=reading)
+        result = save(run, origin, replace=not (expired or assembly.lost_pieces))
         if result is Result.ERASED:
             unchanged.delete()
         elif isinstance(result, Stored):
-            unchanged.update(run=result.row)
+            unchanged.update(run=result.row, lost_pieces=expired or assembly.lost_pieces)
+        elif expired:
+            assembly.pieces.all().delete()
     return result
+
+
+def _built(assembly: models.Assembly) -> Run | None:
+    """Build a run from the newest reading of each piece, and add what only their later revisions have."""
+    rows = assembly.pieces.order_by("reader_version", "redaction_version").values_list("key", "data")
+    pieces = [(key, unpack(data, Piece)) for key, data in rows]
+    newest, latest = dict(pieces), dict(reversed(pieces))  # an older reading is kept only if it is later
+    run = formats.assemble([*newest.values()]) if pieces else None
+    if run and len(pieces) > len(newest) and (longer := formats.assemble([*latest.values()])):
+        return combine(longer, [Share(Reading(version=0))], run, readings.of_whole(assembly.format, run))[0]
+    return run

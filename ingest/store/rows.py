@@ -26,9 +26,12 @@ _NO_USAGE = (None,) * len(Tokens.__struct_fields__)
 
 
 class Rows:
-    """Made before the transaction, so that it holds the lock only to write."""
+    """The rows to write. They are made before the transaction, so that it holds the lock only to write."""
 
-    def __init__(self, run: Run, acts: Sequence[Act], before: Run | None) -> None:
+    def __init__(self, run: Run, acts: Sequence[Act], before: Run | None, anew: bool = False) -> None:
+        """`anew` writes the unchanged beginning too."""
+        self.rewrites = before is not None
+        before = None if anew else before
         self.first_call = _common_start(run.calls, before.calls) if before else 0
         call_numbers = _call_numbers(run)
         same_steps = 0
@@ -38,7 +41,6 @@ class Rows:
             )
         self.first_pack = same_steps // STEPS_PER_PACK
         self.first_step = self.first_pack * STEPS_PER_PACK
-        self.rewrites = before is not None
 
         self.steps = [
             (
@@ -85,7 +87,7 @@ class Rows:
 
 
 def _searchable(step: Step, act: Act) -> str:
-    """What search finds a step by."""
+    """Give the text that search finds a step by."""
     return "\n".join(searched(step, act)).lower()
 
 

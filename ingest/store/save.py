@@ -1,25 +1,28 @@
 """Save one run, whole or not at all."""
 
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from ingest import models
 from ingest.models.runs import AGENT_CHARACTERS
 from ingest.redact import redact_run
-from ingest.store.copies import count_copies_once
+from ingest.store.copies import count_after_deletion, count_copies_once, relatives_of
+from ingest.store.correct import Share, believed, combine
 from ingest.store.database import execute, key_of, writing
 from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load, load_prices
-from ingest.store.merge import merge
 from ingest.store.places import assign, bring_subagents
 from ingest.store.rows import Rows
 from ingest.store.totals import add_up, time_of
 from ingest.trace import Author, Kind, Run
 from ingest.trace.projects import clue_of
+from ingest.trace.reading import Reading, times_in
 
 OPENING_CHARACTERS = 200
 _ID_DIGITS = 10  # hexadecimal: ids rarely collide, and JavaScript still reads them exactly
+# Text is kept for a day at least, so a run that went on after it expired has a longer gap than this.
+_PAUSE_SECONDS = 12 * 3600
 
 
 class Origin(NamedTuple):
@@ -29,6 +32,8 @@ class Origin(NamedTuple):
     folder: str  # its project, if it names none
     person: int | None = None
     local: bool = False  # from this machine, so its working folder may be looked at
+    # None for what no file gave: a piece then counts as read today, and a run as read by the first reader.
+    reading: Reading | None = None
 
 
 class Result(Enum):
@@ -37,10 +42,11 @@ class Result(Enum):
 
 
 def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
-    """Redact a run and merge it into its stored copy, or `replace` that. Gives the run if it changed."""
+    """Redact a run and combine it with its stored copy, or `replace` that. Gives the run if it changed."""
     redact_run(run)
     _tidy(run)
     key = key_of(run.agent, run.source_id)
+    reading = origin.reading or Reading()
     while True:
         known = _version(key, origin.person)
         row = (
@@ -48,30 +54,83 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
             if known
             else None
         )
-        before = load(row).run if row else None
-        merged = run if before is None or replace else merge(before, run)
-        if row and before and (merged == before or (row.expired and len(merged.steps) <= len(before.steps))):
+        old, old_shares = (load(row), shares_of(row)) if row else (None, [])
+        merged, shares = run, [Share(believed(reading, run))]
+        if old and not replace:
+            merged, shares = combine(old.run, old_shares, run, reading)
+        versions = {reading.versions, *(share.reading.versions for share in old_shares)}
+        corrects = shares != old_shares and reading.versions > min(versions)
+        if old and old.row.expired and not _has_gone_on(old.run, merged, by_one_reader=len(versions) == 1):
             return Result.KNOWN
+        # The run that it inherited from may have been corrected, and no longer have that history.
+        if old and merged == old.run and not (corrects and (old.inherited or old.inherited_calls)):
+            if shares == old_shares or _note_shares(old.row, shares, known):
+                return Result.KNOWN
+            continue
 
         fallback = (row.clue_name or row.unmerged_project.name) if row else origin.folder
         clue = clue_of(merged, fallback, origin.local)
         stored = Stored(row or models.Run(key=key, person_id=origin.person), merged)
-        new_rows = Rows(merged, stored.acts, before)
+        new_rows = Rows(merged, stored.acts, old.run if old else None, anew=corrects)
         with writing():
             if _version(key, origin.person) != known or load_prices() != new_rows.prices:
                 continue  # another writer came first: start again from what it stored
             former_place = stored.row.place_id
             if _is_erased(merged, origin.person) or not assign(stored.row, merged, clue):
                 return Result.ERASED
-            _write(stored, origin, new_rows)
+            _set_shares(stored.row, shares)
+            _write(stored, origin, new_rows, corrects)
             bring_subagents(stored.row, former_place)
             return stored
 
 
-def _version(key: str, person: int | None) -> tuple[int, int] | None:
-    """The id and revision of the stored copy."""
-    rows = execute("SELECT id, revision, person_id FROM ingest_run WHERE key = %s", key)
-    return next(((run, revision) for run, revision, owner in rows if owner == person), None)
+def shares_of(row: models.Run) -> list[Share]:
+    """Give what a stored run has from each reading, the newest first."""
+    return msgspec.json.decode(row.shares, type=list[Share]) if row.shares else [Share(Reading())]
+
+
+def _set_shares(row: models.Run, shares: list[Share]) -> None:
+    row.shares = msgspec.json.encode(shares).decode()
+    row.reader_version, row.redaction_version = shares[0].reading.versions
+
+
+def _note_shares(row: models.Run, shares: list[Share], known: tuple[Any, ...] | None) -> bool:
+    """Record a reading that left the run as it was. Gives False if another writer came first."""
+    with writing():
+        if _version(row.key, row.person_id) != known:
+            return False
+        _set_shares(row, shares)
+        row.save(update_fields=["shares", "reader_version", "redaction_version"])
+        return True
+
+
+def _version(key: str, person: int | None) -> tuple[Any, ...] | None:
+    """Give the id of the stored copy, and then the columns by which any change to it shows."""
+    rows = execute("SELECT person_id, id, revision, shares FROM ingest_run WHERE key = %s", key)
+    return next((row[1:] for row in rows if row[0] == person), None)
+
+
+def _has_gone_on(expired: Run, merged: Run, by_one_reader: bool) -> bool:
+    """Tell whether an expired run has gone on since.
+
+    Nothing else changes it, not even a newer reading: its findings cite steps by number, and without the
+    text they could not be found again.
+    """
+    if by_one_reader:
+        return len(merged.steps) > len(expired.steps)
+    # Another reader may find more steps in the same log, so only their times can tell.
+    seen = times_in(expired)
+    return bool(seen) and max(times_in(merged), default=0) > max(seen) + _PAUSE_SECONDS
+
+
+def _count_copies_again(row: models.Run, relatives: set[int]) -> None:
+    """Let the runs that inherited from a corrected run count what it no longer has.
+
+    One that an older version read is left alone, since it may hold the very mistakes that were corrected.
+    """
+    others = models.Run.objects.filter(id__in=relatives, reader_version__gte=row.reader_version)
+    count_after_deletion(list(others.values_list("id", flat=True)))
+    row.refresh_from_db(fields=["revision"])
 
 
 def _is_erased(run: Run, person: int | None) -> bool:
@@ -91,7 +150,7 @@ def _tidy(run: Run) -> None:
     ]
 
 
-def _write(stored: Stored, origin: Origin, rows: Rows) -> None:
+def _write(stored: Stored, origin: Origin, rows: Rows, corrects: bool) -> None:
     row, run = stored.row, stored.run
     for name in TEXT_FIELDS:
         setattr(row, name, getattr(run, name) or "")
@@ -111,6 +170,7 @@ def _write(stored: Stored, origin: Origin, rows: Rows) -> None:
             row.id += 1
     row.save(force_insert=is_new)
 
+    relatives = relatives_of(row.id) if corrects else set()
     rows.write(row.id)
     changed = count_copies_once(row)
     add_up(row.id, row.started_at)
@@ -118,5 +178,7 @@ def _write(stored: Stored, origin: Origin, rows: Rows) -> None:
     if others := changed - {row.id}:
         for other, started in models.Run.objects.filter(id__in=others).values_list("id", "started_at"):
             add_up(other, started)
+    if relatives:
+        _count_copies_again(row, relatives)
     if changed or not is_new:
         stored.read_inherited()

@@ -117,7 +117,7 @@ class Run(Struct, omit_defaults=True):
 class Piece(Struct):
     """Part of a run that arrives in parts, such as a span. Its format assembles the run from all of them.
 
-    Of two pieces with one key the store keeps the higher `revision`, then the larger.
+    Of two pieces with one key and one reader the store keeps the higher `revision`, then the larger.
     """
 
     format: str

@@ -2,22 +2,30 @@
 
 from django.db.models import QuerySet
 
+from ingest.formats import SOURCES, readings
 from ingest.models import Assembly
-from ingest.store import Stored, pieces, writing
+from ingest.store import Stored, key_of, pieces, writing
+from ingest.trace.reading import FIRST_VERSIONS
 from insights.pipeline.arrivals import analyse
-from insights.pipeline.stage import Attempt, Stage
+from insights.pipeline.stage import Attempt, Stage, unrecorded
+
+
+def _versions() -> dict[str, tuple[int, int]]:
+    return {name: readings.current(name).versions for name, source in SOURCES.items() if source.assemble}
 
 
 def _version() -> str:
-    return "1"
+    return key_of(_versions())
 
 
-def _stale(_: Stage) -> QuerySet[Assembly]:
-    return Assembly.objects.filter(stale=True)
+def _waiting(stage: Stage) -> QuerySet[Assembly]:
+    """Find those with new pieces. One that has no record was built by the first versions."""
+    stale = Assembly.objects.filter(stale=True)
+    return stale if set(_versions().values()) == {FIRST_VERSIONS} else stale | unrecorded(stage)
 
 
 def _assemble(attempt: Attempt) -> None:
-    assembly = _stale(attempt.stage).select_related("run").filter(id=attempt.id).first()
+    assembly = Assembly.objects.select_related("run").filter(id=attempt.id).first()
     stored = assembly and pieces.assemble(assembly)
     with writing():
         attempt.finish()
@@ -25,4 +33,4 @@ def _assemble(attempt: Attempt) -> None:
         analyse(stored)
 
 
-ASSEMBLE = Stage("assemble", Assembly, _version, _assemble, _stale)
+ASSEMBLE = Stage("assemble", Assembly, _version, _assemble, _waiting)

@@ -9,6 +9,7 @@ from django.db import Error as DatabaseError
 from django.db import close_old_connections, connection
 from django.utils import timezone
 
+from ingest.imports.files import forget_outdated
 from ingest.imports.local import import_files
 from ingest.models import Import
 from ingest.models.imports import Status
@@ -77,6 +78,7 @@ def _standing_import(folder: Folder) -> Import:
 
 
 def _unread(arrival: Import, found: Sequence[File]) -> list[File]:
+    forget_outdated(found)
     read = {
         stamp
         for stamps in batches([file.stamp for file in found if file.stamp])

@@ -17,6 +17,7 @@ SOURCE = Source(
     __name__,
     "claude-code",
     "Claude Code",
+    version=1,
     tools=ToolNames(
         read="NotebookRead",
         edit="MultiEdit NotebookEdit",

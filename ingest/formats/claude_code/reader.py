@@ -80,6 +80,7 @@ def read(file: TraceFile) -> Iterator[Run]:
 class _Transcript:
     def __init__(self, file: TraceFile) -> None:
         self.notes = file.notes
+        self.excerpts = file.excerpts
         self.folder_names = {*PurePosixPath(file.name).parts, *file.path.parts}
         self.file_stem = PurePosixPath(file.name).name.partition(".")[0]
         self.drafts: dict[str, Draft] = {}
@@ -155,6 +156,7 @@ class _Transcript:
         if data.get("type") == "agent_progress" and string(data.get("agentId")):
             kind = copy.get("type")
             if kind in ("assistant", "user"):
+                self.excerpts.add(f"{record.get('sessionId')}:{data['agentId']}")
                 self._conversation(kind, record | copy | {"isSidechain": True, "agentId": data["agentId"]})
 
     def _draft(self, session: str, key: str, record: dict[str, Any]) -> Draft:

@@ -14,6 +14,7 @@ SOURCE = Source(
     __name__,
     "copilot-cli",
     "Copilot CLI",
+    version=1,
     tools=ToolNames(
         stdin="write_bash write_powershell",
         plan="report_intent update_todo",

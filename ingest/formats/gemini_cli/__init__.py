@@ -14,6 +14,7 @@ SOURCE = Source(
     __name__,
     "gemini-cli",
     "Gemini CLI",
+    version=1,
     tools=ToolNames(
         shell="run_shell_command",
         read="read_many_files",

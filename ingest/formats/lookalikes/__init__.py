@@ -2,4 +2,4 @@
 
 from ingest.formats.shared.source import Source
 
-SOURCE = Source(__name__, "lookalikes", "Not supported")
+SOURCE = Source(__name__, "lookalikes", "Not supported", version=1)

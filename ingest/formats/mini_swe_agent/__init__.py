@@ -4,4 +4,4 @@ from ingest.formats.shared.source import Source
 
 FORMAT_ERROR = "format_error"  # the tool of a step that stands for a malformed reply
 
-SOURCE = Source(__name__, "mini-swe-agent", "mini-swe-agent")
+SOURCE = Source(__name__, "mini-swe-agent", "mini-swe-agent", version=1)

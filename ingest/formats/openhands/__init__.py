@@ -15,6 +15,7 @@ SOURCE = Source(
     __name__,
     "openhands",
     "OpenHands",
+    version=1,
     tools=ToolNames(
         shell="execute_bash",
         code="execute_ipython_cell run_ipython",

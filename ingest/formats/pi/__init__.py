@@ -9,4 +9,4 @@ def _folders() -> Iterator[UsualFolder]:
     yield UsualFolder(place("PI_CODING_AGENT_DIR", "~/.pi/agent") / "sessions", ("*.jsonl",))
 
 
-SOURCE = Source(__name__, "pi", "pi", folders=_folders, logins=("auth.json",))
+SOURCE = Source(__name__, "pi", "pi", version=1, folders=_folders, logins=("auth.json",))

@@ -2,4 +2,4 @@
 
 from ingest.formats.shared.source import Source
 
-SOURCE = Source(__name__, "pushed", "A push")
+SOURCE = Source(__name__, "pushed", "A push", version=1)

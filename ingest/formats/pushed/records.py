@@ -4,6 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from ingest.trace import Piece, Run
+from ingest.trace.reading import Reading
 
 # Raise it when an older server would misread what is sent. It passes over fields that it does not know.
 VERSION = 1
@@ -13,12 +14,13 @@ HEADER = msgspec.json.encode({MARK: VERSION})
 
 
 class Record(Struct, omit_defaults=True):
-    """A run or a piece, and where the sender read it."""
+    """A run or a piece, and where and how the sender read it."""
 
     file: str
     folder: str
     run: Run | None = None
     piece: Piece | None = None
+    reading: Reading = Reading()  # of the whole copy, also where the record holds only a part
 
 
 def refusal(version: str) -> str | None:

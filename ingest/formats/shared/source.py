@@ -41,6 +41,9 @@ class Source(NamedTuple):
     package: str
     name: str  # stored with what it read, and usually the agent of its runs
     label: str
+    # Raise it when the reader gives other runs than before. Its files are then read again, and the new
+    # reading replaces the stored one.
+    version: int
     tools: ToolNames = ToolNames()
     folders: Callable[[], Iterable[UsualFolder]] = tuple
 

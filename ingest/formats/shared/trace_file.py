@@ -1,55 +1,30 @@
 """A file as readers see it: a stream of JSON values, however it was saved."""
 
 import json
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import msgspec
 
+from ingest.formats.shared.lenient_json import LENIENT, decode, whole_emoji
+from ingest.formats.shared.values import moment
 from ingest.trace import limits
+from ingest.trace.reading import Reading
 
 # Logs can open with many lines of bookkeeping, so a format is not judged by the first.
 HEAD_RECORDS = 200
 HEAD_BYTES = 8 * limits.MB
 
-# An escaped backslash and a whole pair are matched first, so that only half an emoji lands in the group.
-_HALF_EMOJI = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 _EXPORT_BANNER = re.compile(r"\AExporting session: [\w ]*")
 _BLANK = re.compile(r"\s*")
 _OPENING = re.compile(r"\s*[{\[]")
-_MOST_DIGITS = 640  # that Python always converts
 # Each costs a pass over the text before it, to find its line.
 _MOST_BROKEN_RECORDS = 1000
-_LENIENT = json.JSONDecoder(
-    strict=False,
-    parse_constant=lambda _: None,
-    parse_int=lambda digits: int(digits) if len(digits) <= _MOST_DIGITS else digits,
-    parse_float=lambda digits: float(digits) if math.isfinite(float(digits)) else digits,
-)
-
-
-def _whole_emoji(text: str) -> str:
-    return _HALF_EMOJI.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
-
-
-def decode(text: str) -> Any:
-    """One JSON value. Agents also write half an emoji, NaN, huge numbers and bare control characters.
-
-    Raises ValueError, also for a value nested too deeply to read.
-    """
-    try:
-        try:
-            return msgspec.json.decode(text)
-        except msgspec.DecodeError:
-            return _LENIENT.decode(_whole_emoji(text))
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
 
 
 def _entries(records: Iterable[Any]) -> Iterator[dict[str, Any]]:
@@ -59,8 +34,16 @@ def _entries(records: Iterable[Any]) -> Iterator[dict[str, Any]]:
             yield entry if isinstance(entry, dict) else {}
 
 
+class Relayed(NamedTuple):
+    """Where, and by what, a pushed run or piece was first read."""
+
+    name: str
+    folder: str
+    reading: Reading
+
+
 class TraceFile:
-    """`path` is where the file is now, and `name` its path as it was imported."""
+    """A file being read. `path` is where the file is now, and `name` its path as it was imported."""
 
     def __init__(self, path: Path, name: str | None = None) -> None:
         self.path = path
@@ -70,8 +53,12 @@ class TraceFile:
         self.notes: Counter[str] = Counter()
         # Why the file is not JSON, if that is so.
         self.fault: str | None = None
-        # For a file that passes on what others held: the name and folder of the one now being given.
-        self.relays: tuple[str, str] | None = None
+        # For a push: the origin of the run or piece that is now being given.
+        self.relayed: Relayed | None = None
+        # The source ids of runs of which it holds only some steps, with gaps between them.
+        self.excerpts: set[str] = set()
+        # The times of its earliest and latest entries, once all have been read.
+        self.period: list[float] = []
         self._read = 0
         self._values = self._stream()
 
@@ -99,8 +86,13 @@ class TraceFile:
         return list(islice(_entries(self.head), HEAD_RECORDS))
 
     def entries(self) -> Iterator[dict[str, Any]]:
-        """The objects of a log, also one that was saved as an array. Good for one pass."""
-        return _entries(self.records())
+        """Give the objects of a log, also one that was saved as an array. Good for one pass."""
+        earliest, latest = "~", ""  # which sort after and before any date
+        for entry in _entries(self.records()):
+            if type(at := entry.get("timestamp")) is str and at:
+                earliest, latest = at if at < earliest else earliest, at if at > latest else latest
+            yield entry
+        self.period = [at for at in (moment(earliest), moment(latest)) if at]
 
     @property
     def is_database(self) -> bool:
@@ -154,11 +146,11 @@ class TraceFile:
         try:
             return [msgspec.json.decode(text)]
         except (msgspec.DecodeError, RecursionError):
-            text = _whole_emoji(text)
+            text = whole_emoji(text)
         values, position = [], 0
         while (blank := _BLANK.match(text, position)) and blank.end() < len(text):
             try:
-                value, position = _LENIENT.raw_decode(text, blank.end())
+                value, position = LENIENT.raw_decode(text, blank.end())
                 values.append(value)
             except (ValueError, RecursionError) as error:
                 why = "nested too deeply" if isinstance(error, RecursionError) else error

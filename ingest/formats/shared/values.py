@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import xxhash
 
-from ingest.formats.shared.trace_file import decode
+from ingest.formats.shared.lenient_json import decode
 
 _YEAR_2200 = 7_258_118_400
 _MOST_TOKENS = 1 << 40

@@ -7,6 +7,7 @@ SOURCE = Source(
     __name__,
     "swe-agent",
     "SWE-agent",
+    version=1,
     tools=ToolNames(
         read="goto scroll_up scroll_down filemap",
         search="find_file search_dir search_file",

@@ -21,7 +21,7 @@ CONFIRM_SECONDS = 30
 
 
 class Push:
-    """`again` sends as if nothing had been sent."""
+    """Sends files to a server. `again` sends as if nothing had been sent."""
 
     def __init__(self, receipts: Receipts, excluded: Collection[str], again: bool = False) -> None:
         self.receipts, self.again = receipts, again
@@ -52,7 +52,7 @@ class Push:
         return self.outgoing.summary
 
     def _uploads(self, files: Iterable[File]) -> Iterator[tuple[bytes, dict[Path, Receipt]]]:
-        """Each comes with the receipts of the files that it completes."""
+        """Give each upload, with the receipts of the files that it completes."""
         self.outgoing.summary = PushSummary()
         complete: dict[Path, Receipt] = {}
         lines, size = [], 0
@@ -66,15 +66,15 @@ class Push:
         yield _joined(lines), complete
 
     def _records(self, files: Iterable[File], complete: dict[Path, Receipt]) -> Iterator[Record]:
-        """A file is put in `complete` once its last record has been given."""
+        """Give the records to send. A file is put in `complete` once its last record has been given."""
         in_pieces = {}
         for file in files:
             receipt = Receipt() if self.again else self.receipts.of(file.path)
-            stamp, held = receipt.stamp, self.outgoing.pieces_held
+            stamp, versions, held = receipt.stamp, receipt.versions, self.outgoing.pieces_held
             yield from self.outgoing.runs(file, receipt)
             if self.outgoing.pieces_held != held:
                 in_pieces[file.path] = receipt
-            elif not stamp or receipt.stamp != stamp:
+            elif not stamp or (receipt.stamp, receipt.versions) != (stamp, versions):
                 complete[file.path] = receipt
         yield from self.outgoing.pieces()
         complete |= in_pieces

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ingest.trace import ModelCall, Run, Step
 from ingest.trace.limits import MB
+from ingest.trace.reading import FIRST_VERSIONS
 
 Item = TypeVar("Item", Step, ModelCall)
 
@@ -22,21 +23,26 @@ class Marks(Struct, array_like=True):
     heading: int
     steps: list[int]
     calls: list[int]
+    versions: tuple[int, int] = FIRST_VERSIONS  # of the reader and the redaction rules
 
 
 def mark(value: object) -> int:
     return xxhash.xxh3_64_intdigest(msgspec.json.encode(value))
 
 
-def marks_of(run: Run) -> Marks:
-    return Marks(mark(replace(run, steps=[], calls=[])), [*map(mark, run.steps)], [*map(mark, run.calls)])
+def marks_of(run: Run, versions: tuple[int, int] = FIRST_VERSIONS) -> Marks:
+    heading = mark(replace(run, steps=[], calls=[]))
+    return Marks(heading, [*map(mark, run.steps)], [*map(mark, run.calls)], versions)
 
 
 def delta(run: Run, now: Marks, sent: Marks | None) -> Run | None:
+    """Give what must be sent of a run, which is all of it if another version read it before."""
     if now == sent:
         return None
+    if sent is None or now.versions != sent.versions:
+        return run
     # Of two titles, or two estimates, the store believes the longer copy's. So that copy must be this one.
-    if sent is None or now.heading != sent.heading or any(call.estimated for call in run.calls):
+    if now.heading != sent.heading or any(call.estimated for call in run.calls):
         return run
     return replace(
         run,
@@ -46,13 +52,13 @@ def delta(run: Run, now: Marks, sent: Marks | None) -> Run | None:
 
 
 def _changed(items: Sequence[Item], now: Sequence[int], sent: Sequence[int]) -> list[Item]:
-    """What is new or changed, with its neighbours, which tell the store where it goes."""
+    """Pick what is new or changed, with its neighbours, which tell the store where it goes."""
     known = set(sent)
     return [item for i, item in enumerate(items) if not known.issuperset(now[max(i - 1, 0) : i + 2])]
 
 
 def parts(run: Run) -> Iterator[Run]:
-    """Each begins with the last step of the one before."""
+    """Cut a long run into parts. Each begins with the last step of the one before."""
     start = size = 0
     for end, step in enumerate(run.steps):
         size += len(msgspec.json.encode(step))

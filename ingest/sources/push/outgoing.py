@@ -7,7 +7,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ingest import formats
+from ingest.formats import readings
 from ingest.formats.pushed.records import Record
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import hash_of
@@ -19,6 +22,7 @@ from ingest.trace import Piece, Run
 from ingest.trace.addresses import Repositories, address_of, may_be_same
 from ingest.trace.limits import Unreadable
 from ingest.trace.projects import clue_of, remote_of
+from ingest.trace.reading import FIRST_VERSIONS, Reading, size_of
 
 log = logging.getLogger(__name__)
 
@@ -55,11 +59,11 @@ class Outgoing:
         self.pieces_held = 0  # ever
 
     def runs(self, file: File, receipt: Receipt) -> Iterator[Record]:
-        """What is new in a file, but for its pieces, which are held. It is written in the receipt."""
+        """Give what is new in a file, and note it in the receipt. Its pieces are held back for `pieces`."""
         stamp = hash_of(file.stamp, self.excluded)
         self.projects |= receipt.projects
-        if not file.stamp or receipt.stamp != stamp:
-            receipt.stamp, receipt.skipped = stamp, []
+        if not file.stamp or not receipt.is_for(stamp):
+            receipt.stamp, receipt.skipped, receipt.versions = stamp, [], {}
             with tempfile.TemporaryDirectory(prefix="wheelspin-") as scratch:
                 for member in opened(file, Path(scratch)):
                     yield from self._read(member, receipt, local=not member.unpacked)
@@ -68,7 +72,7 @@ class Outgoing:
         self.summary.traces += bool(receipt.runs or receipt.projects or not receipt.skipped)
 
     def pieces(self) -> Iterator[Record]:
-        """The pieces that were held until their runs' projects could be told."""
+        """Give the pieces that were held until their runs' projects could be told."""
         while self.held:
             key, held = self.held.popitem()
             project = self._project_of(key, [record for record, _ in held])
@@ -76,7 +80,7 @@ class Outgoing:
                 receipt.projects[key] = project
                 if self._is_excluded(project):
                     self.summary.excluded[project].add(key)
-                elif (marked := mark(record.piece)) not in receipt.pieces:
+                elif (marked := _mark_of_piece(record)) not in receipt.pieces:
                     receipt.pieces.add(marked)
                     self.summary.sent[project].add(key)
                     yield record
@@ -96,9 +100,9 @@ class Outgoing:
 
     def _read(self, file: File, receipt: Receipt, local: bool) -> Iterator[Record]:
         name, folder = _without_home(file.name), redact_text(file.folder.lower())
-        for item in self._items(file, receipt):
+        for item, reading in self._items(file, receipt):
             if isinstance(item, Piece):
-                record = Record(name, folder, piece=redact_piece(item))
+                record = Record(name, folder, piece=redact_piece(item), reading=reading)
                 self.held[hash_of(item.format, item.source_id)].append((record, receipt))
                 self.pieces_held += 1
                 continue
@@ -108,18 +112,21 @@ class Outgoing:
             if self._is_excluded(project):
                 self.summary.excluded[project].add(key)
                 continue
-            marks = marks_of(item)
+            marks = marks_of(item, reading.versions)
             if news := delta(item, marks, receipt.runs.get(hash_of(key, name))):
-                yield from (Record(name, folder, run=part) for part in parts(news))
+                of_all = replace(reading, size=size_of(item))
+                yield from (Record(name, folder, run=part, reading=of_all) for part in parts(news))
                 receipt.runs[hash_of(key, name)] = marks
                 self.summary.sent[project].add(key)
 
-    def _items(self, file: File, receipt: Receipt) -> Iterator[Run | Piece]:
+    def _items(self, file: File, receipt: Receipt) -> Iterator[tuple[Run | Piece, Reading]]:
         try:
             if file.problem:
                 raise Unreadable(file.problem)
             trace_file = TraceFile(file.path, file.name)
-            yield from formats.recognise(trace_file).read(trace_file)
+            source = formats.recognise(trace_file)
+            yield from readings.read(source, trace_file)
+            receipt.versions[source.name] = readings.versions_for(source.name)
             self.summary.notes += trace_file.notes
             return
         except Unreadable as error:
@@ -129,6 +136,7 @@ class Outgoing:
         except Exception as error:
             log.debug("Could not read %s", file.name, exc_info=True)
             reason = f"the reader failed with {type(error).__name__}, which is a fault in Wheelspin"
+        receipt.versions[""] = readings.versions_for("")
         receipt.skipped.append((redact_text(file.name), redact_text(reason)))
 
 
@@ -140,6 +148,12 @@ def _name_project(run: Run, folder: str, local: bool) -> str:
     if clue_of(run, folder, local=False).address != project:  # a checkout with no remote
         run.repository = project
     return project
+
+
+def _mark_of_piece(record: Record) -> int:
+    """Hash a piece with the versions that read it. Receipts of release 0.1.0 hold the piece's hash alone."""
+    versions = record.reading.versions
+    return mark(record.piece if versions == FIRST_VERSIONS else (record.piece, versions))
 
 
 def _without_home(name: str) -> str:

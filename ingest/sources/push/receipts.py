@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from ingest.formats.readings import versions_for
 from ingest.sources.push.delta import Marks
 
 
@@ -18,6 +19,13 @@ class Receipt(Struct):
     pieces: set[int] = set()
     # The projects that its runs in pieces belong to, which their other files may not tell.
     projects: dict[str, str] = {}
+    # By the name of each source that read it, and "" if any of it was skipped: `readings.versions_for` then.
+    versions: dict[str, str] = {}
+
+    def is_for(self, stamp: str) -> bool:
+        """Tell whether the file was read as it is now, by the readers that there are now."""
+        is_current = all(versions_for(name) == versions for name, versions in self.versions.items())
+        return self.stamp == stamp and bool(self.versions) and is_current
 
 
 class Receipts:

@@ -8,10 +8,10 @@ from typing import Any
 
 import msgspec
 
+from ingest.formats.shared.lenient_json import decode
 from ingest.formats.shared.messages import content_text, identifier, role_of
 from ingest.formats.shared.spans.span import Content
 from ingest.formats.shared.textual import written_results
-from ingest.formats.shared.trace_file import decode
 from ingest.formats.shared.values import as_text, dig, mapping, mappings, parsed, string
 from ingest.trace import Kind
 
