@@ -13,7 +13,7 @@ from ingest.store.save import shares_of
 from ingest.trace import Kind, Outcome, Step, Tokens
 from ingest.trace.reading import Reading, period_of, size_of, times_in
 from tests.builder import START, RunBuilder
-from tests.readers import MISTAKES, all_wrong, doubled, inflated, with_phantoms
+from tests.readers import MISTAKES, all_wrong, doubled, inflated, otherwise_keyed, with_phantoms
 from tests.stored import emptied
 
 pytestmark = pytest.mark.django_db
@@ -68,13 +68,30 @@ def story(run):
 @every_mistake
 @pytest.mark.parametrize("shape", [lambda run: run, untimed, numbered, lambda run: numbered(untimed(run))])
 def test_a_newer_reading_of_the_same_log_replaces_the_older(mistake, shape):
-    save(shape(mistake(log())), 1)
+    run = log(exit_status="done")
+    save(shape(mistake(run)), 1)
     before = Run.objects.get().revision
-    save(shape(log()), 2)
+    save(shape(run), 2)
     row = Run.objects.get()
-    assert loaded() == shape(log())
+    assert loaded() == shape(run)
     assert (row.reader_version, row.model_calls, row.steps.count(), len(shares_of(row))) == (2, 6, 7, 1)
-    assert row.revision > before or shape(mistake(log())) == shape(log())
+    assert row.revision > before or shape(mistake(run)) == shape(run)
+
+
+@pytest.mark.parametrize("mistake", [inflated, doubled, with_phantoms, otherwise_keyed])
+@pytest.mark.parametrize("shape", [lambda run: run, untimed, numbered])
+def test_so_it_does_for_a_log_that_does_not_say_how_it_ended(mistake, shape):
+    save(shape(mistake(log())), 1)
+    save(shape(log()), 2)
+    assert loaded() == shape(log())
+
+
+def test_without_times_ids_or_an_ending_a_last_step_stays_since_the_older_copy_may_have_been_longer():
+    save(numbered(untimed(doubled(log()))), 1)
+    save(numbered(untimed(log())), 2)
+    *steps, last = loaded().steps
+    assert steps == numbered(untimed(log())).steps
+    assert last.arguments == steps[-1].arguments
 
 
 def test_a_newer_reading_wins_with_nothing_where_the_older_had_a_value():

@@ -29,7 +29,7 @@ from tests.ingest import samples
 from tests.ingest.formats.benchmark_samples import atif, atif_step
 from tests.ingest.reading import read_runs
 from tests.logs import claude_code_log, iso, json_lines
-from tests.readers import all_wrong, doubled, readers, with_phantoms
+from tests.readers import all_wrong, doubled, inflated, readers, with_phantoms
 from tests.stored import emptied, work
 from tests.team_history import DAY, stuck, tables_that_hold
 
@@ -174,7 +174,7 @@ def test_every_format_is_put_right(laptop, name):
     with emptied():
         laptop.by_import()
         right = stored()
-    with readers(1, all_wrong):
+    with readers(1, lambda run: with_phantoms(inflated(run))):
         laptop.by_import()
     assert stored() != right
     with readers(2):

@@ -28,9 +28,9 @@ def interrupt(monkeypatch, owner, name, meanwhile):
     """Do `meanwhile` just after the next call of a function."""
     function = getattr(owner, name)
 
-    def interrupted(*arguments):
+    def interrupted(*arguments, **options):
         monkeypatch.setattr(owner, name, function)
-        result = function(*arguments)
+        result = function(*arguments, **options)
         meanwhile()
         return result
 

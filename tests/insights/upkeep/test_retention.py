@@ -85,10 +85,12 @@ def test_the_spans_of_an_old_run_go_even_when_they_are_sent_again(tmp_path):
     }
     for name in ("first.jsonl", "second.jsonl"):
         (tmp_path / name).write_text(json_lines([{"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}]))
-        import_paths([tmp_path / name])
-        assert "Piece" in tables_that_hold("zebra")
-        expire(DAY_TEN)
-        assert tables_that_hold("zebra") == set()
+    import_paths([tmp_path / "first.jsonl"])
+    assert "Piece" in tables_that_hold("zebra")
+    expire(DAY_TEN)
+    assert tables_that_hold("zebra") == set()
+    import_paths([tmp_path / "second.jsonl"])
+    assert tables_that_hold("zebra") == set()
     assert Run.objects.get().tool_calls == 1
 
 
