@@ -1,13 +1,11 @@
 """The stage that builds a run from its pieces, such as spans."""
 
-from django.db.models import QuerySet
-
 from ingest.formats import SOURCES, readings
 from ingest.models import Assembly
 from ingest.store import Stored, key_of, pieces, writing
 from ingest.trace.reading import FIRST_VERSIONS
 from insights.pipeline.arrivals import analyse
-from insights.pipeline.stage import Attempt, Stage, unrecorded
+from insights.pipeline.stage import Attempt, Id, Stage, unrecorded
 
 
 def _versions() -> dict[str, tuple[int, int]]:
@@ -18,10 +16,10 @@ def _version() -> str:
     return key_of(_versions())
 
 
-def _waiting(stage: Stage) -> QuerySet[Assembly]:
+def _waiting(stage: Stage) -> list[Id]:
     """Find those with new pieces. One that has no record was built by the first versions."""
-    stale = Assembly.objects.filter(stale=True)
-    return stale if set(_versions().values()) == {FIRST_VERSIONS} else stale | unrecorded(stage)
+    stale = list(Assembly.objects.filter(stale=True).values_list("id", flat=True))
+    return stale if set(_versions().values()) == {FIRST_VERSIONS} else stale + unrecorded(stage)
 
 
 def _assemble(attempt: Attempt) -> None:

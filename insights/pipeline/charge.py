@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
-from django.db.models import QuerySet
 
 from ingest.models import Run
 from ingest.store import day_of, key_of, load_prices, time_of, writing
@@ -17,7 +16,7 @@ from insights.ledger.ledger import Amount, Ledger, Receipt, total, usd
 from insights.models import Finding, Status
 from insights.pipeline.bill import Bill, bill_of
 from insights.pipeline.findings import mark_stale
-from insights.pipeline.stage import Attempt, Stage
+from insights.pipeline.stage import Attempt, Id, Stage
 
 VERSION = 1  # raise it when folding or the ledger charges the same findings otherwise
 _CHARGE = (
@@ -39,8 +38,8 @@ def _version() -> str:
     return key_of(VERSION, kinds)
 
 
-def _uncharged(_: Stage) -> QuerySet[Run]:
-    return Run.objects.filter(id__in=Finding.objects.filter(charged=False).values("run"))
+def _uncharged(_: Stage) -> set[Id]:
+    return set(Finding.objects.filter(charged=False).values_list("run", flat=True))
 
 
 def _charge_run(attempt: Attempt) -> None:

@@ -11,7 +11,7 @@ from insights.detectors.base import Wording
 from insights.detectors.registry import DETECTORS
 from insights.models import Event, Insight, Severity, Status
 from insights.pipeline.severity import dollars, severity_of
-from insights.pipeline.stage import Attempt, Stage, error_text
+from insights.pipeline.stage import Attempt, Id, Stage, error_text
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +23,8 @@ def _version() -> str:
     return key_of(VERSION)
 
 
-def _stale(_: Stage) -> QuerySet[Insight]:
-    return Insight.objects.filter(stale=True)
+def _stale(_: Stage) -> set[Id]:
+    return set(Insight.objects.filter(stale=True).values_list("id", flat=True))
 
 
 def _publish(attempt: Attempt) -> None:

@@ -1,7 +1,5 @@
 """The stage that replays the guard on a stored run. No insight depends on it, so it has a job of its own."""
 
-from django.db.models import QuerySet
-
 from ingest import actions
 from ingest.models import Run
 from ingest.store import Stored, key_of, load, load_prices, writing
@@ -11,7 +9,7 @@ from insights.live.guard import replay, rules
 from insights.models import ReplayedTrip
 from insights.pipeline import charge, detect
 from insights.pipeline.bill import bill_of
-from insights.pipeline.stage import Attempt, Stage, unread
+from insights.pipeline.stage import Attempt, Id, Stage, unread
 
 
 def _version() -> str:
@@ -19,11 +17,10 @@ def _version() -> str:
     return key_of(replay.VERSION, tripping, actions.VERSION, detect.VERSION, charge.VERSION)
 
 
-def _waiting(stage: Stage) -> QuerySet[Run]:
+def _waiting(stage: Stage) -> set[Id]:
     """Find the changed runs, but for those that an earlier stage could not even load."""
-    return unread(stage).exclude(
-        id__in=detect.DETECT.records().filter(error__gt="", killed=True).values("run")
-    )
+    deadly = detect.DETECT.records().filter(error__gt="", killed=True).values_list("run", flat=True)
+    return set(unread(stage)).difference(deadly)
 
 
 def _replay(attempt: Attempt) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 
 from ingest.redact import redact_text
 from ingest.store.database import batches, execute, insert
@@ -37,7 +37,7 @@ class Stage:
     version: Callable[[], str]  # a hash of the code and settings that its results depend on
     # Does one subject, and calls `Attempt.finish` in the transaction that writes the results.
     work: Callable[["Attempt"], None]
-    waiting: Callable[["Stage"], QuerySet[Any]]  # the subjects that have something new for it
+    waiting: Callable[["Stage"], Iterable[Id]]  # the subjects that have something new for it
 
     @property
     def subject(self) -> str:
@@ -52,17 +52,6 @@ class Stage:
         records = StageRecord.objects.filter(stage=self.name)
         return records if ids is None else records.filter(**{f"{self.subject}__in": ids})
 
-    def due(self) -> list[Id]:
-        version, records = self.version(), self.records()
-        read = Q(revision=OuterRef("revision")) if self.has_revisions else Q()
-        failed = records.filter(read, error__gt="", **{self.subject: OuterRef("pk")})
-        due = set(self.waiting(self).filter(~Exists(failed)).values_list("pk", flat=True))
-        # Each of these uses an index, where "not equal" or "or" would read every record.
-        for changed in (Q(version__lt=version), Q(version__gt=version), Q(requested__gt=F("answered"))):
-            due.update(records.filter(changed).values_list(self.subject, flat=True))
-        deadly = records.filter(error__gt="", killed=True).values_list(self.subject, "version")
-        return sorted(due - {each for each, tried in deadly if tried == version}) if due else []
-
     def request(self, ids: Iterable[Id]) -> None:
         """Make these subjects due, as an input other than their revision changed. Call it while `writing`."""
         for batch in batches(list(ids)):
@@ -76,7 +65,38 @@ class Stage:
             columns = ("stage", f"{self.subject}_id", *values)
             insert(StageRecord, columns, [(self.name, each, *values.values()) for each in missing])
 
-    # Every imported run passes through these two, and the ORM takes longer to build them than they to run.
+    # What follows is plain SQL. It runs all the time, and the ORM takes longer to build it than it to run.
+
+    def due(self) -> list[Id]:
+        """List the subjects that it has to do."""
+        version = self.version()
+        records = f"SELECT {self.subject}_id FROM insights_stagerecord WHERE stage = %s AND"
+        # Each part uses an index, where "not equal" or "or" would read every record.
+        parts = f"{records} version < %s UNION {records} version > %s UNION {records} requested > answered"
+        changed = {each for (each,) in execute(parts, self.name, version, self.name, version, self.name)}
+        due = changed.union(self.waiting(self))
+        return sorted(due - self._staying_aside(version, changed)) if due else []
+
+    def _staying_aside(self, version: str, changed: set[Id]) -> set[Id]:
+        is_as_read = "record.revision = subject.revision" if self.has_revisions else "TRUE"
+        failed = execute(
+            f"SELECT subject.id, {is_as_read}, record.killed AND record.version = %s "
+            f"FROM insights_stagerecord record JOIN {self.subjects._meta.db_table} subject "
+            f"ON subject.id = record.{self.subject}_id WHERE record.stage = %s AND record.error > ''",
+            version,
+            self.name,
+        )
+        return {each for each, as_read, is_deadly in failed if is_deadly or (as_read and each not in changed)}
+
+    def lacking(self, condition: str) -> list[Id]:
+        """List the subjects that have no `record` which meets this condition."""
+        rows = execute(
+            f"SELECT subject.id FROM {self.subjects._meta.db_table} subject WHERE NOT EXISTS ("
+            f"SELECT 1 FROM insights_stagerecord record WHERE record.{self.subject}_id = subject.id "
+            f"AND record.stage = %s AND {condition})",
+            self.name,
+        )
+        return [each for (each,) in rows]
 
     def select(self, ids: Iterable[Id], columns: str) -> list[tuple[Any, ...]]:
         """Read the id and these columns of each `subject` that still exists, and of its `record`."""
@@ -97,16 +117,14 @@ class Stage:
             execute(sql, *values, self.name, each)
 
 
-def unread(stage: Stage) -> QuerySet[Any]:
+def unread(stage: Stage) -> list[Id]:
     """Find the subjects whose present revision the stage has not read."""
-    read = stage.records().filter(revision=OuterRef("revision"), **{stage.subject: OuterRef("pk")})
-    return stage.subjects._default_manager.filter(~Exists(read))
+    return stage.lacking("record.revision = subject.revision")
 
 
-def unrecorded(stage: Stage) -> QuerySet[Any]:
+def unrecorded(stage: Stage) -> list[Id]:
     """Find the subjects that the stage has never seen."""
-    seen = stage.records().filter(**{stage.subject: OuterRef("pk")})
-    return stage.subjects._default_manager.filter(~Exists(seen))
+    return stage.lacking("TRUE")
 
 
 @dataclass
