@@ -19,6 +19,7 @@ from pathlib import Path
 
 _LIBRARIES = (
     "click",
+    "datasketch",
     "django.contrib.auth.hashers",
     "django.core.management.commands.migrate",
     "django.db.backends.sqlite3.base",

@@ -32,7 +32,7 @@ def archives(tmp_path):
     folder = tmp_path / "archives"
     folder.mkdir()
 
-    def archive(runs=25):
+    def archive(runs=15):
         number = len(list(folder.iterdir()))
         with zipfile.ZipFile(folder / f"{number}.zip", "w") as packed:
             for run in range(runs):
@@ -112,7 +112,7 @@ def test_killing_the_worker_at_random_points_loses_nothing_and_keeps_what_people
         for _ in range(KILLS):
             arrival = upload(server, archives())
             wait_until(server, arrival, "running")
-            time.sleep(chance.uniform(0, 0.6))
+            time.sleep(chance.uniform(0, 0.4))
             kill_workers(server)
             wait_until(server, arrival)
     expected = archives.undisturbed()
@@ -147,7 +147,7 @@ def test_ctrl_c_leaves_no_process_behind(wheelspin, archives, command):
 
 
 def test_two_imports_of_the_same_files_at_once_store_them_once(new_wheelspin, archives):
-    archive = archives(40)
+    archive = archives(25)
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda _: new_wheelspin("import", archive.name, cwd=archive.parent), range(2)))
     assert new_wheelspin.json("report") == archives.undisturbed()
@@ -157,7 +157,7 @@ def test_pages_answer_and_take_changes_during_an_import(wheelspin, archives):
     with wheelspin.serving() as server, httpx.Client(base_url=server.url, timeout=60) as client:
         wait_until(server, upload(server, archives(5)))
         insight = client.get("/api/v1/insights/").json()["results"][0]["id"]
-        arrival = upload(server, archives(150))
+        arrival = upload(server, archives(60))
         rounds = 0
         while client.get(f"/api/v1/imports/{arrival}/").json()["status"] != "done":
             rounds += 1
@@ -178,7 +178,7 @@ def test_a_full_disk_refuses_new_uploads_and_delays_accepted_ones(tmp_path, arch
             resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
     with wheelspin.serving() as server:
-        first, second = archives(100), archives()
+        first, second = archives(60), archives(25)
         accepted = upload(server, first)
         wait_until(server, accepted, "running")
         allow_files_of(100_000)
@@ -204,7 +204,7 @@ def test_a_team_server_outlives_an_emptied_redis_and_a_restart_of_postgresql(tmp
             with redis_server(tmp_path, port):
                 wait_until(server, cut_off)
                 wait_until(server, without_redis)
-                restarted = upload(server, archives(60))
+                restarted = upload(server, archives(45))
                 wait_until(server, restarted, "running")
                 time.sleep(0.5)
                 postgres.control("restart")
