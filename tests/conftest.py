@@ -1,5 +1,6 @@
 import gc
 import os
+import re
 import shutil
 import signal
 import sys
@@ -29,6 +30,9 @@ def pytest_configure(config):
     """Keep every test, and every process that one starts, out of the real home folder."""
     home = Path(tempfile.mkdtemp(prefix="wheelspin-test-"))
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+    declared = "".join(path.read_text("utf-8") for path in ROOT.glob("ingest/formats/*/__init__.py"))
+    for name in re.findall(r'place\(\s*"(\w+)"', declared):  # each moves a source's usual folder
+        os.environ.pop(name, None)
     for name in list(os.environ):
         ours = name.startswith("WHEELSPIN_") and not name.startswith("WHEELSPIN_TEST_")
         if ours or name.startswith(("XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_", "OPENCODE_", "PI_")):

@@ -31,7 +31,7 @@ class Act(Struct, frozen=True):
     # Equal for two calls that ask for the same thing, also between `Bash` and `exec_command`.
     # None where the source did not record the input: such calls are never equal.
     signature: str | None = None
-    command: str = ""  # the shell text, unwrapped from `bash -lc` and the like
+    command: str = ""  # the shell text as it was typed, without an outer `bash -lc` or the like
     # The shape of each command of a compound one: "git add", "git commit".
     parts: tuple[str, ...] = ()
     # It changes files or the environment if it succeeds: an edit, `mv`, `git checkout`, an install.

@@ -42,7 +42,7 @@ class Finding(Struct, Generic[Facts], frozen=True):
     steps: tuple[int, ...]  # cited as evidence, in order; never empty
     detail: str  # one line beside the link to this run
     facts: Facts  # all that wording and fixes need. The whole team sees them, so keep excerpts short
-    claim: Claim = Claim()
+    claim: Claim = Claim()  # what it wasted. With none, it is charged nothing
     # The first and last step of a stretch whose cost is shown instead of the cited steps': a turn, a run.
     span: tuple[int, int] | None = None
 
@@ -89,8 +89,8 @@ class Detector(Struct, Generic[Thresholds, Facts], frozen=True, kw_only=True):
     theme: Theme
     version: int  # raise it when its findings change: stored runs are then analysed again
     # Where findings share steps, the lowest rank covers the others and is charged first. Kinds are listed in
-    # this order too. Ranks go up in tens, so that a new kind fits between any two.
-    rank: int = 1000
+    # this order too. No two kinds share a rank. They go up in tens, so that a new one fits between any two.
+    rank: int
     overlap: Overlap = Overlap.SEPARATE
     # The package's docstring, which is its help page: a summary line, then Markdown under the headings
     # "## Finds", "## Costs", "## Stays silent", "## Example" and "## What to do".

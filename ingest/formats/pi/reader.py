@@ -40,6 +40,7 @@ def read(file: TraceFile) -> Iterator[Run]:
     draft = None
     for entry in file.entries():
         if _is_header(entry) and (session := string(entry["id"])):
+            # Keys are global only because pi's ids are unique across sessions, and a fork copies them.
             run = Run(SOURCE.name, session, cwd=string(entry["cwd"]), global_keys=True)
             draft = drafts.setdefault(session, Draft(run, file.notes))
         elif draft:

@@ -44,7 +44,10 @@ class Source(NamedTuple):
     # Raise it when the reader gives other runs than before. Its files are then read again, and the new
     # reading replaces the stored one.
     version: int
+    # Those of its tools that no other source names, such as `ToolNames(shell="sh_run")`. Give a shell call
+    # the arguments `{"command": …}`; `actions/vocabulary.py` has the other names that arguments go by.
     tools: ToolNames = ToolNames()
+    # What `serve` follows. Use `place` if a variable can move a folder, else `Path.home()`.
     folders: Callable[[], Iterable[UsualFolder]] = tuple
 
     # The names of files that hold its login, and are never opened.

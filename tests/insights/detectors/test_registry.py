@@ -1,4 +1,5 @@
 import pkgutil
+from itertools import pairwise
 
 import pytest
 
@@ -12,8 +13,8 @@ def test_every_package_is_listed_under_the_kind_that_it_is_named_for():
 
 
 def test_kinds_come_in_order_of_rank_and_no_two_share_one():
-    ranks = [detector.rank for detector in DETECTORS.values()]
-    assert ranks == sorted(set(ranks))
+    for first, second in pairwise(DETECTORS.values()):
+        assert first.rank < second.rank, f"{first.kind} and {second.kind} need different ranks"
 
 
 @pytest.mark.parametrize("kind", DETECTORS)
