@@ -53,6 +53,7 @@ def detector_of(kind: str) -> Detector[Any, Any]:
         kind=kind,
         theme=Theme.OVERHEAD,
         version=0,
+        rank=1000,
         doc=None,
         thresholds=_Nothing,
         facts=_Nothing,
