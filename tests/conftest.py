@@ -13,6 +13,7 @@ import pytest
 from django.core.files import locks
 from hypothesis import settings
 
+from ingest.jobs.collector import collect_seldom
 from tests.command import Command
 from tests.needs import need
 from tests.public import SHARED
@@ -51,7 +52,7 @@ def _spare_the_processor():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.dont_write_bytecode = False
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as numpy loads
-    gc.set_threshold(100_000)  # as the command does
+    collect_seldom()
 
 
 def pytest_collection_finish():

@@ -16,6 +16,7 @@ from typing import Any
 import django
 from django.db import connection
 
+from ingest.jobs.collector import collect_seldom
 from ingest.sources.retry import growing_pause
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ def become_child() -> None:
             os._exit(1)
 
     threading.Thread(target=follow, daemon=True).start()
+    collect_seldom()
     django.setup()
 
 

@@ -8,6 +8,8 @@ from importlib import import_module
 
 import click
 
+from ingest.jobs.collector import collect_seldom
+
 # Each is the function `command` of a module in `insights.cli.commands`.
 COMMANDS = {
     "serve": "serve",
@@ -29,7 +31,6 @@ COMMANDS = {
     "restore": "restore",
 }
 INTERRUPTED = 130
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Failure(click.ClickException):
@@ -56,8 +57,7 @@ def wheelspin() -> None:
 
 
 def run() -> None:
-    # Imports and traces make millions of objects and next to no cycles, so looking for those is mostly waste.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_seldom()
     atexit.register(gc.freeze)
     from django.core.exceptions import ImproperlyConfigured
     from django.db import Error as DatabaseError
