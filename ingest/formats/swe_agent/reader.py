@@ -31,7 +31,7 @@ _FAILURE = re.compile(
 )
 _FORCED_STOP = ("Exit due to", "Exited due to", "Exiting due to")
 # 0.x names the model nowhere but at the start of its output folder's name.
-_MODEL_FOLDER = re.compile(r"([^_]+(?:_[^_]+)*+)__.+__")
+_MODEL_FOLDER = re.compile(r"([^_]++(?:_[^_]++)*)__.+__")  # Python 3.11.2 mishandles `*+` on this group
 
 
 def _is_trajectory(record: Any) -> bool:
