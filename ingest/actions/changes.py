@@ -38,7 +38,7 @@ _SCRATCH = re.compile(
 
 
 def changes_things(name: str, shape: str, arguments: list[str]) -> bool:
-    """`shape` is without runners."""
+    """Tell whether a command changes something, by its verb. `shape` is without runners."""
     if not _ONLY_LOOKING.isdisjoint(arguments):
         return False
     first, *verbs = shape.split() or [""]

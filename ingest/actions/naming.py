@@ -15,7 +15,7 @@ _ENCODER = msgspec.json.Encoder(order="sorted", enc_hook=repr)
 
 
 def locate(path: str, cwd: str | None, folder: str = "") -> str:
-    """`path`, as written in `folder`, relative to the run's folder if it lies inside."""
+    """Give `path`, as written in `folder`, relative to the run's folder if it lies inside."""
     path = path.replace("\\", "/")
     root = (cwd or "").replace("\\", "/").rstrip("/")
     if folder and not _ROOTED.match(path):

@@ -48,7 +48,10 @@ def is_powershell(text: str) -> bool:
 
 
 def parse_powershell(text: str) -> list[Command]:
-    """Commands inside blocks and brackets are listed like the others. Expressions are left out."""
+    """Split PowerShell text into commands.
+
+    Commands inside blocks and brackets are listed like the others. Expressions are left out.
+    """
     statements: list[tuple[Command, bool]] = []
     command, piped, captured, called = None, False, False, False
     for token in _TOKEN.finditer(text):
@@ -86,7 +89,10 @@ def _unquote(word: str) -> str:
 
 
 def _translated(name: str, arguments: list[str], captured: bool) -> list[str]:
-    """`captured` output goes to a variable or an expression, so what was shown of it cannot be told."""
+    """Give a cmdlet as the words of the Unix command that does the same.
+
+    `captured` output goes to a variable or an expression, so what was shown of it cannot be told.
+    """
     options, plain = {}, []
     words = iter(arguments)
     for word in words:

@@ -19,7 +19,7 @@ from ingest.actions.syntax import Command
 
 
 class Effect(Struct):
-    """`action` is None for what only sets the scene, such as `cd` or `echo`."""
+    """What one command does. `action` is None for what only sets the scene, such as `cd` or `echo`."""
 
     action: Action | None
     shape: str = ""
@@ -73,7 +73,10 @@ def _edit(paths: list[str]) -> Effect:
 
 
 def _alone(command: Command, piped: str = "") -> Effect:
-    """`piped` is a here-document that comes down the pipe, as in `cat <<EOF | python`."""
+    """Work out what a command does by itself.
+
+    `piped` is a here-document that comes down the pipe, as in `cat <<EOF | python`.
+    """
     words = unwrapped(command.words) or [":"]
     name = program(words[0])
     effect = _program(name, words, command.document or piped)

@@ -53,7 +53,7 @@ def program(word: str) -> str:
 
 
 def unwrapped(words: list[str]) -> list[str]:
-    """Without `sudo`, `timeout 30` and the like."""
+    """Give a command's words without `sudo`, `timeout 30` and the like."""
     start = 0
     while start < len(words) - 1 and words[start] in _WRAPPERS and words[start + 1] not in ("-v", "/t", "/T"):
         start += 1

@@ -24,7 +24,7 @@ _SETTINGS = frozenset(["export", "unset", "source", "."])
 
 
 def describe_shell(text: str, cwd: str | None, folder: str = "") -> Act:
-    """`folder` is where the tool was told to run it."""
+    """Say what a shell command did. `folder` is where the tool was told to run it."""
     return (_cached if len(text) <= CACHED_LENGTH else _describe)(text.strip(), cwd, folder)
 
 
@@ -37,7 +37,7 @@ def uncut(text: str) -> str:
 
 
 def read_base(paths: tuple[str, ...], lines: Lines) -> str:
-    """Reads of one file from one line on are variants of one fetch, whichever tool made them."""
+    """Hash a read by its file and first line, so that reads from there are variants of one fetch."""
     return fingerprint("read", paths, lines[0])
 
 

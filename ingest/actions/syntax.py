@@ -84,7 +84,7 @@ def _redirect(command: Command, operator: str, file: str) -> None:
 
 
 def _parse_simple(text: str) -> list[Command] | None:
-    """Lists and pipelines of plain commands, which is most of what agents run. None for anything else."""
+    """Parse lists and pipelines of plain commands, which is most of what agents run, or give None."""
     commands: list[Command] = []
     command, piped = None, False
     for token in _TOKEN.finditer(text):

@@ -188,7 +188,7 @@ def _lines(name: str, arguments: Arguments) -> Lines | None:
 
 
 def _pause(name: str, arguments: Arguments) -> float:
-    """Only what is sure to be waited: a poll's timeout is an upper bound, and the step's time tells more."""
+    """Give the seconds that a call is sure to wait. A poll's timeout is only an upper bound."""
     if (seconds := _number(arguments, vocabulary.PAUSE_SECONDS)) is not None:
         return max(seconds, 0)
     if name == "waitagent":

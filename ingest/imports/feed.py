@@ -22,7 +22,7 @@ class Feed:
     person: int | None = None
 
     def keep(self, sent: Iterable[Piece]) -> set[str]:
-        """Gives the keys of the runs that learned something."""
+        """Store pieces, and give the keys of the runs that learned something."""
         news = pieces.keep(sent, Origin(self.name, self.folder, self.person))
         return {key for key, is_new in news.items() if is_new}
 

@@ -102,7 +102,7 @@ def _read_on_all_cores(read: _Read, members: Iterable[File]) -> Iterator[Importe
 def _read_in_pool(
     read: _Read, waiting: Iterator[File], processes: int
 ) -> Generator[ImportedFile, None, list[File]]:
-    """Returns the files that were under way if a process died."""
+    """Read files in child processes. If one dies, return the files that were under way."""
     pricing.load()  # once for all that fork
     pool = new_pool(processes)
     under_way: dict[Future[ImportedFile], File] = {}

@@ -26,7 +26,7 @@ class Project(models.Model):
 
 
 class ProjectMove(models.Model):
-    """`target` split off from `source`, or took its last runs. It stays until the settings are copied."""
+    """A note that `target` split off from `source`, or took its last runs, until settings are copied."""
 
     source = models.ForeignKey(Project, models.CASCADE, related_name="+")
     target = models.ForeignKey(Project, models.CASCADE, related_name="+")
@@ -154,7 +154,7 @@ class Copyable(models.Model):
 
 
 class ModelCall(Copyable):
-    """Token buckets are null together, where the source has no usage."""
+    """One request to a model. Its token buckets are null together, where the source has no usage."""
 
     key = models.TextField()
     model = models.TextField(blank=True)

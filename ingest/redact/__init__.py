@@ -103,7 +103,7 @@ def _value(value: Any, levels: int) -> Any:
 
 
 def _label(fields: dict[Any, Any], key: Any) -> str:
-    """A value is judged by its name, which for `{"name": ..., "value": ...}` is beside it."""
+    """Give the name that a value is judged by, which in `{"name": ..., "value": ...}` is beside it."""
     name = fields.get("name", fields.get("key")) if key == "value" else key
     return _telling(name[-_NAME_LENGTH:]) if isinstance(name, str) else ""
 
@@ -133,7 +133,7 @@ def _after(lead: str, text: str) -> str:
 
 
 def _as_text(value: Any) -> str:
-    """JSON, written without recursion."""
+    """Write a value as JSON, without recursion."""
     written: list[str] = []
     pending = [value]
     while pending:

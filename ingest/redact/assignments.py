@@ -46,12 +46,12 @@ _SHORTEST_UNNAMED_KEY = 16
 
 
 def is_literal(value: str) -> bool:
-    """Not a variable, a template's slot or a sign that something was left out."""
+    """Tell a real value from a variable, a template's slot or a sign that something was left out."""
     return not _STAND_IN.match(value)
 
 
 def is_random(value: str) -> bool:
-    """Not words joined by dashes, as in `sk-learn-example-notebooks`."""
+    """Tell a random string from words joined by dashes, as in `sk-learn-example-notebooks`."""
     return any(_MIXED.search(piece) or piece.isupper() or len(piece) > 19 for piece in _PIECE.findall(value))
 
 

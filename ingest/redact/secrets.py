@@ -47,7 +47,10 @@ Span = tuple[int, int]
 
 
 class _Rule(NamedTuple):
-    """The last group is the candidate. `judge` gets what precedes it, itself, and what follows."""
+    """A pattern for one sort of secret.
+
+    The last group is the candidate. `judge` gets what precedes it, itself, and what follows.
+    """
 
     pattern: str
     judge: Callable[[str, str, str], bool]
@@ -119,7 +122,7 @@ def _compiled() -> tuple[Any, list[Any]]:
 
 
 def find_secrets(data: bytes) -> list[Span]:
-    """In order. They may overlap."""
+    """Find where the secrets are, in order. They may overlap."""
     matching = _compiled()[0].Match(data)
     return sorted(span for index in matching for span in _found(index, data)) if matching else []
 

@@ -76,7 +76,7 @@ class Pull:
         self._sleep = sleep
 
     def pages(self) -> Iterator[list[Piece]]:
-        """Raises `PullFailed`."""
+        """Fetch the observations, a page of pieces at a time. Raises `PullFailed`."""
         import httpx
 
         until = time.time()

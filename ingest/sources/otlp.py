@@ -102,7 +102,7 @@ def decode_request(
 
 
 def accepted(content_type: str | None, notes: Counter[str] | None = None) -> Response:
-    """The answer once a request's pieces are stored. It owns up to spans that could not be kept."""
+    """Make the answer to a request whose pieces are stored. It reports spans that could not be kept."""
     from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
     message = ExportTraceServiceResponse()

@@ -48,7 +48,7 @@ def folder_of(root: Path) -> str:
 
 
 def walk(root: Path) -> Iterator[File]:
-    """Every file at or under `root`, in order of name. Links are followed, but to no folder twice."""
+    """List every file at or under `root`, by name. Links are followed, but to no folder twice."""
     folder = folder_of(root)
     seen = set()
     waiting = [root]

@@ -38,7 +38,7 @@ class Pace:
                 self.waiting[file.path] = folder, file
 
     def due(self, now: float) -> dict[Folder, list[File]]:
-        """Newest first."""
+        """Give the files that may be read now, newest first."""
         due = defaultdict(list)
         for path, (folder, file) in sorted(self.waiting.items(), key=lambda each: -each[1][1].changed_at):
             if self.resting_until.get(path, 0) <= now:
@@ -53,7 +53,7 @@ class Pace:
 
 
 def follow(folders: Sequence[Folder], ours: Path) -> Generator[dict[Folder, list[File]], None, None]:
-    """First all that the folders hold, and then for ever what changes. Nothing under `ours` is given."""
+    """Give all that the folders hold, and then for ever what changes. Nothing under `ours` is given."""
     pace, ours = Pace(), ours.resolve()
     for turn, found in enumerate(_sightings(folders)):
         for folder, files in found:
@@ -89,7 +89,7 @@ def _sightings(folders: Sequence[Folder]) -> Iterator[list[tuple[Folder, Iterato
 
 
 def _watchable(folders: Sequence[Folder]) -> dict[Folder, int]:
-    """With the inode of each, as a watch does not pass to a folder that takes its place."""
+    """List the folders that exist, with their inodes: a watch does not pass to a replacement."""
     inodes = {}
     for folder in folders:
         try:

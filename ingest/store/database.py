@@ -31,14 +31,14 @@ def writing() -> Iterator[None]:
 
 
 def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
-    """For statements that every saved run needs, which the ORM takes far longer to build than they to run."""
+    """Run plain SQL. It is for frequent statements, which the ORM takes longer to build than they to run."""
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
         return cursor.fetchall() if cursor.description else []
 
 
 def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Several times as fast as `bulk_create`. Values must be numbers, text or bytes."""
+    """Insert rows, several times as fast as `bulk_create`. Values must be numbers, text or bytes."""
     if not rows:
         return
     table = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"

@@ -38,7 +38,10 @@ class Stored:
 
 
 def load(row: models.Run) -> Stored:
-    """A writer may come between the queries. Whoever writes what follows from them checks `row.revision`."""
+    """Load a whole run.
+
+    A writer may come between the queries. Whoever writes what follows from them checks `row.revision`.
+    """
     packs = row.packs.order_by("number").values_list("data", flat=True)
     about: dict[str, Any] = {name: getattr(row, name) or None for name in TEXT_FIELDS}
     about |= {name: getattr(row, name) for name in OTHER_FIELDS}
@@ -50,7 +53,7 @@ def load(row: models.Run) -> Stored:
 
 
 def load_prices() -> dict[str, Rates]:
-    """Users' own prices, by model."""
+    """Load users' own prices, by model."""
     rows = execute(f"SELECT model, {', '.join(Rates.__struct_fields__)} FROM ingest_price")
     return {model: Rates(*(price / MILLION for price in prices)) for model, *prices in rows}
 
@@ -83,7 +86,7 @@ def load_calls(run_id: int) -> list[trace.ModelCall]:
 
 
 def load_steps(run_id: int, numbers: Iterable[int]) -> dict[int, trace.Step]:
-    """Some steps in full, by number. Those that do not exist are left out."""
+    """Load some steps in full, by number. Those that do not exist are left out."""
     wanted = set(numbers)
     found = {}
     for batch in batches(sorted({number // STEPS_PER_PACK for number in wanted})):

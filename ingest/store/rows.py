@@ -29,7 +29,7 @@ class Rows:
     """The rows to write. They are made before the transaction, so that it holds the lock only to write."""
 
     def __init__(self, run: Run, acts: Sequence[Act], before: Run | None, anew: bool = False) -> None:
-        """`anew` writes the unchanged beginning too."""
+        """Make the rows from the first change on or, with `anew`, from the beginning."""
         self.rewrites = before is not None
         before = None if anew else before
         self.first_call = _common_start(run.calls, before.calls) if before else 0

@@ -42,7 +42,7 @@ def cost_of(call: ModelCall, rates: Rates | None) -> float | None:
 
 
 def _list_rates(call: ModelCall) -> Rates | None:
-    """At the call's own date, and in the tier of its context's size."""
+    """Look up the list price at the call's own date, and in the tier of its context's size."""
     model = _find_model(call.model, call.provider) if call.model else None
     if model is None:
         return None

@@ -25,7 +25,7 @@ class Reading(Struct, frozen=True, omit_defaults=True):
 
     @property
     def versions(self) -> tuple[int, int]:
-        """Of two readings, the one with the greater versions is the newer."""
+        """Give both versions. Of two readings, the one with the greater is the newer."""
         return self.version, self.redaction
 
 

@@ -21,7 +21,7 @@ _FIXED = {
 
 
 def fill(folder: Path, progress: Progress) -> None:
-    """The logs are written in `folder`."""
+    """Import the demo's history. Its logs are written in `folder`."""
     today = timezone.localtime()
     history.write_history(folder, today)
     with chdir(folder):  # so that files are shown by short names

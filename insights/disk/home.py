@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def data_folder() -> Path:
-    """Made on first use, readable by this user only."""
+    """Give the data folder. It is made on first use, readable by this user only."""
     if home := os.environ.get("WHEELSPIN_HOME"):
         folder = Path(home).expanduser().absolute()
     else:
@@ -17,7 +17,7 @@ def data_folder() -> Path:
 
 
 def secret_key() -> str:
-    """Made once. Of two processes that start together, both end up with the first one's."""
+    """Give the secret key, made once. Two processes that start together both get the first one's."""
     import secrets
     from contextlib import suppress
 

@@ -66,7 +66,10 @@ class Breaker:
         history: int = similarity.HISTORY,
         embedder: Any = None,
     ) -> None:
-        """`embedder` turns a text into a vector: a function, or a sentence-transformers model."""
+        """Check and keep the settings.
+
+        `embedder` turns a text into a vector: a function, or a sentence-transformers model.
+        """
         self._epsilon = checks.number("epsilon", epsilon, 0, 2)
         self._window = checks.whole("window", window, 1, MAX_COUNT)
         self._min_tokens = checks.whole("min_tokens", min_tokens, 0, MAX_COUNT)

@@ -34,7 +34,7 @@ class EchoTrapCallback(TrainerCallback):  # type: ignore[misc, unused-ignore]
     def __init__(
         self, threshold: float = TRAP_FROM, halt: bool = True, n: int = 2, tokenizer: Any = None
     ) -> None:
-        """With a `tokenizer` its ids are scored, and otherwise words."""
+        """Check and keep the settings. With a `tokenizer` its ids are scored, and otherwise words."""
         self._threshold = checks.number("threshold", threshold, 0, 1)
         self._halt = checks.flag("halt", halt)
         self._n = checks.whole("n", n, 1, MAX_N)
@@ -131,7 +131,7 @@ def _on_any_process(halts: bool, args: Any) -> bool:
 
 @contextmanager
 def _survive(task: str) -> Iterator[None]:
-    """A fault of the watcher must never cost a training run."""
+    """Log a fault and go on, since the watcher must never cost a training run."""
     try:
         yield
     except Exception as error:

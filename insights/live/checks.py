@@ -21,7 +21,7 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
 
 
 def real(name: str, value: Any) -> float:
-    """Any number, NaN and infinity included."""
+    """Check that a value is a number. NaN and infinity count."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise wrong_type(name, "a number", value)
     try:

@@ -48,7 +48,7 @@ class Buffer:
 
 
 def said(completion: Any) -> str | Sequence[int]:
-    """Text or ids as they are. Of a conversation, what the assistant said."""
+    """Give a completion's text or ids or, of a conversation, what the assistant said."""
     if isinstance(completion, str):
         return completion
     items: Sequence[Any] = (

@@ -27,7 +27,7 @@ def echo_signal(batch: Sequence[TokenList], n: int = 2) -> float:
 
 
 def echo_verdict(signal: float) -> repetition.EchoVerdict:
-    """`OK` under 0.30, `WARN` under 0.60, otherwise `TRAP`."""
+    """Name a signal: `OK` under 0.30, `WARN` under 0.60, otherwise `TRAP`."""
     return repetition.verdict(checks.number("signal", signal, 0, 1))
 
 

@@ -51,7 +51,7 @@ class PatternTracker:
             self._analyse()
 
     def _current(self) -> tuple[list[Pattern], Features]:
-        """Whoever asks between two analyses is not left with stale figures."""
+        """Give the patterns and figures, analysing first if calls have come since the last time."""
         with self._lock:
             if self._unanalysed:
                 self._analyse()

@@ -33,7 +33,7 @@ def _require(condition: object) -> None:
 
 
 def origin(text: str) -> str:
-    """Spelled as a browser's `Origin` header spells it."""
+    """Spell an address as a browser's `Origin` header does."""
     url = urlsplit(text.lower())
     _require(url.hostname and url.path in ("", "/") and not (url.query or url.fragment or url.username))
     usual = url.port == _DEFAULT_PORTS[url.scheme]
@@ -41,7 +41,7 @@ def origin(text: str) -> str:
 
 
 def host_of(address: str) -> str:
-    """As `ALLOWED_HOSTS` wants it: no scheme or port, and an IPv6 address in brackets."""
+    """Spell a host as `ALLOWED_HOSTS` wants it: no scheme or port, and an IPv6 address in brackets."""
     host = urlsplit(address if "//" in address else f"//{address}").hostname or ""
     return f"[{host}]" if ":" in host else host
 
@@ -79,7 +79,7 @@ def addresses(text: str) -> list[str]:
 
 
 def mail_server(text: str) -> tuple[str, int, str, str, bool, bool]:
-    """Host, port, user, password, whether to start TLS, and whether to connect by it."""
+    """Read host, port, user, password, whether to start TLS, and whether to connect by it."""
     url = urlsplit(text)
     _require(url.hostname)
     usual_port = _MAIL_PORTS[url.scheme]

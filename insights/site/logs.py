@@ -4,7 +4,7 @@ import logging
 
 
 class Redacting(logging.Formatter):
-    """An error's message can quote a trace, a connection string or a header."""
+    """Redacts log lines, since an error's message can quote a trace, a connection string or a header."""
 
     def format(self, record: logging.LogRecord) -> str:
         from ingest.redact import redact_text

@@ -15,10 +15,10 @@ def tokens(count: float) -> str:
 
 
 def share(part: float) -> str:
-    """Of spend, where a tenth of a percent is real money."""
+    """Write a share of spend, to a tenth of a percent, which is real money."""
     return f"{part:.1%}"
 
 
 def amount(dollars: float | None, count: int) -> str:
-    """Tokens stand in where there is no price."""
+    """Write dollars, or tokens where there is no price."""
     return f"{tokens(count)} tokens" if dollars is None else money(dollars)

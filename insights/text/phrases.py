@@ -2,13 +2,13 @@
 
 
 def clip(text: str, width: int = 80) -> str:
-    """On one line, and no longer than `width`."""
+    """Put a text on one line, no longer than `width`."""
     line = " ".join(text[: width * 8].split())
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"
 
 
 def code(text: str, width: int = 80) -> str:
-    """In backticks, which it cannot close."""
+    """Put a text in backticks, which it cannot close."""
     return "`" + clip(text, width).replace("`", "'") + "`"
 
 

@@ -22,7 +22,7 @@ _ACTIVE = re.compile(r"(?<=<!)(?=--)|(?<=--)(?=!?>)|(?<=!)(?=`)")
 
 
 def with_folders_as(name: str, text: str, folders: Sequence[str]) -> str:
-    """`folders` are those that the runs worked in, longest first."""
+    """Replace with `name` the folders that the runs worked in, which are given longest first."""
     for folder in folders:
         if folder in text:
             text = re.sub(rf"(?<![\w./~-]){re.escape(folder)}(?![\w.-])", lambda _: name, text)
@@ -30,7 +30,7 @@ def with_folders_as(name: str, text: str, folders: Sequence[str]) -> str:
 
 
 def impersonal(text: str, folders: Sequence[str] = ()) -> str:
-    """With paths relative to the project, and otherwise to the home folder."""
+    """Make a text's paths relative to the project, and otherwise to the home folder."""
     text = _CD_HERE.sub("", with_folders_as(".", text, folders))
     return DASHED_HOME.sub("…", HOME.sub("~", text))
 
@@ -47,7 +47,7 @@ def is_repeatable(command: str) -> bool:
 
 
 def fenced(text: str, language: str = "") -> str:
-    """As a block of code that it cannot close."""
+    """Put a text in a block of code that it cannot close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 

@@ -14,10 +14,12 @@ from insights.timeline.progress import REAL_PAUSE, Novelty, fresh_starts, pauses
 
 
 class Timeline:
-    """`rates` has an entry for each model call, None where it has no price.
+    """A run as detectors see it.
 
-    `inherited` steps and `inherited_calls` are history copied from another run, and are counted there.
-    They are context: no finding or signal may rest on them.
+    `rates` has an entry for each model call, None where it has no price.
+
+    `inherited` steps and `inherited_calls` are history copied from another run, and are counted there. They
+    are context: no finding or signal may rest on them.
     """
 
     def __init__(

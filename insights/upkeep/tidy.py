@@ -36,7 +36,10 @@ def tidy() -> None:
 
 
 def _forget_old_imports() -> None:
-    """The latest account of each file stays: by it sync knows the file, and reports a skipped one."""
+    """Delete the accounts of old imports.
+
+    The latest account of each file stays: by it sync knows the file, and reports a skipped one.
+    """
     before = timezone.now() - HISTORY
     old = Import.objects.filter(finished_at__lt=before).exclude(status__in=UNFINISHED)
     with writing():
@@ -55,7 +58,7 @@ def _delete_orphaned_uploads() -> None:
 
 
 def empty_journal() -> None:
-    """SQLite's journal holds deleted text until it is emptied."""
+    """Empty SQLite's journal, which holds deleted text until then."""
     if connection.vendor == "sqlite":
         # On a connection that gives up soon: while this waits for a reader, every writer waits too.
         with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=1)) as database:

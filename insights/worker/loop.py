@@ -42,7 +42,7 @@ def work_embedded() -> None:
 
 
 def _keep_our_logging(**_: object) -> None:
-    """While anything listens for its signal, Celery leaves logging as Django set it."""
+    """Do nothing. While anything listens for its signal, Celery leaves logging as Django set it."""
 
 
 def _sweep() -> None:

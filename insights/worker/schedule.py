@@ -19,7 +19,7 @@ RECURRING: dict[str, tuple[Callable[[], None], timedelta]] = {
 
 
 def start() -> None:
-    """For a worker that starts. Settings may have changed, so nothing waits for its turn."""
+    """Make the recurring jobs due as a worker starts, since settings may have changed."""
     scratch.clear_abandoned()  # `tidy` reaches only the machine that happens to run it
     for kind in RECURRING:
         queue.enqueue(kind, key=kind)

@@ -29,7 +29,10 @@ def _own_steps(record: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _source_id(record: dict[str, Any]) -> str:
-    """A session's id is shared by subagents and continuations, so the document's opening is part of it."""
+    """Make a run's id.
+
+    A session's id is shared by subagents and continuations, so the document's opening is part of it.
+    """
     steps = _own_steps(record)
     label = string(record.get("trajectory_id")) or string(record.get("session_id"))
     # Only what begins like no other run can be known again once it has grown.

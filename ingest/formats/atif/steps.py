@@ -31,7 +31,7 @@ def references(step: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _output(result: dict[str, Any], step: dict[str, Any]) -> str:
-    """Without what the converter added to what the model saw."""
+    """Give a tool's result without what the converter added to what the model saw."""
     raw = dig(step, "extra", "tool_result_metadata", "raw_tool_result", "content")
     text = (
         raw if isinstance(raw, str) and len(_results_of(step)) == 1 else content_text(result.get("content"))

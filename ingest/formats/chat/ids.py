@@ -11,7 +11,7 @@ from ingest.formats.shared.values import dig, hash_of, mappings
 
 
 def opening_of(messages: list[Any]) -> list[dict[str, Any]]:
-    """Up to and including the first reply."""
+    """Give the messages up to and including the first reply."""
     opening = []
     for message in mappings(messages):
         opening.append(message)

@@ -43,7 +43,10 @@ def _messages(record: dict[str, Any]) -> list[Any]:
 
 
 def _halves(record: dict[str, Any]) -> list[Any]:
-    """Two bare strings could be any data set: only a step and a reward show them to be a rollout."""
+    """Join a record's prompt and completion into messages.
+
+    Two bare strings could be any data set: only a step and a reward show them to be a rollout.
+    """
     is_rollout = _batch(record) is not None and any(name in record for name in _REWARDS)
     for given, written in ((record.get(first), record.get(second)) for first, second in _HALVES):
         if _is_conversation(given) and _is_conversation(written):
@@ -55,7 +58,7 @@ def _halves(record: dict[str, Any]) -> list[Any]:
 
 
 def _records(values: Iterable[Any]) -> Iterator[Any]:
-    """Arrays of records are opened, and a bare conversation gets a record of its own."""
+    """Give a file's records. Arrays of them are opened, and a bare conversation gets one of its own."""
     for value in values:
         for item in value if isinstance(value, list) and not _is_conversation(value) else [value]:
             yield {"messages": item} if isinstance(item, list) else item

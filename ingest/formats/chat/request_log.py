@@ -1,4 +1,4 @@
-"""Recorded requests to a model. Each repeats the conversation so far, so they are folded into runs."""
+"""Join recorded requests to a model into runs. Each request repeats the conversation so far."""
 
 from collections import Counter
 from typing import Any
@@ -30,7 +30,7 @@ def gist(messages: list[dict[str, Any]]) -> list[Any]:
 
 
 def _prefix_marks(messages: list[dict[str, Any]]) -> list[str]:
-    """For each length of a list's beginning, from none to all, a mark that stands for it."""
+    """Hash each beginning of a list of messages, from none to all."""
     marks = [""]
     for message in messages:
         role = role_of(message)

@@ -60,7 +60,7 @@ def trial_run(trial: dict[str, Any], file: TraceFile) -> Run:
 
 
 def _agent_side(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """Without the fixed greeting, which no model wrote, and the results of the customer's own tools."""
+    """Give the messages without the fixed greeting and the results of the customer's own tools."""
     for position, message in enumerate(messages):
         if position == 0 and message.get("role") == "assistant" and not message.get("usage"):
             continue

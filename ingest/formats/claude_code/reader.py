@@ -150,7 +150,7 @@ class _Transcript:
             draft.prompt(key, at, text, author if queued.get("commandMode") == "prompt" else Author.HARNESS)
 
     def _progress(self, record: dict[str, Any]) -> None:
-        """A subagent's records are copied into its parent's file, which may be all that was kept."""
+        """Take a subagent's record from its parent's file, which may be all that was kept."""
         data = mapping(record.get("data"))
         copy = mapping(data.get("message"))
         if data.get("type") == "agent_progress" and string(data.get("agentId")):
@@ -182,7 +182,7 @@ class _Transcript:
         return draft
 
     def _rename(self, draft: Draft, session: str) -> None:
-        """A resumed session's file can open with records that still name the session before it."""
+        """Move a run to another session's id. A resumed session's file can open with the id before it."""
         before, draft.run.source_id = draft.run.source_id, session
         self.drafts[session], self.renamed[before] = self.drafts.pop(before), session
         if before in self.folders:
@@ -195,7 +195,7 @@ class _Transcript:
         return self.drafts[source_id]
 
     def _response(self, draft: Draft, key: str, at: float | None, message: dict[str, Any]) -> None:
-        """A response is written a block a line, and each line repeats its id and usage."""
+        """Add one line of a response. Each line holds a block, and repeats the response's id and usage."""
         model, content = string(message.get("model")), message.get("content")
         if model == "<synthetic>":
             draft.prompt(key, at, text_of(content), Author.HARNESS)

@@ -52,7 +52,7 @@ def _born(identifier: Any) -> str:
 
 
 class _Rollout:
-    """A fork or a subagent may open with a copy of its parent's history, restamped, which is left out."""
+    """One rollout file being read. The parent's history that a fork or subagent opens with is left out."""
 
     def __init__(self, thread_id: str, header: dict[str, Any], at: float | None, file: TraceFile) -> None:
         subagent = dig(header, "source", "subagent")

@@ -64,7 +64,7 @@ class Thread:
             self.draft.notes[UNKNOWN_RECORD] += 1
 
     def inherit(self, kind: str, payload: dict[str, Any]) -> None:
-        """Of a parent's copied history, only the model and the running total carry on."""
+        """Take the model and the running total from a parent's copied history, and nothing else."""
         if kind == "turn_context":
             self.model = string(payload.get("model")) or self.model
         self.running_total = dig(payload, "info", "total_token_usage") or self.running_total
@@ -95,7 +95,10 @@ class Thread:
         self.unconfirmed = None
 
     def _key(self, label: str) -> str:
-        """Lines have no ids. Their times keep apart the files of a thread that was reverted."""
+        """Make a key for a line.
+
+        Lines have no ids. Their times keep apart the files of a thread that was reverted.
+        """
         name = f"{label}:{self.at or ''}"
         self.keys[name] += 1
         return hash_of(name, self.keys[name])
@@ -195,7 +198,7 @@ def _folder_in(environment: str) -> str | None:
 
 
 def _tokens(value: Any) -> Tokens:
-    """Codex's input includes what was cached."""
+    """Split usage into buckets. Codex's input includes what was cached."""
     usage = mapping(value)
     read, written = count(usage.get("cached_input_tokens")), count(usage.get("cache_write_input_tokens"))
     fresh = max(count(usage.get("input_tokens")) - read - written, 0)

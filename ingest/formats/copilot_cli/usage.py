@@ -14,7 +14,7 @@ _PREAMBLE_CHARACTERS = 40_000
 
 
 def tokens_of(usage: Any) -> Tokens:
-    """Copilot's input includes what was read from the cache and what was written to it."""
+    """Split usage into buckets. Copilot's input includes the cache's reads and writes."""
     sent, read, written, output = (
         count(dig(usage, f"{name}Tokens")) for name in ("input", "cacheRead", "cacheWrite", "output")
     )
@@ -64,7 +64,10 @@ class Meter:
 
 
 def _since(before: Tokens, total: Tokens, output: int) -> Tokens:
-    """Totals carry on after a resume, unless they fell, or rose by less than the calls since then wrote."""
+    """Give the usage since the last shutdown.
+
+    Totals carry on after a resume, unless they fell, or rose by less than the calls since then wrote.
+    """
     rise = Tokens(*(now - then for now, then in zip(astuple(total), astuple(before), strict=True)))
     return total if min(astuple(rise)) < 0 or rise.output < output <= total.output else rise
 

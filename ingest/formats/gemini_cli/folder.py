@@ -14,7 +14,7 @@ _SIDE_FILE_CHARACTERS = 1 << 20
 
 
 def parent_session(name: str) -> str | None:
-    """A subagent's recording is kept in `chats/<its parent's id>/`."""
+    """Name a subagent's parent, from the folder `chats/<its parent's id>/` that holds its recording."""
     folder = PurePosixPath(name).parent
     return folder.name if folder.parent.name == "chats" else None
 
@@ -41,7 +41,7 @@ def _text(path: Path) -> str:
 
 
 def _hashed(project_hash: str, steps: list[Step]) -> str | None:
-    """The hash is of the folder's path, so it picks that folder out of the paths that tools were given."""
+    """Find the run's folder among the paths that tools were given, by the hash of its path."""
     for step in steps:
         for name in _PATH_ARGUMENTS:
             path = (string(dig(step.arguments, name)) or "")[:_LONGEST_PATH]

@@ -204,7 +204,7 @@ def _command_result(text: str, outcome: Outcome) -> tuple[str, int | None, Outco
 
 
 def _tokens(value: Any) -> Tokens | None:
-    """Gemini's input includes what was cached, and its output leaves out the thoughts."""
+    """Split usage into buckets. Gemini's input includes the cache, and its output leaves out thoughts."""
     sent, cached, tool, output, thoughts = (
         count(dig(value, name)) for name in ("input", "cached", "tool", "output", "thoughts")
     )

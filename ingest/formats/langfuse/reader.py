@@ -48,7 +48,7 @@ def _is_trace(row: dict[str, Any]) -> bool:
 
 
 def _rows(record: Any) -> Iterator[dict[str, Any]]:
-    """Traces and observations, from any of the shapes that hold them."""
+    """Give traces and observations, from any of the shapes that hold them."""
     for item in mappings(record) or mappings(dig(record, "data")) or [mapping(record)]:
         trace = mapping(item.get("trace"))
         # A download lists the observations twice, and those inside its trace lack their content.
@@ -66,7 +66,7 @@ def _usage(row: dict[str, Any]) -> Any:
 
 
 def _span(span_id: str, row: dict[str, Any]) -> Span:
-    """An observation is read as the span that Langfuse's SDK would have sent for it."""
+    """Read an observation as the span that Langfuse's SDK would have sent for it."""
     metadata = mapping(parsed(row.get("metadata")))
     span = Span(id=span_id, parent=identifier(row.get("parentObservationId")))
     span.start, span.end = moment(row.get("startTime")) or 0, moment(row.get("endTime")) or 0

@@ -95,7 +95,7 @@ def _add_answer(talk: Conversation, message: dict[str, Any], is_farewell: bool) 
 
 
 def _add_format_error(talk: Conversation, complaint: str) -> None:
-    """Nothing ran, but the reply was paid for: a failed step, unless we too took a command from it."""
+    """Add a failed step for a malformed reply, which was paid for, unless we took a command from it."""
     reply = "".join(step.text for step in talk.run.steps[-1:] if step.kind is Kind.REPLY)
     if not talk.waits_for(None):
         talk.tool(FORMAT_ERROR, {"reply": reply})
@@ -107,7 +107,10 @@ def _add_format_error(talk: Conversation, complaint: str) -> None:
 
 
 def _mark(messages: list[dict[str, Any]], first_reply: int | None) -> str:
-    """Reruns share the instance id and the task. The first response's id and time tell them apart."""
+    """Hash what is particular to one run.
+
+    Reruns share the instance id and the task. The first response's id and time tell them apart.
+    """
     if first_reply is not None:
         extra = mapping(messages[first_reply].get("extra"))
         response = mapping(extra.get("response"))

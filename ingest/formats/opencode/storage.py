@@ -71,7 +71,7 @@ def _messages(database: sqlite3.Connection, session: str, file: TraceFile) -> li
 
 
 def _light(fields: dict[str, Any]) -> dict[str, Any]:
-    """Without the diffs and attachments, which are most of a session's size."""
+    """Give the fields without diffs and attachments, which are most of a session's size."""
     fields.pop("url", None)
     mapping(fields.get("summary")).clear()
     if state := mapping(fields.get("state")):
@@ -81,7 +81,10 @@ def _light(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _rows(database: sqlite3.Connection, session: str, file: TraceFile) -> list[Message]:
-    """2.x keeps a message and its parts in one row, under other names."""
+    """Read a session's messages from the database.
+
+    2.x keeps a message and its parts in one row, under other names.
+    """
     messages: list[Message] = []
     query = "SELECT type, time_created, data FROM session_message WHERE session_id = ? ORDER BY seq"
     for kind, created, data in database.execute(query, [session]):

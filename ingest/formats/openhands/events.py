@@ -43,7 +43,10 @@ class Event(Struct, omit_defaults=True):
 
 
 def is_classic(raw: Any) -> bool:
-    """Other agents' steps have an `action` too, but beside their `observation`."""
+    """Tell whether this is a classic OpenHands event.
+
+    Other agents' steps have an `action` too, but beside their `observation`.
+    """
     action, observation = dig(raw, "action"), dig(raw, "observation")
     if isinstance(action, str):
         return observation is None and "args" in raw

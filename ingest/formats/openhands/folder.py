@@ -63,7 +63,7 @@ def _id_in(home: Path, changed_at: int) -> str | None:
 
 
 def _conversation_id(file: TraceFile) -> str:
-    """Events do not name their conversation. Its folder does, unless it was renamed."""
+    """Name a conversation after its folder, unless that was renamed. Events do not name theirs."""
     parents = PurePosixPath(file.name).parents
     outer = next(parent for parent in parents if parent.name not in _INNER_FOLDERS)
     if _UUID.fullmatch(own := outer.name.replace("-", "")):

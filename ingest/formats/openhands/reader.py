@@ -37,7 +37,7 @@ def _is_output(record: Any) -> bool:
 
 
 def _history(record: dict[str, Any]) -> list[dict[str, Any]]:
-    """In 2024 each action was paired with its observation."""
+    """List a record's events. In 2024 each action was paired with its observation."""
     entries = record["history"] if isinstance(record["history"], list) else []
     return [raw for entry in entries for raw in mappings(entry if isinstance(entry, list) else [entry])]
 
@@ -99,7 +99,7 @@ def _run(record: dict[str, Any], raws: list[dict[str, Any]], file: TraceFile) ->
 
 
 def _records(values: Iterable[Any]) -> Iterator[Any]:
-    """An array of evaluation outputs is opened. One of events is a single record."""
+    """Give a file's records. An array of evaluation outputs is opened. One of events is a single record."""
     for value in values:
         yield from value if any(map(_is_output, mappings(value))) else [value]
 

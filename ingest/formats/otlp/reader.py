@@ -40,7 +40,7 @@ def from_protobuf(body: bytes) -> dict[str, Any]:
 
 
 def _id(value: Any, size: int) -> str | None:
-    """Lower-case hex, from hex or base64. All zeros means none."""
+    """Give an id in lower-case hex, from hex or base64. All zeros means none."""
     if not isinstance(value, str):
         return None
     try:
@@ -69,7 +69,7 @@ def _attributes(pairs: Any) -> dict[str, Any]:
 
 
 def _from_events(events: list[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
-    """Before version 1.37 of the conventions, content was in events."""
+    """Read content from a span's events, where it was before version 1.37 of the conventions."""
     found: dict[str, Any] = {}
     history = []
     for name, fields in events:

@@ -87,7 +87,7 @@ def _prompt(draft: Draft, at: float | None, written: float | None, text: str, au
 
 
 def _as_typed(text: str) -> str:
-    """A skill's command is recorded with the whole skill in its place."""
+    """Give a prompt as it was typed. A skill's command is recorded with the whole skill in its place."""
     skill = _SKILL.match(text)
     return f"/skill:{skill[1]} {text.partition('</skill>')[2].strip()}" if skill else text
 

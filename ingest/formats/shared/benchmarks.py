@@ -60,13 +60,16 @@ def bare_task(text: str, template: str | None = None) -> str:
 
 
 def repository_of(instance_id: Any) -> str | None:
-    """owner/name, from an instance id in the style of SWE-bench."""
+    """Read owner/name from an instance id in the style of SWE-bench."""
     match = _INSTANCE.fullmatch(string(instance_id) or "")
     return f"{match[1]}/{match[2]}" if match else None
 
 
 def grade(reward: Any) -> bool | None:
-    """Full marks pass and none fail. What lies between is on a scale that we do not know."""
+    """Say whether a reward is a pass.
+
+    Full marks pass and none fail. What lies between is on a scale that we do not know.
+    """
     if isinstance(reward, bool):
         return reward
     score = number(reward)

@@ -39,7 +39,7 @@ def document(path: Path) -> dict[str, Any]:
 
 
 def _is_report(path: Path) -> bool:
-    """Judged by its opening, since the folder may hold thousands of trajectories."""
+    """Tell a grading report by its opening, since the folder may hold thousands of trajectories."""
     if path.name.endswith(".traj.json") or not path.is_file():
         return False
     try:

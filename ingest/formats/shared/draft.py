@@ -20,7 +20,7 @@ _IMAGES = ("image", "input_image", "local_image")
 
 
 class Draft:
-    """Logs repeat records, so a key is added once and keeps its first place."""
+    """A run that grows as its log is read. Logs repeat records, so a key keeps only its first place."""
 
     def __init__(self, run: Run, notes: Counter[str]) -> None:
         self.run = run
@@ -58,7 +58,7 @@ class Draft:
         return step
 
     def call(self, call: ModelCall) -> ModelCall:
-        """Early copies of a streamed response hold a partial count, so the most output wins."""
+        """Add a model call. Early copies of a streamed one hold a partial count, so the most output wins."""
         known = self.calls.setdefault(call.key, call)
         if known is call:
             self.run.calls.append(call)

@@ -26,7 +26,7 @@ def identifier(value: Any) -> str | None:
 
 
 def role_of(message: dict[str, Any]) -> str | None:
-    """system, user, assistant or tool. Items of the Responses API have a type instead of a role."""
+    """Say whether a message is system, user, assistant or tool. Responses API items have a type instead."""
     if role := string(message.get("role") or message.get("from")):
         return _ROLES.get(role.lower())
     kind = string(message.get("type")) or ""
@@ -148,7 +148,7 @@ def _add_result(talk: Conversation, message: dict[str, Any]) -> None:
 
 
 def _add_written_calls(talk: Conversation) -> bool:
-    """A command in a reply is a call only once a result follows: it may be advice to a person."""
+    """Make calls of the commands in a reply, now that a result follows. Alone, they may be advice."""
     last = talk.run.steps[-1] if talk.run.steps else None
     if last and last.kind is Kind.REPLY:
         for call in written_calls(last.text):

@@ -49,7 +49,7 @@ def dollars(value: Any) -> float | None:
 
 
 def _likely_sizes(run: Run) -> dict[str, tuple[int, int]]:
-    """For each call, the characters that it was sent and the characters that it wrote."""
+    """Estimate, for each call, the characters that it was sent and the characters that it wrote."""
     context = _PREAMBLE_CHARACTERS
     sent: dict[str, int] = {}
     wrote: Counter[str] = Counter()
@@ -67,7 +67,7 @@ def _likely_sizes(run: Run) -> dict[str, tuple[int, int]]:
 
 
 def _shares(total: int, weights: Sequence[int]) -> list[int]:
-    """Whole numbers in proportion to the weights, which add up to the total."""
+    """Divide a total into whole numbers, in proportion to the weights."""
     whole = sum(weights)
     return [
         high - low for low, high in pairwise(total * up_to // whole for up_to in accumulate([0, *weights]))

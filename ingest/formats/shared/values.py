@@ -55,7 +55,7 @@ def exit_code(value: Any) -> int | None:
 
 
 def moment(value: Any) -> float | None:
-    """ISO 8601 (UTC unless it says otherwise), or epoch seconds, milli-, micro- or nanoseconds."""
+    """Read a time: ISO 8601 (UTC by default), or epoch seconds, milli-, micro- or nanoseconds."""
     if isinstance(value, str) and "-" in value:
         try:
             parsed = datetime.fromisoformat(value)
@@ -68,7 +68,7 @@ def moment(value: Any) -> float | None:
 
 
 def parsed(value: Any) -> Any:
-    """JSON inside a string, decoded. Anything else comes back as it is."""
+    """Decode JSON inside a string. Anything else comes back as it is."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         try:
             return decode(value)

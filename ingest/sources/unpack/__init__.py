@@ -36,7 +36,10 @@ def is_archive(path: Path) -> bool:
 
 
 def unpack(path: Path, name: str, into: Path) -> Iterator[Member]:
-    """Each file is written only when it is asked for, and is then the caller's to delete."""
+    """Give the files in an archive.
+
+    Each file is written only when it is asked for, and is then the caller's to delete.
+    """
     into.mkdir(parents=True, exist_ok=True)
     with path.open("rb") as file:
         try:

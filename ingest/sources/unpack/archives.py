@@ -23,7 +23,10 @@ _PASSWORD_FLAG, _SIZE_FOLLOWS_FLAG, _UTF8_FLAG = 0x1, 0x8, 0x800
 
 
 class Entry(NamedTuple):
-    """A folder has neither content nor a problem. Content must be read before the next entry is asked for."""
+    """A file or folder in an archive.
+
+    A folder has neither content nor a problem. Content must be read before the next entry is asked for.
+    """
 
     name: str
     content: Iterator[bytes] | None = None
@@ -85,7 +88,7 @@ def zip_entries(file: io.BufferedReader) -> Iterator[Entry]:
 
 
 def _zip_name(written: bytes) -> str:
-    """macOS writes UTF-8 without saying so."""
+    """Decode the name of a zip's entry. macOS writes UTF-8 without saying so."""
     with contextlib.suppress(UnicodeDecodeError):
         return written.decode()
     return written.decode("cp437")
@@ -100,7 +103,7 @@ def _zip_content(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[by
 
 
 def _salvaged(file: io.BufferedReader) -> Iterator[Entry]:
-    """A zip's directory is at its end, so a cut one is read by the header in front of each entry."""
+    """Read a cut zip by the header in front of each entry, since its directory was at the end."""
     with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         position = 0
         while 0 <= (position := data.find(ZIP_ENTRY, position)) <= len(data) - _ZIP_HEADER.size:

@@ -25,7 +25,7 @@ class Damaged(Exception):
 
 
 def inflated(file: BinaryIO) -> Iterator[bytes] | None:
-    """None if the file is not compressed."""
+    """Decompress a file in chunks, or give None if it is not compressed."""
     file.seek(0)
     magic = file.read(10)
     file.seek(0)
@@ -62,7 +62,7 @@ def deflated(file: BinaryIO) -> Iterator[bytes]:
 
 
 def _zstd(file: BinaryIO) -> Iterator[bytes]:
-    """By frames, because the library's own reader takes a cut file for a whole one."""
+    """Decompress zstd by frames, because the library's own reader takes a cut file for a whole one."""
     import zstandard
 
     decompressor = zstandard.ZstdDecompressor()

@@ -3,10 +3,7 @@ from statistics import median
 
 from insights.detectors.base import Finding, Wording
 from insights.detectors.cache_rebuild.finding import Facts, duration
-from insights.detectors.cache_rebuild.rebuilds import (
-    HOUR,
-    Cause,
-)
+from insights.detectors.cache_rebuild.rebuilds import HOUR, Cause
 from insights.text.phrases import code, plural
 
 

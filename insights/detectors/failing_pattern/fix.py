@@ -1,8 +1,6 @@
 """Say where to look, since these runs show no common way out."""
 
-from insights.detectors.failing_pattern.finding import (
-    Facts,
-)
+from insights.detectors.failing_pattern.finding import Facts
 from insights.detectors.fix import Evidence, Fix, no_fix
 from insights.text.phrases import code
 

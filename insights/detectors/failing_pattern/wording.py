@@ -2,9 +2,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from insights.detectors.base import Finding, Wording
-from insights.detectors.failing_pattern.finding import (
-    Facts,
-)
+from insights.detectors.failing_pattern.finding import Facts
 from insights.text.phrases import code, plural
 
 

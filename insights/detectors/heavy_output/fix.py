@@ -4,9 +4,7 @@ from msgspec.structs import replace
 
 from ingest.actions import Action
 from insights.detectors.fix import Evidence, Fix, rule, saving_at_most
-from insights.detectors.heavy_output.finding import (
-    Facts,
-)
+from insights.detectors.heavy_output.finding import Facts
 from insights.text.amounts import tokens
 from insights.text.phrases import code
 

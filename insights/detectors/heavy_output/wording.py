@@ -2,9 +2,7 @@ from collections.abc import Sequence
 
 from ingest.actions import Action
 from insights.detectors.base import Finding, Wording
-from insights.detectors.heavy_output.finding import (
-    Facts,
-)
+from insights.detectors.heavy_output.finding import Facts
 from insights.text.phrases import code, plural
 
 

@@ -1,11 +1,7 @@
 from collections.abc import Sequence
 
 from insights.detectors.base import Finding, Wording
-from insights.detectors.outlier_run.finding import (
-    Facts,
-    Measure,
-    contrast,
-)
+from insights.detectors.outlier_run.finding import Facts, Measure, contrast
 from insights.text.phrases import code, plural
 
 

@@ -14,7 +14,7 @@ _MAX_PAYLOAD = 32 * 2**20  # bytes. A larger one is let through unread
 
 
 def run(arguments: list[str]) -> None:
-    """Never fails, not even on wrong use: to an agent, exit status 2 means "block the call"."""
+    """Answer one event. It never fails, even on wrong use: to an agent, status 2 means "block the call"."""
     try:
         words = [part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
         options = dict(zip(words[::2], words[1::2], strict=False))
@@ -58,7 +58,10 @@ def answer(agent: str, payload: Json, folder: str, on_trip: str) -> Json | None:
 
 
 def _before(agent: str, payload: Json, state: State, on_trip: str) -> Json | None:
-    """Only a call of the loop that the latest call tripped on is refused. Any other may be the way out."""
+    """Decide whether to refuse a call.
+
+    Only a call of the loop that the latest call tripped on is refused. Any other may be the way out.
+    """
     calls = state.calls(_prompt(payload)) if on_trip in (protocol.BLOCK, protocol.STOP) else []
     if calls and (loop := calls[-1][1].loop):
         from insights.live.guard import response
@@ -107,5 +110,5 @@ def _prompt(payload: Json) -> str:
 
 
 def _call_id(payload: Json) -> str:
-    """Gemini CLI gives none, so there a call is known by its input."""
+    """Give a call's id. Gemini CLI gives none, so there a call is known by its input."""
     return text(payload, "tool_use_id") or json.dumps([payload["tool_name"], payload.get("tool_input")])

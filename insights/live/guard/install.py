@@ -65,7 +65,7 @@ class Change(NamedTuple):
     after: str
 
     def write(self) -> None:
-        """Whole or not at all, through any link, and with the permissions that the file had."""
+        """Write the file whole or not at all, through any link, and with the permissions that it had."""
         target = self.path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         with staged(target, lambda file: file.write(self.after.encode())) as draft:
@@ -90,7 +90,10 @@ def hook_command(program: str, agent: str, on_trip: str, home: Path) -> str:
 
 
 def plan(agent: str, path: Path, command: str | None) -> Change:
-    """With no command, our hooks are taken out. Raises ValueError if the file is not understood."""
+    """Work out the change to an agent's settings.
+
+    With no command, our hooks are taken out. Raises ValueError if the file is not understood.
+    """
     before = path.read_bytes().decode() if path.exists() else ""
     mark = codecs.BOM_UTF8.decode()
     settings = json.loads(before.removeprefix(mark).strip() or "{}")

@@ -29,7 +29,7 @@ def text(payload: Json, *names: str) -> str:
 
 
 def call_of(agent: str, payload: Json) -> Call:
-    """Before it is made, a call has no result."""
+    """Read the call from a payload. Before it is made, it has no result."""
     tool, response = text(payload, "tool_name"), payload.get("tool_response")
     result: str | None
     if payload.get("hook_event_name") == "PostToolUseFailure":
@@ -58,7 +58,7 @@ def rejected(payload: Json) -> list[Json]:
 
 
 def _said(response: object) -> str | None:
-    """As near as can be to what the model is shown."""
+    """Give a tool's response as near as can be to what the model is shown."""
     if response is None or isinstance(response, str):
         return response
     if isinstance(response, list):
@@ -94,7 +94,7 @@ def _rejection(result: str) -> tuple[str, str]:
 
 
 def _codex(response: str) -> tuple[str, str]:
-    """Codex may not say how a command ended."""
+    """Read Codex's output and outcome. It may not say how a command ended."""
     header = re.match(_CODEX_HEADER, response)
     said = header[0] if header else response.partition("\n")[0]
     code = re.search(r"(?m)^(?:Exit code:?|Process exited with code) (-?\d+)", said)
@@ -136,5 +136,8 @@ def deny(agent: str, event: str, reason: str) -> Json:
 
 
 def stop(agent: str, reason: str) -> Json:
-    """Nothing for Codex, which takes it for a fault of the hook, and then runs the call."""
+    """Make the reply that stops the agent.
+
+    Nothing for Codex, which takes it for a fault of the hook, and then runs the call.
+    """
     return {} if agent == CODEX else {"continue": False, "stopReason": reason}

@@ -10,7 +10,10 @@ from insights.live.guard.window import Call
 def after(
     agent: str, payload: Json, calls: list[Call], known: str | None, folder: str, on_trip: str
 ) -> Json | None:
-    """`known` is the way out of the latest call's failure, where the inbox has one."""
+    """Make the reply to a call that has ended.
+
+    `known` is the way out of the latest call's failure, where the inbox has one.
+    """
     event, cwd = text(payload, "hook_event_name"), text(payload, "cwd") or None
     if loop := rules.trip(calls, cwd, suspicion.possible_loops(calls)):
         reply = protocol.advise(event, " ".join(filter(None, [wording.nudge(loop.reason), known])))

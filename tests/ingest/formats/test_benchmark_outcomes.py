@@ -13,11 +13,7 @@ from ingest.formats.shared.textual import written_calls
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.trace import Piece
 from ingest.trace.limits import Unreadable
-from tests.ingest.formats.benchmark_samples import (
-    cost,
-    tokens,
-    tools,
-)
+from tests.ingest.formats.benchmark_samples import cost, tokens, tools
 
 FAMILIES = ("chat-messages", "mini-swe-agent", "swe-agent", "openhands", "atif")
 NOT_TRACES = (

@@ -10,11 +10,7 @@ import pytest
 from ingest.trace import Run
 from ingest.trace.limits import Unreadable
 from tests.ingest.formats import benchmark_samples as samples
-from tests.ingest.formats.benchmark_samples import (
-    SECRET,
-    TASK,
-    runs_in,
-)
+from tests.ingest.formats.benchmark_samples import SECRET, TASK, runs_in
 from tests.ingest.reading import read_runs
 
 JUNK = (

@@ -98,7 +98,7 @@ def _role(attributes: dict[str, Any], name: str) -> Role:
 
 
 def _nested(paths: list[tuple[list[str], Any]]) -> Any:
-    """Dotted names as the objects and lists that they were flattened from."""
+    """Rebuild the objects and lists that dotted names were flattened from."""
     groups = defaultdict(list)
     for path, value in paths:
         if not path:
@@ -110,7 +110,7 @@ def _nested(paths: list[tuple[list[str], Any]]) -> Any:
 
 
 def _parts(attributes: dict[str, Any], names: Iterable[str], role: str) -> list[Content]:
-    """From the first of these attributes that holds any, whether whole or flattened."""
+    """Read content from the first of these attributes that holds any, whether whole or flattened."""
     for name in names:
         flattened = [
             ([word for word in key[len(name) + 1 :].split(".") if word not in _ENVELOPES], value)
@@ -142,7 +142,10 @@ def _read_model(span: Span, attributes: dict[str, Any]) -> None:
 
 
 def _arguments(value: Any) -> Any:
-    """Decorators record a Python call, and Strands a message, around the arguments."""
+    """Unwrap a tool's arguments.
+
+    Decorators record a Python call, and Strands a message, around the arguments.
+    """
     arguments = arguments_of(value)
     fields = mapping(arguments)
     if "kwargs" in fields and fields.keys() <= {"args", "kwargs", "sanitize_inputs_outputs"}:

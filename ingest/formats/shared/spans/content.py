@@ -53,7 +53,7 @@ def _literal(text: str) -> Any:
 
 
 def arguments_of(value: Any) -> Any:
-    """Arguments written as JSON or, as LangChain does, in Python's syntax."""
+    """Decode arguments written as JSON or, as LangChain does, in Python's syntax."""
     value = parsed(value)
     return _literal(value) if isinstance(value, str) and value.startswith("{'") else value
 
@@ -114,7 +114,10 @@ def _said(text: Any, role: str, kind: Kind = Kind.REPLY) -> Iterator[Content]:
 
 
 def _role(message: dict[str, Any]) -> str | None:
-    """LangChain names a role in `type`, or by the message's class; its tool messages by the tool."""
+    """Read a message's role.
+
+    LangChain names a role in `type`, or by the message's class; its tool messages by the tool.
+    """
     if "role" in message:
         return role_of(message) or "tool"
     if message.get("type") in ("human", "ai", "system", "tool"):

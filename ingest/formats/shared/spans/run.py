@@ -57,7 +57,7 @@ class _Requests:
 
 
 class _Timeline:
-    """A tool call may be in a model's output, a span of its own and a later input. It is one step."""
+    """A run's steps being built. A tool call in an output, a span and a later input is one step."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -88,7 +88,7 @@ class _Timeline:
                 self.run.steps.append(Step(f"{span.id}:in", Kind.PROMPT, at, text=span.prompt, author=author))
 
     def _add_written_calls(self, span: Span) -> None:
-        """A command in a reply is a call only once a result follows: it may be advice to a person."""
+        """Make calls of the commands in a reply, now that a result follows. Alone, they may be advice."""
         steps = [
             Step(f"{span.id}:w{place}", Kind.TOOL, span.end or None, span.id, tool=tool, arguments=arguments)
             for place, (tool, arguments, _) in enumerate(written_calls(span.output[-1].text))
@@ -141,7 +141,7 @@ def _share(run: Run, totals: list[Total]) -> None:
 
 
 def assemble(source_id: str, pieces: list[Piece]) -> Run | None:
-    """None until there is a model call or a tool run."""
+    """Build a run from its spans, or give None until there is a model call or a tool run."""
     spans = spans_of(pieces)
     done, totals = actions(spans)
     if not done:

@@ -33,7 +33,7 @@ class Content(Struct, omit_defaults=True):
 
 
 class Span(Struct, omit_defaults=True):
-    """Every model span repeats the history, so only what is new in its input is kept."""
+    """One span. Every model span repeats the history, so only what is new in its input is kept."""
 
     role: Role = Role.PLAIN
     id: str = ""

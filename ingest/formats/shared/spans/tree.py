@@ -34,7 +34,7 @@ class _Beneath:
 
 
 def _children_first(spans: list[Span]) -> list[Span]:
-    """Spans whose parents form a ring are given none."""
+    """Order spans so that each comes before its parent. Spans whose parents form a ring are given none."""
     by_id = {span.id: span for span in spans}
     seen: set[str] = set()
     order: list[Span] = []

@@ -43,7 +43,10 @@ _TOTALS = ("llm.token_count.total", "llm.usage.total_tokens", "gen_ai.usage.tota
 
 
 def _langfuse_tokens(details: dict[str, Any]) -> Tokens | None:
-    """Names that start with `input` or `output` are disjoint. Dotted names are already inside those."""
+    """Split Langfuse's usage into buckets.
+
+    Names that start with `input` or `output` are disjoint. Dotted names are already inside those.
+    """
     if "input" not in details and "output" not in details:
         return usage_tokens(details)
     counts = {name: count(value) for name, value in details.items()}

@@ -2,12 +2,7 @@ from pytest import approx
 
 from ingest.trace import Outcome
 from tests.ingest.formats import benchmark_samples as samples
-from tests.ingest.formats.benchmark_samples import (
-    TASK,
-    runs_in,
-    tokens,
-    tools,
-)
+from tests.ingest.formats.benchmark_samples import TASK, runs_in, tokens, tools
 
 
 def test_fenced_commands_become_steps_and_the_template_is_cut_off(tmp_path):

@@ -6,16 +6,7 @@ from ingest.formats.shared.trace_file import TraceFile
 from ingest.trace import Author, Outcome
 from ingest.trace.limits import Unreadable
 from tests.ingest.formats import benchmark_samples as samples
-from tests.ingest.formats.benchmark_samples import (
-    SECRET,
-    TASK,
-    cost,
-    outline,
-    runs_in,
-    tokens,
-    tools,
-    write,
-)
+from tests.ingest.formats.benchmark_samples import SECRET, TASK, cost, outline, runs_in, tokens, tools, write
 from tests.ingest.reading import read_runs
 
 STEPS = ["prompt", "reply", "run", "edit", "reply", "prompt", "thought", "reply"]

@@ -3,9 +3,7 @@ import pytest
 from ingest.formats import recognise
 from ingest.formats.shared.trace_file import TraceFile
 from tests.ingest.formats import benchmark_samples as samples
-from tests.ingest.formats.benchmark_samples import (
-    write,
-)
+from tests.ingest.formats.benchmark_samples import write
 from tests.ingest.reading import read_runs
 
 INSTANCE = "acme__dates-12"

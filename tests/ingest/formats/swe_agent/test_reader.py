@@ -2,15 +2,7 @@ from pytest import approx
 
 from ingest.trace import Outcome
 from tests.ingest.formats import benchmark_samples as samples
-from tests.ingest.formats.benchmark_samples import (
-    TASK,
-    cost,
-    outline,
-    runs_in,
-    tokens,
-    tools,
-    user,
-)
+from tests.ingest.formats.benchmark_samples import TASK, cost, outline, runs_in, tokens, tools, user
 
 
 def test_commands_are_steps_and_a_forced_stop_is_not_a_model_call(tmp_path):
