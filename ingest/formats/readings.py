@@ -11,7 +11,7 @@ from ingest.formats.shared.source import Source
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import hash_of
 from ingest.trace import Piece, Run
-from ingest.trace.reading import Reading, period_of, times_in
+from ingest.trace.reading import Reading, interval_of, times_in
 
 # It is added to every source's version. Raise it when shared code changes what most of them give.
 SHARED_VERSION = 0
@@ -24,7 +24,7 @@ def current(name: str) -> Reading:
 
 def of_whole(name: str, run: Run, log_times: Iterable[float] = ()) -> Reading:
     """Give today's reading of a run that was read without a gap, from a log that also had these times."""
-    return replace(current(name), covers=period_of([*times_in(run), *log_times]))
+    return replace(current(name), covers=interval_of([*times_in(run), *log_times]))
 
 
 def versions_for(name: str) -> str:
@@ -43,7 +43,7 @@ def read(source: Source, file: TraceFile) -> Iterator[tuple[Run | Piece, Reading
     if (first := next(items, None)) is None:
         return
     # A log has been read to its end by now, so its runs are in memory already.
-    at_hand = [first, *items] if file.period else [first]
+    at_hand = [first, *items] if file.interval else [first]
     main = _main_run(at_hand)
     for item in chain(at_hand, items):
         if file.relayed:
@@ -51,7 +51,7 @@ def read(source: Source, file: TraceFile) -> Iterator[tuple[Run | Piece, Reading
         elif isinstance(item, Piece) or item.source_id in file.excerpts:
             yield item, reading
         else:
-            yield item, of_whole(source.name, item, file.period if item is main else ())
+            yield item, of_whole(source.name, item, file.interval if item is main else ())
 
 
 def _main_run(items: list[Run | Piece]) -> Run | None:

@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="run",
-            name="shares",
+            name="portions",
             field=models.TextField(blank=True),
         ),
         migrations.AddConstraint(

@@ -92,7 +92,7 @@ class Run(Totals, Versioned):
     place = models.ForeignKey(Place, models.PROTECT, null=True, related_name="runs")
     clue_name = models.TextField(default="")  # of its own repository, folder or service; in 0.1.0 its project
     file = models.TextField()  # the one that last changed it
-    shares = models.TextField(blank=True)  # JSON: what it has from each reading. See `store.correct.Share`.
+    portions = models.TextField(blank=True)  # JSON: a `store.correct.Portion` for each version that read it
 
     # As in `trace.Run`, with "" for what the source did not record.
     agent = models.TextField()

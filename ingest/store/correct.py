@@ -19,7 +19,7 @@ _LATE_FIELDS = ("title", "exit_status", "passed")
 _NO_RESULT = {"result": None, "outcome": Outcome.UNKNOWN, "exit_code": None, "seconds": None}
 
 
-class Share(Struct, omit_defaults=True):
+class Portion(Struct, omit_defaults=True):
     """What a run has from the readings of one version. The newest lists nothing, and has all the rest."""
 
     reading: Reading
@@ -34,12 +34,14 @@ class _Copy(NamedTuple):
     run: Run
 
 
-def combine(stored: Run, shares: Sequence[Share], run: Run, reading: Reading) -> tuple[Run, list[Share]]:
-    """Give the run that a stored one and a new copy make, and its shares, the newest first."""
-    newest = shares[0].reading
+def combine(
+    stored: Run, portions: Sequence[Portion], run: Run, reading: Reading
+) -> tuple[Run, list[Portion]]:
+    """Give the run that a stored one and a new copy make, and its portions, the newest first."""
+    newest = portions[0].reading
     if newest.reader and reading.reader not in ("", newest.reader):
         reading = replace(newest, covers=None)  # two readers' versions say nothing about each other
-    copies = _split(stored, shares)
+    copies = _split(stored, portions)
     newer = [copy for copy in copies if copy.reading.versions > reading.versions]
     same = [copy for copy in copies if copy.reading.versions == reading.versions]
     older = [copy for copy in copies if copy.reading.versions < reading.versions]
@@ -62,31 +64,31 @@ def believed(reading: Reading, run: Run) -> Reading:
     return replace(reading, covers=reading.covers if size_of(run) >= reading.size else None, size=0)
 
 
-def _split(stored: Run, shares: Sequence[Share]) -> list[_Copy]:
-    """Take a run apart into a copy for each share. It undoes `_stack`."""
+def _split(stored: Run, portions: Sequence[Portion]) -> list[_Copy]:
+    """Take a run apart into a copy for each portion. It undoes `_stack`."""
     rest, copies = stored, []
-    for share in reversed(shares[1:]):
-        steps, calls, results = set(share.steps), set(share.calls), set(share.results)
+    for portion in reversed(portions[1:]):
+        steps, calls, results = set(portion.steps), set(portion.calls), set(portion.results)
         own = replace(
             rest,
             steps=[step for step in rest.steps if step.key in steps or step.key in results],
             calls=[call for call in rest.calls if call.key in calls],
-            **{name: None for name in _LATE_FIELDS if name not in share.fields},
+            **{name: None for name in _LATE_FIELDS if name not in portion.fields},
         )
-        copies.append(_Copy(share.reading, own))
+        copies.append(_Copy(portion.reading, own))
         others = (step for step in rest.steps if step.key not in steps)
         rest = replace(
             rest,
             steps=[replace(step, **_NO_RESULT) if step.key in results else step for step in others],
             calls=[call for call in rest.calls if call.key not in calls],
-            **dict.fromkeys(share.fields),
+            **dict.fromkeys(portion.fields),
         )
-    return [_Copy(shares[0].reading, rest), *reversed(copies)]
+    return [_Copy(portions[0].reading, rest), *reversed(copies)]
 
 
-def _stack(copies: Sequence[_Copy]) -> tuple[Run, list[Share]]:
+def _stack(copies: Sequence[_Copy]) -> tuple[Run, list[Portion]]:
     """Join copies, the newest first. Each adds only what those before it lack."""
-    run, shares = copies[0].run, [Share(copies[0].reading)]
+    run, portions = copies[0].run, [Portion(copies[0].reading)]
     for reading, older in copies[1:]:
         known, known_calls = {step.key for step in run.steps}, {call.key for call in run.calls}
         steps = [step for step in older.steps if step.key not in known]
@@ -99,12 +101,12 @@ def _stack(copies: Sequence[_Copy]) -> tuple[Run, list[Share]]:
         late = {name: value for name, value in late.items() if value is not None}
         completed = [_with_result(step, ended[step.key]) if step.key in ended else step for step in run.steps]
         # Without times, what an older reading has follows a whole copy, and comes before a pushed addition.
-        if covered_by(share.reading for share in shares) is None:
+        if covered_by(portion.reading for portion in portions) is None:
             run = replace(run, steps=interleave(steps, completed), calls=interleave(calls, run.calls), **late)
         else:
             run = replace(run, steps=interleave(completed, steps), calls=interleave(run.calls, calls), **late)
-        shares.append(Share(reading, [s.key for s in steps], [c.key for c in calls], [*ended], [*late]))
-    return run, shares
+        portions.append(Portion(reading, [s.key for s in steps], [c.key for c in calls], [*ended], [*late]))
+    return run, portions
 
 
 def _with_result(step: Step, ended: Step) -> Step:

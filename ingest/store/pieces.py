@@ -13,7 +13,7 @@ from django.db.models import F, QuerySet
 from ingest import formats, models
 from ingest.formats import readings
 from ingest.redact import redact_piece, redact_text
-from ingest.store.correct import Share, combine
+from ingest.store.correct import Portion, combine
 from ingest.store.database import batches, insert, key_of, unpack, writing
 from ingest.store.load import Stored
 from ingest.store.save import Origin, Result, save
@@ -123,5 +123,5 @@ def _built(assembly: models.Assembly) -> Run | None:
     newest, latest = dict(pieces), dict(reversed(pieces))  # an older reading is kept only if it is later
     run = formats.assemble([*newest.values()]) if pieces else None
     if run and len(pieces) > len(newest) and (longer := formats.assemble([*latest.values()])):
-        return combine(longer, [Share(Reading(version=0))], run, readings.of_whole(assembly.format, run))[0]
+        return combine(longer, [Portion(Reading(version=0))], run, readings.of_whole(assembly.format, run))[0]
     return run

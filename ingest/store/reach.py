@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ingest.formats.shared.values import hash_of
 from ingest.trace import Kind, ModelCall, Outcome, Run, Step
-from ingest.trace.reading import Period, times_in
+from ingest.trace.reading import Interval, times_in
 
 # How many steps in a row a corrected reader may drop, and still be followed through a log without times.
 _LOOKAHEAD = 20
@@ -32,11 +32,11 @@ class Beyond(NamedTuple):
         return replace(run, steps=steps, calls=calls)
 
 
-def beyond(older: Run, newer: Run, covers: Sequence[Period] | None) -> Beyond:
+def beyond(older: Run, newer: Run, covers: Sequence[Interval] | None) -> Beyond:
     """Find the steps and model calls of `older` that `newer` does not reach.
 
     Any copy reaches what has one of its keys, and what repeats one of its steps. One that is no excerpt also
-    reaches what lies in a period that it `covers`, or between two keys that both have. Without times, it
+    reaches what lies in an interval that it `covers`, or between two keys that both have. Without times, it
     reaches as far as the two tell the same steps, and to the end if it says how the run ended.
     A tool call whose result lies beyond stays for the sake of the result.
     """
@@ -76,7 +76,7 @@ def is_waiting(step: Step) -> bool:
 
 
 def _calls_beyond(
-    older: Run, newer: Run, covers: Sequence[Period] | None, staying: set[str], keys_moved: bool
+    older: Run, newer: Run, covers: Sequence[Interval] | None, staying: set[str], keys_moved: bool
 ) -> dict[str, str]:
     """Find the model calls that stay. One without a time goes with its steps, else with the call before."""
     needed = {step.call for step in older.steps if step.key in staying}
@@ -97,12 +97,12 @@ def _calls_beyond(
 
 
 def _reached(
-    older: Sequence[Step | ModelCall], newer: Sequence[Step | ModelCall], covers: Sequence[Period] | None
+    older: Sequence[Step | ModelCall], newer: Sequence[Step | ModelCall], covers: Sequence[Interval] | None
 ) -> list[bool | None]:
     """Say of each older item whether the newer copy reaches it, or None where keys and times cannot tell."""
     keys = {item.key for item in newer}
     between = range(0)
-    if covers is not None and len(covers) <= 1:  # between two periods may lie what another file held
+    if covers is not None and len(covers) <= 1:  # between two intervals may lie what another file held
         read = {item.key for item in newer if not covers or not item.at or _within(item.at, covers)}
         if shared := [number for number, item in enumerate(older) if item.key in read]:
             between = range(shared[0], shared[-1])
@@ -117,7 +117,7 @@ def _reached(
     return answers
 
 
-def _within(at: float, covers: Sequence[Period]) -> bool:
+def _within(at: float, covers: Sequence[Interval]) -> bool:
     return any(start <= at <= end for start, end in covers)
 
 

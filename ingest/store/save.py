@@ -9,7 +9,7 @@ from ingest import models
 from ingest.models.runs import AGENT_CHARACTERS
 from ingest.redact import redact_run
 from ingest.store.copies import count_after_deletion, count_copies_once, relatives_of
-from ingest.store.correct import Share, believed, combine
+from ingest.store.correct import Portion, believed, combine
 from ingest.store.database import execute, key_of, writing
 from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load, load_prices
 from ingest.store.places import assign, bring_subagents
@@ -54,17 +54,17 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
             if known
             else None
         )
-        old, old_shares = (load(row), shares_of(row)) if row else (None, [])
-        merged, shares = run, [Share(believed(reading, run))]
+        old, old_portions = (load(row), portions_of(row)) if row else (None, [])
+        merged, portions = run, [Portion(believed(reading, run))]
         if old and not replace:
-            merged, shares = combine(old.run, old_shares, run, reading)
-        versions = {reading.versions, *(share.reading.versions for share in old_shares)}
-        corrects = shares != old_shares and reading.versions > min(versions)
+            merged, portions = combine(old.run, old_portions, run, reading)
+        versions = {reading.versions, *(portion.reading.versions for portion in old_portions)}
+        corrects = portions != old_portions and reading.versions > min(versions)
         if old and old.row.expired and not _has_gone_on(old.run, merged, by_one_reader=len(versions) == 1):
             return Result.KNOWN
         # The run that it inherited from may have been corrected, and no longer have that history.
         if old and merged == old.run and not (corrects and (old.inherited or old.inherited_calls)):
-            if shares == old_shares or _note_shares(old.row, shares, known):
+            if portions == old_portions or _note_portions(old.row, portions, known):
                 return Result.KNOWN
             continue
 
@@ -78,35 +78,35 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
             former_place = stored.row.place_id
             if _is_erased(merged, origin.person) or not assign(stored.row, merged, clue):
                 return Result.ERASED
-            _set_shares(stored.row, shares)
+            _set_portions(stored.row, portions)
             _write(stored, origin, new_rows, corrects)
             bring_subagents(stored.row, former_place)
             return stored
 
 
-def shares_of(row: models.Run) -> list[Share]:
+def portions_of(row: models.Run) -> list[Portion]:
     """Give what a stored run has from each reading, the newest first."""
-    return msgspec.json.decode(row.shares, type=list[Share]) if row.shares else [Share(Reading())]
+    return msgspec.json.decode(row.portions, type=list[Portion]) if row.portions else [Portion(Reading())]
 
 
-def _set_shares(row: models.Run, shares: list[Share]) -> None:
-    row.shares = msgspec.json.encode(shares).decode()
-    row.reader_version, row.redaction_version = shares[0].reading.versions
+def _set_portions(row: models.Run, portions: list[Portion]) -> None:
+    row.portions = msgspec.json.encode(portions).decode()
+    row.reader_version, row.redaction_version = portions[0].reading.versions
 
 
-def _note_shares(row: models.Run, shares: list[Share], known: tuple[Any, ...] | None) -> bool:
+def _note_portions(row: models.Run, portions: list[Portion], known: tuple[Any, ...] | None) -> bool:
     """Record a reading that left the run as it was. Gives False if another writer came first."""
     with writing():
         if _version(row.key, row.person_id) != known:
             return False
-        _set_shares(row, shares)
-        row.save(update_fields=["shares", "reader_version", "redaction_version"])
+        _set_portions(row, portions)
+        row.save(update_fields=["portions", "reader_version", "redaction_version"])
         return True
 
 
 def _version(key: str, person: int | None) -> tuple[Any, ...] | None:
     """Give the id of the stored copy, and then the columns by which any change to it shows."""
-    rows = execute("SELECT person_id, id, revision, shares FROM ingest_run WHERE key = %s", key)
+    rows = execute("SELECT person_id, id, revision, portions FROM ingest_run WHERE key = %s", key)
     return next((row[1:] for row in rows if row[0] == person), None)
 
 

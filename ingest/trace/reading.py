@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ingest.trace import Run
 
-Period = tuple[float, float]  # from and to, both included
+Interval = tuple[float, float]  # from and to, both included
 # The versions of a reader and of the redaction rules, as release 0.1.0 had them.
 FIRST_VERSIONS = (1, 1)
 
@@ -19,7 +19,7 @@ class Reading(Struct, frozen=True, omit_defaults=True):
     redaction: int = 1
     # When the stretch of log that it read without a gap began and ended: empty for a log without times,
     # and None for an excerpt, which may lack steps anywhere.
-    covers: tuple[Period, ...] | None = None
+    covers: tuple[Interval, ...] | None = None
     # For a push, which may send only some of a copy: the steps and model calls in all of it.
     size: int = 0
 
@@ -40,16 +40,16 @@ def times_in(run: Run) -> list[float]:
     return times + [step.at + step.seconds for step in run.steps if step.at and step.seconds]
 
 
-def period_of(times: list[float]) -> tuple[Period, ...]:
-    """Give the one period that holds these times. A single time dates a whole log, and gives none."""
+def interval_of(times: list[float]) -> tuple[Interval, ...]:
+    """Give the one interval that holds these times. A single time dates a whole log, and gives none."""
     return ((min(times), max(times)),) if len(set(times)) > 1 else ()
 
 
-def covered_by(readings: Iterable[Reading]) -> tuple[Period, ...] | None:
+def covered_by(readings: Iterable[Reading]) -> tuple[Interval, ...] | None:
     """Give what these readings cover together, in order and without overlap."""
     covers = [reading.covers for reading in readings if reading.covers is not None]
-    apart: list[Period] = []
-    for start, end in sorted(period for periods in covers for period in periods):
+    apart: list[Interval] = []
+    for start, end in sorted(interval for intervals in covers for interval in intervals):
         if apart and start <= apart[-1][1]:
             apart[-1] = apart[-1][0], max(end, apart[-1][1])
         else:

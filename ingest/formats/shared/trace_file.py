@@ -58,7 +58,7 @@ class TraceFile:
         # The source ids of runs of which it holds only some steps, with gaps between them.
         self.excerpts: set[str] = set()
         # The times of its earliest and latest entries, once all have been read.
-        self.period: list[float] = []
+        self.interval: list[float] = []
         self._read = 0
         self._values = self._stream()
 
@@ -92,7 +92,7 @@ class TraceFile:
             if type(at := entry.get("timestamp")) is str and at:
                 earliest, latest = at if at < earliest else earliest, at if at > latest else latest
             yield entry
-        self.period = [at for at in (moment(earliest), moment(latest)) if at]
+        self.interval = [at for at in (moment(earliest), moment(latest)) if at]
 
     @property
     def is_database(self) -> bool:

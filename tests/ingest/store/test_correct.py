@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from ingest import store
 from ingest.models import Run
-from ingest.store.save import shares_of
+from ingest.store.save import portions_of
 from ingest.trace import Kind, Outcome, Step, Tokens
-from ingest.trace.reading import Reading, period_of, size_of, times_in
+from ingest.trace.reading import Reading, interval_of, size_of, times_in
 from tests.builder import START, RunBuilder
 from tests.readers import MISTAKES, all_wrong, doubled, inflated, otherwise_keyed, with_phantoms
 from tests.stored import emptied
@@ -22,7 +22,7 @@ every_mistake = pytest.mark.parametrize("mistake", MISTAKES)
 
 
 def save(run, version, **fields):
-    reading = Reading(**{"reader": "test", "version": version, "covers": period_of(times_in(run))} | fields)
+    reading = Reading(**{"reader": "test", "version": version, "covers": interval_of(times_in(run))} | fields)
     return store.save(copy.deepcopy(run), store.Origin("log.jsonl", "folder", reading=reading))
 
 
@@ -74,7 +74,7 @@ def test_a_newer_reading_of_the_same_log_replaces_the_older(mistake, shape):
     save(shape(run), 2)
     row = Run.objects.get()
     assert loaded() == shape(run)
-    assert (row.reader_version, row.model_calls, row.steps.count(), len(shares_of(row))) == (2, 6, 7, 1)
+    assert (row.reader_version, row.model_calls, row.steps.count(), len(portions_of(row))) == (2, 6, 7, 1)
     assert row.revision > before or shape(mistake(run)) == shape(run)
 
 
@@ -180,7 +180,7 @@ def test_an_excerpt_corrects_its_own_steps_and_removes_no_others():
 @pytest.mark.parametrize("shape", [lambda run: run, untimed])
 def test_a_pushed_addition_removes_nothing_until_the_rest_of_its_copy_is_there(shape):
     run = shape(log())
-    of_all = {"covers": period_of(times_in(run)), "size": size_of(run)}
+    of_all = {"covers": interval_of(times_in(run)), "size": size_of(run)}
     save(shape(with_phantoms(stretch(log(), 0, 5))), 1)
     save(stretch(run, 4), 2, **of_all)
     assert [step for step in loaded().steps if step.text != "Phantom"] == run.steps

@@ -215,7 +215,7 @@ def test_an_addition_loses_nothing_on_a_server_that_took_the_first_push_for_the_
     laptop.write(conversation(3))
     with readers(2):
         laptop.by_push()
-        Run.objects.update(shares="", reader_version=1)  # as a server of 0.1.0 left it
+        Run.objects.update(portions="", reader_version=1)  # as a server of 0.1.0 left it
         path = laptop.write(conversation())
         laptop.by_push()
     assert stored() == read_runs([path])
