@@ -5,6 +5,8 @@ from collections.abc import Callable
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, stop_never
+
 from ingest.formats.shared.values import number
 
 T = TypeVar("T")
@@ -29,8 +31,6 @@ def retrying(
     on_wait: Callable[[str], None] = lambda _: None,
 ) -> T:
     """Call until it stops raising `TryAgain`, or raise the last one. With no `attempts`, never give up."""
-    # It loads asyncio, which the many processes that only need `growing_pause` can do without.
-    from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, stop_never
 
     def fault(state: RetryCallState) -> TryAgain:
         error = state.outcome and state.outcome.exception()

@@ -46,6 +46,13 @@ def beyond(older: Run, newer: Run, covers: Sequence[Interval] | None) -> Beyond:
         # The newer copy was cut short, perhaps between two records of the same time.
         covers = [*covers[:-1], (covers[-1][0], covers[-1][1] - _ROUNDING_SECONDS)]
 
+    def has_result_beyond(step: Step, twin: Step) -> bool:
+        if not is_waiting(twin) or is_waiting(step):
+            return False
+        if covers and step.at and step.seconds is not None:
+            return not _within(step.at + step.seconds, covers)
+        return covers is None or (not has_ended and twin.call == newer.steps[-1].call)
+
     twins = {step.key: step for step in newer.steps}
     moved = _moved(older.steps, told, newer.steps)
     events = {_event(step) for step in newer.steps if step.at or step.call}
@@ -53,13 +60,7 @@ def beyond(older: Run, newer: Run, covers: Sequence[Interval] | None) -> Beyond:
     steps = {}
     for number, step in enumerate(older.steps):
         if step.key in twins and step.key not in moved:
-            if is_waiting(twin := twins[step.key]) and not is_waiting(step):
-                if covers and step.at and step.seconds is not None:
-                    stays = not _within(step.at + step.seconds, covers)
-                else:
-                    stays = covers is None or (not has_ended and twin.call == newer.steps[-1].call)
-            else:
-                stays = False
+            stays = has_result_beyond(step, twins[step.key])
         else:
             is_reached = has_ended or number < told if reached[number] is None else reached[number]
             stays = not is_reached and _event(step) not in events
