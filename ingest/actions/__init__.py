@@ -9,7 +9,7 @@ __all__ = ["VERSION", "Act", "Action", "describe_step"]
 
 # Raise it when a step is described otherwise, also by a source's tool names.
 # Stored runs are then analysed again.
-VERSION = 1
+VERSION = 2
 
 _SAY = Act(Action.SAY)
 

@@ -165,6 +165,9 @@ class ModelCall(Copyable):
     cache_write_1h = models.BigIntegerField(null=True)
     output = models.BigIntegerField(null=True)
     estimated = models.BooleanField(default=False)
+    tier = models.TextField(blank=True, default="")
+    searches = models.BigIntegerField(default=0)
+    aside = models.BooleanField(default=False)
     recorded_cost = models.FloatField(null=True)
     cost_usd = models.FloatField(null=True)
 

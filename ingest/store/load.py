@@ -15,6 +15,7 @@ from ingest.trace.rates import Rates
 
 TEXT_FIELDS = ("parent_id", "title", "cwd", "repository", "service", "branch", "exit_status")
 OTHER_FIELDS = ("agent", "source_id", "passed", "batch", "global_keys")
+_CALL_FIELDS = [name for name in trace.ModelCall.__struct_fields__ if name != "tokens"]
 
 
 @dataclass
@@ -59,30 +60,17 @@ def load_prices() -> dict[str, Rates]:
 
 
 def load_calls(run_id: int) -> list[trace.ModelCall]:
-    columns = (
-        "key",
-        "model",
-        "at",
-        "provider",
-        "recorded_cost",
-        "estimated",
-        *trace.Tokens.__struct_fields__,
+    columns = ", ".join((*_CALL_FIELDS, *trace.Tokens.__struct_fields__))
+    rows = execute(f"SELECT {columns} FROM ingest_modelcall WHERE run_id = %s ORDER BY number", run_id)
+    return [_call(*row) for row in rows]
+
+
+def _call(key: str, model: str, at: float | None, provider: str, *others: Any) -> trace.ModelCall:
+    cost, estimated, tier, searches, aside, *buckets = others
+    tokens = None if None in buckets else trace.Tokens(*buckets)
+    return trace.ModelCall(
+        key, model or None, at, tokens, provider or None, cost, estimated, tier or None, searches, aside
     )
-    rows = execute(
-        f"SELECT {', '.join(columns)} FROM ingest_modelcall WHERE run_id = %s ORDER BY number", run_id
-    )
-    return [
-        trace.ModelCall(
-            key,
-            model or None,
-            at,
-            None if None in tokens else trace.Tokens(*tokens),
-            by or None,
-            cost,
-            estimated,
-        )
-        for key, model, at, by, cost, estimated, *tokens in rows
-    ]
 
 
 def load_steps(run_id: int, numbers: Iterable[int]) -> dict[int, trace.Step]:

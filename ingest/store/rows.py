@@ -21,7 +21,8 @@ SEARCHED_ERROR_CHARACTERS = 300
 
 _COPYABLE = ("number", "at", "shared_key", "inherited")
 _STEP = (*_COPYABLE, "kind", "call", "tool", "action", "target", "outcome", "text_tokens", "result_tokens")
-_CALL = (*_COPYABLE, "key", "model", "provider", "estimated", "recorded_cost", "cost_usd")
+_PRICING = ("estimated", "recorded_cost", "cost_usd", "tier", "searches", "aside")
+_CALL = (*_COPYABLE, "key", "model", "provider", *_PRICING)
 _NO_USAGE = (None,) * len(Tokens.__struct_fields__)
 
 
@@ -64,6 +65,7 @@ class Rows:
                     call.recorded_cost,
                     cost_of(call, rates_for(call, self.prices)),
                 ),
+                *(call.tier or "", call.searches, call.aside),
                 *(msgspec.structs.astuple(call.tokens) if call.tokens else _NO_USAGE),
             )
             for number, call in enumerate(run.calls[self.first_call :], self.first_call)
@@ -77,7 +79,12 @@ class Rows:
     def write(self, run_id: int) -> None:
         tables: list[tuple[Any, int, Sequence[str], Sequence[tuple[Any, ...]]]] = [
             (models.Step, self.first_step, _STEP, self.steps),
-            (models.ModelCall, self.first_call, (*_CALL, *Tokens.__struct_fields__), self.calls),
+            (
+                models.ModelCall,
+                self.first_call,
+                (*_CALL, *Tokens.__struct_fields__),
+                self.calls,
+            ),
             (models.StepPack, self.first_pack, ("number", "words", "data"), self.packs),
         ]
         for model, first, columns, rows in tables:

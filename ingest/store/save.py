@@ -145,7 +145,9 @@ def _tidy(run: Run) -> None:
         setattr(run, name, getattr(run, name) or None)
     run.steps = list({step.key: step for step in run.steps}.values())
     run.calls = [
-        msgspec.structs.replace(call, model=call.model or None, provider=call.provider or None)
+        msgspec.structs.replace(
+            call, model=call.model or None, provider=call.provider or None, tier=call.tier or None
+        )
         for call in {call.key: call for call in run.calls}.values()
     ]
 

@@ -70,6 +70,11 @@ class ModelCall(Struct, omit_defaults=True):
     recorded_cost: float | None = None
     # The source gave figures for the whole run only, and this call holds its likely share of them.
     estimated: bool = False
+    tier: str | None = None  # "fast", "priority", "flex" or "batch", where it was not the standard one
+    searches: int = 0  # hosted web searches, which are billed by the piece
+    # It was made beside the conversation, as a summary or a warming of the cache is. Its input says nothing
+    # of the run's context.
+    aside: bool = False
 
 
 class Step(Struct, omit_defaults=True):

@@ -21,6 +21,7 @@ from ingest.formats.shared.draft import (
     text_of,
 )
 from ingest.formats.shared.trace_file import TraceFile
+from ingest.formats.shared.usage import with_extras
 from ingest.formats.shared.values import count, dig, hash_of, mapping, mappings, moment, string
 from ingest.trace import Author, Kind, ModelCall, Run, Step, Tokens
 
@@ -202,7 +203,7 @@ class _Transcript:
             return
         call = string(message.get("id")) or key
         usage = mapping(message.get("usage"))
-        draft.call(ModelCall(call, model, at, _tokens(usage)))
+        draft.call(with_extras(ModelCall(call, model, at, _tokens(usage)), usage))
         for index, part in enumerate(mappings(usage.get("iterations"))):
             if part.get("type") == "advisor_message":
                 draft.call(ModelCall(f"{call}:{index}", string(part.get("model")), at, _tokens(part)))

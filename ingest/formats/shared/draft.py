@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ingest.formats.shared.images import image_in
 from ingest.formats.shared.values import mappings, string
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step
 from ingest.trace.limits import Unreadable
@@ -15,8 +16,6 @@ STRAY_RESULT = "tool results without a call"
 
 # Stands for a person stopping the agent, where the log has no words for it.
 INTERRUPTED = "[Interrupted by the user]"
-
-_IMAGES = ("image", "input_image", "local_image")
 
 
 class Draft:
@@ -64,6 +63,7 @@ class Draft:
             self.run.calls.append(call)
         elif call.tokens and (known.tokens is None or call.tokens.output > known.tokens.output):
             known.tokens, known.recorded_cost = call.tokens, call.recorded_cost
+        known.tier, known.searches = known.tier or call.tier, max(known.searches, call.searches)
         return known
 
 
@@ -87,10 +87,7 @@ def text_of(content: Any) -> str:
     """A string, or the text of a list of blocks. An image leaves only a mark."""
     if isinstance(content, str):
         return content
-    texts = (
-        "[image]" if block.get("type") in _IMAGES or "inlineData" in block else string(block.get("text"))
-        for block in mappings(content)
-    )
+    texts = (image_in(block) or string(block.get("text")) for block in mappings(content))
     return "\n".join(text for text in texts if text)
 
 

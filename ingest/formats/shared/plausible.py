@@ -17,6 +17,7 @@ def make_plausible(run: Run) -> Run:
         step.seconds = _up_to(_MOST_SECONDS, step.seconds)
     for call in run.calls:
         call.at, call.recorded_cost = _time(call.at), _up_to(_MOST_DOLLARS, call.recorded_cost)
+        call.searches = count(call.searches)
         if call.tokens and any(count(tokens) != tokens for tokens in astuple(call.tokens)):
             call.tokens = Tokens(*map(count, astuple(call.tokens)))
     return run

@@ -14,6 +14,7 @@ from ingest.trace import ModelCall, Run, Tokens
 _PREAMBLE_CHARACTERS = 4000
 # What a token of each bucket typically costs, beside an uncached input token. Used only to share a total.
 _RELATIVE_PRICES = (1, 0.1, 1.25, 2, 5)
+_TIERS = ("fast", "priority", "flex", "batch")
 
 
 def _first_count(fields: dict[str, Any], *names: str) -> int:
@@ -40,6 +41,19 @@ def usage_tokens(usage: Any) -> Tokens | None:
     output = _first_count(usage, "completion_tokens", "output_tokens")
     tokens = Tokens(sent, read, written - for_an_hour, for_an_hour, output)
     return tokens if tokens.total else None
+
+
+def tier_of(*names: Any) -> str | None:
+    """Give the first of these speeds or service tiers that is priced apart from the standard one."""
+    return next((name.lower() for name in names if isinstance(name, str) and name.lower() in _TIERS), None)
+
+
+def with_extras(call: ModelCall, usage: Any, response: Any = None) -> ModelCall:
+    """Add what a provider's usage object, or the response around it, bills beyond the plain rate."""
+    usage = mapping(usage)
+    call.tier = tier_of(usage.get("speed"), usage.get("service_tier"), dig(response, "service_tier"))
+    call.searches = count(dig(usage, "server_tool_use", "web_search_requests"))
+    return call
 
 
 def dollars(value: Any) -> float | None:
