@@ -9,6 +9,7 @@ from ingest.actions import Act, Action
 from ingest.formats import describe
 from ingest.trace import Kind, Outcome, Run
 from ingest.trace.rates import Rates
+from ingest.trace.unknown import holds_unknown
 from insights.timeline.masking import masked
 from insights.timeline.progress import REAL_PAUSE, Novelty, fresh_starts, pauses
 
@@ -34,7 +35,7 @@ class Timeline:
         self.rates = rates or [None] * len(run.calls)
         self.inherited = inherited
         self.inherited_calls = inherited_calls
-        self._answers: dict[str, str] = {}
+        self._answers: dict[str, str | None] = {}
         self._novelty: dict[int, Novelty] = {}
 
     @cached_property
@@ -96,12 +97,12 @@ class Timeline:
         return bisect_left(self.calls_so_far, self.calls_so_far[index] - 1)
 
     def answer(self, index: int) -> str | None:
-        """Mask a step's result, which is slow. None if it was not recorded, which equals nothing."""
+        """Mask a step's result, which is slow. None, which equals nothing, if any of it is unknown."""
         result = self.steps[index].result
         if result is None:
             return None
         if result not in self._answers:
-            self._answers[result] = masked(result)
+            self._answers[result] = None if holds_unknown(result) else masked(result)
         return self._answers[result]
 
     def brought_new(self, index: int) -> bool:
