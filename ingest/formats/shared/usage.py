@@ -7,7 +7,9 @@ from typing import Any
 
 from msgspec.structs import astuple
 
-from ingest.formats.shared.values import as_text, count, dig, mapping, number
+from ingest.formats.shared.token_counts import snake_cased
+from ingest.formats.shared.token_counts import usage_tokens as usage_tokens
+from ingest.formats.shared.values import as_text, count, dig, mappings, number, string
 from ingest.trace import ModelCall, Run, Tokens
 
 # The system prompt and the tools' descriptions, which every call sends and no step holds.
@@ -17,32 +19,6 @@ _RELATIVE_PRICES = (1, 0.1, 1.25, 2, 5)
 _TIERS = ("fast", "priority", "flex", "batch")
 
 
-def _first_count(fields: dict[str, Any], *names: str) -> int:
-    return next((found for name in names if (found := count(fields.get(name)))), 0)
-
-
-def usage_tokens(usage: Any) -> Tokens | None:
-    """The tokens in an OpenAI, Responses, Anthropic or LiteLLM usage object, or None if it counts none."""
-    usage = mapping(usage)
-    details = mapping(usage.get("prompt_tokens_details") or usage.get("input_tokens_details"))
-    read = count(details.get("cached_tokens")) or _first_count(
-        usage, "cache_read_input_tokens", "cache_read_tokens", "cached_tokens", "prompt_cache_hit_tokens"
-    )
-    written = _first_count(usage, "cache_creation_input_tokens", "cache_write_tokens") or _first_count(
-        details, "cache_creation_tokens", "cache_write_tokens"
-    )
-    for_an_hour = min(written, count(dig(usage, "cache_creation", "ephemeral_1h_input_tokens")))
-    sent = _first_count(usage, "prompt_tokens", "input_tokens")
-    # Anthropic alone leaves the cache out of its input count.
-    if "prompt_tokens" in usage or details or "cached_tokens" in usage:
-        sent = max(0, sent - read)
-        # Some gateways count cache writes in the prompt and some beside it.
-        sent -= written if written <= sent else 0
-    output = _first_count(usage, "completion_tokens", "output_tokens")
-    tokens = Tokens(sent, read, written - for_an_hour, for_an_hour, output)
-    return tokens if tokens.total else None
-
-
 def tier_of(*names: Any) -> str | None:
     """Give the first of these speeds or service tiers that is priced apart from the standard one."""
     return next((name.lower() for name in names if isinstance(name, str) and name.lower() in _TIERS), None)
@@ -50,10 +26,37 @@ def tier_of(*names: Any) -> str | None:
 
 def with_extras(call: ModelCall, usage: Any, response: Any = None) -> ModelCall:
     """Add what a provider's usage object, or the response around it, bills beyond the plain rate."""
-    usage = mapping(usage)
-    call.tier = tier_of(usage.get("speed"), usage.get("service_tier"), dig(response, "service_tier"))
-    call.searches = count(dig(usage, "server_tool_use", "web_search_requests"))
+    usage, served = snake_cased(usage), dig(response, "service_tier") or dig(response, "serviceTier")
+    # Vertex AI writes ON_DEMAND_FLEX, and Bedrock {"type": "flex"}.
+    traffic = (string(usage.get("traffic_type")) or "").removeprefix("ON_DEMAND_")
+    call.tier = tier_of(usage.get("speed"), usage.get("service_tier"), traffic, served, dig(served, "type"))
+    # Anthropic and OpenRouter; LiteLLM.
+    holders = (usage.get(name) for name in ("server_tool_use", "prompt_tokens_details"))
+    call.searches = max(count(snake_cased(holder).get("web_search_requests")) for holder in holders)
     return call
+
+
+def side_calls(call: ModelCall, usage: Any) -> list[ModelCall]:
+    """Give the calls that Anthropic bills with this one, and lists only under its usage's `iterations`.
+
+    They are compactions, an advisor's answers, and what a model wrote before it declined and another took
+    over. An attempt that was declined before any output is mostly free, and is left out.
+    """
+    iterations = mappings(dig(usage, "iterations"))
+    fallback = next(
+        (each.get("model") for each in iterations if each.get("type") == "fallback_message"), None
+    )
+    calls = []
+    for index, each in enumerate(iterations):
+        model, tokens = string(each.get("model")), usage_tokens(each)
+        declined = fallback and model not in (None, fallback) and tokens and tokens.output
+        if tokens and (declined or each.get("type") in ("compaction", "advisor_message")):
+            side = ModelCall(f"{call.key}:{index}", model or call.model, call.at, tokens, call.provider)
+            # Only the model that was asked runs in fast mode.
+            side.tier = None if call.tier == "fast" and side.model != call.model else call.tier
+            side.aside = True
+            calls.append(side)
+    return calls
 
 
 def dollars(value: Any) -> float | None:

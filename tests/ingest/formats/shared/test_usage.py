@@ -2,22 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.formats.shared.usage import spread_cost, spread_tokens, usage_tokens
+from ingest.formats.shared.usage import side_calls, spread_cost, spread_tokens, with_extras
 from ingest.trace import ModelCall, Run, Tokens
-
-
-@pytest.mark.parametrize(
-    ("usage", "tokens"),
-    [
-        ({"input_tokens": 10, "cache_read_input_tokens": 90}, Tokens(10, 90)),
-        ({"input_tokens": 100, "input_tokens_details": {"cached_tokens": 90}}, Tokens(10, 90)),
-        ({"prompt_tokens": 100, "cache_read_tokens": 96, "cache_write_tokens": 50}, Tokens(4, 96, 50)),
-        ({"prompt_tokens": 100, "cache_read_tokens": 40, "cache_write_tokens": 50}, Tokens(10, 40, 50)),
-        ({"prompt_tokens": 0, "prompt_tokens_details": None}, None),
-    ],
-)
-def test_each_provider_s_counts_become_disjoint_buckets(usage, tokens):
-    assert usage_tokens(usage) == tokens
 
 
 @given(st.integers(1, 30), st.integers(11, 10**9), st.floats(1.01, 1e4))
@@ -29,3 +15,52 @@ def test_shares_add_up_to_the_total_and_leave_measured_calls_alone(blank, total,
     assert sum(call.tokens.total for call in run.calls) == total
     assert sum(call.recorded_cost for call in run.calls) == pytest.approx(cost)
     assert [call.estimated for call in run.calls] == [False] + [True] * blank
+
+
+@pytest.mark.parametrize(
+    ("usage", "response", "extras"),
+    [
+        ({"speed": "fast", "service_tier": "standard"}, None, ("fast", 0)),
+        ({"server_tool_use": {"web_search_requests": 2}}, {"service_tier": "flex"}, ("flex", 2)),
+        ({"prompt_tokens_details": {"web_search_requests": 3}}, {"service_tier": "default"}, (None, 3)),
+        ({"trafficType": "ON_DEMAND_PRIORITY"}, None, ("priority", 0)),
+        ({}, {"serviceTier": {"type": "flex"}}, ("flex", 0)),
+        ({"speed": [], "server_tool_use": 7}, "odd", (None, 0)),
+    ],
+)
+def test_the_tier_and_the_searches_are_found_in_each_provider_s_place(usage, response, extras):
+    call = with_extras(ModelCall("c"), usage, response)
+    assert (call.tier, call.searches) == extras
+
+
+def iteration(kind, sent, output, model=None):
+    return {"type": kind, "input_tokens": sent, "output_tokens": output, "model": model}
+
+
+def test_a_compaction_and_an_advisor_are_calls_of_their_own():
+    iterations = [
+        iteration("compaction", 900, 40),
+        iteration("message", 50, 5),
+        iteration("advisor_message", 70, 30, "large"),
+        iteration("message", 90, 5),
+    ]
+    assert side_calls(ModelCall("c", "small", 5.0, tier="fast", searches=2), {"iterations": iterations}) == [
+        ModelCall("c:0", "small", 5.0, Tokens(900, output=40), tier="fast", aside=True),
+        ModelCall("c:2", "large", 5.0, Tokens(70, output=30), aside=True),
+    ]
+
+
+def test_a_declined_attempt_counts_only_if_it_wrote_something():
+    iterations = [
+        iteration("message", 60, 0, "first"),
+        iteration("message", 60, 8, "second"),
+        iteration("message", 60, 4, "third"),
+        iteration("fallback_message", 70, 9, "third"),
+    ]
+    (side,) = side_calls(ModelCall("c", "third"), {"iterations": iterations})
+    assert (side.model, side.tokens) == ("second", Tokens(60, output=8))
+
+
+@pytest.mark.parametrize("usage", [None, {"iterations": 3}, {"iterations": [7, {"type": "compaction"}]}])
+def test_odd_iterations_make_no_calls(usage):
+    assert side_calls(ModelCall("c"), usage) == []
