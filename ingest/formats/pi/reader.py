@@ -4,27 +4,31 @@ A fork copies entries into a new file, and their ids are short or absent, so key
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from ingest.formats.pi import SOURCE
+from ingest.formats.pi.results import take_result
+from ingest.formats.pi.retries import Prompt, Retries
+from ingest.formats.pi.usage import call_of, response_key
 from ingest.formats.shared.draft import (
     INCOMPLETE_RECORD,
     INTERRUPTED,
     UNKNOWN_RECORD,
     Draft,
-    finish,
     runs_of,
     text_of,
 )
 from ingest.formats.shared.trace_file import TraceFile
-from ingest.formats.shared.usage import dollars
-from ingest.formats.shared.values import count, dig, hash_of, mapping, mappings, moment, string
-from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step, Tokens
+from ingest.formats.shared.values import hash_of, mapping, mappings, moment, string
+from ingest.trace import Author, Kind, Outcome, Run, Step
 
-_EXITED = re.compile(r"Command exited with code (-?\d{1,10})")
-_DECLINED = ("Command aborted", "Operation aborted", "Skipped due to queued user message")
 _SKILL = re.compile(r'<skill name="([^"]+)"')
+# Settings, bookmarks and extensions' state, none of which a model sees.
+_UNUSED_ENTRIES = ("thinking_level_change", "label", "custom")
+# Stands for an error that has no message.
+_FAILED = "[The response failed]"
 
 
 def _is_header(entry: dict[str, Any]) -> bool:
@@ -36,89 +40,140 @@ def recognises(file: TraceFile) -> bool:
 
 
 def read(file: TraceFile) -> Iterator[Run]:
-    drafts: dict[str, Draft] = {}
-    draft = None
+    sessions: dict[str, _Session] = {}
+    session = None
     for entry in file.entries():
-        if _is_header(entry) and (session := string(entry["id"])):
+        if _is_header(entry) and (name := string(entry["id"])):
             # Keys are global only because pi's ids are unique across sessions, and a fork copies them.
-            run = Run(SOURCE.name, session, cwd=string(entry["cwd"]), global_keys=True)
-            draft = drafts.setdefault(session, Draft(run, file.notes))
-        elif draft:
-            _take(draft, entry)
+            run = Run(SOURCE.name, name, cwd=string(entry["cwd"]), global_keys=True)
+            session = sessions.setdefault(name, _Session(Draft(run, file.notes)))
+        elif session:
+            session.take(entry)
         else:
             file.notes[INCOMPLETE_RECORD] += 1
-    yield from runs_of(drafts.values(), SOURCE.label)
+    yield from runs_of((session.draft for session in sessions.values()), SOURCE.label)
 
 
-def _take(draft: Draft, entry: dict[str, Any]) -> None:
-    kind, at = entry.get("type"), moment(entry.get("timestamp"))
-    if kind == "message":
-        _message(draft, at, mapping(entry.get("message")))
-    elif kind in ("compaction", "branch_summary"):
-        summary = text_of(entry.get("summary"))
-        draft.add(Step(hash_of(at, summary), Kind.COMPACTION, at, text=summary))
-    elif kind == "custom_message":
-        _prompt(draft, at, at, text_of(entry.get("content")), Author.HARNESS)
-    elif kind == "session_info":
-        draft.run.title = string(entry.get("name"))
-    elif "message" in entry or not kind:
-        draft.notes[UNKNOWN_RECORD] += 1
+class _Session:
+    """A run, and what its later entries need to know of the earlier ones."""
 
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.retries = Retries()
+        # The model in use, with its provider. It writes the summaries, whose entries name none.
+        self.model: dict[str, Any] = {}
+        # Whether the latest response broke off, and the ids of the entries of all that did.
+        self.broke_off = False
+        self.broken_entries: set[str] = set()
+        # The ids of the entries that would share a key, each with its position among them.
+        self.alike: dict[str, dict[str | None, int]] = defaultdict(dict)
 
-def _message(draft: Draft, at: float | None, message: dict[str, Any]) -> None:
-    role, written = message.get("role"), moment(message.get("timestamp")) or at
-    at = at or written
-    if role == "assistant":
-        _response(draft, at, written, message)
-    elif role == "toolResult":
-        if step := draft.answered(message.get("toolCallId")):
-            result = text_of(message.get("content"))
-            finish(step, at, result, *(_failure(result) if message.get("isError") else (Outcome.OK, None)))
-    elif role == "user":
-        _prompt(draft, at, written, _as_typed(text_of(message.get("content"))), Author.PERSON)
-    elif role == "bashExecution":
-        _prompt(draft, at, written, f"! {text_of(message.get('command'))}", Author.HARNESS)
-    else:
-        _prompt(draft, at, written, text_of(message.get("content")), Author.HARNESS)
+    def take(self, entry: dict[str, Any]) -> None:
+        kind, at = entry.get("type"), moment(entry.get("timestamp"))
+        if kind == "message":
+            self._message(entry, at, mapping(entry.get("message")))
+        elif kind in ("compaction", "branch_summary"):
+            self._summary(entry, at, entry)
+        elif kind == "usage":
+            self._side_call(entry, at, entry)
+        elif kind == "context_edit":
+            self._trim(entry, at)
+        elif kind == "custom_message":
+            self._notice(at, at, text_of(entry.get("content")))
+        elif kind == "model_change":
+            self.model = {"model": entry.get("modelId"), "provider": entry.get("provider")}
+        elif kind == "session_info":
+            self.draft.run.title = string(entry.get("name"))
+        elif kind not in _UNUSED_ENTRIES:
+            self.draft.notes[UNKNOWN_RECORD] += 1
 
+    def _message(self, entry: dict[str, Any], at: float | None, message: dict[str, Any]) -> None:
+        role, written = message.get("role"), moment(message.get("timestamp")) or at
+        at = at or written
+        if role == "assistant":
+            self._response(at, written, message)
+        elif role == "toolResult":
+            self._side_call(entry, at, message)
+            if step := self.draft.answered(message.get("toolCallId")):
+                take_result(step, at, message)
+        elif role == "user":
+            self._prompt(Prompt(_as_typed(text_of(message.get("content"))), at, written, entry))
+        elif role == "bashExecution":
+            self._notice(at, written, f"! {text_of(message.get('command'))}")
+        elif role in ("compactionSummary", "branchSummary"):
+            self._summary(entry, at, message)
+        elif "content" not in message:
+            self.draft.notes[UNKNOWN_RECORD] += 1
+        elif role != "system":  # which holds the system prompt, and is no turn
+            self._notice(at, written, text_of(message["content"]))
+        if self.broke_off and role in ("assistant", "toolResult") and (name := string(entry.get("id"))):
+            self.broken_entries.add(name)
 
-def _prompt(draft: Draft, at: float | None, written: float | None, text: str, author: Author) -> None:
-    draft.prompt(hash_of(written, text), at, text, author)
+    def _prompt(self, prompt: Prompt) -> None:
+        key, author = hash_of(prompt.written, prompt.text), Author.PERSON
+        if self.retries.is_retry(prompt):
+            author = Author.HARNESS
+            if (first := self.draft.steps.get(key)) and first.at != prompt.at:
+                key = hash_of(key, prompt.at)
+        self.draft.prompt(key, prompt.at, prompt.text, author)
+
+    def _notice(self, at: float | None, written: float | None, text: str) -> None:
+        self.draft.prompt(hash_of(written, text), at, text, Author.HARNESS)
+
+    def _response(self, at: float | None, written: float | None, message: dict[str, Any]) -> None:
+        draft, key = self.draft, response_key(written, message)
+        call, blocks = call_of(key, at, message), mappings(message.get("content"))
+        stop = message.get("stopReason")
+        self.model = {"model": call.model, "provider": call.provider}
+        self.broke_off = stop in ("error", "length")
+        self.retries.responded(at, failed=stop == "error")
+        if blocks or call.tokens or call.recorded_cost:
+            draft.call(call)
+        for index, block in enumerate(blocks):
+            if block.get("type") == "toolCall":
+                name, tool_id = string(block.get("name")) or "", string(block.get("id")) or ""
+                step = Step(
+                    hash_of(key, index), Kind.TOOL, at, key, tool=name, arguments=block.get("arguments")
+                )
+                # The calls of a response that was stopped or failed are never run.
+                step.outcome = Outcome.DECLINED if stop in ("aborted", "error") else Outcome.UNKNOWN
+                draft.tool(tool_id, step)
+            elif "thinking" in block:
+                draft.say(hash_of(key, index), Kind.THOUGHT, at, key, block["thinking"])
+            else:
+                draft.say(hash_of(key, index), Kind.REPLY, at, key, text_of([block]))
+        if stop in ("aborted", "error"):
+            notice = INTERRUPTED if stop == "aborted" else text_of(message.get("errorMessage")).strip()
+            draft.prompt(hash_of(key, stop), at, notice or _FAILED, Author.HARNESS)
+
+    def _summary(self, entry: dict[str, Any], at: float | None, fields: dict[str, Any]) -> None:
+        # An extension that writes the summary may use any model.
+        call = self._side_call(entry, at, fields if fields.get("fromHook") else self.model | fields)
+        summary = text_of(fields.get("summary"))
+        self.draft.add(Step(hash_of(at, summary), Kind.COMPACTION, at, call, summary))
+
+    def _side_call(self, entry: dict[str, Any], at: float | None, fields: dict[str, Any]) -> str | None:
+        """Add the usage that a record other than a response carries, if any, and give its key."""
+        if "usage" not in fields:
+            return None
+        call = call_of("", at, fields)
+        if not (call.tokens or call.recorded_cost):
+            return None
+        name = hash_of(at, call.tokens, string(fields.get("toolCallId")))
+        position = self.alike[name].setdefault(string(entry.get("id")), len(self.alike[name]))
+        call.key, call.aside = hash_of(name, position), True
+        return self.draft.call(call).key
+
+    def _trim(self, entry: dict[str, Any], at: float | None) -> None:
+        """Add one compaction for a row of edits to the context, unless they only drop a broken response."""
+        steps = self.draft.run.steps
+        if string(entry.get("targetId")) in self.broken_entries:
+            return
+        if steps and steps[-1].kind is not Kind.COMPACTION:
+            self.draft.add(Step(hash_of(at, "trim"), Kind.COMPACTION, at))
 
 
 def _as_typed(text: str) -> str:
     """Give a prompt as it was typed. A skill's command is recorded with the whole skill in its place."""
     skill = _SKILL.match(text)
     return f"/skill:{skill[1]} {text.partition('</skill>')[2].strip()}" if skill else text
-
-
-def _response(draft: Draft, at: float | None, written: float | None, message: dict[str, Any]) -> None:
-    usage, model = mapping(message.get("usage")), string(message.get("model"))
-    read, cached = count(usage.get("cacheRead")), count(usage.get("cacheWrite"))
-    tokens = Tokens(count(usage.get("input")), read, cached, output=count(usage.get("output")))
-    key, blocks = hash_of(written, model, tokens), mappings(message.get("content"))
-    stop = message.get("stopReason")
-    if blocks or tokens.total:
-        provider, cost = string(message.get("provider")), dollars(dig(usage, "cost", "total"))
-        draft.call(ModelCall(key, model, at, tokens if tokens.total else None, provider, cost))
-    for index, block in enumerate(blocks):
-        if block.get("type") == "toolCall":
-            name, tool_id = string(block.get("name")) or "", string(block.get("id")) or ""
-            step = Step(hash_of(key, index), Kind.TOOL, at, key, tool=name, arguments=block.get("arguments"))
-            # The calls of a response that broke off are never run.
-            step.outcome = Outcome.DECLINED if stop in ("aborted", "error") else Outcome.UNKNOWN
-            draft.tool(tool_id, step)
-        elif "thinking" in block:
-            draft.say(hash_of(key, index), Kind.THOUGHT, at, key, block["thinking"])
-        else:
-            draft.say(hash_of(key, index), Kind.REPLY, at, key, block.get("text"))
-    if stop in ("aborted", "error"):
-        notice = INTERRUPTED if stop == "aborted" else text_of(message.get("errorMessage"))
-        draft.prompt(hash_of(key, stop), at, notice, Author.HARNESS)
-
-
-def _failure(result: str) -> tuple[Outcome, int | None]:
-    last_line = result.rstrip().rpartition("\n")[2]
-    if exited := _EXITED.fullmatch(last_line):
-        return Outcome.ERROR, int(exited[1])
-    return Outcome.DECLINED if last_line.startswith(_DECLINED) else Outcome.ERROR, None
