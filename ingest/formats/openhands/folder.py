@@ -12,16 +12,19 @@ import msgspec
 from msgspec import Struct
 
 from ingest.formats.openhands import SOURCE
-from ingest.formats.openhands.events import Event, event_of
-from ingest.formats.openhands.run import Accounts, accounts_of, add_events, ending
+from ingest.formats.openhands.accounts import SUBAGENT_ROLES, Accounts, accounts_of, roles_in
+from ingest.formats.openhands.events import Event
+from ingest.formats.openhands.run import add_events, ending
+from ingest.formats.openhands.schemas import event_of
 from ingest.formats.shared.companions import document, folders
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.trace_file import TraceFile
-from ingest.formats.shared.values import dig, hash_of, mapping, string
+from ingest.formats.shared.values import dig, hash_of, string
 from ingest.trace import Piece, Run
 from ingest.trace.limits import Unreadable
 
 _STATE = "state"
+_SUBAGENTS = "subagents"
 _INNER_FOLDERS = ("events", "event_cache", "event_service")
 _UUID = re.compile(r"[0-9a-f]{32}")
 _NUMBERED = re.compile(r"(?:event-)?(\d{1,9})(?:-[\w-]+)?\.json")
@@ -34,6 +37,7 @@ class _State(Struct, omit_defaults=True):
     model: str | None = None
     status: str | None = None
     cwd: str | None = None
+    parent: str | None = None
 
 
 def is_state(record: Any) -> bool:
@@ -77,13 +81,41 @@ def _conversation_id(file: TraceFile) -> str:
     return hash_of(str(outer))
 
 
+def _parent_id(file: TraceFile) -> str | None:
+    """Name the conversation in whose folder `subagents` this state lies."""
+    above = list(islice(folders(file), 3))
+    if len(above) < 3 or above[1].name != _SUBAGENTS:
+        return None
+    if _UUID.fullmatch(own := above[2].name.replace("-", "")):
+        return own
+    return _id_in(above[2], above[2].stat().st_mtime_ns)
+
+
+def _own_roles(record: dict[str, Any], file: TraceFile) -> dict[str, Any]:
+    """Give the metrics by role, less the copies of those that a saved subagent has itself."""
+    roles, home = roles_in(record.get("stats")), next(folders(file), None)
+    if not home or not any(role.startswith(SUBAGENT_ROLES) for role in roles):
+        return roles
+
+    def responses(metrics_by_role: dict[str, Any]) -> set[str | None]:
+        return {charge.response for charge in accounts_of(metrics_by_role).charges}
+
+    saved = (document(path).get("stats") for path in home.glob(f"{_SUBAGENTS}/*/base_state.json"))
+    theirs = {response for stats in saved for response in responses(roles_in(stats))}
+    return {
+        role: metrics
+        for role, metrics in roles.items()
+        if not (role.startswith(SUBAGENT_ROLES) and responses({role: metrics}) & theirs)
+    }
+
+
 def state_piece(record: dict[str, Any], file: TraceFile) -> Piece:
-    stats = mapping(record.get("stats"))
     state = _State(
-        accounts_of(mapping(stats.get("usage_to_metrics") or stats.get("service_to_metrics"))),
+        accounts_of(_own_roles(record, file)),
         string(dig(record, "agent", "llm", "model")),
         ending(record.get("execution_status") or record.get("agent_status")),
         string(dig(record, "workspace", "working_dir")),
+        _parent_id(file),
     )
     revision = len(state.accounts.charges) + (0.5 if state.status else 0)
     return Piece(SOURCE.name, _conversation_id(file), _STATE, msgspec.to_builtins(state), revision)
@@ -101,7 +133,7 @@ def assemble(source_id: str, pieces: list[Piece]) -> Run | None:
     events = [msgspec.convert(piece.data, Event) for piece in pieces if piece.key != _STATE]
     states = (msgspec.convert(piece.data, _State) for piece in pieces if piece.key == _STATE)
     state = next(states, _State(Accounts()))
-    run = Run(SOURCE.name, source_id, cwd=state.cwd, service=SOURCE.name)
+    run = Run(SOURCE.name, source_id, parent_id=state.parent, cwd=state.cwd, service=SOURCE.name)
     talk = Conversation(run, Counter())
     talk.model = state.model
     add_events(talk, events, state.accounts)

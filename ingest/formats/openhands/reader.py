@@ -4,9 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ingest.formats.openhands import SOURCE, folder
-from ingest.formats.openhands.events import Event, event_of, is_classic, is_sdk
+from ingest.formats.openhands.accounts import Accounts, accounts_of, roles_in
+from ingest.formats.openhands.events import Event
 from ingest.formats.openhands.folder import is_state
-from ingest.formats.openhands.run import Accounts, accounts_of, add_events
+from ingest.formats.openhands.run import add_events
+from ingest.formats.openhands.schemas import event_of, is_event
+from ingest.formats.openhands.sdk import updated
 from ingest.formats.shared.benchmarks import grade, repository_of
 from ingest.formats.shared.companions import reported_grade
 from ingest.formats.shared.conversation import Conversation
@@ -18,14 +21,10 @@ from ingest.trace import Piece, Run
 _STATUS_CHARACTERS = 200
 
 
-def _is_event(value: Any) -> bool:
-    return is_classic(value) or is_sdk(value)
-
-
 def _listed(record: Any) -> list[dict[str, Any]]:
     """The events in an array, or in what the web app and the agent server give out."""
     found = mappings(dig(record, "trajectory") or dig(record, "events") or dig(record, "items") or record)
-    return found if any(map(_is_event, found)) else []
+    return found if any(map(is_event, found)) else []
 
 
 def _is_output(record: Any) -> bool:
@@ -44,7 +43,7 @@ def _history(record: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _mark(events: list[Event], record: dict[str, Any]) -> str:
     """The first prompt and its time, to the microsecond. Where there are no times, all that was said."""
-    first = next((event for event in events if event.kind == "prompt"), None)
+    first = next((event for event in events if event.kind in ("prompt", "brief")), None)
     if first and first.at:
         return hash_of(first.at, first.text, record.get("instance_id"))
     return hash_of(
@@ -55,6 +54,8 @@ def _mark(events: list[Event], record: dict[str, Any]) -> str:
 def _accounts(record: dict[str, Any], raws: list[dict[str, Any]]) -> Accounts:
     if metrics := mapping(record.get("metrics")):
         return accounts_of({"agent": metrics})
+    if roles := next((found for raw in reversed(raws) if (found := roles_in(updated(raw, "stats")))), None):
+        return accounts_of(roles)
     # Each action carries the totals so far.
     latest = next((raw["llm_metrics"] for raw in reversed(raws) if raw.get("llm_metrics")), None)
     return accounts_of(
@@ -90,7 +91,7 @@ def _run(record: dict[str, Any], raws: list[dict[str, Any]], file: TraceFile) ->
     talk.model = string(
         dig(settings, "llm_config", "model") or dig(settings, "llm", "model") or settings.get("model_name")
     )
-    if not any(event.kind == "prompt" for event in events):
+    if not any(event.kind in ("prompt", "brief") for event in events):
         events.insert(0, Event("prompt", "task", text=string(record.get("instruction")) or ""))
     add_events(talk, events, _accounts(record, raws))
     if status := string(record.get("error")) or run.exit_status:
@@ -109,7 +110,7 @@ assemble = folder.assemble
 
 def recognises(file: TraceFile) -> bool:
     return any(
-        _is_output(each) or _listed(each) or _is_event(each) or is_state(each) for each in _records(file.head)
+        _is_output(each) or _listed(each) or is_event(each) or is_state(each) for each in _records(file.head)
     )
 
 
@@ -120,7 +121,7 @@ def read(file: TraceFile) -> Iterator[Run | Piece]:
             yield _run(record, _history(record), file)
         elif is_state(record):
             yield folder.state_piece(record, file)
-        elif _is_event(record):
+        elif is_event(record):
             loose.append(record)
         elif not (raws := _listed(record)):
             file.notes["unknown records"] += 1

@@ -5,6 +5,7 @@ from typing import Any
 
 from ingest.formats.shared.benchmarks import bare_task
 from ingest.formats.shared.conversation import Conversation
+from ingest.formats.shared.images import image_in, with_marks
 from ingest.formats.shared.textual import written_calls, written_results
 from ingest.formats.shared.usage import dollars, usage_tokens
 from ingest.formats.shared.values import as_text, dig, exit_code, mapping, mappings, moment, parsed, string
@@ -17,7 +18,7 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "observation"), "tool"),
 }
 _THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
-_ATTACHMENTS = ("image", "image_url", "input_image", "audio", "input_audio", "file", "input_file", "document")
+_ATTACHMENTS = ("audio", "input_audio", "file", "input_file", "document")
 
 
 def identifier(value: Any) -> str | None:
@@ -38,18 +39,22 @@ def role_of(message: dict[str, Any]) -> str | None:
 def content_text(content: Any) -> str:
     """The text of a string or a list of parts. An attachment is named, never kept."""
     if not isinstance(content, list):
+        if isinstance(content, dict):
+            return image_in(content) or with_marks(as_text(content))
         return "" if content is None else as_text(content)
     return "\n".join(text for part in content if (text := _part_text(part)))
 
 
 def _part_text(part: Any) -> str:
     if not isinstance(part, dict):
-        return content_text(part) if not isinstance(part, list) else as_text(part)
+        return content_text(part) if not isinstance(part, list) else with_marks(as_text(part))
     if isinstance(part.get("text"), str):
         return str(part["text"])
+    if mark := image_in(part):
+        return mark
     if part.get("type") in _ATTACHMENTS:
         return f"[{part['type']}]"
-    return as_text({name: value for name, value in part.items() if name != "encrypted_content"})
+    return with_marks(as_text({name: value for name, value in part.items() if name != "encrypted_content"}))
 
 
 def time_of(message: dict[str, Any]) -> float | None:

@@ -1,5 +1,6 @@
 """Small files in the shapes that benchmark harnesses write, and ways to read them."""
 
+import base64
 import json
 
 from tests.ingest.reading import read_runs
@@ -326,3 +327,13 @@ SAMPLES = (
     sdk_events,
     atif,
 )
+
+
+def picture(shade):
+    """A PNG's header for 64 by 48 pixels in base64, and then bytes that differ by shade."""
+    header = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x40\0\0\0\x30"
+    return base64.b64encode(header + bytes([shade]) * 90).decode()
+
+
+def authors(run):
+    return [step.author.value for step in run.steps if step.author]
