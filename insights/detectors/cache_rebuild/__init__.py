@@ -13,7 +13,8 @@ At a run's start, after a compaction or a rewind, and when the context shrank. F
 model, estimated usage, sources with no cache figures and models with no cache price. For stray misses at a
 provider that caches by itself, which no setting prevents, and misses before anything was cached. For the
 ordinary lapse of a modest context, which is little money and a small part of its run, and for a lone miss
-after an interruption.
+after an interruption. For calls beside the conversation, such as a summary or a warming of the cache; a
+pause is counted from the last warming.
 
 ## Example
 A conversation of 100,000 tokens rests for 50 minutes. Its five-minute cache expires, and the next call
@@ -31,7 +32,7 @@ from insights.detectors.cache_rebuild.wording import word
 DETECTOR = Detector(
     kind="cache-rebuild",
     theme=Theme.OVERHEAD,
-    version=1,
+    version=2,
     rank=110,
     doc=__doc__,
     thresholds=Thresholds,

@@ -68,7 +68,8 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
     for rebuild in pauses:
         yield _finding(timeline, [rebuild], hour)
     unknown = by_cause[Cause.UNKNOWN]
-    if len(unknown) < max(thresholds.min_misses, STRAY_MISS_RATE * len(timeline.run.calls)):
+    calls = sum(not call.aside for call in timeline.run.calls)
+    if len(unknown) < max(thresholds.min_misses, STRAY_MISS_RATE * calls):
         unknown = [rebuild for rebuild in unknown if rebuild.request.tokens.cache_write]
     if len(unknown) == 1 and not _loaded_tools(between := _between(timeline, unknown[0])):
         interrupted = any(step.outcome is Outcome.DECLINED for step in between)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ingest.trace import Author, Kind, Tokens
 from ingest.trace.rates import Rates
+from insights.detectors.cache_rebuild.warming import Warmings
 from insights.timeline.timeline import Timeline
 
 # How long a cache entry lives unused. Providers that cache by themselves promise no more than the shorter.
@@ -34,7 +35,7 @@ class Cause(StrEnum):
 
 
 class Request(NamedTuple):
-    """A model call with measured usage and a cache price."""
+    """A model call of the conversation, with measured usage and a cache price."""
 
     call: int
     step: int  # the first that it issued
@@ -65,7 +66,7 @@ def requests_of(timeline: Timeline) -> list[Request]:
             prompts += 1
         elif index is not None and index not in requests:
             call, rates = timeline.run.calls[index], timeline.rates[index]
-            measured = call.tokens and call.tokens.context and not call.estimated
+            measured = call.tokens and call.tokens.context and not call.estimated and not call.aside
             if call.tokens and measured and rates and rates.cache_read < rates.input:
                 model = call.model or ""
                 requests[index] = Request(index, i, model, call.at, call.tokens, rates, compactions, prompts)
@@ -80,6 +81,7 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
     lifetimes: dict[str, int] = {}
     warm: set[str] = set()  # models whose cache has held most of a context so far
     uses = Counter(request.model for request in requests)
+    warmings = Warmings(timeline.run.calls)
     for position, request in enumerate(requests):
         model = request.model
         before = latest.get(model)
@@ -97,7 +99,7 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
             or request.call in timeline.inherited_calls
         ):
             continue
-        pause = None if before.at is None or request.at is None else request.at - before.at
+        pause = _pause(before, request, warmings)
         expired = pause is not None and pause > lifetime
         if before.model in cached and (model in cached or uses[model] == 1):
             cause = Cause.PAUSE if expired else Cause.UNKNOWN if before.model == model else Cause.SWITCH
@@ -113,6 +115,13 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
         lost = min(held, request.tokens.context) - request.tokens.cache_read
         if lost > 0 and _continues(before, request, cause):
             yield Rebuild(cause, before, request, lost, pause, lifetime)
+
+
+def _pause(before: Request, request: Request, warmings: Warmings) -> float | None:
+    """Measure how long the cache had lain unused."""
+    if before.at is None or request.at is None:
+        return None
+    return request.at - warmings.last_use(before.model, before.tokens.context, before.at, request.at)
 
 
 def worth_keeping(

@@ -1,11 +1,11 @@
 import pytest
 from msgspec.structs import replace
 
-from ingest.trace import Outcome, Tokens
+from ingest.trace import ModelCall, Outcome, Tokens
 from insights.detectors.cache_rebuild import DETECTOR
 from insights.detectors.cache_rebuild.finding import Thresholds
 from insights.timeline.timeline import Timeline
-from tests.builder import RATES, RunBuilder, detect
+from tests.builder import MODEL, RATES, RunBuilder, detect
 
 WRITTEN = Tokens(cache_write_5m=80_000)
 REWRITTEN = Tokens(cache_read=10_000, cache_write_5m=71_000)
@@ -112,3 +112,35 @@ def test_copied_history_and_models_with_no_cache_price_are_left_out():
     copied = Timeline(run, [RATES] * 2, inherited_calls={0, 1})
     flat = Timeline(run, [replace(RATES, cache_read=RATES.input)] * 2)
     assert [*DETECTOR.find(copied, Thresholds()), *DETECTOR.find(flat, Thresholds())] == []
+
+
+def beside(builder, tokens, every=240, times=5, model=MODEL):
+    """Make calls that issue no step, as a warming of the cache does."""
+    for _ in range(times):
+        key = f"aside-{len(builder.run.calls)}"
+        builder.run.calls.append(ModelCall(key, model, builder.wait(every).now, tokens, aside=True))
+    return builder
+
+
+def test_a_call_beside_the_conversation_is_no_rebuild_and_hides_none():
+    summarised = talk(WRITTEN, WRITTEN, READ)
+    titled = talk(WRITTEN, Tokens(input=300), REWRITTEN, pause=600)
+    summarised.run.calls[1].aside = titled.run.calls[1].aside = True
+    assert detect(DETECTOR, summarised) == []
+    assert only(titled)[1][0].claim.rebuilt == ((2, 70_000),)
+
+
+def test_a_miss_after_warming_is_not_blamed_on_the_pause():
+    _, [finding] = only(beside(talk(WRITTEN), READ).reply("So.", tokens=REWRITTEN))
+    assert finding.subject == "unknown"
+
+
+def test_a_pause_is_counted_from_the_last_warming():
+    wording, _ = only(beside(talk(WRITTEN), READ).wait(600).reply("So.", tokens=REWRITTEN))
+    assert "10 minutes" in wording.body
+
+
+@pytest.mark.parametrize(("tokens", "model"), [(Tokens(cache_read=2_000), MODEL), (READ, "other-model")])
+def test_a_call_with_another_prompt_or_model_warms_nothing(tokens, model):
+    wording, _ = only(beside(talk(WRITTEN), tokens, model=model).reply("So.", tokens=REWRITTEN))
+    assert "20 minutes" in wording.body
