@@ -1,6 +1,9 @@
 """One vocabulary for all agents' tool calls."""
 
+from functools import partial
+
 from ingest.actions.act import Act, Action
+from ingest.actions.redacted import any_redacted, describe_redacted
 from ingest.actions.tools import describe_tool
 from ingest.actions.vocabulary import Vocabulary
 from ingest.trace import Kind, Step
@@ -19,6 +22,8 @@ def describe_step(step: Step, cwd: str | None, tools: Vocabulary) -> Act:
     if step.kind is not Kind.TOOL:
         return _SAY
     try:
+        if any_redacted([step.tool, step.arguments]):
+            return describe_redacted(partial(describe_tool, tools=tools), step.tool, step.arguments, cwd)
         return describe_tool(step.tool, step.arguments, cwd, tools)
     except RecursionError:  # arguments too deep to compare are as good as unrecorded
         return describe_tool(step.tool, None, cwd, tools)

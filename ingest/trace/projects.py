@@ -2,11 +2,13 @@
 
 import re
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from ingest.trace import Run
 from ingest.trace.addresses import NAME_LENGTH, PATH_LENGTH, address_of, name_of
+from ingest.trace.unknown import is_redacted, with_redacted_as
 
 # Where tools put their copies of a repository. The first to match names it.
 _COPIES = [
@@ -37,6 +39,7 @@ _REMOTE = re.compile(
     r'^[ \t]*\[remote "([^"\n]+)"\][^\[]*?^[ \t]*url[ \t]*=[ \t]*"?([^"\r\n]+)', re.MULTILINE
 )
 _LOGIN = re.compile(r"(?<=://)[^/]*@")
+_UNKNOWN = "\0"  # stands for what a publisher took out of a path or an address, since none holds it
 
 
 class _Checkout(NamedTuple):
@@ -64,22 +67,25 @@ class _Folder(NamedTuple):
 
     @property
     def name(self) -> str:
-        return "" if _is_nameless(self.root) else self.root.rpartition("/")[2].removesuffix(".git")
+        name = self.root.rpartition("/")[2].removesuffix(".git")
+        return "" if _is_nameless(self.root) or _UNKNOWN in name else name
 
     def parts(self, path: str) -> tuple[str, ...]:
-        return (self.home, *filter(None, path.split("/")))
+        """Split a path, as far as it is known."""
+        return tuple(takewhile(_is_known, (self.home, *filter(None, path.split("/")))))
 
 
 def clue_of(run: Run, fallback: str, local: bool) -> Clue:
     """Read a run's clue. `local` says that it was made on this machine, so that its folder can be asked."""
     folder = _folder(run.cwd or "")
-    if address := address_of(run.repository):
+    if address := _known_address(run.repository or ""):
         return _in_repository(address, folder)
     if local and run.cwd and (checkout := _checkout(run.cwd)):
         main = _folder(checkout.folder)
         if address := address_of(checkout.remote) or main.name[:NAME_LENGTH]:
             return _in_repository(address, main)
-    name = folder.name or (run.service or "").strip().lower() or fallback.lower()
+    service = "" if is_redacted(run.service or "") else run.service or ""
+    name = folder.name or service.strip().lower() or fallback.lower()
     return Clue(name[:NAME_LENGTH], False, folder.parts(folder.path) if run.cwd else ())
 
 
@@ -94,14 +100,26 @@ def remote_of(cwd: str) -> str | None:
     return checkout.remote if checkout else None
 
 
+def _is_known(part: str) -> bool:
+    return _UNKNOWN not in part
+
+
+def _known_address(remote: str) -> str:
+    """Give the end of a remote's address that is known. Empty if its name is not."""
+    parts = address_of(with_redacted_as(_UNKNOWN, remote[:PATH_LENGTH])).split("/")
+    return "/".join(reversed(list(takewhile(_is_known, reversed(parts)))))
+
+
 def _in_repository(address: str, folder: _Folder) -> Clue:
     """Take the folder above the working one for the checkout only if it has the repository's name."""
     path = folder.root if folder.name == name_of(address) else folder.path
-    return Clue(address, True, () if _is_nameless(path) else folder.parts(path))
+    is_its_own = _is_known(folder.home + path) and not _is_nameless(path)
+    return Clue(address, True, folder.parts(path) if is_its_own else ())
 
 
 def _folder(cwd: str) -> _Folder:
-    parts = re.split(r"[/\\]", cwd[:PATH_LENGTH].strip().lower().removeprefix("file://"))
+    cwd = with_redacted_as(_UNKNOWN, cwd[:PATH_LENGTH])
+    parts = re.split(r"[/\\]", cwd.strip().lower().removeprefix("file://"))
     whole = "".join(f"/{part}" for part in parts if part not in ("", ".", ".."))
     path = root = _HOME.sub("/~", _DRIVE.sub("", whole))
     home = whole.removesuffix(path.removeprefix("/~"))

@@ -3,22 +3,40 @@
 Whoever publishes a trace may put `REDACTED` in place of anything, and a source may leave an image out. Two
 such marks can hide different things, so text that holds one equals nothing and names nothing. Wheelspin's
 own `[redacted-HASH]` differs by secret, and is known text.
-
-The live hook imports this, so it uses the standard library alone.
 """
 
 import re
 
+PUBLISHERS_MARK = "REDACTED"
+GAP = "…"  # shown in place of unknown text, as it is for text that was cut
+
 # In capitals it is a mark wherever it stands: `[REDACTED_EMAIL]`, `__REDACTED__`, `REDACTED.go`. In small
 # letters it is an ordinary word, unless brackets hold it alone.
-_REDACTED = r"REDACTED|[\[<][Rr]edacted[\]>]"
-# `UNKNOWN_IMAGE`, but not code's `rows[image]` or Markdown's `[image](a.png)`.
-_NO_IMAGE = r"(?<![\w\])!])\[image\](?![(\[])"
-_UNKNOWN = re.compile(f"{_REDACTED}|{_NO_IMAGE}")
-# A search for text is far faster than one for a pattern.
-_CUES = ("REDACTED", "edacted", "[image]")
+_REDACTED = re.compile(
+    r"\[(?:REDACTED[\w :-]{0,40}|[Rr]edacted)\]|<(?:REDACTED[\w :-]{0,40}|[Rr]edacted)>"
+    r"|__REDACTED__|REDACTED(?:_[A-Z]{1,20}){0,4}"
+)
+# The marks of `ingest.trace.images`, but not code's `rows[image]` or Markdown's `[image](a.png)`.
+_UNKNOWN_IMAGE = r"\[image\](?<![\w\])(!=]\[image\])(?<!= \[image\])(?![(\[])"
+_IMAGE = rf"{_UNKNOWN_IMAGE}|\[image [a-p]{{12}}, (?:\d{{1,10}}x\d{{1,10}}, )?\d{{1,12}} bytes\]"
+
+
+def is_redacted(text: str) -> bool:
+    """Whether a publisher took anything out of a text."""
+    # A search for text is far faster than one for a pattern.
+    return PUBLISHERS_MARK in text or ("edacted" in text and bool(_REDACTED.search(text)))
 
 
 def holds_unknown(text: str) -> bool:
-    """Whether any part of a text is unknown."""
-    return any(cue in text for cue in _CUES) and bool(_UNKNOWN.search(text))
+    """Whether a text holds a publisher's mark, or an image whose content was not recorded."""
+    return is_redacted(text) or ("[image]" in text and bool(re.search(_UNKNOWN_IMAGE, text)))
+
+
+def with_redacted_as(stand_in: str, text: str) -> str:
+    """Replace each of a publisher's marks, with its brackets."""
+    return _REDACTED.sub(stand_in, text) if is_redacted(text) else text
+
+
+def with_images_as(stand_in: str, text: str) -> str:
+    """Replace the mark of each image, known or not."""
+    return re.sub(_IMAGE, stand_in, text) if "[image" in text else text

@@ -1,9 +1,12 @@
 """Put users' text and counts into a sentence."""
 
+from ingest.trace.unknown import GAP, with_images_as, with_redacted_as
+
 
 def clip(text: str, width: int = 80) -> str:
-    """Put a text on one line, no longer than `width`."""
-    line = " ".join(text[: width * 8].split())
+    """Put a text on one line, no longer than `width`, with no mark of an image or of unknown text."""
+    shown = with_images_as("(image)", with_redacted_as(GAP, text[: width * 8]))
+    line = " ".join(shown.split())
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ingest.trace.unknown import GAP, with_redacted_as
 from insights.text.escaping import markdown_prose
 from insights.text.phrases import code
 
@@ -37,7 +38,8 @@ def impersonal(text: str, folders: Sequence[str] = ()) -> str:
 
 def inert(line: str) -> str:
     """One line of Markdown that can do nothing but be read. Trace text in it must be in backticks."""
-    return _ACTIVE.sub(" ", "".join(filter(str.isprintable, " ".join(line.split()))))
+    line = with_redacted_as(GAP, " ".join(line.split()))
+    return _ACTIVE.sub(" ", "".join(filter(str.isprintable, line)))
 
 
 def is_repeatable(command: str) -> bool:

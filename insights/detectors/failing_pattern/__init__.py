@@ -9,7 +9,8 @@ Its failed calls.
 
 ## Stays silent
 For red tests and builds, a crash in the code under development, a search with no match and a declined
-call. For a failure that one run repeats, and for one that a loop or a recurring error explains.
+call. For a failure that one run repeats, and for one that a loop or a recurring error explains. For a
+sequence with a call that is not known.
 
 ## Example
 `terraform init`, `terraform plan`, `terraform apply` ends in a failed apply in seven of nine runs, each time
@@ -27,7 +28,7 @@ from insights.detectors.failing_pattern.wording import word
 DETECTOR = Detector(
     kind="failing-pattern",
     theme=Theme.FRICTION,
-    version=1,
+    version=2,
     rank=70,
     overlap=Overlap.SAME_WASTE,
     doc=__doc__,

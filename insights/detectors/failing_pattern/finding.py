@@ -82,7 +82,8 @@ def _failing(signals: Mapping[int, Signal]) -> dict[tuple[Shapes, int], dict[int
         for miss in signal.misses:
             for place in range(min(LENGTH, miss.position + 1)):
                 shapes = signal.shapes[miss.position - place : miss.position - place + LENGTH]
-                if len(shapes) == LENGTH and shapes.count(shapes[place]) == 1:
+                is_known = len(shapes) == LENGTH and Action.UNKNOWN not in shapes
+                if is_known and shapes.count(shapes[place]) == 1:
                     failing[shapes, place][run].append(miss)
     return failing
 

@@ -2,13 +2,15 @@
 
 ## Finds
 A tool result of 7,000 tokens or more that ten or more later model calls send again, until 150,000 tokens
-of it have been carried for nothing. One command, file or tool is one insight.
+of it have been carried for nothing. One command, file or tool is one insight, and so are all files whose
+names are not known.
 
 ## Costs
 Carrying the part of the result beyond a reasonable size, until a compaction or the run's end.
 
 ## Stays silent
 When the run ends or compacts soon after, or its usage shows that the model was not sent the whole result.
+Calls beside the conversation, such as a summary, are not counted as carrying it.
 For a subagent's report. Files and diffs are what an agent works on, so they count only from twice the size,
 and source code, or a file that the run goes on to edit, only from four times.
 
@@ -26,7 +28,7 @@ from insights.detectors.heavy_output.wording import word
 DETECTOR = Detector(
     kind="heavy-output",
     theme=Theme.OVERHEAD,
-    version=1,
+    version=2,
     rank=120,
     overlap=Overlap.RESTATES,
     doc=__doc__,

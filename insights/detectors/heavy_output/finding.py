@@ -12,6 +12,7 @@ from ingest.actions.programs import effect_of
 from ingest.actions.shapes import shape_of, unwrapped
 from ingest.actions.syntax import parse
 from ingest.trace import BYTES_PER_TOKEN, Kind, Step
+from ingest.trace.unknown import GAP
 from insights.detectors.base import Finding
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code
@@ -19,7 +20,7 @@ from insights.timeline.timeline import Timeline
 
 # Their size is not the caller's to choose.
 _UNASKED = (Action.DELEGATE, Action.PLAN, Action.ASK, Action.UNKNOWN)
-
+_UNNAMED = "files of unknown name"
 
 # A file or a diff is what the agent works on, and may be this many times as large as other output.
 MATERIAL_ALLOWANCE = 2
@@ -39,7 +40,7 @@ class Thresholds(Struct, frozen=True):
 
 class Facts(Struct, frozen=True):
     action: Action
-    name: str  # the file, the command's shape or the tool
+    name: str  # the file, the command's shape or the tool. Empty for a file whose name is not known
     call: str
     shell: bool
     agent: str
@@ -55,7 +56,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
         return
     first_steps: dict[int, int] = {}
     for i, call in enumerate(timeline.call_of):
-        if call is not None:
+        if call is not None and not timeline.run.calls[call].aside:
             first_steps.setdefault(call, i)
     calls, starts = list(first_steps), list(first_steps.values())
     ends = [i for i, step in enumerate(steps) if step.kind is Kind.COMPACTION] + [len(steps)]
@@ -80,8 +81,13 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
                 excess_tokens=excess,
                 calls=carriers,
             )
-            detail = f"{code(facts.call, 60)} gave about {tokens:,} tokens, which {carriers:,} calls carried"
-            yield Finding(facts.name, (i,), detail, facts, Claim(carry=((i, excess),)))
+            detail = f"{source(facts, 60)} gave about {tokens:,} tokens, which {carriers:,} calls carried"
+            yield Finding(facts.name or _UNNAMED, (i,), detail, facts, Claim(carry=((i, excess),)))
+
+
+def source(facts: Facts, width: int) -> str:
+    """Name what gave the result, at the start of a sentence."""
+    return code(facts.call, width) if facts.name else "A file whose name is not known"
 
 
 def _size(step: Step) -> int:
@@ -92,7 +98,8 @@ def _allowance(timeline: Timeline, act: Act) -> int:
     if act.action is not Action.READ:
         return MATERIAL_ALLOWANCE if any(part.endswith(("diff", "git show")) for part in act.parts) else 1
     edited = {path for each in timeline.acts if each.action is Action.EDIT for path in each.paths}
-    if any(path in edited or (_SOURCE.search(path) and not _GENERATED.search(path)) for path in act.paths):
+    paths = act.paths or (act.target,)  # the ending of an unknown name may be known
+    if any(path in edited or (_SOURCE.search(path) and not _GENERATED.search(path)) for path in paths):
         return SUBJECT_ALLOWANCE
     return MATERIAL_ALLOWANCE
 
@@ -102,12 +109,15 @@ def _growth(timeline: Timeline, issuer: int | None, carrier: int) -> int | None:
     if issuer is None:
         return None
     before, after = timeline.run.calls[issuer], timeline.run.calls[carrier]
-    if not before.tokens or not after.tokens or before.estimated or before.model != after.model:
+    comparable = before.model == after.model and not (before.estimated or before.aside)
+    if not before.tokens or not after.tokens or not comparable:
         return None
     return growth if (growth := after.tokens.context - before.tokens.context) > 0 else None
 
 
 def _name(step: Step, act: Act) -> str:
+    if act.action is Action.READ and act.signature is None and (GAP in act.target or not act.paths):
+        return ""
     if act.action is Action.READ and act.paths:
         return clip(", ".join(act.paths), 200)
     if act.action is Action.RUN or not act.command:

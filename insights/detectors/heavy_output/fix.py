@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from ingest.actions import Action
-from insights.detectors.fix import Evidence, Fix, rule, saving_at_most
+from insights.detectors.fix import Evidence, Fix, no_fix, rule, saving_at_most
 from insights.detectors.heavy_output.finding import Facts
 from insights.text.amounts import tokens
 from insights.text.phrases import code
@@ -12,6 +12,8 @@ from insights.text.phrases import code
 def make(evidence: Evidence[Facts]) -> Fix:
     all_facts = (finding.facts for run in evidence.runs for finding in run)
     facts = evidence.impersonal(max(all_facts, key=lambda each: each.excess_tokens * each.calls))
+    if not facts.name:
+        return no_fix("The logs do not name the files. Open a run to see what they held.")
     name, size = code(facts.name), f"{tokens(facts.tokens)} tokens"
     if facts.action is Action.READ:
         text = f"Do not read {name} whole ({size}). Search it, and read only the lines that you need."

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from ingest.actions import Action
 from insights.detectors.base import Finding, Wording
-from insights.detectors.heavy_output.finding import Facts
+from insights.detectors.heavy_output.finding import Facts, source
 from insights.text.phrases import code, plural
 
 
@@ -10,12 +10,15 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = [finding.facts for run in runs for finding in run]
     worst = max(facts, key=lambda each: each.excess_tokens * each.calls)
     later = plural(worst.calls, "later model call")
-    body = f"{code(worst.call, 120)} returned about {worst.tokens:,} tokens, and {later} sent them again."
+    body = f"{source(worst, 120)} returned about {worst.tokens:,} tokens, and {later} sent them again."
     if len(facts) > 1:
         body += f" That is the costliest of {len(facts):,} such results in {plural(len(runs), 'run')}."
     name = code(worst.name)
     title = f"Output of {name} fills the context"
-    if worst.action is Action.READ:
+    if not worst.name:
+        title = "Reading large files whole fills the context"
+        advice = "Tell agents to search a large file first, and read only the lines that they need."
+    elif worst.action is Action.READ:
         title = f"Reading {name} fills the context"
         advice = f"Tell agents to search {name} first, and read only the lines that they need."
     elif worst.action is Action.SEARCH:

@@ -11,7 +11,8 @@ The failed calls, and the calls spent on looking for the way out.
 ## Stays silent
 For red tests, builds and lints, for errors that an edit mended or that passed by themselves, and for lines
 that only say that something failed. For declined calls, and edits that did not apply. Where no run found a
-way out, or the only way was to turn a check off.
+way out, or the only way was to turn a check off. Where a publisher has redacted what was missing, or the
+way out.
 
 ## Example
 In five runs `rspec` gives "command not found", and each time `bundle exec rspec` then works.
@@ -31,7 +32,7 @@ __all__ = ["DETECTOR", "Facts"]
 DETECTOR = Detector(
     kind="recurring-error",
     theme=Theme.FRICTION,
-    version=1,
+    version=2,
     rank=10,
     overlap=Overlap.SAME_WASTE,
     doc=__doc__,

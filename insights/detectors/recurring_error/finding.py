@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from ingest.trace.unknown import GAP
 from insights.detectors.base import Finding
 from insights.detectors.recurring_error.incidents import Facts, Incident, incidents_of
 from insights.ledger.claim import Claim
@@ -78,8 +79,12 @@ def _way_out(incidents: list[Incident], thresholds: Thresholds) -> Facts | None:
     ]
     if not examples:
         return None
-    shortest = min(examples, key=lambda f: (len(f.failed + f.worked + "".join(f.first)), f.worked, f.failed))
-    return replace(shortest, change=change)
+    return replace(min(examples, key=_clearest_first), change=change)
+
+
+def _clearest_first(facts: Facts) -> tuple[bool, int, str, str]:
+    calls = facts.failed + facts.worked + "".join(facts.first)
+    return GAP in calls, len(calls), facts.worked, facts.failed
 
 
 def _finding(incident: Incident, facts: Facts) -> Finding[Facts]:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from ingest.actions import Action
 from ingest.actions.shapes import shape_of
 from ingest.trace import Author, Outcome
+from ingest.trace.unknown import GAP, PUBLISHERS_MARK, is_redacted, with_redacted_as
 from insights.text.phrases import clip
 from insights.timeline.failures import Failure, Fault, failure_of, is_red
 from insights.timeline.recovery import Recovery, culprit, recover
@@ -24,6 +25,8 @@ HOOK_PATIENCE = 4
 # A failure that a run has not got past after so many tries is a loop, and is searched no further.
 MAX_SEARCHES = 10
 CALL_LENGTH = 200
+# With a digit, a publisher's mark is a particular of an error line, as an id is, and none of its words.
+_PARTICULAR = f"{PUBLISHERS_MARK}0"
 _TRIMMING = re.compile(r"(?: 2>&1)?(?: \| (?:head|tail)(?: -n)?(?: -?\d{1,6})?)?$")
 
 
@@ -78,7 +81,7 @@ def incidents_of(timeline: Timeline, window: int) -> list[Incident]:
             reach = window * (HOOK_PATIENCE if failure.fault is Fault.HOOK else 1)
             later = [j for j in own[start : start + reach] if j < end and not _siblings(timeline, i, j)]
             passed = [j for j in later if j not in failures and has_passed(timeline, j)]
-            if recovery := recover(timeline, i, failure, passed):
+            if recovery := _known(timeline, recover(timeline, i, failure, passed)):
                 incident.facts = _facts(timeline, i, failure, recovery)
                 incident.worked, incident.changes = recovery.step, sorted(recovery.changes)
                 incident.first = recovery.first
@@ -101,10 +104,23 @@ def _failure(timeline: Timeline, i: int) -> Failure | None:
         unlikely = [Fault.OTHER, Fault.PATH]
     else:
         return None
-    failure = failure_of(step.result, act.paths[0] if act.paths else "", timeline.run.cwd)
-    if not failure or failure.fault in unlikely:
+    if act.action is Action.READ and GAP in act.target:
+        unlikely.append(Fault.OTHER)  # "no such file", of a file that is not known
+    result, cwd = (with_redacted_as(_PARTICULAR, text) for text in (step.result, timeline.run.cwd or ""))
+    failure = failure_of(result, act.paths[0] if act.paths else "", cwd)
+    if not failure or failure.fault in unlikely or _PARTICULAR.lower() in failure.name.lower():
         return None
+    failure = failure._replace(line=failure.line.replace(_PARTICULAR, GAP))
     return failure if not act.command or culprit(act, failure) else None
+
+
+def _known(timeline: Timeline, recovery: Recovery | None) -> Recovery | None:
+    """Keep of a way out what is known. None if it lay in what a publisher took out."""
+    if not recovery or any(is_redacted(timeline.acts[i].command) for i in recovery.first):
+        return None
+    changes = {change for change in recovery.changes if not is_redacted(change) and GAP not in change}
+    swap = None if any(map(is_redacted, recovery.swap or ())) else recovery.swap
+    return recovery._replace(changes=changes, swap=swap) if changes or not recovery.changes else None
 
 
 def _siblings(timeline: Timeline, failed: int, i: int) -> bool:

@@ -21,6 +21,7 @@ Nothing is counted as waste, since the work may have been needed. The insight sh
 - On a later remark that is no question and leads to no tool call, such as a report or a farewell, and
   on a report that ends in "What next?".
 - On a prompt that spells out its own reply, such as "Reply with the word ok".
+- On a request that says little beside what a publisher has redacted. Images are not compared.
 - On different tasks inside one long template. The template is set aside and the tasks are compared.
 - On a request repeated within one run, or copied into a fork.
 
@@ -39,7 +40,7 @@ from insights.detectors.repeated_ask.wording import word
 DETECTOR = Detector(
     kind="repeated-ask",
     theme=Theme.ROUTINE,
-    version=2,
+    version=3,
     rank=100,
     doc=__doc__,
     thresholds=Thresholds,

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from xxhash import xxh3_64_hexdigest
 
+from ingest.trace.unknown import is_redacted
 from insights.detectors.base import Finding
 from insights.detectors.repeated_ask.prompts import gist, without_templates
 from insights.detectors.repeated_ask.turns import Turn, asking_turns
@@ -35,6 +36,7 @@ class Facts(Struct, frozen=True):
     text: str  # the request, without its template
     method: Literal["minhash", "embedding"]
     fallback: str | None = None  # why the embedding model that was asked for was not used
+    redacted: bool = False  # a publisher took part of the request out
 
 
 def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
@@ -65,7 +67,8 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
             _, first = min((turn.at or 0, words[turn.text]) for _, turn in members)
             subject = f"{first[:60]} {xxh3_64_hexdigest(first.encode())}"
             for run, turn in members:
-                facts = Facts(clip(requests[turn.text], QUOTED_CHARACTERS), method, fallback)
+                request = requests[turn.text]
+                facts = Facts(clip(request, QUOTED_CHARACTERS), method, fallback, is_redacted(request))
                 detail = f"“{clip(facts.text, 120)}”"
                 yield run, Finding(subject, (turn.first,), detail, facts, span=(turn.first, turn.last))
 

@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence, Set
 from difflib import SequenceMatcher
+from itertools import filterfalse
 
 from ingest.actions import Action
+from ingest.trace.unknown import holds_unknown
 from insights.detectors.fix import Evidence, Fix, Form, Work, no_fix, rule
 from insights.detectors.repeated_ask.filler import FILLER
 from insights.detectors.repeated_ask.finding import QUOTED_CHARACTERS, Facts
@@ -24,7 +26,10 @@ _VERBS = {Action.READ: "Read", Action.RUN: "Run", Action.EDIT: "Edit"}
 
 
 def make(evidence: Evidence[Facts]) -> Fix:
-    texts = [impersonal(run[0].facts.text, evidence.folders) for run in evidence.runs[-_TURNS:]]
+    known = [run[0].facts.text for run in evidence.runs if not run[0].facts.redacted]
+    if not known:
+        return no_fix("Part of the request is not in the logs, so it cannot be kept as it was made.")
+    texts = [impersonal(text, evidence.folders) for text in known[-_TURNS:]]
     work = evidence.latest_work(_TURNS)
     request, steps = _template(texts), _usual_steps(work, evidence.folders)
     name = skill_name(_telling(request.replace("<value>", ""))[:_NAME_WORDS], evidence.insight_id)
@@ -114,7 +119,7 @@ def _usual_answer(replies: Sequence[str]) -> str:
     short = [
         text for text in replies if len(text) <= _ANSWER_CHARACTERS and len(_telling(text)) >= _ANSWER_WORDS
     ]
-    for text in short:
+    for text in filterfalse(holds_unknown, short):
         alike = sum(SequenceMatcher(None, text.split(), other.split()).ratio() >= _ALIKE for other in short)
         if alike > max(1, len(replies) / 2):
             return text

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection
 
+from ingest.trace.unknown import is_redacted, with_images_as
 from insights.detectors.repeated_ask.filler import FILLER, UNSPACED_FILLER
 
 # Shared text that is shorter than this is how a person phrases a request, not a template.
@@ -13,11 +14,14 @@ TEMPLATE_CHARACTERS = 160
 CHARACTERS_IN_A_WORD = 2
 COMPARED_CHARACTERS = 600  # a request is stated early; what follows is mostly pasted material
 SENTENCE_WORDS = 3  # fewer are as short as any command that could replace them
+# With so many telling words for each unknown one, a request is the same whatever that one was.
+WORDS_FOR_AN_UNKNOWN = 5
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _UNSPACED_TEXT = re.compile(f"[{_UNSPACED}]+")
 # Python does not count combining marks as word characters, and Indic scripts and Thai are full of them.
 _WORD = re.compile(f"[\\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff{_UNSPACED}]+")
+_ASCII_WORD = re.compile(r"[!-~]+")
 _ID = re.compile(r"\b(?=[a-f]{0,40}\d)[\da-f]{7,}\b|\d+")
 # An address or a path is long enough to outweigh what is asked about it, so only its last word counts.
 _PLACE = re.compile(r"(?<![!-~])(?=[!-~]{0,200}/[!-~]{0,200}/)[!-~]+")
@@ -47,7 +51,8 @@ def typed(prompt: str) -> str:
         closing = f"</{opening[1]}>"
         end = prompt.find(closing, opening.end())
         position = len(prompt) if end < 0 else end + len(closing)
-    text = _TAG_LINE.sub("", _ATTACHMENT.sub("", "".join(kept) + prompt[position:])).strip()
+    text = with_images_as("", "".join(kept) + prompt[position:])
+    text = _TAG_LINE.sub("", _ATTACHMENT.sub("", text)).strip()
     return "" if _NOT_TYPED.match(text) else text
 
 
@@ -60,10 +65,20 @@ def plain(text: str) -> str:
 
 
 def gist(request: str) -> str:
-    """Reduce a request to the words that are compared."""
-    request = request[:COMPARED_CHARACTERS]
+    """Reduce a request to the words that are compared. Empty if too much of it is unknown."""
+    request, unknown = _known_part(request[:COMPARED_CHARACTERS])
     words = "" if _FILE.fullmatch(request.strip()) else plain(request)
+    if unknown and _telling_words(words) < WORDS_FOR_AN_UNKNOWN * unknown:
+        return ""
     return _COURTESY.sub("", words).strip() if has_content(words, opens_run=True) else ""
+
+
+def _known_part(text: str) -> tuple[str, int]:
+    """Remove each word or path that holds a publisher's mark, and count them."""
+    if not is_redacted(text):
+        return text, 0
+    unknown = sum(map(is_redacted, _ASCII_WORD.findall(text)))
+    return _ASCII_WORD.sub(lambda word: "" if is_redacted(word[0]) else word[0], text), unknown
 
 
 def has_content(words: str, *, opens_run: bool = False) -> bool:
@@ -71,10 +86,14 @@ def has_content(words: str, *, opens_run: bool = False) -> bool:
 
     That takes two telling words. One will do in a sentence that opens a run, where nothing was said before.
     """
+    is_sentence = len(_UNSPACED_TEXT.sub(" ", words).split()) >= SENTENCE_WORDS
+    return _telling_words(words) >= (1 if opens_run and is_sentence else 2)
+
+
+def _telling_words(words: str) -> int:
     spaced = _UNSPACED_TEXT.sub(" ", words).split()
     unspaced = UNSPACED_FILLER.sub("", "".join(_UNSPACED_TEXT.findall(words)))
-    telling = len({word for word in spaced if len(word) > 1} - FILLER) + len(unspaced) // CHARACTERS_IN_A_WORD
-    return telling >= (1 if opens_run and len(spaced) >= SENTENCE_WORDS else 2)
+    return len({word for word in spaced if len(word) > 1} - FILLER) + len(unspaced) // CHARACTERS_IN_A_WORD
 
 
 def without_templates(prompts: Collection[str]) -> dict[str, str]:

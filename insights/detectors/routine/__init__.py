@@ -17,6 +17,7 @@ The results are not charged, since a script would print them too.
 - On named tools that end in a search, or turn to an unrelated listing.
 - On steps that failed or were declined, and on code that the model wrote for the occasion.
 - On all-purpose steps, such as `mkdir`, `cp` and clicks in a browser, unless their arguments recur too.
+- On a step whose command or edited file a publisher has redacted. Redacted arguments are not in a script.
 - On steps with a person's prompt between them.
 - On steps that the agent already issues in one model call.
 - On a sequence repeated within one run, or copied into a fork.
@@ -36,7 +37,7 @@ from insights.detectors.routine.wording import word
 DETECTOR = Detector(
     kind="routine",
     theme=Theme.ROUTINE,
-    version=1,
+    version=2,
     rank=90,
     overlap=Overlap.RESTATES,
     doc=__doc__,

@@ -9,6 +9,7 @@ from msgspec import Struct
 from ingest.actions import Act, Action
 from ingest.actions.shapes import names, program
 from ingest.trace import Author, Kind, Outcome, Step
+from ingest.trace.unknown import GAP
 from insights.detectors.routine.vocabulary import is_coding, is_inline, without_looks
 from insights.timeline.loops import is_garbled
 from insights.timeline.tasks import tasks
@@ -36,7 +37,7 @@ class Move(Struct, frozen=True, array_like=True):
     seconds: float | None
     text: str  # the shell command, a named tool's arguments as JSON, or the file, pattern or address
     shell: bool
-    whole: bool  # false if `text` was cut, or the source did not record the input
+    whole: bool  # false if `text` was cut, or some of the input is unknown
 
 
 class Chore(Struct, frozen=True, array_like=True):
@@ -87,7 +88,7 @@ def _role(step: Step, act: Act, written: Set[str]) -> Role | None:
     match act.action:
         case Action.READ | Action.SEARCH | Action.FETCH | Action.WAIT:
             return Role.LOOK
-        case Action.EDIT if act.paths:
+        case Action.EDIT if act.paths and GAP not in act.target:
             return Role.EDIT
         case Action.CALL if step.tool.lower() not in _HARNESS_TOOLS and not is_coding(act.shape):
             return Role.WORK

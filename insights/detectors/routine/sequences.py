@@ -154,6 +154,8 @@ def _worth_a_script(sightings: list[Sighting], length: int, min_runs: int) -> li
     alike = defaultdict(list)
     for each in sightings:
         steps = each.stretch[each.start : each.start + length]
-        alike[tuple(_NUMBER.sub("0", step.moves[0].text) for step in steps)].append(each)
-    runs, texts = max((len({each.run for each in group}), texts) for texts, group in alike.items())
+        if all(step.moves[0].whole for step in steps):
+            alike[tuple(_NUMBER.sub("0", step.moves[0].text) for step in steps)].append(each)
+    counts = ((len({each.run for each in group}), texts) for texts, group in alike.items())
+    runs, texts = max(counts, default=(0, ()))
     return alike[texts] if runs >= min_runs else []

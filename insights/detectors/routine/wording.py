@@ -13,11 +13,12 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     shapes = [step.shape for step in steps]
     listed = ", ".join(map(code, shapes[:-1])) + f" and {code(shapes[-1])}"
     varying = [code(shape) for i, shape in enumerate(shapes) if len({p.steps[i].text for p in passes}) > 1]
-    varies = (
-        f"The arguments of {', '.join(dict.fromkeys(varying))} differ."
-        if varying
-        else "The arguments are the same every time."
-    )
+    if varying:
+        varies = f"The arguments of {', '.join(dict.fromkeys(varying))} differ."
+    elif all(step.whole for each in passes for step in each.steps):
+        varies = "The arguments are the same every time."
+    else:
+        varies = "Some of the arguments are not known."
     timed = [each.wall_seconds for each in passes if each.wall_seconds is not None]
     return Wording(
         f"Same steps each time: {' → '.join(code(shape, 40) for shape in shapes)}",

@@ -101,3 +101,26 @@ def test_a_home_folder_kept_in_git_does_not_claim_what_is_below_it(tmp_path, mon
 @given(st.text("/\\.:~ aC\0é"), st.text("/\\.:?g"))
 def test_any_folder_and_remote_give_a_name(cwd, remote):
     assert name(cwd=cwd, repository=remote)
+
+
+@pytest.mark.parametrize(
+    ("fields", "address"),
+    [
+        ({"cwd": "/home/ann/REDACTED"}, "upload"),
+        ({"cwd": "/home/ann/[REDACTED]-api", "service": "<REDACTED>"}, "upload"),
+        ({"cwd": "/home/REDACTED/shop"}, "shop"),
+        ({"cwd": "/home/ann/shop/.worktrees/REDACTED"}, "shop"),
+        ({"cwd": "/home/ann/shop", "repository": "https://example.com/acme/REDACTED.git"}, "shop"),
+        ({"repository": "https://example.com/REDACTED/shop"}, "shop"),
+        ({"repository": "[REDACTED_EMAIL]:acme/shop.git"}, "acme/shop"),
+        ({"repository": "https://REDACTED@example.com/acme/shop"}, "example.com/acme/shop"),
+    ],
+)
+def test_what_a_publisher_took_out_names_no_project(fields, address):
+    assert clue_of(Run("agent", "1", **fields), "upload", local=False).address == address
+
+
+def test_a_folder_is_known_as_far_as_a_publisher_s_mark_and_is_no_repository_s():
+    cwd = "/home/ann/work/REDACTED/web"
+    assert clue_of(Run("agent", "1", cwd=cwd), "", local=False).folder == ("/home/ann", "~", "work")
+    assert clue_of(Run("agent", "1", cwd=cwd, repository="acme/shop"), "", local=False).folder == ()

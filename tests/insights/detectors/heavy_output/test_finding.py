@@ -59,3 +59,11 @@ def test_a_result_that_the_model_was_not_sent_is_not_carried():
     builder = RunBuilder().bash("mvn verify", text(40_000))
     builder.reply("It passed.", tokens=Tokens(cache_read=10_000, cache_write_5m=900))
     assert detect(DETECTOR, carry(builder)) == []
+
+
+def test_a_call_beside_the_conversation_neither_carries_a_result_nor_measures_it():
+    builder = RunBuilder().bash("mvn verify", text(40_000))
+    builder.reply("A title", tokens=Tokens(input=10_900)).run.calls[-1].aside = True
+    builder.cached = 50_000
+    [(_, [finding])] = detect(DETECTOR, carry(builder))
+    assert (finding.facts.tokens, finding.facts.calls) == (40_000, 30)
