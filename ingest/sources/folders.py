@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,9 +16,13 @@ class Folder(NamedTuple):
     shallow: bool = False  # what lies in its subfolders is not looked at
 
     def files(self) -> Iterator[File]:
-        if self.shallow:
-            return (file_at(path, self.root.name) for name in self.logs for path in self.root.glob(name))
-        return self.files_at(self.root)
+        return self._own_files() if self.shallow else self.files_at(self.root)
+
+    def _own_files(self) -> Iterator[File]:
+        with suppress(OSError):  # such as a folder above it that may not be entered
+            for path in (path for name in self.logs for path in self.root.glob(name)):
+                # A database's journal lies beside the file that a link leads to.
+                yield file_at(Path(os.path.realpath(path)) if path.is_symlink() else path, self.root.name)
 
     def files_at(self, path: Path) -> Iterator[File]:
         """Its logs at or under a path."""
@@ -27,4 +32,5 @@ class Folder(NamedTuple):
 
 
 def usual_folders() -> list[Folder]:
-    return [Folder(*usual) for source in SOURCES.values() for usual in source.folders()]
+    """List each once, since a variable may name the default folder."""
+    return list(dict.fromkeys(Folder(*usual) for source in SOURCES.values() for usual in source.folders()))

@@ -1,6 +1,9 @@
 """OpenCode."""
 
+import glob
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from ingest.actions.vocabulary import ToolNames
 from ingest.formats.shared.source import Source, UsualFolder, place
@@ -11,6 +14,11 @@ def _folders() -> Iterator[UsualFolder]:
     # Beside its database lie its login, and copies of whole repositories.
     yield UsualFolder(home, ("opencode*.db",), shallow=True)
     yield UsualFolder(home / "storage/session")
+    # OpenCode takes a relative name from its data folder, and does not expand `~`.
+    if (named := os.environ.get("OPENCODE_DB")) and named != ":memory:":
+        database = Path(os.path.normpath(home / named))
+        if database.name:
+            yield UsualFolder(database.parent, (glob.escape(database.name),), shallow=True)
 
 
 SOURCE = Source(

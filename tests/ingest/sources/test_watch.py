@@ -1,6 +1,9 @@
 import shutil
+import sqlite3
 from contextlib import closing
 from pathlib import Path
+
+import pytest
 
 from ingest.sources.folders import Folder, usual_folders
 from ingest.sources.walk import File
@@ -43,6 +46,52 @@ def test_the_usual_folders_follow_the_agents_variables_and_hold_only_logs(tmp_pa
         write(tmp_path / name)
     found = {file.path for folder in usual_folders() for file in folder.files()}
     assert found == {tmp_path / name for name in logs}
+
+
+@pytest.mark.parametrize(
+    ("named", "database"),
+    [
+        ("{home}/work/[all] *.sqlite", "work/[all] *.sqlite"),
+        ("mine", "data/opencode/mine"),
+        ("../.beside.db", "data/.beside.db"),
+    ],
+)
+def test_a_named_database_is_followed_and_nothing_beside_it(named, database, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("OPENCODE_DB", named.format(home=tmp_path))
+    database = write(tmp_path / database)
+    write(database.with_name("a notes.sqlite"))
+    assert [file.path for folder in usual_folders() for file in folder.files()] == [database]
+
+
+@pytest.mark.parametrize(
+    ("variable", "named"),
+    [
+        ("OPENCODE_DB", ":memory:"),
+        ("OPENCODE_DB", "/"),
+        ("OPENCODE_DB", ""),
+        ("PI_CODING_AGENT_SESSION_DIR", "~/.pi/agent/sessions"),
+    ],
+)
+def test_a_variable_that_names_nothing_new_adds_no_folder(variable, named, monkeypatch):
+    usual = usual_folders()
+    monkeypatch.setenv(variable, named)
+    assert usual_folders() == usual
+
+
+@pytest.mark.parametrize("name", ["sessions.sqlite", "a link"])
+def test_a_change_in_a_databases_journal_alone_is_noticed(name, tmp_path):
+    path, folder = tmp_path / "sessions.sqlite", Folder(tmp_path, (name,), shallow=True)
+    (tmp_path / "a link").symlink_to(path)
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.executescript(
+            "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; CREATE TABLE session (id)"
+        )
+        with closing(follow([folder], tmp_path / "data")) as changes:
+            assert paths(next(changes)) == [path]
+            before = path.read_bytes()
+            database.execute("INSERT INTO session VALUES ('ses_1')")
+            assert (paths(next(changes)), path.read_bytes()) == ([path], before)
 
 
 def test_a_login_in_a_named_folder_is_not_opened(tmp_path):
