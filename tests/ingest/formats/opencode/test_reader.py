@@ -201,3 +201,62 @@ def test_the_early_tree_of_files_is_read_through_its_session(tmp_path):
             with pytest.raises(limits.Unreadable, match="a fragment of an OpenCode session"):
                 read(tmp_path / "storage" / f"{name}.json", [content])
     assert read(session) == ([only_run(tmp_path, [EXPORT])], {})
+
+
+def picture(letter, **fields):
+    return {"type": "file", "mime": "image/png", "url": f"data:image/png;base64,{letter * 80}", **fields}
+
+
+def test_images_leave_marks_in_prompts_and_results_and_are_no_part_of_a_key(tmp_path):
+    shots = (opencode_tool("read", output="Read", attachments=[picture(letter)]) for letter in "AB")
+    run = only_run(
+        tmp_path, [opencode(opencode_user(opencode_text("See"), picture("A")), opencode_says(*shots))]
+    )
+    asked, first, second = run.steps
+    assert asked.text.startswith("See\n[image ")
+    assert asked.text.removeprefix("See") == first.result.removeprefix("Read") != second.result[4:]
+    assert asked.key == only_run(tmp_path, [opencode(opencode_user(opencode_text("See")))]).steps[0].key
+
+
+@pytest.mark.parametrize(
+    ("parts", "authors"),
+    [
+        ([picture("A")], [Author.PERSON]),
+        ([{"type": "subtask", "command": "review", "prompt": "The diff"}], [Author.PERSON]),
+        ([opencode_text("Carry on", synthetic=True)], [Author.HARNESS]),
+        ([opencode_text("A plugin's banner", ignored=True)], []),
+    ],
+)
+def test_a_user_message_without_typed_words_may_still_be_a_persons(parts, authors, tmp_path):
+    run = only_run(tmp_path, [opencode(opencode_user(*parts), opencode_says())])
+    assert [author for author, _ in prompts(run)] == authors
+
+
+@pytest.mark.parametrize(("overflow", "author"), [(True, Author.HARNESS), (False, Author.PERSON)])
+def test_a_prompt_that_is_sent_again_after_an_overflow_is_the_harnesss(overflow, author, tmp_path):
+    ask = opencode_user(opencode_text("Tidy up"))
+    request = opencode_user({"type": "compaction", "auto": True, "overflow": overflow})
+    run = only_run(
+        tmp_path, [opencode(ask, request, opencode_says(opencode_text("So far"), summary=True), ask)]
+    )
+    assert prompts(run) == [(Author.PERSON, "Tidy up"), (author, "Tidy up")]
+    assert [(call.aside, call.key) for call in run.calls] == [(True, run.steps[1].call)]
+
+
+def test_a_command_that_a_person_ran_is_no_call_of_the_agents(tmp_path):
+    note = opencode_user(opencode_text("The following tool was executed by the user", synthetic=True))
+    run = only_run(tmp_path, [opencode(note, opencode_says(opencode_tool(), tokens=None))])
+    assert (prompts(run), tools(run), run.calls) == ([(Author.HARNESS, "! make")], [], [])
+
+
+@pytest.mark.parametrize(
+    ("provider", "named", "model", "tier"),
+    [
+        ("anthropic", "claude-opus-4-6-fast", "claude-opus-4-6", "fast"),
+        ("openai", "gpt-5-fast", "gpt-5", "priority"),
+        ("xai", "grok-4-fast", "grok-4-fast", None),
+    ],
+)
+def test_a_fast_mode_is_a_tier_of_its_model(provider, named, model, tier, tmp_path):
+    [call] = only_run(tmp_path, [opencode(opencode_says(providerID=provider, modelID=named))]).calls
+    assert (call.model, call.tier) == (model, tier)
