@@ -28,6 +28,7 @@ _SNAKE_CASE = {
     "parent_observation_id": "parentObservationId",
     "status_message": "statusMessage",
     "provided_model_name": "providedModelName",
+    "model_parameters": "modelParameters",
     "usage_details": "usageDetails",
     "cost_details": "costDetails",
     "total_cost": "totalCost",
@@ -77,13 +78,15 @@ def _span(span_id: str, row: dict[str, Any]) -> Span:
     attributes = {
         name: value
         for name, value in mapping(parsed(metadata.get("attributes"))).items()
-        if name.endswith((".name", ".id", ".system", ".provider"))
+        if name.endswith((".name", ".id", ".system", ".provider", ".service_tier"))
     }
+    attributes.setdefault("llm.provider", metadata.get("ls_provider"))  # LangChain's name for it
     attributes |= {
         _PREFIX + "type": row["type"],
         _PREFIX + "input": unquoted(row.get("input")),
         _PREFIX + "output": unquoted(row.get("output")),
         _PREFIX + "model.name": first(row, "model", "providedModelName"),
+        _PREFIX + "model.parameters": row.get("modelParameters"),
         _PREFIX + "level": row.get("level"),
         _PREFIX + "status_message": row.get("statusMessage"),
         _PREFIX + "usage_details": _usage(row),

@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from ingest.formats.shared.values import count, dig, mapping, mappings
 from ingest.trace import Tokens
 
@@ -65,35 +67,11 @@ def _cache_writes(usage: dict[str, Any], details: dict[str, Any]) -> tuple[int, 
     return written, min(written, long)
 
 
-def _uncounted_reasoning(usage: dict[str, Any], sent: int, output: int, model: str | None) -> int:
-    """Count the reasoning that the output count leaves out. OpenAI and Anthropic leave out none.
-
-    A total settles it. Without one, Gemini's own name for it does, or its being more than the output.
-    """
-    thoughts = _first_count(usage, *_THOUGHTS)
-    reasoning = (
-        thoughts
-        or _first_count(_first_object(usage, *_OUTPUT_DETAILS), *_REASONING)
-        or _first_count(usage, *_REASONING)
-    )
-    total = _first_count(usage, "total_tokens", "total_token_count")
-    surplus = total - sent - output
-    if reasoning > output:
-        return reasoning
-    if not total:
-        return thoughts
-    if reasoning:
-        return reasoning if surplus == reasoning or (thoughts and surplus > 0) else 0
-    # Gemini's OpenAI-compatible API shows thoughts in the total alone.
-    return max(0, surplus) if "gemini" in (model or "").lower() else 0
+def is_gemini(model: str | None) -> bool:
+    return "gemini" in (model or "").lower()
 
 
-def usage_tokens(usage: Any, model: str | None = None) -> Tokens | None:
-    """Give the tokens in a usage object, or None if it counts none.
-
-    It may be in the shape of OpenAI, Anthropic, Gemini, Bedrock, Ollama, LiteLLM, LangChain or the AI SDK.
-    """
-    usage = snake_cased(usage)
+def _as_counted(usage: dict[str, Any]) -> Tokens:
     details = _first_object(usage, *_SENT_DETAILS)
     read = _first_count(details, "cached_tokens", "cache_read", *_READ) or _first_count(
         usage, *_READ, *_READ_WITHIN
@@ -105,7 +83,45 @@ def usage_tokens(usage: Any, model: str | None = None) -> Tokens | None:
     if holds_cache and read <= sent:
         sent -= read
         sent -= written if written <= sent else 0
-    output = _first_count(usage, *_OUTPUT)
-    output += _uncounted_reasoning(usage, sent + read + written, output, model)
-    tokens = Tokens(sent, read, written - for_an_hour, for_an_hour, output)
+    return Tokens(sent, read, written - for_an_hour, for_an_hour, _first_count(usage, *_OUTPUT))
+
+
+def _reasoning(usage: dict[str, Any], counted: Tokens, model: str | None) -> tuple[int, bool | None]:
+    thoughts = _first_count(usage, *_THOUGHTS)
+    reasoning = (
+        thoughts
+        or _first_count(_first_object(usage, *_OUTPUT_DETAILS), *_REASONING)
+        or _first_count(usage, *_REASONING)
+    )
+    total = _first_count(usage, "total_tokens", "total_token_count")
+    surplus = total - counted.total
+    if reasoning > counted.output:
+        return reasoning, True
+    if not total:
+        return reasoning, True if thoughts else None
+    if reasoning:
+        return reasoning, surplus == reasoning or (thoughts > 0 and surplus > 0)
+    # Gemini's OpenAI-compatible API, and many a span, show thoughts in the total alone.
+    return (surplus, True) if surplus > 0 and counted.total and is_gemini(model) else (0, None)
+
+
+def reasoning_of(usage: Any, model: str | None = None) -> tuple[int, bool | None]:
+    """Count the reasoning tokens, and say whether the output count leaves them out, if that can be told.
+
+    A total settles it. Without one, Gemini's own name for them does, or their being more than the output.
+    """
+    usage = snake_cased(usage)
+    return _reasoning(usage, _as_counted(usage), model)
+
+
+def usage_tokens(usage: Any, model: str | None = None) -> Tokens | None:
+    """Give the tokens in a usage object, or None if it counts none.
+
+    It may be in the shape of OpenAI, Anthropic, Gemini, Bedrock, Ollama, LiteLLM, LangChain or the AI SDK.
+    """
+    usage = snake_cased(usage)
+    tokens = _as_counted(usage)
+    reasoning, is_apart = _reasoning(usage, tokens, model)
+    if is_apart:
+        return replace(tokens, output=tokens.output + reasoning)
     return tokens if tokens.total else None

@@ -1,5 +1,6 @@
 """Usage as model providers report it, and a run's totals shared among its calls."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -9,7 +10,7 @@ from msgspec.structs import astuple
 
 from ingest.formats.shared.token_counts import snake_cased
 from ingest.formats.shared.token_counts import usage_tokens as usage_tokens
-from ingest.formats.shared.values import as_text, count, dig, mappings, number, string
+from ingest.formats.shared.values import as_text, count, dig, mapping, mappings, number, string
 from ingest.trace import ModelCall, Run, Tokens
 
 # The system prompt and the tools' descriptions, which every call sends and no step holds.
@@ -24,6 +25,37 @@ def tier_of(*names: Any) -> str | None:
     return next((name.lower() for name in names if isinstance(name, str) and name.lower() in _TIERS), None)
 
 
+def usage_in(response: Any) -> dict[str, Any]:
+    """Give the usage object of a provider's response. Ollama's counts lie in the response itself."""
+    if dig(response, "eval_count") is not None:
+        return {name: response.get(name) for name in ("prompt_eval_count", "eval_count")}
+    return mapping(
+        dig(response, "usage") or dig(response, "usageMetadata") or dig(response, "usage_metadata")
+    )
+
+
+def hosted_searches(parts: Any) -> int:
+    """Count the searches among a response's items or parts. Opening a page that was found is free."""
+    return sum(
+        (part.get("type") == "web_search_call" and dig(part, "action", "type") in (None, "search"))
+        or (part.get("type") == "server_tool_call" and part.get("name") == "web_search")
+        for part in mappings(parts)
+        if part.get("status") != "failed"
+    )
+
+
+def grounded_searches(queries: int, model: str | None) -> int:
+    """Count the searches that Google bills. Before Gemini 3, all those for one prompt were one."""
+    return min(queries, 1) if re.search(r"gemini-[12]\b", model or "") else queries
+
+
+def _queries(response: Any) -> int:
+    """Count the different queries that Gemini sent to Google Search."""
+    holder = snake_cased(next(iter(mappings(dig(response, "candidates"))), response))
+    queries = snake_cased(holder.get("grounding_metadata")).get("web_search_queries")
+    return len(set(filter(None, map(string, queries)))) if isinstance(queries, list) else 0
+
+
 def with_extras(call: ModelCall, usage: Any, response: Any = None) -> ModelCall:
     """Add what a provider's usage object, or the response around it, bills beyond the plain rate."""
     usage, served = snake_cased(usage), dig(response, "service_tier") or dig(response, "serviceTier")
@@ -33,6 +65,9 @@ def with_extras(call: ModelCall, usage: Any, response: Any = None) -> ModelCall:
     # Anthropic and OpenRouter; LiteLLM.
     holders = (usage.get(name) for name in ("server_tool_use", "prompt_tokens_details"))
     call.searches = max(count(snake_cased(holder).get("web_search_requests")) for holder in holders)
+    if response and not call.searches:
+        listed = hosted_searches(dig(response, "output"))
+        call.searches = listed or grounded_searches(_queries(response), call.model)
     return call
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from ingest.formats.shared.messages import identifier
 from ingest.formats.shared.spans.content import arguments_of, first, parts, result_of
 from ingest.formats.shared.spans.span import Content, Role, Span
-from ingest.formats.shared.spans.usage import cost_of, tokens_of
+from ingest.formats.shared.spans.usage import read_usage, tokens_of
 from ingest.formats.shared.values import dig, mapping, mappings, parsed, string
 from ingest.trace import Kind
 
@@ -33,7 +33,9 @@ _MODELS = (
     "langfuse.observation.model.name",
     "gen_ai.response.model",
     "ai.response.model",
+    "llm.response.model_name",
     "llm.model_name",
+    "llm.request.model_name",
     "gen_ai.request.model",
     "ai.model.id",
 )
@@ -129,6 +131,7 @@ def _read_input(span: Span, attributes: dict[str, Any]) -> None:
     span.prompt = next((part.text for part in reversed(history) if part.kind is Kind.PROMPT), None)
     if span.role is Role.MODEL:
         span.follow_up = bool(prompts) and len(new) < len(history)
+        span.prompts = sum(part.kind is Kind.PROMPT for part in history)
         span.results = [part for part in reversed(new) if part.result is not None]
 
 
@@ -193,5 +196,5 @@ def read_attributes(span: Span, name: str, attributes: dict[str, Any]) -> Span:
     settings = parsed(attributes.get("llm.invocation_parameters"))
     span.model = string(first(attributes, *_MODELS)) or string(dig(settings, "model"))
     span.provider = (string(first(attributes, *_PROVIDERS)) or "").lower() or None
-    span.usage, span.cost = tokens_of(attributes, span.model), cost_of(attributes)
+    read_usage(span, attributes)
     return span

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from ingest.formats.shared.images import image_in, marked, with_marks
 from ingest.formats.shared.lenient_json import decode
 from ingest.formats.shared.messages import content_text, identifier, role_of
 from ingest.formats.shared.spans.span import Content
@@ -17,8 +18,23 @@ from ingest.trace import Kind
 
 # Python's parser needs hundreds of bytes for each character.
 _LONGEST_LITERAL = 100_000
-_CALLS = ("tool_call", "tool-call", "tool_use", "function_call", "custom_tool_call", "server_tool_use")
-_RESULTS = ("tool_call_response", "tool-result", "tool_result", "function_call_output")
+_CALLS = (
+    "tool_call",
+    "tool-call",
+    "tool_use",
+    "function_call",
+    "custom_tool_call",
+    "computer_call",
+    "server_tool_use",
+)
+_RESULTS = (
+    "tool_call_response",
+    "tool-result",
+    "tool_result",
+    "function_call_output",
+    "custom_tool_call_output",
+    "computer_call_output",
+)
 # Gemini and Bedrock name a block by its only key.
 _CALL_KEYS = ("function_call", "functionCall", "toolUse")
 _RESULT_KEYS = ("function_response", "functionResponse", "toolResult")
@@ -55,7 +71,7 @@ def _literal(text: str) -> Any:
 def arguments_of(value: Any) -> Any:
     """Decode arguments written as JSON or, as LangChain does, in Python's syntax."""
     value = parsed(value)
-    return _literal(value) if isinstance(value, str) and value.startswith("{'") else value
+    return marked(_literal(value) if isinstance(value, str) and value.startswith("{'") else value)
 
 
 def result_of(value: Any) -> tuple[str, bool]:
@@ -75,22 +91,23 @@ def result_of(value: Any) -> tuple[str, bool]:
             break
     blocks = mappings(inner)
     if blocks and all(("text" in block and len(block) == 1) or _is_block(block) for block in blocks):
-        return content_text(inner), failed
-    return "" if value is None else as_text(value), failed
+        return with_marks(content_text(inner)), failed
+    return image_in(mapping(inner)) or ("" if value is None else with_marks(as_text(value))), failed
 
 
 def _is_block(block: dict[str, Any]) -> bool:
     return (
-        block.get("type") in ("text", "image", *_CALLS, *_RESULTS)
+        block.get("type") in ("text", "input_text", "output_text", "image", *_CALLS, *_RESULTS)
         or block.keys() == {"text"}
+        or image_in(block) is not None
         or any(key in block for key in ("toolName", "function", *_CALL_KEYS, *_RESULT_KEYS))
     )
 
 
 def _call(fields: dict[str, Any]) -> Content:
     inner = mapping(fields.get("function")) or fields
-    name = string(first(inner, "name", "toolName")) or ""
-    arguments = arguments_of(first(inner, "arguments", "args", "input"))
+    name = string(first(inner, "name", "toolName")) or ("computer" if "action" in inner else "")
+    arguments = arguments_of(first(inner, "arguments", "args", "input", "action"))
     return Content(Kind.TOOL, tool=name, id=identifier(first(fields, *_ID_KEYS)), arguments=arguments)
 
 
@@ -105,6 +122,7 @@ def _result(fields: dict[str, Any]) -> Iterator[Content]:
 def _said(text: Any, role: str, kind: Kind = Kind.REPLY) -> Iterator[Content]:
     if not isinstance(text, str) or text.strip() in ("", "None", "null", "__REDACTED__"):
         return
+    text = with_marks(text)
     if role == "tool":
         yield Content(Kind.TOOL, result=text)
     elif role == "user" and (results := written_results(text)):
@@ -131,7 +149,9 @@ def _message(message: dict[str, Any], role: str) -> Iterator[Content]:
     content = first(message, "parts", "content", "contents")
     blocks = mappings(parsed(content))
     is_blocks = bool(blocks) and all(map(_is_block, blocks))
-    if role == "tool" and not (is_blocks and any("text" not in block for block in blocks)):
+    if role == "tool" and not (
+        is_blocks and any("text" not in each and not image_in(each) for each in blocks)
+    ):
         # LangChain lists the tools' definitions as messages.
         if dig(content, "type") != "function":
             yield from _result({**message, "content": content})
@@ -156,6 +176,10 @@ def _object(fields: dict[str, Any], role: str) -> Iterator[Content]:
         yield from _result(fields)
     elif kind in _CALLS or "toolName" in fields or ("function" in fields and "id" in fields):
         yield _call(fields)
+    elif kind == "compaction":
+        yield Content(Kind.COMPACTION, string(fields.get("content")) or "")
+    elif mark := image_in(fields):
+        yield from _said(mark, role)
     elif named_role:
         yield from _message(mapping(first(fields, "kwargs", "data")) or fields, named_role)
     elif inner := mapping(first(fields, *_CALL_KEYS)):

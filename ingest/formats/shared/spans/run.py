@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import inf
 
+from msgspec.structs import replace
+
+from ingest.formats.shared.nudges import TYPING_SECONDS, is_nudge
 from ingest.formats.shared.spans.span import Content, Role, Span, spans_of
 from ingest.formats.shared.spans.tree import Total, actions
 from ingest.formats.shared.textual import written_calls
 from ingest.formats.shared.usage import spread_cost, spread_tokens
 from ingest.formats.shared.values import hash_of, mapping
 from ingest.trace import Author, Kind, ModelCall, Outcome, Piece, Run, Step
-
-# A user message that follows a reply sooner than this was written by a program.
-_TYPING_SECONDS = 1
 
 
 def _marks(part: Content) -> Iterator[tuple[str, str]]:
@@ -29,6 +29,13 @@ def _marks(part: Content) -> Iterator[tuple[str, str]]:
         yield "arguments", hash_of(arguments)
     if not part.tool:
         yield "any", ""
+
+
+def _is_new_prompt(span: Span, before: Span) -> bool:
+    """Tell a further user message, also one that is said again or answers an empty reply, from a retry."""
+    if before.prompts and span.prompts == before.prompts + 1:
+        return span.follow_up or not before.output
+    return span.follow_up and span.prompt != before.prompt
 
 
 class _Requests:
@@ -81,11 +88,10 @@ class _Timeline:
             if step := self._to_answer.take(result):
                 step.result = result.result if step.result is None else step.result
                 step.outcome = Outcome.ERROR if result.failed else step.outcome
-        if span.prompt and span.follow_up and before and not before.ran and not before.requests:
-            author = Author.PERSON if span.start - before.end >= _TYPING_SECONDS else Author.HARNESS
-            if span.prompt != before.prompt:
-                at = span.start or None
-                self.run.steps.append(Step(f"{span.id}:in", Kind.PROMPT, at, text=span.prompt, author=author))
+        if span.prompt and before and not before.ran and not before.requests and _is_new_prompt(span, before):
+            is_forced = span.start - before.end < TYPING_SECONDS or is_nudge(span.prompt)
+            author, at = Author.HARNESS if is_forced else Author.PERSON, span.start or None
+            self.run.steps.append(Step(f"{span.id}:in", Kind.PROMPT, at, text=span.prompt, author=author))
 
     def _add_written_calls(self, span: Span) -> None:
         """Make calls of the commands in a reply, now that a result follows. Alone, they may be advice."""
@@ -98,7 +104,9 @@ class _Timeline:
 
     def _add_call(self, span: Span) -> None:
         at = span.start or None
-        self.run.calls.append(ModelCall(span.id, span.model, at, span.usage, span.provider, span.cost))
+        call = ModelCall(span.id, span.model, at, span.usage, span.provider, span.cost)
+        call.tier, call.searches = span.tier, span.searches
+        self.run.calls += [*span.side_calls, call]
         requests = []
         for place, part in enumerate(span.output):
             step = Step(f"{span.id}:{place}", part.kind, span.end or at, span.id, part.text)
@@ -125,6 +133,14 @@ class _Timeline:
             step.outcome = Outcome.ERROR
 
 
+def _add_reasoning_apart(spans: list[Span]) -> None:
+    """Where one span shows that its library counts a model's reasoning apart, add it in the others too."""
+    apart = {(span.scope, span.model) for span in spans if span.reasoning_apart}
+    for span in spans:
+        if span.usage and span.reasoning_apart is None and (span.scope, span.model) in apart:
+            span.usage = replace(span.usage, output=span.usage.output + span.reasoning)
+
+
 def _share(run: Run, totals: list[Total]) -> None:
     calls = {call.key: call for call in run.calls}
     steps = defaultdict(list)
@@ -143,6 +159,7 @@ def _share(run: Run, totals: list[Total]) -> None:
 def assemble(source_id: str, pieces: list[Piece]) -> Run | None:
     """Build a run from its spans, or give None until there is a model call or a tool run."""
     spans = spans_of(pieces)
+    _add_reasoning_apart(spans)
     done, totals = actions(spans)
     if not done:
         return None

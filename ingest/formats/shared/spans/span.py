@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ingest.trace import Kind, Piece, Tokens
+from ingest.trace import Kind, ModelCall, Piece, Tokens
 
 # Reasons in `TraceFile.notes`.
 NO_ID = "spans that lack a valid trace id or span id"
@@ -46,6 +46,7 @@ class Span(Struct, omit_defaults=True):
     error: str | None = None
     prompt: str | None = None  # the last user message
     follow_up: bool = False  # the prompt answers a reply
+    prompts: int = 0  # how many user messages the input holds
     results: list[Content] = []  # those after the last reply
     output: list[Content] = []
     ran: Content | None = None  # of a tool span
@@ -54,6 +55,12 @@ class Span(Struct, omit_defaults=True):
     response_id: str | None = None
     usage: Tokens | None = None
     cost: float | None = None
+    reasoning: int = 0
+    # Whether the span's own count of output left the reasoning out, so that it was added to `usage`.
+    reasoning_apart: bool | None = None
+    tier: str | None = None
+    searches: int = 0
+    side_calls: list[ModelCall] = []
 
     @property
     def order(self) -> tuple[float, float, str]:

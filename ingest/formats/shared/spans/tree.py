@@ -7,6 +7,8 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from ingest.formats.shared.spans.span import Role, Span
 from ingest.trace import Kind
 
@@ -14,7 +16,10 @@ from ingest.trace import Kind
 _TWIN_SECONDS = 0.1
 # How many earlier spans may be a span's twin. It bounds the work where very many start at once.
 _TWIN_WINDOW = 32
-_CALL_FACTS = ("model", "provider", "response_id", "usage", "cost", "prompt", "results", "output")
+_CALL_FACTS = (
+    *("model", "provider", "response_id", "usage", "cost", "tier", "searches", "side_calls"),
+    *("prompt", "prompts", "results", "output"),
+)
 
 
 @dataclass
@@ -59,6 +64,9 @@ def _absorb(span: Span, other: Span) -> None:
     """Take from another record of the same call or run whatever this one lacks."""
     if _detail(other) > _detail(span):
         span.output = other.output
+    # Only one of the two may know of the reasoning.
+    if span.usage and other.usage and other.usage.output - other.reasoning == span.usage.output:
+        span.usage = replace(span.usage, output=other.usage.output)
     for name in _CALL_FACTS:
         setattr(span, name, getattr(span, name) or getattr(other, name))
     if span.ran and other.ran:
@@ -72,6 +80,11 @@ def _agree(one: object, other: object) -> bool:
     return not one or not other or one == other
 
 
+def _output_sizes(span: Span) -> set[int]:
+    """Give the count of output with the reasoning and without, since libraries differ in that."""
+    return {span.usage.output, span.usage.output - span.reasoning} - {0} if span.usage else set()
+
+
 def _are_twins(earlier: Span, span: Span) -> bool:
     if earlier.role is not span.role:
         return False
@@ -81,12 +94,17 @@ def _are_twins(earlier: Span, span: Span) -> bool:
         alike = earlier.ran.tool == span.ran.tool and _agree(earlier.ran.id, span.ran.id)
         nested = earlier.id == span.parent or earlier.parent == span.id
         return alike and (nested or (by_two_libraries and _agree(earlier.ran.arguments, span.ran.arguments)))
-    # Local servers use a response id again, so the times must overlap too.
+    sizes, others = _output_sizes(earlier), _output_sizes(span)
+    if sizes and others and not sizes & others:
+        return False
+    # Local servers and relays use a response id again, also for calls that run at once.
     if span.response_id and earlier.response_id:
-        return span.response_id == earlier.response_id and span.start < earlier.end
+        alike = earlier.scope != span.scope or all(
+            _agree(getattr(earlier, name), getattr(span, name)) for name in ("prompt", "usage", "output")
+        )
+        return alike and span.response_id == earlier.response_id and span.start < earlier.end
     shorter, longer = sorted((earlier.model or "", span.model or ""), key=len)
-    sizes = (one.usage and one.usage.output for one in (earlier, span))
-    return by_two_libraries and shorter in longer and _agree(*sizes)
+    return by_two_libraries and shorter in longer
 
 
 def _without_twins(spans: list[Span]) -> list[Span]:

@@ -62,7 +62,10 @@ def test_every_shape_gives_the_run_with_usage_and_cost_counted_once(read, shape)
             {"input": 40, "input_cached_tokens": 60, "output": 3, "output_reasoning": 7},
             Tokens(40, 60, output=10),
         ),
-        ({"input": 100, "prompt_details.cache_read": 60, "completion_details.reasoning": 7}, Tokens(40, 60)),
+        (
+            {"input": 100, "prompt_details.cache_read": 60, "output": 9, "completion_details.reasoning": 7},
+            Tokens(40, 60, output=9),
+        ),
         ({"input": 1, "input_cache_creation_5m": 2, "input_cache_creation_1h": 3}, Tokens(1, 0, 2, 3)),
         ({"input": 1, "cache_read_input_tokens": 2, "cache_creation_input_tokens": 3}, Tokens(1, 2, 3)),
         ({}, None),
