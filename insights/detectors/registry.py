@@ -15,9 +15,11 @@ _PACKAGES = (
     "busy_poll",
     "cache_rebuild",
     "call_loop",
+    "compaction_loop",
     "echo",
     "error_loop",
     "failing_pattern",
+    "forced_turns",
     "heavy_output",
     "outlier_run",
     "recurring_error",
@@ -25,6 +27,7 @@ _PACKAGES = (
     "repeated_ask",
     "routine",
     "stall",
+    "subagent_relay",
 )
 
 _MODULES = sorted(

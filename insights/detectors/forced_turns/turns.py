@@ -1,0 +1,168 @@
+"""Cut a run into turns, and tell what started each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from ingest.trace import Kind, Step
+from ingest.trace.unknown import holds_unknown
+from insights.timeline.loops import split
+from insights.timeline.news import NUMBER
+from insights.timeline.notices import is_by_hand, is_notice, reports, stop_hook_in, urges
+from insights.timeline.progress import REAL_PAUSE
+from insights.timeline.stepless import stepless_calls
+from insights.timeline.tasks import name_words
+from insights.timeline.timeline import Timeline
+
+# A person who reads a reply and asks again takes longer than this, at least now and then.
+_AT_ONCE = 10
+# People and simulated users do say "yes" or "go on" again and again, but not a sentence of so many words.
+_LONG = 5
+# In the name of a tool with which an agent ends its turn.
+_ENDING_WORDS = frozenset({"finish", "submit", "complete", "completion", "done", "final"})
+
+
+class Cause(StrEnum):
+    HOOK = "stop hook"
+    EMPTY = "empty reply"
+    REPLAY = "replayed prompt"
+    CONTINUATION = "continuation"
+
+
+class Opening(NamedTuple):
+    """The prompts that start a turn."""
+
+    first: int
+    last: int
+    cause: Cause | None = None  # None if a person or news started it, or it came after a real pause
+    text: str = ""
+    marked: bool = True  # the log says that the harness wrote it
+    cut_off: bool = False  # the turn before it ended in an error, or in the middle of its calls
+    error: str = ""
+
+    @property
+    def may_be_a_request(self) -> bool:
+        """Whether someone may have sent these words again for the sake of another answer."""
+        if not self.marked:
+            return not _is_nudge(self.text)
+        return self.cause is Cause.CONTINUATION and len(self.text.split()) < _LONG and not urges(self.text)
+
+
+class Turn(NamedTuple):
+    opening: Opening
+    steps: range  # all that follows the opening
+    empty_replies: list[int]  # indexes of model calls
+
+
+def turns_of(timeline: Timeline) -> Iterator[Turn]:
+    """Give the turns that the model answered, if only with nothing."""
+    empty = {
+        step: own
+        for step, calls in stepless_calls(timeline).items()
+        if (own := [call for call in calls if not timeline.run.calls[call].aside])
+    }
+    prompts = [i for i, step in enumerate(timeline.steps) if step.kind is Kind.PROMPT]
+    reader = _Openings(timeline, empty)
+    groups = split(prompts, lambda earlier, later: later > earlier + 1 or earlier in empty)
+    openings = [opening for group in groups if (opening := reader.read(group))]
+    ends = [*(opening.first for opening in openings[1:]), len(timeline.steps)]
+    for opening, end in zip(openings, ends, strict=False):
+        calls = [call for i in range(opening.last, end) for call in empty.get(i, ())]
+        if calls or end > opening.last + 1:
+            yield Turn(opening, range(opening.last + 1, end), calls)
+
+
+def _is_nudge(text: str) -> bool:
+    return urges(text) and len(text.split()) >= _LONG
+
+
+class _Openings:
+    """Reads a run's prompts in order, and remembers their words."""
+
+    def __init__(self, timeline: Timeline, empty: Mapping[int, Sequence[int]]) -> None:
+        self._timeline, self._steps, self._empty = timeline, timeline.steps, empty
+        self._seen: set[str] = set()
+        self._forms: set[str] = set()  # the same, without numbers
+        self._request = ""  # the latest words of whoever is in charge
+        self._task = ""  # and their first
+
+    def read(self, group: list[int]) -> Opening | None:
+        """Judge prompts that came with no model call between. None if they only join a turn under way."""
+        prompts = [self._steps[i] for i in group]
+        typed = [step.text for step in prompts if not is_notice(step)]
+        notices = [step for step in prompts if is_notice(step)]
+        opening: Opening | None = Opening(group[0], group[-1])
+        if group[0] and group[0] not in self._timeline.inherited and not any(map(is_by_hand, notices)):
+            opening = self._typed(group, typed, notices) if typed else self._sent(group, notices)
+        if typed:
+            self._request, self._task = typed[-1], self._task or typed[-1]
+        known = [step.text for step in prompts if not holds_unknown(step.text)]
+        self._seen.update(known)
+        self._forms.update(NUMBER.sub("", text) for text in known)
+        return opening
+
+    def _typed(self, group: list[int], typed: list[str], notices: list[Step]) -> Opening:
+        """Judge what the log calls a person's prompt. It is forced if it is old words that come at once."""
+        first, last, text = group[0], group[-1], typed[-1]
+        after_empty, gap = self._follows_empty(first), self._gap(first, last)
+        if after_empty:
+            is_old = all(NUMBER.sub("", each) in self._forms or _is_nudge(each) for each in typed)
+        else:
+            is_old = self._seen.issuperset(typed)
+        at_once = (after_empty or len(text.split()) >= _LONG) if gap is None else gap <= _AT_ONCE
+        if not (is_old and at_once):
+            return Opening(first, last)
+        error = self._error(first, notices)
+        if error or (text == self._task and not after_empty):
+            return Opening(first, last, Cause.REPLAY, text, False, self._is_cut_off(first, error), error)
+        return Opening(first, last, Cause.EMPTY if after_empty else Cause.CONTINUATION, text, marked=False)
+
+    def _sent(self, group: list[int], notices: list[Step]) -> Opening | None:
+        first, last, text = group[0], group[-1], notices[-1].text
+        hook = next((step for step in notices if stop_hook_in(step) is not None), None)
+        if hook:
+            opening = Opening(first, last, Cause.HOOK, hook.text)
+        elif self._steps[first - 1].kind is Kind.COMPACTION:
+            return None
+        elif text == self._request and not holds_unknown(text):
+            error = self._error(first, notices[:-1])
+            opening = Opening(first, last, Cause.REPLAY, text, True, self._is_cut_off(first, error), error)
+            if error:  # backing off does not make the work any less done twice
+                return opening
+        elif self._follows_empty(first):
+            has_news = any(
+                self._is_news(step.text)
+                and (reports(step.text) or NUMBER.sub("", step.text) not in self._forms)
+                for step in notices
+            )
+            opening = Opening(first, last, None if has_news else Cause.EMPTY, text)
+        elif self._is_cut_off(first, ""):
+            return None
+        else:
+            has_news = any(self._is_news(step.text) for step in notices)
+            opening = Opening(first, last, None if has_news else Cause.CONTINUATION, text)
+        return opening if (self._gap(first, last) or 0) < REAL_PAUSE else Opening(first, last)
+
+    def _is_news(self, text: str) -> bool:
+        return text not in self._seen and (reports(text) or not urges(text))
+
+    def _follows_empty(self, first: int) -> bool:
+        before = self._steps[first - 1].kind
+        return before is Kind.THOUGHT or (first - 1 in self._empty and before in (Kind.PROMPT, Kind.TOOL))
+
+    def _error(self, first: int, notices: list[Step]) -> str:
+        """Give the notice with which the turn before broke off, if it did."""
+        opens = notices and notices[0] is self._steps[first]
+        return notices[0].text if opens and not notices[0].text.startswith("<") else ""
+
+    def _is_cut_off(self, first: int, error: str) -> bool:
+        before = self._steps[first - 1]
+        return bool(error) or (before.kind is Kind.TOOL and _ENDING_WORDS.isdisjoint(name_words(before.tool)))
+
+    def _gap(self, first: int, last: int) -> float | None:
+        """Measure the seconds from the end of the turn before."""
+        before, at = self._steps[first - 1], self._steps[last].at
+        if before.at is None or at is None:
+            return None
+        empty = (self._timeline.run.calls[call].at or 0 for call in self._empty.get(first - 1, ()))
+        return at - max([before.at + (before.seconds or 0), *empty])
