@@ -18,7 +18,7 @@ SOURCE = Source(
     tools=ToolNames(
         stdin="write_bash write_powershell",
         plan="report_intent update_todo",
-        poll="read_bash read_powershell read_agent",
+        poll="read_bash read_powershell read_agent list_bash list_powershell",
     ),
     folders=_folders,
     side_paths={

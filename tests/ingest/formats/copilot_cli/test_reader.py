@@ -1,7 +1,6 @@
 import pytest
-from msgspec.structs import astuple
 
-from ingest.trace import Author, Outcome, Tokens
+from ingest.trace import Author, Kind, Outcome, Tokens
 from tests.ingest.formats.agent_logs import (
     CWD,
     LOGS,
@@ -16,10 +15,7 @@ from tests.ingest.formats.agent_logs import (
     read,
     tools,
 )
-
-
-def total(*runs):
-    return Tokens(*map(sum, zip(*(astuple(call.tokens) for run in runs for call in run.calls), strict=True)))
+from tests.ingest.formats.copilot_cli.events import asks, delegates, message, total
 
 
 def test_the_shutdowns_totals_are_shared_as_estimates_and_each_call_keeps_its_output(tmp_path):
@@ -99,3 +95,45 @@ def test_failures_refusals_and_interrupts_are_told_apart(tmp_path):
         (Outcome.DECLINED, None, "No"),
         (Outcome.DECLINED, None, None),
     ]
+
+
+def test_a_subagent_of_a_subagent_belongs_to_the_run_that_started_it(tmp_path):
+    events = copilot(
+        *delegates("t1", "scout"),
+        *delegates("t2", "digger", agent="scout"),
+        asks("Dig", "digger", source="agent-scout"),
+        *delegates("t3", "silent"),
+    )
+    (main, scout, digger), _ = read(tmp_path / "log", events)
+    assert [step.child for step in tools(main) + tools(scout)] == ["s1:scout", "s1:silent", "s1:digger"]
+    assert (scout.parent_id, digger.parent_id) == ("s1", "s1:scout")
+    assert prompts(digger) == [(Author.AGENT, "Dig")]
+
+
+@pytest.mark.parametrize(
+    ("event", "kinds"),
+    [
+        (copilot_event("session.truncation", messagesRemovedDuringTruncation=4), [Kind.COMPACTION]),
+        (copilot_event("session.truncation", messagesRemovedDuringTruncation=0), []),
+        (copilot_event("session.context_cleared", messagesCleared=9), [Kind.COMPACTION]),
+        (copilot_event("session.compaction_complete", success=False), []),
+    ],
+)
+def test_only_what_removed_history_is_a_compaction(event, kinds, tmp_path):
+    assert [step.kind for step in only_run(tmp_path, copilot(asks(), event)).steps[1:]] == kinds
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_thought_that_is_logged_twice_is_one_step(order, tmp_path):
+    events = [copilot_event("assistant.reasoning", content="Hm"), message("a", "", reasoningText="Hm")]
+    run = only_run(tmp_path, copilot(*events[::order]))
+    assert [(step.text, step.call) for step in run.steps] == [("Hm", run.calls[0].key)]
+
+
+@pytest.mark.parametrize(
+    ("host", "repository"), [("github.com", "acme/shop"), ("acme.ghe.com", "acme.ghe.com:acme/shop")]
+)
+def test_a_repository_on_a_companys_own_host_says_so(host, repository, tmp_path):
+    events = copilot(asks())
+    events[0]["data"]["context"] |= {"hostType": "github", "repositoryHost": host}
+    assert only_run(tmp_path, events).repository == repository
