@@ -7,7 +7,10 @@ from ingest.formats.shared.source import Source, UsualFolder, place
 
 
 def _folders() -> Iterator[UsualFolder]:
-    yield UsualFolder(place("GEMINI_CLI_HOME", "~") / ".gemini/tmp", ("chats/*", "chats/*/*"))
+    home = place("GEMINI_CLI_HOME", "~")
+    # It writes to the second when it runs in the macOS sandbox.
+    for root in (".gemini", ".cache/.gemini"):
+        yield UsualFolder(home / root / "tmp", ("chats/*", "chats/*/*"))
 
 
 SOURCE = Source(
@@ -21,10 +24,18 @@ SOURCE = Source(
         search="search_file_content",
         fetch="google_web_search",
         delegate="delegate_to_agent invoke_agent",
-        plan="write_todos update_topic",
+        plan="""write_todos update_topic tracker_create_task tracker_update_task tracker_get_task
+            tracker_list_tasks tracker_add_dependency tracker_visualize""",
+        poll="read_background_output list_background_processes",
     ),
     folders=_folders,
-    logins=("oauth_creds.json", "mcp-oauth-tokens.json"),
+    logins=(
+        "oauth_creds.json",
+        "gemini-credentials.json",
+        "google_accounts.json",
+        "mcp-oauth-tokens.json",
+        "a2a-oauth-tokens.json",
+    ),
     side_paths={r"\.project_root": "Gemini CLI's note of a project's folder; the traces are in chats/"},
     side_fields={
         ("sessionId", "messageId", "message"): "Gemini CLI's list of typed prompts; the traces are in chats/"

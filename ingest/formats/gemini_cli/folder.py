@@ -2,7 +2,10 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from ingest.formats.shared.values import dig, mapping, parsed, string
 from ingest.trace import Step
@@ -19,8 +22,11 @@ def parent_session(name: str) -> str | None:
     return folder.name if folder.parent.name == "chats" else None
 
 
-def starting_folder(recording: Path, project_hash: str, steps: list[Step]) -> str | None:
-    return _registered(recording) or _hashed(project_hash, steps)
+def starting_folder(recording: Path, project_hash: str, workspace: Any, steps: list[Step]) -> str | None:
+    """Find the run's folder: in Gemini's files, or among its workspace's folders and its tools' paths."""
+    folders = workspace if isinstance(workspace, list) else []
+    arguments = (dig(step.arguments, name) for step in steps for name in _PATH_ARGUMENTS)
+    return _registered(recording) or _hashed(project_hash, chain(folders, arguments))
 
 
 def _registered(recording: Path) -> str | None:
@@ -40,13 +46,12 @@ def _text(path: Path) -> str:
         return file.read(_SIDE_FILE_CHARACTERS)
 
 
-def _hashed(project_hash: str, steps: list[Step]) -> str | None:
-    """Find the run's folder among the paths that tools were given, by the hash of its path."""
-    for step in steps:
-        for name in _PATH_ARGUMENTS:
-            path = (string(dig(step.arguments, name)) or "")[:_LONGEST_PATH]
-            for separator in _SEPARATOR.finditer(f"{path}/", 1):
-                folder = path[: separator.start()]
-                if hashlib.sha256(folder.encode()).hexdigest() == project_hash:
-                    return folder
+def _hashed(project_hash: str, paths: Iterable[Any]) -> str | None:
+    """Find the folder that has this hash, at or above one of these paths."""
+    for value in paths:
+        path = (string(value) or "")[:_LONGEST_PATH]
+        for separator in _SEPARATOR.finditer(f"{path}/", 1):
+            folder = path[: separator.start()]
+            if hashlib.sha256(folder.encode()).hexdigest() == project_hash:
+                return folder
     return None
