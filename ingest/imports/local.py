@@ -15,8 +15,7 @@ from ingest.jobs.processes import new_pool
 from ingest.models import Import, ImportedFile
 from ingest.sources.unpack import is_archive
 from ingest.sources.walk import File, opened
-from ingest.store import Stored
-from ingest.trace import pricing
+from ingest.store import Stored, load_prices
 from ingest.trace.limits import MB
 
 # Takes what is being done, and how many of how many are done.
@@ -103,7 +102,7 @@ def _read_in_pool(
     read: _Read, waiting: Iterator[File], processes: int
 ) -> Generator[ImportedFile, None, list[File]]:
     """Read files in child processes. If one dies, return the files that were under way."""
-    pricing.load()  # once for all that fork
+    load_prices().listed.load()  # once for all that fork
     pool = new_pool(processes)
     under_way: dict[Future[ImportedFile], File] = {}
     unsent: list[File] = []

@@ -1,9 +1,9 @@
 from ingest.models.imports import Assembly, Cursor, Import, ImportedFile, Job, Piece
+from ingest.models.prices import DownloadedList, Price
 from ingest.models.runs import (
     ErasedRun,
     ModelCall,
     Place,
-    Price,
     Project,
     ProjectMove,
     Run,
@@ -15,6 +15,7 @@ from ingest.models.runs import (
 __all__ = [
     "Assembly",
     "Cursor",
+    "DownloadedList",
     "ErasedRun",
     "Import",
     "ImportedFile",

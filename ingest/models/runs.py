@@ -57,6 +57,7 @@ class Totals(models.Model):
     tool_calls = models.IntegerField(default=0)
     model_calls = models.IntegerField(default=0)
     unpriced_calls = models.IntegerField(default=0)
+    assumed_calls = models.IntegerField(default=0)  # priced as an older version of their model
     input = models.BigIntegerField(default=0)
     output = models.BigIntegerField(default=0)
     cache_read = models.BigIntegerField(default=0)
@@ -109,7 +110,7 @@ class Run(Totals, Versioned):
     global_keys = models.BooleanField(default=False)
 
     opening = models.TextField(blank=True)  # the start of its first prompt
-    model = models.TextField(blank=True)  # the one that it called most
+    model = models.TextField(blank=True)  # the one that it called most, by its usual name
     started_at = models.DateTimeField(null=True, db_index=True)
     ended_at = models.DateTimeField(null=True, db_index=True)
     step_count = models.IntegerField(default=0)
@@ -170,6 +171,7 @@ class ModelCall(Copyable):
     aside = models.BooleanField(default=False)
     recorded_cost = models.FloatField(null=True)
     cost_usd = models.FloatField(null=True)
+    assumed = models.BooleanField(default=False)  # its price is that of an older version of its model
 
     class Meta(Copyable.Meta):
         # Steps have no such index: its keys are random, so each new row would cost a page to write.
@@ -207,24 +209,13 @@ class Usage(Totals):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="usage")
     day = models.DateField(null=True)
-    model = models.TextField(blank=True)
+    model = models.TextField(blank=True)  # its usual name
 
     class Meta:
         # It holds all that a sum by day reads.
         indexes = [
             models.Index(fields=["day", "run", *(f.name for f in Totals._meta.fields)], name="usage_by_day")
         ]
-
-
-class Price(models.Model):
-    """A user's own price for a model, in dollars for a million tokens."""
-
-    model = models.CharField(max_length=200, unique=True)
-    input = models.FloatField()
-    cache_read = models.FloatField()
-    cache_write_5m = models.FloatField()
-    cache_write_1h = models.FloatField()
-    output = models.FloatField()
 
 
 class ErasedRun(models.Model):

@@ -10,8 +10,6 @@ from ingest.actions import Act
 from ingest.formats import describe
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import batches, execute, unpack
-from ingest.trace.pricing import MILLION
-from ingest.trace.rates import Rates
 
 TEXT_FIELDS = ("parent_id", "title", "cwd", "repository", "service", "branch", "exit_status")
 OTHER_FIELDS = ("agent", "source_id", "passed", "batch", "global_keys")
@@ -51,12 +49,6 @@ def load(row: models.Run) -> Stored:
     stored = Stored(row, run)
     stored.read_inherited()
     return stored
-
-
-def load_prices() -> dict[str, Rates]:
-    """Load users' own prices, by model."""
-    rows = execute(f"SELECT model, {', '.join(Rates.__struct_fields__)} FROM ingest_price")
-    return {model: Rates(*(price / MILLION for price in prices)) for model, *prices in rows}
 
 
 def load_calls(run_id: int) -> list[trace.ModelCall]:

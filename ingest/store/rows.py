@@ -10,9 +10,9 @@ from ingest import models
 from ingest.actions import Act
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import insert, pack
-from ingest.store.load import load_prices
+from ingest.store.prices import load_prices
 from ingest.trace import BYTES_PER_TOKEN, Author, Kind, Outcome, Run, Step, Tokens
-from ingest.trace.pricing import cost_of, rates_for
+from ingest.trace.pricing import cost_of
 
 TARGET_CHARACTERS = 200
 # How much of a prompt or command, and of each end of an error, search looks at.
@@ -21,7 +21,7 @@ SEARCHED_ERROR_CHARACTERS = 300
 
 _COPYABLE = ("number", "at", "shared_key", "inherited")
 _STEP = (*_COPYABLE, "kind", "call", "tool", "action", "target", "outcome", "text_tokens", "result_tokens")
-_PRICING = ("estimated", "recorded_cost", "cost_usd", "tier", "searches", "aside")
+_PRICING = ("estimated", "recorded_cost", "cost_usd", "assumed", "tier", "searches", "aside")
 _CALL = (*_COPYABLE, "key", "model", "provider", *_PRICING)
 _NO_USAGE = (None,) * len(Tokens.__struct_fields__)
 
@@ -59,16 +59,12 @@ class Rows:
         self.calls = [
             (
                 *(number, call.at, _shared_key(run, call.key), False, call.key, call.model or ""),
-                *(
-                    call.provider or "",
-                    call.estimated,
-                    call.recorded_cost,
-                    cost_of(call, rates_for(call, self.prices)),
-                ),
+                *(call.provider or "", call.estimated, call.recorded_cost, cost.usd, cost.assumed),
                 *(call.tier or "", call.searches, call.aside),
                 *(msgspec.structs.astuple(call.tokens) if call.tokens else _NO_USAGE),
             )
             for number, call in enumerate(run.calls[self.first_call :], self.first_call)
+            for cost in [cost_of(call, self.prices)]
         ]
         self.packs = []
         for start in range(self.first_step, len(run.steps), STEPS_PER_PACK):

@@ -11,8 +11,9 @@ from ingest.redact import redact_run
 from ingest.store.copies import count_after_deletion, count_copies_once, relatives_of
 from ingest.store.correct import Portion, believed, combine
 from ingest.store.database import execute, key_of, writing
-from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load, load_prices
+from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load
 from ingest.store.places import assign, bring_subagents
+from ingest.store.prices import load_prices
 from ingest.store.rows import Rows
 from ingest.store.totals import add_up, time_of
 from ingest.trace import Author, Kind, Run

@@ -7,17 +7,19 @@ from django.utils import timezone
 
 from ingest.models import ModelCall, Run, Usage
 from ingest.store.database import execute, insert, writing
-from ingest.store.load import load_calls, load_prices
+from ingest.store.load import load_calls
+from ingest.store.prices import load_prices
 from ingest.trace import Outcome
-from ingest.trace.pricing import cost_of, rates_for
+from ingest.trace.pricing import cost_of
+from ingest.trace.pricing.names import usual_name
 
 _TOKENS = ("input", "output", "cache_read", "cache_write")
-COUNTS = ("tool_calls", "model_calls", "unpriced_calls", *_TOKENS)
+COUNTS = ("tool_calls", "model_calls", "unpriced_calls", "assumed_calls", *_TOKENS)
 _TOOLS = """
     SELECT at, outcome, result_tokens FROM ingest_step WHERE run_id = %s AND kind = 'tool' AND NOT inherited
 """
 _CALLS = """
-    SELECT at, model, cost_usd, input, output, cache_read, cache_write_5m + cache_write_1h
+    SELECT at, model, cost_usd, assumed, input, output, cache_read, cache_write_5m + cache_write_1h
     FROM ingest_modelcall WHERE run_id = %s AND NOT inherited ORDER BY number
 """
 
@@ -42,10 +44,12 @@ def add_up(run_id: int, started: datetime | None, changed: bool = True) -> None:
         whole["failed_calls"] += outcome == Outcome.ERROR
         whole["calls_without_result"] += result_tokens is None
 
-    for at, model, cost, *tokens in execute(_CALLS, run_id):
+    for at, spelling, cost, assumed, *tokens in execute(_CALLS, run_id):
+        model = usual_name(spelling)
         row = sums[day_of(at or start), model]
         row["model_calls"] += 1
         row["unpriced_calls"] += cost is None
+        row["assumed_calls"] += assumed
         row["cost_usd"] += cost or 0
         for name, count in zip(_TOKENS, tokens, strict=True):
             row[name] += count or 0
@@ -78,17 +82,16 @@ def _figures(row: dict[str, float]) -> list[float | None]:
 
 
 def reprice(run_id: int) -> None:
-    """Price a stored run by today's prices."""
+    """Price a stored run by today's prices, and sum it under today's usual names."""
     with writing():
-        own = load_prices()
+        prices = load_prices()
         if run := Run.objects.filter(id=run_id).only("started_at").first():
-            rows = run.modelcalls.order_by("number").values_list("id", "cost_usd")
-            costs = (cost_of(call, rates_for(call, own)) for call in load_calls(run_id))
+            rows = run.modelcalls.order_by("number").values_list("id", "cost_usd", "assumed")
+            costs = (cost_of(call, prices) for call in load_calls(run_id))
             changed = [
-                ModelCall(id=row, cost_usd=new)
-                for (row, old), new in zip(rows, costs, strict=True)
-                if new != old
+                ModelCall(id=row, cost_usd=cost.usd, assumed=cost.assumed)
+                for (row, usd, assumed), cost in zip(rows, costs, strict=True)
+                if (usd, assumed) != (cost.usd, cost.assumed)
             ]
-            ModelCall.objects.bulk_update(changed, ["cost_usd"], batch_size=200)
-            if changed:
-                add_up(run_id, run.started_at, changed=False)
+            ModelCall.objects.bulk_update(changed, ["cost_usd", "assumed"], batch_size=200)
+            add_up(run_id, run.started_at, changed=False)

@@ -1,8 +1,11 @@
 """What one token costs, in dollars."""
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from ingest.trace import Tokens
+
+MILLION = 1_000_000  # prices are quoted for this many tokens
 
 
 class Rates(Struct, frozen=True):
@@ -22,3 +25,9 @@ class Rates(Struct, frozen=True):
 
     def cost(self, tokens: Tokens) -> float:
         return self.uncached_cost(tokens) + tokens.cache_read * self.cache_read + tokens.output * self.output
+
+    def times(self, factor: float) -> "Rates":
+        return Rates(*(rate * factor for rate in astuple(self)))
+
+
+FREE = Rates(0, 0, 0, 0, 0)

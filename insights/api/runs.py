@@ -40,6 +40,7 @@ class RunRecord(TypedDict):
     step_count: int
     model_calls: int
     unpriced_calls: int
+    assumed_calls: int
     tool_calls: int
     failed_calls: int
     tokens: TokenTotals
@@ -157,6 +158,7 @@ def _record(run: Any) -> RunRecord:
         step_count=run.step_count,
         model_calls=run.model_calls,
         unpriced_calls=run.unpriced_calls,
+        assumed_calls=run.assumed_calls,
         tool_calls=run.tool_calls,
         failed_calls=run.failed_calls,
         tokens=TokenTotals(

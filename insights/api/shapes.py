@@ -24,6 +24,7 @@ class InsightRecord(TypedDict):
     cost_usd: float | None
     waste_usd: float | None
     waste_tokens: int
+    assumed_price: bool
     first_seen: datetime | None
     last_seen: datetime | None
     evidence: list[Citation]

@@ -16,7 +16,7 @@ from insights.accounts.access import LOCAL
 from insights.queries import imports
 from insights.queries.figures import all_tokens
 from insights.queries.report import Report
-from insights.reports.outline import marks_of
+from insights.reports.outline import marks_of, price_notes
 from insights.text.amounts import amount, money, share, tokens
 from insights.text.escaping import printable
 from insights.text.phrases import plural
@@ -85,12 +85,12 @@ def show_report(report: Report) -> None:
     if cost := totals["cost_usd"]:
         wasted = share((totals["waste_usd"] or 0) / cost)
         console.print(_text(f"Spend {money(cost)} at list prices. Waste {waste} ({wasted}).", "bold"))
+    elif cost == 0:
+        console.print(_text(f"Spend {money(0)}. Waste {waste}.", "bold"))
     else:
         console.print(_text(f"Waste {waste}.", "bold"))
-    if totals["unpriced_calls"]:
-        console.print(
-            _text(f"No price is known for {plural(totals['unpriced_calls'], 'model call')}.", "dim")
-        )
+    for note in price_notes(totals):
+        console.print(_text(note, "dim"))
 
     insights = report["insights"]
     console.print()
@@ -113,7 +113,7 @@ def _insight_table(insights: Sequence[dict[str, Any]]) -> Table:
     for each in insights:
         charged = bool(each["waste_tokens"])
         figure = _text(amount(each["waste_usd"], each["waste_tokens"]) if charged else "–", "bold")
-        marks = marks_of(each["status"], each["experimental"])
+        marks = marks_of(each["status"], each["experimental"], each["assumed_price"])
         cost = [] if charged or each["cost_usd"] is None else [f"cost {money(each['cost_usd'])}"]
         facts = [each["kind"], each["project"], plural(each["runs"], "run"), *cost, *marks, each["id"]]
         lines = [_text(each["title"], "bold"), _text(" · ".join(facts), "dim"), _text(each["suggestion"])]

@@ -12,11 +12,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ingest.trace import Kind, Tokens
-from ingest.trace.rates import Rates
+from ingest.trace.rates import FREE, Rates
 from insights.ledger.claim import Claim
 
 _DECIMALS = 9  # what lies beyond is noise from the order of a sum
-_UNPRICED = Rates(0, 0, 0, 0, 0)
 
 
 class Item(StrEnum):
@@ -56,14 +55,15 @@ class BilledCall(NamedTuple):
 
     tokens: Tokens
     rates: Rates | None
+    fees: float = 0  # they are wasted with the call, and never with some of its tokens
 
     @property
     def prices(self) -> Rates:
-        return self.rates or _UNPRICED
+        return self.rates or FREE
 
     @property
     def amount(self) -> Amount:
-        return Amount(self.tokens.total, self.prices.cost(self.tokens))
+        return Amount(self.tokens.total, self.prices.cost(self.tokens) + self.fees)
 
     def uncached(self, most: int) -> Amount:
         """Price the first so many tokens that were not read from the cache, writes before plain input."""

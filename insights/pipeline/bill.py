@@ -1,7 +1,6 @@
 """Load what the ledger needs of a run, from the narrow rows, which outlive the text."""
 
 from collections import Counter
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,8 +8,7 @@ from msgspec.structs import replace
 from ingest.models import ModelCall, Step
 from ingest.store import load_calls
 from ingest.trace import Kind, Tokens
-from ingest.trace.pricing import rates_for
-from ingest.trace.rates import Rates
+from ingest.trace.pricing import Prices, cost_of
 from insights.ledger.ledger import BilledCall, BilledStep
 
 
@@ -22,7 +20,7 @@ class Bill(NamedTuple):
     priced: bool  # every call has a price, so no dollars means free and not unknown
 
 
-def bill_of(run_id: int, own: Mapping[str, Rates]) -> Bill:
+def bill_of(run_id: int, prices: Prices) -> Bill:
     rows = Step.objects.filter(run=run_id).order_by("number")
     steps, times = [], []
     # For a source with no usage: all text since the last compaction goes in, and a call's own comes out.
@@ -46,9 +44,11 @@ def bill_of(run_id: int, own: Mapping[str, Rates]) -> Bill:
         estimated |= call.estimated or call.tokens is None
         if number in inherited:
             calls.append(BilledCall(Tokens(), None))
-        elif call.tokens is None and call.recorded_cost:
-            calls.append(BilledCall(tokens, rates_for(replace(call, tokens=tokens))))
+            continue
+        if call.tokens is None and call.recorded_cost:
+            cost = cost_of(replace(call, tokens=tokens), Prices(listed=prices.listed))
         else:
-            calls.append(BilledCall(tokens, rates_for(call, own)))
+            cost = cost_of(call, prices)
+        calls.append(BilledCall(tokens, cost.rates, cost.fees))
     paid = [call for call in calls if call.tokens.total]
     return Bill(calls, steps, times, estimated, bool(paid) and all(call.rates for call in paid))

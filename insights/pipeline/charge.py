@@ -1,13 +1,12 @@
 """The stage that folds the findings of a run, and has the ledger charge them."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
 from ingest.models import Run
 from ingest.store import day_of, key_of, load_prices, time_of, writing
-from ingest.trace.rates import Rates
+from ingest.trace.pricing import Prices
 from insights.detectors import base
 from insights.detectors.folding import fold
 from insights.detectors.registry import DETECTORS
@@ -49,7 +48,7 @@ def _charge_run(attempt: Attempt) -> None:
         attempt.finish()
 
 
-def _charge(run_id: int, own: Mapping[str, Rates]) -> set[str]:
+def _charge(run_id: int, prices: Prices) -> set[str]:
     """Fold and price a run's findings. Gives the insights whose findings changed."""
     rows = list(Finding.objects.filter(run=run_id).select_related("insight", "run"))
     rows.sort(
@@ -76,7 +75,7 @@ def _charge(run_id: int, own: Mapping[str, Rates]) -> set[str]:
     claims = [
         _joined([found[member].claim for member in members.get(number, ())]) for number in range(len(rows))
     ]
-    bill = bill_of(run_id, own)
+    bill = bill_of(run_id, prices)
     charged = [claim if ok else Claim() for claim, ok in zip(claims, chargeable, strict=True)]
     ledger = Ledger(bill.calls, bill.steps, charged)
     # What a finding cost does not depend on whether it is charged.

@@ -56,8 +56,8 @@ def detect(attempt: Attempt, stored: Stored | None = None) -> None:
     if row is None:
         return
     before = Analysis.objects.filter(run=row.id).first()
-    tuning, own = Tuning.of(row.project_id), load_prices()
-    rates = [rates_for(call, own) for call in (stored.run.calls if stored else load_calls(row.id))]
+    tuning, prices = Tuning.of(row.project_id), load_prices()
+    rates = [rates_for(call, prices) for call in (stored.run.calls if stored else load_calls(row.id))]
 
     analysis = Analysis(run_id=row.id, project_id=row.project_id, filed_under=findings.filing(row.project))
     analysis.inputs = _inputs(row, tuning, rates)

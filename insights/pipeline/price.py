@@ -1,25 +1,19 @@
 """The stage that prices a stored run again, after a new price list or a user's own price."""
 
-from functools import cache
-from importlib import metadata
-
 from ingest.models import Run
 from ingest.store import key_of, reprice, writing
+from ingest.store.prices import download_in_use
+from ingest.trace.pricing.published import bundled_version
 from insights.models import Finding, ReplayedTrip
 from insights.pipeline.detect import DETECT
 from insights.pipeline.replay import REPLAY
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 
-VERSION = 1  # raise it when the same prices give a call another cost
+VERSION = 2  # raise it when the same prices give a call another cost, or a model has another usual name
 
 
 def _version() -> str:
-    return key_of(VERSION, _price_list_version())
-
-
-@cache
-def _price_list_version() -> str:
-    return metadata.version("genai-prices")
+    return key_of(VERSION, bundled_version(), download_in_use())
 
 
 def _price(attempt: Attempt) -> None:

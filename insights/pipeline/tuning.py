@@ -7,6 +7,7 @@ import msgspec
 
 from ingest.models import Price, Project, Run, Usage
 from ingest.store import writing
+from ingest.trace.pricing.names import usual_name
 from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
 from insights.pipeline.compare import request_comparisons
@@ -62,5 +63,5 @@ def set_price(model: str, per_million: Mapping[str, float] | None) -> None:
         Price.objects.filter(model=model.lower()).delete()
         if per_million is not None:
             Price.objects.create(model=model.lower(), **per_million)
-        PRICE.request(set(Usage.objects.filter(model__iexact=model).values_list("run", flat=True)))
+        PRICE.request(set(Usage.objects.filter(model=usual_name(model)).values_list("run", flat=True)))
         settle_soon()

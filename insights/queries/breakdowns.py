@@ -34,6 +34,7 @@ class Share(TypedDict):
     name: str | None
     runs: int
     model_calls: int
+    assumed_calls: int
     tokens: int
     cost_usd: float | None
     waste_usd: float | None
@@ -44,15 +45,19 @@ class Share(TypedDict):
 class _Sums(Struct):
     runs: int = 0
     model_calls: int = 0
+    assumed_calls: int = 0
     tokens: int = 0
     cost_usd: float | None = None
     waste_usd: float | None = None
     waste_tokens: int = 0
     saved_usd: float = 0.0
 
-    def spend(self, runs: int, model_calls: int, tokens: int, dollars: float | None) -> None:
+    def spend(
+        self, runs: int, model_calls: int, assumed_calls: int, tokens: int, dollars: float | None
+    ) -> None:
         self.runs += runs
         self.model_calls += model_calls
+        self.assumed_calls += assumed_calls
         self.tokens += int(tokens)
         if dollars is not None:
             self.cost_usd = (self.cost_usd or 0) + dollars
@@ -103,11 +108,11 @@ def breakdowns(
 def _add_runs(sums: _Splits, chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> None:
     spend, path = visible.spend(chosen, viewer)
     groups = _spend(spend, f"{path}id", *(path + column for column in _OF_RUN.values()))
-    for *names, runs, calls, tokens, dollars in groups:
+    for *names, runs, calls, assumed, tokens, dollars in groups:
         saved_usd = sum(map(saved.__getitem__, saved.keys() & runs))
         for by, name in zip(_OF_RUN, names, strict=True):
             if by is not By.MODEL:
-                sums[by][name or None].spend(len(runs), calls, tokens, dollars)
+                sums[by][name or None].spend(len(runs), calls, assumed, tokens, dollars)
             if saved_usd:
                 sums[by][name or None].saved_usd += saved_usd
     for *names, tokens, dollars in _waste(chosen, viewer, *(f"run__{column}" for column in _OF_RUN.values())):
@@ -134,7 +139,11 @@ def _add_days(
 def _spend(rows: QuerySet[Any], run: str, *keys: str) -> QuerySet[Any, tuple[Any, ...]]:
     tokens = Sum(ALL_TOKENS)
     groups: QuerySet[Any, tuple[Any, ...]] = rows.values_list(*keys).annotate(
-        ids=IdSet(run), calls=Sum("model_calls"), tokens=tokens, usd=Sum("cost_usd")
+        ids=IdSet(run),
+        calls=Sum("model_calls"),
+        assumed=Sum("assumed_calls"),
+        tokens=tokens,
+        usd=Sum("cost_usd"),
     )
     return groups
 
@@ -148,6 +157,7 @@ def _share(name: str | None, sums: _Sums) -> Share:
         name=name,
         runs=sums.runs,
         model_calls=sums.model_calls,
+        assumed_calls=sums.assumed_calls,
         tokens=sums.tokens,
         cost_usd=usd(sums.cost_usd),
         waste_usd=0.0 if sums.waste_usd is None and sums.cost_usd is not None else usd(sums.waste_usd),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from django.db.models import Count, Max, Min, Sum
 
@@ -33,6 +33,7 @@ class Totals(TypedDict):
     cost_usd: float | None
     waste_usd: float | None
     waste_tokens: int
+    assumed_calls: NotRequired[int]  # only where some calls have the price of an older version of their model
 
 
 class Figures(NamedTuple):
@@ -48,6 +49,7 @@ class Figures(NamedTuple):
     waste_tokens: int
     first_seen: datetime | None
     last_seen: datetime | None
+    assumed_price: bool = False  # some of its runs have calls at an assumed price
 
 
 def all_tokens(tokens: TokenTotals) -> int:
@@ -60,7 +62,7 @@ def totals(chosen: Filter, viewer: Viewer) -> Totals:
     counts = {name: int(sums[f"{name}__sum"] or 0) for name in COUNTS}
     waste = visible.findings(chosen, viewer).aggregate(usd=Sum("waste_usd"), tokens=Sum("waste_tokens"))
     cost = usd(sums["cost_usd__sum"])
-    return Totals(
+    summed = Totals(
         runs=len(sums["runs"]),
         model_calls=counts["model_calls"],
         tool_calls=counts["tool_calls"],
@@ -75,6 +77,9 @@ def totals(chosen: Filter, viewer: Viewer) -> Totals:
         waste_usd=usd(waste["usd"]) or (None if cost is None else 0.0),
         waste_tokens=int(waste["tokens"] or 0),
     )
+    if counts["assumed_calls"]:
+        summed["assumed_calls"] = counts["assumed_calls"]
+    return summed
 
 
 def ranked(chosen: Filter, viewer: Viewer) -> list[Figures]:
@@ -87,10 +92,23 @@ def ranked(chosen: Filter, viewer: Viewer) -> list[Figures]:
         *map(Sum, ("cost_usd", "cost_tokens", "waste_usd", "waste_tokens")),
         Min("at"),
         Max("at"),
+        Max("run__assumed_calls"),
     )
     figures = [
-        Figures(insight, runs, people, count, usd(cost), int(tokens), usd(waste), int(wasted), first, last)
-        for insight, runs, people, count, cost, tokens, waste, wasted, first, last in sums
+        Figures(
+            insight,
+            runs,
+            people,
+            count,
+            usd(cost),
+            int(tokens),
+            usd(waste),
+            int(wasted),
+            first,
+            last,
+            assumed > 0,
+        )
+        for insight, runs, people, count, cost, tokens, waste, wasted, first, last, assumed in sums
     ]
     return sorted(
         figures,

@@ -1,10 +1,11 @@
-"""The team's own prices, and the models that lack one."""
+"""The team's own prices, and the models that lack one or have an assumed one."""
 
 from typing import Any
 
 from django.db.models import QuerySet, Sum
 
 from ingest.models import Price
+from ingest.store import load_prices
 from insights.accounts.access import Viewer
 from insights.queries import visible
 from insights.queries.aggregates import ALL_TOKENS
@@ -20,3 +21,14 @@ def unpriced_models(viewer: Viewer) -> QuerySet[Any]:
     usage = visible.usage(Filter(), viewer).filter(unpriced_calls__gt=0, cost_usd=None).exclude(model="")
     summed = usage.values("model").annotate(calls=Sum("unpriced_calls"), used=Sum(ALL_TOKENS))
     return summed.filter(used__gt=0).order_by("-used", "model")
+
+
+def assumed_models(viewer: Viewer) -> list[dict[str, Any]]:
+    """List the models that have the price of an older version, each with that version as `priced_as`."""
+    usage = visible.usage(Filter(), viewer).filter(assumed_calls__gt=0)
+    summed = usage.values("model").annotate(calls=Sum("assumed_calls"), used=Sum(ALL_TOKENS))
+    find = load_prices().listed.find
+    return [
+        {**row, "priced_as": listing.assumed_from if (listing := find(row["model"])) else None}
+        for row in summed.order_by("-used", "model")
+    ]

@@ -82,6 +82,7 @@ def record(insight: Insight, figures: Figures, cited: list[Citation]) -> dict[st
         "cost_usd": figures.cost_usd,
         "waste_usd": figures.waste_usd,
         "waste_tokens": figures.waste_tokens,
+        "assumed_price": figures.assumed_price,
         "first_seen": _utc(figures.first_seen),
         "last_seen": _utc(figures.last_seen),
         **dict(sorted(insight.extra.items())),

@@ -42,6 +42,7 @@ class ReportedInsight(TypedDict):
     cost_usd: float | None
     waste_usd: float | None
     waste_tokens: int
+    assumed_price: bool
     previous_waste_usd: float | None
     previous_waste_tokens: int
 
@@ -151,6 +152,7 @@ def _reported(insight: Insight, now: Figures, then: Figures, change: Change | No
         cost_usd=now.cost_usd,
         waste_usd=now.waste_usd,
         waste_tokens=now.waste_tokens,
+        assumed_price=now.assumed_price,
         previous_waste_usd=then.waste_usd,
         previous_waste_tokens=then.waste_tokens,
     )

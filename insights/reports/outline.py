@@ -4,6 +4,7 @@ from datetime import date
 from typing import NamedTuple
 
 from insights.queries.breakdowns import By, Share
+from insights.queries.figures import Totals
 from insights.queries.team import Change, ReportedInsight, TeamReport
 from insights.text import amounts
 from insights.text.amounts import amount, money
@@ -11,6 +12,7 @@ from insights.text.days import day_in_words, period_in_words
 from insights.text.phrases import plural
 
 _UNNAMED = {By.WEEK: "No date", By.PERSON: "No account"}
+_ASSUMED = "assumed price"
 _CHANGES: dict[Change, str] = {"new": "New", "worse": "Worse", "fixed": "Fixed"}
 
 
@@ -83,8 +85,11 @@ def _key_figures(report: TeamReport) -> list[KeyFigure]:
     then = previous["totals"] if previous else None
     rate = _rate(now["waste_usd"], now["cost_usd"])
     waste_notes = [rate and f"{rate} of spend", _trend(now["waste_usd"], then and then["waste_usd"])]
+    spend_notes = [_trend(now["cost_usd"], then and then["cost_usd"])]
+    if now.get("assumed_calls"):
+        spend_notes.append(f"an {_ASSUMED} for {plural(now['assumed_calls'], 'call')}")
     return [
-        KeyFigure("Spend", money(now["cost_usd"]), _trend(now["cost_usd"], then and then["cost_usd"])),
+        KeyFigure("Spend", money(now["cost_usd"]), ", ".join(filter(None, spend_notes))),
         KeyFigure(
             "Waste", amount(now["waste_usd"], now["waste_tokens"]), ", ".join(filter(None, waste_notes))
         ),
@@ -119,10 +124,11 @@ def _lines(by: By, shares: list[Share]) -> list[BreakdownRow]:
 
     def line(share: Share) -> BreakdownRow:
         name, spend, waste = share["name"], share["cost_usd"], share["waste_usd"]
+        label = day_in_words(date.fromisoformat(name)) if name and by is By.WEEK else name or _unnamed(by)
         return BreakdownRow(
-            name=day_in_words(date.fromisoformat(name)) if name and by is By.WEEK else name or _unnamed(by),
+            name=f"{label} ({_ASSUMED})" if by is By.MODEL and share["assumed_calls"] else label,
             runs=f"{share['runs']:,}",
-            spend=_figure(spend, share["tokens"]),
+            spend=_figure(None, share["tokens"]) if spend is None else money(spend),
             waste=_figure(waste, share["waste_tokens"]),
             rate=_rate(waste, spend) or "–",
             saved=_figure(share["saved_usd"] or None, 0),
@@ -144,18 +150,20 @@ def _figure(dollars: float | None, count: int) -> str:
     return amount(dollars, count) if dollars is not None or count else "–"
 
 
-def marks_of(status: str, experimental: bool) -> list[str]:
+def marks_of(status: str, experimental: bool, assumed_price: bool) -> list[str]:
     """List the words that set an insight apart from an ordinary open one."""
     marks = []
     if status != "open":
         marks.append(status)
     if experimental:
         marks.append("experimental")
+    if assumed_price:
+        marks.append(_ASSUMED)
     return marks
 
 
 def _worded(insight: ReportedInsight, compared: bool) -> WordedInsight:
-    marks = marks_of(insight["status"], insight["experimental"])
+    marks = marks_of(insight["status"], insight["experimental"], insight["assumed_price"])
     was = insight["previous_waste_tokens"]
     return WordedInsight(
         insight,
@@ -166,12 +174,22 @@ def _worded(insight: ReportedInsight, compared: bool) -> WordedInsight:
 
 
 def _notes(report: TeamReport) -> list[str]:
-    totals = report["totals"]
-    notes = [
+    return [
         "Dollars are list prices, whatever your subscription costs.",
         f"Days are in {report['time_zone']}, and a week is named for its Monday.",
         "A run counts in each week and for each model that it used; its waste goes to its main model.",
+        *price_notes(report["totals"]),
     ]
+
+
+def price_notes(totals: Totals) -> list[str]:
+    """Say which calls have no price, or only an assumed one."""
+    notes = []
     if totals["unpriced_calls"]:
         notes.append(f"No price is known for {plural(totals['unpriced_calls'], 'model call')}.")
+    if assumed := totals.get("assumed_calls"):
+        notes.append(
+            f"The price of {plural(assumed, 'model call')} is assumed: a model that is newer than the price "
+            "list takes its family's latest price."
+        )
     return notes

@@ -20,5 +20,5 @@ def share(part: float) -> str:
 
 
 def amount(dollars: float | None, count: int) -> str:
-    """Write dollars, or tokens where there is no price."""
-    return f"{tokens(count)} tokens" if dollars is None else money(dollars)
+    """Write dollars, or tokens where there is no price or they were free."""
+    return f"{tokens(count)} tokens" if dollars is None or (count and not dollars) else money(dollars)

@@ -16,7 +16,7 @@ from ingest.trace import limits
 from insights.accounts.access import Need, needs, viewer_of
 from insights.queries import imports as queries
 from insights.queries.failures import set_aside, to_mend
-from insights.queries.prices import unpriced_models
+from insights.queries.prices import assumed_models, unpriced_models
 
 IMPORTS_A_PAGE = 20
 FILES_A_PAGE = 100
@@ -43,6 +43,7 @@ def imports(request: HttpRequest) -> HttpResponse:
         "spent_jobs": _SPENT_JOBS,
         "broken": Paginator(queries.broken_traces(viewer), PROBLEMS_SHOWN).page(1),
         "unpriced": unpriced_models(viewer),
+        "assumed": assumed_models(viewer),
         "may_send": Need.SEND in viewer.may,
         "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
         "limit": limits.FILE_BYTES // limits.GB,

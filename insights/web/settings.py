@@ -15,7 +15,7 @@ from insights.accounts.access import Need, needs, viewer_of
 from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
 from insights.queries import projects as queries
-from insights.queries.prices import own_prices, unpriced_models
+from insights.queries.prices import assumed_models, own_prices, unpriced_models
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_project
 from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
@@ -34,7 +34,8 @@ def projects(request: HttpRequest) -> HttpResponse:
 
 @needs(Need.ADMIN)
 def prices(request: HttpRequest) -> HttpResponse:
-    own = own_prices(viewer_of(request))
+    viewer = viewer_of(request)
+    own = own_prices(viewer)
     if request.method == "POST":
         form = PriceForm(request.POST, label_suffix="")
         if removed := own.filter(model=request.POST.get("remove", "").replace("\0", "")).first():
@@ -49,7 +50,12 @@ def prices(request: HttpRequest) -> HttpResponse:
         model = request.GET.get("model", "").replace("\0", "")
         initial = own.filter(model=model.lower()).values().first() or {"model": model}
         form = PriceForm(initial=dict(initial), label_suffix="")
-    context = {"prices": own, "form": form, "unpriced": unpriced_models(viewer_of(request))}
+    context = {
+        "prices": own,
+        "form": form,
+        "unpriced": unpriced_models(viewer),
+        "assumed": assumed_models(viewer),
+    }
     return render(request, "settings/prices.html", context, status=400 if form.errors else 200)
 
 

@@ -63,7 +63,12 @@ sizes = st.sampled_from([0, 1, 900, 50_000])
 numbers = st.lists(st.integers(0, 11), max_size=8).map(tuple)
 pairs = st.lists(st.tuples(st.integers(0, 11), sizes), max_size=4).map(tuple)
 any_calls = st.lists(
-    st.builds(BilledCall, st.builds(Tokens, *[sizes] * 5), st.sampled_from([RATES, None])),
+    st.builds(
+        BilledCall,
+        st.builds(Tokens, *[sizes] * 5),
+        st.sampled_from([RATES, None]),
+        st.sampled_from([0, 0.01]),
+    ),
     min_size=5,
     max_size=5,
 )

@@ -87,7 +87,7 @@ def test_an_own_price_runs_only_the_detectors_that_read_prices_on_that_models_ru
 
 
 def test_a_new_price_list_that_changes_no_price_runs_no_detector(calls, monkeypatch):
-    monkeypatch.setattr(price, "_price_list_version", lambda: "newer")
+    monkeypatch.setattr(price, "bundled_version", lambda: "newer")
     assert len(price.PRICE.due()) == 4
     pipeline.settle()
     assert (calls, price.PRICE.due()) == ({}, [])
