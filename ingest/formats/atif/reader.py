@@ -99,7 +99,8 @@ def _fill(run: Run, record: dict[str, Any], file: TraceFile) -> list[tuple[Run, 
         if child := by_id.get(string(reference.get("trajectory_id")) or ""):
             return child.source_id
         found = _beside(file, reference.get("trajectory_path"))
-        return _source_id(found) if found else None
+        names = (string(reference.get(name)) for name in ("trajectory_id", "session_id", "trajectory_path"))
+        return _source_id(found) if found else next(filter(None, names), None)
 
     talk = Conversation(run, file.notes)
     talk.model = string(dig(record, "agent", "model_name"))

@@ -6,20 +6,27 @@ from typing import Any
 
 from ingest.formats.shared.benchmarks import bare_task
 from ingest.formats.shared.conversation import Conversation
+from ingest.formats.shared.images import with_marks
 from ingest.formats.shared.messages import content_text, identifier
 from ingest.formats.shared.textual import written_calls
 from ingest.formats.shared.usage import dollars, usage_tokens
-from ingest.formats.shared.values import dig, exit_code, mapping, mappings, moment, parsed, string
+from ingest.formats.shared.values import count, dig, exit_code, mapping, mappings, moment, parsed, string
 from ingest.trace import Author, Kind, Outcome, Step
 
-# The source id of the run that a `subagent_trajectory_ref` names, if that run is at hand.
+# The source id of the run that a `subagent_trajectory_ref` names, or the reference's own name for a run
+# that is not at hand.
 Resolver = Callable[[dict[str, Any]], str | None]
 
 _FAILED = "[error] tool reported failure"
 _EXIT_CODE = re.compile(r"\AExit code (\d{1,3})\b|\[The command completed with exit code (\d{1,3})\.\]")
 _SCREEN_HEADERS = ("New Terminal Output:", "Current Terminal Screen:")
 _NOT_PARSED = "Previous response had parsing errors"
-_NOTICES = ("<task-notification>", "<system-reminder>", "[Request interrupted")
+_NOTICES = (
+    *("<task-notification>", "<system-reminder>", "[Request interrupted", "<local-command-"),
+    "This session is being continued from",
+)
+# Harbor passes on these agents' counts, whose prompt leaves out cache writes and whose output reasoning.
+_COUNT_APART = ("opencode", "mimo")
 
 
 def _results_of(step: dict[str, Any]) -> list[dict[str, Any]]:
@@ -40,12 +47,13 @@ def _output(result: dict[str, Any], step: dict[str, Any]) -> str:
         if added in text:
             text = text.rpartition(added)[0].rstrip()
     header = next((header for header in _SCREEN_HEADERS if text.startswith(header)), None)
-    return text.removeprefix(header).strip() if header else text
+    return with_marks(text.removeprefix(header).strip() if header else text)
 
 
 def _answer(talk: Conversation, tool: Step, result: dict[str, Any], step: dict[str, Any]) -> None:
     flags = (
         dig(result, "extra", "is_error"),
+        dig(result, "extra", "error"),
         dig(step, "extra", "tool_result_is_error"),
         dig(step, "extra", "tool_result_metadata", "raw_tool_result", "is_error"),
     )
@@ -99,18 +107,31 @@ def _add_tools(talk: Conversation, step: dict[str, Any], text: str, resolve: Res
         tool.child = next(filter(None, map(resolve, mappings(result.get("subagent_trajectory_ref")))), None)
 
 
+def _usage(metrics: dict[str, Any], agent: str) -> dict[str, Any]:
+    """Give a step's metrics as a usage object. `extra` holds the rest of the provider's own."""
+    usage = {**mapping(metrics.get("extra")), **metrics}
+    if agent in _COUNT_APART:
+        for whole, part in (
+            ("prompt_tokens", "cache_write_tokens"),
+            ("completion_tokens", "reasoning_tokens"),
+        ):
+            usage[whole] = count(usage.get(whole)) + count(usage.get(part))
+    return usage
+
+
 def _add_agent_step(talk: Conversation, step: dict[str, Any], resolve: Resolver) -> None:
     text, metrics = content_text(step.get("message")), mapping(step.get("metrics"))
-    tokens = usage_tokens({**mapping(metrics.get("extra")), **metrics})
+    usage = _usage(metrics, talk.run.agent)
+    tokens = usage_tokens(usage)
     cost, thought = dollars(metrics.get("cost_usd")), string(step.get("reasoning_content")) or ""
     calls = mappings(step.get("tool_calls"))
-    if not (text or calls or thought or tokens or cost):
+    if not (text or calls or thought or tokens or cost or step.get("llm_call_count")):
         return
     # Claude Code's converter writes a further step for each call of one response.
     is_split = len(calls) == 1 and text.startswith(f"Executed {calls[0].get('function_name')} ")
     is_free = step.get("llm_call_count") == 0 or (is_split and bool(talk.run.calls))
     if tokens or cost or not is_free:
-        talk.call(string(step.get("model_name")), tokens, cost)
+        talk.billed_call(string(step.get("model_name")), usage, cost, usage)
         talk.say(thought, Kind.THOUGHT)
     if not is_split and text != "[tool call]":
         talk.say(text)
@@ -134,10 +155,11 @@ def add_steps(talk: Conversation, steps: list[dict[str, Any]], resolve: Resolver
             asker = (
                 Author.AGENT if talk.run.parent_id or dig(step, "extra", "is_sidechain") else Author.PERSON
             )
-            author = Author.HARNESS if is_handoff or text.startswith(_NOTICES) else asker
+            is_forced = is_handoff or text.startswith(_NOTICES) or talk.is_forced(text)
+            author = Author.HARNESS if is_forced else asker
             # One producer writes the opening of the request again between turns.
             if not (previous == "system" and text == task):
-                talk.prompt(text if talk.run.calls else bare_task(text), author)
+                talk.prompt(with_marks(text if talk.run.calls else bare_task(text)), author)
             task = task or text
         elif step.get("source") != "system":
             talk.notes["unknown steps"] += 1

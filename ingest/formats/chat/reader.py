@@ -4,13 +4,22 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ingest.formats.chat import tau
+from ingest.formats.chat.bodies import request_messages
 from ingest.formats.chat.ids import Names, opening_of
-from ingest.formats.chat.request_log import RequestLog, request_messages
+from ingest.formats.chat.request_log import RequestLog
 from ingest.formats.shared.benchmarks import grade, repository_of
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.messages import add_messages, identifier, role_of, time_of
 from ingest.formats.shared.trace_file import TraceFile
-from ingest.formats.shared.usage import dollars, spread_cost, spread_tokens, usage_tokens
+from ingest.formats.shared.usage import (
+    dollars,
+    provider_in,
+    spread_cost,
+    spread_extras,
+    spread_tokens,
+    usage_in,
+    usage_tokens,
+)
 from ingest.formats.shared.values import dig, hash_of, mapping, mappings, number, parsed, string
 from ingest.trace import Run
 from ingest.trace.limits import Unreadable
@@ -108,12 +117,15 @@ def _conversation_run(
     )
     talk = Conversation(run, file.notes)
     talk.model = string(record.get("model") or response.get("model"))
+    talk.provider = provider_in(record) or provider_in(response)
     add_messages(talk, messages)
     if run.calls and not any(call.at for call in run.calls):
         run.calls[0].at = time_of(record) or time_of(response)
         if run.steps:
             run.steps[0].at = run.steps[0].at or run.calls[0].at
-    spread_tokens(run, usage_tokens(record.get("usage") or response.get("usage")))
+    usage = usage_in(record) or usage_in(response)
+    spread_tokens(run, usage_tokens(usage, talk.model))
+    spread_extras(run, usage, response or record)
     spread_cost(run, dollars(record.get("cost")))
     return run
 

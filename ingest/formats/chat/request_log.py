@@ -3,29 +3,27 @@
 from collections import Counter
 from typing import Any
 
-from ingest.formats.chat.streamed import whole_response
+from ingest.formats.chat.bodies import billing_of, body_of, reply_of, request_messages
 from ingest.formats.shared.conversation import Conversation
-from ingest.formats.shared.messages import add_messages, reply_of, role_of, time_of
-from ingest.formats.shared.values import dig, hash_of, mapping, mappings, parsed, string
+from ingest.formats.shared.messages import add_messages, role_of, time_of
+from ingest.formats.shared.values import dig, hash_of, string
 from ingest.trace import Run
 
-
-def _body(side: Any) -> dict[str, Any]:
-    body = parsed(side.get("body", side) if isinstance(side, dict) else side)
-    return whole_response(body) if isinstance(body, str) else mapping(body)
+# A run's id is made from a gist, so these are named in it as they always were, whatever they show.
+_IMAGES = ("image", "image_url", "input_image")
 
 
-def request_messages(request: Any) -> list[dict[str, Any]]:
-    body = _body(request)
-    if text := string(body.get("input")):
-        return [{"role": "user", "content": text}]
-    return mappings(body.get("messages") or body.get("input"))
+def _without_images(message: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(content := message.get("content"), list):
+        return message
+    named = [f"[{part['type']}]" if dig(part, "type") in _IMAGES else part for part in content]
+    return {**message, "content": named}
 
 
 def gist(messages: list[dict[str, Any]]) -> list[Any]:
     """What these messages say, however it is spelled: clients move cache marks and drop empty fields."""
     talk = Conversation(Run("", ""), Counter())
-    add_messages(talk, messages)
+    add_messages(talk, map(_without_images, messages))
     return [(step.text, step.tool, step.arguments) for step in talk.run.steps if step.kind != "thought"]
 
 
@@ -48,18 +46,19 @@ class RequestLog:
         self._by_response: dict[str, Conversation] = {}
 
     def add(self, record: dict[str, Any]) -> None:
-        request, response = _body(record.get("request")), _body(record.get("response"))
+        request, response = body_of(record.get("request")), body_of(record.get("response"))
         messages, reply = request_messages(request), reply_of(response)
         if not reply:
             self._notes["requests with no reply"] += 1
             return
         reply[0]["timestamp"] = time_of(reply[0]) or time_of(record)
+        reply[0] |= billing_of(record, response)
         marks = _prefix_marks(messages)
         if talk := self._by_response.pop(string(request.get("previous_response_id")) or "", None):
             known = 0
         else:
             talk, known = self._continued(messages, marks) or (self._begin(record, response, marks[-1]), 0)
-        talk.model = string(request.get("model"))
+        talk.model = string(request.get("model") or request.get("modelId") or record.get("model"))
         add_messages(talk, messages[known:])
         add_messages(talk, reply)
         self._open.setdefault(marks[-1], {}).setdefault(hash_of(gist(reply)), []).append(talk)

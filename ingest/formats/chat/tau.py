@@ -67,7 +67,9 @@ def _agent_side(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         for each in mappings(message.get("tool_messages")) or [message]:
             if each.get("requestor") != "user":
                 # Only the provider's own reply tells cached tokens apart.
-                yield {**each, "usage": dig(each, "raw_data", "usage") or each.get("usage")}
+                raw = mapping(each.get("raw_data"))
+                usage = raw.get("usage") or each.get("usage")
+                yield {**each, "usage": usage, "service_tier": raw.get("service_tier")}
 
 
 def info_beside(file: TraceFile) -> Any:

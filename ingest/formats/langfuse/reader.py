@@ -9,7 +9,8 @@ from ingest.formats.langfuse import SOURCE
 from ingest.formats.shared.messages import identifier
 from ingest.formats.shared.spans import run as span_run
 from ingest.formats.shared.spans.attributes import read_attributes
-from ingest.formats.shared.spans.content import first, unquoted
+from ingest.formats.shared.spans.content import first
+from ingest.formats.shared.spans.decoding import unquoted
 from ingest.formats.shared.spans.span import NO_ID, TOO_DEEP, Role, Span, piece_of
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import dig, mapping, mappings, moment, parsed, string

@@ -10,7 +10,7 @@ from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.messages import add_reply, content_text, role_of, time_of
 from ingest.formats.shared.textual import shell_result, written_calls
 from ingest.formats.shared.trace_file import TraceFile
-from ingest.formats.shared.usage import dollars, spread_cost, usage_tokens
+from ingest.formats.shared.usage import dollars, spread_cost
 from ingest.formats.shared.values import dig, exit_code, hash_of, mapping, mappings, parsed, string
 from ingest.trace import Author, Kind, Outcome, Run
 
@@ -18,6 +18,7 @@ _MALFORMED = ("Please always provide EXACTLY", "Format error:", "Invalid tool pa
 _BY_A_PERSON = ("The user added a new task", "Interrupted by user")
 _TIMED_OUT = "The last command <command>"
 _REJECTED = "Command not executed"
+_SHOWN = ("output", "output_head", "warning", "output_tail", "exception_info")
 
 
 def _is_trajectory(record: Any) -> bool:
@@ -37,7 +38,7 @@ def _add_call(talk: Conversation, message: dict[str, Any]) -> None:
     response = mapping(extra.get("response")) or message
     talk.at = talk.at or time_of(response)
     cost = dollars(extra.get("cost") or dig(response, "usage", "cost"))
-    talk.call(string(response.get("model")), usage_tokens(response.get("usage")), cost)
+    talk.billed_call(string(response.get("model")), response.get("usage"), cost, response)
 
 
 def _add_reply(talk: Conversation, message: dict[str, Any]) -> None:
@@ -68,14 +69,23 @@ def _add_action(talk: Conversation, action: dict[str, Any]) -> None:
         talk.tool(tool, parsed(given.get("arguments", given.get("args", given))), call_id)
 
 
+def _shell_result(text: str) -> tuple[str, int | None]:
+    """Give the output and the exit code, from the tags or the JSON that the stock templates put them in."""
+    fields = mapping(parsed(text))
+    if "returncode" not in fields or not fields.keys() & {"output", "output_head"}:
+        return shell_result(text)
+    shown = (string(fields.get(name)) for name in _SHOWN)
+    return "\n".join(filter(None, shown)), exit_code(fields["returncode"])
+
+
 def _add_answer(talk: Conversation, message: dict[str, Any], is_farewell: bool) -> None:
     """What came back after a reply: a result, a complaint about its form, or a person's words."""
     extra = mapping(message.get("extra"))
     call_id = string(message.get("tool_call_id") or message.get("call_id"))
     text = content_text(message.get("content", message.get("output")))
-    output, code = shell_result(text)
+    output, code = _shell_result(text)
     interrupt = string(extra.get("interrupt_type")) or ""
-    if extra.get("response"):
+    if extra.get("response") or "model_response" in extra:
         _add_call(talk, message)
     if interrupt == "UserRejection" or text.startswith(_REJECTED):
         while talk.waits_for(waiting := talk.first_unanswered()):
@@ -83,7 +93,7 @@ def _add_answer(talk: Conversation, message: dict[str, Any], is_farewell: bool) 
     elif is_farewell:
         return
     elif interrupt == "FormatError" or text.startswith(_MALFORMED):
-        _add_format_error(talk, text)
+        _add_format_error(talk, text, extra)
     elif interrupt.startswith("User") or text.startswith(_BY_A_PERSON):
         talk.prompt(text)
     elif call_id or (talk.waits_for(None) and not interrupt):
@@ -94,11 +104,14 @@ def _add_answer(talk: Conversation, message: dict[str, Any], is_farewell: bool) 
         talk.prompt(text, Author.HARNESS)
 
 
-def _add_format_error(talk: Conversation, complaint: str) -> None:
+def _add_format_error(talk: Conversation, complaint: str, extra: dict[str, Any]) -> None:
     """Add a failed step for a malformed reply, which was paid for, unless we took a command from it."""
     reply = "".join(step.text for step in talk.run.steps[-1:] if step.kind is Kind.REPLY)
     if not talk.waits_for(None):
-        talk.tool(FORMAT_ERROR, {"reply": reply})
+        # Since 2.0 such a reply is no message, and only the complaint holds it.
+        choices = mappings(dig(extra, "response", "choices"))
+        held = extra.get("model_response") or (dig(choices[0], "message", "content") if choices else None)
+        talk.tool(FORMAT_ERROR, {"reply": reply or content_text(held)})
     talk.result(None, complaint, Outcome.ERROR)
     # Of several commands, the first is that step, and the rest were cancelled with it.
     for call in written_calls(reply)[1:]:

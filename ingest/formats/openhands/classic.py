@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from ingest.formats.openhands.events import Event, chosen, result_event, with_images
+from ingest.formats.openhands.events import Event, chosen, result_event
+from ingest.formats.shared.images import images_at
 from ingest.formats.shared.messages import content_text, identifier
-from ingest.formats.shared.usage import usage_tokens
+from ingest.formats.shared.usage import usage_tokens, with_extras
 from ingest.formats.shared.values import dig, hash_of, mapping, parsed, string
-from ingest.trace import Outcome
+from ingest.trace import ModelCall, Outcome
 
 _NOT_STEPS = ("system", "recall", "change_agent_state", "null", "condensation_request", "loop_recovery")
 _NOT_RESULTS = ("recall", "null", "think", "condense")
@@ -37,14 +38,15 @@ def classic_action(raw: dict[str, Any], action: str) -> Event:
     if action == "message" and raw.get("source") != "agent":
         # The resolver names no source, but only the agent waits for an answer.
         if "source" in raw or not args.get("wait_for_response"):
-            return Event(
-                "prompt", text=with_images(content_text(args.get("content")), args.get("image_urls"))
-            )
+            images = images_at(args.get("image_urls"))
+            return Event("prompt", text=content_text(args.get("content")), images=images)
     elif action in _NOT_STEPS or raw.get("source") == "user":
         return Event()
     response = mapping(dig(raw, "tool_call_metadata", "model_response"))
     event = Event("reply", text=string(args.get("thought")) or "", response=string(response.get("id")))
     event.model, event.tokens = string(response.get("model")), usage_tokens(response.get("usage"))
+    billed = with_extras(ModelCall(""), response.get("usage"), response)
+    event.tier, event.searches = billed.tier, billed.searches
     event.response_hash = hash_of(*map(response.get, ("created", "choices", "usage"))) if response else None
     if action == "message":
         event.text = content_text(args.get("content"))

@@ -34,10 +34,17 @@ class Event(Struct, omit_defaults=True):
     refused: bool = False  # the harness answered the call without running it
     model: str | None = None
     tokens: Tokens | None = None
+    tier: str | None = None
+    searches: int = 0
+    images: list[str] = []  # the marks of those that are listed beside the text
     outcome: Outcome = Outcome.UNKNOWN
     exit_code: int | None = None
     cwd: str | None = None
     status: str | None = None
+
+    @property
+    def shown(self) -> str:
+        return "\n".join(filter(None, [self.text, *self.images]))
 
 
 def chosen(arguments: dict[str, Any], names: tuple[str, ...] | None = None) -> dict[str, Any]:
@@ -48,10 +55,6 @@ def chosen(arguments: dict[str, Any], names: tuple[str, ...] | None = None) -> d
     }
 
 
-def with_images(text: str, addresses: Any) -> str:
-    return "\n".join(filter(None, [text, *images_at(addresses)]))
-
-
 def result_event(text: str, details: dict[str, Any], failed: bool, link: str | None) -> Event:
     shell = mapping(details.get("metadata"))
     code = exit_code(shell.get("exit_code", details.get("exit_code")))
@@ -60,6 +63,6 @@ def result_event(text: str, details: dict[str, Any], failed: bool, link: str | N
     if code == -1:
         code, outcome = None, Outcome.ERROR if failed else Outcome.UNKNOWN
     screenshot = string(details.get("screenshot_data") or details.get("screenshot"))
-    text = with_images(text, [screenshot] if screenshot else details.get("image_urls"))
+    images = images_at([screenshot] if screenshot else details.get("image_urls"))
     cwd = string(shell.get("working_dir"))
-    return Event("result", text=text, link=link, outcome=outcome, exit_code=code, cwd=cwd)
+    return Event("result", text=text, link=link, outcome=outcome, exit_code=code, cwd=cwd, images=images)

@@ -1,7 +1,10 @@
 """OpenHands: lists of events, the output of its evaluations and its resolver, and saved conversations."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
+
+from msgspec.structs import replace
 
 from ingest.formats.openhands import SOURCE, folder
 from ingest.formats.openhands.accounts import Accounts, accounts_of, roles_in
@@ -19,6 +22,7 @@ from ingest.trace import Piece, Run
 
 # An error's first line says what happened; a stack trace may follow.
 _STATUS_CHARACTERS = 200
+_IMAGE = re.compile(r"\[image [a-p]{12}, [\dx, ]+ bytes\]")
 
 
 def _listed(record: Any) -> list[dict[str, Any]]:
@@ -42,10 +46,14 @@ def _history(record: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _mark(events: list[Event], record: dict[str, Any]) -> str:
-    """The first prompt and its time, to the microsecond. Where there are no times, all that was said."""
+    """The first prompt and its time, to the microsecond. Where there are no times, all that was said.
+
+    It names stored runs, so it leaves out what release 0.1.0 did not read.
+    """
     first = next((event for event in events if event.kind in ("prompt", "brief")), None)
     if first and first.at:
-        return hash_of(first.at, first.text, record.get("instance_id"))
+        return hash_of(first.at, _IMAGE.sub("[image]", first.text), record.get("instance_id"))
+    events = [replace(event, response_hash=None, tier=None, searches=0, images=[]) for event in events]
     return hash_of(
         events, record.get("instance_id"), record.get("error"), dig(record, "metadata", "start_time")
     )

@@ -29,7 +29,7 @@ class _Steps:
         talk.enter(event.key, event.at or talk.at)
         match event.kind:
             case "prompt" | "notice" | "brief":
-                talk.prompt(event.text if run.calls else bare_task(event.text), self._authors.of(event))
+                talk.prompt(event.shown if run.calls else bare_task(event.shown), self._authors.of(event))
                 run.exit_status = self._open = None
             case "reply":
                 self._add_reply(event)
@@ -69,7 +69,7 @@ class _Steps:
             self._charges.call(event)
             talk.prompt(event.text, Author.HARNESS)
         else:
-            talk.result(link, event.text, event.outcome, event.exit_code)
+            talk.result(link, event.shown, event.outcome, event.exit_code)
         # The SDK logs all calls of a response before it runs one. It refuses an invalid call at once.
         if self._open and not self._open.response_hash and not event.refused:
             self._open = None

@@ -3,6 +3,8 @@
 from collections import Counter, deque
 from typing import Any
 
+from ingest.formats.shared.nudges import is_nudge
+from ingest.formats.shared.usage import provider_in, sharing_cost, side_calls, usage_tokens, with_extras
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step, Tokens
 
 
@@ -14,9 +16,12 @@ class Conversation:
         self.notes = notes
         self.at: float | None = None
         self.model: str | None = None
+        self.provider: str | None = None
         # Call ids repeat within a run, or are absent: each has a queue, from the latest reply that used it.
         self._waiting: dict[str | None, deque[Step]] = {}
         self._latest_ids: deque[str | None] = deque()
+        self._calls = len(run.calls)  # without the side calls, which have keys of their own
+        self._calls_at_prompt = 0
         self._record = "s"
         self._steps_of: Counter[str] = Counter()
 
@@ -27,16 +32,38 @@ class Conversation:
     def call(
         self, model: str | None = None, tokens: Tokens | None = None, cost: float | None = None
     ) -> ModelCall:
-        key = f"c{len(self.run.calls)}"
-        self.run.calls.append(ModelCall(key, model or self.model, self.at, tokens, recorded_cost=cost))
+        key = f"c{self._calls}"
+        self._calls += 1
+        self.run.calls.append(ModelCall(key, model or self.model, self.at, tokens, self.provider, cost))
         # A call with no id can only be answered before the model speaks again.
         self._waiting.pop(None, None)
         self._latest_ids.clear()
         return self.run.calls[-1]
 
+    def billed_call(self, model: str | None, usage: Any, cost: float | None, response: Any = None) -> None:
+        """Add a model call from the provider's usage object, with all else that the object bills."""
+        call = self.call(model, usage_tokens(usage, model or self.model), cost)
+        call.provider = provider_in(response) or call.provider
+        with_extras(call, usage, response)
+        self.run.calls[-1:] = sharing_cost([*side_calls(call, usage), call])
+
+    def nudge(self, text: str) -> None:
+        """Add the harness's answer to the latest model call. It takes no place from the steps after it."""
+        key = f"{self._latest_call()}/nudge"
+        self.run.steps.append(Step(key, Kind.PROMPT, self.at, text=text, author=Author.HARNESS))
+
+    def is_forced(self, text: str) -> bool:
+        """Whether a user message is a harness's: in stock words, or said again after an empty reply."""
+        if not self.run.steps:
+            return False
+        last = self.run.steps[-1]
+        is_unanswered = last.kind is Kind.PROMPT and self._calls > self._calls_at_prompt
+        return is_nudge(text) or (is_unanswered and last.text == text)
+
     def prompt(self, text: str, author: Author = Author.PERSON) -> None:
         if text.strip():
             self._add(Kind.PROMPT, text=text, author=author)
+            self._calls_at_prompt = self._calls
 
     def say(self, text: str, kind: Kind = Kind.REPLY) -> None:
         if text.strip():

@@ -15,6 +15,7 @@ _FILES = ("file", "file-data", "media", "blob", "binary", "uri")
 _SORTS = ("modality", "mime_type", "mimeType", "media_type", "mediaType")
 _DATA = (
     ("source", "data"),  # Anthropic
+    ("source", "path"),  # ATIF
     ("data",),  # MCP, pi
     ("image_url",),  # OpenAI Responses
     ("image_url", "url"),  # Chat Completions
@@ -38,6 +39,8 @@ _ENCODED = re.compile(
 )
 # Langfuse uploads an image, and leaves an id that it makes from the content.
 _UPLOADED = re.compile(r"@@@langfuseMedia:type=image/[\w.+-]{1,40}\|id=([\w-]{1,64})\|source=\w{1,40}@@@")
+# As against a path, an address, or an exporter's note that it left the image out.
+_HOLDS_IMAGE = re.compile(r"data:|[\w+/=\r\n-]{1,256}+(?![^\w+/=\r\n-])")
 _CUES = (";base64,", *_OPENINGS)
 
 
@@ -52,8 +55,7 @@ def _is_image(block: dict[str, Any]) -> bool:
 def _mark(data: str | None) -> str:
     if data and (uploaded := _UPLOADED.fullmatch(data)):
         return f"[image {uploaded[1]}]"
-    # A placeholder, such as "<binary data removed by the exporter>", is not the image.
-    return image_mark(None if data and " " in data[:_FEWEST_CHARACTERS] else data)
+    return image_mark(data if data and _HOLDS_IMAGE.match(data) else None)
 
 
 def images_at(addresses: Any) -> list[str]:

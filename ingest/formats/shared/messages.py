@@ -5,11 +5,13 @@ from typing import Any
 
 from ingest.formats.shared.benchmarks import bare_task
 from ingest.formats.shared.conversation import Conversation
-from ingest.formats.shared.images import image_in, with_marks
+from ingest.formats.shared.images import with_marks
+from ingest.formats.shared.parts import content_text as content_text
+from ingest.formats.shared.parts import typed_part
 from ingest.formats.shared.textual import written_calls, written_results
-from ingest.formats.shared.usage import dollars, usage_tokens
-from ingest.formats.shared.values import as_text, dig, exit_code, mapping, mappings, moment, parsed, string
-from ingest.trace import Kind, Outcome
+from ingest.formats.shared.usage import dollars, hosted_searches, usage_in
+from ingest.formats.shared.values import dig, exit_code, mapping, mappings, moment, parsed, string
+from ingest.trace import Author, Kind, Outcome
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -18,7 +20,6 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "observation"), "tool"),
 }
 _THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
-_ATTACHMENTS = ("audio", "input_audio", "file", "input_file", "document")
 
 
 def identifier(value: Any) -> str | None:
@@ -33,48 +34,16 @@ def role_of(message: dict[str, Any]) -> str | None:
     kind = string(message.get("type")) or ""
     if kind.endswith("_call_output"):
         return "tool"
-    return "assistant" if kind.endswith("_call") or kind == "reasoning" else None
-
-
-def content_text(content: Any) -> str:
-    """The text of a string or a list of parts. An attachment is named, never kept."""
-    if not isinstance(content, list):
-        if isinstance(content, dict):
-            return image_in(content) or with_marks(as_text(content))
-        return "" if content is None else as_text(content)
-    return "\n".join(text for part in content if (text := _part_text(part)))
-
-
-def _part_text(part: Any) -> str:
-    if not isinstance(part, dict):
-        return content_text(part) if not isinstance(part, list) else with_marks(as_text(part))
-    if isinstance(part.get("text"), str):
-        return str(part["text"])
-    if mark := image_in(part):
-        return mark
-    if part.get("type") in _ATTACHMENTS:
-        return f"[{part['type']}]"
-    return with_marks(as_text({name: value for name, value in part.items() if name != "encrypted_content"}))
+    return "assistant" if kind.endswith("_call") or kind in ("reasoning", "compaction") else None
 
 
 def time_of(message: dict[str, Any]) -> float | None:
     return moment(message.get("timestamp") or message.get("created_at") or message.get("created"))
 
 
-def reply_of(response: Any) -> list[dict[str, Any]]:
-    """A model's response as messages, the first of which holds the model, usage and time."""
-    response = mapping(response)
-    if choices := mappings(response.get("choices")):
-        messages = [{**mapping(choices[0].get("message")), "role": "assistant"}]
-    else:
-        messages = mappings(response.get("output")) or ([response] if role_of(response) else [])
-    facts = {"model": response.get("model"), "usage": response.get("usage"), "timestamp": time_of(response)}
-    return [{**messages[0], **facts}, *messages[1:]] if messages else []
-
-
 def add_messages(talk: Conversation, messages: Iterable[Any]) -> None:
     """Add the steps and model calls of these messages. System prompts are left out."""
-    in_response = False
+    in_response, searches = False, 0
     for message in messages:
         role = role_of(message) if isinstance(message, dict) else None
         if role is None:
@@ -84,11 +53,15 @@ def add_messages(talk: Conversation, messages: Iterable[Any]) -> None:
         if role == "assistant":
             # The Responses API writes one response as several items.
             is_item = "role" not in message and "from" not in message
-            if message.get("usage") or not (in_response and (is_item or message.get("type") == "message")):
-                usage = message.get("usage")
+            usage = usage_in(message)
+            if usage or not (in_response and (is_item or message.get("type") == "message")):
                 cost = dollars(message.get("cost") or dig(usage, "cost"))
-                talk.call(string(message.get("model")), usage_tokens(usage), cost)
+                talk.billed_call(string(message.get("model")), usage, cost, message)
+                searches = 0
             add_reply(talk, message)
+            if is_item:
+                searches += hosted_searches([message])
+                talk.run.calls[-1].searches = max(talk.run.calls[-1].searches, searches)
         elif role == "tool":
             _add_result(talk, message)
         elif role == "user":
@@ -97,7 +70,11 @@ def add_messages(talk: Conversation, messages: Iterable[Any]) -> None:
 
 
 def _content(message: dict[str, Any]) -> Any:
-    return next((message[name] for name in ("content", "output", "value") if name in message), None)
+    return next((message[name] for name in ("content", "output", "value", "parts") if name in message), None)
+
+
+def _parts(content: Any) -> list[Any]:
+    return list(map(typed_part, content)) if isinstance(content, list) else [content]
 
 
 def add_reply(talk: Conversation, message: dict[str, Any]) -> None:
@@ -107,7 +84,7 @@ def add_reply(talk: Conversation, message: dict[str, Any]) -> None:
         written = parsed(message.get("value"))
         message = {"role": "assistant", "tool_calls": written if isinstance(written, list) else [written]}
     content = _content(message) if "role" in message or "from" in message else [message]
-    for part in content if isinstance(content, list) else [content]:
+    for part in _parts(content):
         kind = string(dig(part, "type")) or ""
         if kind in _THOUGHTS:
             thought = part.get("thinking") or part.get("summary") or part.get("content") or part.get("text")
@@ -116,8 +93,10 @@ def add_reply(talk: Conversation, message: dict[str, Any]) -> None:
             _add_call(talk, part)
         elif kind.endswith("tool_result"):
             _add_result(talk, part)
-        else:
-            talk.say(_part_text(part))
+        elif kind == "compaction":
+            talk.compaction(string(part.get("content")) or "")
+        elif kind != "fallback":  # it only marks where another model took over
+            talk.say(content_text([part]))
     for call in mappings(message.get("tool_calls")):
         _add_call(talk, call)
     if call := mapping(message.get("function_call")):
@@ -141,7 +120,7 @@ def _add_result(talk: Conversation, message: dict[str, Any]) -> None:
         call_id = None if named else talk.first_unanswered()
         if call_id is None:
             _add_written_calls(talk)
-    text = content_text(_content(message))
+    text = with_marks(content_text(_content(message)))
     flag = message.get("is_error", message.get("error"))
     if flag or message.get("status") == "error":
         outcome, text = Outcome.ERROR, text or string(flag) or ""
@@ -163,14 +142,15 @@ def _add_written_calls(talk: Conversation) -> bool:
 
 def _add_user(talk: Conversation, message: dict[str, Any]) -> None:
     content, words = _content(message), []
-    for part in content if isinstance(content, list) else [content]:
+    for part in _parts(content):
         if dig(part, "type") == "tool_result":
             _add_result(talk, part)
         else:
             words.append(part)
-    text = content_text(words)
+    text = with_marks(content_text(words))
     if (results := written_results(text)) and _add_written_calls(talk):
         for output, code in results:
             talk.result(None, output, Outcome.UNKNOWN, code)
     else:
-        talk.prompt(text if talk.run.calls else bare_task(text))
+        author = Author.HARNESS if talk.is_forced(text) else Author.PERSON
+        talk.prompt(text if talk.run.calls else bare_task(text), author)

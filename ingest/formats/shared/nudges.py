@@ -11,6 +11,11 @@ _OPENINGS = (
     r"Your (?:last|previous) response (?:did not include a function call|was blocked by the model's content)",
     r"The task appears incomplete \(iteration \d",
     r"The goal is NOT yet complete \(audit",
+    # SWE-agent, mini-swe-agent and Terminus, when a reply holds no command that they can run.
+    r"Your (?:last )?output (?:did not use any tool calls|was not formatted correctly)",
+    r"Please always provide EXACTLY ONE action|Tool call error:\s+<error>",
+    r"Your previous response reached the output token limit",
+    r"Previous response had parsing errors|ERROR!! NONE of the actions",
     # OpenHands and Claude Code.
     r"\[?Stop hook feedback[\]:]",
 )

@@ -34,6 +34,12 @@ def usage_in(response: Any) -> dict[str, Any]:
     )
 
 
+def provider_in(record: Any) -> str | None:
+    """Give the provider that a response, or a record of one, names. LiteLLM keeps it out of sight."""
+    named = dig(record, "provider") or dig(record, "_hidden_params", "custom_llm_provider")
+    return (string(named) or "").lower() or None
+
+
 def hosted_searches(parts: Any) -> int:
     """Count the searches among a response's items or parts. Opening a page that was found is free."""
     return sum(
@@ -91,6 +97,16 @@ def side_calls(call: ModelCall, usage: Any) -> list[ModelCall]:
             side.tier = None if call.tier == "fast" and side.model != call.model else call.tier
             side.aside = True
             calls.append(side)
+    # A gateway that renames the counts may have added these to them already.
+    listed = sum(count(each.get("output_tokens")) for each in iterations)
+    return [] if listed and count(dig(usage, "completion_tokens")) == listed else calls
+
+
+def sharing_cost(calls: list[ModelCall]) -> list[ModelCall]:
+    """Share the last call's recorded cost, which is for the whole request, with its side calls."""
+    if len(calls) > 1:
+        cost, calls[-1].recorded_cost = calls[-1].recorded_cost, None
+        spread_cost(Run("", "", calls=calls), cost)
     return calls
 
 
@@ -140,6 +156,16 @@ def spread_tokens(run: Run, total: Tokens | None) -> None:
     columns = [*(_shares(bucket, sent) for bucket in inputs), _shares(output, wrote)]
     for call, *buckets in zip(blank, *columns, strict=True):
         call.tokens, call.estimated = Tokens(*buckets), True
+
+
+def spread_extras(run: Run, usage: Any, response: Any = None) -> None:
+    """Give the calls the tier of the whole run, and the last the searches that no call has."""
+    if not run.calls:
+        return
+    whole = with_extras(ModelCall("", run.calls[-1].model), usage, response)
+    run.calls[-1].searches += max(0, whole.searches - sum(call.searches for call in run.calls))
+    for call in run.calls:
+        call.tier = call.tier or (whole.tier if call.estimated else None)
 
 
 def spread_cost(run: Run, total: float | None) -> None:

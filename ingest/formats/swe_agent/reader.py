@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import PurePosixPath
 from typing import Any
 
 from ingest.formats.shared.benchmarks import bare_task, repository_of
 from ingest.formats.shared.companions import reported_grade
 from ingest.formats.shared.conversation import Conversation
+from ingest.formats.shared.images import with_marks
 from ingest.formats.shared.messages import content_text
 from ingest.formats.shared.plausible import make_plausible
 from ingest.formats.shared.trace_file import TraceFile
@@ -30,6 +32,7 @@ _FAILURE = re.compile(
     r"|(?:File|Directory) \S+ not found|No file open|Error: |(?:/bin/)?bash: "
 )
 _FORCED_STOP = ("Exit due to", "Exited due to", "Exiting due to")
+_ASKED_AGAIN = "[Asked again, since the reply held no command]"
 # 0.x names the model nowhere but at the start of its output folder's name.
 _MODEL_FOLDER = re.compile(r"([^_]++(?:_[^_]++)*)__.+__")  # Python 3.11.2 mishandles `*+` on this group
 
@@ -70,6 +73,18 @@ def _mark(turns: list[dict[str, Any]], history: list[dict[str, Any]], task: str)
     return hash_of(task, gists, [entry.get("content") for entry in history])
 
 
+def _complaint(turn: dict[str, Any]) -> str:
+    """Give the words with which the harness asked again for this turn. Only 1.1 and later keep them."""
+    sent = mappings(turn.get("query"))
+    is_kept = sent and sent[-1].get("role") == "user"
+    return (content_text(sent[-1].get("content")).strip() if is_kept else "") or _ASKED_AGAIN
+
+
+def _shown(text: str) -> str:
+    """Mark the images that the harness shows to the model. Any other base64 reached it as text."""
+    return with_marks(text) if "](data:image/" in text else text
+
+
 def _add_turn(talk: Conversation, turn: dict[str, Any]) -> None:
     talk.call()
     action = _action(turn)
@@ -79,7 +94,7 @@ def _add_turn(talk: Conversation, turn: dict[str, Any]) -> None:
     own = _COMMAND.match(action)
     step = talk.tool(own[1] if own else "bash", {"command": action})
     if turn.get("observation") is not None:
-        output = content_text(turn["observation"]).replace("\r\n", "\n")
+        output = _shown(content_text(turn["observation"]).replace("\r\n", "\n"))
         unflagged = Outcome.OK if own else Outcome.UNKNOWN
         talk.result(None, output, Outcome.ERROR if _FAILURE.match(output.lstrip()) else unflagged)
     seconds = number(turn.get("execution_time"))
@@ -104,9 +119,11 @@ def _run(record: dict[str, Any], file: TraceFile, is_only_attempt: bool) -> Run 
     talk = Conversation(run, file.notes)
     folder = name.parent.name != name.stem and _MODEL_FOLDER.match(name.parent.name)
     talk.model = string(dig(config, "agent", "model", "name")) or (folder[1] if folder else None)
-    talk.prompt(task)
-    for turn in turns:
+    talk.prompt(_shown(task))
+    for turn, following in zip_longest(turns, turns[1:]):
         _add_turn(talk, turn)
+        if following is not None and not _action(turn):
+            talk.nudge(_complaint(following))
     sent, received = count(stats.get("tokens_sent")), count(stats.get("tokens_received"))
     spread_tokens(run, Tokens(input=sent, output=received))
     spread_cost(run, dollars(stats.get("instance_cost")))

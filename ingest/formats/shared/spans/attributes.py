@@ -7,7 +7,8 @@ from itertools import takewhile
 from typing import Any
 
 from ingest.formats.shared.messages import identifier
-from ingest.formats.shared.spans.content import arguments_of, first, parts, result_of
+from ingest.formats.shared.spans.content import first, parts, result_of
+from ingest.formats.shared.spans.decoding import arguments_of
 from ingest.formats.shared.spans.span import Content, Role, Span
 from ingest.formats.shared.spans.usage import read_usage, tokens_of
 from ingest.formats.shared.values import dig, mapping, mappings, parsed, string

@@ -1,23 +1,17 @@
 """A span's input and output, which keep the shape of whatever framework made them, as parts."""
 
-import ast
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
-import msgspec
-
-from ingest.formats.shared.images import image_in, marked, with_marks
-from ingest.formats.shared.lenient_json import decode
+from ingest.formats.shared.images import image_in, with_marks
 from ingest.formats.shared.messages import content_text, identifier, role_of
+from ingest.formats.shared.spans.decoding import arguments_of, literal, unquoted
 from ingest.formats.shared.spans.span import Content
 from ingest.formats.shared.textual import written_results
 from ingest.formats.shared.values import as_text, dig, mapping, mappings, parsed, string
 from ingest.trace import Kind
 
-# Python's parser needs hundreds of bytes for each character.
-_LONGEST_LITERAL = 100_000
 _CALLS = (
     "tool_call",
     "tool-call",
@@ -49,29 +43,6 @@ _SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE
 def first(fields: dict[str, Any], *names: str) -> Any:
     """The first of these that was recorded. OpenInference writes a mark for a value that it hides."""
     return next((fields[name] for name in names if fields.get(name) not in (None, "", "__REDACTED__")), None)
-
-
-def unquoted(value: Any) -> Any:
-    """A string that was recorded as JSON, quotes and all, as itself."""
-    if isinstance(value, str) and value.startswith('"'):
-        with suppress(ValueError):
-            return decode(value)
-    return value
-
-
-def _literal(text: str) -> Any:
-    if len(text) > _LONGEST_LITERAL:
-        return text
-    try:
-        return msgspec.json.decode(msgspec.json.encode(ast.literal_eval(text)))
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, OverflowError):
-        return text
-
-
-def arguments_of(value: Any) -> Any:
-    """Decode arguments written as JSON or, as LangChain does, in Python's syntax."""
-    value = parsed(value)
-    return marked(_literal(value) if isinstance(value, str) and value.startswith("{'") else value)
 
 
 def result_of(value: Any) -> tuple[str, bool]:
@@ -215,7 +186,7 @@ def parts(value: Any, role: str) -> Iterator[Content]:
     elif not isinstance(value, str):
         return
     elif printed := _PRINTED_MESSAGE.match(value):
-        yield from _said(_literal(printed[2]), role_of({"role": printed[1]}) or role)
+        yield from _said(literal(printed[2]), role_of({"role": printed[1]}) or role)
     elif role == "user" and _SPEAKER.match(value):
         turns = _SPEAKER.split(value)
         for speaker, text in zip(turns[1::2], turns[2::2], strict=True):

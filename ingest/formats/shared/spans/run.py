@@ -10,7 +10,7 @@ from ingest.formats.shared.nudges import TYPING_SECONDS, is_nudge
 from ingest.formats.shared.spans.span import Content, Role, Span, spans_of
 from ingest.formats.shared.spans.tree import Total, actions
 from ingest.formats.shared.textual import written_calls
-from ingest.formats.shared.usage import spread_cost, spread_tokens
+from ingest.formats.shared.usage import sharing_cost, spread_cost, spread_tokens
 from ingest.formats.shared.values import hash_of, mapping
 from ingest.trace import Author, Kind, ModelCall, Outcome, Piece, Run, Step
 
@@ -106,7 +106,7 @@ class _Timeline:
         at = span.start or None
         call = ModelCall(span.id, span.model, at, span.usage, span.provider, span.cost)
         call.tier, call.searches = span.tier, span.searches
-        self.run.calls += [*span.side_calls, call]
+        self.run.calls += sharing_cost([*span.side_calls, call])
         requests = []
         for place, part in enumerate(span.output):
             step = Step(f"{span.id}:{place}", part.kind, span.end or at, span.id, part.text)

@@ -80,7 +80,7 @@ def test_a_subagent_in_the_next_file_is_a_child_run_though_the_session_is_shared
 def test_a_path_in_a_trace_is_not_followed(tmp_path):
     outside = write(tmp_path, "helper.json", samples.atif())
     (run,) = runs_in(tmp_path / "upload", delegating({"trajectory_path": str(outside)}))
-    assert tools(run)[0].child is None
+    assert tools(run)[0].child.endswith("helper.json")  # the name that it gave, and not the id of that run
 
 
 def test_a_result_grades_its_trial_also_when_the_files_never_meet_on_disk(tmp_path):

@@ -46,3 +46,19 @@ def test_a_forks_own_action_keeps_its_name_and_arguments(tmp_path):
     record["messages"][2]["extra"]["actions"][0] = {"tool": "look", "args": {"n": 1}, "tool_call_id": "a"}
     step = tools(runs_in(tmp_path, record)[0])[0]
     assert (step.tool, step.arguments, step.result) == ("look", {"n": 1}, "a.py")
+
+
+def test_output_is_taken_out_of_the_stock_template_s_json(tmp_path):
+    record = samples.mini_1()
+    record["messages"][3]["content"] = '{"returncode": 2, "output": "a\\nb"}'
+    step = tools(runs_in(tmp_path, record)[0])[0]
+    assert (step.result, step.exit_code) == ("a\nb", 2)
+
+
+def test_a_malformed_reply_that_only_the_complaint_holds_is_a_call_and_no_prompt(tmp_path):
+    record = samples.mini_2()
+    extra = {"interrupt_type": "FormatError", "model_response": "I wonder."}
+    record["messages"][2:] = [{"role": "user", "content": "One command, please.", "extra": extra}]
+    (run,) = runs_in(tmp_path, record)
+    assert (len(run.calls), samples.authors(run)) == (1, ["person"])
+    assert tools(run)[0].arguments == {"reply": "I wonder."}

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.formats.shared.usage import side_calls, spread_cost, spread_tokens, with_extras
+from ingest.formats.shared.usage import sharing_cost, side_calls, spread_cost, spread_tokens, with_extras
 from ingest.trace import ModelCall, Run, Tokens
 
 
@@ -64,3 +64,16 @@ def test_a_declined_attempt_counts_only_if_it_wrote_something():
 @pytest.mark.parametrize("usage", [None, {"iterations": 3}, {"iterations": [7, {"type": "compaction"}]}])
 def test_odd_iterations_make_no_calls(usage):
     assert side_calls(ModelCall("c"), usage) == []
+
+
+def test_iterations_that_a_gateway_has_added_up_make_no_calls():
+    iterations = [iteration("compaction", 900, 40), iteration("message", 50, 5)]
+    assert side_calls(ModelCall("c"), {"completion_tokens": 45, "iterations": iterations}) == []
+    assert len(side_calls(ModelCall("c"), {"completion_tokens": 5, "iterations": iterations})) == 1
+
+
+def test_a_request_s_recorded_cost_covers_its_side_calls():
+    calls = sharing_cost(
+        [ModelCall("c:0", tokens=Tokens(299)), ModelCall("c", tokens=Tokens(99), recorded_cost=4)]
+    )
+    assert [call.recorded_cost for call in calls] == pytest.approx([3, 1])
