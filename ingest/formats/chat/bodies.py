@@ -28,13 +28,15 @@ def _messages(response: dict[str, Any]) -> list[dict[str, Any]]:
     if choices := mappings(response.get("choices")):
         return [{**mapping(choices[0].get("message")), "role": "assistant"}]
     if candidates := mappings(response.get("candidates")):
-        grounding = candidates[0].get("groundingMetadata") or candidates[0].get("grounding_metadata")
-        parts = dig(candidates[0], "content", "parts")
-        return [{"role": "assistant", "content": parts, "grounding_metadata": grounding}]
+        return [{"role": "assistant", "content": dig(candidates[0], "content", "parts")}]
     # Bedrock; Ollama.
     if message := mapping(dig(response, "output", "message") or response.get("message")):
         return [{**message, "role": "assistant"}]
     return mappings(response.get("output")) or ([response] if role_of(response) else [])
+
+
+def _model(response: dict[str, Any]) -> Any:
+    return response.get("model", response.get("modelVersion") or response.get("model_version"))
 
 
 def reply_of(response: dict[str, Any]) -> list[dict[str, Any]]:
@@ -42,17 +44,15 @@ def reply_of(response: dict[str, Any]) -> list[dict[str, Any]]:
 
     A run's id is made from this, so a field that is added here changes the ids of stored runs.
     """
-    model = response.get("model", response.get("modelVersion") or response.get("model_version"))
     usage = response.get("usage", usage_in(response) or None)
-    messages, facts = _messages(response), {"model": model, "usage": usage, "timestamp": time_of(response)}
+    facts = {"model": _model(response), "usage": usage, "timestamp": time_of(response)}
+    messages = _messages(response)
     return [{**messages[0], **facts}, *messages[1:]] if messages else []
 
 
-def billing_of(record: dict[str, Any], response: dict[str, Any]) -> dict[str, Any]:
-    """Give the provider and the tier of a recorded exchange, as fields of a message."""
-    return {
-        "provider": provider_in(response)
-        or provider_in(record)
-        or ("ollama" if "eval_count" in response else None),
-        "service_tier": response.get("service_tier") or response.get("serviceTier"),
-    }
+def facts_of(record: dict[str, Any], response: dict[str, Any]) -> dict[str, Any]:
+    """Give a response with its model, time and provider under the names that a message has for them."""
+    own = "ollama" if "eval_count" in response else None
+    provider = provider_in(response) or provider_in(record) or own
+    at = time_of(response) or time_of(record)
+    return response | {"model": _model(response), "provider": provider, "timestamp": at}

@@ -3,17 +3,21 @@
 from collections import Counter
 from typing import Any
 
-from ingest.formats.chat.bodies import billing_of, body_of, reply_of, request_messages
+from ingest.formats.chat.bodies import body_of, facts_of, reply_of, request_messages
 from ingest.formats.shared.conversation import Conversation
-from ingest.formats.shared.messages import add_messages, role_of, time_of
+from ingest.formats.shared.messages import add_messages, add_response, role_of, time_of
+from ingest.formats.shared.provider_tools import ARGUMENTS, HOLDERS, is_hosted_output, is_setting
+from ingest.formats.shared.usage import usage_in, usage_tokens
 from ingest.formats.shared.values import dig, hash_of, string
 from ingest.trace import Run
 
-# A run's id is made from a gist, so these are named in it as they always were, whatever they show.
 _IMAGES = ("image", "image_url", "input_image")
+_READ_SINCE = (*HOLDERS, *ARGUMENTS, "refusal")
 
 
-def _without_images(message: dict[str, Any]) -> dict[str, Any]:
+def _as_first_read(message: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what release 0.1.0 did not read, since the ids of stored runs are made from a gist."""
+    message = {name: value for name, value in message.items() if name not in _READ_SINCE}
     if not isinstance(content := message.get("content"), list):
         return message
     named = [f"[{part['type']}]" if dig(part, "type") in _IMAGES else part for part in content]
@@ -23,7 +27,7 @@ def _without_images(message: dict[str, Any]) -> dict[str, Any]:
 def gist(messages: list[dict[str, Any]]) -> list[Any]:
     """What these messages say, however it is spelled: clients move cache marks and drop empty fields."""
     talk = Conversation(Run("", ""), Counter())
-    add_messages(talk, map(_without_images, messages))
+    add_messages(talk, map(_as_first_read, messages))
     return [(step.text, step.tool, step.arguments) for step in talk.run.steps if step.kind != "thought"]
 
 
@@ -44,15 +48,14 @@ class RequestLog:
         # By the mark of their latest request, and then by what the model answered to it.
         self._open: dict[str, dict[str, list[Conversation]]] = {}
         self._by_response: dict[str, Conversation] = {}
+        self._hosted: set[str | None] = set()  # the ids of results that came within a response
 
     def add(self, record: dict[str, Any]) -> None:
         request, response = body_of(record.get("request")), body_of(record.get("response"))
         messages, reply = request_messages(request), reply_of(response)
-        if not reply:
+        if not reply and not usage_tokens(usage_in(response)):
             self._notes["requests with no reply"] += 1
             return
-        reply[0]["timestamp"] = time_of(reply[0]) or time_of(record)
-        reply[0] |= billing_of(record, response)
         marks = _prefix_marks(messages)
         if talk := self._by_response.pop(string(request.get("previous_response_id")) or "", None):
             known = 0
@@ -60,7 +63,8 @@ class RequestLog:
             talk, known = self._continued(messages, marks) or (self._begin(record, response, marks[-1]), 0)
         talk.model = string(request.get("model") or request.get("modelId") or record.get("model"))
         add_messages(talk, messages[known:])
-        add_messages(talk, reply)
+        add_response(talk, facts_of(record, response), reply)
+        self._hosted.update(string(item.get("id")) for item in reply if role_of(item) == "tool")
         self._open.setdefault(marks[-1], {}).setdefault(hash_of(gist(reply)), []).append(talk)
         if response_id := string(response.get("id")):
             self._by_response[response_id] = talk
@@ -72,7 +76,7 @@ class RequestLog:
         for length in range(len(messages) - (not has_history), 0, -1):
             if answers := self._open.get(marks[length]):
                 end = length
-                while end < len(messages) and role_of(messages[end]) == "assistant":
+                while end < len(messages) and self._is_from_provider(messages[end]):
                     end += 1
                 echoed = hash_of(gist(messages[length:end]))
                 answer = echoed if echoed in answers else next(reversed(answers))
@@ -81,6 +85,16 @@ class RequestLog:
                     del answers[answer]
                 return talk, end
         return None
+
+    def _is_from_provider(self, message: dict[str, Any]) -> bool:
+        """Whether a message of a request can have been part of a response."""
+        is_hosted = is_hosted_output(message) or (string(message.get("id")) or "") in self._hosted
+        return (
+            is_hosted
+            or is_setting(message)
+            or role_of(message) == "assistant"
+            or message.get("type") == "program"
+        )
 
     def _begin(self, record: dict[str, Any], response: dict[str, Any], mark: str) -> Conversation:
         opening = hash_of(mark, response.get("id"), reply_of(response), time_of(record))

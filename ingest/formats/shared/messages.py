@@ -1,6 +1,6 @@
 """Messages in the shapes of the OpenAI, Responses and Anthropic APIs, as steps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ingest.formats.shared.benchmarks import bare_task
@@ -8,6 +8,13 @@ from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.images import with_marks
 from ingest.formats.shared.parts import content_text as content_text
 from ingest.formats.shared.parts import typed_part
+from ingest.formats.shared.provider_tools import (
+    call_arguments,
+    inline_result,
+    is_hosted_output,
+    is_setting,
+    own_result,
+)
 from ingest.formats.shared.textual import written_calls, written_results
 from ingest.formats.shared.usage import dollars, hosted_searches, usage_in
 from ingest.formats.shared.values import dig, exit_code, mapping, mappings, moment, parsed, string
@@ -18,6 +25,12 @@ _ROLES = {
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("assistant", "ai", "gpt", "model", "function_call"), "assistant"),
     **dict.fromkeys(("tool", "function", "observation"), "tool"),
+}
+# Items of the Responses API whose type does not end as those of other calls and results do.
+_ITEM_ROLES: dict[str | None, str] = {
+    "program": "assistant",
+    "program_output": "tool",
+    "tool_search_output": "tool",
 }
 _THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
 
@@ -44,33 +57,60 @@ def time_of(message: dict[str, Any]) -> float | None:
 def add_messages(talk: Conversation, messages: Iterable[Any]) -> None:
     """Add the steps and model calls of these messages. System prompts are left out."""
     in_response, searches = False, 0
-    for message in messages:
-        role = role_of(message) if isinstance(message, dict) else None
-        if role is None:
-            talk.notes["unknown messages"] += 1
-            continue
+    for message, role in _with_roles(talk, messages):
         talk.at = time_of(message)
-        if role == "assistant":
-            # The Responses API writes one response as several items.
-            is_item = "role" not in message and "from" not in message
-            usage = usage_in(message)
-            if usage or not (in_response and (is_item or message.get("type") == "message")):
-                cost = dollars(message.get("cost") or dig(usage, "cost"))
-                talk.billed_call(string(message.get("model")), usage, cost, message)
-                searches = 0
-            add_reply(talk, message)
-            if is_item:
-                searches += hosted_searches([message])
-                talk.run.calls[-1].searches = max(talk.run.calls[-1].searches, searches)
-        elif role == "tool":
-            _add_result(talk, message)
-        elif role == "user":
-            _add_user(talk, message)
-        in_response = role == "assistant"
+        # The Responses API writes one response as several items.
+        goes_on = in_response and (_is_item(message) or message.get("type") == "message")
+        if role == "assistant" and (usage_in(message) or not goes_on):
+            _add_model_call(talk, message)
+            searches = 0
+        _add_message(talk, message, role)
+        if role == "assistant" and _is_item(message):
+            searches += hosted_searches([message])
+            talk.run.calls[-1].searches = max(talk.run.calls[-1].searches, searches)
+        in_response = role == "assistant" or (in_response and is_hosted_output(message))
 
 
-def _content(message: dict[str, Any]) -> Any:
-    return next((message[name] for name in ("content", "output", "value", "parts") if name in message), None)
+def add_response(talk: Conversation, facts: dict[str, Any], messages: list[dict[str, Any]]) -> None:
+    """Add one model call, with the model, time and usage in `facts`, and all that it answered."""
+    talk.at = time_of(facts)
+    _add_model_call(talk, facts)
+    for message, role in _with_roles(talk, messages):
+        _add_message(talk, message, role)
+
+
+def _is_item(message: dict[str, Any]) -> bool:
+    return "role" not in message and "from" not in message
+
+
+def _with_roles(talk: Conversation, messages: Iterable[Any]) -> Iterator[tuple[dict[str, Any], str]]:
+    for message in map(mapping, messages):
+        if is_setting(message):
+            continue
+        if role := role_of(message) or _ITEM_ROLES.get(string(message.get("type"))):
+            yield message, role
+        else:
+            talk.notes["unknown messages"] += 1
+
+
+def _add_model_call(talk: Conversation, message: dict[str, Any]) -> None:
+    usage = usage_in(message)
+    cost = dollars(message.get("cost") or usage.get("cost"))
+    talk.billed_call(string(message.get("model")), usage, cost, message)
+
+
+def _add_message(talk: Conversation, message: dict[str, Any], role: str) -> None:
+    if role == "assistant":
+        add_reply(talk, message)
+    elif role == "tool":
+        _add_result(talk, message)
+    elif role == "user":
+        _add_user(talk, message)
+
+
+def _content(message: dict[str, Any], *others: str) -> Any:
+    names = ("content", "output", "value", "parts", *others)
+    return next((message[name] for name in names if name in message), None)
 
 
 def _parts(content: Any) -> list[Any]:
@@ -83,13 +123,13 @@ def add_reply(talk: Conversation, message: dict[str, Any]) -> None:
     if message.get("from") == "function_call":
         written = parsed(message.get("value"))
         message = {"role": "assistant", "tool_calls": written if isinstance(written, list) else [written]}
-    content = _content(message) if "role" in message or "from" in message else [message]
+    content = [message] if _is_item(message) else _content(message) or message.get("refusal")
     for part in _parts(content):
         kind = string(dig(part, "type")) or ""
         if kind in _THOUGHTS:
             thought = part.get("thinking") or part.get("summary") or part.get("content") or part.get("text")
             talk.say(content_text(thought), Kind.THOUGHT)
-        elif kind.endswith(("tool_use", "_call")):
+        elif kind.endswith(("tool_use", "_call")) or kind == "program":
             _add_call(talk, part)
         elif kind.endswith("tool_result"):
             _add_result(talk, part)
@@ -105,11 +145,11 @@ def add_reply(talk: Conversation, message: dict[str, Any]) -> None:
 
 def _add_call(talk: Conversation, call: dict[str, Any]) -> None:
     fields = mapping(call.get("function") or call.get("custom")) or call
-    arguments = next(
-        (fields[name] for name in ("arguments", "input", "args", "action") if name in fields), None
-    )
     name = string(fields.get("name")) or (string(call.get("type")) or "").removesuffix("_call")
-    talk.tool(name, parsed(arguments), identifier(call.get("call_id") or call.get("id")))
+    call_id = identifier(call.get("call_id") or call.get("id"))
+    talk.tool(name, call_arguments(fields), call_id)
+    if (string(call.get("type")) or "").endswith("_call") and (result := inline_result(call)):
+        talk.result(call_id, *result)
 
 
 def _add_result(talk: Conversation, message: dict[str, Any]) -> None:
@@ -120,9 +160,13 @@ def _add_result(talk: Conversation, message: dict[str, Any]) -> None:
         call_id = None if named else talk.first_unanswered()
         if call_id is None:
             _add_written_calls(talk)
-    text = with_marks(content_text(_content(message)))
+    content = _content(message, "result", "tools")
+    if result := own_result(string(message.get("type")) or "", content):
+        talk.result(call_id, *result)
+        return
+    text = with_marks(content_text(content))
     flag = message.get("is_error", message.get("error"))
-    if flag or message.get("status") == "error":
+    if flag or message.get("status") in ("error", "failed"):
         outcome, text = Outcome.ERROR, text or string(flag) or ""
     elif flag is False or message.get("status") == "success" or "tool_use_id" in message:
         outcome = Outcome.OK

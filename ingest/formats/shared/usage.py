@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from ingest.formats.shared.token_counts import snake_cased
 from ingest.formats.shared.token_counts import usage_tokens as usage_tokens
@@ -72,7 +72,8 @@ def with_extras(call: ModelCall, usage: Any, response: Any = None) -> ModelCall:
     holders = (usage.get(name) for name in ("server_tool_use", "prompt_tokens_details"))
     call.searches = max(count(snake_cased(holder).get("web_search_requests")) for holder in holders)
     if response and not call.searches:
-        listed = hosted_searches(dig(response, "output"))
+        billed = dig(response, "tool_usage", "web_search", "num_requests")  # OpenAI
+        listed = hosted_searches(dig(response, "output")) if billed is None else count(billed)
         call.searches = listed or grounded_searches(_queries(response), call.model)
     return call
 
@@ -140,6 +141,18 @@ def _shares(total: int, weights: Sequence[int]) -> list[int]:
     return [
         high - low for low, high in pairwise(total * up_to // whole for up_to in accumulate([0, *weights]))
     ]
+
+
+def split_call(call: ModelCall, times: int) -> list[ModelCall]:
+    """Divide a call that sums up several into equal ones. The last keeps its key, and so its steps."""
+    columns = [_shares(bucket, [1] * times) for bucket in astuple(call.tokens or Tokens())]
+    cost = call.recorded_cost and call.recorded_cost / times
+    *others, last = (
+        replace(call, tokens=call.tokens and Tokens(*buckets), recorded_cost=cost, estimated=True)
+        for buckets in zip(*columns, strict=True)
+    )
+    others = [replace(each, key=f"{call.key}/{n}", searches=0, aside=True) for n, each in enumerate(others)]
+    return [*others, last]
 
 
 def spread_tokens(run: Run, total: Tokens | None) -> None:

@@ -161,3 +161,32 @@ def test_nudges_are_the_harness_s_and_a_person_may_repeat_themselves(tmp_path):
 def test_different_images_are_different_results(tmp_path, shown):
     run = run_of(tmp_path, *(each for n in (1, 2) for each in (calling("a"), answer("a", shown(picture(n))))))
     assert [step.result for step in tools(run)] == [image_mark(picture(1)), image_mark(picture(2))]
+
+
+def test_a_response_is_one_call_whatever_items_it_holds(tmp_path):
+    output = [
+        {"type": "mcp_list_tools", "id": "l", "tools": []},
+        {"type": "shell_call", "id": "s", "call_id": "a", "action": {"commands": ["ls"]}},
+        {"type": "shell_call_output", "id": "o", "call_id": "a", "output": [{"stdout": "a.py"}]},
+        reply(type="message"),
+    ]
+    (run,) = runs_in(
+        tmp_path,
+        {"request": {"input": TASK}, "response": {"output": output, "usage": USAGE}},
+        {
+            "request": {"input": [user(TASK), *output, user("More.")]},
+            "response": {"output": [], "usage": USAGE},
+        },
+    )
+    assert outline(run) == ["prompt", "shell", "reply", "prompt"]
+    assert [call.tokens for call in run.calls] == [Tokens(100, output=10)] * 2
+
+
+def test_openai_s_own_count_of_searches_outranks_the_items(tmp_path):
+    billed = {"usage": USAGE, "tool_usage": {"web_search": {"num_requests": 1}}}
+    response = {"output": [{"type": "web_search_call"}] * 3, **billed}
+    assert runs_in(tmp_path, {"request": {"input": TASK}, "response": response})[0].calls[0].searches == 1
+
+
+def test_a_refusal_is_a_reply(tmp_path):
+    assert run_of(tmp_path, reply(None, refusal="I cannot.")).steps[-1].text == "I cannot."
