@@ -9,7 +9,7 @@ from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.images import with_marks
 from ingest.formats.shared.messages import content_text, identifier
 from ingest.formats.shared.textual import written_calls
-from ingest.formats.shared.usage import dollars, usage_tokens
+from ingest.formats.shared.usage import dollars, split_call, usage_tokens
 from ingest.formats.shared.values import count, dig, exit_code, mapping, mappings, moment, parsed, string
 from ingest.trace import Author, Kind, Outcome, Step
 
@@ -27,6 +27,7 @@ _NOTICES = (
 )
 # Harbor passes on these agents' counts, whose prompt leaves out cache writes and whose output reasoning.
 _COUNT_APART = ("opencode", "mimo")
+_MOST_CALLS = 100  # in one step; a larger count is not believed, since each takes memory
 
 
 def _results_of(step: dict[str, Any]) -> list[dict[str, Any]]:
@@ -132,6 +133,8 @@ def _add_agent_step(talk: Conversation, step: dict[str, Any], resolve: Resolver)
     is_free = step.get("llm_call_count") == 0 or (is_split and bool(talk.run.calls))
     if tokens or cost or not is_free:
         talk.billed_call(string(step.get("model_name")), usage, cost, usage)
+        if 1 < (times := count(step.get("llm_call_count"))) <= _MOST_CALLS:
+            talk.run.calls[-1:] = split_call(talk.run.calls[-1], times)
         talk.say(thought, Kind.THOUGHT)
     if not is_split and text != "[tool call]":
         talk.say(text)

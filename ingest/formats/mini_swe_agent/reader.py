@@ -18,6 +18,7 @@ _MALFORMED = ("Please always provide EXACTLY", "Format error:", "Invalid tool pa
 _BY_A_PERSON = ("The user added a new task", "Interrupted by user")
 _TIMED_OUT = "The last command <command>"
 _REJECTED = "Command not executed"
+_NOT_RUN = "action was not executed"
 _SHOWN = ("output", "output_head", "warning", "output_tail", "exception_info")
 
 
@@ -96,6 +97,9 @@ def _add_answer(talk: Conversation, message: dict[str, Any], is_farewell: bool) 
         _add_format_error(talk, text, extra)
     elif interrupt.startswith("User") or text.startswith(_BY_A_PERSON):
         talk.prompt(text)
+    elif extra.get("exception_info") == _NOT_RUN:
+        # A person stopped it, or it is the command that hands the work in.
+        talk.result(call_id, _NOT_RUN, Outcome.DECLINED)
     elif call_id or (talk.waits_for(None) and not interrupt):
         failed = extra.get("exception_info") or text.startswith(_TIMED_OUT)
         code = exit_code(extra.get("returncode")) if code is None else code

@@ -55,3 +55,14 @@ def test_an_image_that_a_converter_wrote_as_text_leaves_a_mark(tmp_path):
     result = {"content": json.dumps({"data": picture(1)})}
     (step,) = tools(run_of(tmp_path, atif_step("agent", "", ("Read", {}), results=[result])))
     assert step.result == json.dumps({"data": image_mark(picture(1))})
+
+
+def test_a_step_that_sums_up_several_model_calls_counts_as_that_many(tmp_path):
+    used = {"prompt_tokens": 301, "completion_tokens": 30, "cost_usd": 0.75}
+    (run,) = runs_in(tmp_path, atif(atif_step("agent", "Done.", metrics=used, llm_call_count=3)))
+    assert [(call.tokens.input, call.recorded_cost, call.aside) for call in run.calls] == [
+        (100, 0.25, True),
+        (100, 0.25, True),
+        (101, 0.25, False),
+    ]
+    assert run.steps[0].call == run.calls[-1].key

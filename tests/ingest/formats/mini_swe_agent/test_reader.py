@@ -62,3 +62,10 @@ def test_a_malformed_reply_that_only_the_complaint_holds_is_a_call_and_no_prompt
     (run,) = runs_in(tmp_path, record)
     assert (len(run.calls), samples.authors(run)) == (1, ["person"])
     assert tools(run)[0].arguments == {"reply": "I wonder."}
+
+
+def test_a_command_that_was_not_run_did_not_fail(tmp_path):
+    record = samples.mini_2()
+    record["messages"][4]["extra"]["exception_info"] = "action was not executed"
+    step = tools(runs_in(tmp_path, record)[0])[1]
+    assert (step.outcome, step.exit_code) == (Outcome.DECLINED, None)
