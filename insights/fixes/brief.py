@@ -14,7 +14,7 @@ from insights.models import UNRESOLVED, Finding, Insight
 from insights.queries import visible
 from insights.queries.figures import Figures, ranked, with_insights
 from insights.queries.filters import Filter
-from insights.text.amounts import money
+from insights.text.amounts import assumed, money
 from insights.text.phrases import code, plural
 from insights.text.quoting import impersonal, markdown
 from insights.timeline.loops import EXCERPT
@@ -114,7 +114,7 @@ def _steps(finding: Finding) -> str:
 
 def _entry(insight: Insight, figures: Figures, *facts: str) -> Iterator[str]:
     fix = fix_for(insight)
-    dollars = f" ({money(figures.waste_usd)})" if figures.waste_usd else ""
+    dollars = f" ({money(figures.waste_usd)}{assumed(figures.assumed_price)})" if figures.waste_usd else ""
     lines = [
         f"Insight: {insight.id}, {insight.kind}, in {code(insight.project.name)}",
         *facts,

@@ -13,7 +13,7 @@ from insights.fixes.repository.rules import usual_files
 from insights.models import Insight
 from insights.queries.figures import ranked
 from insights.queries.filters import Filter
-from insights.text.amounts import amount
+from insights.text.amounts import amount, assumed
 from insights.text.phrases import code, plural
 from insights.text.quoting import fenced, impersonal, markdown
 
@@ -54,7 +54,8 @@ def as_ticket(insight: Insight, fix: Fix, address: str, viewer: Viewer) -> str:
     for figures in ranked(Filter().only([insight.id]), viewer):
         facts.append(f"Seen: {plural(figures.occurrences, 'time')} in {plural(figures.runs, 'run')}")
         if figures.waste_tokens:
-            facts.append(f"Waste so far: {amount(figures.waste_usd, figures.waste_tokens)}")
+            waste = amount(figures.waste_usd, figures.waste_tokens)
+            facts.append(f"Waste so far: {waste}{assumed(figures.assumed_price)}")
     facts.append(f"Evidence: <{address}>")
     install = f"`wheelspin fix {insight.id} --write` installs it. " if fix.installable else ""
     done = f"{install}Then mark the insight as fixed, and its page will show whether it worked."

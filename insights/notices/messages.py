@@ -13,7 +13,7 @@ from insights.queries.filters import Filter
 from insights.queries.insight import find_insight
 from insights.queries.team import team_report
 from insights.reports.outline import WordedInsight, outline
-from insights.text.amounts import amount
+from insights.text.amounts import amount, assumed
 from insights.text.days import sunday_of
 from insights.text.phrases import plural
 
@@ -91,7 +91,8 @@ def alert(insight_ids: Sequence[str]) -> Message | None:
 
 def _alert_lines(insight: Insight, figures: Figures) -> list[Bullet]:
     state = "Came back" if insight.status == Status.REGRESSED else insight.get_severity_display()
-    waste = f", {amount(figures.waste_usd, figures.waste_tokens)} wasted" if figures.waste_tokens else ""
+    wasted = f"{amount(figures.waste_usd, figures.waste_tokens)} wasted{assumed(figures.assumed_price)}"
+    waste = f", {wasted}" if figures.waste_tokens else ""
     return [
         Bullet(f"{state}: {insight.title}"),
         Bullet(f"{insight.project.name}, {plural(figures.runs, 'run')}{waste}"),

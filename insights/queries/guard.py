@@ -1,7 +1,7 @@
 """What the guard would have done in the stored runs, and what it has done."""
 
 from datetime import UTC, datetime
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from django.conf import settings
 from django.db.models import Count, F, Q, QuerySet, Sum
@@ -22,6 +22,7 @@ class Summary(TypedDict):
     passed_runs: int
     saved_usd: float | None  # None where no run that tripped has a price
     saved_tokens: int
+    assumed_price: NotRequired[bool]  # only where a run that tripped has calls at an assumed price
 
 
 class RecentTrip(NamedTuple):
@@ -48,8 +49,9 @@ def summary(chosen: Filter, viewer: Viewer) -> Summary:
         passed=Count("run", distinct=True, filter=Q(run__passed=True)),
         usd=Sum("saved_usd"),
         tokens=Sum("saved_tokens", default=0),
+        assumed=Count("run", filter=Q(run__assumed_calls__gt=0)),
     )
-    return Summary(
+    summed = Summary(
         runs=runs.count(),
         tripped_runs=sums["tripped"],
         graded_runs=sums["graded"],
@@ -57,6 +59,9 @@ def summary(chosen: Filter, viewer: Viewer) -> Summary:
         saved_usd=usd(sums["usd"]) if sums["tripped"] else 0.0,
         saved_tokens=int(sums["tokens"]),
     )
+    if sums["assumed"]:
+        summed["assumed_price"] = True
+    return summed
 
 
 def count_unreplayed(viewer: Viewer) -> int:

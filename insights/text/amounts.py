@@ -22,3 +22,8 @@ def share(part: float) -> str:
 def amount(dollars: float | None, count: int) -> str:
     """Write dollars, or tokens where there is no price or they were free."""
     return f"{tokens(count)} tokens" if dollars is None or (count and not dollars) else money(dollars)
+
+
+def assumed(is_assumed: bool) -> str:
+    """Give what follows an amount that rests on an assumed price."""
+    return " at an assumed price" if is_assumed else ""

@@ -25,7 +25,7 @@ SOURCE = Source(
     __name__,
     "opencode",
     "OpenCode",
-    version=1,
+    version=2,
     tools=ToolNames(plan="todoread", ask="question"),
     folders=_folders,
     logins=("auth.json", "mcp-auth.json"),

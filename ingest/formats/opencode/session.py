@@ -13,6 +13,7 @@ from ingest.formats.opencode.usage import call_of
 from ingest.formats.shared.draft import INTERRUPTED, UNKNOWN_RECORD, Draft, text_of
 from ingest.formats.shared.values import dig, hash_of, mapping, moment, string
 from ingest.trace import Author, Kind, Run, Step
+from ingest.trace.pricing import search_fees
 
 _SAID = {"text": Kind.REPLY, "reasoning": Kind.THOUGHT}
 _UNUSED_PARTS = ("step-start", "step-finish", "file", "patch", "subtask", "agent", "retry", "snapshot")
@@ -110,6 +111,9 @@ class _Conversation:
                 draft.call(call)
         if not summary:
             self._parts(key, at, parts, [call.key for call in calls])
+            for call in calls:
+                if call.searches and call.recorded_cost:  # OpenCode's figure is for tokens only
+                    call.recorded_cost += search_fees(call)
         elif not error:
             made_by = calls[0].key if calls[0].key in draft.calls else None
             draft.add(Step(key, Kind.COMPACTION, at, made_by, _text(parts)))

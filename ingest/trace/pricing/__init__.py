@@ -85,6 +85,14 @@ def cost_of(call: ModelCall, prices: Prices = LIST_PRICES) -> Cost:
     return Cost(rates.cost(tokens) + fees, rates, fees, bool(listing and listing.assumed_from and not own))
 
 
+def search_fees(call: ModelCall) -> float:
+    """Give the list price of a call's searches, for a source whose recorded cost leaves them out."""
+    if _is_local(call.model, call.provider):
+        return 0
+    listing = BUNDLED.find(call.model, call.provider) if call.model else None
+    return call.searches * (listing.search_fee(datetime.now(UTC)) if listing else SEARCH_FEE)
+
+
 def _split(recorded: float, tokens: Tokens, listed: Rates | None, fees: float) -> Cost:
     """Divide a recorded cost between the fees and the buckets of tokens."""
     if fees >= recorded:  # the source cannot have counted them

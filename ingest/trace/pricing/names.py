@@ -26,6 +26,11 @@ _BEDROCK = re.compile(
     r"(?P<maker>anthropic|amazon|meta|mistral|openai|cohere|deepseek|qwen|google|xai|moonshot(?:ai)?|zai|minimax"
     r"|nvidia|writer|ai21)\.(?P<model>[a-z].*?)(?:-v?1:0|-v1)?(?::\d+k)?"
 )
+# Some frameworks write `provider:model`. No name here is also a model's, as `mistral` is in `mistral:7b`.
+_BEFORE_A_COLON = re.compile(
+    r"^(anthropic|openai(?:-chat|-responses)?|azure(?:_openai)?|bedrock(?:_converse)?|google[-_][a-z_]+|xai|groq"
+    r"|openrouter|litellm|ollama):"
+)
 _CONTEXT_SIZE = re.compile(r"\[\d+[km]\]$")
 _TIER = re.compile(r"(claude-.*)-(fast)|(.*):(batch)")  # as some gateways sell a tier
 _SNAPSHOT = re.compile(
@@ -36,6 +41,7 @@ _EARLIER_MODELS = {
     ("gpt-4o", "20240513"): "gpt-4o-2024-05-13",
     ("claude-3-5-sonnet", "20240620"): "claude-3-5-sonnet-20240620",
 }
+_GEMINI_BUILD = re.compile(r"(gemini-.*?)(?:-00\d|(?<=-preview)-\d\d-\d\d(?:\d\d)?)")
 _CLAUDE = re.compile(
     r"claude-(?:(?P<before>[a-z]+)-)?(?P<major>\d\d?)(?:[.-](?P<minor>\d\d?))?(?(before)|-(?P<after>[a-z]+))"
     r"(?:-latest|-1m|-v\d(?::\d)?)?(?P<rest>-.*)?"
@@ -54,7 +60,7 @@ class Release(NamedTuple):
 
 def is_local(name: str | None, provider: str | None) -> bool:
     """Tell whether the provider or a prefix says that the model ran on the user's own hardware."""
-    *prefixes, model = (name or "").lower().split("/")
+    *prefixes, model = as_requested(name or "").split("/")
     routes = [(provider or "").lower(), *prefixes]
     return any(map(_LOCAL.search, routes)) and not any(map(_CLOUD.search, [*routes, model]))
 
@@ -64,8 +70,8 @@ def is_on_bedrock(name: str) -> bool:
 
 
 def as_requested(name: str) -> str:
-    """Give a name in lower case, and without the size of context that an agent may add, such as `[1m]`."""
-    return _CONTEXT_SIZE.sub("", name.strip().lower())
+    """Give a name in lower case, with `/` after its provider, and with no size of context such as `[1m]`."""
+    return _BEFORE_A_COLON.sub(r"\1/", _CONTEXT_SIZE.sub("", name.strip().lower()))
 
 
 @lru_cache(maxsize=4096)
@@ -86,6 +92,8 @@ def usual_name(name: str) -> str:
     # A date on a model of one's own is what tells one checkpoint from the next.
     if (snapshot := _SNAPSHOT.search(model)) and (_CLOSED.match(model) or snapshot[0][0] != "-"):
         model, day = model[: snapshot.start()], (snapshot["day"] or "").replace("-", "")
+    if build := _GEMINI_BUILD.fullmatch(model):
+        model = build[1]
     model = _in_makers_form(model)
     return "/".join([*prefixes, _EARLIER_MODELS.get((model, day), model)]) or name.lower()
 

@@ -20,7 +20,7 @@ _LAST_WORD = re.compile(r"[-@:.]?[a-z\d]*$")
 _NO_NAME = "\0"  # only a rule that leaves the end of a name open accepts this there
 _MOST_PREFIXES = 4  # gateways in a row
 # The price of a cut-down model follows neither the full one's nor its own last version's.
-_CUT_DOWN = {"mini", "nano", "lite"}
+_CUT_DOWN = {"mini", "nano", "lite", "turbo"}
 
 
 class PriceList:

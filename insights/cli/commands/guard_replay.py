@@ -10,7 +10,7 @@ from insights.cli.commands.import_ import import_with_progress
 from insights.cli.group import Failure
 from insights.cli.options import JSON, TRACES
 from insights.cli.output import say, say_json
-from insights.text.amounts import amount
+from insights.text.amounts import amount, assumed
 from insights.text.phrases import plural
 from insights.upkeep.startup import open_store, throwaway_store
 
@@ -67,9 +67,8 @@ def _lines(outcome: dict[str, Any]) -> list[str]:
         f"The guard would have tripped in {outcome['tripped_runs']:,} of {plural(outcome['runs'], 'run')}."
     ]
     if trips:
-        lines.append(
-            f"The repeats that followed cost {amount(outcome['saved_usd'], outcome['saved_tokens'])}."
-        )
+        saved = amount(outcome["saved_usd"], outcome["saved_tokens"])
+        lines.append(f"The repeats that followed cost {saved}{assumed('assumed_price' in outcome)}.")
     if graded := outcome["graded_runs"]:
         lines.append(f"Of the {graded:,} with a grade, {outcome['passed_runs']:,} went on to pass.")
     for trip in trips[:TRIPS_SHOWN]:

@@ -7,11 +7,16 @@ from ingest.models import ModelCall, Run, Usage
 from insights import pipeline
 from insights.accounts.access import LOCAL
 from insights.cli import terminal
+from insights.fixes import brief, exports, fix_for
 from insights.models import Finding, Insight, StageRecord
+from insights.notices import messages
+from insights.pipeline.replay import REPLAY
+from insights.pipeline.runner import run_due
 from insights.queries.filters import Filter
 from insights.queries.report import build
 from insights.queries.team import team_report
 from insights.reports.formats import render
+from insights.text.days import monday_of
 from tests.builder import MODEL, RunBuilder
 from tests.price_lists import model, price_list
 from tests.stored import put, work
@@ -40,7 +45,21 @@ def places_that_say_assumed(client, capsys):
     texts = {"terminal": capsys.readouterr().out} | {
         each: render(each, Filter(), LOCAL) for each in ("md", "html")
     }
-    pages = ("/?period=all", "/runs/?period=all", "/report/?period=all", "/imports/", "/settings/prices/")
+    texts |= {
+        "brief": brief.as_markdown(brief.brief_of(Filter(), LOCAL)),
+        "alert": str(messages.alert([insight.id])),
+        "digest": str(messages.digest(monday_of(run.started_at.date()))),
+        "ticket": exports.as_ticket(insight, fix_for(insight), "http://localhost/", LOCAL),
+    }
+    run_due(REPLAY)
+    pages = (
+        "/?period=all",
+        "/guard/?period=all",
+        "/runs/?period=all",
+        "/report/?period=all",
+        "/imports/",
+        "/settings/prices/",
+    )
     texts |= {
         page: client.get(page).text for page in (*pages, f"/runs/{run.id}/", insight.get_absolute_url())
     }

@@ -213,6 +213,16 @@ def test_a_call_has_its_tier_and_its_hosted_searches(tmp_path):
     assert (call.tier, call.searches) == ("flex", 1)
 
 
+@pytest.mark.parametrize(
+    ("model", "cost", "whole"), [("gpt-5", 0.5, 0.52), ("new", 0.001, 0.021), ("new", 0, 0)]
+)
+def test_search_fees_go_on_top_of_the_recorded_cost(tmp_path, model, cost, whole):
+    search = tool("web_search") | {"executed": True}
+    response = says(search, search, cost=cost, model={"id": model, "providerID": "openai"})
+    [call] = only_run(tmp_path, [export(response)]).calls
+    assert (call.recorded_cost or 0) == pytest.approx(whole)
+
+
 def test_reasoning_is_counted_apart_even_in_a_session_that_an_early_version_began(tmp_path):
     rows = says(), says(time=at(1) | {"streamed": 1})
     assert [call.tokens.output for call in only_run(tmp_path, [export(*rows, version="1.2.0")]).calls] == [
