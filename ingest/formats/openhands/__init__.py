@@ -1,14 +1,15 @@
 """OpenHands, classic and SDK."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from ingest.actions.vocabulary import ToolNames
-from ingest.formats.shared.source import Source, UsualFolder
+from ingest.formats.shared.source import Source, UsualFolder, place
 
 
 def _folders() -> Iterator[UsualFolder]:
-    yield UsualFolder(Path.home() / ".openhands/conversations", ("base_state.json", "events/*.json"))
+    home = place("OPENHANDS_PERSISTENCE_DIR", "~/.openhands")
+    conversations = place("OPENHANDS_CONVERSATIONS_DIR", str(home / "conversations"))
+    yield UsualFolder(conversations, ("base_state.json", "events/*.json"))
 
 
 SOURCE = Source(

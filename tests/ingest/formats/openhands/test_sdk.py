@@ -1,5 +1,6 @@
 import pytest
 
+from ingest.formats.openhands import SOURCE
 from ingest.trace import Outcome
 from ingest.trace.images import image_mark
 from tests.ingest.formats import benchmark_samples as samples
@@ -127,3 +128,16 @@ def test_a_subagent_s_usage_counts_once_whether_or_not_it_was_saved(tmp_path):
         "main": (None, 220),
         "helper": ("main", 220),
     }
+
+
+@pytest.mark.parametrize(
+    ("variable", "below"),
+    [
+        ("HOME", ".openhands/conversations"),
+        ("OPENHANDS_PERSISTENCE_DIR", "conversations"),
+        ("OPENHANDS_CONVERSATIONS_DIR", ""),
+    ],
+)
+def test_conversations_are_followed_where_a_variable_moves_them(variable, below, tmp_path, monkeypatch):
+    monkeypatch.setenv(variable, str(tmp_path))
+    assert [folder.root for folder in SOURCE.folders()] == [tmp_path / below]
