@@ -1,15 +1,16 @@
-"""The model gets stuck on a phrase, and says it over and over.
+"""The model gets stuck on a phrase or a thought, and says it over and over.
 
 ## Finds
 Prose in which the model says the same words over and over, also after a sound start and in scripts with no
-spaces. A project has one insight for each model that does it.
+spaces. Also six or more paragraphs or sentences that say one thing in other words, in one reply or thought or
+in several with no call between. A project has one insight for each model that does it.
 
 ## Costs
 The output tokens of the repeats.
 
 ## Stays silent
-For code, tables, lists and quotations. For a sentence that is used again with other names or numbers in it,
-a passage that is only restated once or twice, and repeats too short to matter.
+For code, tables, lists and quotations. For passages that are worded alike but each have another item, name or
+number in them, a point that is only made a few times, and repeats too short to matter.
 
 ## Example
 A reply explains a plan in three paragraphs, then says "let me check that again" 200 times, until it meets
@@ -30,7 +31,7 @@ __all__ = ["DETECTOR", "run_signal"]
 DETECTOR = Detector(
     kind="echo",
     theme=Theme.STUCK,
-    version=1,
+    version=2,
     rank=80,
     doc=__doc__,
     thresholds=Thresholds,

@@ -1,31 +1,29 @@
-"""Find replies and thoughts whose prose repeats itself."""
+"""Find replies and thoughts whose prose repeats itself, word for word or in other words."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from ingest.trace import Kind
+from ingest.trace import BYTES_PER_TOKEN, Kind, ModelCall
 from insights.detectors.base import Finding
-from insights.detectors.echo import prose
+from insights.detectors.echo import monologues, passages, prose, restating, verbatim
+from insights.detectors.echo.verbatim import SHORTEST_STRETCH, Repeats
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code
 from insights.timeline import repetition
 from insights.timeline.timeline import Timeline
 
-# A sentence with a new name or number in it each time breaks off sooner than this many words.
-_SHORTEST_STRETCH = 40
 # A collapse of this many words counts, however long the sound text around it.
 _RUNAWAY_WORDS = 300
-# With at most so many characters for each space, splitting at spaces is enough for a first look.
-_SPACED = 12
-# Enough of the repeated words to recognise them by.
-_EXCERPT_WORDS = 30
+# Fewer passages than this are no series of items.
+_FEWEST_PARALLEL = 4
 
 
 class Thresholds(Struct, frozen=True):
-    min_words: Annotated[int, Meta(ge=_SHORTEST_STRETCH, description="Words that repeats must cover")] = 60
+    min_words: Annotated[int, Meta(ge=SHORTEST_STRETCH, description="Words that repeats must cover")] = 60
     min_coverage: Annotated[
         float, Meta(ge=0, le=1, description="Share of the prose that they must cover, if under 300 words")
     ] = 0.3
@@ -37,13 +35,13 @@ class Facts(Struct, frozen=True):
     phrase: str
     words: int  # that repeats cover
     coverage: float
+    reworded: bool = False
 
 
 class Collapse(NamedTuple):
-    phrase: str
-    words: int
+    repeats: Repeats
     coverage: float
-    size: int  # of the repeats, in bytes
+    reworded: bool
 
 
 def run_signal(timeline: Timeline) -> float | None:
@@ -54,73 +52,99 @@ def run_signal(timeline: Timeline) -> float | None:
 
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
+    sound = []
     for i, step in enumerate(timeline.steps):
-        said = step.kind in (Kind.REPLY, Kind.THOUGHT) and i not in timeline.inherited
-        if said and _may_repeat(step.text, thresholds) and (collapse := _collapse(step.text, thresholds)):
-            yield _finding(timeline, i, collapse)
-
-
-def _may_repeat(text: str, thresholds: Thresholds) -> bool:
-    """Whether enough words recur for a collapse. This is quick, and clears most sound text."""
-    if len(text) < thresholds.min_words:
-        return False
-    words = text.split()
-    # Scripts with no spaces take several bytes a character.
-    if (
-        len(text) > _SPACED * len(words)
-        or len(text.encode(errors="replace")) - len(text) >= thresholds.min_words
-    ):
-        words = repetition.words(text)
-    return all(
-        len(words) - len(set(phrases)) >= _SHORTEST_STRETCH - 1
-        for phrases in (words, repetition.ngrams(words, repetition.PHRASE))
-    )
+        if step.kind in (Kind.REPLY, Kind.THOUGHT) and i not in timeline.inherited:
+            if collapse := _collapse(step.text, thresholds):
+                yield _finding(timeline, {i: collapse.repeats.words}, collapse)
+            else:
+                sound.append(i)
+    for steps in monologues.monologues(sound):
+        yield from _over_steps(timeline, steps, thresholds)
 
 
 def _collapse(text: str, thresholds: Thresholds) -> Collapse | None:
-    # What is left out stays as an empty word of its own, so that like captions of unlike code do not join up.
-    words: list[str] = []
-    keys: list[str] = []
-    for is_prose, block in prose.blocks(text):
-        found = repetition.words(block) if is_prose else [""]
-        words += found
-        keys += found if is_prose else [block]
-
-    stretches = [each for each in repetition.repeats(keys) if len(each) >= _SHORTEST_STRETCH]
-    phrases = Counter(
-        phrase
-        for each in stretches
-        for phrase in repetition.ngrams(keys[each.start : each.stop], repetition.PHRASE)
-    )
-    repeated = [words[at] for each in stretches for at in each if words[at]]
-    if len(repeated) < thresholds.min_words or len(repeated) < thresholds.min_repeats * len(phrases):
+    """Find the repeats in one text, word for word or in other words."""
+    if len(text) < thresholds.min_words or len(words := verbatim.rough_words(text)) < thresholds.min_words:
         return None
-    coverage = len(repeated) / sum(map(bool, words))
-    if coverage < thresholds.min_coverage and len(repeated) < _RUNAWAY_WORDS:
+    may_repeat, may_restate = verbatim.may_repeat(words), restating.may_restate(text)
+    if not may_repeat and not may_restate:
         return None
-    longest = max(stretches, key=len)
-    phrase = repetition.join(_one_round(words[longest.start : longest.stop]))
-    return Collapse(phrase, len(repeated), coverage, len(repetition.join(repeated).encode(errors="replace")))
+    text = passages.with_marks_apart(text)
+    paragraphs = passages.paragraphs(text)
+    repeats = _word_for_word(text, paragraphs) if may_repeat else None
+    exact = _judged(repeats, [text], thresholds, reworded=False) if repeats else None
+    series = [[each.text for each in again] for again in restating.restatements(paragraphs)]
+    restated = [passage for again in series for passage in again]
+    if not series or (exact and 2 * len(set(restated)) < len(restated)):
+        return exact
+    reworded = _judged(_as_repeats(series), [text], thresholds, reworded=True)
+    return max(filter(None, [exact, reworded]), key=lambda each: each.coverage, default=None)
 
 
-def _one_round(words: list[str]) -> list[str]:
-    """Cut the words off where they begin again."""
-    start = words[: repetition.PHRASE]
-    ends = (at for at in range(1, _EXCERPT_WORDS) if words[at : at + len(start)] == start)
-    return words[: next(ends, _EXCERPT_WORDS)]
+def _over_steps(timeline: Timeline, steps: list[int], thresholds: Thresholds) -> Iterator[Finding[Facts]]:
+    if not (series := list(monologues.restatements(timeline, steps))):
+        return
+    repeats = _as_repeats([[text for _, text in again] for again in series])
+    if collapse := _judged(repeats, [timeline.steps[i].text for i in steps], thresholds, reworded=True):
+        words: dict[int, list[str]] = defaultdict(list)
+        for step, text in chain.from_iterable(series):
+            words[step] += repetition.words(text)
+        yield _finding(timeline, words, collapse)
 
 
-def _finding(timeline: Timeline, index: int, collapse: Collapse) -> Finding[Facts]:
-    step, issued_by = timeline.steps[index], timeline.call_of[index]
-    call = None if issued_by is None else timeline.run.calls[issued_by]
-    tokens = collapse.size // 4
-    if call and call.tokens:
-        tokens = min(tokens, call.tokens.output)
+def _word_for_word(text: str, parts: list[passages.Passage]) -> Repeats | None:
+    """Find exact repeats, unless they are the shared wording of passages on different items."""
+    if not (repeats := verbatim.repeats_in(text)):
+        return None
+    if len(parts) < _FEWEST_PARALLEL:
+        parts = [sentence for paragraph in parts for sentence in passages.sentences(paragraph)]
+    longest = max((len(repetition.words(each.text)) for each in parts), default=0)
+    is_spread = len(parts) >= _FEWEST_PARALLEL and 2 * longest < len(repeats.words)
+    return None if is_spread and restating.are_parallel(parts) else repeats
+
+
+def _as_repeats(series: list[list[str]]) -> Repeats:
+    longest = max(series, key=len)
+    words = [word for again in series for passage in again for word in repetition.words(passage)]
+    return Repeats(longest[0], words, len(longest))
+
+
+def _judged(repeats: Repeats, texts: list[str], thresholds: Thresholds, *, reworded: bool) -> Collapse | None:
+    """Take the repeats for a collapse if they are enough, and cover enough of the texts' prose."""
+    if len(repeats.words) < thresholds.min_words or repeats.times < thresholds.min_repeats:
+        return None
+    blocks = (block for text in texts for is_prose, block in prose.blocks(text) if is_prose)
+    whole = sum(len(repetition.words(block)) for block in blocks)
+    coverage = len(repeats.words) / max(whole, len(repeats.words))
+    is_enough = coverage >= thresholds.min_coverage or len(repeats.words) >= _RUNAWAY_WORDS
+    return Collapse(repeats, coverage, reworded) if is_enough else None
+
+
+def _finding(timeline: Timeline, wasted: Mapping[int, list[str]], collapse: Collapse) -> Finding[Facts]:
+    """Make the finding of a collapse, given the words that it wasted in each step."""
+    first = min(wasted)
+    call = _call(timeline, first)
     model = (call and call.model) or timeline.run.agent
+    phrase, words = passages.with_gaps(collapse.repeats.phrase), len(collapse.repeats.words)
+    where = f"a {timeline.steps[first].kind}" if len(wasted) == 1 else f"{len(wasted)} steps in a row"
+    how = "rewordings" if collapse.reworded else "repeats"
     return Finding(
         subject=model,
-        steps=(index,),
-        detail=f"{collapse.coverage:.0%} of a {step.kind} is repeats of {code(collapse.phrase)}",
-        facts=Facts(model, clip(collapse.phrase), collapse.words, round(collapse.coverage, 3)),
-        claim=Claim(output=((index, tokens),)),
+        steps=tuple(wasted),
+        detail=f"{collapse.coverage:.0%} of {where} is {how} of {code(phrase)}",
+        facts=Facts(model, clip(phrase), words, round(collapse.coverage, 3), collapse.reworded),
+        claim=Claim(output=tuple((i, _tokens(timeline, i, each)) for i, each in wasted.items())),
     )
+
+
+def _call(timeline: Timeline, index: int) -> ModelCall | None:
+    issued_by = timeline.call_of[index]
+    return None if issued_by is None else timeline.run.calls[issued_by]
+
+
+def _tokens(timeline: Timeline, index: int, words: list[str]) -> int:
+    """Estimate the tokens of some of a step's words, which are no more than its model call wrote."""
+    tokens = len(passages.with_gaps(repetition.join(words)).encode(errors="replace")) // BYTES_PER_TOKEN
+    call = _call(timeline, index)
+    return min(tokens, call.tokens.output) if call and call.tokens else tokens

@@ -9,8 +9,10 @@ _STRUCTURE = re.compile(
     r" {4}|\t"  # indented code
     r"|\s*+(?:[-*+–]\s|[•◦▪・☐☑✓✔✅❌]|\(?(?:\d{1,9}|[A-Za-z])(?:[.)]\s|[、）．])|\[[ xX]\])"  # a list item
     r"|\s*+(?:[|{}\[<>\u2500-\u259f]|[\"'][^\"']{1,80}[\"']\s?:)"  # a table, a drawing, data, markup, a quote
+    r'|\s*+["“«「][^"“”«»「」]++["”»」]\W{0,3}$'  # a line in quotation marks
 )
-_SYNTAX = re.compile(r"[|\t{}\[\]<>=;_\\]|\w\(|,\S")
+_SYNTAX = re.compile(r"[|\t{}\[\]<>=_\\]|;(?! \w)|\w\(|,\S")
+_INLINE_CODE = re.compile(r"`[^`]{1,80}`")
 # Prose has less than one mark of syntax in so many characters.
 _CHARACTERS_PER_MARK = 30
 # A longer line with no letter is no rule or row of figures, but a model stuck on one sign.
@@ -37,6 +39,11 @@ def _lines(text: str) -> Iterator[tuple[bool, str]]:
 
 
 def _is_prose(line: str) -> bool:
-    if _STRUCTURE.match(line) or len(_SYNTAX.findall(line)) * _CHARACTERS_PER_MARK > len(line):
+    if _STRUCTURE.match(line):
+        return False
+    # A sentence may name code in backticks. A line that is mostly in them is code.
+    outside = _INLINE_CODE.sub("", line) if "`" in line else line
+    judged = outside if 2 * len(outside) > len(line) else line
+    if len(_SYNTAX.findall(judged)) * _CHARACTERS_PER_MARK > len(judged):
         return False
     return any(map(str.isalpha, line)) or (len(line) > _LONGEST_RULE and len(set(line) - {" "}) == 1)
