@@ -68,7 +68,7 @@ class PriceList:
         )
 
     def _older_version_of(self, usual: str) -> str | None:
-        """Name the latest listed model of this one's family, if this one is newer still."""
+        """Name the latest listed model of this one's family if this one is newer still, or else its preview."""
         release, maker = names.release_of(usual), self._maker(usual)
         if not release or not maker or _CUT_DOWN.intersection(release.family):
             return None
@@ -80,7 +80,9 @@ class PriceList:
             for name in listed
             if (other := names.release_of(name)) and other.family == release.family
         ]
-        return max(family)[2] if family and release.version > max(family)[0] else None
+        if family and release.version > max(family)[0]:
+            return max(family)[2]
+        return preview if (preview := f"{usual}-preview") in listed else None
 
 
 def _bundled() -> Sequence["Provider"]:

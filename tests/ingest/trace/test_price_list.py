@@ -37,6 +37,7 @@ def cost(name, listed=LISTED, own=None, **fields):
         ("openrouter/anthropic/claude-opus-5.1", "claude-opus-4-1"),
         ("us.anthropic.claude-haiku-7-v1:0", "claude-haiku-6"),
         ("gpt-5.4", "gpt-5.3"),
+        ("gpt-5.2-pro", "gpt-5.2-pro-preview"),
         ("gpt-6-pro", "gpt-5.2-pro-preview"),
     ],
 )
