@@ -5,6 +5,7 @@ from collections import deque
 from typing import Any
 
 from ingest.formats.shared.draft import finish, text_of, without_elements
+from ingest.formats.shared.nudges import from_stop_hook
 from ingest.formats.shared.values import as_text, dig, exit_code, mappings, string
 from ingest.trace import Author, Outcome, Step
 from ingest.trace.images import UNKNOWN_IMAGE, image_mark
@@ -54,7 +55,8 @@ class Authors:
         if blocked and (reason := text_of(dig(data, "output", "reason")).strip()):
             self.reasons.append(reason)
 
-    def of(self, data: dict[str, Any], in_subagent: bool) -> Author:
+    def read(self, data: dict[str, Any], in_subagent: bool) -> tuple[str, Author]:
+        """Give a prompt's text and its author."""
         text, source = prompt_text(data), string(data.get("source")) or "user"
         reason = next((each for each in self.reasons if each in text), None)
         if reason:
@@ -67,11 +69,13 @@ class Authors:
             self.messages.add(name)
         # Earlier versions mark an autopilot's continuation only by showing nothing of it.
         hidden = not text_of(data.get("content")) and not data.get("attachments")
-        if reason or sent_again or hidden or data.get("isAutopilotContinuation") is True:
-            return Author.HARNESS
+        if reason:
+            return from_stop_hook(text), Author.HARNESS
+        if sent_again or hidden or data.get("isAutopilotContinuation") is True:
+            return text, Author.HARNESS
         if in_subagent and source.startswith("agent"):
-            return Author.AGENT
-        return Author.PERSON if source == "user" else Author.HARNESS
+            return text, Author.AGENT
+        return text, Author.PERSON if source == "user" else Author.HARNESS
 
 
 def prompt_text(data: dict[str, Any]) -> str:

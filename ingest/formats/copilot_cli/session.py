@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ingest.formats.copilot_cli.calls import Calls
-from ingest.formats.copilot_cli.content import REFUSALS, Authors, Images, finish_tool, prompt_text
+from ingest.formats.copilot_cli.content import REFUSALS, Authors, Images, finish_tool
 from ingest.formats.copilot_cli.usage import Meter
 from ingest.formats.shared.draft import INCOMPLETE_RECORD, INTERRUPTED, Draft, text_of
 from ingest.formats.shared.values import count, dig, hash_of, mapping, mappings, parsed, string
@@ -43,8 +43,8 @@ class Session:
         started_by = string(data.get("parentToolCallId")) or string(dig(data, "usage", "parentToolCallId"))
         draft = self._draft(event.agent or self.subagents.get(started_by, started_by))
         if kind == "user.message":
-            text = self.images.after(prompt_text(data), data.get("attachments"))
-            self._prompt(draft, event, text, self.authors.of(data, draft is not self.main))
+            text, author = self.authors.read(data, draft is not self.main)
+            self._prompt(draft, event, self.images.after(text, data.get("attachments")), author)
         elif kind == "system.notification":
             self._prompt(draft, event, text_of(data.get("content")))
         elif kind == "assistant.message":

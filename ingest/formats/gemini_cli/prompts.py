@@ -4,6 +4,7 @@ from typing import Any
 
 from ingest.formats.gemini_cli.parts import results_in, with_images, words_of
 from ingest.formats.shared.draft import element, without_elements
+from ingest.formats.shared.nudges import from_stop_hook
 from ingest.trace import Author
 
 CONTINUE = "Please continue."
@@ -80,8 +81,10 @@ class Prompts:
             return "", Author.HARNESS
         # A forced turn carries the display of the request that it continues: a prompt, or tools' results.
         continues = shown and shown == self.shown and not sent.startswith(self.sent[:_OPENING_CHARACTERS])
-        if continues or results_in(display) or self._is_injected(sent):
+        if self._is_injected(sent):
             return sent, Author.HARNESS
+        if continues or results_in(display) or sent == self.reason:
+            return (sent if sent in ("", CONTINUE) else from_stop_hook(sent)), Author.HARNESS
         self.shown, self.sent = shown or sent, sent
         text = with_images(self.shown, content)
         is_retry = text == self.unanswered
@@ -91,7 +94,6 @@ class Prompts:
     def _is_injected(self, text: str) -> bool:
         return (
             text.startswith(_INJECTED)
-            or text == self.reason
             or (text == CONTINUE and not self.has_stopped)
             or (self.author is Author.AGENT and _LAST_CHANCE in text)
         )

@@ -22,6 +22,11 @@ _OPENINGS = (
 _NUDGE = re.compile(rf"\s*(?:{'|'.join(_OPENINGS)})")
 
 
+def from_stop_hook(reason: str) -> str:
+    """Head a stop hook's reason as Claude Code does, where an agent logs it bare."""
+    return f"Stop hook feedback:\n{reason}"
+
+
 def is_nudge(text: str) -> bool:
     """Whether a user message is in the stock words of a harness."""
     return bool(_NUDGE.match(text))

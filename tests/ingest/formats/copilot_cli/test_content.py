@@ -24,7 +24,6 @@ def stop_hook(decision):
         ([asks("Push it", source="schedule-2")], Author.HARNESS),
         ([copilot_event("system.notification", content="Push it")], Author.HARNESS),
         ([asks("Push it", messageId="m")] * 2, Author.HARNESS),
-        ([stop_hook("block"), asks("Push it")], Author.HARNESS),
         ([stop_hook("allow"), asks("Push it")], Author.PERSON),
         ([stop_hook("block"), asks("Push it"), asks("Push it")], Author.PERSON),
         ([stop_hook("block"), asks("Wait"), asks("Push it")], Author.PERSON),
@@ -32,6 +31,11 @@ def stop_hook(decision):
 )
 def test_a_forced_turn_is_the_harnesss(events, author, tmp_path):
     assert prompts(only_run(tmp_path, copilot(*events)))[-1] == (author, "Push it")
+
+
+def test_a_stop_hooks_reason_is_headed_as_one(tmp_path):
+    run = only_run(tmp_path, copilot(stop_hook("block"), asks("Push it")))
+    assert prompts(run) == [(Author.HARNESS, "Stop hook feedback:\nPush it")]
 
 
 @pytest.mark.parametrize(

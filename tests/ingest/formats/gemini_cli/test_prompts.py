@@ -20,9 +20,6 @@ def notice(kind, text):
         ([notice("info", "Request cancelled.")], "Please continue.", None, Author.PERSON),
         ([], "Please continue with the tests.", None, Author.PERSON),
         ([], NUDGE, None, Author.HARNESS),
-        ([], "Tests still fail", "Go", Author.HARNESS),
-        ([], "Tests still fail", RESULT, Author.HARNESS),
-        ([notice("warning", "Agent execution blocked: Lint first")], "Lint first", None, Author.HARNESS),
         ([notice("warning", "Agent execution blocked: No secrets")], "Lint first", None, Author.PERSON),
         ([], "Go", None, Author.PERSON),
         ([gemini_user("v", "Again"), notice("error", "Overloaded")], "Again", None, Author.HARNESS),
@@ -32,6 +29,15 @@ def notice(kind, text):
 def test_a_forced_turn_is_the_harnesss_in_its_own_words(before, text, display, author, tmp_path):
     records = gemini(*TALK, *before, gemini_user("w", text, displayContent=display))
     assert prompts(only_run(tmp_path, records))[-1] == (author, text)
+
+
+@pytest.mark.parametrize(
+    ("before", "display"),
+    [([], "Go"), ([], RESULT), ([notice("warning", "Agent execution blocked: Lint first")], None)],
+)
+def test_a_stop_hooks_reason_is_headed_as_one(before, display, tmp_path):
+    records = gemini(*TALK, *before, gemini_user("w", "Lint first", displayContent=display))
+    assert prompts(only_run(tmp_path, records))[-1] == (Author.HARNESS, "Stop hook feedback:\nLint first")
 
 
 def test_a_command_that_is_run_twice_is_a_persons_both_times(tmp_path):
