@@ -11,3 +11,4 @@ class Claim(Struct, frozen=True, omit_defaults=True):
     carry: tuple[tuple[int, int], ...] = ()  # (step, tokens of its result that need not have been carried)
     output: tuple[tuple[int, int], ...] = ()  # (step, tokens that need not have been written)
     rebuilt: tuple[tuple[int, int], ...] = ()  # (index of a model call, cached tokens that it paid for again)
+    calls: tuple[int, ...] = ()  # indexes of model calls that left no step, such as an empty reply

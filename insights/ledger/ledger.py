@@ -151,6 +151,10 @@ class Ledger:
                     taken.add(at)
                     self._free[step.call] = max(0, self._free[step.call] - self._share(step))
                     self._charge(number, Item.CALLS, self.calls[step.call].amount.times(self._share(step)))
+            for call in claim.calls:
+                if call < len(self.calls) and not self._step_counts[call]:
+                    self._charge(number, Item.CALLS, self.calls[call].amount.times(self._free[call]))
+                    self._free[call] = 0
 
     def _charge_output(self, claims: Sequence[Claim]) -> None:
         taken: dict[int, int] = defaultdict(int)

@@ -27,7 +27,7 @@ from insights.timeline.timeline import Timeline
 
 log = logging.getLogger(__name__)
 
-VERSION = 1  # raise it when a change to `insights.timeline` changes what any detector sees
+VERSION = 2  # raise it when a change to `insights.timeline` changes what any detector sees
 _HASH_DIGITS = 12
 _SIGNALS = "SELECT kind, data FROM insights_signal WHERE run_id = %s"
 

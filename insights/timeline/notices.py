@@ -1,8 +1,12 @@
-"""What the words of a harness's prompt say about who is behind it."""
+"""Who is behind a prompt: someone in charge, a stop hook or the harness."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from ingest.trace import Author, Kind, Step
+from ingest.trace.unknown import holds_unknown
+from insights.timeline.resending import is_resent
+from insights.timeline.tasks import name_words
 
 # A built-in command, a shell escape or an interrupt: the harness logs it, but a person did it.
 _BY_HAND = re.compile(
@@ -12,9 +16,14 @@ _BY_HAND = re.compile(
 )
 # Claude Code then names the hook's command, or the goal's condition, in square brackets.
 _STOP_HOOK = re.compile(
-    r"(?:<[\w-]{1,40}>\s*)?(?:(?:subagent ?)?stop|after ?agent) hook\b(?: feedback:\s*(?:\[(.{1,400}?)\]:)?)?"
-    r"|<hook_prompt\b",
+    r"(?:<[\w-]{1,40}>\s*|\[)?(?:(?:subagent ?)?stop|after ?agent|teammate ?idle) hook\b"
+    r"(?: feedback:\s*(?:\[(.{1,400}?)\]:)?)?|<hook_prompt\b",
     re.IGNORECASE,
+)
+# What a harness puts around the words themselves.
+_WRAPPING = re.compile(
+    r"\A(?:<[^<>]{1,200}>\s*)*(?:\[?\w+ hook (?:feedback|blocking error)[]:]+\s*(?:\[.{1,400}?\]:)?)?"
+    r"|</[\w-]{1,40}>"
 )
 # No person begins so, whoever the log says wrote it.
 _HOOK_OPENINGS = ("Stop hook feedback:", "<hook_prompt")
@@ -34,6 +43,8 @@ _REPORTS = re.compile(
 )
 # A notice says at its start what it is about. Further down it may quote anything.
 _OPENING = 200
+# In the name of a tool with which an agent ends its turn.
+_ENDING_WORDS = frozenset({"finish", "submit", "complete", "completion", "done", "final"})
 
 
 def is_notice(step: Step) -> bool:
@@ -48,10 +59,40 @@ def is_by_hand(step: Step) -> bool:
     return step.kind is Kind.PROMPT and (not is_notice(step) or bool(_BY_HAND.match(step.text)))
 
 
+def requests(steps: Sequence[Step]) -> Iterator[int]:
+    """Find the prompts of whoever is in charge, less those that a program sends again in their name."""
+    latest, sendings = None, 0
+    before = None  # the latest step that is no prompt
+    for i, step in enumerate(steps):
+        if step.kind is not Kind.PROMPT:
+            before = step
+        elif is_by_hand(step):
+            sendings = sendings + 1 if step.text == latest and not holds_unknown(step.text) else 1
+            answered = before is not None and (before.kind is Kind.REPLY or is_last_call(before))
+            if is_notice(step) or not is_resent(step.text, sendings, gap(steps[i - 1], step), answered):
+                yield i
+            latest, before = step.text, None
+
+
+def gap(earlier: Step, later: Step) -> float | None:
+    """Measure the seconds from the end of one step to the start of another."""
+    return None if earlier.at is None or later.at is None else later.at - earlier.at - (earlier.seconds or 0)
+
+
+def is_last_call(step: Step) -> bool:
+    """Whether a step is a call with which the agent ends its turn."""
+    return step.kind is Kind.TOOL and not _ENDING_WORDS.isdisjoint(name_words(step.tool))
+
+
 def stop_hook_in(step: Step) -> str | None:
     """Name the stop hook that wrote a prompt. Empty if the hook is unnamed, and None if no hook wrote it."""
     found = _STOP_HOOK.match(step.text) if is_notice(step) else None
     return (found[1] or "") if found else None
+
+
+def unwrapped(text: str) -> str:
+    """Take a notice's words out of their tags and heading."""
+    return _WRAPPING.sub("", text).strip()
 
 
 def urges(text: str) -> bool:

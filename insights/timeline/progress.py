@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from ingest.actions import Act, Action
 from ingest.trace import Author, Kind, Outcome, Step
 from insights.timeline.failures import reads_as_failure
+from insights.timeline.notices import requests
 
 # Seconds. Whoever waits this long between two looks is being patient, not looping.
 REAL_PAUSE = 30
@@ -58,8 +59,10 @@ def fresh_starts(steps: Sequence[Step], acts: Sequence[Act]) -> list[bool]:
     starts = []
     edits: set[Hashable] = set()  # since the last prompt
     latest_change = None
-    for step, act in zip(steps, acts, strict=True):
-        fresh = _is_new_turn(step, act)
+    asked = set(requests(steps))
+    for i, (step, act) in enumerate(zip(steps, acts, strict=True)):
+        is_answer = act.action is Action.ASK and step.outcome is not Outcome.ERROR
+        fresh = i in asked or is_answer or step.kind is Kind.COMPACTION
         if fresh:
             edits.clear()
             latest_change = None
@@ -75,12 +78,6 @@ def fresh_starts(steps: Sequence[Step], acts: Sequence[Act]) -> list[bool]:
                 latest_change = change
         starts.append(fresh)
     return starts
-
-
-def _is_new_turn(step: Step, act: Act) -> bool:
-    if step.kind is Kind.PROMPT:
-        return step.author is not Author.HARNESS
-    return step.kind is Kind.COMPACTION or (act.action is Action.ASK and step.outcome is not Outcome.ERROR)
 
 
 def _may_have_changed(step: Step, act: Act) -> bool:

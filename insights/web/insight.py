@@ -25,7 +25,7 @@ from insights.web import filter_bar
 RUNS_A_PAGE = 8  # of evidence: at first, and again each time more are asked for
 _SHORTEST_TREND = timedelta(days=13)  # two weeks, so that two busy days read as a spike
 _ITEMS = {
-    Item.CALLS: ("Model calls", "Calls that issued the wasted steps"),
+    Item.CALLS: ("Model calls", "Calls that issued the wasted steps, or nothing"),
     Item.OUTPUT: ("Repeated output", "Text that the model wrote over and over"),
     Item.REBUILD: ("Cache rebuilds", "The price paid, less that of a cache read"),
     Item.CARRY: ("Carried results", "Sent again with each later model call"),

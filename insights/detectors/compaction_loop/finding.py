@@ -16,8 +16,9 @@ from insights.ledger.claim import Claim
 from insights.text.phrases import plural
 from insights.timeline.loops import label
 from insights.timeline.news import News
-from insights.timeline.notices import is_by_hand
+from insights.timeline.notices import gap, requests
 from insights.timeline.progress import REAL_PAUSE
+from insights.timeline.stepless import stepless_calls
 from insights.timeline.timeline import Timeline
 
 # An agent that has lost its place searches in new words too. So much of a round's results may be their hits.
@@ -59,7 +60,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
     ]
     if len(own) < fewest:
         return
-    compactions = set(own)
+    compactions, summaries = set(own), stepless_calls(timeline)
     for start, end in pairwise([0, *_requests(timeline), len(timeline.steps)]):
         within = [i for i in range(start, end) if i in compactions]
         if len(within) < fewest:
@@ -71,20 +72,18 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
             busy = Counter(bool(each.calls) for each in streak if each.closed)
             rereads = busy[True] + 1 >= thresholds.min_compactions
             if is_idle and (rereads or busy[False] + 1 >= thresholds.min_in_a_row):
-                yield _finding(timeline, streak, rereads)
+                yield _finding(timeline, streak, rereads, summaries)
 
 
 def _requests(timeline: Timeline) -> Iterator[int]:
     """Find the prompts of whoever is in charge, less those that a harness sends again after it compacts."""
     latest = None
-    for i, step in enumerate(timeline.steps):
-        if is_by_hand(step):
-            before = timeline.steps[i - 1]
-            at_once = step.at is None or before.at is None or step.at - before.at < REAL_PAUSE
-            is_resent = step.text == latest and before.kind is Kind.COMPACTION and at_once
-            if not is_resent or step.text.startswith("/") or holds_unknown(step.text):
-                yield i
-            latest = step.text
+    for i in requests(timeline.steps):
+        before, step = timeline.steps[i - 1], timeline.steps[i]
+        at_once = before.kind is Kind.COMPACTION and (gap(before, step) or 0) < REAL_PAUSE
+        if not (at_once and step.text == latest) or step.text.startswith("/") or holds_unknown(step.text):
+            yield i
+        latest = step.text
 
 
 def _round(timeline: Timeline, compaction: int, stop: int, closed: bool) -> _Round:
@@ -110,7 +109,9 @@ def _is_idle(timeline: Timeline, news: News, round_: _Round) -> bool:
     return sum(news[i].characters for i in new) <= _NEW_HITS * sum(len(steps[i].result or "") for i in calls)
 
 
-def _finding(timeline: Timeline, streak: list[_Round], rereads: bool) -> Finding[Facts]:
+def _finding(
+    timeline: Timeline, streak: list[_Round], rereads: bool, summaries: dict[int, list[int]]
+) -> Finding[Facts]:
     steps, acts = timeline.steps, timeline.acts
     compactions = [streak[0].compaction, *(each.steps.stop for each in streak if each.closed)]
     # Replies after the last compaction may be the answer, and to read again once is what a compaction costs.
@@ -131,11 +132,12 @@ def _finding(timeline: Timeline, streak: list[_Round], rereads: bool) -> Finding
         sources=len(sizes),
         files=all(is_file for is_file, _ in named),
     )
+    written = (call for i in range(compactions[0], compactions[-1]) for call in summaries.get(i, ()))
     between = "the same reading" if rereads else "no work"
     return Finding(
         subject=f"{facts.agent}\n{between}",
         steps=tuple(sorted([*compactions, *(i for each in rounds for i in each)])),
         detail=f"{plural(len(compactions), 'compaction')} with {between} between them",
         facts=facts,
-        claim=Claim(steps=tuple(sorted([*compactions[1:], *wasted]))),
+        claim=Claim(steps=tuple(sorted([*compactions[1:], *wasted])), calls=tuple(written)),
     )

@@ -15,7 +15,7 @@ The forced turns. Of a pass that got further than the one before, only the calls
 ## Stays silent
 When a forced turn leads to work, or a notification brings news. For a loop that waits 30 seconds or more
 between its turns, as a scheduled one does. For reminders that come with a tool's result, a single retry, and
-a person who asks again.
+a person who asks again or keeps typing "continue".
 
 ## Example
 A stop hook refuses to let the agent stop until a report is written. The data for it has not arrived, so the

@@ -16,7 +16,7 @@ from insights.text.quoting import impersonal
 from insights.timeline.loops import label
 from insights.timeline.masking import masked
 from insights.timeline.news import NUMBER, News
-from insights.timeline.notices import stop_hook_in
+from insights.timeline.notices import stop_hook_in, unwrapped
 from insights.timeline.timeline import Timeline
 
 _QUOTED = 120
@@ -73,6 +73,8 @@ def _wasted(timeline: Timeline, turn: Turn, news: News) -> list[int] | None:
     if turn.steps and timeline.waited(opening.last, turn.steps[-1]):
         return None
     calls = [i for i in turn.steps if steps[i].kind is Kind.TOOL]
+    if opening.may_be_typed and not calls:
+        return None
     replies = [i for i in turn.steps if steps[i].kind is Kind.REPLY]
     # A counter that rises is no news, unless the agent makes something of it.
     told = {number for i in replies for number in NUMBER.findall(steps[i].text)}
@@ -113,7 +115,7 @@ def _finding(timeline: Timeline, streak: list[_Wasted]) -> Finding[Facts]:
         cause=cause,
         agent=timeline.run.agent,
         turns=len(streak),
-        prompt=clip(_commonest([opening.text for opening in openings]), 2 * _QUOTED),
+        prompt=clip(unwrapped(_commonest([opening.text for opening in openings])), _QUOTED),
         hook=clip(impersonal(_commonest([hook for hook in hooks if hook is not None])), _QUOTED),
         error=clip(_commonest([opening.error for opening in openings if opening.error]), _QUOTED),
         reply=clip(_commonest([steps[i].text for i in wasted if steps[i].kind is Kind.REPLY]), _QUOTED),
@@ -126,7 +128,7 @@ def _finding(timeline: Timeline, streak: list[_Wasted]) -> Finding[Facts]:
         steps=tuple(sorted([*prompts, *wasted])),
         detail=f"{plural(facts.turns, 'forced turn')} in a row, with nothing new",
         facts=facts,
-        claim=Claim(steps=tuple(wasted)),
+        claim=Claim(tuple(wasted), calls=tuple(call for turn, _ in streak for call in turn.empty_replies)),
     )
 
 

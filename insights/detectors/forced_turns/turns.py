@@ -4,22 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from ingest.formats.shared.nudges import TYPING_SECONDS, is_nudge
 from ingest.trace import Kind, Step
 from ingest.trace.unknown import holds_unknown
 from insights.timeline.loops import split
 from insights.timeline.news import NUMBER
-from insights.timeline.notices import is_by_hand, is_notice, reports, stop_hook_in, urges
+from insights.timeline.notices import gap, is_by_hand, is_last_call, is_notice, reports, stop_hook_in, urges
 from insights.timeline.progress import REAL_PAUSE
+from insights.timeline.resending import AT_ONCE, is_long
 from insights.timeline.stepless import stepless_calls
-from insights.timeline.tasks import name_words
 from insights.timeline.timeline import Timeline
-
-# A person who reads a reply and asks again takes longer than this, at least now and then.
-_AT_ONCE = 10
-# People and simulated users do say "yes" or "go on" again and again, but not a sentence of so many words.
-_LONG = 5
-# In the name of a tool with which an agent ends its turn.
-_ENDING_WORDS = frozenset({"finish", "submit", "complete", "completion", "done", "final"})
 
 
 class Cause(StrEnum):
@@ -39,13 +33,14 @@ class Opening(NamedTuple):
     marked: bool = True  # the log says that the harness wrote it
     cut_off: bool = False  # the turn before it ended in an error, or in the middle of its calls
     error: str = ""
+    may_be_typed: bool = False  # it is so short that a person could have typed it in time
 
     @property
     def may_be_a_request(self) -> bool:
         """Whether someone may have sent these words again for the sake of another answer."""
         if not self.marked:
-            return not _is_nudge(self.text)
-        return self.cause is Cause.CONTINUATION and len(self.text.split()) < _LONG and not urges(self.text)
+            return not _reads_as_nudge(self.text)
+        return self.cause is Cause.CONTINUATION and not (is_long(self.text) or urges(self.text))
 
 
 class Turn(NamedTuple):
@@ -72,8 +67,8 @@ def turns_of(timeline: Timeline) -> Iterator[Turn]:
             yield Turn(opening, range(opening.last + 1, end), calls)
 
 
-def _is_nudge(text: str) -> bool:
-    return urges(text) and len(text.split()) >= _LONG
+def _reads_as_nudge(text: str) -> bool:
+    return urges(text) and is_long(text)
 
 
 class _Openings:
@@ -104,18 +99,23 @@ class _Openings:
     def _typed(self, group: list[int], typed: list[str], notices: list[Step]) -> Opening:
         """Judge what the log calls a person's prompt. It is forced if it is old words that come at once."""
         first, last, text = group[0], group[-1], typed[-1]
-        after_empty, gap = self._follows_empty(first), self._gap(first, last)
+        after_empty, waited = self._follows_empty(first), self._gap(first, last)
         if after_empty:
-            is_old = all(NUMBER.sub("", each) in self._forms or _is_nudge(each) for each in typed)
+            is_old = all(NUMBER.sub("", each) in self._forms or _reads_as_nudge(each) for each in typed)
         else:
             is_old = self._seen.issuperset(typed)
-        at_once = (after_empty or len(text.split()) >= _LONG) if gap is None else gap <= _AT_ONCE
+        at_once = (after_empty or is_long(text)) if waited is None else waited <= AT_ONCE
         if not (is_old and at_once):
             return Opening(first, last)
-        error = self._error(first, notices)
-        if error or (text == self._task and not after_empty):
-            return Opening(first, last, Cause.REPLAY, text, False, self._is_cut_off(first, error), error)
-        return Opening(first, last, Cause.EMPTY if after_empty else Cause.CONTINUATION, text, marked=False)
+        if error := self._error(first, notices):
+            return Opening(first, last, Cause.REPLAY, text, marked=False, cut_off=True, error=error)
+        if after_empty:
+            return Opening(first, last, Cause.EMPTY, text, marked=False)
+        in_time = not (is_long(text) or 0 < (waited or 0) < TYPING_SECONDS)
+        opening = Opening(first, last, Cause.CONTINUATION, text, marked=False, may_be_typed=in_time)
+        if text == self._task:
+            return opening._replace(cause=Cause.REPLAY, cut_off=self._is_cut_off(first, ""))
+        return opening
 
     def _sent(self, group: list[int], notices: list[Step]) -> Opening | None:
         first, last, text = group[0], group[-1], notices[-1].text
@@ -144,7 +144,7 @@ class _Openings:
         return opening if (self._gap(first, last) or 0) < REAL_PAUSE else Opening(first, last)
 
     def _is_news(self, text: str) -> bool:
-        return text not in self._seen and (reports(text) or not urges(text))
+        return text not in self._seen and not is_nudge(text) and (reports(text) or not urges(text))
 
     def _follows_empty(self, first: int) -> bool:
         before = self._steps[first - 1].kind
@@ -157,12 +157,12 @@ class _Openings:
 
     def _is_cut_off(self, first: int, error: str) -> bool:
         before = self._steps[first - 1]
-        return bool(error) or (before.kind is Kind.TOOL and _ENDING_WORDS.isdisjoint(name_words(before.tool)))
+        return bool(error) or (before.kind is Kind.TOOL and not is_last_call(before))
 
     def _gap(self, first: int, last: int) -> float | None:
         """Measure the seconds from the end of the turn before."""
-        before, at = self._steps[first - 1], self._steps[last].at
-        if before.at is None or at is None:
+        prompt = self._steps[last]
+        if (waited := gap(self._steps[first - 1], prompt)) is None:
             return None
         empty = (self._timeline.run.calls[call].at or 0 for call in self._empty.get(first - 1, ()))
-        return at - max([before.at + (before.seconds or 0), *empty])
+        return min([waited, *((prompt.at or 0) - at for at in empty)])

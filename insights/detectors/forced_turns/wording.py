@@ -1,4 +1,3 @@
-import re
 from collections.abc import Sequence
 
 from insights.detectors.base import Finding, Wording
@@ -9,8 +8,6 @@ from insights.text.phrases import code, plural
 
 # What an agent calls the hook that can refuse to let it stop. These tell the hook if it has done so before.
 _STOP_EVENTS = {"claude-code": "Stop", "codex": "Stop", "gemini-cli": "AfterAgent"}
-# What a harness puts before the words themselves.
-_WRAPPING = re.compile(r"\A(?:<[^<>]{1,120}> ?)*(?:\w+ hook feedback: ?(?:\[.*?\]: ?)?)?")
 
 
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
@@ -28,7 +25,7 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
 
 def _hook(facts: Facts) -> tuple[str, str, str]:
     which = f"The stop hook {code(facts.hook, 50)}" if facts.hook else "A stop hook"
-    reason = f", with reasons such as {_prompt(facts)}" if _words(facts) else ""
+    reason = f", with reasons such as {_prompt(facts)}" if facts.prompt else ""
     if event := _STOP_EVENTS.get(facts.agent):
         change = f"Have the `{event}` hook let the agent stop when `stop_hook_active` is true in its input"
     else:
@@ -80,12 +77,8 @@ def _continuation(facts: Facts) -> tuple[str, str, str]:
     )
 
 
-def _words(facts: Facts) -> str:
-    return _WRAPPING.sub("", facts.prompt)
-
-
 def _prompt(facts: Facts, width: int = 100) -> str:
-    return code(_words(facts) or facts.prompt, width)
+    return code(facts.prompt, width) if facts.prompt else "a notice"
 
 
 def _done(facts: Facts) -> str:

@@ -8,6 +8,7 @@ from insights.fixes import fix_for
 from insights.models import Insight
 from tests.builder import RunBuilder
 from tests.insights.detectors.compaction_loop.test_finding import rounds
+from tests.insights.detectors.forced_turns.test_finding import NUDGE, says_nothing
 from tests.insights.detectors.subagent_relay.test_finding import BRIEF, chain
 from tests.insights.pipeline.samples import report
 from tests.stored import put
@@ -31,6 +32,20 @@ def test_forced_turns_cover_the_failures_and_compactions_within_them():
         run.bash("ssh deploy@build", "Permission denied (publickey).", 255).reply("I have no key.")
     kind, fix = only_insight(run)
     assert (kind, fix.form) == ("forced-turns", Form.HABIT)
+
+
+@pytest.mark.parametrize(
+    ("again", "kind"),
+    [
+        (lambda run: run.prompt(NUDGE, Author.HARNESS), "forced-turns"),
+        (RunBuilder.compact, "compaction-loop"),
+    ],
+)
+def test_empty_replies_and_summaries_are_charged_though_they_left_no_step(again, kind):
+    run = RunBuilder().prompt("Deploy it.")
+    for _ in range(6):
+        again(says_nothing(run))
+    assert only_insight(run)[0] == kind
 
 
 def test_a_compaction_loop_gets_a_rule_that_names_the_largest_file():

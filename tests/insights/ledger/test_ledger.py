@@ -53,6 +53,12 @@ def test_a_wasted_call_owns_its_tokens_before_a_rebuild_and_a_rebuild_before_car
     assert carry == {}
 
 
+def test_a_call_that_left_no_step_is_charged_whole_and_once():
+    paid = calls(3)
+    receipts = Ledger(paid, [tool(0), tool(2)], [Claim(calls=(1, 2, 9))] * 2).receipts
+    assert receipts == [{Item.CALLS: paid[1].amount}, {}]
+
+
 def test_a_span_costs_the_model_calls_inside_it():
     paid = calls(4)
     cost = Ledger(paid, [tool(n) for n in range(4)], []).cost_of_span(1, 2)
@@ -76,7 +82,7 @@ any_lines = st.lists(
     st.builds(BilledStep, st.sampled_from([*Kind, *[Kind.TOOL] * 5]), st.none() | st.integers(0, 4), sizes),
     max_size=10,
 )
-any_claims = st.lists(st.builds(Claim, numbers, numbers, pairs, pairs, pairs), max_size=4)
+any_claims = st.lists(st.builds(Claim, numbers, numbers, pairs, pairs, pairs, numbers), max_size=4)
 
 
 def waste(ledger):

@@ -50,6 +50,8 @@ def only(run, **thresholds):
     [
         ("Stop hook feedback:\n{}", HARNESS),
         ("Stop hook feedback:\n{}", PERSON),
+        ("[Stop hook feedback] {}", HARNESS),
+        ("TeammateIdle hook feedback:\n{}", HARNESS),
         ('<hook_prompt hook_run_id="stop:0">{}</hook_prompt>', PERSON),
         ("<system-reminder>\nStop hook blocking error: {}</system-reminder>", HARNESS),
     ],
@@ -61,7 +63,7 @@ def test_a_stop_hook_that_blocks_in_ever_new_words_is_charged_the_turns_that_it_
     wording, finding = only(run)
     assert (finding.facts.cause, finding.facts.turns) == (Cause.HOOK, 5)
     assert finding.claim.steps == (3, 5, 7, 9, 11)
-    assert "Sign-off is missing." in wording.body
+    assert "`Sign-off is missing.`" in wording.body
     assert "`stop_hook_active`" in wording.suggestion
 
 
@@ -116,7 +118,7 @@ def test_nudges_after_empty_replies_are_found_whoever_the_log_says_wrote_them(au
         says_nothing(run.prompt(nudge.format(n), author))
     wording, finding = only(clock(run))
     assert finding.facts.cause is Cause.EMPTY
-    assert finding.facts.turns >= 4
+    assert len(finding.claim.calls) == finding.facts.turns >= 4
     assert "empty replies" in wording.title
 
 
@@ -256,6 +258,14 @@ def test_a_person_who_asks_again_is_healthy():
     for n in range(9):
         naming.prompt("Give me one more name for it").reply(f"How about {'abcdefghi'[n]}?")
     assert detect(DETECTOR, checking, naming) == []
+
+
+@pytest.mark.parametrize(("seconds", "is_found"), [(0.2, True), (3, False)])
+def test_one_word_is_forced_only_if_it_comes_faster_than_it_can_be_typed(seconds, is_found):
+    run = begun()
+    for _ in range(9):
+        run.wait(seconds - 2).prompt("continue").reply("I am waiting.")
+    assert bool(detect(DETECTOR, run)) == is_found
 
 
 @pytest.mark.parametrize(
