@@ -77,35 +77,14 @@ def webhook_server():
             self.send_response(status)
             self.end_headers()
 
-    with _serving(Handler) as url:
-        hook.url = f"{url}/hooks/private-path"
-        yield hook
+        def log_message(self, *_):
+            pass
 
-
-@contextmanager
-def file_server(body, status=200, headers=None):
-    """It has a `url`, and answers every GET with its `body`."""
-    served = SimpleNamespace(body=body)
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(status)
-            for name, value in (headers or {}).items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(served.body)
-
-    with _serving(Handler) as served.url:
-        yield served
-
-
-@contextmanager
-def _serving(handler):
-    handler.log_message = lambda *_: None
-    with HTTPServer(("127.0.0.1", 0), handler) as server:
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        hook.url = f"http://127.0.0.1:{server.server_port}/hooks/private-path"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield hook
         finally:
             server.shutdown()
 

@@ -22,7 +22,6 @@ COMMANDS = {
     "pull": "pull",
     "push": "push",
     "guard": "guard",
-    "prices": "prices",
     "worker": "worker",
     "user": "user",
     "token": "token",

@@ -1,11 +1,16 @@
 """The stage that replays the guard on a stored run. No insight depends on it, so it has a job of its own."""
 
-from ingest import actions
+from collections.abc import Iterator
+
+from django.db.models import Q
+
+from ingest import actions, trace
 from ingest.models import Run
 from ingest.store import Stored, key_of, load, load_prices, writing
 from insights.ledger.claim import Claim
 from insights.ledger.ledger import Ledger, total, usd
 from insights.live.guard import replay, rules
+from insights.live.guard.window import WINDOW
 from insights.models import ReplayedTrip
 from insights.pipeline import charge, detect
 from insights.pipeline.bill import bill_of
@@ -37,7 +42,7 @@ def _replay(attempt: Attempt) -> None:
 
 def _trips(stored: Stored) -> list[ReplayedTrip]:
     """Find and price the trips. Each saves only the repeats after it: the run may have needed the rest."""
-    if not (trips := replay.replay(stored.run, stored.inherited)):
+    if not (trips := replay.replay(stored.run, stored.inherited, _starters(stored.row))):
         return []
     bill = bill_of(stored.row.id, load_prices())
     ledger = Ledger(bill.calls, bill.steps, [Claim(steps=tuple(trip.repeats)) for trip in trips])
@@ -54,6 +59,16 @@ def _trips(stored: Stored) -> list[ReplayedTrip]:
         )
         for trip, amount in zip(trips, saved, strict=True)
     ]
+
+
+def _starters(row: Run) -> Iterator[trace.Run]:
+    """Load the subagents that may have started this one, the latest first. Some logs call them siblings."""
+    kin = Run.objects.filter(Q(key=row.parent_key) | Q(parent_key=row.parent_key), person=row.person_id)
+    kin = kin.filter(steps__action=actions.Action.DELEGATE, expired=False).exclude(parent_key="")
+    if row.started_at:
+        kin = kin.filter(started_at__lte=row.started_at)
+    for each in kin.exclude(id=row.id).distinct().order_by("-started_at", "id")[:WINDOW]:
+        yield load(each).run
 
 
 REPLAY = Stage("replay", Run, _version, _replay, _waiting)

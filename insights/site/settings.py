@@ -1,7 +1,6 @@
 """Django's settings, all from `WHEELSPIN_*` variables."""
 
 import logging
-import os
 from pathlib import Path
 from typing import Any
 
@@ -160,9 +159,7 @@ SPECTACULAR_SETTINGS = {
     "SECURITY": [{"token": []}],
 }
 
-CHOSEN_TIME_ZONE = setting("TIME_ZONE", environment.time_zone, "", "a time zone, such as Europe/Paris")
-TIME_ZONE = CHOSEN_TIME_ZONE or "UTC"  # until the store is opened, and has its own
-MACHINE_TZ = os.environ.get("TZ")  # which Django is about to replace
+TIME_ZONE = setting("TIME_ZONE", environment.time_zone, "UTC", "a time zone, such as Europe/Paris")
 USE_I18N = False
 
 _LOG_LEVEL = setting("LOG_LEVEL", environment.log_level, logging.INFO, "debug, info, warning or error")

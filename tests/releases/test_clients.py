@@ -94,9 +94,16 @@ def test_its_hook_gives_a_known_way_out_nudges_and_then_blocks(wheelspin, name):
     assert '"deny"' in json.dumps(refusal)
 
 
-def test_install_finds_its_hooks_in_place_and_uninstall_takes_them_out(wheelspin):
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_install_only_adds_events_to_its_hooks_and_uninstall_takes_them_out(wheelspin, upgraded):
     files = [installed(wheelspin, name) for name in FILES]
-    assert wheelspin("guard", "install", "--on-trip", "block", "--yes").stdout == "Nothing to change.\n"
+    if upgraded:
+        before = [json.loads(file.read_text())["hooks"] for file in files]
+        wheelspin("guard", "install", "--on-trip", "block", "--yes")
+        for file, old in zip(files, before, strict=True):
+            hooks = json.loads(file.read_text())["hooks"]
+            assert {event: hooks[event] for event in old} == old
+            assert hooks.keys() & {"Stop", "AfterAgent"}
     wheelspin("guard", "uninstall", "--yes")
     assert [json.loads(file.read_text()) for file in files] == [{}] * len(FILES)
 

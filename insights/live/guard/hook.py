@@ -5,7 +5,7 @@ import os
 import sys
 import time
 
-from insights.live.guard import protocol, suspicion
+from insights.live.guard import protocol, suspicion, turn_events
 from insights.live.guard.protocol import Json, text
 from insights.live.guard.state import State
 from insights.live.guard.window import WINDOW, Call
@@ -42,10 +42,23 @@ def answer(agent: str, payload: Json, folder: str, on_trip: str) -> Json | None:
         return None
     # A subagent reports its parent's session.
     state = State(folder, json.dumps([agent, session, text(payload, "agent_id")]))
-    if name in protocol.AFRESH:
+    briefs = State(folder, json.dumps([agent, session]))  # those that any of its agents gave out
+    if name == protocol.ENDED:
         state.forget()
-    elif name in protocol.BEFORE and text(payload, "tool_name"):
-        return _before(agent, payload, state, on_trip)
+        briefs.forget()
+    elif name in protocol.PROMPTED:
+        turn_events.prompted(payload, state)
+    elif name == protocol.COMPACTING:
+        return turn_events.compacting(agent, payload, state, folder, on_trip)
+    elif name in protocol.STOPPING:
+        return turn_events.stopping(agent, payload, state, folder, on_trip)
+    elif name == protocol.STARTED:
+        return turn_events.started(agent, state, briefs)
+    elif name in protocol.BEFORE and (tool := text(payload, "tool_name")):
+        refusal = _before(agent, payload, state, on_trip)
+        if refusal or tool not in protocol.DELEGATING:
+            return refusal
+        return turn_events.delegating(agent, payload, state, briefs, folder, on_trip)
     elif name in protocol.AFTER and text(payload, "tool_name"):
         return _after(agent, payload, state, folder, on_trip)
     elif name == protocol.BATCH:
@@ -89,7 +102,7 @@ def _after(agent: str, payload: Json, state: State, folder: str, on_trip: str) -
     reply = _judge(agent, payload, calls, folder, on_trip)
     if together or call.told:
         state.keep(ended, prompt, call)
-    return reply
+    return reply or turn_events.held_for(agent, text(payload, "hook_event_name"), state)
 
 
 def _judge(agent: str, payload: Json, calls: list[Call], folder: str, on_trip: str) -> Json | None:

@@ -15,6 +15,7 @@ from insights.disk.staging import staged
 from insights.live.guard.protocol import CLAUDE_CODE, CODEX, GEMINI_CLI
 
 _TIMEOUT = 5  # seconds. Agents would wait minutes
+_TURN_EVENTS = ("Stop", "SubagentStart", "SubagentStop")
 _OURS = re.compile(r"""(?:^|[\s/\\"'])wheelspin(?:\.exe)?["']? guard hook\b""", re.IGNORECASE)
 
 
@@ -36,7 +37,7 @@ _AGENTS = {
         "settings.json",
         "settings.local.json",  # the command holds this machine's paths, so it is not for the team's file
         ("PreToolUse", "PostToolUse", "PostToolUseFailure"),
-        ("PostToolBatch", "UserPromptSubmit", "PreCompact", "SessionEnd"),
+        ("PostToolBatch", "UserPromptSubmit", "PreCompact", "SessionEnd", *_TURN_EVENTS),
     ),
     CODEX: _Agent(
         ".codex",
@@ -44,7 +45,7 @@ _AGENTS = {
         "hooks.json",
         "hooks.json",
         ("PreToolUse", "PostToolUse"),
-        ("UserPromptSubmit",),
+        ("UserPromptSubmit", "PreCompact", *_TURN_EVENTS),
     ),
     GEMINI_CLI: _Agent(
         ".gemini",
@@ -52,7 +53,7 @@ _AGENTS = {
         "settings.json",
         "settings.json",
         ("BeforeTool", "AfterTool"),
-        ("BeforeAgent", "SessionEnd"),
+        ("BeforeAgent", "SessionEnd", "AfterAgent"),
         matcher=".*",
         timeout=1000 * _TIMEOUT,
     ),

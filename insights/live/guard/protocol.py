@@ -11,7 +11,13 @@ NUDGE, BLOCK, STOP = ON_TRIP = ("nudge", "block", "stop")
 BEFORE = ("PreToolUse", "BeforeTool")
 AFTER = ("PostToolUse", "PostToolUseFailure", "AfterTool")
 BATCH = "PostToolBatch"  # the only event that can tell of a call that Claude Code rejected as invalid
-AFRESH = ("UserPromptSubmit", "BeforeAgent", "PreCompact", "SessionEnd")
+PROMPTED = ("UserPromptSubmit", "BeforeAgent")
+# Gemini CLI's `PreCompress` comes before every request, whether or not anything is then compressed.
+COMPACTING = "PreCompact"
+STOPPING = ("Stop", "SubagentStop", "AfterAgent")
+STARTED = "SubagentStart"
+ENDED = "SessionEnd"
+DELEGATING = ("Agent", "Task", "spawn_agent")  # the tools that start a subagent which can start more
 
 Json = dict[str, object]
 
@@ -21,6 +27,10 @@ _CODEX_HEADER = (
     r"Output:\n?"
 )
 _GEMINI_FOOTER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "Error: (none)")
+# The `source` of a prompt that Claude Code wrote itself. Not every version gives one.
+_HARNESS_SOURCES = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
+_NOTICES = ("<task-notification>", "<subagent_notification>", "Stop hook feedback:", "<hook_prompt")
+_GEMINI_NO_REPLY = "[no response text]"
 _GEMINI_DECLINED = ("Command was cancelled by user", "User denied execution", "denied by policy")
 
 
@@ -55,6 +65,17 @@ def rejected(payload: Json) -> list[Json]:
         for call in (calls if isinstance(calls, list) else ())
         if (_said(call.get("tool_response")) or "").startswith("<tool_use_error>")
     ]
+
+
+def is_notice(payload: Json) -> bool:
+    """Whether the harness wrote a prompt."""
+    return text(payload, "source") in _HARNESS_SOURCES or text(payload, "prompt").startswith(_NOTICES)
+
+
+def last_reply(payload: Json) -> str:
+    """Read what the agent said before it tried to stop."""
+    reply = text(payload, "last_assistant_message", "prompt_response")
+    return "" if reply == _GEMINI_NO_REPLY else reply
 
 
 def _said(response: object) -> str | None:
@@ -128,6 +149,11 @@ def advise(event: str, message: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": message}}
 
 
+def warn(message: str) -> Json:
+    """Make the reply that tells the user, and not the agent."""
+    return {"systemMessage": message}
+
+
 def deny(agent: str, event: str, reason: str) -> Json:
     if agent == GEMINI_CLI:
         return {"decision": "deny", "reason": reason}
@@ -136,8 +162,13 @@ def deny(agent: str, event: str, reason: str) -> Json:
 
 
 def stop(agent: str, reason: str) -> Json:
-    """Make the reply that stops the agent.
+    """Make the reply to a tool event that stops the agent.
 
     Nothing for Codex, which takes it for a fault of the hook, and then runs the call.
     """
-    return {} if agent == CODEX else {"continue": False, "stopReason": reason}
+    return {} if agent == CODEX else end_turn(reason)
+
+
+def end_turn(reason: str) -> Json:
+    """Make the reply that lets an agent stop though another hook blocks it. Codex heeds this one too."""
+    return {"continue": False, "stopReason": reason}

@@ -1,13 +1,16 @@
 """What the hook would have done in a recorded run."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
-from ingest.trace import Author, Kind, Outcome, Run
-from insights.live.guard import rules, suspicion
-from insights.live.guard.window import WINDOW, Call, bounded
+from ingest.trace import Kind, Run
+from insights.live.guard import marks, protocol, relays, rounds, rules, suspicion
+from insights.live.guard.hearing import Heard, hear
+from insights.live.guard.window import Call
+from insights.timeline.notices import is_notice
 
-VERSION = 2  # raise it when the guard trips elsewhere than before: stored runs are then replayed again
+# Raise the first when the guard trips elsewhere than before: stored runs are then replayed again.
+VERSION = (3, *(detector.version for detector in rounds.DETECTORS))
 
 
 class Trip(NamedTuple):
@@ -17,28 +20,64 @@ class Trip(NamedTuple):
     repeats: list[int]  # the later steps that went on with the loop
 
 
-def replay(run: Run, inherited: Set[int] = frozenset()) -> list[Trip]:
-    """One trip for each loop. `inherited` steps are history for which another run answers."""
-    trips: list[Trip] = []
-    for number, calls in windows(run):
-        loop = rules.trip(calls, run.cwd, suspicion.possible_loops(calls))
-        if loop is None or number in inherited:
+def replay(run: Run, inherited: Set[int] = frozenset(), starters: Iterable[Run] = ()) -> list[Trip]:
+    """One trip for each loop.
+
+    `inherited` steps are history for which another run answers. `starters` are the subagents that may have
+    started this run, and are read only if it passes its brief on.
+    """
+    trips = list(_of_relay(run, inherited, starters))
+    latest: dict[str, Trip] = {}  # by the kind of event
+    for heard in hear(run):
+        if (loop := _loop(heard, run.cwd)) is None or heard.step in inherited:
             continue
-        if loop.is_new or not trips:
-            trips.append(Trip(number, loop.kind, loop.reason, []))
+        if loop.is_new or heard.kind not in latest:
+            latest[heard.kind] = Trip(heard.step, loop.kind, loop.reason, [])
+            trips.append(latest[heard.kind])
+        elif heard.kind == marks.CALL:
+            latest[heard.kind].repeats.append(heard.step)
         else:
-            trips[-1].repeats.append(number)
-    return trips
+            trip = latest[heard.kind]
+            whole_round = range((trip.repeats or [trip.step])[-1] + 1, heard.step + 1)
+            trip.repeats.extend(i for i in whole_round if run.steps[i].kind is not Kind.PROMPT)
+    return sorted(trips, key=lambda trip: trip.step)
 
 
 def windows(run: Run) -> Iterator[tuple[int, list[Call]]]:
-    """Each step that a hook hears of, and the calls that it then remembers."""
-    calls: list[Call] = []
-    for number, step in enumerate(run.steps):
-        if step.kind is Kind.COMPACTION or (step.kind is Kind.PROMPT and step.author is not Author.HARNESS):
-            calls = []
-        elif step.kind is Kind.TOOL and step.outcome is not Outcome.DECLINED:
-            call = bounded(step.tool, step.arguments, step.result, step.outcome.value, step.seconds)
-            call.turn = step.call or step.key
-            calls = [*calls[1 - WINDOW :], call]
-            yield number, calls
+    """Each call that a hook hears of, and the calls among which it then seeks a loop."""
+    return ((heard.step, heard.window()) for heard in hear(run) if heard.kind == marks.CALL)
+
+
+def _loop(heard: Heard, cwd: str | None) -> rules.Loop | None:
+    if heard.kind == marks.CALL:
+        calls = heard.window()
+        return rules.trip(calls, cwd, suspicion.possible_loops(calls))
+    return rounds.trip(heard.calls, heard.marked, cwd) if marks.may_close_loop(heard.marked) else None
+
+
+def _of_relay(run: Run, inherited: Set[int], starters: Iterable[Run]) -> Iterator[Trip]:
+    """Give the trip of a subagent that passes on a brief which was passed on to it. It has no repeats."""
+    if (number := _passes_on(run, inherited)) is None:
+        return
+    gave = relays.terms_of(run.steps[number].arguments)
+    for starter in starters:
+        call = None if (at := _passes_on(starter)) is None else starter.steps[at]
+        if (
+            call
+            and call.child in (None, run.source_id)
+            and relays.is_same_task(relays.terms_of(call.arguments), gave)
+        ):
+            yield Trip(number, relays.KIND, relays.REASON, [])
+            return
+
+
+def _passes_on(run: Run, inherited: Set[int] = frozenset()) -> int | None:
+    """Find a subagent's first call, if that hands its whole brief on."""
+    brief = ""
+    for number, step in enumerate(run.steps if run.parent_id else ()):
+        if step.kind is Kind.PROMPT and not is_notice(step):
+            brief = step.text
+        elif step.kind is Kind.TOOL and number not in inherited and relays.has_worked([step.tool]):
+            is_same = relays.is_same_task(relays.terms_of(brief), relays.terms_of(step.arguments))
+            return number if step.tool in protocol.DELEGATING and is_same else None
+    return None

@@ -1,4 +1,4 @@
-"""Keep a run's window on disk: a folder with one file for each call, so that parallel hooks need no lock.
+"""Keep a run's window on disk: a folder with a file for each call and mark, so that hooks need no lock.
 
 Redacting takes longer than the hook may, so the files hold the agent's text as it is. Like the agent's own
 log, they are protected by their permissions alone. A file that cannot be read is passed over.
@@ -7,12 +7,16 @@ log, they are protected by their permissions alone. A file that cannot be read i
 import json
 import os
 import time
+from collections.abc import Iterable
 from hashlib import blake2b
 
+from insights.live.guard.marks import CALL, Mark, start_of_calls
 from insights.live.guard.window import WINDOW, Call
 
+SECOND = 1e9  # in the nanoseconds with which names begin
 _KEPT_SECONDS = 24 * 3600  # a run that has been silent for this long is over
-_CALL, _BEGAN = ".call", ".began"
+_CALL, _BEGAN, _MARK, _HELD = f".{CALL}", ".began", ".mark", ".held"
+_DAMAGED = (OSError, ValueError, TypeError)
 
 
 class State:
@@ -21,17 +25,58 @@ class State:
         self._folder = os.path.join(self._runs, _hash(run))
 
     def calls(self, prompt: str) -> list[tuple[int, Call]]:
-        """Read the calls made for this prompt, oldest first, each with the time at which it ended."""
+        """Read the calls among which a loop is sought, oldest first, each with the time at which it ended."""
+        events = self._events()
+        start = start_of_calls(
+            [*((at / SECOND, kind) for at, kind in events), (time.time_ns() / SECOND, CALL)]
+        )
+        # A forced turn has an id of its own too, so ids count only where no mark tells what happened.
+        marked = max((at for at, kind in events if kind != CALL), default=0)
+        found = self._calls(at for at, kind in events if kind == CALL and at / SECOND >= start)
+        return [(at, call) for at, its_prompt, call in found if its_prompt == prompt or at < marked]
+
+    def all_calls(self) -> list[tuple[int, Call]]:
+        found = self._calls(at for at, kind in self._events() if kind == CALL)
+        return [(at, call) for at, _, call in found]
+
+    def _events(self) -> list[tuple[int, str]]:
+        """List the time and kind of each call and mark, which the names of their files give."""
+        names = (name.split(".") for name in _names(self._folder) if name.endswith((_CALL, _MARK)))
+        return [(int(at), kind) for at, kind, *_ in names if at.isdecimal()]
+
+    def _calls(self, times: Iterable[int]) -> list[tuple[int, str, Call]]:
         found = []
-        for name in [name for name in _names(self._folder) if name.endswith(_CALL)][-WINDOW:]:
+        for at in list(times)[-WINDOW:]:
             try:
-                with open(os.path.join(self._folder, name), "rb") as file:
-                    its_prompt, fields = json.load(file)
-                if its_prompt == prompt:
-                    found.append((int(name.removesuffix(_CALL)), Call(**fields)))
-            except (OSError, ValueError, TypeError):
+                prompt, fields = json.loads(self._read(f"{at}{_CALL}"))
+                found.append((at, prompt, Call(**fields)))
+            except _DAMAGED:
                 continue
         return found
+
+    def marks(self) -> list[Mark]:
+        found = []
+        for name in [name for name in _names(self._folder) if name.endswith(_MARK)]:
+            try:
+                found.append(Mark(**json.loads(self._read(name))))
+            except _DAMAGED:
+                continue
+        return found
+
+    def mark(self, mark: Mark) -> None:
+        self._write(f"{int(mark.at * SECOND)}.{mark.kind}{_MARK}", json.dumps(vars(mark)).encode())
+        trim(self._folder, _MARK, WINDOW)
+
+    def hold(self, nudge: str, reason_to_stop: str = "") -> None:
+        """Keep words for an agent until it can be told, in place of any that are waiting."""
+        self._write(_HELD, json.dumps([nudge, reason_to_stop]).encode())
+
+    def take_held(self) -> tuple[str, str] | None:
+        try:
+            nudge, reason_to_stop = json.loads(self._read(_HELD))
+        except _DAMAGED:
+            return None
+        return (nudge, reason_to_stop) if _remove(os.path.join(self._folder, _HELD)) else None
 
     def keep(self, ended: int, prompt: str, call: Call) -> None:
         self._write(f"{ended}{_CALL}", json.dumps([prompt, vars(call)]).encode())
@@ -51,6 +96,10 @@ class State:
 
     def forget(self) -> None:
         _clear(self._folder)
+
+    def _read(self, name: str) -> bytes:
+        with open(os.path.join(self._folder, name), "rb") as file:
+            return file.read()
 
     def _write(self, name: str, data: bytes) -> None:
         if not os.path.isdir(self._folder):

@@ -1,0 +1,32 @@
+"""Tell whether a subagent is about to pass its whole brief on.
+
+What it will do next is not known yet, so this asks for far more likeness than the inbox does: the first of
+several parts of a task may read much like the whole.
+"""
+
+from collections.abc import Iterable
+
+from insights.timeline.briefs import COMPARED, brief_in, share_kept, terms
+
+KIND = "subagent-relay"
+REASON = "Subagents pass their task on to further subagents, and do none of it"
+# As in the inbox, a single hand-over is no loop.
+FEWEST_HOPS = 2
+
+# Tools with which a subagent only gets ready.
+_PREPARING = frozenset({"ToolSearch", "TodoWrite", "TaskCreate", "TaskUpdate", "update_plan"})
+_KEPT = 0.9  # of its own brief's terms, so that nothing was split off
+_OWN = 0.6  # of the terms that it gives out. The rest may be a preamble
+
+
+def terms_of(brief: object) -> set[str]:
+    """Pick the terms of a brief, or of the arguments that hold one."""
+    return terms(brief_in(brief)[:COMPARED])
+
+
+def is_same_task(got: set[str], gave: set[str]) -> bool:
+    return share_kept(got, gave) >= _KEPT and share_kept(gave, got) >= _OWN
+
+
+def has_worked(tools: Iterable[str]) -> bool:
+    return not _PREPARING.issuperset(tools)

@@ -1,0 +1,92 @@
+"""The hook's part in prompts, compactions, the ends of turns and the start of subagents."""
+
+import time
+
+from insights.live.guard import marks, protocol
+from insights.live.guard.marks import Mark
+from insights.live.guard.protocol import Json, text
+from insights.live.guard.state import SECOND, State
+
+
+def prompted(payload: Json, state: State) -> None:
+    mark = marks.prompt(_now(), text(payload, "prompt"), protocol.is_notice(payload), state.marks())
+    if mark is None:
+        state.forget()
+        return
+    state.mark(mark)
+    if mark.kind == marks.PROMPT:
+        state.take_held()
+
+
+def compacting(agent: str, payload: Json, state: State, folder: str, on_trip: str) -> Json | None:
+    if text(payload, "trigger") != "auto":
+        state.forget()
+        return None
+    return _closed(agent, payload, Mark(marks.COMPACTION, _now()), state, folder, on_trip)
+
+
+def stopping(agent: str, payload: Json, state: State, folder: str, on_trip: str) -> Json | None:
+    mark = marks.stop(_now(), protocol.last_reply(payload), payload.get("stop_hook_active") is True)
+    return _closed(agent, payload, mark, state, folder, on_trip)
+
+
+def _closed(agent: str, payload: Json, mark: Mark, state: State, folder: str, on_trip: str) -> Json | None:
+    """Note the end of a turn or of a context, and answer if it goes on with a loop."""
+    state.mark(mark)
+    marked = [*(each for each in state.marks() if each.at < mark.at), mark]
+    if not marks.may_close_loop(marked):
+        return None
+    from insights.live.guard import rounds, turn_response
+
+    calls = [(at / SECOND, call) for at, call in state.all_calls()]
+    if (loop := rounds.trip(calls, marked, text(payload, "cwd") or None)) is None:
+        return None
+    state.mark(mark)
+    if mark.kind == marks.STOP:
+        return turn_response.to_stop(agent, loop, folder, on_trip)
+    return turn_response.to_compaction(agent, loop, state, folder, on_trip)
+
+
+def started(agent: str, state: State, briefs: State) -> Json | None:
+    state.forget()  # it may have run before
+    state.mark(Mark(marks.START, _now()))
+    return held_for(agent, protocol.STARTED, briefs)
+
+
+def delegating(
+    agent: str, payload: Json, state: State, briefs: State, folder: str, on_trip: str
+) -> Json | None:
+    """Note a brief, and answer if it is one that subagents only pass on.
+
+    No event says which brief a subagent got. It is taken to be the last like one from before its start.
+    """
+    from insights.live.guard import relays
+
+    gave = relays.terms_of(payload.get("tool_input"))
+    mark = Mark(marks.BRIEF, _now(), " ".join(sorted(gave)), by=text(payload, "agent_id"))
+    start = next((each.at for each in state.marks() if each.kind == marks.START), None)
+    if start and not relays.has_worked(call.tool for _, call in state.all_calls()):
+        earlier = briefs.marks()
+        like = [
+            each for each in earlier if each.at < start and relays.is_same_task(set(each.text.split()), gave)
+        ]
+        if like and all(each.by != mark.by for each in earlier):
+            mark.hops = like[-1].hops + 1
+    if mark.hops < relays.FEWEST_HOPS:
+        briefs.mark(mark)
+        return None
+    from insights.live.guard import turn_response
+
+    return turn_response.to_relay(agent, mark, briefs, folder, on_trip)
+
+
+def held_for(agent: str, event: str, state: State) -> Json | None:
+    """Say what could not be said to the agent at the event that tripped."""
+    if (held := state.take_held()) is None:
+        return None
+    nudge, reason_to_stop = held
+    return protocol.advise(event, nudge) | (protocol.stop(agent, reason_to_stop) if reason_to_stop else {})
+
+
+def _now() -> float:
+    return time.time_ns() / SECOND
