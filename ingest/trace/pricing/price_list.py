@@ -68,7 +68,7 @@ class PriceList:
         )
 
     def _older_version_of(self, usual: str) -> str | None:
-        """Name the latest listed model of this one's family if this one is newer still, or else its preview."""
+        """Name the latest listed model of this one's family if this one is newer, else its preview."""
         release, maker = names.release_of(usual), self._maker(usual)
         if not release or not maker or _CUT_DOWN.intersection(release.family):
             return None
