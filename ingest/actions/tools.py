@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,10 +11,11 @@ from msgspec.structs import replace
 from ingest.actions import vocabulary
 from ingest.actions.act import Act, Action
 from ingest.actions.changes import code_paths, code_writes, patched_paths
-from ingest.actions.code_mode import inner_calls
+from ingest.actions.code_mode import script_in
+from ingest.actions.code_mode.acts import describe_script
 from ingest.actions.naming import fingerprint, locate, one_line
 from ingest.actions.narrowing import Lines, without_sql_limit
-from ingest.actions.shell import PRECEDENCE, describe_shell, joined_shape, read_base, runs_text
+from ingest.actions.shell import describe_shell, read_base, runs_text
 from ingest.actions.syntax import parse
 from ingest.actions.vocabulary import Vocabulary, plain
 
@@ -30,17 +32,26 @@ _CHANGING = re.compile(
 _LOOKING = re.compile(r"(?:^|__|\.)(?:get|list|search|find|read|check|query)_")
 # Tool names are short; the patterns above need not read a longer one.
 _NAME_LENGTH = 200
+_WEB = "web__run"
 
 
 def describe_tool(tool: str, given: Any, cwd: str | None, tools: Vocabulary) -> Act:
+    if (script := script_in(tool, given)) is None:
+        return _direct(tool, given, cwd, tools)
+    logged = given.get(vocabulary.INNER_CALLS) if isinstance(given, dict) else None
+    return describe_script(tool, script, logged, partial(_direct, cwd=cwd, tools=tools))
+
+
+def _direct(tool: str, given: Any, cwd: str | None, tools: Vocabulary) -> Act:
+    """Describe a call that is no script."""
     name = plain(tool.rpartition("__")[2].removeprefix("functions."))
     if given is None:
         action = tools.actions.get(name, Action.UNKNOWN if _runs_anything(name, tools) else Action.CALL)
         shape = tool if action in (Action.CALL, Action.UNKNOWN) else action.value
         return Act(action, tool, shape, changes=action is Action.EDIT)
     arguments = given if isinstance(given, dict) else {"input": given}
-    if name == "exec" and "tools." in (script := _text(arguments, ("input", "code", "script"))):
-        return _script(script, cwd, tools)
+    if tool == _WEB:
+        return _web(arguments)
     if name in tools.shell and (command := _command(arguments)) is not None:
         return _shell(command, arguments, cwd, tools)
     if name in tools.code and (code := _text(arguments, ("code", "input"))):
@@ -107,6 +118,14 @@ def _code(code: str, cwd: str | None) -> Act:
     return Act(Action.RUN, one_line(code), "python", key, changes=writes, paths=paths, base=key)
 
 
+def _web(arguments: Arguments) -> Act:
+    """Describe a call of Codex's web tool, which takes lists of things to seek or open."""
+    asked = (each for value in arguments.values() if isinstance(value, list) for each in value)
+    subjects = [_text(each, ("q", "pattern", "ref_id")) for each in asked if isinstance(each, dict)]
+    key = fingerprint(_WEB, arguments)
+    return Act(Action.FETCH, one_line("; ".join(dict.fromkeys(subjects))) or _WEB, "fetch", key, base=key)
+
+
 def _text_command(line: str, cwd: str | None, tools: Vocabulary) -> Act:
     """One of SWE-agent's commands, such as `open a.py 40`."""
     tool = _first_word(line)
@@ -129,33 +148,6 @@ def _text_command(line: str, cwd: str | None, tools: Vocabulary) -> Act:
         arguments |= {"pattern": words[0], "path": words[1]}
     act = _named(tool, name, arguments, cwd, tools)
     return act if act.target != tool else replace(act, target=one_line(heading))
-
-
-def _script(script: str, cwd: str | None, tools: Vocabulary) -> Act:
-    calls = [call for call in inner_calls(script) if call[0] != "exec"]
-    acts = [describe_tool(tool, arguments or None, cwd, tools) for tool, arguments in calls]
-    key = fingerprint("script", script.strip())
-    # Text with a placeholder is not the whole input.
-    if len(acts) == 1 and acts[0].signature and "${" not in acts[0].command:
-        return acts[0] if acts[0].action is not Action.CALL else replace(acts[0], signature=key, base=key)
-    actions = [act.action for act in acts if act.action is not Action.UNKNOWN] or [Action.RUN]
-    action = next((action for action in PRECEDENCE if action in actions), actions[0])
-    main = [act for act in acts if act.action is action]
-    whole = (
-        acts and all(act.signature and act.action is not Action.CALL for act in acts) and "${" not in script
-    )
-    return Act(
-        action,
-        target=one_line("; ".join(act.target for act in main) or script),
-        shape=joined_shape([act.shape for act in main]) or "exec",
-        signature=fingerprint([act.signature for act in acts]) if whole else key,
-        command="\n".join(act.command for act in acts if act.command),
-        parts=tuple(part for act in acts for part in act.parts or [act.shape]),
-        changes=any(act.changes for act in acts),
-        paths=tuple(dict.fromkeys(path for act in acts for path in act.paths)),
-        base=fingerprint([act.base for act in acts]) if whole else key,
-        pause=sum(act.pause for act in acts),
-    )
 
 
 def _action(name: str, arguments: Arguments, tools: Vocabulary) -> Action:
@@ -223,10 +215,12 @@ def _named(tool: str, name: str, arguments: Arguments, cwd: str | None, tools: V
         if action is not Action.EDIT:
             base = fingerprint(tool, _unlimited(meant))
 
-    short = tool[:_NAME_LENGTH]
+    short, awaits = tool[:_NAME_LENGTH], _text(arguments, [vocabulary.WAITS_FOR])
     return Act(
         action,
-        target=one_line(", ".join(paths) or _subject(tool, action, arguments, path)),
+        target=one_line(
+            ", ".join(paths) or _subject(tool, action, arguments, path) + (awaits and f" ({awaits})")
+        ),
         shape=action.value if known else tool,
         signature=signature,
         changes=action is Action.EDIT

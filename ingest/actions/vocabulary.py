@@ -108,5 +108,9 @@ LIMITS = names("""
     limit head_limit max_results maxResults max_count num_results numResults top_k max_lines max_tokens
     max_length max_chars -A -B -C context per_page perPage page_size pageSize max_rows max_items topK
 """)
+# A reader adds these to a call's arguments: the work that a poll asks about, and the calls that were made
+# inside a script and that only its log tells. The second also marks the `input` beside it as a script.
+WAITS_FOR = "waits_for"
+INNER_CALLS = "inner_calls"
 PAUSE_SECONDS = ("delaySeconds", "delay", "seconds", "duration", "time")
 PAUSE_MILLISECONDS = ("yield_time_ms", "timeout_ms", "duration_ms", "ms")

@@ -1,6 +1,7 @@
 """Codex's rollouts: which thread a line belongs to, and whether it is that thread's own."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,9 @@ from ingest.trace.limits import Unreadable
 _UUID_7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}(?=-7)")
 # Copied history is written in one burst, so a pause this long ends it where ids do not tell.
 _PAUSE_SECONDS = 1
+# Codex can import another agent's conversation. It names those turns so, and ends the last with this remark.
+_IMPORTED_TURN = "external-import-turn-"
+_END_OF_IMPORT = "<EXTERNAL SESSION IMPORTED>"
 
 
 def _is_flat_header(record: dict[str, Any]) -> bool:
@@ -42,6 +46,12 @@ def read(file: TraceFile) -> Iterator[Run]:
             file.notes[INCOMPLETE_RECORD] += 1
     if not rollouts:
         raise Unreadable("a Codex rollout without its first line, which names the thread")
+    for rollout in rollouts:
+        rollout.thread.tools.place_further_steps()
+    if all(rollout.is_empty() for rollout in rollouts) and any(rollout.has_imported for rollout in rollouts):
+        # An empty run tells the store to drop what an older reader made of the copy.
+        yield from (Run(SOURCE.name, rollout.id) for rollout in rollouts if rollout.has_imported)
+        raise Unreadable("Codex's imported copy of another agent's conversation, with no work done in Codex")
     yield from runs_of((rollout.thread.draft for rollout in rollouts), SOURCE.label)
 
 
@@ -51,28 +61,38 @@ def _born(identifier: Any) -> str:
     return found[0] if found else ""
 
 
+def _thread(thread_id: str, header: dict[str, Any], notes: Counter[str]) -> Thread:
+    subagent = dig(header, "source", "subagent")
+    run = Run(
+        SOURCE.name,
+        thread_id,
+        parent_id=string(dig(subagent, "thread_spawn", "parent_thread_id"))
+        or string(header.get("parent_thread_id")),
+        cwd=string(header.get("cwd")),
+        repository=string(dig(header, "git", "repository_url")),
+        branch=string(dig(header, "git", "branch")),
+    )
+    author = Author.AGENT if subagent or run.parent_id else Author.PERSON
+    return Thread(run, notes, string(header.get("model_provider")), author)
+
+
 class _Rollout:
-    """One rollout file being read. The parent's history that a fork or subagent opens with is left out."""
+    """One rollout file being read.
+
+    It may open with a copy, which is left out: of its parent's history, or of another agent's conversation.
+    """
 
     def __init__(self, thread_id: str, header: dict[str, Any], at: float | None, file: TraceFile) -> None:
-        subagent = dig(header, "source", "subagent")
-        run = Run(
-            SOURCE.name,
-            thread_id,
-            parent_id=string(dig(subagent, "thread_spawn", "parent_thread_id"))
-            or string(header.get("parent_thread_id")),
-            cwd=string(header.get("cwd")),
-            repository=string(dig(header, "git", "repository_url")),
-            branch=string(dig(header, "git", "branch")),
-        )
-        author = Author.AGENT if subagent or run.parent_id else Author.PERSON
-        self.thread = Thread(run, file.notes, string(header.get("model_provider")), author)
+        self.header, self.notes = header, file.notes
+        self.thread = _thread(thread_id, header, file.notes)
         self.id = thread_id
-        self.origin = string(header.get("forked_from_id")) or run.parent_id
+        self.origin = string(header.get("forked_from_id")) or self.thread.draft.run.parent_id
         self.first_own_ordinal = count(header.get("subagent_history_start_ordinal"))
         self.latest = at or 0
         self.copying = False
         self.dated_turns = False
+        self.has_imported = False
+        self.importing = False
 
     def absorbs(self, thread_id: str) -> bool:
         """Whether a later header is a repeat or part of a copy, and not another file joined to this one."""
@@ -89,10 +109,28 @@ class _Rollout:
             if "record_type" not in record:
                 self.thread.item(record)
                 self.thread.confirm_prompt()
-        elif self._inherited(record, payload):
-            self.thread.inherit(kind, payload)
+        elif self._inherited(record, payload) | self._imported(payload):
+            self.thread.responses.inherit(kind, payload)
         else:
             self.thread.take(record, kind, payload)
+
+    def _imported(self, payload: dict[str, Any]) -> bool:
+        kind = payload.get("type")
+        if kind == "task_started":
+            self.importing = (string(payload.get("turn_id")) or "").startswith(_IMPORTED_TURN)
+        elif kind == "agent_message" and payload.get("message") == _END_OF_IMPORT:
+            # Where the turns have ordinary ids, only this tells that all before it was a copy.
+            if not (self.has_imported or any(call.tokens for call in self.thread.draft.run.calls)):
+                self.thread = _thread(self.id, self.header, self.notes)
+            self.has_imported = True
+        # The usage that closes an import is only an estimate of the copy's size.
+        imported = self.importing or (kind == "token_count" and self.has_imported and self.is_empty())
+        self.has_imported |= imported
+        self.importing &= kind not in ("task_complete", "turn_aborted")
+        return imported
+
+    def is_empty(self) -> bool:
+        return not (self.thread.draft.steps or self.thread.draft.calls)
 
     def _inherited(self, record: dict[str, Any], payload: dict[str, Any]) -> bool:
         if self.first_own_ordinal and "ordinal" in record:

@@ -1,110 +1,130 @@
-"""Codex's tool calls. A result has no error flag: how the call ended is written inside its text."""
+"""Codex's tool calls, each joined to its result."""
 
-import re
+from collections import deque
 from typing import Any
 
-from ingest.formats.shared.draft import Draft, finish, text_of
-from ingest.formats.shared.values import as_text, dig, exit_code, mapping, mappings, parsed, string
+from ingest.actions.vocabulary import WAITS_FOR
+from ingest.formats.codex.agent_messages import without_ciphertext
+from ingest.formats.codex.cells import Cell
+from ingest.formats.codex.endings import ending_in
+from ingest.formats.codex.results import HEADER, blocks_of, direct_result
+from ingest.formats.codex.sessions import Sessions
+from ingest.formats.shared.draft import Draft, finish
+from ingest.formats.shared.envelopes import Result
+from ingest.formats.shared.values import dig, parsed, string
 from ingest.trace import Outcome, Step
+from ingest.trace.images import image_mark
 
-# The header differs on every run. An echoed command, which may span lines, can come before it.
-_HEADER = re.compile(
-    r"(?>Command: (?s:.*?)\n(?=Chunk ID: ))?"
-    r"(?:(?:Chunk ID: .*|Wall time.*|Original token count: .*|Total output lines: .*"
-    r"|(?:Exit code:|Process exited with code) (?P<code>-?\d+)"
-    r"|(?:Process|Script) running with (?P<running>(?:session|cell) ID \S+)"
-    r"|Script (?P<script>completed|failed|terminated))(?:\n|\Z))+"
-    r"(?:Output:\n*|\Z)"
-)
-_FAILED = re.compile(
-    r"[\w/ ]{1,40} failed(?::| for `| to )|failed to parse function arguments|failed in sandbox"
-    r"|patch rejected|unsupported (?:custom tool )?call|execution error|command timed out after"
-    r"|tool call error|approval policy is "
-)
-_DECLINED = re.compile(r"(?:Wall time.*\n)?(?:.{0,200}\b(?:aborted|rejected) by user|aborted\Z)")
-_SHELLS = ("shell", "shell_command", "exec_command", "local_shell", "container.exec")
-_POLLS = {"write_stdin": "session", "wait": "cell"}
-_INTERRUPT = "\x03"
+# An event inside a script does not say which. It is sought among so many of the latest that have not ended.
+_OPEN_CELLS = 8
 
 
 class Tools:
     """Joins one thread's calls to their results."""
 
     def __init__(self, draft: Draft) -> None:
-        self.draft = draft
-        self.running: dict[str, Step] = {}  # by "session ID 7" or "cell ID 2"
-        self.script: Step | None = None  # the latest call in code mode
+        self._draft = draft
+        self._sessions = Sessions()
+        self._told: dict[str, Result] = {}  # by events, of calls whose result is still to come
+        self._unanswered: dict[str, Cell] = {}  # by the key of their call
+        self._yielded: dict[str, Cell] = {}  # by their id
+        self._open: deque[Cell] = deque(maxlen=_OPEN_CELLS)
+        self._notices: dict[str, list[str]] = {}  # what scripts said ahead of their result
+        self._further: dict[str, list[Step]] = {}  # each script's steps after its first
 
     def call(self, step: Step, item: dict[str, Any]) -> None:
         name = string(item.get("name")) or item["type"].removesuffix("_call")
         namespace = string(item.get("namespace")) or ""
-        step.tool = f"{namespace.rstrip('_')}__{name.lstrip('_')}" if namespace.startswith("mcp__") else name
-        step.arguments = item.get("input") or parsed(item.get("arguments")) or item.get("action") or {}
-        if name == "exec" and isinstance(step.arguments, str):
-            self.script = step
+        qualified = namespace.startswith("mcp__") or namespace == "web"
+        step.tool = f"{namespace.rstrip('_')}__{name.lstrip('_')}" if qualified else name
+        given = item.get("input") or parsed(item.get("arguments")) or item.get("action") or {}
+        step.arguments = without_ciphertext(given)
+        if step.tool == "exec" and isinstance(given, str):
+            self._unanswered[step.key] = Cell(step, given, self._sessions)
+            self._open.append(self._unanswered[step.key])
+        elif (cell := self._awaited(step)) and (work := cell.work):
+            step.arguments |= {WAITS_FOR: work}
+        elif item["type"] == "image_generation_call":
+            step.arguments = {"prompt": string(item.get("revised_prompt"))}
+            if image := string(item.get("result")):
+                step.result, step.outcome = image_mark(image), Outcome.OK
         elif name == "web_search" and item.get("status") == "completed":
             step.outcome = Outcome.OK
-        self.draft.tool(step.key, step)
+        else:
+            self._sessions.name_polled(step)
+        self._draft.tool(step.key, step)
+
+    def _awaited(self, step: Step) -> Cell | None:
+        return self._yielded.get(str(dig(step.arguments, "cell_id"))) if step.tool == "wait" else None
 
     def ended(self, event: dict[str, Any]) -> None:
-        """An event that comes before a result, and can tell what the result's text does not."""
-        call_id = string(event.get("call_id")) or string(event.get("id")) or ""
-        step = self.draft.tools.get(call_id) or self.script
-        if step is None or step.result is not None or step.outcome is Outcome.ERROR:
+        ending = ending_in(event)
+        step = self._draft.tools.get(ending.call_id)
+        if step and step.key not in self._unanswered:
+            if step.result is None:
+                self._told.setdefault(step.key, Result()).add(ending.result)
+                step.outcome, step.exit_code = self._told[step.key].outcome, ending.result.exit_code
             return
-        step.exit_code = exit_code(event.get("exit_code"))
-        result = mapping(event.get("result"))
-        if event.get("status") == "declined":
-            step.outcome = Outcome.DECLINED
-        elif (
-            step.exit_code or event.get("success") is False or "Err" in result or dig(result, "Ok", "isError")
-        ):
-            step.outcome = Outcome.ERROR
-        else:
-            step.outcome = Outcome.OK
+        if self._sessions.exited(ending.session, ending.result) or not self._open:
+            return
+        if not any(cell.ended(ending) for cell in reversed(self._open)):
+            self._open[-1].learn(ending)
+
+    def spawned(self, call_id: Any, thread_id: Any) -> None:
+        if step := self._draft.tools.get(string(call_id) or ""):
+            step.child = step.child or string(thread_id)
 
     def result(self, step: Step, at: float | None, item: dict[str, Any]) -> None:
-        output = item.get("output", [{"text": tool.get("name")} for tool in mappings(item.get("tools"))])
-        text = as_text(output) if isinstance(output, dict) else text_of(output)
-        outcome, code, running = step.outcome, step.exit_code, None
-        if text.startswith('{"output"') and "metadata" in (wrapped := mapping(parsed(text))):
-            text, code = text_of(wrapped.get("output")), exit_code(dig(wrapped, "metadata", "exit_code"))
-        elif header := _HEADER.match(text):
-            text, running = text[header.end() :], header["running"]
-            code = exit_code(header["code"]) if header["code"] else code
-            if header["script"] == "failed":
-                outcome = Outcome.ERROR
-        elif _DECLINED.match(text):
-            outcome = Outcome.DECLINED
-        elif _FAILED.match(text):
-            outcome = Outcome.ERROR
-        # A command that is still running, or ran in a script, may yet have failed.
-        untold = code is None and (running or step.tool in (*_SHELLS, "exec"))
-        if outcome is Outcome.UNKNOWN and not untold:
-            outcome = Outcome.OK
-        if step.tool in _POLLS:
-            if not running and self._close(step, text, outcome, code):
-                outcome, code = Outcome.OK, None
-        elif running:
-            self.running[running] = step
-        finish(step, at, text, outcome, code)
-        if step.tool == "spawn_agent":
-            step.child = string(dig(parsed(text), "agent_id"))
+        blocks = blocks_of(item)
+        header = HEADER.match(blocks[0]) if blocks else None
+        cell = self._unanswered.get(step.key) or self._awaited(step)
+        if cell and header and (header["script"] or header["cell"]):
+            rest = blocks[0][header.end() :]
+            self._answer(cell, step, at, [rest, *blocks[1:]] if rest else blocks[1:], header["script"])
+            if header["cell"]:
+                self._yielded[header["cell"]] = cell
+            return
+        result = direct_result("\n".join(filter(None, blocks)))
+        if step.key in self._further:  # a script can send word at any time
+            step.result = Result([step.result or "", result.text]).text
+            return
+        if step.key in self._unanswered and result.outcome is Outcome.UNKNOWN:
+            self._notices.setdefault(step.key, []).append(result.text)
+            step.result = step.result or result.text
+            return
+        if header and header["script"] == "failed":
+            result.outcome = Outcome.ERROR
+        if told := self._told.pop(step.key, None):
+            result = Result(outcome=told.outcome).add(result).add(Result(exit_codes=told.exit_codes))
+        finish(step, at, result.text, Outcome.UNKNOWN)
+        self._sessions.settle(step, result)
+        _link(step)
 
-    def _close(self, poll: Step, text: str, outcome: Outcome, code: int | None) -> bool:
-        """Give the end that a poll saw to the call that it was waiting for, if there was one."""
-        kind = _POLLS[poll.tool]
-        if code is None and (kind == "session" or outcome is not Outcome.ERROR):
-            return False
-        opener = self.running.pop(f"{kind} ID {dig(poll.arguments, f'{kind}_id')}", None)
-        if opener is None:
-            return False
-        opener.exit_code = code
-        if dig(poll.arguments, "chars") == _INTERRUPT:
-            opener.outcome = Outcome.DECLINED
-        elif code == 0:
-            opener.outcome = Outcome.OK
-        else:
-            # Without the last of its output, failures that differ would all read the same.
-            opener.outcome, opener.result = Outcome.ERROR, (opener.result or "") + text
-        return True
+    def _answer(self, cell: Cell, step: Step, at: float | None, blocks: list[str], state: str | None) -> None:
+        """Give a script's output to its own call, or to the `wait` that asked for more."""
+        is_first = self._unanswered.pop(step.key, None) is not None
+        text = cell.answer(blocks, state, is_first)
+        if state and cell in self._open:
+            self._open.remove(cell)
+        if not is_first:
+            if state:
+                del self._yielded[str(step.arguments["cell_id"])]
+            finish(step, at, text, Outcome.OK if state else Outcome.UNKNOWN)
+            return
+        if at is not None and step.at is not None and at >= step.at:
+            cell.share_time(round(at - step.at, 3))
+        if notices := self._notices.pop(step.key, None):
+            step.result = Result([*notices, step.result or ""]).text
+        self._further[step.key] = cell.steps[1:]
+        for each in cell.steps:
+            _link(each)
+
+    def place_further_steps(self) -> None:
+        """Put each script's further steps behind its first, once the log is read."""
+        run = self._draft.run
+        run.steps = [each for step in run.steps for each in (step, *self._further.get(step.key, ()))]
+
+
+def _link(step: Step) -> None:
+    if step.tool == "spawn_agent":
+        step.child = step.child or string(dig(parsed(step.result), "agent_id"))

@@ -1,7 +1,10 @@
 import pytest
 
-from ingest.formats import describe
-from ingest.trace import Author, Kind, Outcome, Tokens
+from ingest.formats import describe, recognise
+from ingest.formats.shared.draft import UNKNOWN_RECORD
+from ingest.formats.shared.trace_file import TraceFile
+from ingest.trace import Author, Kind, Outcome, Run, Tokens
+from ingest.trace.limits import Unreadable
 from tests.ingest.formats.agent_logs import (
     ASK,
     CWD,
@@ -18,9 +21,11 @@ from tests.ingest.formats.agent_logs import (
     endings,
     only_run,
     prompts,
+    read,
     tools,
     uuid7,
 )
+from tests.logs import json_lines
 
 TURN = codex_turn(110, "Go")
 REPLY = codex_message("assistant", "Done")
@@ -151,3 +156,65 @@ def test_a_script_takes_the_exit_code_of_the_command_inside_it(tmp_path):
     )
     [step] = only_run(tmp_path, records).steps
     assert (describe(step).command, step.outcome, step.exit_code) == ("make", Outcome.ERROR, 2)
+
+
+def test_records_of_settings_are_passed_over_and_unknown_ones_are_counted(tmp_path):
+    known = [codex_line(kind) for kind in ("dynamic_tools_updated", "security_risk_score", "world_state")]
+    known += [codex_line("response_item", type=kind) for kind in ("additional_tools", "configuration_update")]
+    [run], notes = read(tmp_path / "log.jsonl", codex(*TURN, *known, codex_line("hologram"), REPLY))
+    assert (len(run.steps), notes) == (2, {UNKNOWN_RECORD: 1})
+
+
+def test_a_call_has_the_provider_and_tier_that_held_when_it_was_made(tmp_path):
+    def settings(**fields):
+        return codex_event("thread_settings_applied", thread_settings={"model": "gpt-5", **fields})
+
+    changes = [], [settings(model_provider_id="openai", service_tier="fast")], [settings()]
+    records = [each for n, change in enumerate(changes, 1) for each in (*change, REPLY, codex_count(n, n))]
+    run = only_run(tmp_path, codex(*TURN, *records, model_provider="ollama"))
+    told = [(call.provider, call.tier) for call in run.calls]
+    assert told == [("ollama", None), ("openai", "priority"), ("openai", None)]
+
+
+def test_only_a_search_that_was_made_is_billed(tmp_path):
+    web = [
+        codex_line("response_item", type="web_search_call", status=status, action={"type": action})
+        for status, action in [("completed", "search"), ("completed", "open_page"), ("failed", "search")]
+    ]
+    assert [call.searches for call in only_run(tmp_path, codex(*TURN, *web, REPLY)).calls] == [1]
+
+
+def test_the_call_that_wrote_a_summary_is_beside_the_conversation(tmp_path):
+    first, second = (codex_line("token_usage_record", response_id=n, usage=codex_usage(5)) for n in "ab")
+    records = codex(*TURN, REPLY, first, second, codex_line("compacted", compaction_response_id="b"))
+    assert [call.aside for call in only_run(tmp_path, records).calls] == [False, True]
+
+
+def imported(turn_id):
+    end = codex_event("agent_message", message="<EXTERNAL SESSION IMPORTED>")
+    started = codex_event("task_started", turn_id=turn_id)
+    return (
+        started,
+        *codex_turn(0, "Elsewhere")[1:],
+        REPLY,
+        end,
+        codex_count(9, 9),
+        codex_event("task_complete"),
+    )
+
+
+@pytest.mark.parametrize("turn_id", ["external-import-turn-1", uuid7(105)])
+def test_a_copy_of_another_agents_conversation_is_an_empty_run_and_is_skipped(turn_id, tmp_path):
+    path = tmp_path / "log.jsonl"
+    path.write_text(json_lines(codex(*imported(turn_id))))
+    file = TraceFile(path, path.name)
+    runs = recognise(file).read(file)
+    assert next(runs) == Run("codex", uuid7(100))
+    with pytest.raises(Unreadable, match="imported copy"):
+        next(runs)
+
+
+@pytest.mark.parametrize("turn_id", ["external-import-turn-1", uuid7(105)])
+def test_work_that_goes_on_from_such_a_copy_counts(turn_id, tmp_path):
+    run = only_run(tmp_path, codex(*imported(turn_id), *TURN, REPLY, codex_count(5, 114)))
+    assert (prompts(run), outputs(run)) == ([(Author.PERSON, "Go")], [5])

@@ -1,5 +1,6 @@
 import pytest
 
+from ingest.formats import describe
 from ingest.trace import Author, Kind, Outcome, Tokens
 from tests.builder import START
 from tests.ingest.formats.agent_logs import (
@@ -185,6 +186,16 @@ def test_a_result_has_its_own_duration_and_a_scripts_has_no_header(tmp_path):
         only_run(tmp_path, pi(call, pi_message("toolResult", blocks, toolCallId="a", durationMs=250)))
     )
     assert (step.result, step.seconds) == ("7", 0.25)
+
+
+def test_a_scripts_commands_are_named_and_their_results_unwrapped(tmp_path):
+    code = 'return tools.bash({command: load("next")})'
+    call = pi_says({"type": "toolCall", "id": "a", "name": "codemode", "arguments": {"code": code}})
+    printed = [{"text": r'{"output":"no rule\n","truncated":false,"exit_code":2,"wall_time_seconds":0.3}'}]
+    nested = {"calls": [{"name": "bash", "arguments": {"command": "make"}}]}
+    result = pi_message("toolResult", printed, toolCallId="a", nestedCalls=nested)
+    [step] = tools(only_run(tmp_path, pi(call, result)))
+    assert (describe(step).shape, step.result, step.exit_code) == ("make", "no rule\n", 2)
 
 
 def test_different_images_are_different_results(tmp_path):
