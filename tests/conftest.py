@@ -41,6 +41,7 @@ def pytest_configure(config):
     if database := os.environ.get("WHEELSPIN_TEST_DATABASE_URL"):
         os.environ["WHEELSPIN_DATABASE_URL"] = database
     os.environ.update(HOME=str(home), USERPROFILE=str(home), WHEELSPIN_HOME=str(home / "data"))
+    os.environ["TZ"] = "UTC"  # a new store would take the machine's zone
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on ignoring it
     os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
     _spare_the_processor()

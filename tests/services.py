@@ -77,14 +77,35 @@ def webhook_server():
             self.send_response(status)
             self.end_headers()
 
-        def log_message(self, *_):
-            pass
+    with _serving(Handler) as url:
+        hook.url = f"{url}/hooks/private-path"
+        yield hook
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        hook.url = f"http://127.0.0.1:{server.server_port}/hooks/private-path"
+
+@contextmanager
+def file_server(body, status=200, headers=None):
+    """It has a `url`, and answers every GET with its `body`."""
+    served = SimpleNamespace(body=body)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(status)
+            for name, value in (headers or {}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(served.body)
+
+    with _serving(Handler) as served.url:
+        yield served
+
+
+@contextmanager
+def _serving(handler):
+    handler.log_message = lambda *_: None
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
-            yield hook
+            yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 

@@ -34,14 +34,14 @@ def _list_with(digest: str, bundled_then: str) -> PriceList:
     return published.with_bundled(unpack(packed, bytes), bundled_then)
 
 
-def keep_download(data: bytes | None) -> bool:
+def keep_download(data: bytes | None, bundled_then: str = "") -> bool:
     """Replace the download, or with None drop it. Tells if that is a change. Call it while `writing`."""
     before = download_in_use()
     DownloadedList.objects.all().delete()
     if data is not None:
         DownloadedList.objects.create(
             digest=xxhash.xxh3_128_hexdigest(data),
-            bundled_version=published.bundled_version(),
+            bundled_version=bundled_then or published.bundled_version(),
             data=pack(data),
         )
     return download_in_use() != before

@@ -22,6 +22,7 @@ COMMANDS = {
     "pull": "pull",
     "push": "push",
     "guard": "guard",
+    "prices": "prices",
     "worker": "worker",
     "user": "user",
     "token": "token",

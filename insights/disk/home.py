@@ -4,14 +4,18 @@ import os
 from pathlib import Path
 
 
+def data_path() -> Path:
+    """Say where the data folder is, or would be."""
+    if home := os.environ.get("WHEELSPIN_HOME"):
+        return Path(home).expanduser().absolute()
+    from platformdirs import user_data_path
+
+    return user_data_path("wheelspin", appauthor=False)
+
+
 def data_folder() -> Path:
     """Give the data folder. It is made on first use, readable by this user only."""
-    if home := os.environ.get("WHEELSPIN_HOME"):
-        folder = Path(home).expanduser().absolute()
-    else:
-        from platformdirs import user_data_path
-
-        folder = user_data_path("wheelspin", appauthor=False)
+    folder = data_path()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 

@@ -3,7 +3,7 @@ from insights.models.analysis import Analysis, Pattern, Signal, ToolUse, Tuning
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Event, Finding, Insight, Severity, Status
 from insights.models.stages import StageRecord
-from insights.models.team import Announcement, Chunk
+from insights.models.team import Announcement, Chunk, TimeZone
 
 __all__ = [
     "UNRESOLVED",
@@ -24,6 +24,7 @@ __all__ = [
     "Signal",
     "StageRecord",
     "Status",
+    "TimeZone",
     "Token",
     "ToolUse",
     "Tuning",

@@ -27,3 +27,9 @@ class Announcement(models.Model):
     what = models.CharField(max_length=16, choices=What)
     subject = models.CharField(max_length=32, db_index=True)  # an insight's id, or a week's Monday
     at = models.DateTimeField(default=timezone.now)
+
+
+class TimeZone(models.Model):
+    """The zone that the store began with, in one row. See `insights.upkeep.time_zone`."""
+
+    name = models.TextField()

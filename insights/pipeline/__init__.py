@@ -2,6 +2,15 @@
 
 from insights.pipeline.arrivals import analyse
 from insights.pipeline.settling import refresh, settle, settle_soon
-from insights.pipeline.tuning import merge_projects, set_price, tune
+from insights.pipeline.tuning import merge_projects, set_price, set_price_list, tune
 
-__all__ = ["analyse", "merge_projects", "refresh", "set_price", "settle", "settle_soon", "tune"]
+__all__ = [
+    "analyse",
+    "merge_projects",
+    "refresh",
+    "set_price",
+    "set_price_list",
+    "settle",
+    "settle_soon",
+    "tune",
+]

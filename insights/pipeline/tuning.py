@@ -7,6 +7,7 @@ import msgspec
 
 from ingest.models import Price, Project, Run, Usage
 from ingest.store import writing
+from ingest.store.prices import keep_download
 from ingest.trace.pricing.names import usual_name
 from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
@@ -14,6 +15,7 @@ from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
 from insights.pipeline.price import PRICE
 from insights.pipeline.settling import settle_soon
+from insights.pipeline.stage import unrecorded
 
 
 def tune(
@@ -65,3 +67,13 @@ def set_price(model: str, per_million: Mapping[str, float] | None) -> None:
             Price.objects.create(model=model.lower(), **per_million)
         PRICE.request(set(Usage.objects.filter(model=usual_name(model)).values_list("run", flat=True)))
         settle_soon()
+
+
+def set_price_list(data: bytes | None) -> bool:
+    """Price by a published list, or with None by the installed one. Tells whether that is a change."""
+    with writing():
+        if changed := keep_download(data):
+            # The stage's version covers the others. These were priced as they were saved a moment ago.
+            PRICE.request(unrecorded(PRICE))
+            settle_soon()
+    return changed

@@ -1,15 +1,22 @@
-"""The team's own prices, and the models that lack one or have an assumed one."""
+"""The price list in use, the team's own prices, and the models that lack one or have an assumed one."""
 
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet, Sum
 
-from ingest.models import Price
+from ingest.models import DownloadedList, Price
 from ingest.store import load_prices
+from ingest.trace.pricing.published import bundled_version, is_superseded
 from insights.accounts.access import Viewer
 from insights.queries import visible
 from insights.queries.aggregates import ALL_TOKENS
 from insights.queries.filters import Filter
+
+
+class ListInUse(NamedTuple):
+    bundled_version: str
+    downloaded_at: datetime | None  # unless there is no download, or the installed list is newer
 
 
 def own_prices(viewer: Viewer) -> QuerySet[Price]:
@@ -32,3 +39,8 @@ def assumed_models(viewer: Viewer) -> list[dict[str, Any]]:
         {**row, "priced_as": listing.assumed_from if (listing := find(row["model"])) else None}
         for row in summed.order_by("-used", "model")
     ]
+
+
+def list_in_use(viewer: Viewer) -> ListInUse:
+    download = visible.shared(DownloadedList, viewer).values_list("at", "bundled_version").first()
+    return ListInUse(bundled_version(), download[0] if download and not is_superseded(download[1]) else None)

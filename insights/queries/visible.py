@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 
 from ingest.models import (
     Assembly,
+    DownloadedList,
     Import,
     ImportedFile,
     Job,
@@ -37,7 +38,9 @@ from insights.models import (
 from insights.queries.filters import Filter
 
 # The tables that are the same for the whole team. Each of the others has a function of its own below.
-Shared = TypeVar("Shared", Analysis, Event, Insight, ModelCall, Pattern, Price, Project, Signal, ToolUse)
+Shared = TypeVar(
+    "Shared", Analysis, DownloadedList, Event, Insight, ModelCall, Pattern, Price, Project, Signal, ToolUse
+)
 Private = Import | ImportedFile | Job | ReplayedTrip | StageRecord
 
 

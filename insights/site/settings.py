@@ -1,6 +1,7 @@
 """Django's settings, all from `WHEELSPIN_*` variables."""
 
 import logging
+import os
 from pathlib import Path
 from typing import Any
 
@@ -159,7 +160,9 @@ SPECTACULAR_SETTINGS = {
     "SECURITY": [{"token": []}],
 }
 
-TIME_ZONE = setting("TIME_ZONE", environment.time_zone, "UTC", "a time zone, such as Europe/Paris")
+CHOSEN_TIME_ZONE = setting("TIME_ZONE", environment.time_zone, "", "a time zone, such as Europe/Paris")
+TIME_ZONE = CHOSEN_TIME_ZONE or "UTC"  # until the store is opened, and has its own
+MACHINE_TZ = os.environ.get("TZ")  # which Django is about to replace
 USE_I18N = False
 
 _LOG_LEVEL = setting("LOG_LEVEL", environment.log_level, logging.INFO, "debug, info, warning or error")

@@ -6,17 +6,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from insights.disk.home import data_path
+
 _MIGRATION_LOCK = 0x6D696772
 
 
 def open_store() -> None:
-    """Set Django up, and migrate. Processes that start together take turns."""
+    """Set Django up, migrate, and take the store's time zone. Processes that start together take turns."""
     import django
 
     django.setup()
     from django.conf import settings
     from django.core.files import locks
     from django.db import connection
+
+    from insights.upkeep import time_zone
 
     with (settings.DATA_FOLDER / "migration.lock").open("w") as lock:
         locks.lock(lock, locks.LOCK_EX)
@@ -27,27 +31,37 @@ def open_store() -> None:
                 cursor.execute("PRAGMA journal_mode=WAL")
             else:
                 cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-        _migrate()
+        time_zone.adopt(is_new=_migrate())
         connection.close()  # which also frees PostgreSQL's lock
 
 
 @contextmanager
 def throwaway_store() -> Iterator[Path]:
-    """Open an empty store in place of the user's, and delete it afterwards. Gives its folder."""
+    """Open an empty store in place of the user's, and delete it afterwards. Gives its folder.
+
+    Of the user's store, it has only the price list that they downloaded.
+    """
+    users_folder = data_path()
     with tempfile.TemporaryDirectory(prefix="wheelspin-store-", ignore_cleanup_errors=True) as home:
         os.environ["WHEELSPIN_HOME"] = home
         os.environ.pop("WHEELSPIN_DATABASE_URL", None)
         open_store()
         from django.db import connection
 
+        from insights.upkeep import price_copy
+
         try:
+            price_copy.take_from(users_folder)
             yield Path(home)
         finally:
             connection.close()
 
 
-def _migrate() -> None:
-    """Apply what is due. Django's `migrate` command would also fill in permissions, which nothing reads."""
+def _migrate() -> bool:
+    """Apply what is due, and tell whether the store is new.
+
+    Django's `migrate` command would also fill in permissions, which nothing reads.
+    """
     from django.core.exceptions import ImproperlyConfigured
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
@@ -59,3 +73,4 @@ def _migrate() -> None:
         raise ImproperlyConfigured("this store was written by a newer Wheelspin: upgrade to open it")
     if known - applied:
         executor.migrate(graph.leaf_nodes())
+    return ("insights", "0001_initial") not in applied

@@ -15,7 +15,7 @@ from insights.accounts.access import Need, needs, viewer_of
 from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
 from insights.queries import projects as queries
-from insights.queries.prices import assumed_models, own_prices, unpriced_models
+from insights.queries.prices import assumed_models, list_in_use, own_prices, unpriced_models
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_project
 from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
@@ -55,6 +55,7 @@ def prices(request: HttpRequest) -> HttpResponse:
         "form": form,
         "unpriced": unpriced_models(viewer),
         "assumed": assumed_models(viewer),
+        "listed": list_in_use(viewer),
     }
     return render(request, "settings/prices.html", context, status=400 if form.errors else 200)
 

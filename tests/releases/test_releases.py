@@ -45,6 +45,8 @@ def histories(release, folder):
 
 def assert_whole(wheelspin, release):
     released, history = json.loads((release / "report.json").read_text()), histories(release, wheelspin.home)
+    wheelspin.env["TZ"] = "America/Lima"
+    assert "Days are in UTC" in wheelspin("report", "--format", "md").stdout
     wheelspin.env["WHEELSPIN_TIME_ZONE"] = "Asia/Tokyo"  # so that the stored analysis will not do as it is
     assert kept(wheelspin.json("report")) == kept(released)
     assert wheelspin.json("guard", "replay")["tripped_runs"] == 1

@@ -18,6 +18,7 @@ def command(file: IO[bytes], force: bool) -> None:
     from insights.queries.filters import Filter
     from insights.queries.runs import count_runs
     from insights.text.phrases import plural
+    from insights.upkeep import price_copy
     from insights.upkeep.backup import Unrestorable, holds_data, restore
 
     if holds_data() and not force:
@@ -26,4 +27,5 @@ def command(file: IO[bytes], force: bool) -> None:
         restore(file)
     except Unrestorable as error:
         raise Failure(f"nothing was restored: {error}") from None
+    price_copy.save()
     click.echo(f"Restored {plural(count_runs(Filter(), LOCAL), 'run')}.")

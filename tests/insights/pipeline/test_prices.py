@@ -18,6 +18,7 @@ from insights.queries.team import team_report
 from insights.reports.formats import render
 from insights.text.days import monday_of
 from tests.builder import MODEL, RunBuilder
+from tests.price_lists import model, price_list
 from tests.stored import put, work
 
 pytestmark = pytest.mark.django_db
@@ -84,6 +85,18 @@ def test_an_assumed_price_is_marked_everywhere_until_a_user_sets_the_real_one(cl
     work()
     assert Run.objects.get().cost_usd == pytest.approx(run.tokens / 1e6)
     assert [name for name, said in places_that_say_assumed(client, capsys).items() if said] == []
+
+
+def test_a_worker_prices_history_and_its_waste_by_a_new_list(client):
+    [run] = put(looping(NEWER))
+    assert "those of genai-prices" in client.get("/settings/prices/").text
+    data = price_list(model(NEWER, 1))
+    assert (pipeline.set_price_list(data), pipeline.set_price_list(data)) == (True, False)
+    work()
+    totals = build(Filter(), LOCAL)["totals"]
+    assert (totals["cost_usd"], totals.get("assumed_calls")) == (pytest.approx(run.tokens / 1e6), None)
+    assert totals["waste_usd"] == pytest.approx(totals["waste_tokens"] / 1e6, rel=0.01)
+    assert "were downloaded on" in client.get("/settings/prices/").text
 
 
 def test_spellings_are_one_row_with_all_their_spend_and_waste():
