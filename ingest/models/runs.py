@@ -120,6 +120,7 @@ class Run(Totals, Versioned):
 
     revision = models.IntegerField(default=0)  # rises with every change
     expired = models.BooleanField(default=False)  # its text was dropped, and its figures kept
+    withdrawn = models.BooleanField(default=False)  # it proved to be no run, and the pipeline will delete it
 
     class Meta:
         indexes = [
@@ -128,6 +129,7 @@ class Run(Totals, Versioned):
                 fields=["project", "started_at", "id", "agent", "parent_key", "step_count"],
                 name="run_in_project",
             ),
+            models.Index(fields=["id"], condition=models.Q(withdrawn=True), name="run_withdrawn"),
         ]
 
     def __str__(self) -> str:
@@ -169,6 +171,7 @@ class ModelCall(Copyable):
     tier = models.TextField(blank=True, default="")
     searches = models.BigIntegerField(default=0)
     aside = models.BooleanField(default=False)
+    request = models.TextField(blank=True, default="")
     recorded_cost = models.FloatField(null=True)
     cost_usd = models.FloatField(null=True)
     assumed = models.BooleanField(default=False)  # its price is that of an older version of its model
@@ -189,6 +192,16 @@ class Step(Copyable):
     outcome = models.CharField(max_length=16)
     text_tokens = models.IntegerField()  # estimated, as is the next
     result_tokens = models.IntegerField(null=True)
+    child_key = models.CharField(max_length=32, null=True)  # noqa: DJ001  # of the subagent that it started
+
+    class Meta(Copyable.Meta):
+        indexes = [
+            models.Index(
+                fields=["run", "child_key", "shared_key", "inherited"],
+                condition=models.Q(child_key__isnull=False),
+                name="step_with_child",
+            )
+        ]
 
 
 class StepPack(models.Model):

@@ -58,11 +58,10 @@ def load_calls(run_id: int) -> list[trace.ModelCall]:
 
 
 def _call(key: str, model: str, at: float | None, provider: str, *others: Any) -> trace.ModelCall:
-    cost, estimated, tier, searches, aside, *buckets = others
+    cost, estimated, tier, searches, aside, request, *buckets = others
     tokens = None if None in buckets else trace.Tokens(*buckets)
-    return trace.ModelCall(
-        key, model or None, at, tokens, provider or None, cost, estimated, tier or None, searches, aside
-    )
+    terms = (cost, estimated, tier or None, searches, aside, request or None)
+    return trace.ModelCall(key, model or None, at, tokens, provider or None, *terms)
 
 
 def load_steps(run_id: int, numbers: Iterable[int]) -> dict[int, trace.Step]:

@@ -9,7 +9,7 @@ import xxhash
 from ingest import models
 from ingest.actions import Act
 from ingest.models.runs import STEPS_PER_PACK
-from ingest.store.database import insert, pack
+from ingest.store.database import insert, key_of, pack
 from ingest.store.prices import load_prices
 from ingest.trace import BYTES_PER_TOKEN, Author, Kind, Outcome, Run, Step, Tokens
 from ingest.trace.pricing import cost_of
@@ -20,9 +20,10 @@ SEARCHED_CHARACTERS = 2000
 SEARCHED_ERROR_CHARACTERS = 300
 
 _COPYABLE = ("number", "at", "shared_key", "inherited")
-_STEP = (*_COPYABLE, "kind", "call", "tool", "action", "target", "outcome", "text_tokens", "result_tokens")
+_ACT = ("tool", "action", "target", "outcome")
+_STEP = (*_COPYABLE, "kind", "call", *_ACT, "text_tokens", "result_tokens", "child_key")
 _PRICING = ("estimated", "recorded_cost", "cost_usd", "assumed", "tier", "searches", "aside")
-_CALL = (*_COPYABLE, "key", "model", "provider", *_PRICING)
+_CALL = (*_COPYABLE, "key", "model", "provider", *_PRICING, "request")
 _NO_USAGE = (None,) * len(Tokens.__struct_fields__)
 
 
@@ -51,6 +52,7 @@ class Rows:
                 if step.arguments is None
                 else _tokens(msgspec.json.encode(step.arguments)),
                 None if step.result is None else _tokens(step.result),
+                key_of(run.agent, step.child) if step.child else None,
             )
             for number, (step, act) in enumerate(zip(run.steps, acts, strict=True))
             if number >= self.first_step
@@ -60,7 +62,7 @@ class Rows:
             (
                 *(number, call.at, _shared_key(run, call.key), False, call.key, call.model or ""),
                 *(call.provider or "", call.estimated, call.recorded_cost, cost.usd, cost.assumed),
-                *(call.tier or "", call.searches, call.aside),
+                *(call.tier or "", call.searches, call.aside, call.request or ""),
                 *(msgspec.structs.astuple(call.tokens) if call.tokens else _NO_USAGE),
             )
             for number, call in enumerate(run.calls[self.first_call :], self.first_call)

@@ -75,6 +75,7 @@ class ModelCall(Struct, omit_defaults=True):
     # It was made beside the conversation, as a summary or a warming of the cache is. Its input says nothing
     # of the run's context.
     aside: bool = False
+    request: str | None = None  # the provider's id for the request, by which telemetry names the call
 
 
 class Step(Struct, omit_defaults=True):
@@ -117,6 +118,8 @@ class Run(Struct, omit_defaults=True):
     batch: int | None = None  # the training step or batch of an RL rollout
     # Keys are unique across this agent's runs, so one that turns up in two runs is copied history.
     global_keys: bool = False
+    # An older reader took this for a run, and it is none. The store drops what that reader made of it.
+    withdrawn: bool = False
 
 
 class Piece(Struct):
@@ -130,3 +133,4 @@ class Piece(Struct):
     key: str
     data: Any
     revision: float = 0
+    formerly: tuple[str, str] | None = None  # the format and source id that an older reader gave it

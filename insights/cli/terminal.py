@@ -16,7 +16,7 @@ from insights.accounts.access import LOCAL
 from insights.queries import imports
 from insights.queries.figures import all_tokens
 from insights.queries.report import Report
-from insights.reports.outline import marks_of, price_notes
+from insights.reports.outline import caveats, marks_of
 from insights.text.amounts import amount, money, share, tokens
 from insights.text.escaping import printable
 from insights.text.phrases import plural
@@ -89,7 +89,7 @@ def show_report(report: Report) -> None:
         console.print(_text(f"Spend {money(0)}. Waste {waste}.", "bold"))
     else:
         console.print(_text(f"Waste {waste}.", "bold"))
-    for note in price_notes(totals):
+    for note in caveats(totals):
         console.print(_text(note, "dim"))
 
     insights = report["insights"]

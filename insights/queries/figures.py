@@ -13,6 +13,7 @@ from insights.models import Insight
 from insights.queries import visible
 from insights.queries.aggregates import IdSet
 from insights.queries.filters import Filter
+from insights.queries.subagents import missing_subagents
 
 _MOST_IDS = 500  # to name in a query; past that, it is as quick to read them all
 
@@ -34,6 +35,7 @@ class Totals(TypedDict):
     waste_usd: float | None
     waste_tokens: int
     assumed_calls: NotRequired[int]  # only where some calls have the price of an older version of their model
+    missing_subagents: NotRequired[int]  # only where runs name subagents whose usage these totals lack
 
 
 class Figures(NamedTuple):
@@ -79,6 +81,8 @@ def totals(chosen: Filter, viewer: Viewer) -> Totals:
     )
     if counts["assumed_calls"]:
         summed["assumed_calls"] = counts["assumed_calls"]
+    if missing := missing_subagents(visible.runs(chosen, viewer), viewer):
+        summed["missing_subagents"] = missing
     return summed
 
 

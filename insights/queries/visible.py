@@ -94,6 +94,12 @@ def steps(run: Run, viewer: Viewer) -> QuerySet[Step]:
     return Step.objects.filter(run__in=_opened([run], viewer))
 
 
+def subagent_starts(viewer: Viewer) -> QuerySet[Any]:
+    """Give the keys of everybody's steps that started a subagent, for a total that all may see."""
+    keys: QuerySet[Any] = Step.objects.filter(child_key__isnull=False).values("child_key")
+    return viewer.shared(keys)
+
+
 def model_calls(run: Run, viewer: Viewer) -> QuerySet[ModelCall]:
     return ModelCall.objects.filter(run__in=_opened([run], viewer))
 

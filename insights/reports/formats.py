@@ -22,7 +22,7 @@ CONTENT_TYPES = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
 _COLUMNS = (
     *("section", "name", "id", "kind", "severity", "status", "change", "project", "runs", "model_calls"),
     *("tokens", "cost_usd", "waste_usd", "waste_tokens", "saved_usd", "previous_waste_usd", "suggestion"),
-    *("assumed_calls", "assumed_price"),
+    *("assumed_calls", "assumed_price", "missing_subagents"),
 )
 _FORMULA = tuple("=+-@＝＋－＠")
 

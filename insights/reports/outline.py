@@ -86,6 +86,8 @@ def _key_figures(report: TeamReport) -> list[KeyFigure]:
     rate = _rate(now["waste_usd"], now["cost_usd"])
     waste_notes = [rate and f"{rate} of spend", _trend(now["waste_usd"], then and then["waste_usd"])]
     spend_notes = [_trend(now["cost_usd"], then and then["cost_usd"])]
+    if now.get("missing_subagents"):
+        spend_notes.append("incomplete")
     if now.get("assumed_calls"):
         spend_notes.append(f"an {_ASSUMED} for {plural(now['assumed_calls'], 'call')}")
     return [
@@ -178,13 +180,15 @@ def _notes(report: TeamReport) -> list[str]:
         "Dollars are list prices, whatever your subscription costs.",
         f"Days are in {report['time_zone']}, and a week is named for its Monday.",
         "A run counts in each week and for each model that it used; its waste goes to its main model.",
-        *price_notes(report["totals"]),
+        *caveats(report["totals"]),
     ]
 
 
-def price_notes(totals: Totals) -> list[str]:
-    """Say which calls have no price, or only an assumed one."""
+def caveats(totals: Totals) -> list[str]:
+    """Say what spend lacks, and which calls have only an assumed price."""
     notes = []
+    if missing := totals.get("missing_subagents"):
+        notes.append(f"Spend is incomplete: the usage of {plural(missing, 'subagent')} is not in these logs.")
     if totals["unpriced_calls"]:
         notes.append(f"No price is known for {plural(totals['unpriced_calls'], 'model call')}.")
     if assumed := totals.get("assumed_calls"):

@@ -15,6 +15,7 @@ from insights.queries import transcript as queries
 from insights.queries.failures import failures_of
 from insights.queries.filters import Filter
 from insights.queries.runs import count_subagents, deletable_run, open_run, run_exists
+from insights.queries.subagents import missing_from
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_run
 from insights.web.transcript.sections import Gap, Transcript
@@ -58,6 +59,7 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "copied": copied,
         "original": queries.original(row, viewer) if copied else None,
         "children": queries.subagents(row, viewer),
+        "missing_subagents": missing_from(row, viewer),
         "findings": transcript.findings,
         "insights": _by_insight(transcript.findings),
         "strip": strip_of(transcript, step),

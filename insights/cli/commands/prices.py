@@ -45,7 +45,7 @@ def _price_by(data: bytes | None, if_changed: str, if_not: str) -> None:
     from insights.accounts.access import LOCAL
     from insights.queries.figures import totals
     from insights.queries.filters import Filter
-    from insights.reports.outline import price_notes
+    from insights.reports.outline import caveats
     from insights.upkeep import price_copy
 
     before = totals(Filter(), LOCAL)
@@ -56,5 +56,5 @@ def _price_by(data: bytes | None, if_changed: str, if_not: str) -> None:
     if after["cost_usd"] != before["cost_usd"]:
         was = "" if before["cost_usd"] is None else f" (was {money(before['cost_usd'])})"
         click.echo(f"Stored runs now cost {money(after['cost_usd'] or 0)}{was}.")
-    for note in price_notes(after):
+    for note in caveats(after):
         click.echo(note)
