@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from ingest import formats
+from ingest.formats import readings
 from ingest.trace import Kind, Run, Step, Tokens
 
 
@@ -21,6 +22,7 @@ def readers(version, mistake=None):
         return lambda *arguments: (run := assemble(*arguments)) and mistake(run)
 
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(readings, "SHARED_VERSION", 0)
         for name, source in formats.SOURCES.items():
             patch.setitem(formats.SOURCES, name, source._replace(version=version))
             reader = import_module(f"{source.package}.reader")

@@ -10,13 +10,13 @@ TRACE = "ab" * 16
 
 def _value(value):
     if isinstance(value, dict):
-        return {"kvlistValue": {"values": _pairs(value)}}
+        return {"kvlistValue": {"values": pairs(value)}}
     if isinstance(value, list):
         return {"arrayValue": {"values": [_value(item) for item in value]}}
     return {"intValue": str(value)} if isinstance(value, int) else {"stringValue": str(value)}
 
 
-def _pairs(attributes):
+def pairs(attributes):
     return [{"key": key, "value": _value(value)} for key, value in attributes.items()]
 
 
@@ -28,14 +28,14 @@ def span(number, parent, start, end, attributes, events=None, **fields):
         "name": f"span {number}",
         "startTimeUnixNano": str(START * 10**9 + round(start * 1e9)),
         "endTimeUnixNano": str(START * 10**9 + round(end * 1e9)),
-        "attributes": _pairs(attributes),
-        "events": [{"name": name, "attributes": _pairs(body)} for name, body in (events or {}).items()],
+        "attributes": pairs(attributes),
+        "events": [{"name": name, "attributes": pairs(body)} for name, body in (events or {}).items()],
         **fields,
     }
 
 
 def request(*spans, scope="tracer"):
-    resource = {"attributes": _pairs({"service.name": "shop"})}
+    resource = {"attributes": pairs({"service.name": "shop"})}
     scopes = [{"scope": {"name": scope}, "spans": list(spans)}]
     return {"resourceSpans": [{"resource": resource, "scopeSpans": scopes}]}
 

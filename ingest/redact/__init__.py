@@ -44,7 +44,7 @@ def redact_value(value: Any) -> Any:
 
 def redact_piece(piece: Piece) -> Piece:
     source_id, key = redact_text(piece.source_id), redact_text(piece.key)
-    return Piece(piece.format, source_id, key, redact_value(piece.data), piece.revision)
+    return msgspec.structs.replace(piece, source_id=source_id, key=key, data=redact_value(piece.data))
 
 
 def redact_run(run: Run) -> None:

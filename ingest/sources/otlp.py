@@ -1,4 +1,4 @@
-"""The OTLP/HTTP protocol, for the view at /v1/traces: what a request holds and how to answer it.
+"""The OTLP/HTTP protocol, for /v1/traces and /v1/logs: what a request holds and how to answer it.
 
 Exporters send a batch again after 429, 502, 503 and 504, and drop it after any other failure, 500
 included. So whatever may pass, such as a locked database, must be answered with `Busy`.
@@ -10,6 +10,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from ingest.formats.otlp import reader as otlp
+from ingest.formats.otlp.logs import FOREIGN
+from ingest.formats.otlp.wire import from_protobuf
 from ingest.formats.shared.lenient_json import decode
 from ingest.formats.shared.spans.span import NO_ID
 from ingest.trace import Piece, limits
@@ -79,9 +81,13 @@ def _inflated(body: bytes) -> bytes:
 
 
 def decode_request(
-    body: bytes, content_type: str | None, content_encoding: str | None, notes: Counter[str] | None = None
+    body: bytes,
+    content_type: str | None,
+    content_encoding: str | None,
+    notes: Counter[str] | None = None,
+    logs: bool = False,
 ) -> list[Piece]:
-    """The spans of one request. `notes` counts what was passed over, for `accepted`. Raises `Refusal`."""
+    """Give a request's spans, or its `logs`. `notes` counts what was passed over. Raises `Refusal`."""
     media_type, encoding = _media_type(content_type), (content_encoding or "identity").strip().lower()
     if media_type not in (JSON, PROTOBUF):
         raise Unsupported(f"Content-Type must be {PROTOBUF} or {JSON}")
@@ -93,22 +99,25 @@ def decode_request(
         body = _inflated(body)
     try:
         text = media_type == JSON and body
-        request = decode(body.decode("utf-8-sig", "replace")) if text else otlp.from_protobuf(body)
+        request = decode(body.decode("utf-8-sig", "replace")) if text else from_protobuf(body, logs)
     except ValueError as error:
         raise Undecodable(f"the body is not {media_type}: {error}") from None
-    if request != {} and not (isinstance(request, dict) and isinstance(request.get("resourceSpans"), list)):
-        raise Undecodable("the body has no resourceSpans list: only OTLP traces are accepted here")
+    field, signal = ("resourceLogs", "logs") if logs else ("resourceSpans", "traces")
+    if request != {} and not (isinstance(request, dict) and isinstance(request.get(field), list)):
+        raise Undecodable(f"the body has no {field} list: only OTLP {signal} are accepted here")
     return list(otlp.pieces(request, Counter() if notes is None else notes))
 
 
-def accepted(content_type: str | None, notes: Counter[str] | None = None) -> Response:
-    """Make the answer to a request whose pieces are stored. It reports spans that could not be kept."""
+def accepted(content_type: str | None, notes: Counter[str] | None = None, logs: bool = False) -> Response:
+    """Make the answer to a request whose pieces are stored. It reports what could not be kept."""
+    from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
     from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-    message = ExportTraceServiceResponse()
-    if notes and notes[NO_ID]:
-        message.partial_success.rejected_spans = notes[NO_ID]
-        message.partial_success.error_message = NO_ID
+    message = ExportLogsServiceResponse() if logs else ExportTraceServiceResponse()
+    reason, field = (FOREIGN, "rejected_log_records") if logs else (NO_ID, "rejected_spans")
+    if notes and notes[reason]:
+        setattr(message.partial_success, field, notes[reason])
+        message.partial_success.error_message = reason
     if _media_type(content_type) == JSON:
         from google.protobuf.json_format import MessageToJson
 

@@ -6,9 +6,11 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from ingest.trace import ModelCall, Outcome, Run, Step
+from ingest.trace import Author, ModelCall, Outcome, Run, Step
+from ingest.trace.reading import times_in
 
 Item = TypeVar("Item", Step, ModelCall)
+_SUMMING_SECONDS = 5  # by which a turn's sums are printed after its last record
 
 
 def merge(stored: Run, new: Run) -> Run:
@@ -18,9 +20,29 @@ def merge(stored: Run, new: Run) -> Run:
     return replace(
         longer,
         steps=_union(longer.steps, shorter.steps, _step_completeness),
-        calls=_union(longer.calls, shorter.calls, _call_completeness),
+        calls=_union(_not_summed(longer, shorter), _not_summed(shorter, longer), _call_completeness),
         **known,
     )
+
+
+def _not_summed(run: Run, other: Run) -> list[ModelCall]:
+    """Leave out the sums for unshown calls in Claude Code's printed output, where `other` is its transcript.
+
+    The logs beside a transcript have those calls one by one.
+    """
+    if run.agent != "claude-code" or not any(call.estimated and call.aside for call in run.calls):
+        return run.calls
+    if any(call.estimated for call in other.calls) or all(s.author is not Author.PERSON for s in other.steps):
+        return run.calls
+    logged, end = {call.key for call in other.calls}, max(times_in(other), default=0) + _SUMMING_SECONDS
+    calls, is_logged = [], False
+    for call in run.calls:
+        if not (call.estimated and call.aside):
+            is_logged = call.key in logged
+            calls.append(call)
+        elif not (is_logged or (call.at and call.at <= end)):
+            calls.append(call)
+    return calls
 
 
 def interleave(first: list[Item], second: list[Item]) -> list[Item]:

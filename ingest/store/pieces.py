@@ -13,10 +13,11 @@ from django.db.models import F, QuerySet
 from ingest import formats, models
 from ingest.formats import readings
 from ingest.redact import redact_piece, redact_text
+from ingest.store import telemetry
 from ingest.store.correct import Portion, combine
 from ingest.store.database import batches, insert, key_of, unpack, writing
 from ingest.store.load import Stored
-from ingest.store.save import Origin, Result, save
+from ingest.store.save import Origin, Result, is_erased, save
 from ingest.trace import Piece, Run
 from ingest.trace.limits import Unreadable
 from ingest.trace.reading import Reading
@@ -45,6 +46,7 @@ class _Copy(NamedTuple):
 def keep(pieces: Iterable[Piece], origin: Origin) -> dict[str, bool]:
     """Redact and store pieces. Gives, for each run that they belong to, whether they were news."""
     groups: dict[tuple[str, str], dict[str, _Copy]] = defaultdict(dict)
+    moved: dict[str, list[str]] = defaultdict(list)
     for piece in pieces:
         clean = redact_piece(piece)
         data = msgspec.json.encode(clean)
@@ -52,7 +54,22 @@ def keep(pieces: Iterable[Piece], origin: Origin) -> dict[str, bool]:
         reading = origin.reading or readings.current(piece.format)
         copy = _Copy(piece.revision, *reading.versions, len(data), zstandard.compress(data))
         group[key] = max(copy, group.get(key, copy))
-    return {key_of(*run): _keep(*run, group, origin) for run, group in groups.items()}
+        if piece.formerly and piece.formerly != (piece.format, clean.source_id):
+            moved[key_of(*piece.formerly)].append(key)
+    news = {key_of(*run): _keep(*run, group, origin) for run, group in groups.items()}
+    _forget(moved, origin.person)
+    return news
+
+
+def _forget(moved: dict[str, list[str]], person: int | None) -> None:
+    """Take pieces from the assemblies, given by key, where an older reader had put them."""
+    for keys in batches(list(moved)):
+        for assembly in models.Assembly.objects.filter(key__in=keys, person=person):
+            with writing():
+                for batch in batches(moved[assembly.key]):
+                    assembly.pieces.filter(key__in=batch).delete()
+                changed = models.Assembly.objects.filter(id=assembly.id)
+                changed.update(stale=True, revision=F("revision") + 1)
 
 
 def _keep(format: str, source_id: str, group: dict[str, _Copy], origin: Origin) -> bool:
@@ -97,13 +114,24 @@ def assemble(assembly: models.Assembly) -> Stored | Result:
 
 
 def _assemble(assembly: models.Assembly, unchanged: QuerySet[models.Assembly]) -> Stored | Result:
-    run = _built(assembly)
+    whole, session = _built(assembly), telemetry.session_of(assembly)
+    untold = telemetry.untold(whole, session, assembly.person_id) if whole and session else None
+    run = untold.run if untold else whole
     with writing():
         # The newest revision must be saved last, so the check and the save share a transaction.
-        if not unchanged.update(stale=False, error="" if run else "no model or tool calls") or not run:
+        if not unchanged.update(stale=False, error="" if whole else "no model or tool calls"):
             return Result.KNOWN
+        if whole and session and is_erased(Run(whole.agent, session), assembly.person_id):
+            unchanged.delete()
+            return Result.ERASED
         # Once its text has expired, its earlier pieces are gone, and late ones can only add to it.
         expired = unchanged.filter(run__expired=True).exists()
+        if untold:
+            telemetry.finish_counts(untold.outputs)
+        if not run:
+            if not (expired or assembly.lost_pieces):
+                _withdraw(assembly, whole, untold and untold.log)
+            return Result.KNOWN
         reading = readings.of_whole(assembly.format, run)
         origin = Origin(assembly.file, assembly.folder, assembly.person_id, reading=reading)
         result = save(run, origin, replace=not (expired or assembly.lost_pieces))
@@ -114,6 +142,16 @@ def _assemble(assembly: models.Assembly, unchanged: QuerySet[models.Assembly]) -
         elif expired:
             assembly.pieces.all().delete()
     return result
+
+
+def _withdraw(assembly: models.Assembly, whole: Run | None, log: models.Run | None) -> None:
+    """Give up the run that the pieces once made. If a log tells it all, they expire and go with that log."""
+    if whole and log:
+        own = models.Run.objects.filter(key=key_of(whole.agent, whole.source_id), person=assembly.person_id)
+        models.Assembly.objects.filter(id=assembly.id).update(run=log)
+    else:
+        own = models.Run.objects.filter(assemblies=assembly, global_keys=False)
+    own.update(withdrawn=True)
 
 
 def _built(assembly: models.Assembly) -> Run | None:

@@ -15,6 +15,7 @@ from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load
 from ingest.store.places import assign, bring_subagents
 from ingest.store.prices import load_prices
 from ingest.store.rows import Rows
+from ingest.store.telemetry import note_log
 from ingest.store.totals import add_up, time_of
 from ingest.trace import Author, Kind, Run
 from ingest.trace.projects import clue_of
@@ -24,6 +25,7 @@ OPENING_CHARACTERS = 200
 _ID_DIGITS = 10  # hexadecimal: ids rarely collide, and JavaScript still reads them exactly
 # Text is kept for a day at least, so a run that went on after it expired has a longer gap than this.
 _PAUSE_SECONDS = 12 * 3600
+_CALL_TEXTS = ("model", "provider", "tier", "request")
 
 
 class Origin(NamedTuple):
@@ -40,6 +42,7 @@ class Origin(NamedTuple):
 class Result(Enum):
     KNOWN = auto()
     ERASED = auto()
+    WITHDRAWN = auto()
 
 
 def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
@@ -48,6 +51,8 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
     _tidy(run)
     key = key_of(run.agent, run.source_id)
     reading = origin.reading or Reading()
+    if run.withdrawn:
+        return _withdraw(key, origin.person, reading)
     while True:
         known = _version(key, origin.person)
         row = (
@@ -57,14 +62,15 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
         )
         old, old_portions = (load(row), portions_of(row)) if row else (None, [])
         merged, portions = run, [Portion(believed(reading, run))]
-        if old and not replace:
+        if old and not (replace or old.row.withdrawn):
             merged, portions = combine(old.run, old_portions, run, reading)
         versions = {reading.versions, *(portion.reading.versions for portion in old_portions)}
         corrects = portions != old_portions and reading.versions > min(versions)
         if old and old.row.expired and not _has_gone_on(old.run, merged, by_one_reader=len(versions) == 1):
             return Result.KNOWN
         # The run that it inherited from may have been corrected, and no longer have that history.
-        if old and merged == old.run and not (corrects and (old.inherited or old.inherited_calls)):
+        must_write = old and (old.row.withdrawn or (corrects and (old.inherited or old.inherited_calls)))
+        if old and merged == old.run and not must_write:
             if portions == old_portions or _note_portions(old.row, portions, known):
                 return Result.KNOWN
             continue
@@ -77,12 +83,20 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
             if _version(key, origin.person) != known or load_prices() != new_rows.prices:
                 continue  # another writer came first: start again from what it stored
             former_place = stored.row.place_id
-            if _is_erased(merged, origin.person) or not assign(stored.row, merged, clue):
+            if is_erased(merged, origin.person) or not assign(stored.row, merged, clue):
                 return Result.ERASED
             _set_portions(stored.row, portions)
             _write(stored, origin, new_rows, corrects)
             bring_subagents(stored.row, former_place)
+            note_log(merged)
             return stored
+
+
+def _withdraw(key: str, person: int | None, reading: Reading) -> Result:
+    """Mark for deletion what an older reader stored under this key."""
+    rows = models.Run.objects.filter(key=key, person=person, reader_version__lt=reading.version)
+    with writing():
+        return Result.WITHDRAWN if rows.update(withdrawn=True) else Result.KNOWN
 
 
 def portions_of(row: models.Run) -> list[Portion]:
@@ -134,7 +148,8 @@ def _count_copies_again(row: models.Run, relatives: set[int]) -> None:
     row.refresh_from_db(fields=["revision"])
 
 
-def _is_erased(run: Run, person: int | None) -> bool:
+def is_erased(run: Run, person: int | None) -> bool:
+    """Tell whether this person deleted the run, or its parent."""
     family = (key_of(run.agent, each) for each in (run.source_id, run.parent_id))
     return (person,) in execute("SELECT person_id FROM ingest_erasedrun WHERE key IN (%s, %s)", *family)
 
@@ -146,9 +161,7 @@ def _tidy(run: Run) -> None:
         setattr(run, name, getattr(run, name) or None)
     run.steps = list({step.key: step for step in run.steps}.values())
     run.calls = [
-        msgspec.structs.replace(
-            call, model=call.model or None, provider=call.provider or None, tier=call.tier or None
-        )
+        msgspec.structs.replace(call, **{name: None for name in _CALL_TEXTS if getattr(call, name) == ""})
         for call in {call.key: call for call in run.calls}.values()
     ]
 
@@ -166,7 +179,7 @@ def _write(stored: Stored, origin: Origin, rows: Rows, corrects: bool) -> None:
     row.started_at, row.ended_at = time_of(min(times, default=None)), time_of(max(times, default=None))
     row.opening = " ".join(next(prompts, "")[:OPENING_CHARACTERS].split())
     row.parent_key = key_of(run.agent, run.parent_id) if run.parent_id else ""
-    row.file, row.step_count, row.expired = origin.file, len(run.steps), False
+    row.file, row.step_count, row.expired, row.withdrawn = origin.file, len(run.steps), False, False
     if is_new := row.pk is None:
         row.id = int(row.key[:_ID_DIGITS], 16)
         while execute("SELECT 1 FROM ingest_run WHERE id = %s", row.id):

@@ -28,6 +28,6 @@ def server_error(request: HttpRequest) -> HttpResponse:
         return defaults.server_error(request)
     if not isinstance(sys.exception(), OperationalError | InterfaceError):
         return JsonResponse({"detail": "Wheelspin failed. The server's log says why."}, status=500)
-    if request.path == f"/{traces.ROUTE}":
+    if request.path in (f"/{traces.ROUTE}", f"/{traces.LOGS_ROUTE}"):
         return traces.busy(request)
     return JsonResponse({"detail": traces.NO_DATABASE}, status=503, headers={"Retry-After": "1"})

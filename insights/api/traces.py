@@ -17,21 +17,23 @@ from insights.accounts.access import viewer_of
 log = logging.getLogger(__name__)
 
 ROUTE = "v1/traces"
+LOGS_ROUTE = "v1/logs"
 NO_DATABASE = "The database is not available. Try again."
 _UNNAMED = "otlp"  # the project of runs that name no service
 
 
 @require_POST
-def receive(request: HttpRequest) -> HttpResponse:
+def receive(request: HttpRequest, logs: bool = False) -> HttpResponse:
     notes: Counter[str] = Counter()
     body = request.read(limits.OTLP_BYTES + 1)
     try:
         pieces = otlp.decode_request(
-            body, request.content_type, request.headers.get("Content-Encoding"), notes
+            body, request.content_type, request.headers.get("Content-Encoding"), notes, logs
         )
     except otlp.Refusal as refusal:
         return _answer(otlp.refused(request.content_type, refusal))
-    feed = Feed(Import.Source.OTLP, f"OpenTelemetry at /{ROUTE}", _UNNAMED, viewer_of(request).person)
+    name = f"OpenTelemetry at /{LOGS_ROUTE if logs else ROUTE}"
+    feed = Feed(Import.Source.OTLP, name, _UNNAMED, viewer_of(request).person)
     try:
         if pieces or notes:
             feed.keep(pieces)
@@ -41,7 +43,7 @@ def receive(request: HttpRequest) -> HttpResponse:
     except DatabaseError as error:
         log.warning("Could not store spans: %s", error)
         return busy(request)
-    return _answer(otlp.accepted(request.content_type, notes))
+    return _answer(otlp.accepted(request.content_type, notes, logs))
 
 
 def busy(request: HttpRequest) -> HttpResponse:

@@ -47,4 +47,5 @@ _v1 = [
 urlpatterns = [
     path("api/v1/", include(_v1)),
     path(traces.ROUTE, needs(Need.SEND)(traces.receive)),
+    path(traces.LOGS_ROUTE, needs(Need.SEND)(traces.receive), {"logs": True}),
 ]

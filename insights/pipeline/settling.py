@@ -18,6 +18,7 @@ from insights.pipeline.links import LINKED_KINDS, link_routines
 from insights.pipeline.moves import copy_settings
 from insights.pipeline.price import PRICE
 from insights.pipeline.publish import PUBLISH
+from insights.pipeline.removal import remove_withdrawn
 from insights.pipeline.runner import OnProgress, run_due, run_here
 
 SETTLE = "settle"  # the kind of its job
@@ -27,6 +28,7 @@ def settle(on_progress: OnProgress = lambda: None) -> None:
     """Do all that is due, but for replaying the guard."""
     places.upgrade()
     run_due(ASSEMBLE, on_progress)
+    remove_withdrawn()
     copy_settings()
     for stage in (PRICE, DAYS, DETECT, *comparisons().values()):
         run_due(stage, on_progress)

@@ -14,21 +14,16 @@ from ingest.imports import uploads
 from ingest.imports.files import ERASED_NAME, erased_name
 from ingest.models import Assembly, ErasedRun, Import, ImportedFile, Job, Project, Run
 from ingest.store import writing
-from ingest.store.copies import count_after_deletion, relatives_of
 from ingest.store.database import batches
 from insights import pipeline
-from insights.models import Event, Finding, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
-from insights.pipeline.compare import request_comparisons
-from insights.pipeline.findings import mark_stale
-
-RUNS_AT_ONCE = 50  # in one transaction
+from insights.models import Event, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
+from insights.pipeline.removal import RUNS_AT_ONCE, remove
 
 
 class _Doomed(NamedTuple):
     id: int
     key: str
     person: int | None
-    project: int
     file: str
 
 
@@ -42,15 +37,9 @@ def erase_runs(runs: QuerySet[Run]) -> int:
     _forget_files(doomed)
     # Subagents go first, so that an interrupted deletion can be asked for again.
     for batch in batches(doomed[::-1], RUNS_AT_ONCE):
-        ids = [run.id for run in batch]
         with writing():
             ErasedRun.objects.bulk_create(ErasedRun(key=run.key, person_id=run.person) for run in batch)
-            mark_stale(set(Finding.objects.filter(run__in=ids).values_list("insight", flat=True)))
-            relatives = {other for run in ids for other in relatives_of(run)}
-            Run.objects.filter(id__in=ids).delete()
-            count_after_deletion(relatives)
-            for project in {run.project for run in batch}:
-                request_comparisons(project)
+            remove([run.id for run in batch])
     pipeline.refresh()
     pipeline.settle_soon()
     return len(doomed)

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from ingest.actions.vocabulary import ToolNames
 from ingest.formats.shared.source import UUID, Source, UsualFolder, place
 
+_LOGS = ("*.jsonl", "model-calls/*.jsonl.record")
+
 
 def _folders() -> Iterator[UsualFolder]:
-    yield UsualFolder(place("CLAUDE_CONFIG_DIR", "~/.claude") / "projects", ("*.jsonl",))
+    yield UsualFolder(place("CLAUDE_CONFIG_DIR", "~/.claude") / "projects", _LOGS)
     if not os.environ.get("CLAUDE_CONFIG_DIR"):
-        yield UsualFolder(place("XDG_CONFIG_HOME", "~/.config") / "claude/projects", ("*.jsonl",))
+        yield UsualFolder(place("XDG_CONFIG_HOME", "~/.config") / "claude/projects", _LOGS)
 
 
 SOURCE = Source(

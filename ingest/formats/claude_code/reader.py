@@ -5,11 +5,15 @@ A fork keeps the ids of the history that it copies, so keys are global.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
 from ingest.formats.claude_code import SOURCE
+from ingest.formats.claude_code.printed import Turns, as_logged, is_printed
+from ingest.formats.claude_code.responses import Responses, tokens_of
+from ingest.formats.claude_code.side_calls import AGENT_ID, SideCalls
 from ingest.formats.claude_code.wording import feedback_in, outcome_of, prompt_of, result_of
 from ingest.formats.shared.draft import (
     INCOMPLETE_RECORD,
@@ -21,9 +25,9 @@ from ingest.formats.shared.draft import (
     text_of,
 )
 from ingest.formats.shared.trace_file import TraceFile
-from ingest.formats.shared.usage import with_extras
-from ingest.formats.shared.values import count, dig, hash_of, mapping, mappings, moment, string
-from ingest.trace import Author, Kind, ModelCall, Run, Step, Tokens
+from ingest.formats.shared.usage import side_calls, with_extras
+from ingest.formats.shared.values import dig, hash_of, mapping, mappings, moment, string
+from ingest.trace import Author, Kind, ModelCall, Run, Step
 
 # The field of each kind of title, the best first.
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
@@ -36,6 +40,10 @@ _BOOKKEEPING = (
     "pr-link",
     "agent-",
     "worktree-",
+    "api-request",
+    "cost-state",
+    "tools-used",
+    "atis-latch",
 )
 _COMPACTIONS = ("compact_boundary", "microcompact_boundary")
 _SEPARATOR = re.compile(r"[/\\]")
@@ -49,20 +57,9 @@ def recognises(file: TraceFile) -> bool:
     # Qwen Code's records have the same envelope.
     if any(dig(record, "message", "parts") for record in records):
         return False
-    if any({"sessionId", "parentUuid", "uuid"} <= record.keys() or _is_printed(record) for record in records):
+    if any({"sessionId", "parentUuid", "uuid"} <= record.keys() or is_printed(record) for record in records):
         return True
     return bool(records) and all(_is_bookkeeping(record) for record in records)
-
-
-def _is_printed(record: dict[str, Any]) -> bool:
-    """What `--output-format stream-json` and the Agent SDK give out."""
-    return "session_id" in record and ("parent_tool_use_id" in record or record.get("subtype") == "init")
-
-
-def _as_logged(printed: dict[str, Any]) -> dict[str, Any]:
-    agent = printed.get("parent_tool_use_id")
-    key = printed.get("uuid") or hash_of(printed)
-    return printed | {"sessionId": printed["session_id"], "uuid": key, "isSidechain": agent, "agentId": agent}
 
 
 def _is_bookkeeping(record: dict[str, Any]) -> bool:
@@ -74,8 +71,9 @@ def _is_bookkeeping(record: dict[str, Any]) -> bool:
 def read(file: TraceFile) -> Iterator[Run]:
     transcript = _Transcript(file)
     for record in file.entries():
-        transcript.take(_as_logged(record) if "sessionId" not in record and _is_printed(record) else record)
+        transcript.take(as_logged(record) if "session_id" in record and "sessionId" not in record else record)
     yield from transcript.runs()
+    yield from transcript.withdrawn
 
 
 class _Transcript:
@@ -95,6 +93,11 @@ class _Transcript:
         self.delegations: dict[str, list[Step]] = {}
         # A quick tool's result can be written before its call.
         self.early: dict[str, Step] = {}
+        self.responses: dict[Draft, Responses] = defaultdict(Responses)
+        self.turns = Turns()
+        self.side_calls = SideCalls()
+        self.tool_steps: dict[str, Step] = {}  # of every run, by tool id
+        self.withdrawn: list[Run] = []
 
     def take(self, record: dict[str, Any]) -> None:
         kind = string(record.get("type")) or ""
@@ -104,7 +107,11 @@ class _Transcript:
             self._progress(record)
         elif kind in _TITLES:
             self.titles.append(record)
-        elif "message" in record or not kind:
+        elif kind == "result" and self.latest:
+            self.turns.end(record, self.latest)
+        elif kind == "stream_event":
+            self.turns.take_event(record)
+        elif ("message" in record and not kind.startswith(_BOOKKEEPING)) or not kind:
             # New kinds of bookkeeping come with every version, and losing them costs nothing.
             self.notes[UNKNOWN_RECORD] += 1
 
@@ -139,12 +146,15 @@ class _Transcript:
             self.folders.setdefault(draft.run.source_id, {})[cwd] = None
         draft.run.branch = draft.run.branch or string(record.get("gitBranch"))
         at = moment(record.get("timestamp"))
-        if kind == "assistant":
-            self._response(draft, key, at, message)
+        if record.get("agentId") == AGENT_ID:
+            self.side_calls.take(key, record, draft)
+        elif kind == "assistant":
+            self._response(draft, key, at, record)
         elif kind == "user":
             self._user(draft, key, at, record, message.get("content"))
         elif record.get("subtype") in _COMPACTIONS:
             draft.add(Step(key, Kind.COMPACTION, at))
+            self.turns.has_compacted = True
         elif dig(record, "attachment", "type") == "queued_command":
             queued = record["attachment"]
             text, author = prompt_of(record | queued, queued.get("prompt"))
@@ -171,6 +181,8 @@ class _Transcript:
             self.latest = self._open(session, None)
             return self.latest
         if agent := string(record.get("agentId")):
+            if starter := string(record.get("parent_tool_use_id")):
+                self._link_printed(session, agent, starter)
             return self._open(f"{session}:{agent}", session)
         # Subagents logged inline interleave, and only the chain of parents tells them apart.
         parent = string(record.get("parentUuid")) or string(record.get("logicalParentUuid")) or ""
@@ -181,6 +193,15 @@ class _Transcript:
         if waiting := self.delegations.get(text_of(dig(record, "message", "content"))):
             waiting.pop().child = draft.run.source_id
         return draft
+
+    def _link_printed(self, session: str, agent: str, starter: str) -> None:
+        """Link a printed subagent to the call that started it. Its id was once that call's."""
+        if f"{session}:{agent}" in self.drafts:
+            return
+        if step := self.tool_steps.get(starter):
+            step.child = f"{session}:{agent}"
+        if agent != starter:
+            self.withdrawn.append(Run(SOURCE.name, f"{session}:{starter}", parent_id=session, withdrawn=True))
 
     def _rename(self, draft: Draft, session: str) -> None:
         """Move a run to another session's id. A resumed session's file can open with the id before it."""
@@ -195,18 +216,19 @@ class _Transcript:
             self.drafts[source_id] = Draft(run, self.notes)
         return self.drafts[source_id]
 
-    def _response(self, draft: Draft, key: str, at: float | None, message: dict[str, Any]) -> None:
+    def _response(self, draft: Draft, key: str, at: float | None, record: dict[str, Any]) -> None:
         """Add one line of a response. Each line holds a block, and repeats the response's id and usage."""
+        message = record["message"]
         model, content = string(message.get("model")), message.get("content")
         if model == "<synthetic>":
             draft.prompt(key, at, text_of(content), Author.HARNESS)
             return
-        call = string(message.get("id")) or key
-        usage = mapping(message.get("usage"))
-        draft.call(with_extras(ModelCall(call, model, at, _tokens(usage)), usage))
-        for index, part in enumerate(mappings(usage.get("iterations"))):
-            if part.get("type") == "advisor_message":
-                draft.call(ModelCall(f"{call}:{index}", string(part.get("model")), at, _tokens(part)))
+        call, usage = self.responses[draft].key_of(key, record), mapping(message.get("usage"))
+        told = ModelCall(call, model, at, tokens_of(usage), request=string(record.get("requestId")))
+        known = draft.call(with_extras(told, usage))
+        others = [draft.call(each) for each in side_calls(told, usage)]
+        if "session_id" in record and "parentUuid" not in record:
+            self.turns.note(known, others, record)
         for block in [{"text": content}] if isinstance(content, str) else mappings(content):
             if block.get("type") == "tool_use":
                 self._tool_call(draft, at, call, block)
@@ -219,7 +241,7 @@ class _Transcript:
         tool_id = string(block.get("id")) or hash_of(block.get("name"), block.get("input"))
         # Some gateways number tool calls from zero in every session, so the id alone is not global.
         step = Step(hash_of(call, tool_id), Kind.TOOL, at, call, tool=string(block.get("name")) or "")
-        step = draft.tool(tool_id, step)
+        step = self.tool_steps[tool_id] = draft.tool(tool_id, step)
         step.arguments = step.arguments or block.get("input")
         if early := self.early.pop(tool_id, None):
             finish(step, early.at, early.result or "", early.outcome, early.exit_code)
@@ -236,7 +258,11 @@ class _Transcript:
             if not boundary or boundary.kind is not Kind.COMPACTION:
                 boundary = draft.add(Step(key, Kind.COMPACTION, at))
             boundary.text = text_of(content)
+            self.responses[draft].prompted()
         else:
+            # What a tool adds, such as a skill's text, can come between the lines of a response.
+            if key not in draft.steps and not record.get("sourceToolUseID"):
+                self.responses[draft].prompted()
             draft.prompt(key, at, *prompt_of(record, content))
 
     def _result(
@@ -244,27 +270,13 @@ class _Transcript:
     ) -> None:
         tool_id = string(block.get("tool_use_id")) or ""
         step = draft.tools.get(tool_id) or self.early.setdefault(tool_id, Step(key, Kind.TOOL, at))
+        self.responses[draft].answered(tool_id)
         result = result_of(block)
         finish(step, at, result, *outcome_of(record, block, result))
         if agent := string(dig(record, "toolUseResult", "agentId")):
             step.child = f"{record['sessionId']}:{agent}"
         if feedback := feedback_in(result):
             draft.add(Step(key, Kind.PROMPT, at, text=feedback, author=Author.PERSON))
-
-
-def _tokens(usage: dict[str, Any]) -> Tokens | None:
-    if not usage:
-        return None
-    split = mapping(usage.get("cache_creation"))
-    hour = count(split.get("ephemeral_1h_input_tokens"))
-    written = count(usage.get("cache_creation_input_tokens"))
-    return Tokens(
-        input=count(usage.get("input_tokens")),
-        cache_read=count(usage.get("cache_read_input_tokens")),
-        cache_write_5m=max(written - hour, count(split.get("ephemeral_5m_input_tokens"))),
-        cache_write_1h=hour,
-        output=count(usage.get("output_tokens")),
-    )
 
 
 def _starting_folder(visited: list[str], folder_names: set[str]) -> str:

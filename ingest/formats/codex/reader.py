@@ -49,8 +49,7 @@ def read(file: TraceFile) -> Iterator[Run]:
     for rollout in rollouts:
         rollout.thread.tools.place_further_steps()
     if all(rollout.is_empty() for rollout in rollouts) and any(rollout.has_imported for rollout in rollouts):
-        # An empty run tells the store to drop what an older reader made of the copy.
-        yield from (Run(SOURCE.name, rollout.id) for rollout in rollouts if rollout.has_imported)
+        yield from (Run(SOURCE.name, each.id, withdrawn=True) for each in rollouts if each.has_imported)
         raise Unreadable("Codex's imported copy of another agent's conversation, with no work done in Codex")
     yield from runs_of((rollout.thread.draft for rollout in rollouts), SOURCE.label)
 

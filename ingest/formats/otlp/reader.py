@@ -1,19 +1,22 @@
-"""OpenTelemetry traces in OTLP, as JSON or protobuf. Each span is a piece of its trace's run."""
+"""OTLP, as JSON or protobuf. Each span is a piece of its trace's run, and Claude Code's of its session's."""
 
-import base64
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from ingest.formats.otlp import SOURCE
+from ingest.formats.otlp import SOURCE, claude_code, logs
+from ingest.formats.otlp.claude_code import events as claude_events
+from ingest.formats.otlp.claude_code import session
+from ingest.formats.otlp.wire import SPAN_ID_BYTES, TRACE_ID_BYTES, attributes_of, from_protobuf, id_of
 from ingest.formats.shared.spans import run as span_run
 from ingest.formats.shared.spans.attributes import read_attributes
 from ingest.formats.shared.spans.content import first
 from ingest.formats.shared.spans.span import NO_ID, TOO_DEEP, Span, piece_of
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import dig, mapping, mappings, moment, number, parsed, string
-from ingest.trace import Piece, limits
+from ingest.trace import Piece, Run, limits
 from ingest.trace.limits import Unreadable
 
 # `batches` is Grafana Tempo's name.
@@ -24,48 +27,6 @@ _MESSAGE_EVENTS = {f"gen_ai.{role}.message": role for role in ("user", "assistan
 # Field 1 with its length, then field 1 or 2. The Collector's file exporter puts a length before it.
 _PROTOBUF = re.compile(rb"([\x00-\x0f]...)??\n[\x80-\xff]{0,4}[\x01-\x7f][\n\x12]", re.DOTALL)
 _LENGTH_BYTES = 4
-_TRACE_ID_BYTES, _SPAN_ID_BYTES = 16, 8
-
-
-def from_protobuf(body: bytes) -> dict[str, Any]:
-    """A request as its JSON would be. Raises ValueError."""
-    from google.protobuf.json_format import MessageToDict
-    from google.protobuf.message import DecodeError
-    from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
-
-    try:
-        return MessageToDict(TracesData.FromString(body))
-    except DecodeError:
-        raise ValueError("it is cut short, or not a request with traces") from None
-
-
-def _id(value: Any, size: int) -> str | None:
-    """Give an id in lower-case hex, from hex or base64. All zeros means none."""
-    if not isinstance(value, str):
-        return None
-    try:
-        raw = bytes.fromhex(value) if len(value) == 2 * size else base64.b64decode(value, "-_")
-    except ValueError:
-        return None
-    return raw.hex() if len(raw) == size and any(raw) else None
-
-
-def _value(value: Any) -> Any:
-    for kind, inner in mapping(value).items():
-        match kind.removesuffix("Value").removesuffix("_value"):
-            case "string" | "bool" | "double":
-                return inner
-            case "int":
-                return int(inner) if isinstance(inner, str) and re.fullmatch(r"-?\d{1,20}", inner) else inner
-            case "array":
-                return [_value(item) for item in mappings(dig(inner, "values"))]
-            case "kvlist":
-                return _attributes(dig(inner, "values"))
-    return None
-
-
-def _attributes(pairs: Any) -> dict[str, Any]:
-    return {key: _value(pair.get("value")) for pair in mappings(pairs) if (key := string(pair.get("key")))}
 
 
 def _from_events(events: list[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
@@ -83,13 +44,20 @@ def _from_events(events: list[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
     return {"input.value": history, **found} if history else found
 
 
+def _place(fields: dict[str, Any]) -> tuple[float | None, float | None, str | None]:
+    """Give a span's start, end and parent."""
+    return (
+        moment(first(fields, "startTimeUnixNano", "start_time_unix_nano")),
+        moment(first(fields, "endTimeUnixNano", "end_time_unix_nano")),
+        id_of(first(fields, "parentSpanId", "parent_span_id"), SPAN_ID_BYTES),
+    )
+
+
 def _span(span_id: str, fields: dict[str, Any], service: str | None, scope: str | None) -> Span:
-    span = Span(id=span_id, service=service, scope=scope)
-    span.parent = _id(first(fields, "parentSpanId", "parent_span_id"), _SPAN_ID_BYTES)
-    span.start = moment(first(fields, "startTimeUnixNano", "start_time_unix_nano")) or 0
-    span.end = moment(first(fields, "endTimeUnixNano", "end_time_unix_nano")) or 0
+    start, end, parent = _place(fields)
+    span = Span(id=span_id, parent=parent, start=start or 0, end=end or 0, service=service, scope=scope)
     events = [
-        (string(event.get("name")) or "", _attributes(event.get("attributes")))
+        (string(event.get("name")) or "", attributes_of(event.get("attributes")))
         for event in mappings(fields.get("events"))
     ]
     raised = [
@@ -97,25 +65,41 @@ def _span(span_id: str, fields: dict[str, Any], service: str | None, scope: str 
     ]
     if raised or dig(fields, "status", "code") in _ERROR_CODES:
         span.error = next(filter(None, map(string, [dig(fields, "status", "message"), *raised])), "")
-    attributes = _from_events(events) | _attributes(fields.get("attributes"))
+    attributes = _from_events(events) | attributes_of(fields.get("attributes"))
     return read_attributes(span, string(fields.get("name")) or "", attributes)
 
 
+def _claude_codes(trace_id: str, span_id: str, fields: dict[str, Any], about: dict[str, Any]) -> Piece | None:
+    attributes = claude_events.shared(about) | attributes_of(fields.get("attributes"))
+    for event in mappings(fields.get("events")):
+        if event.get("name") == "tool.output":
+            attributes = attributes_of(event.get("attributes")) | attributes
+    start, end, parent = _place(fields)
+    record = claude_events.Record(fields["name"], attributes, start, end, trace_id, span_id, parent)
+    return claude_events.piece_of(record)
+
+
 def pieces(request: dict[str, Any], notes: Counter[str]) -> Iterator[Piece]:
+    """Give the spans and log events of a request."""
+    yield from logs.pieces(request, notes)
     for resource in mappings(first(request, *_RESOURCES)):
-        service = string(_attributes(dig(resource, "resource", "attributes")).get("service.name"))
+        about = attributes_of(dig(resource, "resource", "attributes"))
+        service = string(about.get("service.name"))
         for scope in mappings(first(resource, *_SCOPES)):
             library = string(dig(first(scope, "scope", "instrumentationLibrary"), "name"))
             for fields in mappings(scope.get("spans")):
-                trace_id = _id(first(fields, "traceId", "trace_id"), _TRACE_ID_BYTES)
-                span_id = _id(first(fields, "spanId", "span_id"), _SPAN_ID_BYTES)
+                trace_id = id_of(first(fields, "traceId", "trace_id"), TRACE_ID_BYTES)
+                span_id = id_of(first(fields, "spanId", "span_id"), SPAN_ID_BYTES)
                 if not trace_id or not span_id:
                     notes[NO_ID] += 1
                     continue
                 if number(fields.get("droppedAttributesCount")):
                     notes["spans cut short by their sender's attribute limit"] += 1
                 try:
-                    yield piece_of(SOURCE.name, trace_id, _span(span_id, fields, service, library))
+                    if not (string(fields.get("name")) or "").startswith(claude_events.NAME_PREFIX):
+                        yield piece_of(SOURCE.name, trace_id, _span(span_id, fields, service, library))
+                    elif piece := _claude_codes(trace_id, span_id, fields, about):
+                        yield piece
                 except RecursionError:
                     notes[TOO_DEEP] += 1
 
@@ -125,6 +109,15 @@ def _is_protobuf(file: TraceFile) -> bool:
     return bool(_PROTOBUF.match(file.magic)) and b"\x12" in file.magic
 
 
+def _traces_or_logs(body: bytes) -> dict[str, Any]:
+    """Decode a request that does not say which it is. Only a log record opens with a time."""
+    with suppress(ValueError):
+        request = from_protobuf(body, logs=True)
+        if any(logs.time_of(record) for *_, record in logs.records_in(request)):
+            return request
+    return from_protobuf(body)
+
+
 def _protobuf_requests(file: TraceFile) -> Iterator[dict[str, Any]]:
     if file.size > limits.DOCUMENT_BYTES:
         raise Unreadable(f"OTLP protobuf over the limit of {limits.DOCUMENT_BYTES // limits.MB} MB")
@@ -132,9 +125,9 @@ def _protobuf_requests(file: TraceFile) -> Iterator[dict[str, Any]]:
     with file.path.open("rb") as stream:
         try:
             if file.magic.startswith(b"\n"):
-                yield from_protobuf(stream.read())
+                yield _traces_or_logs(stream.read())
             while length := stream.read(_LENGTH_BYTES):
-                yield from_protobuf(stream.read(min(int.from_bytes(length), file.size)))
+                yield _traces_or_logs(stream.read(min(int.from_bytes(length), file.size)))
         except ValueError as error:
             raise Unreadable(f"broken OTLP protobuf: {error}") from None
 
@@ -142,11 +135,14 @@ def _protobuf_requests(file: TraceFile) -> Iterator[dict[str, Any]]:
 def _requests(record: Any) -> Iterator[dict[str, Any]]:
     for item in mappings(record) or [mapping(record)]:
         request = mapping(item.get("trace")) or item  # Tempo's second API wraps it
-        if any(first(resource, *_SCOPES) for resource in mappings(first(request, *_RESOURCES))):
+        has_spans = any(first(resource, *_SCOPES) for resource in mappings(first(request, *_RESOURCES)))
+        if has_spans or any(logs.records_in(request)):
             yield request
 
 
-assemble = span_run.assemble
+def assemble(source_id: str, parts: list[Piece]) -> Run | None:
+    build = session.assemble if source_id.startswith(claude_code.PREFIX) else span_run.assemble
+    return build(source_id, parts)
 
 
 def recognises(file: TraceFile) -> bool:
@@ -166,11 +162,13 @@ def read(file: TraceFile) -> Iterator[Piece]:
     found = (piece for request in requests for piece in pieces(request, file.notes))
     plain: list[Piece] = []
     for piece in found:
-        if "role" in piece.data:
+        if "role" in piece.data or piece.source_id.startswith(claude_code.PREFIX):
             yield from (*plain, piece)
             yield from found
             return
         plain.append(piece)
     if plain:
         raise Unreadable("OTLP spans, but none of a model or a tool: turn on GenAI instrumentation")
-    raise Unreadable("OTLP with no span that has valid ids: send traces, not logs or metrics")
+    if file.notes.pop(logs.FOREIGN, None):
+        raise Unreadable("OTLP logs, but not Claude Code's: send traces with GenAI attributes")
+    raise Unreadable("OTLP with no span or event that has valid ids and tells of a model or a tool")

@@ -135,7 +135,7 @@ def _likely_sizes(run: Run) -> dict[str, tuple[int, int]]:
     return sizes
 
 
-def _shares(total: int, weights: Sequence[int]) -> list[int]:
+def shares(total: int, weights: Sequence[int]) -> list[int]:
     """Divide a total into whole numbers, in proportion to the weights."""
     whole = sum(weights)
     return [
@@ -145,7 +145,7 @@ def _shares(total: int, weights: Sequence[int]) -> list[int]:
 
 def split_call(call: ModelCall, times: int) -> list[ModelCall]:
     """Divide a call that sums up several into equal ones. The last keeps its key, and so its steps."""
-    columns = [_shares(bucket, [1] * times) for bucket in astuple(call.tokens or Tokens())]
+    columns = [shares(bucket, [1] * times) for bucket in astuple(call.tokens or Tokens())]
     cost = call.recorded_cost and call.recorded_cost / times
     *others, last = (
         replace(call, tokens=call.tokens and Tokens(*buckets), recorded_cost=cost, estimated=True)
@@ -166,7 +166,7 @@ def spread_tokens(run: Run, total: Tokens | None) -> None:
         return
     sizes = _likely_sizes(run)
     sent, wrote = zip(*(sizes[call.key] for call in blank), strict=True)
-    columns = [*(_shares(bucket, sent) for bucket in inputs), _shares(output, wrote)]
+    columns = [*(shares(bucket, sent) for bucket in inputs), shares(output, wrote)]
     for call, *buckets in zip(blank, *columns, strict=True):
         call.tokens, call.estimated = Tokens(*buckets), True
 

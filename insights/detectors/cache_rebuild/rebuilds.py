@@ -66,7 +66,9 @@ def requests_of(timeline: Timeline) -> list[Request]:
             prompts += 1
         elif index is not None and index not in requests:
             call, rates = timeline.run.calls[index], timeline.rates[index]
-            measured = call.tokens and call.tokens.context and not call.estimated and not call.aside
+            # In Claude Code's printed output, only the output is an estimate.
+            estimated = call.estimated and timeline.run.agent != "claude-code"
+            measured = call.tokens and call.tokens.context and not estimated and not call.aside
             if call.tokens and measured and rates and rates.cache_read < rates.input:
                 model = call.model or ""
                 requests[index] = Request(index, i, model, call.at, call.tokens, rates, compactions, prompts)

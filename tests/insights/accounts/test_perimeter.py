@@ -34,6 +34,7 @@ def test_another_site_may_link_here_but_not_write(client, headers):
     assert client.get(API, headers=headers).status_code == 200
     assert client.patch(MISSING, headers=headers).status_code == 403
     assert client.post("/v1/traces", headers=headers).status_code == 403
+    assert client.post("/v1/logs", headers=headers).status_code == 403
 
 
 @pytest.mark.parametrize(

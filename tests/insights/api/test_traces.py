@@ -4,9 +4,11 @@ from contextlib import suppress
 
 import pytest
 from django.db import OperationalError, connection
+from google.protobuf.json_format import ParseDict
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
@@ -14,7 +16,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from ingest import store
 from ingest.models import Run
 from ingest.trace import limits
-from tests import spans
+from tests import spans, telemetry
 from tests.command import wait_for
 from tests.insights.api.samples import JSON, listed
 from tests.services import HTTP
@@ -112,3 +114,16 @@ def test_a_service_with_no_lasting_name_makes_no_project_of_its_own(api, service
     api.post("/v1/traces", json.dumps(spans.request(*spans.ORDER_TRACE)).replace("shop", service), JSON)
     work()
     assert Run.objects.get().project.name == "otlp"
+
+
+def test_claude_codes_events_count_once_with_its_spans_and_other_logs_are_rejected(api):
+    body = ParseDict(telemetry.logs(*telemetry.as_events()), LogsData()).SerializeToString()
+    assert api.generic("POST", "/v1/logs", body, "application/x-protobuf").status_code == 200
+    assert send(api, *telemetry.as_spans()).status_code == 200
+    other = api.post("/v1/logs", telemetry.logs({"body": {"stringValue": "Up"}}, service="shop"), JSON)
+    assert other.json()["partialSuccess"]["rejectedLogRecords"] == "1"
+    assert api.post("/v1/logs", spans.request(*spans.ORDER_TRACE), JSON).status_code == 400
+    work()
+    assert [(run.agent, run.model_calls, run.tool_calls) for run in Run.objects.all()] == [
+        ("claude-code", 3, 3)
+    ]

@@ -112,9 +112,9 @@ def test_only_the_files_of_the_corrected_source_are_read_again(laptop, monkeypat
     laptop.write(samples.records("chat"), "chat.json")
     with readers(1, doubled):
         laptop.by_import()
-    monkeypatch.setitem(SOURCES, "chat", SOURCES["chat"]._replace(version=SOURCES["chat"].version + 1))
-    monkeypatch.setitem(SOURCES, "claude-code", SOURCES["claude-code"]._replace(version=1))
-    laptop.by_import()
+    with readers(1), monkeypatch.context() as patch:
+        patch.setitem(SOURCES, "chat", SOURCES["chat"]._replace(version=2))
+        laptop.by_import()
     results = dict(ImportedFile.objects.filter(latest=True).values_list("format", "result"))
     assert results == {"chat": "read", "claude-code": "known"}
 
@@ -319,3 +319,21 @@ def test_assembling_again_keeps_the_steps_whose_pieces_expired(laptop):
     with readers(2):
         pipeline.settle()
     assert Run.objects.get().step_count == 4
+
+
+def test_only_a_newer_reader_can_withdraw_a_run_and_its_findings(laptop, take_in):
+    def withdrawn(run):
+        return replace(run, steps=[], calls=[], withdrawn=True)
+
+    laptop.write(stuck("a"))
+    with readers(2):
+        take_in()
+    with readers(1, withdrawn):
+        take_in()
+    assert Finding.objects.exists()
+    with readers(3, withdrawn):
+        take_in()
+    assert not (Run.objects.exists() or Finding.objects.exists())
+    with readers(4):
+        take_in()
+    assert Finding.objects.exists()

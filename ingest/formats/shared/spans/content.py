@@ -20,6 +20,7 @@ _CALLS = (
     "custom_tool_call",
     "computer_call",
     "server_tool_use",
+    "server_tool_call",
 )
 _RESULTS = (
     "tool_call_response",
@@ -78,7 +79,7 @@ def _is_block(block: dict[str, Any]) -> bool:
 def _call(fields: dict[str, Any]) -> Content:
     inner = mapping(fields.get("function")) or fields
     name = string(first(inner, "name", "toolName")) or ("computer" if "action" in inner else "")
-    arguments = arguments_of(first(inner, "arguments", "args", "input", "action"))
+    arguments = arguments_of(first(inner, "arguments", "args", "input", "action", "server_tool_call"))
     return Content(Kind.TOOL, tool=name, id=identifier(first(fields, *_ID_KEYS)), arguments=arguments)
 
 

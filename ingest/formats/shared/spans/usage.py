@@ -3,6 +3,7 @@
 from typing import Any
 
 from ingest.formats.shared.spans import langfuse_usage
+from ingest.formats.shared.spans.content import first
 from ingest.formats.shared.spans.span import Role, Span
 from ingest.formats.shared.token_counts import is_gemini, reasoning_of, usage_tokens
 from ingest.formats.shared.usage import (
@@ -157,7 +158,10 @@ def read_usage(span: Span, attributes: dict[str, Any]) -> None:
 
 def _cost(attributes: dict[str, Any]) -> float | None:
     details = mapping(parsed(attributes.get("langfuse.observation.cost_details")))
-    halves = (attributes.get("gen_ai.usage.input_cost"), attributes.get("gen_ai.usage.output_cost"))
+    halves = (
+        first(attributes, "gen_ai.usage.input_cost", "llm.cost.prompt"),
+        first(attributes, "gen_ai.usage.output_cost", "llm.cost.completion"),
+    )
     return (
         dollars(details.get("total"))
         or dollars(sum(dollars(share) or 0 for share in details.values()))

@@ -204,12 +204,12 @@ def imported(turn_id):
 
 
 @pytest.mark.parametrize("turn_id", ["external-import-turn-1", uuid7(105)])
-def test_a_copy_of_another_agents_conversation_is_an_empty_run_and_is_skipped(turn_id, tmp_path):
+def test_a_copy_of_another_agents_conversation_is_withdrawn_and_skipped(turn_id, tmp_path):
     path = tmp_path / "log.jsonl"
     path.write_text(json_lines(codex(*imported(turn_id))))
     file = TraceFile(path, path.name)
     runs = recognise(file).read(file)
-    assert next(runs) == Run("codex", uuid7(100))
+    assert next(runs) == Run("codex", uuid7(100), withdrawn=True)
     with pytest.raises(Unreadable, match="imported copy"):
         next(runs)
 

@@ -13,7 +13,17 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 from ingest.trace.limits import Unreadable
 from tests.ingest.reading import read_runs
 from tests.logs import json_lines
-from tests.spans import ORDER_STORY, ORDER_TRACE, TRACE, order_observations, request, span, story
+from tests.spans import (
+    ORDER_STORY,
+    ORDER_TRACE,
+    QUESTION,
+    TRACE,
+    chat,
+    order_observations,
+    request,
+    span,
+    story,
+)
 
 WHOLE = request(*ORDER_TRACE)
 BASE64 = request(
@@ -126,3 +136,13 @@ def test_importing_the_readers_loads_neither_protobuf_nor_httpx():
     code = "import sys, ingest.sources.otlp, ingest.sources.langfuse; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"google.protobuf", "httpx", "django"} & set(loaded.split())
+
+
+def test_a_providers_own_tool_is_a_step_and_a_cost_in_halves_is_summed(tmp_path):
+    search = {"type": "server_tool_call", "id": "s", "name": "web_search", "server_tool_call": {"query": "x"}}
+    costs = {"llm.cost.prompt": "0.25", "llm.cost.completion": "0.5"}
+    attributes = chat([QUESTION], [search], (10, 1)) | costs
+    (tmp_path / "a.jsonl").write_text(json_lines([request(span(1, 0, 0, 1, attributes))]))
+    [run] = read_runs([tmp_path / "a.jsonl"])
+    assert [(s.tool, s.arguments) for s in run.steps if s.tool] == [("web_search", {"query": "x"})]
+    assert run.calls[0].recorded_cost == 0.75
