@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from ingest.actions import Act, Action
 from ingest.trace import Kind, Outcome, Step
+from insights.timeline.briefs import brief_in
+from insights.timeline.notices import is_last_call
 from insights.timeline.progress import failed, place
 from insights.timeline.tasks import name_words, tasks
 from insights.timeline.timeline import Timeline
@@ -20,6 +22,7 @@ SUBSTANTIAL = 400
 NUMBER = re.compile(r"\d+")
 _LINE_NUMBER = re.compile(r"^ *\d{1,7}(?:[→\t]|[:|] )", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n")
+_PRINTS = re.compile(r"true|:|echo(?: [^$`*<>|&;\n]*)?")
 _LOOKS = (Action.READ, Action.SEARCH, Action.FETCH, Action.POLL, Action.PLAN)
 _LOOKING_WORDS = frozenset({"get", "list", "read", "show", "view", "check", "status", "state"})
 
@@ -49,12 +52,22 @@ class News:
 
     def _read(self, index: int) -> Added:
         step = self._timeline.steps[index]
+        words = step.text if step.kind is Kind.REPLY else ""
         if step.kind is Kind.TOOL:
-            return self._read_call(index, step, self._timeline.acts[index])
-        if step.kind is not Kind.REPLY:
-            return Added(False)
-        characters = sum(map(len, self._unseen(_SENTENCE_END.split(step.text))))
+            if not self._only_speaks(index):
+                return self._read_call(index, step, self._timeline.acts[index])
+            words = brief_in(step.arguments)
+        characters = sum(map(len, self._unseen(_SENTENCE_END.split(words))))
         return Added(characters >= SUBSTANTIAL, characters)
+
+    def _only_speaks(self, index: int) -> bool:
+        """Whether a call is a reply by other means: it prints plain words, or ends the turn."""
+        steps, act = self._timeline.steps, self._timeline.acts[index]
+        if act.command:
+            return bool(_PRINTS.fullmatch(act.command))
+        return is_last_call(steps[index]) and all(
+            each.kind is Kind.PROMPT for each in steps[index + 1 : index + 2]
+        )
 
     def _read_call(self, index: int, step: Step, act: Act) -> Added:
         answer = self._timeline.answer(index)

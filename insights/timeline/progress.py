@@ -10,6 +10,8 @@ from insights.timeline.notices import requests
 
 # Seconds. Whoever waits this long between two looks is being patient, not looping.
 REAL_PAUSE = 30
+# A stop hook that runs the tests, or a compaction, can take this long with nobody waiting on purpose.
+SLOWEST = 300
 
 # What edit tools call the text that they take out and the text that they put in.
 _SWAP_FIELDS = (

@@ -17,7 +17,7 @@ from insights.text.phrases import plural
 from insights.timeline.loops import label
 from insights.timeline.news import News
 from insights.timeline.notices import gap, requests
-from insights.timeline.progress import REAL_PAUSE
+from insights.timeline.progress import REAL_PAUSE, SLOWEST
 from insights.timeline.stepless import stepless_calls
 from insights.timeline.timeline import Timeline
 
@@ -97,7 +97,7 @@ def _round(timeline: Timeline, compaction: int, stop: int, closed: bool) -> _Rou
 def _is_idle(timeline: Timeline, news: News, round_: _Round) -> bool:
     steps, acts, calls = timeline.steps, timeline.acts, round_.calls
     replies = [i for i in round_.steps if steps[i].kind is Kind.REPLY]
-    if timeline.waited(round_.compaction, round_.steps.stop - 1) or any(news[i].is_new for i in replies):
+    if _has_pause(timeline, round_) or any(news[i].is_new for i in replies):
         return False
     if not calls:
         return len(replies) <= _MOST_REPLIES
@@ -107,6 +107,15 @@ def _is_idle(timeline: Timeline, news: News, round_: _Round) -> bool:
     if any(acts[i].action is not Action.SEARCH for i in new) or len(new) == len(calls):
         return False
     return sum(news[i].characters for i in new) <= _NEW_HITS * sum(len(steps[i].result or "") for i in calls)
+
+
+def _has_pause(timeline: Timeline, round_: _Round) -> bool:
+    """Whether anyone waited on purpose. The time up to the round's first step may be the compaction's own."""
+    if not round_.steps:
+        return False
+    first = timeline.steps[round_.steps[0]]
+    is_own = first.kind is Kind.PROMPT and (gap(timeline.steps[round_.compaction], first) or 0) < SLOWEST
+    return timeline.waited(round_.steps[0] if is_own else round_.compaction, round_.steps[-1])
 
 
 def _finding(

@@ -25,7 +25,8 @@ _QUOTED = 120
 class Thresholds(Struct, frozen=True):
     min_turns: Annotated[int, Meta(ge=2, description="Forced turns in a row with nothing done")] = 3
     min_unmarked: Annotated[
-        int, Meta(ge=2, description="The same, where the log calls their prompt a person's")
+        int,
+        Meta(ge=2, description="The same, for a slow hook or a prompt that the log calls a person's"),
     ] = 5
     min_replays: Annotated[
         int, Meta(ge=1, description="Times that a failed pass is started over, with its calls made again")
@@ -88,7 +89,7 @@ def _wasted(timeline: Timeline, turn: Turn, news: News) -> list[int] | None:
 
 
 def _is_enough(timeline: Timeline, streak: list[_Wasted], thresholds: Thresholds) -> bool:
-    openings = [turn.opening for turn, _ in streak]
+    openings = [turn.opening for turn, _ in streak if not turn.opening.slow]
     plain = sum(each.marked or each.cause is Cause.EMPTY or bool(each.error) for each in openings)
     replays = sum(
         turn.opening.cut_off

@@ -10,7 +10,7 @@ from ingest.trace.unknown import holds_unknown
 from insights.timeline.loops import split
 from insights.timeline.news import NUMBER
 from insights.timeline.notices import gap, is_by_hand, is_last_call, is_notice, reports, stop_hook_in, urges
-from insights.timeline.progress import REAL_PAUSE
+from insights.timeline.progress import REAL_PAUSE, SLOWEST
 from insights.timeline.resending import AT_ONCE, is_long
 from insights.timeline.stepless import stepless_calls
 from insights.timeline.timeline import Timeline
@@ -33,6 +33,7 @@ class Opening(NamedTuple):
     marked: bool = True  # the log says that the harness wrote it
     cut_off: bool = False  # the turn before it ended in an error, or in the middle of its calls
     error: str = ""
+    slow: bool = False  # a stop hook took so long that it may have been waiting
     may_be_typed: bool = False  # it is so short that a person could have typed it in time
 
     @property
@@ -119,12 +120,16 @@ class _Openings:
 
     def _sent(self, group: list[int], notices: list[Step]) -> Opening | None:
         first, last, text = group[0], group[-1], notices[-1].text
+        waited = self._gap(first, last) or 0
         hook = next((step for step in notices if stop_hook_in(step) is not None), None)
         if hook:
-            opening = Opening(first, last, Cause.HOOK, hook.text)
-        elif self._steps[first - 1].kind is Kind.COMPACTION:
+            is_patient = waited >= SLOWEST
+            return Opening(
+                first, last, None if is_patient else Cause.HOOK, hook.text, slow=waited >= REAL_PAUSE
+            )
+        if self._steps[first - 1].kind is Kind.COMPACTION:
             return None
-        elif text == self._request and not holds_unknown(text):
+        if text == self._request and not holds_unknown(text):
             error = self._error(first, notices[:-1])
             opening = Opening(first, last, Cause.REPLAY, text, True, self._is_cut_off(first, error), error)
             if error:  # backing off does not make the work any less done twice
@@ -141,7 +146,7 @@ class _Openings:
         else:
             has_news = any(self._is_news(step.text) for step in notices)
             opening = Opening(first, last, None if has_news else Cause.CONTINUATION, text)
-        return opening if (self._gap(first, last) or 0) < REAL_PAUSE else Opening(first, last)
+        return opening if waited < REAL_PAUSE else Opening(first, last)
 
     def _is_news(self, text: str) -> bool:
         return text not in self._seen and not is_nudge(text) and (reports(text) or not urges(text))

@@ -20,8 +20,8 @@ from insights.timeline.tasks import name_words
 from insights.timeline.timeline import Timeline
 
 _NO_WORK = (Action.DELEGATE, Action.PLAN, Action.POLL, Action.WAIT)
-# In the names of tools that close a subagent, or end a turn with its report.
-_ERRANDS = frozenset({"agent", "subagent", "handback", "finish", "complete", "final"})
+# In the names of tools that load instructions, close a subagent, or end a turn with its report.
+_ERRANDS = frozenset({"skill", "agent", "subagent", "handback", "finish", "complete", "final"})
 # A reply with this share of its terms from what the subagent was told only passes a report back.
 _RETOLD = 0.5
 _QUOTED = 120

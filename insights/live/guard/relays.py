@@ -14,7 +14,7 @@ REASON = "Subagents pass their task on to further subagents, and do none of it"
 FEWEST_HOPS = 2
 
 # Tools with which a subagent only gets ready.
-_PREPARING = frozenset({"ToolSearch", "TodoWrite", "TaskCreate", "TaskUpdate", "update_plan"})
+_PREPARING = frozenset({"Skill", "ToolSearch", "TodoWrite", "TaskCreate", "TaskUpdate", "update_plan"})
 _KEPT = 0.9  # of its own brief's terms, so that nothing was split off
 _OWN = 0.6  # of the terms that it gives out. The rest may be a preamble
 

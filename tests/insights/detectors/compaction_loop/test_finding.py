@@ -65,6 +65,14 @@ def test_the_task_that_a_harness_sends_again_after_compacting_is_no_new_prompt()
     assert only(run)[1].facts.compactions == 4
 
 
+@pytest.mark.parametrize(("seconds", "is_found"), [(90, True), (3600, False)])
+def test_a_slow_summary_is_no_pause_but_a_schedule_is(seconds, is_found):
+    run = RunBuilder().prompt(TASK)
+    for _ in range(4):
+        reads_all(run).compact().wait(seconds).prompt("Carry on.", Author.HARNESS)
+    assert bool(detect(DETECTOR, run)) == is_found
+
+
 PROGRESS = {
     "an edit": lambda run, n: run.edit("ledger.go", f"old {n}", f"new {n}"),
     "an edit by the shell": lambda run, n: run.bash(f"sed -i s/old{n}/new/ ledger.go"),

@@ -86,6 +86,8 @@ WORK = {
     "a job from a queue": lambda run, n: run.tool("process_next", {}, f"Did item {n}"),
     "a message to another": lambda run, n: run.tool("send_mail", {"text": f"Dear {'abcdef'[n]}"}, "Sent"),
     "a piece of writing": lambda run, n: run.reply(essay(n)),
+    "a look at a variable": lambda run, n: run.bash(f"echo $PORT{n}", f"80{n}"),
+    "a ticket that it closes": lambda run, n: run.tool("complete_ticket", {"id": n}, "Closed"),
     "a long wait": lambda run, n: run.bash("sleep 60", seconds=60),
     "an unrecorded result": lambda run, n: run.tool("check", {}, None),
     "a count that it reports": lambda run, n: run.tool("get_job", {}, f"rows: {n + 7}").reply(f"At {n + 7}."),
@@ -98,6 +100,28 @@ def test_a_stop_hook_that_leads_to_work_is_healthy(work):
     for n in range(6):
         WORK[work](run.prompt("Stop hook feedback:\nNot there yet.", HARNESS), n).reply("Done.")
     assert detect(DETECTOR, run) == []
+
+
+@pytest.mark.parametrize(
+    "speak",
+    [
+        lambda run, words: run.bash(f"echo '{words}'", words).reply("Waiting."),
+        lambda run, words: run.tool("finish", {"message": words}, None),
+    ],
+)
+def test_a_call_that_only_says_something_is_no_work(speak):
+    run = begun()
+    for excuse in EXCUSES:
+        speak(run.prompt("<goal>Sign-off. Tokens left: 9000</goal>", HARNESS), excuse)
+    assert only(run)[1].facts.turns == 5
+
+
+@pytest.mark.parametrize(("seconds", "blocks", "is_found"), [(45, 4, False), (45, 5, True), (600, 9, False)])
+def test_a_slow_stop_hook_needs_more_turns_and_one_that_waits_is_healthy(seconds, blocks, is_found):
+    run = begun()
+    for _ in range(blocks):
+        run.wait(seconds).prompt("Stop hook feedback:\nThe tests fail.", HARNESS).reply("I cannot mend them.")
+    assert bool(detect(DETECTOR, run)) == is_found
 
 
 def test_two_blocks_are_no_loop_and_nor_are_two_after_each_prompt():

@@ -51,6 +51,7 @@ def test_chains_of_two_conversations_are_one_insight_and_not_one_chain():
 REPORT = " ".join(f"The {word} column held an empty value, so its rows were skipped." for word in "abcdefgh")
 ERRANDS = {
     "waiting": lambda run: run.tool("TaskOutput", {"task_id": "t"}, "Done."),
+    "a skill": lambda run: run.tool("Skill", {"skill": "delegating"}, "Loaded."),
     "closing": lambda run: run.tool("close_agent", {"id": "t"}, "Closed."),
     "a failed start": lambda run: hand_on(run, BRIEF, outcome=Outcome.ERROR),
     "passing the report back": lambda run: run.prompt(REPORT, Author.HARNESS).reply(f"It says: {REPORT}"),
