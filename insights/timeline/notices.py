@@ -30,8 +30,9 @@ _HOOK_OPENINGS = ("Stop hook feedback:", "<hook_prompt")
 _URGES = re.compile(
     r"\b(?:continu(?:e|ation)|go on|carry on|keep (?:going|working)|resume|proceed|try again|retry|remains?"
     r"|(?:do not|don't|cannot) stop|not (?:yet )?(?:finished|done|complete|met)|unfinished|incomplete"
-    r"|goal|objective|must|remember to|(?:use|call) (?:a|the) (?:tool|function)|empty (?:reply|response|message)"
-    r"|(?:reply|response|message) was empty|no (?:tool|function) call)\b|继续|続け|계속",
+    r"|goal|objective|must|remember to|(?:use|call) (?:a|the) (?:tool|function)"
+    r"|empty (?:reply|response|message)|(?:reply|response|message) was empty"
+    r"|no (?:tool|function) call)\b|继续|続け|계속",
     re.IGNORECASE,
 )
 # That something has happened, as against "until it is completed" or "has not finished".

@@ -18,7 +18,7 @@ starts a third. Each pays for its own instructions and tools before it hands the
 
 ## What to do
 Tell subagents to do their task themselves, or take the tool that starts subagents away from them. The live
-guard can tell a subagent so as it passes its brief on.
+guard can warn you at the second hand-over, and tell the next subagent to do the task.
 """
 
 from insights.detectors.base import CrossRun, Detector, Overlap, Theme
