@@ -16,8 +16,11 @@ from xxhash import xxh3_64_intdigest
 from insights.live import checks
 from insights.text.phrases import code
 from insights.timeline import similarity
+from insights.timeline.counters import Asking, without_named
 from insights.timeline.masking import masked
+from insights.timeline.roles import parts_of, role_by_name
 from insights.timeline.similarity import Vector, Verdict
+from insights.timeline.words import LONGEST, unquoted
 
 MAX_TEXT = 1_000_000  # characters: more than a model writes or is shown in one step
 MAX_DIMENSIONS = 16_384  # above the largest embedding models
@@ -96,11 +99,14 @@ class Breaker:
         checks.string("text", text, MAX_TEXT)
         tokens = checks.whole("tokens", tokens, 0, MAX_COUNT)
         lines = [] if result is None else _hash_lines(text, checks.string("result", result, MAX_TEXT))
+        gist = _hash_gist(text, result) if result else None
         if not text.strip():
             with self._lock:
                 self._last = self._last._replace(tokens=self._last.tokens + tokens)
                 return self._last
-        return self._step(_checked(self._embed(text)), tokens, lines=lines, text=text, changed=changed)
+        return self._step(
+            _checked(self._embed(text)), tokens, lines=lines, gist=gist, text=text, changed=changed
+        )
 
     def observe_vector(
         self, vector: Sequence[float], tokens: int, nearest: float | None = None
@@ -128,6 +134,7 @@ class Breaker:
         tokens: int,
         ceiling: float = math.inf,
         lines: Sequence[int] = (),
+        gist: int | None = None,
         text: str = "",
         changed: bool = False,
     ) -> Observation:
@@ -139,7 +146,8 @@ class Breaker:
                 self._vectors.clear()
                 self._lines.clear()
             delta = min(similarity.delta(vector, self._vectors), ceiling)
-            progress = self._remember(lines) or changed or delta >= self._epsilon
+            is_renumbered = gist is not None and not self._remember([gist])
+            progress = (self._remember(lines) and not is_renumbered) or changed or delta >= self._epsilon
             streak = 0 if progress else self._last.streak + 1
             tokens += self._last.tokens
             if vector:
@@ -216,3 +224,12 @@ def _hash_lines(text: str, result: str) -> list[int]:
     # What would not fit is known by one hash of it all.
     keys[MAX_LINES - 1 :] = filter(None, ["\n".join(keys[MAX_LINES - 1 :])])
     return [xxh3_64_intdigest(key.encode(errors="replace")) for key in keys]
+
+
+def _hash_gist(text: str, result: str) -> int | None:
+    """Hash a call with its result, less what that names as ids and counters. None if it names none."""
+    if len(result) > LONGEST:
+        return None
+    words, told = set(parts_of(unquoted(text[:LONGEST]))), masked(result)
+    gist = without_named(told, Asking(role_by_name(words), words, is_alone=False))
+    return None if gist == told else xxh3_64_intdigest(f"{text}\n\n{gist}".encode(errors="replace"))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from ingest.actions import Act, Action
 from insights.text.phrases import clip
-from insights.timeline.masking import masked
+from insights.timeline.masking import MASK, masked
 from insights.timeline.timeline import Timeline
 
 # Characters of a call or a result that a finding keeps.
@@ -56,7 +56,7 @@ def label(timeline: Timeline, index: int) -> str:
     step, act = timeline.steps[index], timeline.acts[index]
     if act.command and act.action in (Action.READ, Action.EDIT) and not ("\n" in act.command and act.paths):
         return clip(act.command, EXCERPT)
-    if act.action is Action.CALL:
+    if act.action in (Action.CALL, Action.PLAN):
         given = json.dumps(step.arguments, ensure_ascii=False, default=str) if step.arguments else ""
         return clip(f"{step.tool} {given}", EXCERPT)
     is_whole = act.action is Action.RUN or (act.command and act.action is Action.SEARCH)
@@ -72,7 +72,10 @@ def subject(timeline: Timeline, index: int) -> str:
         return GARBLED
     if act.action is Action.CALL:
         return act.shape
-    return f"{act.action} {masked(act.target)}"
+    if act.action is Action.PLAN:
+        return timeline.steps[index].tool
+    number = timeline.answers.number_in(index)
+    return f"{act.action} {masked(act.target.replace(number, MASK) if number else act.target)}"
 
 
 def lines_of(text: str | None) -> set[str]:

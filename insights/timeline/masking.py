@@ -58,6 +58,9 @@ _VOLATILE = re.compile(
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 # A shell's notice of a background job, a sanitizer's prefix, syslog's `sshd[411]:` and a client's port.
 _PROCESS = re.compile(r"(\n\[\d{1,3}\][+-]? |\n==|\[(?<=[a-z]\[)(?=\d{3,7}\]: )|:(?=\d{5}->))\d{2,7}\b")
+# The process that a shell reports dead, and the figures on the line where `ps | grep` lists itself.
+_DIED = r"(: line \d{1,6}: {1,6})\d{1,7}(?= (?:Segmentation|Killed|Abort|Terminated|Bus|Floating|Illegal))"
+_OWN_LINE = r"(?m)^\S{1,32} {1,12}\d{1,7} .{0,100}?\d:\d\d(?:[.:]\d\d)? (?=\D.{0,300}grep |grep )"
 
 
 def uncoloured(result: str) -> str:
@@ -70,6 +73,10 @@ def masked(result: str) -> str:
 
 def _mask(result: str) -> str:
     text = _PROCESS.sub(rf"\1{MASK}", "\n" + uncoloured(result))
+    if ": line " in text:
+        text = re.sub(_DIED, rf"\1{MASK}", text)
+    if "grep " in text:
+        text = re.sub(_OWN_LINE, f"{MASK} ", text)
     return _VOLATILE.sub(rf"\1{MASK}", text).strip()
 
 

@@ -6,15 +6,8 @@ from ingest.actions import Act, Action
 from ingest.trace import Outcome
 from insights.timeline.progress import REAL_PAUSE
 from insights.timeline.timeline import Timeline
+from insights.timeline.under_way import is_under_way
 
-_UNDER_WAY = re.compile(
-    r"(?<![a-z])(?<!not )(?:running|pending|queued|in[ _-]?progress|waiting|processing|building|deploying"
-    r"|provisioning|starting|initiali[sz]ing|(?:container)?creating|not (?:yet )?(?:ready|done|finished)"
-    r"|(?:done|ready|finished|completed?)\W{1,4}false|executing|rendering|uploading"
-    r"|läuft|ausstehend|in bearbeitung|en cours|en attente|en curso|en proceso|pendiente|em andamento)"
-    r"(?![a-z])|выполняется|[运進进处處构][行理建]中|排队中|[実処待][行理機]中|(?:진행|실행|대기) ?중",
-    re.IGNORECASE,
-)
 _ASKS_STATUS = re.compile(
     r"(?<![a-z])(?:poll|progress|jobs?|tasks?|runs?(?= (?:view|list))|checks|builds?(?![a-z]|$)|pipelines?"
     r"|workflows?|deploy(?:ment)?s?|rollout|pods?|operations?|stacks?|squeue|qstat)(?![a-z])"
@@ -24,8 +17,6 @@ _JOB_STATUS = re.compile(r"(?:job|task|build|run|operation|export)[ _-]?(?:statu
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # A result this short that says "running" says little else. In a longer one the word may be mere content.
 _BARE_STATUS = 80
-# A status is given near the top of a result.
-_TOP = 1_000
 
 
 def is_patient(timeline: Timeline, earlier: int, later: int) -> bool:
@@ -35,9 +26,14 @@ def is_patient(timeline: Timeline, earlier: int, later: int) -> bool:
     return max(gap, after.seconds or 0) >= REAL_PAUSE or timeline.waited(earlier, later)
 
 
+def is_made_to_poll(timeline: Timeline, index: int) -> bool:
+    """Whether a call is a polling tool, or reads a background task's output, which is the same thing."""
+    return timeline.acts[index].action is Action.POLL or index in timeline.output_looks
+
+
 def is_waiting(timeline: Timeline, index: int) -> bool:
-    """Whether a call is a poll that is meant to be repeated: a polling tool, or a look after a sleep."""
-    meant = timeline.acts[index].action is Action.POLL or _follows_sleep(timeline, index)
+    """Whether a call is a poll that is meant to be repeated: one made for that, or a look after a sleep."""
+    meant = is_made_to_poll(timeline, index) or _follows_sleep(timeline, index)
     return meant and is_poll(timeline, index)
 
 
@@ -47,20 +43,20 @@ def _follows_sleep(timeline: Timeline, index: int) -> bool:
 
 
 def is_poll(timeline: Timeline, index: int) -> bool:
-    """Whether a call is a polling tool, a look after a sleep, or a question answered with "not yet"."""
+    """Whether a call is made to poll, a look after a sleep, or a question answered with "not yet"."""
     step, act = timeline.steps[index], timeline.acts[index]
-    if act.action is Action.POLL:
+    if is_made_to_poll(timeline, index):
         return step.outcome is not Outcome.ERROR
     if act.changes or act.action is Action.WAIT:
         return False
-    result = (step.result or "")[:_TOP]
+    result = step.result or ""
     after_sleep = _follows_sleep(timeline, index)
     named_so = _JOB_STATUS.search(step.tool) if act.action is Action.CALL else act.target.startswith("ps -p ")
     if (after_sleep or named_so) and step.outcome is not Outcome.ERROR:
         return True
     is_bare = len(result) <= _BARE_STATUS and step.outcome is not Outcome.ERROR
     # The search of the result is the slow test, so it comes last.
-    return (after_sleep or is_bare or _asks_status(act)) and bool(_UNDER_WAY.search(result))
+    return (after_sleep or is_bare or _asks_status(act)) and is_under_way(result)
 
 
 def _asks_status(act: Act) -> bool:

@@ -3,15 +3,18 @@
 from bisect import bisect_left
 from collections.abc import Sequence, Set
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from ingest.actions import Act, Action
 from ingest.formats import describe
 from ingest.trace import Kind, Outcome, Run
 from ingest.trace.rates import Rates
-from ingest.trace.unknown import holds_unknown
-from insights.timeline.masking import masked
-from insights.timeline.progress import REAL_PAUSE, Novelty, fresh_starts, pauses
+from insights.timeline.answers import Answers
+from insights.timeline.progress import REAL_PAUSE, Novelty, failed, fresh_starts, pauses
+from insights.timeline.task_output import looks_at_output
+
+# Agents restate a to-do list now and then. More often with no other call between, they are stuck.
+_MOST_RESTATED = 9
 
 
 class Timeline:
@@ -35,7 +38,6 @@ class Timeline:
         self.rates = rates or [None] * len(run.calls)
         self.inherited = inherited
         self.inherited_calls = inherited_calls
-        self._answers: dict[str, str | None] = {}
         self._novelty: dict[int, Novelty] = {}
 
     @cached_property
@@ -65,15 +67,30 @@ class Timeline:
 
     @cached_property
     def exempt(self) -> list[bool]:
-        """For each step, whether no loop holds it: declined, bookkeeping, a real pause or the next look."""
+        """For each step, whether no loop holds it: declined, bookkeeping, a real pause or the next look.
+
+        Bookkeeping is exempt only while it works, and is more than one call made over and over.
+        """
         flags = []
         slept = 0.0
-        for step, act, pause in zip(self.steps, self.acts, self._pauses, strict=True):
+        restated = self._restated()
+        for i, (step, act, pause) in enumerate(zip(self.steps, self.acts, self._pauses, strict=True)):
             patient = step.kind is Kind.TOOL and slept + pause >= REAL_PAUSE
-            flags.append(patient or step.outcome is Outcome.DECLINED or act.action is Action.PLAN)
+            keeps_books = act.action is Action.PLAN and i not in restated and not failed(step, act)
+            flags.append(patient or step.outcome is Outcome.DECLINED or keeps_books)
             if step.kind is Kind.TOOL:
                 slept = slept + pause if act.action is Action.WAIT else 0
         return flags
+
+    def _restated(self) -> set[int]:
+        """Find the bookkeeping calls that are made many times in a row, unchanged."""
+        plans = [i for i in self.tool_steps if self.acts[i].action is Action.PLAN]
+        # Among calls in a row, the count of all calls rises just as the count of these does.
+        rows = groupby(
+            enumerate(plans),
+            lambda pair: (self.calls_so_far[pair[1]] - pair[0], self.acts[pair[1]].signature),
+        )
+        return {i for _, row in rows if len(same := list(row)) > _MOST_RESTATED for _, i in same}
 
     @cached_property
     def _pauses(self) -> list[float]:
@@ -96,14 +113,18 @@ class Timeline:
         """Find the tool call before this one, or the first step if there is none."""
         return bisect_left(self.calls_so_far, self.calls_so_far[index] - 1)
 
+    @cached_property
+    def answers(self) -> Answers:
+        return Answers(self.steps, self.acts)
+
     def answer(self, index: int) -> str | None:
         """Mask a step's result, which is slow. None, which equals nothing, if any of it is unknown."""
-        result = self.steps[index].result
-        if result is None:
-            return None
-        if result not in self._answers:
-            self._answers[result] = None if holds_unknown(result) else masked(result)
-        return self._answers[result]
+        return self.answers.told(index)
+
+    @cached_property
+    def output_looks(self) -> dict[int, str]:
+        """The calls that look at the output file of a background task, each with that file's name."""
+        return looks_at_output(self.steps, self.acts)
 
     def brought_new(self, index: int) -> bool:
         """Whether a step starts afresh, or is a call with a line of result or a place unseen in its stretch.

@@ -79,6 +79,8 @@ def way_of(timeline: Timeline, index: int) -> Hashable:
         return GARBLED  # whichever word was taken for the command
     if failure and failure.fault is not Fault.OTHER:
         return cause_of(failure)
+    if timeline.answers.has_counters(index):
+        return timeline.answers.asked(index), timeline.answer(index)
     text = _LINE_NUMBER.sub(r"\1", masked(failure.line)) if failure else masked(said)
     is_lookup = act.action is Action.SEARCH or (act.action is not Action.EDIT and _ABSENT.search(text))
     # A bare "not found" about another thing is another answer.

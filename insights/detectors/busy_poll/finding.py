@@ -1,8 +1,10 @@
 """Find polls that follow each other closely and learn nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -13,10 +15,14 @@ from insights.ledger.claim import Claim
 from insights.text.phrases import clip, plural
 from insights.timeline.loops import EXCERPT, alike, label, lines_of, split, turns
 from insights.timeline.polls import is_patient, is_poll
+from insights.timeline.task_output import is_claude_codes
 from insights.timeline.timeline import Timeline
+from insights.timeline.words import has_no_more
 
 # A poll is the same poll after a longer sleep.
 _SLEEP = re.compile(r"\bsleep [\d.]+s? ?(?:&&|;) ?")
+# The shapes of polls that read a file. Its name differs with every task.
+TASK_OUTPUT, COMMAND_OUTPUT = OUTPUTS = ("a background task's output file", "a background command's log")
 
 
 class Thresholds(Struct, frozen=True):
@@ -25,7 +31,7 @@ class Thresholds(Struct, frozen=True):
 
 class Facts(Struct, frozen=True):
     call: str
-    shape: str  # the tool, or the command without its arguments
+    shape: str  # the tool, the command without its arguments, or one of `OUTPUTS`
     in_shell: bool
     polls: int
     idle: int  # those that learned nothing
@@ -59,20 +65,45 @@ def _asked(timeline: Timeline, index: int) -> str | None:
     act = timeline.acts[index]
     if act.signature is None:
         return None
+    if file := timeline.output_looks.get(index):
+        return TASK_OUTPUT if is_claude_codes(file) else COMMAND_OUTPUT
     if act.action is Action.POLL:
         return timeline.steps[index].tool
     return act.target if act.action is Action.READ else act.shape
 
 
 def _idle(timeline: Timeline, polls: list[int]) -> Iterator[int]:
-    told: dict[str | None, set[str]] = {}
-    for i in polls:
+    told: dict[str | None, Counter[str]] = {}
+    for previous, i in pairwise([polls[0], *polls]):
         if (answer := timeline.answer(i)) is not None:
-            act, lines = timeline.acts[i], lines_of(answer)
-            job = _SLEEP.sub("", act.target) if act.command else act.signature
-            if job in told and lines <= told[job]:
+            job, lines = _job(timeline, i), _lines(timeline, i, answer)
+            if job in told and lines <= told[job] and not _follows_work(timeline, previous, i):
                 yield i
-            told.setdefault(job, set()).update(lines)
+            seen = told.setdefault(job, Counter())
+            for line, times in lines.items():
+                seen[line] = max(seen[line], times)
+
+
+def _job(timeline: Timeline, index: int) -> str | None:
+    """Name what a poll asks. Reads of one output file ask the same, and searches of it do not."""
+    act = timeline.acts[index]
+    if act.action is Action.READ and index in timeline.output_looks:
+        return timeline.output_looks[index]
+    return _SLEEP.sub("", act.target) if act.command else act.signature
+
+
+def _lines(timeline: Timeline, index: int, answer: str) -> Counter[str]:
+    """Count the lines of an answer. In an output file, one more line like the last is new output."""
+    if index not in timeline.output_looks:
+        return Counter(lines_of(answer))
+    return Counter([] if has_no_more(answer) else filter(None, map(str.strip, answer.splitlines())))
+
+
+def _follows_work(timeline: Timeline, earlier: int, later: int) -> bool:
+    """Whether a look at an output file comes after other work that got somewhere, and so is no waiting."""
+    between = (i for i in range(earlier + 1, later) if timeline.acts[i].signature and not timeline.exempt[i])
+    work = (i for i in between if timeline.acts[i].action is not Action.WAIT and not is_poll(timeline, i))
+    return later in timeline.output_looks and any(map(timeline.brought_new, work))
 
 
 def _finding(timeline: Timeline, polls: list[int], idle: list[int]) -> Finding[Facts]:

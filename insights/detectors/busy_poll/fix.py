@@ -1,4 +1,4 @@
-"""Write a rule to wait inside one call."""
+"""Write a rule to wait without polling."""
 
 from msgspec.structs import replace
 
@@ -10,5 +10,5 @@ from insights.detectors.shared.loops import without_ids
 
 def make(evidence: Evidence[Facts]) -> Fix:
     facts = evidence.worst
-    summary = f"Have agents wait inside one call. In one run, {facts.idle:,} polls learned nothing."
+    summary = f"Have agents wait without polling. In one run, {facts.idle:,} polls learned nothing."
     return rule(summary, f"Wait, do not poll. {advise(replace(facts, call=without_ids(facts.call)))}")

@@ -14,7 +14,9 @@ from insights.ledger.claim import Claim
 from insights.text.phrases import clip, plural
 from insights.timeline.loops import EXCERPT, alike, far_apart, label, split, subject, turns
 from insights.timeline.polls import is_patient, is_poll, is_waiting
+from insights.timeline.roles import Role, role_of
 from insights.timeline.timeline import Timeline
+from insights.timeline.tries import has_failed
 
 
 class Thresholds(Struct, frozen=True):
@@ -28,6 +30,8 @@ class Facts(Struct, frozen=True):
     rounds: int
     answer: str  # what the first of them was told each time
     changes: bool  # a call in it is meant to change something
+    renumbered: bool = False  # an id, a counter or a process number differs from round to round
+    duplicates: bool = False  # the first call sends or makes something, and each time got another receipt
 
 
 # The steps at which one call was made with one result.
@@ -44,8 +48,9 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
 
 
 def _asked(timeline: Timeline, index: int) -> str | None:
-    act = timeline.acts[index]
-    return None if act.action is Action.WAIT or timeline.steps[index].result is None else act.signature
+    if timeline.acts[index].action is Action.WAIT or timeline.steps[index].result is None:
+        return None
+    return timeline.answers.asked(index)
 
 
 def _repeats(timeline: Timeline, thresholds: Thresholds, taken: set[int]) -> Iterator[Repeats]:
@@ -82,7 +87,7 @@ def _has_effect(timeline: Timeline, loop: list[Repeats]) -> bool:
     acts = [timeline.acts[repeats[0]] for repeats in loop]
     if not all(act.changes or act.action is Action.CALL for act in acts):
         return False
-    own = {act.signature for act in acts}
+    own = {timeline.acts[i].signature for repeats in loop for i in repeats}
     between: dict[str, list[int]] = defaultdict(list)
     for i in range(loop[0][0], max(repeats[-1] for repeats in loop)):
         if (signature := timeline.acts[i].signature) and signature not in own:
@@ -107,7 +112,7 @@ def _cycles_with_changes(timeline: Timeline, thresholds: Thresholds) -> Iterator
         if timeline.afresh[i] or (step.kind is Kind.TOOL and timeline.acts[i].action is not Action.PLAN)
     ]
     asked: list[Hashable] = [
-        i if timeline.exempt[i] or i in timeline.inherited else timeline.acts[i].signature or i for i in calls
+        i if timeline.exempt[i] or i in timeline.inherited else timeline.answers.asked(i) or i for i in calls
     ]
     for period in range(2, thresholds.max_cycle + 1):
         again = [n for n in range(period, len(calls)) if asked[n] == asked[n - period]]
@@ -135,11 +140,15 @@ def _finding(timeline: Timeline, loop: list[Repeats], max_cycle: int) -> Finding
     # A call that only joined in for a few rounds of a long loop does not name it.
     rounds = max(map(len, loop))
     main = [repeats for repeats in loop if 2 * len(repeats) >= rounds][:max_cycle]
+    first, answers = main[0][0], timeline.answers
+    acts = role_of(timeline.steps[first], timeline.acts[first]) is Role.ACTS
     facts = Facts(
         calls=tuple(label(timeline, repeats[0]) for repeats in main),
         rounds=min(map(len, main)),
-        answer=clip(timeline.steps[main[0][0]].result or "", EXCERPT),
+        answer=clip(timeline.steps[first].result or "", EXCERPT),
         changes=any(timeline.acts[repeats[0]].changes for repeats in main),
+        renumbered=any(answers.has_counters(each[0]) or answers.number_in(each[0]) for each in main),
+        duplicates=acts and answers.has_counters(first) and not has_failed(timeline, first),
     )
     what = "One call" if len(main) == 1 else f"A cycle of {len(main)} calls"
     return Finding(

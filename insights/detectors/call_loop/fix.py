@@ -12,7 +12,9 @@ def make(evidence: Evidence[Facts]) -> Fix:
         return Fix(Form.HABIT, evidence.suggestion)
     facts = evidence.worst
     first, *others = (code(without_ids(call), 60) for call in facts.calls)
-    if facts.changes:
+    if facts.duplicates:
+        text = f"Once a call such as {first} is answered, it has taken effect. Do not make it again."
+    elif facts.changes:
         text = (
             f"If you are back at {first} with the same result as last time, stop: that approach has failed. "
             "Find out why, or ask."

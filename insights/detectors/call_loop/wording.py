@@ -9,6 +9,11 @@ from insights.timeline.loops import EXCERPT, GARBLED
 
 def advise(facts: Facts) -> str:
     these = code(facts.calls[0]) + (" and the calls that go with it" if facts.calls[1:] else "")
+    if facts.duplicates:
+        return (
+            f"Tell the agent that {these} has taken effect once it is answered, and must not be repeated. "
+            "Look for duplicates that the repeats may have left."
+        )
     if facts.changes:
         return f"Tell the agent to try {these} once. If that has not helped, it should find out why, or ask."
     return (
@@ -22,14 +27,17 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = found.facts
     first, *others = facts.calls
     times = plural(facts.rounds, "time")
+    but = ", but for an id or a counter" if facts.renumbered else ""
     if others:
         more = f" and {plural(len(others) - 1, 'more call')}" if len(others) > 1 else ""
         title = f"The agent goes round {code(first, 45)}{',' if more else ' and'} {code(others[0], 45)}{more}"
-        body = f"It made the calls {', '.join(map(code, facts.calls))} {times} each, and no answer changed."
+        body = (
+            f"It made the calls {', '.join(map(code, facts.calls))} {times} each, and no answer changed{but}."
+        )
     else:
-        title = f"{code(first, 70)} is repeated with the same result"
+        title = f"{code(first, 70)} is repeated with the same result{but}"
         told = f"was told {code(facts.answer, 120)}" if facts.answer else "got no output"
-        body = f"The agent called {code(first, EXCERPT)} {times}, and {told} each time."
+        body = f"The agent called {code(first, EXCERPT)} {times}, and {told} each time{but}."
     if found.subject == GARBLED:
         title = f"Garbled commands such as {code(first, 40)} are repeated and do nothing"
         return Wording(title, body + recurrence(runs), GARBLED_ADVICE)

@@ -2,7 +2,9 @@
 
 ## Finds
 Three or more tries at one command, file or tool, at least half of which fail with the same error. The
-arguments may vary, and other calls may come between.
+arguments may vary, and other calls may come between. A to-do call that is rejected counts like any other.
+Also five or more calls in a row, of three or more tools or programs, that fail with one cause. The error may
+name each call's own tool or path.
 
 ## Costs
 Every failed try.
@@ -12,7 +14,7 @@ When a change, a person's prompt, a compaction or a pause of 30 seconds lies bet
 is red after each edit is ordinary work. When the error moves on. For a search that finds nothing, a first
 look for each of several things, calls that were sent together, and calls that were declined. When a call
 fails twice and then passes by itself, or three times on a service that says it is unavailable. When the
-agent retries once and moves on to another target.
+agent retries once and moves on to another target. For different failures in a row.
 Where a source does not mark failures, a result that reads as an error counts as one.
 
 ## Example
@@ -31,7 +33,7 @@ from insights.detectors.error_loop.wording import word
 DETECTOR = Detector(
     kind="error-loop",
     theme=Theme.STUCK,
-    version=1,
+    version=2,
     rank=20,
     overlap=Overlap.SAME_WASTE,
     doc=__doc__,

@@ -1,4 +1,4 @@
-"""Find tries at one thing that fail alike, and the call that then worked."""
+"""Find tries at one thing that fail alike, with the call that then worked, and cascades of failures."""
 
 import re
 from collections import Counter, defaultdict
@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from ingest.actions import Action
 from ingest.trace import Kind
 from insights.detectors.base import Finding
+from insights.detectors.error_loop.cascades import FEWEST_TOOLS, Cascade, cascades
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, plural
 from insights.timeline.failures import Fault, is_red
@@ -24,6 +25,7 @@ from insights.timeline.tries import cause_of, failure_at, has_failed, has_passed
 
 # Steps after a loop in which a call that works is taken for its way out.
 _WAY_OUT = 12
+_MOST_TOOLS = 20  # that a finding keeps the names of
 _FAIR_RETRIES = 3  # about what clients' own retry policies allow
 _OUTAGE = re.compile(
     r"(service|temporarily) unavailable|bad gateway|gateway time-?out|too many requests|try again later", re.I
@@ -33,6 +35,9 @@ _OUTAGE = re.compile(
 class Thresholds(Struct, frozen=True):
     min_tries: Annotated[int, Meta(ge=2, description="Tries at one thing")] = 3
     max_between: Annotated[int, Meta(ge=0, description="Other calls between two tries")] = 100
+    min_cascade: Annotated[
+        int, Meta(ge=FEWEST_TOOLS, description="Calls of different tools that fail in a row with one cause")
+    ] = 5
 
 
 class Facts(Struct, frozen=True):
@@ -47,13 +52,18 @@ class Facts(Struct, frozen=True):
     variants: int  # different calls among those
     worked: str = ""  # the call that then succeeded
     first: tuple[str, ...] = ()  # what had to be done before it
+    tools: tuple[str, ...] = ()  # where one cause failed many: those tools, commonest first
 
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
+    taken: set[int] = set()
+    for cascade in cascades(timeline, thresholds.min_cascade, thresholds.max_between):
+        taken.update(cascade.steps)
+        yield _cascade_finding(timeline, cascade)
     apart = partial(far_apart, timeline, thresholds.max_between)
     for group in alike(timeline, partial(thing_of, timeline), thresholds.min_tries - 1):
         if sum(has_failed(timeline, i) for i in group) > 1:
-            for near in split([i for i in group if not is_poll(timeline, i)], apart):
+            for near in split([i for i in group if i not in taken and not is_poll(timeline, i)], apart):
                 for tries in _until_it_passes(timeline, near):
                     yield from _loops(timeline, tries, thresholds.min_tries)
 
@@ -173,3 +183,21 @@ def _finding(timeline: Timeline, failed: list[int], same: list[int], way: Recove
         facts=facts,
         claim=Claim(steps=tuple(failed)),
     )
+
+
+def _cascade_finding(timeline: Timeline, cascade: Cascade) -> Finding[Facts]:
+    steps = tuple(cascade.steps)
+    facts = Facts(
+        thing="",
+        call=label(timeline, steps[0]),
+        error=clip(cascade.error, EXCERPT),
+        fault=Fault.OTHER,
+        name="",
+        red=False,
+        tries=len(steps),
+        failed=len(steps),
+        variants=len({timeline.acts[i].signature for i in steps}),
+        tools=tuple(clip(tool) for tool in cascade.tools[:_MOST_TOOLS]),
+    )
+    detail = f"{plural(len(steps), 'call')} of {len(cascade.tools):,} tools failed in the same way"
+    return Finding(f"many tools\n{cascade.cause}", steps, detail, facts, Claim(steps=steps))

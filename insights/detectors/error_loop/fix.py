@@ -27,6 +27,7 @@ _EDITING = {
     ),
 }
 _NO_WAY_OUT = "No run got past this, so the rule only stops the retries. Removing the cause is better."
+_ONLY_STOPS = "The rule only stops the retries. Removing the cause is better."
 
 
 def make(evidence: Evidence[Facts]) -> Fix:
@@ -34,6 +35,9 @@ def make(evidence: Evidence[Facts]) -> Fix:
     facts = evidence.impersonal(max(loops, key=lambda f: (bool(f.facts.worked), len(f.steps))).facts)
     if facts.thing == GARBLED:
         return Fix(Form.HABIT, evidence.suggestion)
+    if facts.tools:
+        text = f"If two different tools fail with {code(facts.error)}, do not try others: stop and report it."
+        return rule("Stop agents from trying tool after tool against one error.", text, _ONLY_STOPS)
     if _NOT_THE_AGENTS.search(facts.error):
         return no_fix(
             f"{code(facts.error)} comes from the sandbox or the harness, which no rule mends. "

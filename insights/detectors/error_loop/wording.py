@@ -1,3 +1,4 @@
+import re
 from collections.abc import Sequence
 
 from ingest.actions import Action
@@ -10,6 +11,13 @@ from insights.timeline.loops import EXCERPT, GARBLED
 
 # The step that stands for a reply in which the agent's harness found no action to run.
 _NO_ACTION = "format_error"
+# A harness checks a call against the tool's schema before it runs the tool.
+_INVALID_INPUT = re.compile(
+    r"InputValidation|validation (?:error|failed)|invalid (?:tool )?(?:input|arguments|param)"
+    r"|parse function arg",
+    re.I,
+)
+_TOOLS_NAMED = 4  # enough to show that they are of all sorts
 
 
 def advise(facts: Facts) -> str:
@@ -33,6 +41,11 @@ def advise(facts: Facts) -> str:
         return (
             "Tell the agent to read the file and the error again when an edit fails, and to edit another way."
         )
+    if _INVALID_INPUT.search(facts.error) and not facts.red:
+        return (
+            f"The model writes input that {thing} does not accept. Give it an example of a valid call, and "
+            "tell it not to send a rejected call again. If input gets lost, check how calls are parsed."
+        )
     if facts.red:
         return f"Tell the agent to run {thing} again only after a change: until then it will fail as before."
     cause = f"Deal with {code(facts.error, 120)}" if facts.error else f"Find out why {thing} fails"
@@ -52,8 +65,22 @@ def _title(facts: Facts) -> str:
     return f"{what} failing" + (f": {code(facts.error, 70)}" if facts.error else "")
 
 
+def _word_cascade(facts: Facts, others: str) -> Wording:
+    tools = ", ".join(code(tool, 40) for tool in facts.tools[:_TOOLS_NAMED])
+    more = " and others" if facts.tools[_TOOLS_NAMED:] else ""
+    return Wording(
+        f"One error fails tool after tool: {code(facts.error, 70)}",
+        f"{plural(facts.failed, 'call')} of different tools ({tools}{more}) failed with "
+        f"{code(facts.error, EXCERPT)}.{others}",
+        f"Deal with {code(facts.error, 120)}: trying another tool did not get round it. Until then, tell the "
+        "agent to stop and report when two different tools fail with one error.",
+    )
+
+
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = longest(runs).facts
+    if facts.tools:
+        return _word_cascade(facts, recurrence(runs))
     solved = [finding.facts for run in runs for finding in run if finding.facts.worked]
     forms = f", or {plural(facts.variants - 1, 'variant')} of it," if facts.variants > 1 else ""
     share = "Every try" if facts.failed == facts.tries else f"{facts.failed:,} of the tries"

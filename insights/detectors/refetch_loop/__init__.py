@@ -29,7 +29,7 @@ from insights.detectors.refetch_loop.wording import word
 DETECTOR = Detector(
     kind="refetch-loop",
     theme=Theme.STUCK,
-    version=1,
+    version=2,
     rank=40,
     overlap=Overlap.SAME_WASTE,
     doc=__doc__,

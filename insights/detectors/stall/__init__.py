@@ -29,7 +29,7 @@ from insights.detectors.stall.wording import word
 DETECTOR = Detector(
     kind="stall",
     theme=Theme.STUCK,
-    version=1,
+    version=2,
     rank=60,
     overlap=Overlap.SAME_WASTE,
     doc=__doc__,

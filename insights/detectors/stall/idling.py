@@ -7,7 +7,7 @@ from itertools import filterfalse, islice
 from ingest.actions import Action
 from ingest.trace import Kind, Step
 from insights.timeline.masking import masked
-from insights.timeline.polls import is_patient, is_poll
+from insights.timeline.polls import is_made_to_poll, is_patient, is_poll
 from insights.timeline.progress import REAL_PAUSE
 from insights.timeline.timeline import Timeline
 
@@ -72,7 +72,9 @@ def _is_excused(timeline: Timeline, index: int) -> bool:
     if timeline.afresh[index] or timeline.exempt[index] or index in timeline.inherited:
         return True
     if step.kind is Kind.TOOL:
-        if step.result is None or act.signature is None or act.action in (Action.POLL, Action.WAIT):
+        if step.result is None or act.signature is None or act.action is Action.WAIT:
+            return True
+        if is_made_to_poll(timeline, index):
             return True
         return is_patient(timeline, timeline.previous_call(index), index) and is_poll(timeline, index)
     if step.kind is Kind.PROMPT and index:

@@ -8,17 +8,23 @@ from ingest.actions import Act
 from ingest.formats import describe
 from ingest.redact import redact_text, redact_value
 from ingest.trace import Kind, ModelCall, Outcome, Run, Step, Tokens
-from insights.detectors import call_loop, error_loop, refetch_loop, stall
+from insights.detectors import busy_poll, call_loop, error_loop, refetch_loop, stall
 from insights.detectors.base import Detector, Finding
+from insights.detectors.busy_poll.finding import OUTPUTS
 from insights.detectors.folding import fold
 from insights.detectors.refetch_loop import finding as refetches
 from insights.detectors.refetch_loop.wording import advise
 from insights.live.guard.window import Call
-from insights.live.guard.wording import inert
+from insights.live.guard.wording import HOW_TO_WAIT, inert
 from insights.timeline.similarity import MIN_TOKENS
 from insights.timeline.timeline import Timeline
 
-TRIPPING: Sequence[Detector[Any, Any]] = (error_loop.DETECTOR, call_loop.DETECTOR, stall.DETECTOR)
+TRIPPING: Sequence[Detector[Any, Any]] = (
+    error_loop.DETECTOR,
+    busy_poll.DETECTOR,
+    call_loop.DETECTOR,
+    stall.DETECTOR,
+)
 # A hook is told no usage, but an agent's instructions alone are longer than this.
 _USAGE = Tokens(input=MIN_TOKENS)
 # A replay meets each call again in every later window.
@@ -40,11 +46,16 @@ def trip(calls: list[Call], cwd: str | None, kinds: Set[str]) -> Loop | None:
         if detector.kind in kinds and (finding := _ending_here(detector, timeline)):
             if detector is stall.DETECTOR and _is_a_refetch(finding, timeline):
                 return None
+            if detector is busy_poll.DETECTOR and finding.subject not in OUTPUTS:
+                continue  # with a polling tool, the agent may have no better way to wait
             signatures = {timeline.acts[i].signature for i in finding.steps}
             is_new = all(calls[i].loop is None for i in finding.steps)
             calls[-1].told, calls[-1].loop = detector.kind, sorted(filter(None, signatures))
             detail = finding.detail[:1].lower() + finding.detail[1:]
             reason = f"{detector.word([[finding]]).title} ({detail})"
+            if detector is busy_poll.DETECTOR:
+                reason += f". {HOW_TO_WAIT}"
+                calls[-1].loop = []  # the next read may be the one after the task's end, so none is refused
             return Loop(detector.kind, inert(reason), is_new)
     return None
 
@@ -95,6 +106,7 @@ def _describe(call: Call, cwd: str | None) -> tuple[Step, Act]:
         step = Step(
             "",
             Kind.TOOL,
+            at=call.at,
             call=call.turn,
             tool=redact_text(call.tool),
             arguments=redact_value(call.arguments),

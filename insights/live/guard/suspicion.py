@@ -5,14 +5,18 @@ calls end without loading them.
 """
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
 from insights.live.guard.window import WINDOW, Call
 from insights.timeline.masking import MASK, masked
+from insights.timeline.output_files import NOTICE, files_written
+from insights.timeline.words import LONGEST, differ_in_few_words, has_no_more, reports_error
 
 # No detector calls fewer tries, rounds or steps a loop.
 FEWEST = 3
+_FEWEST_POLLS = 6  # the first, and five that learn nothing
 _PROBES = 8  # unseen lines of a result that are tried as proof that it is new
 _FILE = ("file_path", "absolute_path")
 _COMMAND = ("command", "cmd")
@@ -24,16 +28,20 @@ def possible_loops(calls: list[Call]) -> set[str]:
     """The kinds of loop that the latest call could be a wasted part of."""
     *earlier, latest = calls
     kinds: set[str] = set()
-    if latest.outcome == "error" and sum(call.outcome == "error" for call in calls) >= FEWEST:
+    if len(calls) < FEWEST:
+        return kinds
+    if _may_have_failed(latest) and _has_enough(filter(_may_have_failed, reversed(earlier)), FEWEST - 1):
         kinds.add("error-loop")
-    if len(calls) < FEWEST or _says_something_new(latest, earlier):
+    is_new = _says_something_new(calls, -1)
+    if _may_poll_output(latest, earlier, is_new):
+        kinds.add("busy-poll")
+    if is_new:
         return kinds
     gist = _gist(latest)
     if sum(_gist(call) == gist for call in calls) >= FEWEST:
         kinds.add("call-loop")
     if not any(
-        _says_something_new(calls[n], calls[:n]) or _looks_elsewhere(calls[n], calls[:n])
-        for n in range(-FEWEST, 0)
+        _says_something_new(calls, n) or _looks_elsewhere(calls[n], calls[:n]) for n in range(-FEWEST, 0)
     ):
         kinds.add("stall")
     return kinds
@@ -51,7 +59,66 @@ def may_refetch(calls: list[Call]) -> bool:
     return len(variants) >= FEWEST
 
 
-def _says_something_new(call: Call, earlier: list[Call]) -> bool:
+def _has_enough(calls: Iterator[Call], least: int) -> bool:
+    return len(list(islice(calls, least))) == least
+
+
+def _may_have_failed(call: Call) -> bool:
+    if reports_error(call.result or ""):
+        return True
+    if call.outcome == "unknown" and call.result:
+        from insights.timeline.failures import reads_as_failure
+
+        return reads_as_failure(call.result, ran=True)
+    return call.outcome == "error" or (call.result or "").startswith("Error: ")
+
+
+def _may_poll_output(call: Call, earlier: list[Call], is_new: bool) -> bool:
+    """Whether it brings nothing new from a file that could be the output of work in the background."""
+    if len(earlier) < _FEWEST_POLLS - 1 or (is_new and not has_no_more(call.result or "")):
+        return False
+    if ".output" in _input(call):
+        return _has_enough((each for each in earlier if ".output" in _input(each)), _FEWEST_POLLS - 1)
+    logs = [name for each in earlier for name in _may_log_to(each)]
+    looks = (each for each in earlier if any(name in _input(each) for name in logs))
+    return any(name in _input(call) for name in logs) and _has_enough(looks, _FEWEST_POLLS - 1)
+
+
+@lru_cache(2 * WINDOW)
+def _may_log_to(call: Call) -> set[str]:
+    """Name the files to which it could have sent the output of work that it left running."""
+    command, said = call.text(*_COMMAND)[:NOTICE], (call.result or "")[:NOTICE]
+    detaches = "&" in command.replace("&&", "").replace(">&", "")
+    if detaches or "background" in said or "ackground': True" in _input(call):
+        return files_written(command or _input(call)[:NOTICE], said)
+    return set()
+
+
+def _says_something_new(calls: list[Call], n: int) -> bool:
+    """Whether a call's result has text that no earlier one holds, and that is more than ids and counters."""
+    return _has_unseen_text(calls[n], calls[:n]) and not _may_be_renumbered(calls[n], calls)
+
+
+def _may_be_renumbered(call: Call, calls: list[Call]) -> bool:
+    """Whether much the same call was told the same two other times, but for a few words."""
+    if not (call.result and _outline(call)):
+        return False
+    same = [each for each in calls if each.tool == call.tool and _outline(each) == _outline(call)]
+    if len(same) < FEWEST:
+        return False
+    told = masked(call.result)
+    near = (each for each in reversed(same) if differ_in_few_words(told, masked(each.result or "")))
+    return _has_enough(near, FEWEST)
+
+
+@lru_cache(2 * WINDOW)
+def _outline(call: Call) -> tuple[str, int] | None:
+    """What a call shares with its repeats under other numbers, and is quick to tell."""
+    result = call.result or ""
+    return (_gist(call), result.strip().count("\n")) if 0 < len(result) <= LONGEST else None
+
+
+def _has_unseen_text(call: Call, earlier: list[Call]) -> bool:
     """Whether its result has some text that masking leaves, and that no earlier result holds."""
     if call.result is None:
         return True
@@ -62,11 +129,12 @@ def _says_something_new(call: Call, earlier: list[Call]) -> bool:
 
 @lru_cache(2 * WINDOW)  # a replay meets each call again in every later window
 def _gist(call: Call) -> str:
-    """A part of the input that calls with one signature share, however they are wrapped or spelt."""
+    """A part of the input that like calls share, however they are wrapped, spelt or numbered."""
     if command := call.text(*_COMMAND):
-        words = re.findall(r"\w+", command[-100:])
+        words = [word for word in re.findall(r"[\w-]+", command[-100:]) if not re.search(r"\d", word)]
         return words[-1] if words else ""
-    return call.text(*_NEW_TEXT, "pattern", "query") or _file_name(call.text(*_FILE))
+    name = _file_name(call.text(*_FILE))
+    return call.text(*_NEW_TEXT, "pattern", "query") or ("" if name.endswith(".output") else name)
 
 
 def _looks_elsewhere(call: Call, earlier: list[Call]) -> bool:

@@ -19,6 +19,7 @@ class Call:
 
     Calls that were sent together share a `turn`. `told` is the kind of finding that the agent was told of
     after it, or the fingerprint of a known error. `loop` holds the signatures of the calls of its loop.
+    `at` is when it began, in seconds since the epoch.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class Call:
         turn: str = "",
         told: str = "",
         loop: list[str] | None = None,
+        at: float | None = None,
     ) -> None:
         self.tool = tool
         self.arguments = arguments
@@ -40,6 +42,7 @@ class Call:
         self.turn = turn
         self.told = told
         self.loop = loop
+        self.at = at
 
     def text(self, *names: str) -> str:
         """The first of these arguments that is text."""

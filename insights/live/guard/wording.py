@@ -26,6 +26,7 @@ def advice(text: str) -> str:
     return f"Wheelspin guard: {text} {_QUOTED}"
 
 
+HOW_TO_WAIT = "Wait for the notice that the task has ended, or in one call that returns when it does"
 BLOCKED = (
     "Wheelspin guard: this call is part of the loop that you were just told about, and nothing has changed "
     "since. Take another approach, or ask the user."

@@ -83,6 +83,23 @@ def test_a_result_that_differs_only_in_its_clock_is_not():
     assert [breaker.observe(AGAIN, 500, f"10:00:0{i} not found").streak for i in range(4)] == [0, 1, 2, 3]
 
 
+@pytest.mark.parametrize(
+    ("text", "result", "trips"),
+    [
+        ('post_note("The lift is out")', '{{"note_id": {n}}}', True),
+        ("get_mission()", "Blocked on review. Tokens used: {n}", True),
+        ('post_note("The lift is out on floor {n}")', '{{"note_id": {n}}}', False),
+        ("next_ticket()", "Nothing urgent in ticket {n}", False),
+        ("get_export()", "Rows written: {n}", False),
+    ],
+)
+def test_nor_is_one_that_differs_only_in_an_id_or_a_counter(text, result, trips):
+    breaker = Breaker()
+    for n in range(40, 44):
+        breaker.observe(text.format(n=n), 400, result.format(n=n))
+    assert breaker.is_open is trips
+
+
 def test_a_result_too_long_to_remember_is_still_known_again():
     result = "\n".join(f"row {i}" for i in range(MAX_LINES + 50))
     assert [each.streak for each in repeat(Breaker(), 3, result=result)] == [0, 1, 2]

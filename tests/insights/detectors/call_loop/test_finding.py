@@ -122,3 +122,19 @@ def test_what_only_looks_like_a_repeat_is_no_loop(call):
 
 def test_copied_history_is_not_this_runs_loop():
     assert list(DETECTOR.find(Timeline(repeated().run, inherited={0, 1, 2}), Thresholds())) == []
+
+
+@pytest.mark.parametrize(
+    ("call", "loops"),
+    [
+        (lambda run, n: run.tool("update_plan", {"plan": ["pack"]}, "Noted"), 1),
+        (lambda run, n: run.tool("update_plan", {"plan": [f"pack {n}"]}, "Noted"), 0),
+        (lambda run, n: run.tool("update_plan", {"plan": ["pack"]}, "Noted").read(f"{n}.c", f"int f{n};"), 0),
+    ],
+    ids=["unchanged", "changes", "beside work"],
+)
+def test_a_to_do_list_is_a_loop_only_when_it_is_all_that_the_agent_does(call, loops):
+    run = RunBuilder()
+    for n in range(12):
+        call(run, n)
+    assert len(detect(DETECTOR, run)) == loops

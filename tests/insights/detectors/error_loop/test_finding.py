@@ -2,6 +2,7 @@ import pytest
 
 from ingest.trace import Outcome
 from insights.detectors.error_loop import DETECTOR
+from insights.live.guard.replay import replay
 from tests.builder import RunBuilder, detect
 
 REFUSED = "psql: error: connection to server at db failed: password authentication failed"
@@ -137,4 +138,24 @@ def test_calls_sent_together_are_one_try():
     run = logins("-w", "-W", "-q")
     for step in run.run.steps:
         step.call = run.run.calls[0].key
+    assert detect(DETECTOR, run) == []
+
+
+@pytest.mark.parametrize("plan", [lambda n: {}, lambda n: {"plan": f"step {n}"}], ids=["same", "reworded"])
+def test_a_to_do_call_that_keeps_being_rejected_is_a_loop(plan):
+    run = RunBuilder()
+    for n in range(4):
+        failing(run, "update_plan", plan(n), "Invalid arguments: `plan` must be a list")
+    [(wording, [finding])] = detect(DETECTOR, run)
+    assert wording.title.startswith("`update_plan` keeps failing")
+    assert "valid call" in wording.suggestion
+    assert finding.claim.steps == (0, 1, 2, 3)
+    assert [(trip.step, trip.kind) for trip in replay(run.run)] == [(2, "error-loop")]
+
+
+def test_a_to_do_call_that_is_put_right_is_no_loop():
+    run = RunBuilder()
+    for n in range(4):
+        failing(run, "update_plan", {"plan": f"step {n}"}, "Invalid arguments: `plan` must be a list")
+        run.tool("update_plan", {"plan": [f"step {n}"]}, "Noted").edit("a.py", f"v{n}", f"v{n + 1}")
     assert detect(DETECTOR, run) == []

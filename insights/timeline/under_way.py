@@ -1,0 +1,18 @@
+"""The words in which a result says that work has not finished."""
+
+import re
+
+_UNDER_WAY = re.compile(
+    r"(?<![a-z])(?<!not )(?:running|pending|queued|in[ _-]?progress|waiting|processing|building|deploying"
+    r"|provisioning|starting|initiali[sz]ing|(?:container)?creating|not (?:yet )?(?:ready|done|finished)"
+    r"|(?:done|ready|finished|completed?)\W{1,4}false|executing|rendering|uploading"
+    r"|läuft|ausstehend|in bearbeitung|en cours|en attente|en curso|en proceso|pendiente|em andamento)"
+    r"(?![a-z])|выполняется|[运進进处處构][行理建]中|排队中|[実処待][行理機]中|(?:진행|실행|대기) ?중",
+    re.IGNORECASE,
+)
+# A status is given near the top of a result.
+_TOP = 1_000
+
+
+def is_under_way(result: str) -> bool:
+    return bool(_UNDER_WAY.search(result[:_TOP]))
