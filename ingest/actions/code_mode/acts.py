@@ -15,22 +15,22 @@ Describe = Callable[[str, Any], Act]  # from a tool and its arguments
 
 
 def describe_script(tool: str, text: str, logged: Any, describe: Describe) -> Act:
-    """Join the acts of a script's calls. With no call to name, it is a call of the tool that ran it.
+    """Join the acts of a script's calls. With no call to name, it is named for the tool that ran it.
 
     `logged` lists the calls that the log told of. They stand in for those that the text leaves open.
     """
     script = read_script(text)
     calls = script.calls if script.is_plain else _with_logged(script.calls, logged)
     acts = [_act(call, describe) for call in calls if call.tool not in RUNNERS]
+    # Whoever shows a `CALL` quotes the step's arguments, and here those are JavaScript.
+    acts = [replace(act, action=Action.RUN) if act.action is Action.CALL else act for act in acts]
     if script.is_plain and len(acts) == 1:
         return acts[0]
     key = fingerprint("script", text.strip())
     if not acts:
-        return Act(Action.CALL, tool, tool, key, base=key)
+        return Act(Action.RUN, tool, tool, key, base=key)
     action = _main_action(acts)
-    # A script's output is as much a named tool's as a command's.
-    alike = (Action.RUN, Action.CALL) if action is Action.RUN else (action,)
-    main = [act for act in acts if act.action in alike]
+    main = [act for act in acts if act.action is action]
     return Act(
         action,
         target=one_line("; ".join(dict.fromkeys(act.target for act in main))),

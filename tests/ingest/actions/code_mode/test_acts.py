@@ -33,7 +33,8 @@ def test_a_script_is_named_for_its_work_and_is_equal_however_it_is_written():
 
 
 def test_a_servers_tool_keeps_its_namespace():
-    assert act("execute", {"code": 'return tools["shop-db"].orders({id: 7})'}).shape == "shop-db.orders"
+    found = act("execute", {"code": 'return tools["shop-db"].orders({id: 7})'})
+    assert (found.action, found.shape, found.command) == (Action.RUN, "shop-db.orders", "")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,7 @@ def test_a_servers_tool_keeps_its_namespace():
 )
 def test_a_script_with_no_known_call_is_not_taken_for_shell(tool, arguments):
     found = act(tool, arguments)
-    assert (found.action, found.target, found.shape, found.command) == (Action.CALL, tool, tool, "")
+    assert (found.action, found.target, found.shape, found.command) == (Action.RUN, tool, tool, "")
 
 
 @pytest.mark.parametrize("command", ["ls -la", "let n=1", "echo $(date)", "node -e 'await tools.a({})'"])
