@@ -254,7 +254,9 @@ class _Transcript:
             for block in results:
                 self._result(draft, key, at, record, block)
         elif record.get("isCompactSummary"):
-            boundary = draft.steps.get(string(record.get("parentUuid")) or "")
+            # Attachments may lie between a boundary and its summary.
+            latest = next((step for step in draft.run.steps[-1:] if not step.text), None)
+            boundary = draft.steps.get(string(record.get("parentUuid")) or "") or latest
             if not boundary or boundary.kind is not Kind.COMPACTION:
                 boundary = draft.add(Step(key, Kind.COMPACTION, at))
             boundary.text = text_of(content)

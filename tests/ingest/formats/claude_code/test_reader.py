@@ -199,3 +199,12 @@ def test_what_stream_json_prints_is_read(tmp_path):
     (main, child), notes = read(tmp_path / "out", [record | {"session_id": "s1"} for record in records])
     assert (main.cwd, main.steps[0].exit_code, len(main.calls)) == ("/shop", 2, 1)
     assert (child.parent_id, len(child.calls), notes) == ("s1", 1, {})
+
+
+def test_a_boundary_and_its_summary_are_one_compaction_though_attachments_lie_between(tmp_path):
+    records = claude(
+        {"type": "system", "subtype": "compact_boundary"},
+        {"type": "attachment", "attachment": {"type": "compact_file_reference"}},
+        claude_user("So far.", isCompactSummary=True),
+    )
+    assert [step.text for step in only_run(tmp_path, records).steps] == ["So far."]
