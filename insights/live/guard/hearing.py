@@ -66,7 +66,7 @@ def hear(run: Run) -> Iterator[Heard]:
 
 def _call(step: Step) -> Call:
     call = bounded(step.tool, step.arguments, step.result, step.outcome.value, step.seconds)
-    call.turn = step.call or step.key
+    call.turn, call.at = step.call or step.key, step.at
     return call
 
 

@@ -7,7 +7,7 @@ import time
 
 from insights.live.guard import protocol, suspicion, turn_events
 from insights.live.guard.protocol import Json, text
-from insights.live.guard.state import State
+from insights.live.guard.state import SECOND, State
 from insights.live.guard.window import WINDOW, Call
 
 _MAX_PAYLOAD = 32 * 2**20  # bytes. A larger one is let through unread
@@ -92,7 +92,8 @@ def _after(agent: str, payload: Json, state: State, folder: str, on_trip: str) -
         return None
     call.turn = str(ended)
     if began and call.seconds is None:
-        call.seconds = (ended - began) / 1e9
+        call.seconds = (ended - began) / SECOND
+    call.at = ended / SECOND - (call.seconds or 0)
     # It is kept before the others are read, so that the last of several parallel hooks sees them all.
     state.keep(ended, prompt, call)
     earlier = [(at, each) for at, each in state.calls(prompt) if at != ended][1 - WINDOW :]

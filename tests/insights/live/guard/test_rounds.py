@@ -140,6 +140,14 @@ def test_a_forced_turn_hides_no_loop_of_calls_unless_it_comes_after_a_pause(turn
             assert patient.run("ls", "a", prompt_id=str(n)) is None
 
 
+@pytest.mark.parametrize(("pause", "trips"), [(2, True), (45, False)])
+def test_looks_at_a_tasks_output_are_timed_alike_live_and_in_replay(pause, trips):
+    builder = RunBuilder().prompt("Go.")
+    for _ in range(7):
+        builder.wait(pause).bash("tail /tmp/claude/tasks/b1f3.output", "Compiling")
+    assert bool(replay(builder.run)) == bool(heard_live(builder.run)) == trips
+
+
 def test_a_person_who_types_continue_is_left_alone(tmp_path):
     agent = Agent("claude-code", tmp_path, "stop")
     for n in range(8):
