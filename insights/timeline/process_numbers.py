@@ -23,7 +23,7 @@ from insights.timeline.words import LONGEST, cut
 _LONGEST_CALL = 400
 # Steps before a call in which its number may have been handed out: a round of the longest cycle, with talk.
 _REACH = 18
-_ABOUT_A_PROCESS = re.compile(r"kill|\bps |\bwait |pid|proc|session|shell_?id|bash_?id", re.I)
+_ABOUT_A_PROCESS = re.compile(r"(?<!s)kill|\bps |\bwait |(?<![a-o])pid|proc|session|shell_?id|bash_?id", re.I)
 _WORD = re.compile(r"\w+")
 _HAS_DIGIT = re.compile(r"\d")
 

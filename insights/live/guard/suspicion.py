@@ -17,7 +17,10 @@ from insights.timeline.words import LONGEST, differ_in_few_words, has_no_more, r
 # No detector calls fewer tries, rounds or steps a loop.
 FEWEST = 3
 _FEWEST_POLLS = 6  # the first, and five that learn nothing
-_PROBES = 8  # unseen lines of a result that are tried as proof that it is new
+_PROBES = 8  # unseen lines that are tried as proof that a result is new, or other results that it is not
+_MOST_GROWTH = 100  # characters by which a few ids and counters make one result longer than another
+# A command with one of these may be the same under another number.
+_NUMBERED = ["kill", "ps ", "wait ", "id", "proc", "session", ".output", "attempt", "try", "nonce", "cache"]
 _FILE = ("file_path", "absolute_path")
 _COMMAND = ("command", "cmd")
 _NEW_TEXT = ("new_string", "content")
@@ -104,18 +107,25 @@ def _may_be_renumbered(call: Call, calls: list[Call]) -> bool:
     if not (call.result and _outline(call)):
         return False
     same = [each for each in calls if each.tool == call.tool and _outline(each) == _outline(call)]
+    same = [each for each in same if abs(len(each.result or "") - len(call.result)) <= _MOST_GROWTH]
     if len(same) < FEWEST:
         return False
     told = masked(call.result)
-    near = (each for each in reversed(same) if differ_in_few_words(told, masked(each.result or "")))
+    likeliest = sorted(same, key=lambda each: _input(each) == _input(call))[-_PROBES:]
+    near = (each for each in reversed(likeliest) if differ_in_few_words(told, masked(each.result or "")))
     return _has_enough(near, FEWEST)
 
 
 @lru_cache(2 * WINDOW)
-def _outline(call: Call) -> tuple[str, int] | None:
+def _outline(call: Call) -> tuple[str, str, int] | None:
     """What a call shares with its repeats under other numbers, and is quick to tell."""
     result = call.result or ""
-    return (_gist(call), result.strip().count("\n")) if 0 < len(result) <= LONGEST else None
+    if not 0 < len(result) <= LONGEST:
+        return None
+    target = (call.text(*_COMMAND) or _file_name(call.text(*_FILE))).lower()
+    keeps_numbers = not any(cue in target for cue in _NUMBERED)
+    digits = "".join(filter(str.isdigit, target[-100:].replace("2>&1", ""))) if keeps_numbers else ""
+    return _gist(call), digits, result.strip().count("\n")
 
 
 def _has_unseen_text(call: Call, earlier: list[Call]) -> bool:

@@ -102,10 +102,7 @@ def test_the_guard_refuses_no_read_since_the_task_may_have_ended():
 def test_looks_that_are_far_apart_by_the_clock_are_patient():
     run = watched(lambda run, n: read(run.wait(50), n))
     assert not any(detect(detector, run) for detector in (DETECTOR, *OTHERS))
-    *_, (_, calls) = windows(run.run)
-    for call, step in zip(calls, run.run.steps, strict=True):
-        call.at = step.at
-    assert rules.trip(calls, None, suspicion.possible_loops(calls)) is None
+    assert replay(run.run) == []
 
 
 @pytest.mark.parametrize(
