@@ -20,6 +20,7 @@ MODELS = [
     "deepseek-chat",
 ]
 SOME = Tokens(input=1000, cache_read=2000, output=100)
+SEARCH = 0.01  # dollars for one, at both makers of the real calls
 counts = st.integers(0, 300_000)
 
 
@@ -37,7 +38,10 @@ def listed(call):
         output_tokens=tokens.output,
     )
     when = datetime.fromtimestamp(call.at, UTC) if call.at else None
-    return float(calc_price(usage, call.model, genai_request_timestamp=when).total_price)
+    return (
+        float(calc_price(usage, call.model, genai_request_timestamp=when).total_price)
+        + call.searches * SEARCH
+    )
 
 
 @given(st.sampled_from(MODELS), st.integers(1_730_000_000, 1_790_000_000), st.builds(Tokens, *[counts] * 5))
