@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+TOOL_LIST = "tool list"  # names a script's look through the descriptions of all tools, as if it were a tool
+
 
 class Action(StrEnum):
     SAY = "say"  # any step that is not a tool call

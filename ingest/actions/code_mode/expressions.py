@@ -7,7 +7,7 @@ from typing import Any
 from tree_sitter import Node
 
 from ingest.actions.code_mode.library import Library
-from ingest.actions.code_mode.script import SPREAD, TOOL_LIST, Returned, Unknown
+from ingest.actions.code_mode.script import ALL_TOOLS, SPREAD, Returned, Unknown
 from ingest.actions.code_mode.values import Function, Global, Scope, is_primitive, number, truth, unescaped
 
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
@@ -44,7 +44,7 @@ class Expressions(Library):
                 name = written(node)
                 if name in scope:
                     return scope[name]
-                return self.tool_list() if name == TOOL_LIST else Global(name)
+                return self.tool_list() if name == ALL_TOOLS else Global(name)
             case "number":
                 with suppress(ValueError):
                     return number(float(written(node)))

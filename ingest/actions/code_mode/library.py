@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ingest.actions.code_mode.script import SPREAD, TOOL_LIST, Call, Print, Returned, Script, Text, Unknown
+from ingest.actions.act import TOOL_LIST
+from ingest.actions.code_mode.script import SPREAD, Call, Print, Returned, Script, Text, Unknown
 from ingest.actions.code_mode.values import Function, Global, TooLong, Values, as_written, is_primitive, truth
 
 _SHOWS_MEDIA = ("image", "audio", "generatedImage")

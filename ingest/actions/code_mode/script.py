@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 SPREAD = "..."  # the key of what is spread into an object, where its fields are not known
-TOOL_LIST = "ALL_TOOLS"  # the descriptions of all tools, which a script can search
+ALL_TOOLS = "ALL_TOOLS"  # the descriptions of all tools, which a script can search
 
 
 class Unknown(Struct, frozen=True):

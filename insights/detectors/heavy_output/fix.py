@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from ingest.actions import Action
+from ingest.actions.act import TOOL_LIST
 from insights.detectors.fix import Evidence, Fix, no_fix, rule, saving_at_most
 from insights.detectors.heavy_output.finding import Facts
 from insights.text.amounts import tokens
@@ -15,7 +16,9 @@ def make(evidence: Evidence[Facts]) -> Fix:
     if not facts.name:
         return no_fix("The logs do not name the files. Open a run to see what they held.")
     name, size = code(facts.name), f"{tokens(facts.tokens)} tokens"
-    if facts.action is Action.READ:
+    if facts.name == TOOL_LIST:
+        text = f"When you look for a tool, print only the names that match. Their descriptions can be {size}."
+    elif facts.action is Action.READ:
         text = f"Do not read {name} whole ({size}). Search it, and read only the lines that you need."
     elif facts.action is Action.SEARCH:
         how = "`-l` or `-c`" if facts.name.endswith(("rg", "grep")) and facts.shell else "names or counts"

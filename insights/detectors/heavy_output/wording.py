@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from ingest.actions import Action
+from ingest.actions.act import TOOL_LIST
 from insights.detectors.base import Finding, Wording
 from insights.detectors.heavy_output.finding import Facts, source
 from insights.text.phrases import code, plural
@@ -18,6 +19,9 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     if not worst.name:
         title = "Reading large files whole fills the context"
         advice = "Tell agents to search a large file first, and read only the lines that they need."
+    elif worst.name == TOOL_LIST:
+        title = "Looking through the list of tools fills the context"
+        advice = "Tell agents to print only the names of the tools that match, or turn off unused connectors."
     elif worst.action is Action.READ:
         title = f"Reading {name} fills the context"
         advice = f"Tell agents to search {name} first, and read only the lines that they need."

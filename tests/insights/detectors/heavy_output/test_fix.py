@@ -13,3 +13,11 @@ def test_overhead_comes_with_its_saving():
     fix = fix_of("heavy-output", run)
     assert "`schema.json`" in fix.rule
     assert fix.saving.startswith("It would have saved up to $0.")
+
+
+def test_a_script_that_prints_the_list_of_tools_is_named_in_words():
+    script = {"code": "const hits = ALL_TOOLS.filter(x => /pull/.test(x.name)); text(hits)"}
+    run = RunBuilder().prompt("go").tool("codemode", script, "word " * 30_000)
+    for number in range(15):
+        run.edit(f"file{number}.py")
+    assert fix_of("heavy-output", run).rule.startswith("When you look for a tool, print only the names")
