@@ -40,7 +40,10 @@ def versions_for(name: str) -> str:
 def read(source: Source, file: TraceFile) -> Iterator[tuple[Run | Piece, Reading]]:
     """Give each run and piece of a file, with the reading that made it."""
     items, reading = source.read(file), current(source.name)
-    if (first := next(items, None)) is None:
+    # These are given at once, since the reader may go on to refuse the file.
+    while isinstance(first := next(items, None), Run) and first.withdrawn:
+        yield first, file.relayed.reading if file.relayed else reading
+    if first is None:
         return
     # A log has been read to its end by now, so its runs are in memory already.
     at_hand = [first, *items] if file.interval else [first]

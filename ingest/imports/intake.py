@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 
 PIECES_AT_ONCE = 500  # bounds memory, however many spans a file holds
 _ERASED = "runs that were deleted here, and stay out"
-_WITHDRAWN = "runs that an older release made of this file, now removed"
 
 
 def read(
@@ -109,8 +108,6 @@ def _save(
                 continue
             notes.update(_lacking(item))
             result = store.save(item, origin)
-            if result is store.Result.WITHDRAWN:
-                notes[_WITHDRAWN] += 1
             if not item.withdrawn:
                 yield store.key_of(item.agent, item.source_id), isinstance(result, store.Stored)
             if isinstance(result, store.Stored):

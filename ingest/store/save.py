@@ -42,7 +42,6 @@ class Origin(NamedTuple):
 class Result(Enum):
     KNOWN = auto()
     ERASED = auto()
-    WITHDRAWN = auto()
 
 
 def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
@@ -52,7 +51,8 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
     key = key_of(run.agent, run.source_id)
     reading = origin.reading or Reading()
     if run.withdrawn:
-        return _withdraw(key, origin.person, reading)
+        _withdraw(key, origin.person, reading)
+        return Result.KNOWN
     while True:
         known = _version(key, origin.person)
         row = (
@@ -92,11 +92,11 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
             return stored
 
 
-def _withdraw(key: str, person: int | None, reading: Reading) -> Result:
+def _withdraw(key: str, person: int | None, reading: Reading) -> None:
     """Mark for deletion what an older reader stored under this key."""
     rows = models.Run.objects.filter(key=key, person=person, reader_version__lt=reading.version)
     with writing():
-        return Result.WITHDRAWN if rows.update(withdrawn=True) else Result.KNOWN
+        rows.update(withdrawn=True)
 
 
 def portions_of(row: models.Run) -> list[Portion]:

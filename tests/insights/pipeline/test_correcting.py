@@ -26,11 +26,12 @@ from insights.worker import syncing
 from tests import spans
 from tests.builder import START, RunBuilder
 from tests.ingest import samples
+from tests.ingest.formats.agent_logs import codex, codex_event, codex_message, uuid7
 from tests.ingest.formats.benchmark_samples import atif, atif_step
 from tests.ingest.reading import read_runs
 from tests.logs import claude_code_log, iso, json_lines
 from tests.readers import all_wrong, doubled, inflated, readers, with_phantoms
-from tests.stored import emptied, work
+from tests.stored import emptied, put, work
 from tests.team_history import DAY, stuck, tables_that_hold
 
 pytestmark = pytest.mark.django_db
@@ -337,3 +338,11 @@ def test_only_a_newer_reader_can_withdraw_a_run_and_its_findings(laptop, take_in
     with readers(4):
         take_in()
     assert Finding.objects.exists()
+
+
+def test_codexs_copy_of_another_agents_conversation_goes_when_its_file_is_read_again(laptop, take_in):
+    turn = codex_event("task_started", turn_id="external-import-turn-1")
+    laptop.write(codex(turn, codex_message("user", "Hello"), codex_message("assistant", "Hello.")))
+    put(RunBuilder(uuid7(100), agent="codex").prompt("Hello").reply("Hello."))
+    take_in()
+    assert not Run.objects.exists()
