@@ -9,6 +9,7 @@ import pytest
 _FIXTURES_BY_MARKER = {
     "browser": {"browser"},
     "public_data": {"shared"},
+    "runs_command": {"wheelspin", "new_wheelspin"},
     "store": {"db", "transactional_db", "wheelspin", "new_wheelspin"},
 }
 _LONGEST = "test_faults.py"
@@ -20,6 +21,7 @@ def pytest_configure(config):
         "browser: it drives Chromium",
         "postgresql: it runs only when WHEELSPIN_TEST_DATABASE_URL is set",
         "public_data: it reads the public test data",
+        "runs_command: it runs the real command, in processes of its own",
         "store: it uses whichever database the suite runs on",
     ):
         config.addinivalue_line("markers", line)
