@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from ingest.actions import Action
 from ingest.trace import Outcome
+from ingest.trace.unknown import holds_unknown
 from insights.timeline.failures import Failure, Fault, failure_of, is_crash, is_red
 from insights.timeline.loops import EXCERPT, GARBLED, is_garbled
 from insights.timeline.masking import MASK, masked
@@ -75,6 +76,8 @@ def way_of(timeline: Timeline, index: int) -> Hashable:
     if not (said := _said(timeline, index)):
         return act.signature if act.action is Action.RUN else None  # a search that finds nothing exits 1
     failure = _specific(timeline, index)
+    if holds_unknown(failure.line if failure else said):
+        return None
     if failure and failure.fault is Fault.COMMAND and is_garbled(act):
         return GARBLED  # whichever word was taken for the command
     if failure and failure.fault is not Fault.OTHER:

@@ -59,10 +59,10 @@ def _repeats(timeline: Timeline, thresholds: Thresholds, taken: set[int]) -> Ite
         return far or (is_poll(timeline, later) and is_patient(timeline, earlier, later))
 
     for group in alike(timeline, partial(_asked, timeline), thresholds.min_rounds):
-        by_answer: dict[str | None, Repeats] = defaultdict(list)
+        by_answer: dict[str, Repeats] = defaultdict(list)
         for i in group:
-            if i not in taken and not is_waiting(timeline, i):
-                by_answer[timeline.answer(i)].append(i)
+            if i not in taken and not is_waiting(timeline, i) and (answer := timeline.answer(i)) is not None:
+                by_answer[answer].append(i)
         for same in by_answer.values():
             yield from (each for each in split(same, apart) if turns(timeline, each) >= thresholds.min_rounds)
 
@@ -97,8 +97,14 @@ def _has_effect(timeline: Timeline, loop: list[Repeats]) -> bool:
         return True
     gaps = max(max(map(len, loop)) - 1, 2)
     return any(
-        len(each) >= gaps and len(set(map(timeline.answer, each))) >= gaps for each in between.values()
+        len(each) >= gaps and len({_told(timeline, i) for i in each}) >= gaps for each in between.values()
     )
+
+
+def _told(timeline: Timeline, index: int) -> Hashable:
+    """Give a call's answer or, where that is unknown, something that equals no other."""
+    answer = timeline.answer(index)
+    return index if answer is None else answer
 
 
 def _cycles_with_changes(timeline: Timeline, thresholds: Thresholds) -> Iterator[list[Repeats]]:

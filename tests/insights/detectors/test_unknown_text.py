@@ -66,6 +66,18 @@ def test_a_result_that_holds_a_mark_may_be_new_each_time(result):
     assert timeline.brought_new(2)
 
 
+@pytest.mark.parametrize("result", ["REDACTED", "Error: [REDACTED]", UNKNOWN_IMAGE])
+@pytest.mark.parametrize("exit_code", [0, 1])
+@pytest.mark.parametrize(
+    "commands", [["queue pop"], ["make a", "make b"], [f"ls {c}" for c in "abcdefghijkl"]]
+)
+def test_calls_whose_results_are_unknown_are_no_loop(result, exit_code, commands):
+    builder = RunBuilder().prompt("Go on")
+    for command in commands * (12 // len(commands)):
+        builder.bash(command, result, exit_code)
+    assert [kind for kind, detector in DETECTORS.items() if detect(detector, builder)] == []
+
+
 def test_only_the_same_image_is_the_same_result():
     same, different = RunBuilder(), RunBuilder()
     for letter in "ABCDEF":
