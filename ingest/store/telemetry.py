@@ -67,13 +67,9 @@ def untold(run: Run, session: str, person: int | None) -> Untold:
         return Untold(run)
 
     end = max((row.ended_at.timestamp() + _SLACK_SECONDS for row in logs if row.ended_at), default=0)
-    # Printed output sums up the calls that it does not show.
-    is_summed = any(call.aside and call.estimated for row, call in logged if row in matched)
-    calls = [
-        call
-        for position, call in enumerate(run.calls)
-        if position not in twin_of and not (is_summed and (call.at or 0) <= end)
-    ]
+    taken = set(twin_of.values())
+    unshown = [call for n, (row, call) in enumerate(logged) if row in matched and n not in taken]
+    calls = _not_summed([call for n, call in enumerate(run.calls) if n not in twin_of], unshown)
     keys = {call.key for call in calls}
     steps = [step for step in run.steps if (step.call in keys if step.call else (step.at or 0) > end)]
     rest = replace(run, steps=steps, calls=calls, parent_id=session, title=_REST_TITLE, repository=None)
@@ -85,6 +81,18 @@ def untold(run: Run, session: str, person: int | None) -> Untold:
         if row.person_id == person and call.tokens and not call.estimated and _output(told) > _output(call)
     ]
     return Untold(rest if calls else None, logs[0], outputs)
+
+
+def _not_summed(calls: Sequence[ModelCall], logged: Sequence[ModelCall]) -> list[ModelCall]:
+    """Leave out the calls that fit into the sums which printed output has for those it does not show."""
+    summed = sum(call.tokens.context for call in logged if call.aside and call.estimated and call.tokens)
+    kept = []
+    for call in calls:
+        if call.tokens and 0 < call.tokens.context <= summed:
+            summed -= call.tokens.context
+        else:
+            kept.append(call)
+    return kept
 
 
 def _output(call: ModelCall) -> int:

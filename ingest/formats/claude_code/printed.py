@@ -13,12 +13,14 @@ from msgspec.structs import astuple, replace
 
 from ingest.formats.shared.draft import Draft
 from ingest.formats.shared.usage import shares
-from ingest.formats.shared.values import as_text, count, dig, hash_of, mapping, moment, string
+from ingest.formats.shared.values import as_text, count, dig, hash_of, mapping, mappings, moment, string
 from ingest.trace import ModelCall, Tokens
 
 # What a model's sums count: the buckets of `Tokens`, then searches.
 _Sums = tuple[int, ...]
 _NOTHING = (0,) * 6
+_PAST = "result lines whose sums hold a resumed session's past, which is left to its own logs"
+_CALL_MODELS = ("Task", "Agent", "Workflow", "WebSearch", "WebFetch")
 _MOST_MODELS = 100  # in one result, which really has a few
 _WORD = re.compile(r"[a-z0-9]+")
 
@@ -48,7 +50,7 @@ class Turns:
         self.calls: dict[str, ModelCall] = {}  # since the last result
         self.of_subagents: set[str] = set()
         self.written: dict[str, int] = defaultdict(int)  # characters, by call
-        self.has_compacted = False
+        self.has_others = False  # something in the turn makes calls that are not printed
         self.streaming: dict[str | None, ModelCall] = {}  # the latest call, by agent
         self.so_far: dict[str, _Sums] | None = None
         self.results: set[str] = set()
@@ -62,6 +64,8 @@ class Turns:
         call.estimated &= not message.get("stop_reason")
         self.calls[call.key] = self.streaming[string(record.get("agentId"))] = call
         self.written[call.key] += len(as_text(message.get("content")))
+        blocks = mappings(message.get("content"))
+        self.has_others |= any(block.get("name") in _CALL_MODELS for block in blocks)
         if record.get("agentId"):
             self.of_subagents.add(call.key)
 
@@ -86,7 +90,7 @@ class Turns:
             self._share(main, count(dig(result, "usage", "output_tokens")))
         settled = {call.key for call in main} if dig(result, "usage", "output_tokens") else set()
 
-        sums = self._of_this_turn(result, main)
+        sums = self._of_this_turn(result, main, draft)
         by_model = _by_model(calls, list(sums))
         at = moment(result.get("written_at")) or max((call.at for call in calls if call.at), default=None)
         for model, whole in sums.items():
@@ -101,22 +105,31 @@ class Turns:
                 last[0].searches += searches
         self.calls.clear()
         self.written.clear()
-        self.has_compacted = False
+        self.has_others = False
 
-    def _of_this_turn(self, result: dict[str, Any], main: Sequence[ModelCall]) -> dict[str, _Sums]:
+    def _of_this_turn(
+        self, result: dict[str, Any], main: Sequence[ModelCall], draft: Draft
+    ) -> dict[str, _Sums]:
         """Give each model's sums for one turn. A result's run from the start of the session, or a /clear."""
         before, now = self.so_far, _sums(result.get("modelUsage"))
         self.so_far = now or before
         if own := _sums(result.get("model_usage_since_last_result")):
             return own
+        if before is None and self._holds_a_past(now, main):
+            draft.notes[_PAST] += 1
+            return {}
         if before is None:
-            # A resumed session's first sums hold its past, which nothing printed here explains.
-            seen = _by_model(main, list(now))
-            has_more = any(calls and any(_less(now[m], _sum(calls))[:-2]) for m, calls in seen.items() if m)
-            has_others = self.has_compacted or len(main) < len(self.calls)
-            return {} if has_more and not has_others else now
+            return now
         was_cleared = any(any(_less(sums, now.get(model, _NOTHING))) for model, sums in before.items())
         return now if was_cleared else {m: _less(sums, before.get(m, _NOTHING)) for m, sums in now.items()}
+
+    def _holds_a_past(self, sums: dict[str, _Sums], main: Sequence[ModelCall]) -> bool:
+        """Tell whether a first result is a resumed session's. Its past sent about as much as one call."""
+        if self.has_others or len(main) < len(self.calls) or not (main and sums):
+            return False
+        model = _name_for(main[0].model or "", list(sums))
+        unexplained = _less(sums[model], _sum(_by_model(main, list(sums))[model]))
+        return 2 * sum(unexplained[:-2]) > sum(_sum(main[:1])[:-2])
 
     def _share(self, calls: Sequence[ModelCall], output: int) -> None:
         """Share the output that these calls lack among those whose own is not known, by what they wrote."""

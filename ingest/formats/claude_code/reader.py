@@ -154,7 +154,7 @@ class _Transcript:
             self._user(draft, key, at, record, message.get("content"))
         elif record.get("subtype") in _COMPACTIONS:
             draft.add(Step(key, Kind.COMPACTION, at))
-            self.turns.has_compacted = True
+            self.turns.has_others = True
         elif dig(record, "attachment", "type") == "queued_command":
             queued = record["attachment"]
             text, author = prompt_of(record | queued, queued.get("prompt"))
@@ -277,6 +277,8 @@ class _Transcript:
         finish(step, at, result, *outcome_of(record, block, result))
         if agent := string(dig(record, "toolUseResult", "agentId")):
             step.child = f"{record['sessionId']}:{agent}"
+        elif dig(record, "toolUseResult", "totalTokens") and not step.child and len(self.drafts) == 1:
+            step.child = f"{record['sessionId']}:{tool_id}"  # it used tokens, and its records are not here
         if feedback := feedback_in(result):
             draft.add(Step(key, Kind.PROMPT, at, text=feedback, author=Author.PERSON))
 

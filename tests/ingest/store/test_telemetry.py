@@ -21,7 +21,7 @@ from tests.logs import json_lines
 from tests.people import person
 from tests.readers import readers
 from tests.stored import emptied, put
-from tests.telemetry import as_events, as_spans, as_transcript, event, logs, span, usage
+from tests.telemetry import MODEL, as_events, as_spans, as_transcript, event, logs, span, usage
 
 pytestmark = pytest.mark.django_db
 EVENTS, SPANS = [logs(*as_events())], [spans.request(*as_spans())]
@@ -69,6 +69,28 @@ def test_a_subagents_log_has_calls_that_telemetry_gives_to_the_session(take):
     subagent = as_transcript(first=3, isSidechain=True, agentId="a1")
     assert take(EVENTS, as_transcript(2), subagent) == (2, 3, 3, 60)
     assert {run.source_id for run in Run.objects.all()} == {"s1", "s1:a1"}
+
+
+def test_a_subagent_that_only_telemetry_tells_is_not_missing_and_its_call_counts_once(take):
+    task = {"type": "tool_use", "id": "t1", "name": "Agent"}
+    log = as_transcript(1)
+    log[1]["message"]["content"], log[2]["toolUseResult"] = [task], {"agentId": "a1"}
+    take(log)
+    assert totals(Filter(), LOCAL)["missing_subagents"] == 1
+    own = event("api_request", 13, query_source="agent:custom", **usage(2))
+    events = event("api_request", 11, **usage(1)), own, event("tool_result", 14, tool_name="Agent")
+    assert take([logs(*events)]) == (2, 2, 1, 30)
+    assert "missing_subagents" not in totals(Filter(), LOCAL)
+
+
+def test_calls_that_printed_output_sums_up_are_not_counted_again(take):
+    sums = {"inputTokens": 5, "cacheReadInputTokens": 5000, "outputTokens": 50}
+    common = {"session_id": "s1", "parent_tool_use_id": None}
+    says = {"type": "assistant", "message": as_transcript(1)[1]["message"], **common}
+    printed = [says, {"type": "result", "modelUsage": {"claude-haiku-4-5": sums}, **common}]
+    printed[1]["modelUsage"][MODEL] = {"inputTokens": 1, "cacheReadInputTokens": 1000, "outputTokens": 10}
+    events = [event("api_request", n, **usage(n)) for n in (1, 2, 3)]
+    assert take(printed, [logs(*events)]) == (1, 2, 1, 60)
 
 
 def test_telemetry_finishes_an_output_count_that_the_log_left_partial(take):

@@ -2,3 +2,4 @@
 
 AGENT = "claude-code"
 PREFIX = f"{AGENT}:"  # before a session's id, in the source id of its pieces
+SUFFIX = ":telemetry"  # after it, in that of its run

@@ -12,7 +12,7 @@ from functools import reduce
 import msgspec
 from msgspec.structs import replace
 
-from ingest.formats.otlp.claude_code import AGENT, PREFIX
+from ingest.formats.otlp.claude_code import AGENT, PREFIX, SUFFIX
 from ingest.formats.otlp.claude_code.events import Event, Sort
 from ingest.trace import Author, Kind, ModelCall, Outcome, Piece, Run, Step
 from ingest.trace.twins import Traits, traits_of, twins
@@ -36,7 +36,7 @@ def assemble(source_id: str, pieces: list[Piece]) -> Run | None:
     ]
     return Run(
         AGENT,
-        f"{source_id.removeprefix(PREFIX)}:telemetry",
+        source_id.removeprefix(PREFIX) + SUFFIX,
         sorted(steps, key=lambda step: step.at or 0),
         calls,
         repository=next((event.repository for event in events if event.repository), None),
@@ -85,12 +85,15 @@ class _Callers:
         # Older versions do not mark side calls, which are those that use no cache.
         cached = [call for call in calls if call.tokens and call.tokens.context > call.tokens.input]
         self.likely = cached or calls
+        self.main = [call for call in self.likely if not call.aside]
 
     def of(self, event: Event) -> ModelCall | None:
         if event.request:
             return self.by_request.get(event.request)
-        before = bisect_right(self.likely, event.start or 0, key=lambda call: call.at or 0)
-        return self.likely[before - 1] if before else None
+        is_main = event.tool in ("Task", "Agent") and not event.aside
+        calls = self.main if is_main else self.likely
+        before = bisect_right(calls, event.start or 0, key=lambda call: call.at or 0)
+        return calls[before - 1] if before else None
 
 
 def _call(event: Event) -> ModelCall:

@@ -61,7 +61,15 @@ def test_a_subagent_has_the_id_of_its_transcript_and_the_output_that_its_parent_
 @pytest.mark.parametrize("own", [{}, {"model_usage_since_last_result": {SONNET: sums(1, 40)}}])
 def test_a_resumed_sessions_past_is_not_counted_again(tmp_path, own):
     lines = claude_says("m9", "Hi", 1), result(40, {SONNET: sums(9, 999), HAIKU: sums(1, 9)}, **own)
-    assert [call.tokens for call in only_run(tmp_path, printed(*lines)).calls] == [Tokens(3, 100, output=40)]
+    [run], notes = read(tmp_path / "out.jsonl", printed(*lines))
+    assert ([call.tokens for call in run.calls], len(notes)) == ([Tokens(3, 100, output=40)], 0 if own else 1)
+
+
+@pytest.mark.parametrize(("tool", "unprinted"), [("Agent", 5000), ("Bash", 20)])
+def test_unprinted_calls_on_the_main_model_are_not_taken_for_a_past(tmp_path, tool, unprinted):
+    by_model = {SONNET: sums(1, 90) | {"inputTokens": 3 + unprinted}}
+    run = only_run(tmp_path, printed(claude_uses("m1", "t1", tool), result(40, by_model)))
+    assert [call.tokens for call in run.calls] == [Tokens(3, 100, output=40), Tokens(unprinted, output=50)]
 
 
 def test_sums_begin_again_after_a_clear_and_a_crashs_zeros_change_nothing(tmp_path):

@@ -208,3 +208,8 @@ def test_a_boundary_and_its_summary_are_one_compaction_though_attachments_lie_be
         claude_user("So far.", isCompactSummary=True),
     )
     assert [step.text for step in only_run(tmp_path, records).steps] == ["So far."]
+
+
+def test_a_task_that_used_tokens_names_a_subagent_even_without_its_id(tmp_path):
+    done = claude_result("t", "Done", toolUseResult={"totalTokens": 900})
+    assert only_run(tmp_path, claude(claude_uses("m1", "t", "Task"), done)).steps[0].child == "s1:t"
