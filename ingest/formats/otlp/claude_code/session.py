@@ -85,15 +85,14 @@ class _Callers:
         # Older versions do not mark side calls, which are those that use no cache.
         cached = [call for call in calls if call.tokens and call.tokens.context > call.tokens.input]
         self.likely = cached or calls
-        self.main = [call for call in self.likely if not call.aside]
 
     def of(self, event: Event) -> ModelCall | None:
         if event.request:
             return self.by_request.get(event.request)
-        is_main = event.tool in ("Task", "Agent") and not event.aside
-        calls = self.main if is_main else self.likely
-        before = bisect_right(calls, event.start or 0, key=lambda call: call.at or 0)
-        return calls[before - 1] if before else None
+        if event.tool in ("Task", "Agent"):
+            return None  # the calls around it are its subagent's
+        before = bisect_right(self.likely, event.start or 0, key=lambda call: call.at or 0)
+        return self.likely[before - 1] if before else None
 
 
 def _call(event: Event) -> ModelCall:
