@@ -78,7 +78,8 @@ def test_a_subagent_that_only_telemetry_tells_is_not_missing_and_its_call_counts
     take(log)
     assert totals(Filter(), LOCAL)["missing_subagents"] == 1
     own = event("api_request", 13, query_source="agent:custom", **usage(2))
-    events = event("api_request", 11, **usage(1)), own, event("tool_result", 14, tool_name="Agent")
+    done = event("tool_result", 14, tool_name="Agent", duration_ms=3000)
+    events = event("api_request", 11, **usage(1)), own, done
     assert take([logs(*events)]) == (2, 2, 1, 30)
     assert "missing_subagents" not in totals(Filter(), LOCAL)
 
@@ -91,6 +92,13 @@ def test_calls_that_printed_output_sums_up_are_not_counted_again(take):
     printed[1]["modelUsage"][MODEL] = {"inputTokens": 1, "cacheReadInputTokens": 1000, "outputTokens": 10}
     events = [event("api_request", n, **usage(n)) for n in (1, 2, 3)]
     assert take(printed, [logs(*events)]) == (1, 2, 1, 60)
+
+
+def test_side_calls_that_have_no_steps_have_a_page(take, client):
+    take(as_transcript(), [logs(*as_events(), event("api_request", 50, query_source="compact", **usage(4)))])
+    [rest] = Run.objects.get(source_id="s1").children()
+    assert (rest.step_count, rest.model_calls) == (0, 1)
+    assert "Calls that only the session" in client.get(f"/runs/{rest.id}/").text
 
 
 def test_telemetry_finishes_an_output_count_that_the_log_left_partial(take):
