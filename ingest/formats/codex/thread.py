@@ -107,6 +107,10 @@ class Thread:
             self.tools.ended(event)
         elif kind == "task_started":
             self.responses.turn_started()
+        elif kind == "error":
+            self._failed(event)
+        elif kind in ("task_complete", "turn_complete"):
+            self._failed(mapping(event.get("error")))
         elif kind == "thread_name_updated":
             self.draft.run.title = string(event.get("thread_name"))
         elif kind == "thread_settings_applied":
@@ -120,6 +124,13 @@ class Thread:
             self.tools.spawned(
                 event.get("id"), receivers[0] if receivers and isinstance(receivers, list) else None
             )
+
+    def _failed(self, error: dict[str, Any]) -> None:
+        """Note the error with which a turn broke off. The turn's end may tell it a second time."""
+        text, steps = (string(error.get("message")) or "").strip(), self.draft.run.steps
+        if text and not (steps and steps[-1].text == text):
+            self.confirm_prompt()
+            self.draft.prompt(self._key("error"), self.at, text, Author.HARNESS)
 
     def _message(self, item: dict[str, Any]) -> None:
         if item.get("role") != "assistant":

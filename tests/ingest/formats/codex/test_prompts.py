@@ -94,3 +94,13 @@ def test_an_image_leaves_a_mark_in_a_prompt_and_in_a_result(tmp_path):
     )
     prompt, look = only_run(tmp_path, records).steps
     assert (prompt.text, look.result) == (f"See\n{image_mark(address)}", image_mark(address))
+
+
+@pytest.mark.parametrize("told_by", [["error"], ["task_complete"], ["error", "task_complete"]])
+def test_the_error_that_ends_a_turn_is_one_notice(after_a_turn, told_by):
+    error = {"message": "The stream closed early."}
+    events = {
+        "error": codex_event("error", **error),
+        "task_complete": codex_event("task_complete", error=error),
+    }
+    assert after_a_turn(*map(events.get, told_by)) == [(Author.HARNESS, error["message"])]
