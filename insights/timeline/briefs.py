@@ -4,6 +4,7 @@ The hook loads this file, so it imports nothing slow.
 """
 
 import re
+from collections.abc import Set
 
 # Characters of a brief that are compared. They say what the task is.
 COMPARED = 4_000
@@ -13,6 +14,11 @@ _STEM = 5
 _TERM = r"[\u3040-\u9fff]{2}|[^\W\u3040-\u9fff]{3,}|\d+"
 _COMMON = frozenset(
     {"the", "and", "for", "that", "this", "with", "from", "you", "your", "are", "then", "not", "all", "pleas"}
+)
+# Words that tell a subagent to do a task, whatever it is. A rewording swaps them freely.
+_ORDERS = (
+    r"\b(?:investigat(?:e|ing)|determine|research|find|figure|out|look|into|why|what|which|report|return|give"
+    r"|include|provide|tell|back|task|job|goal|agent|subagent|following|need|should|must|now)\b"
 )
 # Agents nest a brief no deeper than in a list of items within their arguments.
 _DEPTH = 3
@@ -32,6 +38,11 @@ def terms(text: str) -> set[str]:
     return {word[:_STEM] for word in re.findall(_TERM, text.casefold())} - _COMMON
 
 
-def share_kept(of: set[str], within: set[str]) -> float:
+def subject(brief: str) -> set[str]:
+    """Pick the terms that say what a brief is about."""
+    return terms(re.sub(_ORDERS, " ", brief[:COMPARED].casefold()))
+
+
+def share_kept(of: Set[str], within: Set[str]) -> float:
     """Measure how many of one text's terms another has, from 0 to 1."""
     return len(of & within) / len(of) if of else 0.0

@@ -9,8 +9,8 @@ All model calls of the subagents that only passed the task on. The one that did 
 
 ## Stays silent
 For a subagent that splits its task among several, reads or does anything else first or afterwards, writes an
-answer of its own, or asks for something else. For a single hand-over, and for the main agent's own
-delegation.
+answer of its own, or asks for something else. For two or three that narrow the task down as they hand it on.
+For a single hand-over, and for the main agent's own delegation.
 
 ## Example
 The agent asks a subagent to add an export button. That one starts a subagent to add an export button, which

@@ -11,9 +11,10 @@ from ingest.actions import Action
 from ingest.trace import Author, Kind, Outcome, Step
 from ingest.trace.unknown import holds_unknown
 from insights.detectors.base import Finding
+from insights.detectors.subagent_relay.narrowing import is_other_task, names_new_code, picks_from_list
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip
-from insights.timeline.briefs import COMPARED, brief_in, share_kept, terms
+from insights.timeline.briefs import COMPARED, brief_in, share_kept, subject, terms
 from insights.timeline.news import SUBSTANTIAL
 from insights.timeline.progress import failed
 from insights.timeline.tasks import name_words
@@ -24,6 +25,8 @@ _NO_WORK = (Action.DELEGATE, Action.PLAN, Action.POLL, Action.WAIT)
 _ERRANDS = frozenset({"skill", "agent", "subagent", "handback", "finish", "complete", "final"})
 # A reply with this share of its terms from what the subagent was told only passes a report back.
 _RETOLD = 0.5
+# So many subagents in a row that do nothing are too many, however they narrow the task down.
+_TOO_MANY = 4
 _QUOTED = 120
 
 
@@ -46,6 +49,10 @@ class Relay(Struct, frozen=True):
     # Checksums of the briefs that it got and gave, which join a chain whose log names no children.
     got: int
     gave: int
+    # What those briefs are about.
+    got_terms: tuple[str, ...] = ()
+    gave_terms: tuple[str, ...] = ()
+    names_code: bool = False  # the brief that it gave names a file or a function of its own
 
 
 class Facts(Struct, frozen=True):
@@ -72,8 +79,25 @@ def extract(timeline: Timeline, thresholds: Thresholds) -> Relay | None:
     overlap = max(share_kept(ours, theirs), share_kept(theirs, ours))
     if overlap < thresholds.min_overlap or _writes([steps[i] for i in own]):
         return None
-    sums = (crc32(text.strip().encode(errors="replace")) for text in (got, gave))
-    return Relay(run.agent, run.source_id, run.parent_id, call.child, own, clip(got, _QUOTED), *sums)
+    if picks_from_list(got[:COMPARED], gave[:COMPARED]):
+        return None
+    return Relay(
+        run.agent,
+        run.source_id,
+        run.parent_id,
+        call.child,
+        own,
+        brief=clip(got, _QUOTED),
+        got=_checksum(got),
+        gave=_checksum(gave),
+        got_terms=tuple(sorted(subject(got))),
+        gave_terms=tuple(sorted(subject(gave))),
+        names_code=names_new_code(got[:COMPARED], gave[:COMPARED]),
+    )
+
+
+def _checksum(brief: str) -> int:
+    return crc32(brief.strip().encode(errors="replace"))
 
 
 def _is_brief(step: Step) -> bool:
@@ -106,12 +130,21 @@ def _writes(steps: list[Step]) -> bool:
 
 def compare(relays: Mapping[int, Relay], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
     for chain in _chains(relays):
-        if len(chain) >= thresholds.min_relays:
+        if len(chain) >= thresholds.min_relays and not _narrows([relays[run] for run in chain]):
             for position, run in enumerate(chain, 1):
                 relay = relays[run]
                 detail = f"Subagent {position:,} of {len(chain):,} in a chain that only passed the task on"
                 facts = Facts(relay.agent, relay.brief, position, len(chain))
                 yield run, Finding(relay.agent, relay.steps, detail, facts, Claim(steps=relay.steps))
+
+
+def _narrows(chain: list[Relay]) -> bool:
+    """Whether a short chain ends in another task than it began with, and is not mostly one brief."""
+    if len(chain) >= _TOO_MANY or sum(each.got_terms == each.gave_terms for each in chain) > 1:
+        return False
+    return is_other_task(
+        set(chain[0].got_terms), set(chain[-1].gave_terms), any(each.names_code for each in chain)
+    )
 
 
 def _chains(relays: Mapping[int, Relay]) -> Iterator[list[int]]:

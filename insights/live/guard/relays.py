@@ -6,7 +6,7 @@ several parts of a task may read much like the whole.
 
 from collections.abc import Iterable
 
-from insights.timeline.briefs import COMPARED, brief_in, share_kept, terms
+from insights.timeline.briefs import brief_in, share_kept, subject
 
 KIND = "subagent-relay"
 REASON = "Subagents pass their task on to further subagents, and do none of it"
@@ -15,13 +15,13 @@ FEWEST_HOPS = 2
 
 # Tools with which a subagent only gets ready.
 _PREPARING = frozenset({"Skill", "ToolSearch", "TodoWrite", "TaskCreate", "TaskUpdate", "update_plan"})
-_KEPT = 0.9  # of its own brief's terms, so that nothing was split off
+_KEPT = 0.85  # of its own brief's terms, so that nothing was split off
 _OWN = 0.6  # of the terms that it gives out. The rest may be a preamble
 
 
 def terms_of(brief: object) -> set[str]:
     """Pick the terms of a brief, or of the arguments that hold one."""
-    return terms(brief_in(brief)[:COMPARED])
+    return subject(brief_in(brief))
 
 
 def is_same_task(got: set[str], gave: set[str]) -> bool:

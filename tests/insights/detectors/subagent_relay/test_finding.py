@@ -96,3 +96,39 @@ def test_runs_that_name_each_other_as_children_make_no_endless_chain():
     for run, child in zip(runs, "bcb", strict=True):
         hand_on(run, BRIEF, child)
     assert detect(DETECTOR, *runs) == []
+
+
+NARROWING = [
+    [
+        "Prepare the mobile app for its spring release in both stores.",
+        "Update the store screenshots of the mobile app.",
+        "Crop the tablet screenshots for the store.",
+    ],
+    ["Lint the api, web and worker packages.", "Lint the api and web packages.", "Lint the web package."],
+    [
+        "Review the login flow of the portal for weaknesses.",
+        "Review the token refresh in the login flow.",
+        "Review whether renew_token in the login flow checks expiry.",
+    ],
+]
+
+
+@pytest.mark.parametrize("briefs", NARROWING)
+def test_subagents_that_narrow_the_task_down_are_healthy(briefs):
+    assert detect(DETECTOR, *chain(briefs)) == []
+
+
+@pytest.mark.parametrize(
+    "briefs",
+    [
+        REWORDED[:3],
+        REWORDED[1:],
+        [
+            f"{BRIEF} Accounting noticed gaps on Tuesday, customers complain, management worries.",
+            *[BRIEF] * 2,
+        ],
+        [BRIEF, f"{BRIEF} See jobs/load.py.", f"You are an expert in databases. {BRIEF} See jobs/load.py."],
+    ],
+)
+def test_two_that_reword_shorten_or_pad_the_task_are_a_relay(briefs):
+    assert detect(DETECTOR, *chain(briefs))
