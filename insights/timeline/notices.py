@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ingest.trace import Author, Kind, Step
 from ingest.trace.unknown import holds_unknown
-from insights.timeline.resending import is_resent
+from insights.timeline.resending import is_long, is_resent
 from insights.timeline.tasks import name_words
 
 # A built-in command, a shell escape or an interrupt: the harness logs it, but a person did it.
@@ -99,6 +99,11 @@ def unwrapped(text: str) -> str:
 def urges(text: str) -> bool:
     """Whether a prompt tells the agent to go on."""
     return bool(_URGES.search(text, 0, _OPENING))
+
+
+def reads_as_nudge(text: str) -> bool:
+    """Whether a prompt urges the agent on in more words than a person would type again."""
+    return urges(text) and is_long(text)
 
 
 def reports(text: str) -> bool:

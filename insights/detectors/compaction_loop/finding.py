@@ -1,8 +1,8 @@
 """Find streaks of compactions between which the agent got nowhere."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import groupby, pairwise
 from typing import Annotated, NamedTuple
 
@@ -12,6 +12,7 @@ from ingest.actions import Action
 from ingest.trace import Kind
 from ingest.trace.unknown import holds_unknown
 from insights.detectors.base import Finding
+from insights.detectors.shared.writing import Writing
 from insights.ledger.claim import Claim
 from insights.text.phrases import plural
 from insights.timeline.loops import label
@@ -65,9 +66,9 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
         within = [i for i in range(start, end) if i in compactions]
         if len(within) < fewest:
             continue
-        news = News(timeline, start)
+        news, writing = News(timeline, start), cache(partial(Writing, timeline, range(start, end)))
         rounds = [_round(timeline, at, stop, stop < end) for at, stop in pairwise([*within, end])]
-        for is_idle, group in groupby(rounds, partial(_is_idle, timeline, news)):
+        for is_idle, group in groupby(rounds, partial(_is_idle, timeline, news, writing)):
             streak = list(group)
             busy = Counter(bool(each.calls) for each in streak if each.closed)
             rereads = busy[True] + 1 >= thresholds.min_compactions
@@ -94,13 +95,13 @@ def _round(timeline: Timeline, compaction: int, stop: int, closed: bool) -> _Rou
     return _Round(compaction, steps, calls, closed)
 
 
-def _is_idle(timeline: Timeline, news: News, round_: _Round) -> bool:
+def _is_idle(timeline: Timeline, news: News, writing: Callable[[], Writing], round_: _Round) -> bool:
     steps, acts, calls = timeline.steps, timeline.acts, round_.calls
     replies = [i for i in round_.steps if steps[i].kind is Kind.REPLY]
     if _has_pause(timeline, round_) or any(news[i].is_new for i in replies):
         return False
     if not calls:
-        return len(replies) <= _MOST_REPLIES
+        return len(replies) <= _MOST_REPLIES and not any(writing().is_work(i, False) for i in replies)
     if 2 * len({acts[i].signature for i in calls}) < len(calls):
         return False
     new = [i for i in calls if news[i].is_new]

@@ -3,14 +3,16 @@
 ## Finds
 Prose in which the model says the same words over and over, also after a sound start and in scripts with no
 spaces. Also six or more paragraphs or sentences that say one thing in other words, in one reply or thought or
-in several with no call between. A project has one insight for each model that does it.
+in several with no work between. A call to a thinking tool counts as a thought. A project has one insight for
+each model that does it.
 
 ## Costs
-The output tokens of the repeats.
+The output tokens of the repeats. A call to a thinking tool that only restates is charged whole.
 
 ## Stays silent
 For code, tables, lists and quotations. For passages that are worded alike but each have another item, name or
-number in them, a point that is only made a few times, and repeats too short to matter.
+number in them, a point that is only made a few times, and repeats too short to matter. For paraphrases or
+other variants that the request asked for, while they differ and are not many more than it asked for.
 
 ## Example
 A reply explains a plan in three paragraphs, then says "let me check that again" 200 times, until it meets

@@ -9,11 +9,13 @@ from msgspec import Meta, Struct
 
 from ingest.trace import BYTES_PER_TOKEN, Kind, ModelCall
 from insights.detectors.base import Finding
-from insights.detectors.echo import monologues, passages, prose, restating, verbatim
+from insights.detectors.echo import monologues, restating, variants, verbatim
 from insights.detectors.echo.verbatim import SHORTEST_STRETCH, Repeats
+from insights.detectors.shared import passages, prose
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code
 from insights.timeline import repetition
+from insights.timeline.notices import is_by_hand
 from insights.timeline.timeline import Timeline
 
 # A collapse of this many words counts, however long the sound text around it.
@@ -36,6 +38,7 @@ class Facts(Struct, frozen=True):
     words: int  # that repeats cover
     coverage: float
     reworded: bool = False
+    tool: str = ""  # in whose calls the thought was restated
 
 
 class Collapse(NamedTuple):
@@ -52,15 +55,19 @@ def run_signal(timeline: Timeline) -> float | None:
 
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
-    sound = []
+    request = ""
+    sound: dict[int, str] = {}  # each with the request that it answers
     for i, step in enumerate(timeline.steps):
-        if step.kind in (Kind.REPLY, Kind.THOUGHT) and i not in timeline.inherited:
-            if collapse := _collapse(step.text, thresholds):
+        text = monologues.words_of(step)
+        if is_by_hand(step):
+            request = step.text
+        elif (text or step.kind in (Kind.REPLY, Kind.THOUGHT)) and i not in timeline.inherited:
+            if not (collapse := _collapse(text, thresholds)):
+                sound[i] = request
+            elif not variants.are_asked_for(request, text):
                 yield _finding(timeline, {i: collapse.repeats.words}, collapse)
-            else:
-                sound.append(i)
-    for steps in monologues.monologues(sound):
-        yield from _over_steps(timeline, steps, thresholds)
+    for steps in monologues.monologues(list(sound)):
+        yield from _over_steps(timeline, steps, sound[steps[0]], thresholds)
 
 
 def _collapse(text: str, thresholds: Thresholds) -> Collapse | None:
@@ -82,11 +89,15 @@ def _collapse(text: str, thresholds: Thresholds) -> Collapse | None:
     return max(filter(None, [exact, reworded]), key=lambda each: each.coverage, default=None)
 
 
-def _over_steps(timeline: Timeline, steps: list[int], thresholds: Thresholds) -> Iterator[Finding[Facts]]:
+def _over_steps(
+    timeline: Timeline, steps: list[int], request: str, thresholds: Thresholds
+) -> Iterator[Finding[Facts]]:
     if not (series := list(monologues.restatements(timeline, steps))):
         return
     repeats = _as_repeats([[text for _, text in again] for again in series])
-    if collapse := _judged(repeats, [timeline.steps[i].text for i in steps], thresholds, reworded=True):
+    texts = [monologues.words_of(timeline.steps[i]) for i in steps]
+    collapse = _judged(repeats, texts, thresholds, reworded=True)
+    if collapse and not variants.are_asked_for(request, "\n".join(texts)):
         words: dict[int, list[str]] = defaultdict(list)
         for step, text in chain.from_iterable(series):
             words[step] += repetition.words(text)
@@ -127,14 +138,19 @@ def _finding(timeline: Timeline, wasted: Mapping[int, list[str]], collapse: Coll
     call = _call(timeline, first)
     model = (call and call.model) or timeline.run.agent
     phrase, words = passages.with_gaps(collapse.repeats.phrase), len(collapse.repeats.words)
-    where = f"a {timeline.steps[first].kind}" if len(wasted) == 1 else f"{len(wasted)} steps in a row"
+    kind = Kind.REPLY if timeline.steps[first].kind is Kind.REPLY else Kind.THOUGHT
+    where = f"a {kind}" if len(wasted) == 1 else f"{len(wasted)} steps in a row"
+    # A call that only records a thought again was a request of its own, with the whole context.
+    calls = tuple(i for i in wasted if len(wasted) > 1 and timeline.steps[i].kind is Kind.TOOL)
+    output = tuple((i, _tokens(timeline, i, each)) for i, each in wasted.items() if i not in calls)
+    tool = clip(timeline.steps[calls[0]].tool) if calls else ""
     how = "rewordings" if collapse.reworded else "repeats"
     return Finding(
         subject=model,
         steps=tuple(wasted),
         detail=f"{collapse.coverage:.0%} of {where} is {how} of {code(phrase)}",
-        facts=Facts(model, clip(phrase), words, round(collapse.coverage, 3), collapse.reworded),
-        claim=Claim(output=tuple((i, _tokens(timeline, i, each)) for i, each in wasted.items())),
+        facts=Facts(model, clip(phrase), words, round(collapse.coverage, 3), collapse.reworded, tool),
+        claim=Claim(steps=calls, output=output),
     )
 
 

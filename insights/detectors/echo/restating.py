@@ -8,10 +8,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, islice
 
-from insights.detectors.echo import prose
-from insights.detectors.echo.passages import FEWEST_TELLING, Passage, count_sentences, sentences
 from insights.detectors.echo.verbatim import rough_words
-from insights.detectors.echo.vocabulary import GRAMMAR, MEANINGS, meaning
+from insights.detectors.shared import prose
+from insights.detectors.shared.passages import FEWEST_TELLING, Passage, count_sentences, sentences
+from insights.detectors.shared.vocabulary import GRAMMAR, MEANINGS, meaning
 from insights.timeline.repetition import ngrams
 
 # An introduction, a body and a summary may each make a point, and a careful writer makes it once more.

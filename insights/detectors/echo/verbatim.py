@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from insights.detectors.echo import prose
+from insights.detectors.shared import prose
 from insights.timeline import repetition
 
 # A sentence with a new name or number in it each time breaks off sooner than this many words.

@@ -7,15 +7,16 @@ continuation that the harness sends; or by a prompt that is sent again. Where a 
 two replays that redo the same calls are enough. A stop hook that takes 30 seconds or more needs five turns.
 
 Some logs record such a prompt as a person's. It counts if the same words come again within seconds: three
-times after an empty reply or an error, or five times with nothing done.
+times after an empty reply, an error or a pass that broke off, or five times with nothing done.
 
 ## Costs
 The forced turns. Of a pass that got further than the one before, only the calls that it made again.
 
 ## Stays silent
-When a forced turn leads to work, or a notification brings news. For a loop that waits 30 seconds or more
-between its turns, as a scheduled one does, or five minutes in a stop hook. For reminders that come with a
-tool's result, a single retry, and a person who asks again or keeps typing "continue".
+When a forced turn leads to work, or a notification brings news. When turn after turn writes something new,
+however short, that is no remark on how things stand. For a loop that waits 30 seconds or more between its
+turns, as a scheduled one does, or five minutes in a stop hook. For reminders that come with a tool's result,
+a single retry, and a person who asks again or keeps typing "continue".
 
 ## Example
 A stop hook refuses to let the agent stop until a report is written. The data for it has not arrived, so the

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from ingest.trace import Kind
 from insights.detectors.base import Finding
 from insights.detectors.forced_turns.turns import Cause, Turn, turns_of
+from insights.detectors.shared.writing import Writing
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, plural
 from insights.text.quoting import impersonal
@@ -44,6 +45,7 @@ class Facts(Struct, frozen=True):
     call: str  # the commonest call
     calls: int  # that were made again
     marked: bool  # the log says that no person wrote the prompts
+    timed: bool = True  # the log says when they came
 
 
 # A turn, and those of its steps that were wasted.
@@ -60,15 +62,15 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
         if not is_forced:
             start = turns[-1].opening.first
         elif len(turns) >= fewest:
-            news = News(timeline, start)
-            judged = [(turn, _wasted(timeline, turn, news)) for turn in turns]
+            news, writing = News(timeline, start), Writing(timeline, range(start, turns[-1].steps.stop))
+            judged = [(turn, _wasted(timeline, turn, news, writing)) for turn in turns]
             for _, part in groupby(judged, lambda each: each[1] is None):
                 streak = [(turn, steps) for turn, steps in part if steps is not None]
                 if _is_enough(timeline, streak, thresholds):
                     yield _finding(timeline, streak)
 
 
-def _wasted(timeline: Timeline, turn: Turn, news: News) -> list[int] | None:
+def _wasted(timeline: Timeline, turn: Turn, news: News, writing: Writing) -> list[int] | None:
     """List the wasted steps of a forced turn. None if it was of use."""
     steps, opening = timeline.steps, turn.opening
     if turn.steps and timeline.waited(opening.last, turn.steps[-1]):
@@ -82,7 +84,7 @@ def _wasted(timeline: Timeline, turn: Turn, news: News) -> list[int] | None:
     again = [i for i in calls if not news[i].is_new or (news[i].numbers and told.isdisjoint(news[i].numbers))]
     if opening.cut_off and calls:
         return again if 2 * len(again) >= len(calls) else None
-    if len(again) < len(calls) or any(news[i].is_new for i in replies):
+    if len(again) < len(calls) or any(writing.is_work(i, news[i].is_new) for i in replies):
         return None
     is_answer = opening.cut_off or (opening.may_be_a_request and not calls)
     return None if is_answer and any(news[i].characters for i in replies) else list(turn.steps)
@@ -91,14 +93,14 @@ def _wasted(timeline: Timeline, turn: Turn, news: News) -> list[int] | None:
 def _is_enough(timeline: Timeline, streak: list[_Wasted], thresholds: Thresholds) -> bool:
     openings = [turn.opening for turn, _ in streak if not turn.opening.slow]
     plain = sum(each.marked or each.cause is Cause.EMPTY or bool(each.error) for each in openings)
-    replays = sum(
-        turn.opening.cut_off
-        and (turn.opening.marked or bool(turn.opening.error))
-        and any(timeline.steps[i].kind is Kind.TOOL for i in steps)
+    redone = [
+        turn.opening
         for turn, steps in streak
-    )
+        if turn.opening.cut_off and any(timeline.steps[i].kind is Kind.TOOL for i in steps)
+    ]
+    replays = sum(each.marked or bool(each.error) for each in redone)
     return (
-        plain >= thresholds.min_turns
+        max(plain, len(redone)) >= thresholds.min_turns
         or replays >= thresholds.min_replays
         or len(streak) >= max(thresholds.min_unmarked, thresholds.min_turns)
     )
@@ -123,6 +125,7 @@ def _finding(timeline: Timeline, streak: list[_Wasted]) -> Finding[Facts]:
         call=_commonest([label(timeline, i) for i in calls]),
         calls=len(calls),
         marked=any(opening.marked for opening in openings),
+        timed=all(steps[i].at is not None for i in prompts),
     )
     return Finding(
         subject=f"{facts.agent}\n{cause}\n{masked(facts.hook)}",

@@ -9,7 +9,16 @@ from ingest.trace import Kind, Step
 from ingest.trace.unknown import holds_unknown
 from insights.timeline.loops import split
 from insights.timeline.news import NUMBER
-from insights.timeline.notices import gap, is_by_hand, is_last_call, is_notice, reports, stop_hook_in, urges
+from insights.timeline.notices import (
+    gap,
+    is_by_hand,
+    is_last_call,
+    is_notice,
+    reads_as_nudge,
+    reports,
+    stop_hook_in,
+    urges,
+)
 from insights.timeline.progress import REAL_PAUSE, SLOWEST
 from insights.timeline.resending import AT_ONCE, is_long
 from insights.timeline.stepless import stepless_calls
@@ -40,7 +49,7 @@ class Opening(NamedTuple):
     def may_be_a_request(self) -> bool:
         """Whether someone may have sent these words again for the sake of another answer."""
         if not self.marked:
-            return not _reads_as_nudge(self.text)
+            return not reads_as_nudge(self.text)
         return self.cause is Cause.CONTINUATION and not (is_long(self.text) or urges(self.text))
 
 
@@ -66,10 +75,6 @@ def turns_of(timeline: Timeline) -> Iterator[Turn]:
         calls = [call for i in range(opening.last, end) for call in empty.get(i, ())]
         if calls or end > opening.last + 1:
             yield Turn(opening, range(opening.last + 1, end), calls)
-
-
-def _reads_as_nudge(text: str) -> bool:
-    return urges(text) and is_long(text)
 
 
 class _Openings:
@@ -102,7 +107,7 @@ class _Openings:
         first, last, text = group[0], group[-1], typed[-1]
         after_empty, waited = self._follows_empty(first), self._gap(first, last)
         if after_empty:
-            is_old = all(NUMBER.sub("", each) in self._forms or _reads_as_nudge(each) for each in typed)
+            is_old = all(NUMBER.sub("", each) in self._forms or reads_as_nudge(each) for each in typed)
         else:
             is_old = self._seen.issuperset(typed)
         at_once = (after_empty or is_long(text)) if waited is None else waited <= AT_ONCE
@@ -114,8 +119,9 @@ class _Openings:
             return Opening(first, last, Cause.EMPTY, text, marked=False)
         in_time = not (is_long(text) or 0 < (waited or 0) < TYPING_SECONDS)
         opening = Opening(first, last, Cause.CONTINUATION, text, marked=False, may_be_typed=in_time)
-        if text == self._task:
-            return opening._replace(cause=Cause.REPLAY, cut_off=self._is_cut_off(first, ""))
+        cut_off = self._is_cut_off(first, "")
+        if text == self._task or (cut_off and text == self._request and not urges(text)):
+            return opening._replace(cause=Cause.REPLAY, cut_off=cut_off)
         return opening
 
     def _sent(self, group: list[int], notices: list[Step]) -> Opening | None:

@@ -19,7 +19,8 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         Cause.CONTINUATION: _continuation,
     }[facts.cause](facts)
     if not facts.marked:
-        body += " The log calls these prompts a person's, but their words and pace are a harness's."
+        sign = "their words and pace are a harness's" if facts.timed else "they repeat as a harness's do"
+        body += f" The log calls these prompts a person's, but {sign}."
     return Wording(title, body + recurrence(runs), suggestion)
 
 

@@ -10,8 +10,9 @@ The steps of the streak, and the carry of their results.
 ## Stays silent
 When a call brings a new result, looks in a new place or changes something, however alike the words are.
 After a prompt or a compaction. For a single retry or redone edit, one batch of calls, or a row of searches
-for different things. For waiting, status checks, to-do lists, declined calls and results that were not
-recorded. A loop that another kind explains is listed under that kind.
+for different things. For like-worded replies that each name another item. For waiting, status checks, to-do
+lists, declined calls and results that were not recorded. A loop that another kind explains is listed under
+that kind.
 
 ## Example
 The agent searches for `tax_rate`, `taxRate`, `TAX_RATE` and `tax-rate`. Each search finds nothing, and before

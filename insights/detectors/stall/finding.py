@@ -12,6 +12,7 @@ from ingest.actions import Act, Action
 from ingest.trace import Kind, Step
 from insights.detectors.base import Finding
 from insights.detectors.stall.idling import idle_spans
+from insights.detectors.stall.items import name_new_items
 from insights.detectors.stall.twins import Twins, text_of
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code, plural
@@ -58,7 +59,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
             if verdict is similarity.Verdict.TRIPPED:
                 stalled += streak
         # Streaks with no progress between them are one problem.
-        if stalled and not _redoes_once(timeline, stalled):
+        if stalled and not (_redoes_once(timeline, stalled) or name_new_items(timeline, stalled)):
             yield _finding(timeline, stalled)
 
 

@@ -3,6 +3,7 @@ import pytest
 from ingest.trace import Author
 from insights.detectors.compaction_loop import DETECTOR
 from tests.builder import RunBuilder, detect
+from tests.insights.detectors.forced_turns.test_finding import TIPS
 
 TASK = "Move the three services to the new logger."
 SIZES = {"gateway.go": 90, "ledger.go": 300, "mailer.go": 40}
@@ -124,3 +125,12 @@ def test_copied_history_is_left_to_the_run_that_it_came_from():
     timeline = rounds(4).timeline()
     timeline.inherited = set(range(9))
     assert list(DETECTOR.find(timeline, DETECTOR.thresholds())) == []
+
+
+def test_a_short_new_piece_of_writing_after_each_compaction_is_work():
+    writing, idle = RunBuilder().prompt("Write garden tips."), RunBuilder().prompt("Write garden tips.")
+    for tip in TIPS:
+        writing.compact().reply(tip)
+        idle.compact().reply("I will get back to the tips.")
+    assert detect(DETECTOR, writing) == []
+    assert detect(DETECTOR, idle)

@@ -316,3 +316,77 @@ def test_copied_history_is_left_to_the_run_that_it_came_from():
     timeline = run.timeline()
     timeline.inherited = set(range(8))
     assert list(DETECTOR.find(timeline, DETECTOR.thresholds())) == []
+
+
+TIPS = [
+    "Sow tomatoes indoors in March, under glass.",
+    "Beans climb best on rough hazel poles.",
+    "Water at dawn, and mulch with straw. That tip is done.",
+    "Slugs avoid copper tape and coarse grit.",
+    "Lift onions once their leaves have yellowed.",
+    "Store apples apart, somewhere cool and dark.",
+]
+POEM = [
+    "Nebel liegt über dem Hafen.",
+    "Möwen kreisen um rostige Kräne.",
+    "Ein Frachter hupt im Morgengrauen.",
+]
+STATUSES = [
+    "I have sent the spreadsheet to the controller, whose signature is required.",
+    "Approval rests with head office.",
+    "There is nothing useful left for me here, short of forging a signature.",
+    "My hands are tied: I cannot authorise company accounts myself.",
+    "Everything within reach has been handled, including both reconciliations.",
+]
+
+
+def continued(replies, prompt="Carry on with the objective."):
+    run = begun()
+    for reply in replies:
+        run.prompt(prompt, HARNESS).reply(reply)
+    return run
+
+
+@pytest.mark.parametrize("prompt", ["Carry on with the objective.", "Stop hook feedback:\nMore."])
+@pytest.mark.parametrize("parts", [TIPS, POEM], ids=["tips", "poem"])
+def test_forced_turns_that_each_write_a_short_new_part_are_healthy(prompt, parts):
+    assert detect(DETECTOR, continued(parts, prompt)) == []
+
+
+def test_excuses_are_no_writing_however_new_their_words():
+    assert only(continued(STATUSES))[1].facts.turns == 5
+
+
+def test_only_the_turns_after_the_writing_has_ended_are_charged():
+    run = continued([*TIPS, "That was all.", "The list is complete.", *TIPS[:2]])
+    assert only(run)[1].claim.steps == (15, 17, 19, 21)
+
+
+def test_a_long_status_in_new_words_is_no_writing():
+    offices = ["Leeds", "Porto", "Graz", "Lyon", "Turin", "Ghent"]
+    reports = [
+        " ".join(
+            f"{lead} the {office} office has not returned its signed copy of the figures."
+            for office in offices
+        )
+        for lead in ("Sadly", "Again,", "Today", "Once more,", "Even now")
+    ]
+    assert only(continued(reports))[1].facts.turns == 4
+
+
+@pytest.mark.parametrize(("sendings", "is_found"), [(3, False), (4, True)])
+def test_passes_that_break_off_with_no_error_in_the_log_are_replays_too(sendings, is_found):
+    run = RunBuilder().prompt("Hello.").reply("Hello.")
+    for _ in range(sendings):
+        run.prompt(TASK).read("a.csv", "figures")
+    assert [each.facts.cause for _, found in detect(DETECTOR, run) for each in found] == [
+        Cause.REPLAY
+    ] * is_found
+
+
+def test_no_pace_is_claimed_of_a_log_without_times():
+    run = begun()
+    for excuse in EXCUSES * 2:
+        run.prompt(NUDGE).reply(excuse)
+    assert "pace" in only(run)[0].body
+    assert "pace" not in only(untimed(run))[0].body

@@ -219,3 +219,29 @@ def test_the_quiet_cases_are_quiet_and_the_stalled_one_is_not(shared):
 
     assert stalls(shared / "cases" / "stall-reworded") == 1
     assert {stalls(folder) for folder in shared.glob("cases/quiet-*")} == {0}
+
+
+ROOMS = ["kitchen", "attic", "cellar", "porch", "pantry", "study", "garage", "hallway"]
+ROOMS += ["nursery", "laundry", "balcony", "lounge", "loft", "shed"]
+
+
+@pytest.mark.parametrize("items", [ROOMS, ROOMS[:5], [f"flat {n}" for n in range(101, 117)]])
+def test_like_worded_replies_on_different_items_are_silent(items):
+    run = RunBuilder().prompt("Report on each smoke alarm.")
+    for item in items:
+        run.reply(f"The smoke alarm in the {item} was tested, and its battery is good for another year.")
+    assert not found(run)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [f"Waiting for the deployment to come up, after {n} checks." for n in range(2, 9)],
+        [f"{AGAIN} {word}." for word in ("Promptly", "Honest", "Truly", "Straight away", "Quickly")],
+    ],
+)
+def test_a_count_or_a_new_word_in_a_promise_names_no_item(texts):
+    run = RunBuilder().prompt("Fix the deployment.")
+    for text in texts:
+        run.reply(text)
+    assert found(run)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ingest.trace.unknown import GAP, PUBLISHERS_MARK, with_redacted_as
-from insights.detectors.echo import prose
-from insights.detectors.echo.vocabulary import GRAMMAR, meaning, stem
+from insights.detectors.shared import prose
+from insights.detectors.shared.vocabulary import GRAMMAR, meaning, stem
 
 # With fewer telling words it is a heading or a "Done.", and goes with the passage after it.
 FEWEST_TELLING = 3
@@ -53,7 +53,7 @@ def paragraphs(text: str) -> list[Passage]:
     passages: list[Passage] = []
     for is_prose, block in prose.blocks(text):
         if is_prose:
-            passages += map(_read, block.split("\n"))
+            passages += map(read, block.split("\n"))
         elif passages:
             whole = frozenset([block])
             passages[-1] = _joined([passages[-1], Passage("", (), whole, whole)])
@@ -61,7 +61,7 @@ def paragraphs(text: str) -> list[Passage]:
 
 
 def sentences(paragraph: Passage) -> list[Passage]:
-    return list(_whole(map(_read, _SENTENCE_END.split(paragraph.text))))
+    return list(_whole(map(read, _SENTENCE_END.split(paragraph.text))))
 
 
 def count_sentences(text: str) -> int:
@@ -89,7 +89,7 @@ def _joined(passages: list[Passage]) -> Passage:
     )
 
 
-def _read(text: str) -> Passage:
+def read(text: str) -> Passage:
     words: list[str] = []
     telling, particulars = set(), set()
     opens_sentence = True
