@@ -10,7 +10,7 @@ from insights.live.guard.marks import Mark
 from insights.live.guard.protocol import CODEX, GEMINI_CLI
 from insights.live.guard.rounds import Timed
 from insights.live.guard.window import WINDOW, Call, bounded
-from insights.timeline.notices import is_by_hand, is_notice, stop_hook_in
+from insights.timeline.notices import is_by_hand, is_notice, reads_as_nudge, stop_hook_in
 from insights.timeline.stepless import stepless_calls
 from insights.timeline.timeline import Timeline
 
@@ -37,7 +37,7 @@ class Heard(NamedTuple):
 
 
 def hear(run: Run) -> Iterator[Heard]:
-    """Give each call, compaction and end of a turn."""
+    """Give each call, compaction, end of a turn and prompt in mid-turn."""
     calls: list[Timed] = []
     marked: list[Mark] = []
     empty = stepless_calls(Timeline(run))
@@ -53,9 +53,16 @@ def hear(run: Run) -> Iterator[Heard]:
             yield Heard(number, marks.COMPACTION, calls, marked)
         elif step.kind is Kind.PROMPT and _is_announced(step, run.agent):
             notice = is_notice(step) and not is_by_hand(step) and run.agent != GEMINI_CLI
-            # Without a clock, nothing says that a prompt came too soon for a person.
-            mark = marks.prompt(at, step.text, notice, marked if step.at else [])
-            calls, marked = (calls, [*marked[1 - WINDOW :], mark]) if mark else ([], [])
+            # Without a clock, only its words can say that a prompt came too soon for a person.
+            if step.at or reads_as_nudge(step.text):
+                mark = marks.prompt(at, step.text, notice, marked, calls[-1][0] if calls else 0)
+            else:
+                mark = marks.prompt(at, step.text, notice, [], 0)
+            if mark is None or marks.starts_afresh(mark, marked):
+                calls, marked = [], []
+            marked = [*marked[1 - WINDOW :], mark] if mark else []
+            if mark and mark.kind == marks.MIDWAY:
+                yield Heard(number, marks.MIDWAY, calls, marked)
         forced = forced or stop_hook_in(step) is not None
         if _ends_turn(step, following, number in empty):
             at += _TICK

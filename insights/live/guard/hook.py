@@ -8,6 +8,7 @@ import time
 from insights.live.guard import protocol, suspicion, turn_events
 from insights.live.guard.protocol import Json, text
 from insights.live.guard.state import SECOND, State
+from insights.live.guard.thinking import thoughts_at_end
 from insights.live.guard.window import WINDOW, Call
 
 _MAX_PAYLOAD = 32 * 2**20  # bytes. A larger one is let through unread
@@ -47,7 +48,7 @@ def answer(agent: str, payload: Json, folder: str, on_trip: str) -> Json | None:
         state.forget()
         briefs.forget()
     elif name in protocol.PROMPTED:
-        turn_events.prompted(payload, state)
+        return turn_events.prompted(agent, payload, state, folder)
     elif name == protocol.COMPACTING:
         return turn_events.compacting(agent, payload, state, folder, on_trip)
     elif name in protocol.STOPPING:
@@ -112,7 +113,9 @@ def _judge(agent: str, payload: Json, calls: list[Call], folder: str, on_trip: s
         from insights.live.guard import known_errors
 
         known = known_errors.way_out(folder, calls, text(payload, "cwd"))
-    if not (known or suspicion.possible_loops(calls) or suspicion.may_refetch(calls)):
+    if not (
+        known or suspicion.possible_loops(calls) or suspicion.may_refetch(calls) or thoughts_at_end(calls)
+    ):
         return None
     from insights.live.guard import response
 

@@ -1,6 +1,7 @@
 """What the guard remembers of a run besides its calls, and which of those things start it afresh."""
 
 from collections.abc import Iterable, Sequence
+from hashlib import blake2b
 from itertools import pairwise, takewhile
 
 from insights.live.guard.window import bounded
@@ -9,6 +10,7 @@ from insights.timeline.resending import is_resent
 CALL = "call"
 PROMPT = "prompt"  # of whoever is in charge
 RESENT = "resent"  # a prompt that a program sent again in their name
+MIDWAY = "midway"  # a prompt that came just after a call, in a turn that had not ended. Its text is a hash
 NOTICE = "notice"  # a prompt that the harness wrote
 STOP = "stop"  # the end of a turn, with its last reply
 COMPACTION = "compaction"
@@ -51,11 +53,16 @@ def stop(at: float, reply: str, forced: bool) -> Mark:
     return Mark(STOP, at, _bounded(reply), forced)
 
 
-def prompt(at: float, text: str, is_notice: bool, earlier: Sequence[Mark]) -> Mark | None:
-    """Judge a prompt. None if nothing before it matters any more, as it cannot be forcing one more turn."""
+def prompt(at: float, text: str, is_notice: bool, earlier: Sequence[Mark], called: float) -> Mark | None:
+    """Judge a prompt. None if nothing before it matters any more, as it cannot be forcing one more turn.
+
+    `called` is when the latest call ended, or 0.
+    """
     text = _bounded(text)
     if is_notice:
         return Mark(NOTICE, at, text)
+    if text and at - called < PAUSE and called > (earlier[-1].at if earlier else 0):
+        return Mark(MIDWAY, at, blake2b(text.encode(errors="replace"), digest_size=12).hexdigest())
     if not earlier or (ended := earlier[-1]).kind != STOP or at - ended.at >= PAUSE:
         return None
     typed = (mark.text for mark in reversed(earlier) if mark.kind in (PROMPT, RESENT))
@@ -63,24 +70,34 @@ def prompt(at: float, text: str, is_notice: bool, earlier: Sequence[Mark]) -> Ma
     return Mark(RESENT if is_resent(text, sendings, at - ended.at, bool(ended.text)) else PROMPT, at, text)
 
 
+def starts_afresh(mark: Mark, earlier: Sequence[Mark]) -> bool:
+    """Whether a prompt in mid-turn is in new words, so that nothing before it matters any more."""
+    before = [each.text for each in earlier if each.kind == MIDWAY]
+    return mark.kind == MIDWAY and before[-1:] != [mark.text]
+
+
 def start_of_calls(events: Iterable[tuple[float, str]]) -> float:
     """Find the latest prompt, compaction, or real pause between two turns, among these times and kinds."""
     start = 0.0
     for (before, earlier), (at, kind) in pairwise([(0.0, CALL), *events]):
-        if kind in (PROMPT, COMPACTION) or ((earlier == STOP or kind == NOTICE) and at - before >= PAUSE):
+        if kind in (PROMPT, MIDWAY, COMPACTION) or (
+            (earlier == STOP or kind == NOTICE) and at - before >= PAUSE
+        ):
             start = at
     return start
 
 
 def may_close_loop(marks: Sequence[Mark]) -> bool:
-    """Test quickly whether the latest compaction or end of a turn could be part of a loop."""
+    """Test quickly whether the latest compaction, stop or prompt in mid-turn could be part of a loop."""
     latest = marks[-1]
     alike = [mark for mark in marks if mark.kind == latest.kind]
     if len(alike) < _FEWEST:
         return False
+    if latest.kind == MIDWAY:
+        return all(mark.text == latest.text for mark in alike[-_FEWEST:])
     if latest.kind == COMPACTION or latest.forced or not alike[-2].text:
         return True
-    typed = [mark for mark in marks if mark.kind == PROMPT]
+    typed = [mark for mark in marks if mark.kind in (PROMPT, MIDWAY)]
     is_asked = typed and typed[-1].at > alike[-2].at
     return not is_asked or any(mark.text == typed[-1].text for mark in typed[:-1])
 

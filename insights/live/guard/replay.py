@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from ingest.trace import Kind, Run
-from insights.live.guard import marks, protocol, relays, rounds, rules, suspicion
+from insights.detectors import echo
+from insights.live.guard import marks, protocol, relays, restating, rounds, rules, suspicion
 from insights.live.guard.hearing import Heard, hear
 from insights.live.guard.window import Call
 from insights.timeline.notices import is_notice
 
 # Raise the first when the guard trips elsewhere than before: stored runs are then replayed again.
-VERSION = (3, *(detector.version for detector in rounds.DETECTORS))
+VERSION = (3, *(detector.version for detector in (*rounds.DETECTORS, echo.DETECTOR)))
 
 
 class Trip(NamedTuple):
@@ -51,7 +52,7 @@ def windows(run: Run) -> Iterator[tuple[int, list[Call]]]:
 def _loop(heard: Heard, cwd: str | None) -> rules.Loop | None:
     if heard.kind == marks.CALL:
         calls = heard.window()
-        return rules.trip(calls, cwd, suspicion.possible_loops(calls))
+        return rules.trip(calls, cwd, suspicion.possible_loops(calls)) or restating.trip(calls)
     return rounds.trip(heard.calls, heard.marked, cwd) if marks.may_close_loop(heard.marked) else None
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from insights.live.guard import protocol, rules, suspicion, trip_log, wording
+from insights.live.guard import protocol, restating, rules, suspicion, trip_log, wording
 from insights.live.guard.protocol import Json, text
 from insights.live.guard.window import Call
 
@@ -15,7 +15,7 @@ def after(
     `known` is the way out of the latest call's failure, where the inbox has one.
     """
     event, cwd = text(payload, "hook_event_name"), text(payload, "cwd") or None
-    if loop := rules.trip(calls, cwd, suspicion.possible_loops(calls)):
+    if loop := rules.trip(calls, cwd, suspicion.possible_loops(calls)) or restating.trip(calls):
         reply = protocol.advise(event, " ".join(filter(None, [wording.nudge(loop.reason), known])))
         if loop.is_new:
             trip_log.add(folder, trip_log.Entry(time.time(), agent, loop.kind, loop.reason))

@@ -21,11 +21,18 @@ DETECTORS = (forced_turns.DETECTOR, compaction_loop.DETECTOR)
 
 _COMPACTED = "The context is compacted again and again, and the agent gets no further"
 _FORCED = "Turn after turn is forced on an agent that gets no further"
+_REPLAYED = "The same prompt is sent again and again, and the agent redoes its work"
 _FORCED_BY = {
     Cause.HOOK: "A stop hook keeps blocking an agent that gets no further",
     Cause.EMPTY: "The model keeps giving empty replies, and is nudged to try again",
 }
-_AUTHORS = {marks.PROMPT: Author.PERSON, marks.RESENT: Author.PERSON, marks.NOTICE: Author.HARNESS}
+_AUTHORS = {
+    marks.PROMPT: Author.PERSON,
+    marks.RESENT: Author.PERSON,
+    marks.MIDWAY: Author.PERSON,
+    marks.NOTICE: Author.HARNESS,
+}
+_BROKE_OFF = "(the turn broke off)"
 _UNHEARD = "(a prompt that no event announced)"  # such as a goal's hidden continuation
 
 # A call, with the second at which it ended.
@@ -38,6 +45,8 @@ def trip(calls: Sequence[Timed], marked: Sequence[Mark], cwd: str | None) -> Loo
     events = _merged(calls, marked)
     if latest.kind == marks.COMPACTION:
         kind, reason = compaction_loop.DETECTOR.kind, _compacted(_timeline(events, cwd, Author.HARNESS))
+    elif latest.kind == marks.MIDWAY:  # it ends the turn before it, which is the one to judge
+        kind, reason = forced_turns.DETECTOR.kind, _forced(_timeline(events[:-1], cwd, Author.PERSON))
     else:  # an unheard prompt may have brought news, so it must show itself a program's as a person's would
         kind, reason = forced_turns.DETECTOR.kind, _forced(_timeline(events, cwd, Author.PERSON))
     if reason is None:
@@ -55,10 +64,11 @@ def _compacted(timeline: Timeline) -> str | None:
 
 
 def _forced(timeline: Timeline) -> str | None:
-    opening = max(i for i, step in enumerate(timeline.steps) if step.kind is Kind.PROMPT)
+    opening = max((i for i, step in enumerate(timeline.steps) if step.kind is Kind.PROMPT), default=0)
     for finding in forcing.find(timeline, forcing.Thresholds()):
         if opening in finding.steps:
-            return f"{_FORCED_BY.get(finding.facts.cause, _FORCED)} ({finding.detail})"
+            reason = _REPLAYED if finding.facts.error else _FORCED_BY.get(finding.facts.cause, _FORCED)
+            return f"{reason} ({finding.detail})"
     return None
 
 
@@ -78,8 +88,12 @@ def _timeline(events: list[tuple[float, Call | Mark]], cwd: str | None, unheard:
         key = str(number)
         at = ended - (event.seconds or 0) if isinstance(event, Call) else ended
         if isinstance(event, Mark) and event.kind in _AUTHORS:
+            if event.kind == marks.MIDWAY:
+                run.steps.append(
+                    Step(f"before {key}", Kind.PROMPT, at, text=_BROKE_OFF, author=Author.HARNESS)
+                )
             run.steps.append(Step(key, Kind.PROMPT, at, text=event.text, author=_AUTHORS[event.kind]))
-            opening = opening or run.steps[-1]
+            opening = run.steps[-1] if event.kind == marks.MIDWAY else opening or run.steps[-1]
             continue
         if opening is None:  # then the turn is taken to begin just before its first event
             opening = Step(f"before {key}", Kind.PROMPT, at - 0.001, text=_UNHEARD, author=unheard)

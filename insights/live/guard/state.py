@@ -39,6 +39,10 @@ class State:
         found = self._calls(at for at, kind in self._events() if kind == CALL)
         return [(at, call) for at, _, call in found]
 
+    def last_called(self) -> float:
+        """Give the second at which the latest call ended, or 0."""
+        return max((at for at, kind in self._events() if kind == CALL), default=0) / SECOND
+
     def _events(self) -> list[tuple[int, str]]:
         """List the time and kind of each call and mark, which the names of their files give."""
         names = (name.split(".") for name in _names(self._folder) if name.endswith((_CALL, _MARK)))

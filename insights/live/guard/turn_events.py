@@ -8,14 +8,20 @@ from insights.live.guard.protocol import Json, text
 from insights.live.guard.state import SECOND, State
 
 
-def prompted(payload: Json, state: State) -> None:
-    mark = marks.prompt(_now(), text(payload, "prompt"), protocol.is_notice(payload), state.marks())
-    if mark is None:
+def prompted(agent: str, payload: Json, state: State, folder: str) -> Json | None:
+    words, is_notice = text(payload, "prompt"), protocol.is_notice(payload)
+    earlier = state.marks()
+    mark = marks.prompt(_now(), words, is_notice, earlier, state.last_called())
+    if mark is None or marks.starts_afresh(mark, earlier):
         state.forget()
-        return
-    state.mark(mark)
-    if mark.kind == marks.PROMPT:
+    if mark is None:
+        return None
+    if mark.kind in (marks.PROMPT, marks.MIDWAY):
         state.take_held()
+    if mark.kind == marks.MIDWAY:  # it may be a person's, so it is never refused
+        return _closed(agent, payload, mark, state, folder, protocol.NUDGE)
+    state.mark(mark)
+    return None
 
 
 def compacting(agent: str, payload: Json, state: State, folder: str, on_trip: str) -> Json | None:
@@ -42,7 +48,7 @@ def _closed(agent: str, payload: Json, mark: Mark, state: State, folder: str, on
     if (loop := rounds.trip(calls, marked, text(payload, "cwd") or None)) is None:
         return None
     state.mark(mark)
-    if mark.kind == marks.STOP:
+    if mark.kind != marks.COMPACTION:
         return turn_response.to_stop(agent, loop, folder, on_trip)
     return turn_response.to_compaction(agent, loop, state, folder, on_trip)
 

@@ -19,6 +19,9 @@ from insights.models import ReplayedTrip
 from insights.pipeline.replay import REPLAY
 from insights.pipeline.runner import run_due
 from tests.builder import RunBuilder
+from tests.insights.detectors.echo.test_restating import EXPLANATION, FREELY
+from tests.insights.detectors.echo.test_thinking import thinks
+from tests.insights.detectors.forced_turns.test_finding import NUDGE, TIPS, untimed
 from tests.insights.detectors.subagent_relay.test_finding import BRIEF, chain
 from tests.insights.live.guard.agents import Agent, told
 from tests.stored import put
@@ -268,6 +271,7 @@ MOVES = {
     "notify": lambda run: run.reply("Not yet.").prompt(NOTIFIED, Author.HARNESS),
     "notify later": lambda run: run.reply("Not yet.").wait(60).prompt(NOTIFIED, Author.HARNESS),
     "ask": lambda run: run.reply("Not yet.").prompt("Well, is it done yet?"),
+    "ask midway": lambda run: run.bash("cat a.go", "package a").prompt("Well, is it done yet?"),
     "ask later": lambda run: run.reply("Not yet.").wait(60).prompt("Well?"),
 }
 # A short round that comes again and again, so that loops are common.
@@ -292,7 +296,7 @@ def heard_live(run):
             elif step.kind is Kind.REPLY:
                 reply = stop(agent, step.text, forced)
             elif not (forced := step.text == BLOCKED):
-                prompt(agent, step.text)
+                reply = prompt(agent, step.text)
             if reply:
                 tripped.append(number)
     return tripped
@@ -306,10 +310,72 @@ def test_replay_trips_exactly_where_the_hook_does(rounds):
         for move in moves * times:
             MOVES[move](builder)
     run = builder.reply("Not yet.").run
+    trips = replay(run)
     replayed = [
         step
-        for trip in replay(run)
+        for trip in trips
         for step in (trip.step, *trip.repeats)
         if run.steps[step].kind is CLOSING.get(trip.kind, Kind.TOOL)
+        and run.steps[trip.step].kind is not Kind.PROMPT
     ]
-    assert sorted(replayed) == heard_live(run)
+    live = heard_live(run)
+    at_prompts = [step for step in live if run.steps[step].kind is Kind.PROMPT]
+    assert sorted(replayed) == [step for step in live if step not in at_prompts]
+    assert [trip.step for trip in trips if run.steps[trip.step].kind is Kind.PROMPT][:1] == at_prompts[:1]
+
+
+def test_a_prompt_that_is_replayed_warns_the_user_and_blames_no_call(tmp_path):
+    agent = Agent("codex", tmp_path, "stop")
+    run, answers = RunBuilder(agent="codex"), []
+    for _ in range(5):
+        answers += [prompt(agent, "Sum up the gateway."), *read_all(agent)]
+        run.prompt("Sum up the gateway.").bash("cat a.go", "a").prompt("Stream closed", Author.HARNESS)
+    (warning,) = filter(None, answers)
+    assert list(warning) == ["systemMessage"]
+    assert "The same prompt is sent again" in warning["systemMessage"]
+    assert [(trip.step, trip.kind) for trip in replay(run.run)] == [(12, "forced-turns")]
+
+
+def test_prompts_in_mid_turn_that_differ_or_lead_to_work_are_left_alone(tmp_path):
+    steered, working = Agent("codex", tmp_path / "a"), Agent("codex", tmp_path / "b")
+    for n in range(7):
+        assert not any([prompt(steered, f"Look at it from side {n}."), *read_all(steered)])
+        assert not any([prompt(working, "Sum up the gateway."), working.run(f"cat {n}.go", f"part {n}")])
+
+
+def test_a_prompt_in_mid_turn_clears_what_was_kept_and_leaves_only_a_hash(tmp_path):
+    agent = Agent("codex", tmp_path)
+    read_all(agent), prompt(agent, "Paint a zebra.")
+    (kept,) = tmp_path.rglob("*.*")
+    assert b"zebra" not in kept.read_bytes()
+
+
+def test_a_stop_hook_that_gets_short_parts_written_is_left_alone(tmp_path):
+    agent = Agent("claude-code", tmp_path, "stop")
+    assert not any(stop(agent, tip, forced=True) for tip in TIPS)
+
+
+@pytest.mark.parametrize(("words", "trips"), [(NUDGE, 1), ("Yes, that is quite right, thanks.", 0)])
+def test_replay_of_a_log_without_times_goes_by_the_words_of_a_prompt(words, trips):
+    run = RunBuilder().prompt("Go.").reply("No.")
+    for _ in range(7):
+        run.prompt(words).reply("No.")
+    assert len(replay(untimed(run).run)) == trips
+
+
+@pytest.mark.parametrize(("thoughts", "trips"), [(FREELY, ["echo"]), (EXPLANATION, [])])
+def test_one_thought_restated_to_a_thinking_tool_trips_it(thoughts, trips, tmp_path):
+    agent = Agent("claude-code", tmp_path)
+    call = {"hook_event_name": "PostToolUse", "tool_name": "mcp__notes__think", "tool_response": "Noted."}
+    for thought in thoughts:
+        agent.send(SESSION | call | {"tool_input": {"thought": thought}})
+    assert kinds(tmp_path) == [trip.kind for trip in replay(thinks(thoughts).run)] == trips
+
+
+def test_a_brief_that_is_passed_on_with_other_orders_trips_it(tmp_path):
+    agent = Agent("claude-code", tmp_path)
+    task = "{} the nightly import drops rows, and {} the cause."
+    orders = [("Find out why", "report"), ("Investigate why", "return"), ("Your task: determine why", "give")]
+    for sender, child, words in zip([None, "a", "b"], "abc", orders, strict=True):
+        hand_on(agent, task.format(*words), sender), start(agent, child)
+    assert kinds(tmp_path) == ["subagent-relay"]
