@@ -5,7 +5,7 @@ from hashlib import blake2b
 from itertools import pairwise, takewhile
 
 from insights.live.guard.window import bounded
-from insights.timeline.resending import is_resent
+from insights.timeline.resending import is_long, is_resent
 
 CALL = "call"
 PROMPT = "prompt"  # of whoever is in charge
@@ -61,7 +61,7 @@ def prompt(at: float, text: str, is_notice: bool, earlier: Sequence[Mark], calle
     text = _bounded(text)
     if is_notice:
         return Mark(NOTICE, at, text)
-    if text and at - called < PAUSE and called > (earlier[-1].at if earlier else 0):
+    if is_long(text) and at - called < PAUSE and called > (earlier[-1].at if earlier else 0):
         return Mark(MIDWAY, at, blake2b(text.encode(errors="replace"), digest_size=12).hexdigest())
     if not earlier or (ended := earlier[-1]).kind != STOP or at - ended.at >= PAUSE:
         return None

@@ -328,8 +328,8 @@ def test_a_prompt_that_is_replayed_warns_the_user_and_blames_no_call(tmp_path):
     agent = Agent("codex", tmp_path, "stop")
     run, answers = RunBuilder(agent="codex"), []
     for _ in range(5):
-        answers += [prompt(agent, "Sum up the gateway."), *read_all(agent)]
-        run.prompt("Sum up the gateway.").bash("cat a.go", "a").prompt("Stream closed", Author.HARNESS)
+        answers += [prompt(agent, "Sum up the new gateway."), *read_all(agent)]
+        run.prompt("Sum up the new gateway.").bash("cat a.go", "a").prompt("Stream closed", Author.HARNESS)
     (warning,) = filter(None, answers)
     assert list(warning) == ["systemMessage"]
     assert "The same prompt is sent again" in warning["systemMessage"]
@@ -340,12 +340,12 @@ def test_prompts_in_mid_turn_that_differ_or_lead_to_work_are_left_alone(tmp_path
     steered, working = Agent("codex", tmp_path / "a"), Agent("codex", tmp_path / "b")
     for n in range(7):
         assert not any([prompt(steered, f"Look at it from side {n}."), *read_all(steered)])
-        assert not any([prompt(working, "Sum up the gateway."), working.run(f"cat {n}.go", f"part {n}")])
+        assert not any([prompt(working, "Sum up the new gateway."), working.run(f"cat {n}.go", f"part {n}")])
 
 
 def test_a_prompt_in_mid_turn_clears_what_was_kept_and_leaves_only_a_hash(tmp_path):
     agent = Agent("codex", tmp_path)
-    read_all(agent), prompt(agent, "Paint a zebra.")
+    read_all(agent), prompt(agent, "Paint a zebra for me.")
     (kept,) = tmp_path.rglob("*.*")
     assert b"zebra" not in kept.read_bytes()
 
