@@ -2,17 +2,18 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 
-from ingest.actions import Act
+from ingest.actions import Act, Action
 from ingest.trace import Kind, Step
 from ingest.trace.unknown import holds_unknown
 from insights.timeline import counters
-from insights.timeline.masking import MASK, masked
+from insights.timeline.masking import MASK, item_ids, masked
 from insights.timeline.own_numbers import self_numbered
 from insights.timeline.process_numbers import Named, Renumbered, is_about_a_process, renumbered, text_of_call
-from insights.timeline.roles import Role, asks, role_of
+from insights.timeline.progress import failed
+from insights.timeline.roles import Role, asks, role_of, takes_one
 from insights.timeline.words import LONGEST, cut, layout
 
 
@@ -36,9 +37,9 @@ class Answers:
         if not (found := self._renumbered.get(index)):
             return self._told_by_signature(index)
         if found.asked not in self._without_counters:
-            texts = {i: self._without_number(i) for i in self._by_number[found.asked]}
-            self._without_counters[found.asked] = self._blanked(texts)
-        return self._without_counters[found.asked].get(index) or self._without_number(index)
+            texts = self._without_numbers(self._by_number[found.asked])
+            self._without_counters[found.asked] = texts | self._blanked(texts)
+        return self._without_counters[found.asked].get(index, self._alone(index))
 
     def has_counters(self, index: int) -> bool:
         """Whether a result holds an id or a counter that only the other results of its call give away."""
@@ -50,11 +51,33 @@ class Answers:
             return None
         if result not in self._masked:
             self._masked[result] = None if holds_unknown(result) else masked(result)
-        return self._masked[result]
+        text = self._masked[result]
+        if text and MASK in text and len(text) <= LONGEST and self._took_one(index):
+            return " ".join([text, *item_ids(result)])  # another id is another item
+        return text
 
-    def _without_number(self, index: int) -> str | None:
-        text, number = self._alone(index), self._renumbered[index].number
-        return text and "".join(MASK if part == number else part for part in cut(text))
+    def _took_one(self, index: int) -> bool:
+        step, act = self._steps[index], self._acts[index]
+        return act.action in (Action.RUN, Action.CALL) and takes_one(step, act) and not failed(step, act)
+
+    def _without_numbers(self, steps: list[int]) -> dict[int, str]:
+        """Mask each call's number in its result, but not where the other results have that word too."""
+        results = {i: cut(text) for i in steps if (text := self._alone(i))}
+        numbers = {i: self._renumbered[i].number for i in results}
+        own = set(numbers.values())
+        fixed = {
+            (len(parts), place, part)
+            for i, parts in results.items()
+            for place, part in enumerate(parts)
+            if part in own and part != numbers[i]
+        }
+        return {
+            i: "".join(
+                MASK if part == numbers[i] and (len(parts), place, part) not in fixed else part
+                for place, part in enumerate(parts)
+            )
+            for i, parts in results.items()
+        }
 
     def _told_by_signature(self, index: int) -> str | None:
         signature = self._acts[index].signature
@@ -85,7 +108,7 @@ class Answers:
                 groups[self._acts[i].signature].append(i)
         return groups
 
-    def _blanked(self, texts: dict[int, str | None]) -> dict[int, str]:
+    def _blanked(self, texts: Mapping[int, str | None]) -> dict[int, str]:
         """Mask the ids and counters in the results of one call. Those that have none are left out."""
         if len(set(texts.values())) < counters.FEWEST:
             return {}
@@ -114,6 +137,8 @@ class Answers:
             and (counters.is_meter(column) or not self._is_put_to_use(steps, column.bare, asking.role))
         }
         ids = {columns[place].bare for place in noise if not counters.is_meter(columns[place])}
+        if ids and asking.role is Role.ACTS:
+            noise |= {place for place, column in columns.items() if counters.piles_up(column)}
         return noise | {place for place, column in columns.items() if column.bare in ids and not column.name}
 
     def _asking(self, steps: list[int]) -> counters.Asking:

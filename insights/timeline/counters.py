@@ -45,6 +45,7 @@ _QUANTITIES = names("""
     position x y height width volume zoom temperature rate load usage memory cpu current now
     b kb mb gb kib mib gib k m
 """)
+_QUEUED = names("queue queued position pending backlog ahead")
 # Beside one of these, a number that rises is on its way somewhere.
 _HAS_AN_END = re.compile(
     r"total|remaining|\beta\b|target|expected|\b(?!\w*thing|during)[a-z]{3,20}ing\b", re.I
@@ -150,6 +151,14 @@ def is_noise(column: Column, asking: Asking, result: str) -> bool:
     return only_looks and not _is_asked_for(words, asking) and _merely_rises(column, result)
 
 
+def piles_up(column: Column) -> bool:
+    """Whether the values, beside the receipts for what a call sent, only count those: a place in a queue."""
+    words = {*column.name, column.unit}
+    if column.is_share or words & _PROGRESS or not _is_whole(column):
+        return False
+    return _counts_the_calls(column) or (bool(words & _QUEUED) and _rises(column.numbers))
+
+
 def without_named(result: str, asking: Asking) -> str:
     """Mask the numbers that one result, with no others beside it, shows to be ids or counters."""
     parts = cut(result)
@@ -208,9 +217,13 @@ def _merely_rises(column: Column, result: str) -> bool:
     last = column.name[-1]
     if last in _VERSIONS or last.endswith("ed") or column.unit.endswith("ed"):
         return False
-    if all(after - before == 1 for before, after in pairwise(column.numbers)):  # it counts the calls
+    if _counts_the_calls(column):
         return _QUANTITIES.isdisjoint({last, column.unit} - {"count", "number"})
     return _QUANTITIES.isdisjoint({*column.name, column.unit}) and not _is_plural(last)
+
+
+def _counts_the_calls(column: Column) -> bool:
+    return all(after - before == 1 for before, after in pairwise(column.numbers))
 
 
 def _rises(numbers: Sequence[float]) -> bool:

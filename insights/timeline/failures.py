@@ -8,6 +8,8 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
+from insights.timeline.words import says_tool_failed
+
 # A cause is stated at the start or the end of an output, on a short line. These also bound every search.
 EDGE_LENGTH = 2_000
 LINE_LENGTH = 240
@@ -127,6 +129,7 @@ _OPENS_AS_FAILURE = (
     rf"\W{{0,4}}(?:[\w.-]{{1,30}}: )?(?:(?:\w{{0,30}}(?:error|exception)|fatal|{_ERROR_ELSEWHERE}) ?[:：]"
     r"""|error"?: ?["{]|traceback \(most|exit code:? [1-9]|\(\d\d?\) )"""
     r"|.{0,80}\b(?:permission denied|connection refused)"
+    r"|(?:http (?:error )?)?(?:401:? unauthori[sz]ed|403:? forbidden)"
 )
 # A longer result did more than complain.
 _COMPLAINT_LENGTH = 600
@@ -176,7 +179,7 @@ def reads_as_failure(result: str, *, ran: bool) -> bool:
     """
     if len(result) > _COMPLAINT_LENGTH and not ran:
         return False
-    if re.match(_OPENS_AS_FAILURE, result[:LINE_LENGTH], re.I):
+    if says_tool_failed(result) or re.match(_OPENS_AS_FAILURE, result[:LINE_LENGTH], re.I):
         return True
     return len(result) <= _COMPLAINT_LENGTH and bool(
         _named(_lines(result)[:2], None) or (ran and is_red(result))

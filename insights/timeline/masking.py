@@ -19,11 +19,12 @@ _UNIT = (
 _TIME = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
 # Both a digit and a letter: a plain number or word is content.
 _RANDOM = r"(?=[a-z]{0,40}\d)(?=\d{0,40}[a-z])"
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 # Values that give themselves away by their form.
 _BY_FORM = "|".join(
     (
-        r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+        _UUID,
         rf"\d{{4}}[-/]\d\d[-/]\d\d[T _](?:{_TIME}|\d\d[-_]\d\d[-_]\d\d(?:[._]\d{{1,9}})?Z?)",
         _TIME,
         r"\d\d:\d\d\.\d{2,9}",
@@ -61,6 +62,10 @@ _PROCESS = re.compile(r"(\n\[\d{1,3}\][+-]? |\n==|\[(?<=[a-z]\[)(?=\d{3,7}\]: )|
 # The process that a shell reports dead, and the figures on the line where `ps | grep` lists itself.
 _DIED = r"(: line \d{1,6}: {1,6})\d{1,7}(?= (?:Segmentation|Killed|Abort|Terminated|Bus|Floating|Illegal))"
 _OWN_LINE = r"(?m)^\S{1,32} {1,12}\d{1,7} .{0,100}?\d:\d\d(?:[.:]\d\d)? (?=\D.{0,300}grep |grep )"
+_ITEM_ID = (
+    r"(?i)\b((?:request|req|trace|span|correlation|session)[ _-]?(?:id)?\W{1,6})?"
+    rf"\b({_UUID}|{_RANDOM}[0-9a-f]{{8,128}})\b"
+)
 
 
 def uncoloured(result: str) -> str:
@@ -69,6 +74,11 @@ def uncoloured(result: str) -> str:
 
 def masked(result: str) -> str:
     return (_cached if len(result) <= _CACHED_LENGTH else _mask)(result)
+
+
+def item_ids(result: str) -> list[str]:
+    """Pick the hashes and UUIDs of a result, less those that number the request."""
+    return [found for label, found in re.findall(_ITEM_ID, result) if not label]
 
 
 def _mask(result: str) -> str:

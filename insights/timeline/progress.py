@@ -7,6 +7,7 @@ from ingest.actions import Act, Action
 from ingest.trace import Author, Kind, Outcome, Step
 from insights.timeline.failures import reads_as_failure
 from insights.timeline.notices import requests
+from insights.timeline.words import is_only_an_error
 
 # Seconds. Whoever waits this long between two looks is being patient, not looping.
 REAL_PAUSE = 30
@@ -49,7 +50,7 @@ def failed(step: Step, act: Act) -> bool:
     if step.outcome is Outcome.UNKNOWN and step.result:
         return reads_as_failure(step.result, ran=act.action is Action.RUN)
     if step.outcome is Outcome.OK and step.result and not act.command:
-        return step.result.startswith("Error: ") and "\n" not in step.result  # a tool that only says so
+        return is_only_an_error(step.result)
     return step.outcome is Outcome.ERROR
 
 

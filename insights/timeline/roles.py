@@ -23,14 +23,20 @@ _MOVING = names("""
     next increment incr inc decrement decr bump step advance tick roll dice die random rand shuf shuffle draw
     sample flip spin pop lpop rpop dequeue claim take receive recv consume allocate reserve generate mktemp
     scroll swipe move click press tap forward more stdin input keys migrate upgrade downgrade rollback undo
+    drop xdotool ydotool cliclick keystroke keyevent
 """)
+# They use up one item of a stack or a queue.
+_TAKING = names("drop pop lpop rpop dequeue")
 _FOLLOWING = names("tail log logs journalctl dmesg latest last newest oldest")
 _FINDING = names("pgrep pidof lsof fuser")
 _ACTING = names("""
     send post notify publish submit create new open add comment reply say tell announce broadcast mail email
     sendmail sms start spawn launch enqueue schedule trigger dispatch register upload charge nohup
-    insert sbatch qsub
+    insert sbatch qsub invite deliver resend transmit remind emit
 """)
+# These are verbs only at the start of a name, as in `queue_report`, and not even there in `queue_depth`.
+_ALSO_NOUNS = names("queue request order book place export share")
+_ASPECTS = names("length len size depth count position stats info details summary history peek head state")
 LOOKING = names("get list search find read check query view show status poll inbox")
 # With nothing to make it of, a call asks for one more of a thing: a tab, a sandbox, a worker.
 _MAKING = names("create new open spawn")
@@ -41,7 +47,7 @@ _START = 300
 # Fields that choose what a tool does, as against what it does that to.
 _VERB_FIELDS = ("action", "op", "operation", "method", "command", "mode", "direction", "page")
 # A tool that is handed one of these delivers it, whatever the tool is called.
-_MESSAGE_FIELDS = names("message msg body content caption")
+_MESSAGE_FIELDS = names("message msg body content caption recipient recipients")
 
 
 def parts_of(text: str) -> list[str]:
@@ -66,9 +72,15 @@ def role_of(step: Step, act: Act) -> Role:
         return Role.FINDS_PROCESS
     if words & _MOVING or (words & _MAKING and not step.arguments):
         return Role.MOVES_ON
-    if act.changes or is_detached(step, act) or (_delivers(step, act) and not words & LOOKING):
+    if act.changes or is_detached(step, act) or (_sends(step, act, words) and not words & LOOKING):
         return Role.ACTS
     return role_by_name(words)
+
+
+def takes_one(step: Step, act: Act) -> bool:
+    """Whether a call uses up an item that was waiting. A stash that is popped has mostly just been made."""
+    words = asks(step, act)
+    return bool(words & _TAKING) and not words >= {"stash", "pop"}
 
 
 def role_by_name(words: Set[str]) -> Role:
@@ -79,7 +91,11 @@ def role_by_name(words: Set[str]) -> Role:
     return Role.FOLLOWS if words & _FOLLOWING else Role.LOOKS
 
 
-def _delivers(step: Step, act: Act) -> bool:
+def _sends(step: Step, act: Act, words: Set[str]) -> bool:
+    name = act.shape if act.command else step.tool.rpartition("__")[2]
+    verb, *rest = parts_of(name[:_START]) or [""]
+    if verb in _ALSO_NOUNS and rest and not words & (_ASPECTS | _FOLLOWING):
+        return True
     if act.command:
         return bool(_POSTS.match(act.command[:_START]))
     fields = step.arguments.keys() if isinstance(step.arguments, dict) else set()

@@ -66,6 +66,11 @@ class Timeline:
         return list(accumulate((i if fresh else 0 for i, fresh in enumerate(self.afresh)), max))
 
     @cached_property
+    def turn_of(self) -> Sequence[float]:
+        """For each step, a number that it shares with the others of its turn, forced or not."""
+        return list(accumulate(int(step.kind is Kind.PROMPT) for step in self.steps))
+
+    @cached_property
     def exempt(self) -> list[bool]:
         """For each step, whether no loop holds it: declined, bookkeeping, a real pause or the next look.
 

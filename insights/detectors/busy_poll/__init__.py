@@ -3,15 +3,17 @@
 ## Finds
 Five or more polls that learn nothing new. A poll is a tool made for asking about a background task, a read of
 such a task's output file, a look after a short sleep, or a question about a job whose answer is that it has
-not finished.
+not finished. Also an output file that is read again twelve times in a row, with no other work between, for a
+line or two each time: one wait would bring all those lines.
 
 ## Costs
-The polls that learned nothing, and the short sleeps before them. Each is a model call on the whole context.
+The polls that learned nothing or only such a line or two, and the short sleeps before them. Each is a model
+call on the whole context.
 
 ## Stays silent
-When the polls are 30 seconds or more apart, or each blocks that long. When the answer moves on. When a poll
-rides along with other work in the same model call, and when a person asks for each one. For reads of an
-output file that follow other work, or that come after the notice that its task has ended.
+When the polls are 30 seconds or more apart, or each blocks that long. When any other answer moves on. When a
+poll rides along with other work in the same model call, and when a person asks for each one. For reads of an
+output file that bring more, follow other work, or come after the notice that its task has ended.
 
 ## Example
 The agent starts a build in the background and asks for its status 40 times in two minutes. It is told

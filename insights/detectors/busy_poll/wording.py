@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from insights.detectors.base import Finding, Wording, longest
-from insights.detectors.busy_poll.finding import COMMAND_OUTPUT, OUTPUTS, TASK_OUTPUT, Facts
+from insights.detectors.busy_poll.finding import COMMAND_OUTPUT, OUTPUTS, TASK_OUTPUT, Facts, learned_little
 from insights.detectors.shared.loops import recurrence
 from insights.text.phrases import code, plural
 from insights.timeline.progress import REAL_PAUSE
@@ -38,13 +38,21 @@ def advise(facts: Facts) -> str:
     return next(known, other) + "."
 
 
+def _told(facts: Facts) -> str:
+    """Say what the wasted polls got. One answer is quoted only if all of them got it."""
+    if facts.trickling or facts.answers > 1:
+        return f"of those polls {learned_little(facts)}"
+    told = f"were told only {code(facts.answer)} again" if facts.answer else "brought nothing back"
+    return f"{facts.idle:,} of those polls {told}"
+
+
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = longest(runs).facts
-    told = f"were told only {code(facts.answer)} again" if facts.answer else "brought nothing back"
+    call = f"calls such as {code(facts.call)}" if facts.variants > 1 else code(facts.call)
     polling = f"reading {facts.shape}" if facts.shape in OUTPUTS else f"calling {code(facts.shape)}"
     return Wording(
         f"The agent waits by {polling} over and over",
-        f"It polled {plural(facts.polls, 'time')} with {code(facts.call)}, less than {REAL_PAUSE} seconds "
-        f"apart, and {facts.idle:,} of those polls {told}.{recurrence(runs)}",
+        f"It polled {plural(facts.polls, 'time')} with {call}, less than {REAL_PAUSE} seconds apart, and "
+        f"{_told(facts)}.{recurrence(runs)}",
         f"{advise(facts)} Waiting costs no tokens; each poll sends the whole context again.",
     )

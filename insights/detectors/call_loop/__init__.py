@@ -13,8 +13,10 @@ Every round but the first.
 When a change, a person's prompt, a compaction, a pause of 30 seconds or much other work lies between the
 repeats. When the answer moves on, or was not recorded. When the number that changes is progress, the figure
 that was asked for, or the id of something that is then worked on. When the call moves something on, as a
-click on "Next" does. For declined calls, polling tools, a task's output file and a look after a sleep. For
-to-do lists, unless one is written ten times in a row, unchanged.
+click on "Next" or a swipe does, and the look after it shows a new image or new text. When each forced turn
+looks at the plan again and then finds something new. When the prompt asked for just that many. For declined
+calls, polling tools, a task's output file and a look after a sleep. For to-do lists, unless one is written
+ten times in a row, unchanged.
 
 ## Example
 The agent lists the containers, reads `cache.env`, lists the containers, reads `cache.env`, and goes on so.

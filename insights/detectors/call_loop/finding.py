@@ -1,5 +1,6 @@
 """Find calls, and cycles of calls, that keep getting the same results."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import partial
@@ -13,10 +14,12 @@ from insights.detectors.base import Finding
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, plural
 from insights.timeline.loops import EXCERPT, alike, far_apart, label, split, subject, turns
+from insights.timeline.notices import is_by_hand
 from insights.timeline.polls import is_patient, is_poll, is_waiting
+from insights.timeline.purposes import is_count_asked_for, moves_things_on, shows_image, takes_bearings
 from insights.timeline.roles import Role, role_of
 from insights.timeline.timeline import Timeline
-from insights.timeline.tries import has_failed
+from insights.timeline.tries import failure_at, has_failed
 
 
 class Thresholds(Struct, frozen=True):
@@ -32,6 +35,9 @@ class Facts(Struct, frozen=True):
     changes: bool  # a call in it is meant to change something
     renumbered: bool = False  # an id, a counter or a process number differs from round to round
     duplicates: bool = False  # the first call sends or makes something, and each time got another receipt
+    image: bool = False  # the first call's answer is an image
+    failing: str = ""  # a call of a cycle that failed in every round
+    error: str = ""  # and the line that says why
 
 
 # The steps at which one call was made with one result.
@@ -43,8 +49,13 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
     taken = {i for loop in loops for repeats in loop for i in repeats}
     plain = _interleaved(sorted(_repeats(timeline, thresholds, taken)))
     loops += (loop for loop in plain if not _has_effect(timeline, loop))
+    prompts = [i for i, step in enumerate(timeline.steps) if is_by_hand(step)] if loops else []
     for loop in sorted(loops):
-        yield _finding(timeline, loop, thresholds.max_cycle)
+        finding = _finding(timeline, loop, thresholds.max_cycle)
+        before = bisect_left(prompts, finding.steps[0])
+        prompt = timeline.steps[prompts[before - 1]].text if before else ""
+        if not is_count_asked_for(prompt, finding.facts.rounds, makes=finding.facts.duplicates):
+            yield finding
 
 
 def _asked(timeline: Timeline, index: int) -> str | None:
@@ -55,8 +66,12 @@ def _asked(timeline: Timeline, index: int) -> str | None:
 
 def _repeats(timeline: Timeline, thresholds: Thresholds, taken: set[int]) -> Iterator[Repeats]:
     def apart(earlier: int, later: int) -> bool:
-        far = far_apart(timeline, thresholds.max_between, earlier, later)
-        return far or (is_poll(timeline, later) and is_patient(timeline, earlier, later))
+        return (
+            far_apart(timeline, thresholds.max_between, earlier, later)
+            or (is_poll(timeline, later) and is_patient(timeline, earlier, later))
+            or moves_things_on(timeline, earlier, later)
+            or takes_bearings(timeline, earlier, later)
+        )
 
     for group in alike(timeline, partial(_asked, timeline), thresholds.min_rounds):
         by_answer: dict[str, Repeats] = defaultdict(list)
@@ -142,12 +157,21 @@ def _told_the_same(timeline: Timeline, earlier: int, later: int) -> bool:
     return answer is not None and answer == timeline.answer(earlier) and not timeline.waited(earlier, later)
 
 
+def _failing(timeline: Timeline, cycle: list[Repeats]) -> tuple[str, str]:
+    """Give the last call of a cycle that always fails and says why, and its error. Empty if there is none."""
+    for repeats in reversed(cycle):
+        if all(has_failed(timeline, i) for i in repeats) and (line := failure_at(timeline, repeats[0]).line):
+            return label(timeline, repeats[0]), clip(line, EXCERPT)
+    return "", ""
+
+
 def _finding(timeline: Timeline, loop: list[Repeats], max_cycle: int) -> Finding[Facts]:
     # A call that only joined in for a few rounds of a long loop does not name it.
     rounds = max(map(len, loop))
     main = [repeats for repeats in loop if 2 * len(repeats) >= rounds][:max_cycle]
     first, answers = main[0][0], timeline.answers
     acts = role_of(timeline.steps[first], timeline.acts[first]) is Role.ACTS
+    failing, error = _failing(timeline, main) if main[1:] else ("", "")
     facts = Facts(
         calls=tuple(label(timeline, repeats[0]) for repeats in main),
         rounds=min(map(len, main)),
@@ -155,6 +179,9 @@ def _finding(timeline: Timeline, loop: list[Repeats], max_cycle: int) -> Finding
         changes=any(timeline.acts[repeats[0]].changes for repeats in main),
         renumbered=any(answers.has_counters(each[0]) or answers.number_in(each[0]) for each in main),
         duplicates=acts and answers.has_counters(first) and not has_failed(timeline, first),
+        image=shows_image(timeline, first),
+        failing=failing,
+        error=error,
     )
     what = "One call" if len(main) == 1 else f"A cycle of {len(main)} calls"
     return Finding(

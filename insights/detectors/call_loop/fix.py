@@ -12,7 +12,13 @@ def make(evidence: Evidence[Facts]) -> Fix:
         return Fix(Form.HABIT, evidence.suggestion)
     facts = evidence.worst
     first, *others = (code(without_ids(call), 60) for call in facts.calls)
-    if facts.duplicates:
+    if facts.failing:
+        first = code(without_ids(facts.failing), 60)
+        text = (
+            f"If {first} fails with {code(without_ids(facts.error))} again after one try at a remedy, do not "
+            "repeat that remedy. Find out why, or ask."
+        )
+    elif facts.duplicates:
         text = f"Once a call such as {first} is answered, it has taken effect. Do not make it again."
     elif facts.changes:
         text = (

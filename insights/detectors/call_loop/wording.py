@@ -9,6 +9,11 @@ from insights.timeline.loops import EXCERPT, GARBLED
 
 def advise(facts: Facts) -> str:
     these = code(facts.calls[0]) + (" and the calls that go with it" if facts.calls[1:] else "")
+    if facts.failing:
+        return (
+            f"Find out why {code(facts.failing)} fails with {code(facts.error, 120)}: the other calls do not "
+            "remove the cause. Until then, tell the agent to stop and report when that error comes back."
+        )
     if facts.duplicates:
         return (
             f"Tell the agent that {these} has taken effect once it is answered, and must not be repeated. "
@@ -34,9 +39,16 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         body = (
             f"It made the calls {', '.join(map(code, facts.calls))} {times} each, and no answer changed{but}."
         )
+        if facts.failing:
+            title = (
+                f"The agent goes round {len(facts.calls)} calls, and {code(facts.failing, 45)} keeps failing"
+            )
+            body += f" {code(facts.failing)} failed each time with {code(facts.error, EXCERPT)}."
     else:
         title = f"{code(first, 70)} is repeated with the same result{but}"
         told = f"was told {code(facts.answer, 120)}" if facts.answer else "got no output"
+        if facts.image:
+            told = "got the same image"
         body = f"The agent called {code(first, EXCERPT)} {times}, and {told} each time{but}."
     if found.subject == GARBLED:
         title = f"Garbled commands such as {code(first, 40)} are repeated and do nothing"

@@ -15,7 +15,8 @@ is red after each edit is ordinary work. When the error moves on. For a search t
 look for each of several things, calls that were sent together, and calls that were declined. When a call
 fails twice and then passes by itself, or three times on a service that says it is unavailable. When the
 agent retries once and moves on to another target. For different failures in a row.
-Where a source does not mark failures, a result that reads as an error counts as one.
+Where a source does not mark failures, a result that reads as an error counts as one, such as
+"Error executing search: …".
 
 ## Example
 `ssh` is refused with "Permission denied (publickey)". The agent tries `-v`, `-p 22`, `-4` and `-T`, and is

@@ -26,7 +26,7 @@ _FILLER = names("""
     a an the to of in on at for from with while during due is was are be been has have it this that or and by
     error errors err exception fatal failed fail fails failure occurred message msg reason detail details
     status code exit exited returned non zero ok success false true type name
-    following issue request response output result
+    following issue request response output result please try again i encountered trying use when raised mcp
     tool function call calling command execute executing execution run running ran invoke invoking
     can cannot could couldn t unable open opening read reading write writing edit editing list listing
     search searching create creating access stat lstat scandir mkdir spawn fetch get bash sh zsh line
@@ -143,12 +143,20 @@ def _causes(timeline: Timeline, index: int) -> dict[str, str]:
     if unknown := _UNKNOWN_TOOL.search(text):
         return {_NO_SUCH_TOOL: unknown[0]}
     own = _own_words(timeline, index)
+    causes = _clauses(text, own)
+    if timeline.acts[index].command:  # "the Docker daemon" is the same cause for `docker` as for `make`
+        causes |= _clauses(text, own - {_tool(timeline, index).lower()})
+    return causes
+
+
+def _clauses(text: str, own: set[str]) -> dict[str, str]:
     clauses = {clause.strip(" \"'"): _telling(clause, own) for clause in _CLAUSE_END.split(text)}
     said = sum(map(len, clauses.values()))
     found = {" ".join(words): clause for clause, words in clauses.items() if words and 2 * len(words) >= said}
     whole = " ".join(word for words in clauses.values() for word in words)
     if whole:
-        return {whole: text} | found
+        first = next(clause for clause, words in clauses.items() if words)  # before it may be the tool's name
+        return {whole: text[text.find(first) :]} | found
     return {masked(text): text} if "/" in text else {}  # one path behind every tool is the cause
 
 

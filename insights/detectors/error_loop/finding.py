@@ -27,6 +27,7 @@ from insights.timeline.tries import cause_of, failure_at, has_failed, has_passed
 _WAY_OUT = 12
 _MOST_TOOLS = 20  # that a finding keeps the names of
 _FAIR_RETRIES = 3  # about what clients' own retry policies allow
+_NO_SUCH = re.compile(r"not found|does not exist|no such|(?:unknown|no) (?:task|todo|item)", re.I)
 _OUTAGE = re.compile(
     r"(service|temporarily) unavailable|bad gateway|gateway time-?out|too many requests|try again later", re.I
 )
@@ -53,6 +54,7 @@ class Facts(Struct, frozen=True):
     worked: str = ""  # the call that then succeeded
     first: tuple[str, ...] = ()  # what had to be done before it
     tools: tuple[str, ...] = ()  # where one cause failed many: those tools, commonest first
+    lost_task: bool = False  # a to-do call names a task that is not on the list
 
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
@@ -173,6 +175,7 @@ def _finding(timeline: Timeline, failed: list[int], same: list[int], way: Recove
         variants=len({timeline.acts[i].signature for i in same}),
         worked=label(timeline, way.step) if way else "",
         first=tuple(label(timeline, i) for i in way.first) if way else (),
+        lost_task=timeline.acts[same[0]].action is Action.PLAN and bool(_NO_SUCH.search(failure.line)),
     )
     # An edit that is refused for one reason is one problem, whichever file it was for.
     where = Action.EDIT if timeline.acts[same[0]].action is Action.EDIT else masked(facts.thing)

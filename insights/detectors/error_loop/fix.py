@@ -51,6 +51,12 @@ def make(evidence: Evidence[Facts]) -> Fix:
         summary = "Tell agents what worked in the end, so that they try it first."
         return rule(summary, way, *added_risks(facts.call, facts.worked, facts.first))
     thing = code(facts.thing)
+    if facts.lost_task:
+        text = (
+            f"If {thing} does not find a task, do not send that id again. Take the id from the list as it "
+            "stands, create the task anew, or go on without it."
+        )
+        return rule("Stop agents from updating tasks that are not on their list.", text)
     match facts.fault:
         case Fault.COMMAND | Fault.MODULE:
             stop = "Do not try it in other ways; if you need it, say so."

@@ -28,6 +28,11 @@ def advise(facts: Facts) -> str:
     if facts.worked:
         before = f", after {' and '.join(map(code, facts.first))}" if facts.first else ""
         return f"Tell the agent what worked in the end: {code(facts.worked, EXCERPT)}{before}."
+    if facts.lost_task:
+        return (
+            f"The agent gives {thing} the id of a task that is not on its list. Tell it to take ids from "
+            "the list as it stands, and to create a missing task anew or go on without it."
+        )
     match facts.fault:
         case Fault.COMMAND | Fault.MODULE:
             return f"Make {name} available where the agent works, or tell it what to use instead."

@@ -45,7 +45,7 @@ def hear(run: Run) -> Iterator[Heard]:
     for number, (step, following) in enumerate(zip_longest(run.steps, run.steps[1:])):
         at = max(at + _TICK, (step.at or 0) + (step.seconds or 0))
         if step.kind is Kind.TOOL and step.outcome is not Outcome.DECLINED:
-            calls = [*calls[1 - WINDOW :], (at, _call(step))]
+            calls = [*calls[1 - WINDOW :], (at, _call(step, marked[-1].at if marked else 0))]
             forced = forced and run.agent != GEMINI_CLI  # it forgets the block at the first call
             yield Heard(number, marks.CALL, calls, marked)
         elif step.kind is Kind.COMPACTION and run.agent != GEMINI_CLI:
@@ -71,9 +71,9 @@ def hear(run: Run) -> Iterator[Heard]:
             yield Heard(number, marks.STOP, calls, marked)
 
 
-def _call(step: Step) -> Call:
+def _call(step: Step, since: float) -> Call:
     call = bounded(step.tool, step.arguments, step.result, step.outcome.value, step.seconds)
-    call.turn, call.at = step.call or step.key, step.at
+    call.turn, call.at, call.since = step.call or step.key, step.at, since
     return call
 
 

@@ -91,7 +91,7 @@ def _after(agent: str, payload: Json, state: State, folder: str, on_trip: str) -
     began, ended = state.began(_call_id(payload)), time.time_ns()
     if call.outcome == "declined":
         return None
-    call.turn = str(ended)
+    call.turn, call.since = str(ended), state.last_marked()
     if began and call.seconds is None:
         call.seconds = (ended - began) / SECOND
     call.at = ended / SECOND - (call.seconds or 0)

@@ -96,7 +96,7 @@ def _timeline(calls: list[Call], cwd: str | None) -> Timeline:
     steps, acts = zip(*(_describe(call, cwd) for call in calls), strict=True)
     turns = [ModelCall(turn, tokens=_USAGE) for turn in dict.fromkeys(call.turn for call in calls)]
     timeline = Timeline(Run("", "", list(steps), turns, cwd=cwd))
-    timeline.acts = list(acts)
+    timeline.acts, timeline.turn_of = list(acts), [call.since for call in calls]
     return timeline
 
 

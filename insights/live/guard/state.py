@@ -67,6 +67,10 @@ class State:
                 continue
         return found
 
+    def last_marked(self) -> float:
+        """Give the second of the latest mark, or 0."""
+        return max((at for at, kind in self._events() if kind != CALL), default=0) / SECOND
+
     def mark(self, mark: Mark) -> None:
         self._write(f"{int(mark.at * SECOND)}.{mark.kind}{_MARK}", json.dumps(vars(mark)).encode())
         trim(self._folder, _MARK, WINDOW)

@@ -12,11 +12,12 @@ from itertools import islice
 from insights.live.guard.window import WINDOW, Call
 from insights.timeline.masking import MASK, masked
 from insights.timeline.output_files import NOTICE, files_written
-from insights.timeline.words import LONGEST, differ_in_few_words, has_no_more, reports_error
+from insights.timeline.words import LONGEST, differ_in_few_words, has_no_more, is_only_an_error, reports_error
 
 # No detector calls fewer tries, rounds or steps a loop.
 FEWEST = 3
 _FEWEST_POLLS = 6  # the first, and five that learn nothing
+_FEWEST_READS = 13  # the first, and twelve that bring a line or two
 _PROBES = 8  # unseen lines that are tried as proof that a result is new, or other results that it is not
 _MOST_GROWTH = 100  # characters by which a few ids and counters make one result longer than another
 # A command with one of these may be the same under another number.
@@ -73,18 +74,19 @@ def _may_have_failed(call: Call) -> bool:
         from insights.timeline.failures import reads_as_failure
 
         return reads_as_failure(call.result, ran=True)
-    return call.outcome == "error" or (call.result or "").startswith("Error: ")
+    return call.outcome == "error" or is_only_an_error(call.result or "")
 
 
 def _may_poll_output(call: Call, earlier: list[Call], is_new: bool) -> bool:
-    """Whether it brings nothing new from a file that could be the output of work in the background."""
-    if len(earlier) < _FEWEST_POLLS - 1 or (is_new and not has_no_more(call.result or "")):
+    """Whether it is one of many looks at a file that could be the output of work in the background."""
+    others = (_FEWEST_READS if is_new and not has_no_more(call.result or "") else _FEWEST_POLLS) - 1
+    if len(earlier) < others:
         return False
     if ".output" in _input(call):
-        return _has_enough((each for each in earlier if ".output" in _input(each)), _FEWEST_POLLS - 1)
-    logs = [name for each in earlier for name in _may_log_to(each)]
+        return _has_enough((each for each in earlier if ".output" in _input(each)), others)
+    logs = [name for each in earlier for name in _may_log_to(each) if name in _input(call)]
     looks = (each for each in earlier if any(name in _input(each) for name in logs))
-    return any(name in _input(call) for name in logs) and _has_enough(looks, _FEWEST_POLLS - 1)
+    return _has_enough(looks, others)
 
 
 @lru_cache(2 * WINDOW)

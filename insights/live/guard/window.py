@@ -19,7 +19,7 @@ class Call:
 
     Calls that were sent together share a `turn`. `told` is the kind of finding that the agent was told of
     after it, or the fingerprint of a known error. `loop` holds the signatures of the calls of its loop.
-    `at` is when it began, in seconds since the epoch.
+    `at` is when it began, in seconds since the epoch, and `since` when a turn last ended or began before it.
     """
 
     def __init__(
@@ -33,6 +33,7 @@ class Call:
         told: str = "",
         loop: list[str] | None = None,
         at: float | None = None,
+        since: float = 0,
     ) -> None:
         self.tool = tool
         self.arguments = arguments
@@ -43,6 +44,7 @@ class Call:
         self.told = told
         self.loop = loop
         self.at = at
+        self.since = since
 
     def text(self, *names: str) -> str:
         """The first of these arguments that is text."""

@@ -117,3 +117,39 @@ def test_rereading_the_output_of_finished_work_is_a_loop_and_no_waiting(start, f
     run = watched(lambda run, n: run.read(file, "linked"), start=start)
     assert detect(DETECTOR, run) == []
     assert detect(call_loop.DETECTOR, run)
+
+
+def growing(run, n, lines=1):
+    return run.read(FILE, "\n".join(f"built part {k}" for k in range((n + 1) * lines)))
+
+
+def test_a_long_series_of_reads_for_one_more_line_each_is_polling():
+    run = watched(growing, times=14)
+    [(wording, [finding])] = detect(DETECTOR, run)
+    assert finding.claim.steps == tuple(range(2, 15))
+    assert "13 brought only a line or two" in wording.body
+    assert [(trip.step, trip.kind) for trip in replay(run.run)] == [(13, "busy-poll")]
+    assert overlooked(run.run) == []
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        lambda run, n: growing(run, n, lines=5),
+        lambda run, n: growing(run.wait(40), n),
+        lambda run, n: growing(run.bash(f"curl localhost/{n}", "ok"), n),
+    ],
+    ids=["much output", "patient", "work between"],
+)
+def test_a_long_series_of_reads_may_still_be_healthy(look):
+    run = watched(look, times=14)
+    assert not any(detect(detector, run) for detector in (DETECTOR, *OTHERS))
+    assert replay(run.run) == []
+
+
+def test_no_call_or_answer_is_said_to_stand_for_others_that_differ():
+    run = watched(lambda run, n: run.bash(f"tail -n {n + 1} {FILE}", "linking" if n > 3 else "parsing"))
+    [(wording, _)] = detect(DETECTOR, run)
+    assert "with calls such as" in wording.body
+    assert "6 learned nothing" in wording.body
+    assert "linking" not in wording.body

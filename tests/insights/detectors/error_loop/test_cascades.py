@@ -112,3 +112,41 @@ def test_calls_sent_together_are_no_cascade():
     for step in run.run.steps[1:]:
         step.call = run.run.calls[0].key
     assert detect(DETECTOR, run) == []
+
+
+FRAMEWORKS = [
+    "Error executing {tool}: ",
+    "Error executing tool {tool}: ",
+    "Error calling tool '{tool}': ",
+    "Error invoking tool '{tool}' with error: ",
+    "An error occurred while running the tool. Please try again. Error: ",
+    "Tool {tool} failed: ",
+    "Tool execution failed: ",
+    "Failed to execute tool {tool}: ",
+    "MCP error -32603: ",
+]
+SERVICES = [(f"get_{name}", {"of": "kim"}) for name in ("rota", "leave", "desk", "badge", "payslip", "team")]
+
+
+@pytest.mark.parametrize("outcome", [Outcome.UNKNOWN, Outcome.OK])
+@pytest.mark.parametrize("opening", FRAMEWORKS)
+def test_a_frameworks_report_is_a_failure_though_nothing_marks_it(opening, outcome):
+    run = failing(f"{opening}the licence has lapsed", SERVICES, outcome)
+    [(wording, [finding])] = detect(DETECTOR, run)
+    assert len(finding.steps) == len(SERVICES)
+    assert "the licence has lapsed" in wording.body
+    assert "get_" not in wording.title
+    assert [trip.kind for trip in replay(run.run)] == ["error-loop"]
+    causes = ["bad date", "locked", "quota spent", "too long", "archived", "wrong region"]
+    assert detect(DETECTOR, failing([opening + cause for cause in causes], SERVICES, outcome)) == []
+
+
+def test_a_text_about_errors_is_no_failure():
+    assert detect(DETECTOR, failing("Error handling in Go: a short guide", SERVICES, Outcome.UNKNOWN)) == []
+
+
+def test_the_program_that_an_error_names_fails_with_the_rest():
+    commands = ["redis ping", "rake jobs", "redis info", "foreman check", "rspec", "redis dbsize"]
+    calls = [("Bash", {"command": command}) for command in commands]
+    [(_, [finding])] = detect(DETECTOR, failing("Cannot reach the Redis server", calls))
+    assert len(finding.steps) == len(commands)

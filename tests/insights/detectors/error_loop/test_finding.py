@@ -159,3 +159,11 @@ def test_a_to_do_call_that_is_put_right_is_no_loop():
         failing(run, "update_plan", {"plan": f"step {n}"}, "Invalid arguments: `plan` must be a list")
         run.tool("update_plan", {"plan": [f"step {n}"]}, "Noted").edit("a.py", f"v{n}", f"v{n + 1}")
     assert detect(DETECTOR, run) == []
+
+
+def test_an_update_of_a_task_that_is_gone_gets_advice_of_its_own():
+    run = RunBuilder()
+    for _ in range(4):
+        run.tool("TaskUpdate", {"taskId": "12", "status": "done"}, "No such task", Outcome.ERROR)
+    [(wording, _)] = detect(DETECTOR, run)
+    assert "not on its list" in wording.suggestion

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.insights.live.guard.agents import Agent, told
+from tests.insights.live.guard.test_rounds import stop
 
 OUTPUT = "/tmp/agent/shop/tasks/w4.output"
 
@@ -41,3 +42,12 @@ def test_the_hook_names_the_loop(tmp_path, call, words):
 def test_it_is_silent_when_each_call_sends_or_is_told_something_else(tmp_path, call):
     texts = ["jammed door", "flat tyre", "cold room", "wet floor", "dim lamp", "loud fan"]
     assert answers(tmp_path, lambda n: call(n, texts[n])) == [None] * 6
+
+
+@pytest.mark.parametrize(("files", "trips"), [("abcde", False), ("aaaaa", True)])
+def test_a_forced_turn_may_read_the_plan_again_if_it_then_finds_something_new(tmp_path, files, trips):
+    agent, replies = Agent("claude-code", tmp_path), []
+    for n, name in enumerate(files):
+        replies += [agent.run("cat PLAN.md", "Survey."), agent.run(f"cat {name}.go", f"package {name * 3}")]
+        stop(agent, f"That was {name}.", forced=n > 0)
+    assert any(replies) is trips
