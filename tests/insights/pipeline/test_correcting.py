@@ -288,12 +288,12 @@ def test_an_expired_run_gets_no_text_back_and_keeps_its_findings(laptop, take_in
     with readers(1, mistake):
         take_in()
         assert expire(LATER) == 2
-    before = stored(), list(Finding.objects.values_list("id", "steps"))
+    before = stored(), sorted(Finding.objects.values_list("id", "steps"))
     with readers(2):
         pipeline.settle()
         take_in()
     assert before[1]
-    assert (stored(), list(Finding.objects.values_list("id", "steps"))) == before
+    assert (stored(), sorted(Finding.objects.values_list("id", "steps"))) == before
     assert tables_that_hold("zebra") | tables_that_hold("Oslo") == set()
     assert Assembly.objects.get().error == ""
 
