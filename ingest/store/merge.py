@@ -30,14 +30,14 @@ def _not_summed(run: Run, other: Run) -> list[ModelCall]:
 
     The logs beside a transcript have those calls one by one.
     """
-    if run.agent != "claude-code" or not any(call.estimated and call.aside for call in run.calls):
+    if run.agent != "claude-code" or not any(call.is_sum for call in run.calls):
         return run.calls
     if any(call.estimated for call in other.calls) or all(s.author is not Author.PERSON for s in other.steps):
         return run.calls
     logged, end = {call.key for call in other.calls}, max(times_in(other), default=0) + _SUMMING_SECONDS
     calls, is_logged = [], False
     for call in run.calls:
-        if not (call.estimated and call.aside):
+        if not call.is_sum:
             is_logged = call.key in logged
             calls.append(call)
         elif not (is_logged or (call.at and call.at <= end)):

@@ -85,7 +85,7 @@ def untold(run: Run, session: str, person: int | None) -> Untold:
 
 def _not_summed(calls: Sequence[ModelCall], logged: Sequence[ModelCall]) -> list[ModelCall]:
     """Leave out the calls that fit into the sums which printed output has for those it does not show."""
-    summed = sum(call.tokens.context for call in logged if call.aside and call.estimated and call.tokens)
+    summed = sum(call.tokens.context for call in logged if call.is_sum and call.tokens)
     kept = []
     for call in calls:
         if call.tokens and 0 < call.tokens.context <= summed:

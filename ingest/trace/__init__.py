@@ -77,6 +77,11 @@ class ModelCall(Struct, omit_defaults=True):
     aside: bool = False
     request: str | None = None  # the provider's id for the request, by which telemetry names the call
 
+    @property
+    def is_sum(self) -> bool:
+        """Whether it stands for calls that the source did not show one by one."""
+        return self.estimated and self.aside
+
 
 class Step(Struct, omit_defaults=True):
     """One event of a run. A tool call and its result are one step.

@@ -9,7 +9,6 @@ import xxhash
 
 UNKNOWN_IMAGE = "[image]"  # one whose content the source did not record
 
-# Letters alone, since whatever compares results blanks out ids and counters.
 _LETTERS = str.maketrans("0123456789abcdef", ascii_lowercase[:16])
 _HEADER_CHARACTERS = 1 << 17  # a JPEG states its size after its metadata, which takes 64 kB at most
 _FEWEST_CHARACTERS = 32  # less than any image, and more than what a publisher leaves in its place
@@ -22,9 +21,14 @@ def image_mark(data: str | None) -> str:
     encoded = data.partition(",")[2] if data.startswith("data:") else data
     if len(encoded) < _FEWEST_CHARACTERS or not encoded.isascii():
         return UNKNOWN_IMAGE
-    name = xxhash.xxh3_64_hexdigest(encoded.encode())[:12].translate(_LETTERS)
+    name = in_letters(xxhash.xxh3_64_hexdigest(encoded.encode()))
     size = len(encoded.rstrip("=")) * 3 // 4
     return f"[image {name}, {_pixels(encoded)}{size} bytes]"
+
+
+def in_letters(hexadecimal: str) -> str:
+    """Shorten a hash for a mark, in letters alone: whatever compares texts blanks out ids and counters."""
+    return hexadecimal[:12].translate(_LETTERS)
 
 
 def _pixels(encoded: str) -> str:

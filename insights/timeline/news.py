@@ -21,7 +21,7 @@ SUBSTANTIAL = 400
 
 NUMBER = re.compile(r"\d+")
 _LINE_NUMBER = re.compile(r"^ *\d{1,7}(?:[→\t]|[:|] )", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n")
+SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n")
 _PRINTS = re.compile(r"true|:|echo(?: [^$`*<>|&;\n]*)?")
 _LOOKS = (Action.READ, Action.SEARCH, Action.FETCH, Action.POLL, Action.PLAN)
 _LOOKING_WORDS = frozenset({"get", "list", "read", "show", "view", "check", "status", "state"})
@@ -57,7 +57,7 @@ class News:
             if not self._only_speaks(index):
                 return self._read_call(index, step, self._timeline.acts[index])
             words = brief_in(step.arguments)
-        characters = sum(map(len, self._unseen(_SENTENCE_END.split(words))))
+        characters = sum(map(len, self._unseen(SENTENCE_END.split(words))))
         return Added(characters >= SUBSTANTIAL, characters)
 
     def _only_speaks(self, index: int) -> bool:

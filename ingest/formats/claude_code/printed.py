@@ -7,7 +7,7 @@ sums, which also hold calls that were never printed, such as summaries and a sub
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import astuple, replace
 
@@ -16,13 +16,28 @@ from ingest.formats.shared.usage import shares
 from ingest.formats.shared.values import as_text, count, dig, hash_of, mapping, mappings, moment, string
 from ingest.trace import ModelCall, Tokens
 
-# What a model's sums count: the buckets of `Tokens`, then searches.
-_Sums = tuple[int, ...]
-_NOTHING = (0,) * 6
 _PAST = "result lines whose sums hold a resumed session's past, which is left to its own logs"
 _CALL_MODELS = ("Task", "Agent", "Workflow", "WebSearch", "WebFetch")
 _MOST_MODELS = 100  # in one result, which really has a few
 _WORD = re.compile(r"[a-z0-9]+")
+
+
+class _Sums(NamedTuple):
+    """What one model used: the buckets of `Tokens`, and searches."""
+
+    input: int = 0
+    cache_read: int = 0
+    cache_write_5m: int = 0
+    cache_write_1h: int = 0
+    output: int = 0
+    searches: int = 0
+
+    @property
+    def sent(self) -> Tokens:
+        return Tokens(self.input, self.cache_read, self.cache_write_5m, self.cache_write_1h)
+
+
+_NOTHING = _Sums()
 
 
 def is_printed(record: dict[str, Any]) -> bool:
@@ -86,23 +101,23 @@ class Turns:
         self.results.add(key)
         calls = list(self.calls.values())
         main = [call for call in calls if call.key not in self.of_subagents and not call.aside]
-        if count(dig(result, "usage", "output_tokens")):
-            self._share(main, count(dig(result, "usage", "output_tokens")))
-        settled = {call.key for call in main} if dig(result, "usage", "output_tokens") else set()
+        main_output = dig(result, "usage", "output_tokens")
+        self._share(main, count(main_output))
+        settled = {call.key for call in main} if main_output else set()
 
         sums = self._of_this_turn(result, main, draft)
         by_model = _by_model(calls, list(sums))
         at = moment(result.get("written_at")) or max((call.at for call in calls if call.at), default=None)
         for model, whole in sums.items():
-            *inputs, output, searches = _less(whole, _sum(by_model[model]))
+            left = _less(whole, _sum(by_model[model]))
             unsettled = [call for call in by_model[model] if call.estimated and call.key not in settled]
-            if any(inputs) or (output and not unsettled):
-                rest = ModelCall(hash_of(key, model), model, at, Tokens(*inputs), estimated=True, aside=True)
+            if left.sent.total or (left.output and not unsettled):
+                rest = ModelCall(hash_of(key, model), model, at, left.sent, estimated=True, aside=True)
                 unsettled.append(draft.call(rest))
                 self.written[rest.key] = sum(self.written.values()) // max(len(self.written), 1)
-            self._share(unsettled, output + _sum(unsettled)[-2])
+            self._share(unsettled, left.output + _sum(unsettled).output)
             if last := (unsettled or by_model[model])[-1:]:
-                last[0].searches += searches
+                last[0].searches += left.searches
         self.calls.clear()
         self.written.clear()
         self.has_others = False
@@ -129,12 +144,12 @@ class Turns:
             return False
         model = _name_for(main[0].model or "", list(sums))
         unexplained = _less(sums[model], _sum(_by_model(main, list(sums))[model]))
-        return 2 * sum(unexplained[:-2]) > sum(_sum(main[:1])[:-2])
+        return 2 * unexplained.sent.total > _sum(main[:1]).sent.total
 
     def _share(self, calls: Sequence[ModelCall], output: int) -> None:
         """Share the output that these calls lack among those whose own is not known, by what they wrote."""
         unsure = [call for call in calls if call.estimated] or [call for call in calls if call.tokens]
-        lacking = output - _sum(calls)[-2]
+        lacking = output - _sum(calls).output
         if unsure and lacking > 0:
             weights = [self.written[call.key] + 1 for call in unsure]
             for call, share in zip(unsure, shares(lacking, weights), strict=True):
@@ -149,13 +164,13 @@ def _sums(by_model: Any) -> dict[str, _Sums]:
         sent, read, written, for_an_hour, output = (count(dig(usage, f"{name}Tokens")) for name in names)
         searches = count(dig(usage, "webSearchRequests"))
         if model and (sent or read or written or output):
-            sums[model] = (sent, read, max(written - for_an_hour, 0), for_an_hour, output, searches)
+            sums[model] = _Sums(sent, read, max(written - for_an_hour, 0), for_an_hour, output, searches)
     return sums
 
 
 def _sum(calls: Sequence[ModelCall]) -> _Sums:
     rows = ((*astuple(call.tokens or Tokens()), call.searches) for call in calls)
-    return tuple(map(sum, zip(_NOTHING, *rows, strict=True)))
+    return _Sums._make(map(sum, zip(_NOTHING, *rows, strict=True)))
 
 
 def _less(whole: _Sums, part: _Sums) -> _Sums:
@@ -163,7 +178,7 @@ def _less(whole: _Sums, part: _Sums) -> _Sums:
     sent, read, short, long, output, searches = (a - b for a, b in zip(whole, part, strict=True))
     written = short + long
     long = max(min(long, written), 0)
-    return tuple(max(each, 0) for each in (sent, read, written - long, long, output, searches))
+    return _Sums._make(max(each, 0) for each in (sent, read, written - long, long, output, searches))
 
 
 def _by_model(calls: Sequence[ModelCall], models: Sequence[str]) -> dict[str, list[ModelCall]]:

@@ -223,8 +223,10 @@ class _Transcript:
         if model == "<synthetic>":
             draft.prompt(key, at, text_of(content), Author.HARNESS)
             return
-        call, usage = self.responses[draft].key_of(key, record), mapping(message.get("usage"))
-        told = ModelCall(call, model, at, tokens_of(usage), request=string(record.get("requestId")))
+        usage = mapping(message.get("usage"))
+        tokens = tokens_of(usage)
+        call = self.responses[draft].key_of(key, record, tokens)
+        told = ModelCall(call, model, at, tokens, request=string(record.get("requestId")))
         known = draft.call(with_extras(told, usage))
         others = [draft.call(each) for each in side_calls(told, usage)]
         if "session_id" in record and "parentUuid" not in record:

@@ -53,14 +53,13 @@ class Responses:
             response.waiting.discard(tool_id)
             response.is_answered = True
 
-    def key_of(self, line: str, record: dict[str, Any]) -> str:
+    def key_of(self, line: str, record: dict[str, Any], tokens: Tokens | None) -> str:
         """Give the key of a line's call. A fork keeps the ids of lines, and so gets the same keys."""
         if line in self.key_of_line:
             return self.key_of_line[line]
         message = record["message"]
         message_id = string(message.get("id")) or line
         request = string(record.get("requestId")) or string(record.get("requestRef"))
-        tokens = tokens_of(mapping(message.get("usage")))
         context = tokens.context if tokens else 0
         response = self.latest.get(message_id)
         if response is None or self._is_over(response, message_id, request, context):

@@ -1,17 +1,15 @@
 """What one of Codex's agents sends to another: a task, a message or a final answer."""
 
 import re
-from string import ascii_lowercase
 from typing import Any
 
 from ingest.formats.shared.draft import text_of
 from ingest.formats.shared.values import hash_of, mappings, string
 from ingest.trace import Author
+from ingest.trace.images import in_letters
 
 _HEADER = re.compile(r"Message Type: (\w+)\n(?:(?:Task name|Sender|Channel|\w+ ID): .*\n)*+(?:Payload:\n?)?")
 _CIPHERTEXT = re.compile(r"gAAAA[\w-]{60,}+=*")  # a Fernet token
-# Letters alone, since whatever compares texts blanks out ids and counters.
-_LETTERS = str.maketrans("0123456789abcdef", ascii_lowercase[:16])
 
 
 def message_in(record: dict[str, Any]) -> tuple[str, Author]:
@@ -36,4 +34,4 @@ def _mark(ciphertext: str) -> str:
     """Stand for text that cannot be read, so that two such texts still differ."""
     if not _CIPHERTEXT.fullmatch(ciphertext):
         return ciphertext  # a proxy's plain text, or what a publisher left in its place
-    return f"[encrypted {hash_of(ciphertext)[:12].translate(_LETTERS)}]"
+    return f"[encrypted {in_letters(hash_of(ciphertext))}]"

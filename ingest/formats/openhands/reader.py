@@ -1,6 +1,5 @@
 """OpenHands: lists of events, the output of its evaluations and its resolver, and saved conversations."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -19,10 +18,11 @@ from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import dig, hash_of, mapping, mappings, string
 from ingest.trace import Piece, Run
+from ingest.trace.images import UNKNOWN_IMAGE
+from ingest.trace.unknown import with_images_as
 
 # An error's first line says what happened; a stack trace may follow.
 _STATUS_CHARACTERS = 200
-_IMAGE = re.compile(r"\[image [a-p]{12}, [\dx, ]+ bytes\]")
 
 
 def _listed(record: Any) -> list[dict[str, Any]]:
@@ -52,7 +52,7 @@ def _mark(events: list[Event], record: dict[str, Any]) -> str:
     """
     first = next((event for event in events if event.kind in ("prompt", "brief")), None)
     if first and first.at:
-        return hash_of(first.at, _IMAGE.sub("[image]", first.text), record.get("instance_id"))
+        return hash_of(first.at, with_images_as(UNKNOWN_IMAGE, first.text), record.get("instance_id"))
     events = [replace(event, response_hash=None, tier=None, searches=0, images=[]) for event in events]
     return hash_of(
         events, record.get("instance_id"), record.get("error"), dig(record, "metadata", "start_time")

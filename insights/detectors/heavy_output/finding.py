@@ -120,7 +120,9 @@ def _name(step: Step, act: Act) -> str:
         return ""
     if act.action is Action.READ and act.paths:
         return clip(", ".join(act.paths), 200)
-    if act.action is Action.RUN or not act.command:
-        return act.shape if act.command or act.action is Action.RUN else step.tool
+    if act.action is Action.RUN:
+        return act.shape
+    if not act.command:
+        return step.tool
     searches = (command for command in parse(act.command) if effect_of([command]).action is Action.SEARCH)
     return next((shape_of(unwrapped(command.words))[0] for command in searches), act.shape)

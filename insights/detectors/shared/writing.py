@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from ingest.trace import Kind, Step
 from insights.detectors.shared import passages
+from insights.timeline.news import SENTENCE_END
 from insights.timeline.timeline import Timeline
 
 # That the agent waits, is stuck, has finished, or is about to go on.
@@ -21,7 +22,6 @@ _STANDING = re.compile(
     r"|等待|完成|无法|仍|尚未|还没|待機|待ち|待って|完了|まだ|できません|대기|기다|완료|아직",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n")
 # The share of a reply's telling words that must be new, and outside any sentence on how things stand.
 _NEW = 0.4
 # A status has a new word now and then, but a piece of writing has more, one part after another.
@@ -65,7 +65,7 @@ class Writing:
             return None
         standing: set[str] = set()
         rest: set[str] = set()
-        for sentence in _SENTENCE_END.split(step.text):
+        for sentence in SENTENCE_END.split(step.text):
             (standing if _STANDING.search(sentence) else rest).update(passages.read(sentence).telling)
         words = standing | rest
         new, new_elsewhere = len(words - self._words), len(rest - self._words)
