@@ -28,6 +28,14 @@ _TIMES = re.compile(rf"{_COUNT}(?: (?:more )?times|x)\b")
 _THINGS = re.compile(rf"{_COUNT} (?:[\w-]{{1,30}} ){{0,3}}[a-z]{{3,30}}s\b")
 # Characters of a prompt that are searched for a count. Further on, it quotes logs and code.
 _REQUEST = 600
+# "Verify that the token is refused", and not "check why it is refused" or "make sure that it is not".
+_CHECKS_REFUSAL = re.compile(
+    r"(?i)\b(?:verify|confirm|check|test|ensure|prove|make sure)\b"
+    r"(?:(?!\b(?:why|how|not|never|longer|no|fix|then)\b|n['’]t\b)[^.!?,;\n]){1,150}?"
+    r"\b(?:(?:is|are|gets?) (?:\w{1,20} )?(?:refused|rejected|denied|blocked|forbidden)"
+    r"|(?:refuses?|rejects?|denies|deny)\b|(?:returns?|gets?|gives?) (?:an? )?40[13]\b)"
+)
+_REFUSAL = re.compile(r"(?i)\b40[13]\b|forbidden|unauthori[sz]ed|denied|not (?:permitted|allowed)|read-only")
 
 
 def shows_image(timeline: Timeline, index: int) -> bool:
@@ -71,6 +79,11 @@ def is_count_asked_for(prompt: str, count: int, *, makes: bool) -> bool:
     """Whether a prompt asks for a call just so many times or, if it `makes` things, for so many of them."""
     counts = (_THINGS if makes else _TIMES).findall(prompt[:_REQUEST])
     return any(_COUNTS.get(word.lower()) == count or word == str(count) for word in counts)
+
+
+def is_refusal_asked_for(prompt: str, error: str) -> bool:
+    """Whether an error refuses access, and the prompt asks to check that access is refused."""
+    return bool(_REFUSAL.search(error) and _CHECKS_REFUSAL.search(prompt[:_REQUEST]))
 
 
 def _rest_of_round(timeline: Timeline, index: int) -> list[int]:

@@ -10,6 +10,7 @@ from ingest.formats import describe
 from ingest.trace import Kind, Outcome, Run
 from ingest.trace.rates import Rates
 from insights.timeline.answers import Answers
+from insights.timeline.notices import is_by_hand
 from insights.timeline.progress import REAL_PAUSE, Novelty, failed, fresh_starts, pauses
 from insights.timeline.task_output import looks_at_output
 
@@ -117,6 +118,15 @@ class Timeline:
     def previous_call(self, index: int) -> int:
         """Find the tool call before this one, or the first step if there is none."""
         return bisect_left(self.calls_so_far, self.calls_so_far[index] - 1)
+
+    @cached_property
+    def _by_hand(self) -> list[int]:
+        return [i for i, step in enumerate(self.steps) if is_by_hand(step)]
+
+    def request_before(self, index: int) -> str:
+        """Give the latest prompt of whoever is in charge before a step, or "" if there is none."""
+        before = bisect_left(self._by_hand, index)
+        return self.steps[self._by_hand[before - 1]].text if before else ""
 
     @cached_property
     def answers(self) -> Answers:

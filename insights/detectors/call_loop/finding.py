@@ -1,6 +1,5 @@
 """Find calls, and cycles of calls, that keep getting the same results."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import partial
@@ -14,7 +13,6 @@ from insights.detectors.base import Finding
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, plural
 from insights.timeline.loops import EXCERPT, alike, far_apart, label, split, subject, turns
-from insights.timeline.notices import is_by_hand
 from insights.timeline.polls import is_patient, is_poll, is_waiting
 from insights.timeline.purposes import is_count_asked_for, moves_things_on, shows_image, takes_bearings
 from insights.timeline.roles import Role, role_of
@@ -49,11 +47,9 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
     taken = {i for loop in loops for repeats in loop for i in repeats}
     plain = _interleaved(sorted(_repeats(timeline, thresholds, taken)))
     loops += (loop for loop in plain if not _has_effect(timeline, loop))
-    prompts = [i for i, step in enumerate(timeline.steps) if is_by_hand(step)] if loops else []
     for loop in sorted(loops):
         finding = _finding(timeline, loop, thresholds.max_cycle)
-        before = bisect_left(prompts, finding.steps[0])
-        prompt = timeline.steps[prompts[before - 1]].text if before else ""
+        prompt = timeline.request_before(finding.steps[0])
         if not is_count_asked_for(prompt, finding.facts.rounds, makes=finding.facts.duplicates):
             yield finding
 

@@ -14,7 +14,8 @@ When a change, a person's prompt, a compaction or a pause of 30 seconds lies bet
 is red after each edit is ordinary work. When the error moves on. For a search that finds nothing, a first
 look for each of several things, calls that were sent together, and calls that were declined. When a call
 fails twice and then passes by itself, or three times on a service that says it is unavailable. When the
-agent retries once and moves on to another target. For different failures in a row.
+agent retries once and moves on to another target. For different failures in a row. For tools that each
+refuse once, where the prompt asked to check that they do.
 Where a source does not mark failures, a result that reads as an error counts as one, such as
 "Error executing search: …".
 

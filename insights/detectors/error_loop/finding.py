@@ -19,6 +19,7 @@ from insights.timeline.failures import Fault, is_red
 from insights.timeline.loops import EXCERPT, GARBLED, alike, far_apart, is_garbled, label, split, turns
 from insights.timeline.masking import masked
 from insights.timeline.polls import is_poll
+from insights.timeline.purposes import is_refusal_asked_for
 from insights.timeline.recovery import Recovery, recover
 from insights.timeline.timeline import Timeline
 from insights.timeline.tries import cause_of, failure_at, has_failed, has_passed, thing_of, way_of
@@ -61,7 +62,10 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
     taken: set[int] = set()
     for cascade in cascades(timeline, thresholds.min_cascade, thresholds.max_between):
         taken.update(cascade.steps)
-        yield _cascade_finding(timeline, cascade)
+        # A check asks each thing once. One that keeps asking is stuck after all.
+        is_check = len({timeline.acts[i].signature for i in cascade.steps}) == len(cascade.steps)
+        if not (is_check and is_refusal_asked_for(timeline.request_before(cascade.steps[0]), cascade.error)):
+            yield _cascade_finding(timeline, cascade)
     apart = partial(far_apart, timeline, thresholds.max_between)
     for group in alike(timeline, partial(thing_of, timeline), thresholds.min_tries - 1):
         if sum(has_failed(timeline, i) for i in group) > 1:

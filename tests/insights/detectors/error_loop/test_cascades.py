@@ -150,3 +150,22 @@ def test_the_program_that_an_error_names_fails_with_the_rest():
     calls = [("Bash", {"command": command}) for command in commands]
     [(_, [finding])] = detect(DETECTOR, failing("Cannot reach the Redis server", calls))
     assert len(finding.steps) == len(commands)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "error", "calls", "found"),
+    [
+        ("Confirm that a guest is denied by each of these tools.", "Access denied for guest", CALLS, 0),
+        ("Test that every endpoint rejects the revoked key", "401 Unauthorized: key revoked", CALLS, 0),
+        ("Make sure they all return 403 for viewers", "403 Forbidden: viewer role", CALLS, 0),
+        ("Check why a guest is denied.", "Access denied for guest", CALLS, 1),
+        ("Make sure that no guest is denied.", "Access denied for guest", CALLS, 1),
+        ("Check the logs. Every guest is denied.", "Access denied for guest", CALLS, 1),
+        ("Confirm that a guest is denied by each of these tools.", GONE, CALLS, 1),
+        ("Confirm that a guest is denied by each of these tools.", "Access denied for guest", CALLS * 2, 1),
+    ],
+)
+def test_refusals_are_no_cascade_only_where_they_were_the_thing_to_check(prompt, error, calls, found):
+    run = failing(error, calls)
+    run.run.steps[0].text = prompt
+    assert len(detect(DETECTOR, run)) == found
