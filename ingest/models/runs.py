@@ -104,6 +104,7 @@ class Run(Totals, Versioned):
     repository = models.TextField(blank=True)
     service = models.TextField(blank=True)
     branch = models.TextField(blank=True)
+    role = models.TextField(blank=True, default="")
     exit_status = models.TextField(blank=True)
     passed = models.BooleanField(null=True)
     batch = models.BigIntegerField(null=True)
@@ -172,6 +173,10 @@ class ModelCall(Copyable):
     searches = models.BigIntegerField(default=0)
     aside = models.BooleanField(default=False)
     request = models.TextField(blank=True, default="")
+    added = models.TextField(blank=True, default="")  # JSON: its `trace.Addition`s
+    branch = models.TextField(blank=True, default="")
+    skill = models.TextField(blank=True, default="")
+    pull_request = models.TextField(blank=True, default="")
     recorded_cost = models.FloatField(null=True)
     cost_usd = models.FloatField(null=True)
     assumed = models.BooleanField(default=False)  # its price is that of an older version of its model

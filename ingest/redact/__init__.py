@@ -64,6 +64,10 @@ def redact_run(run: Run) -> None:
             setattr(part, field, _name(value))
     for step in run.steps:
         step.arguments = redact_value(step.arguments)
+        step.cleared = step.cleared and list(map(_name, step.cleared))
+    for call in run.calls:
+        if call.added:
+            call.added = tuple(msgspec.structs.replace(each, name=_name(each.name)) for each in call.added)
 
 
 # Names of tools, models and arguments come back all the time.

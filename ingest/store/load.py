@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import msgspec
+
 from ingest import models, trace
 from ingest.actions import Act
 from ingest.formats import describe
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import batches, execute, unpack
 
-TEXT_FIELDS = ("parent_id", "title", "cwd", "repository", "service", "branch", "exit_status")
+TEXT_FIELDS = ("parent_id", "title", "cwd", "repository", "service", "branch", "role", "exit_status")
 OTHER_FIELDS = ("agent", "source_id", "passed", "batch", "global_keys")
 _CALL_FIELDS = [name for name in trace.ModelCall.__struct_fields__ if name != "tokens"]
+_decode_added = msgspec.json.Decoder(tuple[trace.Addition, ...]).decode
 
 
 @dataclass
@@ -58,10 +61,11 @@ def load_calls(run_id: int) -> list[trace.ModelCall]:
 
 
 def _call(key: str, model: str, at: float | None, provider: str, *others: Any) -> trace.ModelCall:
-    cost, estimated, tier, searches, aside, request, *buckets = others
+    cost, estimated, tier, searches, aside, request, added, branch, skill, pull_request, *buckets = others
     tokens = None if None in buckets else trace.Tokens(*buckets)
     terms = (cost, estimated, tier or None, searches, aside, request or None)
-    return trace.ModelCall(key, model or None, at, tokens, provider or None, *terms)
+    work = (_decode_added(added) if added else (), branch or None, skill or None, pull_request or None)
+    return trace.ModelCall(key, model or None, at, tokens, provider or None, *terms, *work)
 
 
 def load_steps(run_id: int, numbers: Iterable[int]) -> dict[int, trace.Step]:

@@ -11,8 +11,9 @@ from ingest.actions import Act
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import insert, key_of, pack
 from ingest.store.prices import load_prices
-from ingest.trace import BYTES_PER_TOKEN, Author, Kind, Outcome, Run, Step, Tokens
+from ingest.trace import Author, Kind, Outcome, Run, Step, Tokens
 from ingest.trace.pricing import cost_of
+from ingest.trace.sizes import sizes_of
 
 TARGET_CHARACTERS = 200
 # How much of a prompt or command, and of each end of an error, search looks at.
@@ -23,7 +24,8 @@ _COPYABLE = ("number", "at", "shared_key", "inherited")
 _ACT = ("tool", "action", "target", "outcome")
 _STEP = (*_COPYABLE, "kind", "call", *_ACT, "text_tokens", "result_tokens", "child_key")
 _PRICING = ("estimated", "recorded_cost", "cost_usd", "assumed", "tier", "searches", "aside")
-_CALL = (*_COPYABLE, "key", "model", "provider", *_PRICING, "request")
+_WORK = ("added", "branch", "skill", "pull_request")
+_CALL = (*_COPYABLE, "key", "model", "provider", *_PRICING, "request", *_WORK)
 _NO_USAGE = (None,) * len(Tokens.__struct_fields__)
 
 
@@ -48,10 +50,7 @@ class Rows:
             (
                 *(number, step.at, _shared_key(run, step.key), False, step.kind.value, call_numbers[number]),
                 *(step.tool, act.action.value, act.target[:TARGET_CHARACTERS], step.outcome.value),
-                _tokens(step.text)
-                if step.arguments is None
-                else _tokens(msgspec.json.encode(step.arguments)),
-                None if step.result is None else _tokens(step.result),
+                *sizes_of(step),
                 key_of(run.agent, step.child) if step.child else None,
             )
             for number, (step, act) in enumerate(zip(run.steps, acts, strict=True))
@@ -63,6 +62,8 @@ class Rows:
                 *(number, call.at, _shared_key(run, call.key), False, call.key, call.model or ""),
                 *(call.provider or "", call.estimated, call.recorded_cost, cost.usd, cost.assumed),
                 *(call.tier or "", call.searches, call.aside, call.request or ""),
+                msgspec.json.encode(call.added).decode() if call.added else "",
+                *(call.branch or "", call.skill or "", call.pull_request or ""),
                 *(msgspec.structs.astuple(call.tokens) if call.tokens else _NO_USAGE),
             )
             for number, call in enumerate(run.calls[self.first_call :], self.first_call)
@@ -108,11 +109,6 @@ def searched(step: Step, act: Act) -> Iterator[str]:
                 if len(step.result) <= 2 * ends
                 else f"{step.result[:ends]}\n{step.result[-ends:]}"
             )
-
-
-def _tokens(text: str | bytes) -> int:
-    size = len(text) if isinstance(text, bytes) or text.isascii() else len(text.encode())
-    return -(-size // BYTES_PER_TOKEN)
 
 
 def _shared_key(run: Run, key: str) -> int | None:

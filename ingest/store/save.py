@@ -25,7 +25,7 @@ OPENING_CHARACTERS = 200
 _ID_DIGITS = 10  # hexadecimal: ids rarely collide, and JavaScript still reads them exactly
 # Text is kept for a day at least, so a run that went on after it expired has a longer gap than this.
 _PAUSE_SECONDS = 12 * 3600
-_CALL_TEXTS = ("model", "provider", "tier", "request")
+_CALL_TEXTS = ("model", "provider", "tier", "request", "branch", "skill", "pull_request")
 
 
 class Origin(NamedTuple):

@@ -9,8 +9,6 @@ from typing import Any
 
 from msgspec import Struct
 
-BYTES_PER_TOKEN = 4  # the estimate wherever text was not counted
-
 
 class Kind(StrEnum):
     PROMPT = "prompt"
@@ -59,6 +57,22 @@ class Tokens(Struct, frozen=True, omit_defaults=True):
         return self.context + self.output
 
 
+class Sort(StrEnum):
+    """What an addition to the context is."""
+
+    INSTRUCTIONS = "instructions"  # a system prompt, an instruction file, a listing of tools or skills
+    INJECTED = "injected"  # a reminder, a hook's words, an attached file
+    HISTORY = "history"  # an earlier conversation that this run goes on from, and has no steps for
+
+
+class Addition(Struct, frozen=True, omit_defaults=True):
+    """Something that the agent put into the context and that is no step. Its text is not kept."""
+
+    sort: Sort
+    name: str  # such as "CLAUDE.md" or "skill listing"
+    tokens: int = 0  # as `sizes.tokens_in` estimates them; 0 where the log does not hold the text
+
+
 class ModelCall(Struct, omit_defaults=True):
     """One response of a model. It exists even where the source has no usage for it."""
 
@@ -76,6 +90,11 @@ class ModelCall(Struct, omit_defaults=True):
     # of the run's context.
     aside: bool = False
     request: str | None = None  # the provider's id for the request, by which telemetry names the call
+    added: tuple[Addition, ...] = ()  # what this call was the first to send, beside steps
+    # What the log itself says that the call worked on.
+    branch: str | None = None
+    skill: str | None = None
+    pull_request: str | None = None  # its address
 
     @property
     def is_sum(self) -> bool:
@@ -103,6 +122,9 @@ class Step(Struct, omit_defaults=True):
     exit_code: int | None = None
     seconds: float | None = None
     child: str | None = None  # the source id of the subagent's run that it started
+    server: str | None = None  # the MCP server of its tool, where the log names that apart from the tool
+    # For a compaction that only cleared old results: the keys of their steps, or none if it does not say.
+    cleared: list[str] | None = None
 
 
 class Run(Struct, omit_defaults=True):
@@ -117,7 +139,8 @@ class Run(Struct, omit_defaults=True):
     cwd: str | None = None
     repository: str | None = None  # a remote's address, or owner/name
     service: str | None = None  # the service or benchmark, for a run with no repository or folder
-    branch: str | None = None
+    branch: str | None = None  # the one that it began on
+    role: str | None = None  # the type of subagent that it is, such as "Explore"
     exit_status: str | None = None  # in the harness's own words
     passed: bool | None = None  # a grade, not the agent's own claim
     batch: int | None = None  # the training step or batch of an RL rollout

@@ -2,12 +2,14 @@
 
 import binascii
 import io
+import re
 from string import ascii_lowercase
 
 import imagesize
 import xxhash
 
 UNKNOWN_IMAGE = "[image]"  # one whose content the source did not record
+MARK = re.compile(r"\[image(?: [a-p]{12}, (?:(?P<width>\d{1,6})x(?P<height>\d{1,6}), )?\d{1,12} bytes)?\]")
 
 _LETTERS = str.maketrans("0123456789abcdef", ascii_lowercase[:16])
 _HEADER_CHARACTERS = 1 << 17  # a JPEG states its size after its metadata, which takes 64 kB at most

@@ -2,6 +2,7 @@ from insights.models.accounts import Clearance, Invitation, PasswordTries, Token
 from insights.models.analysis import Analysis, Pattern, Signal, ToolUse, Tuning
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Event, Finding, Insight, Severity, Status
+from insights.models.spend import CallSpend, ContextSpend, MonthSpend, StoredLayout
 from insights.models.stages import StageRecord
 from insights.models.team import Announcement, Chunk, TimeZone
 
@@ -9,14 +10,17 @@ __all__ = [
     "UNRESOLVED",
     "Analysis",
     "Announcement",
+    "CallSpend",
     "Chunk",
     "Clearance",
+    "ContextSpend",
     "Event",
     "Finding",
     "Insight",
     "Invitation",
     "LiveRun",
     "LiveTrip",
+    "MonthSpend",
     "PasswordTries",
     "Pattern",
     "ReplayedTrip",
@@ -24,6 +28,7 @@ __all__ = [
     "Signal",
     "StageRecord",
     "Status",
+    "StoredLayout",
     "TimeZone",
     "Token",
     "ToolUse",

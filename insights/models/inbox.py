@@ -130,6 +130,7 @@ class Finding(models.Model):
     step = models.IntegerField()  # the first of `steps`
     at = models.DateTimeField(null=True)
     day = models.DateField(null=True)
+    branch = models.TextField(blank=True, default="")  # that the run was on at `step`
     charged = models.BooleanField(default=False)
     folded = models.BooleanField(default=False)  # it is counted under another over the same steps
     cost_usd = models.FloatField(null=True)

@@ -7,7 +7,8 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from ingest.trace import BYTES_PER_TOKEN, Kind, ModelCall
+from ingest.trace import Kind, ModelCall
+from ingest.trace.sizes import BYTES_PER_TOKEN
 from insights.detectors.base import Finding
 from insights.detectors.echo import monologues, restating, variants, verbatim
 from insights.detectors.echo.verbatim import SHORTEST_STRETCH, Repeats

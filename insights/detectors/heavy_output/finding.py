@@ -11,7 +11,8 @@ from ingest.actions import Act, Action
 from ingest.actions.programs import effect_of
 from ingest.actions.shapes import shape_of, unwrapped
 from ingest.actions.syntax import parse
-from ingest.trace import BYTES_PER_TOKEN, Kind, Step
+from ingest.trace import Kind, Step
+from ingest.trace.sizes import BYTES_PER_TOKEN
 from ingest.trace.unknown import GAP
 from insights.detectors.base import Finding
 from insights.ledger.claim import Claim

@@ -1,0 +1,145 @@
+"""Add the profiles of runs. The pipeline fills them in."""
+
+import django.db.models.deletion
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("ingest", "0009_work_of_calls"),
+        ("insights", "0004_time_zone"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="StoredLayout",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="layout",
+                        serialize=False,
+                        to="ingest.run",
+                    ),
+                ),
+                ("revision", models.IntegerField()),
+                ("data", models.BinaryField()),
+            ],
+        ),
+        migrations.AddField(
+            model_name="finding",
+            name="branch",
+            field=models.TextField(blank=True, default=""),
+        ),
+        migrations.CreateModel(
+            name="CallSpend",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("usd", models.FloatField(null=True)),
+                ("tokens", models.BigIntegerField()),
+                ("estimated_tokens", models.BigIntegerField()),
+                ("day", models.DateField(db_index=True, null=True)),
+                ("model", models.TextField(blank=True)),
+                ("branch", models.TextField(blank=True)),
+                ("pull_request", models.TextField(blank=True)),
+                ("skill", models.TextField(blank=True)),
+                ("subagent", models.TextField(blank=True)),
+                ("model_calls", models.IntegerField()),
+                ("unpriced_calls", models.IntegerField()),
+                ("assumed_calls", models.IntegerField()),
+                ("billed_tokens", models.BigIntegerField()),
+                ("first_usd", models.FloatField()),
+                ("first_tokens", models.BigIntegerField()),
+                ("carried_usd", models.FloatField()),
+                ("carried_tokens", models.BigIntegerField()),
+                ("rebuilt_usd", models.FloatField()),
+                ("rebuilt_tokens", models.BigIntegerField()),
+                ("output_usd", models.FloatField()),
+                ("output_tokens", models.BigIntegerField()),
+                ("fee_usd", models.FloatField()),
+                ("miss_usd", models.FloatField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="call_spend",
+                        to="ingest.run",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="ContextSpend",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("usd", models.FloatField(null=True)),
+                ("tokens", models.BigIntegerField()),
+                ("estimated_tokens", models.BigIntegerField()),
+                ("source", models.CharField(max_length=16)),
+                ("part", models.TextField(blank=True)),
+                ("command", models.TextField(blank=True)),
+                ("file", models.TextField(blank=True)),
+                ("server", models.TextField(blank=True)),
+                ("day", models.DateField(db_index=True, null=True)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="context_spend",
+                        to="ingest.run",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="MonthSpend",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("usd", models.FloatField(null=True)),
+                ("tokens", models.BigIntegerField()),
+                ("estimated_tokens", models.BigIntegerField()),
+                ("source", models.CharField(max_length=16)),
+                ("part", models.TextField(blank=True)),
+                ("command", models.TextField(blank=True)),
+                ("file", models.TextField(blank=True)),
+                ("server", models.TextField(blank=True)),
+                ("month", models.DateField(db_index=True)),
+                ("agent", models.TextField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="ingest.project",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+    ]

@@ -1,0 +1,82 @@
+"""The profiles of runs, and their sums. `insights.pipeline.profiles` writes them.
+
+Each of a run's dollars is in one `CallSpend` and in one `ContextSpend`. Dollars are null with no price, and
+a name is "" where there is none.
+"""
+
+from django.db import models
+
+from ingest.models import Project, Run
+
+
+class StoredLayout(models.Model):
+    """A run's `ledger.segments.Layout`, compressed. It holds no dollars, and outlives the run's text."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="layout")
+    revision = models.IntegerField()  # of the run, as it was laid out
+    data = models.BinaryField()
+
+
+class Spend(models.Model):
+    usd = models.FloatField(null=True)
+    tokens = models.BigIntegerField()  # counted each time that they were sent
+    estimated_tokens = models.BigIntegerField()  # those of them that no bill gives call by call
+
+    class Meta:
+        abstract = True
+
+
+class CallSpend(Spend):
+    """The model calls of one run and day that share a model and what they worked on."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="call_spend")
+    day = models.DateField(null=True, db_index=True)
+    model = models.TextField(blank=True)  # its usual name
+    branch = models.TextField(blank=True)
+    pull_request = models.TextField(blank=True)
+    skill = models.TextField(blank=True)
+    subagent = models.TextField(blank=True)
+
+    model_calls = models.IntegerField()
+    unpriced_calls = models.IntegerField()
+    assumed_calls = models.IntegerField()
+    billed_tokens = models.BigIntegerField()  # as reports count them: without calls that have no usage
+
+    # `usd` and `tokens` again, by `ledger.profile.Payment`.
+    first_usd = models.FloatField()
+    first_tokens = models.BigIntegerField()
+    carried_usd = models.FloatField()
+    carried_tokens = models.BigIntegerField()
+    rebuilt_usd = models.FloatField()
+    rebuilt_tokens = models.BigIntegerField()
+    output_usd = models.FloatField()
+    output_tokens = models.BigIntegerField()
+    fee_usd = models.FloatField()
+    miss_usd = models.FloatField()  # the part of `rebuilt_usd` that reading from the cache would have saved
+
+
+class SourceSpend(Spend):
+    source = models.CharField(max_length=16)  # a `ledger.segments.Source`
+    part = models.TextField(blank=True)  # a tool, or another part of the source, such as "CLAUDE.md"
+    # Of a result only.
+    command = models.TextField(blank=True)
+    file = models.TextField(blank=True)
+    server = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class ContextSpend(SourceSpend):
+    """What the segments of one origin cost in one run and day."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="context_spend")
+    day = models.DateField(null=True, db_index=True)
+
+
+class MonthSpend(SourceSpend):
+    """`ContextSpend`, summed over a month that is over. A month's rows are all there, or none is."""
+
+    month = models.DateField(db_index=True)  # its first day
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="+")
+    agent = models.TextField()
