@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from insights.accounts.access import Need, needs
 from insights.api import (
+    budgets,
     deletion,
     fixes,
     guard,
@@ -38,6 +39,7 @@ _v1 = [
     path("projects/<path:name>/", needs(Need.ADMIN)(deletion.OneProject.as_view())),
     path("people/<str:name>/data/", needs(Need.ACCOUNT)(deletion.PersonData.as_view())),
     path("prices/", needs(Need.READ, write=Need.ADMIN)(prices.Prices.as_view())),
+    path("budgets/", _read(budgets.Budgets.as_view())),
     path("guard/observe/", needs(Need.SEND)(guard.Observe.as_view())),
     path("guard/reset/", needs(Need.SEND)(guard.Reset.as_view())),
     path("schema/", _read(schema.document), name="api-schema"),

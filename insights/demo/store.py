@@ -9,7 +9,7 @@ from ingest.imports.local import Progress
 from insights import pipeline
 from insights.demo import history
 from insights.demo.repositories import BILLING, STOREFRONT
-from insights.models import Event, Insight, Status
+from insights.models import Budget, Event, Insight, Status
 from insights.pipeline import lifecycle
 from insights.pipeline.importing import import_paths
 
@@ -18,6 +18,7 @@ _FIXED = {
     (BILLING.name, "busy-poll"): history.POLLING_FIXED,
     (STOREFRONT.name, "heavy-output"): history.BUILD_FIXED,
 }
+_BUDGET_USD = 500
 
 
 def fill(folder: Path, progress: Progress) -> None:
@@ -30,6 +31,7 @@ def fill(folder: Path, progress: Progress) -> None:
         for insight in Insight.objects.filter(project__name=project, kind=kind, listed=True):
             lifecycle.set_status(insight, Status.FIXED, at=history.working_day(today, ago))
     pipeline.settle()
+    Budget.objects.create(usd=_BUDGET_USD)
     # The team would have been told on the day, and not when the demo was made.
     came_back = history.working_day(today, history.BUILD_CAME_BACK - 1)
     Event.objects.filter(what=Event.What.REGRESSED).update(at=came_back)

@@ -1,5 +1,6 @@
 from insights.models.accounts import Clearance, Invitation, PasswordTries, Token
 from insights.models.analysis import Analysis, Pattern, Signal, ToolUse, Tuning
+from insights.models.budgets import Budget, BudgetAlert
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Event, Finding, Insight, Severity, Status
 from insights.models.spend import CallSpend, ContextSpend, MonthSpend, StoredLayout
@@ -10,6 +11,8 @@ __all__ = [
     "UNRESOLVED",
     "Analysis",
     "Announcement",
+    "Budget",
+    "BudgetAlert",
     "CallSpend",
     "Chunk",
     "Clearance",

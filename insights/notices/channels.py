@@ -42,7 +42,7 @@ def _post(message: Message) -> None:
     import httpx
 
     body = {
-        "text": f"{message.subject}\n\n{as_text(message, _for_chat)}",
+        "text": f"{_for_chat(on_one_line(message.subject))}\n\n{as_text(message, _for_chat)}",
         "mrkdwn": False,
         "unfurl_links": False,
         "unfurl_media": False,
@@ -57,7 +57,7 @@ def _post(message: Message) -> None:
 
 def _mail(message: Message) -> None:
     mail = EmailMessage(
-        message.subject,
+        on_one_line(message.subject),
         as_text(message),
         to=settings.NOTIFY_EMAILS,
         headers={"Auto-Submitted": "auto-generated"},

@@ -2,15 +2,16 @@
 
 import logging
 from datetime import date, timedelta
+from typing import Any
 
 from django.utils import timezone
 
 from ingest.jobs import queue
-from ingest.models import Job
+from ingest.models import Import, Job
 from ingest.store import writing
 from insights.accounts.access import NOTICE_READER
 from insights.models import Announcement, Insight, Severity, Status
-from insights.notices import channels, messages
+from insights.notices import budgets, channels, messages
 from insights.queries.filters import Filter
 from insights.queries.insight import seen_since
 from insights.queries.runs import any_runs
@@ -19,10 +20,12 @@ from insights.text.days import monday_of, sunday_of
 log = logging.getLogger(__name__)
 
 DELIVER = "deliver"
+ALERT_BUDGETS = "alert-budgets"
 DIGEST_HOUR = 8  # on Monday, in the server's time zone
 SEVERE = (Severity.HIGH, Severity.CRITICAL)
 RECENT = timedelta(days=3)  # covers a laptop that was shut for a weekend; anything older is history
 QUIET = timedelta(minutes=15)  # after an alert: what turns up meanwhile goes into one more
+LOOK_AGAIN = timedelta(seconds=5)  # at an import that a budget's alert waits for
 RETRY_MINUTES = (1, 5, 15, 60, 240, 720)  # outlasts a night's outage
 
 What = Announcement.What
@@ -35,6 +38,8 @@ def announce() -> None:
     with writing():
         _announce_week()
         _announce_insights()
+    if budgets.untold(RECENT):
+        queue.enqueue(ALERT_BUDGETS, key=ALERT_BUDGETS)
 
 
 def last_week() -> date:
@@ -74,16 +79,33 @@ def _was_told(insight: Insight) -> bool:
     return told.exists()
 
 
-def _send(**about: str | list[str]) -> None:
+def alert_budgets(job: Job) -> None:
+    """Alert each budget's highest new level. Imports under way end first, since one may pass both levels."""
+    now = timezone.now()
+    under_way = Import.objects.filter(status__in=queue.UNFINISHED, created_at__lte=job.created_at)
+    if now < job.created_at + QUIET and under_way.exists():
+        queue.postpone(job, now + LOOK_AGAIN)
+    elif channels.configured():
+        with writing():
+            for standing in budgets.untold(RECENT):
+                _send(budget=budgets.note(standing))
+
+
+def _send(**about: str | int | list[str]) -> None:
     """Queue a job for each channel, so that one's failure does not repeat the other. It holds no text."""
     for channel in channels.configured():
         queue.enqueue(DELIVER, channel=channel, about=about, failures=0)
 
 
+def _message(about: dict[str, Any]) -> messages.Message | None:
+    if "week" in about:
+        return messages.digest(date.fromisoformat(about["week"]))
+    return budgets.message(about["budget"]) if "budget" in about else messages.alert(about["insights"])
+
+
 def deliver(job: Job) -> None:
     channel, about, failures = (job.arguments[name] for name in ("channel", "about", "failures"))
-    week = about.get("week")
-    message = messages.digest(date.fromisoformat(week)) if week else messages.alert(about["insights"])
+    message = _message(about)
     if message is None or channel not in channels.configured():
         return
     try:

@@ -49,7 +49,7 @@ def digest(monday: date) -> Message:
         [
             figures,
             *(_section(title, items) for title, items in sections.items() if items),
-            [Bullet("Dollars are list prices.", _link(f"/report/?since={week.since}&until={week.until}"))],
+            [Bullet("Dollars are list prices.", link(f"/report/?since={week.since}&until={week.until}"))],
         ],
     )
 
@@ -58,7 +58,7 @@ def _section(title: str, items: Sequence[WordedInsight]) -> list[Bullet]:
     lines = [
         Bullet(
             f"• {item.insight['title']} ({_cost(item)}{item.facts})",
-            _link(f"/insights/{item.insight['id']}/"),
+            link(f"/insights/{item.insight['id']}/"),
         )
         for item in items[:DIGEST_ITEMS]
     ]
@@ -96,7 +96,7 @@ def _alert_lines(insight: Insight, figures: Figures) -> list[Bullet]:
     return [
         Bullet(f"{state}: {insight.title}"),
         Bullet(f"{insight.project.name}, {plural(figures.runs, 'run')}{waste}"),
-        Bullet(insight.suggestion, _link(insight.get_absolute_url())),
+        Bullet(insight.suggestion, link(insight.get_absolute_url())),
     ]
 
 
@@ -104,5 +104,6 @@ def _more(count: int) -> list[Bullet]:
     return [Bullet(f"… and {count:,} more")] if count > 0 else []
 
 
-def _link(path: str) -> str:
+def link(path: str) -> str:
+    """Give the address of a page, or "" where the server does not know its own."""
     return f"{settings.URL}{path}" if settings.URL else ""

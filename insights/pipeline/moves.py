@@ -1,8 +1,8 @@
-"""Take a project's thresholds and ignore rules along when its runs go to another project."""
+"""Take a project's thresholds, ignore rules and budget along when its runs go to another project."""
 
-from ingest.models import ProjectMove, Run
+from ingest.models import Project, ProjectMove, Run
 from ingest.store import writing
-from insights.models import Tuning
+from insights.models import Budget, BudgetAlert, Tuning
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
 
@@ -12,9 +12,20 @@ def copy_settings() -> None:
     for move in ProjectMove.objects.order_by("id"):
         with writing():
             is_first, _ = ProjectMove.objects.filter(id=move.id).delete()  # another worker may have it
+            if is_first:
+                _pass_on_budget(Project.objects.get(id=move.source_id))
             if is_first and _add(Tuning.of(move.source_id), Tuning.of(move.target_id)):
                 request_comparisons(move.target_id)
                 DETECT.request(Run.objects.filter(project=move.target_id).values_list("id", flat=True))
+
+
+def _pass_on_budget(source: Project) -> None:
+    """Give a retired project's budget to its successor, unless that has one. A split leaves it in place."""
+    if source.retired and not Budget.objects.filter(project=source.merged_into_id).exists():
+        for model in (Budget, BudgetAlert):
+            model.objects.filter(project=source).update(project=source.merged_into_id)
+    elif source.retired:
+        Budget.objects.filter(project=source).delete()
 
 
 def _add(source: Tuning, target: Tuning) -> bool:

@@ -40,10 +40,14 @@ def merged_projects(project_id: int, viewer: Viewer) -> list[Project]:
     return list(every_project(viewer).filter(merged_into=project_id))
 
 
+def current_projects(viewer: Viewer) -> list[Project]:
+    """List by name the projects that were neither merged nor deleted."""
+    return list(visible.shared(Project, viewer).filter(merged_into=None, blocked=False).order_by("name"))
+
+
 def merge_targets(project_id: int, viewer: Viewer) -> list[Project]:
     """List by name the projects that this one could be merged into."""
-    current = visible.shared(Project, viewer).filter(merged_into=None, blocked=False)
-    return list(current.exclude(id=project_id).order_by("name"))
+    return [each for each in current_projects(viewer) if each.id != project_id]
 
 
 def count_own_runs(project_id: int, viewer: Viewer) -> int:

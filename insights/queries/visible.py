@@ -25,6 +25,7 @@ from ingest.store.projects import named
 from insights.accounts.access import Viewer
 from insights.models import (
     Analysis,
+    Budget,
     Event,
     Finding,
     Insight,
@@ -39,7 +40,18 @@ from insights.queries.filters import Filter
 
 # The tables that are the same for the whole team. Each of the others has a function of its own below.
 Shared = TypeVar(
-    "Shared", Analysis, DownloadedList, Event, Insight, ModelCall, Pattern, Price, Project, Signal, ToolUse
+    "Shared",
+    Analysis,
+    Budget,
+    DownloadedList,
+    Event,
+    Insight,
+    ModelCall,
+    Pattern,
+    Price,
+    Project,
+    Signal,
+    ToolUse,
 )
 Private = Import | ImportedFile | Job | ReplayedTrip | StageRecord
 

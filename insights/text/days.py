@@ -1,5 +1,6 @@
 """Days, weeks and periods, the same in pages, reports, notices and commands."""
 
+import calendar
 from datetime import date, timedelta
 
 # A time stands for its day.
@@ -13,6 +14,10 @@ def monday_of(day: date) -> date:
 
 def sunday_of(day: date) -> date:
     return day + timedelta(days=6 - day.weekday())
+
+
+def last_of_month(day: date) -> date:
+    return day.replace(day=calendar.monthrange(day.year, day.month)[1])
 
 
 def day_in_words(day: date) -> str:

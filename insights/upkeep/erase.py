@@ -16,7 +16,7 @@ from ingest.models import Assembly, ErasedRun, Import, ImportedFile, Job, Projec
 from ingest.store import writing
 from ingest.store.database import batches
 from insights import pipeline
-from insights.models import Event, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
+from insights.models import Budget, BudgetAlert, Event, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
 from insights.pipeline.removal import RUNS_AT_ONCE, remove
 
 
@@ -51,7 +51,7 @@ def erase_project(project: Project) -> int:
     Project.objects.filter(id__in=projects).update(blocked=True)
     count = erase_runs(Run.objects.filter(unmerged_project__in=projects))
     with writing():
-        for model in (Insight, Pattern, ToolUse, Tuning):
+        for model in (Budget, BudgetAlert, Insight, Pattern, ToolUse, Tuning):
             model.objects.filter(project__in=projects).delete()
     return count
 

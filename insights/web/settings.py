@@ -15,6 +15,7 @@ from insights.accounts.access import Need, needs, viewer_of
 from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
 from insights.queries import projects as queries
+from insights.queries.budgets import budget_of
 from insights.queries.prices import assumed_models, list_in_use, own_prices, unpriced_models
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_project
@@ -126,7 +127,8 @@ def merge(request: HttpRequest, project_id: int) -> HttpResponse:
         messages.success(request, f"`{row.name}` is a project of its own again. {_AGAIN}")
     elif into:
         pipeline.merge_projects(row, into)
-        messages.success(request, f"`{row.name}` now counts under `{into.name}`. {_AGAIN}")
+        paused = " Its own budget is paused." if budget_of(row.id, viewer_of(request)) else ""
+        messages.success(request, f"`{row.name}` now counts under `{into.name}`.{paused} {_AGAIN}")
     else:
         messages.error(request, "Choose another project to merge it into.")
     return redirect("project", row.id)

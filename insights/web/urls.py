@@ -1,6 +1,7 @@
 from django.urls import path
 
 from insights.web import (
+    budgets,
     failures,
     guard,
     help,
@@ -36,6 +37,7 @@ urlpatterns = [
     path("imports/set-aside/", failures.retry),
     path("imports/set-aside/<int:record_id>/", failures.retry),
     path("settings/", settings.projects, name="settings"),
+    path("settings/budgets/", budgets.budgets, name="budgets"),
     path("settings/prices/", settings.prices, name="prices"),
     path("settings/projects/<int:project_id>/", settings.project, name="project"),
     path("settings/projects/<int:project_id>/ignore/", settings.ignore),

@@ -18,7 +18,7 @@ from ingest.models import Job
 from ingest.models.imports import Status
 from ingest.store import writing
 from insights import pipeline
-from insights.notices.due import DELIVER, deliver
+from insights.notices.due import ALERT_BUDGETS, DELIVER, alert_budgets, deliver
 from insights.pipeline.replay import REPLAY
 from insights.pipeline.runner import run_due
 from insights.pipeline.settling import SETTLE
@@ -75,6 +75,7 @@ HANDLERS: dict[str, Callable[[Job], None]] = {
     SETTLE: _settle,
     REPLAY.name: _replay,
     DELIVER: deliver,
+    ALERT_BUDGETS: alert_budgets,
     **dict.fromkeys(schedule.RECURRING, schedule.recur),
 }
 

@@ -29,7 +29,7 @@ from tests.stored import work
 
 ROOT = Path(insights.__file__).parent
 # These work on their arguments alone.
-PURE_MODULES = {"reports.charts", "reports.outline"}
+PURE_MODULES = {"queries.forecast", "reports.charts", "reports.outline"}
 PURE_FUNCTIONS = {
     "queries.figures.all_tokens",
     "queries.form.days_of",
@@ -45,6 +45,7 @@ WRITERS = {
     "api/health.py",
     "cli/commands/delete.py",
     "cli/commands/token.py",
+    "notices/budgets.py",
     "notices/due.py",
     "web/accounts/account.py",
 }
