@@ -1,4 +1,4 @@
-"""Who is charged for which token of a run.
+"""Label some of the dollars in a run's profile as waste.
 
 No token is charged twice: wasted model calls claim first, then repeated output, cache rebuilds and carry.
 So the waste of a run's findings adds up, and never exceeds what the run cost.
@@ -11,9 +11,11 @@ from enum import StrEnum
 from itertools import accumulate
 from typing import NamedTuple
 
-from ingest.trace import Kind, Tokens
-from ingest.trace.rates import FREE, Rates
+from ingest.trace import Kind
+from insights.ledger.amounts import Amount, Band, total
 from insights.ledger.claim import Claim
+from insights.ledger.profile import Profile
+from insights.ledger.segments import Source
 
 _DECIMALS = 9  # what lies beyond is noise from the order of a sum
 
@@ -27,51 +29,9 @@ class Item(StrEnum):
     CARRY = "carry"
 
 
-class Amount(NamedTuple):
-    tokens: float = 0
-    usd: float = 0
-
-    def plus(self, other: "Amount") -> "Amount":
-        return Amount(self.tokens + other.tokens, self.usd + other.usd)
-
-    def less(self, other: "Amount") -> "Amount":
-        return Amount(self.tokens - other.tokens, self.usd - other.usd)
-
-    def times(self, factor: float) -> "Amount":
-        return Amount(self.tokens * factor, self.usd * factor)
-
-
-def total(amounts: Iterable[Amount]) -> Amount:
-    return Amount(*map(sum, zip(*amounts, strict=True)))
-
-
 def usd(dollars: float | None) -> float | None:
     """Round dollars as they are stored and reported."""
     return None if dollars is None else round(dollars, _DECIMALS)
-
-
-class BilledCall(NamedTuple):
-    """A model call. An inherited one has no tokens here: the run that it was copied from has them."""
-
-    tokens: Tokens
-    rates: Rates | None
-    fees: float = 0  # they are wasted with the call, and never with some of its tokens
-
-    @property
-    def prices(self) -> Rates:
-        return self.rates or FREE
-
-    @property
-    def amount(self) -> Amount:
-        return Amount(self.tokens.total, self.prices.cost(self.tokens) + self.fees)
-
-    def uncached(self, most: int) -> Amount:
-        """Price the first so many tokens that were not read from the cache, writes before plain input."""
-        taken = Amount()
-        for bucket in ("cache_write_1h", "cache_write_5m", "input"):
-            tokens = min(getattr(self.tokens, bucket), most - taken.tokens)
-            taken = taken.plus(Amount(tokens, tokens * getattr(self.prices, bucket)))
-        return taken
 
 
 class BilledStep(NamedTuple):
@@ -79,7 +39,7 @@ class BilledStep(NamedTuple):
 
     kind: str
     call: int | None
-    result_tokens: int
+    at: float | None = None
 
 
 Receipt = dict[Item, Amount]
@@ -88,21 +48,19 @@ Receipt = dict[Item, Amount]
 class Ledger:
     """Charges all claims on one run at once, in linear time. Of two claims on a token, the first wins."""
 
-    def __init__(
-        self, calls: Sequence[BilledCall], steps: Sequence[BilledStep], claims: Sequence[Claim]
-    ) -> None:
-        self.calls, self.steps = calls, steps
+    def __init__(self, profile: Profile, steps: Sequence[BilledStep], claims: Sequence[Claim]) -> None:
+        self.profile, self.calls, self.steps = profile, profile.calls, steps
+        calls = profile.calls
         self.receipts: list[Receipt] = [{} for _ in claims]
 
         self._tool_counts = Counter(step.call for step in steps if step.kind == Kind.TOOL)
         self._step_counts = Counter(step.call for step in steps)
-        # The conversation's own calls, by their first step. A side call issues none, and carries nothing.
+        # The calls that issued steps, by their first step.
         first_steps: dict[int, int] = {}
         for number, step in enumerate(steps):
             if step.call is not None:
                 first_steps.setdefault(step.call, number)
         self._turns, self._turn_starts = list(first_steps), list(first_steps.values())
-        self._compactions = [n for n, step in enumerate(steps) if step.kind == Kind.COMPACTION] + [len(steps)]
         self._spent = list(
             accumulate((calls[call].amount for call in self._turns), Amount.plus, initial=Amount())
         )
@@ -119,7 +77,7 @@ class Ledger:
         cost = total(
             self.calls[step.call or 0]
             .amount.times(self._share(step))
-            .plus(self._carry(at, step.result_tokens))
+            .plus(self._carry(at, self._result_tokens[at]))
             for at, step in self._steps_at(set(indexes))
             if step.call is not None
         )
@@ -176,60 +134,37 @@ class Ledger:
             for index, wanted in claim.rebuilt:
                 if index < len(self.calls):
                     call, before = self.calls[index], self._rebuilt[index]
-                    self._rebuilt[index] += wanted
-                    paid = call.uncached(before + wanted).less(call.uncached(before))
-                    extra = max(0, paid.usd - paid.tokens * call.prices.cache_read)
-                    self._charge(number, Item.REBUILD, Amount(paid.tokens, extra).times(self._free[index]))
+                    self._rebuilt[index] = min(before + wanted, call.rebuilt)
+                    read = call.tokens.cache_read
+                    extra = call.missed(read + before, read + self._rebuilt[index])
+                    self._charge(number, Item.REBUILD, extra.times(self._free[index]))
 
     def _charge_carry(self, claims: Sequence[Claim]) -> None:
-        taken: dict[int, int] = defaultdict(int)
-        carried = []
+        # For each result: its size, and all that it cost in the calls and tokens that nothing has claimed.
+        self._result_tokens: Counter[int] = Counter()
+        self._carried: dict[int, Amount] = defaultdict(Amount)
+        results = {}
+        for index, segment in enumerate(self.profile.layout.context):
+            if segment.origin.source is Source.RESULT and segment.step is not None:
+                results[index] = segment.step
+                self._result_tokens[segment.step] += segment.tokens
+        for _, index, amount in self.profile.spread(lambda _: None, self._unclaimed):
+            if index in results:
+                self._carried[results[index]] = self._carried[results[index]].plus(amount)
+
+        taken: Counter[int] = Counter()
         for number, claim in enumerate(claims):
-            wanted = dict(claim.carry) | {at: step.result_tokens for at, step in self._steps_at(claim.steps)}
-            for at, step in self._steps_at(wanted):
-                tokens = min(wanted[at], step.result_tokens - taken[at])
+            wanted = dict(claim.carry) | {at: self._result_tokens[at] for at in claim.steps}
+            for at in sorted(wanted):
+                tokens = min(wanted[at], self._result_tokens[at] - taken[at])
                 taken[at] += tokens
-                carried.append((number, at, tokens))
+                self._charge(number, Item.CARRY, self._carry(at, tokens))
 
-        # How many claimed tokens each turn sees for the first time, and how many more it sees again.
-        new, change = [0] * (len(self._turns) + 1), [0] * (len(self._turns) + 1)
-        for at, tokens in taken.items():
-            start, stop = self._carriers(at)
-            if start < stop:
-                new[start] += tokens
-                change[start + 1] += tokens
-                change[stop] -= tokens
-        prices = list(map(self._token_prices, self._turns, new, accumulate(change)))
-        self._first_time = [first for first, _ in prices]
-        self._again = list(accumulate((again for _, again in prices), Amount.plus, initial=Amount()))
-        for number, at, tokens in carried:
-            self._charge(number, Item.CARRY, self._carry(at, tokens))
-
-    def _carriers(self, at: int) -> tuple[int, int]:
-        """Give the range of turns that send a step's result: from the next until a compaction or the end."""
-        end = self._compactions[bisect_right(self._compactions, at)]
-        return bisect_right(self._turn_starts, at), bisect_right(self._turn_starts, end - 1)
+    def _unclaimed(self, index: int) -> list[tuple[float, list[Band]]]:
+        call, free = self.calls[index], self._free[index]
+        start = call.tokens.cache_read
+        stop = start + self._rebuilt[index]
+        return [(free, call.bands(0, start)), (0, call.bands(start, stop)), (free, call.bands(stop))]
 
     def _carry(self, at: int, tokens: int) -> Amount:
-        start, stop = self._carriers(at)
-        if start >= stop:
-            return Amount()
-        return self._first_time[start].plus(self._again[stop]).less(self._again[start + 1]).times(tokens)
-
-    def _token_prices(self, index: int, new: int, old: int) -> tuple[Amount, Amount]:
-        """Price one new and one old token of result in a call, whose own tokens cap what it carries."""
-        call = self.calls[index]
-        fresh: float = call.tokens.input + call.tokens.cache_write
-        fresh_usd = call.prices.uncached_cost(call.tokens)
-        if self._rebuilt[index]:
-            fresh, fresh_usd = Amount(fresh, fresh_usd).less(call.uncached(self._rebuilt[index]))
-        fresh_price = fresh_usd / fresh if fresh else 0
-        cached, cached_price = call.tokens.cache_read, call.prices.cache_read
-        new, old = max(new, 1), max(old, 1)  # so that carry which nobody claims has a price too
-        new_fresh = min(new, fresh)
-        old_cached = 0 if self._rebuilt[index] else min(old, cached)  # the rebuild owns the old context
-        old_fresh = 0 if self._rebuilt[index] else min(old - old_cached, fresh - new_fresh)
-        new_cached = min(new - new_fresh, cached - old_cached)
-        first = Amount(new_fresh + new_cached, new_fresh * fresh_price + new_cached * cached_price)
-        again = Amount(old_fresh + old_cached, old_fresh * fresh_price + old_cached * cached_price)
-        return first.times(self._free[index] / new), again.times(self._free[index] / old)
+        return self._carried[at].times(tokens / self._result_tokens[at]) if tokens else Amount()

@@ -5,19 +5,19 @@ from typing import Any
 import msgspec
 
 from ingest.models import Run
-from ingest.store import day_of, key_of, load_prices, time_of, writing
-from ingest.trace.pricing import Prices
+from ingest.store import day_of, key_of, time_of, writing
 from insights.detectors import base
 from insights.detectors.folding import fold
 from insights.detectors.registry import DETECTORS
+from insights.ledger.amounts import Amount, total
 from insights.ledger.claim import Claim
-from insights.ledger.ledger import Amount, Ledger, Receipt, total, usd
+from insights.ledger.ledger import Ledger, Receipt, usd
 from insights.models import Finding, Status
-from insights.pipeline.bill import Bill, bill_of
 from insights.pipeline.findings import mark_stale
+from insights.pipeline.layouts import billed_steps, profile_of
 from insights.pipeline.stage import Attempt, Id, Stage
 
-VERSION = 1  # raise it when folding or the ledger charges the same findings otherwise
+VERSION = 2  # raise it when folding or the ledger charges the same findings otherwise
 _CHARGE = (
     "at",
     "day",
@@ -43,14 +43,16 @@ def _uncharged(_: Stage) -> set[Id]:
 
 def _charge_run(attempt: Attempt) -> None:
     with writing():
-        mark_stale(_charge(attempt.id, load_prices()))
+        mark_stale(_charge(attempt.id))
         Finding.objects.filter(run=attempt.id, charged=False).update(charged=True)
         attempt.finish()
 
 
-def _charge(run_id: int, prices: Prices) -> set[str]:
+def _charge(run_id: int) -> set[str]:
     """Fold and price a run's findings. Gives the insights whose findings changed."""
     rows = list(Finding.objects.filter(run=run_id).select_related("insight", "run"))
+    if not rows:
+        return set()
     rows.sort(
         key=lambda row: (
             row.insight.experimental,
@@ -75,17 +77,17 @@ def _charge(run_id: int, prices: Prices) -> set[str]:
     claims = [
         _joined([found[member].claim for member in members.get(number, ())]) for number in range(len(rows))
     ]
-    bill = bill_of(run_id, prices)
+    profile, steps = profile_of(rows[0].run), billed_steps(run_id)
     charged = [claim if ok else Claim() for claim, ok in zip(claims, chargeable, strict=True)]
-    ledger = Ledger(bill.calls, bill.steps, charged)
+    ledger = Ledger(profile, steps, charged)
     # What a finding cost does not depend on whether it is charged.
-    costs = ledger if charged == claims else Ledger(bill.calls, bill.steps, claims)
+    costs = ledger if charged == claims else Ledger(profile, steps, claims)
 
     changed = set()
     for number, row in enumerate(rows):
         before = [getattr(row, name) for name in _CHARGE]
         row.folded = number in covered_by
-        _fill(row, found[number], claims[number], ledger.receipts[number], costs, bill)
+        _fill(row, found[number], claims[number], ledger.receipts[number], costs)
         differs = before != [getattr(row, name) for name in _CHARGE]
         if differs:
             row.save(update_fields=_CHARGE)
@@ -98,18 +100,16 @@ def _joined(claims: list[Claim]) -> Claim:
     return Claim(*(sum((getattr(claim, name) for claim in claims), ()) for name in Claim.__struct_fields__))
 
 
-def _fill(
-    row: Finding, found: base.Finding[Any], claim: Claim, receipt: Receipt, ledger: Ledger, bill: Bill
-) -> None:
+def _fill(row: Finding, found: base.Finding[Any], claim: Claim, receipt: Receipt, ledger: Ledger) -> None:
     waste = total(receipt.values())
     if found.span:
         cost = ledger.cost_of_span(*found.span)
     elif claim.rebuilt:
-        cost = total(bill.calls[call].amount for call, _ in claim.rebuilt if call < len(bill.calls))
+        cost = total(ledger.calls[call].amount for call, _ in claim.rebuilt if call < len(ledger.calls))
     else:
         cost = ledger.cost_of_steps([*found.steps, *claim.steps, *claim.shares])
     cost = Amount(max(cost.tokens, waste.tokens), max(cost.usd, waste.usd))
-    priced = cost.usd > 0 or bill.priced
+    priced = cost.usd > 0 or ledger.profile.is_priced
 
     def dollars(amount: Amount) -> float | None:
         return usd(max(amount.usd, 0)) if priced else None
@@ -117,8 +117,8 @@ def _fill(
     row.cost_usd, row.cost_tokens = dollars(cost), round(cost.tokens)
     row.waste_usd, row.waste_tokens = dollars(waste), round(waste.tokens)
     row.receipt = {item.value: [round(amount.tokens), dollars(amount)] for item, amount in receipt.items()}
-    row.estimated = bill.estimated
-    at = bill.times[row.step] if row.step < len(bill.times) else None
+    row.estimated = ledger.profile.has_estimates
+    at = ledger.steps[row.step].at if row.step < len(ledger.steps) else None
     at = at or (row.run.started_at.timestamp() if row.run.started_at else None)
     row.at, row.day = time_of(at), day_of(at)
 

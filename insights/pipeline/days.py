@@ -6,6 +6,7 @@ from ingest.models import Run
 from ingest.store import day_of, key_of, writing
 from ingest.store.totals import add_up
 from insights.models import Finding
+from insights.pipeline.profiles import sum_again
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 
 
@@ -17,6 +18,7 @@ def _count_days(attempt: Attempt) -> None:
     with writing():
         for started in Run.objects.filter(id=attempt.id).values_list("started_at", flat=True):
             add_up(attempt.id, started, changed=False)
+            sum_again(attempt.id)
         for row, at, was in Finding.objects.filter(run=attempt.id).values_list("id", "at", "day"):
             if at and (day := day_of(at.timestamp())) != was:
                 Finding.objects.filter(id=row).update(day=day)

@@ -11,7 +11,7 @@ import msgspec
 
 from ingest import actions
 from ingest.models import Run
-from ingest.store import Stored, key_of, load, load_calls, load_prices, writing
+from ingest.store import key_of, load, load_calls, load_prices, writing
 from ingest.store.database import execute, insert, pack
 from ingest.trace.pricing import rates_for
 from ingest.trace.rates import Rates
@@ -20,6 +20,7 @@ from insights.detectors.registry import DETECTORS
 from insights.models import Analysis, Finding, Signal, Tuning
 from insights.pipeline import findings
 from insights.pipeline.compare import request_comparisons
+from insights.pipeline.layouts import timeline_of
 from insights.pipeline.signals import DETECT_STAGE, PATTERNS
 from insights.pipeline.stage import Attempt, Stage, error_text, unread
 from insights.timeline import patterns
@@ -48,16 +49,15 @@ def _versions() -> dict[str, tuple[int, ...]]:
     return {kind: (version, VERSION, actions.VERSION) for kind, version in own.items()}
 
 
-def detect(attempt: Attempt, stored: Stored | None = None) -> None:
-    """Run the detectors that are out of date on a run. `stored` is that run, if it is in memory already."""
-    if stored and stored.row.revision != attempt.revision:
-        stored = None
-    row = stored.row if stored else Run.objects.select_related("project").filter(id=attempt.id).first()
+def detect(attempt: Attempt, row: Run | None = None, timeline: Timeline | None = None) -> None:
+    """Run the detectors that are out of date on a run. `row` and `timeline` are it, if it is in memory."""
+    if row is None or row.revision != attempt.revision:
+        row, timeline = Run.objects.select_related("project").filter(id=attempt.id).first(), None
     if row is None:
         return
     before = Analysis.objects.filter(run=row.id).first()
     tuning, prices = Tuning.of(row.project_id), load_prices()
-    rates = [rates_for(call, prices) for call in (stored.run.calls if stored else load_calls(row.id))]
+    rates = [rates_for(call, prices) for call in (timeline.run.calls if timeline else load_calls(row.id))]
 
     analysis = Analysis(run_id=row.id, project_id=row.project_id, filed_under=findings.filing(row.project))
     analysis.inputs = _inputs(row, tuning, rates)
@@ -71,9 +71,8 @@ def detect(attempt: Attempt, stored: Stored | None = None) -> None:
         ]
     results = _Results()
     if kinds:
-        stored = stored or load(row)
-        timeline = Timeline(stored.run, rates, stored.inherited, stored.inherited_calls)
-        timeline.acts = stored.acts
+        timeline = timeline or timeline_of(load(row))
+        timeline.rates = rates
         results = _run_detectors(row, timeline, kinds, tuning, analysis)
     with writing():
         if attempt.is_current():

@@ -6,6 +6,7 @@ from ingest.store.prices import download_in_use
 from ingest.trace.pricing.published import bundled_version
 from insights.models import Finding, ReplayedTrip
 from insights.pipeline.detect import DETECT
+from insights.pipeline.profiles import sum_again
 from insights.pipeline.replay import REPLAY
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 
@@ -19,6 +20,7 @@ def _version() -> str:
 def _price(attempt: Attempt) -> None:
     with writing():
         reprice(attempt.id)
+        sum_again(attempt.id)
         Finding.objects.filter(run=attempt.id).update(charged=False)
         DETECT.request([attempt.id])  # only the detectors whose prices changed will run
         if ReplayedTrip.objects.filter(run=attempt.id).exists():

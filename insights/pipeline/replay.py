@@ -6,14 +6,15 @@ from django.db.models import Q
 
 from ingest import actions, trace
 from ingest.models import Run
-from ingest.store import Stored, key_of, load, load_prices, writing
+from ingest.store import Stored, key_of, load, writing
+from insights.ledger.amounts import total
 from insights.ledger.claim import Claim
-from insights.ledger.ledger import Ledger, total, usd
+from insights.ledger.ledger import Ledger, usd
 from insights.live.guard import replay, rules
 from insights.live.guard.window import WINDOW
 from insights.models import ReplayedTrip
 from insights.pipeline import charge, detect
-from insights.pipeline.bill import bill_of
+from insights.pipeline.layouts import billed_steps, profile_of
 from insights.pipeline.stage import Attempt, Id, Stage, unread
 
 
@@ -44,8 +45,10 @@ def _trips(stored: Stored) -> list[ReplayedTrip]:
     """Find and price the trips. Each saves only the repeats after it: the run may have needed the rest."""
     if not (trips := replay.replay(stored.run, stored.inherited, _starters(stored.row))):
         return []
-    bill = bill_of(stored.row.id, load_prices())
-    ledger = Ledger(bill.calls, bill.steps, [Claim(steps=tuple(trip.repeats)) for trip in trips])
+    profile = profile_of(stored.row)
+    ledger = Ledger(
+        profile, billed_steps(stored.row.id), [Claim(steps=tuple(trip.repeats)) for trip in trips]
+    )
     saved = [total(receipt.values()) for receipt in ledger.receipts]
     return [
         ReplayedTrip(
@@ -54,7 +57,7 @@ def _trips(stored: Stored) -> list[ReplayedTrip]:
             kind=trip.kind,
             reason=trip.reason,
             repeats=len(trip.repeats),
-            saved_usd=usd(amount.usd) if amount.usd > 0 or bill.priced else None,
+            saved_usd=usd(amount.usd) if amount.usd > 0 or profile.is_priced else None,
             saved_tokens=round(amount.tokens),
         )
         for trip, amount in zip(trips, saved, strict=True)

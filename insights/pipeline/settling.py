@@ -15,8 +15,10 @@ from insights.pipeline.compare import comparisons
 from insights.pipeline.days import DAYS
 from insights.pipeline.detect import DETECT
 from insights.pipeline.links import LINKED_KINDS, link_routines
+from insights.pipeline.months import sum_months
 from insights.pipeline.moves import copy_settings
 from insights.pipeline.price import PRICE
+from insights.pipeline.profiles import PROFILE
 from insights.pipeline.publish import PUBLISH
 from insights.pipeline.removal import remove_withdrawn
 from insights.pipeline.runner import OnProgress, run_due, run_here
@@ -30,8 +32,9 @@ def settle(on_progress: OnProgress = lambda: None) -> None:
     run_due(ASSEMBLE, on_progress)
     remove_withdrawn()
     copy_settings()
-    for stage in (PRICE, DAYS, DETECT, *comparisons().values()):
+    for stage in (PRICE, DAYS, PROFILE, DETECT, *comparisons().values()):
         run_due(stage, on_progress)
+    sum_months()
     for _ in range(2):  # an insight that inherits "false alarm" as it is published is then charged again
         run_due(CHARGE, on_progress)
         with _publishing():

@@ -1,6 +1,8 @@
 """The rows that a viewer may see. Every other query starts from one of these functions."""
 
 from collections.abc import Iterable
+from datetime import date, timedelta
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
@@ -26,10 +28,13 @@ from insights.accounts.access import Viewer
 from insights.models import (
     Analysis,
     Budget,
+    CallSpend,
+    ContextSpend,
     Event,
     Finding,
     Insight,
     LiveTrip,
+    MonthSpend,
     Pattern,
     ReplayedTrip,
     Signal,
@@ -37,6 +42,9 @@ from insights.models import (
     ToolUse,
 )
 from insights.queries.filters import Filter
+from insights.text.days import month_after
+
+_DAY = timedelta(days=1)
 
 # The tables that are the same for the whole team. Each of the others has a function of its own below.
 Shared = TypeVar(
@@ -95,6 +103,32 @@ def usage(chosen: Filter, viewer: Viewer) -> QuerySet[Usage]:
 def spend(chosen: Filter, viewer: Viewer) -> tuple[QuerySet[Any], str]:
     """Give the fewest rows that hold the totals, and the path from them to their runs."""
     return (usage(chosen, viewer), "run__") if chosen.dated else (runs(chosen, viewer), "")
+
+
+def call_spend(chosen: Filter, viewer: Viewer) -> QuerySet[CallSpend]:
+    return viewer.shared(CallSpend.objects.filter(_days(chosen), _of_runs(chosen, viewer, "run__")))
+
+
+def context_spend(chosen: Filter, viewer: Viewer) -> QuerySet[ContextSpend]:
+    return viewer.shared(ContextSpend.objects.filter(_days(chosen), _of_runs(chosen, viewer, "run__")))
+
+
+def context_spend_in_parts(chosen: Filter, viewer: Viewer) -> list[QuerySet[Any]]:
+    """Give the same dollars in fewer rows: the sums of whole months, and the runs' rows for other days."""
+    first, last = chosen.since or date.min, chosen.until or date.max
+    summed = MonthSpend.objects.filter(month__gte=first, month__lte=last).values_list("month", flat=True)
+    months = [month for month in summed.order_by("month").distinct() if month_after(month) - _DAY <= last]
+    if not months:
+        return [context_spend(chosen, viewer)]
+    other_days = Q(day__gte=month_after(months[-1]), day__lte=last) | Q(day__gte=first, day__lt=months[0])
+    for one, following in pairwise(months):
+        if month_after(one) < following:
+            other_days |= Q(day__gte=month_after(one), day__lt=following)
+    whole = MonthSpend.objects.filter(_of_runs(chosen, viewer, ""), month__in=months)
+    others = context_spend(chosen.all_time(), viewer).filter(
+        other_days if chosen.dated else other_days | Q(day=None)
+    )
+    return [viewer.shared(whole), others]
 
 
 def findings(chosen: Filter, viewer: Viewer) -> QuerySet[Finding]:

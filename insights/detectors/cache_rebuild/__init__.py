@@ -32,7 +32,7 @@ from insights.detectors.cache_rebuild.wording import word
 DETECTOR = Detector(
     kind="cache-rebuild",
     theme=Theme.OVERHEAD,
-    version=2,
+    version=3,
     rank=110,
     doc=__doc__,
     thresholds=Thresholds,

@@ -3,28 +3,26 @@
 from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import pairwise
 from typing import NamedTuple
 
-from ingest.trace import Author, Kind, Tokens
+from ingest.trace import Kind, Tokens
 from ingest.trace.rates import Rates
 from insights.detectors.cache_rebuild.warming import Warmings
+from insights.ledger.caching import could_have_cached, rebuilt_tokens
+from insights.ledger.conversation import SAME_CONTEXT, SAME_TEXT
+from insights.ledger.sizing import layout_of
 from insights.timeline.timeline import Timeline
 
 # How long a cache entry lives unused. Providers that cache by themselves promise no more than the shorter.
 FIVE_MINUTES = 300
 HOUR = 3600
-# Thoughts are dropped from a context between turns. One that lost more was rewound, pruned or is another's.
-SAME_CONTEXT = 0.9
-# Two models' tokenizers count one text up to about this far apart.
-SAME_CONTEXT_ON_ANOTHER_MODEL = 0.7
 # Where writes are charged, the cache's lifetime can be chosen, and a context of this size is worth keeping.
 LARGE_CONTEXT = 75_000
 # A smaller context costs cents to send again, however short its run.
 SMALL_CONTEXT = 40_000
 # The same, where writing to the cache costs more than plain input.
 SMALL_WRITTEN_CONTEXT = 30_000
-# Their logs hold cache figures for every call, so a zero is a zero. Elsewhere it may mean "not recorded".
-REPORT_CACHE = frozenset({"claude-code", "opencode", "pi"})
 
 
 class Cause(StrEnum):
@@ -44,7 +42,6 @@ class Request(NamedTuple):
     tokens: Tokens
     rates: Rates
     compactions: int  # before it in the run
-    prompts: int  # by a person, before it in the run
 
 
 class Rebuild(NamedTuple):
@@ -58,65 +55,50 @@ class Rebuild(NamedTuple):
 
 def requests_of(timeline: Timeline) -> list[Request]:
     requests: dict[int, Request] = {}
-    compactions = prompts = 0
+    sending, compactions = {send.call for send in layout_of(timeline).sends}, 0
     for i, (step, index) in enumerate(zip(timeline.steps, timeline.call_of, strict=True)):
         if step.kind is Kind.COMPACTION:
             compactions += 1
-        elif step.author is Author.PERSON:
-            prompts += 1
-        elif index is not None and index not in requests:
+        elif index is not None and index in sending and index not in requests:
             call, rates = timeline.run.calls[index], timeline.rates[index]
-            # In Claude Code's printed output, only the output is an estimate.
-            estimated = call.estimated and timeline.run.agent != "claude-code"
-            measured = call.tokens and call.tokens.context and not estimated and not call.aside
-            if call.tokens and measured and rates and rates.cache_read < rates.input:
-                model = call.model or ""
-                requests[index] = Request(index, i, model, call.at, call.tokens, rates, compactions, prompts)
+            if call.tokens and rates and rates.cache_read < rates.input:
+                requests[index] = Request(
+                    index, i, call.model or "", call.at, call.tokens, rates, compactions
+                )
     return list(requests.values())
 
 
 def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
-    requests = requests_of(timeline)
-    writers = {request.model for request in requests if request.tokens.cache_write}
-    cached = writers | {request.model for request in requests if request.tokens.cache_read}
-    latest: dict[str, Request] = {}
+    """Give a cause to each rebuild in the profile, but for those that nobody could have prevented."""
+    run = timeline.run
+    rebuilt = rebuilt_tokens(layout_of(timeline), run.agent, run.calls, timeline.rates)
+    requests = requests_of(timeline) if rebuilt else []
+    cached = {each.model for each in requests if each.tokens.cache_write or each.tokens.cache_read}
     lifetimes: dict[str, int] = {}
     warm: set[str] = set()  # models whose cache has held most of a context so far
     uses = Counter(request.model for request in requests)
-    warmings = Warmings(timeline.run.calls)
-    for position, request in enumerate(requests):
+    warmings = Warmings(run.calls)
+    for before, request in pairwise(requests):
         model = request.model
-        before = latest.get(model)
-        if position and _took_over(requests, position, before):
-            before = requests[position - 1]
-        lifetime = lifetimes.get(model, FIVE_MINUTES)
-        latest[model] = request
-        if request.tokens.cache_write:
-            lifetimes[model] = HOUR if request.tokens.cache_write_1h else FIVE_MINUTES
-        if before and (before.tokens.cache_write or before.tokens.cache_read > before.tokens.input):
+        if before.tokens.cache_write:
+            lifetimes[before.model] = HOUR if before.tokens.cache_write_1h else FIVE_MINUTES
+        if before.tokens.cache_write or before.tokens.cache_read > before.tokens.input:
             warm.add(before.model)
-        if (
-            not before
-            or before.compactions != request.compactions
-            or request.call in timeline.inherited_calls
-        ):
+        is_own = request.call in rebuilt and request.call not in timeline.inherited_calls
+        if not is_own or before.compactions != request.compactions:
             continue
-        pause = _pause(before, request, warmings)
+        lifetime, pause = lifetimes.get(model, FIVE_MINUTES), _pause(before, request, warmings)
         expired = pause is not None and pause > lifetime
         if before.model in cached and (model in cached or uses[model] == 1):
             cause = Cause.PAUSE if expired else Cause.UNKNOWN if before.model == model else Cause.SWITCH
             if cause is Cause.UNKNOWN and model not in warm:
                 continue
-        elif before.model == model and not expired and _could_have_cached(timeline, request):
+        elif before.model == model and not expired and could_have_cached(run.agent, request.rates):
             cause = Cause.OFF
         else:
             continue
-        held = before.tokens.context
-        if before.model in writers:
-            held -= before.tokens.input
-        lost = min(held, request.tokens.context) - request.tokens.cache_read
-        if lost > 0 and _continues(before, request, cause):
-            yield Rebuild(cause, before, request, lost, pause, lifetime)
+        if _continues(before, request, cause):
+            yield Rebuild(cause, before, request, rebuilt[request.call], pause, lifetime)
 
 
 def _pause(before: Request, request: Request, warmings: Warmings) -> float | None:
@@ -164,25 +146,9 @@ def _full_rate(request: Request) -> float:
     )
 
 
-def _took_over(requests: list[Request], position: int, own_latest: Request | None) -> bool:
-    """Whether this call carries on the previous one's conversation on another model, and is no side call."""
-    previous, request = requests[position - 1], requests[position]
-    if previous.model == request.model:
-        return False
-    if own_latest and own_latest.tokens.context >= previous.tokens.context:
-        return False
-    following = requests[position + 1 : position + 2]
-    return request.prompts > previous.prompts or any(each.model == request.model for each in following)
-
-
-def _could_have_cached(timeline: Timeline, request: Request) -> bool:
-    """Whether caching was left off. Only a provider that charges for writes has a switch for it."""
-    return request.rates.cache_write_5m > request.rates.input and timeline.run.agent in REPORT_CACHE
-
-
 def _continues(before: Request, request: Request, cause: Cause) -> bool:
     kept = request.tokens.context / before.tokens.context
     if before.model != request.model:
-        return kept >= SAME_CONTEXT_ON_ANOTHER_MODEL
+        return kept >= SAME_TEXT
     # With nothing else to explain a miss, any loss of text does.
     return kept >= (SAME_CONTEXT if cause is Cause.PAUSE else 1)

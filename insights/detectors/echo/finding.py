@@ -8,12 +8,13 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from ingest.trace import Kind, ModelCall
-from ingest.trace.sizes import BYTES_PER_TOKEN
+from ingest.trace.sizes import sizes_of, tokens_in
 from insights.detectors.base import Finding
 from insights.detectors.echo import monologues, restating, variants, verbatim
 from insights.detectors.echo.verbatim import SHORTEST_STRETCH, Repeats
 from insights.detectors.shared import passages, prose
 from insights.ledger.claim import Claim
+from insights.ledger.sizing import layout_of
 from insights.text.phrases import clip, code
 from insights.timeline import repetition
 from insights.timeline.notices import is_by_hand
@@ -161,7 +162,7 @@ def _call(timeline: Timeline, index: int) -> ModelCall | None:
 
 
 def _tokens(timeline: Timeline, index: int, words: list[str]) -> int:
-    """Estimate the tokens of some of a step's words, which are no more than its model call wrote."""
-    tokens = len(passages.with_gaps(repetition.join(words)).encode(errors="replace")) // BYTES_PER_TOKEN
-    call = _call(timeline, index)
-    return min(tokens, call.tokens.output) if call and call.tokens else tokens
+    """Give these words their share of the output that a step was billed."""
+    billed = sum(segment.tokens for segment in layout_of(timeline).apart if segment.step == index)
+    share = tokens_in(passages.with_gaps(repetition.join(words))) / max(sizes_of(timeline.steps[index])[0], 1)
+    return round(billed * min(share, 1))

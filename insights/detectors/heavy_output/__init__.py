@@ -1,9 +1,9 @@
 """A very large result that is sent again with every later model call.
 
 ## Finds
-A tool result of 7,000 tokens or more that ten or more later model calls send again, until 150,000 tokens
-of it have been carried for nothing. One command, file or tool is one insight, and so are all files whose
-names are not known.
+A tool result of 7,000 billed tokens or more that ten or more later model calls send again, until 150,000
+tokens of it have been carried for nothing. One command, file or tool is one insight, and so are all files
+whose names are not known.
 
 ## Costs
 Carrying the part of the result beyond a reasonable size, until a compaction or the run's end.
@@ -28,7 +28,7 @@ from insights.detectors.heavy_output.wording import word
 DETECTOR = Detector(
     kind="heavy-output",
     theme=Theme.OVERHEAD,
-    version=2,
+    version=3,
     rank=120,
     overlap=Overlap.RESTATES,
     doc=__doc__,

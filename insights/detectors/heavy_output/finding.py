@@ -2,20 +2,20 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from ingest.actions import Act, Action
-from ingest.actions.programs import effect_of
-from ingest.actions.shapes import shape_of, unwrapped
-from ingest.actions.syntax import parse
-from ingest.trace import Kind, Step
-from ingest.trace.sizes import BYTES_PER_TOKEN
+from ingest.trace import Step
 from ingest.trace.unknown import GAP
 from insights.detectors.base import Finding
 from insights.ledger.claim import Claim
+from insights.ledger.origins import command_of
+from insights.ledger.segments import Segment, Source
+from insights.ledger.sizing import layout_of
 from insights.text.phrases import clip, code
 from insights.timeline.timeline import Timeline
 
@@ -51,27 +51,26 @@ class Facts(Struct, frozen=True):
 
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
-    steps = timeline.steps
-    large = {i: size for i in timeline.tool_steps if (size := _size(steps[i])) >= thresholds.min_tokens}
-    if not large:
-        return
-    first_steps: dict[int, int] = {}
-    for i, call in enumerate(timeline.call_of):
-        if call is not None and not timeline.run.calls[call].aside:
-            first_steps.setdefault(call, i)
-    calls, starts = list(first_steps), list(first_steps.values())
-    ends = [i for i, step in enumerate(steps) if step.kind is Kind.COMPACTION] + [len(steps)]
-    for i, size in large.items():
+    steps, layout = timeline.steps, layout_of(timeline)
+    sizes: Counter[int] = Counter()
+    spans: dict[int, Segment] = {}  # the part of each result that stayed longest
+    for segment in layout.context:
+        if segment.origin.source is Source.RESULT and segment.step is not None:
+            sizes[segment.step] += segment.tokens
+            spans.setdefault(segment.step, segment)
+    calls = [send.call for send in layout.sends]
+    for i, tokens in sizes.items():
         act = timeline.acts[i]
-        following = bisect_right(starts, i)
-        carriers = bisect_left(starts, ends[bisect_right(ends, i)]) - following
-        if act.action in _UNASKED or carriers < thresholds.min_calls:
+        if tokens < thresholds.min_tokens or i in timeline.inherited or act.action in _UNASKED:
             continue
-        growth = _growth(timeline, timeline.call_of[i], calls[following])
-        tokens = size if growth is None else min(size, growth)
+        carriers = bisect_right(calls, spans[i].last) - bisect_left(calls, spans[i].first)
         excess = tokens - thresholds.reasonable_tokens
         allowed = thresholds.min_tokens * _allowance(timeline, act)
-        if tokens >= allowed and excess * carriers >= thresholds.min_carried:
+        if (
+            tokens >= allowed
+            and carriers >= thresholds.min_calls
+            and excess * carriers >= thresholds.min_carried
+        ):
             facts = Facts(
                 action=act.action,
                 name=_name(steps[i], act),
@@ -91,10 +90,6 @@ def source(facts: Facts, width: int) -> str:
     return code(facts.call, width) if facts.name else "A file whose name is not known"
 
 
-def _size(step: Step) -> int:
-    return len((step.result or "").encode(errors="replace")) // BYTES_PER_TOKEN
-
-
 def _allowance(timeline: Timeline, act: Act) -> int:
     if act.action is not Action.READ:
         return MATERIAL_ALLOWANCE if any(part.endswith(("diff", "git show")) for part in act.parts) else 1
@@ -105,25 +100,9 @@ def _allowance(timeline: Timeline, act: Act) -> int:
     return MATERIAL_ALLOWANCE
 
 
-def _growth(timeline: Timeline, issuer: int | None, carrier: int) -> int | None:
-    """Measure how far the context grew, which caps a result's size: some agents log more than they send."""
-    if issuer is None:
-        return None
-    before, after = timeline.run.calls[issuer], timeline.run.calls[carrier]
-    comparable = before.model == after.model and not (before.estimated or before.aside)
-    if not before.tokens or not after.tokens or not comparable:
-        return None
-    return growth if (growth := after.tokens.context - before.tokens.context) > 0 else None
-
-
 def _name(step: Step, act: Act) -> str:
     if act.action is Action.READ and act.signature is None and (GAP in act.target or not act.paths):
         return ""
     if act.action is Action.READ and act.paths:
         return clip(", ".join(act.paths), 200)
-    if act.action is Action.RUN:
-        return act.shape
-    if not act.command:
-        return step.tool
-    searches = (command for command in parse(act.command) if effect_of([command]).action is Action.SEARCH)
-    return next((shape_of(unwrapped(command.words))[0] for command in searches), act.shape)
+    return act.shape if act.action is Action.RUN else command_of(act) or step.tool

@@ -1,0 +1,46 @@
+"""Name what brought a result in: its tool, MCP server, command and files."""
+
+from ingest.actions import Act, Action
+from ingest.actions.programs import effect_of
+from ingest.actions.shapes import shape_of, unwrapped
+from ingest.actions.syntax import parse
+from ingest.actions.vocabulary import WAITS_FOR
+from ingest.trace import Step
+from ingest.trace.unknown import GAP
+from insights.ledger.segments import Origin, Source
+from insights.text.phrases import clip
+from insights.text.quoting import impersonal
+
+KEY_CHARACTERS = 200
+_MOST_FILES = 8  # past that, a result is about none of them in particular
+
+
+def key_of(name: str) -> str:
+    """Make a name fit for the whole team to see: short, and with no home folder."""
+    return clip(impersonal(name) if "/" in name or "\\" in name else name, KEY_CHARACTERS)
+
+
+def origin_of(step: Step, act: Act) -> Origin:
+    names_files = act.action in (Action.READ, Action.EDIT) and len(act.paths) <= _MOST_FILES
+    files = tuple(key_of(path) for path in act.paths if GAP not in path) if names_files else ()
+    server = step.server or _server_in(step.tool) or _server_in(act.shape)
+    return Origin(Source.RESULT, key_of(step.tool), key_of(server), key_of(_command(step, act)), files)
+
+
+def _server_in(tool: str) -> str:
+    return tool.split("__")[1] if tool.startswith("mcp__") else ""
+
+
+def _command(step: Step, act: Act) -> str:
+    """Name a step's command. A poll brings in the output of the command that it waits for."""
+    if isinstance(step.arguments, dict) and isinstance(awaited := step.arguments.get(WAITS_FOR), str):
+        return awaited
+    return command_of(act)
+
+
+def command_of(act: Act) -> str:
+    """Name a shell command: "cargo test" or, for one that reads, searches or edits, its program."""
+    if not act.command or act.action is Action.RUN:
+        return act.command and act.shape
+    doing = (each for each in parse(act.command) if each.words and effect_of([each]).action is act.action)
+    return next((shape_of(unwrapped(command.words))[0] for command in doing), act.shape)

@@ -1,0 +1,172 @@
+"""A run's profile: its layout at the prices that were paid, so that each dollar has one place."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from enum import StrEnum
+from functools import cached_property
+from itertools import accumulate
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from ingest.trace import ModelCall, Tokens
+from ingest.trace.pricing import Cost, Prices, cost_of
+from insights.ledger.amounts import Amount, Band, BilledCall
+from insights.ledger.caching import rebuilt_tokens
+from insights.ledger.segments import FEES, Layout, Origin, Segment, Source
+
+Group = TypeVar("Group", bound=Hashable)
+
+
+class Payment(StrEnum):
+    FIRST = "first"
+    CARRIED = "carried"
+    REBUILT = "rebuilt"
+    OUTPUT = "output"
+    FEE = "fee"
+
+
+class Profile:
+    """A layout and the bill of each of its calls.
+
+    A call with no usage is billed the estimate in the layout, and has a price only if its cost was recorded.
+    """
+
+    def __init__(
+        self, layout: Layout, agent: str, calls: Sequence[ModelCall], prices: Prices, inherited: Set[int]
+    ) -> None:
+        self.layout, self.model_calls, self.inherited = layout, calls, inherited
+        self._sends = {send.call: send for send in layout.sends}
+        tokens = [call.tokens or self._estimate(index) for index, call in enumerate(calls)]
+        self.costs = [_cost(call, billed, prices) for call, billed in zip(calls, tokens, strict=True)]
+        rebuilt = rebuilt_tokens(layout, agent, calls, [cost.rates for cost in self.costs])
+        self.calls = [
+            BilledCall(Tokens(), None)
+            if index in inherited
+            else BilledCall(tokens[index], cost.rates, cost.fees, rebuilt.get(index, 0))
+            for index, cost in enumerate(self.costs)
+        ]
+
+    def _estimate(self, call: int) -> Tokens:
+        return Tokens(
+            input=self._sends[call].tokens if call in self._sends else 0, output=self._written[call]
+        )
+
+    @cached_property
+    def _written(self) -> dict[int, int]:
+        written: dict[int, int] = defaultdict(int)
+        for segment in self.layout.apart:
+            written[segment.first] += segment.tokens if segment.origin.source is Source.OUTPUT else 0
+        return written
+
+    def is_estimated(self, call: int) -> bool:
+        return self.model_calls[call].estimated or self.model_calls[call].tokens is None
+
+    @cached_property
+    def has_estimates(self) -> bool:
+        return any(map(self.is_estimated, range(len(self.calls))))
+
+    @cached_property
+    def is_priced(self) -> bool:
+        """Whether every call has a price, so that no dollars means free and not unknown."""
+        paid = [call for call in self.calls if call.tokens.total]
+        return bool(paid) and all(call.rates for call in paid)
+
+    def payments(self, index: int) -> dict[Payment, Amount]:
+        """Divide a call's cost. All that it read from the cache is carried, whichever run put it there."""
+        call, send = self.calls[index], self._sends.get(index)
+        read = call.tokens.cache_read
+        old = max(read, send.kept if send and not send.afresh else 0)
+        return {
+            Payment.FIRST: call.stretch(old),
+            Payment.CARRIED: call.stretch(0, read).plus(call.stretch(read + call.rebuilt, old)),
+            Payment.REBUILT: call.stretch(read, read + call.rebuilt),
+            Payment.OUTPUT: Amount(call.tokens.output, call.tokens.output * call.prices.output),
+            Payment.FEE: Amount(0, call.fees),
+        }
+
+    def places(self, group_of: Callable[[int], Group]) -> Iterator[tuple[Group, Segment, Amount]]:
+        """Give what each segment cost in each group of calls, perhaps in several parts.
+
+        A fee, which is for a search that the model made, counts as output.
+        """
+        for group, index, amount in self.spread(group_of, lambda call: [(1, self.calls[call].bands())]):
+            yield group, self.layout.context[index], amount
+        for segment in self.layout.apart:
+            if (call := self.calls[segment.first]).tokens.total:
+                is_output = segment.origin.source is Source.OUTPUT
+                dollars = segment.tokens * call.prices.output if is_output else call.stretch(0).usd
+                yield group_of(segment.first), segment, Amount(segment.tokens, dollars)
+        for index, call in enumerate(self.calls):
+            if call.fees:
+                fee = Segment(Origin(Source.OUTPUT, FEES), None, 0, index, index)
+                yield group_of(index), fee, Amount(0, call.fees)
+
+    def spread(
+        self, group_of: Callable[[int], Group], stretches_of: Callable[[int], list[tuple[float, list[Band]]]]
+    ) -> Iterator[tuple[Group, int, Amount]]:
+        """Share each call's context among its segments, which are given by their index.
+
+        `stretches_of` divides a call's context from the bottom up, each with the part of it that counts.
+        """
+        segments, sums, following = self.layout.context, _Sums(), 0
+        endings = {segment.last for segment in segments}
+        for position, send in enumerate(sends := self.layout.sends):
+            while following < len(segments) and segments[following].first <= send.call:
+                sums.push(following, segments[following].tokens)
+                following += 1
+            sums.charge(stretches_of(send.call))
+            group = group_of(send.call)
+            if (
+                send.call in endings
+                or position + 1 == len(sends)
+                or group_of(sends[position + 1].call) != group
+            ):
+                yield from ((group, index, amount) for index, amount in sums.amounts() if amount.tokens > 0)
+                live, sums = [index for index in sums.indexes if segments[index].last > send.call], _Sums()
+                for index in live:
+                    sums.push(index, segments[index].tokens)
+
+
+def _cost(call: ModelCall, tokens: Tokens, prices: Prices) -> Cost:
+    if call.tokens is None and call.recorded_cost:
+        return cost_of(replace(call, tokens=tokens), Prices(listed=prices.listed))._replace(assumed=False)
+    return cost_of(call, prices)
+
+
+class _Sums:
+    """What calls paid for a stack that only grows. A call takes logarithmic time, however high the stack."""
+
+    def __init__(self) -> None:
+        self.indexes: list[int] = []
+        self._starts = [0]  # of each segment, and then of the one to come
+        # At each start, what was paid for every token below it, and for a part of the segment there.
+        self._below = [Amount()]
+        self._partial: dict[int, Amount] = defaultdict(Amount)
+
+    def push(self, index: int, tokens: int) -> None:
+        self.indexes.append(index)
+        self._starts.append(self._starts[-1] + tokens)
+        self._below.append(Amount())
+
+    def charge(self, stretches: list[tuple[float, list[Band]]]) -> None:
+        end = 0
+        for counted, bands in stretches:
+            for tokens, price in bands:
+                self._charge_below(end, Amount(-counted, -counted * price))
+                end += tokens
+                self._charge_below(end, Amount(counted, counted * price))
+
+    def _charge_below(self, position: int, each: Amount) -> None:
+        if position and each.tokens:
+            at = bisect_right(self._starts, position) - 1
+            self._below[at] = self._below[at].plus(each)
+            if position > self._starts[at]:
+                self._partial[at] = self._partial[at].plus(each.times(position - self._starts[at]))
+
+    def amounts(self) -> Iterator[tuple[int, Amount]]:
+        above = accumulate(reversed(self._below[1:]), Amount.plus)
+        for at, (sent, price) in zip(reversed(range(len(self.indexes))), above, strict=True):
+            size, part = self._starts[at + 1] - self._starts[at], self._partial.get(at) or Amount()
+            yield self.indexes[at], Amount(sent * size + part.tokens, max(price * size + part.usd, 0))

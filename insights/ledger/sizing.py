@@ -1,0 +1,227 @@
+"""Lay a run out: share the measured growth of its context among what was logged in between.
+
+Estimates from the text give only the proportions. They stand as sizes where a call has no usage, or where the
+context grew by more than the text can have been. The rest of such growth is `unlogged`.
+"""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from weakref import WeakKeyDictionary
+
+from ingest.trace import ModelCall
+from ingest.trace.sizes import sizes_of
+from insights.ledger import segments
+from insights.ledger.amounts import share_out
+from insights.ledger.conversation import SAME_CONTEXT, SAME_TEXT, context_of
+from insights.ledger.entries import OWN_THINKING, Entry, Gap, Sizes, logged
+from insights.ledger.segments import Layout, Origin, Segment, Send, Source
+from insights.ledger.stack import Stack
+from insights.timeline.timeline import Timeline
+
+# The prefix of a run that goes on from history of unknown size is taken to be no larger than a plain agent's.
+USUAL_PREFIX = 20_000
+_SPARSEST = 0.5  # text is at least this part of its estimate. If less arrived, something else has left
+_TELLING_TOKENS = 500  # in fewer, the wrapping hides how dense a text is, and whether thinking was sent again
+_DENSE_SOURCES = (Source.RESULT, Source.OWN)  # code and output, where prompts and instructions are prose
+
+_layouts: WeakKeyDictionary[Timeline, Layout] = WeakKeyDictionary()
+
+
+def layout_of(timeline: Timeline) -> Layout:
+    """Lay a timeline out, once for all who ask."""
+    if timeline not in _layouts:
+        _layouts[timeline] = lay_out(timeline, [sizes_of(step) for step in timeline.steps])
+    return _layouts[timeline]
+
+
+def lay_out(timeline: Timeline, sizes: Sequence[Sizes]) -> Layout:
+    """Lay a run out from these estimates of its steps, which outlive their text."""
+    calls = timeline.run.calls
+    gaps, outputs, beside = logged(timeline, sizes)
+    if not _resends_thinking(gaps, calls):
+        for gap in gaps:
+            if gap.compaction is None:
+                gap.entries = [each for each in gap.entries if each.origin != OWN_THINKING]
+    sizer = _Sizer(timeline, gaps)
+    sends = [sizer.send(gap) for gap in gaps]
+    apart = [
+        Segment(Origin(Source.OUTPUT, each.origin.part), each.step, each.tokens, index, index)
+        for index, entries in enumerate(outputs)
+        for each in entries
+        if each.tokens
+    ]
+    apart += [
+        Segment(Origin(Source.UNLOGGED, segments.SIDE_CALLS), None, tokens, index, index)
+        for index in sorted(beside)
+        if (tokens := context_of(calls[index]))
+    ]
+    return Layout(sends, sizer.stack.close(), apart)
+
+
+def _plain_growths(gaps: list[Gap], calls: Sequence[ModelCall]) -> list[tuple[Gap, int]]:
+    """List the gaps inside a turn, between two measured calls, each with the growth of the context."""
+    return [
+        (gap, after - before)
+        for previous, gap in pairwise(gaps)
+        if not gap.new_turn and gap.compaction is None and gap.cleared is None
+        if 0 < (before := context_of(calls[previous.call])) <= (after := context_of(calls[gap.call]))
+    ]
+
+
+def _resends_thinking(gaps: list[Gap], calls: Sequence[ModelCall]) -> bool:
+    """Tell whether the context grows by the model's thinking. Some providers never send it again."""
+    fits = [
+        growth >= _exact(gap.entries)
+        for gap, growth in _plain_growths(gaps, calls)
+        if _exact([each for each in gap.entries if each.origin == OWN_THINKING]) >= _TELLING_TOKENS
+    ]
+    return sum(fits) >= SAME_TEXT * len(fits)
+
+
+def _density(gaps: list[Gap], calls: Sequence[ModelCall]) -> float:
+    """Measure how many billed tokens this run's results have for each estimated one."""
+    billed = estimated = 0
+    for gap, growth in _plain_growths(gaps, calls):
+        loose = [each for each in gap.entries if not each.exact]
+        estimate, room = sum(each.tokens for each in loose), growth - _exact(gap.entries)
+        if estimate >= _TELLING_TOKENS and _SPARSEST * estimate <= room <= _most(loose):
+            billed, estimated = billed + room, estimated + estimate
+    return billed / estimated if estimated else 1
+
+
+def _exact(entries: Sequence[Entry]) -> int:
+    return sum(each.tokens for each in entries if each.exact)
+
+
+def _most(entries: Sequence[Entry]) -> int:
+    return sum(each.most or 0 for each in entries)
+
+
+class _Sizer:
+    """Takes a run's gaps in order, and keeps the stack as large as the context that each call was billed."""
+
+    def __init__(self, timeline: Timeline, gaps: list[Gap]) -> None:
+        self.steps, self.calls = timeline.steps, timeline.run.calls
+        self.stack = Stack()
+        self.density = _density(gaps, self.calls)
+        self.has_prefix = False
+        # A compaction leaves the prefix and no history, so the prefix is no larger than what is left.
+        left = (context_of(self.calls[gap.call]) for gap in gaps[1:] if gap.compaction is not None)
+        self.largest_prefix = min(filter(None, left), default=None)
+
+    def send(self, gap: Gap) -> Send:
+        stack, context = self.stack, context_of(self.calls[gap.call])
+        is_first = not stack.live
+        compacts = gap.compaction is not None and not self._only_cleared(gap, context)
+        entries = gap.entries[gap.compaction :] if compacts else gap.entries
+        if compacts:
+            stack.drop(each for each in stack.live if each.origin.source is not Source.PREFIX)
+        if gap.cleared:
+            stack.drop(each for each in self._results() if self.steps[each.step or 0].key in gap.cleared)
+        if not is_first:
+            entries = self._after_the_prefix(entries, compacts, gap)
+        if context and self.has_prefix:
+            entries = self._make_room(entries, gap, context)
+        elif context and stack.tokens > context:
+            stack.drop(reversed(stack.live), stack.tokens - context)
+
+        kept = stack.tokens
+        if not context:
+            sized = [(each, self._expected(each)) for each in entries]
+        elif self.has_prefix:
+            sized = self._share(entries, context - kept, segments.AFTER_COMPACTION if compacts else "")
+        else:
+            sized, self.has_prefix = self._open(entries, context - kept, gap.history), True
+        for each, tokens in sorted(sized, key=lambda pair: pair[0].origin.source is not Source.PREFIX):
+            stack.push(each.origin, each.step, tokens, gap.call)
+        stack.latest_call = gap.call
+        return Send(gap.call, stack.tokens, kept, is_first or compacts)
+
+    def _only_cleared(self, gap: Gap, context: int) -> bool:
+        """Whether a compaction has no summary and left most of the context, so that it cleared results."""
+        has_text = gap.entries[gap.compaction or 0].most is not None
+        history = self.stack.tokens - self._prefix()
+        return not has_text and context - self._prefix() > _SPARSEST * history > 0
+
+    def _prefix(self) -> int:
+        return sum(each.tokens for each in self.stack.live if each.origin.source is Source.PREFIX)
+
+    def _results(self) -> list[Segment]:
+        return [each for each in self.stack.live if each.origin.source is Source.RESULT]
+
+    def _after_the_prefix(self, entries: list[Entry], compacts: bool, gap: Gap) -> list[Entry]:
+        """Count later instructions as injected, but for those of the prefix that a compaction logs again."""
+        known = {each.origin for each in self.stack.live} if compacts else set()
+        return [
+            each._replace(origin=Origin(Source.INJECTED, each.origin.part))
+            if each.origin.source is Source.PREFIX
+            else each
+            for each in entries
+            if each.origin not in known and (compacts or each.origin.source is not Source.SUMMARY)
+        ]
+
+    def _expected(self, entry: Entry) -> int:
+        is_dense = entry.origin.source in _DENSE_SOURCES and not entry.exact
+        return round(entry.tokens * self.density) if is_dense else entry.tokens
+
+    def _make_room(self, entries: list[Entry], gap: Gap, context: int) -> list[Entry]:
+        """End what must have left the context, if it grew too little. Gives the entries that did arrive."""
+        stack = self.stack
+
+        def lack() -> int:
+            return stack.tokens + sum(map(self._expected, entries)) - context
+
+        least = sum(each.tokens * (1 if each.exact else _SPARSEST) for each in entries)
+        if gap.new_turn and context - stack.tokens < least:  # providers drop thinking when a turn ends
+            thinking = sum(each.tokens for each in entries if each.origin == OWN_THINKING)
+            if thinking * _SPARSEST <= lack():
+                entries = [each for each in entries if each.origin != OWN_THINKING]
+            stack.drop(reversed(stack.thoughts), lack())
+        cleared = gap.cleared is not None or gap.compaction is not None
+        if context < stack.tokens or (cleared and context - stack.tokens < least):
+            history = [each for each in stack.live if each.origin.source is not Source.PREFIX]
+            unlogged = [each for each in history if each.origin.source is Source.UNLOGGED]
+            tokens = self.calls[gap.call].tokens
+            # A rewind drops the newest and leaves the cache whole. Clearing begins with the oldest results.
+            rewound = tokens and tokens.cache_read >= SAME_CONTEXT * (stack.tokens - lack()) and not cleared
+            thinking_too = reversed(unlogged if gap.new_turn and not cleared else [])
+            stack.drop(
+                reversed(history) if rewound else chain(thinking_too, self._results(), history), lack()
+            )
+            stack.drop(reversed(stack.live), stack.tokens - context)
+        return entries
+
+    def _share(self, entries: list[Entry], room: int, part: str) -> list[tuple[Entry, int]]:
+        """Divide the growth of the context. What the entries cannot have been is an unlogged `part`."""
+        exact = [(each, each.tokens) for each in entries if each.exact]
+        if room < _exact(entries):
+            return self._in_proportion(entries, room)
+        room -= _exact(entries)
+        loose = [each for each in entries if not each.exact and each.most is not None]
+        unknown = [each for each in entries if each.most is None]
+        expected = sum(map(self._expected, loose))
+        if room <= (expected if unknown else max(expected, _most(loose))):
+            return exact + self._in_proportion(loose, room)
+        rest = unknown or [Entry(Origin(Source.UNLOGGED, part), None, 1, None)]
+        return exact + self._in_proportion(loose, expected) + self._in_proportion(rest, room - expected)
+
+    def _in_proportion(self, entries: list[Entry], tokens: int) -> list[tuple[Entry, int]]:
+        return list(zip(entries, share_out(tokens, list(map(self._expected, entries))), strict=True))
+
+    def _open(self, entries: list[Entry], room: int, history: int | None) -> list[tuple[Entry, int]]:
+        """Divide the first measured context: what is neither logged nor history is the prefix."""
+        expected = sum(map(self._expected, entries))
+        if room <= expected:
+            return self._in_proportion(entries, room)
+        named = sum(each.tokens for each in entries if each.origin.source is Source.PREFIX)
+        prefix = named + max(room - expected - (history or 0), 0)
+        if history == 0:
+            prefix = min(prefix, USUAL_PREFIX)
+        if self.largest_prefix and self.largest_prefix < SAME_TEXT * prefix:
+            prefix = self.largest_prefix
+        unnamed = max(prefix - named, 0)
+        return [
+            (Entry(Origin(Source.PREFIX, segments.UNNAMED_PREFIX), None, 0, None), unnamed),
+            (Entry(Origin(Source.UNLOGGED, segments.HISTORY), None, 0, None), room - expected - unnamed),
+            *self._in_proportion(entries, expected),
+        ]

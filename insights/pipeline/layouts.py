@@ -1,0 +1,69 @@
+"""Lay a stored run out, and load its profile."""
+
+from msgspec import Struct
+
+from ingest.models import Run
+from ingest.store import Stored, load, load_calls, load_prices
+from ingest.store.database import execute
+from insights.ledger.ledger import BilledStep
+from insights.ledger.profile import Profile
+from insights.ledger.segments import Layout, Origin
+from insights.ledger.sizing import lay_out, layout_of
+from insights.ledger.work import Work, work_of
+from insights.pipeline.signals import decoded
+from insights.timeline.timeline import Timeline
+
+_STEPS = "SELECT {} FROM ingest_step WHERE run_id = %s ORDER BY number"
+
+
+class LaidOut(Struct):
+    """What a `StoredLayout` holds: all of a profile that needs the run's text."""
+
+    layout: Layout
+    work: list[Work]  # of each model call
+
+
+def timeline_of(stored: Stored) -> Timeline:
+    timeline = Timeline(stored.run, None, stored.inherited, stored.inherited_calls)
+    timeline.acts = stored.acts
+    return timeline
+
+
+def lay_out_run(row: Run, timeline: Timeline | None = None) -> LaidOut:
+    """Lay a run out afresh. One whose text has expired keeps its sizes, and loses its commands and files."""
+    if row.expired and (kept := _stored(row.id)):
+        for segment in kept[1].layout.context:
+            segment.origin = Origin(segment.origin.source, segment.origin.part, segment.origin.server)
+        return kept[1]
+    timeline = timeline or timeline_of(load(row))
+    if row.expired:
+        return LaidOut(
+            lay_out(timeline, execute(_STEPS.format("text_tokens, result_tokens"), row.id)), work_of(timeline)
+        )
+    return LaidOut(layout_of(timeline), work_of(timeline))
+
+
+def laid_out(row: Run) -> LaidOut:
+    """Give a run's stored layout or, if the run has changed since, a new one."""
+    kept = _stored(row.id)
+    return kept[1] if kept and kept[0] == row.revision else lay_out_run(row)
+
+
+def _stored(run_id: int) -> tuple[int, LaidOut] | None:
+    for revision, data in execute(
+        "SELECT revision, data FROM insights_storedlayout WHERE run_id = %s", run_id
+    ):
+        if laid := decoded(data, LaidOut):
+            return revision, laid
+    return None
+
+
+def profile_of(row: Run, layout: Layout | None = None) -> Profile:
+    """Price a run's layout by today's prices."""
+    copied = execute("SELECT number FROM ingest_modelcall WHERE run_id = %s AND inherited", row.id)
+    layout = layout or laid_out(row).layout
+    return Profile(layout, row.agent, load_calls(row.id), load_prices(), {number for (number,) in copied})
+
+
+def billed_steps(run_id: int) -> list[BilledStep]:
+    return list(map(BilledStep._make, execute(_STEPS.format("kind, call, at"), run_id)))

@@ -1,0 +1,53 @@
+"""The stage that gives each of a run's dollars its place, and stores the layout and its sums."""
+
+from ingest import actions
+from ingest.models import Run
+from ingest.store import key_of, writing
+from ingest.store.database import execute, insert, pack
+from insights.ledger import work
+from insights.models import CallSpend, ContextSpend, Finding, StoredLayout
+from insights.pipeline import months
+from insights.pipeline.layouts import lay_out_run, profile_of
+from insights.pipeline.spend_rows import SpendRows
+from insights.pipeline.stage import Attempt, Stage, unread
+from insights.timeline.timeline import Timeline
+
+VERSION = 1  # raise it when the same run is laid out or summed otherwise, and `detect.VERSION` for the first
+
+
+def _version() -> str:
+    return key_of(VERSION, work.VERSION, actions.VERSION)
+
+
+def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None = None) -> None:
+    """Profile a run. `row` and `timeline` are that run, if it is in memory already."""
+    if row is None or row.revision != attempt.revision:
+        row, timeline = Run.objects.filter(id=attempt.id).first(), None
+    if row is None:
+        return
+    laid = lay_out_run(row, timeline)
+    rows, data = SpendRows(row, profile_of(row, laid.layout), laid.work), pack(laid)
+    with writing():
+        if attempt.is_current():
+            if execute("DELETE FROM insights_storedlayout WHERE run_id = %s RETURNING 1", row.id):
+                _forget_sums(row.id)
+            Finding.objects.filter(run=row.id, charged=True).update(charged=False)
+            insert(StoredLayout, ("run_id", "revision", "data"), [(row.id, row.revision, data)])
+            rows.write()
+            months.forget(rows.days)
+            attempt.finish()
+
+
+def sum_again(run_id: int) -> None:
+    """Have a run's sums made anew, as its prices or days have changed. Call it while `writing`."""
+    _forget_sums(run_id)
+    PROFILE.request([run_id])
+
+
+def _forget_sums(run_id: int) -> None:
+    months.forget_runs([run_id])
+    for model in (CallSpend, ContextSpend):
+        model.objects.filter(run=run_id).delete()
+
+
+PROFILE = Stage("profile", Run, _version, profile, unread)
