@@ -6,10 +6,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from ingest.trace import Author, ModelCall, Outcome, Run, Step
+from ingest.formats.shared.additions import in_order
+from ingest.trace import Author, ModelCall, Outcome, Run, Sort, Step
 from ingest.trace.reading import times_in
 
 Item = TypeVar("Item", Step, ModelCall)
+_WORK = ("branch", "skill", "pull_request")
 _SUMMING_SECONDS = 5  # by which a turn's sums are printed after its last record
 
 
@@ -17,12 +19,23 @@ def merge(stored: Run, new: Run) -> Run:
     """Join two copies. Where both are as complete, the longer one is believed, and then the new one."""
     longer, shorter = (stored, new) if _length(stored) > _length(new) else (new, stored)
     known = {name: getattr(shorter, name) for name in Run.__struct_fields__ if getattr(longer, name) is None}
-    return replace(
-        longer,
-        steps=_union(longer.steps, shorter.steps, _step_completeness),
-        calls=_union(_not_summed(longer, shorter), _not_summed(shorter, longer), _call_completeness),
-        **known,
-    )
+    steps = _union(longer.steps, shorter.steps, _better_step)
+    longer, shorter = (_within(steps, copy) for copy in (longer, shorter))
+    calls = _union(_not_summed(longer, shorter), _not_summed(shorter, longer), _joined_call)
+    return replace(longer, steps=steps, calls=calls, **known)
+
+
+def _within(steps: list[Step], copy: Run) -> Run:
+    """Take from a copy its mark of a history that it lacks, if the run's steps begin before its own."""
+    if not copy.steps or copy.steps[0].key == steps[0].key:
+        return copy
+    calls = [
+        replace(call, added=tuple(each for each in call.added if each.sort is not Sort.HISTORY))
+        if call.added
+        else call
+        for call in copy.calls
+    ]
+    return replace(copy, calls=calls)
 
 
 def _not_summed(run: Run, other: Run) -> list[ModelCall]:
@@ -47,11 +60,27 @@ def _not_summed(run: Run, other: Run) -> list[ModelCall]:
 
 def interleave(first: list[Item], second: list[Item]) -> list[Item]:
     """Join lists that have no key in common: by time, else `second` after `first`."""
-    return _union(first, second, lambda _: ())
+    return _union(first, second, lambda one, _: one)
 
 
 def _length(run: Run) -> tuple[int, int]:
     return len(run.steps) + len(run.calls), sum(call.tokens.total for call in run.calls if call.tokens)
+
+
+def _better_step(one: Step, other: Step) -> Step:
+    return max(one, other, key=_step_completeness)
+
+
+def _joined_call(one: ModelCall, other: ModelCall) -> ModelCall:
+    """Give the more complete of two copies of a call, with all that either knows of its context and work."""
+    if one == other:
+        return one
+    work = {
+        name: max(filter(None, (getattr(one, name), getattr(other, name))), default=None) for name in _WORK
+    }
+    added = one.added if one.added == other.added else in_order((*one.added, *other.added))
+    better = max(one, other, key=_call_completeness)
+    return replace(better, added=() if better.aside else added, **work)
 
 
 def _step_completeness(step: Step) -> tuple[int, ...]:
@@ -61,6 +90,8 @@ def _step_completeness(step: Step) -> tuple[int, ...]:
         step.arguments is not None,
         step.outcome is not Outcome.UNKNOWN,
         step.child is not None,
+        step.server is not None,
+        -1 if step.cleared is None else len(step.cleared),
     )
 
 
@@ -69,9 +100,7 @@ def _call_completeness(call: ModelCall) -> tuple[int, ...]:
     return measured, call.tokens is not None, call.model is not None, call.recorded_cost is not None
 
 
-def _union(
-    first: list[Item], second: list[Item], completeness: Callable[[Item], tuple[int, ...]]
-) -> list[Item]:
+def _union(first: list[Item], second: list[Item], join: Callable[[Item, Item], Item]) -> list[Item]:
     """Join two lists. What only `second` has goes between the items that both have, and there by time."""
     keys = {item.key for item in first}
     twins: dict[str, Item] = {}
@@ -89,7 +118,7 @@ def _union(
     for item in first:
         while waiting and (item.key in twins or _earlier(waiting[0], item)):
             merged.append(waiting.popleft())
-        merged.append(max(item, twins.get(item.key, item), key=completeness))
+        merged.append(join(item, twins[item.key]) if item.key in twins else item)
         waiting.extend(after.get(item.key, ()))
     return merged + list(waiting)
 

@@ -19,7 +19,7 @@ SOURCE = Source(
     __name__,
     "claude-code",
     "Claude Code",
-    version=1,
+    version=2,
     tools=ToolNames(
         read="NotebookRead",
         edit="MultiEdit NotebookEdit",
@@ -35,6 +35,7 @@ SOURCE = Source(
         ),
         r"projects/[^/]+/memory/[^/]+\.md": "Claude Code's notes on a project, not a trace",
     },
+    needs_neighbours=r"agent-[^/]+\Z",
     side_fields={
         ("agentType",): "the label of a Claude Code subagent; the .jsonl file of the same name is the trace",
         ("display", "project"): "Claude Code's list of typed prompts; the traces are in projects/",

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import astuple, replace
 
+from ingest.formats.shared.additions import goes_on
 from ingest.formats.shared.draft import Draft
 from ingest.formats.shared.usage import shares
 from ingest.formats.shared.values import as_text, count, dig, hash_of, mapping, mappings, moment, string
@@ -132,6 +133,7 @@ class Turns:
             return own
         if before is None and self._holds_a_past(now, main):
             draft.notes[_PAST] += 1
+            goes_on(main)
             return {}
         if before is None:
             return now

@@ -11,10 +11,14 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ingest.formats.claude_code import SOURCE
+from ingest.formats.claude_code.context import Context, add_beside_results, add_wrapping
+from ingest.formats.claude_code.lineage import Lineage
 from ingest.formats.claude_code.printed import Turns, as_logged, is_printed
 from ingest.formats.claude_code.responses import Responses, tokens_of
 from ingest.formats.claude_code.side_calls import AGENT_ID, SideCalls
 from ingest.formats.claude_code.wording import feedback_in, outcome_of, prompt_of, result_of
+from ingest.formats.shared.additions import COMMANDS
+from ingest.formats.shared.changes import Changes
 from ingest.formats.shared.draft import (
     INCOMPLETE_RECORD,
     STRAY_RESULT,
@@ -45,7 +49,6 @@ _BOOKKEEPING = (
     "tools-used",
     "atis-latch",
 )
-_COMPACTIONS = ("compact_boundary", "microcompact_boundary")
 _SEPARATOR = re.compile(r"[/\\]")
 _NOT_ALPHANUMERIC = re.compile(r"[^a-zA-Z0-9]")
 # Claude Code cuts the name of a project's folder here, and adds a hash.
@@ -98,15 +101,24 @@ class _Transcript:
         self.side_calls = SideCalls()
         self.tool_steps: dict[str, Step] = {}  # of every run, by tool id
         self.withdrawn: list[Run] = []
+        self.context, self.lineage = Context(), Lineage(file)
+        self.links: dict[str | None, Changes] = defaultdict(lambda: Changes("pull_request"))  # by session
 
     def take(self, record: dict[str, Any]) -> None:
         kind = string(record.get("type")) or ""
+        self.lineage.take(kind, record)
         if kind in ("assistant", "user", "system", "attachment"):
             self._conversation(kind, record)
         elif kind == "progress":
             self._progress(record)
         elif kind in _TITLES:
             self.titles.append(record)
+        elif kind == "pr-link":
+            self.links[string(record.get("sessionId"))].take(string(record.get("prUrl")))
+        elif kind == "api-request-shape":
+            self.context.shape(record)
+        elif kind == "api-request":
+            self._request(record)
         elif kind == "result" and self.latest:
             self.turns.end(record, self.latest)
         elif kind == "stream_event":
@@ -124,6 +136,7 @@ class _Transcript:
                     draft.run.title = string(record.get(field)) or draft.run.title
         for source_id, folders in self.folders.items():
             self.drafts[source_id].run.cwd = _starting_folder(list(folders), self.folder_names)
+        self.lineage.settle(self.drafts.values())
         for run in (draft.run for draft in self.drafts.values()):
             if run.parent_id not in self.drafts:
                 run.parent_id = self.renamed.get(run.parent_id, run.parent_id)
@@ -141,7 +154,10 @@ class _Transcript:
         if not session or not key or (kind in ("assistant", "user") and not message):
             self.notes[INCOMPLETE_RECORD] += 1
             return
+        is_new = key not in self.draft_of_record
         draft = self.draft_of_record[key] = self._draft(session, key, record)
+        if is_new:
+            self.lineage.note(draft, kind, key)
         if cwd := string(record.get("cwd")):
             self.folders.setdefault(draft.run.source_id, {})[cwd] = None
         draft.run.branch = draft.run.branch or string(record.get("gitBranch"))
@@ -151,14 +167,23 @@ class _Transcript:
         elif kind == "assistant":
             self._response(draft, key, at, record)
         elif kind == "user":
-            self._user(draft, key, at, record, message.get("content"))
-        elif record.get("subtype") in _COMPACTIONS:
-            draft.add(Step(key, Kind.COMPACTION, at))
+            self._user(draft, key, at, record, is_new)
+        elif record.get("subtype") in ("compact_boundary", "microcompact_boundary"):
+            draft.add(Step(key, Kind.COMPACTION, at, cleared=_cleared(record, draft)))
             self.turns.has_others = True
         elif dig(record, "attachment", "type") == "queued_command":
             queued = record["attachment"]
             text, author = prompt_of(record | queued, queued.get("prompt"))
             draft.prompt(key, at, text, author if queued.get("commandMode") == "prompt" else Author.HARNESS)
+        elif kind == "attachment" and is_new:
+            self.context.attachment(record, draft.unsent)
+        elif record.get("subtype") == "local_command" and is_new:
+            draft.unsent.add(COMMANDS, text_of(record.get("content")))
+
+    def _request(self, record: dict[str, Any]) -> None:
+        agent = string(record.get("agentId"))
+        if draft := self.drafts.get(f"{record.get('sessionId')}:{agent}") if agent else self.latest:
+            self.context.request(record, draft.unsent)
 
     def _progress(self, record: dict[str, Any]) -> None:
         """Take a subagent's record from its parent's file, which may be all that was kept."""
@@ -227,7 +252,10 @@ class _Transcript:
         tokens = tokens_of(usage)
         call = self.responses[draft].key_of(key, record, tokens)
         told = ModelCall(call, model, at, tokens, request=string(record.get("requestId")))
+        is_new = call not in draft.calls
         known = draft.call(with_extras(told, usage))
+        if is_new:
+            self._note_work(draft, known, record)
         others = [draft.call(each) for each in side_calls(told, usage)]
         if "session_id" in record and "parentUuid" not in record:
             self.turns.note(known, others, record)
@@ -238,6 +266,14 @@ class _Transcript:
                 draft.say(hash_of(call, "thinking", text), Kind.THOUGHT, at, call, text)
             elif text := string(block.get("text")):
                 draft.say(hash_of(call, text), Kind.REPLY, at, call, text)
+
+    def _note_work(self, draft: Draft, call: ModelCall, record: dict[str, Any]) -> None:
+        call.branch, call.skill = string(record.get("gitBranch")), string(record.get("attributionSkill"))
+        if draft.run.parent_id:
+            named = record.get("attributionAgent") or record.get("subagent_type")
+            draft.run.role = draft.run.role or string(named)
+        else:
+            self.links[record["sessionId"]].called(call)
 
     def _tool_call(self, draft: Draft, at: float | None, call: str, block: dict[str, Any]) -> None:
         tool_id = string(block.get("id")) or hash_of(block.get("name"), block.get("input"))
@@ -251,10 +287,13 @@ class _Transcript:
         if step.tool == "Task" and (prompt := string(dig(step.arguments, "prompt"))):
             self.delegations.setdefault(prompt, []).append(step)
 
-    def _user(self, draft: Draft, key: str, at: float | None, record: dict[str, Any], content: Any) -> None:
+    def _user(self, draft: Draft, key: str, at: float | None, record: dict[str, Any], is_new: bool) -> None:
+        content = record["message"].get("content")
         if results := [block for block in mappings(content) if block.get("type") == "tool_result"]:
             for block in results:
                 self._result(draft, key, at, record, block)
+            if is_new and len(content) > len(results):
+                add_beside_results(draft.unsent, content)
         elif record.get("isCompactSummary"):
             # Attachments may lie between a boundary and its summary.
             latest = next((step for step in draft.run.steps[-1:] if not step.text), None)
@@ -267,7 +306,10 @@ class _Transcript:
             # What a tool adds, such as a skill's text, can come between the lines of a response.
             if key not in draft.steps and not record.get("sourceToolUseID"):
                 self.responses[draft].prompted()
-            draft.prompt(key, at, *prompt_of(record, content))
+            text, author = prompt_of(record, content)
+            draft.prompt(key, at, text, author)
+            if is_new:
+                add_wrapping(draft.unsent, content, text)
 
     def _result(
         self, draft: Draft, key: str, at: float | None, record: dict[str, Any], block: dict[str, Any]
@@ -283,6 +325,15 @@ class _Transcript:
             step.child = f"{record['sessionId']}:{tool_id}"  # it used tokens, and its records are not here
         if feedback := feedback_in(result):
             draft.add(Step(key, Kind.PROMPT, at, text=feedback, author=Author.PERSON))
+
+
+def _cleared(boundary: dict[str, Any], draft: Draft) -> list[str] | None:
+    """Give the steps whose results a compaction cleared, or None if it summarised the conversation."""
+    if boundary["subtype"] == "compact_boundary":
+        return None
+    ids = dig(boundary, "microcompactMetadata", "compactedToolIds")
+    steps = (draft.tools.get(string(each) or "") for each in (ids if isinstance(ids, list) else ()))
+    return [step.key for step in steps if step]
 
 
 def _starting_folder(visited: list[str], folder_names: set[str]) -> str:

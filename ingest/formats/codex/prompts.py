@@ -7,11 +7,14 @@ from typing import Any
 
 from ingest.actions.code_mode.values import unescaped
 from ingest.formats.codex.agent_messages import message_in
+from ingest.formats.codex.context import instruction_in
+from ingest.formats.shared.additions import EDITOR, REMINDERS
 from ingest.formats.shared.draft import Draft, element, text_of
 from ingest.formats.shared.images import image_in
 from ingest.formats.shared.values import mappings, string
 from ingest.trace import Author
 from ingest.trace.images import UNKNOWN_IMAGE, image_mark
+from ingest.trace.sizes import tokens_in
 
 _NOTICES = (
     *("<turn_aborted>", "<subagent_notification>", "<user_shell_command>", "<skill>", "<user_action>"),
@@ -30,6 +33,7 @@ _DELEGATED = "<codex_delegation>"  # by the agent of another thread
 _IDE_TEMPLATES = ("# Context from my IDE setup:", "# Files mentioned")
 _REQUEST = "## My request for Codex:"
 _PLAN_APPROVED = "Implement the plan."
+_SLACK_TOKENS = 10  # by which the two records of one prompt may differ
 
 
 class Prompts:
@@ -42,10 +46,15 @@ class Prompts:
         self._unconfirmed: tuple[str, float | None, str] | None = None
         self._images: list[str] = []  # of the latest user item, which alone holds their content
         self._latest: tuple[str, str, int] | None = None  # its kind of record, its text, the steps so far
+        self._untold = 0  # the tokens of user items since the last response, less those of prompts
 
     def item(self, role: Any, content: Any, at: float | None) -> None:
-        blocks = [text for block in mappings(content) if not (text := text_of([block])).startswith(_CONTEXT)]
+        texts = [text_of([block]) for block in mappings(content)]
+        blocks = [text for text in texts if not text.startswith(_CONTEXT)]
         marks = _NOTICES if role == "user" else _DEVELOPER_NOTICES
+        for text in texts:
+            if not text.startswith(marks) and (part := instruction_in(role, text)):
+                self._draft.unsent.add(part, text)
         if notices := [_without_hook_id(text) for text in blocks if text.startswith(marks)]:
             goal = _goal_in(notices[0])
             author = self._author if goal else Author.HARNESS
@@ -56,6 +65,7 @@ class Prompts:
             self._draft.run.cwd = _folder_in(element(text_of(content), "environment_context") or "")
         if typed := [text for text in blocks if not text.startswith(_NOTICES)]:
             self._unconfirmed = self._key("item"), at, "\n".join(typed)
+            self._untold += tokens_in("\n".join(typed))
             self._images = [mark for block in mappings(content) if (mark := image_in(block))]
 
     def event(self, kind: str, event: dict[str, Any], at: float | None) -> bool:
@@ -79,19 +89,26 @@ class Prompts:
         """Take a tool's output that no call asked for, and tell whether it was a prompt. Most are context."""
         if is_prompt := text.startswith((*_NOTICES, _DELEGATED)):
             self._typed("output", self._key("output"), at, text)
+        else:
+            self._draft.unsent.add(REMINDERS, text)
         return is_prompt
 
     def confirm(self) -> bool:
         """Take the latest user item for a prompt, if events tell none, and tell whether it was one."""
         waiting, self._unconfirmed, self._images = self._unconfirmed, None, []
-        if waiting is None or self._event_kind:
-            return False
-        self._typed("item", *waiting)
-        return True
+        is_prompt = waiting is not None and not self._event_kind
+        if waiting and is_prompt:
+            self._typed("item", *waiting)
+        if self._untold > _SLACK_TOKENS:
+            self._draft.unsent.add_tokens(REMINDERS, self._untold)
+        self._untold = 0
+        return is_prompt
 
     def _typed(self, kind: str, key: str, at: float | None, text: str) -> None:
+        self._untold -= tokens_in(text)
         if text.lstrip().startswith(_IDE_TEMPLATES):
-            text = text.partition(_REQUEST)[2] or text
+            whole, text = text, text.partition(_REQUEST)[2] or text
+            self._draft.unsent.add_around(EDITOR, whole, text)
         if text.startswith(_NOTICES) or text == _PLAN_APPROVED:
             self._add(kind, key, at, _without_hook_id(text), Author.HARNESS)
         else:

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from ingest.formats.codex import SOURCE
+from ingest.formats.codex.context import Past, add_header
 from ingest.formats.codex.thread import Thread
 from ingest.formats.shared.draft import INCOMPLETE_RECORD, runs_of
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import count, dig, mapping, moment, string
 from ingest.trace import Author, Run
 from ingest.trace.limits import Unreadable
+from ingest.trace.sizes import sizes_of
 
 _UUID_7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}(?=-7)")
 # Copied history is written in one burst, so a pause this long ends it where ids do not tell.
@@ -38,7 +40,7 @@ def read(file: TraceFile) -> Iterator[Run]:
         kind, payload = string(record.get("type")) or "", mapping(record.get("payload"))
         header = payload if kind == "session_meta" else record if not kind and _is_flat_header(record) else {}
         if thread_id := string(header.get("id")):
-            if not rollouts or not rollouts[-1].absorbs(thread_id):
+            if not rollouts or not rollouts[-1].absorbs(thread_id, header):
                 rollouts.append(_Rollout(thread_id, header, moment(record.get("timestamp")), file))
         elif rollouts:
             rollouts[-1].take(record, kind, payload)
@@ -48,6 +50,7 @@ def read(file: TraceFile) -> Iterator[Run]:
         raise Unreadable("a Codex rollout without its first line, which names the thread")
     for rollout in rollouts:
         rollout.thread.tools.place_further_steps()
+        rollout.past.settle(rollout.thread.draft, is_measured=not rollout.has_imported)
     if all(rollout.is_empty() for rollout in rollouts) and any(rollout.has_imported for rollout in rollouts):
         yield from (Run(SOURCE.name, each.id, withdrawn=True) for each in rollouts if each.has_imported)
         raise Unreadable("Codex's imported copy of another agent's conversation, with no work done in Codex")
@@ -70,9 +73,19 @@ def _thread(thread_id: str, header: dict[str, Any], notes: Counter[str]) -> Thre
         cwd=string(header.get("cwd")),
         repository=string(dig(header, "git", "repository_url")),
         branch=string(dig(header, "git", "branch")),
+        role=_role(header, subagent),
     )
     author = Author.AGENT if subagent or run.parent_id else Author.PERSON
-    return Thread(run, notes, string(header.get("model_provider")), author)
+    thread = Thread(run, notes, string(header.get("model_provider")), author)
+    add_header(thread.draft.unsent, header)
+    return thread
+
+
+def _role(header: dict[str, Any], subagent: Any) -> str | None:
+    """Give the role that a subagent was started in, or the kind that it is, such as "review"."""
+    places = (header, mapping(dig(subagent, "thread_spawn")))
+    names = [place.get(field) for place in places for field in ("agent_role", "agent_type")]
+    return next(filter(None, map(string, (*names, subagent, dig(subagent, "other")))), None)
 
 
 class _Rollout:
@@ -92,10 +105,15 @@ class _Rollout:
         self.dated_turns = False
         self.has_imported = False
         self.importing = False
+        self.past = Past()
+        is_fork = header.get("forked_from_id") and not dig(header, "source", "subagent")
+        if is_fork or header.get("history_base"):
+            self.past.add(0, self.thread.draft.unsent)
 
-    def absorbs(self, thread_id: str) -> bool:
+    def absorbs(self, thread_id: str, header: dict[str, Any]) -> bool:
         """Whether a later header is a repeat or part of a copy, and not another file joined to this one."""
         if thread_id == self.id:
+            self.thread.responses.branches.take(string(dig(header, "git", "branch")))
             return True
         older = thread_id == self.origin or self.copying or "" < _born(thread_id) < _born(self.id)
         if older and not self.thread.draft.calls:
@@ -110,6 +128,7 @@ class _Rollout:
                 self.thread.confirm_prompt()
         elif self._inherited(record, payload) | self._imported(payload):
             self.thread.responses.inherit(kind, payload)
+            self.past.take(kind, payload, self.thread.draft.unsent)
         else:
             self.thread.take(record, kind, payload)
 
@@ -120,7 +139,9 @@ class _Rollout:
         elif kind == "agent_message" and payload.get("message") == _END_OF_IMPORT:
             # Where the turns have ordinary ids, only this tells that all before it was a copy.
             if not (self.has_imported or any(call.tokens for call in self.thread.draft.run.calls)):
+                copied = sum(size or 0 for step in self.thread.draft.run.steps for size in sizes_of(step))
                 self.thread = _thread(self.id, self.header, self.notes)
+                self.past.add(copied, self.thread.draft.unsent)
             self.has_imported = True
         # The usage that closes an import is only an estimate of the copy's size.
         imported = self.importing or (kind == "token_count" and self.has_imported and self.is_empty())

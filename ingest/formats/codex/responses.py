@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from ingest.formats.shared.changes import Changes
 from ingest.formats.shared.draft import Draft
 from ingest.formats.shared.usage import tier_of
 from ingest.formats.shared.values import count, dig, hash_of, mapping, string
@@ -12,6 +13,7 @@ from ingest.trace import ModelCall, Tokens
 class Responses:
     def __init__(self, draft: Draft, provider: str | None, key: Callable[[str], str]) -> None:
         self._draft, self._key = draft, key
+        self.branches = Changes("branch", draft.run.branch)
         self._provider = provider
         self._model: str | None = None
         self._tier: str | None = None
@@ -64,7 +66,7 @@ class Responses:
         if response_id:
             self._compactions.add(response_id)
             if call := self._by_id.get(response_id):
-                call.aside = True
+                self._set_aside(call)
 
     def new_usage(self, info: dict[str, Any]) -> Tokens | None:
         """Give the usage that an event tells, unless it has been told already."""
@@ -84,10 +86,16 @@ class Responses:
         self._has_usage_records = True
         told = self._told_by_events.get(tokens)
         call = self._by_id[response_id] = told.pop() if told else self._count(tokens, at)
-        call.aside = response_id in self._compactions
+        if response_id in self._compactions:
+            self._set_aside(call)
+
+    def _set_aside(self, call: ModelCall) -> None:
+        call.aside = True
+        self._draft.unsent.take_back(call)
 
     def _new_call(self, at: float | None) -> ModelCall:
         call = ModelCall(self._key("call"), self._model, at, provider=self._provider, tier=self._tier)
+        self.branches.called(call)
         return self._draft.call(call)
 
     def _count(self, tokens: Tokens, at: float | None) -> ModelCall:

@@ -3,22 +3,24 @@
 from collections import Counter
 from typing import Any
 
+from ingest.formats.codex.context import add_kept
 from ingest.formats.codex.endings import ENDINGS
 from ingest.formats.codex.prompts import Prompts
 from ingest.formats.codex.responses import Responses
 from ingest.formats.codex.tools import Tools
+from ingest.formats.shared.additions import definitions
 from ingest.formats.shared.draft import UNKNOWN_RECORD, Draft, text_of
 from ingest.formats.shared.values import dig, hash_of, mapping, moment, parsed, string
 from ingest.trace import Author, Kind, ModelCall, Run, Step
 
 # These hold settings, or what only Codex's interface shows.
 _UNUSED_RECORDS = (
-    *("world_state", "dynamic_tools_updated", "inter_agent_communication_metadata", "retained_context"),
+    *("world_state", "inter_agent_communication_metadata", "retained_context"),
     *("security_risk_score", "realtime_item"),
 )
 # A compaction is taken from its `compacted` record.
 _UNUSED_ITEMS = (
-    *("ghost_snapshot", "additional_tools", "configuration_update"),
+    *("ghost_snapshot", "configuration_update"),
     *("compaction", "compaction_summary", "compaction_trigger", "context_compaction"),
 )
 _FREE_WEB_ACTIONS = ("open_page", "find_in_page")  # only a search is billed
@@ -44,8 +46,11 @@ class Thread:
             self.draft.run.cwd = self.draft.run.cwd or string(payload.get("cwd"))
         elif kind == "compacted":
             summary = text_of(payload.get("message"))
-            self.draft.add(Step(self._key("compaction"), Kind.COMPACTION, self.at, text=summary))
             self.responses.compacted(string(payload.get("compaction_response_id")))
+            self.draft.add(Step(self._key("compaction"), Kind.COMPACTION, self.at, text=summary))
+            add_kept(self.draft.unsent, payload)
+        elif kind == "dynamic_tools_updated":
+            self.draft.unsent.set_sizes(definitions(payload.get("dynamic_tools")))
         elif kind == "token_usage_record":
             self.confirm_prompt()
             self.responses.usage_record(payload, self.at)
@@ -60,6 +65,8 @@ class Thread:
             self._message(item)
         elif kind == "agent_message":
             self._from_agent(kind, item)
+        elif kind == "additional_tools":
+            self.draft.unsent.set_sizes(definitions(item.get("tools")))
         elif kind == "reasoning":
             self._say(Kind.THOUGHT, text_of(item.get("summary")) or text_of(item.get("content")))
         elif kind.endswith("_call"):

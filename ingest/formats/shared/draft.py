@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ingest.formats.shared.additions import Unsent
 from ingest.formats.shared.images import image_in
 from ingest.formats.shared.values import mappings, string
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step
@@ -28,10 +29,13 @@ class Draft:
         self.calls: dict[str, ModelCall] = {}
         # By the id that a result names, which some providers use again in a later response.
         self.tools: dict[str, Step] = {}
+        self.unsent = Unsent()  # for the next model call of the conversation
 
     def add(self, step: Step) -> Step:
         if self.steps.setdefault(step.key, step) is step:
             self.run.steps.append(step)
+            if step.kind is Kind.COMPACTION and step.cleared is None:
+                self.unsent.compacted()
         return self.steps[step.key]
 
     def prompt(self, key: str, at: float | None, text: str, author: Author) -> None:
@@ -61,6 +65,8 @@ class Draft:
         known = self.calls.setdefault(call.key, call)
         if known is call:
             self.run.calls.append(call)
+            if not call.aside:
+                self.unsent.give(call)
         elif call.tokens and (known.tokens is None or call.tokens.output > known.tokens.output):
             known.tokens, known.recorded_cost = call.tokens, call.recorded_cost
         known.tier, known.searches = known.tier or call.tier, max(known.searches, call.searches)

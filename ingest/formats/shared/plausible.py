@@ -2,25 +2,41 @@
 
 from msgspec.structs import astuple
 
+from ingest.formats.shared.additions import MOST_ADDITIONS, NAME_LENGTH, in_order
 from ingest.formats.shared.values import count, exit_code, moment
-from ingest.trace import Run, Tokens
+from ingest.trace import Addition, Run, Tokens
 
+_MOST_CLEARED = 10_000  # results, by one compaction
 _MOST_DOLLARS = 1e6  # for one model call
 _MOST_SECONDS = 366 * 24 * 3600
+_LONGEST_NAME = 500  # of a branch, a skill, a role or a server, or a pull request's address
 
 
 def make_plausible(run: Run) -> Run:
     if run.batch is not None and run.batch.bit_length() > 63:
         run.batch = None
+    run.role = _name(run.role)
     for step in run.steps:
+        step.server = _name(step.server)
+        step.cleared = step.cleared and step.cleared[:_MOST_CLEARED]
         step.at, step.exit_code = _time(step.at), exit_code(step.exit_code)
         step.seconds = _up_to(_MOST_SECONDS, step.seconds)
     for call in run.calls:
         call.at, call.recorded_cost = _time(call.at), _up_to(_MOST_DOLLARS, call.recorded_cost)
         call.searches = count(call.searches)
+        call.branch, call.skill, call.pull_request = map(_name, (call.branch, call.skill, call.pull_request))
+        call.added = call.added and in_order(
+            Addition(each.sort, each.name[:NAME_LENGTH], count(each.tokens))
+            for each in call.added[:MOST_ADDITIONS]
+            if each.name
+        )
         if call.tokens and any(count(tokens) != tokens for tokens in astuple(call.tokens)):
             call.tokens = Tokens(*map(count, astuple(call.tokens)))
     return run
+
+
+def _name(name: str | None) -> str | None:
+    return name if name and len(name) <= _LONGEST_NAME else None
 
 
 def _time(at: float | None) -> float | None:

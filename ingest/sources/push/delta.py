@@ -44,6 +44,9 @@ def delta(run: Run, now: Marks, sent: Marks | None) -> Run | None:
     # Of two titles, or two estimates, the store believes the longer copy's. So that copy must be this one.
     if now.heading != sent.heading or any(call.estimated for call in run.calls):
         return run
+    # Only a copy that has a run's first step is believed about what came before it.
+    if now.calls[:1] != sent.calls[:1]:
+        return run
     return replace(
         run,
         steps=_changed(run.steps, now.steps, sent.steps),

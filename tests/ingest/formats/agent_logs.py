@@ -35,6 +35,16 @@ def tools(run):
     return [step for step in run.steps if step.kind is Kind.TOOL]
 
 
+def added(run):
+    """For each model call, the tokens of its additions by name."""
+    return [{each.name: each.tokens for each in call.added} for call in run.calls]
+
+
+def words(tokens):
+    """A text of this many estimated tokens."""
+    return "word" * tokens
+
+
 def endings(run):
     return [(step.outcome, step.exit_code, step.result) for step in tools(run)]
 

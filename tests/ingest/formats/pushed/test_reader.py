@@ -1,5 +1,6 @@
 import pytest
 
+from ingest import store
 from ingest.formats.pushed import records as pushed
 from ingest.imports import intake
 from ingest.models import ModelCall, Run
@@ -73,6 +74,17 @@ def test_an_impossible_figure_counts_as_unknown(receive, number):
     assert list(ModelCall.objects.values_list("at", "recorded_cost", "input", "output")) == [
         (None, None, 0, 7)
     ]
+
+
+def test_additions_and_names_are_kept_within_bounds(receive):
+    added = [{"sort": "injected", "name": f"{n}{'x' * 999}", "tokens": n * 10**30 - 1} for n in range(999)]
+    call = {"added": added, "branch": "b" * 9999, "skill": "ship", "pull_request": "p" * 9999}
+    receive(record(call=call, step={"server": "s" * 9999, "cleared": ["s"] * 20_000}, role="r" * 9999))
+    run = store.load(Run.objects.get()).run
+    [call], [step] = run.calls, run.steps
+    assert (call.branch, call.skill, call.pull_request, run.role, step.server) == (None, "ship", *[None] * 3)
+    assert (len(call.added), len(step.cleared)) == (100, 10_000)
+    assert {(len(each.name), each.tokens) for each in call.added} == {(80, 0)}
 
 
 @pytest.mark.parametrize("data", ["nonsense", record(call={"at": 1e300})["run"]])
