@@ -14,6 +14,7 @@ from insights.accounts.access import viewer_of
 from insights.api.filters import Input, filter_parameters, read_query
 from insights.api.shapes import InsightRecord
 from insights.queries.figures import Totals
+from insights.queries.filters import Filter
 from insights.queries.imports import Incomplete, Skipped
 from insights.queries.report import build
 from insights.reports.formats import CONTENT_TYPES, file_name, render
@@ -43,8 +44,12 @@ class Report(APIView):
         if format == "json":
             # It can be megabytes, which the usual renderer takes ten times as long to write.
             return HttpResponse(msgspec.json.encode(build(chosen, viewer)), content_type="application/json")
-        return HttpResponse(
-            render(format, chosen, viewer),
-            content_type=f"{CONTENT_TYPES[format]}; charset=utf-8",
-            headers={"Content-Disposition": f'attachment; filename="{file_name(format, chosen)}"'},
-        )
+        return download(render(format, chosen, viewer), format, chosen, "report")
+
+
+def download(text: str, format: str, chosen: Filter, subject: str) -> HttpResponse:
+    return HttpResponse(
+        text,
+        content_type=f"{CONTENT_TYPES[format]}; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{file_name(format, chosen, subject)}"'},
+    )

@@ -13,6 +13,7 @@ from insights.api import (
     report,
     runs,
     schema,
+    spend,
     team,
     traces,
 )
@@ -36,6 +37,7 @@ _v1 = [
     path("patterns/export/", _read(patterns.PatternExport.as_view())),
     path("report/", _read(report.Report.as_view())),
     path("report/team/", _read(team.Team.as_view())),
+    path("spend/", _read(spend.SpendByKey.as_view())),
     path("projects/<path:name>/", needs(Need.ADMIN)(deletion.OneProject.as_view())),
     path("people/<str:name>/data/", needs(Need.ACCOUNT)(deletion.PersonData.as_view())),
     path("prices/", needs(Need.READ, write=Need.ADMIN)(prices.Prices.as_view())),

@@ -16,6 +16,7 @@ COMMANDS = {
     "import": "import_",
     "scan": "scan",
     "report": "report",
+    "spend": "spend",
     "fix": "fix",
     "digest": "digest",
     "advise": "advise",

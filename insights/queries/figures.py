@@ -25,6 +25,14 @@ class TokenTotals(TypedDict):
     cache_write: int
 
 
+class Gaps(TypedDict):
+    """What a figure of spend lacks or assumes, as in `Totals`."""
+
+    unpriced_calls: int
+    assumed_calls: NotRequired[int]
+    missing_subagents: NotRequired[int]
+
+
 class Totals(TypedDict):
     runs: int
     model_calls: int
@@ -84,6 +92,18 @@ def totals(chosen: Filter, viewer: Viewer) -> Totals:
     if missing := missing_subagents(visible.runs(chosen, viewer), viewer):
         summed["missing_subagents"] = missing
     return summed
+
+
+def spend_and_gaps(chosen: Filter, viewer: Viewer) -> tuple[float | None, Gaps]:
+    """Give only these of the totals, which is quicker."""
+    sums = visible.spend(chosen, viewer)[0].aggregate(
+        *map(Sum, ("cost_usd", "unpriced_calls", "assumed_calls"))
+    )
+    return usd(sums["cost_usd__sum"]), Gaps(
+        unpriced_calls=int(sums["unpriced_calls__sum"] or 0),
+        assumed_calls=int(sums["assumed_calls__sum"] or 0),
+        missing_subagents=missing_subagents(visible.runs(chosen, viewer), viewer),
+    )
 
 
 def ranked(chosen: Filter, viewer: Viewer) -> list[Figures]:

@@ -35,9 +35,9 @@ def render(format: str, chosen: Filter, viewer: Viewer) -> str:
     return {"md": _markdown, "csv": _csv}[format](report)
 
 
-def file_name(format: str, chosen: Filter) -> str:
+def file_name(format: str, chosen: Filter, subject: str) -> str:
     days = [day.isoformat() for day in (chosen.since, chosen.until) if day]
-    return f"{'-'.join(['wheelspin-report', *days])}.{format}"
+    return f"{'-'.join(['wheelspin', subject, *days])}.{format}"
 
 
 def _html(report: TeamReport, chart: Chart | None) -> str:
@@ -58,11 +58,12 @@ def _csv(report: TeamReport) -> str:
         *({"section": "insight", "name": each["title"], **each} for each in report["insights"]),
         *({"section": by, **share} for by, shares in report["breakdowns"].items() for share in shares),
     ]
-    table.writerows({column: _cell(value) for column, value in row.items()} for row in rows)
+    table.writerows({column: csv_cell(value) for column, value in row.items()} for row in rows)
     return output.getvalue()
 
 
-def _cell(value: object) -> object:
+def csv_cell(value: object) -> object:
+    """Write a value so that no spreadsheet takes it for a formula."""
     if isinstance(value, float):
         return f"{value:.6f}"
     if not isinstance(value, str):

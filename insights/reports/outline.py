@@ -4,7 +4,7 @@ from datetime import date
 from typing import NamedTuple
 
 from insights.queries.breakdowns import By, Share
-from insights.queries.figures import Totals
+from insights.queries.figures import Gaps
 from insights.queries.team import Change, ReportedInsight, TeamReport
 from insights.text import amounts
 from insights.text.amounts import amount, money
@@ -184,7 +184,7 @@ def _notes(report: TeamReport) -> list[str]:
     ]
 
 
-def caveats(totals: Totals) -> list[str]:
+def caveats(totals: Gaps) -> list[str]:
     """Say what spend lacks, and which calls have only an assumed price."""
     notes = []
     if missing := totals.get("missing_subagents"):

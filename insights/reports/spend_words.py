@@ -47,6 +47,78 @@ _UNNAMED_PARTS: dict[str, Term] = {
 }
 
 
+class KeyWords(NamedTuple):
+    """A key that spend is split by."""
+
+    label: str
+    meaning: str
+    rest: Term  # its row with no key
+
+
+UNPLACED = Term("Not profiled yet", "Runs that are still being analysed")
+_AND_AFTER = "with every later call that sent it again"
+_ALL_ELSE = "The prefix, prompts, the model's output, and the results of other tools"
+KEYS = {
+    "source": KeyWords(
+        "Source", "Each model call pays for all that is in its context, and for its output", UNPLACED
+    ),
+    "payment": KeyWords("Payment", "How each token was paid for", UNPLACED),
+    "tool": KeyWords(
+        "Tool",
+        f"What each tool's output cost, {_AND_AFTER}",
+        Term("Not a tool's result", "The prefix, prompts, the model's output, and the other sources"),
+    ),
+    "command": KeyWords(
+        "Command",
+        f"What each shell command's output cost, {_AND_AFTER}",
+        Term("Not from a command", _ALL_ELSE),
+    ),
+    "file": KeyWords(
+        "File",
+        f"What the result of reading or editing each file cost, {_AND_AFTER}",
+        Term("Not from a file", _ALL_ELSE),
+    ),
+    "mcp-server": KeyWords(
+        "MCP server",
+        f"What each server's output cost, {_AND_AFTER}",
+        Term("Not from an MCP server", _ALL_ELSE),
+    ),
+    "skill": KeyWords(
+        "Skill",
+        "The model calls made while each skill was in use",
+        Term("No skill", "Calls with no skill in use"),
+    ),
+    "subagent": KeyWords(
+        "Subagent",
+        "The model calls of each type of subagent",
+        Term("No subagent", "The main agent's own calls"),
+    ),
+    "model": KeyWords("Model", "The calls to each model", Term("No model", "The log does not name one")),
+    "branch": KeyWords(
+        "Branch",
+        "The model calls made on each branch",
+        Term("No branch", "The log names none for these calls"),
+    ),
+    "pull-request": KeyWords(
+        "Pull request",
+        "The model calls that worked on each pull request",
+        Term("No pull request", "Work that the logs tie to none"),
+    ),
+    "project": KeyWords("Project", "The runs of each project", UNPLACED),
+    "agent": KeyWords("Agent", "The runs of each agent", UNPLACED),
+    "person": KeyWords(
+        "Person",
+        "The runs that each person sent",
+        Term("No person", "Runs from an import or a watched folder"),
+    ),
+    "day": KeyWords("Day", "The model calls of each day", Term("No date", "Runs whose logs have no times")),
+}
+LIST_PRICES = "Dollars are list prices, which a subscription may not charge."
+IN_TOKENS = "No model call here has a price above zero, so this is in tokens."
+ESTIMATED = "~ marks a figure that is partly an estimate, since some logs do not give each call's usage."
+RESENT = "A token counts each time that it is sent."
+
+
 def part_of(source: str, part: str) -> Term:
     """Word a part of a source: a tool, a file of instructions, or one of the ledger's own."""
     if not part:
@@ -61,3 +133,10 @@ def part_of(source: str, part: str) -> Term:
 def place_in_words(source: str, name: str = "") -> str:
     """Name a place in a sentence: a source, or the results of a command or tool, as in "results of `rg`"."""
     return f"results of {code(name)}" if name and source == Source.RESULT else SOURCES[source].label.lower()
+
+
+def row_of(by: str, key: str | None) -> Term:
+    """Word a row of the spend by this key."""
+    if key is None:
+        return KEYS[by].rest
+    return {"source": SOURCES, "payment": PAYMENTS}.get(by, {}).get(key) or Term(key)

@@ -26,13 +26,17 @@ def command(paths: Sequence[Path], as_json: bool, fail_on: str | None) -> int:
     """Import and report in a throwaway store: a first look, or a gate in CI."""
     with throwaway_store():
         from insights.accounts.access import LOCAL
+        from insights.cli.bars import show_places
         from insights.queries.filters import Filter
         from insights.queries.report import build
+        from insights.queries.spend_places import largest_places
 
         arrival = import_with_progress(paths)
         report = build(Filter(), LOCAL)
+        places = {} if as_json else largest_places(Filter(), LOCAL)
     if as_json or not arrival.error:
         show(report, as_json)
+        show_places(places)
     if arrival.error:
         raise Failure(arrival.error)
     failing = SEVERITIES[SEVERITIES.index(fail_on) :] if fail_on else ()
