@@ -19,7 +19,7 @@ class TeamQuery(Input):
 class Team(APIView):
     @extend_schema(parameters=[TeamQuery, *filter_parameters()], responses={200: TeamReport})
     def get(self, request: Request) -> Response:
-        """Spend, waste and savings, in total and broken down; and what is new, worse and fixed.
+        """Spend, waste and savings, broken down; why spend changed; and what is new, worse and fixed.
 
         `by` chooses among the breakdowns. The one by person is for those who may see figures by person.
         """

@@ -14,8 +14,10 @@ from ingest.imports.local import Progress
 from ingest.models import Import
 from insights.accounts.access import LOCAL
 from insights.queries import imports
+from insights.queries.change.explanation import SpendChange
 from insights.queries.figures import all_tokens
 from insights.queries.report import Report
+from insights.reports.causes import WordedChange, worded_change
 from insights.reports.outline import caveats, marks_of
 from insights.text.amounts import amount, money, share, tokens
 from insights.text.escaping import printable
@@ -72,7 +74,7 @@ def show_import(arrival: Import) -> None:
         console.print(_text("See what they show with `wheelspin report` or `wheelspin serve`.", "dim"))
 
 
-def show_report(report: Report) -> None:
+def show_report(report: Report, change: SpendChange | None = None) -> None:
     console, totals = Console(), report["totals"]
     if not totals["runs"]:
         console.print(_text("No runs here. Add some with `wheelspin import PATH`, or widen the period."))
@@ -91,6 +93,8 @@ def show_report(report: Report) -> None:
         console.print(_text(f"Waste {waste}.", "bold"))
     for note in caveats(totals):
         console.print(_text(note, "dim"))
+    if change:
+        _show_change(console, worded_change(change))
 
     insights = report["insights"]
     console.print()
@@ -103,6 +107,18 @@ def show_report(report: Report) -> None:
         )
     _show_gaps(
         console, report["skipped"], sum((Counter(file["notes"]) for file in report["incomplete"]), Counter())
+    )
+
+
+def _show_change(console: Console, change: WordedChange) -> None:
+    table = Table(box=None, show_header=False, pad_edge=False)
+    table.add_column(justify="right", no_wrap=True)
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for cause in change.causes:
+        table.add_row(_text(cause.amount), _text(cause.name), _text(cause.detail, "dim"))
+    console.print(
+        _text(f"\n{change.summary}"), table, *(_text(note, "dim") for note in change.notes), sep="\n"
     )
 
 

@@ -12,6 +12,7 @@ from insights.queries.figures import Figures, ranked, with_insights
 from insights.queries.filters import Filter
 from insights.queries.insight import find_insight
 from insights.queries.team import team_report
+from insights.reports.causes import WordedChange
 from insights.reports.outline import WordedInsight, outline
 from insights.text.amounts import amount, assumed
 from insights.text.days import sunday_of
@@ -48,10 +49,16 @@ def digest(monday: date) -> Message:
         subject,
         [
             figures,
+            *([_causes(said.spend_change)] if said.spend_change else []),
             *(_section(title, items) for title, items in sections.items() if items),
             [Bullet("Dollars are list prices.", link(f"/report/?since={week.since}&until={week.until}"))],
         ],
     )
+
+
+def _causes(change: WordedChange) -> list[Bullet]:
+    parts = " · ".join(f"{cause.name} {cause.amount}" for cause in change.causes)
+    return [Bullet(text) for text in (change.summary, parts, *change.notes)]
 
 
 def _section(title: str, items: Sequence[WordedInsight]) -> list[Bullet]:

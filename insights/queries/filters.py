@@ -36,6 +36,10 @@ class Filter:
     def all_time(self) -> "Filter":
         return replace(self, since=None, until=None)
 
+    def before(self, today: date) -> "Filter | None":
+        """Give the period that this one is compared with. One with no last day ends today."""
+        return replace(self, until=self.until or max(self.since or date.min, today)).previous()
+
     def previous(self) -> "Filter | None":
         """Give the period of the same length just before, if this one has both ends."""
         if not (self.since and self.until) or self.since.toordinal() <= (self.until - self.since).days + 1:

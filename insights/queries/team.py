@@ -15,6 +15,7 @@ from insights.pipeline.severity import dollars
 from insights.pipeline.trials import Trial
 from insights.queries import visible
 from insights.queries.breakdowns import By, Share, breakdowns
+from insights.queries.change.explanation import SpendChange, explain
 from insights.queries.figures import Figures, Totals, ranked, totals, with_insights
 from insights.queries.filters import Filter
 from insights.queries.saved import savings, savings_by_run, working_fixes
@@ -59,13 +60,13 @@ class TeamReport(Period):
     project: str | None
     agent: str | None
     previous: Period | None
+    spend_change: SpendChange | None
     breakdowns: dict[str, list[Share]]
     insights: list[ReportedInsight]
 
 
 def team_report(chosen: Filter, viewer: Viewer, splits: tuple[By, ...] = tuple(By)) -> TeamReport:
-    last = chosen.until or max(chosen.since or date.min, timezone.localdate())
-    before = replace(chosen, until=last).previous()
+    before = chosen.before(timezone.localdate())
     fixes = working_fixes(chosen, viewer)
     saved = savings_by_run(fixes, chosen, viewer) if splits else {}
     return TeamReport(
@@ -74,6 +75,7 @@ def team_report(chosen: Filter, viewer: Viewer, splits: tuple[By, ...] = tuple(B
         project=chosen.project,
         agent=chosen.agent,
         previous=_period(before, viewer, fixes) if before else None,
+        spend_change=explain(chosen, viewer),
         breakdowns=breakdowns(chosen, viewer, splits, saved) if splits else {},
         insights=_insights(chosen, before, viewer),
     )

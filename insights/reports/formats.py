@@ -22,7 +22,7 @@ CONTENT_TYPES = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
 _COLUMNS = (
     *("section", "name", "id", "kind", "severity", "status", "change", "project", "runs", "model_calls"),
     *("tokens", "cost_usd", "waste_usd", "waste_tokens", "saved_usd", "previous_waste_usd", "suggestion"),
-    *("assumed_calls", "assumed_price", "missing_subagents"),
+    *("assumed_calls", "assumed_price", "missing_subagents", "change_usd", "detail"),
 )
 _FORMULA = tuple("=+-@＝＋－＠")
 
@@ -58,6 +58,12 @@ def _csv(report: TeamReport) -> str:
         *({"section": "insight", "name": each["title"], **each} for each in report["insights"]),
         *({"section": by, **share} for by, shares in report["breakdowns"].items() for share in shares),
     ]
+    if change := report["spend_change"]:
+        rows[0] |= {"change_usd": change["usd"], "detail": " ".join([change["summary"], *change["notes"]])}
+        rows += [
+            {"section": "cause", "name": part["cause"], "change_usd": part["usd"], **part}
+            for part in change["parts"]
+        ]
     table.writerows({column: csv_cell(value) for column, value in row.items()} for row in rows)
     return output.getvalue()
 
@@ -85,6 +91,18 @@ def _blocks(report: TeamReport) -> Iterator[str]:
     yield "\n".join(
         f"- **{label}: {value}**{note and f' ({note})'}" for label, value, note in said.key_figures
     )
+    if change := said.spend_change:
+        yield "## Why the bill changed"
+        yield markdown_text(
+            " ".join([change.summary, f"It was {change.totals} in {said.period_before}.", *change.notes])
+        )
+        causes = [[each.name, each.amount, markdown_text(each.detail)] for each in change.causes]
+        yield "\n".join(
+            map(
+                _row,
+                [["Cause", "Change", "Where"], ["---", "--:", "---"], *causes, ["In all", change.total, ""]],
+            )
+        )
     for title, items in said.changes.items():
         yield f"## {title}"
         yield "\n".join(f"- {_summary(item)}" for item in items)

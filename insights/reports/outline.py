@@ -6,6 +6,7 @@ from typing import NamedTuple
 from insights.queries.breakdowns import By, Share
 from insights.queries.figures import Gaps
 from insights.queries.team import Change, ReportedInsight, TeamReport
+from insights.reports.causes import WordedChange, worded_change
 from insights.text import amounts
 from insights.text.amounts import amount, money
 from insights.text.days import day_in_words, period_in_words
@@ -51,6 +52,8 @@ class Outline(NamedTuple):
     scope: str
     has_runs: bool
     key_figures: list[KeyFigure]
+    spend_change: WordedChange | None
+    period_before: str
     changes: dict[str, list[WordedInsight]]
     items: list[WordedInsight]
     splits: list[Split]
@@ -65,10 +68,13 @@ def outline(report: TeamReport) -> Outline:
         if (changed := [item for item in items if item.insight["change"] == change])
     }
     period = period_in_words(report["since"], report["until"])
+    spend_change, previous = report["spend_change"], report["previous"]
     return Outline(
         scope=" · ".join(filter(None, [period, report["project"], report["agent"]])),
         has_runs=bool(report["totals"]["runs"]),
         key_figures=_key_figures(report),
+        spend_change=worded_change(spend_change) if spend_change else None,
+        period_before=period_in_words(previous["since"], previous["until"]) if previous else "",
         changes=changes,
         items=[item for item in items if item.insight["runs"]],
         splits=[

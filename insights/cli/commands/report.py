@@ -30,8 +30,13 @@ def command(chosen: "Filter", as_json: bool, format: str | None) -> None:
         from insights.reports.formats import render
 
         click.echo(render(format, chosen, LOCAL).encode(), nl=False)
+    elif as_json:
+        say_json(build(chosen, LOCAL))
     else:
-        show(build(chosen, LOCAL), as_json)
+        from insights.cli import terminal
+        from insights.queries.change.explanation import explain
+
+        terminal.show_report(build(chosen, LOCAL), explain(chosen, LOCAL))
 
 
 def show(report: "Report", as_json: bool) -> None:

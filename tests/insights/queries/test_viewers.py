@@ -29,7 +29,14 @@ from tests.stored import work
 
 ROOT = Path(insights.__file__).parent
 # These work on their arguments alone.
-PURE_MODULES = {"queries.forecast", "reports.charts", "reports.outline"}
+PURE_MODULES = {
+    "queries.change.causes",
+    "queries.change.wording",
+    "reports.causes",
+    "queries.forecast",
+    "reports.charts",
+    "reports.outline",
+}
 PURE_FUNCTIONS = {
     "queries.figures.all_tokens",
     "queries.form.days_of",
