@@ -51,6 +51,8 @@ class Migration(migrations.Migration):
                 ("pull_request", models.TextField(blank=True)),
                 ("skill", models.TextField(blank=True)),
                 ("subagent", models.TextField(blank=True)),
+                ("head", models.TextField(blank=True)),
+                ("own", models.TextField(blank=True, db_default="")),
                 ("model_calls", models.IntegerField()),
                 ("unpriced_calls", models.IntegerField()),
                 ("assumed_calls", models.IntegerField()),
@@ -141,5 +143,43 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.AddIndex(
+            model_name="callspend",
+            index=models.Index(
+                condition=models.Q(pull_request__gt=""),
+                fields=["pull_request", "day", "usd", "tokens", "run"],
+                name="spend_of_pull_request",
+            ),
+        ),
+        migrations.CreateModel(
+            name="SubagentStart",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("child", models.TextField(blank=True)),
+                ("at", models.FloatField(null=True)),
+                ("branch", models.TextField(blank=True)),
+                ("pull_request", models.TextField(blank=True)),
+                ("skill", models.TextField(blank=True)),
+                ("subagent", models.TextField(blank=True)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="subagent_starts",
+                        to="ingest.run",
+                    ),
+                ),
+            ],
+        ),
+        # Until a finding is charged again, it is on its run's branch, as that run's spend is.
+        migrations.RunSQL(
+            "UPDATE insights_finding SET branch = (SELECT branch FROM ingest_run WHERE id = run_id)",
+            migrations.RunSQL.noop,
         ),
     ]

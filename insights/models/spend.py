@@ -36,6 +36,9 @@ class CallSpend(Spend):
     pull_request = models.TextField(blank=True)
     skill = models.TextField(blank=True)
     subagent = models.TextField(blank=True)
+    head = models.TextField(blank=True)  # as in `ledger.work.Work`
+    # JSON: the `Work` that the run itself tells, where `pipeline.work` has added to it from other runs.
+    own = models.TextField(blank=True, db_default="")
 
     model_calls = models.IntegerField()
     unpriced_calls = models.IntegerField()
@@ -53,6 +56,28 @@ class CallSpend(Spend):
     output_tokens = models.BigIntegerField()
     fee_usd = models.FloatField()
     miss_usd = models.FloatField()  # the part of `rebuilt_usd` that reading from the cache would have saved
+
+    class Meta:
+        indexes = [
+            # It holds all that is read to sum pull requests.
+            models.Index(
+                fields=["pull_request", "day", "usd", "tokens", "run"],
+                condition=models.Q(pull_request__gt=""),
+                name="spend_of_pull_request",
+            )
+        ]
+
+
+class SubagentStart(models.Model):
+    """A step that started a subagent, with what its run was working on."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="subagent_starts")
+    child = models.TextField(blank=True)  # the subagent's source id, where the log gives it
+    at = models.FloatField(null=True)  # seconds since the epoch
+    branch = models.TextField(blank=True)
+    pull_request = models.TextField(blank=True)
+    skill = models.TextField(blank=True)
+    subagent = models.TextField(blank=True)  # the type that it asked for
 
 
 class SourceSpend(Spend):

@@ -14,13 +14,15 @@ from insights.ledger.claim import Claim
 from insights.ledger.ledger import Ledger, Receipt, usd
 from insights.models import Finding, Status
 from insights.pipeline.findings import mark_stale
-from insights.pipeline.layouts import billed_steps, profile_of
+from insights.pipeline.layouts import billed_steps, laid_out, profile_of
 from insights.pipeline.stage import Attempt, Id, Stage
+from insights.pipeline.work import branch_at, branch_handed_to
 
 VERSION = 2  # raise it when folding or the ledger charges the same findings otherwise
 _CHARGE = (
     "at",
     "day",
+    "branch",
     "folded",
     "cost_usd",
     "cost_tokens",
@@ -77,7 +79,8 @@ def _charge(run_id: int) -> set[str]:
     claims = [
         _joined([found[member].claim for member in members.get(number, ())]) for number in range(len(rows))
     ]
-    profile, steps = profile_of(rows[0].run), billed_steps(run_id)
+    laid, steps = laid_out(rows[0].run), billed_steps(run_id)
+    profile, handed = profile_of(rows[0].run, laid.layout), branch_handed_to(rows[0].run)
     charged = [claim if ok else Claim() for claim, ok in zip(claims, chargeable, strict=True)]
     ledger = Ledger(profile, steps, charged)
     # What a finding cost does not depend on whether it is charged.
@@ -87,6 +90,7 @@ def _charge(run_id: int) -> set[str]:
     for number, row in enumerate(rows):
         before = [getattr(row, name) for name in _CHARGE]
         row.folded = number in covered_by
+        row.branch = branch_at(row.step, steps, laid.work) or handed
         _fill(row, found[number], claims[number], ledger.receipts[number], costs)
         differs = before != [getattr(row, name) for name in _CHARGE]
         if differs:

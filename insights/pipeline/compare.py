@@ -14,13 +14,14 @@ from insights.pipeline import findings
 from insights.pipeline.patterns import SUM_PATTERNS
 from insights.pipeline.signals import PATTERNS, signals_of
 from insights.pipeline.stage import Attempt, Stage, unrecorded
+from insights.pipeline.work import COMPLETE_WORK
 
 RUNS_AT_ONCE = 200  # in one transaction
 
 
 def comparisons() -> dict[str, Stage]:
-    """List the stages of a project, by the kind of signal that each reads."""
-    return {PATTERNS: SUM_PATTERNS} | {
+    """List the stages of a project, by the kind of signal that each reads, or else by its name."""
+    return {PATTERNS: SUM_PATTERNS, COMPLETE_WORK.name: COMPLETE_WORK} | {
         kind: Stage(f"compare {kind}", Project, partial(_version, kind), partial(_compare, kind), unrecorded)
         for kind, detector in DETECTORS.items()
         if detector.across

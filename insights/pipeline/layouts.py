@@ -10,6 +10,7 @@ from insights.ledger.profile import Profile
 from insights.ledger.segments import Layout, Origin
 from insights.ledger.sizing import lay_out, layout_of
 from insights.ledger.work import Work, work_of
+from insights.ledger.work.subagents import Start, starts_in
 from insights.pipeline.signals import decoded
 from insights.timeline.timeline import Timeline
 
@@ -21,6 +22,7 @@ class LaidOut(Struct):
 
     layout: Layout
     work: list[Work]  # of each model call
+    starts: list[Start] = []
 
 
 def timeline_of(stored: Stored) -> Timeline:
@@ -37,10 +39,10 @@ def lay_out_run(row: Run, timeline: Timeline | None = None) -> LaidOut:
         return kept[1]
     timeline = timeline or timeline_of(load(row))
     if row.expired:
-        return LaidOut(
-            lay_out(timeline, execute(_STEPS.format("text_tokens, result_tokens"), row.id)), work_of(timeline)
-        )
-    return LaidOut(layout_of(timeline), work_of(timeline))
+        layout = lay_out(timeline, execute(_STEPS.format("text_tokens, result_tokens"), row.id))
+    else:
+        layout = layout_of(timeline)
+    return LaidOut(layout, work_of(timeline), starts_in(timeline))
 
 
 def laid_out(row: Run) -> LaidOut:

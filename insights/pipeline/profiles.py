@@ -5,11 +5,13 @@ from ingest.models import Run
 from ingest.store import key_of, writing
 from ingest.store.database import execute, insert, pack
 from insights.ledger import work
-from insights.models import CallSpend, ContextSpend, Finding, StoredLayout
+from insights.models import CallSpend, ContextSpend, Finding, StoredLayout, SubagentStart
 from insights.pipeline import months
+from insights.pipeline.compare import request_comparisons
 from insights.pipeline.layouts import lay_out_run, profile_of
 from insights.pipeline.spend_rows import SpendRows
 from insights.pipeline.stage import Attempt, Stage, unread
+from insights.pipeline.work import COMPLETE_WORK, write_starts
 from insights.timeline.timeline import Timeline
 
 VERSION = 1  # raise it when the same run is laid out or summed otherwise, and `detect.VERSION` for the first
@@ -34,6 +36,8 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
             Finding.objects.filter(run=row.id, charged=True).update(charged=False)
             insert(StoredLayout, ("run_id", "revision", "data"), [(row.id, row.revision, data)])
             rows.write()
+            write_starts(row.id, laid.starts, laid.work)
+            request_comparisons(row.project_id, [COMPLETE_WORK.name])
             months.forget(rows.days)
             attempt.finish()
 
@@ -46,7 +50,7 @@ def sum_again(run_id: int) -> None:
 
 def _forget_sums(run_id: int) -> None:
     months.forget_runs([run_id])
-    for model in (CallSpend, ContextSpend):
+    for model in (CallSpend, ContextSpend, SubagentStart):
         model.objects.filter(run=run_id).delete()
 
 

@@ -13,10 +13,14 @@ from msgspec import Struct
 from ingest.models import Project
 from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
+from insights.ledger.work import is_topic, named
+from insights.models import CallSpend
 from insights.queries import visible
 from insights.queries.aggregates import ALL_TOKENS, IdSet
 from insights.queries.filters import Filter
 from insights.text.days import monday_of
+
+_MOST_IDS = 500  # to name in a query
 
 
 class By(StrEnum):
@@ -29,7 +33,7 @@ class By(StrEnum):
 
 
 class Share(TypedDict):
-    """`name` is null for what was not recorded. A run counts in each week and for each model that it used."""
+    """`name` is null for what was not recorded. A run counts for each of its weeks, models and branches."""
 
     name: str | None
     runs: int
@@ -72,9 +76,8 @@ _Splits = dict[By, dict[Any, _Sums]]
 
 # Each run has one of each. Its waste and savings go to the model that it called most.
 _OF_RUN = {
-    By.BRANCH: "branch",  # first, as it has no index that would tempt SQLite to read the runs out of order
+    By.AGENT: "agent",  # first, as it has no index that would tempt SQLite to read the runs out of order
     By.PROJECT: "project",
-    By.AGENT: "agent",
     By.PERSON: "person",
     By.MODEL: "model",
 }
@@ -90,12 +93,14 @@ def breakdowns(
     """
     allowed = [by for by in splits if by is not By.PERSON or viewer.sees_people]
     sums: _Splits = {by: defaultdict(_Sums) for by in By}
-    _add_runs(sums, chosen, viewer, saved)
+    runs = _add_runs(sums, chosen, viewer, saved)
+    if By.BRANCH in allowed:
+        _add_branches(sums[By.BRANCH], runs, list(sums[By.AGENT].values()), chosen, viewer, saved)
     _add_days(sums[By.WEEK], chosen, viewer, saved)
-    for model, runs, *spend in _spend(
+    for model, users, *spend in _spend(
         visible.usage(chosen, viewer).filter(model_calls__gt=0), "run", "model"
     ):
-        sums[By.MODEL][model or None].spend(len(runs), *spend)
+        sums[By.MODEL][model or None].spend(len(users), *spend)
     # Named last, since grouping by number is quicker.
     for by, names in (
         (By.PROJECT, dict(visible.shared(Project, viewer).values_list("id", "name"))),
@@ -105,19 +110,63 @@ def breakdowns(
     return {by.value: _in_order(starmap(_share, sums[by].items()), by) for by in allowed}
 
 
-def _add_runs(sums: _Splits, chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> None:
+def _add_runs(sums: _Splits, chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> set[int]:
+    """Sum by what a run has one of, and all waste by branch. Gives the runs."""
     spend, path = visible.spend(chosen, viewer)
+    every: set[int] = set()
     groups = _spend(spend, f"{path}id", *(path + column for column in _OF_RUN.values()))
     for *names, runs, calls, assumed, tokens, dollars in groups:
+        every |= runs
         saved_usd = sum(map(saved.__getitem__, saved.keys() & runs))
         for by, name in zip(_OF_RUN, names, strict=True):
             if by is not By.MODEL:
                 sums[by][name or None].spend(len(runs), calls, assumed, tokens, dollars)
             if saved_usd:
                 sums[by][name or None].saved_usd += saved_usd
-    for *names, tokens, dollars in _waste(chosen, viewer, *(f"run__{column}" for column in _OF_RUN.values())):
-        for by, name in zip(_OF_RUN, names, strict=True):
+    columns = [f"run__{column}" for column in _OF_RUN.values()]
+    for branch, *names, tokens, dollars in _waste(chosen, viewer, "branch", *columns):
+        for by, name in zip((By.BRANCH, *_OF_RUN), (named(branch), *names), strict=True):
             sums[by][name or None].waste(tokens, dollars)
+    return every
+
+
+def _add_branches(
+    branches: dict[str | None, _Sums],
+    runs: set[int],
+    totals: Sequence[_Sums],
+    chosen: Filter,
+    viewer: Viewer,
+    saved: Mapping[int, float],
+) -> None:
+    """Sum by the branch of each model call. A run with no profile of its calls is on the one it began on.
+
+    A run's saving goes to one of its branches: one for a piece of work before `main`, and that before none.
+    """
+    calls, (spend, path) = visible.call_spend(chosen, viewer), visible.spend(chosen, viewer)
+    groups = _by_branch(calls)
+    others = runs.difference(*(ids for _, ids, *_ in groups))
+    is_whole = [sum(group[column] for group in groups) for column in (2, 4)] == [
+        sum(each.model_calls for each in totals),
+        sum(each.tokens for each in totals),
+    ]
+    if is_whole and len(others) <= _MOST_IDS:
+        unprofiled = spend.filter(**{f"{path}id__in": others})
+    else:
+        current = calls.filter(run__layout__revision=F("run__revision"))
+        groups = groups if is_whole else _by_branch(current)
+        unprofiled = spend.exclude(**{f"{path}id__in": (calls if is_whole else current).values("run")})
+    groups += _spend(unprofiled, f"{path}id", f"{path}branch")
+    unplaced = dict(saved)
+    for branch, ids, *figures in sorted(
+        groups, key=lambda row: (not is_topic(named(row[0])), not row[0], row[0])
+    ):
+        branches[named(branch) or None].spend(len(ids), *figures)
+        branches[named(branch) or None].saved_usd += sum(map(unplaced.pop, unplaced.keys() & ids))
+
+
+def _by_branch(calls: QuerySet[CallSpend]) -> list[tuple[Any, ...]]:
+    sums = {f"all_{name}": Sum(name) for name in ("model_calls", "assumed_calls", "billed_tokens", "usd")}
+    return list(calls.values_list("branch").annotate(ids=IdSet("run"), **sums))
 
 
 def _add_days(

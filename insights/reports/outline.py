@@ -185,7 +185,7 @@ def _notes(report: TeamReport) -> list[str]:
     return [
         "Dollars are list prices, whatever your subscription costs.",
         f"Days are in {report['time_zone']}, and a week is named for its Monday.",
-        "A run counts in each week and for each model that it used; its waste goes to its main model.",
+        "A run counts for each of its weeks, models and branches; its waste goes to its main model.",
         *caveats(report["totals"]),
     ]
 

@@ -1,30 +1,50 @@
-"""What each model call of a run worked on: its branch, pull request, skill and type of subagent."""
+"""What each model call of a run worked on: its branch, pull request, skill and type of subagent.
+
+What the log says of a call wins, and the rest is read from the steps. This sees one run alone:
+`insights.pipeline.work` adds what its parent and the other runs of its project tell.
+"""
+
+from functools import cache
 
 from msgspec import Struct
 
+from insights.ledger.work.calls import Calls
+from insights.ledger.work.history import History, named
+from insights.ledger.work.keys import link_of, shown
+from insights.ledger.work.pull_requests import is_topic, pull_requests_of
+from insights.ledger.work.skills import skills_of
 from insights.timeline.timeline import Timeline
 
-__all__ = ["VERSION", "Work", "work_of"]
+__all__ = ["ANY_SUBAGENT", "VERSION", "Work", "is_topic", "link_of", "named", "work_of"]
 
 # Raise it when a call's work is told otherwise. Stored runs are then laid out again.
-VERSION = 1
+VERSION = 2
+ANY_SUBAGENT = "subagent"  # the type of one whose type is not known
 
 
 class Work(Struct, frozen=True, omit_defaults=True):
     """What a model call worked on. A name is "" where there is none."""
 
     branch: str = ""
-    pull_request: str = ""
+    pull_request: str = ""  # its key, as `keys` describes it
     skill: str = ""
     subagent: str = ""
+    head: str = ""  # the pull request's branch, where other runs on that branch belong to it too
 
 
 def work_of(timeline: Timeline) -> list[Work]:
     """Tell the work of each of a run's model calls."""
-    run = timeline.run
-    subagent = (run.role or "subagent") if run.parent_id else ""
-    branches = (call.branch or run.branch or "" for call in run.calls)
-    return [
-        Work("" if branch == "HEAD" else branch, "", call.skill or "", subagent)
-        for call, branch in zip(run.calls, branches, strict=True)
-    ]
+    run, calls = timeline.run, Calls(timeline)
+    history = History(timeline, calls)
+    pairs = list(zip(run.calls, history.branches, strict=True))
+    branches = [named(call.branch) if call.branch else seen for call, seen in pairs]
+    # A log goes on naming the main checkout's branch while the agent works in a worktree.
+    worked_on = [own if is_topic(own) else seen for own, seen in zip(branches, history.branches, strict=True)]
+    subagent = (run.role or ANY_SUBAGENT) if run.parent_id else ""
+
+    @cache
+    def work(branch: str, pull_request: tuple[str, str], skill: str) -> Work:
+        key, head = pull_request
+        return Work(*map(shown, (branch, key, skill, subagent, head)))
+
+    return list(map(work, branches, pull_requests_of(history, calls, worked_on), skills_of(timeline, calls)))

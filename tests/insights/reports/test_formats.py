@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from ingest.models import Project, Run
 from insights.accounts.access import LOCAL
-from insights.models import Insight
+from insights.models import CallSpend, Finding, Insight
 from insights.queries.figures import totals
 from insights.queries.filters import Filter
 from insights.reports.formats import render
@@ -32,6 +32,8 @@ AWKWARD = [
 def awkward(request):
     put(stuck())
     Run.objects.update(branch=request.param, agent=request.param)
+    for model in (CallSpend, Finding):
+        model.objects.update(branch=request.param)
     Project.objects.update(name=request.param)
     Insight.objects.update(title=request.param, suggestion=request.param)
     return request.param
