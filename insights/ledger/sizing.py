@@ -20,6 +20,7 @@ from insights.timeline.timeline import Timeline
 
 # The prefix of a run that goes on from history of unknown size is taken to be no larger than a plain agent's.
 USUAL_PREFIX = 20_000
+_LARGE_PREFIX = 50_000  # one beyond this may hold history that the log does not tell of
 _SPARSEST = 0.5  # text is at least this part of its estimate. If less arrived, something else has left
 _TELLING_TOKENS = 500  # in fewer, the wrapping hides how dense a text is, and whether thinking was sent again
 _DENSE_SOURCES = (Source.RESULT, Source.OWN)  # code and output, where prompts and instructions are prose
@@ -106,8 +107,12 @@ class _Sizer:
         self.density = _density(gaps, self.calls)
         self.has_prefix = False
         # A compaction leaves the prefix and no history, so the prefix is no larger than what is left.
-        left = (context_of(self.calls[gap.call]) for gap in gaps[1:] if gap.compaction is not None)
-        self.largest_prefix = min(filter(None, left), default=None)
+        left = (
+            context_of(self.calls[gap.call]) - gap.entries[gap.compaction].tokens
+            for gap in gaps[1:]
+            if gap.compaction is not None
+        )
+        self.largest_prefix = min((tokens for tokens in left if tokens > 0), default=None)
 
     def send(self, gap: Gap) -> Send:
         stack, context = self.stack, context_of(self.calls[gap.call])
@@ -119,7 +124,7 @@ class _Sizer:
         if gap.cleared:
             stack.drop(each for each in self._results() if self.steps[each.step or 0].key in gap.cleared)
         if not is_first:
-            entries = self._after_the_prefix(entries, compacts, gap)
+            entries = self._after_the_prefix(entries, compacts)
         if context and self.has_prefix:
             entries = self._make_room(entries, gap, context)
         elif context and stack.tokens > context:
@@ -149,7 +154,7 @@ class _Sizer:
     def _results(self) -> list[Segment]:
         return [each for each in self.stack.live if each.origin.source is Source.RESULT]
 
-    def _after_the_prefix(self, entries: list[Entry], compacts: bool, gap: Gap) -> list[Entry]:
+    def _after_the_prefix(self, entries: list[Entry], compacts: bool) -> list[Entry]:
         """Count later instructions as injected, but for those of the prefix that a compaction logs again."""
         known = {each.origin for each in self.stack.live} if compacts else set()
         return [
@@ -217,7 +222,7 @@ class _Sizer:
         prefix = named + max(room - expected - (history or 0), 0)
         if history == 0:
             prefix = min(prefix, USUAL_PREFIX)
-        if self.largest_prefix and self.largest_prefix < SAME_TEXT * prefix:
+        if prefix > _LARGE_PREFIX and self.largest_prefix and self.largest_prefix < SAME_TEXT * prefix:
             prefix = self.largest_prefix
         unnamed = max(prefix - named, 0)
         return [

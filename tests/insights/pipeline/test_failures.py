@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from ingest import store
 from ingest.jobs import processes
-from ingest.models import Run
 from ingest.store.database import pack
 from insights import pipeline
 from insights.detectors.registry import DETECTORS
@@ -55,9 +54,7 @@ def test_a_run_whose_charging_raises_stays_uncharged_and_is_shown_until_it_is_tr
     client, monkeypatch
 ):
     with monkeypatch.context() as broken:
-        tries = break_for(
-            broken, charge, "bill_of", lambda run, _: Run.objects.get(id=run).source_id == "bad"
-        )
+        tries = break_for(broken, charge, "profile_of", lambda run: run.source_id == "bad")
         bad, _ = put(looping("bad"), looping("good", cwd="/home/dev/blog"))
         pipeline.settle()
     assert (len(tries), failed()) == (1, [("charge", "bad", "ValueError: no good")])
@@ -74,7 +71,7 @@ def test_a_run_whose_charging_raises_stays_uncharged_and_is_shown_until_it_is_tr
 
 
 def test_a_run_whose_analysis_raises_is_tried_once_and_again_when_it_changes(monkeypatch, caplog):
-    tries = break_for(monkeypatch, detect, "Timeline", lambda run, *_: len(run.steps) == 5)
+    tries = break_for(monkeypatch, detect, "_run_detectors", lambda run, *_: run.step_count == 5)
     [bad] = put(looping("bad"))
     pipeline.settle()
     assert (len(tries), failed()) == (1, [("detect", "bad", "ValueError: no good")])
@@ -138,7 +135,7 @@ def test_ctrl_c_puts_no_run_under_suspicion(monkeypatch):
 
     for name in "ab":
         store.save(looping(name).run, store.Origin("runs.jsonl", "imported"))
-    monkeypatch.setattr(detect, "Timeline", interrupt)
+    monkeypatch.setattr(detect, "_run_detectors", interrupt)
     with pytest.raises(KeyboardInterrupt):
         pipeline.settle()
     assert (len(detect.DETECT.due()), StageRecord.objects.filter(open_attempts__gt=0).count()) == (2, 0)
@@ -147,15 +144,15 @@ def test_ctrl_c_puts_no_run_under_suspicion(monkeypatch):
 @pytest.fixture
 def deadly(transactional_db, monkeypatch, tmp_path):
     """Three runs, of which "bad" kills whichever process analyses it, for as long as this file exists."""
-    poison, timeline = tmp_path / "poison", detect.Timeline
+    poison, run_detectors = tmp_path / "poison", detect._run_detectors
     poison.touch()
 
     def killing(run, *rest):
         if run.source_id == "bad" and poison.exists():
             os.kill(os.getpid(), signal.SIGKILL)
-        return timeline(run, *rest)
+        return run_detectors(run, *rest)
 
-    monkeypatch.setattr(detect, "Timeline", killing)
+    monkeypatch.setattr(detect, "_run_detectors", killing)
     monkeypatch.setattr(processes, "_start_method", lambda: "fork")
     monkeypatch.setattr(runner, "_GRACE", ())
     for name in ("a", "bad", "c"):
@@ -195,7 +192,7 @@ def test_a_run_that_takes_the_parent_along_each_time_is_set_aside_untried(deadly
 
 def test_a_member_sees_and_tries_only_their_own_and_an_admin_reads_nobody_elses_error(client, monkeypatch):
     ada, bob, admin = person("ada"), person("bob"), person("boss", admin=True)
-    break_for(monkeypatch, detect, "Timeline", lambda *_: True)
+    break_for(monkeypatch, detect, "_run_detectors", lambda *_: True)
     put(looping("private-run"), person=ada.id)
     shown = {}
     for viewer in (ada, admin, bob):

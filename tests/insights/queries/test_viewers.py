@@ -21,6 +21,7 @@ from insights.models import Insight, LiveTrip, Severity
 from insights.queries import evidence, figures, imports
 from insights.queries.breakdowns import By
 from insights.queries.filters import Filter
+from insights.queries.spend import Key
 from insights.upkeep.erase import erase_runs
 from tests.insights.web.samples import error_loop
 from tests.logs import claude_code_log
@@ -43,6 +44,7 @@ PURE_FUNCTIONS = {
     "queries.form.match",
     "queries.report.record",
     "queries.search.terms_of",
+    "queries.spend.unplaced",
     "reports.formats.file_name",
 }
 # These change the store, or look after accounts or the server, and so name tables themselves.
@@ -114,6 +116,7 @@ def arguments(transactional_db):
         **{"arrival": arrival, "arrivals": [arrival], "import_id": arrival.id, "shown": shown},
         **{"name": "shop", "project": "shop", "project_id": run.project_id, "model": Insight},
         **{"splits": list(By), "saved": {}, "fixes": [], "severities": Severity.values},
+        **{"by": Key.COMMAND, "columns": ["source", "part", "command", "file"]},
         "moment": timezone.now() - timedelta(days=9),
     }
 

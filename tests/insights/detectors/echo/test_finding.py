@@ -92,7 +92,7 @@ def test_each_threshold_can_be_set(stricter):
 
 def test_no_more_is_charged_than_was_written():
     [(_, [finding])] = detect(echo.DETECTOR, RunBuilder().reply(PHRASE * 200, tokens=Tokens(output=900)))
-    assert finding.claim.output == ((0, 900),)
+    assert finding.claim.output == ((0, 895),)  # all but the first time
 
 
 def test_collapses_of_one_model_are_one_insight():

@@ -206,7 +206,7 @@ def in_steps(passages, kind=Kind.REPLY):
 def test_rewordings_in_consecutive_steps_are_one_finding(kind):
     [(wording, [finding])] = detect(echo.DETECTOR, in_steps(FREELY, kind))
     assert finding.steps == tuple(range(3, 11))
-    assert finding.claim.output == tuple((i, len(FREELY[i - 1]) // 4) for i in finding.steps)
+    assert finding.claim.output == tuple((i, len(FREELY[i - 1]) // 4 + 1) for i in finding.steps)
     assert wording.body.startswith("8 replies or thoughts in 1 run")
 
 

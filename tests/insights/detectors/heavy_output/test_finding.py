@@ -66,4 +66,4 @@ def test_a_call_beside_the_conversation_neither_carries_a_result_nor_measures_it
     builder.reply("A title", tokens=Tokens(input=10_900)).run.calls[-1].aside = True
     builder.cached = 50_000
     [(_, [finding])] = detect(DETECTOR, carry(builder))
-    assert (finding.facts.tokens, finding.facts.calls) == (40_000, 30)
+    assert (finding.facts.tokens, finding.facts.calls) == (39_962, 30)  # the growth, less the call itself
