@@ -11,13 +11,17 @@ from ingest.store import writing
 from ingest.store.database import pack, unpack
 from insights.models import Signal
 from insights.pipeline.detect import DETECT
+from insights.pipeline.profiles import PROFILE
+from insights.pipeline.runner import run_due
 from insights.pipeline.signals import textless_kinds
 
 
 def expire(before: datetime) -> int:
     """Drop the text of the runs that ended before then, once they are analysed. Gives their number."""
     old = dict(_old(before).values_list("id", "revision"))
-    count = sum(_expire(run, old[run]) for run in sorted(old.keys() - DETECT.due()))
+    count = sum(_expire(run, old[run]) for run in sorted(old.keys() - DETECT.due() - set(PROFILE.due())))
+    if count:
+        run_due(PROFILE)  # which drops their commands and files from the profiles
     with writing():
         settled = Assembly.objects.filter(stale=False)
         Piece.objects.filter(assembly__in=settled.filter(run__expired=True)).delete()

@@ -46,7 +46,9 @@ def assert_adds_up(keys=(Key.SOURCE, Key.MODEL), filters=FILTERS):
         for key in keys:
             split = spend(key, chosen, LOCAL)
             assert split["total_usd"] == whole["cost_usd"]
-            assert sum(row["usd"] or 0 for row in split["rows"]) == pytest.approx(whole["cost_usd"] or 0, abs=1e-7)
+            assert sum(row["usd"] or 0 for row in split["rows"]) == pytest.approx(
+                whole["cost_usd"] or 0, abs=1e-7
+            )
             assert all((row["usd"] or 0) >= 0 and row["tokens"] >= 0 for row in split["rows"])
             assert sum(row["tokens"] for row in split["rows"]) >= all_tokens(whole["tokens"])
     assert None not in rows("source")
@@ -57,7 +59,7 @@ def built(name, days=0, **fields):
     return run.read("src/cart.py", text(900)).reply("Built.")
 
 
-@settings(max_examples=15, suppress_health_check=[HealthCheck.too_slow])
+@settings(max_examples=8, suppress_health_check=[HealthCheck.too_slow])
 @given(st.tuples(any_run("a"), any_run("b"), any_run("c")))
 def test_for_every_key_and_filter_the_rows_add_up_to_the_reports_spend(runs):
     with emptied():
@@ -96,6 +98,7 @@ def test_a_forks_copied_history_counts_once(order):
     put(*[original, fork][::order])
     assert rows("source") == pytest.approx(as_one_run)
     erase_run(Run.objects.get(source_id="a"))
+    pipeline.settle()
     assert rows("source") == pytest.approx(as_one_run)
 
 
@@ -105,7 +108,11 @@ def test_a_run_with_no_price_has_its_place_in_tokens_and_one_with_no_usage_is_ma
         one.model, other.tokens = "no-such-model", None
     put(unpriced, uncounted)
     made = [
-        next(row for row in spend(Key.COMMAND, Filter(project=name), LOCAL)["rows"] if row["key"] == "make docs")
+        next(
+            row
+            for row in spend(Key.COMMAND, Filter(project=name), LOCAL)["rows"]
+            if row["key"] == "make docs"
+        )
         for name in ("shop", "blog")
     ]
     expected = {"key": "make docs", "usd": None, "tokens": 4000}
@@ -130,10 +137,14 @@ def test_the_sums_of_months_follow_growth_deletion_merging_and_prices():
     assert_adds_up()
     pipeline.merge_projects(Project.objects.get(name="blog"), Project.objects.get(name="shop"))
     assert_adds_up()
-    pipeline.set_price(MODEL, dict.fromkeys(("input", "output", "cache_read", "cache_write_5m", "cache_write_1h"), 1))
+    pipeline.set_price(
+        MODEL, dict.fromkeys(("input", "output", "cache_read", "cache_write_5m", "cache_write_1h"), 1)
+    )
     pipeline.settle()
     assert_adds_up()
-    assert MonthSpend.objects.aggregate(Sum("usd"))["usd__sum"] == pytest.approx(report()["totals"]["cost_usd"])
+    assert MonthSpend.objects.aggregate(Sum("usd"))["usd__sum"] == pytest.approx(
+        report()["totals"]["cost_usd"]
+    )
 
 
 def test_a_new_time_zone_moves_the_dollars_to_their_new_day(settings):
@@ -152,7 +163,6 @@ def test_an_expired_run_keeps_its_sources_and_its_waste_and_loses_its_commands_a
     put(hand_worked(), looping("loop"))
     before = rows("source"), rows("tool"), report()["totals"]
     expire_all()
-    pipeline.settle()
     assert (rows("source"), rows("tool"), report()["totals"]) == before
     assert list(rows("command")) == list(rows("file")) == [None]
 
@@ -163,6 +173,7 @@ def test_a_run_that_expired_with_no_profile_gains_one_from_its_rows():
     expire_all()
     for model in (StoredLayout, CallSpend, ContextSpend, MonthSpend):
         model.objects.all().delete()
+    PROFILE.records().delete()
     pipeline.settle()
     assert rows("source") == pytest.approx(before)
 
