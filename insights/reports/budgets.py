@@ -30,7 +30,7 @@ class BudgetLine(NamedTuple):
 
     @property
     def badge(self) -> tuple[str, str] | None:
-        """Say how it stands, with a badge's class. Only a range that is all on one side gives a verdict."""
+        """Say how it stands, with a badge's class. It is on track only if the whole range fits."""
         budget, forecast = self.standing.budget.usd, self.standing.forecast
         if self.standing.level == 100:
             return "Used up", "danger"

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum
 from functools import cached_property
 from itertools import product
+from operator import mul
 from typing import NamedTuple
 
 # Points on the way, with their weights. These three integrate a product of five factors exactly (Gauss).
@@ -104,13 +105,13 @@ class _Call(NamedTuple):
     surcharge: _Move  # on each of those
     fees: _Move
 
-    def cost(self, point: float, prices_at: float) -> float:
-        sent = sum(
-            count.at(point) * price.at(prices_at)
-            for count, price in zip(self.tokens, self.prices, strict=True)
-        )
-        rebuilt = self.tokens[_RESENT].at(point) * self.missed.at(point)
-        return sent + rebuilt * self.surcharge.at(prices_at) + self.fees.at(prices_at)
+    def costs(self, point: float) -> list[float]:
+        """Give what the call, as it is at this point, costs at the old prices and at the new."""
+        counts = [each.at(point) for each in self.tokens]
+        counts += [counts[_RESENT] * self.missed.at(point), 1]
+        starts, moves = zip(*self.prices, self.surcharge, self.fees, strict=True)
+        old = sum(map(mul, counts, starts))
+        return [old, old + sum(map(mul, counts, moves))]
 
 
 def split(before: Work, after: Work) -> Split:
@@ -120,20 +121,21 @@ def split(before: Work, after: Work) -> Split:
         return Split(parts | {Cause.RUNS: after.whole.usd - before.whole.usd}, context, None)
     runs = _move((len(before.runs), 1), (len(after.runs), 1))
     length = _move((before.whole.calls, len(before.runs)), (after.whole.calls, len(after.runs)))
-    alike = [(share, _average(old, new)) for share, old, new in _alike(before, after)]
+    alike = [(share, _average(*pair)) for share, *pair in _alike(before, after)]
+    at_old = at_new = 0.0
     for (share, call), (point, weight) in product(alike, _WAY):
-        cost = weight * share * call.cost(point, point)
+        old, new = (weight * share * each for each in call.costs(point))
+        cost, at_old, at_new = old + point * (new - old), at_old + old, at_new + new
         parts[Cause.RUNS] += runs.by * length.at(point) * cost
         parts[Cause.CALLS] += runs.at(point) * length.by * cost
+        parts[Cause.MODELS] += runs.at(point) * length.at(point) * (new - old)
         calls = weight * share * runs.at(point) * length.at(point)
-        parts[Cause.MODELS] += calls * (call.cost(point, 1) - call.cost(point, 0))
         surcharges = calls * call.surcharge.at(point)
         parts[Cause.CACHE] += surcharges * call.tokens[_RESENT].at(point) * call.missed.by
         context[_RESENT] += surcharges * call.tokens[_RESENT].by * call.missed.at(point)
         for bucket, (count, price) in enumerate(zip(call.tokens, call.prices, strict=True)):
             context[bucket] += calls * count.by * price.at(point)
-    old, new = (sum(share * call.cost(0.5, end) for share, call in alike) for end in (0, 1))
-    return Split(parts | {Cause.CONTEXT: sum(context)}, context, new / old if old > 0 else None)
+    return Split(parts | {Cause.CONTEXT: sum(context)}, context, at_new / at_old if at_old > 0 else None)
 
 
 def _alike(before: Work, after: Work) -> Iterator[tuple[float, Calls, Calls]]:
