@@ -21,6 +21,7 @@ from insights.queries import transcript
 from insights.queries.figures import TokenTotals
 from insights.queries.filters import Filter
 from insights.queries.patterns import Features, PatternRecord, export
+from insights.queries.run_costs import RunCosts, costs_of
 from insights.queries.runs import ORDERS, open_run, open_runs, run_ids
 
 
@@ -83,6 +84,8 @@ class StepRecord(TypedDict):
     result: str | None
     exit_code: int | None
     seconds: float | None
+    cost_usd: float | None
+    cost_tokens: int | None
 
 
 class RunQuery(PageQuery):
@@ -124,12 +127,16 @@ class OneRun(APIView):
 class RunSteps(APIView):
     @extend_schema(parameters=[PageQuery], responses=page_of(StepRecord))
     def get(self, request: Request, id: int) -> Response:
-        """Its steps in order, numbered from 0. Once its text has expired, `text` is null."""
+        """Its steps in order, numbered from 0. Once its text has expired, `text` is null.
+
+        `cost_usd` and `cost_tokens` are what a step went on to cost: writing it, and each call that sent it.
+        """
         viewer, run = viewer_of(request), run_or_404(request, id)
 
         def records(rows: list[Step]) -> list[StepRecord]:
             whole = transcript.step_texts(run, [row.number for row in rows], viewer)
-            return [_step(row, whole.get(row.number)) for row in rows]
+            costs = costs_of(run, viewer)
+            return [_step(run, row, whole.get(row.number), costs) for row in rows]
 
         return page(request, transcript.steps(run, viewer), records)
 
@@ -184,7 +191,11 @@ def _finding(finding: Finding) -> FindingRecord:
     )
 
 
-def _step(row: Step, step: trace.Step | None) -> StepRecord:
+def _step(run: Run, row: Step, step: trace.Step | None, costs: RunCosts | None) -> StepRecord:
+    spent = costs.of_step(row.number) if costs else None
+    is_priced = run.cost_usd is not None and not (
+        run.unpriced_calls and spent and spent.tokens and not spent.usd
+    )
     return StepRecord(
         number=row.number,
         kind=trace.Kind(row.kind),
@@ -199,4 +210,6 @@ def _step(row: Step, step: trace.Step | None) -> StepRecord:
         result=step.result if step else None,
         exit_code=step.exit_code if step else None,
         seconds=step.seconds if step else None,
+        cost_usd=usd(spent.usd) if spent and is_priced else None,
+        cost_tokens=round(spent.tokens) if spent else None,
     )

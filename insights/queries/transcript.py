@@ -1,5 +1,6 @@
 """What is in one run: its steps, model calls, findings and relatives. Only for whoever may open it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from insights.accounts.access import Viewer
 from insights.models import Analysis, Finding
 from insights.pipeline.signals import DETECT_STAGE
 from insights.queries import visible
-from insights.queries.aggregates import CONTEXT_TOKENS
 from insights.queries.filters import Filter
 
 
@@ -32,11 +32,10 @@ class StepRow(NamedTuple):
     result_tokens: int | None
 
 
-class CallSize(NamedTuple):
-    number: int
-    context: int | None
-    cost_usd: float | None
-    inherited: bool
+class Work(NamedTuple):
+    branches: list[str]
+    pull_requests: list[str]
+    skills: list[str]
 
 
 def steps(run: Run, viewer: Viewer) -> QuerySet[Step]:
@@ -61,9 +60,15 @@ def model_call(run: Run, number: int, viewer: Viewer) -> ModelCall | None:
     return visible.model_calls(run, viewer).filter(number=number).first()
 
 
-def call_sizes(run: Run, viewer: Viewer) -> list[CallSize]:
-    in_order = visible.model_calls(run, viewer).order_by("number")
-    return list(map(CallSize._make, in_order.values_list("number", CONTEXT_TOKENS, "cost_usd", "inherited")))
+def work(run: Run, viewer: Viewer) -> Work:
+    """Name what a run's own model calls worked on, the costliest first."""
+    spent = [defaultdict[str, float](float) for _ in Work._fields]
+    rows = visible.call_spend(Filter(), viewer).filter(run=run).order_by("id")
+    named = rows.values_list("usd", "branch", "pull_request", "skill") if viewer.may_open(run) else []
+    for usd, *names in named:
+        for sums, name in zip(spent, names, strict=True):
+            sums[name] += usd or 0
+    return Work(*(sorted(filter(None, sums), key=sums.__getitem__, reverse=True) for sums in spent))
 
 
 def findings(run: Run, viewer: Viewer) -> list[Finding]:
@@ -92,10 +97,11 @@ def subagents(run: Run, viewer: Viewer) -> list[Run]:
     return list(run.children().order_by("started_at", "id")) if viewer.may_open(run) else []
 
 
-def subagent(run: Run, source_id: str, viewer: Viewer) -> Run | None:
-    """Find the run that one of its steps started."""
+def started(run: Run, source_ids: Iterable[str], viewer: Viewer) -> dict[str, Run]:
+    """Find the runs that some of its steps started, by the ids that the steps give them."""
+    named = {key_of(run.agent, source_id): source_id for source_id in source_ids}
     own = visible.transcripts(Filter(), viewer).filter(person=run.person_id)
-    return own.filter(key=key_of(run.agent, source_id)).first()
+    return {named[child.key]: child for child in own.filter(key__in=named)}
 
 
 def original(run: Run, viewer: Viewer) -> Run | None:

@@ -69,7 +69,7 @@ def bars(
     stacks = list(zip(*series.values(), strict=True))
     if not (highest := max(map(sum, stacks), default=0)):
         return None
-    ticks = _ticks(highest, unit)
+    top, grid = grid_of(highest, unit, _HEIGHT)
     width = 100 / len(names)
     bar_width = min(width * _BAR_SHARE, _WIDEST_BAR)
     columns = []
@@ -79,7 +79,7 @@ def bars(
         middle = (index + 0.5) * width
         x, middle, bar_x = (round(at, 3) for at in (index * width, middle, middle - bar_width / 2))
         tip = "\n".join([name, *(lines or [unit(0)]), *total])
-        columns.append(Column(x, middle, bar_x, _stack(values, ticks[-1]), tip))
+        columns.append(Column(x, middle, bar_x, _stack(values, top), tip))
     every = math.ceil(len(names) / _LABELS)
     return Chart(
         title=title,
@@ -89,7 +89,7 @@ def bars(
         columns=columns,
         column_width=round(width, 3),
         bar_width=round(bar_width, 3),
-        grid=[Label(round(_HEIGHT * (1 - tick / ticks[-1])), _ZEROS.sub("", unit(tick))) for tick in ticks],
+        grid=grid,
         labels=[
             Label(columns[i].middle, names[i]) for i in range(every // 2, len(names) - every // 3, every)
         ],
@@ -165,6 +165,13 @@ def _grain(first: date, last: date, weekly: bool) -> tuple[str, Callable[[date],
     if length <= _LONGEST_BY_MONTH:
         return "month", lambda day: day.replace(day=1), "M Y"
     return "year", lambda day: day.replace(month=1, day=1), "Y"
+
+
+def grid_of(highest: float, unit: Unit, height: int) -> tuple[float, list[Label]]:
+    """Give the value at the top of an axis that is `height` pixels tall, and its lines."""
+    ticks = _ticks(highest, unit)
+    top = ticks[-1]
+    return top, [Label(round(height * (1 - tick / top)), _ZEROS.sub("", unit(tick))) for tick in ticks]
 
 
 def _ticks(highest: float, unit: Unit) -> list[float]:

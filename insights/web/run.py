@@ -1,6 +1,7 @@
 """The Run page: what happened? And the sections of it that load on demand."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
 from django.contrib import messages
@@ -14,12 +15,14 @@ from insights.models import Finding, Insight
 from insights.queries import transcript as queries
 from insights.queries.failures import failures_of
 from insights.queries.filters import Filter
+from insights.queries.run_costs import costs_of
 from insights.queries.runs import count_subagents, deletable_run, open_run, run_exists
 from insights.queries.subagents import missing_from
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_run
+from insights.web.transcript.costs import account_of
 from insights.web.transcript.sections import Gap, Transcript
-from insights.web.transcript.steps import ShownStep
+from insights.web.transcript.steps import ShownStep, load_shown
 from insights.web.transcript.strip import strip_of
 
 _DIGITS = 9  # more steps than any run has
@@ -63,6 +66,9 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "findings": transcript.findings,
         "insights": _by_insight(transcript.findings),
         "strip": strip_of(transcript, step),
+        "account": transcript.costs and account_of(transcript.costs),
+        "costliest": transcript.costliest(),
+        "work": queries.work(row, viewer),
         "section": transcript.around(step),
         "step": step,
         "no_such_step": step is None and bool(request.GET.get("step")),
@@ -92,7 +98,7 @@ def step(request: HttpRequest, run_id: int, number: int) -> HttpResponse:
 
 @needs(Need.READ)
 def step_text(request: HttpRequest, run_id: int, number: int) -> HttpResponse:
-    text = _shown(run_id, number, viewer_of(request)).in_full()
+    text = _shown(run_id, number, viewer_of(request), priced=False).in_full()
     return HttpResponse(text, content_type="text/plain; charset=utf-8")
 
 
@@ -136,13 +142,15 @@ def _by_insight(findings: list[Finding]) -> list[InsightInRun]:
     return sorted(summed, key=lambda each: (-(each.waste_usd or 0), -each.waste_tokens))
 
 
-def _shown(run_id: int, number: int, viewer: Viewer) -> ShownStep:
+def _shown(run_id: int, number: int, viewer: Viewer, priced: bool = True) -> ShownStep:
     row = _opened(run_id, viewer)
     step_row = queries.step_row(row, number, viewer)
-    texts = queries.step_texts(row, [number], viewer) if step_row else {}
-    if not (step_row and texts):
+    loaded = (
+        load_shown(row, [step_row], costs_of(row, viewer) if priced else None, viewer) if step_row else {}
+    )
+    if not loaded:
         raise Http404("This run has no such step.")
-    return ShownStep(row, viewer, step_row, texts[number], opened=True)
+    return replace(loaded[number], opened=True)
 
 
 def _number(request: HttpRequest, name: str) -> int | None:

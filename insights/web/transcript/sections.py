@@ -3,18 +3,22 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ingest.models import Run
 from insights.accounts.access import Viewer
 from insights.models import Finding
 from insights.queries import transcript as queries
+from insights.queries.run_costs import costs_of
 from insights.queries.transcript import StepRow
+from insights.web.transcript.costs import worded
 from insights.web.transcript.outline import Repeat, repeats_in
-from insights.web.transcript.steps import ShownStep
+from insights.web.transcript.steps import ShownStep, load_shown
 
 AT_ONCE = 100  # steps or repeats
 LEAD_IN = 20  # of those, before the step that a link names
+COSTLIEST = 5
 
 
 class Gap(NamedTuple):
@@ -33,6 +37,7 @@ class ShownRepeat(NamedTuple):
 
     repeat: Repeat
     cycle: list[ShownStep]
+    cost: str  # of all its steps
     cited: bool
     findings: list[Finding]
     note: str
@@ -53,6 +58,7 @@ class Transcript:
         self.run = run
         self.viewer = viewer
         self.rows = queries.step_rows(run, viewer)
+        self.costs = costs_of(run, viewer)
         self.findings = queries.findings(run, viewer)
         self._cited = {step for finding in self.findings for step in finding.steps}
         self._beginning = defaultdict(list)
@@ -67,6 +73,11 @@ class Transcript:
         """Load the first steps of a gap, or its last."""
         entries = self._entries(gap, expanded)
         return self._section(entries[-AT_ONCE:] if backwards else entries[:AT_ONCE], gap, expanded, None)
+
+    def costliest(self) -> list[ShownStep]:
+        numbers = self.costs.costliest(COSTLIEST) if self.costs else []
+        rows = [self.rows[number] for number in numbers if number < len(self.rows)]
+        return list(load_shown(self.run, rows, self.costs, self.viewer).values())
 
     def _around(self, step: int | None, within: Gap, expanded: bool) -> Section:
         entries = self._entries(within, expanded)
@@ -88,7 +99,7 @@ class Transcript:
         if not entries:
             return Section(Gap(0, 0), [], Gap(0, 0), expanded)
         rows = (row for entry in entries for row in (entry.cycle if isinstance(entry, Repeat) else [entry]))
-        texts = queries.step_texts(self.run, [row.number for row in rows], self.viewer)
+        loaded = load_shown(self.run, list(rows), self.costs, self.viewer)
         blocks: list[ShownStep | ShownRepeat] = []
         for entry in entries:
             steps = range(*_extent(entry))
@@ -98,25 +109,11 @@ class Transcript:
             note = "" if expanded else self._note(steps.start)
             if isinstance(entry, Repeat):
                 inside = self._around(step, _extent(entry), expanded=True) if step in steps else None
-                cycle = [
-                    ShownStep(self.run, self.viewer, row, texts[row.number])
-                    for row in entry.cycle
-                    if row.number in texts
-                ]
-                blocks.append(ShownRepeat(entry, cycle, cited, findings, note, inside))
-            elif entry.number in texts:  # a writer may have come between the queries
-                blocks.append(
-                    ShownStep(
-                        self.run,
-                        self.viewer,
-                        entry,
-                        texts[entry.number],
-                        step in steps,
-                        cited,
-                        findings,
-                        note,
-                    )
-                )
+                cycle = [loaded[row.number] for row in entry.cycle if row.number in loaded]
+                cost = worded(self.costs.of_steps(entry.start, entry.stop)) if self.costs else ""
+                blocks.append(ShownRepeat(entry, cycle, cost, cited, findings, note, inside))
+            elif shown := loaded.get(entry.number):
+                blocks.append(replace(shown, opened=step in steps, cited=cited, findings=findings, note=note))
         earlier = Gap(within.start, _extent(entries[0]).start)
         return Section(
             earlier, blocks, Gap(_extent(entries[-1]).stop, min(within.stop, len(self.rows))), expanded

@@ -1,6 +1,7 @@
 """One step as it is shown: a line, and a body that opens on demand."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -15,9 +16,12 @@ from ingest.formats import describe
 from ingest.store import time_of
 from ingest.trace import Author, Kind
 from insights.accounts.access import Viewer
+from insights.ledger.segments import Source
 from insights.models import Finding
 from insights.queries import transcript as queries
+from insights.queries.run_costs import RunCosts
 from insights.queries.transcript import StepRow
+from insights.web.transcript.costs import Line, parts_of, worded
 from insights.web.transcript.diffs import DiffLine, diff_of
 from insights.web.transcript.text import Clipped, clip, markdown, readable
 
@@ -50,6 +54,8 @@ class ShownStep:
     viewer: Viewer
     row: StepRow
     step: trace.Step
+    costs: RunCosts | None
+    child: models.Run | None  # the subagent that it started
     opened: bool = False
     cited: bool = False
     findings: list[Finding] = field(default_factory=list)  # those that begin here
@@ -149,9 +155,20 @@ class ShownStep:
     def time(self) -> datetime | None:
         return time_of(self.row.at)
 
+    @property
+    def cost(self) -> str:
+        """What it went on to cost, or "" where that is unknown."""
+        return worded(self.costs.of_step(self.row.number)) if self.costs else ""
+
     @cached_property
-    def child(self) -> models.Run | None:
-        return queries.subagent(self.run, self.step.child, self.viewer) if self.step.child else None
+    def parts(self) -> list[Line]:
+        return parts_of(self.costs, self.row.number) if self.costs else []
+
+    @property
+    def result_size(self) -> float:
+        """The tokens of its result in the context. One that no call was sent has no size."""
+        part = self.costs.parts(self.row.number).get(Source.RESULT) if self.costs else None
+        return part.size if part else 0
 
     def in_full(self) -> str:
         """Give the whole step as plain text."""
@@ -165,6 +182,19 @@ class ShownStep:
 
     def _in_diff(self, text: str) -> bool:
         return "\n" in text or any(line.text == text for line in (self.diff.lines if self.diff else []))
+
+
+def load_shown(
+    run: models.Run, rows: Sequence[StepRow], costs: RunCosts | None, viewer: Viewer
+) -> dict[int, ShownStep]:
+    """Load these steps, by number. One may be missing, since a writer may have come between the queries."""
+    texts = queries.step_texts(run, [row.number for row in rows], viewer)
+    children = queries.started(run, {step.child for step in texts.values() if step.child}, viewer)
+    return {
+        row.number: ShownStep(run, viewer, row, step, costs, children.get(step.child or ""))
+        for row in rows
+        if (step := texts.get(row.number))
+    }
 
 
 def _text(value: Any) -> str:

@@ -1,21 +1,28 @@
-"""A whole run in one picture: its steps and findings, over context size and cost by call."""
+"""A whole run in one picture: its steps and findings, over what filled its context, and cost by call."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from ingest.trace import Kind, Outcome
-from insights.queries.transcript import StepRow, call_sizes
+from insights.ledger.segments import Source
+from insights.queries.run_costs import RunCosts
+from insights.queries.transcript import StepRow
+from insights.reports.spend_words import SOURCES
 from insights.text import amounts
 from insights.web.templatetags.wheelspin import counted
+from insights.web.transcript.costs import dollars
+from insights.web.transcript.layers import Layers, Stack, layers_of
 from insights.web.transcript.sections import Transcript
 
-COLUMNS = 160  # a longer run has several steps in each
+COLUMNS = 160  # a longer run has several steps, or model calls, in each
 TICKS = 5
 _OVERLAP = 0.0002  # or rounding leaves a hairline between columns
 # In pixels, as the template draws them.
-LANE_HEIGHT = 44
+COST_HEIGHT = 36
 BAND_HEIGHT = 20
 THINNEST_BAND = 2
 # From the top of a column down.
@@ -39,11 +46,11 @@ class StripColumn(NamedTuple):
     """One column of the strip, measured across in percent and up in pixels."""
 
     x: float
-    step: int
+    step: int | None
     bands: list[Band]
     cited: bool
     current: bool
-    context: float
+    compacted: bool
     cost: float
     hover: str
 
@@ -51,74 +58,115 @@ class StripColumn(NamedTuple):
 class Strip(NamedTuple):
     columns: list[StripColumn]
     width: float
-    steps_each: int
+    unit: str  # what runs across: steps or, where there are none, model calls
+    each: int  # of those, in a column
     ticks: list[tuple[float, int]]
-    top_context: str  # the label of the axis, or "" where the source has nothing to draw
-    top_cost: str
+    context: Layers | None
+    copied: list[tuple[float, float]]  # where each stretch of copied history begins, and its width
+    top_cost: str  # the label of the axis, or "" where the source has nothing to draw
 
     @property
     def floor(self) -> int:
         """Where the template's last lane with something to draw ends."""
-        return 166 if self.top_cost else 98 if self.top_context else 30
+        return 284 if self.top_cost else 220 if self.context else 30
+
+    @property
+    def compacted(self) -> bool:
+        return any(column.compacted for column in self.columns)
+
+
+@dataclass
+class _Calls:
+    """The model calls of one column."""
+
+    stack: Stack = field(default_factory=dict)  # of the one with the largest context
+    usd: float = 0
+    copied: bool = False
 
 
 def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
-    rows = transcript.rows
-    if not rows:
+    rows, costs = transcript.rows, transcript.costs
+    if not (count := len(rows) or (len(costs.contexts) if costs else 0)):
         return None
-    each = math.ceil(len(rows) / COLUMNS)
-    groups = [rows[start : start + each] for start in range(0, len(rows), each)]
-    contexts, costs = _by_column(transcript, each)
-    top_context, top_cost = max(contexts.values(), default=0), max(costs.values(), default=0)
+    unit, each = "step" if rows else "model call", math.ceil(count / COLUMNS)
+    starts = range(0, count, each)
+    calls = _by_column(rows, costs, each, len(starts)) if costs else [_Calls() for _ in starts]
+    top_cost, context = max(column.usd for column in calls), layers_of([column.stack for column in calls])
+    if not (rows or top_cost or context):
+        return None
     found: dict[int, dict[str, int]] = defaultdict(dict)
     for finding in transcript.findings:
         for step in finding.steps:
             found[step // each].setdefault(finding.insight.kind, step)
 
-    width = 100 / len(groups)
+    width = 100 / len(starts)
     columns = []
-    context = 0.0
-    for number, group in enumerate(groups):
-        context = contexts.get(number, context)  # it stays as it is between calls
-        first, last, roles = group[0].number, group[-1].number, Counter(map(_role, group))
+    for number, (first, made) in enumerate(zip(starts, calls, strict=True)):
+        last, roles = min(first + each, count) - 1, Counter(map(_role, rows[first : first + each]))
         hover = [
-            f"Step {first:,}" if first == last else f"Steps {first:,}–{last:,}",
-            ", ".join(counted(count, _ROLES[role]) for role, count in roles.items()),
-            f"context {amounts.tokens(context)} tokens" if context else "",
-            _dollars(costs[number]) if number in costs else "",
+            f"{unit} {first:,}".capitalize() if first == last else f"{unit}s {first:,}–{last:,}".capitalize(),
+            ", ".join(counted(times, _ROLES[role]) for role, times in roles.items()),
             *found[number],
+            *_sizes(made.stack),
+            f"Cost of its calls: {dollars(made.usd)}" if made.usd else "",
         ]
         columns.append(
             StripColumn(
                 x=round(number * width, 4),
-                step=min(found[number].values(), default=first),
+                step=min(found[number].values(), default=first) if rows else None,
                 bands=_bands(roles),
                 cited=bool(found[number]),
                 current=current is not None and first <= current <= last,
-                context=_height(context, top_context),
-                cost=_height(costs.get(number, 0), top_cost),
+                compacted=any(row.kind == Kind.COMPACTION for row in rows[first : first + each]),
+                cost=max(round(COST_HEIGHT * made.usd / top_cost, 1), 1) if made.usd else 0,
                 hover="\n".join(filter(None, hover)),
             )
         )
-    ticks = [(round((step / each + 0.5) * width, 3), step) for step in _round_steps(len(rows))]
-    labels = _label(top_context, amounts.tokens), _label(top_cost, _dollars)
-    return Strip(columns, round(width + _OVERLAP, 4), each, ticks, *labels)
+    ticks = [(round((step / each + 0.5) * width, 3), step) for step in _round_steps(count)]
+    copied = _stretches((column.copied for column in calls), width)
+    label = dollars(top_cost) if top_cost else ""
+    return Strip(columns, round(width + _OVERLAP, 4), unit, each, ticks, context, copied, label)
 
 
-def _by_column(transcript: Transcript, each: int) -> tuple[dict[int, float], dict[int, float]]:
-    """Find each column's largest context and total cost. A call that issued no step joins the one before."""
-    issued = {row.call: row.number for row in reversed(transcript.rows)}
-    contexts: dict[int, float] = {}
-    costs: dict[int, float] = {}
-    step = 0
-    for number, context, cost, inherited in call_sizes(transcript.run, transcript.viewer):
-        step = issued.get(number, step)
-        column = step // each
-        if context:
-            contexts[column] = max(contexts.get(column, 0), context)
-        if cost and not inherited:
-            costs[column] = costs.get(column, 0) + cost
-    return contexts, costs
+def _by_column(rows: list[StepRow], costs: RunCosts, each: int, columns: int) -> list[_Calls]:
+    """Put each model call in the column of its first step. One that issued none joins the call before."""
+    issued = {row.call: row.number for row in reversed(rows)}
+    calls = [_Calls() for _ in range(columns)]
+    largest: dict[int, int] = {}
+    place = 0
+    for call, (context, usd) in enumerate(zip(costs.contexts, costs.call_usd, strict=True)):
+        place = issued.get(call, place) if rows else call
+        column = place // each
+        calls[column].usd += usd
+        if context and (column not in largest or context >= costs.contexts[largest[column]]):
+            largest[column] = call
+    sent = None
+    for column, made in enumerate(calls):
+        # The context stays as it is between calls.
+        if (sent := largest.get(column, sent)) is not None:
+            made.stack = costs.stack(sent)
+        made.copied = rows[column * each].inherited if rows else column * each in costs.copied_calls
+    return calls
+
+
+def _sizes(stack: Stack) -> list[str]:
+    """Word a context from the top down, as it is drawn."""
+    layers = [
+        f"  {SOURCES[source].label}: {amounts.tokens(stack[source])}"
+        for source in map(Source, reversed(SOURCES))
+        if source in stack
+    ]
+    return [f"Context: {amounts.tokens(sum(stack.values()))} tokens", *layers] if stack else []
+
+
+def _stretches(marked: Iterable[bool], width: float) -> list[tuple[float, float]]:
+    stretches, done = [], 0
+    for is_marked, same in groupby(marked):
+        count = len(list(same))
+        if is_marked:
+            stretches.append((round(done * width, 4), round(count * width, 4)))
+        done += count
+    return stretches
 
 
 def _role(row: StepRow) -> str:
@@ -141,16 +189,3 @@ def _bands(roles: Counter[str]) -> list[Band]:
 def _round_steps(count: int) -> range:
     power = 10 ** max(math.floor(math.log10(count / TICKS)), 0)
     return range(0, count, next(power * times for times in (1, 2, 5, 10) if power * times * TICKS >= count))
-
-
-def _height(value: float, top: float) -> float:
-    return max(round(LANE_HEIGHT * value / top, 1), 1) if value else 0
-
-
-def _label(top: float, worded: Callable[[float], str]) -> str:
-    return worded(top) if top else ""
-
-
-def _dollars(cost: float) -> str:
-    """Write a cost with more decimals, since one call often costs less than a cent."""
-    return f"${cost:.4f}" if cost < 0.1 else amounts.money(cost)

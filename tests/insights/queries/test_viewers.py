@@ -110,7 +110,7 @@ def arguments(transactional_db):
     return {
         **{"chosen": Filter(), "format": "html", "measure": "waste_usd", "order": "runs", "most": 5},
         **{"run": run, "runs": [run], "of_runs": [run], "run_id": run.id, "ids": [run.id], "number": 1},
-        **{"numbers": range(9), "typed": run.source_id, "source_id": run.source_id},
+        **{"numbers": range(9), "typed": run.source_id, "source_ids": [run.source_id]},
         **{"query": "marker", "terms": ["marker"], "sums": list(evidence.runs_behind(Filter(), LOCAL))},
         **{"insight": insight, "insight_id": insight.id, "figures": figures.ranked(Filter(), LOCAL)},
         **{"arrival": arrival, "arrivals": [arrival], "import_id": arrival.id, "shown": shown},

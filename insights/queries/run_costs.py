@@ -1,0 +1,161 @@
+"""One run's profile, summed by step and by source, for whoever may open the run."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from heapq import nlargest
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+from ingest.models import Run
+from insights.accounts.access import Viewer
+from insights.ledger.profile import Profile
+from insights.ledger.segments import Source
+from insights.pipeline import layouts
+from insights.pipeline.profiles import PROFILE
+from insights.queries.failures import failures_of
+from insights.queries.profiles import profile_of
+
+LONG_RUN = 2000  # model calls. To price more again would make a reader wait for each step that they open
+_LONG_RUNS_KEPT = 2
+
+
+class Spent(NamedTuple):
+    """Dollars, which leave out calls with no price, and tokens, counted each time that they were sent."""
+
+    usd: float = 0
+    tokens: float = 0
+    estimated: bool = False
+
+
+class Part(NamedTuple):
+    """What one step brought to one source."""
+
+    source: Source
+    size: float  # in tokens
+    calls: int  # of this run, that paid for it
+    spent: Spent
+
+
+def _total(each: Iterable[Spent]) -> Spent:
+    usd, tokens, estimated = zip(Spent(), *each, strict=True)
+    return Spent(sum(usd), sum(tokens), any(estimated))
+
+
+def _zeros(count: int) -> "array[float]":
+    return array("d", [0]) * count
+
+
+class _Columns:
+    """One source's parts, by step. The last place holds what belongs to no step."""
+
+    def __init__(self, steps: int) -> None:
+        self.size, self.calls, self.usd, self.tokens = (_zeros(steps + 1) for _ in range(4))
+        self.estimated = bytearray(steps + 1)
+
+    def spent(self, start: int, stop: int) -> Spent:
+        within = slice(start, stop)
+        return Spent(sum(self.usd[within]), sum(self.tokens[within]), any(self.estimated[within]))
+
+
+class RunCosts:
+    """What a run's steps went on to cost, and what filled the context of each call. It holds no text."""
+
+    def __init__(self, profile: Profile) -> None:
+        segments = [*profile.layout.context, *profile.layout.apart]
+        self._steps = 1 + max((each.step for each in segments if each.step is not None), default=-1)
+        self._columns: dict[Source, _Columns] = {}
+        self.copied_calls = profile.inherited
+        self.call_usd = array("d", (call.amount.usd for call in profile.calls))
+        self.contexts = _zeros(len(profile.calls))  # a call beside the conversation has none
+        for send in profile.layout.sends:
+            self.contexts[send.call] = send.tokens
+        self._stacks = _stacks(profile)
+        self._sum(profile)
+
+    def _sum(self, profile: Profile) -> None:
+        paid = [bool(call.tokens.total) for call in profile.calls]
+        priced = any(self.call_usd)
+        # Where dollars are shown, an estimate that has no price is no part of them.
+        guessed = [
+            is_paid and profile.is_estimated(call) and (not priced or self.call_usd[call] > 0)
+            for call, is_paid in enumerate(paid)
+        ]
+        sent = [bool(context and is_paid) for context, is_paid in zip(self.contexts, paid, strict=True)]
+        sent_before = list(accumulate(sent, initial=0))
+        guessed_before = list(accumulate(map(min, sent, guessed), initial=0))
+        columns: dict[Source, _Columns] = defaultdict(lambda: _Columns(self._steps))
+        for each in chain(profile.layout.context, profile.layout.apart):
+            column, at = columns[each.origin.source], self._place(each.step)
+            column.size[at] += each.tokens
+            column.calls[at] = max(column.calls[at], sent_before[each.last + 1] - sent_before[each.first])
+            if guessed[each.first] or guessed_before[each.last + 1] > guessed_before[each.first]:
+                column.estimated[at] = True
+        for _, each, amount in profile.places(lambda call: None):
+            column, at = columns[each.origin.source], self._place(each.step)
+            column.usd[at] += amount.usd
+            column.tokens[at] += amount.tokens
+        self._columns = dict(columns)
+
+    def _place(self, step: int | None) -> int:
+        return self._steps if step is None else step
+
+    def of_steps(self, start: int = 0, stop: int | None = None) -> Spent:
+        stop = self._steps if stop is None else min(stop, self._steps)
+        return _total(column.spent(start, stop) for column in self._columns.values())
+
+    def of_step(self, step: int) -> Spent:
+        return self.of_steps(step, step + 1)
+
+    def parts(self, step: int) -> dict[Source, Part]:
+        return {
+            source: Part(source, column.size[step], int(column.calls[step]), column.spent(step, step + 1))
+            for source, column in self._columns.items()
+            if step < self._steps and column.size[step]
+        }
+
+    def by_source(self) -> dict[Source, Spent]:
+        return {source: column.spent(0, self._steps + 1) for source, column in self._columns.items()}
+
+    def of_no_step(self) -> dict[Source, Spent]:
+        """Give what no step answers for. With `of_steps()`, it adds up to the run's cost."""
+        rest = {source: each.spent(self._steps, self._steps + 1) for source, each in self._columns.items()}
+        return {source: spent for source, spent in rest.items() if spent.usd or spent.tokens}
+
+    def costliest(self, most: int) -> list[int]:
+        """Number the steps that cost most: in dollars, and then in tokens."""
+        columns = self._columns.values()
+        dollars = map(sum, zip(*(each.usd for each in columns), strict=True))
+        tokens = map(sum, zip(*(each.tokens for each in columns), strict=True))
+        ranked = nlargest(most, zip(dollars, tokens, range(0, -self._steps, -1), strict=False))
+        return [-negated for usd, count, negated in ranked if usd or count]
+
+    def stack(self, call: int) -> dict[Source, float]:
+        """Give the tokens of each source in a call's context."""
+        return {source: sizes[call] for source, sizes in self._stacks.items() if sizes[call]}
+
+
+def _stacks(profile: Profile) -> dict[Source, "array[float]"]:
+    changes: dict[Source, array[float]] = defaultdict(lambda: _zeros(len(profile.calls) + 1))
+    for segment in profile.layout.context:
+        change = changes[segment.origin.source]
+        change[segment.first] += segment.tokens
+        change[segment.last + 1] -= segment.tokens
+    return {source: array("d", accumulate(change)) for source, change in changes.items()}
+
+
+def costs_of(run: Run, viewer: Viewer) -> RunCosts | None:
+    """Price a run's steps. None if it has no model call, or if the profile stage has set it aside."""
+    if not viewer.may_open(run) or any(each.stage == PROFILE.name for each in failures_of(run, viewer)):
+        return None
+    if run.model_calls < LONG_RUN:
+        profile = profile_of(run, viewer)
+        return RunCosts(profile) if profile and profile.calls else None
+    return _kept(run, (run.revision, run.step_count, run.model_calls, run.tokens, run.cost_usd))
+
+
+@lru_cache(maxsize=_LONG_RUNS_KEPT)
+def _kept(run: Run, state: tuple[float | None, ...]) -> RunCosts:
+    """Keep a run's costs until its `state` changes, as it does with a new step, price or copied call."""
+    return RunCosts(layouts.profile_of(run))

@@ -1,0 +1,89 @@
+"""What steps cost, in words."""
+
+from typing import NamedTuple
+
+from insights.ledger.segments import Source
+from insights.queries.run_costs import Part, RunCosts, Spent
+from insights.reports.spend_words import SOURCES
+from insights.text import amounts
+from insights.text.phrases import plural
+
+# In the order in which a step is paid for.
+_PARTS = {
+    Source.OUTPUT: "Output",
+    Source.OWN: "Sent again",
+    Source.PROMPT: "Prompt",
+    Source.INJECTED: "Injected",
+    Source.SUMMARY: "Summary",
+    Source.RESULT: "Result",
+}
+
+
+class Line(NamedTuple):
+    """A source or a part of a step, and its cost."""
+
+    source: str
+    label: str
+    meaning: str
+    cost: str
+
+
+class Account(NamedTuple):
+    """A run's cost twice over: by source, and as its steps with what belongs to none."""
+
+    sources: list[Line]
+    steps: str
+    rest: list[Line]
+    priced: bool
+    estimated: bool
+
+
+def dollars(usd: float) -> str:
+    """Write a cost with more decimals, since one call or step often costs less than a cent."""
+    if usd >= 0.1:
+        return amounts.money(usd)
+    return f"${usd:.3f}" if usd >= 0.01 else f"${usd:.4f}" if usd >= 0.0001 else "<$0.0001"
+
+
+def worded(spent: Spent) -> str:
+    """Write dollars, or tokens where there is no price. An estimate begins with a tilde."""
+    if not (spent.usd or spent.tokens):
+        return "nothing"
+    figure = dollars(spent.usd) if spent.usd else f"{amounts.tokens(spent.tokens)} tokens"
+    return f"~{figure}" if spent.estimated else figure
+
+
+def account_of(costs: RunCosts) -> Account:
+    sources = costs.by_source()
+    return Account(
+        _by_source(sources),
+        worded(costs.of_steps()),
+        _by_source(costs.of_no_step()),
+        priced=any(each.usd for each in sources.values()),
+        estimated=any(each.estimated for each in sources.values()),
+    )
+
+
+def _by_source(spent: dict[Source, Spent]) -> list[Line]:
+    """Word these sources, from the bottom of a context up."""
+    return [
+        Line(source, term.label, term.meaning, worded(spent[Source(source)]))
+        for source, term in SOURCES.items()
+        if source in spent
+    ]
+
+
+def parts_of(costs: RunCosts, step: int) -> list[Line]:
+    parts = costs.parts(step)
+    return [
+        Line(source, label, _paid_for(parts[source]), worded(parts[source].spent))
+        for source, label in _PARTS.items()
+        if source in parts
+    ]
+
+
+def _paid_for(part: Part) -> str:
+    size = f"{amounts.tokens(part.size)} token{'' if part.size == 1 else 's'}"
+    if part.source is not Source.OUTPUT:
+        return f"{size}, sent by {plural(part.calls, 'call') if part.calls else 'no call of this run'}"
+    return f"{size}, written {'once' if part.spent.tokens else 'in another run'}"
