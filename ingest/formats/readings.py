@@ -14,7 +14,7 @@ from ingest.trace import Piece, Run
 from ingest.trace.reading import Reading, interval_of, times_in
 
 # It is added to every source's version. Raise it when shared code changes what most of them give.
-SHARED_VERSION = 1
+SHARED_VERSION = 2
 
 
 def current(name: str) -> Reading:

@@ -5,7 +5,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ingest.formats.atif import harbor
-from ingest.formats.atif.steps import add_steps, references
+from ingest.formats.atif.steps import add_copied, add_steps, references
+from ingest.formats.shared.additions import definitions
 from ingest.formats.shared.benchmarks import is_random
 from ingest.formats.shared.companions import document, folders
 from ingest.formats.shared.conversation import Conversation
@@ -104,6 +105,10 @@ def _fill(run: Run, record: dict[str, Any], file: TraceFile) -> list[tuple[Run, 
 
     talk = Conversation(run, file.notes)
     talk.model = string(dig(record, "agent", "model_name"))
+    if run.parent_id and (name := string(dig(record, "agent", "name"))) != run.agent:
+        run.role = name
+    talk.unsent.set_sizes(definitions(dig(record, "agent", "tool_definitions")))
+    add_copied(talk, mappings(record.get("steps")))
     add_steps(talk, _own_steps(record), resolve)
     _spread_totals(run, record)
     return list(zip(children, inner, strict=True))

@@ -2,16 +2,28 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any
 
-from ingest.formats.shared.benchmarks import bare_task
+from ingest.formats.shared.additions import HISTORY
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.images import with_marks
 from ingest.formats.shared.messages import content_text, identifier
 from ingest.formats.shared.textual import written_calls
 from ingest.formats.shared.usage import dollars, split_call, usage_tokens
-from ingest.formats.shared.values import count, dig, exit_code, mapping, mappings, moment, parsed, string
+from ingest.formats.shared.values import (
+    as_text,
+    count,
+    dig,
+    exit_code,
+    mapping,
+    mappings,
+    moment,
+    parsed,
+    string,
+)
 from ingest.trace import Author, Kind, Outcome, Step
+from ingest.trace.sizes import tokens_in
 
 # The source id of the run that a `subagent_trajectory_ref` names, or the reference's own name for a run
 # that is not at hand.
@@ -146,6 +158,19 @@ def _is_compaction(step: dict[str, Any]) -> bool:
     return said or bool(dig(step, "extra", "context_management"))
 
 
+def add_copied(talk: Conversation, steps: list[dict[str, Any]]) -> None:
+    """Note the steps that a document opens with as a copy of another's, and that are not its run's."""
+    opening = takewhile(lambda each: each.get("is_copied_context") or each.get("source") == "system", steps)
+    for step in (each for each in opening if each.get("is_copied_context")):
+        text = content_text(step.get("message"))
+        if step.get("source") == "system":
+            talk.instruct(text)
+        else:
+            calls = map(as_text, mappings(step.get("tool_calls")))
+            texts = (text, *calls, *(_output(result, step) for result in _results_of(step)))
+            talk.unsent.add_tokens(HISTORY, sum(map(tokens_in, texts)))
+
+
 def add_steps(talk: Conversation, steps: list[dict[str, Any]], resolve: Resolver) -> None:
     is_handoff, previous, task = False, None, None
     for step in steps:
@@ -162,11 +187,13 @@ def add_steps(talk: Conversation, steps: list[dict[str, Any]], resolve: Resolver
             author = Author.HARNESS if is_forced else asker
             # One producer writes the opening of the request again between turns.
             if not (previous == "system" and text == task):
-                talk.prompt(with_marks(text if talk.run.calls else bare_task(text)), author)
+                talk.prompt(with_marks(text if talk.run.calls else talk.task_in(text)), author)
             task = task or text
         elif step.get("source") != "system":
             talk.notes["unknown steps"] += 1
         elif _is_compaction(step):
             talk.compaction(text)
             is_handoff = bool(references(step))
+        else:
+            talk.instruct(text)
         previous = step.get("source")

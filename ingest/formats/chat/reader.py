@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ingest.formats.chat import tau
-from ingest.formats.chat.bodies import request_messages
+from ingest.formats.chat.bodies import body_of, request_messages
 from ingest.formats.chat.ids import Names, opening_of
 from ingest.formats.chat.request_log import RequestLog
 from ingest.formats.shared.benchmarks import grade, repository_of
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.messages import add_messages, identifier, role_of, time_of
+from ingest.formats.shared.settings import settings_in
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.usage import (
     dollars,
@@ -118,6 +119,7 @@ def _conversation_run(
     talk = Conversation(run, file.notes)
     talk.model = string(record.get("model") or response.get("model"))
     talk.provider = provider_in(record) or provider_in(response)
+    talk.unsent.set_sizes(settings_in(body_of(record.get("responses_create_params")) or record))
     add_messages(talk, messages)
     if run.calls and not any(call.at for call in run.calls):
         run.calls[0].at = time_of(record) or time_of(response)

@@ -4,9 +4,11 @@ from collections import Counter
 from typing import Any
 
 from ingest.formats.chat.bodies import body_of, facts_of, reply_of, request_messages
+from ingest.formats.shared.additions import HISTORY
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.messages import add_messages, add_response, role_of, time_of
 from ingest.formats.shared.provider_tools import ARGUMENTS, HOLDERS, is_hosted_output, is_setting
+from ingest.formats.shared.settings import settings_in
 from ingest.formats.shared.usage import usage_in, usage_tokens
 from ingest.formats.shared.values import dig, hash_of, string
 from ingest.trace import Run
@@ -62,6 +64,9 @@ class RequestLog:
         else:
             talk, known = self._continued(messages, marks) or (self._begin(record, response, marks[-1]), 0)
         talk.model = string(request.get("model") or request.get("modelId") or record.get("model"))
+        talk.unsent.set_sizes(settings_in(request))
+        if request.get("previous_response_id") and not talk.run.calls:
+            talk.unsent.add_tokens(HISTORY)
         add_messages(talk, messages[known:])
         add_response(talk, facts_of(record, response), reply)
         self._hosted.update(string(item.get("id")) for item in reply if role_of(item) == "tool")

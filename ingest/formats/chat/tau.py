@@ -92,6 +92,7 @@ def simulation_run(simulation: dict[str, Any], info: Any, file: TraceFile) -> Ru
     )
     talk = Conversation(run, file.notes)
     talk.model = string(dig(info, "agent_info", "llm"))
+    talk.instruct(string(simulation.get("policy") or dig(info, "environment_info", "policy")) or "")
     add_messages(talk, _agent_side(messages))
     spread_cost(run, dollars(simulation.get("agent_cost")))
     return _mark_sign_offs(run)

@@ -5,7 +5,7 @@ from typing import Any
 
 from ingest.formats.shared import additions as parts
 from ingest.formats.shared.additions import Unsent, definitions, instruction_file
-from ingest.formats.shared.draft import text_of, without_elements
+from ingest.formats.shared.draft import text_of, unwrapped
 from ingest.formats.shared.images import image_in
 from ingest.formats.shared.values import dig, mapping, mappings, string
 from ingest.trace import Addition
@@ -48,11 +48,11 @@ _WORDS = frozenset(
     )
 )
 _DEPTH = 6
-_WRAPPERS = (
-    (parts.REMINDERS, ("system-reminder",)),
-    (parts.EDITOR, ("ide_opened_file", "ide_selection")),
-    (parts.DIAGNOSTICS, ("ide_diagnostics",)),
-)
+_WRAPPERS = {
+    parts.REMINDERS: ("system-reminder",),
+    parts.EDITOR: ("ide_opened_file", "ide_selection"),
+    parts.DIAGNOSTICS: ("ide_diagnostics",),
+}
 
 
 class Context:
@@ -96,20 +96,13 @@ class Context:
 def add_wrapping(unsent: Unsent, content: Any, prompt: str) -> None:
     """Note what a user record holds around the prompt that was taken from it."""
     if (whole := text_of(content).strip()) != prompt:
-        unsent.add_around(parts.COMMANDS, _unwrapped(unsent, whole), prompt)
+        unsent.add_around(parts.COMMANDS, unwrapped(unsent, whole, _WRAPPERS), prompt)
 
 
 def add_beside_results(unsent: Unsent, content: Any) -> None:
     """Note the text that came with tool results, such as what a person typed meanwhile."""
     if others := [block for block in mappings(content) if block.get("type") != "tool_result"]:
-        unsent.add(parts.QUEUED, _unwrapped(unsent, text_of(others).strip()))
-
-
-def _unwrapped(unsent: Unsent, text: str) -> str:
-    for part, tags in _WRAPPERS:
-        whole, text = text, without_elements(text, *tags)
-        unsent.add_around(part, whole, text)
-    return text
+        unsent.add(parts.QUEUED, unwrapped(unsent, text_of(others).strip(), _WRAPPERS))
 
 
 def _is_sent(kind: str, attachment: dict[str, Any]) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ingest.formats.copilot_cli.usage import Meter, tokens_of
+from ingest.formats.shared.changes import Changes
 from ingest.formats.shared.draft import Draft
 from ingest.formats.shared.values import count, dig, hash_of, mappings, string
 from ingest.trace import ModelCall, Tokens
@@ -50,6 +51,7 @@ class Calls:
 
     def __init__(self, meter: Meter) -> None:
         self.meter = meter
+        self.branches = Changes("branch")
         self.latest: dict[Draft, _Told] = {}
         self.by_id: dict[str | None, _Told] = {}
         self.records: set[str] = set()
@@ -117,6 +119,7 @@ class Calls:
         tokens = tokens_of(usage)
         if told := self._summary(draft, tokens, True, recorded=True):
             told.call.aside = True
+            draft.unsent.take_back(told.call)
         elif tokens.total:
             new.tokens, new.aside, new.provider = tokens, True, _provider(usage)
             self.summaries[draft] = self.by_tokens[draft, tokens] = self._add(draft, new, None)
@@ -128,6 +131,8 @@ class Calls:
             self.by_id[api_id] = told
         if not call.aside:
             self.latest[draft] = told
+            if not draft.run.parent_id:
+                self.branches.called(call)
             if (summary := self.summaries.get(draft)) and not summary.has_record:
                 del self.summaries[draft]  # its record would have come by now
         return told

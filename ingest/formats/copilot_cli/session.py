@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from ingest.formats.copilot_cli.calls import Calls
 from ingest.formats.copilot_cli.content import REFUSALS, Authors, Images, finish_tool
 from ingest.formats.copilot_cli.usage import Meter
+from ingest.formats.shared.additions import REMINDERS, SKILLS, SYSTEM_PROMPT
 from ingest.formats.shared.draft import INCOMPLETE_RECORD, INTERRUPTED, Draft, text_of
 from ingest.formats.shared.values import count, dig, hash_of, mapping, mappings, parsed, string
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step
@@ -45,6 +46,13 @@ class Session:
         if kind == "user.message":
             text, author = self.authors.read(data, draft is not self.main)
             self._prompt(draft, event, self.images.after(text, data.get("attachments")), author)
+            draft.unsent.add_around(REMINDERS, text_of(data.get("transformedContent")), text)
+            if (string(data.get("source")) or "").startswith("skill-"):
+                draft.unsent.forget(SKILLS)
+        elif kind == "system.message":
+            draft.unsent.set(SYSTEM_PROMPT, text_of(data.get("content")))
+        elif kind == "skill.invoked":
+            draft.unsent.add(SKILLS, text_of(data.get("content")))
         elif kind == "system.notification":
             self._prompt(draft, event, text_of(data.get("content")))
         elif kind == "assistant.message":
@@ -86,7 +94,7 @@ class Session:
             self.main.notes[INCOMPLETE_RECORD] += 1
             return
         child = self._draft(agent)
-        self.models[child] = string(data.get("model"))
+        self.models[child], child.run.role = string(data.get("model")), string(data.get("agentName"))
         if tool_id:
             self.subagents[tool_id] = agent
         if tool_id and caller:
@@ -99,9 +107,9 @@ class Session:
         if kind in ("session.start", "session.resume"):
             self.meter.resumed()
             self.calls.move_on(draft)
-            _place(draft.run, data.get("context"))
+            self._moved(draft, data.get("context"))
         elif kind == "session.context_changed":
-            _place(draft.run, data)
+            self._moved(draft, data)
         elif kind == "session.title_changed":
             draft.run.title = string(data.get("title"))
         elif kind == "session.error":
@@ -127,6 +135,11 @@ class Session:
         elif any(count(data.get(name)) for name in _REMOVALS):
             draft.add(Step(key, Kind.COMPACTION, at, text="Earlier messages were dropped."))
 
+    def _moved(self, draft: Draft, context: Any) -> None:
+        _place(draft.run, context)
+        if draft is self.main:
+            self.calls.branches.take(string(dig(context, "branch")), from_now=True)
+
     def _prompt(self, draft: Draft, event: Event, text: str, author: Author = Author.HARNESS) -> None:
         self.calls.move_on(draft)
         draft.prompt(event.key, event.at, text, author)
@@ -141,7 +154,7 @@ class Session:
             tool_id, name = string(request.get("toolCallId")) or "", string(request.get("name")) or ""
             arguments = parsed(request.get("arguments"))
             step = Step(hash_of(key, tool_id), Kind.TOOL, at, call, tool=name, arguments=arguments)
-            draft.tool(tool_id, step)
+            draft.tool(tool_id, step).server = string(request.get("mcpServerName"))
             self.callers[tool_id] = draft
 
     def _think(self, draft: Draft, key: str, at: float | None, call: str | None, text: Any) -> None:
@@ -164,7 +177,8 @@ class Session:
             return
         elif kind == "tool.execution_start":
             step = Step(key, Kind.TOOL, tool=name, arguments=arguments)
-            (draft.tools.get(tool_id) or draft.tool(tool_id, step)).at = at
+            step = draft.tools.get(tool_id) or draft.tool(tool_id, step)
+            step.at, step.server = at, string(data.get("mcpServerName")) or step.server
             self.callers[tool_id] = draft
         elif kind == "tool.execution_complete":
             self.calls.move_on(draft)

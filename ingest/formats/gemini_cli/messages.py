@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ingest.formats.gemini_cli.parts import finish_tool, own_result, results_in, with_images, words_of
-from ingest.formats.gemini_cli.prompts import Prompts, is_summary, steering_in
+from ingest.formats.gemini_cli.prompts import Prompts, add_wrapping, is_summary, steering_in
 from ingest.formats.shared.draft import INTERRUPTED, UNKNOWN_RECORD, Draft
 from ingest.formats.shared.source import UUID
 from ingest.formats.shared.values import count, dig, hash_of, mappings, moment, string
@@ -13,6 +13,7 @@ from ingest.trace import Author, Kind, ModelCall, Outcome, Step, Tokens
 Message = dict[str, Any]
 
 _WORKSPACE = re.compile(r"Workspace Directories:\**\s+- (.+)|currently working in the directory: (.+)")
+_SERVER = re.compile(r".{1,200}? \((.{1,200}) MCP Server\)")
 _OUTCOMES = {"success": Outcome.OK, "error": Outcome.ERROR, "cancelled": Outcome.DECLINED}
 
 
@@ -73,7 +74,9 @@ class Messages:
         elif is_new:
             if text.startswith("<session_context>") and (found := _WORKSPACE.search(text)):
                 self.draft.run.cwd = self.draft.run.cwd or (found[1] or found[2]).strip()
-            self.draft.prompt(key, at, *self.prompts.read(message))
+            prompt, author = self.prompts.read(message)
+            self.draft.prompt(key, at, prompt, author)
+            add_wrapping(self.draft.unsent, text, prompt)
 
     def _response(self, key: str, at: float | None, message: Message, is_new: bool) -> None:
         draft, tools = self.draft, mappings(message.get("toolCalls"))
@@ -112,6 +115,8 @@ class Messages:
 
 def _update(step: Step, tool: dict[str, Any]) -> None:
     step.child = string(tool.get("agentId")) or step.child
+    if named := _SERVER.fullmatch(string(tool.get("displayName")) or ""):
+        step.server = named[1]
     outcome = _OUTCOMES.get(string(tool.get("status")) or "", Outcome.UNKNOWN)
     if result := own_result(tool):
         finish_tool(step, moment(tool.get("timestamp")), result, outcome)

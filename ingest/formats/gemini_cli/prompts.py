@@ -3,19 +3,17 @@
 from typing import Any
 
 from ingest.formats.gemini_cli.parts import results_in, with_images, words_of
-from ingest.formats.shared.draft import element, without_elements
+from ingest.formats.shared.additions import ATTACHED_FILES, COMMANDS, EDITOR, ENVIRONMENT, HOOKS, Unsent
+from ingest.formats.shared.draft import element, unwrapped, without_elements
 from ingest.formats.shared.nudges import from_stop_hook
 from ingest.trace import Author
 
 CONTINUE = "Please continue."
 
 # Background for the prompt that follows, and no turn of their own.
-_CONTEXT = (
-    "This is the Gemini CLI. We are setting up",
-    "- **Workspace Directories:**",
-    "Here is the user's editor context",
-    "Here is a summary of changes in the user's editor context",
-)
+_EDITOR = ("Here is the user's editor context", "Here is a summary of changes in the user's editor context")
+_CONTEXT = ("This is the Gemini CLI. We are setting up", "- **Workspace Directories:**", *_EDITOR)
+_WRAPPERS = {ENVIRONMENT: ("session_context",), HOOKS: ("hook_context",)}
 _INJECTED = (
     "System: Please continue",
     "System: Potential loop detected",
@@ -47,6 +45,17 @@ def steering_in(content: Any) -> str:
     """Give what a person typed while the agent worked."""
     text = words_of(content)
     return (element(text, "user_input") or "") if text.startswith(_STEERING) else ""
+
+
+def add_wrapping(unsent: Unsent, sent: str, prompt: str) -> None:
+    """Note what a user message holds beside the prompt that was taken from it."""
+    if sent != prompt:
+        words, _, files = unwrapped(unsent, sent, _WRAPPERS).partition(_ATTACHED_FILES)
+        unsent.add(ATTACHED_FILES, files.strip())
+        part = (
+            EDITOR if words.startswith(_EDITOR) else ENVIRONMENT if words.startswith(_CONTEXT) else COMMANDS
+        )
+        unsent.add_around(part, words, prompt)
 
 
 class Prompts:

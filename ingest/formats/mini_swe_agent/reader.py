@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ingest.formats.mini_swe_agent import FORMAT_ERROR, SOURCE
-from ingest.formats.shared.benchmarks import bare_task, repository_of
+from ingest.formats.shared.benchmarks import repository_of
 from ingest.formats.shared.companions import reported_grade
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.messages import add_reply, content_text, role_of, time_of
@@ -163,12 +163,14 @@ def _run(record: dict[str, Any], file: TraceFile) -> Run | None:
         if _is_reply(message):
             _add_reply(talk, message)
         elif role == "user" and not run.steps:
-            talk.prompt(bare_task(content_text(message.get("content")), template))
+            talk.prompt(talk.task_in(content_text(message.get("content")), template))
         elif role in ("user", "tool"):
             # 1.x ends on a user message that holds the submission or the reason for stopping.
             is_last = position == len(messages) - 1 and role == "user" and "extra" not in message
             _add_answer(talk, message, is_farewell=is_last and status is not None)
-        elif role != "system" and message.get("role") != "exit":
+        elif role == "system":
+            talk.instruct(content_text(message.get("content")))
+        elif message.get("role") != "exit":
             file.notes["unknown messages"] += 1
     spread_cost(run, dollars(dig(info, "model_stats", "instance_cost")))
     return run

@@ -10,7 +10,9 @@ from ingest.formats.opencode import SOURCE
 from ingest.formats.opencode.parts import Fields, Session
 from ingest.formats.opencode.tools import is_hosted_search, take_tool
 from ingest.formats.opencode.usage import call_of
+from ingest.formats.shared.additions import ATTACHED_FILES, REMINDERS, SYSTEM_PROMPT
 from ingest.formats.shared.draft import INTERRUPTED, UNKNOWN_RECORD, Draft, text_of
+from ingest.formats.shared.parts import content_text
 from ingest.formats.shared.values import dig, hash_of, mapping, moment, string
 from ingest.trace import Author, Kind, Run, Step
 from ingest.trace.pricing import search_fees
@@ -21,6 +23,7 @@ _UNTITLED = ("New session - ", "Child session - ")
 # What the harness puts before a subagent's brief, and in place of a prompt where a person ran a command.
 _SUBAGENT_PREAMBLE = "You are a subagent spawned by another session."
 _PERSONS_COMMAND = "The following tool was executed by the user"
+_ATTACHED = "Called the Read tool with the following input"  # before a file that a prompt names
 # What `export --sanitize` leaves of a text. All calls of one message get the same.
 _SANITIZED = re.compile(r"/?\[redacted:[\w-]+:[\w-]+\]")
 
@@ -31,6 +34,7 @@ def draft_of(session: Session, notes: Counter[str]) -> Draft:
     run.cwd = string(about.get("directory")) or string(dig(about, "location", "directory"))
     title = string(about.get("title"))
     run.title = None if title and title.startswith(_UNTITLED) else title
+    run.role = string(about.get("agent")) if run.parent_id else None
     conversation = _Conversation(Draft(run, notes), string(about.get("version")) or "")
     for message, parts in messages:
         conversation.take(message, parts)
@@ -52,6 +56,10 @@ class _Conversation:
 
     def take(self, message: Fields, parts: list[Fields]) -> None:
         at, role = moment(dig(message, "time", "created")), message.get("role")
+        if (run := self.draft.run).parent_id:
+            run.role = run.role or string(message.get("agent") or message.get("mode"))
+        if not message.get("summary"):
+            self.draft.unsent.set(SYSTEM_PROMPT, content_text(message.get("system")))
         if role == "user":
             written = _text([part for part in parts if not part.get("synthetic")])
             self.asked = self._key(at, written)
@@ -59,6 +67,8 @@ class _Conversation:
         elif role == "assistant":
             # Usage arrives later, so it is no part of a key. The prompt keeps parallel subagents apart.
             self._response(self._key(at, self.asked), at, message, parts)
+        elif role == "added":
+            self._add(text_of(message.get("text")))
         elif role == "notice":
             self._notice(self._key(at, self.asked, role), at, message)
         else:
@@ -82,8 +92,12 @@ class _Conversation:
             text = "\n".join([typed, *(mark for part in sent for mark in part.get("images", ()))])
             author = Author.HARNESS if replayed or message.get("forced") else Author.PERSON
             self.draft.prompt(self.asked, at, text, author)
+            self._add(_text([part for part in sent if part.get("synthetic")]))
         elif not self.persons_command:
             self.draft.prompt(self.asked, at, _text(sent), Author.HARNESS)
+
+    def _add(self, text: str) -> None:
+        self.draft.unsent.add(ATTACHED_FILES if _ATTACHED in text else REMINDERS, text)
 
     def _notice(self, key: str, at: float | None, message: Fields) -> None:
         error, steps = _error(message), self.draft.run.steps

@@ -12,14 +12,14 @@ from ingest.formats.opencode.parts import Fields, Message, light
 from ingest.formats.shared.draft import UNKNOWN_RECORD, text_of
 from ingest.formats.shared.values import count, dig, mapping, mappings, string
 
-# Changes of settings or of the system prompt, which are no turn.
-_UNUSED = ("agent-switched", "model-switched", "location-switched", "system")
+# Changes of settings, which are no turn.
+_UNUSED = ("agent-switched", "model-switched", "location-switched")
 # What an upgrade adds to a prompt for each file that it named.
 _LOST_FILE = re.compile(r"\n{0,2}\[Attachment unavailable after migration: .*")
 
 
 def messages_of(rows: Iterable[Fields], notes: Counter[str]) -> Iterator[Message]:
-    """Give the messages of a session's rows. Those that version 1 lacks have the role `notice`."""
+    """Give the messages of a session's rows. Those that version 1 lacks are `notice` or `added`."""
     previous: Fields = {}
     for row in rows:
         kind, about = row.get("type"), {"id": row.get("id"), "time": row.get("time")}
@@ -29,6 +29,10 @@ def messages_of(rows: Iterable[Fields], notes: Counter[str]) -> Iterator[Message
             # One that follows a prompt and has its time is what the harness added to that prompt.
             if previous.get("type") != "user" or previous.get("time") != row.get("time"):
                 yield about | {"role": "user"}, _injected(row)
+            else:  # with the prompt's id, so that it gives way to the original together with that
+                yield about | {"id": previous.get("id"), "role": "added", "text": row.get("text")}, []
+        elif kind == "system":
+            yield about | {"role": "added", "text": row.get("text")}, []
         elif kind == "assistant":
             # While it waits for a retry it holds nothing, and the retry gives it another time.
             if row.get("content") or row.get("tokens") or not row.get("retry"):

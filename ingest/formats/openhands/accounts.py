@@ -103,6 +103,8 @@ class Charges:
         model = charge.model or self._talk.model or event.model
         call = self._talk.call(model, charge.tokens or event.tokens, charge.cost)
         call.aside = charge.aside or charge.is_summary or event.kind == "compaction"
+        if call.aside:
+            self._talk.unsent.take_back(call)
         call.tier, call.searches = event.tier, event.searches
         # The accounts and the events can arrive in either order, and both know a response by its id.
         call.key = event.response or charge.response or event.key

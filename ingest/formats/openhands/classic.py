@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from ingest.formats.openhands.events import Event, chosen, result_event
+from ingest.formats.openhands.events import Event, additions, chosen, result_event
+from ingest.formats.shared.additions import OTHER_INSTRUCTIONS, SKILLS, SYSTEM_PROMPT
 from ingest.formats.shared.images import images_at
 from ingest.formats.shared.messages import content_text, identifier
 from ingest.formats.shared.usage import usage_tokens, with_extras
-from ingest.formats.shared.values import dig, hash_of, mapping, parsed, string
+from ingest.formats.shared.values import dig, hash_of, mapping, mappings, parsed, string
 from ingest.trace import ModelCall, Outcome
 
-_NOT_STEPS = ("system", "recall", "change_agent_state", "null", "condensation_request", "loop_recovery")
-_NOT_RESULTS = ("recall", "null", "think", "condense")
+_NOT_STEPS = ("recall", "change_agent_state", "null", "condensation_request", "loop_recovery")
+_NOT_RESULTS = ("null", "think", "condense")
+_INSTRUCTIONS = ("repo_instructions", "additional_agent_instructions", "conversation_instructions")
 # What the model chose. The rest of `args` is the harness's own, or prose that differs from call to call.
 _ARGUMENTS = {
     "run": ("command", "is_input"),
@@ -33,6 +35,8 @@ def is_classic(raw: Any) -> bool:
 
 def classic_action(raw: dict[str, Any], action: str) -> Event:
     args = mapping(raw.get("args")) or raw
+    if action == "system":
+        return Event(added=additions({SYSTEM_PROMPT: content_text(args.get("content"))}, args.get("tools")))
     if action == "condensation":
         return Event("compaction", text=string(args.get("summary")) or "")
     if action == "message" and raw.get("source") != "agent":
@@ -69,6 +73,10 @@ def classic_observation(raw: dict[str, Any], observation: str) -> Event:
     extras, text = mapping(raw.get("extras")) or raw, content_text(raw.get("content"))
     if observation == "agent_state_changed":
         return Event("status", status=string(extras.get("reason")) or string(extras.get("agent_state")))
+    if observation == "recall":
+        skills = content_text([each.get("content") for each in mappings(extras.get("microagent_knowledge"))])
+        rules = content_text([extras.get(name) for name in _INSTRUCTIONS])
+        return Event(added=additions({SKILLS: skills, OTHER_INSTRUCTIONS: rules}))
     if observation in _NOT_RESULTS:
         return Event()
     editor_failed = observation in ("read", "edit") and text.startswith("ERROR:")

@@ -4,9 +4,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from ingest.formats.shared.additions import definitions, sized
 from ingest.formats.shared.images import images_at
 from ingest.formats.shared.values import exit_code, mapping, string
-from ingest.trace import Outcome, Tokens
+from ingest.trace import Addition, Outcome, Tokens
+from ingest.trace.sizes import tokens_in
 
 _COMMENTARY = (
     *("thought", "kind", "summary", "security_risk", "confirmation_state", "is_confirmed", "action"),
@@ -41,10 +43,15 @@ class Event(Struct, omit_defaults=True):
     exit_code: int | None = None
     cwd: str | None = None
     status: str | None = None
+    added: tuple[Addition, ...] = ()  # what it puts into the context beside its step
 
     @property
     def shown(self) -> str:
         return "\n".join(filter(None, [self.text, *self.images]))
+
+
+def additions(texts: dict[Addition, str], tools: Any = None) -> tuple[Addition, ...]:
+    return sized({part: tokens_in(text) for part, text in texts.items()} | definitions(tools))
 
 
 def chosen(arguments: dict[str, Any], names: tuple[str, ...] | None = None) -> dict[str, Any]:

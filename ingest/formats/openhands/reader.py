@@ -53,7 +53,7 @@ def _mark(events: list[Event], record: dict[str, Any]) -> str:
     first = next((event for event in events if event.kind in ("prompt", "brief")), None)
     if first and first.at:
         return hash_of(first.at, with_images_as(UNKNOWN_IMAGE, first.text), record.get("instance_id"))
-    events = [replace(event, response_hash=None, tier=None, searches=0, images=[]) for event in events]
+    events = [replace(e, response_hash=None, tier=None, searches=0, images=[], added=()) for e in events]
     return hash_of(
         events, record.get("instance_id"), record.get("error"), dig(record, "metadata", "start_time")
     )

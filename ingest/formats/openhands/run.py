@@ -5,7 +5,7 @@ from typing import Any
 from ingest.formats.openhands.accounts import Accounts, Charges
 from ingest.formats.openhands.authors import Authors
 from ingest.formats.openhands.events import Event
-from ingest.formats.shared.benchmarks import bare_task
+from ingest.formats.shared.additions import sizes_in
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.usage import spread_cost, spread_tokens
 from ingest.formats.shared.values import string
@@ -27,9 +27,11 @@ class _Steps:
     def add(self, event: Event) -> None:
         talk, run = self._talk, self._talk.run
         talk.enter(event.key, event.at or talk.at)
+        for part, tokens in sizes_in(event.added).items():
+            talk.unsent.add_tokens(part, tokens)
         match event.kind:
             case "prompt" | "notice" | "brief":
-                talk.prompt(event.shown if run.calls else bare_task(event.shown), self._authors.of(event))
+                talk.prompt(event.shown if run.calls else talk.task_in(event.shown), self._authors.of(event))
                 run.exit_status = self._open = None
             case "reply":
                 self._add_reply(event)

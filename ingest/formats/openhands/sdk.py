@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from ingest.formats.openhands.events import Event, chosen, result_event
+from ingest.formats.openhands.events import Event, additions, chosen, result_event
+from ingest.formats.shared.additions import SKILLS, SYSTEM_PROMPT
 from ingest.formats.shared.messages import content_text
 from ingest.formats.shared.values import dig, mapping, mappings, parsed, string
 from ingest.trace import Outcome
@@ -45,7 +46,8 @@ def _message(raw: dict[str, Any]) -> Event:
         return Event("notice", text=text)
     if _MALFORMED.match(text):
         return Event("result", text=text, outcome=Outcome.ERROR)
-    return Event("brief" if raw.get("sender") else "prompt", text=text)
+    added = additions({SKILLS: content_text(raw.get("extended_content"))})
+    return Event("brief" if raw.get("sender") else "prompt", text=text, added=added)
 
 
 def _report(raw: dict[str, Any], link: str | None) -> Event:
@@ -76,6 +78,9 @@ def _action(raw: dict[str, Any]) -> Event:
 def sdk_event(raw: dict[str, Any]) -> Event:
     link = string(raw.get("tool_call_id"))
     match raw["kind"]:
+        case "SystemPromptEvent":
+            text = content_text([raw.get("system_prompt"), raw.get("dynamic_context")])
+            return Event(added=additions({SYSTEM_PROMPT: text}, raw.get("tools")))
         case "MessageEvent":
             return _message(raw)
         case "ActionEvent":

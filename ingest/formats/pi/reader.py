@@ -11,7 +11,9 @@ from typing import Any
 from ingest.formats.pi import SOURCE
 from ingest.formats.pi.results import take_result
 from ingest.formats.pi.retries import Prompt, Retries
+from ingest.formats.pi.system import System
 from ingest.formats.pi.usage import call_of, response_key
+from ingest.formats.shared.additions import SHELL_OUTPUT, SKILLS
 from ingest.formats.shared.draft import (
     INCOMPLETE_RECORD,
     INTERRUPTED,
@@ -59,7 +61,8 @@ class _Session:
 
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
-        self.retries = Retries()
+        self.retries, self.system = Retries(), System()
+        self.results: dict[str | None, str] = {}  # the keys of tool calls, by the entries of their results
         # The model in use, with its provider. It writes the summaries, whose entries name none.
         self.model: dict[str, Any] = {}
         # Whether the latest response broke off, and the ids of the entries of all that did.
@@ -96,15 +99,22 @@ class _Session:
             self._side_call(entry, at, message)
             if step := self.draft.answered(message.get("toolCallId")):
                 take_result(step, at, message)
+                self.results[string(entry.get("id"))] = step.key
         elif role == "user":
-            self._prompt(Prompt(_as_typed(text_of(message.get("content"))), at, written, entry))
+            sent = text_of(message.get("content"))
+            self._prompt(Prompt(_as_typed(sent), at, written, entry))
+            self.draft.unsent.add_around(SKILLS, sent, _as_typed(sent))
         elif role == "bashExecution":
             self._notice(at, written, f"! {text_of(message.get('command'))}")
+            if not message.get("excludeFromContext"):
+                self.draft.unsent.add(SHELL_OUTPUT, text_of(message.get("output")))
         elif role in ("compactionSummary", "branchSummary"):
             self._summary(entry, at, message)
         elif "content" not in message:
             self.draft.notes[UNKNOWN_RECORD] += 1
-        elif role != "system":  # which holds the system prompt, and is no turn
+        elif role == "system":
+            self.system.take(message, self.draft.unsent)
+        else:
             self._notice(at, written, text_of(message["content"]))
         if self.broke_off and role in ("assistant", "toolResult") and (name := string(entry.get("id"))):
             self.broken_entries.add(name)
@@ -166,11 +176,13 @@ class _Session:
 
     def _trim(self, entry: dict[str, Any], at: float | None) -> None:
         """Add one compaction for a row of edits to the context, unless they only drop a broken response."""
-        steps = self.draft.run.steps
-        if string(entry.get("targetId")) in self.broken_entries:
+        steps, target = self.draft.run.steps, string(entry.get("targetId"))
+        if not steps or target in self.broken_entries:
             return
-        if steps and steps[-1].kind is not Kind.COMPACTION:
-            self.draft.add(Step(hash_of(at, "trim"), Kind.COMPACTION, at))
+        if steps[-1].kind is not Kind.COMPACTION:
+            self.draft.add(Step(hash_of(at, "trim"), Kind.COMPACTION, at, cleared=[]))
+        if target and target in self.results and steps[-1].cleared is not None:
+            steps[-1].cleared.append(self.results.pop(target))
 
 
 def _as_typed(text: str) -> str:

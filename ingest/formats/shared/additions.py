@@ -30,6 +30,7 @@ EDITED_FILES = Addition(Sort.INJECTED, "edited files")
 DIAGNOSTICS = Addition(Sort.INJECTED, "diagnostics")
 EDITOR = Addition(Sort.INJECTED, "editor context")
 COMMANDS = Addition(Sort.INJECTED, "slash commands")
+SHELL_OUTPUT = Addition(Sort.INJECTED, "output of typed commands")
 QUEUED = Addition(Sort.INJECTED, "queued messages")
 KEPT = Addition(Sort.INJECTED, "kept by compaction")
 
@@ -51,6 +52,15 @@ def in_order(additions: Iterable[Addition]) -> tuple[Addition, ...]:
     """Give the largest of each name, in the one order in which a call has them."""
     ordered = sorted(additions, key=lambda each: (each.sort, each.name, each.tokens))
     return tuple({(each.sort, each.name): each for each in ordered}.values())
+
+
+def sized(sizes: dict[Addition, int]) -> tuple[Addition, ...]:
+    """Give the parts that have a size, with it."""
+    return in_order(Addition(part.sort, part.name, tokens) for part, tokens in sizes.items() if tokens)
+
+
+def sizes_in(additions: Iterable[Addition]) -> dict[Addition, int]:
+    return {Addition(each.sort, each.name): each.tokens for each in additions}
 
 
 def definitions(tools: Any) -> dict[Addition, int]:
@@ -98,6 +108,10 @@ class Unsent:
     def set_sizes(self, sizes: dict[Addition, int]) -> None:
         self._standing |= sizes
 
+    def forget(self, part: Addition) -> None:
+        """Drop what proves to be a step after all."""
+        self._waiting.pop(part, None)
+
     def compacted(self) -> None:
         """Forget what a summary replaces before any call has sent it."""
         self._waiting.clear()
@@ -119,16 +133,15 @@ class Unsent:
         """Keep for the next call what was given to one that proves to be aside."""
         if call is self._first:
             self._first, self._given = None, {}
-        for each in call.added:
-            part = Addition(each.sort, each.name)
+        for part, tokens in sizes_in(call.added).items():
             if self._first or part not in self._standing:
-                self.add_tokens(part, each.tokens)
+                self.add_tokens(part, tokens)
         call.added = ()
 
 
 def _join(call: ModelCall, sizes: dict[Addition, int]) -> None:
     if sizes:
-        known = {Addition(each.sort, each.name): each.tokens for each in call.added}
+        known = sizes_in(call.added)
         joined = known | {part: known.get(part, 0) + tokens for part, tokens in sizes.items()}
         call.added = in_order(Addition(part.sort, part.name, tokens) for part, tokens in joined.items())
 

@@ -16,11 +16,12 @@ class Changes:
         self._latest: ModelCall | None = None
         self._waiting: str | None = None
 
-    def take(self, value: str | None) -> None:
+    def take(self, value: str | None, from_now: bool = False) -> None:
+        """Take a record's value. `from_now` says that it did not yet hold for the latest call."""
         if not value or value == self._value:
             return
         self._value = value
-        if self._latest and not getattr(self._latest, self._field):
+        if self._latest and not (from_now or getattr(self._latest, self._field)):
             setattr(self._latest, self._field, value)
         else:
             self._waiting = value

@@ -3,6 +3,8 @@
 from collections import Counter, deque
 from typing import Any
 
+from ingest.formats.shared.additions import REMINDERS, SYSTEM_PROMPT, TEMPLATE, Unsent
+from ingest.formats.shared.benchmarks import bare_task
 from ingest.formats.shared.nudges import is_nudge
 from ingest.formats.shared.usage import provider_in, sharing_cost, side_calls, usage_tokens, with_extras
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step, Tokens
@@ -17,6 +19,8 @@ class Conversation:
         self.at: float | None = None
         self.model: str | None = None
         self.provider: str | None = None
+        self.unsent = Unsent()
+        self._system: set[str] = set()  # the messages that make the system prompt
         # Call ids repeat within a run, or are absent: each has a queue, from the latest reply that used it.
         self._waiting: dict[str | None, deque[Step]] = {}
         self._latest_ids: deque[str | None] = deque()
@@ -35,6 +39,7 @@ class Conversation:
         key = f"c{self._calls}"
         self._calls += 1
         self.run.calls.append(ModelCall(key, model or self.model, self.at, tokens, self.provider, cost))
+        self.unsent.give(self.run.calls[-1])
         # A call with no id can only be answered before the model speaks again.
         self._waiting.pop(None, None)
         self._latest_ids.clear()
@@ -59,6 +64,20 @@ class Conversation:
         last = self.run.steps[-1]
         is_unanswered = last.kind is Kind.PROMPT and self._calls > self._calls_at_prompt
         return is_nudge(text) or (is_unanswered and last.text == text)
+
+    def instruct(self, text: str) -> None:
+        """Take a system message. Some sources write the system prompt again between turns."""
+        if not self.run.calls:
+            self._system.add(text)
+            self.unsent.add(SYSTEM_PROMPT, text)
+        elif text not in self._system:
+            self.unsent.add(REMINDERS, text)
+
+    def task_in(self, text: str, template: str | None = None) -> str:
+        """Cut the task from its template, which is noted as an addition."""
+        task = bare_task(text, template)
+        self.unsent.add_around(TEMPLATE, text, task)
+        return task
 
     def prompt(self, text: str, author: Author = Author.PERSON) -> None:
         if text.strip():

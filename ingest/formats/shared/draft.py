@@ -1,13 +1,13 @@
 """What the readers of coding agents' logs share: a run that grows as its log is read."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ingest.formats.shared.additions import Unsent
 from ingest.formats.shared.images import image_in
 from ingest.formats.shared.values import mappings, string
-from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step
+from ingest.trace import Addition, Author, Kind, ModelCall, Outcome, Run, Step
 from ingest.trace.limits import Unreadable
 
 # Reasons in `TraceFile.notes` that several logs have in common.
@@ -101,6 +101,14 @@ def element(text: str, tag: str) -> str | None:
     """What is between `<tag>` and `</tag>`."""
     inside, closed, _ = text.partition(f"<{tag}>")[2].partition(f"</{tag}>")
     return inside.strip() if closed else None
+
+
+def unwrapped(unsent: Unsent, text: str, wrappers: Mapping[Addition, tuple[str, ...]]) -> str:
+    """Cut elements from a text by their tags, and note each as an addition."""
+    for part, tags in wrappers.items():
+        whole, text = text, without_elements(text, *tags)
+        unsent.add_around(part, whole, text)
+    return text
 
 
 def without_elements(text: str, *tags: str) -> str:

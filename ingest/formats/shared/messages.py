@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ingest.formats.shared.benchmarks import bare_task
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.images import with_marks
 from ingest.formats.shared.parts import content_text as content_text
@@ -55,7 +54,7 @@ def time_of(message: dict[str, Any]) -> float | None:
 
 
 def add_messages(talk: Conversation, messages: Iterable[Any]) -> None:
-    """Add the steps and model calls of these messages. System prompts are left out."""
+    """Add the steps and model calls of these messages. System messages are no steps."""
     in_response, searches = False, 0
     for message, role in _with_roles(talk, messages):
         talk.at = time_of(message)
@@ -106,6 +105,8 @@ def _add_message(talk: Conversation, message: dict[str, Any], role: str) -> None
         _add_result(talk, message)
     elif role == "user":
         _add_user(talk, message)
+    else:
+        talk.instruct(content_text(_content(message)))
 
 
 def _content(message: dict[str, Any], *others: str) -> Any:
@@ -147,7 +148,8 @@ def _add_call(talk: Conversation, call: dict[str, Any]) -> None:
     fields = mapping(call.get("function") or call.get("custom")) or call
     name = string(fields.get("name")) or (string(call.get("type")) or "").removesuffix("_call")
     call_id = identifier(call.get("call_id") or call.get("id"))
-    talk.tool(name, call_arguments(fields), call_id)
+    step = talk.tool(name, call_arguments(fields), call_id)
+    step.server = string(call.get("server_label") or call.get("server_name"))
     if (string(call.get("type")) or "").endswith("_call") and (result := inline_result(call)):
         talk.result(call_id, *result)
 
@@ -197,4 +199,4 @@ def _add_user(talk: Conversation, message: dict[str, Any]) -> None:
             talk.result(None, output, Outcome.UNKNOWN, code)
     else:
         author = Author.HARNESS if talk.is_forced(text) else Author.PERSON
-        talk.prompt(text if talk.run.calls else bare_task(text), author)
+        talk.prompt(text if talk.run.calls else talk.task_in(text), author)

@@ -151,8 +151,8 @@ def split_call(call: ModelCall, times: int) -> list[ModelCall]:
         replace(call, tokens=call.tokens and Tokens(*buckets), recorded_cost=cost, estimated=True)
         for buckets in zip(*columns, strict=True)
     )
-    others = [replace(each, key=f"{call.key}/{n}", searches=0, aside=True) for n, each in enumerate(others)]
-    return [*others, last]
+    beside = (replace(each, searches=0, aside=True, added=()) for each in others)
+    return [*(replace(each, key=f"{call.key}/{n}") for n, each in enumerate(beside)), last]
 
 
 def spread_tokens(run: Run, total: Tokens | None) -> None:

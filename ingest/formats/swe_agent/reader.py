@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from pathlib import PurePosixPath
 from typing import Any
 
+from ingest.formats.shared.additions import TEMPLATE
 from ingest.formats.shared.benchmarks import bare_task, repository_of
 from ingest.formats.shared.companions import reported_grade
 from ingest.formats.shared.conversation import Conversation
@@ -85,6 +86,18 @@ def _shown(text: str) -> str:
     return with_marks(text) if "](data:image/" in text else text
 
 
+def _add_instructions(talk: Conversation, history: list[dict[str, Any]], task: str) -> None:
+    """Note what the first call sent around the task. A demonstration counts as part of the template."""
+    around = []
+    for entry in takewhile(lambda each: each.get("is_demo") or each.get("role") != "assistant", history):
+        text = content_text(entry.get("content"))
+        if entry.get("role") == "system":
+            talk.instruct(text)
+        else:
+            around.append(text)
+    talk.unsent.add_around(TEMPLATE, _shown("\n".join(around)), _shown(task))
+
+
 def _add_turn(talk: Conversation, turn: dict[str, Any]) -> None:
     talk.call()
     action = _action(turn)
@@ -119,6 +132,7 @@ def _run(record: dict[str, Any], file: TraceFile, is_only_attempt: bool) -> Run 
     talk = Conversation(run, file.notes)
     folder = name.parent.name != name.stem and _MODEL_FOLDER.match(name.parent.name)
     talk.model = string(dig(config, "agent", "model", "name")) or (folder[1] if folder else None)
+    _add_instructions(talk, mappings(record["history"]), task)
     talk.prompt(_shown(task))
     for turn, following in zip_longest(turns, turns[1:]):
         _add_turn(talk, turn)

@@ -67,6 +67,7 @@ class Event(Struct, omit_defaults=True):
     tokens: Tokens | None = None
     cost: float | None = None
     tier: str | None = None
+    skill: str | None = None
     tool: str | None = None
     arguments: Any = None
     result: str | None = None
@@ -129,7 +130,7 @@ def _fill(event: Event, name: str, record: Record) -> bool:
         case Sort.CALL:
             event.id, event.tokens = string(fields.get("request_id")), _tokens(fields)
             event.model = string(first(fields, "model", "gen_ai.request.model"))
-            event.tier = tier_of(fields.get("speed"))
+            event.tier, event.skill = tier_of(fields.get("speed")), string(fields.get("skill.name"))
             # For another maker's model, its dollars are those of its own default model.
             event.cost = dollars(fields.get("cost_usd")) if "claude" in (event.model or "") else None
             return not failed or bool(event.tokens and event.tokens.total)

@@ -97,7 +97,7 @@ class _Callers:
 
 def _call(event: Event) -> ModelCall:
     call = ModelCall(event.key, event.model, event.start, event.tokens, recorded_cost=event.cost)
-    return replace(call, tier=event.tier, aside=bool(event.aside), request=event.id)
+    return replace(call, tier=event.tier, aside=bool(event.aside), request=event.id, skill=event.skill)
 
 
 def _prompt(event: Event) -> Step:

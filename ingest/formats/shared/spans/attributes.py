@@ -9,6 +9,7 @@ from typing import Any
 from ingest.formats.shared.messages import identifier
 from ingest.formats.shared.spans.content import first, parts, result_of
 from ingest.formats.shared.spans.decoding import arguments_of
+from ingest.formats.shared.spans.instructions import instructions_in
 from ingest.formats.shared.spans.span import Content, Role, Span
 from ingest.formats.shared.spans.usage import read_usage, tokens_of
 from ingest.formats.shared.values import dig, mapping, mappings, parsed, string
@@ -70,6 +71,7 @@ _INPUTS = (
     "langfuse.trace.input",
     *_ANY_INPUT,
 )
+_DEFINITIONS = ("gen_ai.tool.definitions", "llm.tools", "llm.request.functions", "ai.prompt.tools")
 _OUTPUTS = (
     "gen_ai.output.messages",
     "llm.output_messages",
@@ -112,21 +114,26 @@ def _nested(paths: list[tuple[list[str], Any]]) -> Any:
     return {name: _nested(group) for name, group in groups.items()}
 
 
-def _parts(attributes: dict[str, Any], names: Iterable[str], role: str) -> list[Content]:
-    """Read content from the first of these attributes that holds any, whether whole or flattened."""
+def _value(attributes: dict[str, Any], name: str) -> Any:
+    """Read an attribute, whether whole or flattened."""
+    flattened = [
+        ([word for word in key[len(name) + 1 :].split(".") if word not in _ENVELOPES], value)
+        for key, value in attributes.items()
+        if key.startswith(name) and key[len(name) + 1 : len(name) + 2].isdecimal()
+    ]
+    return parsed(_nested(flattened) or attributes.get(name))
+
+
+def _parts(attributes: dict[str, Any], names: Iterable[str], role: str) -> tuple[Any, list[Content]]:
+    """Give the first of these attributes that holds any content, and that content."""
     for name in names:
-        flattened = [
-            ([word for word in key[len(name) + 1 :].split(".") if word not in _ENVELOPES], value)
-            for key, value in attributes.items()
-            if key.startswith(name) and key[len(name) + 1 : len(name) + 2].isdecimal()
-        ]
-        if found := list(parts(_nested(flattened) or attributes.get(name), role)):
-            return found
-    return []
+        if found := list(parts(value := _value(attributes, name), role)):
+            return value, found
+    return None, []
 
 
 def _read_input(span: Span, attributes: dict[str, Any]) -> None:
-    history = _parts(attributes, _INPUTS, "user")
+    sent, history = _parts(attributes, _INPUTS, "user")
     new = list(takewhile(lambda part: part.kind is Kind.PROMPT or part.result is not None, reversed(history)))
     prompts = [part.text for part in new if part.kind is Kind.PROMPT]
     span.prompt = next((part.text for part in reversed(history) if part.kind is Kind.PROMPT), None)
@@ -134,10 +141,12 @@ def _read_input(span: Span, attributes: dict[str, Any]) -> None:
         span.follow_up = bool(prompts) and len(new) < len(history)
         span.prompts = sum(part.kind is Kind.PROMPT for part in history)
         span.results = [part for part in reversed(new) if part.result is not None]
+        tools = next(filter(None, (_value(attributes, name) for name in _DEFINITIONS)), None)
+        span.instructions = instructions_in(sent, attributes.get("gen_ai.system_instructions"), tools)
 
 
 def _read_model(span: Span, attributes: dict[str, Any]) -> None:
-    output = _parts(attributes, _OUTPUTS, "assistant")
+    _, output = _parts(attributes, _OUTPUTS, "assistant")
     span.output = [part for part in output if part.kind is not Kind.PROMPT and part.result is None]
     if not span.requests:
         listed = parts(attributes.get("ai.response.toolCalls"), "assistant")

@@ -103,7 +103,7 @@ def _said(text: Any, role: str, kind: Kind = Kind.REPLY) -> Iterator[Content]:
         yield Content(Kind.PROMPT if role == "user" else kind, text.strip())
 
 
-def _role(message: dict[str, Any]) -> str | None:
+def speaker_of(message: dict[str, Any]) -> str | None:
     """Read a message's role.
 
     LangChain names a role in `type`, or by the message's class; its tool messages by the tool.
@@ -143,7 +143,7 @@ def _message(message: dict[str, Any], role: str) -> Iterator[Content]:
 
 
 def _object(fields: dict[str, Any], role: str) -> Iterator[Content]:
-    kind, named_role = string(fields.get("type")) or "", _role(fields)
+    kind, named_role = string(fields.get("type")) or "", speaker_of(fields)
     if kind in _RESULTS:
         yield from _result(fields)
     elif kind in _CALLS or "toolName" in fields or ("function" in fields and "id" in fields):

@@ -6,6 +6,7 @@ from math import inf
 
 from msgspec.structs import replace
 
+from ingest.formats.shared.additions import Unsent, sizes_in
 from ingest.formats.shared.nudges import TYPING_SECONDS, is_nudge
 from ingest.formats.shared.spans.span import Content, Role, Span, spans_of
 from ingest.formats.shared.spans.tree import Total, actions
@@ -70,6 +71,7 @@ class _Timeline:
         self.run = run
         self._to_run, self._to_answer = _Requests(), _Requests()
         self._previous: Span | None = None
+        self._unsent = Unsent()
 
     def add(self, span: Span) -> None:
         if span.ran:
@@ -106,6 +108,8 @@ class _Timeline:
         at = span.start or None
         call = ModelCall(span.id, span.model, at, span.usage, span.provider, span.cost)
         call.tier, call.searches = span.tier, span.searches
+        self._unsent.set_sizes(sizes_in(span.instructions))
+        self._unsent.give(call)
         self.run.calls += sharing_cost([*span.side_calls, call])
         requests = []
         for place, part in enumerate(span.output):

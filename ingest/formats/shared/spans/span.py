@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ingest.trace import Kind, ModelCall, Piece, Tokens
+from ingest.trace import Addition, Kind, ModelCall, Piece, Tokens
 
 # Reasons in `TraceFile.notes`.
 NO_ID = "spans that lack a valid trace id or span id"
@@ -48,6 +48,7 @@ class Span(Struct, omit_defaults=True):
     follow_up: bool = False  # the prompt answers a reply
     prompts: int = 0  # how many user messages the input holds
     results: list[Content] = []  # those after the last reply
+    instructions: tuple[Addition, ...] = ()  # the sizes of its system prompt and tools
     output: list[Content] = []
     ran: Content | None = None  # of a tool span
     model: str | None = None

@@ -18,7 +18,7 @@ _TWIN_SECONDS = 0.1
 _TWIN_WINDOW = 32
 _CALL_FACTS = (
     *("model", "provider", "response_id", "usage", "cost", "tier", "searches", "side_calls"),
-    *("prompt", "prompts", "results", "output"),
+    *("prompt", "prompts", "results", "output", "instructions"),
 )
 
 
