@@ -15,6 +15,11 @@ PARTS = {
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description="Measure Wheelspin's speed.")
 parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all")
+parser.add_argument("--against", metavar="COMMIT", help="only compare a cold import with that of this commit")
+arguments = parser.parse_args()
 with tempfile.TemporaryDirectory(prefix="wheelspin-speed-") as scratch:
-    for part in parser.parse_args().parts or PARTS:
-        PARTS[part](Path(scratch))
+    if arguments.against:
+        imports.against(Path(scratch), arguments.against)
+    else:
+        for part in arguments.parts or PARTS:
+            PARTS[part](Path(scratch))

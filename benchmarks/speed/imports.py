@@ -64,6 +64,20 @@ def peers(scratch):
     show("the store", f"{megabytes(ours['WHEELSPIN_HOME']) / megabytes(data):.0%} of the raw size")
 
 
+def against(scratch, revision):
+    """Import with this checkout and with another commit of it, in turns."""
+    other = scratch / "other"
+    packed = subprocess.run(["git", "archive", "--prefix=other/", revision], check=True, capture_output=True)
+    subprocess.run(["tar", "-x", "-C", scratch], input=packed.stdout, check=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", other], check=True)
+    commands = [["env", "-C", folder, *WHEELSPIN, "import"] for folder in (other, ".")]
+    data = inputs.real_logs(scratch)
+    rounds = [[timed([*each, data], fresh(scratch)) for each in commands] for _ in range(ROUNDS)]
+    theirs, ours = map(median, zip(*rounds, strict=True))
+    show(f"wheelspin import, cold, at {revision}", theirs)
+    show("wheelspin import, cold", f"{ours}: {ours.seconds / theirs.seconds:.2f} times that")
+
+
 def _scaling(scratch, what, small, large):
     one, ten = (timed([*WHEELSPIN, "import", data], fresh(scratch)) for data in (small, large))
     show(what, f"{ten}: {ten.seconds / one.seconds:.1f} times a tenth of it")

@@ -18,6 +18,8 @@ from insights.ledger.segments import Layout, Origin, Segment, Send, Source
 from insights.ledger.stack import Stack
 from insights.timeline.timeline import Timeline
 
+VERSION = 1  # raise it when a run is laid out otherwise. Stored runs are then profiled and analysed again
+
 # The prefix of a run that goes on from history of unknown size is taken to be no larger than a plain agent's.
 USUAL_PREFIX = 20_000
 _LARGE_PREFIX = 50_000  # one beyond this may hold history that the log does not tell of

@@ -17,6 +17,7 @@ from ingest.trace.pricing import rates_for
 from ingest.trace.rates import Rates
 from insights.detectors import echo
 from insights.detectors.registry import DETECTORS
+from insights.ledger import sizing
 from insights.models import Analysis, Finding, Signal, Tuning
 from insights.pipeline import findings
 from insights.pipeline.compare import request_comparisons
@@ -46,7 +47,7 @@ def _version() -> str:
 def _versions() -> dict[str, tuple[int, ...]]:
     """List the versions that each kind's results depend on. Patterns count as a kind."""
     own = {kind: detector.version for kind, detector in DETECTORS.items()} | {PATTERNS: patterns.VERSION}
-    return {kind: (version, VERSION, actions.VERSION) for kind, version in own.items()}
+    return {kind: (version, VERSION, actions.VERSION, sizing.VERSION) for kind, version in own.items()}
 
 
 def detect(attempt: Attempt, row: Run | None = None, timeline: Timeline | None = None) -> None:

@@ -2,9 +2,11 @@
 
 from msgspec import Struct
 
+from ingest import actions
 from ingest.models import Run
 from ingest.store import Stored, load, load_calls, load_prices
 from ingest.store.database import execute
+from insights.ledger import sizing, work
 from insights.ledger.ledger import BilledStep
 from insights.ledger.profile import Profile
 from insights.ledger.segments import Layout, Origin
@@ -14,15 +16,17 @@ from insights.ledger.work.subagents import Start, starts_in
 from insights.pipeline.signals import decoded
 from insights.timeline.timeline import Timeline
 
+VERSION = (sizing.VERSION, work.VERSION, actions.VERSION)
 _STEPS = "SELECT {} FROM ingest_step WHERE run_id = %s ORDER BY number"
 
 
 class LaidOut(Struct):
     """What a `StoredLayout` holds: all of a profile that needs the run's text."""
 
+    version: tuple[int, ...]
     layout: Layout
     work: list[Work]  # of each model call
-    starts: list[Start] = []
+    starts: list[Start]
 
 
 def timeline_of(stored: Stored) -> Timeline:
@@ -31,33 +35,24 @@ def timeline_of(stored: Stored) -> Timeline:
     return timeline
 
 
-def lay_out_run(row: Run, timeline: Timeline | None = None) -> LaidOut:
-    """Lay a run out afresh. One whose text has expired keeps its sizes, and loses its commands and files."""
-    if row.expired and (kept := _stored(row.id)):
-        for segment in kept[1].layout.context:
-            segment.origin = Origin(segment.origin.source, segment.origin.part, segment.origin.server)
-        return kept[1]
+def laid_out(row: Run, timeline: Timeline | None = None) -> LaidOut:
+    """Give a run's stored layout or, if that is out of date, a new one. `timeline` is the run, if at hand.
+
+    A run whose text has expired keeps its sizes, and loses its commands and files.
+    """
+    stored = execute("SELECT revision, data FROM insights_storedlayout WHERE run_id = %s", row.id)
+    if stored and (stored[0][0] == row.revision or row.expired) and (laid := decoded(stored[0][1], LaidOut)):
+        if row.expired:
+            for segment in laid.layout.context:
+                segment.origin = Origin(segment.origin.source, segment.origin.part, segment.origin.server)
+        if row.expired or laid.version == VERSION:
+            return laid
     timeline = timeline or timeline_of(load(row))
     if row.expired:
         layout = lay_out(timeline, execute(_STEPS.format("text_tokens, result_tokens"), row.id))
     else:
         layout = layout_of(timeline)
-    return LaidOut(layout, work_of(timeline), starts_in(timeline))
-
-
-def laid_out(row: Run) -> LaidOut:
-    """Give a run's stored layout or, if the run has changed since, a new one."""
-    kept = _stored(row.id)
-    return kept[1] if kept and kept[0] == row.revision else lay_out_run(row)
-
-
-def _stored(run_id: int) -> tuple[int, LaidOut] | None:
-    for revision, data in execute(
-        "SELECT revision, data FROM insights_storedlayout WHERE run_id = %s", run_id
-    ):
-        if laid := decoded(data, LaidOut):
-            return revision, laid
-    return None
+    return LaidOut(VERSION, layout, work_of(timeline), starts_in(timeline))
 
 
 def profile_of(row: Run, layout: Layout | None = None) -> Profile:

@@ -1,24 +1,22 @@
 """The stage that gives each of a run's dollars its place, and stores the layout and its sums."""
 
-from ingest import actions
 from ingest.models import Run
 from ingest.store import key_of, writing
 from ingest.store.database import execute, insert, pack
-from insights.ledger import work
 from insights.models import CallSpend, ContextSpend, Finding, StoredLayout, SubagentStart
-from insights.pipeline import months
+from insights.pipeline import layouts, months
 from insights.pipeline.compare import request_comparisons
-from insights.pipeline.layouts import lay_out_run, profile_of
+from insights.pipeline.layouts import laid_out, profile_of
 from insights.pipeline.spend_rows import SpendRows
 from insights.pipeline.stage import Attempt, Stage, unread
 from insights.pipeline.work import COMPLETE_WORK, write_starts
 from insights.timeline.timeline import Timeline
 
-VERSION = 1  # raise it when the same run is laid out or summed otherwise, and `detect.VERSION` for the first
+VERSION = 1  # raise it when the same run is summed otherwise
 
 
 def _version() -> str:
-    return key_of(VERSION, work.VERSION, actions.VERSION)
+    return key_of(VERSION, layouts.VERSION)
 
 
 def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None = None) -> None:
@@ -27,7 +25,7 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
         row, timeline = Run.objects.filter(id=attempt.id).first(), None
     if row is None:
         return
-    laid = lay_out_run(row, timeline)
+    laid = laid_out(row, timeline)
     rows, data = SpendRows(row, profile_of(row, laid.layout), laid.work), pack(laid)
     with writing():
         if attempt.is_current():
