@@ -7,10 +7,9 @@ from urllib.parse import urlsplit
 
 from django.db.models import Count, Max, Q, Sum
 
-from ingest.models import Run
 from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
-from insights.ledger.work import link_of, named
+from insights.ledger.work import link_of
 from insights.queries import visible
 from insights.queries.filters import Filter
 from insights.queries.spend import total_usd
@@ -91,17 +90,3 @@ def pull_requests(chosen: Filter, viewer: Viewer, most: int = DEAREST) -> PullRe
     without = None if total is None else usd(max(total - sum(each[3] or 0 for each in worked_on), 0))
     share = (without or 0) / total if total else 0
     return PullRequests(dearest, len(worked_on), usd(median(costs)) if costs else None, without, share)
-
-
-class RunWork(NamedTuple):
-    """What one run worked on, the dearest first."""
-
-    branches: list[str]
-    pull_requests: list[tuple[str, str | None]]  # each key, with its link
-
-
-def work_of_run(run: Run, viewer: Viewer) -> RunWork:
-    rows = visible.call_spend(Filter(), viewer).filter(run=run).order_by("-tokens", "id")
-    pairs = list(rows.values_list("branch", "pull_request")) or [(named(run.branch), "")]
-    branches, keys = (list(dict.fromkeys(filter(None, names))) for names in zip(*pairs, strict=True))
-    return RunWork(branches, [(key, link_of(key)) for key in keys])

@@ -18,7 +18,7 @@ from insights.timeline.timeline import Timeline
 __all__ = ["ANY_SUBAGENT", "VERSION", "Work", "is_topic", "link_of", "named", "work_of"]
 
 # Raise it when a call's work is told otherwise. Stored runs are then laid out again.
-VERSION = 2
+VERSION = 3
 ANY_SUBAGENT = "subagent"  # the type of one whose type is not known
 
 
@@ -36,9 +36,8 @@ def work_of(timeline: Timeline) -> list[Work]:
     """Tell the work of each of a run's model calls."""
     run, calls = timeline.run, Calls(timeline)
     history = History(timeline, calls)
-    pairs = list(zip(run.calls, history.branches, strict=True))
-    branches = [named(call.branch) if call.branch else seen for call, seen in pairs]
-    # A log goes on naming the main checkout's branch while the agent works in a worktree.
+    pairs = zip(history.logged, history.branches, strict=True)
+    branches = [seen if logged is None else logged for logged, seen in pairs]
     worked_on = [own if is_topic(own) else seen for own, seen in zip(branches, history.branches, strict=True)]
     subagent = (run.role or ANY_SUBAGENT) if run.parent_id else ""
 

@@ -29,10 +29,12 @@ class Met(NamedTuple):
 class History:
     """What a run's steps show.
 
-    `branches` has an entry for each model call, where a branch that the log gives counts when it changes.
+    `logged` and `branches` have an entry for each model call: the branch that the log gives, if it gives one,
+    and the branch that it worked on. They differ in a worktree, where a log may go on naming the main one's.
     """
 
     def __init__(self, timeline: Timeline, calls: Calls) -> None:
+        self.logged: list[str | None] = []
         self.branches: list[str] = []
         self.met: list[Met] = []
         self.began: dict[str, int] = {}  # for each branch that the run made, the first call that led to it
@@ -44,6 +46,7 @@ class History:
         self._timeline, self._calls = timeline, calls
         self._checkouts = Checkouts(timeline.run.cwd)
         self._at_work = OWN
+        self._foreign: set[str] = set()  # the branches that it made in other repositories
         self._sure_until = -1  # the last call whose branch something showed
         self._uncommitted: int | None = None  # the first call whose edits are not committed
         self._edited: int | None = None
@@ -56,15 +59,18 @@ class History:
         return self._checkouts.branch.get(self._at_work, "")
 
     def _follow(self) -> None:
-        run, logged = self._timeline.run, None
+        run, latest = self._timeline.run, None
         if run.branch:
             self._checkouts.branch[OWN], self._sure_until = named(run.branch), 0
         for number, call in enumerate(run.calls):
-            if call.branch:
+            # Codex names a branch only now and then, and it may be that of the last repository it was in.
+            is_stray = call.branch in self._foreign and not run.calls[number - 1].branch
+            self.logged.append(named(call.branch) if call.branch and not is_stray else None)
+            if (logged := self.logged[-1]) is not None:
                 self._sure_until = number
-                if call.branch != logged:
-                    logged, self._at_work = call.branch, OWN
-                    self._checkouts.branch[OWN] = named(logged)
+                if logged != latest:
+                    self._take_edits_along(logged)
+                    latest, self._at_work, self._checkouts.branch[OWN] = logged, OWN, logged
             self.branches.append(self._branch)
             self.first_edit.append(self._edited)
             for index in self._calls.tool_steps[number]:
@@ -123,10 +129,12 @@ class History:
         """Keep what a command says beyond the branch that it leaves its checkout on."""
         self._checkouts.note(command)
         if checkout not in self._checkouts.ours:
+            self._foreign.add(git.created_by(command))
             return
         branch = self._checkouts.branch.get(checkout, "")
         if name := git.created_by(command):
             first = call if self._uncommitted is None else self._uncommitted
+            self._foreign.discard(name)
             self.began.setdefault(name, self._calls.turn_start[first])
         elif command.name == "git commit" and succeeded:
             self._uncommitted, self._at_work = None, checkout
@@ -139,11 +147,16 @@ class History:
             local, _, remote = "".join(command.operands()[-1:]).lstrip("+").partition(":")
             if local and git.is_branch(remote := remote.removeprefix("refs/heads/")):
                 self.later_name[branch if local == "HEAD" else local] = remote
+                if local == "HEAD" and not branch and remote not in git.LASTING:
+                    self._sure_until = min(self._sure_until, self._calls.turn_start[call] - 1)
+                    self._see(call, checkout, git.Sighting(remote, moved=False))
 
     def _see(self, call: int, checkout: str, seen: git.Sighting) -> None:
         before = self._checkouts.branch.get(checkout)
         if before and not seen.branch and not seen.moved:
             return  # a rebase under way detaches the head, and the work is still the branch's
+        if checkout == OWN:
+            self._take_edits_along(seen.branch)
         self._checkouts.branch[checkout] = seen.branch
         if checkout not in self._checkouts.ours:
             return
@@ -155,6 +168,11 @@ class History:
             start = start if self._sure_until < start else max(call, self._sure_until + 1)
             self.branches[start:] = [seen.branch] * (len(self.branches) - start)
         self._sure_until = call
+
+    def _take_edits_along(self, branch: str) -> None:
+        """Note that edits which were made on no branch end up on this one, whoever made it."""
+        if branch and self._uncommitted is not None and not self._checkouts.branch.get(OWN):
+            self.began.setdefault(branch, self._calls.turn_start[self._uncommitted])
 
     def _meet(self, call: int, told: Iterable[hosts.Told]) -> None:
         for each in told:

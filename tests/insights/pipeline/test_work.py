@@ -15,7 +15,7 @@ from insights.pipeline.removal import remove
 from insights.queries.breakdowns import By, breakdowns
 from insights.queries.figures import totals
 from insights.queries.filters import Filter
-from insights.queries.pull_requests import pull_requests, work_of_run
+from insights.queries.pull_requests import pull_requests
 from tests.builder import START
 from tests.insights.ledger.work.samples import URL, begin, create, run
 from tests.stored import emptied, put
@@ -118,12 +118,11 @@ def by_branch(chosen):
 @pytest.mark.parametrize("chosen", [Filter(), Filter(since=date(2026, 3, 1))])
 def test_the_report_splits_a_run_between_its_branches_once_it_is_profiled(chosen):
     looping = begin(on("main", "looping"), "cart").repeat(12, "make test", "error: no rule", 2)
-    rows = put(looping, on("HEAD", "detached"), run("idle", source_id="no calls"))
+    put(looping, on("HEAD", "detached"), run("idle", source_id="no calls"))
     assert by_branch(chosen) == {
         **{"main": (1, 2, False), "cart": (1, 12, True)},
         **{None: (1, 1, False), "idle": (1, 0, False)},
     }
-    assert work_of_run(rows[0], LOCAL).branches == ["cart", "main"]
 
     store.save(looping.reply("It grew").run, store.Origin("runs.jsonl", "imported", None))
     assert by_branch(chosen)["main"][:2] == (1, 15)

@@ -113,3 +113,14 @@ def test_output_that_a_poll_brings_counts():
     builder = run().tool("exec_command", {"cmd": "gh pr checkout 7"}, "", Outcome.UNKNOWN)
     builder.tool("write_stdin", {"session_id": 3, "waits_for": "gh pr checkout"}, "Switched to branch 'cart'")
     assert told(builder.reply("Done"), "branch") == ["main", "main", "cart"]
+
+
+def test_a_branch_that_the_log_names_once_holds_unless_it_is_another_repositorys():
+    builder = run(None).reply("One").reply("Two").bash("git -C ../lib switch -c other").reply("Three")
+    builder.run.calls[1].branch, builder.run.calls[3].branch = "cart", "other"
+    assert told(builder, "branch") == ["", "cart", "cart", "cart"]
+
+
+def test_a_turn_that_pushes_a_detached_head_is_on_the_branch_that_it_pushes_to():
+    builder = run("HEAD").reply("One").prompt("Mend it").edit("a.py").bash("git push origin HEAD:cart")
+    assert told(builder, "branch") == ["", "cart", "cart"]

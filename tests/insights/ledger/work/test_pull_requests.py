@@ -182,3 +182,8 @@ def test_any_steps_give_each_call_a_work_and_only_plain_links():
         for work in works:
             assert work.branch.isprintable()
             assert re.fullmatch(r"https://[\w./-]+", link_of(work.pull_request) or URL)
+
+
+def test_edits_on_no_branch_count_to_the_branch_that_a_person_then_makes():
+    builder = run("HEAD").reply("A question").prompt("Fix it").edit("a.py").prompt("Open it")
+    assert numbers(create(builder.bash("git status", "On branch cart"), 7)) == [0, 7, 7, 7]
