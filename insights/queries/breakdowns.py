@@ -157,11 +157,12 @@ def _add_branches(
         unprofiled = spend.exclude(**{f"{path}id__in": (calls if is_whole else current).values("run")})
     groups += _spend(unprofiled, f"{path}id", f"{path}branch")
     unplaced = dict(saved)
-    for branch, ids, *figures in sorted(
-        groups, key=lambda row: (not is_topic(named(row[0])), not row[0], row[0])
-    ):
-        branches[named(branch) or None].spend(len(ids), *figures)
-        branches[named(branch) or None].saved_usd += sum(map(unplaced.pop, unplaced.keys() & ids))
+    if saved:
+        groups.sort(key=lambda row: (not is_topic(named(row[0])), not row[0], row[0]))
+    for branch, ids, *figures in groups:
+        sums = branches[named(branch) or None]
+        sums.spend(len(ids), *figures)
+        sums.saved_usd += sum(unplaced.pop(run, 0.0) for run in ids) if unplaced else 0
 
 
 def _by_branch(calls: QuerySet[CallSpend]) -> list[tuple[Any, ...]]:
