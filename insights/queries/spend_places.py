@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -53,19 +54,22 @@ def sums_of(row: Row) -> Sums:
     return Sums(row["usd"], row["tokens"], row.get("estimated_tokens", 0))
 
 
+@dataclass
 class Node:
     """A place and what it cost. It is divided only when asked, since most of a tree is never shown."""
 
-    def __init__(self, place: Place, leaves: list[Leaf]) -> None:
-        self.place, self._leaves = place, leaves
-        self.sums = leaves[0][1] if len(leaves) == 1 else summed(sums for _, sums in leaves)
+    place: Place
+    leaves: list[Leaf]
+
+    def __post_init__(self) -> None:
+        self.sums = self.leaves[0][1] if len(self.leaves) == 1 else summed(sums for _, sums in self.leaves)
 
     @cached_property
     def children(self) -> list["Node"]:
         """Divide it, the dearest first. It has none where nothing in it has a further name."""
         depth = len(self.place.columns)
         groups: dict[tuple[str, ...], list[Leaf]] = defaultdict(list)
-        for leaf in self._leaves if depth < len(_LEVELS) else ():
+        for leaf in self.leaves if depth < len(_LEVELS) else ():
             skips_command = _LEVELS[depth] == "command" and not leaf[0][depth]
             groups[leaf[0][: depth + 1 + skips_command]].append(leaf)
         if not any(path[-1] for path in groups):
@@ -76,7 +80,7 @@ class Node:
     def commands(self) -> list[tuple[str, Sums]]:
         """Sum it by command, whichever tool ran each, the dearest first."""
         groups = defaultdict(list)
-        for (_, _, command, _), sums in self._leaves:
+        for (_, _, command, _), sums in self.leaves:
             groups[command].append(sums)
         each = ((command, summed(groups[command])) for command in sorted(groups) if command)
         return sorted(each, key=lambda pair: dearest_first(pair[1]))

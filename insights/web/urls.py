@@ -15,11 +15,13 @@ from insights.web import (
     settings,
     triage,
 )
+from insights.web.spend import page as spend
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
     path("insights/<str:insight_id>/", insight.insight_page, name="insight"),
     path("triage/", triage.triage, name="triage"),
+    path("spend/", spend.page, name="spend"),
     path("patterns/", patterns.patterns, name="patterns"),
     path("help/", help.help_index, name="help"),
     path("help/<str:kind>/", help.help_page, name="help-page"),

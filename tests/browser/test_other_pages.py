@@ -8,7 +8,7 @@ from tests.stored import put
 
 
 def test_each_page_of_an_empty_store_leads_to_imports(page, accessible):
-    for name in ("runs", "patterns", "report", "guard", "settings"):
+    for name in ("spend", "runs", "patterns", "report", "guard", "settings"):
         page.goto(f"/{name}/")
         expect(page.get_by_role("link", name="Import logs")).to_have_attribute("href", "/imports/")
         accessible(page)

@@ -22,7 +22,7 @@ register.filter("tokens", amounts.tokens)
 register.filter("amount", amounts.amount)
 register.filter("share", amounts.share)
 
-_PAGES = ("Insights", "Runs", "Patterns", "Report", "Guard", "Imports")
+_PAGES = ("Insights", "Spend", "Runs", "Patterns", "Report", "Guard", "Imports")
 _CARRIED = ("period", "since", "until", "project", "agent")  # the filters that mean the same on every page
 # Control characters, and those that turn the direction of the text after them.
 _UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -22,6 +22,7 @@ from insights.queries import evidence, figures, imports
 from insights.queries.breakdowns import By
 from insights.queries.filters import Filter
 from insights.queries.spend import Key
+from insights.queries.spend_places import Place
 from insights.upkeep.erase import erase_runs
 from tests.insights.web.samples import error_loop
 from tests.logs import claude_code_log
@@ -37,6 +38,8 @@ PURE_MODULES = {
     "queries.forecast",
     "reports.charts",
     "reports.outline",
+    "reports.spend_figures",
+    "reports.spend_words",
 }
 PURE_FUNCTIONS = {
     "queries.figures.all_tokens",
@@ -45,6 +48,10 @@ PURE_FUNCTIONS = {
     "queries.report.record",
     "queries.search.terms_of",
     "queries.spend.unplaced",
+    "queries.spend_places.dearest_first",
+    "queries.spend_places.summed",
+    "queries.spend_places.sums_of",
+    "reports.formats.csv_cell",
     "reports.formats.file_name",
 }
 # These change the store, or look after accounts or the server, and so name tables themselves.
@@ -117,6 +124,7 @@ def arguments(transactional_db):
         **{"name": "shop", "project": "shop", "project_id": run.project_id, "model": Insight},
         **{"splits": list(By), "saved": {}, "fixes": [], "severities": Severity.values},
         **{"by": Key.COMMAND, "columns": ["source", "part", "command", "file"]},
+        **{"place": Place("result"), "key": "", "total": 1.0},
         "moment": timezone.now() - timedelta(days=9),
     }
 

@@ -1,0 +1,141 @@
+"""The runs, and then the steps, that a part of the spend comes from."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date
+from typing import Any, NamedTuple
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import F, Q, QuerySet, Sum, Value
+
+from ingest.models import Run
+from insights.accounts.access import Viewer
+from insights.ledger.profile import Payment
+from insights.ledger.segments import Origin, Segment, Source
+from insights.pipeline.spend_rows import terms_of
+from insights.queries import visible
+from insights.queries.filters import Filter
+from insights.queries.profiles import profile_of
+from insights.queries.spend import OF_CALL, OF_RESULT, Key, Sums, keys_for, unplaced
+from insights.queries.spend_places import Place, dearest_first, summed
+
+_FIGURES = {"dollars": Sum("usd"), "sent": Sum("tokens"), "estimated": Sum("estimated_tokens")}
+_BY_NAME = {Key.PROJECT: "run__project__name", Key.PERSON: "run__person__username"}
+
+
+class RunSums(NamedTuple):
+    own: list[tuple[int, Sums]]  # by the id of each run that the viewer may open, the dearest first
+    closed_runs: int
+    closed: Sums
+
+
+class StepSums(NamedTuple):
+    """What a step brought in. What no step did, such as the prefix, has the call that first sent it."""
+
+    step: int | None
+    call: int | None
+    origin: Origin
+    size: int  # its tokens, counted once
+    sums: Sums
+
+
+class _Start(NamedTuple):
+    step: int | None
+    call: int | None = None
+    part: str = ""
+
+
+def runs_of_place(place: Place, chosen: Filter, viewer: Viewer) -> RunSums:
+    return _by_run(visible.context_spend(chosen, viewer).filter(**place.columns), _FIGURES, viewer)
+
+
+def runs_of_row(by: Key, key: str, chosen: Filter, viewer: Viewer) -> RunSums:
+    """Divide a row of the spend by any key but the source. The row with no key is ""."""
+    if by not in keys_for(viewer):
+        raise PermissionDenied("Figures by person are only for those who may see people.")
+    if by in OF_RESULT:
+        is_named = Q(source=Source.RESULT) & (Q(**{OF_RESULT[by]: key}) if key else ~Q(**{OF_RESULT[by]: ""}))
+        return _by_run(
+            visible.context_spend(chosen, viewer).filter(is_named if key else ~is_named), _FIGURES, viewer
+        )
+    rows = visible.call_spend(chosen, viewer)
+    if by is Key.PAYMENT:
+        return _by_run(rows, _of_payment(Payment(key)), viewer)
+    column = _BY_NAME.get(by, OF_CALL[by])
+    is_nullable = by in (Key.PERSON, Key.DAY)
+    return _by_run(rows.filter(**{column: (key or None) if is_nullable else key}), _FIGURES, viewer)
+
+
+def _of_payment(payment: Payment) -> dict[str, Sum]:
+    """Sum one payment. Its tokens are estimates where all those of its row of calls are."""
+    tokens = Value(0) if payment is Payment.FEE else F(f"{payment}_tokens")
+    return {
+        "dollars": Sum(f"{payment}_usd", filter=Q(usd__isnull=False)),
+        "sent": Sum(tokens),
+        "estimated": Sum(tokens, filter=Q(estimated_tokens=F("tokens")), default=0),
+    }
+
+
+def _by_run(rows: QuerySet[Any], figures: dict[str, Sum], viewer: Viewer) -> RunSums:
+    found = [
+        (run, Sums(dollars, int(tokens), int(estimated)))
+        for run, dollars, tokens, estimated in rows.values_list("run").annotate(**figures)
+        if dollars or tokens
+    ]
+    found.sort(key=lambda pair: (dearest_first(pair[1]), pair[0]))
+    if viewer.sees_people:
+        return RunSums(found, 0, Sums())
+    openable = set(visible.transcripts(Filter(), viewer).values_list("id", flat=True))
+    closed = [sums for run, sums in found if run not in openable]
+    return RunSums([pair for pair in found if pair[0] in openable], len(closed), summed(closed))
+
+
+def named_runs(ids: Iterable[int], viewer: Viewer) -> dict[int, Run]:
+    """Load those of these runs that the viewer may open, with their projects."""
+    return visible.transcripts(Filter(), viewer).select_related("project").in_bulk(list(ids))
+
+
+def steps_of_place(run: Run, place: Place, chosen: Filter, viewer: Viewer) -> list[StepSums]:
+    """Divide what a place cost in one run and period among the run's steps, the dearest first."""
+    if (profile := profile_of(run, viewer)) is None:
+        return []
+    paid: dict[_Start, list[Sums]] = defaultdict(list)
+    sizes: dict[_Start, dict[int, float]] = defaultdict(dict)
+    origins: dict[_Start, Origin] = {}
+    for terms, segment, amount in profile.places(terms_of(run, profile).__getitem__):
+        if _is_within(terms.day, chosen) and (share := _share_in(place, segment.origin)):
+            start, tokens = _start_of(segment), round(amount.tokens * share)
+            dollars = amount.usd * share if terms.priced else None
+            paid[start].append(Sums(dollars, tokens, tokens * terms.estimated))
+            sizes[start][id(segment)] = segment.tokens * share
+            origins.setdefault(start, segment.origin)
+    steps = [
+        StepSums(start.step, start.call, origins[start], round(sum(sizes[start].values())), summed(each))
+        for start, each in paid.items()
+    ]
+    return sorted(steps, key=lambda each: (dearest_first(each.sums), each.step or 0, each.call or 0))
+
+
+def _start_of(segment: Segment) -> _Start:
+    return _Start(None, segment.first, segment.origin.part) if segment.step is None else _Start(segment.step)
+
+
+def _is_within(day: date | None, chosen: Filter) -> bool:
+    if day is None:
+        return not chosen.dated
+    return (chosen.since or day) <= day <= (chosen.until or day)
+
+
+def _share_in(place: Place, origin: Origin) -> float:
+    """Give the part of an origin's cost that is in a place. Its files share it evenly."""
+    if any(getattr(origin, name) != value for name, value in place.columns.items() if name != "file"):
+        return 0
+    files = origin.files or ("",)
+    return 1 if place.file is None else files.count(place.file) / len(files)
+
+
+def still_to_profile(total: float | None, chosen: Filter, viewer: Viewer) -> float:
+    """Give the dollars of this total that no profile holds yet."""
+    return unplaced(
+        total, [Sums(visible.call_spend(chosen, viewer).aggregate(dollars=Sum("usd"))["dollars"])]
+    )

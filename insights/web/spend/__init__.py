@@ -1,0 +1,1 @@
+"""The Spend page: where did the money go?"""

@@ -1,0 +1,97 @@
+"""Lay a flame graph out: the whole on top, and under each tile its parts, as wide as they are dear."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from insights.queries.spend import Sums
+from insights.queries.spend_places import summed
+from insights.reports.spend_figures import Scale, figure
+from insights.reports.spend_words import Term
+from insights.text.phrases import plural
+from insights.web.spend.lines import Line, Parts
+
+ROW_HEIGHT = 46
+_DEEPEST = 3
+# It is drawn for three widths of screen, each with the narrowest tile that still has room for a label.
+NARROWEST = {"wide": 0.04, "medium": 0.075, "narrow": 0.125}
+_THINNEST = 0.002  # under a pixel or two
+
+
+class Tile(NamedTuple):
+    line: Line
+    x: float  # this and the width are percentages
+    width: float
+    y: int
+    figure: str
+    share: str
+    is_folded: bool = False
+
+
+class Drawing(NamedTuple):
+    screen: str
+    height: int
+    tiles: list[Tile]  # each is followed by its parts, which is the order of the Tab key
+
+
+class _Branch(NamedTuple):
+    line: Line
+    parts: Parts | None
+    branches: list["_Branch"]  # those of its parts that any drawing shows
+
+
+def flame(whole: Line, parts: Parts) -> list[Drawing]:
+    scale = Scale(whole.sums)
+    root = _grow(whole, parts, scale, 0)
+    tiles = {screen: list(_tiles(root, scale, least, 0, 0)) for screen, least in NARROWEST.items()}
+    return [
+        Drawing(screen, max(tile.y for tile in each) + ROW_HEIGHT, each) for screen, each in tiles.items()
+    ]
+
+
+def _grow(line: Line, parts: Parts | None, scale: Scale, depth: int) -> _Branch:
+    if parts is None:
+        return _Branch(line, None, [])
+    wide = len(list(takewhile(lambda sums: scale.part(sums) >= min(NARROWEST.values()), parts.sums)))
+    branches = [
+        _grow(each, each.inside() if each.inside and depth + 1 < _DEEPEST else None, scale, depth + 1)
+        for each in (parts.word(slice(wide)) if wide else [])
+    ]
+    return _Branch(line, parts, branches)
+
+
+def _tiles(branch: _Branch, scale: Scale, least: float, x: float, depth: int) -> Iterator[Tile]:
+    line, parts = branch.line, branch.parts
+    yield _tile(line, scale, x, depth)
+    if parts is None:
+        return
+    shown = [each for each in branch.branches if scale.part(each.line.sums) >= least]
+    for each in shown:
+        yield from _tiles(each, scale, least, x, depth + 1)
+        x += scale.part(each.line.sums)
+    slivers = parts.sums[len(shown) :]
+    if scale.part(sums := summed(slivers)) >= _THINNEST:
+        yield _tile(_folded(line, parts, sums, len(shown)), scale, x, depth + 1)._replace(is_folded=True)
+        x += scale.part(sums)
+    if parts.rest and scale.part(parts.rest.sums) >= _THINNEST:
+        yield _tile(parts.rest, scale, x, depth + 1)._replace(is_folded=True)
+
+
+def _folded(parent: Line, parts: Parts, sums: Sums, shown: int) -> Line:
+    """Word the slivers under a tile. They lead to its table."""
+    name = plural(len(parts.sums) - shown, "other" if shown else parts.heading.lower())
+    return Line(
+        Term(name, "Too narrow to draw. The table lists them"), sums, f"{parent.url}#figures", parent.source
+    )
+
+
+def _tile(line: Line, scale: Scale, x: float, depth: int) -> Tile:
+    width = 100 * scale.part(line.sums)
+    return Tile(
+        line,
+        round(100 * x, 2),
+        round(width, 2),
+        depth * ROW_HEIGHT,
+        figure(line.sums),
+        scale.share(line.sums),
+    )
