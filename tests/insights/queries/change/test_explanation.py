@@ -84,10 +84,13 @@ def test_runs_with_no_profile_are_a_part_of_their_own_and_no_cause_is_guessed(we
     assert change["summary"] == "Spend rose $1.16. The cause will show once all runs are analysed."
 
 
-def test_all_time_explains_the_dearest_week_and_lists_the_others(weeks):
+def test_all_time_explains_the_dearest_week_and_lists_the_others(weeks, client):
     put(run(17, 1000), run(9, 1000, calls=0))
     card = change_card(Filter(), LOCAL)
     assert (card.period, card.change.summary) == ("9 Mar 2026 to 15 Mar 2026", SAID)
     assert [(week.monday.day, week.dearest) for week in card.weeks] == [(16, False), (9, True), (2, False)]
+    page = client.get("/spend/?period=all").text
+    assert SAID in page and 'href="?since=2026-03-02&amp;until=2026-03-08#change"' in page
+    assert "Set a budget" in page
     assert change_card(WEEK, LOCAL).weeks == []
     assert change_card(Filter(project="none"), LOCAL) is None
