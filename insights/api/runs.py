@@ -210,6 +210,6 @@ def _step(run: Run, row: Step, step: trace.Step | None, costs: RunCosts | None) 
         result=step.result if step else None,
         exit_code=step.exit_code if step else None,
         seconds=step.seconds if step else None,
-        cost_usd=usd(spent.usd) if spent and is_priced else None,
-        cost_tokens=round(spent.tokens) if spent else None,
+        cost_usd=usd(spent.usd or 0) if spent and is_priced else None,
+        cost_tokens=spent.tokens if spent else None,
     )

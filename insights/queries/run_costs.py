@@ -2,31 +2,23 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import lru_cache
 from heapq import nlargest
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import NamedTuple
 
 from ingest.models import Run
 from insights.accounts.access import Viewer
 from insights.ledger.profile import Profile
-from insights.ledger.segments import Source
+from insights.ledger.segments import THINKING, Source
 from insights.pipeline import layouts
 from insights.pipeline.profiles import PROFILE
 from insights.queries.failures import failures_of
 from insights.queries.profiles import profile_of
+from insights.queries.spend import Sums
 
 LONG_RUN = 2000  # model calls. To price more again would make a reader wait for each step that they open
 _LONG_RUNS_KEPT = 2
-
-
-class Spent(NamedTuple):
-    """Dollars, which leave out calls with no price, and tokens, counted each time that they were sent."""
-
-    usd: float = 0
-    tokens: float = 0
-    estimated: bool = False
 
 
 class Part(NamedTuple):
@@ -34,13 +26,8 @@ class Part(NamedTuple):
 
     source: Source
     size: float  # in tokens
-    calls: int  # of this run, that paid for it
-    spent: Spent
-
-
-def _total(each: Iterable[Spent]) -> Spent:
-    usd, tokens, estimated = zip(Spent(), *each, strict=True)
-    return Spent(sum(usd), sum(tokens), any(estimated))
+    calls: int  # of this run, that sent it
+    spent: Sums
 
 
 def _zeros(count: int) -> "array[float]":
@@ -51,61 +38,76 @@ class _Columns:
     """One source's parts, by step. The last place holds what belongs to no step."""
 
     def __init__(self, steps: int) -> None:
-        self.size, self.calls, self.usd, self.tokens = (_zeros(steps + 1) for _ in range(4))
-        self.estimated = bytearray(steps + 1)
+        self.size, self.calls, self.usd, self.tokens, self.estimated = (_zeros(steps + 1) for _ in range(5))
 
-    def spent(self, start: int, stop: int) -> Spent:
-        within = slice(start, stop)
-        return Spent(sum(self.usd[within]), sum(self.tokens[within]), any(self.estimated[within]))
+    def spent(self, start: int, stop: int) -> Sums:
+        usd, tokens, estimated = (sum(each[start:stop]) for each in (self.usd, self.tokens, self.estimated))
+        return Sums(usd, round(tokens), round(estimated))
 
 
 class RunCosts:
-    """What a run's steps went on to cost, and what filled the context of each call. It holds no text."""
+    """What a run's steps went on to cost, and what filled the context of each call. It holds no text.
+
+    Its `Sums` leave out the dollars of calls with no price, and count a token each time that it was sent.
+    """
 
     def __init__(self, profile: Profile) -> None:
         segments = [*profile.layout.context, *profile.layout.apart]
         self._steps = 1 + max((each.step for each in segments if each.step is not None), default=-1)
-        self._columns: dict[Source, _Columns] = {}
         self.copied_calls = profile.inherited
         self.call_usd = array("d", (call.amount.usd for call in profile.calls))
         self.contexts = _zeros(len(profile.calls))  # a call beside the conversation has none
         for send in profile.layout.sends:
             self.contexts[send.call] = send.tokens
         self._stacks = _stacks(profile)
-        self._sum(profile)
+        self._thinking = _zeros(self._steps + 1)
+        self._columns = self._summed(profile)
 
-    def _sum(self, profile: Profile) -> None:
-        paid = [bool(call.tokens.total) for call in profile.calls]
-        priced = any(self.call_usd)
-        # Where dollars are shown, an estimate that has no price is no part of them.
-        guessed = [
-            is_paid and profile.is_estimated(call) and (not priced or self.call_usd[call] > 0)
-            for call, is_paid in enumerate(paid)
-        ]
-        sent = [bool(context and is_paid) for context, is_paid in zip(self.contexts, paid, strict=True)]
-        sent_before = list(accumulate(sent, initial=0))
-        guessed_before = list(accumulate(map(min, sent, guessed), initial=0))
+    def _summed(self, profile: Profile) -> dict[Source, _Columns]:
         columns: dict[Source, _Columns] = defaultdict(lambda: _Columns(self._steps))
-        for each in chain(profile.layout.context, profile.layout.apart):
-            column, at = columns[each.origin.source], self._place(each.step)
-            column.size[at] += each.tokens
-            column.calls[at] = max(column.calls[at], sent_before[each.last + 1] - sent_before[each.first])
-            if guessed[each.first] or guessed_before[each.last + 1] > guessed_before[each.first]:
-                column.estimated[at] = True
         for _, each, amount in profile.places(lambda call: None):
             column, at = columns[each.origin.source], self._place(each.step)
             column.usd[at] += amount.usd
             column.tokens[at] += amount.tokens
-        self._columns = dict(columns)
+
+        # Where dollars are shown, an estimate that has no price is no part of them.
+        in_dollars = any(self.call_usd)
+        paid = [bool(call.tokens.total) for call in profile.calls]
+        estimated = [
+            is_paid and profile.is_estimated(call) and bool(self.call_usd[call]) == in_dollars
+            for call, is_paid in enumerate(paid)
+        ]
+        sent_before, estimated_before = (self._sends_before(marked) for marked in (paid, estimated))
+        for each in profile.layout.context:
+            column, at, after = columns[each.origin.source], self._place(each.step), each.last + 1
+            column.size[at] += each.tokens
+            column.calls[at] = max(column.calls[at], sent_before[after] - sent_before[each.first])
+            column.estimated[at] += each.tokens * (estimated_before[after] - estimated_before[each.first])
+        for each in profile.layout.apart:
+            column, at = columns[each.origin.source], self._place(each.step)
+            column.size[at] += each.tokens
+            column.estimated[at] += each.tokens * estimated[each.first]
+            self._thinking[at] += each.tokens if each.origin.part == THINKING else 0
+        return dict(columns)
+
+    def _sends_before(self, marked: list[bool]) -> list[int]:
+        """Count, up to each call, the marked ones that sent the context."""
+        sends = (
+            bool(is_marked and context) for is_marked, context in zip(marked, self.contexts, strict=True)
+        )
+        return list(accumulate(sends, initial=0))
 
     def _place(self, step: int | None) -> int:
         return self._steps if step is None else step
 
-    def of_steps(self, start: int = 0, stop: int | None = None) -> Spent:
+    def of_steps(self, start: int = 0, stop: int | None = None) -> Sums:
         stop = self._steps if stop is None else min(stop, self._steps)
-        return _total(column.spent(start, stop) for column in self._columns.values())
+        total = Sums()
+        for column in self._columns.values():
+            total = total.plus(*column.spent(start, stop))
+        return total
 
-    def of_step(self, step: int) -> Spent:
+    def of_step(self, step: int) -> Sums:
         return self.of_steps(step, step + 1)
 
     def parts(self, step: int) -> dict[Source, Part]:
@@ -115,10 +117,14 @@ class RunCosts:
             if step < self._steps and column.size[step]
         }
 
-    def by_source(self) -> dict[Source, Spent]:
+    def thinking(self, step: int) -> float:
+        """Count the thinking in a step's output. A call's first step has the thinking that is not logged."""
+        return self._thinking[step] if step < self._steps else 0
+
+    def by_source(self) -> dict[Source, Sums]:
         return {source: column.spent(0, self._steps + 1) for source, column in self._columns.items()}
 
-    def of_no_step(self) -> dict[Source, Spent]:
+    def of_no_step(self) -> dict[Source, Sums]:
         """Give what no step answers for. With `of_steps()`, it adds up to the run's cost."""
         rest = {source: each.spent(self._steps, self._steps + 1) for source, each in self._columns.items()}
         return {source: spent for source, spent in rest.items() if spent.usd or spent.tokens}

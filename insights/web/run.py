@@ -11,6 +11,7 @@ from django.shortcuts import redirect, render
 
 from ingest.models import Run
 from insights.accounts.access import Need, Viewer, needs, viewer_of
+from insights.ledger.work import link_of
 from insights.models import Finding, Insight
 from insights.queries import transcript as queries
 from insights.queries.failures import failures_of
@@ -49,6 +50,7 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
     copied = sum(each.inherited for each in transcript.rows)
     analysis = queries.analysis(row, viewer)
     mean_ms = analysis.features["mean_duration_ms"] if analysis and analysis.features else None
+    work = queries.work(row, viewer)
     context = {
         "run": row,
         "seconds": (row.ended_at - row.started_at).total_seconds()
@@ -68,7 +70,8 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "strip": strip_of(transcript, step),
         "account": transcript.costs and account_of(transcript.costs),
         "costliest": transcript.costliest(),
-        "work": queries.work(row, viewer),
+        "work": work,
+        "pull_requests": [(key, link_of(key)) for key in work.pull_requests],
         "section": transcript.around(step),
         "step": step,
         "no_such_step": step is None and bool(request.GET.get("step")),

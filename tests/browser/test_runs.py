@@ -79,6 +79,8 @@ def test_a_search_leads_to_a_step_and_repeats_and_subagents_open(page, accessibl
     expect(page.locator(".repeat .step")).to_have_count(96)
     page.locator(".strip .column").nth(50).click()
     expect(page.locator("#step-50.is-current")).to_be_in_viewport()
+    page.locator("#costliest a").first.click()
+    expect(page.locator("#step-1.is-current .step-parts")).to_be_in_viewport()
 
 
 def test_hostile_text_stays_text_and_keeps_the_layout(page, accessible):

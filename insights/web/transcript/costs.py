@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from insights.ledger.segments import Source
-from insights.queries.run_costs import Part, RunCosts, Spent
+from insights.queries.run_costs import Part, RunCosts
+from insights.queries.spend import Sums
+from insights.reports.spend_figures import is_estimate
 from insights.reports.spend_words import SOURCES
 from insights.text import amounts
 from insights.text.phrases import plural
@@ -11,7 +13,7 @@ from insights.text.phrases import plural
 # In the order in which a step is paid for.
 _PARTS = {
     Source.OUTPUT: "Output",
-    Source.OWN: "Sent again",
+    Source.OWN: "Own output",
     Source.PROMPT: "Prompt",
     Source.INJECTED: "Injected",
     Source.SUMMARY: "Summary",
@@ -40,17 +42,17 @@ class Account(NamedTuple):
 
 def dollars(usd: float) -> str:
     """Write a cost with more decimals, since one call or step often costs less than a cent."""
-    if usd >= 0.1:
+    if usd >= 0.0995:
         return amounts.money(usd)
-    return f"${usd:.3f}" if usd >= 0.01 else f"${usd:.4f}" if usd >= 0.0001 else "<$0.0001"
+    return f"${usd:.3f}" if usd >= 0.00995 else f"${usd:.4f}" if usd >= 0.0001 else "<$0.0001"
 
 
-def worded(spent: Spent) -> str:
+def worded(spent: Sums) -> str:
     """Write dollars, or tokens where there is no price. An estimate begins with a tilde."""
     if not (spent.usd or spent.tokens):
         return "nothing"
     figure = dollars(spent.usd) if spent.usd else f"{amounts.tokens(spent.tokens)} tokens"
-    return f"~{figure}" if spent.estimated else figure
+    return f"~{figure}" if is_estimate(spent) else figure
 
 
 def account_of(costs: RunCosts) -> Account:
@@ -60,11 +62,11 @@ def account_of(costs: RunCosts) -> Account:
         worded(costs.of_steps()),
         _by_source(costs.of_no_step()),
         priced=any(each.usd for each in sources.values()),
-        estimated=any(each.estimated for each in sources.values()),
+        estimated=any(map(is_estimate, sources.values())),
     )
 
 
-def _by_source(spent: dict[Source, Spent]) -> list[Line]:
+def _by_source(spent: dict[Source, Sums]) -> list[Line]:
     """Word these sources, from the bottom of a context up."""
     return [
         Line(source, term.label, term.meaning, worded(spent[Source(source)]))
@@ -76,14 +78,16 @@ def _by_source(spent: dict[Source, Spent]) -> list[Line]:
 def parts_of(costs: RunCosts, step: int) -> list[Line]:
     parts = costs.parts(step)
     return [
-        Line(source, label, _paid_for(parts[source]), worded(parts[source].spent))
+        Line(source, label, _paid_for(parts[source], costs.thinking(step)), worded(parts[source].spent))
         for source, label in _PARTS.items()
         if source in parts
     ]
 
 
-def _paid_for(part: Part) -> str:
+def _paid_for(part: Part, thinking: float) -> str:
     size = f"{amounts.tokens(part.size)} token{'' if part.size == 1 else 's'}"
     if part.source is not Source.OUTPUT:
         return f"{size}, sent by {plural(part.calls, 'call') if part.calls else 'no call of this run'}"
+    if 0 < thinking < part.size:
+        size += f" ({amounts.tokens(thinking)} of them thinking)"
     return f"{size}, written {'once' if part.spent.tokens else 'in another run'}"

@@ -124,7 +124,7 @@ class Transcript:
         if inherited == (step > 0 and self.rows[step - 1].inherited):
             return ""
         if inherited:
-            return "History copied from another run, where its cost is counted"
+            return "History copied from another run, where its calls are counted"
         return "This run’s own steps begin here"
 
 

@@ -31,6 +31,7 @@ DIFF_LINES = 600
 DIFF_LINE_CHARACTERS = 500
 MOST_ARGUMENTS = 40
 _SHORT_ARGUMENT = 200  # an edit's longer arguments are in its diff
+_DEAR = 0.01  # of its run's cost. The figures of cheaper steps recede
 _SPEAKERS = {
     "person": "User",
     "agent": "Parent agent",
@@ -159,6 +160,11 @@ class ShownStep:
     def cost(self) -> str:
         """What it went on to cost, or "" where that is unknown."""
         return worded(self.costs.of_step(self.row.number)) if self.costs else ""
+
+    @property
+    def is_dear(self) -> bool:
+        spent = self.costs.of_step(self.row.number).usd if self.costs else None
+        return bool(spent and spent >= _DEAR * (self.run.cost_usd or 0))
 
     @cached_property
     def parts(self) -> list[Line]:

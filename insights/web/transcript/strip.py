@@ -50,7 +50,7 @@ class StripColumn(NamedTuple):
     bands: list[Band]
     cited: bool
     current: bool
-    compacted: bool
+    compaction: str  # the edge at which the context falls: "0", "100%", or "" with no compaction
     cost: float
     hover: str
 
@@ -68,11 +68,11 @@ class Strip(NamedTuple):
     @property
     def floor(self) -> int:
         """Where the template's last lane with something to draw ends."""
-        return 284 if self.top_cost else 220 if self.context else 30
+        return 30 + (190 if self.context else 0) + (64 if self.top_cost else 0)
 
     @property
     def compacted(self) -> bool:
-        return any(column.compacted for column in self.columns)
+        return any(column.compaction for column in self.columns)
 
 
 @dataclass
@@ -102,7 +102,8 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
     width = 100 / len(starts)
     columns = []
     for number, (first, made) in enumerate(zip(starts, calls, strict=True)):
-        last, roles = min(first + each, count) - 1, Counter(map(_role, rows[first : first + each]))
+        group = rows[first : first + each]
+        last, roles = min(first + each, count) - 1, Counter(map(_role, group))
         hover = [
             f"{unit} {first:,}".capitalize() if first == last else f"{unit}s {first:,}–{last:,}".capitalize(),
             ", ".join(counted(times, _ROLES[role]) for role, times in roles.items()),
@@ -117,7 +118,7 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
                 bands=_bands(roles),
                 cited=bool(found[number]),
                 current=current is not None and first <= current <= last,
-                compacted=any(row.kind == Kind.COMPACTION for row in rows[first : first + each]),
+                compaction=_edge(calls, number) if Kind.COMPACTION in (row.kind for row in group) else "",
                 cost=max(round(COST_HEIGHT * made.usd / top_cost, 1), 1) if made.usd else 0,
                 hover="\n".join(filter(None, hover)),
             )
@@ -147,6 +148,11 @@ def _by_column(rows: list[StepRow], costs: RunCosts, each: int, columns: int) ->
             made.stack = costs.stack(sent)
         made.copied = rows[column * each].inherited if rows else column * each in costs.copied_calls
     return calls
+
+
+def _edge(calls: list[_Calls], column: int) -> str:
+    has_fallen = column and sum(calls[column].stack.values()) < sum(calls[column - 1].stack.values())
+    return "0" if has_fallen else "100%"
 
 
 def _sizes(stack: Stack) -> list[str]:

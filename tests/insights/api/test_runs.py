@@ -5,6 +5,7 @@ import pytest
 from insights.live import PatternTracker
 from tests.builder import START, RunBuilder
 from tests.insights.api.samples import listed, looping
+from tests.insights.ledger.samples import hand_worked
 from tests.stored import put
 
 
@@ -41,6 +42,14 @@ def test_a_finding_leads_to_its_steps(api, runs):
     (step,) = listed(api, f"runs/{runs[0].id}/steps", offset=finding["steps"][0], limit=1)
     assert (step["arguments"], step["outcome"], step["exit_code"]) == ({"command": "make build"}, "error", 2)
     assert (record["features"]["call_count"], record["patterns"][0]["frequency"]) == (6, 4)
+
+
+def test_a_step_gives_what_it_went_on_to_cost_in_dollars_or_else_in_tokens(api):
+    unpriced = hand_worked()
+    for call in unpriced.run.calls:
+        call.model = "no-such-model"
+    steps = [listed(api, f"runs/{run.id}/steps")[1] for run in put(hand_worked(), unpriced)]
+    assert [(step["cost_usd"], step["cost_tokens"]) for step in steps] == [(0.03348, 12_400), (None, 12_400)]
 
 
 def test_the_export_of_a_project_sums_its_runs(api, runs):

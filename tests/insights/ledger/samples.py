@@ -37,6 +37,16 @@ class Talk(RunBuilder):
         return self._step(Kind.COMPACTION, text=words, **fields)
 
 
+def hand_worked():
+    """A command, an image, a rebuild of all but the prefix, and a compaction."""
+    run = Talk().prompt(text(100))
+    run.bash("npm test", text(3000), tokens=usage(0, 10_100, 100))  # its result is billed as 4,000
+    run.tool("Read", {"file_path": "a.png"}, "[image]", tokens=usage(10_100, 4100, 50))  # and this as 1,500
+    run.reply(text(150), tokens=usage(14_200, 1550, 200))
+    run.wait(900).prompt(text(50)).reply(text(80), tokens=usage(10_000, 6000, 100))
+    return run.summary(text(800)).reply(text(40), tokens=usage(10_000, 1000, 60))
+
+
 def profile_of(run, inherited=frozenset()):
     run = getattr(run, "run", run)
     return Profile(layout_of(Timeline(run)), run.agent, run.calls, LIST_PRICES, inherited)

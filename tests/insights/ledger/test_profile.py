@@ -7,7 +7,7 @@ from ingest.trace import Tokens
 from ingest.trace.pricing import cost_of
 from insights.ledger.amounts import total
 from insights.ledger.profile import Payment
-from tests.insights.ledger.samples import Talk, any_run, dollars, profile_of, text, usage
+from tests.insights.ledger.samples import Talk, any_run, dollars, hand_worked, profile_of, usage
 
 
 def millionths(amounts):
@@ -17,16 +17,6 @@ def millionths(amounts):
 def payments(profile):
     each = [profile.payments(call) for call in range(len(profile.calls))]
     return {name.value: sum(paid[name].usd for paid in each) for name in Payment}
-
-
-def hand_worked():
-    """A command, an image, a rebuild of all but the prefix, and a compaction."""
-    run = Talk().prompt(text(100))
-    run.bash("npm test", text(3000), tokens=usage(0, 10_100, 100))  # its result is billed as 4,000
-    run.tool("Read", {"file_path": "a.png"}, "[image]", tokens=usage(10_100, 4100, 50))  # and this as 1,500
-    run.reply(text(150), tokens=usage(14_200, 1550, 200))
-    run.wait(900).prompt(text(50)).reply(text(80), tokens=usage(10_000, 6000, 100))
-    return run.summary(text(800)).reply(text(40), tokens=usage(10_000, 1000, 60))
 
 
 def test_a_hand_worked_run_by_source():
