@@ -11,8 +11,8 @@ Carrying the part of the result beyond a reasonable size, until a compaction or 
 ## Stays silent
 When the run ends or compacts soon after, or its usage shows that the model was not sent the whole result.
 Calls beside the conversation, such as a summary, are not counted as carrying it.
-For a subagent's report. Files and diffs are what an agent works on, so they count only from twice the size,
-and source code, or a file that the run goes on to edit, only from four times.
+For a subagent's report, and an edit's echo of its file. Files and diffs are what an agent works on, so they
+count only from twice the size, and source code, or a file that the run goes on to edit, from four times.
 
 ## Example
 `kubectl logs api` prints 30,000 tokens, and the next 40 model calls each pay for them again.

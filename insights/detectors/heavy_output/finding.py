@@ -61,7 +61,8 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
     calls = [send.call for send in layout.sends]
     for i, tokens in sizes.items():
         act = timeline.acts[i]
-        if tokens < thresholds.min_tokens or i in timeline.inherited or act.action in _UNASKED:
+        is_unasked = act.action in _UNASKED or (act.action is Action.EDIT and not act.command)
+        if tokens < thresholds.min_tokens or i in timeline.inherited or is_unasked:
             continue
         carriers = bisect_right(calls, spans[i].last) - bisect_left(calls, spans[i].first)
         excess = tokens - thresholds.reasonable_tokens

@@ -67,3 +67,8 @@ def test_a_call_beside_the_conversation_neither_carries_a_result_nor_measures_it
     builder.cached = 50_000
     [(_, [finding])] = detect(DETECTOR, carry(builder))
     assert (finding.facts.tokens, finding.facts.calls) == (39_962, 30)  # the growth, less the call itself
+
+
+def test_an_edit_that_echoes_its_file_is_not_the_callers_choice():
+    builder = RunBuilder().tool("Write", {"file_path": "seed.sh", "content": "…"}, text(40_000))
+    assert detect(DETECTOR, carry(builder)) == []
