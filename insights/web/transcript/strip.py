@@ -20,6 +20,8 @@ from insights.web.transcript.sections import Transcript
 
 COLUMNS = 160  # a longer run has several steps, or model calls, in each
 TICKS = 5
+_MOST_LINES = 20
+_LAST_TICK = 99  # percent; a label further right would stick out
 _OVERLAP = 0.0002  # or rounding leaves a hairline between columns
 # In pixels, as the template draws them.
 COST_HEIGHT = 36
@@ -71,8 +73,14 @@ class Strip(NamedTuple):
         return 30 + (190 if self.context else 0) + (64 if self.top_cost else 0)
 
     @property
-    def compacted(self) -> bool:
-        return any(column.compaction for column in self.columns)
+    def compacted(self) -> int:
+        """Count the columns that hold a compaction."""
+        return sum(bool(column.compaction) for column in self.columns)
+
+    @property
+    def compaction_end(self) -> int:
+        """Where the line of a compaction ends. Many long ones would hide the context."""
+        return 220 if self.compacted <= _MOST_LINES else 65
 
 
 @dataclass
@@ -124,6 +132,7 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
             )
         )
     ticks = [(round((step / each + 0.5) * width, 3), step) for step in _round_steps(count)]
+    ticks = [tick for tick in ticks if tick[0] < _LAST_TICK]
     copied = _stretches((column.copied for column in calls), width)
     label = dollars(top_cost) if top_cost else ""
     return Strip(columns, round(width + _OVERLAP, 4), unit, each, ticks, context, copied, label)
