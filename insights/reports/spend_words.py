@@ -113,6 +113,7 @@ KEYS = {
     ),
     "day": KeyWords("Day", "The model calls of each day", Term("No date", "Runs whose logs have no times")),
 }
+OF_A_RESULT = f"What its results cost, {_AND_AFTER}"
 LIST_PRICES = "Dollars are list prices, which a subscription may not charge."
 IN_TOKENS = "No model call here has a price above zero, so this is in tokens."
 ESTIMATED = "~ marks a figure that is partly an estimate, since some logs do not give each call's usage."

@@ -79,10 +79,10 @@ def _tiles(branch: _Branch, scale: Scale, least: float, x: float, depth: int) ->
 
 def _folded(parent: Line, parts: Parts, sums: Sums, shown: int) -> Line:
     """Word the slivers under a tile. They lead to its table."""
-    name = plural(len(parts.sums) - shown, "other" if shown else parts.heading.lower())
-    return Line(
-        Term(name, "Too narrow to draw. The table lists them"), sums, f"{parent.url}#figures", parent.source
-    )
+    count = len(parts.sums) - shown
+    name = plural(count, "other" if shown else parts.heading.lower())
+    term = Term(name, "Too narrow to draw. The table lists them")
+    return Line(term, sums, f"{parent.url}#figures", parent.source, brief=f"+{count}")
 
 
 def _tile(line: Line, scale: Scale, x: float, depth: int) -> Tile:

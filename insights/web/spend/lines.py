@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -22,7 +23,7 @@ from insights.web.spend.address import Address
 from insights.web.templatetags.wheelspin import step_url
 from insights.web.transcript.steps import ShownStep
 
-_NAME_CHARACTERS = 140
+_NAME_CHARACTERS = 100
 _CODE_KEYS = (Key.COMMAND, Key.FILE, Key.BRANCH)
 
 
@@ -35,6 +36,7 @@ class Line(NamedTuple):
     source: str | None = None  # which colours it
     is_code: bool = False
     inside: "Callable[[], Parts] | None" = None
+    brief: str = ""  # its name where there is little room
 
 
 class Parts(NamedTuple):
@@ -60,7 +62,8 @@ def line_of_node(node: Node, address: Address) -> Line:
     place = node.place
     is_code = bool(place.command if place.file is None else place.file)
     url = address.at(place).url
-    return Line(term_of_place(place), node.sums, url, place.source, is_code, lambda: of_node(node, address))
+    line = Line(term_of_place(place), node.sums, url, place.source, is_code, lambda: of_node(node, address))
+    return line._replace(brief=PureWindowsPath(place.file).name) if place.file else line
 
 
 def of_node(node: Node, address: Address) -> Parts:
@@ -141,7 +144,8 @@ def of_steps(steps: Sequence[StepSums], run: Run, viewer: Viewer) -> Parts:
                 where = "" if number is None else f", from step {number}"
                 term = Term(part_of(each.origin.source, each.origin.part).label + where, _size(each))
                 url = f"/runs/{run.id}/" if number is None else step_url(run.id, number)
-            lines.append(Line(term, each.sums, url, each.origin.source))
+            brief = "" if each.step is None else f"Step {each.step}"
+            lines.append(Line(term, each.sums, url, each.origin.source, brief=brief))
         return lines
 
     return Parts("Step", [each.sums for each in steps], word)

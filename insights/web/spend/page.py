@@ -13,6 +13,7 @@ from django.views.decorators.http import require_safe
 
 from ingest.models import Run
 from insights.accounts.access import Need, Viewer, needs, viewer_of
+from insights.ledger.segments import Source
 from insights.ledger.work import link_of
 from insights.queries.figures import spend_and_gaps
 from insights.queries.filters import Filter
@@ -32,7 +33,7 @@ from insights.reports.change import change_card
 from insights.reports.charts import by_day
 from insights.reports.outline import caveats
 from insights.reports.spend_figures import Scale
-from insights.reports.spend_words import KEYS, RESENT, UNPLACED, Term
+from insights.reports.spend_words import KEYS, OF_A_RESULT, RESENT, UNPLACED, Term
 from insights.text.amounts import money
 from insights.web import filter_bar
 from insights.web.spend import lines
@@ -82,6 +83,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "keys": [Link(KEYS[key].label, address.top(key).url, key is address.by) for key in keys_for(viewer)],
         "crumbs": _crumbs(address),
         "whole": shown.whole,
+        "meaning": shown.whole.term.meaning or (OF_A_RESULT if shown.whole.source == Source.RESULT else ""),
         "flame": flame(shown.whole, shown.parts) if has_graph else None,
         "switches": shown.switches,
         "table": figures,
