@@ -28,6 +28,7 @@ class TokenTotals(TypedDict):
 class Gaps(TypedDict):
     """What a figure of spend lacks or assumes, as in `Totals`."""
 
+    model_calls: int
     unpriced_calls: int
     assumed_calls: NotRequired[int]
     missing_subagents: NotRequired[int]
@@ -96,10 +97,10 @@ def totals(chosen: Filter, viewer: Viewer) -> Totals:
 
 def spend_and_gaps(chosen: Filter, viewer: Viewer) -> tuple[float | None, Gaps]:
     """Give only these of the totals, which is quicker."""
-    sums = visible.spend(chosen, viewer)[0].aggregate(
-        *map(Sum, ("cost_usd", "unpriced_calls", "assumed_calls"))
-    )
+    columns = ("cost_usd", "model_calls", "unpriced_calls", "assumed_calls")
+    sums = visible.spend(chosen, viewer)[0].aggregate(*map(Sum, columns))
     return usd(sums["cost_usd__sum"]), Gaps(
+        model_calls=int(sums["model_calls__sum"] or 0),
         unpriced_calls=int(sums["unpriced_calls__sum"] or 0),
         assumed_calls=int(sums["assumed_calls__sum"] or 0),
         missing_subagents=missing_subagents(visible.runs(chosen, viewer), viewer),

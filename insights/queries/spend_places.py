@@ -86,10 +86,11 @@ class Node:
         return sorted(each, key=lambda pair: dearest_first(pair[1]))
 
 
-def tree(place: Place, chosen: Filter, viewer: Viewer) -> Node:
-    """Load all that is under a place."""
-    leaves = context_sums(_LEVELS, chosen, viewer, Q(**place.columns)).items()
-    return Node(place, [(path, sums) for path, sums in leaves if sums.usd or sums.tokens])
+def tree(place: Place, chosen: Filter, viewer: Viewer, files: bool = True) -> Node:
+    """Load all that is under a place. Without its files, which are most of it, that is far quicker."""
+    levels, rest = (_LEVELS, ()) if files else (_LEVELS[:-1], ("",))
+    leaves = context_sums(levels, chosen, viewer, Q(**place.columns)).items()
+    return Node(place, [(path + rest, sums) for path, sums in leaves if sums.usd or sums.tokens])
 
 
 def largest_places(chosen: Filter, viewer: Viewer) -> dict[tuple[str, str], Sums]:

@@ -82,7 +82,7 @@ def _by_run(rows: QuerySet[Any], figures: dict[str, Sum], viewer: Viewer) -> Run
         for run, dollars, tokens, estimated in rows.values_list("run").annotate(**figures)
         if dollars or tokens
     ]
-    found.sort(key=lambda pair: (dearest_first(pair[1]), pair[0]))
+    found.sort(key=lambda pair: (-(pair[1].usd or 0), -pair[1].tokens, pair[0]))
     if viewer.sees_people:
         return RunSums(found, 0, Sums())
     openable = set(visible.transcripts(Filter(), viewer).values_list("id", flat=True))

@@ -38,6 +38,7 @@ class _Branch(NamedTuple):
     line: Line
     parts: Parts | None
     branches: list["_Branch"]  # those of its parts that any drawing shows
+    slivers: Sums  # the others
 
 
 def flame(whole: Line, parts: Parts) -> list[Drawing]:
@@ -51,13 +52,13 @@ def flame(whole: Line, parts: Parts) -> list[Drawing]:
 
 def _grow(line: Line, parts: Parts | None, scale: Scale, depth: int) -> _Branch:
     if parts is None:
-        return _Branch(line, None, [])
+        return _Branch(line, None, [], Sums())
     wide = len(list(takewhile(lambda sums: scale.part(sums) >= min(NARROWEST.values()), parts.sums)))
     branches = [
         _grow(each, each.inside() if each.inside and depth + 1 < _DEEPEST else None, scale, depth + 1)
         for each in (parts.word(slice(wide)) if wide else [])
     ]
-    return _Branch(line, parts, branches)
+    return _Branch(line, parts, branches, summed(parts.sums[wide:]))
 
 
 def _tiles(branch: _Branch, scale: Scale, least: float, x: float, depth: int) -> Iterator[Tile]:
@@ -69,7 +70,7 @@ def _tiles(branch: _Branch, scale: Scale, least: float, x: float, depth: int) ->
     for each in shown:
         yield from _tiles(each, scale, least, x, depth + 1)
         x += scale.part(each.line.sums)
-    slivers = parts.sums[len(shown) :]
+    slivers = [branch.slivers, *parts.sums[len(shown) : len(branch.branches)]]
     if scale.part(sums := summed(slivers)) >= _THINNEST:
         yield _tile(_folded(line, parts, sums, len(shown)), scale, x, depth + 1)._replace(is_folded=True)
         x += scale.part(sums)

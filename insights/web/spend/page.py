@@ -43,6 +43,8 @@ from insights.web.spend.lines import Line, Parts
 from insights.web.spend.table import Table, table
 
 _DEAREST_COMMANDS = 8
+# In more model calls than this, hardly a file is wide enough for a tile, so files wait for a zoom.
+MOST_CALLS_WITH_FILES = 50_000
 
 
 class Link(NamedTuple):
@@ -121,7 +123,8 @@ def _shown(address: Address, run: Run | None, chosen: Filter, viewer: Viewer) ->
 
 
 def _overview(address: Address, chosen: Filter, viewer: Viewer) -> Shown:
-    root, (total, gaps) = tree(Place(), chosen, viewer), spend_and_gaps(chosen, viewer)
+    total, gaps = spend_and_gaps(chosen, viewer)
+    root = tree(Place(), chosen, viewer, files=gaps["model_calls"] <= MOST_CALLS_WITH_FILES)
     whole, parts = (
         Line(lines.term_of_place(root.place), root.sums._replace(usd=total)),
         lines.of_node(root, address),

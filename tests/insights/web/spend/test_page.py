@@ -8,6 +8,7 @@ from ingest.models import Run
 from insights.accounts.access import LOCAL
 from insights.queries.filters import Filter
 from insights.queries.spend import Key, spend
+from insights.web.spend import page
 from tests.builder import START, RunBuilder
 from tests.insights.web.samples import HOSTILE, queries, text_of
 from tests.people import browser_of, person
@@ -103,12 +104,24 @@ def test_links_and_the_download_keep_the_filter_and_the_inbox_leads_here(client)
     assert f"rg,{lines_of(response)[0].sums.usd:.6f}" in client.get(download).text
 
 
+def test_a_large_store_leaves_files_to_the_zoom(client, monkeypatch):
+    def drawn(address):
+        return {tile.line.term.label: tile.width for tile in client.get(address).context["flame"][0].tiles}
+
+    put(working().read("/home/dev/shop/big.md", "text " * 20_000).reply("Done."))
+    small = drawn("/spend/")
+    monkeypatch.setattr(page, "MOST_CALLS_WITH_FILES", 1)
+    large = drawn("/spend/")
+    assert "big.md" in small.keys() - large.keys() and large["Read"] == small["Read"]
+    assert "big.md" in drawn("/spend/?source=result&part=Read")
+
+
 def test_a_long_table_is_paged(client):
     run = RunBuilder().prompt("Read it all")
     for number in range(30):
         run.read(f"/home/dev/shop/{number}.md", "text " * 100)
     put(run.reply("Done."))
-    pages = [labels(client.get(f"/spend/?source=result&part=Read&page={page}")) for page in (1, 2)]
+    pages = [labels(client.get(f"/spend/?source=result&part=Read&page={number}")) for number in (1, 2)]
     assert (len(pages[0]), len({*pages[0], *pages[1]})) == (25, 30)
 
 
