@@ -77,7 +77,9 @@ def page(request: HttpRequest) -> HttpResponse:
     shown = _shown(address, run, chosen, viewer)
     figures = table(shown.whole, shown.parts, request.GET.get("page"))
     has_graph = figures.rows and (address.by is Key.SOURCE or address.is_zoomed)
-    unit_notes = Scale(shown.whole.sums).notes(row.line.sums for row in figures.rows)
+    drawings = flame(shown.whole, shown.parts) if has_graph else []
+    tiles = [tile.line.sums for drawing in drawings for tile in drawing.tiles]
+    unit_notes = Scale(shown.whole.sums).notes([*tiles, *(row.line.sums for row in figures.rows)])
     context = {
         "bar": bar,
         "dated": chosen.dated,
@@ -86,7 +88,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "crumbs": _crumbs(address),
         "whole": shown.whole,
         "meaning": shown.whole.term.meaning or (OF_A_RESULT if shown.whole.source == Source.RESULT else ""),
-        "flame": flame(shown.whole, shown.parts) if has_graph else None,
+        "flame": drawings,
         "switches": shown.switches,
         "table": figures,
         "notes": [*unit_notes, RESENT, *shown.notes],
