@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
+from math import inf
 from typing import NamedTuple
 
 from ingest.trace import Tokens
 from ingest.trace.rates import FREE, Rates
 
-# A cache holds the beginning of a context, so this is also the order of the stack.
-_BUCKETS = ("cache_read", "cache_write_1h", "cache_write_5m", "input")
+Band = tuple[int, int, float]  # where a stretch of a context begins and ends, and the price of each token
 
 
 class Amount(NamedTuple):
@@ -31,16 +31,11 @@ def total(amounts: Iterable[Amount]) -> Amount:
 
 def share_out(tokens: int, weights: Sequence[float]) -> list[int]:
     """Divide tokens in these proportions, into whole numbers that add up."""
+    if len(weights) == 1 and weights[0]:
+        return [tokens]
     sums = list(accumulate(weights, initial=0.0))
     ends = (round(tokens * (part / sums[-1])) if sums[-1] else 0 for part in sums)
     return [end - start for start, end in pairwise(ends)]
-
-
-class Band(NamedTuple):
-    """Tokens that lie together in a context, and the price of each."""
-
-    tokens: int
-    price: float
 
 
 class BilledCall(NamedTuple):
@@ -59,19 +54,35 @@ class BilledCall(NamedTuple):
     def amount(self) -> Amount:
         return Amount(self.tokens.total, self.prices.cost(self.tokens) + self.fees)
 
-    def bands(self, start: int = 0, stop: int | None = None) -> list[Band]:
-        """Give the prices of its context, or of a stretch of it, from the bottom of the stack up."""
-        bands, below = [], 0
-        for bucket in _BUCKETS:
-            end = below + getattr(self.tokens, bucket)
-            if (tokens := (end if stop is None else min(end, stop)) - max(below, start)) > 0:
-                bands.append(Band(tokens, getattr(self.prices, bucket)))
-            below = end
+    def _prices(self) -> tuple[tuple[int, float], ...]:
+        """Give the position in its context at which each price ends, with that price.
+
+        A cache holds the beginning of a context, so the tokens that were read lie at the bottom.
+        """
+        tokens, prices = self.tokens, self.prices
+        hour = tokens.cache_read + tokens.cache_write_1h
+        return (
+            (tokens.cache_read, prices.cache_read),
+            (hour, prices.cache_write_1h),
+            (hour + tokens.cache_write_5m, prices.cache_write_5m),
+            (hour + tokens.cache_write_5m + tokens.input, prices.input),
+        )
+
+    def bands(self, start: int = 0, stop: float = inf) -> list[Band]:
+        """Give the prices of its context, or of a stretch of it, from the bottom up."""
+        bands = []
+        for end, price in self._prices():
+            if start < end and start < stop:
+                bands.append((start, end if end < stop else int(stop), price))
+                start = end
         return bands
 
-    def stretch(self, start: int, stop: int | None = None) -> Amount:
+    def stretch(self, start: int, stop: float = inf) -> Amount:
         """Price its context from one position to another."""
-        return total(Amount(tokens, tokens * price) for tokens, price in self.bands(start, stop))
+        tokens, dollars = 0, 0.0
+        for first, end, price in self.bands(start, stop) if start < stop else ():
+            tokens, dollars = tokens + end - first, dollars + (end - first) * price
+        return Amount(tokens, dollars)
 
     def missed(self, start: int, stop: int) -> Amount:
         """Give what a stretch of its context cost beyond the price of reading it from the cache."""

@@ -50,6 +50,11 @@ class Gap:
     new_turn: bool = False
     history: int | None = None  # the tokens of an earlier conversation, or 0 for an unknown number
 
+    @property
+    def clears(self) -> bool:
+        """Whether the log says that something left the context."""
+        return self.compaction is not None or self.cleared is not None
+
 
 class Logged(NamedTuple):
     gaps: list[Gap]
@@ -115,6 +120,8 @@ def _output(call: ModelCall, written: list[Entry]) -> list[Entry]:
     billed = call.tokens.output
     if not written:
         return [Entry(_origin(Source.OWN), None, billed, billed, True)]
+    if len(written) == 1 and billed <= _USUAL_DENSITY * written[0].tokens + _USUAL_WRAPPING:
+        return [Entry(written[0].origin, written[0].step, billed, billed, True)]
     thoughts = [each for each in written if each.origin == OWN_THINKING]
     shown = [each for each in written if each.origin != OWN_THINKING]
     estimate = sum(each.tokens for each in shown)

@@ -160,11 +160,10 @@ class Ledger:
                 taken[at] += tokens
                 self._charge(number, Item.CARRY, self._carry(at, tokens))
 
-    def _unclaimed(self, index: int) -> list[tuple[float, list[Band]]]:
-        call, free = self.calls[index], self._free[index]
-        start = call.tokens.cache_read
-        stop = start + self._rebuilt[index]
-        return [(free, call.bands(0, start)), (0, call.bands(start, stop)), (free, call.bands(stop))]
+    def _unclaimed(self, index: int) -> tuple[float, list[Band]]:
+        call = self.calls[index]
+        read = call.tokens.cache_read
+        return self._free[index], call.bands(0, read) + call.bands(read + self._rebuilt[index])
 
     def _carry(self, at: int, tokens: int) -> Amount:
         return self._carried[at].times(tokens / self._result_tokens[at]) if tokens else Amount()

@@ -1,5 +1,7 @@
 """Name what brought a result in: its tool, MCP server, command and files."""
 
+from functools import lru_cache
+
 from ingest.actions import Act, Action
 from ingest.actions.programs import effect_of
 from ingest.actions.shapes import shape_of, unwrapped
@@ -15,6 +17,7 @@ KEY_CHARACTERS = 200
 _MOST_FILES = 8  # past that, a result is about none of them in particular
 
 
+@lru_cache(maxsize=4096)
 def key_of(name: str) -> str:
     """Make a name fit for the whole team to see: short, and with no home folder."""
     return clip(impersonal(name) if "/" in name or "\\" in name else name, KEY_CHARACTERS)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from enum import StrEnum
 from functools import cached_property
-from itertools import accumulate
+from itertools import zip_longest
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -17,6 +17,7 @@ from insights.ledger.caching import rebuilt_tokens
 from insights.ledger.segments import FEES, Layout, Origin, Segment, Source
 
 Group = TypeVar("Group", bound=Hashable)
+_NOTHING = (0, 0, 0, 0)
 
 
 class Payment(StrEnum):
@@ -80,7 +81,9 @@ class Profile:
         old = max(read, send.kept if send and not send.afresh else 0)
         return {
             Payment.FIRST: call.stretch(old),
-            Payment.CARRIED: call.stretch(0, read).plus(call.stretch(read + call.rebuilt, old)),
+            Payment.CARRIED: call.stretch(read + call.rebuilt, old).plus(
+                Amount(read, read * call.prices.cache_read)
+            ),
             Payment.REBUILT: call.stretch(read, read + call.rebuilt),
             Payment.OUTPUT: Amount(call.tokens.output, call.tokens.output * call.prices.output),
             Payment.FEE: Amount(0, call.fees),
@@ -91,7 +94,7 @@ class Profile:
 
         A fee, which is for a search that the model made, counts as output.
         """
-        for group, index, amount in self.spread(group_of, lambda call: [(1, self.calls[call].bands())]):
+        for group, index, amount in self.spread(group_of, lambda call: (1, self.calls[call].bands())):
             yield group, self.layout.context[index], amount
         for segment in self.layout.apart:
             if (call := self.calls[segment.first]).tokens.total:
@@ -104,26 +107,23 @@ class Profile:
                 yield group_of(index), fee, Amount(0, call.fees)
 
     def spread(
-        self, group_of: Callable[[int], Group], stretches_of: Callable[[int], list[tuple[float, list[Band]]]]
+        self, group_of: Callable[[int], Group], counted: Callable[[int], tuple[float, list[Band]]]
     ) -> Iterator[tuple[Group, int, Amount]]:
         """Share each call's context among its segments, which are given by their index.
 
-        `stretches_of` divides a call's context from the bottom up, each with the part of it that counts.
+        `counted` gives the part of a call that counts, and the bands of its context that do.
         """
         segments, sums, following = self.layout.context, _Sums(), 0
         endings = {segment.last for segment in segments}
-        for position, send in enumerate(sends := self.layout.sends):
+        groups = [group_of(send.call) for send in self.layout.sends]
+        for send, group, next_group in zip_longest(self.layout.sends, groups, groups[1:]):
             while following < len(segments) and segments[following].first <= send.call:
                 sums.push(following, segments[following].tokens)
                 following += 1
-            sums.charge(stretches_of(send.call))
-            group = group_of(send.call)
-            if (
-                send.call in endings
-                or position + 1 == len(sends)
-                or group_of(sends[position + 1].call) != group
-            ):
-                yield from ((group, index, amount) for index, amount in sums.amounts() if amount.tokens > 0)
+            sums.charge(*counted(send.call))
+            if send.call in endings or next_group != group:
+                for index, amount in sums.amounts():
+                    yield group, index, amount
                 live, sums = [index for index in sums.indexes if segments[index].last > send.call], _Sums()
                 for index in live:
                     sums.push(index, segments[index].tokens)
@@ -141,32 +141,33 @@ class _Sums:
     def __init__(self) -> None:
         self.indexes: list[int] = []
         self._starts = [0]  # of each segment, and then of the one to come
-        # At each start, what was paid for every token below it, and for a part of the segment there.
-        self._below = [Amount()]
-        self._partial: dict[int, Amount] = defaultdict(Amount)
+        # For each start: how often every token below it was sent, and at what price in all. Then the tokens
+        # and dollars that were paid for only a part of the segment there.
+        self._paid: dict[int, list[float]] = defaultdict(lambda: [0, 0, 0, 0])
 
     def push(self, index: int, tokens: int) -> None:
         self.indexes.append(index)
         self._starts.append(self._starts[-1] + tokens)
-        self._below.append(Amount())
 
-    def charge(self, stretches: list[tuple[float, list[Band]]]) -> None:
-        end = 0
-        for counted, bands in stretches:
-            for tokens, price in bands:
-                self._charge_below(end, Amount(-counted, -counted * price))
-                end += tokens
-                self._charge_below(end, Amount(counted, counted * price))
-
-    def _charge_below(self, position: int, each: Amount) -> None:
-        if position and each.tokens:
-            at = bisect_right(self._starts, position) - 1
-            self._below[at] = self._below[at].plus(each)
-            if position > self._starts[at]:
-                self._partial[at] = self._partial[at].plus(each.times(position - self._starts[at]))
+    def charge(self, part: float, bands: list[Band]) -> None:
+        """Charge each band as all that lies below its end, less all that lies below its start."""
+        for start, end, price in bands:
+            for position, times in ((end, part), (start, -part)):
+                if position:
+                    at = bisect_right(self._starts, position) - 1
+                    paid, inside = self._paid[at], position - self._starts[at]
+                    paid[0] += times
+                    paid[1] += times * price
+                    if inside:
+                        paid[2] += times * inside
+                        paid[3] += times * inside * price
 
     def amounts(self) -> Iterator[tuple[int, Amount]]:
-        above = accumulate(reversed(self._below[1:]), Amount.plus)
-        for at, (sent, price) in zip(reversed(range(len(self.indexes))), above, strict=True):
-            size, part = self._starts[at + 1] - self._starts[at], self._partial.get(at) or Amount()
-            yield self.indexes[at], Amount(sent * size + part.tokens, max(price * size + part.usd, 0))
+        """Give what each segment cost, if anything counted for it."""
+        sent, price, *_ = self._paid[len(self.indexes)]
+        for at in reversed(range(len(self.indexes))):
+            more_sent, more_price, tokens, dollars = self._paid.get(at, _NOTHING)
+            size = self._starts[at + 1] - self._starts[at]
+            if (tokens := tokens + sent * size) > 0:
+                yield self.indexes[at], Amount(tokens, max(dollars + price * size, 0))
+            sent, price = sent + more_sent, price + more_price

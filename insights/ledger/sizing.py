@@ -66,7 +66,7 @@ def _plain_growths(gaps: list[Gap], calls: Sequence[ModelCall]) -> list[tuple[Ga
     return [
         (gap, after - before)
         for previous, gap in pairwise(gaps)
-        if not gap.new_turn and gap.compaction is None and gap.cleared is None
+        if not (gap.new_turn or gap.clears)
         if 0 < (before := context_of(calls[previous.call])) <= (after := context_of(calls[gap.call]))
     ]
 
@@ -125,9 +125,9 @@ class _Sizer:
             stack.drop(each for each in stack.live if each.origin.source is not Source.PREFIX)
         if gap.cleared:
             stack.drop(each for each in self._results() if self.steps[each.step or 0].key in gap.cleared)
-        if not is_first:
+        if not is_first and (self.calls[gap.call].added or gap.clears):
             entries = self._after_the_prefix(entries, compacts)
-        if context and self.has_prefix:
+        if context and self.has_prefix and (gap.new_turn or gap.clears or context < stack.tokens):
             entries = self._make_room(entries, gap, context)
         elif context and stack.tokens > context:
             stack.drop(reversed(stack.live), stack.tokens - context)
@@ -139,7 +139,9 @@ class _Sizer:
             sized = self._share(entries, context - kept, segments.AFTER_COMPACTION if compacts else "")
         else:
             sized, self.has_prefix = self._open(entries, context - kept, gap.history), True
-        for each, tokens in sorted(sized, key=lambda pair: pair[0].origin.source is not Source.PREFIX):
+        if is_first:
+            sized.sort(key=lambda pair: pair[0].origin.source is not Source.PREFIX)
+        for each, tokens in sized:
             stack.push(each.origin, each.step, tokens, gap.call)
         stack.latest_call = gap.call
         return Send(gap.call, stack.tokens, kept, is_first or compacts)
@@ -184,7 +186,7 @@ class _Sizer:
             if thinking * _SPARSEST <= lack():
                 entries = [each for each in entries if each.origin != OWN_THINKING]
             stack.drop(reversed(stack.thoughts), lack())
-        cleared = gap.cleared is not None or gap.compaction is not None
+        cleared = gap.clears
         if context < stack.tokens or (cleared and context - stack.tokens < least):
             history = [each for each in stack.live if each.origin.source is not Source.PREFIX]
             unlogged = [each for each in history if each.origin.source is Source.UNLOGGED]

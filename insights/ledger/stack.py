@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from msgspec.structs import replace
-
 from insights.ledger.entries import OWN_THINKING
 from insights.ledger.segments import Origin, Segment
 
@@ -34,7 +32,7 @@ class Stack:
             if self.tokens <= floor:
                 break
             if cut := min(segment.tokens, self.tokens - floor):
-                ended = replace(segment, tokens=cut, last=self.latest_call)
+                ended = Segment(segment.origin, segment.step, cut, segment.first, self.latest_call)
                 self._ended.setdefault(id(segment), []).append(ended)
                 segment.tokens -= cut
                 self.tokens -= cut

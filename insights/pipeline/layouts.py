@@ -55,8 +55,10 @@ def laid_out(row: Run, timeline: Timeline | None = None) -> LaidOut:
     return LaidOut(VERSION, layout, work_of(timeline), starts_in(timeline))
 
 
-def profile_of(row: Run, layout: Layout | None = None) -> Profile:
+def profile_of(row: Run, layout: Layout | None = None, timeline: Timeline | None = None) -> Profile:
     """Price a run's layout by today's prices."""
+    if layout and timeline:
+        return Profile(layout, row.agent, timeline.run.calls, load_prices(), timeline.inherited_calls)
     copied = execute("SELECT number FROM ingest_modelcall WHERE run_id = %s AND inherited", row.id)
     layout = layout or laid_out(row).layout
     return Profile(layout, row.agent, load_calls(row.id), load_prices(), {number for (number,) in copied})

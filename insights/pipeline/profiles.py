@@ -26,7 +26,7 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
     if row is None:
         return
     laid = laid_out(row, timeline)
-    rows, data = SpendRows(row, profile_of(row, laid.layout), laid.work), pack(laid)
+    rows, data = SpendRows(row, profile_of(row, laid.layout, timeline), laid.work), pack(laid)
     with writing():
         if attempt.is_current():
             if execute("DELETE FROM insights_storedlayout WHERE run_id = %s RETURNING 1", row.id):

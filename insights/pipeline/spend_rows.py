@@ -1,6 +1,6 @@
 """Sum a run's profile into the rows that pages read."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from ingest.models import Run
 from ingest.store import day_of
 from ingest.store.database import insert
 from ingest.trace.pricing.names import usual_name
-from insights.ledger.amounts import Amount, share_out
+from insights.ledger.amounts import Amount, share_out, total
 from insights.ledger.profile import Payment, Profile
 from insights.ledger.segments import Origin
 from insights.ledger.work import Work
@@ -19,10 +19,9 @@ from insights.models import CallSpend, ContextSpend
 
 _SPEND = ("usd", "tokens", "estimated_tokens")
 _CALL_FIGURES = (
-    *("tokens", "estimated_tokens", "billed_tokens", "model_calls", "unpriced_calls", "assumed_calls"),
-    *(f"{payment}_usd" for payment in Payment),
-    *(f"{payment}_tokens" for payment in Payment if payment is not Payment.FEE),
-    "miss_usd",
+    *("usd", "model_calls", "unpriced_calls", "assumed_calls", "tokens", "estimated_tokens", "billed_tokens"),
+    *(f"{payment}_{unit}" for payment in Payment if payment is not Payment.FEE for unit in Amount._fields),
+    *("fee_usd", "miss_usd"),
 )
 
 
@@ -55,7 +54,7 @@ class SpendRows:
 
     def write(self) -> None:
         for model, columns, rows in (
-            (CallSpend, ("model", *Work.__struct_fields__, "usd", *_CALL_FIGURES), self._calls),
+            (CallSpend, ("model", *Work.__struct_fields__, *_CALL_FIGURES), self._calls),
             (ContextSpend, ("source", "part", "server", "command", "file", *_SPEND), self._context),
         ):
             dated = [(self.run_id, day and day.isoformat(), *rest) for day, *rest in rows]
@@ -63,43 +62,42 @@ class SpendRows:
 
 
 def _by_work(profile: Profile, terms: Sequence[Terms], work: Sequence[Work]) -> list[tuple[Any, ...]]:
-    groups: dict[tuple[date | None, str, Work], Counter[str]] = defaultdict(Counter)
-    for index, (call, billed, cost) in enumerate(
-        zip(profile.model_calls, profile.calls, profile.costs, strict=True)
-    ):
-        if index in profile.inherited:
-            continue
-        sums: dict[str, Any] = groups[terms[index].day, usual_name(call.model or ""), work[index]]
-        tokens, read = billed.tokens.total, billed.tokens.cache_read
-        sums["model_calls"] += 1
-        sums["unpriced_calls"] += cost.usd is None
-        sums["assumed_calls"] += cost.assumed
-        sums["usd"] += cost.usd or 0
-        sums["tokens"] += tokens
-        sums["estimated_tokens"] += tokens if terms[index].estimated else 0
-        sums["billed_tokens"] += tokens if call.tokens else 0
-        if billed.rebuilt:
-            sums["miss_usd"] += billed.missed(read, read + billed.rebuilt).usd
-        for payment, amount in profile.payments(index).items():
-            sums[f"{payment}_tokens"] += amount.tokens
-            sums[f"{payment}_usd"] += amount.usd
-    return [
-        (
-            *(day, model, *astuple(doing)),
-            sums["usd"] if sums["model_calls"] > sums["unpriced_calls"] else None,
-            *(sums[name] for name in _CALL_FIGURES),
+    groups: dict[tuple[date | None, str, Work], list[tuple[float, ...]]] = defaultdict(list)
+    for index, call in enumerate(profile.model_calls):
+        if index not in profile.inherited:
+            groups[terms[index].day, usual_name(call.model or ""), work[index]].append(
+                _figures(profile, index)
+            )
+    rows = []
+    for (day, model, doing), figures in groups.items():
+        dollars, calls, unpriced, *others = map(sum, zip(*figures, strict=True))
+        rows.append(
+            (day, model, *astuple(doing), dollars if calls > unpriced else None, calls, unpriced, *others)
         )
-        for (day, model, doing), sums in groups.items()
-    ]
+    return rows
+
+
+def _figures(profile: Profile, index: int) -> tuple[float, ...]:
+    """Give the `_CALL_FIGURES` of one call."""
+    billed, cost = profile.calls[index], profile.costs[index]
+    tokens, read = billed.tokens.total, billed.tokens.cache_read
+    first, carried, rebuilt, output, fee = profile.payments(index).values()
+    return (
+        *(cost.usd or 0, 1, cost.usd is None, cost.assumed, tokens),
+        tokens if profile.is_estimated(index) else 0,
+        tokens if profile.model_calls[index].tokens else 0,
+        *(*first, *carried, *rebuilt, *output, fee.usd),
+        billed.missed(read, read + billed.rebuilt).usd if billed.rebuilt else 0,
+    )
 
 
 def _by_origin(profile: Profile, terms: Sequence[Terms]) -> list[tuple[Any, ...]]:
-    amounts: dict[tuple[Terms, Origin], Amount] = defaultdict(Amount)
+    amounts: dict[tuple[Terms, Origin], list[Amount]] = defaultdict(list)
     for group, segment, amount in profile.places(terms.__getitem__):
-        amounts[group, segment.origin] = amounts[group, segment.origin].plus(amount)
+        amounts[group, segment.origin].append(amount)
     rows: dict[tuple[Any, ...], tuple[float | None, int, int]] = {}
-    for (group, origin), amount in amounts.items():
-        files = origin.files or ("",)
+    for (group, origin), parts in amounts.items():
+        amount, files = total(parts), origin.files or ("",)
         for file, tokens in zip(files, share_out(round(amount.tokens), [1] * len(files)), strict=True):
             key = group.day, origin.source.value, origin.part, origin.server, origin.command, file
             dollars, before, estimated = rows.get(key, (None, 0, 0))
