@@ -1,11 +1,13 @@
 """Name what brought a result in: its tool, MCP server, command and files."""
 
+from collections.abc import Container, Iterator
 from functools import lru_cache
 
 from ingest.actions import Act, Action
 from ingest.actions.programs import effect_of
 from ingest.actions.shapes import shape_of, unwrapped
-from ingest.actions.syntax import parse
+from ingest.actions.shell import joined_shape
+from ingest.actions.syntax import Command, parse
 from ingest.actions.vocabulary import WAITS_FOR
 from ingest.trace import Step
 from ingest.trace.unknown import GAP
@@ -14,6 +16,7 @@ from insights.text.phrases import clip
 from insights.text.quoting import impersonal
 
 KEY_CHARACTERS = 200
+_WORKING = (Action.READ, Action.SEARCH, Action.EDIT, Action.RUN)
 _MOST_FILES = 8  # past that, a result is about none of them in particular
 
 
@@ -38,12 +41,14 @@ def _command(step: Step, act: Act) -> str:
     """Name a step's command. A poll brings in the output of the command that it waits for."""
     if isinstance(step.arguments, dict) and isinstance(awaited := step.arguments.get(WAITS_FOR), str):
         return awaited
-    return command_of(act)
-
-
-def command_of(act: Act) -> str:
-    """Name a shell command: "cargo test" or, for one that reads, searches or edits, its program."""
     if not act.command or act.action is Action.RUN:
         return act.command and act.shape
-    doing = (each for each in parse(act.command) if each.words and effect_of([each]).action is act.action)
-    return next((shape_of(unwrapped(command.words))[0] for command in doing), act.shape)
+    heads = [command for command in parse(act.command) if not command.piped]
+    return joined_shape(sorted(programs_in(heads, _WORKING))) or act.shape
+
+
+def programs_in(commands: list[Command], actions: Container[Action | None]) -> Iterator[str]:
+    """Name those of these commands that do one of these things, where an act says only "read" or "search"."""
+    for command in commands:
+        if command.words and effect_of([command]).action in actions:
+            yield shape_of(unwrapped(command.words))[0]

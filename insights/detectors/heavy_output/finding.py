@@ -9,11 +9,12 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.actions import Act, Action
+from ingest.actions.syntax import parse
 from ingest.trace import Step
 from ingest.trace.unknown import GAP
 from insights.detectors.base import Finding
 from insights.ledger.claim import Claim
-from insights.ledger.origins import command_of
+from insights.ledger.origins import programs_in
 from insights.ledger.segments import Segment, Source
 from insights.ledger.sizing import layout_of
 from insights.text.phrases import clip, code
@@ -106,4 +107,6 @@ def _name(step: Step, act: Act) -> str:
         return ""
     if act.action is Action.READ and act.paths:
         return clip(", ".join(act.paths), 200)
-    return act.shape if act.action is Action.RUN else command_of(act) or step.tool
+    if act.action is Action.RUN:
+        return act.shape
+    return next(programs_in(parse(act.command), [Action.SEARCH]), act.shape) if act.command else step.tool

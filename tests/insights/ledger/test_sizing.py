@@ -194,3 +194,17 @@ def test_at_every_call_the_segments_add_up_to_the_bill(run):
         output = sum(each.tokens for each in own if each.origin.source is Source.OUTPUT)
         billed = run.calls[index].tokens or call.tokens
         assert (sum(each.tokens for each in own) - output, output) == (billed.context, billed.output)
+
+
+@pytest.mark.parametrize(
+    ("command", "key"),
+    [
+        ("cd web && npm test -- --watch=false | tail -20", "npm test"),
+        ("nl -ba src/cart.py | sed -n 1,80p", "nl"),
+        ("sed -n 1,80p src/cart.py; echo ---; rg total src | head", "rg && sed"),
+        ("git ls-files | grep cart", "git ls-files"),
+    ],
+)
+def test_a_command_is_named_for_all_that_brought_its_result(command, key):
+    context = profile_of(Talk().bash(command, text(100)).reply("So.")).layout.context
+    assert context[-1].origin.command == key
