@@ -25,6 +25,8 @@ def locate(path: str, cwd: str | None, folder: str = "") -> str:
     path = posixpath.normpath(path)
     if not root:
         return path
+    if root[1:2] == ":" and path[: len(root)].lower() == root.lower():  # Windows knows no letter case
+        path = root + path[len(root) :]
     return "." if path == root else path.removeprefix(root + "/")
 
 

@@ -26,27 +26,35 @@ def side_calls(timeline: Timeline) -> set[int]:
 
 
 def _on_another_model(timeline: Timeline, measured: list[int]) -> set[int]:
-    """Find the lone calls to another model that use no tool and answer no person, as one for a title does.
+    """Find the lone calls to another model that use no tool, as one for a title does.
 
-    The run's first call follows a prompt in any case, so it must also be small.
+    One that answers a person is none of them. Nor is one that answers a tool or opens the run, unless it is
+    far smaller than the call beside it.
     """
     calls = timeline.run.calls
     if len({calls[index].model for index in measured}) < 2:
         return set()
-    working, is_asked = set(), False
+    asked, use_tools, is_asked = set(), set(), False
     for step, call in zip(timeline.steps, timeline.call_of, strict=True):
-        if call is not None and (is_asked or step.kind is Kind.TOOL):
-            working.add(call)
+        if is_asked and call != measured[0]:
+            asked.add(call)
+        if step.kind is Kind.TOOL:
+            use_tools.add(call)
         is_asked = step.author is Author.PERSON or (is_asked and call is None)
-    first, second = measured[:2]
-    uses_tools = any(timeline.call_of[step] == first for step in timeline.tool_steps)
-    is_small = context_of(calls[first]) < SAME_TEXT * context_of(calls[second])
-    working = working - {first} if is_small and not uses_tools else working | {first}
-    beside, model = set(), None
+    beside, latest = set(), None
     for index, following in zip_longest(measured, measured[1:]):
-        near = (model, None if following is None else calls[following].model)
-        if index in working or calls[index].model in near:
-            model = calls[index].model
+        near = [calls[each] for each in (latest, following) if each is not None]
+        has_cause = latest is None or latest in use_tools
+        goes_on = has_cause and context_of(calls[index]) >= SAME_TEXT * min(
+            map(context_of, near[:1]), default=0
+        )
+        if (
+            goes_on
+            or index in asked
+            or index in use_tools
+            or any(calls[index].model == each.model for each in near)
+        ):
+            latest = index
         else:
             beside.add(index)
     return beside

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from ingest.formats.shared.additions import REMINDERS
 from ingest.trace import Addition, Author, Kind, ModelCall, Sort, Step
+from ingest.trace.sizes import tokens_in
 from insights.ledger.amounts import share_out
 from insights.ledger.conversation import context_of, side_calls
 from insights.ledger.origins import key_of, origin_of
@@ -154,8 +156,20 @@ def _note(gap: Gap, timeline: Timeline, number: int, sizes: Sizes) -> None:
     elif timeline.call_of[number] is None:
         gap.entries.append(_estimate(_origin(Source.OWN, _part(step)), number, words))
     if result is not None:
-        entry = _estimate(origin_of(step, timeline.acts[number]), number, result, step.result or "")
+        if reminder := _reminder_in(step.result or ""):
+            gap.entries.append(_estimate(_origin(Source.INJECTED, REMINDERS.name), number, reminder))
+        entry = _estimate(
+            origin_of(step, timeline.acts[number]), number, result - reminder, step.result or ""
+        )
         gap.entries.append(entry._replace(most=None) if step.tool.lower() in _LOAD_TOOLS else entry)
+
+
+def _reminder_in(result: str) -> int:
+    """Estimate the tokens of a reminder that the agent put at the end of a result."""
+    if not result[-_WRAPPING:].rstrip().endswith("</system-reminder>"):
+        return 0
+    start = result.rfind("<system-reminder>")
+    return tokens_in(result[start:]) if start >= 0 else 0
 
 
 def _add(gap: Gap, additions: Sequence[Addition]) -> None:

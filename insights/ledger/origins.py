@@ -1,5 +1,6 @@
 """Name what brought a result in: its tool, MCP server, command and files."""
 
+import re
 from collections.abc import Container, Iterator
 from functools import lru_cache
 
@@ -17,13 +18,17 @@ from insights.text.quoting import impersonal
 
 KEY_CHARACTERS = 200
 _WORKING = (Action.READ, Action.SEARCH, Action.EDIT, Action.RUN)
+_MOUNTED_HOME = re.compile(
+    r"^(?:[A-Za-z]:)?/(?:[^/]*/){1,4}?(?:home|Users)/[^/]+"
+)  # of WSL, or another volume
 _MOST_FILES = 8  # past that, a result is about none of them in particular
 
 
 @lru_cache(maxsize=4096)
 def key_of(name: str) -> str:
-    """Make a name fit for the whole team to see: short, and with no home folder."""
-    return clip(impersonal(name) if "/" in name or "\\" in name else name, KEY_CHARACTERS)
+    """Make a name fit for the whole team to see: short, printable, and with no home folder."""
+    name = clip(_MOUNTED_HOME.sub("~", impersonal(name)), KEY_CHARACTERS)
+    return "".join(each if each.isprintable() else "�" for each in name)
 
 
 def origin_of(step: Step, act: Act) -> Origin:

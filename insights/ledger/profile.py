@@ -65,6 +65,12 @@ class Profile:
         return self.model_calls[call].estimated or self.model_calls[call].tokens is None
 
     @cached_property
+    def opening(self) -> int | None:
+        """The conversation's first call, if the run uses a cache."""
+        caches = any(call.tokens.cache_read or call.tokens.cache_write for call in self.calls)
+        return self.layout.sends[0].call if caches and self.layout.sends else None
+
+    @cached_property
     def has_estimates(self) -> bool:
         return any(map(self.is_estimated, range(len(self.calls))))
 

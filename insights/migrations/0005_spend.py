@@ -67,6 +67,10 @@ class Migration(migrations.Migration):
                 ("output_tokens", models.BigIntegerField()),
                 ("fee_usd", models.FloatField()),
                 ("miss_usd", models.FloatField()),
+                ("opening_tokens", models.BigIntegerField()),
+                ("opening_usd", models.FloatField()),
+                ("fresh_tokens", models.BigIntegerField()),
+                ("fresh_usd", models.FloatField()),
                 (
                     "run",
                     models.ForeignKey(

@@ -56,6 +56,12 @@ class CallSpend(Spend):
     output_tokens = models.BigIntegerField()
     fee_usd = models.FloatField()
     miss_usd = models.FloatField()  # the part of `rebuilt_usd` that reading from the cache would have saved
+    # For the change in spend. What a run's first call puts into the cache comes with the run, not the call:
+    # these are its tokens and their cost beyond a read. The rest that was neither read nor rebuilt is fresh.
+    opening_tokens = models.BigIntegerField()
+    opening_usd = models.FloatField()
+    fresh_tokens = models.BigIntegerField()
+    fresh_usd = models.FloatField()
 
     class Meta:
         indexes = [

@@ -21,7 +21,7 @@ _SPEND = ("usd", "tokens", "estimated_tokens")
 _CALL_FIGURES = (
     *("usd", "model_calls", "unpriced_calls", "assumed_calls", "tokens", "estimated_tokens", "billed_tokens"),
     *(f"{payment}_{unit}" for payment in Payment if payment is not Payment.FEE for unit in Amount._fields),
-    *("fee_usd", "miss_usd"),
+    *("fee_usd", "miss_usd", "opening_tokens", "opening_usd", "fresh_tokens", "fresh_usd"),
 )
 
 
@@ -82,12 +82,15 @@ def _figures(profile: Profile, index: int) -> tuple[float, ...]:
     billed, cost = profile.calls[index], profile.costs[index]
     tokens, read = billed.tokens.total, billed.tokens.cache_read
     first, carried, rebuilt, output, fee = profile.payments(index).values()
+    opens = index == profile.opening
     return (
         *(cost.usd or 0, 1, cost.usd is None, cost.assumed, tokens),
         tokens if profile.is_estimated(index) else 0,
         tokens if profile.model_calls[index].tokens else 0,
         *(*first, *carried, *rebuilt, *output, fee.usd),
         billed.missed(read, read + billed.rebuilt).usd if billed.rebuilt else 0,
+        *(billed.missed(read, tokens) if opens else Amount()),
+        *(Amount() if opens else billed.stretch(read + billed.rebuilt)),
     )
 
 

@@ -33,7 +33,7 @@ PAYMENTS: dict[str, Term] = {
 }
 _PARTS = {
     segments.UNNAMED_PREFIX: "The system prompt, the tools' definitions, and any file that no log names",
-    segments.THINKING: "The model's reasoning",
+    segments.THINKING: "The model's reasoning, and other output that the log does not show",
     segments.REPLIES: "What the model said to the person",
     segments.NOTICES: "Messages that the agent or a hook wrote in place of a person",
     segments.HISTORY: "An earlier conversation that a resumed run or a fork brought along",

@@ -1,5 +1,6 @@
 """What Claude Code sends beside the steps: attachments, the wrapping of prompts, its prompt and tools."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -48,6 +49,7 @@ _WORDS = frozenset(
     )
 )
 _DEPTH = 6
+_QUOTED_FILE = re.compile(r"^Contents of (.{1,500}?\.md)\b.*$", re.MULTILINE)
 _WRAPPERS = {
     parts.REMINDERS: ("system-reminder",),
     parts.EDITOR: ("ide_opened_file", "ide_selection"),
@@ -96,7 +98,20 @@ class Context:
 def add_wrapping(unsent: Unsent, content: Any, prompt: str) -> None:
     """Note what a user record holds around the prompt that was taken from it."""
     if (whole := text_of(content).strip()) != prompt:
-        unsent.add_around(parts.COMMANDS, unwrapped(unsent, whole, _WRAPPERS), prompt)
+        rest = _without_instructions(unsent, whole)
+        unsent.add_around(parts.COMMANDS, unwrapped(unsent, rest, _WRAPPERS), prompt)
+
+
+def _without_instructions(unsent: Unsent, text: str) -> str:
+    """Cut the instruction files out of the reminder that quotes them, and note each."""
+    before, heading, after = text.partition("\n# claudeMd\n")
+    files, end, rest = after.partition("</system-reminder>")
+    if not (heading and end and "<system-reminder>" in before):
+        return text
+    preamble, *pairs = _QUOTED_FILE.split(files)
+    for path, content in zip(pairs[::2], pairs[1::2], strict=True):
+        unsent.add(instruction_file(path), content)
+    return before + preamble + end + rest
 
 
 def add_beside_results(unsent: Unsent, content: Any) -> None:

@@ -16,6 +16,7 @@ from ingest.trace.limits import Unreadable
 from ingest.trace.sizes import sizes_of
 
 _UUID_7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}(?=-7)")
+_EARLY_VERSION = re.compile(r"0\.[34]\d\.")  # these write a response's usage before its items
 # Copied history is written in one burst, so a pause this long ends it where ids do not tell.
 _PAUSE_SECONDS = 1
 # Codex can import another agent's conversation. It names those turns so, and ends the last with this remark.
@@ -77,6 +78,7 @@ def _thread(thread_id: str, header: dict[str, Any], notes: Counter[str]) -> Thre
     )
     author = Author.AGENT if subagent or run.parent_id else Author.PERSON
     thread = Thread(run, notes, string(header.get("model_provider")), author)
+    thread.responses.is_early_version = bool(_EARLY_VERSION.match(string(header.get("cli_version")) or ""))
     add_header(thread.draft.unsent, header)
     return thread
 

@@ -22,6 +22,7 @@ class Responses:
         self._uncounted: ModelCall | None = None
         # Versions that mark no turns can write a response's usage before its items.
         self._marks_turns = False
+        self.is_early_version = False  # which does so even if it marks them
         self._running_total: Any = None
         # A turn's usage may be told twice: by events, and by records, which are better.
         self._told_by_events: dict[Tokens, list[ModelCall]] = {}
@@ -57,7 +58,7 @@ class Responses:
             self._uncounted = None
 
     def turn_started(self) -> None:
-        self._marks_turns, self._has_usage_records = True, False
+        self._marks_turns, self._has_usage_records = not self.is_early_version, False
         self._open = self._uncounted = None
         self._told_by_events.clear()
 

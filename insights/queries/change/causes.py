@@ -1,9 +1,9 @@
 """Split a project's change in spend among its causes.
 
-Spend is runs × calls a run × the cost of a call, which is tokens × prices plus what cache misses add. All
-these move at once, evenly, from one period's values to the other's, and each cause takes what its own
-movement adds on the way. That is its Shapley value: the order of causes does not matter, the parts add up,
-and a cause that did not move gets nothing.
+Spend is runs × calls a run × the cost of a call, which is tokens × prices plus what cache misses add, and
+then what opening each run's cache adds. All these move at once, evenly, from one period's values to the
+other's, and each cause takes what its own movement adds on the way. That is its Shapley value: the order of
+causes does not matter, the parts add up, and a cause that did not move gets nothing.
 """
 
 import math
@@ -29,7 +29,11 @@ class Cause(StrEnum):
 
 
 class Calls(NamedTuple):
-    """Priced model calls, summed. Resent tokens are the carried and the rebuilt, at the price of a read."""
+    """Priced model calls, summed.
+
+    Resent tokens are the read, the rebuilt and the opening ones, all at the price of a read. `miss_usd` and
+    `opening_usd` are what the latter two cost beyond that. The rest of the context is first.
+    """
 
     calls: float = 0
     usd: float = 0
@@ -41,22 +45,8 @@ class Calls(NamedTuple):
     output_usd: float = 0
     rebuilt_tokens: float = 0
     miss_usd: float = 0
-
-    def with_reads(self, read_tokens: int) -> "Calls":
-        """Count as first the carried tokens that the cache did not serve, since they have that price.
-
-        Left among the resent, they would make a growing context look like a falling price.
-        """
-        unread = self.resent_tokens - self.rebuilt_tokens - read_tokens
-        if unread <= 0 or not self.first_tokens:
-            return self
-        usd = min(unread * self.first_usd / self.first_tokens, self.resent_usd)
-        return self._replace(
-            first_tokens=self.first_tokens + unread,
-            first_usd=self.first_usd + usd,
-            resent_tokens=self.resent_tokens - unread,
-            resent_usd=self.resent_usd - usd,
-        )
+    opening_tokens: float = 0
+    opening_usd: float = 0
 
 
 def _summed(weighted: Iterable[tuple[float, Calls]]) -> Calls:
@@ -135,6 +125,13 @@ def split(before: Work, after: Work) -> Split:
         context[_RESENT] += surcharges * call.tokens[_RESENT].by * call.missed.at(point)
         for bucket, (count, price) in enumerate(zip(call.tokens, call.prices, strict=True)):
             context[bucket] += calls * count.by * price.at(point)
+    old_whole, new_whole = before.whole, after.whole
+    opened = _move((old_whole.opening_tokens, len(before.runs)), (new_whole.opening_tokens, len(after.runs)))
+    price = _move(*((each.opening_usd, each.opening_tokens) for each in (old_whole, new_whole)))
+    for point, weight in _WAY:
+        parts[Cause.RUNS] += weight * runs.by * opened.at(point) * price.at(point)
+        context[0] += weight * runs.at(point) * opened.by * price.at(point)
+        parts[Cause.MODELS] += weight * runs.at(point) * opened.at(point) * price.by
     return Split(parts | {Cause.CONTEXT: sum(context)}, context, at_new / at_old if at_old > 0 else None)
 
 
@@ -168,7 +165,7 @@ def _fractions(each: Calls) -> list[tuple[float, float]]:
     tokens = (each.first_tokens, each.resent_tokens, each.output_tokens)
     priced = list(zip((each.first_usd, each.resent_usd, each.output_usd), tokens, strict=True))
     surcharge = (each.miss_usd, each.rebuilt_tokens)
-    fees = each.usd - sum(usd for usd, count in (*priced, surcharge) if count)
+    fees = each.usd - each.opening_usd - sum(usd for usd, count in (*priced, surcharge) if count)
     return [
         *((count, each.calls) for count in tokens),
         *priced,

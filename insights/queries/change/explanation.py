@@ -20,17 +20,20 @@ from insights.text.phrases import plural
 
 _NOISE_USD = 1e-6  # what sums of floats and stored roundings can differ by
 _PENDING_SHARE = 0.1  # of the largest part: with more spend unanalysed, another part may be the largest
+_CONTEXT_USD = F("first_usd") + F("carried_usd") + F("rebuilt_usd")
 _SUMS = {  # in the order of `Calls`
     "calls": F("model_calls") - F("unpriced_calls"),
     "dollars": F("usd"),
-    "first": F("first_tokens"),
-    "first_dollars": F("first_usd"),
-    "resent": F("carried_tokens") + F("rebuilt_tokens"),
-    "resent_dollars": F("carried_usd") + F("rebuilt_usd") - F("miss_usd"),
+    "first": F("fresh_tokens"),
+    "first_dollars": F("fresh_usd"),
+    "resent": F("tokens") - F("output_tokens") - F("fresh_tokens"),
+    "resent_dollars": _CONTEXT_USD - F("fresh_usd") - F("miss_usd") - F("opening_usd"),
     "written": F("output_tokens"),
     "written_dollars": F("output_usd"),
     "rebuilt": F("rebuilt_tokens"),
     "missed_dollars": F("miss_usd"),
+    "opening": F("opening_tokens"),
+    "opening_dollars": F("opening_usd"),
 }
 
 
@@ -102,14 +105,7 @@ def explain(chosen: Filter, viewer: Viewer) -> SpendChange | None:
 
 
 def _period(chosen: Filter, viewer: Viewer) -> _Period:
-    billed = visible.usage(chosen, viewer).filter(model_calls__gt=0).values_list("model", "run__project")
-    dollars, unpriced, read = 0.0, 0, {}
-    for model, project, cost, calls, tokens in billed.annotate(
-        *map(Sum, ("cost_usd", "unpriced_calls", "cache_read"))
-    ):
-        dollars += cost or 0
-        unpriced += calls
-        read[model, project] = int(tokens)
+    billed = visible.usage(chosen, viewer).aggregate(usd=Sum("cost_usd"), unpriced=Sum("unpriced_calls"))
     profiled = (
         visible.call_spend(chosen, viewer).filter(usd__isnull=False).values_list("model", "run__project")
     )
@@ -117,9 +113,8 @@ def _period(chosen: Filter, viewer: Viewer) -> _Period:
     sums = {name: Sum(column) for name, column in _SUMS.items()}
     for model, project, runs, calls, *figures in profiled.annotate(runs=IdSet("run"), **sums):
         work[project].runs |= runs
-        summed = Calls(max(calls, 1), *map(float, figures))
-        work[project].models[model] = summed.with_reads(read.get((model, project), 0))
-    return _Period(usd(dollars) or 0.0, unpriced, work)
+        work[project].models[model] = Calls(max(calls, 1), *map(float, figures))
+    return _Period(usd(billed["usd"]) or 0.0, int(billed["unpriced"] or 0), work)
 
 
 def _projects(old: dict[int, Work], new: dict[int, Work], viewer: Viewer) -> list[ProjectChange]:

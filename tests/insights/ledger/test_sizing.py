@@ -153,13 +153,27 @@ def test_a_later_compaction_shows_how_much_of_the_first_context_was_history():
 
 @pytest.mark.parametrize("how", ["marked", "small", "another model"])
 def test_a_side_call_neither_ends_nor_measures_a_segment(how):
-    run = begun().reply("A title", tokens=Tokens(input=300 if how == "small" else 10_500, output=5))
+    run = begun().reply("A title", tokens=Tokens(input=10_500 if how == "marked" else 300, output=5))
     run.run.calls[1].aside = how == "marked"
     if how == "another model":
         run.run.calls[1].model = "claude-haiku-4-5"
     run.reply("Done.", tokens=usage(10_100, 1520))
     assert context_at(run, 2) == {"prefix": 10_000, "prompt": 100, "own": 20, "result": 1500}
     assert [send.call for send in profile_of(run).layout.sends] == [0, 2]
+
+
+@pytest.mark.parametrize(("context", "sends"), [(11_620, [0, 1]), (300, [0])])
+def test_a_last_call_on_another_model_goes_on_from_a_result_unless_it_is_far_smaller(context, sends):
+    run = begun().reply("Done.", tokens=usage(0, context))
+    run.run.calls[1].model = "claude-opus-4-5"
+    assert [send.call for send in profile_of(run).layout.sends] == sends
+
+
+def test_a_reminder_at_the_end_of_a_result_is_injected():
+    reminder = f"<system-reminder>{text(991)}a</system-reminder>"
+    run = Talk().bash("make", text(3000) + reminder, tokens=usage(0, 10_000, 20))
+    sent = context_at(run.reply("Done.", tokens=usage(10_000, 4020)), 1)
+    assert (sent["result"], sent["injected"]) == (3000, 1000)
 
 
 def test_a_run_with_no_usage_is_as_large_as_its_text():
@@ -208,3 +222,18 @@ def test_at_every_call_the_segments_add_up_to_the_bill(run):
 def test_a_command_is_named_for_all_that_brought_its_result(command, key):
     context = profile_of(Talk().bash(command, text(100)).reply("So.")).layout.context
     assert context[-1].origin.command == key
+
+
+@pytest.mark.parametrize(
+    ("path", "key"),
+    [
+        ("//wsl.localhost/Ubuntu/home/ada/a.md", "~/a.md"),
+        ("/System/Volumes/Data/Users/ada/a.md", "~/a.md"),
+        ("D:\\Users\\Ada Byron\\a.md", "~/a.md"),
+        ("c:/work/shop/src/home/page.tsx", "src/home/page.tsx"),
+        ("a\x1b[31m\u202e.md", "a�[31m�.md"),
+    ],
+)
+def test_a_file_has_one_key_that_is_safe_to_show(path, key):
+    context = profile_of(Talk(cwd="C:\\Work\\shop").read(path, text(100)).reply("So.")).layout.context
+    assert context[-1].origin.files == (key,)

@@ -94,3 +94,25 @@ def test_all_time_explains_the_dearest_week_and_lists_the_others(weeks, client):
     assert "Set a budget" in page
     assert change_card(WEEK, LOCAL).weeks == []
     assert change_card(Filter(project="none"), LOCAL) is None
+
+
+def opened(day, calls, prefix=30_000):
+    built = RunBuilder(at=march(day).timestamp()).reply(
+        "First.", tokens=Tokens(cache_write_5m=prefix, output=100)
+    )
+    for number in range(calls - 1):
+        built.reply(f"Part {number}.", tokens=Tokens(cache_read=prefix, output=100))
+    return built
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ([(9,)], {"calls": 6 * (30_000 * 0.3 + 100 * 15) / 1e6}),
+        ([(3,), (3,)], {"runs": (30_000 * (3.75 + 2 * 0.3) + 300 * 15) / 1e6}),
+        ([(3, 40_000)], {"context": 10_000 * (3.75 + 2 * 0.3) / 1e6}),
+    ],
+)
+def test_the_write_that_opens_a_run_is_not_spread_over_its_calls(later, expected):
+    put(opened(3, 3), *(opened(10, *each) for each in later))
+    assert parts(explain(WEEK, LOCAL)) == pytest.approx(expected)
