@@ -1,6 +1,8 @@
-"""Add the profiles of runs. The pipeline fills them in."""
+"""Add the profiles of runs, which the pipeline fills in, and budgets."""
 
 import django.db.models.deletion
+import django.db.models.functions.comparison
+import django.utils.timezone
 from django.db import migrations, models
 
 
@@ -32,6 +34,143 @@ class Migration(migrations.Migration):
             model_name="finding",
             name="branch",
             field=models.TextField(blank=True, default=""),
+        ),
+        migrations.CreateModel(
+            name="BudgetAlert",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("month", models.DateField()),
+                ("level", models.IntegerField()),
+                ("spent_usd", models.FloatField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="ingest.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Rollup",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("first", models.DateField()),
+                ("last", models.DateField()),
+                ("has_files", models.BooleanField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("last", "first", "has_files"), name="rollup_days")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="RolledSpend",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("usd", models.FloatField(null=True)),
+                ("tokens", models.BigIntegerField()),
+                ("estimated_tokens", models.BigIntegerField()),
+                ("source", models.CharField(max_length=16)),
+                ("part", models.TextField(blank=True)),
+                ("command", models.TextField(blank=True)),
+                ("file", models.TextField(blank=True)),
+                ("server", models.TextField(blank=True)),
+                ("agent", models.TextField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="ingest.project",
+                    ),
+                ),
+                (
+                    "rollup",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="insights.rollup"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="SubagentStart",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("child", models.TextField(blank=True)),
+                ("at", models.FloatField(null=True)),
+                ("branch", models.TextField(blank=True)),
+                ("pull_request", models.TextField(blank=True)),
+                ("skill", models.TextField(blank=True)),
+                ("subagent", models.TextField(blank=True)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="subagent_starts",
+                        to="ingest.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Budget",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("usd", models.FloatField()),
+                ("set_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="ingest.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        django.db.models.functions.comparison.Coalesce(
+                            "project", 0, output_field=models.BigIntegerField()
+                        ),
+                        name="one_budget_each",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="CallSpend",
@@ -81,7 +220,13 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "abstract": False,
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("pull_request__gt", "")),
+                        fields=["pull_request", "day", "usd", "tokens", "run"],
+                        name="spend_of_pull_request",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -112,78 +257,9 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "abstract": False,
+                "indexes": [
+                    models.Index(fields=["source", "day", "command", "part"], name="spend_of_origin")
+                ],
             },
-        ),
-        migrations.CreateModel(
-            name="MonthSpend",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("usd", models.FloatField(null=True)),
-                ("tokens", models.BigIntegerField()),
-                ("estimated_tokens", models.BigIntegerField()),
-                ("source", models.CharField(max_length=16)),
-                ("part", models.TextField(blank=True)),
-                ("command", models.TextField(blank=True)),
-                ("file", models.TextField(blank=True)),
-                ("server", models.TextField(blank=True)),
-                ("month", models.DateField(db_index=True)),
-                ("agent", models.TextField()),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="ingest.project",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.AddIndex(
-            model_name="callspend",
-            index=models.Index(
-                condition=models.Q(pull_request__gt=""),
-                fields=["pull_request", "day", "usd", "tokens", "run"],
-                name="spend_of_pull_request",
-            ),
-        ),
-        migrations.CreateModel(
-            name="SubagentStart",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("child", models.TextField(blank=True)),
-                ("at", models.FloatField(null=True)),
-                ("branch", models.TextField(blank=True)),
-                ("pull_request", models.TextField(blank=True)),
-                ("skill", models.TextField(blank=True)),
-                ("subagent", models.TextField(blank=True)),
-                (
-                    "run",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="subagent_starts",
-                        to="ingest.run",
-                    ),
-                ),
-            ],
-        ),
-        # Until a finding is charged again, it is on its run's branch, as that run's spend is.
-        migrations.RunSQL(
-            "UPDATE insights_finding SET branch = (SELECT branch FROM ingest_run WHERE id = run_id)",
-            migrations.RunSQL.noop,
         ),
     ]

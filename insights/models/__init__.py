@@ -3,7 +3,7 @@ from insights.models.analysis import Analysis, Pattern, Signal, ToolUse, Tuning
 from insights.models.budgets import Budget, BudgetAlert
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Event, Finding, Insight, Severity, Status
-from insights.models.spend import CallSpend, ContextSpend, MonthSpend, StoredLayout, SubagentStart
+from insights.models.spend import CallSpend, ContextSpend, RolledSpend, Rollup, StoredLayout, SubagentStart
 from insights.models.stages import StageRecord
 from insights.models.team import Announcement, Chunk, TimeZone
 
@@ -23,10 +23,11 @@ __all__ = [
     "Invitation",
     "LiveRun",
     "LiveTrip",
-    "MonthSpend",
     "PasswordTries",
     "Pattern",
     "ReplayedTrip",
+    "RolledSpend",
+    "Rollup",
     "Severity",
     "Signal",
     "StageRecord",

@@ -104,10 +104,22 @@ class ContextSpend(SourceSpend):
     run = models.ForeignKey(Run, models.CASCADE, related_name="context_spend")
     day = models.DateField(null=True, db_index=True)
 
+    class Meta:
+        indexes = [models.Index(fields=["source", "day", "command", "part"], name="spend_of_origin")]
 
-class MonthSpend(SourceSpend):
-    """`ContextSpend`, summed over a month that is over. A month's rows are all there, or none is."""
 
-    month = models.DateField(db_index=True)  # its first day
+class Rollup(models.Model):
+    """A day or a month whose `ContextSpend` is summed, with files or without. See `pipeline.rollups`."""
+
+    first = models.DateField()
+    last = models.DateField()
+    has_files = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["last", "first", "has_files"], name="rollup_days")]
+
+
+class RolledSpend(SourceSpend):
+    rollup = models.ForeignKey(Rollup, models.CASCADE, related_name="+")
     project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="+")
     agent = models.TextField()

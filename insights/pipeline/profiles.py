@@ -4,7 +4,7 @@ from ingest.models import Run
 from ingest.store import key_of, writing
 from ingest.store.database import execute, insert, pack
 from insights.models import CallSpend, ContextSpend, Finding, StoredLayout, SubagentStart
-from insights.pipeline import layouts, months
+from insights.pipeline import layouts, rollups
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.layouts import laid_out, profile_of
 from insights.pipeline.spend_rows import SpendRows
@@ -36,7 +36,7 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
             rows.write()
             write_starts(row.id, laid.starts, laid.work)
             request_comparisons(row.project_id, [COMPLETE_WORK.name])
-            months.forget(rows.days)
+            rollups.forget(rows.days)
             attempt.finish()
 
 
@@ -47,7 +47,7 @@ def sum_again(run_id: int) -> None:
 
 
 def _forget_sums(run_id: int) -> None:
-    months.forget_runs([run_id])
+    rollups.forget_runs([run_id])
     for model in (CallSpend, ContextSpend, SubagentStart):
         model.objects.filter(run=run_id).delete()
 

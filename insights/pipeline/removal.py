@@ -6,7 +6,7 @@ from ingest.models import Run
 from ingest.store import writing
 from ingest.store.copies import count_after_deletion, relatives_of
 from insights.models import Finding
-from insights.pipeline import months
+from insights.pipeline import rollups
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.findings import mark_stale
 
@@ -19,7 +19,7 @@ def remove(ids: Sequence[int]) -> None:
     projects = set(runs.values_list("project", flat=True))
     mark_stale(set(Finding.objects.filter(run__in=ids).values_list("insight", flat=True)))
     relatives = {other for run in ids for other in relatives_of(run)}
-    months.forget_runs(ids)
+    rollups.forget_runs(ids)
     runs.delete()
     count_after_deletion(relatives)
     for project in projects:

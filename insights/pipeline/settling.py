@@ -15,12 +15,12 @@ from insights.pipeline.compare import comparisons
 from insights.pipeline.days import DAYS
 from insights.pipeline.detect import DETECT
 from insights.pipeline.links import LINKED_KINDS, link_routines
-from insights.pipeline.months import sum_months
 from insights.pipeline.moves import copy_settings
 from insights.pipeline.price import PRICE
 from insights.pipeline.profiles import PROFILE
 from insights.pipeline.publish import PUBLISH
 from insights.pipeline.removal import remove_withdrawn
+from insights.pipeline.rollups import roll_up
 from insights.pipeline.runner import OnProgress, run_due, run_here
 
 SETTLE = "settle"  # the kind of its job
@@ -34,7 +34,7 @@ def settle(on_progress: OnProgress = lambda: None) -> None:
     copy_settings()
     for stage in (PRICE, DAYS, PROFILE, DETECT, *comparisons().values()):
         run_due(stage, on_progress)
-    sum_months()
+    roll_up()
     for _ in range(2):  # an insight that inherits "false alarm" as it is published is then charged again
         run_due(CHARGE, on_progress)
         with _publishing():

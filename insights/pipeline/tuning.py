@@ -10,7 +10,7 @@ from ingest.store import writing
 from ingest.store.prices import keep_download
 from ingest.trace.pricing.names import usual_name
 from insights.detectors.registry import DETECTORS
-from insights.models import MonthSpend, Tuning
+from insights.models import Rollup, Tuning
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
 from insights.pipeline.price import PRICE
@@ -55,7 +55,7 @@ def merge_projects(project: Project, into: Project | None) -> None:
         Project.objects.filter(id=target.id).update(merged_into=None)
         runs = Run.objects.filter(unmerged_project__in=moved)
         runs.update(project=target)
-        MonthSpend.objects.all().delete()
+        Rollup.objects.all().delete()
         DETECT.request(runs.values_list("id", flat=True))
         settle_soon()
 

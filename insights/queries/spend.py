@@ -107,7 +107,7 @@ def context_sums(
 ) -> dict[tuple[str, ...], Sums]:
     """Sum the segments by these columns of `ContextSpend`, which `where` may use too."""
     sums: dict[tuple[str, ...], Sums] = defaultdict(Sums)
-    for rows in visible.context_spend_in_parts(chosen, viewer):
+    for rows in visible.context_spend_in_parts(chosen, viewer, files="file" in columns):
         for row in rows.filter(where or Q()).values_list(*columns).annotate(*map(Sum, _FIGURES)):
             sums[row[: len(columns)]] = sums[row[: len(columns)]].plus(*row[len(columns) :])
     return dict(sums)
@@ -116,6 +116,8 @@ def context_sums(
 def _sums(by: Key, chosen: Filter, viewer: Viewer) -> Iterable[tuple[str | None, Sums]]:
     if by is Key.SOURCE:
         return ((source, each) for (source,), each in context_sums(["source"], chosen, viewer).items())
+    if by is Key.FILE:  # which only results have
+        return ((file, each) for (file,), each in context_sums(["file"], chosen, viewer).items())
     if by in OF_RESULT:
         groups = context_sums(["source", OF_RESULT[by]], chosen, viewer).items()
         return ((key if source == Source.RESULT else None, each) for (source, key), each in groups)

@@ -20,9 +20,9 @@ def missing_subagents(runs: QuerySet[Run], viewer: Viewer) -> int:
     starts = visible.subagent_starts(viewer)
     # A fork names the subagents in its copied history by ids that only the original's have.
     told_in_copy = starts.filter(told, shared_key__isnull=False).values("shared_key")
-    missing = starts.filter(~told, ~Exists(traced), run__in=runs, inherited=False).exclude(
-        shared_key__in=told_in_copy
-    )
+    missing = starts.filter(
+        Exists(runs.filter(id=OuterRef("run"))), ~told, ~Exists(traced), inherited=False
+    ).exclude(shared_key__in=told_in_copy)
     return missing.values("child_key").distinct().count()
 
 

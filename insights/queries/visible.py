@@ -1,12 +1,13 @@
 """The rows that a viewer may see. Every other query starts from one of these functions."""
 
 from collections.abc import Iterable
-from datetime import date, timedelta
-from itertools import pairwise
+from datetime import date
+from functools import reduce
+from operator import or_
 from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
-from django.db.models import BigIntegerField, Q, QuerySet
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from ingest.models import (
@@ -34,17 +35,17 @@ from insights.models import (
     Finding,
     Insight,
     LiveTrip,
-    MonthSpend,
     Pattern,
     ReplayedTrip,
+    RolledSpend,
+    Rollup,
     Signal,
     StageRecord,
     ToolUse,
 )
 from insights.queries.filters import Filter
-from insights.text.days import month_after
 
-_DAY = timedelta(days=1)
+_MOST_GAPS = 200  # between rollups. SQLite refuses a condition of many more
 
 # The tables that are the same for the whole team. Each of the others has a function of its own below.
 Shared = TypeVar(
@@ -113,22 +114,30 @@ def context_spend(chosen: Filter, viewer: Viewer) -> QuerySet[ContextSpend]:
     return viewer.shared(ContextSpend.objects.filter(_days(chosen), _of_runs(chosen, viewer, "run__")))
 
 
-def context_spend_in_parts(chosen: Filter, viewer: Viewer) -> list[QuerySet[Any]]:
-    """Give the same dollars in fewer rows: the sums of whole months, and the runs' rows for other days."""
+def context_spend_in_parts(chosen: Filter, viewer: Viewer, files: bool = True) -> list[QuerySet[Any]]:
+    """Give the same dollars in fewer rows: rollups, and the runs' own rows for the days that have none."""
     first, last = chosen.since or date.min, chosen.until or date.max
-    summed = MonthSpend.objects.filter(month__gte=first, month__lte=last).values_list("month", flat=True)
-    months = [month for month in summed.order_by("month").distinct() if month_after(month) - _DAY <= last]
-    if not months:
-        return [context_spend(chosen, viewer)]
-    other_days = Q(day__gte=month_after(months[-1]), day__lte=last) | Q(day__gte=first, day__lt=months[0])
-    for one, following in pairwise(months):
-        if month_after(one) < following:
-            other_days |= Q(day__gte=month_after(one), day__lt=following)
-    whole = MonthSpend.objects.filter(_of_runs(chosen, viewer, ""), month__in=months)
-    others = context_spend(chosen.all_time(), viewer).filter(
-        other_days if chosen.dated else other_days | Q(day=None)
+    within = Rollup.objects.filter(has_files=files, first__gte=first, last__lte=last).order_by(
+        "first", "-last"
     )
-    return [viewer.shared(whole), others]
+    rollups, gaps, reached = [], [], first.toordinal() - 1
+    for rollup, start, end in within.values_list("id", "first", "last"):
+        if start.toordinal() > reached:
+            rollups.append(rollup)
+            gaps.append((reached + 1, start.toordinal() - 1))
+            reached = end.toordinal()
+    gaps = [(start, end) for start, end in [*gaps, (reached + 1, last.toordinal())] if start <= end]
+    if not rollups or len(gaps) > _MOST_GAPS:
+        return [context_spend(chosen, viewer)]
+    days = [Q(day__range=tuple(map(date.fromordinal, gap))) for gap in gaps]
+    others = ContextSpend.objects.filter(reduce(or_, days, Q(pk__in=[]) if chosen.dated else Q(day=None)))
+    # With a join, SQLite would read all rows of the project, and not just those of these days.
+    of_runs = Q(Exists(runs(chosen.all_time(), viewer).filter(id=OuterRef("run"))))
+    rolled = RolledSpend.objects.filter(_of_runs(chosen, viewer, ""), rollup__in=rollups)
+    return [
+        viewer.shared(rolled),
+        viewer.shared(others.filter(of_runs if chosen.project or chosen.agent else Q())),
+    ]
 
 
 def findings(chosen: Filter, viewer: Viewer) -> QuerySet[Finding]:

@@ -29,8 +29,3 @@ def period_in_words(since: date | None, until: date | None) -> str:
     if first and last:
         return f"{first} to {last}"
     return f"Since {first}" if first else f"Until {last}" if last else "All time"
-
-
-def month_after(day: date) -> date:
-    """Give the first day of the next month."""
-    return (day.replace(day=1) + timedelta(days=31)).replace(day=1)

@@ -15,7 +15,7 @@ from ingest.models import Run
 from insights.accounts.access import Need, Viewer, needs, viewer_of
 from insights.ledger.segments import Source
 from insights.ledger.work import link_of
-from insights.queries.figures import spend_and_gaps
+from insights.queries.figures import Gaps, spend_and_gaps
 from insights.queries.filters import Filter
 from insights.queries.pull_requests import pull_requests
 from insights.queries.runs import any_runs, run_exists
@@ -112,7 +112,8 @@ def _shown(address: Address, run: Run | None, chosen: Filter, viewer: Viewer) ->
         return _steps(run, address.place, chosen, viewer)
     if address.key is not None:
         return _row(address.key, address, chosen, viewer)
-    node = tree(address.zoom, chosen, viewer)
+    is_small = address.zoom.part is not None or _is_small(spend_and_gaps(chosen, viewer)[1])
+    node = tree(address.zoom, chosen, viewer, files=is_small)
     whole, parts = lines.line_of_node(node, address)._replace(url=""), lines.of_node(node, address)
     if not parts.sums:
         return _runs(whole, address, chosen, viewer)
@@ -124,9 +125,13 @@ def _shown(address: Address, run: Run | None, chosen: Filter, viewer: Viewer) ->
     return shown
 
 
+def _is_small(gaps: Gaps) -> bool:
+    return gaps["model_calls"] <= MOST_CALLS_WITH_FILES
+
+
 def _overview(address: Address, chosen: Filter, viewer: Viewer) -> Shown:
     total, gaps = spend_and_gaps(chosen, viewer)
-    root = tree(Place(), chosen, viewer, files=gaps["model_calls"] <= MOST_CALLS_WITH_FILES)
+    root = tree(Place(), chosen, viewer, files=_is_small(gaps))
     whole, parts = (
         Line(lines.term_of_place(root.place), root.sums._replace(usd=total)),
         lines.of_node(root, address),

@@ -11,7 +11,7 @@ from ingest import store
 from ingest.models import Project, Run
 from insights import pipeline
 from insights.accounts.access import LOCAL
-from insights.models import CallSpend, ContextSpend, MonthSpend, StageRecord, StoredLayout
+from insights.models import CallSpend, ContextSpend, RolledSpend, Rollup, StageRecord, StoredLayout
 from insights.pipeline.profiles import PROFILE
 from insights.queries.figures import all_tokens, totals
 from insights.queries.filters import Filter
@@ -40,7 +40,7 @@ def rows(by, chosen=FILTERS[0]):
     return {row["key"]: row["usd"] for row in spend(Key(by), chosen, LOCAL)["rows"]}
 
 
-def assert_adds_up(keys=(Key.SOURCE, Key.MODEL), filters=FILTERS):
+def assert_adds_up(keys=(Key.SOURCE, Key.FILE, Key.MODEL), filters=FILTERS):
     for chosen in filters:
         whole = totals(chosen, LOCAL)
         for key in keys:
@@ -127,9 +127,9 @@ def test_a_run_that_is_still_to_be_profiled_is_in_the_row_with_no_key():
     assert_adds_up()
 
 
-def test_the_sums_of_months_follow_growth_deletion_merging_and_prices():
+def test_rollups_follow_growth_deletion_merging_and_prices():
     first, *_ = put(built("a"), built("b", 1, cwd="/home/dev/blog"), built("c", 31), built("d", 95))
-    assert sorted({each.month.month for each in MonthSpend.objects.all()}) == [3, 4, 6]
+    assert sorted(each.first.month for each in Rollup.objects.filter(has_files=True)) == [3, 4, 6]
     assert_adds_up()
     put(built("c", 31).wait(30 * DAY).bash("ls", text(50)).reply("Listed."))
     assert_adds_up()
@@ -142,9 +142,8 @@ def test_the_sums_of_months_follow_growth_deletion_merging_and_prices():
     )
     pipeline.settle()
     assert_adds_up()
-    assert MonthSpend.objects.aggregate(Sum("usd"))["usd__sum"] == pytest.approx(
-        report()["totals"]["cost_usd"]
-    )
+    by_month = RolledSpend.objects.filter(rollup__has_files=True).aggregate(usd=Sum("usd"))["usd"]
+    assert by_month == pytest.approx(report()["totals"]["cost_usd"])
 
 
 def test_a_new_time_zone_moves_the_dollars_to_their_new_day(settings):
@@ -171,7 +170,7 @@ def test_a_run_that_expired_with_no_profile_gains_one_from_its_rows():
     put(hand_worked())
     before = rows("source")
     expire_all()
-    for model in (StoredLayout, CallSpend, ContextSpend, MonthSpend):
+    for model in (StoredLayout, CallSpend, ContextSpend, Rollup):
         model.objects.all().delete()
     PROFILE.records().delete()
     pipeline.settle()

@@ -187,3 +187,11 @@ def test_a_subagents_role_comes_from_its_records_its_label_or_its_parents_call(t
     start = claude_uses("m1", "t", "Agent", subagent_type="reviewer")
     records = claude(start, says(2, **SUBAGENT), claude_result("t", "ok", toolUseResult={"agentId": "a1"}))
     assert [run.role for run in read(tmp_path / "s1.jsonl", records)[0]] == [None, "reviewer"]
+
+
+def test_instruction_files_that_a_reminder_quotes_are_named(tmp_path):
+    quoted = f"Context:\n# claudeMd\nContents of /shop/CLAUDE.md (project instructions):\n{words(500)}"
+    ask = claude_user(f"<system-reminder>\n{quoted}</system-reminder>\nTidy the cart")
+    [first] = added(only_run(tmp_path, claude(ask, says(1))))
+    assert first["CLAUDE.md"] == pytest.approx(500, abs=1)
+    assert first["reminders"] < 20

@@ -218,3 +218,13 @@ def test_a_copy_of_another_agents_conversation_is_withdrawn_and_skipped(turn_id,
 def test_work_that_goes_on_from_such_a_copy_counts(turn_id, tmp_path):
     run = only_run(tmp_path, codex(*imported(turn_id), *TURN, REPLY, codex_count(5, 114)))
     assert (prompts(run), outputs(run)) == ([(Author.PERSON, "Go")], [5])
+
+
+@pytest.mark.parametrize("marks_turns", [False, True])
+def test_an_early_version_writes_usage_before_the_response(marks_turns, tmp_path):
+    turn = codex_turn(101, "Run the tests")[not marks_turns :]
+    tool = codex_tool("c1", "shell", {"command": ["pytest"]}, "ok")
+    records = *turn, codex_count(7, 107), *tool, codex_count(9, 216), codex_message("assistant", "Done.")
+    run = only_run(tmp_path, codex(*records, cli_version="0.47.0"))
+    output = {call.key: call.tokens.output for call in run.calls}
+    assert [output[step.call] for step in run.steps[1:]] == [7, 9]
