@@ -89,8 +89,9 @@ class Node:
 def tree(place: Place, chosen: Filter, viewer: Viewer, files: bool = True) -> Node:
     """Load all that is under a place. Without its files, which are most of it, that is far quicker."""
     levels, rest = (_LEVELS, ()) if files else (_LEVELS[:-1], ("",))
-    leaves = context_sums(levels, chosen, viewer, Q(**place.columns)).items()
-    return Node(place, [(path + rest, sums) for path, sums in leaves if sums.usd or sums.tokens])
+    above = tuple(each for each in place[:2] if each is not None)  # left out of the grouping, for speed
+    leaves = context_sums(levels[len(above) :], chosen, viewer, Q(**place.columns)).items()
+    return Node(place, [(above + path + rest, sums) for path, sums in leaves if sums.usd or sums.tokens])
 
 
 def largest_places(chosen: Filter, viewer: Viewer) -> dict[tuple[str, str], Sums]:

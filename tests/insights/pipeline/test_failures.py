@@ -54,7 +54,7 @@ def test_a_run_whose_charging_raises_stays_uncharged_and_is_shown_until_it_is_tr
     client, monkeypatch
 ):
     with monkeypatch.context() as broken:
-        tries = break_for(broken, charge, "profile_of", lambda run: run.source_id == "bad")
+        tries = break_for(broken, charge, "profile_of", lambda run, *_: run.source_id == "bad")
         bad, _ = put(looping("bad"), looping("good", cwd="/home/dev/blog"))
         pipeline.settle()
     assert (len(tries), failed()) == (1, [("charge", "bad", "ValueError: no good")])
