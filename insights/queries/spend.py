@@ -107,8 +107,8 @@ def context_sums(
 ) -> dict[tuple[str, ...], Sums]:
     """Sum the segments by these columns of `ContextSpend`, which `where` may use too."""
     sums: dict[tuple[str, ...], Sums] = defaultdict(Sums)
-    for rows in visible.context_spend_in_parts(chosen, viewer, files="file" in columns):
-        for row in rows.filter(where or Q()).values_list(*columns).annotate(*map(Sum, _FIGURES)):
+    for rows in visible.context_spend_in_parts(chosen, viewer, "file" in columns, where):
+        for row in rows.values_list(*columns).annotate(*map(Sum, _FIGURES)):
             sums[row[: len(columns)]] = sums[row[: len(columns)]].plus(*row[len(columns) :])
     return dict(sums)
 

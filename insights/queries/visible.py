@@ -114,30 +114,36 @@ def context_spend(chosen: Filter, viewer: Viewer) -> QuerySet[ContextSpend]:
     return viewer.shared(ContextSpend.objects.filter(_days(chosen), _of_runs(chosen, viewer, "run__")))
 
 
-def context_spend_in_parts(chosen: Filter, viewer: Viewer, files: bool = True) -> list[QuerySet[Any]]:
+def context_spend_in_parts(
+    chosen: Filter, viewer: Viewer, files: bool = True, where: Q | None = None
+) -> list[QuerySet[Any]]:
     """Give the same dollars in fewer rows: rollups, and the runs' own rows for the days that have none."""
-    first, last = chosen.since or date.min, chosen.until or date.max
-    within = Rollup.objects.filter(has_files=files, first__gte=first, last__lte=last).order_by(
-        "first", "-last"
-    )
-    rollups, gaps, reached = [], [], first.toordinal() - 1
-    for rollup, start, end in within.values_list("id", "first", "last"):
+    first, last, where = chosen.since or date.min, chosen.until or date.max, where or Q()
+    within = Rollup.objects.filter(has_files=files, first__gte=first, last__lte=last)
+    rollups, gaps = _cover(first, last, within.order_by("first", "-last").values_list("id", "first", "last"))
+    if not rollups or len(gaps) > _MOST_GAPS:
+        return [context_spend(chosen, viewer).filter(where)]
+    # SQLite finds these rows by their days only if each term is whole, and if runs are not joined.
+    days = [Q(day__range=gap) for gap in gaps] + ([] if chosen.dated else [Q(day=None)])
+    others = ContextSpend.objects.filter(reduce(or_, (where & each for each in days), Q(pk__in=[])))
+    if chosen.project or chosen.agent:
+        others = others.filter(Exists(runs(chosen.all_time(), viewer).filter(id=OuterRef("run"))))
+    rolled = RolledSpend.objects.filter(where, _of_runs(chosen, viewer, ""), rollup__in=rollups)
+    return [viewer.shared(rolled), viewer.shared(others)]
+
+
+def _cover(
+    first: date, last: date, rollups: Iterable[tuple[int, date, date]]
+) -> tuple[list[int], list[tuple[date, date]]]:
+    """Choose rollups that do not overlap, and list the stretches of the period that they leave."""
+    ids, gaps, reached = [], [], first.toordinal() - 1
+    for rollup, start, end in rollups:
         if start.toordinal() > reached:
-            rollups.append(rollup)
+            ids.append(rollup)
             gaps.append((reached + 1, start.toordinal() - 1))
             reached = end.toordinal()
-    gaps = [(start, end) for start, end in [*gaps, (reached + 1, last.toordinal())] if start <= end]
-    if not rollups or len(gaps) > _MOST_GAPS:
-        return [context_spend(chosen, viewer)]
-    days = [Q(day__range=tuple(map(date.fromordinal, gap))) for gap in gaps]
-    others = ContextSpend.objects.filter(reduce(or_, days, Q(pk__in=[]) if chosen.dated else Q(day=None)))
-    # With a join, SQLite would read all rows of the project, and not just those of these days.
-    of_runs = Q(Exists(runs(chosen.all_time(), viewer).filter(id=OuterRef("run"))))
-    rolled = RolledSpend.objects.filter(_of_runs(chosen, viewer, ""), rollup__in=rollups)
-    return [
-        viewer.shared(rolled),
-        viewer.shared(others.filter(of_runs if chosen.project or chosen.agent else Q())),
-    ]
+    gaps.append((reached + 1, last.toordinal()))
+    return ids, [(date.fromordinal(start), date.fromordinal(end)) for start, end in gaps if start <= end]
 
 
 def findings(chosen: Filter, viewer: Viewer) -> QuerySet[Finding]:

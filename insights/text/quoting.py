@@ -14,8 +14,8 @@ HOME = re.compile(
     r"""(?<![\w.~-])(?:(?:/mnt/[a-z]|/[a-z]|/var)?/(?:home|Users)/[^/\s'"`:;]+|/root(?![\w.-])"""
     r"""|[A-Za-z]:[\\/]{1,2}[Uu]sers[\\/]{1,2}(?:[^\\/\s'"`]+ [^\\/\s'"`]+(?=[\\/])|[^\\/\s'"`]+))"""
 )
-# Claude Code names its own folders after the path of the project.
-DASHED_HOME = re.compile(r"""(?<=[/\\])(?:[A-Z]-)?-(?:Users|home)-[^/\\\s'"`]+""")
+# Claude Code and pi name their own folders after the path of the project.
+DASHED_HOME = re.compile(r"""(?<=[/\\])-{0,2}(?:[A-Z]-)?-(?:Users|home)-[^/\\\s'"`]+""")
 REDACTED = re.compile(r"\[redacted-([0-9a-f]+)\]")
 _CD_HERE = re.compile(r"""(?<![^\s`])cd ['"]?\./?['"]? ?(?:&&|;) ?""")
 # What would open or close a comment, and so the block, or run a command as a skill loads.

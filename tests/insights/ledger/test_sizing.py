@@ -230,6 +230,7 @@ def test_a_command_is_named_for_all_that_brought_its_result(command, key):
         ("//wsl.localhost/Ubuntu/home/ada/a.md", "~/a.md"),
         ("/System/Volumes/Data/Users/ada/a.md", "~/a.md"),
         ("D:\\Users\\Ada Byron\\a.md", "~/a.md"),
+        ("/home/ada/.pi/agent/sessions/--home-ada-shop--/a.jsonl", "~/.pi/agent/sessions/…/a.jsonl"),
         ("c:/work/shop/src/home/page.tsx", "src/home/page.tsx"),
         ("a\x1b[31m\u202e.md", "a�[31m�.md"),
     ],

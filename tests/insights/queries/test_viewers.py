@@ -116,7 +116,14 @@ def arguments(transactional_db):
     arrival.name = ""  # a query may give back the import that it was given
     return {
         **{"chosen": Filter(), "format": "html", "measure": "waste_usd", "order": "runs", "most": 5},
-        **{"run": run, "runs": Run.objects.filter(id=run.id), "of_runs": [run], "run_id": run.id, "ids": [run.id], "number": 1},
+        **{
+            "run": run,
+            "runs": Run.objects.filter(id=run.id),
+            "of_runs": [run],
+            "run_id": run.id,
+            "ids": [run.id],
+            "number": 1,
+        },
         **{"numbers": range(9), "typed": run.source_id, "source_ids": [run.source_id]},
         **{"query": "marker", "terms": ["marker"], "sums": list(evidence.runs_behind(Filter(), LOCAL))},
         **{"insight": insight, "insight_id": insight.id, "figures": figures.ranked(Filter(), LOCAL)},
