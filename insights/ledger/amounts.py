@@ -8,8 +8,6 @@ from typing import NamedTuple
 from ingest.trace import Tokens
 from ingest.trace.rates import FREE, Rates
 
-Band = tuple[int, int, float]  # where a stretch of a context begins and ends, and the price of each token
-
 
 class Amount(NamedTuple):
     tokens: float = 0
@@ -36,6 +34,14 @@ def share_out(tokens: int, weights: Sequence[float]) -> list[int]:
     sums = list(accumulate(weights, initial=0.0))
     ends = (round(tokens * (part / sums[-1])) if sums[-1] else 0 for part in sums)
     return [end - start for start, end in pairwise(ends)]
+
+
+class Band(NamedTuple):
+    """Tokens that lie together in a context, the price of each, and the part of them that counts."""
+
+    tokens: int
+    price: float
+    counted: float = 1
 
 
 class BilledCall(NamedTuple):
@@ -68,20 +74,20 @@ class BilledCall(NamedTuple):
             (hour + tokens.cache_write_5m + tokens.input, prices.input),
         )
 
-    def bands(self, start: int = 0, stop: float = inf) -> list[Band]:
+    def bands(self, start: int = 0, stop: float = inf, counted: float = 1) -> list[Band]:
         """Give the prices of its context, or of a stretch of it, from the bottom up."""
         bands = []
         for end, price in self._prices():
             if start < end and start < stop:
-                bands.append((start, end if end < stop else int(stop), price))
+                bands.append(Band(int(min(end, stop)) - start, price, counted))
                 start = end
         return bands
 
     def stretch(self, start: int, stop: float = inf) -> Amount:
         """Price its context from one position to another."""
         tokens, dollars = 0, 0.0
-        for first, end, price in self.bands(start, stop) if start < stop else ():
-            tokens, dollars = tokens + end - first, dollars + (end - first) * price
+        for count, price, _ in self.bands(start, stop) if start < stop else ():
+            tokens, dollars = tokens + count, dollars + count * price
         return Amount(tokens, dollars)
 
     def missed(self, start: int, stop: int) -> Amount:

@@ -48,7 +48,7 @@ class Gap:
     call: int
     entries: list[Entry] = field(default_factory=list)
     compaction: int | None = None  # the position in `entries` of the last one's summary
-    cleared: set[str] | None = None  # as `Step.cleared`
+    cleared: list[int] | None = None  # as `Step.cleared`, by number
     new_turn: bool = False
     history: int | None = None  # the tokens of an earlier conversation, or 0 for an unknown number
 
@@ -142,7 +142,8 @@ def _note(gap: Gap, timeline: Timeline, number: int, sizes: Sizes) -> None:
     """Add to a gap what a step brought in, other than the output of a model call."""
     step, (words, result) = timeline.steps[number], sizes
     if step.kind is Kind.COMPACTION and step.cleared is not None:
-        gap.cleared = (gap.cleared or set()).union(step.cleared)
+        gap.cleared = gap.cleared or []
+        gap.cleared += (timeline.number_of[key] for key in step.cleared if key in timeline.number_of)
     elif step.kind is Kind.COMPACTION:
         gap.compaction = len(gap.entries)
         summary = _estimate(_origin(Source.SUMMARY), number, words)

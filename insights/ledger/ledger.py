@@ -16,6 +16,7 @@ from insights.ledger.amounts import Amount, Band, total
 from insights.ledger.claim import Claim
 from insights.ledger.profile import Profile
 from insights.ledger.segments import Source
+from insights.ledger.spreading import spread
 
 _DECIMALS = 9  # what lies beyond is noise from the order of a sum
 
@@ -143,14 +144,12 @@ class Ledger:
         # For each result: its size, and all that it cost in the calls and tokens that nothing has claimed.
         self._result_tokens: Counter[int] = Counter()
         self._carried: dict[int, Amount] = defaultdict(Amount)
-        results = {}
-        for index, segment in enumerate(self.profile.layout.context):
+        for segment in self.profile.layout.context:
             if segment.origin.source is Source.RESULT and segment.step is not None:
-                results[index] = segment.step
                 self._result_tokens[segment.step] += segment.tokens
-        for _, index, amount in self.profile.spread(lambda _: None, self._unclaimed):
-            if index in results:
-                self._carried[results[index]] = self._carried[results[index]].plus(amount)
+        for _, segment, amount in spread(self.profile.layout, lambda _: None, self._unclaimed):
+            if segment.origin.source is Source.RESULT and segment.step is not None:
+                self._carried[segment.step] = self._carried[segment.step].plus(amount)
 
         taken: Counter[int] = Counter()
         for number, claim in enumerate(claims):
@@ -160,10 +159,11 @@ class Ledger:
                 taken[at] += tokens
                 self._charge(number, Item.CARRY, self._carry(at, tokens))
 
-    def _unclaimed(self, index: int) -> tuple[float, list[Band]]:
-        call = self.calls[index]
-        read = call.tokens.cache_read
-        return self._free[index], call.bands(0, read) + call.bands(read + self._rebuilt[index])
+    def _unclaimed(self, index: int) -> list[Band]:
+        call, free = self.calls[index], self._free[index]
+        start = call.tokens.cache_read
+        stop = start + self._rebuilt[index]
+        return call.bands(0, start, free) + call.bands(start, stop, 0) + call.bands(stop, counted=free)
 
     def _carry(self, at: int, tokens: int) -> Amount:
         return self._carried[at].times(tokens / self._result_tokens[at]) if tokens else Amount()

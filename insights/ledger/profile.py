@@ -1,23 +1,18 @@
 """A run's profile: its layout at the prices that were paid, so that each dollar has one place."""
 
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from enum import StrEnum
 from functools import cached_property
-from itertools import zip_longest
-from typing import TypeVar
 
 from msgspec.structs import replace
 
 from ingest.trace import ModelCall, Tokens
 from ingest.trace.pricing import Cost, Prices, cost_of
-from insights.ledger.amounts import Amount, Band, BilledCall
+from insights.ledger.amounts import Amount, BilledCall
 from insights.ledger.caching import rebuilt_tokens
 from insights.ledger.segments import FEES, Layout, Origin, Segment, Source
-
-Group = TypeVar("Group", bound=Hashable)
-_NOTHING = (0, 0, 0, 0)
+from insights.ledger.spreading import Group, spread
 
 
 class Payment(StrEnum):
@@ -100,8 +95,7 @@ class Profile:
 
         A fee, which is for a search that the model made, counts as output.
         """
-        for group, index, amount in self.spread(group_of, lambda call: (1, self.calls[call].bands())):
-            yield group, self.layout.context[index], amount
+        yield from spread(self.layout, group_of, lambda call: self.calls[call].bands())
         for segment in self.layout.apart:
             if (call := self.calls[segment.first]).tokens.total:
                 is_output = segment.origin.source is Source.OUTPUT
@@ -112,68 +106,8 @@ class Profile:
                 fee = Segment(Origin(Source.OUTPUT, FEES), None, 0, index, index)
                 yield group_of(index), fee, Amount(0, call.fees)
 
-    def spread(
-        self, group_of: Callable[[int], Group], counted: Callable[[int], tuple[float, list[Band]]]
-    ) -> Iterator[tuple[Group, int, Amount]]:
-        """Share each call's context among its segments, which are given by their index.
-
-        `counted` gives the part of a call that counts, and the bands of its context that do.
-        """
-        segments, sums, following = self.layout.context, _Sums(), 0
-        endings = {segment.last for segment in segments}
-        groups = [group_of(send.call) for send in self.layout.sends]
-        for send, group, next_group in zip_longest(self.layout.sends, groups, groups[1:]):
-            while following < len(segments) and segments[following].first <= send.call:
-                sums.push(following, segments[following].tokens)
-                following += 1
-            sums.charge(*counted(send.call))
-            if send.call in endings or next_group != group:
-                for index, amount in sums.amounts():
-                    yield group, index, amount
-                live, sums = [index for index in sums.indexes if segments[index].last > send.call], _Sums()
-                for index in live:
-                    sums.push(index, segments[index].tokens)
-
 
 def _cost(call: ModelCall, tokens: Tokens, prices: Prices) -> Cost:
     if call.tokens is None and call.recorded_cost:
         return cost_of(replace(call, tokens=tokens), Prices(listed=prices.listed))._replace(assumed=False)
     return cost_of(call, prices)
-
-
-class _Sums:
-    """What calls paid for a stack that only grows. A call takes logarithmic time, however high the stack."""
-
-    def __init__(self) -> None:
-        self.indexes: list[int] = []
-        self._starts = [0]  # of each segment, and then of the one to come
-        # For each start: how often every token below it was sent, and at what price in all. Then the tokens
-        # and dollars that were paid for only a part of the segment there.
-        self._paid: dict[int, list[float]] = defaultdict(lambda: [0, 0, 0, 0])
-
-    def push(self, index: int, tokens: int) -> None:
-        self.indexes.append(index)
-        self._starts.append(self._starts[-1] + tokens)
-
-    def charge(self, part: float, bands: list[Band]) -> None:
-        """Charge each band as all that lies below its end, less all that lies below its start."""
-        for start, end, price in bands:
-            for position, times in ((end, part), (start, -part)):
-                if position:
-                    at = bisect_right(self._starts, position) - 1
-                    paid, inside = self._paid[at], position - self._starts[at]
-                    paid[0] += times
-                    paid[1] += times * price
-                    if inside:
-                        paid[2] += times * inside
-                        paid[3] += times * inside * price
-
-    def amounts(self) -> Iterator[tuple[int, Amount]]:
-        """Give what each segment cost, if anything counted for it."""
-        sent, price, *_ = self._paid[len(self.indexes)]
-        for at in reversed(range(len(self.indexes))):
-            more_sent, more_price, tokens, dollars = self._paid.get(at, _NOTHING)
-            size = self._starts[at + 1] - self._starts[at]
-            if (tokens := tokens + sent * size) > 0:
-                yield self.indexes[at], Amount(tokens, max(dollars + price * size, 0))
-            sent, price = sent + more_sent, price + more_price

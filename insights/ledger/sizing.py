@@ -4,8 +4,8 @@ Estimates from the text give only the proportions. They stand as sizes where a c
 context grew by more than the text can have been. The rest of such growth is `unlogged`.
 """
 
-from collections.abc import Sequence
-from itertools import chain, pairwise
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise, takewhile
 from weakref import WeakKeyDictionary
 
 from ingest.trace import ModelCall
@@ -45,7 +45,7 @@ def lay_out(timeline: Timeline, sizes: Sequence[Sizes]) -> Layout:
         for gap in gaps:
             if gap.compaction is None:
                 gap.entries = [each for each in gap.entries if each.origin != OWN_THINKING]
-    sizer = _Sizer(timeline, gaps)
+    sizer = _Sizer(calls, gaps)
     sends = [sizer.send(gap) for gap in gaps]
     apart = [
         Segment(Origin(Source.OUTPUT, each.origin.part), each.step, each.tokens, index, index)
@@ -103,8 +103,8 @@ def _most(entries: Sequence[Entry]) -> int:
 class _Sizer:
     """Takes a run's gaps in order, and keeps the stack as large as the context that each call was billed."""
 
-    def __init__(self, timeline: Timeline, gaps: list[Gap]) -> None:
-        self.steps, self.calls = timeline.steps, timeline.run.calls
+    def __init__(self, calls: Sequence[ModelCall], gaps: list[Gap]) -> None:
+        self.calls = calls
         self.stack = Stack()
         self.density = _density(gaps, self.calls)
         self.has_prefix = False
@@ -118,19 +118,19 @@ class _Sizer:
 
     def send(self, gap: Gap) -> Send:
         stack, context = self.stack, context_of(self.calls[gap.call])
-        is_first = not stack.live
+        is_first = not stack.tokens
         compacts = gap.compaction is not None and not self._only_cleared(gap, context)
         entries = gap.entries[gap.compaction :] if compacts else gap.entries
         if compacts:
-            stack.drop(each for each in stack.live if each.origin.source is not Source.PREFIX)
+            stack.drop(stack.history())
         if gap.cleared:
-            stack.drop(each for each in self._results() if self.steps[each.step or 0].key in gap.cleared)
+            stack.drop(stack.results[step] for step in gap.cleared if step in stack.results)
         if not is_first and (self.calls[gap.call].added or gap.clears):
             entries = self._after_the_prefix(entries, compacts)
         if context and self.has_prefix and (gap.new_turn or gap.clears or context < stack.tokens):
             entries = self._make_room(entries, gap, context)
         elif context and stack.tokens > context:
-            stack.drop(reversed(stack.live), stack.tokens - context)
+            stack.drop(reversed(stack.live()), stack.tokens - context)
 
         kept = stack.tokens
         if not context:
@@ -153,14 +153,11 @@ class _Sizer:
         return not has_text and context - self._prefix() > _SPARSEST * history > 0
 
     def _prefix(self) -> int:
-        return sum(each.tokens for each in self.stack.live if each.origin.source is Source.PREFIX)
-
-    def _results(self) -> list[Segment]:
-        return [each for each in self.stack.live if each.origin.source is Source.RESULT]
+        return sum(each.tokens for each in self.stack.live(Source.PREFIX))
 
     def _after_the_prefix(self, entries: list[Entry], compacts: bool) -> list[Entry]:
         """Count later instructions as injected, but for those of the prefix that a compaction logs again."""
-        known = {each.origin for each in self.stack.live} if compacts else set()
+        known = {each.origin for each in self.stack.live()} if compacts else set()
         return [
             each._replace(origin=Origin(Source.INJECTED, each.origin.part))
             if each.origin.source is Source.PREFIX
@@ -185,20 +182,20 @@ class _Sizer:
             thinking = sum(each.tokens for each in entries if each.origin == OWN_THINKING)
             if thinking * _SPARSEST <= lack():
                 entries = [each for each in entries if each.origin != OWN_THINKING]
-            stack.drop(reversed(stack.thoughts), lack())
-        cleared = gap.clears
-        if context < stack.tokens or (cleared and context - stack.tokens < least):
-            history = [each for each in stack.live if each.origin.source is not Source.PREFIX]
-            unlogged = [each for each in history if each.origin.source is Source.UNLOGGED]
-            tokens = self.calls[gap.call].tokens
-            # A rewind drops the newest and leaves the cache whole. Clearing begins with the oldest results.
-            rewound = tokens and tokens.cache_read >= SAME_CONTEXT * (stack.tokens - lack()) and not cleared
-            thinking_too = reversed(unlogged if gap.new_turn and not cleared else [])
-            stack.drop(
-                reversed(history) if rewound else chain(thinking_too, self._results(), history), lack()
-            )
-            stack.drop(reversed(stack.live), stack.tokens - context)
+            stack.drop(reversed(stack.live(OWN_THINKING)), lack())
+        if context < stack.tokens or (gap.clears and context - stack.tokens < least):
+            stack.drop(self._first_to_leave(gap, stack.tokens - lack()), lack())
+            stack.drop(reversed(stack.live()), stack.tokens - context)
         return entries
+
+    def _first_to_leave(self, gap: Gap, staying: int) -> Iterable[Segment]:
+        """Order the history: the newest first if the cache is whole, as after a rewind, else old results."""
+        stack, tokens = self.stack, self.calls[gap.call].tokens
+        if not gap.clears and tokens and tokens.cache_read >= SAME_CONTEXT * staying:
+            return takewhile(lambda each: each.origin.source is not Source.PREFIX, reversed(stack.live()))
+        # Thinking whose size the log does not tell is among what is unlogged.
+        unlogged = reversed(stack.live(Source.UNLOGGED)) if gap.new_turn and not gap.clears else ()
+        return chain(unlogged, stack.live(Source.RESULT), stack.history())
 
     def _share(self, entries: list[Entry], room: int, part: str) -> list[tuple[Entry, int]]:
         """Divide the growth of the context. What the entries cannot have been is an unlogged `part`."""

@@ -57,6 +57,11 @@ class Timeline:
         return [index.get(step.call) if step.call else None for step in self.steps]
 
     @cached_property
+    def number_of(self) -> dict[str, int]:
+        """The index of each step, by its key."""
+        return {step.key: i for i, step in enumerate(self.steps)}
+
+    @cached_property
     def afresh(self) -> list[bool]:
         """For each step, whether it starts afresh: a real change, a person's prompt or a compaction."""
         return fresh_starts(self.steps, self.acts)

@@ -1,7 +1,7 @@
 """A very large result that is sent again with every later model call.
 
 ## Finds
-A tool result of 7,000 billed tokens or more that ten or more later model calls send again, until 150,000
+A tool result of 7,000 billed tokens or more that ten or more later model calls send again, until 200,000
 tokens of it have been carried for nothing. One command, file or tool is one insight, and so are all files
 whose names are not known.
 

@@ -37,7 +37,7 @@ class Thresholds(Struct, frozen=True):
     min_tokens: Annotated[int, Meta(ge=1, description="Tokens that make a result very large")] = 7_000
     min_calls: Annotated[int, Meta(ge=1, description="Later model calls that must carry it")] = 10
     reasonable_tokens: Annotated[int, Meta(ge=0, description="Tokens of it that are not charged")] = 2_500
-    min_carried: Annotated[int, Meta(ge=1, description="Its other tokens, times the later calls")] = 150_000
+    min_carried: Annotated[int, Meta(ge=1, description="Its other tokens, times the later calls")] = 200_000
 
 
 class Facts(Struct, frozen=True):

@@ -70,9 +70,9 @@ def test_a_fee_is_a_payment_of_its_own_and_counts_as_output():
 @given(any_run())
 def test_each_dollar_has_one_place_and_one_payment(run):
     profile = profile_of(run)
-    places = list(profile.places(lambda call: call % 2))
-    for group in (0, 1):
-        calls = range(group, len(run.calls), 2)
+    places = list(profile.places(lambda call: call % 6))
+    for group in range(6):
+        calls = range(group, len(run.calls), 6)
         spent = (
             sum(profile.calls[call].tokens.total for call in calls),
             sum(cost_of(run.calls[call]).usd or 0 for call in calls),
@@ -82,3 +82,17 @@ def test_each_dollar_has_one_place_and_one_payment(run):
         assert total(placed) == pytest.approx(spent)
         assert total(paid) == pytest.approx(spent)
         assert min((min(amount) for amount in placed + paid), default=0) >= 0
+
+
+@given(any_run())
+def test_a_segment_costs_what_its_tokens_did_in_each_call_that_sent_it(run):
+    profile = profile_of(run)
+    expected = {id(segment): 0 for segment in profile.layout.context}
+    for send in profile.layout.sends:
+        below = 0
+        for segment in profile.layout.context:
+            if segment.first <= send.call <= segment.last:
+                expected[id(segment)] += profile.calls[send.call].stretch(below, below + segment.tokens).usd
+                below += segment.tokens
+    spent = dollars(profile, id)
+    assert {each: spent[each] for each in expected} == pytest.approx(expected)
