@@ -66,6 +66,9 @@ def assert_whole(wheelspin, release):
                 assert new[name] == old[name], name
             events = [(each["what"], each["at"][:19], each["note"]) for each in new["history"]]
             assert events == history[old["id"]]
+        by_source = {row["key"]: row["usd"] or 0 for row in get("spend/").json()["rows"]}
+        assert None not in by_source
+        assert sum(by_source.values()) == pytest.approx(released["totals"]["cost_usd"])
         run = released["insights"][0]["evidence"][0]["run"]
         assert "python: command not found" in get(f"runs/{run}/steps/").text
 
