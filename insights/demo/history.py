@@ -63,12 +63,13 @@ def write_history(folder: Path, today: datetime) -> None:
 
 def _runs(chance: Random, today: datetime) -> Iterator[Log]:
     prompts = {name: Prompts(chance) for name in _RUNS_A_DAY}
+    numbers = {name: count(101) for name in _RUNS_A_DAY}  # of pull requests
     for ago in reversed(range(WORKING_DAYS)):
         midnight = working_day(today, ago).timestamp()
         for repository in (BILLING, STOREFRONT, DISPATCH, WAREHOUSE):
             for _ in range(int(_RUNS_A_DAY[repository.name] + chance.random())):
                 work = _start(chance, repository, midnight)
-                _ordinary(work, prompts[repository.name], ago)
+                _ordinary(work, prompts[repository.name], ago, numbers[repository.name])
                 yield work.log
         if ago % 4 == 1:
             work = _start(chance, BILLING, midnight, branch="main")
@@ -87,7 +88,7 @@ def _start(chance: Random, repository: Repository, midnight: float, branch: str 
     return Work(kind(chance, repository, branch, model, midnight + chance.uniform(8.5, 17) * 3600), topic)
 
 
-def _ordinary(work: Work, prompts: Prompts, ago: int) -> None:
+def _ordinary(work: Work, prompts: Prompts, ago: int, numbers: Iterator[int]) -> None:
     chance = work.chance
     shown = [
         habit
@@ -112,4 +113,6 @@ def _ordinary(work: Work, prompts: Prompts, ago: int) -> None:
     for habit in shown:
         if habit.last:
             habit.act(work)
+    if work.log.branch.startswith("feature/"):
+        work.open_pull_request(next(numbers))
     work.answer()

@@ -87,5 +87,9 @@ class Work:
             self.edit()
         self.log.shell(command, self.fill(repository.passed), 0, self.chance.uniform(3, 14))
 
+    def open_pull_request(self, number: int) -> None:
+        link = f"https://github.example.com/team/{self.log.repository.name}/pull/{number}"
+        self.log.shell(f"gh pr create --fill --head {self.log.branch}", link, seconds=2)
+
     def answer(self) -> None:
         self.log.reply(self.fill(self.chance.choice(_REPLIES)))
