@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.utils import timezone
+from django.utils.http import urlencode
 
 from insights.accounts.access import Viewer
 from insights.queries import daily
@@ -32,6 +33,7 @@ class ChangeCard(NamedTuple):
     of_dearest_week: bool  # since the period has none before it
     weeks: list[Week]  # the latest first
     earlier_weeks: list[Week]
+    runs_link: str  # to the period's runs, the dearest first
 
 
 def change_card(chosen: Filter, viewer: Viewer) -> ChangeCard | None:
@@ -54,7 +56,13 @@ def change_card(chosen: Filter, viewer: Viewer) -> ChangeCard | None:
         not chosen.since,
         shown,
         earlier,
+        _runs_link(period),
     )
+
+
+def _runs_link(period: Filter) -> str:
+    query = {name: getattr(period, name) for name in ("since", "until", "project", "agent")}
+    return f"/runs/?{urlencode({name: value for name, value in query.items() if value} | {'sort': 'cost'})}"
 
 
 def _weeks(chosen: Filter, viewer: Viewer) -> list[Week]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from insights.queries.spend import Spend, Sums
 from insights.reports.formats import csv_cell
 from insights.reports.spend_words import ESTIMATED, IN_TOKENS, LIST_PRICES
-from insights.text.amounts import amount, share
+from insights.text.amounts import amount, money, share, tokens
 
 _COLUMNS = ("key", "usd", "tokens", "estimated_tokens")
 # With fewer estimated tokens than this, one odd log would put a mark on every figure of a team's.
@@ -48,6 +48,17 @@ def is_estimate(sums: Sums) -> bool:
 def figure(sums: Sums) -> str:
     """Write dollars, or tokens where there are none, with a mark on an estimate."""
     return ("~" if is_estimate(sums) else "") + amount(sums.usd, sums.tokens)
+
+
+def short_figure(sums: Sums) -> str:
+    """Write a figure in about five characters: with no cents from $10, and tokens with no unit."""
+    if not sums.usd:
+        written = tokens(sums.tokens)
+    elif sums.usd < 9.995:
+        written = money(sums.usd)
+    else:
+        written = f"${tokens(round(sums.usd))}"
+    return ("~" if is_estimate(sums) else "") + written
 
 
 def as_csv(spend: Spend) -> str:

@@ -19,7 +19,7 @@ SOURCES: dict[str, Term] = {
     Source.SUMMARY: Term("Summaries", "What a compaction kept of the conversation"),
     Source.PROMPT: Term("Prompts", "What people asked, or a parent agent"),
     Source.INJECTED: Term("Injected", "Skills, reminders and hook output that the agent added"),
-    Source.OWN: Term("Own output", "The model's earlier output, sent again as input"),
+    Source.OWN: Term("Earlier output", "What the model wrote before, sent again as input"),
     Source.RESULT: Term("Tool results", "What tools returned, sent again with every later call"),
     Source.UNLOGGED: Term("Unlogged", "Billed input that nothing in the log explains"),
     Source.OUTPUT: Term("Output", "What the model wrote: thinking, replies and tool calls"),
@@ -114,6 +114,7 @@ KEYS = {
     "day": KeyWords("Day", "The model calls of each day", Term("No date", "Runs whose logs have no times")),
 }
 OF_A_RESULT = f"What its results cost, {_AND_AFTER}"
+JOINED = "A name with && is several commands in one call, whose output cannot be told apart."
 LIST_PRICES = "Dollars are list prices, which a subscription may not charge."
 IN_TOKENS = "No model call here has a price above zero, so this is in tokens."
 ESTIMATED = "~ marks a figure that is partly an estimate, since some logs do not give each call's usage."

@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from ingest.models import Project
 from insights.accounts.access import Need, Viewer, needs, viewer_of
 from insights.notices import channels
 from insights.queries import budgets as queries
@@ -54,7 +55,12 @@ class BudgetForm(forms.Form):
         super().__init__(label_suffix="", **options)
         field = self.fields["project"]
         assert isinstance(field, forms.ChoiceField)
-        field.choices = [("", "The whole team"), *((each.id, each.name) for each in current_projects(viewer))]
+        self.projects = {each.id: each for each in current_projects(viewer)}
+        field.choices = [("", "The whole team"), *((each.id, each.name) for each in self.projects.values())]
+
+
+def _whose(project: Project | None) -> str:
+    return project.name if project else "the whole team"
 
 
 @needs(Need.ADMIN)
@@ -67,13 +73,15 @@ def budgets(request: HttpRequest) -> HttpResponse:
         for budget in every:
             if str(budget.id) == request.POST["remove"]:
                 set_budget(budget.project_id, None)
-                messages.success(request, "Removed the budget.")
+                messages.success(request, f"Removed the budget of {_whose(budget.project)}.")
         return redirect("budgets")
     if request.method == "POST":
         form = BudgetForm(viewer, data=request.POST)
         if form.is_valid():
-            set_budget(form.cleaned_data["project"], form.cleaned_data["amount"])
-            messages.success(request, f"Saved a budget of {money(form.cleaned_data['amount'])} a month.")
+            project, usd = form.cleaned_data["project"], form.cleaned_data["amount"]
+            set_budget(project, usd)
+            name = _whose(form.projects.get(project))
+            messages.success(request, f"Saved a budget of {money(usd)} a month for {name}.")
             return redirect("budgets")
     else:
         whose = request.GET.get("project")

@@ -142,9 +142,9 @@ def _leading(portions: list[Portion], sign: int) -> Portion | None:
 def _part(cause: Cause, dollars: float, cents: int, portions: list[Portion]) -> Part:
     if not (lead := _leading(portions, cents)):
         return Part(cause=cause.value, usd=dollars, project=None, detail="")
-    alone = len(portions) == 1
-    where = f"In {lead.project.name}" + ("" if alone else f" ({wording.signed(lead.cents)})")
-    return Part(cause=cause.value, usd=dollars, project=lead.project.name, detail=f"{where}: {lead.figures}")
+    name = lead.project.name
+    where = f"In {name}" if len(portions) == 1 else f"The part in {name} is {wording.signed(lead.cents)}"
+    return Part(cause=cause.value, usd=dollars, project=name, detail=f"{where}: {lead.figures}")
 
 
 def _summary(total: int, cents: dict[Cause, int], portions: dict[Cause, list[Portion]]) -> str:

@@ -9,7 +9,7 @@ from insights.text.amounts import money, share, tokens
 # For a part that is above, below and at zero.
 _NAMES = {
     Cause.RUNS: ("more runs", "fewer runs", "number of runs"),
-    Cause.CALLS: ("more calls a run", "fewer calls a run", "calls a run"),
+    Cause.CALLS: ("longer runs", "shorter runs", "length of runs"),
     Cause.CONTEXT: ("larger contexts", "smaller contexts", "size of contexts"),
     Cause.CACHE: ("more cache misses", "fewer cache misses", "cache misses"),
     Cause.MODELS: ("dearer models", "cheaper models", "mix and price of models"),

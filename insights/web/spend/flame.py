@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from insights.queries.spend import Sums
 from insights.queries.spend_places import summed
-from insights.reports.spend_figures import Scale, figure
+from insights.reports.spend_figures import Scale, figure, short_figure
 from insights.reports.spend_words import Term
 from insights.text.phrases import plural
 from insights.web.spend.lines import Line, Parts
@@ -15,6 +15,7 @@ ROW_HEIGHT = 46
 _DEEPEST = 3
 # It is drawn for three widths of screen, each with the narrowest tile that still has room for a label.
 NARROWEST = {"wide": 0.04, "medium": 0.075, "narrow": 0.125}
+_ROOMY = 1.6  # times the narrowest: a tile with room for a whole figure
 _THINNEST = 0.002  # under a pixel or two
 
 
@@ -25,6 +26,7 @@ class Tile(NamedTuple):
     y: int
     figure: str
     share: str
+    label_figure: str  # as much of the figure as it has room for
     is_folded: bool = False
 
 
@@ -63,7 +65,7 @@ def _grow(line: Line, parts: Parts | None, scale: Scale, depth: int) -> _Branch:
 
 def _tiles(branch: _Branch, scale: Scale, least: float, x: float, depth: int) -> Iterator[Tile]:
     line, parts = branch.line, branch.parts
-    yield _tile(line, scale, x, depth)
+    yield _tile(line, scale, least, x, depth)
     if parts is None:
         return
     shown = [each for each in branch.branches if scale.part(each.line.sums) >= least]
@@ -72,10 +74,11 @@ def _tiles(branch: _Branch, scale: Scale, least: float, x: float, depth: int) ->
         x += scale.part(each.line.sums)
     slivers = [branch.slivers, *parts.sums[len(shown) : len(branch.branches)]]
     if scale.part(sums := summed(slivers)) >= _THINNEST:
-        yield _tile(_folded(line, parts, sums, len(shown)), scale, x, depth + 1)._replace(is_folded=True)
+        folded = _folded(line, parts, sums, len(shown))
+        yield _tile(folded, scale, least, x, depth + 1)._replace(is_folded=True)
         x += scale.part(sums)
     if parts.rest and scale.part(parts.rest.sums) >= _THINNEST:
-        yield _tile(parts.rest, scale, x, depth + 1)._replace(is_folded=True)
+        yield _tile(parts.rest, scale, least, x, depth + 1)._replace(is_folded=True)
 
 
 def _folded(parent: Line, parts: Parts, sums: Sums, shown: int) -> Line:
@@ -86,7 +89,7 @@ def _folded(parent: Line, parts: Parts, sums: Sums, shown: int) -> Line:
     return Line(term, sums, f"{parent.url}#figures", parent.source, brief=f"+{count}")
 
 
-def _tile(line: Line, scale: Scale, x: float, depth: int) -> Tile:
+def _tile(line: Line, scale: Scale, least: float, x: float, depth: int) -> Tile:
     width = 100 * scale.part(line.sums)
     return Tile(
         line,
@@ -95,4 +98,5 @@ def _tile(line: Line, scale: Scale, x: float, depth: int) -> Tile:
         depth * ROW_HEIGHT,
         figure(line.sums),
         scale.share(line.sums),
+        (figure if width >= 100 * _ROOMY * least else short_figure)(line.sums),
     )

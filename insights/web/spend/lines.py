@@ -24,6 +24,7 @@ from insights.web.templatetags.wheelspin import step_url
 from insights.web.transcript.steps import ShownStep
 
 _NAME_CHARACTERS = 100
+_STEP_CHARACTERS = 180  # enough to show a script's later commands
 _CODE_KEYS = (Key.COMMAND, Key.FILE, Key.BRANCH)
 
 
@@ -37,6 +38,7 @@ class Line(NamedTuple):
     is_code: bool = False
     inside: "Callable[[], Parts] | None" = None
     brief: str = ""  # its name where there is little room
+    tool: str = ""  # where it is only one tool's part of a command
 
 
 class Parts(NamedTuple):
@@ -63,7 +65,9 @@ def line_of_node(node: Node, address: Address) -> Line:
     is_code = bool(place.command if place.file is None else place.file)
     url = address.at(place).url
     line = Line(term_of_place(place), node.sums, url, place.source, is_code, lambda: of_node(node, address))
-    return line._replace(brief=PureWindowsPath(place.file).name) if place.file else line
+    if place.file:
+        return line._replace(brief=PureWindowsPath(place.file).name)
+    return line._replace(tool=place.part or "") if is_code else line
 
 
 def of_node(node: Node, address: Address) -> Parts:
@@ -137,7 +141,7 @@ def of_steps(steps: Sequence[StepSums], run: Run, viewer: Viewer) -> Parts:
         for each in steps[shown]:
             if each.step in texts:
                 step = ShownStep(run, viewer, rows[each.step], texts[each.step], costs=None, child=None)
-                name = clip(f"{step.speaker}: {step.line}".removesuffix(": "), _NAME_CHARACTERS)
+                name = clip(f"{step.speaker}: {step.line}".removesuffix(": "), _STEP_CHARACTERS)
                 term, url = Term(f"Step {each.step} · {name}", _size(each)), step_url(run.id, each.step)
             else:
                 number = None if each.call is None else first_of_call.get(each.call)

@@ -15,8 +15,10 @@ from ingest.models import Run
 from insights.accounts.access import Need, Viewer, needs, viewer_of
 from insights.ledger.segments import Source
 from insights.ledger.work import link_of
+from insights.notices import channels
 from insights.queries.figures import Gaps, spend_and_gaps
 from insights.queries.filters import Filter
+from insights.queries.projects import current_projects
 from insights.queries.pull_requests import pull_requests
 from insights.queries.runs import any_runs, run_exists
 from insights.queries.spend import Key, Sums, keys_for, spend, unplaced
@@ -33,8 +35,8 @@ from insights.reports.change import change_card
 from insights.reports.charts import by_day
 from insights.reports.outline import caveats
 from insights.reports.spend_figures import Scale
-from insights.reports.spend_words import KEYS, OF_A_RESULT, RESENT, UNPLACED, Term
-from insights.text.amounts import money
+from insights.reports.spend_words import JOINED, KEYS, OF_A_RESULT, RESENT, UNPLACED, Term
+from insights.text.amounts import amount, money
 from insights.web import filter_bar
 from insights.web.spend import lines
 from insights.web.spend.address import Address, read
@@ -43,6 +45,7 @@ from insights.web.spend.lines import Line, Parts
 from insights.web.spend.table import Table, table
 
 _DEAREST_COMMANDS = 8
+_JOINT = " && "  # between the commands of a joined key
 # In more model calls than this, hardly a file is wide enough for a tile, so files wait for a zoom.
 MOST_CALLS_WITH_FILES = 50_000
 
@@ -78,8 +81,9 @@ def page(request: HttpRequest) -> HttpResponse:
     figures = table(shown.whole, shown.parts, request.GET.get("page"))
     has_graph = figures.rows and (address.by is Key.SOURCE or address.is_zoomed)
     drawings = flame(shown.whole, shown.parts) if has_graph else []
-    tiles = [tile.line.sums for drawing in drawings for tile in drawing.tiles]
-    unit_notes = Scale(shown.whole.sums).notes([*tiles, *(row.line.sums for row in figures.rows)])
+    named = [shown.whole, *(row.line for row in figures.rows)]
+    drawn = [tile.line for drawing in drawings for tile in drawing.tiles]
+    unit_notes = Scale(shown.whole.sums).notes(line.sums for line in (*named, *drawn))
     context = {
         "bar": bar,
         "dated": chosen.dated,
@@ -89,12 +93,18 @@ def page(request: HttpRequest) -> HttpResponse:
         "whole": shown.whole,
         "meaning": shown.whole.term.meaning or (OF_A_RESULT if shown.whole.source == Source.RESULT else ""),
         "flame": drawings,
+        "joined": JOINED if any(map(_is_joined, named)) else "",
+        "has_partial_commands": any(line.tool for line in (*named, *drawn)),
         "switches": shown.switches,
         "table": figures,
         "notes": [*unit_notes, RESENT, *shown.notes],
         "download": None if address.is_zoomed else _download(address.by, chosen),
     }
     return render(request, "spend/page.html", context | shown.extras)
+
+
+def _is_joined(line: Line) -> bool:
+    return line.is_code and _JOINT in line.term.label
 
 
 def _run(run_id: int | None, viewer: Viewer) -> Run | None:
@@ -109,19 +119,23 @@ def _shown(address: Address, run: Run | None, chosen: Filter, viewer: Viewer) ->
     if not address.is_zoomed:
         return (_overview if address.by is Key.SOURCE else _by_key)(address, chosen, viewer)
     if run and address.place:
-        return _steps(run, address.place, chosen, viewer)
+        return _steps(run, _crumbs(address)[-1].name, address.place, chosen, viewer)
     if address.key is not None:
         return _row(address.key, address, chosen, viewer)
     is_small = address.zoom.part is not None or _is_small(spend_and_gaps(chosen, viewer)[1])
     node = tree(address.zoom, chosen, viewer, files=is_small)
     whole, parts = lines.line_of_node(node, address)._replace(url=""), lines.of_node(node, address)
-    if not parts.sums:
-        return _runs(whole, address, chosen, viewer)
-    shown = _runs(whole, address, chosen, viewer) if address.into_runs else Shown(whole, parts)
-    shown.switches = [
-        Link(f"By {name}", replace(address, into_runs=into_runs).url, into_runs == address.into_runs)
-        for name, into_runs in ((parts.heading.lower(), False), ("run", True))
-    ]
+    by_run = address.into_runs or not parts.sums
+    shown = _runs(whole, address, chosen, viewer) if by_run else Shown(whole, parts)
+    if parts.sums:
+        shown.switches = [
+            Link(f"By {name}", replace(address, into_runs=into_runs).url, into_runs == address.into_runs)
+            for name, into_runs in ((parts.heading.lower(), False), ("run", True))
+        ]
+    if whole.tool:
+        shown.switches.append(
+            Link("Under all tools", address.top(Key.COMMAND).of_row(node.place.command).url)
+        )
     return shown
 
 
@@ -138,15 +152,24 @@ def _overview(address: Address, chosen: Filter, viewer: Viewer) -> Shown:
     )
     if waiting := unplaced(total, [root.sums]):
         parts = parts._replace(rest=Line(UNPLACED, Sums(waiting)))
+    commands = _dearest_commands(root, whole, address.top(Key.COMMAND))
     extras = {
         "is_overview": True,
-        "commands": _dearest_commands(root, whole, address.top(Key.COMMAND)),
+        "commands": commands,
+        "joined_commands": JOINED if any(_is_joined(row.line) for row in commands.rows) else "",
         "all_commands": address.top(Key.COMMAND).url,
         "change": change_card(chosen, viewer),
         "pull_requests": pull_requests(chosen, viewer),
         "budgets": budget_lines(chosen.project, viewer),
+        "budget_form": _budget_form(chosen.project, viewer),
+        "channels": channels.configured(),
     }
     return Shown(whole, parts, caveats(gaps), extras=extras)
+
+
+def _budget_form(project: str | None, viewer: Viewer) -> str:
+    ids = [each.id for each in current_projects(viewer) if each.name == project] if project else []
+    return f"/settings/budgets/?project={ids[0]}" if ids else "/settings/budgets/"
 
 
 def _dearest_commands(root: Node, whole: Line, address: Address) -> Table:
@@ -188,12 +211,16 @@ def _runs(whole: Line, address: Address, chosen: Filter, viewer: Viewer) -> Show
     return Shown(whole._replace(sums=sums, url=""), lines.of_runs(runs, address, viewer))
 
 
-def _steps(run: Run, place: Place, chosen: Filter, viewer: Viewer) -> Shown:
+def _steps(run: Run, name: str, place: Place, chosen: Filter, viewer: Viewer) -> Shown:
     steps = steps_of_place(run, place, chosen, viewer)
-    whole = Line(lines.term_of_run(run), summed(each.sums for each in steps), source=place.source)
+    term = Term(f"{name} in this run", " · ".join(lines.term_of_run(run)))
+    whole = Line(term, summed(each.sums for each in steps), source=place.source)
     note = "This is only what each step cost here, and in this period. The run’s page has all that it cost."
+    extras = {"out_of": amount(run.cost_usd, run.tokens)}
+    if _JOINT in (place.command or ""):
+        extras["joined"] = JOINED
     return Shown(
-        whole, lines.of_steps(steps, run, viewer), [note], [Link("Open this run", f"/runs/{run.id}/")]
+        whole, lines.of_steps(steps, run, viewer), [note], [Link("Open this run", f"/runs/{run.id}/")], extras
     )
 
 

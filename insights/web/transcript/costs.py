@@ -5,19 +5,25 @@ from typing import NamedTuple
 from insights.ledger.segments import Source
 from insights.queries.run_costs import Part, RunCosts
 from insights.queries.spend import Sums
+from insights.queries.spend_places import dearest_first
 from insights.reports.spend_figures import is_estimate
 from insights.reports.spend_words import SOURCES
 from insights.text import amounts
 from insights.text.phrases import plural
 
-# In the order in which a step is paid for.
+# The parts of a step. {} is what the model wrote.
 _PARTS = {
-    Source.OUTPUT: "Output",
-    Source.OWN: "Own output",
-    Source.PROMPT: "Prompt",
-    Source.INJECTED: "Injected",
-    Source.SUMMARY: "Summary",
-    Source.RESULT: "Result",
+    Source.OUTPUT: "{}",
+    Source.OWN: "{} as later input",
+    Source.PROMPT: "prompt",
+    Source.INJECTED: "injected text",
+    Source.SUMMARY: "summary",
+    Source.RESULT: "result",
+}
+_OF_NO_STEP: dict[str, str] = {
+    Source.PREFIX: "Prefix, sent with every call",
+    Source.INJECTED: "Injected between steps",
+    Source.UNLOGGED: "Unlogged input",
 }
 
 
@@ -60,7 +66,10 @@ def account_of(costs: RunCosts) -> Account:
     return Account(
         _by_source(sources),
         worded(costs.of_steps()),
-        _by_source(costs.of_no_step()),
+        [
+            line._replace(label=_OF_NO_STEP.get(line.source, f"{line.label}, outside the steps"))
+            for line in _by_source(costs.of_no_step())
+        ],
         priced=any(each.usd for each in sources.values()),
         estimated=any(map(is_estimate, sources.values())),
     )
@@ -75,19 +84,20 @@ def _by_source(spent: dict[Source, Sums]) -> list[Line]:
     ]
 
 
-def parts_of(costs: RunCosts, step: int) -> list[Line]:
-    parts = costs.parts(step)
+def parts_of(costs: RunCosts, step: int, written: str) -> list[Line]:
+    """Word a step's parts, the dearest first. `written` names what the model wrote, such as "command"."""
+    parts, thinking = costs.parts(step), costs.thinking(step)
+    named = [parts[source] for source in _PARTS if source in parts]
     return [
-        Line(source, label, _paid_for(parts[source], costs.thinking(step)), worded(parts[source].spent))
-        for source, label in _PARTS.items()
-        if source in parts
+        Line(part.source, _PARTS[part.source].format(written), _paid_for(part, thinking), worded(part.spent))
+        for part in sorted(named, key=lambda part: dearest_first(part.spent))
     ]
 
 
 def _paid_for(part: Part, thinking: float) -> str:
     size = f"{amounts.tokens(part.size)} token{'' if part.size == 1 else 's'}"
     if part.source is not Source.OUTPUT:
-        return f"{size}, sent by {plural(part.calls, 'call') if part.calls else 'no call of this run'}"
+        return f"{size}, sent {plural(part.calls, 'time') if part.calls else 'by no call of this run'}"
     if 0 < thinking < part.size:
-        size += f" ({amounts.tokens(thinking)} of them thinking)"
+        size += f", {amounts.tokens(thinking)} of them thinking"
     return f"{size}, written {'once' if part.spent.tokens else 'in another run'}"

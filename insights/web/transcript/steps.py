@@ -1,6 +1,7 @@
 """One step as it is shown: a line, and a body that opens on demand."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,7 +12,7 @@ from django.utils.safestring import SafeString
 
 from ingest import models, trace
 from ingest.actions import Act, Action
-from ingest.actions.naming import one_line
+from ingest.actions.naming import TARGET_LENGTH, one_line
 from ingest.formats import describe
 from ingest.store import time_of
 from ingest.trace import Author, Kind
@@ -32,6 +33,9 @@ DIFF_LINE_CHARACTERS = 500
 MOST_ARGUMENTS = 40
 _SHORT_ARGUMENT = 200  # an edit's longer arguments are in its diff
 _DEAR = 0.01  # of its run's cost. The figures of cheaper steps recede
+_LONG_CALL = 200  # tokens, from which a call that is no edit is also known by what it wrote
+_GOES_ON = re.compile(r"(?:[;&|({\[,:]|(?:^|\s)(?:do|then|else))$")  # a line that needs no separator
+_LEADING_CD = re.compile(r"^cd \S+? ?(?:&&|;) ")
 _SPEAKERS = {
     "person": "User",
     "agent": "Parent agent",
@@ -89,8 +93,11 @@ class ShownStep:
         if self.row.action in (Action.CALL, Action.PLAN) and self.step.arguments:
             pairs = self._arguments().items()
             return one_line(", ".join(f"{name}: {one_line(_text(value))}" for name, value in pairs))
-        if self.row.action != Action.RUN and self.act.command:  # its target may be only a file
-            return one_line(self.act.command)
+        command = self.act.command[: 8 * TARGET_LENGTH]
+        if self.row.action != Action.RUN and command:  # its target may be only a file
+            return _separated(command)
+        if "\n" in command and self.row.target.removesuffix("…") in " ".join(command.split()):
+            return _LEADING_CD.sub("", _separated(command))
         return f"{self.row.target} ".removeprefix(f"{self.row.tool} ").strip()
 
     @property
@@ -168,13 +175,24 @@ class ShownStep:
 
     @cached_property
     def parts(self) -> list[Line]:
-        return parts_of(self.costs, self.row.number) if self.costs else []
+        if not self.costs:
+            return []
+        written = "text" if self.row.kind != Kind.TOOL else "command" if self.act.command else "tool call"
+        return parts_of(self.costs, self.row.number, written)
 
     @property
     def result_size(self) -> float:
         """The tokens of its result in the context. One that no call was sent has no size."""
         part = self.costs.parts(self.row.number).get(Source.RESULT) if self.costs else None
         return part.size if part else 0
+
+    @property
+    def written_size(self) -> float:
+        """The tokens that the model wrote for an edit or a long call, if they are more than its result."""
+        part = self.costs.parts(self.row.number).get(Source.OUTPUT) if self.costs else None
+        size = part.size - self.costs.thinking(self.row.number) if part and self.costs else 0
+        is_notable = self.row.action == Action.EDIT or size >= _LONG_CALL
+        return size if is_notable and size > self.result_size else 0
 
     def in_full(self) -> str:
         """Give the whole step as plain text."""
@@ -201,6 +219,13 @@ def load_shown(
         for row in rows
         if (step := texts.get(row.number))
     }
+
+
+def _separated(script: str) -> str:
+    """Put a script on one line, with a semicolon where a line break parted its commands."""
+    lines = [line.strip() for line in script.replace("\\\n", " ").splitlines() if line.strip()]
+    ended = [line if _GOES_ON.search(line) else f"{line};" for line in lines[:-1]]
+    return one_line(" ".join(ended + lines[-1:]))
 
 
 def _text(value: Any) -> str:

@@ -37,7 +37,7 @@ def test_a_narrow_terminal_with_no_unicode_gets_short_plain_bars(shown):
     text = shown([("prefix", 4.0, 9), ("own", 2.0, 9)], "source", columns=40, encoding="ascii")
     assert text.isascii()
     assert rows_in(text) == ["$4.00 66.7% #### prefix", "$2.00 33.3% ## own"]
-    assert "own: The model's earlier output" in text
+    assert "own: What the model wrote before" in text
 
 
 def test_no_price_shows_tokens_and_an_estimate_is_marked(shown):

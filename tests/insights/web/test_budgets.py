@@ -70,3 +70,22 @@ def test_a_month_goes_by_the_stores_zone(client, db, monkeypatch, settings):
     Budget.objects.create(usd=10)
     (budget,) = client.get("/api/v1/budgets/").json()["results"]
     assert (budget["month"], budget["spent_usd"], budget["forecast"]) == ("2026-04-01", 3, None)
+
+
+def test_the_form_keeps_the_project_that_one_came_from_and_names_it(client, db):
+    spend(1, march(2), "shop")
+    shop = Project.objects.get()
+    assert f'href="{PAGE}?project={shop.id}"' in client.get("/spend/?project=shop").text
+    assert f'href="{PAGE}"' in client.get("/spend/").text
+    for whose, name in ((shop.id, "shop"), ("", "the whole team")):
+        saved = client.post(PAGE, {"project": whose, "amount": "5"}, follow=True)
+        assert f"Saved a budget of $5.00 a month for {name}." in saved.text
+
+
+@pytest.mark.parametrize("webhook", ["", "https://hooks.example.com/team"])
+def test_the_spend_page_promises_alerts_only_with_a_channel(client, db, settings, webhook):
+    settings.NOTIFY_WEBHOOK = webhook
+    spend(1, march(2))
+    assert ("an alert at 80%" in client.get("/spend/").text) == bool(webhook)
+    Budget.objects.create(usd=10)
+    assert ("No alert will be sent" in client.get("/spend/").text) != bool(webhook)

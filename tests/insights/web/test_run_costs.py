@@ -1,4 +1,5 @@
 import copy
+import html
 import re
 
 import pytest
@@ -44,18 +45,43 @@ def test_every_step_shows_its_cost_also_when_loaded_later_or_expired(client, db)
     costs = costs_in(response)
     assert (len(costs), costs[:3], costs[-1]) == (8, ["$0.0008", "$0.033", "$0.012"], "$0.0009")
     assert costs_in(client.get(f"/runs/{run.id}/steps/?start=1&stop=3&nested")) == costs[1:3]
-    assert "Result: 4.0k tokens, sent by 3 calls, $0.031" in text_of(client.get(f"/runs/{run.id}/steps/1/"))
-    assert "Prompt: 100 tokens, sent by 4 calls, $0.0008" in text_of(client.get(f"/runs/{run.id}/?step=0"))
+    opened = text_of(client.get(f"/runs/{run.id}/steps/1/")).strip()
+    assert opened.startswith("$0.033 = $0.031 result (4.0k tokens, sent 3 times) + $0.0015 ")
+    assert "the model call that wrote this: $" in opened
+    assert "$0.0008 prompt (100 tokens, sent 4 times)" in text_of(client.get(f"/runs/{run.id}/?step=0"))
     listed = markup_of(response).split('id="costliest"')[1].split("</ol>")[0]
     assert re.findall(r"#step-(\d+)", listed)[:2] == ["1", "2"]
-    assert all(words in text_of(response) for words in ("All steps $0.057", "Prefix, in no step $0.0"))
+    assert all(words in text_of(response) for words in ("All steps $0.057", "sent with every call $0.0"))
     expire(timezone.now())
     assert costs_in(client.get(f"/runs/{run.id}/")) == costs
 
 
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("rg total src\nsed -n 1,9p a.rs", "rg total src; sed -n 1,9p a.rs"),
+        ("cd web\nnpm ci &&\n  npm test \\\n  --silent\n\nnpm pack", "npm ci && npm test --silent; npm pack"),
+        ("for f in a b; do\n  make $f\ndone", "for f in a b; do make $f; done"),
+    ],
+)
+def test_the_commands_of_a_script_are_apart_on_its_one_line(client, db, command, line):
+    [run] = put(RunBuilder().bash(command, "ok"))
+    assert f'step-line">{html.escape(line)}<' in client.get(f"/runs/{run.id}/").text
+
+
+def test_an_edit_with_an_empty_result_shows_what_it_wrote(client, db):
+    patch = "*** Begin Patch\n*** Add File: a.rs\n" + "+fn total() {}\n" * 500 + "*** End Patch"
+    builder = RunBuilder().tool("apply_patch", {"input": patch}, "", tokens=Tokens(input=9000, output=2000))
+    [run] = put(builder.bash("mkdir out", ""))
+    assert re.findall(r"wrote \S+ tokens|empty", text_of(client.get(f"/runs/{run.id}/"))) == [
+        "wrote 2.0k tokens",
+        "empty",
+    ]
+
+
 def test_a_short_reply_that_cost_much_says_that_it_was_thinking(client, db):
     [run] = put(RunBuilder().reply("Yes, it is.", tokens=Tokens(input=9000, output=6000)))
-    assert "Output: 6.0k tokens (6.0k of them thinking)" in text_of(client.get(f"/runs/{run.id}/?step=0"))
+    assert "text (6.0k tokens, 6.0k of them thinking," in text_of(client.get(f"/runs/{run.id}/?step=0"))
 
 
 def test_the_chart_falls_at_a_compaction_and_not_at_a_side_call(client, db):
@@ -95,7 +121,7 @@ def test_a_forks_copied_history_is_marked_in_the_chart(client, db):
     _, run = put(original, fork.reply("Going on"))
     response = client.get(f"/runs/{run.id}/?step=0")
     assert response.context["strip"].copied == [(0, 75)]
-    assert "written in another run, nothing" in text_of(response)
+    assert "written in another run)" in text_of(response)
 
 
 def test_with_no_usage_costs_are_tokens_marked_as_estimates(client, db):

@@ -29,7 +29,7 @@ BEFORE = work(large=calls(), small=calls(**SMALL))
     [
         (work(20, large=calls(200), small=calls(200, **SMALL)), "runs", "more runs: 20 runs, up from 10"),
         (work(0), "runs", "fewer runs: 0 runs, down from 10"),
-        (work(large=calls(50), small=calls(50, **SMALL)), "calls", "fewer calls a run: 10 calls a run, down"),
+        (work(large=calls(50), small=calls(50, **SMALL)), "calls", "shorter runs: 10 calls a run, down"),
         (
             work(large=calls(resent=190_000), small=calls(**SMALL)),
             "context",

@@ -64,6 +64,13 @@ def test_every_report_gives_the_same_cause(weeks, client, capsys):
     assert len(causes) == 5 and sum(causes) == pytest.approx(float(rows[0]["change_usd"]))
 
 
+def test_one_projects_part_of_a_cause_is_named_as_a_part(weeks):
+    put(run(12, 5000, "wiki"))
+    details = {part["cause"]: part["detail"] for part in explain(WEEK, LOCAL)["parts"]}
+    assert details["runs"].startswith("The part in blog is +$0.2")
+    assert details["context"].startswith("In shop: ")
+
+
 def test_a_period_with_no_spend_is_all_runs_and_two_are_nothing(weeks):
     first, after = (
         explain(WEEK.previous(), LOCAL),

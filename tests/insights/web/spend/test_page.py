@@ -7,7 +7,8 @@ from ingest import store
 from ingest.models import Run
 from insights.accounts.access import LOCAL
 from insights.queries.filters import Filter
-from insights.queries.spend import Key, spend
+from insights.queries.spend import Key, Sums, spend
+from insights.reports.spend_figures import short_figure
 from insights.web.spend import page
 from tests.builder import START, RunBuilder
 from tests.insights.web.samples import HOSTILE, queries, text_of
@@ -84,6 +85,57 @@ def test_a_shell_read_is_under_its_command_and_shared_among_its_files(client):
     assert crumbs[-1].url == cart.url
     readme = follow(client, "/spend/", "Tool results", "Read", "README.md")
     assert [crumb.name for crumb in readme.context["crumbs"]] == ["All spend", "Tool results", "Read"]
+
+
+def test_the_steps_of_a_command_are_shown_as_a_part_of_their_run(client):
+    [run] = put(working())
+    response = client.get(f"{RG}&run={run.id}")
+    part = response.context["table"].total.figure
+    assert f"rg in this run {part} of ${run.cost_usd:.2f} Find the rounding error" in text_of(response)
+
+
+def test_one_tools_part_of_a_command_says_so_and_leads_to_the_whole(client):
+    put(working().tool("exec_command", {"cmd": "rg tax"}, "a.rs:1: tax\n" * 500).reply("Done."))
+    assert "rg, under Bash only: $" in client.get("/spend/").text
+    part = client.get(RG)
+    assert "rg under Bash only" in text_of(part)
+    whole = client.get(part.context["switches"][-1].url)
+    assert whole.context["whole"].sums.usd > part.context["whole"].sums.usd
+    assert "under Bash only" not in text_of(whole)
+
+
+def test_a_joined_key_is_explained_where_there_is_one(client):
+    put(working())
+    assert "several commands in one call" not in client.get("/spend/?by=command").text
+    put(RunBuilder().bash("rg tax\nsed -n 1,90p a.rs", "fn tax() {}\n" * 900).reply("Done."))
+    for address in ("/spend/", "/spend/?by=command", "/spend/?by=command&key=rg+%26%26+sed"):
+        assert "several commands in one call" in client.get(address).text
+
+
+def test_the_short_answers_come_before_the_graph_and_lead_to_their_cards(client):
+    later = working(at=START + 7 * DAY, searches=9)
+    later.run.calls[-1].pull_request = "https://github.com/acme/shop/pull/7"
+    _, dear, _ = put(working(), later, working(at=START + 7 * DAY, cwd="/home/dev/blog"))
+    response = client.get("/spend/?project=shop")
+    top, rest = response.text.split('id="whole"')
+    assert all(words in top for words in ("<code>rg</code>", "acme/shop#7", "longer runs in shop"))
+    for card in ("commands", "pull-requests", "change"):
+        assert f'href="#{card}"' in top and f'id="{card}"' in rest
+    runs = client.get(response.context["change"].runs_link).context
+    assert (runs["sort"], [run.id for run, _ in runs["rows"]]) == ("cost", [dear.id])
+
+
+@pytest.mark.parametrize(
+    ("sums", "short"),
+    [
+        (Sums(7.354, 9), "$7.35"),
+        (Sums(73.52, 9), "$74"),
+        (Sums(1260, 9, 9), "~$1.3k"),
+        (Sums(None, 4200), "4.2k"),
+    ],
+)
+def test_a_narrow_tile_has_a_short_figure(sums, short):
+    assert short_figure(sums) == short
 
 
 def test_the_row_with_no_key_is_last_explained_and_has_no_bar(client):
