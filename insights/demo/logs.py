@@ -32,7 +32,7 @@ class Log(ABC):
         self.cwd = f"/home/dev/src/{repository.name}"
         self.records: list[dict[str, Any]] = []
         self.children: list[Log] = []
-        self.cached, self.fresh, self.called_at = 0, chance.randint(62_000, 118_000), at
+        self.cached, self.fresh, self.called_at = 0, chance.randint(28_000, 46_000), at
 
     def new_id(self) -> str:
         return str(uuid.UUID(int=self.chance.getrandbits(128), version=4))

@@ -73,7 +73,7 @@ class Work:
                 self.log.search(word, "\n".join(hits))
             else:
                 self.seen.add(path)
-                self.log.read(path, [self.line() for _ in range(self.chance.randint(15, 60))])
+                self.log.read(path, [self.line() for _ in range(self.chance.randint(80, 260))])
 
     def edit(self) -> None:
         for _ in range(self.chance.randint(1, 4)):
@@ -88,7 +88,7 @@ class Work:
         self.log.shell(command, self.fill(repository.passed), 0, self.chance.uniform(3, 14))
 
     def open_pull_request(self, number: int) -> None:
-        link = f"https://github.example.com/team/{self.log.repository.name}/pull/{number}"
+        link = f"https://example.com/team/{self.log.repository.name}/pull/{number}"
         self.log.shell(f"gh pr create --fill --head {self.log.branch}", link, seconds=2)
 
     def answer(self) -> None:
