@@ -28,7 +28,8 @@ def photograph(address: str, chromium: str) -> None:
 
 
 def main() -> None:
-    chromium = shutil.which("chromium") or sys.exit("chromium is not on PATH.")
+    browser = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+    chromium = browser or sys.exit("chromium is not on PATH.")
     with subprocess.Popen(DEMO, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
             addresses = (
