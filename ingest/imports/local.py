@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from ingest.imports import files, intake
-from ingest.jobs.processes import new_pool
+from ingest.jobs.processes import cores, new_pool
 from ingest.models import Import, ImportedFile
 from ingest.sources.unpack import is_archive
 from ingest.sources.walk import File, opened
@@ -23,7 +23,6 @@ Progress = Callable[[str, int, int], None]
 OnChange = Callable[[Stored], None]
 _Read = Callable[[File], ImportedFile]
 
-MOST_PROCESSES = 8  # beyond these, they only queue for the database
 POOL_BYTES = 2 * MB  # less is read sooner than processes start
 _ACCOUNTS_AT_ONCE = 50
 
@@ -89,8 +88,7 @@ def _read(on_change: OnChange, file: File) -> ImportedFile:
 def _read_on_all_cores(read: _Read, members: Iterable[File]) -> Iterator[ImportedFile]:
     """When a process dies, the files that were under way are tried one by one, to find which one kills it."""
     waiting = iter(members)
-    processes = min(os.cpu_count() or 1, MOST_PROCESSES)
-    while suspects := (yield from _read_in_pool(read, waiting, processes)):
+    while suspects := (yield from _read_in_pool(read, waiting, cores())):
         for file in suspects:
             if (yield from _read_in_pool(read, iter([file]), 1)):
                 yield files.skipped(

@@ -21,6 +21,7 @@ from ingest.sources.retry import growing_pause
 
 log = logging.getLogger(__name__)
 
+MOST_PROCESSES = 8  # beyond these, they only queue for the database
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 30.0
 HEALTHY_SECONDS = 20.0  # a child that lived this long was not dying at its start
@@ -38,6 +39,10 @@ def become_child() -> None:
     threading.Thread(target=follow, daemon=True).start()
     collect_seldom()
     django.setup()
+
+
+def cores() -> int:
+    return min(os.cpu_count() or 1, MOST_PROCESSES)
 
 
 def new_pool(processes: int) -> ProcessPoolExecutor:

@@ -14,7 +14,7 @@ def tokens_in(text: str) -> int:
     """Estimate a text's tokens, with those of the images that its marks stand for."""
     size = len(text) if text.isascii() else len(text.encode(errors="replace"))
     images = 0
-    for mark in MARK.finditer(text):
+    for mark in MARK.finditer(text) if "[image" in text else ():
         size -= len(mark[0])
         pixels = int(mark["width"] or 0) * int(mark["height"] or 0)
         images += min(-(-pixels // PIXELS_PER_TOKEN), IMAGE_TOKENS) or IMAGE_TOKENS

@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -141,16 +142,6 @@ class Ledger:
                     self._charge(number, Item.REBUILD, extra.times(self._free[index]))
 
     def _charge_carry(self, claims: Sequence[Claim]) -> None:
-        # For each result: its size, and all that it cost in the calls and tokens that nothing has claimed.
-        self._result_tokens: Counter[int] = Counter()
-        self._carried: dict[int, Amount] = defaultdict(Amount)
-        for segment in self.profile.layout.context:
-            if segment.origin.source is Source.RESULT and segment.step is not None:
-                self._result_tokens[segment.step] += segment.tokens
-        for _, segment, amount in spread(self.profile.layout, lambda _: None, self._unclaimed):
-            if segment.origin.source is Source.RESULT and segment.step is not None:
-                self._carried[segment.step] = self._carried[segment.step].plus(amount)
-
         taken: Counter[int] = Counter()
         for number, claim in enumerate(claims):
             wanted = dict(claim.carry) | {at: self._result_tokens[at] for at in claim.steps}
@@ -159,8 +150,27 @@ class Ledger:
                 taken[at] += tokens
                 self._charge(number, Item.CARRY, self._carry(at, tokens))
 
+    @cached_property
+    def _result_tokens(self) -> Counter[int | None]:
+        sizes: Counter[int | None] = Counter()
+        for segment in self.profile.layout.context:
+            if segment.origin.source is Source.RESULT:
+                sizes[segment.step] += segment.tokens
+        return sizes
+
+    @cached_property
+    def _carried(self) -> dict[int | None, Amount]:
+        """What each step's result cost, where no wasted call or rebuild has claimed it."""
+        carried: dict[int | None, Amount] = defaultdict(Amount)
+        for _, segment, amount in spread(self.profile.layout, lambda _: None, self._unclaimed):
+            if segment.origin.source is Source.RESULT:
+                carried[segment.step] = carried[segment.step].plus(amount)
+        return carried
+
     def _unclaimed(self, index: int) -> list[Band]:
         call, free = self.calls[index], self._free[index]
+        if not self._rebuilt.get(index):
+            return call.bands(counted=free)
         start = call.tokens.cache_read
         stop = start + self._rebuilt[index]
         return call.bands(0, start, free) + call.bands(start, stop, 0) + call.bands(stop, counted=free)

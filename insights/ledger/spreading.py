@@ -60,7 +60,7 @@ class _Meter(Generic[Group]):
             }
 
     def charge(self, group: Group, bands: list[Band]) -> None:
-        widest = max(bands, key=lambda band: band.tokens)
+        widest = max(bands)
         sent, usd = self.each_token.get(group, (0, 0))
         self.each_token[group] = sent + widest.counted, usd + widest.counted * widest.price
         at = bands.index(widest)

@@ -1,8 +1,10 @@
 """Analyse a run as it is saved, while it is still in memory."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from ingest.store import Stored, writing
+from ingest.models import Run
+from ingest.store import Stored, load, writing
 from insights.pipeline.days import DAYS
 from insights.pipeline.detect import DETECT, detect
 from insights.pipeline.layouts import timeline_of
@@ -22,3 +24,9 @@ def analyse(stored: Stored) -> None:
     timeline = timeline_of(stored)
     perform(profiling, partial(profile, row=stored.row, timeline=timeline))
     perform(detecting, partial(detect, row=stored.row, timeline=timeline))
+
+
+def analyse_again(ids: Sequence[int]) -> None:
+    """Do the same for stored runs that have changed since, as a fork does when its original arrives."""
+    for row in Run.objects.filter(id__in=ids):
+        analyse(load(row))

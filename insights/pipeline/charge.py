@@ -5,7 +5,8 @@ from typing import Any
 import msgspec
 
 from ingest.models import Run
-from ingest.store import day_of, key_of, time_of, writing
+from ingest.store import day_of, key_of, load_prices, time_of, writing
+from ingest.store.database import execute
 from insights.detectors import base
 from insights.detectors.folding import fold
 from insights.detectors.registry import DETECTORS
@@ -31,6 +32,12 @@ _CHARGE = (
     "estimated",
     "receipt",
 )
+_FINDINGS = """
+    SELECT finding.id, charged, waste_usd, insight_id, status, run.revision FROM insights_finding finding
+    JOIN insights_insight insight ON insight.id = insight_id JOIN ingest_run run ON run.id = run_id
+    WHERE run_id = %s ORDER BY finding.id
+"""
+_BRANCHES = "SELECT branch FROM insights_callspend WHERE run_id = %s ORDER BY id"
 _decode = msgspec.json.Decoder(base.Finding[Any]).decode
 
 
@@ -44,17 +51,28 @@ def _uncharged(_: Stage) -> set[Id]:
 
 
 def _charge_run(attempt: Attempt) -> None:
+    inputs = _inputs(attempt.id)
+    changed, insights = _charge(attempt.id)
     with writing():
-        mark_stale(_charge(attempt.id))
+        if _inputs(attempt.id) != inputs:  # another writer came between
+            changed, insights = _charge(attempt.id)
+        for row in changed:
+            row.save(update_fields=_CHARGE)
+        mark_stale(insights)
         Finding.objects.filter(run=attempt.id, charged=False).update(charged=True)
         attempt.finish()
 
 
-def _charge(run_id: int) -> set[str]:
-    """Fold and price a run's findings. Gives the insights whose findings changed."""
+def _inputs(run_id: int) -> tuple[object, ...]:
+    """Read all that a charge depends on, or that shows a change to it."""
+    return execute(_FINDINGS, run_id), execute(_BRANCHES, run_id), load_prices()
+
+
+def _charge(run_id: int) -> tuple[list[Finding], set[str]]:
+    """Fold and price a run's findings. Gives those that must be saved, and the insights to publish again."""
     rows = list(Finding.objects.filter(run=run_id).select_related("insight", "run"))
     if not rows:
-        return set()
+        return [], set()
     rows.sort(
         key=lambda row: (
             row.insight.experimental,
@@ -86,7 +104,7 @@ def _charge(run_id: int) -> set[str]:
     # What a finding cost does not depend on whether it is charged.
     costs = ledger if charged == claims else Ledger(profile, steps, claims)
 
-    changed = set()
+    changed, insights = [], set()
     for number, row in enumerate(rows):
         before = [getattr(row, name) for name in _CHARGE]
         row.folded = number in covered_by
@@ -94,10 +112,10 @@ def _charge(run_id: int) -> set[str]:
         _fill(row, found[number], claims[number], ledger.receipts[number], costs)
         differs = before != [getattr(row, name) for name in _CHARGE]
         if differs:
-            row.save(update_fields=_CHARGE)
+            changed.append(row)
         if differs or not row.charged:
-            changed.add(row.insight_id)
-    return changed
+            insights.add(row.insight_id)
+    return changed, insights
 
 
 def _joined(claims: list[Claim]) -> Claim:

@@ -1,7 +1,9 @@
 """Import paths of this machine, and analyse what they hold."""
 
+import multiprocessing
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from django.db import Error as DatabaseError
@@ -14,14 +16,27 @@ from ingest.redact import redact_text
 from ingest.sources.walk import walk
 from insights import pipeline
 
+_MANY_FILES = 50
+
 
 def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) -> Import:
     name = redact_text(", ".join(map(str, paths))[:1000])
     arrival = Import.objects.create(source=Import.Source.COMMAND, name=name, status=Status.RUNNING)
+    is_large = False
+
+    def meanwhile(doing: str, done: int, expected: int) -> None:
+        nonlocal is_large
+        progress(doing, done, expected)
+        if expected - done >= _MANY_FILES and multiprocessing.active_children():
+            is_large = True
+            import_module(
+                "datasketch"
+            )  # comparing runs needs it, and this process only waits for the readers
+
     try:
-        import_files(arrival, [file for path in paths for file in walk(path)], pipeline.analyse, progress)
+        import_files(arrival, [file for path in paths for file in walk(path)], pipeline.analyse, meanwhile)
         progress("Analysing", 0, 0)
-        pipeline.settle()
+        pipeline.settle(in_parallel=is_large)
     except BaseException:
         with suppress(DatabaseError):
             conclude(arrival, "interrupted: import it again to read the rest")

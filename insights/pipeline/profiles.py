@@ -3,7 +3,7 @@
 from ingest.models import Run
 from ingest.store import key_of, writing
 from ingest.store.database import execute, insert, pack
-from insights.models import CallSpend, ContextSpend, Finding, StoredLayout, SubagentStart
+from insights.models import CallSpend, ContextSpend, StoredLayout, SubagentStart
 from insights.pipeline import layouts, rollups
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.layouts import laid_out, profile_of
@@ -29,9 +29,10 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
     rows, data = SpendRows(row, profile_of(row, laid.layout, timeline), laid.work), pack(laid)
     with writing():
         if attempt.is_current():
-            if execute("DELETE FROM insights_storedlayout WHERE run_id = %s RETURNING 1", row.id):
+            if execute("SELECT 1 FROM insights_storedlayout WHERE run_id = %s", row.id):
+                StoredLayout.objects.filter(run=row.id).delete()
                 _forget_sums(row.id)
-            Finding.objects.filter(run=row.id, charged=True).update(charged=False)
+            execute("UPDATE insights_finding SET charged = FALSE WHERE run_id = %s AND charged", row.id)
             insert(StoredLayout, ("run_id", "revision", "data"), [(row.id, row.revision, data)])
             rows.write()
             write_starts(row.id, laid.starts, laid.work)

@@ -15,6 +15,7 @@ from ingest.store.database import execute
 from insights.models import CallSpend, Rollup
 from insights.text.days import last_of_month
 
+_FIND = "SELECT id FROM insights_rollup WHERE first = %s AND last = %s AND has_files = %s"
 _KEYS = "project_id, agent, source, part, server, command"
 _SUM = f"""
     INSERT INTO insights_rolledspend (rollup_id, {_KEYS}, file, usd, tokens, estimated_tokens)
@@ -38,10 +39,14 @@ def roll_up() -> None:
             wanted += [(month, last, False), (month, last, True)]
         if missing := [each for each in wanted if each not in made]:
             with writing():
-                for first, last, has_files in missing:
-                    rollup, is_new = Rollup.objects.get_or_create(first=first, last=last, has_files=has_files)
-                    if is_new:
-                        execute(_SUMS[has_files], rollup.id, first, last)
+                for each in missing:
+                    _make(*each)
+
+
+def _make(first: date, last: date, has_files: bool) -> None:
+    if not execute(_FIND, first, last, has_files):  # another worker may have come first
+        rollup = Rollup.objects.create(first=first, last=last, has_files=has_files)
+        execute(_SUMS[has_files], rollup.id, first, last)
 
 
 def forget(days: Iterable[date | None]) -> None:

@@ -7,13 +7,14 @@ subject is tried in a child process. If that dies too, the subject is at fault, 
 import logging
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError
 
-from ingest.jobs.processes import new_pool
+from ingest.jobs.processes import cores, new_pool
 from ingest.store import writing
 from ingest.store.database import batches
 from insights.pipeline.stage import Attempt, Id, Stage, error_text
@@ -38,6 +39,13 @@ def run_due(stage: Stage, on_progress: OnProgress = lambda: None, most: int | No
             suspects = run_here(stage, sorted({*suspects} & {*stage.due()}), on_progress)
     while suspects:
         suspects = _run_apart(stage, suspects, on_progress)
+
+
+def on_all_cores(work: Callable[[Sequence[Id]], object], ids: Sequence[Id]) -> None:
+    """Do what can be done of some subjects in child processes. Whatever fails there stays due."""
+    if len(ids) > 1:
+        with new_pool(cores()) as pool, suppress(BrokenProcessPool):
+            wait([pool.submit(work, batch) for batch in batches(ids, len(ids) // (8 * cores()) + 1)])
 
 
 def run_here(stage: Stage, ids: Sequence[Id], on_progress: OnProgress = lambda: None) -> list[Id]:

@@ -1,6 +1,6 @@
 """Run the stages in their order."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db.models import F, QuerySet
@@ -9,6 +9,7 @@ from ingest.jobs import queue
 from ingest.store import places, writing
 from insights.models import Insight, StageRecord
 from insights.pipeline import guarding
+from insights.pipeline.arrivals import analyse_again
 from insights.pipeline.assemble import ASSEMBLE
 from insights.pipeline.charge import CHARGE
 from insights.pipeline.compare import comparisons
@@ -21,25 +22,35 @@ from insights.pipeline.profiles import PROFILE
 from insights.pipeline.publish import PUBLISH
 from insights.pipeline.removal import remove_withdrawn
 from insights.pipeline.rollups import roll_up
-from insights.pipeline.runner import OnProgress, run_due, run_here
+from insights.pipeline.runner import OnProgress, on_all_cores, run_due, run_here
 
 SETTLE = "settle"  # the kind of its job
 
 
-def settle(on_progress: OnProgress = lambda: None) -> None:
-    """Do all that is due, but for replaying the guard."""
+def settle(on_progress: OnProgress = lambda: None, in_parallel: bool = False) -> None:
+    """Do all that is due, but for replaying the guard. `in_parallel` is worth it after a large import."""
     places.upgrade()
     run_due(ASSEMBLE, on_progress)
     remove_withdrawn()
     copy_settings()
-    for stage in (PRICE, DAYS, PROFILE, DETECT, *comparisons().values()):
+    run_due(PRICE, on_progress)
+    run_due(DAYS, on_progress)
+    if in_parallel:
+        on_all_cores(analyse_again, PROFILE.due())
+    for stage in (PROFILE, DETECT, *comparisons().values()):
         run_due(stage, on_progress)
     roll_up()
+    if in_parallel:
+        on_all_cores(_charge, CHARGE.due())
     for _ in range(2):  # an insight that inherits "false alarm" as it is published is then charged again
         run_due(CHARGE, on_progress)
         with _publishing():
             run_due(PUBLISH, on_progress)
     guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
+
+
+def _charge(ids: Sequence[int]) -> None:
+    run_here(CHARGE, ids)
 
 
 def settle_soon() -> None:

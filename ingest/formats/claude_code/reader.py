@@ -100,6 +100,7 @@ class _Transcript:
         self.turns = Turns()
         self.side_calls = SideCalls()
         self.tool_steps: dict[str, Step] = {}  # of every run, by tool id
+        self.latest_usage: tuple[str, Any] = "", None  # with its call, whose next line mostly repeats it
         self.withdrawn: list[Run] = []
         self.context, self.lineage = Context(), Lineage(file)
         self.links: dict[str | None, Changes] = defaultdict(lambda: Changes("pull_request"))  # by session
@@ -253,7 +254,8 @@ class _Transcript:
         call = self.responses[draft].key_of(key, record, tokens)
         told = ModelCall(call, model, at, tokens, request=string(record.get("requestId")))
         is_new = call not in draft.calls
-        known = draft.call(with_extras(told, usage))
+        known = draft.call(told if (call, usage) == self.latest_usage else with_extras(told, usage))
+        self.latest_usage = call, usage
         if is_new:
             self._note_work(draft, known, record)
         others = [draft.call(each) for each in side_calls(told, usage)]

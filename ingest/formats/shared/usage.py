@@ -84,7 +84,8 @@ def side_calls(call: ModelCall, usage: Any) -> list[ModelCall]:
     They are compactions, an advisor's answers, and what a model wrote before it declined and another took
     over. An attempt that was declined before any output is mostly free, and is left out.
     """
-    iterations = mappings(dig(usage, "iterations"))
+    if not (iterations := mappings(dig(usage, "iterations"))):
+        return []
     fallback = next(
         (each.get("model") for each in iterations if each.get("type") == "fallback_message"), None
     )
