@@ -7,6 +7,7 @@ from django.db.models import F, QuerySet
 
 from ingest.jobs import queue
 from ingest.store import places, writing
+from insights.detectors import repeated_ask
 from insights.models import Insight, StageRecord
 from insights.pipeline import guarding
 from insights.pipeline.arrivals import analyse_again
@@ -33,12 +34,15 @@ def settle(on_progress: OnProgress = lambda: None, in_parallel: bool = False) ->
     run_due(ASSEMBLE, on_progress)
     remove_withdrawn()
     copy_settings()
-    run_due(PRICE, on_progress)
-    run_due(DAYS, on_progress)
-    if in_parallel:
-        on_all_cores(analyse_again, PROFILE.due())
-    for stage in (PROFILE, DETECT, *comparisons().values()):
-        run_due(stage, on_progress)
+    for stages, in_a_child in (
+        ((PRICE, DAYS), None),
+        ((PROFILE, DETECT), analyse_again),
+        (tuple(comparisons().values()), _compare),
+    ):
+        if in_parallel and in_a_child:
+            on_all_cores(in_a_child, stages[0].due())
+        for stage in stages:
+            run_due(stage, on_progress)
     roll_up()
     if in_parallel:
         on_all_cores(_charge, CHARGE.due())
@@ -47,6 +51,13 @@ def settle(on_progress: OnProgress = lambda: None, in_parallel: bool = False) ->
         with _publishing():
             run_due(PUBLISH, on_progress)
     guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
+
+
+def _compare(projects: Sequence[int]) -> None:
+    """Compare these projects' runs, but for grouping their asks: each child would load its own model."""
+    for kind, stage in comparisons().items():
+        if kind != repeated_ask.DETECTOR.kind:
+            run_here(stage, sorted({*projects} & {*stage.due()}))
 
 
 def _charge(ids: Sequence[int]) -> None:
