@@ -5,6 +5,8 @@ from itertools import accumulate, pairwise
 from math import inf
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ingest.trace import Tokens
 from ingest.trace.rates import FREE, Rates
 
@@ -36,7 +38,7 @@ def share_out(tokens: int, weights: Sequence[float]) -> list[int]:
     return [end - start for start, end in pairwise(ends)]
 
 
-class Band(NamedTuple):
+class Band(Struct, order=True, gc=False):
     """Tokens that lie together in a context, the price of each, and the part of them that counts."""
 
     tokens: int
@@ -79,15 +81,15 @@ class BilledCall(NamedTuple):
         bands = []
         for end, price in self._prices():
             if start < end and start < stop:
-                bands.append(Band(int(min(end, stop)) - start, price, counted))
+                bands.append(Band((end if end < stop else int(stop)) - start, price, counted))
                 start = end
         return bands
 
     def stretch(self, start: int, stop: float = inf) -> Amount:
         """Price its context from one position to another."""
         tokens, dollars = 0, 0.0
-        for count, price, _ in self.bands(start, stop) if start < stop else ():
-            tokens, dollars = tokens + count, dollars + count * price
+        for band in self.bands(start, stop) if start < stop else ():
+            tokens, dollars = tokens + band.tokens, dollars + band.tokens * band.price
         return Amount(tokens, dollars)
 
     def missed(self, start: int, stop: int) -> Amount:

@@ -67,6 +67,8 @@ def _dips(timeline: Timeline, measured: list[int]) -> set[int]:
     era = dict(zip(timeline.call_of, compactions, strict=True))
     dips: set[int] = set()
     for position, (index, size) in enumerate(zip(measured, sizes, strict=True)):
+        if position + 1 == len(sizes) or sizes[position + 1] >= SAME_TEXT * size:
+            continue
         following = range(position + 1, min(position + 2 + _MOST_IN_A_ROW, len(sizes)))
         back = next((later for later in following if sizes[later] >= SAME_TEXT * size), None)
         if (

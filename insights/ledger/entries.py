@@ -3,9 +3,11 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ingest.formats.shared.additions import REMINDERS
 from ingest.trace import Addition, Author, Kind, ModelCall, Sort, Step
@@ -31,7 +33,7 @@ _LOAD_TOOLS = ("toolsearch", "tool_search")  # the definitions that they bring i
 OWN_THINKING = Origin(Source.OWN, THINKING)
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True, gc=False):
     """Something that went into the context."""
 
     origin: Origin
@@ -41,12 +43,11 @@ class Entry(NamedTuple):
     exact: bool = False
 
 
-@dataclass
-class Gap:
+class Gap(Struct):
     """What was logged before a model call of the conversation, since the one before."""
 
     call: int
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Entry] = []
     compaction: int | None = None  # the position in `entries` of the last one's summary
     cleared: list[int] | None = None  # as `Step.cleared`, by number
     new_turn: bool = False
@@ -147,7 +148,7 @@ def _note(gap: Gap, timeline: Timeline, number: int, sizes: Sizes) -> None:
     elif step.kind is Kind.COMPACTION:
         gap.compaction = len(gap.entries)
         summary = _estimate(_origin(Source.SUMMARY), number, words)
-        gap.entries.append(summary if words else summary._replace(most=None))
+        gap.entries.append(summary if words else replace(summary, most=None))
     elif step.kind is Kind.PROMPT:
         origin = (
             _origin(Source.INJECTED, NOTICES) if step.author is Author.HARNESS else _origin(Source.PROMPT)
@@ -162,7 +163,7 @@ def _note(gap: Gap, timeline: Timeline, number: int, sizes: Sizes) -> None:
         entry = _estimate(
             origin_of(step, timeline.acts[number]), number, result - reminder, step.result or ""
         )
-        gap.entries.append(entry._replace(most=None) if step.tool.lower() in _LOAD_TOOLS else entry)
+        gap.entries.append(replace(entry, most=None) if step.tool.lower() in _LOAD_TOOLS else entry)
 
 
 def _reminder_in(result: str) -> int:

@@ -36,7 +36,7 @@ class Origin(Struct, frozen=True, array_like=True, omit_defaults=True):
     files: tuple[str, ...] = ()
 
 
-class Segment(Struct, array_like=True):
+class Segment(Struct, array_like=True, gc=False):
     origin: Origin
     step: int | None
     tokens: int

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise, takewhile
 from weakref import WeakKeyDictionary
 
+from msgspec.structs import replace
+
 from ingest.trace import ModelCall
 from ingest.trace.sizes import sizes_of
 from insights.ledger import segments
@@ -41,11 +43,12 @@ def lay_out(timeline: Timeline, sizes: Sequence[Sizes]) -> Layout:
     """Lay a run out from these estimates of its steps, which outlive their text."""
     calls = timeline.run.calls
     gaps, outputs, beside = logged(timeline, sizes)
-    if not _resends_thinking(gaps, calls):
+    growths = _plain_growths(gaps, calls)
+    if not _resends_thinking(growths):
         for gap in gaps:
             if gap.compaction is None:
                 gap.entries = [each for each in gap.entries if each.origin != OWN_THINKING]
-    sizer = _Sizer(calls, gaps)
+    sizer = _Sizer(calls, gaps, _density(growths))
     sends = [sizer.send(gap) for gap in gaps]
     apart = [
         Segment(Origin(Source.OUTPUT, each.origin.part), each.step, each.tokens, index, index)
@@ -71,20 +74,23 @@ def _plain_growths(gaps: list[Gap], calls: Sequence[ModelCall]) -> list[tuple[Ga
     ]
 
 
-def _resends_thinking(gaps: list[Gap], calls: Sequence[ModelCall]) -> bool:
+def _resends_thinking(growths: list[tuple[Gap, int]]) -> bool:
     """Tell whether the context grows by the model's thinking. Some providers never send it again."""
     fits = [
         growth >= _exact(gap.entries)
-        for gap, growth in _plain_growths(gaps, calls)
-        if _exact([each for each in gap.entries if each.origin == OWN_THINKING]) >= _TELLING_TOKENS
+        for gap, growth in growths
+        if any(
+            each.tokens >= _TELLING_TOKENS and each.exact and each.origin == OWN_THINKING
+            for each in gap.entries
+        )
     ]
     return sum(fits) >= SAME_TEXT * len(fits)
 
 
-def _density(gaps: list[Gap], calls: Sequence[ModelCall]) -> float:
+def _density(growths: list[tuple[Gap, int]]) -> float:
     """Measure how many billed tokens this run's results have for each estimated one."""
     billed = estimated = 0
-    for gap, growth in _plain_growths(gaps, calls):
+    for gap, growth in growths:
         loose = [each for each in gap.entries if not each.exact]
         estimate, room = sum(each.tokens for each in loose), growth - _exact(gap.entries)
         if estimate >= _TELLING_TOKENS and _SPARSEST * estimate <= room <= _most(loose):
@@ -103,10 +109,9 @@ def _most(entries: Sequence[Entry]) -> int:
 class _Sizer:
     """Takes a run's gaps in order, and keeps the stack as large as the context that each call was billed."""
 
-    def __init__(self, calls: Sequence[ModelCall], gaps: list[Gap]) -> None:
-        self.calls = calls
+    def __init__(self, calls: Sequence[ModelCall], gaps: list[Gap], density: float) -> None:
+        self.calls, self.density = calls, density
         self.stack = Stack()
-        self.density = _density(gaps, self.calls)
         self.has_prefix = False
         # A compaction leaves the prefix and no history, so the prefix is no larger than what is left.
         left = (
@@ -159,7 +164,7 @@ class _Sizer:
         """Count later instructions as injected, but for those of the prefix that a compaction logs again."""
         known = {each.origin for each in self.stack.live()} if compacts else set()
         return [
-            each._replace(origin=Origin(Source.INJECTED, each.origin.part))
+            replace(each, origin=Origin(Source.INJECTED, each.origin.part))
             if each.origin.source is Source.PREFIX
             else each
             for each in entries
@@ -199,12 +204,17 @@ class _Sizer:
 
     def _share(self, entries: list[Entry], room: int, part: str) -> list[tuple[Entry, int]]:
         """Divide the growth of the context. What the entries cannot have been is an unlogged `part`."""
-        exact = [(each, each.tokens) for each in entries if each.exact]
-        if room < _exact(entries):
-            return self._in_proportion(entries, room)
-        room -= _exact(entries)
-        loose = [each for each in entries if not each.exact and each.most is not None]
-        unknown = [each for each in entries if each.most is None]
+        whole, exact, loose, unknown = room, [], list[Entry](), list[Entry]()
+        for each in entries:
+            if each.exact:
+                exact.append((each, each.tokens))
+                room -= each.tokens
+            else:
+                (unknown if each.most is None else loose).append(each)
+        if room < 0:
+            return self._in_proportion(entries, whole)
+        if len(loose) == 1 and not unknown and room <= (loose[0].most or 0):  # as after most calls
+            return [*exact, (loose[0], room)]
         expected = sum(map(self._expected, loose))
         if room <= (expected if unknown else max(expected, _most(loose))):
             return exact + self._in_proportion(loose, room)

@@ -4,6 +4,8 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Generic, TypeVar
 
+from msgspec.structs import astuple
+
 from insights.ledger.amounts import Amount, Band
 from insights.ledger.segments import Layout, Segment
 
@@ -66,7 +68,7 @@ class _Meter(Generic[Group]):
         at = bands.index(widest)
         for others, indexes in ((bands[:at], iter(self.live)), (bands[:at:-1], reversed(self.live))):
             left = 0  # of the segment at hand
-            for tokens, price, counted in others:
+            for tokens, price, counted in map(astuple, others):
                 while tokens:
                     if not left:
                         index = next(indexes)

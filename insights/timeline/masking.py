@@ -76,18 +76,27 @@ def masked(result: str) -> str:
     return (_cached if len(result) <= _CACHED_LENGTH else _mask)(result)
 
 
+def stays_the_same(line: str) -> bool:
+    """Whether masking leaves a line as it is. It stops at the first thing to mask."""
+    return not _VOLATILE.search(line) and _without_processes(line).strip() == line.strip()
+
+
 def item_ids(result: str) -> list[str]:
     """Pick the hashes and UUIDs of a result, less those that number the request."""
     return [found for label, found in re.findall(_ITEM_ID, result) if not label]
 
 
 def _mask(result: str) -> str:
+    return _VOLATILE.sub(rf"\1{MASK}", _without_processes(result)).strip()
+
+
+def _without_processes(result: str) -> str:
     text = _PROCESS.sub(rf"\1{MASK}", "\n" + uncoloured(result))
     if ": line " in text:
         text = re.sub(_DIED, rf"\1{MASK}", text)
     if "grep " in text:
         text = re.sub(_OWN_LINE, f"{MASK} ", text)
-    return _VOLATILE.sub(rf"\1{MASK}", text).strip()
+    return text
 
 
 _cached = lru_cache(maxsize=512)(_mask)

@@ -6,7 +6,7 @@ from itertools import filterfalse, islice
 
 from ingest.actions import Action
 from ingest.trace import Kind, Step
-from insights.timeline.masking import masked
+from insights.timeline.masking import stays_the_same
 from insights.timeline.polls import is_made_to_poll, is_patient, is_poll
 from insights.timeline.progress import REAL_PAUSE
 from insights.timeline.timeline import Timeline
@@ -31,7 +31,7 @@ def idle_spans(timeline: Timeline, shortest: int, is_suspect: Callable[[list[int
 
     whole = range(len(timeline.steps))
     spans = narrow([whole], lambda i: any(map(_UNMASKABLE.fullmatch, unseen[i])) or _is_excused(timeline, i))
-    spans = narrow(spans, lambda i: any(masked(line) == line.strip() for line in sorted(unseen[i], key=len)))
+    spans = narrow(spans, lambda i: any(map(stays_the_same, sorted(unseen[i], key=len))))
     return narrow((span for span in spans if is_suspect(span)), timeline.brought_new)
 
 
