@@ -29,6 +29,10 @@ class Tile(NamedTuple):
     label_figure: str  # as much of the figure as it has room for
     is_folded: bool = False
 
+    @property
+    def name(self) -> str:
+        return self.line.term.label + (f", under {self.line.tool} only" if self.line.tool else "")
+
 
 class Drawing(NamedTuple):
     screen: str
