@@ -158,7 +158,7 @@ def test_a_pull_request_that_the_period_cuts_is_given_whole_beside_its_part():
     page = render_to_string("spend/_pull_requests.html", {"pull_requests": found, "request": None})
     assert f'href="{URL}7"' in page
     assert 'href="/spend/?by=pull-request&amp;key=acme%2Fshop%237"' in page
-    assert page.count("of it in this period") == 1
+    assert " ".join(page.split()).count("of it in this period") == 1
 
 
 def test_with_no_pull_request_all_spend_is_without_one():
