@@ -45,9 +45,8 @@ def _on_another_model(timeline: Timeline, measured: list[int]) -> set[int]:
     for index, following in zip_longest(measured, measured[1:]):
         near = [calls[each] for each in (latest, following) if each is not None]
         has_cause = latest is None or latest in use_tools
-        goes_on = has_cause and context_of(calls[index]) >= SAME_TEXT * min(
-            map(context_of, near[:1]), default=0
-        )
+        is_small = bool(near) and context_of(calls[index]) < SAME_TEXT * context_of(near[0])
+        goes_on = has_cause and not is_small
         if (
             goes_on
             or index in asked

@@ -151,12 +151,8 @@ class Ledger:
                 self._charge(number, Item.CARRY, self._carry(at, tokens))
 
     @cached_property
-    def _result_tokens(self) -> Counter[int | None]:
-        sizes: Counter[int | None] = Counter()
-        for segment in self.profile.layout.context:
-            if segment.origin.source is Source.RESULT:
-                sizes[segment.step] += segment.tokens
-        return sizes
+    def _result_tokens(self) -> Counter[int]:
+        return self.profile.layout.result_tokens()
 
     @cached_property
     def _carried(self) -> dict[int | None, Amount]:

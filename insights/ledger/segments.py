@@ -1,5 +1,6 @@
 """A run's context as a stack of segments. It holds tokens, and no prices."""
 
+from collections import Counter
 from enum import StrEnum
 
 from msgspec import Struct
@@ -60,3 +61,11 @@ class Layout(Struct):
     sends: list[Send]
     context: list[Segment]  # in the order of the stack. Each is in all sends from its first call to its last
     apart: list[Segment]  # each is of one call: its output, or the input of a call beside the conversation
+
+    def result_tokens(self) -> Counter[int]:
+        """Give the size of each step's result, with the parts that were cut from it later."""
+        sizes: Counter[int] = Counter()
+        for segment in self.context:
+            if segment.origin.source is Source.RESULT and segment.step is not None:
+                sizes[segment.step] += segment.tokens
+        return sizes

@@ -29,9 +29,8 @@ def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) ->
         progress(doing, done, expected)
         if expected - done >= _MANY_FILES and multiprocessing.active_children():
             is_large = True
-            import_module(
-                "datasketch"
-            )  # comparing runs needs it, and this process only waits for the readers
+            # Comparing runs needs it, and this process only waits for the readers.
+            import_module("datasketch")
 
     try:
         import_files(arrival, [file for path in paths for file in walk(path)], pipeline.analyse, meanwhile)

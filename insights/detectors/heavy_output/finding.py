@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -15,7 +14,7 @@ from ingest.trace.unknown import GAP
 from insights.detectors.base import Finding
 from insights.ledger.claim import Claim
 from insights.ledger.origins import programs_in
-from insights.ledger.segments import Segment, Source
+from insights.ledger.segments import Source
 from insights.ledger.sizing import layout_of
 from insights.text.phrases import clip, code
 from insights.timeline.timeline import Timeline
@@ -53,14 +52,10 @@ class Facts(Struct, frozen=True):
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
     steps, layout = timeline.steps, layout_of(timeline)
-    sizes: Counter[int] = Counter()
-    spans: dict[int, Segment] = {}  # the part of each result that stayed longest
-    for segment in layout.context:
-        if segment.origin.source is Source.RESULT and segment.step is not None:
-            sizes[segment.step] += segment.tokens
-            spans.setdefault(segment.step, segment)
+    # Of a result that was cut, the part that stayed longest comes first.
+    spans = {each.step: each for each in reversed(layout.context) if each.origin.source is Source.RESULT}
     calls = [send.call for send in layout.sends]
-    for i, tokens in sizes.items():
+    for i, tokens in layout.result_tokens().items():
         act = timeline.acts[i]
         is_unasked = act.action in _UNASKED or (act.action is Action.EDIT and not act.command)
         if tokens < thresholds.min_tokens or i in timeline.inherited or is_unasked:
