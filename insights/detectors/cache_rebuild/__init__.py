@@ -21,8 +21,7 @@ A conversation of 100,000 tokens rests for 50 minutes. Its five-minute cache exp
 writes all of it again, at over twelve times the price of reading it.
 
 ## What to do
-Compact before a break, or start afresh after it, and change models between tasks. A one-hour cache costs
-more on every write, so it is suggested only where it would have made the affected runs cheaper.
+Compact before a break, or start afresh after it, and change models between tasks.
 """
 
 from insights.detectors.base import Detector, Theme

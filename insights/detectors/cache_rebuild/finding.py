@@ -9,14 +9,7 @@ from msgspec import Meta, Struct
 from ingest.actions import Action
 from ingest.trace import Kind, Outcome, Step
 from insights.detectors.base import Finding
-from insights.detectors.cache_rebuild.rebuilds import (
-    FIVE_MINUTES,
-    HOUR,
-    Cause,
-    Rebuild,
-    rebuilds_of,
-    worth_keeping,
-)
+from insights.detectors.cache_rebuild.rebuilds import FIVE_MINUTES, Cause, Rebuild, rebuilds_of, worth_keeping
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code, plural
 from insights.timeline.timeline import Timeline
@@ -50,10 +43,6 @@ class Facts(Struct, frozen=True):
     # For a miss with no known cause, what came just before it.
     loaded_tools: bool = False
     new_turn: bool = False
-    # For a pause, and for the whole run, so the same in each of its findings: the dollars that a one-hour
-    # cache would have saved on rebuilds, and those that it would have added to all other writes.
-    hour_saves_usd: float = 0
-    hour_adds_usd: float = 0
 
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
@@ -63,10 +52,8 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
             by_cause[rebuild.cause].append(rebuild)
 
     bar = thresholds.min_usd, thresholds.min_share
-    pauses = worth_keeping(timeline, by_cause[Cause.PAUSE], *bar)
-    hour = _price_an_hour(timeline, by_cause[Cause.PAUSE])
-    for rebuild in pauses:
-        yield _finding(timeline, [rebuild], hour)
+    for rebuild in worth_keeping(timeline, by_cause[Cause.PAUSE], *bar):
+        yield _finding(timeline, [rebuild])
     unknown = by_cause[Cause.UNKNOWN]
     calls = sum(not call.aside for call in timeline.run.calls)
     if len(unknown) < max(thresholds.min_misses, STRAY_MISS_RATE * calls):
@@ -88,23 +75,6 @@ def _loaded_tools(steps: list[Step]) -> bool:
     return any(step.tool.lower().replace("_", "") == "toolsearch" for step in steps)
 
 
-def _price_an_hour(timeline: Timeline, pauses: list[Rebuild]) -> tuple[float, float]:
-    """Work out what a one-hour cache would have saved in this run, and what it would have added."""
-    avoided = {
-        each.request.call: each.tokens
-        for each in pauses
-        if each.lifetime < (each.pause or 0) < HOUR and each.before.model == each.request.model
-    }
-    saves = adds = 0.0
-    for index, (call, rates) in enumerate(zip(timeline.run.calls, timeline.rates, strict=True)):
-        own = index not in timeline.inherited_calls
-        if own and call.tokens and rates and rates.cache_write_1h > rates.cache_write_5m:
-            read = min(avoided.get(index, 0), call.tokens.cache_write_5m)
-            saves += read * (rates.cache_write_5m - rates.cache_read)
-            adds += (call.tokens.cache_write_5m - read) * (rates.cache_write_1h - rates.cache_write_5m)
-    return saves, adds
-
-
 def _waited_for(timeline: Timeline, rebuild: Rebuild) -> str:
     """Name the tool call, if any, that took longer than the cache lives."""
     for i in range(rebuild.before.step, rebuild.request.step):
@@ -115,7 +85,7 @@ def _waited_for(timeline: Timeline, rebuild: Rebuild) -> str:
     return ""
 
 
-def _finding(timeline: Timeline, group: list[Rebuild], hour: tuple[float, float] = (0, 0)) -> Finding[Facts]:
+def _finding(timeline: Timeline, group: list[Rebuild]) -> Finding[Facts]:
     first = group[0]
     between = _between(timeline, first) if first.cause is Cause.UNKNOWN else []
     facts = Facts(
@@ -131,8 +101,6 @@ def _finding(timeline: Timeline, group: list[Rebuild], hour: tuple[float, float]
         subagent=timeline.run.parent_id is not None,
         loaded_tools=_loaded_tools(between),
         new_turn=any(step.kind is Kind.PROMPT for step in between),
-        hour_saves_usd=hour[0],
-        hour_adds_usd=hour[1],
     )
     reason = {
         Cause.PAUSE: f"after a pause of {duration(first.pause or 0)}",

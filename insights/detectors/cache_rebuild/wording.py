@@ -3,13 +3,8 @@ from statistics import median
 
 from insights.detectors.base import Finding, Wording
 from insights.detectors.cache_rebuild.finding import Facts, duration
-from insights.detectors.cache_rebuild.rebuilds import HOUR, Cause
+from insights.detectors.cache_rebuild.rebuilds import Cause
 from insights.text.phrases import code, plural
-
-
-def hour_cache_gain(runs: Sequence[Sequence[Finding[Facts]]]) -> float:
-    """Sum the dollars that a one-hour cache would have saved in these runs; negative if it costs more."""
-    return sum(run[0].facts.hour_saves_usd - run[0].facts.hour_adds_usd for run in runs)
 
 
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
@@ -28,7 +23,7 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
                 "prompt cache expire, and the context is paid for again",
                 f"{paid} that had been cached. "
                 + (f"The pause lasted {length}." if len(facts) == 1 else f"The typical pause was {length}."),
-                _advise_on_pauses(facts, hour_cache_gain(runs)),
+                _advise_on_pauses(facts),
             )
         case Cause.SWITCH:
             return Wording(
@@ -79,29 +74,14 @@ def _account_for_misses(facts: list[Facts]) -> tuple[str, str]:
     )
 
 
-def calls_for_hour_cache(facts: list[Facts], gain: float) -> bool:
-    return gain > 0 and _mostly(facts, lambda each: each.lifetime_seconds < (each.pause_seconds or 0) < HOUR)
-
-
-def _advise_on_pauses(facts: list[Facts], gain: float) -> str:
-    if calls_for_hour_cache(facts, gain):
-        name = "subagentPromptCacheTtl" if _mostly(facts, lambda each: each.subagent) else "promptCacheTtl"
-        setting = f' (`"{name}": "1h"`)' if any(each.agent == "claude-code" for each in facts) else ""
-        return (
-            f"Use the one-hour cache{setting} for work like this. In these runs it would have saved more on "
-            "rebuilds than its dearer writes would have cost. It makes runs with no such pause dearer."
-        )
+def _advise_on_pauses(facts: list[Facts]) -> str:
     if _mostly(facts, lambda each: each.waited_for):
         tool = max((each for each in facts if each.waited_for), key=lambda each: each.tokens).waited_for
-        advice = (
+        return (
             f"Most of this was lost while a call such as {code(tool)} ran or waited for an answer. Answer it "
             "sooner, or have slow work run in the background and be checked before the cache expires."
         )
-    else:
-        advice = (
-            "Compact before a break, while the cache is still warm, or start a new conversation after it "
-            "instead of resuming a long one."
-        )
-    if gain < 0:
-        advice += " A one-hour cache would have cost more than it saved in these runs."
-    return advice
+    return (
+        "Compact before a break, while the cache is still warm, or start a new conversation after it "
+        "instead of resuming a long one."
+    )

@@ -30,19 +30,6 @@ def test_a_pause_is_charged_the_tokens_that_were_not_read():
     assert "20 minutes" in wording.body
 
 
-@pytest.mark.parametrize(
-    ("parent", "setting"), [(None, '"promptCacheTtl"'), ("a", '"subagentPromptCacheTtl"')]
-)
-def test_the_hour_cache_is_advised_where_it_would_have_paid(parent, setting):
-    wording, _ = only(talk(WRITTEN, REWRITTEN, pause=1200, agent="claude-code", parent_id=parent))
-    assert setting in wording.suggestion
-
-
-def test_the_hour_cache_is_not_advised_for_a_pause_that_outlasts_it():
-    wording, _ = only(talk(WRITTEN, REWRITTEN, pause=7200))
-    assert "would have cost more" in wording.suggestion
-
-
 def test_a_slow_command_is_named_as_the_pause():
     builder = RunBuilder().bash("bazel build //...", tokens=WRITTEN, seconds=4000)
     assert "`bazel build`" in only(builder.reply("Built.", tokens=REWRITTEN))[0].suggestion
