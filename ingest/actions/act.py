@@ -34,6 +34,9 @@ class Act(Struct, frozen=True):
     # None where the source did not record the input: such calls are never equal.
     signature: str | None = None
     command: str = ""  # the shell text as it was typed, without an outer `bash -lc` or the like
+    # Each shell text that it ran, after the folder that the tool was told to run it in, written as in
+    # `target`. A script in code mode can have several, and has none if they are not all that it does.
+    placed: tuple[tuple[str, str], ...] = ()
     # The shape of each command of a compound one: "git add", "git commit".
     parts: tuple[str, ...] = ()
     # It changes files or the environment if it succeeds: an edit, `mv`, `git checkout`, an install.

@@ -36,6 +36,19 @@ def uncut(text: str) -> str:
     return without_limits(text, pipelines, 0)
 
 
+def folder_after(text: str, cwd: str | None, folder: str) -> str:
+    """Say where a command that began in `folder` leaves its shell. A `cd` in brackets does not last."""
+    if "cd " not in text:
+        return folder
+    before, depth, position = folder, 0, 0
+    for command in _commands(text):
+        depth += text.count("(", position, command.start) - text.count(")", position, command.start)
+        position = command.end
+        if (moved := _moves_to(command)) and depth <= 0 and len(folder) < CACHED_LENGTH:
+            before, folder = folder, before if moved == "-" else locate(moved, cwd, folder)
+    return folder
+
+
 def read_base(paths: tuple[str, ...], lines: Lines) -> str:
     """Hash a read by its file and first line, so that reads from there are variants of one fetch."""
     return fingerprint("read", paths, lines[0])
@@ -89,6 +102,7 @@ def _describe(text: str, cwd: str | None, folder: str) -> Act:
     text, commands = _unwrap(text)
     pipelines = _pipelines(commands)
     folder, start = locate(folder or ".", cwd), 0
+    placed = ((folder, text),)
     if len(pipelines) > 1 and commands[0].start == 0 and (moved := _moves_to(commands[0])):
         following = pipelines[1][0].start
         if text[commands[0].end : following].strip() in ("&&", ";", ""):
@@ -125,6 +139,7 @@ def _describe(text: str, cwd: str | None, folder: str) -> Act:
         shape=shape or (parts[-1].shape if parts else "") or "shell",
         signature=fingerprint(folder, text[start:]),
         command=text,
+        placed=placed,
         parts=tuple(part.shape for part in doing),
         changes=edits or (not doing and any(part.shape in _SETTINGS for part in parts)),
         paths=files,

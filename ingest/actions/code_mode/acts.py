@@ -13,6 +13,8 @@ from ingest.trace.unknown import GAP
 
 Describe = Callable[[str, Any], Act]  # from a tool and its arguments
 
+_BESIDE = (Action.PLAN, Action.WAIT, Action.POLL)  # they add nothing to what a script's commands do
+
 
 def describe_script(tool: str, text: str, logged: Any, describe: Describe) -> Act:
     """Join the acts of a script's calls. With no call to name, it is named for the tool that ran it.
@@ -31,12 +33,14 @@ def describe_script(tool: str, text: str, logged: Any, describe: Describe) -> Ac
         return Act(Action.RUN, tool, tool, key, base=key)
     action = _main_action(acts)
     main = [act for act in acts if act.action is action]
+    only_commands = script.is_plain and all(act.placed or act.action in _BESIDE for act in acts)
     return Act(
         action,
         target=one_line("; ".join(dict.fromkeys(act.target for act in main))),
         shape=joined_shape([act.shape for act in main]),
         signature=fingerprint([act.signature for act in acts]) if script.is_plain else key,
         command="\n".join(dict.fromkeys(act.command for act in acts if act.command)),
+        placed=tuple(each for act in acts for each in act.placed) if only_commands else (),
         parts=tuple(part for act in acts for part in act.parts or [act.shape]),
         changes=any(act.changes for act in acts),
         paths=tuple(dict.fromkeys(path for act in acts for path in act.paths)),

@@ -37,7 +37,7 @@ from insights.detectors.routine.wording import word
 DETECTOR = Detector(
     kind="routine",
     theme=Theme.ROUTINE,
-    version=2,
+    version=3,
     rank=90,
     overlap=Overlap.RESTATES,
     doc=__doc__,

@@ -10,6 +10,7 @@ from ingest.actions import Act, Action
 from ingest.actions.shapes import names, program
 from ingest.trace import Author, Kind, Outcome, Step
 from ingest.trace.unknown import GAP
+from insights.detectors.routine.folders import shell_folders
 from insights.detectors.routine.vocabulary import is_coding, is_inline, without_looks
 from insights.timeline.loops import is_garbled
 from insights.timeline.tasks import tasks
@@ -38,6 +39,8 @@ class Move(Struct, frozen=True, array_like=True):
     text: str  # the shell command, a named tool's arguments as JSON, or the file, pattern or address
     shell: bool
     whole: bool  # false if `text` was cut, or some of the input is unknown
+    # The folder and text of each shell command. None, to save room, for `text` in the run's own folder.
+    placed: tuple[tuple[str, str], ...] | None = None
 
 
 class Chore(Struct, frozen=True, array_like=True):
@@ -58,6 +61,7 @@ def stretches(timeline: Timeline) -> Iterator[list[Chore]]:
     stretch: list[Chore] = []
     written: set[str] = set()
     failed = None
+    folders = shell_folders(timeline)
     for index, (step, act) in enumerate(zip(timeline.steps, timeline.acts, strict=True)):
         if act.changes:
             written.update(map(program, act.paths))
@@ -72,7 +76,7 @@ def stretches(timeline: Timeline) -> Iterator[list[Chore]]:
             shape = f"edit {act.target}" if role is Role.EDIT else without_looks(act.shape)
             if not stretch or stretch[-1].shape != shape:
                 stretch.append(Chore(shape, role, act.action, step.tool, []))
-            stretch[-1].moves.append(_move(timeline, index))
+            stretch[-1].moves.append(_move(timeline, index, folders.get(index)))
     yield stretch
 
 
@@ -102,7 +106,7 @@ def _improvised(task: str, written: Set[str]) -> bool:
     return is_coding(task) or is_inline(task) or task.rpartition(" ")[2] in written
 
 
-def _move(timeline: Timeline, index: int) -> Move:
+def _move(timeline: Timeline, index: int, folder: str | None) -> Move:
     step, act = timeline.steps[index], timeline.acts[index]
     shell = bool(act.command) and act.action not in (Action.EDIT, Action.CALL)
     if act.action is Action.CALL:
@@ -110,6 +114,14 @@ def _move(timeline: Timeline, index: int) -> Move:
     else:
         text = act.command if shell else act.target
     whole = len(text) <= COMMAND_CHARACTERS and act.signature is not None
+    placed = ((folder, text),) if folder else act.placed
     return Move(
-        index, timeline.call_of[index], step.at, step.seconds, text[:COMMAND_CHARACTERS], shell, whole
+        index,
+        timeline.call_of[index],
+        step.at,
+        step.seconds,
+        text[:COMMAND_CHARACTERS],
+        shell,
+        whole,
+        placed if shell and whole and placed != ((".", text),) else None,
     )

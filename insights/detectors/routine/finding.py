@@ -32,6 +32,9 @@ class Performed(Struct, frozen=True):
     shell: bool  # whether `text` is a shell command
     whole: bool  # false if a text was cut or not recorded, and so must not be run
     more: tuple[str, ...] = ()  # the texts of further calls of this shape, made straight after
+    # The folder and text of each shell command. None if those are `text` and `more` in the run's own folder,
+    # and empty if the calls did more than run commands.
+    placed: tuple[tuple[str, str], ...] | None = None
 
 
 class Facts(Struct, frozen=True):
@@ -67,7 +70,17 @@ def _performed(chore: Chore) -> Performed:
     first, *rest = chore.moves
     whole = all(move.whole and move.shell == first.shell for move in chore.moves)
     more = tuple(move.text for move in rest)
-    return Performed(chore.shape, chore.action, chore.tool, first.text, first.shell, whole, more)
+    return Performed(
+        chore.shape, chore.action, chore.tool, first.text, first.shell, whole, more, _placed(chore.moves)
+    )
+
+
+def _placed(moves: Sequence[Move]) -> tuple[tuple[str, str], ...] | None:
+    if all(move.placed is None for move in moves):
+        return None
+    if any(move.placed == () for move in moves):
+        return ()
+    return tuple(each for move in moves for each in move.placed or [(".", move.text)])
 
 
 def _wall_seconds(moves: Sequence[Move]) -> float | None:

@@ -1,0 +1,34 @@
+"""Follow the folder of a shell that an agent keeps from one call to the next."""
+
+import re
+
+from ingest.actions.shell import folder_after
+from ingest.trace import Outcome
+from insights.timeline.timeline import Timeline
+
+_KEEP_SHELL = frozenset(["claude-code", "openhands", "swe-agent"])
+_OUTSIDE = re.compile(r"[/~$]|\.\.|[A-Za-z]:")
+
+
+def shell_folders(timeline: Timeline) -> dict[int, str]:
+    """Give the folder of each command that an earlier call's `cd` took out of the run's own, by step.
+
+    Claude Code forgets a `cd` that leaves the project, or whose call fails, runs in the background or is a
+    subagent's.
+    """
+    run = timeline.run
+    forgets = run.agent == "claude-code"
+    if run.agent not in _KEEP_SHELL or (forgets and run.parent_id):
+        return {}
+    folders, here = {}, "."
+    for index, (step, act) in enumerate(zip(timeline.steps, timeline.acts, strict=True)):
+        if len(act.placed) != 1 or step.outcome is Outcome.DECLINED:
+            continue
+        if here != ".":
+            folders[index] = here
+        in_background = isinstance(step.arguments, dict) and step.arguments.get("run_in_background")
+        if not (forgets and (step.outcome is Outcome.ERROR or in_background)):
+            here = folder_after(act.command, run.cwd, here)
+        if forgets and _OUTSIDE.match(here):
+            here = "."
+    return folders
