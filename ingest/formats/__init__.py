@@ -51,6 +51,11 @@ def describe(step: Step, cwd: str | None = None) -> actions.Act:
     return actions.describe_step(step, cwd, VOCABULARY)
 
 
+def label_of(agent: str) -> str:
+    """Give an agent's name as people write it."""
+    return SOURCES[agent].label if agent in SOURCES else agent
+
+
 def recognise(file: "TraceFile") -> Source:
     """Find the source that reads a file. Raises `Unreadable`, with the reason, if there is none."""
     if reason := _side_file_by_path(file.name):

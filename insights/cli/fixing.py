@@ -10,11 +10,11 @@ from insights.accounts.access import LOCAL
 from insights.cli.group import Failure
 from insights.cli.output import say
 from insights.fixes import Fix, fix_for
-from insights.fixes.evidence import agents_of
 from insights.fixes.repository.draft import Draft, Refused
 from insights.fixes.repository.install import installed_ids, with_fix, without_fix
 from insights.models import UNRESOLVED, Insight, Status
 from insights.pipeline import lifecycle
+from insights.pipeline.evidence import agents_of
 from insights.queries.figures import ranked, with_insights
 from insights.queries.filters import Filter
 from insights.queries.projects import projects_with_runs

@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from ingest.actions import Action
 from insights.detectors.base import Facts, Finding, longest
+from insights.detectors.levers import Setting
 from insights.text.amounts import amount
 from insights.text.phrases import plural
 from insights.text.quoting import impersonal, inert
@@ -18,7 +19,8 @@ class Form(StrEnum):
     RULE = "rule"
     SCRIPT = "script"
     SKILL = "skill"
-    HABIT = "habit"  # or a setting: for a person to change, with nothing to install
+    SETTING = "setting"
+    HABIT = "habit"  # for a person to change, with nothing to install
     NONE = "none"
 
 
@@ -43,10 +45,11 @@ class Fix(Struct, frozen=True):
     files: tuple[File, ...] = ()
     cautions: tuple[str, ...] = ()
     saving: str = ""  # for overhead: what the change would have saved, as a sentence
+    settings: tuple[Setting, ...] = ()
 
     @property
     def installable(self) -> bool:
-        return bool(self.rule or self.files)
+        return bool(self.rule or self.files or self.settings)
 
 
 class PassedCall(NamedTuple):

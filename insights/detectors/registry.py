@@ -1,14 +1,17 @@
 """Every detector, by kind and in order of rank."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 from typing import Any
 
 from msgspec import Struct
 
 from insights.detectors.base import Detector, Theme, Wording
 from insights.detectors.fix import Evidence, Fix
+from insights.detectors.levers import Lever
+from insights.replay.history import History
 
 # Each is a package beside this file, with a `DETECTOR`.
 _PACKAGES = (
@@ -21,6 +24,7 @@ _PACKAGES = (
     "failing_pattern",
     "forced_turns",
     "heavy_output",
+    "long_context",
     "outlier_run",
     "recurring_error",
     "refetch_loop",
@@ -35,15 +39,22 @@ _MODULES = sorted(
     key=lambda module: module.DETECTOR.rank,
 )
 DETECTORS: dict[str, Detector[Any, Any]] = {module.DETECTOR.kind: module.DETECTOR for module in _MODULES}
-_FIX_MODULES = {module.DETECTOR.kind: f"{module.__name__}.fix" for module in _MODULES}
+_PACKAGE_OF = {module.DETECTOR.kind: module.__name__ for module in _MODULES}
 
 
 def fix_maker(kind: str) -> Callable[[Evidence[Any]], Fix] | None:
     """Load `make` from a kind's `fix.py`. None if it has no such file, or the kind is gone."""
-    if kind not in DETECTORS or not find_spec(_FIX_MODULES[kind]):
-        return None
-    make: Callable[[Evidence[Any]], Fix] = import_module(_FIX_MODULES[kind]).make
-    return make
+    return getattr(_module(kind, "fix"), "make", None)
+
+
+def lever_maker(kind: str) -> Callable[[Evidence[Any], History], Iterable[Sequence[Lever]]] | None:
+    """Load `levers` from a kind's `levers.py`. It gives each setting's values, the gentlest first."""
+    return getattr(_module(kind, "levers"), "levers", None)
+
+
+def _module(kind: str, name: str) -> ModuleType | None:
+    path = f"{_PACKAGE_OF[kind]}.{name}" if kind in DETECTORS else None
+    return import_module(path) if path and find_spec(path) else None
 
 
 class _Nothing(Struct):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from insights.accounts.access import Viewer
 from insights.detectors.fix import File, Fix
-from insights.fixes.evidence import agents_of
-from insights.fixes.repository.rules import usual_files
+from insights.detectors.shared.instruction_files import usual_files
 from insights.models import Insight
+from insights.pipeline.evidence import agents_of
 from insights.queries.figures import ranked
 from insights.queries.filters import Filter
 from insights.text.amounts import amount, assumed

@@ -37,11 +37,13 @@ class Profile:
         tokens = [call.tokens or self._estimate(index) for index, call in enumerate(calls)]
         self.costs = [_cost(call, billed, prices) for call, billed in zip(calls, tokens, strict=True)]
         rebuilt = rebuilt_tokens(layout, agent, calls, [cost.rates for cost in self.costs])
-        self.calls = [
-            BilledCall(Tokens(), None)
-            if index in inherited
-            else BilledCall(tokens[index], cost.rates, cost.fees, rebuilt.get(index, 0))
+        # Every call as it was sent, and the same with no tokens for those that another run pays for.
+        self.sent = [
+            BilledCall(tokens[index], cost.rates, cost.fees, rebuilt.get(index, 0))
             for index, cost in enumerate(self.costs)
+        ]
+        self.calls = [
+            BilledCall(Tokens(), None) if i in inherited else call for i, call in enumerate(self.sent)
         ]
 
     def _estimate(self, call: int) -> Tokens:

@@ -3,6 +3,7 @@ from insights.models.analysis import Analysis, Pattern, Signal, ToolUse, Tuning
 from insights.models.budgets import Budget, BudgetAlert
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Event, Finding, Insight, Severity, Status
+from insights.models.plans import Plan
 from insights.models.spend import CallSpend, ContextSpend, RolledSpend, Rollup, StoredLayout, SubagentStart
 from insights.models.stages import StageRecord
 from insights.models.team import Announcement, Chunk, TimeZone
@@ -25,6 +26,7 @@ __all__ = [
     "LiveTrip",
     "PasswordTries",
     "Pattern",
+    "Plan",
     "ReplayedTrip",
     "RolledSpend",
     "Rollup",

@@ -11,7 +11,9 @@ from django.utils import timezone
 
 from ingest.models import Project, Run
 from insights.detectors import base
+from insights.detectors.levers import Lever
 from insights.detectors.registry import detector_of
+from insights.replay.changes import Saving
 
 
 class Severity(models.TextChoices):
@@ -46,6 +48,12 @@ class Insight(models.Model):
     severity = models.CharField(max_length=16, choices=Severity, default=Severity.LOW)
     ask = models.ForeignKey("self", models.SET_NULL, null=True, related_name="routines")  # of a routine
 
+    # What acting on it would have saved in its project's latest days, and the settings that replay chose.
+    low_usd = models.FloatField(null=True)
+    high_usd = models.FloatField(null=True)
+    stopped = models.BooleanField(default=False)  # the latest runs no longer have the problem
+    levers = models.JSONField(default=list)
+
     status = models.CharField(max_length=16, choices=Status, default=Status.OPEN)
     owner = models.CharField(max_length=150, blank=True)
     fixed_at = models.DateTimeField(null=True)  # stays when it regresses
@@ -77,6 +85,16 @@ class Insight(models.Model):
     @property
     def experimental(self) -> bool:
         return self.detector.experimental
+
+    @property
+    def saving(self) -> Saving | None:
+        """What acting on it would save now. One that has been dealt with has none."""
+        if self.low_usd is None or self.high_usd is None or self.status in (Status.FIXED, Status.FALSE_ALARM):
+            return None
+        return Saving(self.low_usd, self.high_usd)
+
+    def chosen_levers(self) -> tuple[Lever, ...]:
+        return msgspec.convert(self.levers, tuple[Lever, ...])
 
     @classmethod
     def find(cls, insight_id: str) -> "Insight | None":

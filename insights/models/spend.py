@@ -10,11 +10,12 @@ from ingest.models import Project, Run
 
 
 class StoredLayout(models.Model):
-    """A run's `ledger.segments.Layout`, compressed. It holds no dollars, and outlives the run's text."""
+    """A run's `ledger.segments.Layout`, compressed. It outlives the run's text."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="layout")
     revision = models.IntegerField()  # of the run, as it was laid out
     data = models.BinaryField()
+    bill = models.BinaryField(default=b"")  # a `replay.bills.Bill`: the same at today's prices, for replay
 
 
 class Spend(models.Model):

@@ -12,6 +12,7 @@ from insights.detectors.registry import DETECTORS
 from insights.models import Finding, Tuning
 from insights.pipeline import findings
 from insights.pipeline.patterns import SUM_PATTERNS
+from insights.pipeline.planning import PLAN
 from insights.pipeline.signals import PATTERNS, signals_of
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 from insights.pipeline.work import COMPLETE_WORK
@@ -29,9 +30,13 @@ def comparisons() -> dict[str, Stage]:
 
 
 def request_comparisons(project_id: int, kinds: Collection[str] | None = None) -> None:
-    """Have a project's runs compared again, for these kinds or for all. Call it while `writing`."""
+    """Have a project's runs compared again, for these kinds or for all, and its plan made again.
+
+    Call it while `writing`.
+    """
     wanted = [stage.name for kind, stage in comparisons().items() if kinds is None or kind in kinds]
     if wanted:  # a stage that has no record of the project is due in any case
+        wanted.append(PLAN.name)
         execute(
             "UPDATE insights_stagerecord SET requested = requested + 1 "
             f"WHERE project_id = %s AND stage IN ({', '.join(['%s'] * len(wanted))})",

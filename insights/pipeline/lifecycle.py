@@ -31,7 +31,7 @@ def set_status(insight: Insight, status: Status, by: int | None = None, at: date
         mark_stale([insight.id])
         if recharge:
             insight.findings.update(charged=False)
-            pipeline.settle_soon()
+        pipeline.settle_soon()  # for the project's plan, too
     pipeline.refresh(_RUNS_WHILE_WAITING, [insight.id])
     insight.refresh_from_db()
 

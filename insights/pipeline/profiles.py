@@ -3,6 +3,7 @@
 from ingest.models import Run
 from ingest.store import key_of, writing
 from ingest.store.database import execute, insert, pack
+from insights.ledger.profile import Profile
 from insights.models import CallSpend, ContextSpend, StoredLayout, SubagentStart
 from insights.pipeline import layouts, rollups
 from insights.pipeline.compare import request_comparisons
@@ -10,13 +11,14 @@ from insights.pipeline.layouts import laid_out, profile_of
 from insights.pipeline.spend_rows import SpendRows
 from insights.pipeline.stage import Attempt, Stage, unread
 from insights.pipeline.work import COMPLETE_WORK, write_starts
+from insights.replay import bills
 from insights.timeline.timeline import Timeline
 
 VERSION = 1  # raise it when the same run is summed otherwise
 
 
 def _version() -> str:
-    return key_of(VERSION, layouts.VERSION)
+    return key_of(VERSION, layouts.VERSION, bills.VERSION)
 
 
 def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None = None) -> None:
@@ -26,19 +28,28 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
     if row is None:
         return
     laid = laid_out(row, timeline)
-    rows, data = SpendRows(row, profile_of(row, laid.layout, timeline), laid.work), pack(laid)
+    priced = profile_of(row, laid.layout, timeline)
+    rows, data, bill = SpendRows(row, priced, laid.work), pack(laid), pack(_bill(row, priced))
     with writing():
         if attempt.is_current():
             if execute("SELECT 1 FROM insights_storedlayout WHERE run_id = %s", row.id):
                 StoredLayout.objects.filter(run=row.id).delete()
                 _forget_sums(row.id)
             execute("UPDATE insights_finding SET charged = FALSE WHERE run_id = %s AND charged", row.id)
-            insert(StoredLayout, ("run_id", "revision", "data"), [(row.id, row.revision, data)])
+            insert(StoredLayout, ("run_id", "revision", "data", "bill"), [(row.id, row.revision, data, bill)])
             rows.write()
             write_starts(row.id, laid.starts, laid.work)
             request_comparisons(row.project_id, [COMPLETE_WORK.name])
             rollups.forget(rows.days)
             attempt.finish()
+
+
+def _bill(row: Run, priced: Profile) -> bills.Bill:
+    start = row.started_at.timestamp() if row.started_at else None
+    calls = priced.model_calls
+    return bills.bill_of(
+        priced.layout, row.agent, bool(row.parent_key), calls, priced.sent, priced.inherited, start
+    )
 
 
 def sum_again(run_id: int) -> None:

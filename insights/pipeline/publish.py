@@ -10,6 +10,8 @@ from ingest.store import key_of, writing
 from insights.detectors.base import Wording
 from insights.detectors.registry import DETECTORS
 from insights.models import Event, Insight, Severity, Status
+from insights.pipeline.fixing import advice_on
+from insights.pipeline.planning import PLAN
 from insights.pipeline.severity import dollars, severity_of
 from insights.pipeline.stage import Attempt, Id, Stage, error_text
 
@@ -47,6 +49,7 @@ def _publish(attempt: Attempt) -> None:
                 _list(insight, wording, severity_of(runs, waste, cost))
             else:
                 _retire(Insight.objects.get(id=insight.id))
+            PLAN.update([insight.project_id], "requested = requested + 1")
             attempt.finish(error)
 
 
@@ -66,6 +69,8 @@ def _word(insight: Insight) -> tuple[Wording, str]:
 
 
 def _list(insight: Insight, wording: Wording, severity: Severity) -> None:
+    if levers := Insight.objects.only("levers").get(id=insight.id).chosen_levers():
+        wording = wording._replace(suggestion=advice_on(levers))
     Insight.objects.filter(id=insight.id).update(
         **wording._asdict(), severity=severity, listed=True, stale=False, successor=None
     )

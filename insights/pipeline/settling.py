@@ -18,6 +18,7 @@ from insights.pipeline.days import DAYS
 from insights.pipeline.detect import DETECT
 from insights.pipeline.links import LINKED_KINDS, link_routines
 from insights.pipeline.moves import copy_settings
+from insights.pipeline.planning import PLAN
 from insights.pipeline.price import PRICE
 from insights.pipeline.profiles import PROFILE
 from insights.pipeline.publish import PUBLISH
@@ -50,6 +51,8 @@ def settle(on_progress: OnProgress = lambda: None, in_parallel: bool = False) ->
         run_due(CHARGE, on_progress)
         with _publishing():
             run_due(PUBLISH, on_progress)
+    run_due(PLAN, on_progress)
+    run_due(PUBLISH, on_progress)  # those that have lost their levers
     guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
 
 

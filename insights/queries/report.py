@@ -14,6 +14,7 @@ from insights.queries import visible
 from insights.queries.figures import Figures, Totals, ranked, totals, with_insights
 from insights.queries.filters import Filter
 from insights.queries.imports import Incomplete, Skipped, incomplete, skipped
+from insights.queries.plans import as_range
 
 
 class Citation(TypedDict):
@@ -82,6 +83,7 @@ def record(insight: Insight, figures: Figures, cited: list[Citation]) -> dict[st
         "cost_usd": figures.cost_usd,
         "waste_usd": figures.waste_usd,
         "waste_tokens": figures.waste_tokens,
+        "saving": insight.saving and as_range(insight.saving),
         "assumed_price": figures.assumed_price,
         "first_seen": _utc(figures.first_seen),
         "last_seen": _utc(figures.last_seen),

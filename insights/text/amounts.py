@@ -7,6 +7,12 @@ def money(dollars: float | None) -> str:
     return "<$0.01" if 0 < dollars < 0.005 else f"${dollars:,.2f}"
 
 
+def money_range(low: float, high: float) -> str:
+    """Write a saving's two figures, or one if they read the same. A loss has a minus sign."""
+    ends = (f"−{money(-end)}" if end <= -0.005 else money(max(end, 0)) for end in (low, high))
+    return " to ".join(dict.fromkeys(ends))
+
+
 def tokens(count: float) -> str:
     for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if count >= size * 0.9995:

@@ -5,26 +5,20 @@ from collections.abc import Iterator, Set
 from contextlib import suppress
 from pathlib import Path
 
+from insights.detectors.shared.instruction_files import AGENTS_FILE, OWN_FILE
 from insights.fixes.repository import block
 from insights.fixes.repository.draft import Draft, Refused
 
-_AGENTS = "AGENTS.md"
-_FILES = (_AGENTS, "AGENTS.override.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
+_FILES = (AGENTS_FILE, "AGENTS.override.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
 # The files that an agent reads, of which the first that exists is used. A new CLAUDE.md would hide an
 # AGENTS.md from Claude Code, and a new AGENTS.md would hide a CLAUDE.md from OpenCode and Pi.
 _READS = {
-    "claude-code": ("CLAUDE.md", ".claude/CLAUDE.md", _AGENTS),
-    "codex": ("AGENTS.override.md", _AGENTS),
+    "claude-code": ("CLAUDE.md", ".claude/CLAUDE.md", AGENTS_FILE),
+    "codex": ("AGENTS.override.md", AGENTS_FILE),
     "gemini-cli": ("GEMINI.md",),
 }
-_OTHERS_READ = (_AGENTS, "CLAUDE.md")
-_OWN_FILE = {"claude-code": "CLAUDE.md", "gemini-cli": "GEMINI.md"}
+_OTHERS_READ = (AGENTS_FILE, "CLAUDE.md")
 _IMPORTS_AGENTS = re.compile(r"(?<![^\s\ufeff])@(?:\.\.?/)?AGENTS\.md\b")
-
-
-def usual_files(agents: Set[str]) -> list[str]:
-    """Name the files that these agents usually read, for a repository that we cannot see."""
-    return sorted({_OWN_FILE.get(agent, _AGENTS) for agent in agents})
 
 
 def files_for(draft: Draft, agents: Set[str]) -> set[Path]:
@@ -32,11 +26,11 @@ def files_for(draft: Draft, agents: Set[str]) -> set[Path]:
     on_disk = Draft(draft.root)
     paths = set()
     for agent in agents:
-        name = _OWN_FILE.get(agent, _AGENTS)
+        name = OWN_FILE.get(agent, AGENTS_FILE)
         for candidate in _READS.get(agent, _OTHERS_READ):
             text = on_disk.read(draft.locate(candidate))
             if text is not None and (candidate == name or not block.is_ours(text)):
-                name = _AGENTS if _IMPORTS_AGENTS.search(text) else candidate
+                name = AGENTS_FILE if _IMPORTS_AGENTS.search(text) else candidate
                 break
         paths.add(draft.locate(name))
     return paths

@@ -1,0 +1,107 @@
+"""Replay each long run with earlier compaction, and see whether the project's runs gain on the whole."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ingest.trace import Tokens
+from insights.detectors.base import Finding
+from insights.ledger.amounts import BilledCall
+from insights.ledger.sizing import layout_of
+from insights.replay.bills import bill_of
+from insights.replay.changes import Changes
+from insights.replay.history import History
+from insights.replay.savings import LOW, replay
+from insights.text.phrases import plural
+from insights.timeline.timeline import Timeline
+
+# The gentlest first. Below the last, an agent spends too much of its time on summaries.
+SIZES = (600_000, 400_000, 300_000, 200_000, 150_000, 125_000, 100_000)
+_LATEST_SECONDS = 30 * 86_400
+
+
+class Thresholds(Struct, frozen=True):
+    min_usd: Annotated[float, Meta(ge=0, description="Dollars that compacting earlier must surely save")] = 1
+    min_share: Annotated[
+        float, Meta(ge=0, le=1, description="The same, as a share of the long runs' cost")
+    ] = 0.03
+
+
+class Excess(Struct, frozen=True, array_like=True):
+    """A run's calls above one size."""
+
+    calls: int
+    first_step: int
+    usd: float  # the low saving of compacting there
+
+
+class Signal(Struct, frozen=True):
+    agent: str
+    at: float
+    usd: float
+    peak: int
+    last_step: int
+    above: dict[int, Excess]
+
+
+class Facts(Struct, frozen=True):
+    agent: str
+    size: int  # at which compacting saves most
+    peak: int
+    calls: int  # above that size
+
+
+def extract(timeline: Timeline, _: Thresholds) -> Signal | None:
+    run = timeline.run
+    if not run.steps or all(not call.tokens or call.tokens.context <= SIZES[-1] for call in run.calls):
+        return None
+    billed = [
+        BilledCall(call.tokens or Tokens(), rates)
+        for call, rates in zip(run.calls, timeline.rates, strict=True)
+    ]
+    bill = bill_of(
+        layout_of(timeline), run.agent, bool(run.parent_id), run.calls, billed, timeline.inherited_calls
+    )
+    history = History({0: bill})
+    own = [line for line in bill.lines if line.counted and not line.aside]
+    above = {
+        size: Excess(len(lines), lines[0].step, replay(history, [Changes(compact_at=size)], LOW).usd())
+        for size in SIZES
+        if (lines := [line for line in own if line.context > size])
+    }
+    if not above:
+        return None
+    return Signal(run.agent, own[-1].at, sum(line.usd for line in own), bill.peak, len(run.steps) - 1, above)
+
+
+def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
+    by_agent: dict[str, dict[int, Signal]] = defaultdict(dict)
+    for run, signal in signals.items():
+        by_agent[signal.agent][run] = signal
+    for runs in by_agent.values():
+        last = max(signal.at for signal in runs.values())
+        latest = [signal for signal in runs.values() if signal.at > last - _LATEST_SECONDS]
+        # All time counts too, so that the insight outlasts its fix.
+        if size := _best_size(latest, thresholds) or _best_size(list(runs.values()), thresholds):
+            for run, signal in runs.items():
+                if (excess := signal.above.get(size)) and excess.usd > 0:
+                    yield run, _finding(signal, size, excess)
+
+
+def _finding(signal: Signal, size: int, excess: Excess) -> Finding[Facts]:
+    return Finding(
+        subject=signal.agent,
+        steps=(excess.first_step,),
+        detail=f"It grew to {signal.peak:,} tokens, and made {plural(excess.calls, 'call')} above {size:,}",
+        facts=Facts(signal.agent, size, signal.peak, excess.calls),
+        span=(excess.first_step, signal.last_step),
+    )
+
+
+def _best_size(signals: Sequence[Signal], thresholds: Thresholds) -> int | None:
+    saved = {size: sum(each.above[size].usd for each in signals if size in each.above) for size in SIZES}
+    best = max(SIZES, key=saved.__getitem__)
+    least = max(thresholds.min_usd, thresholds.min_share * sum(each.usd for each in signals))
+    return best if saved[best] > least else None

@@ -1,0 +1,20 @@
+from collections.abc import Sequence
+from statistics import median
+
+from ingest.formats import label_of
+from insights.detectors.base import Finding, Wording
+from insights.detectors.long_context.finding import Facts
+from insights.text.amounts import tokens
+from insights.text.phrases import plural
+
+
+def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
+    facts = [run[0].facts for run in runs]
+    peak = tokens(round(median(each.peak for each in facts), -3))
+    return Wording(
+        f"{label_of(facts[0].agent)} conversations grow to {peak} tokens, and every call pays for all of it",
+        f"{plural(len(runs), 'run')} made {plural(sum(each.calls for each in facts), 'model call')} on a "
+        f"context of over {facts[0].size:,} tokens. Replayed with earlier compaction they cost less, even "
+        "after the summaries and reading files again.",
+        "Have the agent compact earlier, or start a new conversation for each task.",
+    )

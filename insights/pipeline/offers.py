@@ -1,0 +1,148 @@
+"""Work out what acting on each of a project's insights would save now."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Max, Q, QuerySet, Sum
+from django.utils import timezone
+
+from ingest.models import Run, Usage
+from ingest.trace.sizes import tokens_in
+from insights.detectors.fix import Fix
+from insights.detectors.levers import Lever
+from insights.detectors.registry import lever_maker
+from insights.models import Finding, Insight
+from insights.pipeline.evidence import evidence_of
+from insights.pipeline.fixing import own_fix
+from insights.pipeline.histories import history_of
+from insights.replay.assumptions import OBEYED
+from insights.replay.changes import Avoided, Changes, Saving
+from insights.replay.choosing import gentlest, has_stopped
+from insights.replay.history import History
+from insights.replay.savings import HIGH, replay, saving_of
+
+DAYS = 30
+_MOST_FIXES = 25  # to make for a project, since that is slow. Smaller insights are not sure to save anything
+_SKILL_TOKENS = 60  # of a skill, only its name and description are in the prefix
+_PROBE_TOKENS = 1000
+
+
+class Offer(NamedTuple):
+    """What acting on an insight would have saved in the project's latest days."""
+
+    insight: Insight
+    saving: Saving | None = None
+    stopped: bool = False
+    levers: tuple[Lever, ...] = ()
+    # Without levers, for a fix that can be installed: the waste to prevent, and what its words cost.
+    fix: Fix | None = None
+    avoided: Sequence[Avoided] = ()
+    upkeep_usd: float = 0
+
+
+class _Ended(NamedTuple):
+    id: int
+    agent: str
+    parent_key: str
+    ended_at: datetime | None
+
+
+@dataclass
+class LatestDays:
+    """A project's latest days of runs, or all its runs if they have no times."""
+
+    project: int
+
+    @cached_property
+    def until(self) -> date | None:
+        """The last day with a run. One that is dated in the future does not move it."""
+        days = Usage.objects.filter(run__project=self.project).aggregate(
+            real=Max("day", filter=Q(day__lte=timezone.localdate() + timedelta(days=1))), any=Max("day")
+        )
+        last: date | None = days["real"] or days["any"]
+        return last
+
+    @property
+    def since(self) -> date | None:
+        return self.until and date.fromordinal(max(self.until.toordinal() - DAYS + 1, 1))
+
+    @property
+    def _days(self) -> Q:
+        return Q(day__range=(self.since, self.until)) if self.until else Q()
+
+    @property
+    def _usage(self) -> QuerySet[Usage]:
+        return Usage.objects.filter(self._days, run__project=self.project)
+
+    @property
+    def _runs(self) -> QuerySet[Run]:
+        return Run.objects.filter(id__in=self._usage.values("run"))
+
+    @cached_property
+    def spend_usd(self) -> float | None:
+        usd: float | None = self._usage.aggregate(usd=Sum("cost_usd"))["usd"]
+        return usd
+
+    @cached_property
+    def history(self) -> History:
+        return history_of(self._runs, self.since, self.until)
+
+    @cached_property
+    def waste(self) -> dict[str, list[Avoided]]:
+        """The findings of each insight."""
+        findings = Finding.objects.counted().filter(self._days, insight__project=self.project)
+        waste = defaultdict(list)
+        for insight, run, steps, usd in findings.values_list("insight", "run", "steps", "waste_usd"):
+            waste[insight].append(Avoided(run, steps[0], steps[-1], usd or 0))
+        return {insight: sorted(found) for insight, found in waste.items()}
+
+    @cached_property
+    def _ended(self) -> list[_Ended]:
+        return list(map(_Ended._make, self._runs.values_list(*_Ended._fields)))
+
+    @cached_property
+    def prefix_usd(self) -> float:
+        """What one more token of instructions would have cost."""
+        return -replay(self.history, [Changes(trim_prefix=-_PROBE_TOKENS)], HIGH).usd() / _PROBE_TOKENS
+
+    def has_stopped(self, insight: Insight) -> bool:
+        """Whether the latest runs of the sort that had an insight's problem no longer have it."""
+        affected = {each.run for each in self.waste.get(insight.id, ())}
+        sorts = {(run.agent, not run.parent_key) for run in self._ended if run.id in affected}
+        alike = (run for run in self._ended if (run.agent, not run.parent_key) in sorts)
+        return has_stopped(
+            [(run.ended_at.timestamp() if run.ended_at else 0, run.id in affected) for run in alike]
+        )
+
+
+def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
+    wasted = {each.id: sum(found.usd for found in latest.waste.get(each.id, ())) for each in insights}
+    for place, insight in enumerate(sorted(insights, key=lambda each: (-wasted[each.id], each.id))):
+        if latest.has_stopped(insight):
+            yield Offer(insight, stopped=True)
+        elif levers := _best_levers(insight, latest):
+            yield Offer(insight, saving_of(latest.history, [each.changes for each in levers]), levers=levers)
+        elif not (usd := wasted[insight.id]):
+            yield Offer(insight)
+        elif place < _MOST_FIXES and (fix := own_fix(insight)).installable:
+            upkeep = latest.prefix_usd * (tokens_in(fix.rule) + (_SKILL_TOKENS if fix.files else 0))
+            saving = Saving.between(usd * part - upkeep for part in OBEYED)
+            yield Offer(insight, saving, fix=fix, avoided=latest.waste[insight.id], upkeep_usd=upkeep)
+        else:  # a habit may not change at all
+            yield Offer(insight, Saving.between((0, usd)))
+
+
+def _best_levers(insight: Insight, latest: LatestDays) -> tuple[Lever, ...]:
+    """Choose a value for each setting that the insight's kind offers, and leave out those that do not pay."""
+    make = lever_maker(insight.kind)
+    if make is None or (evidence := evidence_of(insight)) is None:
+        return ()
+    return tuple(
+        values[index]
+        for values in make(evidence, latest.history)
+        if (index := gentlest(latest.history, [lever.changes for lever in values])) is not None
+    )

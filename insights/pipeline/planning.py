@@ -1,0 +1,128 @@
+"""The stage that gives each of a project's insights its saving, and chooses the project's plan."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from ingest.models import Project
+from ingest.store import key_of, writing
+from insights.detectors.levers import title_of
+from insights.detectors.shared.instruction_files import usual_files
+from insights.ledger.ledger import usd
+from insights.models import UNRESOLVED, Insight, Plan, Status
+from insights.models.plans import Change
+from insights.pipeline.evidence import agents_of
+from insights.pipeline.findings import mark_stale
+from insights.pipeline.fixing import advice_on
+from insights.pipeline.offers import LatestDays, Offer, offers
+from insights.pipeline.stage import Attempt, Stage, unrecorded
+from insights.replay import bills
+from insights.replay.assumptions import OBEYED
+from insights.replay.changes import Changes, Saving
+from insights.replay.savings import HIGH, LOW, Replayed, replay
+from insights.replay.wording import RULES_ASSUME, assumptions_of
+
+VERSION = 1  # raise it when the same findings and bills give other savings
+MOST_CHANGES = 5
+# What a change must surely save to be worth a minute: this part of the spend, within these dollars.
+WORTH_SHARE, WORTH_USD = 0.005, (1, 5)
+
+
+def _version() -> str:
+    return key_of(VERSION, bills.VERSION)
+
+
+def worked_out(project_id: int) -> tuple[Plan, list[Offer]]:
+    """Work out a project's plan and its insights' savings, and store nothing."""
+    latest = LatestDays(project_id)
+    listed = Insight.objects.filter(project=project_id, listed=True, status__in=(*UNRESOLVED, Status.MUTED))
+    offered = list(offers(list(listed), latest))
+    chosen, saving = _choose(offered, latest)
+    assumptions = assumptions_of(latest.history, _changes(chosen)) if chosen else []
+    plan = Plan(
+        project_id=project_id,
+        since=latest.since,
+        until=latest.until,
+        spend_usd=usd(latest.spend_usd),
+        changes=msgspec.to_builtins([_as_change(offer) for offer in chosen]),
+        assumptions=assumptions + ([RULES_ASSUME] if any(offer.fix for offer in chosen) else []),
+        **saving._asdict(),
+    )
+    return plan, offered
+
+
+def _choose(offered: Sequence[Offer], latest: LatestDays) -> tuple[list[Offer], Saving]:
+    """Take the changes by their low saving, each only if it adds enough to those before it."""
+    least, most = WORTH_USD
+    worth = min(max(WORTH_SHARE * (latest.spend_usd or 0), least), most)
+    candidates = [
+        (offer.saving.low_usd, offer)
+        for offer in offered
+        if offer.saving and offer.saving.low_usd >= worth and offer.insight.status in UNRESOLVED
+        if not offer.insight.experimental and (offer.fix or any(lever.settings for lever in offer.levers))
+    ]
+    chosen: list[Offer] = []
+    replays: dict[tuple[Changes, ...], Replayed] = {}
+    low = 0.0
+    for _, offer in sorted(candidates, key=lambda pair: -pair[0]):
+        if len(chosen) < MOST_CHANGES:
+            changes = _changes([*chosen, offer])
+            replays[changes] = replays.get(changes) or replay(latest.history, changes, LOW)
+            if (together := _total([*chosen, offer], replays[changes])) - low >= worth:
+                chosen, low = [*chosen, offer], together
+    high = _total(chosen, replay(latest.history, _changes(chosen), HIGH)) if chosen else 0
+    return chosen, Saving.between((low, high))
+
+
+def _changes(chosen: Sequence[Offer]) -> tuple[Changes, ...]:
+    return tuple(lever.changes for offer in chosen for lever in offer.levers if lever.settings)
+
+
+def _total(chosen: Sequence[Offer], replayed: Replayed) -> float:
+    rules = (OBEYED[replayed.end] * replayed.left_of(offer.avoided) - offer.upkeep_usd for offer in chosen)
+    return replayed.usd() + sum(rules)
+
+
+def _as_change(offer: Offer) -> Change:
+    assert offer.saving
+    if fix := offer.fix:
+        rule_files = usual_files(agents_of(offer.insight)) if fix.rule else []
+        files = (*rule_files, *(file.path for file in fix.files))
+        title = f"Add a rule: {fix.rule}" if fix.rule else f"Add a {fix.form}: {offer.insight.title}"
+        return Change(offer.insight.id, title, offer.saving, files, fix.cautions)
+    files = tuple(dict.fromkeys(setting.file for lever in offer.levers for setting in lever.settings))
+    cautions = tuple(dict.fromkeys(caution for lever in offer.levers for caution in lever.cautions))
+    return Change(offer.insight.id, title_of(offer.levers), offer.saving, files, cautions)
+
+
+def _plan(attempt: Attempt) -> None:
+    if not Project.objects.filter(id=attempt.id).exists():
+        return
+    plan, offered = worked_out(attempt.id)
+    with writing():
+        if attempt.is_overtaken() or not Project.objects.filter(id=attempt.id).exists():
+            return
+        plan.save()
+        for offer in offered:
+            _note(offer)
+        attempt.finish()
+
+
+def _note(offer: Offer) -> None:
+    """Store an insight's saving and levers. One that was fixed meanwhile keeps the levers that it had."""
+    insight, (low, high) = offer.insight, offer.saving or (None, None)
+    new = {"low_usd": low, "high_usd": high, "stopped": offer.stopped}
+    changed: dict[str, object] = {
+        name: value for name, value in new.items() if getattr(insight, name) != value
+    }
+    if offer.levers != insight.chosen_levers():
+        changed["levers"] = msgspec.to_builtins(offer.levers)
+        if offer.levers:
+            changed["suggestion"] = advice_on(offer.levers)
+        else:
+            mark_stale([insight.id])  # for its own suggestion
+    if changed:
+        Insight.objects.filter(id=insight.id).exclude(status=Status.FIXED).update(**changed)
+
+
+PLAN = Stage("plan", Project, _version, _plan, unrecorded)

@@ -1,0 +1,163 @@
+"""A run as replay needs it: what each model call sent and paid. It holds no text."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence, Set
+
+from msgspec import Struct
+
+from ingest.trace import ModelCall
+from ingest.trace.rates import FREE, Rates
+from insights.ledger.amounts import BilledCall
+from insights.ledger.segments import Layout, Source
+
+VERSION = 1  # raise it when the same run gives another bill
+MCP = "mcp"  # stands for the tools of every MCP server
+# A side call that used less of the context's cache, as one for a title does, does not keep that cache alive.
+_SAME_PROMPT = 0.5
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")  # no limit on output cuts one
+
+
+class Line(Struct, array_like=True, gc=False):
+    """A model call."""
+
+    at: float  # 0 if the run has no times
+    step: int  # the first that it issued, or else that of the call before
+    model: str
+    rates: Rates  # `FREE` if it has no price
+    input: int
+    read: int
+    write_5m: int
+    write_1h: int
+    output: int
+    usd: float  # what its tokens cost
+    counted: bool  # it is not copied from another run
+    tier: str | None = None
+    aside: bool = False  # it is no part of the conversation. The fields below are for those that are
+    kept: int = 0  # tokens that the call before it sent too
+    compacted: bool = False  # it is the first after a compaction
+    pause: float = 0  # seconds since the context's cache was last used
+
+    @property
+    def context(self) -> int:
+        return self.input + self.read + self.write_5m + self.write_1h
+
+
+class Result(Struct, array_like=True, gc=False):
+    """A tool's result, with the indexes of the first and last line that sent it."""
+
+    tokens: int
+    tool: str
+    first: int
+    last: int
+
+
+class Compaction(Struct, array_like=True, gc=False):
+    """A compaction that really happened."""
+
+    line: int  # the first after it
+    before: int  # the size of the context
+    left: int  # what it left above the prefix
+    summary: int  # the part of that which the model wrote
+    cached: float  # the part of the prefix that was still read from the cache
+    reread: int  # tokens of files that it had dropped, and that were read again
+    rereads: int  # the model calls that did so
+
+
+class Bill(Struct, array_like=True):
+    agent: str
+    subagent: bool
+    prefix: int
+    peak: int  # the conversation's largest context
+    lines: list[Line]
+    results: list[Result]  # the largest first
+    compactions: list[Compaction]
+
+
+def bill_of(
+    layout: Layout,
+    agent: str,
+    subagent: bool,
+    calls: Sequence[ModelCall],
+    billed: Sequence[BilledCall],
+    inherited: Set[int] = frozenset(),
+    start: float | None = None,
+) -> Bill:
+    """Make a run's bill. `billed` has the `inherited` calls too, and `start` dates calls with no time."""
+    lines = list(_lines(layout, calls, billed, inherited, start))
+    first = layout.sends[0].call if layout.sends else 0
+    prefix = sum(s.tokens for s in layout.context if s.origin.source is Source.PREFIX and s.first == first)
+    peak = max((send.tokens for send in layout.sends), default=0)
+    compactions = list(_compactions(layout, lines, prefix))
+    return Bill(agent, subagent, prefix, peak, lines, _results(layout), compactions)
+
+
+def _lines(
+    layout: Layout,
+    calls: Sequence[ModelCall],
+    billed: Sequence[BilledCall],
+    inherited: Set[int],
+    start: float | None,
+) -> Iterator[Line]:
+    sends = {send.call: send for send in layout.sends}
+    steps = {each.first: each.step for each in reversed(layout.apart) if each.step is not None}
+    latest, used, step = None, None, 0
+    for index, (call, (tokens, priced, *_)) in enumerate(zip(calls, billed, strict=True)):
+        step, rates = max(step, steps.get(index, 0)), priced or FREE
+        line = Line(
+            *(call.at or start or 0, step, call.model or "", rates),
+            *(tokens.input, tokens.cache_read, tokens.cache_write_5m, tokens.cache_write_1h, tokens.output),
+            usd=rates.cost(tokens),
+            counted=index not in inherited,
+            tier=call.tier,
+        )
+        if send := sends.get(index):
+            line.compacted = send.afresh and latest is not None
+            line.kept = min(send.kept, line.context)
+            line.pause = call.at - used if call.at and used else 0
+            latest, used = line, call.at
+        else:
+            line.aside = True
+            cached = tokens.cache_read + tokens.cache_write
+            if latest and line.model == latest.model and cached >= _SAME_PROMPT * latest.context:
+                used = call.at or used
+        yield line
+
+
+def _results(layout: Layout) -> list[Result]:
+    results: dict[int | None, Result] = {}
+    for each in layout.context:  # of a result that was cut, the part that stayed longest comes first
+        origin = each.origin
+        if origin.source is Source.RESULT and not (
+            origin.files and origin.files[0].lower().endswith(_IMAGES)
+        ):
+            whole = Result(0, MCP if origin.server else origin.part, each.first, each.last)
+            results.setdefault(each.step, whole).tokens += each.tokens
+    return sorted(results.values(), key=lambda result: -result.tokens)
+
+
+def _compactions(layout: Layout, lines: list[Line], prefix: int) -> Iterator[Compaction]:
+    starts = [index for index, line in enumerate(lines) if line.compacted]
+    if not starts:
+        return
+    before = {
+        send.call: earlier.tokens for earlier, send in zip(layout.sends, layout.sends[1:], strict=False)
+    }
+    summaries, reread = Counter[int](), Counter[int]()
+    rereads: dict[int, set[int]] = {start: set() for start in starts}
+    seen: dict[str, int] = {}  # for each file, how many compactions there had been when it was last read
+    for each in layout.context:
+        era = bisect_right(starts, each.first)
+        if each.origin.source is Source.SUMMARY:
+            summaries[each.first] += each.tokens
+        elif files := each.origin.files:
+            if again := sum(seen.get(file) == era - 1 for file in files):
+                reread[starts[era - 1]] += each.tokens * again // len(files)
+                rereads[starts[era - 1]].add(each.first)
+            seen.update(dict.fromkeys(files, era))
+    for start in starts:
+        line = lines[start]
+        left, cached = max(line.context - prefix, 0), min(line.read / prefix, 1) if prefix else 0
+        yield Compaction(
+            start, before[start], left, summaries[start], cached, reread[start], len(rereads[start])
+        )

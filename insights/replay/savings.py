@@ -1,0 +1,68 @@
+"""Replay a history, and sum what the changes save."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+from insights.replay.bills import Bill
+from insights.replay.changes import Avoided, Changes, Saving
+from insights.replay.conversation import savings_by_call
+from insights.replay.history import History
+
+LOW, HIGH = 0, 1
+
+
+@dataclass
+class Replayed:
+    """A history under some changes, at one end of the range."""
+
+    history: History
+    end: int
+    by_call: dict[int, list[float]]  # for each run that the changes touch
+
+    def by_run(self) -> dict[int, float]:
+        """Give what they save in the period in each run that they touch there."""
+        history, sums = self.history, {}
+        for run, savings in self.by_call.items():
+            lines = zip(history.bills[run].lines, savings, strict=True)
+            if counted := [usd for line, usd in lines if usd and history.counts(line)]:
+                sums[run] = sum(counted)
+        return sums
+
+    def usd(self) -> float:
+        return sum(usd * self.history.weights.get(run, 1) for run, usd in self.by_run().items())
+
+    def left_of(self, avoided: Sequence[Avoided]) -> float:
+        """Give what is left of some waste under the changes. In a sample, the runs that were drawn tell."""
+        bills = self.history.bills
+        drawn = [each for each in avoided if each.run in bills]
+        left = sum(
+            each.usd * _part_left(bills[each.run], self.by_call.get(each.run, ()), each) for each in drawn
+        )
+        whole = sum(each.usd for each in drawn)
+        return sum(each.usd for each in avoided) * (left / whole if whole else 1)
+
+
+def replay(history: History, changes: Sequence[Changes], end: int) -> Replayed:
+    by_call = {}
+    for run, bill in history.bills.items():
+        if savings := savings_by_call(bill, changes, history.assumed[bill.agent][end], history.list_rates):
+            by_call[run] = savings
+    return Replayed(history, end, by_call)
+
+
+def saving_of(history: History, changes: Sequence[Changes]) -> Saving:
+    """Replay these changes together."""
+    return Saving.between(replay(history, changes, end).usd() for end in (LOW, HIGH))
+
+
+def _part_left(bill: Bill, savings: Sequence[float], avoided: Avoided) -> float:
+    """Give the part of their real cost that the calls of some steps have in a replay."""
+    step = attrgetter("step")
+    start = max(bisect_left(bill.lines, avoided.first_step + 1, key=step) - 1, 0)
+    stop = bisect_right(bill.lines, avoided.last_step, key=step)
+    real = sum(line.usd for line in bill.lines[start:stop])
+    # A call that a compaction is charged to would not have been any dearer to skip.
+    saved = sum(max(usd, 0) for usd in savings[start:stop])
+    return max(1 - saved / real, 0) if real else 1
