@@ -32,3 +32,4 @@ class InsightRecord(TypedDict):
     wall_seconds: NotRequired[float | None]
     ask: NotRequired[str | None]
     method: NotRequired[str]
+    rerun: NotRequired[bool]

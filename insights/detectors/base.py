@@ -12,6 +12,9 @@ from insights.timeline.timeline import Timeline
 Thresholds = TypeVar("Thresholds", bound=Struct)
 Facts = TypeVar("Facts", bound=Struct)
 
+# In `Wording.extra`: the insight's runs are trials of one task, so it is experimental whatever its kind.
+RERUN = "rerun"
+
 
 class Theme(StrEnum):
     STUCK = "stuck"

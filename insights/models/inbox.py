@@ -84,7 +84,7 @@ class Insight(models.Model):
 
     @property
     def experimental(self) -> bool:
-        return self.detector.experimental
+        return self.detector.experimental or base.RERUN in self.extra
 
     @property
     def saving(self) -> Saving | None:

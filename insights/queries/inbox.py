@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from insights.accounts.access import Viewer
+from insights.detectors.base import RERUN
 from insights.detectors.registry import detector_of
 from insights.models import UNRESOLVED, Insight, Severity, Status
 from insights.queries import visible
@@ -22,10 +23,11 @@ def sort_into_tabs(chosen: Filter, viewer: Viewer) -> Inbox:
     """Sort the insights into tabs, each ranked by waste. A tab that has none is left out."""
     listed = visible.shared(Insight, viewer).filter(listed=True)
     states = {row.id: row for row in listed.values_list("id", "kind", "severity", "status", named=True)}
+    reruns = set(listed.filter(extra__has_key=RERUN).values_list("id", flat=True))
     tabs = defaultdict(list)
     for figures in _with_quiet_fixes(chosen, viewer):
         if state := states.get(figures.id):
-            for tab in _tabs_of(state.status, detector_of(state.kind).experimental):
+            for tab in _tabs_of(state.status, detector_of(state.kind).experimental or state.id in reruns):
                 tabs[tab].append(figures)
     minor = {row.id for row in states.values() if (row.severity, row.status) == (Severity.LOW, Status.OPEN)}
     return Inbox(dict(tabs), minor)

@@ -7,21 +7,32 @@ does not become one group. Install the `embeddings` extra and set `WHEELSPIN_EMB
 `sentence-transformers/all-MiniLM-L6-v2`) to group by meaning instead. After an error, or a batch that needs
 more than 20 seconds, grouping falls back to MinHash and the insight says so.
 
-This kind is experimental. Its groups are nearly always true, but in the public traces nearly all of them are
-benchmark tasks and test prompts that were run again on purpose, and a log does not tell those from a need.
+Six common chores are known by their English key words, so that each is one insight however it is put:
+addressing review feedback, resolving merge conflicts, fixing failing checks, reviewing a branch, and looking
+into an issue or discussion, or replying to one.
+
+A task that was run again as a trial is listed as a **rerun**. It is experimental, so it stays out of the
+inbox and the digest, and has no fix. A group is one if at least half of its requests:
+
+- are in a benchmark's runs, which have a grade or a training batch, or an exit status and no working folder;
+- tell the agent what to reply; or
+- open their runs in the very same words, and those runs have an exit status, or have no working folder, or
+  give a long task within one day, or try several agents, each in a folder of its own.
 
 ## Costs
 Nothing is counted as waste, since the work may have been needed. The insight shows what those turns cost.
 
 ## Stays silent
 - On what an agent or its harness wrote: markers, reminders, and the tasks of subagents.
-- On slash commands, which are saved requests already.
+- On slash commands and requests that name a skill, and on an ask that one skill nearly always answers.
+- On a bare "commit and push" or "open a draft PR", which no skill would shorten.
 - On assent and follow-ups that name nothing, such as "yes, do it" or "try again".
 - On an answer to the agent's own question, such as a name or a choice among options.
 - On a later remark that is no question and leads to no tool call, such as a report or a farewell, and
   on a report that ends in "What next?".
 - On a prompt that spells out its own reply, such as "Reply with the word ok".
-- On a request that says little beside what a publisher has redacted. Images are not compared.
+- On a request that says little beside what a publisher has redacted. Images are not compared,
+  nor is output that was pasted from a terminal.
 - On different tasks inside one long template. The template is set aside and the tasks are compared.
 - On a request repeated within one run, or copied into a fork.
 
@@ -40,12 +51,11 @@ from insights.detectors.repeated_ask.wording import word
 DETECTOR = Detector(
     kind="repeated-ask",
     theme=Theme.ROUTINE,
-    version=3,
+    version=4,
     rank=100,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
     word=word,
     across=CrossRun(Signal, extract, compare, variables=("WHEELSPIN_EMBEDDING_MODEL",)),
-    experimental=True,
 )

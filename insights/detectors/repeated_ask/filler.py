@@ -57,6 +57,11 @@ _BY_LANGUAGE = {
         다시 시도 시도해 시도해줘 시도해봐 해줘 해봐 해주세요 주세요 그렇게""",
 }
 FILLER = frozenset(word for words in _BY_LANGUAGE.values() for word in words.split())
+# A request of nothing but these and filler, such as "commit and push", is as short as a command for it.
+_SHIPPING = """
+    commit commits committed push pushed force stage pr prs mr pull request draft open create raise launch
+    branch new separate follow ready git"""
+SHIPPING = frozenset(_SHIPPING.split())
 
 _UNSPACED = """
     好 的 是 对 對 嗯 行 可以 请 請 继续 繼續 吧 了 啊

@@ -1,7 +1,7 @@
 """Groups the requests of a project's runs, and reports the groups that recur."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Literal
 
@@ -10,12 +10,15 @@ from xxhash import xxh3_64_hexdigest
 
 from ingest.trace.unknown import is_redacted
 from insights.detectors.base import Finding
+from insights.detectors.repeated_ask.chores import chores_in
 from insights.detectors.repeated_ask.prompts import gist, without_templates
+from insights.detectors.repeated_ask.reruns import Setting, are_reruns, setting_of
 from insights.detectors.repeated_ask.turns import Turn, asking_turns
 from insights.text.phrases import clip
 from insights.timeline.timeline import Timeline
 
 QUOTED_CHARACTERS = 600  # enough to write a skill from, and little enough to show to the whole team
+ANSWERED = 0.9  # a skill that is loaded for this share of an ask's turns is its fix already
 
 
 class Thresholds(Struct, frozen=True):
@@ -30,6 +33,7 @@ class Thresholds(Struct, frozen=True):
 
 class Signal(Struct, frozen=True):
     turns: list[Turn]
+    setting: Setting = Setting()
 
 
 class Facts(Struct, frozen=True):
@@ -37,11 +41,14 @@ class Facts(Struct, frozen=True):
     method: Literal["minhash", "embedding"]
     fallback: str | None = None  # why the embedding model that was asked for was not used
     redacted: bool = False  # a publisher took part of the request out
+    chore: str = ""  # the name of the common chore that it asks for
+    skill: str = ""  # that the agent loaded for it
+    rerun: bool = False  # the runs of its group are trials of one task
 
 
 def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
     turns = list(asking_turns(timeline))
-    return Signal(turns) if turns else None
+    return Signal(turns, setting_of(timeline.run)) if turns else None
 
 
 def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
@@ -50,27 +57,43 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
     turns = [(run, turn) for run, signal in signals.items() for turn in signal.turns]
     requests = without_templates(dict.fromkeys(turn.text for _, turn in turns))
     words = {prompt: gist(request) for prompt, request in requests.items()}
-    # Sorted, so that the groups do not depend on the order of the runs.
-    distinct = sorted(set(words.values()) - {""})
     if len({run for run, turn in turns if words[turn.text]}) < thresholds.min_runs:
         return
+    # A benchmark's tasks are told apart by their wording, even where they all ask for one chore.
+    by_people = {turn.text for run, turn in turns if not signals[run].setting.is_benchmark}
+    chore_of = {
+        prompt: chores[0].name
+        for prompt in by_people
+        if words[prompt] and (chores := chores_in(requests[prompt]))
+    }
+    # Sorted, so that the groups do not depend on the order of the runs.
+    distinct = sorted(set(words.values()) - {""})
     leaders, method, fallback = _group(distinct, thresholds)
     group_of = dict(zip(distinct, leaders, strict=True))
 
-    groups = defaultdict(list)
+    groups: dict[str | int, list[tuple[int, Turn]]] = defaultdict(list)
     for run, turn in turns:
-        if words[turn.text] in group_of:
-            groups[group_of[words[turn.text]]].append((run, turn))
-    for members in groups.values():
-        if len({run for run, _ in members}) >= thresholds.min_runs:
-            # Later runs cannot change the oldest request.
-            _, first = min((turn.at or 0, words[turn.text]) for _, turn in members)
-            subject = f"{first[:60]} {xxh3_64_hexdigest(first.encode())}"
-            for run, turn in members:
-                request = requests[turn.text]
-                facts = Facts(clip(request, QUOTED_CHARACTERS), method, fallback, is_redacted(request))
-                detail = f"“{clip(facts.text, 120)}”"
-                yield run, Finding(subject, (turn.first,), detail, facts, span=(turn.first, turn.last))
+        if words[turn.text]:
+            groups[chore_of.get(turn.text) or group_of[words[turn.text]]].append((run, turn))
+    for group, members in groups.items():
+        if len({run for run, _ in members}) < thresholds.min_runs or _has_skill(members):
+            continue
+        chore = group if isinstance(group, str) else ""
+        rerun = are_reruns([(signals[run].setting, turn) for run, turn in members])
+        # Later runs cannot change the oldest request.
+        _, first = min((turn.at or 0, words[turn.text]) for _, turn in members)
+        subject = chore or f"{first[:60]} {xxh3_64_hexdigest(first.encode())}"
+        for run, turn in members:
+            request = requests[turn.text]
+            quoted = clip(request, QUOTED_CHARACTERS)
+            facts = Facts(quoted, method, fallback, is_redacted(request), chore, turn.skill, rerun)
+            detail = f"“{clip(quoted, 120)}”"
+            yield run, Finding(subject, (turn.first,), detail, facts, span=(turn.first, turn.last))
+
+
+def _has_skill(members: Sequence[tuple[int, Turn]]) -> bool:
+    skill, count = Counter(turn.skill for _, turn in members).most_common(1)[0]
+    return bool(skill) and count >= ANSWERED * len(members)
 
 
 def _group(

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from ingest.trace.unknown import is_redacted, with_images_as
-from insights.detectors.repeated_ask.filler import FILLER, UNSPACED_FILLER
+from insights.detectors.repeated_ask.filler import FILLER, SHIPPING, UNSPACED_FILLER
 
 # Shared text that is shorter than this is how a person phrases a request, not a template.
 TEMPLATE_CHARACTERS = 160
@@ -35,6 +35,10 @@ _INJECTED = re.compile(
     r"<((?:system|command|local|ide|bash|task|user|environment|turn)[-_](?!query|request)[\w-]+)>"
 )
 _ATTACHMENT = re.compile(r"\[(?:Image|Pasted|Request interrupted)[^\]\n]{0,300}\]")
+# An address that was pasted, as some agents write it.
+_LINK = re.compile(r"\[[^\[\]\n]{1,300}\]\((https?://[^\s()]{1,300})\)")
+# A terminal's marks: what follows is output, which is alike whatever is asked.
+_PASTED = re.compile("[❯⏺⎿]")
 _TAG_LINE = re.compile(r"^(?:</?[\w-]+>|\[\[ ## \w+ ## \]\])$", re.MULTILINE)
 # A command (which is a saved request already), a shell escape, or one bracketed or shouted token.
 _NOT_TYPED = re.compile(r"[/$][a-z][\w:-]*(?:\s|$)|![a-z ]|\[[^\]]*\]$|#{2,}[\w -]+#{2,}$")
@@ -52,7 +56,7 @@ def typed(prompt: str) -> str:
         end = prompt.find(closing, opening.end())
         position = len(prompt) if end < 0 else end + len(closing)
     text = with_images_as("", "".join(kept) + prompt[position:])
-    text = _TAG_LINE.sub("", _ATTACHMENT.sub("", text)).strip()
+    text = _TAG_LINE.sub("", _ATTACHMENT.sub("", _LINK.sub(r"\1", text))).strip()
     return "" if _NOT_TYPED.match(text) else text
 
 
@@ -66,9 +70,11 @@ def plain(text: str) -> str:
 
 def gist(request: str) -> str:
     """Reduce a request to the words that are compared. Empty if too much of it is unknown."""
-    request, unknown = _known_part(request[:COMPARED_CHARACTERS])
+    request, unknown = _known_part(_PASTED.split(request[:COMPARED_CHARACTERS])[0])
     words = "" if _FILE.fullmatch(request.strip()) else plain(request)
     if unknown and _telling_words(words) < WORDS_FOR_AN_UNKNOWN * unknown:
+        return ""
+    if not set(words.split()) - FILLER - SHIPPING:
         return ""
     return _COURTESY.sub("", words).strip() if has_content(words, opens_run=True) else ""
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from ingest.trace import Author, Kind, Step
+from insights.detectors.repeated_ask.chores import chores_in
 from insights.detectors.repeated_ask.prompts import (
     COMPARED_CHARACTERS,
     SENTENCE_END,
@@ -13,6 +14,8 @@ from insights.detectors.repeated_ask.prompts import (
     plain,
     typed,
 )
+from insights.ledger.work.calls import Calls
+from insights.ledger.work.skills import skills_of
 from insights.timeline.timeline import Timeline
 
 # A task may stand before or after a long template, so a longer prompt keeps half of this from each end.
@@ -43,11 +46,14 @@ class Turn(Struct, frozen=True, array_like=True):
     last: int
     text: str
     at: float | None
+    opens: bool = False  # it is the run's first
+    skill: str = ""  # that the agent loaded for it
 
 
 def asking_turns(timeline: Timeline) -> Iterator[Turn]:
     steps = timeline.steps
     prompts = [i for i, step in enumerate(steps) if step.kind is Kind.PROMPT and step.author is Author.PERSON]
+    skills = skills_of(timeline, Calls(timeline)) if prompts else []
     under_way = False  # until something is asked for, even an answer to the agent is a request
     for first, following in zip(prompts, [*prompts[1:], len(steps)], strict=False):
         text = typed(steps[first].text)
@@ -57,10 +63,21 @@ def asking_turns(timeline: Timeline) -> Iterator[Turn]:
         if not has_content(words, opens_run=first == prompts[0]):
             continue
         response = [step for step in steps[first:following] if step.kind in (Kind.TOOL, Kind.REPLY)]
-        follows_up = under_way and (_wants_answer(steps[first - 1]) or _is_remark(text, response))
+        answers = under_way and _wants_answer(steps[first - 1]) and not chores_in(text)
+        follows_up = answers or (under_way and _is_remark(text, response))
         under_way = True
-        if not (follows_up or first in timeline.inherited or _dictates(words, response)):
-            yield Turn(first, following - 1, text, steps[first].at)
+        if follows_up or first in timeline.inherited or _dictates(words, response):
+            continue
+        loaded = (skills[call] for call in timeline.call_of[first:following] if call is not None)
+        skill = next(filter(None, loaded), "")
+        if not (skill and _names(skill, words)):
+            yield Turn(first, following - 1, text, steps[first].at, first == prompts[0], skill)
+
+
+def _names(skill: str, words: str) -> bool:
+    """Whether a request asks for the skill that it led to. A name of one word may be there by chance."""
+    name = plain(skill.rpartition(":")[2])
+    return "skill" in words.split() or (" " in name and name in words)
 
 
 def _wants_answer(step: Step) -> bool:

@@ -108,6 +108,7 @@ def test_the_subject_outlasts_later_runs():
         "[Request interrupted by user for tool use]",
         "<command-name>/clear</command-name>",
         "###STOP###",
+        "commit this, then push and open a draft PR",
         "🙂",
     ],
 )
@@ -130,6 +131,13 @@ SILENT = {
     "an answer": later("Which region should the cluster run in?", "Use the Frankfurt region"),
     "a report": later("Unplug the router.", "I restarted the router and the light is amber"),
     "a farewell": later("It is fixed.", "Cheers, have a lovely weekend", works=False),
+    "different asks about one pasted message": asking(
+        f"{ask} ❯ deploy stopped: another deploy of this service holds the lock, try again later"
+        for ask in ("Reword this", "Who prints that?", "Add a test for it")
+    ),
+    "an ask that a skill answers": [
+        RunBuilder().prompt(text).tool("Skill", {"skill": "tls"}).read("a.md") for text in ROTATE
+    ],
     "a dictated reply": [RunBuilder().prompt("Answer with the word pong").reply("pong") for _ in range(3)],
 }
 
@@ -191,7 +199,7 @@ def test_benchmark_tasks_in_one_template_are_one_ask_each(traces):
     for run in read_runs(sorted(folder.rglob("*.traj.json"))):
         builders.append(RunBuilder())
         builders[-1].run = run
-    assert len(asks(*builders)) == 39
+    assert [wording.extra.get("rerun") for wording, _ in asks(*builders)] == [True] * 39
 
 
 @pytest.fixture
