@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import NotRequired, TypedDict
 
 from insights.models import Severity, Status
+from insights.queries.plans import SavingRange
 from insights.queries.report import Citation
 
 
@@ -24,6 +25,7 @@ class InsightRecord(TypedDict):
     cost_usd: float | None
     waste_usd: float | None
     waste_tokens: int
+    saving: SavingRange | None
     assumed_price: bool
     first_seen: datetime | None
     last_seen: datetime | None

@@ -3,19 +3,16 @@
 import locale
 import os
 import shutil
-import sys
-import textwrap
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from insights.cli.output import say
+from insights.cli.output import say, say_wrapped
 from insights.queries.figures import Gaps
 from insights.queries.spend import Spend, Sums
 from insights.queries.spend_places import summed, sums_of
 from insights.reports.outline import caveats
 from insights.reports.spend_figures import Scale, figure
 from insights.reports.spend_words import KEYS, SOURCES, place_in_words, row_of
-from insights.text.escaping import on_one_line
 from insights.text.phrases import plural
 
 ROWS_SHOWN = 20
@@ -44,17 +41,17 @@ def show_spend(spend: Spend, gaps: Gaps, scope: str) -> None:
         _Line(f"({KEYS[by].rest.label.lower()})", sums_of(row), False) for row in rows if not row["key"]
     ]
     scale = Scale(summed(map(sums_of, rows))._replace(usd=spend["total_usd"]))
-    _write(f"Spend by {by}: {figure(scale.whole)}. {scope}.", bold=True)
-    _write(f"{KEYS[by].meaning}.")
+    say_wrapped(f"Spend by {by}: {figure(scale.whole)}. {scope}.", bold=True)
+    say_wrapped(f"{KEYS[by].meaning}.")
     say("")
     _draw(lines, scale)
     say("")
     for key in (row["key"] for row in rows):
         if (term := row_of(by, key)).meaning:
-            _write(f"{key or term.label.lower()}: {term.meaning}.")
+            say_wrapped(f"{key or term.label.lower()}: {term.meaning}.")
     listing = ["--json and --format csv list every row."] if rest else []
     for note in [*scale.notes(line.sums for line in lines), *caveats(gaps), *listing]:
-        _write(note)
+        say_wrapped(note)
 
 
 def show_places(places: Mapping[tuple[str, str], Sums]) -> None:
@@ -66,8 +63,8 @@ def show_places(places: Mapping[tuple[str, str], Sums]) -> None:
     say(f"\nWhere the {'tokens' if scale.in_tokens else 'money'} went:", bold=True)
     _draw([_Line(_explained(*place), sums) for place, sums in largest], scale)
     for note in scale.notes(sums for _, sums in largest):
-        _write(note)
-    _write("After `wheelspin import`, `wheelspin spend` shows it all.")
+        say_wrapped(note)
+    say_wrapped("After `wheelspin import`, `wheelspin spend` shows it all.")
 
 
 def _explained(source: str, name: str) -> str:
@@ -82,14 +79,7 @@ def _draw(lines: Sequence[_Line], scale: Scale) -> None:
     longest = max((scale.part(line.sums) for line in lines if line.has_bar), default=0) or 1
     for line, text in zip(lines, figures, strict=True):
         bar = _bar(room * scale.part(line.sums) / longest if line.has_bar else 0)
-        _write(line.name, f"{text:>{width}} " + (f"{bar:<{room}} " if room else ""))
-
-
-def _write(text: str, start: str = "", bold: bool | None = None) -> None:
-    """Write a text on one line or, where it is too long for the terminal, wrapped beside its start."""
-    room = shutil.get_terminal_size().columns - len(start) if sys.stdout.isatty() else 0
-    lines = textwrap.wrap(on_one_line(text), room) if room > 0 else [on_one_line(text)]
-    say(start + f"\n{' ' * len(start)}".join(lines), bold=bold)
+        say_wrapped(line.name, f"{text:>{width}} " + (f"{bar:<{room}} " if room else ""))
 
 
 def _bar(columns: float) -> str:

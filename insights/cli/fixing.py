@@ -1,6 +1,6 @@
-"""What `wheelspin fix` chooses, shows and does."""
+"""What `wheelspin fix` chooses, and how it and `wheelspin plan` write to a repository."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,11 +12,12 @@ from insights.cli.output import say
 from insights.fixes import Fix, fix_for
 from insights.fixes.repository.draft import Draft, Refused
 from insights.fixes.repository.install import installed_ids, with_fix, without_fix
-from insights.models import UNRESOLVED, Insight, Status
+from insights.models import Insight, Status
 from insights.pipeline import lifecycle
 from insights.pipeline.evidence import agents_of
-from insights.queries.figures import ranked, with_insights
+from insights.queries.figures import with_insights
 from insights.queries.filters import Filter
+from insights.queries.inbox import sort_into_tabs
 from insights.queries.projects import projects_with_runs
 from insights.text.escaping import printable
 from insights.text.phrases import plural
@@ -43,13 +44,33 @@ def offer(
             except Refused as refusal:
                 _pass_over(refusal, alone=bool(insight_id))
         say("")
+    _finish(draft, taken, write, mark_fixed)
+
+
+def install(draft: Draft, insight_ids: Sequence[str], *, write: bool, mark_fixed: bool, force: bool) -> None:
+    """Show or write a plan's fixes. If one is refused, the others go in, and then the refusal is raised."""
+    taken, refusals = [], []
+    for insight, fix in (pair for each in insight_ids for pair in _one(each)):
+        try:
+            draft = with_fix(draft, insight.id, insight.former_ids(), fix, agents_of(insight), force)
+            taken.append(insight)
+        except Refused as refusal:
+            refusals.append(str(refusal))
+    if taken:
+        _finish(draft, taken, write, mark_fixed)
+    if refusals:
+        left = f"{len(refusals)} of {plural(len(insight_ids), 'change')} cannot be installed"
+        raise Refused(f"{left}: {'; '.join(dict.fromkeys(refusals))}")
+
+
+def _finish(draft: Draft, taken: Sequence[Insight], write: bool, mark_fixed: bool) -> None:
     if not taken:
         say("There is nothing to write.")
     elif not (count := _show(draft)):
         say("It is installed already.")
     elif write:
         draft.apply()
-        say(f"Wrote {plural(count, 'file')} in {draft.root}. --undo takes this back.")
+        say(f"Wrote {plural(count, 'file')} in {draft.root}. `wheelspin fix --undo` takes this back.")
     else:
         say(f"Nothing was written. Add --write to apply this to {draft.root}.")
     if taken and mark_fixed:
@@ -85,10 +106,10 @@ def _one(insight_id: str) -> Iterator[tuple[Insight, Fix]]:
 
 
 def _open(root: Path, project: str | None) -> Iterator[tuple[Insight, Fix]]:
-    """Give the open insights by waste, until enough can be installed. A repeated rule is left out."""
-    name = _project(root, project)
-    figures = ranked(Filter(project=name, statuses=UNRESOLVED), LOCAL)
-    insights = [insight for insight, _ in with_insights(figures, LOCAL) if not insight.experimental]
+    """Give the open insights in the inbox's order, until enough can be installed, and each rule once."""
+    name = project_at(root, project)
+    figures = sort_into_tabs(Filter(project=name), LOCAL).get("open", [])
+    insights = [insight for insight, _ in with_insights(figures, LOCAL)]
     say(f"{name} has {plural(len(insights), 'open insight')}.\n")
     given: list[str] = []
     for number, insight in enumerate(insights):
@@ -102,7 +123,7 @@ def _open(root: Path, project: str | None) -> Iterator[tuple[Insight, Fix]]:
             yield insight, fix
 
 
-def _project(root: Path, asked: str | None) -> str:
+def project_at(root: Path, asked: str | None) -> str:
     """Give a name that means the one project to fix. Among namesakes, the checkout's remote decides."""
     clue = clue_in(str(root))
     name = asked or clue.address or root.name
@@ -127,7 +148,7 @@ def _project(root: Path, asked: str | None) -> str:
         say(f"No project is named {name}, so this is for the only one.", fg="yellow")
         return known[0]
     listed = ", ".join(known[:_PROJECTS_NAMED]) + (", …" if len(known) > _PROJECTS_NAMED else "")
-    raise Failure(printable(f"no project is named {name!r}; give an ID, or --project with one of: {listed}"))
+    raise Failure(printable(f"no project is named {name!r}; give --project with one of: {listed}"))
 
 
 def _pass_over(refusal: Refused, alone: bool) -> None:

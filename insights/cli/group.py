@@ -17,6 +17,8 @@ COMMANDS = {
     "scan": "scan",
     "report": "report",
     "spend": "spend",
+    "what-if": "what_if",
+    "plan": "plan",
     "fix": "fix",
     "digest": "digest",
     "advise": "advise",

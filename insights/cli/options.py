@@ -21,6 +21,19 @@ TRACES = click.Path(exists=True, readable=False, path_type=Path)
 
 PATHS = click.argument("paths", nargs=-1, required=True, type=TRACES)
 JSON = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON, and nothing else.")
+FOLDER = click.option(
+    "--dir",
+    "folder",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    metavar="REPO",
+    help="The repository. By default, the one that you are in.",
+)
+MARK_FIXED = click.option(
+    "--mark-fixed", is_flag=True, help="With --write: mark as fixed, which starts the proof."
+)
+FORCE = click.option(
+    "--force", is_flag=True, help="Discard edits made to a fix by hand, and replace a chosen value."
+)
 
 _FILTER_OPTIONS = {
     "since": click.option("--since", metavar="YYYY-MM-DD", help="The first day to cover."),
@@ -28,6 +41,13 @@ _FILTER_OPTIONS = {
     "project": click.option("--project", help="Cover only this project."),
     "agent": click.option("--agent", help="Cover only this agent, such as claude-code."),
 }
+
+
+def repository_at(folder: Path | None) -> Path:
+    """Give this folder, or else the checkout that we are in. A home folder that is kept in git is none."""
+    start = Path.cwd()
+    folders = (each for each in (start, *start.parents) if each != Path.home())
+    return folder or next((each for each in folders if (each / ".git").exists()), start).resolve()
 
 
 def filter_options(*fields: str) -> Callable[[Command], Command]:

@@ -1,12 +1,23 @@
 """Plain output for the commands. Text from traces drives no terminal."""
 
+import shutil
+import sys
+import textwrap
+
 import click
 
-from insights.text.escaping import printable
+from insights.text.escaping import on_one_line, printable
 
 
 def say(text: str, *, fg: str | None = None, bold: bool | None = None, err: bool = False) -> None:
     click.secho(printable(text), fg=fg, bold=bold, err=err)
+
+
+def say_wrapped(text: str, start: str = "", bold: bool | None = None) -> None:
+    """Write a text on one line or, where it is too long for the terminal, wrapped beside its start."""
+    room = shutil.get_terminal_size().columns - len(start) if sys.stdout.isatty() else 0
+    lines = textwrap.wrap(on_one_line(text), room) if room > 0 else [on_one_line(text)]
+    say(start + f"\n{' ' * len(start)}".join(lines), bold=bold)
 
 
 def say_json(value: object) -> None:

@@ -1,4 +1,4 @@
-"""The open insights in Markdown for an agent, loops first."""
+"""The open insights in Markdown for an agent: the plan, the loops, and then the others."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,9 +12,13 @@ from insights.fixes import fix_for
 from insights.fixes.exports import QUOTED_DATA
 from insights.models import UNRESOLVED, Finding, Insight
 from insights.queries import visible
-from insights.queries.figures import Figures, ranked, with_insights
+from insights.queries.figures import Figures, with_insights
 from insights.queries.filters import Filter
-from insights.text.amounts import assumed, money
+from insights.queries.inbox import SMALL, STOPPED, sort_into_tabs
+from insights.queries.plans import WholePlan, whole_plan
+from insights.reports.savings import in_dollars, verdict_on
+from insights.text.amounts import assumed, money, money_range
+from insights.text.days import period_in_words
 from insights.text.phrases import code, plural
 from insights.text.quoting import impersonal, markdown
 from insights.timeline.loops import EXCERPT
@@ -38,22 +42,25 @@ class Loop(NamedTuple):
 class Brief(NamedTuple):
     loops: list[Loop]
     others: list[tuple[Insight, Figures]]
-    left_out: int
+    left_out: int  # the small ones, those that have stopped, and those past the most that are listed
+    plan: WholePlan
 
 
 def brief_of(chosen: Filter, viewer: Viewer) -> Brief:
     unresolved = replace(chosen, statuses=UNRESOLVED)
     findings = visible.findings(unresolved, viewer)
-    insights = [
-        each for each in with_insights(ranked(unresolved, viewer), viewer) if not each[0].experimental
-    ]
+    tabs = sort_into_tabs(unresolved, viewer)
+    insights = with_insights(tabs.get("open", []), viewer)
     loops = []
     for insight, figures in [each for each in insights if each[0].kind in _LOOPS][:MOST_LISTED]:
         rows = findings.filter(insight=insight).select_related("run").order_by(*Finding.OLDEST_FIRST)
         if loop := _loop(insight, figures, list(rows)[::-1]):
             loops.append(loop)
-    others = [each for each in insights if each[0].kind not in _LOOPS][:MOST_LISTED]
-    return Brief(loops, others, len(insights) - len(loops) - len(others))
+    folded = {each.id for tab in (SMALL, STOPPED) for each in tabs.get(tab, [])}
+    others = [each for each in insights if each[0].kind not in _LOOPS]
+    # As on the page, they are shown where there is nothing else.
+    others = ([each for each in others if each[0].id not in folded] or others)[:MOST_LISTED]
+    return Brief(loops, others, len(insights) - len(loops) - len(others), whole_plan(chosen.project, viewer))
 
 
 def _loop(insight: Insight, figures: Figures, rows: list[Finding]) -> Loop | None:
@@ -85,6 +92,7 @@ def _blocks(brief: Brief) -> Iterator[str]:
         f"{ask if brief.loops else ''}Recommend another change only where the figures call for it. "
         f"Waste was measured from the runs. {QUOTED_DATA}"
     )
+    yield from _plan(brief.plan)
     if brief.loops:
         yield "## Loops"
     for loop in brief.loops:
@@ -104,7 +112,21 @@ def _blocks(brief: Brief) -> Iterator[str]:
         count = f"Count: {plural(figures.occurrences, 'time')} in {plural(figures.runs, 'run')}"
         yield from _entry(insight, figures, count)
     if brief.left_out:
-        yield f"Left out: {plural(brief.left_out, 'smaller insight')}."
+        yield f"Left out: {plural(brief.left_out, 'smaller insight')}, counting those that have stopped."
+
+
+def _plan(plan: WholePlan) -> Iterator[str]:
+    if plan["changes"]:
+        yield "## The plan"
+    for project in plan["projects"]:
+        name, days = code(project["project"]), period_in_words(project["since"], project["until"])
+        together = verdict_on(project["saving"], project["spend_usd"])
+        yield markdown(f"For {name}, {days}. {together}. `wheelspin plan --write` installs it.")
+        yield "\n".join(
+            f"- {in_dollars(change['saving'])}, insight {change['insight']}: {markdown(change['title'])}"
+            for change in plan["changes"]
+            if change["project"] == project["project"]
+        )
 
 
 def _steps(finding: Finding) -> str:
@@ -119,6 +141,7 @@ def _entry(insight: Insight, figures: Figures, *facts: str) -> Iterator[str]:
         f"Insight: {insight.id}, {insight.kind}, in {code(insight.project.name)}",
         *facts,
         f"Waste: {plural(figures.waste_tokens, 'token')}{dollars}",
+        *([f"Acting would save: {money_range(*insight.saving)} in 30 days"] if insight.saving else []),
         f"Seen: {impersonal(insight.body)}",
         f"Suggested: {fix.rule or fix.summary}",
     ]

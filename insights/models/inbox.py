@@ -52,6 +52,8 @@ class Insight(models.Model):
     low_usd = models.FloatField(null=True)
     high_usd = models.FloatField(null=True)
     stopped = models.BooleanField(default=False)  # the latest runs no longer have the problem
+    worth = models.FloatField(default=0)  # one figure of dollars for all of that, by which lists are ordered
+    small = models.BooleanField(default=False)  # too little beside the project's spend to be worth a row
     levers = models.JSONField(default=list)
 
     status = models.CharField(max_length=16, choices=Status, default=Status.OPEN)

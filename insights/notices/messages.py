@@ -10,11 +10,14 @@ from insights.accounts.access import NOTICE_READER
 from insights.models import UNRESOLVED, Insight, Status
 from insights.queries.figures import Figures, ranked, with_insights
 from insights.queries.filters import Filter
+from insights.queries.inbox import sort_into_tabs
 from insights.queries.insight import find_insight
+from insights.queries.plans import as_range, current_plans
 from insights.queries.team import team_report
 from insights.reports.causes import WordedChange
 from insights.reports.outline import WordedInsight, outline
-from insights.text.amounts import amount, assumed
+from insights.reports.savings import verdict_on
+from insights.text.amounts import amount, assumed, money_range
 from insights.text.days import sunday_of
 from insights.text.phrases import plural
 
@@ -41,19 +44,43 @@ def digest(monday: date) -> Message:
     subject = f"Wheelspin: the week of {said.scope}"
     if not said.has_runs:
         return Message(subject, [[Bullet("There were no runs.")]])
+    by_id = {item.insight["id"]: item for item in said.items if item.insight["waste_tokens"]}
     to_fix = [
-        item for item in said.items if item.insight["waste_tokens"] and item.insight["status"] in UNRESOLVED
+        by_id[each.id] for each in sort_into_tabs(week, NOTICE_READER).get("open", []) if each.id in by_id
     ]
     sections = {"Fix first": to_fix, **said.changes}
     return Message(
         subject,
         [
             figures,
+            *_plans(monday),
             *([_causes(said.spend_change)] if said.spend_change else []),
             *(_section(title, items) for title, items in sections.items() if items),
             [Bullet("Dollars are list prices.", link(f"/report/?since={week.since}&until={week.until}"))],
         ],
     )
+
+
+def _plans(monday: date) -> list[list[Bullet]]:
+    """Word the plans that save most, of the projects that were at work in the week or since."""
+    plans = [
+        each
+        for each in current_plans(None, NOTICE_READER)
+        if each.changes and (each.until or date.min) >= monday
+    ]
+    return [
+        [
+            Bullet(
+                f"The plan for {plan.project.name}, from its latest 30 days. "
+                f"{verdict_on(as_range(plan.saving), plan.spend_usd)}:"
+            ),
+            *(
+                Bullet(f"• {each.title} ({money_range(*each.saving)})", link(f"/insights/{each.insight}/"))
+                for each in plan.listed_changes()
+            ),
+        ]
+        for plan in plans[:DIGEST_ITEMS]
+    ]
 
 
 def _causes(change: WordedChange) -> list[Bullet]:

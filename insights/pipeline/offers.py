@@ -19,6 +19,7 @@ from insights.models import Finding, Insight
 from insights.pipeline.evidence import evidence_of
 from insights.pipeline.fixing import own_fix
 from insights.pipeline.histories import history_of
+from insights.pipeline.severity import COST_WEIGHT, dollars
 from insights.replay.assumptions import OBEYED
 from insights.replay.changes import Avoided, Changes, Saving
 from insights.replay.choosing import gentlest, has_stopped
@@ -42,6 +43,16 @@ class Offer(NamedTuple):
     fix: Fix | None = None
     avoided: Sequence[Avoided] = ()
     upkeep_usd: float = 0
+    guess_usd: float = 0  # with no saving: the most that it may be worth, from its tokens or its cost
+
+    @property
+    def most_usd(self) -> float:
+        return self.saving.high_usd if self.saving else self.guess_usd
+
+    @property
+    def worth_usd(self) -> float:
+        """The middle of its range."""
+        return max(sum(self.saving) if self.saving else self.guess_usd, 0) / 2
 
 
 class _Ended(NamedTuple):
@@ -91,12 +102,26 @@ class LatestDays:
     def history(self) -> History:
         return history_of(self._runs, self.since, self.until)
 
+    @property
+    def _findings(self) -> QuerySet[Finding]:
+        return Finding.objects.counted().filter(self._days, insight__project=self.project)
+
+    @cached_property
+    def guesses(self) -> dict[str, float]:
+        """What each insight may be worth if it has no priced waste, as for its severity."""
+        sums = self._findings.values_list("insight").annotate(
+            *map(Sum, ("waste_tokens", "cost_usd", "cost_tokens"))
+        )
+        return {
+            insight: dollars(None, int(wasted)) or dollars(usd, int(tokens)) * COST_WEIGHT
+            for insight, wasted, usd, tokens in sums
+        }
+
     @cached_property
     def waste(self) -> dict[str, list[Avoided]]:
         """The findings of each insight."""
-        findings = Finding.objects.counted().filter(self._days, insight__project=self.project)
         waste = defaultdict(list)
-        for insight, run, steps, usd in findings.values_list("insight", "run", "steps", "waste_usd"):
+        for insight, run, steps, usd in self._findings.values_list("insight", "run", "steps", "waste_usd"):
             waste[insight].append(Avoided(run, steps[0], steps[-1], usd or 0))
         return {insight: sorted(found) for insight, found in waste.items()}
 
@@ -127,7 +152,7 @@ def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
         elif levers := _best_levers(insight, latest):
             yield Offer(insight, saving_of(latest.history, [each.changes for each in levers]), levers=levers)
         elif not (usd := wasted[insight.id]):
-            yield Offer(insight)
+            yield Offer(insight, guess_usd=latest.guesses.get(insight.id, 0))
         elif place < _MOST_FIXES and (fix := own_fix(insight)).installable:
             upkeep = latest.prefix_usd * (tokens_in(fix.rule) + (_SKILL_TOKENS if fix.files else 0))
             saving = Saving.between(usd * part - upkeep for part in OBEYED)

@@ -26,6 +26,8 @@ VERSION = 1  # raise it when the same findings and bills give other savings
 MOST_CHANGES = 5
 # What a change must surely save to be worth a minute: this part of the spend, within these dollars.
 WORTH_SHARE, WORTH_USD = 0.005, (1, 5)
+# An insight is small if at best it saves under a dollar and a hundredth of the spend, or under a thousandth.
+SMALL_USD, SMALL_SHARES = 1, (0.01, 0.001)
 
 
 def _version() -> str:
@@ -104,14 +106,21 @@ def _plan(attempt: Attempt) -> None:
             return
         plan.save()
         for offer in offered:
-            _note(offer)
+            _note(offer, plan.spend_usd or 0)
         attempt.finish()
 
 
-def _note(offer: Offer) -> None:
+def _note(offer: Offer, spend: float) -> None:
     """Store an insight's saving and levers. One that was fixed meanwhile keeps the levers that it had."""
     insight, (low, high) = offer.insight, offer.saving or (None, None)
-    new = {"low_usd": low, "high_usd": high, "stopped": offer.stopped}
+    small = offer.most_usd < max(min(SMALL_USD, SMALL_SHARES[0] * spend), SMALL_SHARES[1] * spend)
+    new = {
+        "low_usd": low,
+        "high_usd": high,
+        "stopped": offer.stopped,
+        "worth": round(offer.worth_usd, 6),
+        "small": small,
+    }
     changed: dict[str, object] = {
         name: value for name, value in new.items() if getattr(insight, name) != value
     }

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from django.utils import dateformat
@@ -46,6 +47,13 @@ class Label(NamedTuple):
     text: str
 
 
+class Stroke(NamedTuple):
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+
 @dataclass(frozen=True)
 class Chart:
     title: str
@@ -56,6 +64,7 @@ class Chart:
     grid: list[Label]
     labels: list[Label]
     marks: list[Label]
+    strokes: Sequence[Stroke] = ()
 
 
 def bars(
@@ -94,6 +103,47 @@ def bars(
             Label(columns[i].middle, names[i]) for i in range(every // 2, len(names) - every // 3, every)
         ],
         marks=[Label(columns[i].middle, text) for i, text in (marks or {}).items()],
+    )
+
+
+def ranges(
+    title: str,
+    names: Sequence[str],
+    ends: Sequence[tuple[float, float]],
+    unit: Unit,
+    marks: Mapping[int, str],
+) -> Chart | None:
+    """Chart a low and a high curve, with a bar between them in each column. They may go below zero."""
+    highest, lowest = max(0, *(high for _, high in ends)), min(0, *(low for low, _ in ends))
+    if highest == lowest:
+        return None
+    step = _ticks(max(highest, -lowest), unit)[1]
+    top, bottom = math.ceil(highest / step), math.floor(lowest / step)
+
+    def y_of(value: float) -> float:
+        return round(_HEIGHT * (top - value / step) / (top - bottom), 1)
+
+    width, columns = 100 / len(names), []
+    bar_width = _WIDEST_BAR / 3
+    for index, (name, (low, high)) in enumerate(zip(names, ends, strict=True)):
+        x, middle = round(index * width, 3), round((index + 0.5) * width, 3)
+        bar = Bar(0, y_of(high) - _THINNEST_BAR, round(y_of(low) - y_of(high) + 2 * _THINNEST_BAR, 1))
+        tip = f"{name}\nHigh: {unit(high)}\nLow: {unit(low)}"
+        columns.append(Column(x, middle, round(middle - bar_width / 2, 3), [bar], tip))
+    return Chart(
+        title=title,
+        legend=[],
+        columns=columns,
+        column_width=round(width, 3),
+        bar_width=round(bar_width, 3),
+        grid=[Label(y_of(i * step), _ZEROS.sub("", unit(i * step))) for i in range(bottom, top + 1)],
+        labels=[Label(column.middle, name) for column, name in zip(columns, names, strict=True)],
+        marks=[Label(columns[i].middle, text) for i, text in marks.items()],
+        strokes=[
+            Stroke(left.middle, y_of(start), right.middle, y_of(end))
+            for (left, starts), (right, stops) in pairwise(zip(columns, ends, strict=True))
+            for start, end in zip(starts, stops, strict=True)
+        ],
     )
 
 

@@ -15,14 +15,15 @@ from insights.queries import daily
 from insights.queries.activity import activity_for
 from insights.queries.figures import Figures, with_insights
 from insights.queries.filters import Filter
-from insights.queries.inbox import sort_into_tabs
+from insights.queries.inbox import SMALL, STOPPED, sort_into_tabs
 from insights.queries.runs import any_runs
 from insights.reports import charts
 from insights.web import filter_bar
 from insights.web.headline import headline
+from insights.web.plans import plan_card
 
 PAGE_SIZE = 25
-COLLAPSED_ROWS = 10  # of low severity; a link leads to the rest
+FOLDED_ROWS = 10  # of each fold; a link leads to the rest
 # By the value of `status` in the address. A tab with nothing in it is hidden, unless it is one of `_ALWAYS`.
 _TABS = {
     "open": "To fix",
@@ -33,6 +34,8 @@ _TABS = {
     "experimental": "Experimental",
     "all": "All",
 }
+# What "To fix" folds away, with the noun for its line. Each has a tab only while that is open.
+_FOLDS = {SMALL: "small insight", STOPPED: "problem that has stopped,problems that have stopped"}
 _ALWAYS = ("open", "fixed", "muted")
 
 
@@ -48,6 +51,15 @@ class InsightRow(NamedTuple):
     sparkline: str
 
 
+class Fold(NamedTuple):
+    tab: str
+    noun: str
+    size: int
+    usd: float | None
+    tokens: int
+    rows: list[InsightRow]
+
+
 @needs(Need.READ)
 @require_safe
 def inbox(request: HttpRequest) -> HttpResponse:
@@ -56,17 +68,18 @@ def inbox(request: HttpRequest) -> HttpResponse:
     if not any_runs(Filter(), viewer):
         return render(request, "inbox/no_runs.html", {"activity": activity})
     wanted, bar = filter_bar.chosen(request, (*filter_bar.SHARED, "kind", "severity"))
-    status = filter_bar.pick(request, "status", _TABS, bar.errors) or "open"
-    tabs, minor = sort_into_tabs(wanted, viewer)
+    status = filter_bar.pick(request, "status", [*_TABS, *_FOLDS], bar.errors) or "open"
+    tabs = sort_into_tabs(wanted, viewer)
+    folds = {tab: tabs[tab] for tab in _FOLDS if tab in tabs}
     if status != "open" or wanted.severities or wanted.kinds:
-        minor = set()
-    listed = tabs.get(status, [])
-    collapsed = [each for each in listed if each.id in minor]
-    page = Paginator([each for each in listed if each.id not in minor], PAGE_SIZE).get_page(
-        request.GET.get("page")
+        folds = {}
+    folded = {each.id for figures in folds.values() for each in figures}
+    unfolded = [each for each in tabs.get(status, []) if each.id not in folded]
+    page = Paginator(unfolded, PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = _rows(
+        [*page, *(each for figures in folds.values() for each in figures[:FOLDED_ROWS])], wanted, viewer
     )
-    rows = _rows([*page, *collapsed[:COLLAPSED_ROWS]], wanted, viewer)
-    priced = [each.waste_usd for each in collapsed if each.waste_usd is not None]
+    names = _TABS | ({status: status.capitalize()} if status in _FOLDS else {})
     context = {
         "activity": activity,
         "bar": bar,
@@ -75,18 +88,26 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "status": status,
         "tabs": [
             Tab(key, name, len(tabs.get(key, [])))
-            for key, name in _TABS.items()
+            for key, name in names.items()
             if key in (*tabs, *_ALWAYS, status)
         ],
         "experimental": len(tabs.get("experimental", [])),
         "page": page,
-        "rows": [row for row in rows if row.insight.id not in minor],
-        "collapsed_rows": [row for row in rows if row.insight.id in minor],
-        "collapsed": len(collapsed),
-        "collapsed_usd": sum(priced) if priced else None,
-        "collapsed_tokens": sum(each.waste_tokens for each in collapsed),
+        "rows": [row for row in rows if row.insight.id not in folded],
+        "folds": [_fold(tab, figures, rows) for tab, figures in folds.items()],
+        "plans": plan_card(wanted.project, viewer),
     }
     return render(request, "inbox/page.html", context)
+
+
+def _fold(tab: str, figures: Sequence[Figures], rows: Sequence[InsightRow]) -> Fold:
+    ids, priced = (
+        {each.id for each in figures},
+        [each.waste_usd for each in figures if each.waste_usd is not None],
+    )
+    tokens = sum(each.waste_tokens for each in figures)
+    shown = [row for row in rows if row.insight.id in ids]
+    return Fold(tab, _FOLDS[tab], len(figures), sum(priced) if priced else None, tokens, shown)
 
 
 def _rows(figures: Sequence[Figures], wanted: Filter, viewer: Viewer) -> list[InsightRow]:

@@ -5,23 +5,18 @@ from pathlib import Path
 import click
 
 from insights.cli.group import Failure
+from insights.cli.options import FOLDER, FORCE, MARK_FIXED, repository_at
 from insights.upkeep.startup import open_store
 
 
 @click.command("fix")
 @click.argument("insight_id", metavar="[ID]", required=False)
-@click.option(
-    "--dir",
-    "folder",
-    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-    metavar="REPO",
-    help="The repository. By default, the one that you are in.",
-)
+@FOLDER
 @click.option("--project", help="Without an ID: the project, if the repository's name does not tell.")
 @click.option("--write", is_flag=True, help="Apply the diff.")
 @click.option("--undo", is_flag=True, help="Take the fix out again. Without an ID, take all out.")
-@click.option("--mark-fixed", is_flag=True, help="With --write: mark as fixed, which starts the proof.")
-@click.option("--force", is_flag=True, help="Discard edits that were made to a fix by hand.")
+@MARK_FIXED
+@FORCE
 def command(
     insight_id: str | None,
     folder: Path | None,
@@ -41,7 +36,7 @@ def command(
     from insights.cli import fixing
     from insights.fixes.repository.draft import Draft, Refused
 
-    draft = Draft(folder or _repository(Path.cwd()))
+    draft = Draft(repository_at(folder))
     wanted = insight_id.strip().lower() if insight_id else None
     try:
         if undo:
@@ -51,9 +46,3 @@ def command(
             fixing.offer(draft, wanted, project, write=write, mark_fixed=mark_fixed, force=force)
     except Refused as refusal:
         raise Failure(str(refusal)) from None
-
-
-def _repository(start: Path) -> Path:
-    """Find the checkout that holds this folder. A home folder that is kept in git does not count."""
-    folders = (folder for folder in (start, *start.parents) if folder != Path.home())
-    return next((folder for folder in folders if (folder / ".git").exists()), start).resolve()

@@ -43,6 +43,7 @@ from insights.web.spend.address import Address, read
 from insights.web.spend.flame import flame
 from insights.web.spend.lines import Line, Parts
 from insights.web.spend.table import Table, table
+from insights.web.spend.what_if import what_if_card
 
 _DEAREST_COMMANDS = 8
 _JOINT = " && "  # between the commands of a joined key
@@ -100,6 +101,8 @@ def page(request: HttpRequest) -> HttpResponse:
         "notes": [*unit_notes, RESENT, *shown.notes],
         "download": None if address.is_zoomed else _download(address.by, chosen),
     }
+    if shown.extras.get("is_overview"):
+        context["what_if"] = what_if_card(request, chosen, viewer)
     return render(request, "spend/page.html", context | shown.extras)
 
 

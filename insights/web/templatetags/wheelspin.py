@@ -52,6 +52,11 @@ def prose(text: str) -> SafeString:
 
 
 @register.filter
+def money_range(saving: tuple[float, float]) -> str:
+    return amounts.money_range(*saving)
+
+
+@register.filter
 def number(count: int) -> str:
     return f"{count:,}"
 

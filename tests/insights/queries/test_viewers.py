@@ -23,6 +23,7 @@ from insights.queries.breakdowns import By
 from insights.queries.filters import Filter
 from insights.queries.spend import Key
 from insights.queries.spend_places import Place
+from insights.replay.changes import Changes
 from insights.upkeep.erase import erase_runs
 from tests.insights.web.samples import error_loop
 from tests.logs import claude_code_log
@@ -38,6 +39,7 @@ PURE_MODULES = {
     "queries.forecast",
     "reports.charts",
     "reports.outline",
+    "reports.savings",
     "reports.spend_figures",
     "reports.spend_words",
 }
@@ -45,6 +47,7 @@ PURE_FUNCTIONS = {
     "queries.figures.all_tokens",
     "queries.form.days_of",
     "queries.form.match",
+    "queries.plans.as_range",
     "queries.report.record",
     "queries.search.terms_of",
     "queries.spend.unplaced",
@@ -132,6 +135,7 @@ def arguments(transactional_db):
         **{"splits": list(By), "saved": {}, "fixes": [], "severities": Severity.values},
         **{"by": Key.COMMAND, "columns": ["source", "part", "command", "file"]},
         **{"place": Place("result"), "key": "", "total": 1.0},
+        "changes": [Changes(compact_at=100_000)],
         "moment": timezone.now() - timedelta(days=9),
     }
 

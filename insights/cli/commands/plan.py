@@ -1,0 +1,54 @@
+"""`wheelspin plan`"""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from insights.cli.group import Failure
+from insights.cli.options import FOLDER, FORCE, JSON, MARK_FIXED, filter_options, repository_at
+from insights.cli.output import say_json
+
+if TYPE_CHECKING:
+    from insights.queries.filters import Filter
+
+
+@click.command("plan")
+@JSON
+@FOLDER
+@click.option("--write", is_flag=True, help="Install one project's changes. `fix --undo` takes them back.")
+@MARK_FIXED
+@FORCE
+@filter_options("project")
+def command(
+    chosen: "Filter", as_json: bool, folder: Path | None, write: bool, mark_fixed: bool, force: bool
+) -> None:
+    """Show the few changes that would have saved most in each project's latest 30 days.
+
+    With --dir or --write, it is that repository's plan, with the diff.
+    """
+    if mark_fixed and not write:
+        raise Failure("--mark-fixed goes with --write")
+    from insights import pipeline
+    from insights.accounts.access import LOCAL
+    from insights.cli import fixing
+    from insights.cli.savings import show_plan
+    from insights.fixes.repository.draft import Draft, Refused
+    from insights.queries.plans import whole_plan
+
+    pipeline.settle()
+    draft = Draft(repository_at(folder)) if folder or write else None
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        plan = whole_plan(fixing.project_at(draft.root, chosen.project) if draft else chosen.project, LOCAL)
+        if not as_json:
+            show_plan(plan, in_repository=draft is not None)
+        try:
+            if draft and plan["changes"]:
+                ids = [change["insight"] for change in plan["changes"]]
+                fixing.install(draft, ids, write=write, mark_fixed=mark_fixed, force=force)
+        except Refused as refusal:
+            raise Failure(str(refusal)) from None
+    if as_json:
+        say_json(plan)

@@ -1,0 +1,137 @@
+"""What stored runs would have cost under other settings. One form serves the page, API and command."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NotRequired, TypedDict
+
+from django import forms
+from msgspec.structs import replace
+
+from ingest.store import load_prices
+from ingest.trace import ModelCall, Tokens
+from ingest.trace.pricing import rates_for
+from insights.accounts.access import Viewer
+from insights.pipeline.histories import history_of
+from insights.queries import visible
+from insights.queries.figures import spend_and_gaps
+from insights.queries.filters import Filter
+from insights.queries.form import MAX_TEXT
+from insights.queries.plans import SavingRange, as_range
+from insights.replay.changes import Changes
+from insights.replay.history import History
+from insights.replay.savings import saving_of
+from insights.replay.wording import assumptions_of
+from insights.text.phrases import plural
+
+MOST_TOKENS = 100_000_000  # far above any model's context
+NO_CHANGE = "Give at least one change to replay."
+# The values that a curve shows for each threshold. Of two that are given, the first is the one that varies.
+_THRESHOLDS = {
+    "compact_at": (100_000, 125_000, 150_000, 175_000, 200_000, 250_000, 300_000, 400_000, 600_000, 800_000),
+    "output_limit": (2000, 3000, 4000, 6000, 8000, 12_000, 16_000, 24_000),
+}
+_SHORT = re.compile(r"(\d{1,9}(?:\.\d{1,6})?)([km])", re.IGNORECASE)
+_GROUPED = re.compile(r"\d{1,3}(?:[,_ ]\d{3})+")
+
+
+class Point(TypedDict):
+    tokens: int
+    saving: SavingRange
+
+
+class Curve(TypedDict):
+    change: str
+    points: list[Point]
+
+
+class WhatIf(TypedDict):
+    spend_usd: float | None
+    saving: SavingRange
+    assumptions: list[str]
+    curve: NotRequired[Curve]  # only where a change has a threshold
+
+
+class TokenCount(forms.IntegerField):
+    """A number of tokens as people write it: 150000, 150,000 or 150k."""
+
+    def __init__(self, label: str, example: str, least: int = 1) -> None:
+        super().__init__(
+            label=label,
+            required=False,
+            min_value=least,
+            max_value=MOST_TOKENS,
+            widget=forms.TextInput({"placeholder": example, "size": 9}),
+            error_messages={"invalid": f"Give a number of tokens, such as {example}."},
+        )
+
+    def to_python(self, value: Any) -> int | None:
+        typed = str(value or "").strip()
+        if short := _SHORT.fullmatch(typed):
+            return round(float(short[1]) * (1000 if short[2] in "kK" else 1_000_000))
+        return super().to_python(re.sub(r"\D", "", typed) if _GROUPED.fullmatch(typed) else typed)
+
+
+class ModelName(forms.CharField):
+    def __init__(self, label: str) -> None:
+        widget = forms.TextInput({"placeholder": "As it was", "size": 16, "autocomplete": "off"})
+        super().__init__(label=label, required=False, max_length=MAX_TEXT, widget=widget)
+
+    def validate(self, value: Any) -> None:
+        if value and not rates_for(ModelCall("", value[:MAX_TEXT], tokens=Tokens(input=1)), load_prices()):
+            raise forms.ValidationError("No price is known for this model. Check its name, or set a price.")
+
+
+class ChangesForm(forms.Form):
+    compact_at = TokenCount("Compact at", "150k")
+    output_limit = TokenCount("Limit tool output to", "5k")
+    trim_prefix = TokenCount("Trim the prefix by", "2k", least=0)
+    cache_ttl = forms.ChoiceField(
+        label="Cache lifetime",
+        required=False,
+        choices=[("", "As it was"), ("5m", "5 minutes"), ("1h", "1 hour")],
+        error_messages={"invalid_choice": "Give 5m or 1h."},
+    )
+    model = ModelName("Main model")
+    subagent_model = ModelName("Subagents’ model")
+
+    def __init__(self, typed: Mapping[str, Any]) -> None:
+        """Read the changes that are given. A name may be spelt as on the command line."""
+        spelt = {name.replace("-", "_"): value for name, value in typed.items() if value}
+        given = {name: value for name, value in spelt.items() if name in self.base_fields}
+        super().__init__(given or None, label_suffix="")
+
+    def changes(self) -> list[Changes]:
+        """Give the changes of a valid form."""
+        given = {name: value for name, value in self.cleaned_data.items() if value}
+        models = {False: given.pop("model", None), True: given.pop("subagent_model", None)}
+        return [Changes(**given), *(Changes(model=name, subagents=of) for of, name in models.items() if name)]
+
+
+def what_if(changes: Sequence[Changes], chosen: Filter, viewer: Viewer) -> WhatIf:
+    history = history_of(visible.runs(chosen, viewer), chosen.since, chosen.until)
+    spend, gaps = spend_and_gaps(chosen, viewer)
+    assumptions = assumptions_of(history, changes)
+    if unpriced := gaps["unpriced_calls"]:
+        assumptions.append(f"Left out for want of usage or a price: {plural(unpriced, 'model call')}.")
+    answer = WhatIf(spend_usd=spend, saving=as_range(saving_of(history, changes)), assumptions=assumptions)
+    if varied := next((name for name in _THRESHOLDS if getattr(changes[0], name)), None):
+        answer["curve"] = _curve(history, changes, varied)
+    return answer
+
+
+def _curve(history: History, changes: Sequence[Changes], varied: str) -> Curve:
+    """Replay at other values of one threshold, up to the first that no run reaches. Other changes stay."""
+    first, *others = changes
+    bills = history.bills.values()
+    sizes = (
+        (b.peak for b in bills)
+        if varied == "compact_at"
+        else (r.tokens for b in bills for r in b.results[:1])
+    )
+    largest = max(sizes, default=0)
+    reached = sum(size < largest for size in _THRESHOLDS[varied])
+    points = [
+        Point(tokens=size, saving=as_range(saving_of(history, [replace(first, **{varied: size}), *others])))
+        for size in sorted({*_THRESHOLDS[varied][: reached + 1], getattr(first, varied)})
+    ]
+    return Curve(change=varied, points=points)
