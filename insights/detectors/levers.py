@@ -1,10 +1,34 @@
-"""Changes that replay can price, each with the settings of an agent that make it."""
+"""Changes that replay can price, each with the settings of an agent that make it.
+
+docs/fixes.md says how each key, range and version was checked.
+"""
 
 from collections.abc import Iterable
 
 from msgspec import Struct
 
+from ingest.trace.sizes import BYTES_PER_TOKEN
+from insights.replay.bills import MCP
 from insights.replay.changes import Changes, Lifetime
+
+CLAUDE_FILE = ".claude/settings.json"
+CODEX_FILE = ".codex/config.toml"
+GEMINI_FILE = ".gemini/settings.json"
+
+# Claude Code compacts this far below its window, to leave room for a reply and for the summary.
+_CLAUDE_RESERVE = 33_000
+_CLAUDE_WINDOWS = range(100_000, 1_000_000)  # it ignores a smaller one, and no model has a larger
+_GEMINI_WINDOW = 1_048_576  # of every Gemini model
+_GEMINI_COMPACTS_AT = 0.5  # of that window, by default
+# The values of each limit on output that the agent takes, and that are below its default.
+_CLAUDE_BASH_CHARACTERS = range(4000, 30_000)
+_CLAUDE_TOKENS = range(1, 25_000)
+_CODEX_TOKENS = range(1, 10_000)
+_GEMINI_CHARACTERS = range(1, 40_000)
+_CODEX_SLACK = 1.2  # it lets a script's or an MCP server's result pass the limit by this much
+
+_CODEX_TRUST = f"Codex reads `{CODEX_FILE}` only for those who have trusted the project."
+_GEMINI_TRUST = f"Gemini CLI reads `{GEMINI_FILE}` only in a trusted folder."
 
 
 class Setting(Struct, frozen=True):
@@ -28,38 +52,121 @@ def title_of(levers: Iterable[Lever]) -> str:
     return ", and ".join([first, *(title[0].lower() + title[1:] for title in others)])
 
 
-_CLAUDE = ".claude/settings.json"
-_CODEX = ".codex/config.toml"
-
-
 def compaction(agent: str, tokens: int) -> Lever:
-    settings = {
-        "claude-code": (Setting(_CLAUDE, ("autoCompactWindow",), tokens),),
-        "codex": (Setting(_CODEX, ("model_auto_compact_token_limit",), tokens),),
-    }
-    return Lever(
-        Changes(compact_at=tokens, agent=agent),
-        f"Compact at {tokens:,} tokens",
-        settings.get(agent, ()),
-        ("A compaction loses detail.",),
-    )
+    """Have the agent compact when its context reaches this size. No setting, if it takes no such value."""
+    settings: tuple[Setting, ...] = ()
+    cautions = ["A compaction loses detail, and the agent waits while the summary is written."]
+    if agent == "claude-code" and (window := tokens + _CLAUDE_RESERVE) in _CLAUDE_WINDOWS:
+        settings = (Setting(CLAUDE_FILE, ("autoCompactWindow",), window),)
+        cautions.append(
+            f"Claude Code compacts {_CLAUDE_RESERVE:,} tokens short of `autoCompactWindow`, "
+            "which needs version 2.1.89 or later."
+        )
+    elif agent == "codex":
+        settings = (Setting(CODEX_FILE, ("model_auto_compact_token_limit",), tokens),)
+        cautions.append(_CODEX_TRUST)
+    elif agent == "gemini-cli" and 0 < (part := round(tokens / _GEMINI_WINDOW, 3)) < _GEMINI_COMPACTS_AT:
+        settings = (Setting(GEMINI_FILE, ("model", "compressionThreshold"), part),)
+        cautions.append(_GEMINI_TRUST)
+    changes = Changes(compact_at=tokens, agent=agent)
+    return Lever(changes, f"Compact at {tokens:,} tokens", settings, tuple(cautions))
 
 
 def cache_lifetime(agent: str, lifetime: Lifetime, subagents: bool) -> Lever:
-    key = "subagentPromptCacheTtl" if subagents else "promptCacheTtl"
-    name = "one-hour" if lifetime == "1h" else "five-minute"
-    return Lever(
-        Changes(cache_ttl=lifetime, agent=agent, subagents=subagents),
-        f"Use the {name} cache{' for subagents' if subagents else ''}",
-        (Setting(_CLAUDE, (key,), lifetime),) if agent == "claude-code" else (),
+    """Choose how long the prompt cache lives. Only Claude Code has a setting for that."""
+    changes = Changes(cache_ttl=lifetime, agent=agent, subagents=subagents)
+    name, cost = (
+        ("one-hour", "A write to the one-hour cache costs 60% more, so it pays only while there are pauses.")
+        if lifetime == "1h"
+        else ("five-minute", "After a pause of five minutes, the whole context is paid for again.")
     )
+    title = f"Use the {name} cache{' for subagents' if subagents else ''}"
+    if agent != "claude-code":
+        return Lever(changes, title, cautions=(cost,))
+    key = "subagentPromptCacheTtl" if subagents else "promptCacheTtl"
+    needs = f"`{key}` needs Claude Code 2.1.270 or later."
+    return Lever(changes, title, (Setting(CLAUDE_FILE, (key,), lifetime),), (cost, needs))
 
 
 def output_limits(agent: str, tokens: int) -> list[Lever]:
-    """Give a lever for each limit on output that the agent has, in the same order for any size."""
-    if agent == "codex":
-        setting = Setting(_CODEX, ("tool_output_token_limit",), tokens)
-        return [
-            Lever(Changes(output_limit=tokens, agent=agent), f"Limit output to {tokens:,} tokens", (setting,))
-        ]
-    return []
+    """Give a lever for each limit on output that the agent can lower to this size.
+
+    A limit that cannot is left out, so tell the limits of two sizes apart by `changes.tools`.
+    """
+    return [
+        Lever(
+            Changes(output_limit=round(tokens * limit.slack), tools=limit.tools, agent=agent),
+            f"Limit {limit.what} to {tokens:,} tokens",
+            (Setting(limit.file, limit.key, str(value) if limit.key[0] == "env" else value),),
+            limit.cautions,
+        )
+        for limit in _LIMITS.get(agent, ())
+        if (value := tokens * limit.per_token) in limit.values
+    ]
+
+
+class _Limit(Struct, frozen=True):
+    what: str
+    tools: tuple[str, ...]
+    file: str
+    key: tuple[str, ...]
+    values: range
+    cautions: tuple[str, ...]
+    per_token: int = 1  # for a limit in characters
+    slack: float = 1
+
+
+_LIMITS = {
+    "claude-code": (
+        _Limit(
+            "command output",
+            ("Bash", "PowerShell"),
+            CLAUDE_FILE,
+            ("bashOutputMaxChars",),
+            _CLAUDE_BASH_CHARACTERS,
+            (
+                "Longer output goes to a file, and the agent sees its first 2 KB unless it opens that.",
+                "`bashOutputMaxChars` needs Claude Code 2.1.261 or later.",
+            ),
+            per_token=BYTES_PER_TOKEN,
+        ),
+        _Limit(
+            "file reads",
+            ("Read",),
+            CLAUDE_FILE,
+            ("env", "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"),
+            _CLAUDE_TOKENS,
+            ("A longer read is cut short or refused, so a whole file takes several calls.",),
+        ),
+        _Limit(
+            "MCP results",
+            (MCP,),
+            CLAUDE_FILE,
+            ("env", "MAX_MCP_OUTPUT_TOKENS"),
+            _CLAUDE_TOKENS,
+            ("A longer MCP result goes to a file, which the agent must open to see any of it.",),
+        ),
+    ),
+    "codex": (
+        _Limit(
+            "tool output",
+            (),
+            CODEX_FILE,
+            ("tool_output_token_limit",),
+            _CODEX_TOKENS,
+            ("Longer output loses its middle, which the agent must ask for again.", _CODEX_TRUST),
+            slack=_CODEX_SLACK,
+        ),
+    ),
+    "gemini-cli": (
+        _Limit(
+            "command and MCP output",
+            ("run_shell_command", MCP),
+            GEMINI_FILE,
+            ("tools", "truncateToolOutputThreshold"),
+            _GEMINI_CHARACTERS,
+            ("Longer output loses its middle, which the agent can read from a file.", _GEMINI_TRUST),
+            per_token=BYTES_PER_TOKEN,
+        ),
+    ),
+}
