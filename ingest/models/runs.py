@@ -177,6 +177,7 @@ class ModelCall(Copyable):
     branch = models.TextField(blank=True, default="")
     skill = models.TextField(blank=True, default="")
     pull_request = models.TextField(blank=True, default="")
+    changed = models.TextField(blank=True, default="")  # JSON: its `trace.Change`s
     recorded_cost = models.FloatField(null=True)
     cost_usd = models.FloatField(null=True)
     assumed = models.BooleanField(default=False)  # its price is that of an older version of its model

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from ingest.redact.secrets import find_secrets
-from ingest.trace import ModelCall, Piece, Run, Step, limits
+from ingest.trace import Change, ModelCall, Piece, Run, Step, limits
 
 # Raise it when the rules hide more or less than before. Logs are then read again, and replace what is stored.
 VERSION = 1
@@ -68,6 +68,10 @@ def redact_run(run: Run) -> None:
     for call in run.calls:
         if call.added:
             call.added = tuple(msgspec.structs.replace(each, name=_name(each.name)) for each in call.added)
+        if call.changed:
+            call.changed = tuple(
+                Change(each.setting, _name(each.before), _name(each.after)) for each in call.changed
+            )
 
 
 # Names of tools, models and arguments come back all the time.

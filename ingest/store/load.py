@@ -17,6 +17,7 @@ TEXT_FIELDS = ("parent_id", "title", "cwd", "repository", "service", "branch", "
 OTHER_FIELDS = ("agent", "source_id", "passed", "batch", "global_keys")
 _CALL_FIELDS = [name for name in trace.ModelCall.__struct_fields__ if name != "tokens"]
 _decode_added = msgspec.json.Decoder(tuple[trace.Addition, ...]).decode
+_decode_changed = msgspec.json.Decoder(tuple[trace.Change, ...]).decode
 
 
 @dataclass
@@ -61,11 +62,13 @@ def load_calls(run_id: int) -> list[trace.ModelCall]:
 
 
 def _call(key: str, model: str, at: float | None, provider: str, *others: Any) -> trace.ModelCall:
-    cost, estimated, tier, searches, aside, request, added, branch, skill, pull_request, *buckets = others
+    cost, estimated, tier, searches, aside, request, added, branch, skill, pull_request, *rest = others
+    changed, *buckets = rest
     tokens = None if None in buckets else trace.Tokens(*buckets)
     terms = (cost, estimated, tier or None, searches, aside, request or None)
     work = (_decode_added(added) if added else (), branch or None, skill or None, pull_request or None)
-    return trace.ModelCall(key, model or None, at, tokens, provider or None, *terms, *work)
+    changes = _decode_changed(changed) if changed else ()
+    return trace.ModelCall(key, model or None, at, tokens, provider or None, *terms, *work, changes)
 
 
 def load_steps(run_id: int, numbers: Iterable[int]) -> dict[int, trace.Step]:

@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from ingest.formats.shared.additions import in_order
+from ingest.formats.shared.request_changes import one_each
 from ingest.trace import Author, ModelCall, Outcome, Run, Sort, Step
 from ingest.trace.reading import times_in
 
@@ -80,7 +81,8 @@ def _joined_call(one: ModelCall, other: ModelCall) -> ModelCall:
     }
     added = one.added if one.added == other.added else in_order((*one.added, *other.added))
     better = max(one, other, key=_call_completeness)
-    return replace(better, added=() if better.aside else added, **work)
+    changed = one_each((*one.changed, *other.changed))
+    return replace(better, added=() if better.aside else added, changed=changed, **work)
 
 
 def _step_completeness(step: Step) -> tuple[int, ...]:

@@ -25,7 +25,7 @@ _ACT = ("tool", "action", "target", "outcome")
 _STEP = (*_COPYABLE, "kind", "call", *_ACT, "text_tokens", "result_tokens", "child_key")
 _PRICING = ("estimated", "recorded_cost", "cost_usd", "assumed", "tier", "searches", "aside")
 _WORK = ("added", "branch", "skill", "pull_request")
-_CALL = (*_COPYABLE, "key", "model", "provider", *_PRICING, "request", *_WORK)
+_CALL = (*_COPYABLE, "key", "model", "provider", *_PRICING, "request", *_WORK, "changed")
 _NO_USAGE = (None,) * len(Tokens.__struct_fields__)
 
 
@@ -64,6 +64,7 @@ class Rows:
                 *(call.tier or "", call.searches, call.aside, call.request or ""),
                 msgspec.json.encode(call.added).decode() if call.added else "",
                 *(call.branch or "", call.skill or "", call.pull_request or ""),
+                msgspec.json.encode(call.changed).decode() if call.changed else "",
                 *(msgspec.structs.astuple(call.tokens) if call.tokens else _NO_USAGE),
             )
             for number, call in enumerate(run.calls[self.first_call :], self.first_call)

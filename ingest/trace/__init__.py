@@ -73,6 +73,26 @@ class Addition(Struct, frozen=True, omit_defaults=True):
     tokens: int = 0  # as `sizes.tokens_in` estimates them; 0 where the log does not hold the text
 
 
+class Setting(StrEnum):
+    """A part of a request whose change can cost the prompt cache."""
+
+    MODEL = "model"
+    VERSION = "version"  # of the agent
+    EFFORT = "effort"
+    THINKING = "thinking"
+    TOOLS = "tools"
+    SYSTEM = "system"  # the system prompt
+    MESSAGES = "messages"  # input that had been sent before
+
+
+class Change(Struct, frozen=True, omit_defaults=True):
+    """A difference from the call before, as the log shows or states it. Not every setting has values."""
+
+    setting: Setting
+    before: str = ""
+    after: str = ""
+
+
 class ModelCall(Struct, omit_defaults=True):
     """One response of a model. It exists even where the source has no usage for it."""
 
@@ -95,6 +115,7 @@ class ModelCall(Struct, omit_defaults=True):
     branch: str | None = None
     skill: str | None = None
     pull_request: str | None = None  # its address
+    changed: tuple[Change, ...] = ()  # since the call before, beyond what `model` and `tier` show
 
     @property
     def is_sum(self) -> bool:

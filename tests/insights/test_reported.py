@@ -10,7 +10,7 @@ from insights.queries.report import build
 from tests.public import table
 
 # They need kinds and causes that are not built yet.
-NOT_YET = ("wait-30s", "screenshot-pile", "miss-reason", "effort-change")
+NOT_YET = ("screenshot-pile",)
 CASES = [case for case in table("reported/EXPECTED.tsv") if not case or case["case"] not in NOT_YET]
 RULE = re.compile(r"(?P<path>[\w.]+)(?:\[(?P<field>\w+)=(?P<wanted>[\w-]+)\])?(?P<sign>>?=)(?P<value>.+)")
 

@@ -14,6 +14,7 @@ from ingest.formats.claude_code import SOURCE
 from ingest.formats.claude_code.context import Context, add_beside_results, add_wrapping
 from ingest.formats.claude_code.lineage import Lineage
 from ingest.formats.claude_code.printed import Turns, as_logged, is_printed
+from ingest.formats.claude_code.request_changes import note_diagnostics, note_prompt, note_response
 from ingest.formats.claude_code.responses import Responses, tokens_of
 from ingest.formats.claude_code.side_calls import AGENT_ID, SideCalls
 from ingest.formats.claude_code.wording import feedback_in, outcome_of, prompt_of, result_of
@@ -28,6 +29,7 @@ from ingest.formats.shared.draft import (
     runs_of,
     text_of,
 )
+from ingest.formats.shared.request_changes import Settings
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.usage import side_calls, with_extras
 from ingest.formats.shared.values import dig, hash_of, mapping, mappings, moment, string
@@ -97,6 +99,7 @@ class _Transcript:
         # A quick tool's result can be written before its call.
         self.early: dict[str, Step] = {}
         self.responses: dict[Draft, Responses] = defaultdict(Responses)
+        self.settings: dict[Draft, Settings] = defaultdict(Settings)
         self.turns = Turns()
         self.side_calls = SideCalls()
         self.tool_steps: dict[str, Step] = {}  # of every run, by tool id
@@ -258,6 +261,9 @@ class _Transcript:
         self.latest_usage = call, usage
         if is_new:
             self._note_work(draft, known, record)
+            note_response(self.settings[draft], known, record)
+        if diagnostics := message.get("diagnostics"):
+            note_diagnostics(known, diagnostics)
         others = [draft.call(each) for each in side_calls(told, usage)]
         if "session_id" in record and "parentUuid" not in record:
             self.turns.note(known, others, record)
@@ -312,6 +318,7 @@ class _Transcript:
             draft.prompt(key, at, text, author)
             if is_new:
                 add_wrapping(draft.unsent, content, text)
+                note_prompt(self.settings[draft], record)
 
     def _result(
         self, draft: Draft, key: str, at: float | None, record: dict[str, Any], block: dict[str, Any]

@@ -5,15 +5,17 @@ from typing import Any
 
 from ingest.formats.shared.changes import Changes
 from ingest.formats.shared.draft import Draft
+from ingest.formats.shared.request_changes import Settings
 from ingest.formats.shared.usage import tier_of
 from ingest.formats.shared.values import count, dig, hash_of, mapping, string
-from ingest.trace import ModelCall, Tokens
+from ingest.trace import ModelCall, Setting, Tokens
 
 
 class Responses:
     def __init__(self, draft: Draft, provider: str | None, key: Callable[[str], str]) -> None:
         self._draft, self._key = draft, key
         self.branches = Changes("branch", draft.run.branch)
+        self.settings = Settings()
         self._provider = provider
         self._model: str | None = None
         self._tier: str | None = None
@@ -31,10 +33,11 @@ class Responses:
         self._compactions: set[str] = set()  # the ids of the responses that wrote a summary
 
     def configure(self, kind: str, payload: dict[str, Any]) -> None:
-        """Take the model, provider and tier of later calls from any record that sets them."""
+        """Take the model, provider, effort and tier of later calls from any record that sets them."""
         settings = payload if kind == "turn_context" else mapping(payload.get("thread_settings"))
         self._model = string(settings.get("model")) or self._model
         self._provider = string(settings.get("model_provider_id")) or self._provider
+        self.settings.set(Setting.EFFORT, string(settings.get("effort") or settings.get("reasoning_effort")))
         # A thread's settings are written whole, so there a missing tier is the standard one.
         if "service_tier" in settings or (settings and settings is not payload):
             self._tier = _tier(settings.get("service_tier"))
@@ -97,6 +100,7 @@ class Responses:
     def _new_call(self, at: float | None) -> ModelCall:
         call = ModelCall(self._key("call"), self._model, at, provider=self._provider, tier=self._tier)
         self.branches.called(call)
+        self.settings.called(call)
         return self._draft.call(call)
 
     def _count(self, tokens: Tokens, at: float | None) -> ModelCall:

@@ -11,7 +11,7 @@ from ingest.formats.codex.tools import Tools
 from ingest.formats.shared.additions import definitions
 from ingest.formats.shared.draft import UNKNOWN_RECORD, Draft, text_of
 from ingest.formats.shared.values import dig, hash_of, mapping, moment, parsed, string
-from ingest.trace import Author, Kind, ModelCall, Run, Step
+from ingest.trace import Author, Kind, ModelCall, Run, Setting, Step
 
 # These hold settings, or what only Codex's interface shows.
 _UNUSED_RECORDS = (
@@ -51,6 +51,7 @@ class Thread:
             add_kept(self.draft.unsent, payload)
         elif kind == "dynamic_tools_updated":
             self.draft.unsent.set_sizes(definitions(payload.get("dynamic_tools")))
+            self.responses.settings.touch(Setting.TOOLS)
         elif kind == "token_usage_record":
             self.confirm_prompt()
             self.responses.usage_record(payload, self.at)

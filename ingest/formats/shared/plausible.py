@@ -3,6 +3,7 @@
 from msgspec.structs import astuple
 
 from ingest.formats.shared.additions import MOST_ADDITIONS, NAME_LENGTH, in_order
+from ingest.formats.shared.request_changes import one_each
 from ingest.formats.shared.values import count, exit_code, moment
 from ingest.trace import Addition, Run, Tokens
 
@@ -30,6 +31,7 @@ def make_plausible(run: Run) -> Run:
             for each in call.added[:MOST_ADDITIONS]
             if each.name
         )
+        call.changed = call.changed and one_each(call.changed)
         if call.tokens and any(count(tokens) != tokens for tokens in astuple(call.tokens)):
             call.tokens = Tokens(*map(count, astuple(call.tokens)))
     return run

@@ -152,7 +152,7 @@ def split_call(call: ModelCall, times: int) -> list[ModelCall]:
         replace(call, tokens=call.tokens and Tokens(*buckets), recorded_cost=cost, estimated=True)
         for buckets in zip(*columns, strict=True)
     )
-    beside = (replace(each, searches=0, aside=True, added=()) for each in others)
+    beside = (replace(each, searches=0, aside=True, added=(), changed=()) for each in others)
     return [*(replace(each, key=f"{call.key}/{n}") for n, each in enumerate(beside)), last]
 
 

@@ -1,10 +1,10 @@
-"""Find polls that follow each other closely and learn nothing."""
+"""Find polls that follow each other closely and learn nothing, or that add up on a large context."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Set
 from functools import partial
 from itertools import pairwise
+from statistics import median
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -12,27 +12,30 @@ from msgspec import Meta, Struct
 from ingest.actions import Action
 from ingest.trace import Kind
 from insights.detectors.base import Finding
+from insights.detectors.busy_poll.waiting import Wait, waits
+from insights.detectors.busy_poll.ways import job_of, way_of
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, plural
 from insights.timeline.loops import EXCERPT, alike, label, lines_of, split, turns
 from insights.timeline.polls import is_patient, is_poll
-from insights.timeline.task_output import is_claude_codes
 from insights.timeline.timeline import Timeline
 from insights.timeline.words import has_no_more
 
-# A poll is the same poll after a longer sleep.
-_SLEEP = re.compile(r"\bsleep [\d.]+s? ?(?:&&|;) ?")
-# The shapes of polls that read a file. Its name differs with every task.
-TASK_OUTPUT, COMMAND_OUTPUT = OUTPUTS = ("a background task's output file", "a background command's log")
 # Unseen lines up to which a read of an output file only shows that the work goes on.
 _TRICKLE = 2
 
 
 class Thresholds(Struct, frozen=True):
-    min_polls: Annotated[int, Meta(ge=2, description="Polls that must learn nothing")] = 5
+    min_polls: Annotated[int, Meta(ge=2, description="Polls that must be needless")] = 5
     min_trickle: Annotated[
         int, Meta(ge=2, description="Rereads in a row of an output file that grows by a line or two")
     ] = 12
+    min_context: Annotated[
+        int, Meta(ge=1, description="Tokens of context from which a patient poll counts")
+    ] = 40_000
+    min_resent: Annotated[
+        int, Meta(ge=1, description="Tokens that a run's needless patient polls must send in all")
+    ] = 500_000
 
 
 class Facts(Struct, frozen=True):
@@ -45,23 +48,94 @@ class Facts(Struct, frozen=True):
     trickling: int = 0  # reads of an output file that brought only a line or two
     variants: int = 1  # different calls among the polls
     answers: int = 1  # different answers among those that learned nothing
+    # For waiting on a large context: the polls that longer waits would replace, and their usual context.
+    replaced: int = 0
+    context: int = 0
+    seconds: float = 0  # that all the polls waited
 
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
-    least = thresholds.min_polls
-    groups = [
-        polls
-        for group in alike(timeline, partial(_asked, timeline), least)
-        if len(polls := [i for i in group if is_poll(timeline, i)]) >= least
-    ]
-    if not groups:
-        return
-    # These model calls would have been paid for without the poll.
-    busy = {
+    costly = list(_find_costly(timeline, thresholds))
+    yield from costly
+    cited = {i for finding in costly for i in finding.steps}
+    for finding in _find_hasty(timeline, thresholds):
+        if 2 * len(cited.intersection(finding.steps)) < len(finding.steps):
+            yield finding
+
+
+def _busy_calls(timeline: Timeline) -> set[str | None]:
+    """Find the model calls that would have been paid for without a poll."""
+    return {
         timeline.steps[i].call
         for i in timeline.tool_steps
         if timeline.acts[i].action not in (Action.WAIT, Action.PLAN) and not is_poll(timeline, i)
     } - {None}
+
+
+def _context(timeline: Timeline, index: int) -> int:
+    call = timeline.call_of[index]
+    tokens = None if call is None else timeline.run.calls[call].tokens
+    return tokens.context if tokens else 0
+
+
+def _find_costly(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
+    """Give one finding for each way of waiting whose needless polls add up in this run."""
+    if not any(call.tokens and call.tokens.context >= thresholds.min_context for call in timeline.run.calls):
+        return
+    by_way: dict[str, list[Wait]] = defaultdict(list)
+    for wait in waits(timeline):
+        large = [i for i in wait.replaced if _context(timeline, i) >= thresholds.min_context]
+        by_way[wait.way].append(wait._replace(replaced=large))
+    busy = _busy_calls(timeline) if by_way else set()
+    for way, found in by_way.items():
+        replaced = sorted(i for wait in found for i in wait.replaced if timeline.steps[i].call not in busy)
+        sent = list({timeline.call_of[i]: _context(timeline, i) for i in replaced}.values())
+        if len(sent) >= thresholds.min_polls and sum(sent) >= thresholds.min_resent:
+            found = [wait for wait in found if wait.replaced]
+            yield _costly_finding(timeline, way, found, replaced, int(median(sent)))
+
+
+def _costly_finding(
+    timeline: Timeline, way: str, found: list[Wait], replaced: list[int], context: int
+) -> Finding[Facts]:
+    longest = max(found, key=lambda wait: len(wait.polls)).polls[-1]
+    polls = sorted(i for wait in found for i in wait.polls)
+    facts = Facts(
+        call=label(timeline, longest),
+        shape=way,
+        in_shell=bool(timeline.acts[longest].command),
+        polls=len(polls),
+        idle=0,
+        answer="",
+        replaced=len(replaced),
+        context=context,
+        seconds=sum(wait.seconds for wait in found),
+    )
+    return Finding(
+        subject=way,
+        steps=tuple(polls),
+        detail=f"{plural(facts.polls, 'poll')}, of which longer waits would replace {facts.replaced:,}",
+        facts=facts,
+        # A longer wait would have brought their output all the same.
+        claim=Claim(shares=tuple(sorted(replaced + _sleeps_before(timeline, replaced)))),
+    )
+
+
+def _sleeps_before(timeline: Timeline, polls: list[int]) -> list[int]:
+    before = map(timeline.previous_call, polls)
+    return [i for i in before if timeline.acts[i].action is Action.WAIT and i not in timeline.inherited]
+
+
+def _find_hasty(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
+    least = thresholds.min_polls
+    groups = [
+        polls
+        for group in alike(timeline, partial(way_of, timeline), least)
+        if len(polls := [i for i in group if is_poll(timeline, i)]) >= least
+    ]
+    if not groups:
+        return
+    busy = _busy_calls(timeline)
     for group in groups:
         for polls in split(group, partial(is_patient, timeline)):
             learned = {i: n for i, n in _learned(timeline, polls) if timeline.steps[i].call not in busy}
@@ -71,24 +145,12 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
                 yield _finding(timeline, polls, idle, trickling)
 
 
-def _asked(timeline: Timeline, index: int) -> str | None:
-    """Name what is polled, whichever job it is asked about."""
-    act = timeline.acts[index]
-    if act.signature is None:
-        return None
-    if file := timeline.output_looks.get(index):
-        return TASK_OUTPUT if is_claude_codes(file) else COMMAND_OUTPUT
-    if act.action is Action.POLL:
-        return timeline.steps[index].tool
-    return act.target if act.action is Action.READ else act.shape
-
-
 def _learned(timeline: Timeline, polls: list[int]) -> Iterator[tuple[int, int]]:
     """Give each poll that asks again while the agent waits, with the number of unseen lines that it got."""
     told: dict[str | None, Counter[str]] = {}
     for previous, i in pairwise([polls[0], *polls]):
         if (answer := timeline.answer(i)) is not None:
-            job, lines = _job(timeline, i), _lines(timeline, i, answer)
+            job, lines = job_of(timeline, i), _lines(timeline, i, answer)
             if job in told and not _follows_work(timeline, previous, i):
                 yield i, sum(max(times - told[job][line], 0) for line, times in lines.items())
             seen = told.setdefault(job, Counter())
@@ -113,14 +175,6 @@ def _trickling(timeline: Timeline, polls: list[int], learned: Mapping[int, int],
     return {i for series in long for i in series if learned[i]}
 
 
-def _job(timeline: Timeline, index: int) -> str | None:
-    """Name what a poll asks. Reads of one output file ask the same, and searches of it do not."""
-    act = timeline.acts[index]
-    if act.action is Action.READ and index in timeline.output_looks:
-        return timeline.output_looks[index]
-    return _SLEEP.sub("", act.target) if act.command else act.signature
-
-
 def _lines(timeline: Timeline, index: int, answer: str) -> Counter[str]:
     """Count the lines of an answer. In an output file, one more line like the last is new output."""
     if index not in timeline.output_looks:
@@ -141,7 +195,7 @@ def _finding(timeline: Timeline, polls: list[int], idle: list[int], trickling: S
     act = timeline.acts[last]
     facts = Facts(
         call=label(timeline, last),
-        shape=_asked(timeline, last) or "",
+        shape=way_of(timeline, last) or "",
         in_shell=bool(act.command),
         polls=len(polls),
         idle=len(idle),
@@ -150,14 +204,12 @@ def _finding(timeline: Timeline, polls: list[int], idle: list[int], trickling: S
         variants=len({timeline.acts[i].signature for i in polls}),
         answers=len({timeline.answer(i) for i in idle}),
     )
-    before = (timeline.previous_call(i) for i in wasted)
-    sleeps = [i for i in before if timeline.acts[i].action is Action.WAIT and i not in timeline.inherited]
     return Finding(
         subject=facts.shape,
         steps=tuple(polls),
         detail=f"{plural(facts.polls, 'poll')}, of which {learned_little(facts)}",
         facts=facts,
-        claim=Claim(steps=tuple(sorted(wasted + sleeps))),
+        claim=Claim(steps=tuple(sorted(wasted + _sleeps_before(timeline, wasted)))),
     )
 
 

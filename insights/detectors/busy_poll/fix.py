@@ -3,14 +3,24 @@
 from msgspec.structs import replace
 
 from insights.detectors.busy_poll.finding import Facts, learned_little
-from insights.detectors.busy_poll.wording import advise
+from insights.detectors.busy_poll.ways import TERMINAL
+from insights.detectors.busy_poll.wording import account_for_waiting, advise
 from insights.detectors.fix import Evidence, Fix, rule
 from insights.detectors.shared.loops import without_ids
+
+_SILENT_WAIT = (
+    "While it waits the agent reports no progress, and sees a failure only when the command ends. Codex's "
+    "own instructions may tell it to wait no more than 60 seconds; the rule allows more."
+)
 
 
 def make(evidence: Evidence[Facts]) -> Fix:
     facts = evidence.worst
-    summary = (
-        f"Have agents wait without polling. Of {facts.polls:,} polls in one run, {learned_little(facts)}."
+    account = (
+        account_for_waiting(evidence.runs) or f"Of {facts.polls:,} polls in one run, {learned_little(facts)}."
     )
-    return rule(summary, f"Wait, do not poll. {advise(replace(facts, call=without_ids(facts.call)))}")
+    return rule(
+        f"Have agents wait without polling. {account}",
+        f"Wait, do not poll. {advise(replace(facts, call=without_ids(facts.call)))}",
+        *([_SILENT_WAIT] if facts.shape == TERMINAL else []),
+    )

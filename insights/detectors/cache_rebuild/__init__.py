@@ -2,8 +2,16 @@
 
 ## Finds
 A model call that carries on a conversation but does not read it from the cache. A project has one insight
-for each cause: a pause longer than the cache lives, a change of model, caching that is off, or none that the
-log shows.
+for each cause:
+
+- A pause longer than the cache lives: five minutes or an hour at Anthropic, as the usage says, 30 minutes at
+  OpenAI, and five minutes elsewhere. Before gpt-5.6 the cache may last a day, so within a day a logged
+  change is named instead.
+- A change of model, of effort, of speed or service tier, or of the agent's version.
+- A change of the tools, of the system prompt or of earlier input, where the log says so.
+- In Claude Code 2.1.29 to 2.1.49, a thinking setting that differs between prompts, as it does around slash
+  commands and skills. This is a correlation, not a stated cause.
+- Caching that is off, or no cause that the log shows.
 
 ## Costs
 The price paid for those tokens, less their price as a cache read.
@@ -21,7 +29,9 @@ A conversation of 100,000 tokens rests for 50 minutes. Its five-minute cache exp
 writes all of it again, at over twelve times the price of reading it.
 
 ## What to do
-Compact before a break, or start afresh after it, and change models between tasks.
+Compact before a break, or start afresh after it; recent versions of Claude Code can do so by themselves
+(`idleCompaction`). Choose the model, effort, speed and MCP servers before a task begins. Editing `CLAUDE.md`
+or changing the permission mode keeps the cache, unless the mode changes the model, as under `opusplan`.
 """
 
 from insights.detectors.base import Detector, Theme
@@ -31,7 +41,7 @@ from insights.detectors.cache_rebuild.wording import word
 DETECTOR = Detector(
     kind="cache-rebuild",
     theme=Theme.OVERHEAD,
-    version=3,
+    version=4,
     rank=110,
     doc=__doc__,
     thresholds=Thresholds,

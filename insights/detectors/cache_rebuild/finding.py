@@ -9,7 +9,9 @@ from msgspec import Meta, Struct
 from ingest.actions import Action
 from ingest.trace import Kind, Outcome, Step
 from insights.detectors.base import Finding
-from insights.detectors.cache_rebuild.rebuilds import FIVE_MINUTES, Cause, Rebuild, rebuilds_of, worth_keeping
+from insights.detectors.cache_rebuild.changes import CHANGES
+from insights.detectors.cache_rebuild.lifetimes import FIVE_MINUTES
+from insights.detectors.cache_rebuild.rebuilds import Cause, Rebuild, rebuilds_of, worth_keeping
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code, plural
 from insights.timeline.timeline import Timeline
@@ -33,14 +35,14 @@ class Facts(Struct, frozen=True):
     cause: Cause
     agent: str
     model: str
-    previous_model: str
     tokens: int
     calls: int = 1
     pause_seconds: float | None = None
     lifetime_seconds: int = FIVE_MINUTES
     waited_for: str = ""  # the tool call that the pause was spent in; empty if it was a person's break
     subagent: bool = False
-    # For a miss with no known cause, what came just before it.
+    values: tuple[str, str] = ("", "")  # of the setting that changed, before and after, if it has any
+    # For a miss with no known cause, or a change of tools, what came just before it.
     loaded_tools: bool = False
     new_turn: bool = False
 
@@ -61,7 +63,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
     if len(unknown) == 1 and not _loaded_tools(between := _between(timeline, unknown[0])):
         interrupted = any(step.outcome is Outcome.DECLINED for step in between)
         unknown = [] if interrupted else worth_keeping(timeline, unknown, *bar)
-    for rebuild in by_cause[Cause.SWITCH] + unknown:
+    for rebuild in [each for cause in CHANGES for each in by_cause[cause]] + unknown:
         yield _finding(timeline, [rebuild])
     if sum(rebuild.tokens for rebuild in by_cause[Cause.OFF]) >= thresholds.min_tokens:
         yield _finding(timeline, by_cause[Cause.OFF])
@@ -87,27 +89,26 @@ def _waited_for(timeline: Timeline, rebuild: Rebuild) -> str:
 
 def _finding(timeline: Timeline, group: list[Rebuild]) -> Finding[Facts]:
     first = group[0]
-    between = _between(timeline, first) if first.cause is Cause.UNKNOWN else []
+    between = _between(timeline, first) if first.cause in (Cause.UNKNOWN, Cause.TOOLS) else []
     facts = Facts(
         cause=first.cause,
         agent=timeline.run.agent,
         model=first.request.model,
-        previous_model=first.before.model,
         tokens=sum(rebuild.tokens for rebuild in group),
         calls=len(group),
         pause_seconds=first.pause,
         lifetime_seconds=first.lifetime,
         waited_for=_waited_for(timeline, first) if first.cause is Cause.PAUSE else "",
         subagent=timeline.run.parent_id is not None,
+        values=("", "") if first.cause is Cause.THINKING else first.values,
         loaded_tools=_loaded_tools(between),
         new_turn=any(step.kind is Kind.PROMPT for step in between),
     )
     reason = {
         Cause.PAUSE: f"after a pause of {duration(first.pause or 0)}",
-        Cause.SWITCH: f"on the change from {code(facts.previous_model)} to {code(facts.model)}",
         Cause.OFF: f"over {plural(facts.calls, 'call')} with no cache",
         Cause.UNKNOWN: "just after tools were loaded" if facts.loaded_tools else "with the cache still warm",
-    }[facts.cause]
+    }.get(facts.cause) or f"after a change of {CHANGES[facts.cause].what} {from_to(facts)}".rstrip()
     return Finding(
         subject=facts.cause.value,
         steps=tuple(rebuild.request.step for rebuild in group),
@@ -115,6 +116,10 @@ def _finding(timeline: Timeline, group: list[Rebuild]) -> Finding[Facts]:
         facts=facts,
         claim=Claim(rebuilt=tuple((rebuild.request.call, rebuild.tokens) for rebuild in group)),
     )
+
+
+def from_to(facts: Facts) -> str:
+    return "from {} to {}".format(*map(code, facts.values)) if all(facts.values) else ""
 
 
 def duration(seconds: float) -> str:

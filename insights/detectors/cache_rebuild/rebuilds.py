@@ -1,22 +1,20 @@
 """Which model calls paid in full for context that the cache had held, and why."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from ingest.trace import Kind, Tokens
+from ingest.trace import Kind, ModelCall, Setting, Tokens
 from ingest.trace.rates import Rates
+from insights.detectors.cache_rebuild.lifetimes import is_openais, lifetime_of
 from insights.detectors.cache_rebuild.warming import Warmings
 from insights.ledger.caching import could_have_cached, rebuilt_tokens
 from insights.ledger.conversation import SAME_CONTEXT, SAME_TEXT
 from insights.ledger.sizing import layout_of
 from insights.timeline.timeline import Timeline
 
-# How long a cache entry lives unused. Providers that cache by themselves promise no more than the shorter.
-FIVE_MINUTES = 300
-HOUR = 3600
 # Where writes are charged, the cache's lifetime can be chosen, and a context of this size is worth keeping.
 LARGE_CONTEXT = 75_000
 # A smaller context costs cents to send again, however short its run.
@@ -29,7 +27,28 @@ class Cause(StrEnum):
     PAUSE = "pause"
     SWITCH = "model-switch"
     OFF = "caching-off"
+    UPGRADE = "upgrade"
+    TOOLS = "tools"
+    SPEED = "speed"
+    EFFORT = "effort"
+    SYSTEM = "system-prompt"
+    MESSAGES = "earlier-input"
+    THINKING = "thinking"  # only known to go with misses, not to cause them
     UNKNOWN = "unknown"
+
+
+# Where several things changed, the first of these is named: an upgrade brings other tools and another system
+# prompt, and a change of speed or effort may be stated as one of the prompt. None stands for the tier.
+_CAUSE_OF = {
+    Setting.MODEL: Cause.SWITCH,
+    Setting.VERSION: Cause.UPGRADE,
+    Setting.TOOLS: Cause.TOOLS,
+    None: Cause.SPEED,
+    Setting.EFFORT: Cause.EFFORT,
+    Setting.SYSTEM: Cause.SYSTEM,
+    Setting.MESSAGES: Cause.MESSAGES,
+    Setting.THINKING: Cause.THINKING,
+}
 
 
 class Request(NamedTuple):
@@ -51,6 +70,7 @@ class Rebuild(NamedTuple):
     tokens: int
     pause: float | None
     lifetime: int
+    values: tuple[str, str] = ("", "")  # of the setting that changed, before and after
 
 
 def requests_of(timeline: Timeline) -> list[Request]:
@@ -74,31 +94,55 @@ def rebuilds_of(timeline: Timeline) -> Iterator[Rebuild]:
     rebuilt = rebuilt_tokens(layout_of(timeline), run.agent, run.calls, timeline.rates)
     requests = requests_of(timeline) if rebuilt else []
     cached = {each.model for each in requests if each.tokens.cache_write or each.tokens.cache_read}
-    lifetimes: dict[str, int] = {}
+    for_an_hour: dict[str, bool] = {}  # by model, of its latest write
+    tiers: set[str | None] = set()  # used so far
     warm: set[str] = set()  # models whose cache has held most of a context so far
     uses = Counter(request.model for request in requests)
     warmings = Warmings(run.calls)
     for before, request in pairwise(requests):
         model = request.model
         if before.tokens.cache_write:
-            lifetimes[before.model] = HOUR if before.tokens.cache_write_1h else FIVE_MINUTES
+            for_an_hour[before.model] = before.tokens.cache_write_1h > 0
+        tiers.add(run.calls[before.call].tier)
         if before.tokens.cache_write or before.tokens.cache_read > before.tokens.input:
             warm.add(before.model)
         is_own = request.call in rebuilt and request.call not in timeline.inherited_calls
         if not is_own or before.compactions != request.compactions:
             continue
-        lifetime, pause = lifetimes.get(model, FIVE_MINUTES), _pause(before, request, warmings)
-        expired = pause is not None and pause > lifetime
+        lifetime = lifetime_of(model, for_an_hour.get(model, False))
+        pause = _pause(before, request, warmings)
+        cause, values = _what_changed(run.calls, before, request, tiers)
+        expired = (pause or 0) > (lifetime.least if cause is Cause.UNKNOWN else lifetime.most)
         if before.model in cached and (model in cached or uses[model] == 1):
-            cause = Cause.PAUSE if expired else Cause.UNKNOWN if before.model == model else Cause.SWITCH
-            if cause is Cause.UNKNOWN and model not in warm:
+            if expired:
+                cause = Cause.PAUSE
+            elif cause is not Cause.SWITCH and model not in warm:
                 continue
         elif before.model == model and not expired and could_have_cached(run.agent, request.rates):
             cause = Cause.OFF
         else:
             continue
         if _continues(before, request, cause):
-            yield Rebuild(cause, before, request, rebuilt[request.call], pause, lifetime)
+            yield Rebuild(cause, before, request, rebuilt[request.call], pause, lifetime.least, values)
+
+
+def _what_changed(
+    calls: Sequence[ModelCall], before: Request, request: Request, tiers: Set[str | None]
+) -> tuple[Cause, tuple[str, str]]:
+    """Find the change between two requests that best explains a miss, with its values."""
+    changes: dict[Setting | None, tuple[str, str]] = {
+        each.setting: (each.before, each.after)
+        for call in calls[before.call + 1 : request.call + 1]
+        for each in call.changed
+    }
+    if before.model != request.model:
+        changes[Setting.MODEL] = before.model, request.model
+    was, tier = calls[before.call].tier, calls[request.call].tier
+    # Anthropic's cache is lost only when fast mode is first turned on.
+    if was != tier and (is_openais(request.model) or (tier == "fast" and tier not in tiers)):
+        changes[None] = was or "standard", tier or "standard"
+    known = ((cause, changes[setting]) for setting, cause in _CAUSE_OF.items() if setting in changes)
+    return next(known, (Cause.UNKNOWN, ("", "")))
 
 
 def _pause(before: Request, request: Request, warmings: Warmings) -> float | None:
@@ -151,4 +195,6 @@ def _continues(before: Request, request: Request, cause: Cause) -> bool:
     if before.model != request.model:
         return kept >= SAME_TEXT
     # With nothing else to explain a miss, any loss of text does.
-    return kept >= (SAME_CONTEXT if cause is Cause.PAUSE else 1)
+    if cause in (Cause.UNKNOWN, Cause.THINKING, Cause.OFF):
+        return kept >= 1
+    return kept >= SAME_CONTEXT

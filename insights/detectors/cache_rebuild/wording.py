@@ -2,9 +2,16 @@ from collections.abc import Callable, Sequence
 from statistics import median
 
 from insights.detectors.base import Finding, Wording
-from insights.detectors.cache_rebuild.finding import Facts, duration
+from insights.detectors.cache_rebuild.changes import CHANGES
+from insights.detectors.cache_rebuild.finding import Facts, duration, from_to
 from insights.detectors.cache_rebuild.rebuilds import Cause
 from insights.text.phrases import code, plural
+
+_SEARCH_EARLY = (
+    "Most of this was lost just after a tool search. Ask the agent to search once, early in a task, for all "
+    "the tools that it will need: the context is still small then. Leave tool search on, or every server's "
+    "tools are sent with every call, and a server that reconnects costs the cache too."
+)
 
 
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
@@ -25,14 +32,6 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
                 + (f"The pause lasted {length}." if len(facts) == 1 else f"The typical pause was {length}."),
                 _advise_on_pauses(facts),
             )
-        case Cause.SWITCH:
-            return Wording(
-                "Changing model in mid-conversation pays for the context again",
-                f"{paid} that the previous model had cached: each model has a cache of its own. The largest "
-                f"was a change from {code(largest.previous_model)} to {code(largest.model)}.",
-                "Choose the model before a task begins. To change it later, compact first, or give the other "
-                "model a new conversation or a subagent with only what it needs.",
-            )
         case Cause.OFF:
             return Wording(
                 "Prompt caching is off, so every call pays for the whole conversation",
@@ -43,35 +42,42 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
                 + "check that requests carry `cache_control` and that no gateway strips it.",
             )
         case Cause.UNKNOWN:
-            when, advice = _account_for_misses(facts)
             return Wording(
-                f"The prompt cache is lost {when}",
-                f"{paid} that had been cached, with no long pause, change of model or compaction first. "
-                "The usual cause is a change near the start of the prompt.",
-                advice,
+                f"The prompt cache is lost {_when(facts)}, for no reason that the log shows",
+                f"{paid} that had been cached, with no long pause or compaction first. The usual cause is a "
+                "change near the start of the prompt.",
+                _advise_on_misses(facts),
             )
+        case _:
+            account, change = CHANGES[largest.cause], from_to(largest)
+            example = f" The largest was a change {change}." if change else ""
+            advice = _SEARCH_EARLY if _mostly(facts, lambda each: each.loaded_tools) else account.advice
+            return Wording(account.title, f"{paid} that had been cached. {account.why}{example}", advice)
 
 
 def _mostly(facts: list[Facts], test: Callable[[Facts], object]) -> bool:
     return 2 * sum(each.tokens for each in facts if test(each)) >= sum(each.tokens for each in facts)
 
 
-def _account_for_misses(facts: list[Facts]) -> tuple[str, str]:
-    """Say when most of the cache was lost, and what to do."""
+def _when(facts: list[Facts]) -> str:
+    """Say when most of the cache was lost."""
     if _mostly(facts, lambda each: each.loaded_tools):
-        return "when a tool search loads more tools", (
-            "Most of this was lost just after a tool search loaded more tools. Have the tools that this "
-            "project always needs loaded from the start, while the context is small."
-        )
-    if _mostly(facts, lambda each: each.new_turn):
-        return "when a new turn begins", (
-            "Most of this was lost at the start of a turn. Between the turns of a long conversation, leave "
-            "the mode, effort, MCP servers and instruction files as they are, or compact first."
-        )
-    return "in the middle of a turn", (
-        "Most of this was lost in the middle of a turn. If a gateway is in the way, check that it sends a "
-        "conversation to one region and account. Keep text that changes out of the system prompt."
+        return "after a tool search"
+    return (
+        "when a new turn begins" if _mostly(facts, lambda each: each.new_turn) else "in the middle of a turn"
     )
+
+
+def _advise_on_misses(facts: list[Facts]) -> str:
+    if _mostly(facts, lambda each: each.loaded_tools):
+        return _SEARCH_EARLY
+    advice = (
+        "If a gateway is in the way, check that it passes requests on unchanged, and sends a conversation to "
+        "one region and account. Look for an MCP server that drops and reconnects."
+    )
+    if _mostly(facts, lambda each: each.agent == "claude-code"):
+        return f"Keep Claude Code up to date: recent versions log why the cache was missed. {advice}"
+    return f"{advice} Keep text that changes out of the system prompt."
 
 
 def _advise_on_pauses(facts: list[Facts]) -> str:
@@ -81,7 +87,13 @@ def _advise_on_pauses(facts: list[Facts]) -> str:
             f"Most of this was lost while a call such as {code(tool)} ran or waited for an answer. Answer it "
             "sooner, or have slow work run in the background and be checked before the cache expires."
         )
-    return (
+    advice = (
         "Compact before a break, while the cache is still warm, or start a new conversation after it "
         "instead of resuming a long one."
     )
+    if _mostly(facts, lambda each: each.agent == "claude-code" and not each.subagent):
+        advice += (
+            " Recent versions of Claude Code can compact a long idle conversation by themselves: upgrade, "
+            "and leave `idleCompaction` on."
+        )
+    return advice

@@ -10,7 +10,7 @@ from ingest.redact import redact_text, redact_value
 from ingest.trace import Kind, ModelCall, Outcome, Run, Step, Tokens
 from insights.detectors import busy_poll, call_loop, error_loop, refetch_loop, stall
 from insights.detectors.base import Detector, Finding
-from insights.detectors.busy_poll.finding import OUTPUTS
+from insights.detectors.busy_poll.ways import OUTPUTS
 from insights.detectors.folding import fold
 from insights.detectors.refetch_loop import finding as refetches
 from insights.detectors.refetch_loop.wording import advise
@@ -25,7 +25,8 @@ TRIPPING: Sequence[Detector[Any, Any]] = (
     call_loop.DETECTOR,
     stall.DETECTOR,
 )
-# A hook is told no usage, but an agent's instructions alone are longer than this.
+# A hook is told no usage, but an agent's instructions alone are longer than this. It is a small context,
+# so patient polls never trip.
 _USAGE = Tokens(input=MIN_TOKENS)
 # A replay meets each call again in every later window.
 _described: WeakKeyDictionary[Call, tuple[Step, Act]] = WeakKeyDictionary()

@@ -49,7 +49,7 @@ def test_caching_that_is_off_is_one_finding_for_the_run():
 def test_an_unexplained_miss_says_what_came_before_it():
     loading = RunBuilder().tool("ToolSearch", {"query": "a"}, tokens=WRITTEN).reply("So.", tokens=REWRITTEN)
     assert "tool search" in only(loading)[0].suggestion
-    assert "start of a turn" in only(talk(WRITTEN, REWRITTEN))[0].suggestion
+    assert "a new turn" in only(talk(WRITTEN, REWRITTEN))[0].title
 
 
 def test_a_provider_that_caches_by_itself_is_reported_only_if_it_keeps_missing():
