@@ -30,6 +30,9 @@ def test_a_reported_case_gives_the_right_values(db, shared, case):
     report = build(Filter(), LOCAL)
     for rule in case["right"].split(";"):
         path, field, wanted, sign, value = RULE.fullmatch(rule.strip()).groups()
+        if path == "mentions":
+            assert any(value in f"{each['title']} {each['body']}" for each in report["insights"]), rule
+            continue
         right = pytest.approx(float(value), rel=0.005) if "usd" in path and sign == "=" else float(value)
         compare = operator.eq if sign == "=" else operator.ge
         assert compare(figure(report, path, field, wanted), right), rule

@@ -36,4 +36,4 @@ def _path(name: str) -> Path:
     return Path(name).expanduser() if Path(name).parts[:1] == ("~",) else Path(name)
 
 
-SOURCE = Source(__name__, "pi", "pi", version=2, folders=_folders, logins=("auth.json",))
+SOURCE = Source(__name__, "pi", "pi", version=3, folders=_folders, logins=("auth.json",))

@@ -22,13 +22,14 @@ from ingest.formats.shared.draft import (
     runs_of,
     text_of,
 )
+from ingest.formats.shared.request_changes import Settings
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import hash_of, mapping, mappings, moment, string
-from ingest.trace import Author, Kind, Outcome, Run, Step
+from ingest.trace import Author, Kind, Outcome, Run, Setting, Step
 
 _SKILL = re.compile(r'<skill name="([^"]+)"')
-# Settings, bookmarks and extensions' state, none of which a model sees.
-_UNUSED_ENTRIES = ("thinking_level_change", "label", "custom")
+# Bookmarks and extensions' state, none of which a model sees.
+_UNUSED_ENTRIES = ("label", "custom")
 # Stands for an error that has no message.
 _FAILED = "[The response failed]"
 
@@ -62,6 +63,7 @@ class _Session:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self.retries, self.system = Retries(), System()
+        self.settings = Settings()
         self.results: dict[str | None, str] = {}  # the keys of tool calls, by the entries of their results
         # The model in use, with its provider. It writes the summaries, whose entries name none.
         self.model: dict[str, Any] = {}
@@ -85,6 +87,8 @@ class _Session:
             self._notice(at, at, text_of(entry.get("content")))
         elif kind == "model_change":
             self.model = {"model": entry.get("modelId"), "provider": entry.get("provider")}
+        elif kind == "thinking_level_change":
+            self.settings.set(Setting.EFFORT, string(entry.get("thinkingLevel")))
         elif kind == "session_info":
             self.draft.run.title = string(entry.get("name"))
         elif kind not in _UNUSED_ENTRIES:
@@ -138,7 +142,7 @@ class _Session:
         self.broke_off = stop in ("error", "length")
         self.retries.responded(at, failed=stop == "error")
         if blocks or call.tokens or call.recorded_cost:
-            draft.call(call)
+            self.settings.called(draft.call(call))
         for index, block in enumerate(blocks):
             if block.get("type") == "toolCall":
                 name, tool_id = string(block.get("name")) or "", string(block.get("id")) or ""
