@@ -32,6 +32,7 @@ _PACKAGES = (
     "routine",
     "stall",
     "subagent_relay",
+    "unused_cache",
 )
 
 _MODULES = sorted(

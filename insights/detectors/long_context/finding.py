@@ -6,20 +6,14 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ingest.trace import Tokens
 from insights.detectors.base import Finding
-from insights.ledger.amounts import BilledCall
-from insights.ledger.sizing import layout_of
-from insights.replay.bills import bill_of
+from insights.detectors.shared.replays import bill_in, low_saving, periods
 from insights.replay.changes import Changes
-from insights.replay.history import History
-from insights.replay.savings import LOW, replay
 from insights.text.phrases import plural
 from insights.timeline.timeline import Timeline
 
 # The gentlest first. Below the last, an agent spends too much of its time on summaries.
 SIZES = (600_000, 400_000, 300_000, 200_000, 150_000, 125_000, 100_000)
-_LATEST_SECONDS = 30 * 86_400
 
 
 class Thresholds(Struct, frozen=True):
@@ -57,17 +51,10 @@ def extract(timeline: Timeline, _: Thresholds) -> Signal | None:
     run = timeline.run
     if not run.steps or all(not call.tokens or call.tokens.context <= SIZES[-1] for call in run.calls):
         return None
-    billed = [
-        BilledCall(call.tokens or Tokens(), rates)
-        for call, rates in zip(run.calls, timeline.rates, strict=True)
-    ]
-    bill = bill_of(
-        layout_of(timeline), run.agent, bool(run.parent_id), run.calls, billed, timeline.inherited_calls
-    )
-    history = History({0: bill})
+    bill = bill_in(timeline)
     own = [line for line in bill.lines if line.counted and not line.aside]
     above = {
-        size: Excess(len(lines), lines[0].step, replay(history, [Changes(compact_at=size)], LOW).usd())
+        size: Excess(len(lines), lines[0].step, low_saving(bill, Changes(compact_at=size)))
         for size in SIZES
         if (lines := [line for line in own if line.context > size])
     }
@@ -81,10 +68,9 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
     for run, signal in signals.items():
         by_agent[signal.agent][run] = signal
     for runs in by_agent.values():
-        last = max(signal.at for signal in runs.values())
-        latest = [signal for signal in runs.values() if signal.at > last - _LATEST_SECONDS]
-        # All time counts too, so that the insight outlasts its fix.
-        if size := _best_size(latest, thresholds) or _best_size(list(runs.values()), thresholds):
+        if size := next(
+            filter(None, (_best_size(each, thresholds) for each in periods(runs.values()))), None
+        ):
             for run, signal in runs.items():
                 if (excess := signal.above.get(size)) and excess.usd > 0:
                     yield run, _finding(signal, size, excess)
