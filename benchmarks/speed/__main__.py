@@ -2,12 +2,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import imports, serving
+from benchmarks.speed import imports, plans, serving
 
 PARTS = {
     "peers": imports.peers,
     "tenfold": imports.tenfold,
     "giants": imports.giants,
+    "plan": plans.on_teams,
     "sqlite": serving.on_sqlite,
     "postgresql": serving.on_postgresql,
     "workers": serving.workers,

@@ -54,6 +54,8 @@ PAGES = [
     "/api/v1/runs/?sort=waste",
     "/api/v1/spend/",
     "/api/v1/spend/?by=command",
+    "/api/v1/plan/",
+    "/api/v1/what-if/?compact_at=150k",
     "/api/v1/patterns/",
     "/api/v1/imports/",
     "/api/v1/report/",

@@ -83,6 +83,17 @@ def cut_a_release(work: Work, number: int) -> None:
     log.reply(f"Released {version}:\n\n{changes}")
 
 
+def migrate_everything(work: Work) -> None:
+    """Do a large task in one conversation, which never compacts."""
+    work.log.prompt(work.fill("Move {topic} and all that uses it from `{a}` to `{b}`, package by package"))
+    for _ in range(work.chance.randint(28, 40)):
+        work.seen.clear()
+        work.look(3)
+        work.edit()
+    work.test()
+    work.answer()
+
+
 def explain_the_backfill(work: Work) -> None:
     asks = [
         "How do I backfill an incremental model for a date range?",

@@ -75,17 +75,27 @@ def _runs(chance: Random, today: datetime) -> Iterator[Log]:
             work = _start(chance, BILLING, midnight, branch="main")
             habits.cut_a_release(work, 20 + (WORKING_DAYS - ago) // 4)
             yield work.log
+        if ago % 5 == 3:
+            work = _start(chance, DISPATCH, midnight, model=_MODELS[0])
+            habits.migrate_everything(work)
+            yield work.log
         if ago % 7 == 2:
             work = _start(chance, WAREHOUSE, midnight, branch="main")
             habits.explain_the_backfill(work)
             yield work.log
 
 
-def _start(chance: Random, repository: Repository, midnight: float, branch: str = "") -> Work:
+def _start(
+    chance: Random,
+    repository: Repository,
+    midnight: float,
+    branch: str = "",
+    model: tuple[type[Log], str] | None = None,
+) -> Work:
     topic = chance.choice(repository.topics)
     branch = branch or chance.choice(["main", f"fix/{topic}", f"feature/{topic}", f"feature/{topic}"])
-    kind, model = chance.choice(_MODELS)
-    return Work(kind(chance, repository, branch, model, midnight + chance.uniform(8.5, 17) * 3600), topic)
+    kind, name = model or chance.choice(_MODELS)
+    return Work(kind(chance, repository, branch, name, midnight + chance.uniform(8.5, 17) * 3600), topic)
 
 
 def _ordinary(work: Work, prompts: Prompts, ago: int, numbers: Iterator[int]) -> None:

@@ -107,8 +107,10 @@ def test_the_demo_shows_most_kinds_and_two_fixes_in_a_store_of_its_own(new_wheel
         shown = report(server)
         (fixed,) = (each for each in shown["insights"] if each["status"] == "fixed")
         proof = HTTP.get(f"{server.url}/api/v1/insights/{fixed['id']}/proof/").json()["proof"]
+        plan = HTTP.get(f"{server.url}/api/v1/plan/").json()
         server.terminate()
         server.wait()
+    assert ".claude/settings.json" in plan["changes"][0]["files"]
     assert len({each["kind"] for each in shown["insights"]}) >= 9
     assert [each["status"] for each in shown["insights"]].count("regressed") == 1
     assert proof["verdict"] == "worked"
