@@ -26,12 +26,19 @@ class FixFile(TypedDict):
     executable: bool
 
 
+class FixSetting(TypedDict):
+    file: str
+    key: list[str]
+    value: str | int | float | bool
+
+
 class FixRecord(TypedDict):
     form: Form
     summary: str
     rule: str
     rule_files: list[str]
     files: list[FixFile]
+    settings: list[FixSetting]
     cautions: list[str]
     saving: str
     prompt: str
@@ -63,7 +70,7 @@ class ProofAnswer(TypedDict):
 class OneFix(APIView):
     @extend_schema(responses={200: FixRecord})
     def get(self, request: Request, id: str) -> Response:
-        """The fix: a rule, files or a habit. Also as a prompt for an agent, and as a ticket."""
+        """The fix: a rule, files, settings or a habit. Also as a prompt for an agent, and as a ticket."""
         insight = insight_or_404(request, id)
         fix, address = fix_for(insight), request.build_absolute_uri(insight.get_absolute_url())
         return Response(

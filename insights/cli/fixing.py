@@ -159,10 +159,12 @@ def _pass_over(refusal: Refused, alone: bool) -> None:
 
 
 def _show(draft: Draft) -> int:
-    """Print the diff, and give the number of files that would change."""
+    """Print the diff and its warnings, and give the number of files that would change."""
     lines = list(draft.diff())
     for line in lines:
         say(line, fg=_COLOURS.get(line[:1]))
     if lines:
         say("")
+    for warning in dict.fromkeys(draft.warnings):
+        say(warning, fg="yellow")
     return len(draft.changed())

@@ -11,6 +11,8 @@ from ingest.trace.sizes import BYTES_PER_TOKEN
 from insights.replay.bills import MCP
 from insights.replay.changes import Changes, Lifetime
 
+Value = str | int | float | bool
+
 CLAUDE_FILE = ".claude/settings.json"
 CODEX_FILE = ".codex/config.toml"
 GEMINI_FILE = ".gemini/settings.json"
@@ -36,7 +38,16 @@ class Setting(Struct, frozen=True):
 
     file: str  # from the repository's root
     key: tuple[str, ...]
-    value: str | int | float | bool
+    value: Value
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.key)
+
+
+def record_beside(file: str) -> str:
+    """Name the file that tells what we changed in a settings file."""
+    return f"{file.rpartition('/')[0]}/wheelspin.json"
 
 
 class Lever(Struct, frozen=True):
@@ -84,7 +95,7 @@ def cache_lifetime(agent: str, lifetime: Lifetime, subagents: bool) -> Lever:
     if agent != "claude-code":
         return Lever(changes, title, cautions=(cost,))
     key = "subagentPromptCacheTtl" if subagents else "promptCacheTtl"
-    needs = f"`{key}` needs Claude Code 2.1.270 or later."
+    needs = f"`{key}` needs Claude Code 2.1.242 or later."
     return Lever(changes, title, (Setting(CLAUDE_FILE, (key,), lifetime),), (cost, needs))
 
 

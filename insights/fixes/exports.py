@@ -1,10 +1,11 @@
 """A fix in the forms in which it leaves the page: a prompt, a ticket and a download."""
 
 import io
+import json
 import stat
 import zipfile
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from insights.accounts.access import Viewer
 from insights.detectors.fix import File, Fix
@@ -28,6 +29,29 @@ class Download(NamedTuple):
 
 def rule_files(insight: Insight, fix: Fix) -> list[str]:
     return usual_files(agents_of(insight)) if fix.rule else []
+
+
+def snippets(fix: Fix) -> list[File]:
+    """Write a fix's settings as they would stand alone in each settings file."""
+    by_file: dict[str, dict[str, Any]] = {}
+    for setting in fix.settings:
+        values = by_file.setdefault(setting.file, {})
+        for name in setting.key[:-1]:
+            values = values.setdefault(name, {})
+        values[setting.key[-1]] = setting.value
+    return [File(path, _snippet(path, values)) for path, values in by_file.items()]
+
+
+def _snippet(path: str, values: dict[str, Any]) -> str:
+    if path.endswith(".toml"):
+        return "".join(f"{name} = {json.dumps(value)}\n" for name, value in values.items())
+    return json.dumps(values, indent=2) + "\n"
+
+
+def placing(snippet: File) -> str:
+    """Say where a snippet of settings goes."""
+    where = "above its first table" if snippet.path.endswith(".toml") else "and keep the keys that it has"
+    return f"Merge this into `{snippet.path}`, {where}:"
 
 
 def as_prompt(insight: Insight, fix: Fix) -> str:
@@ -64,7 +88,10 @@ def as_ticket(insight: Insight, fix: Fix, address: str, viewer: Viewer) -> str:
 
 
 def as_download(insight: Insight, fix: Fix) -> Download:
-    """Write the fix as Markdown, or its files as an archive that keeps their paths and permissions."""
+    """Write the fix as Markdown, or its files as an archive that keeps their paths and permissions.
+
+    Settings are never archived, since unpacking them would replace the repository's own.
+    """
     if not fix.files:
         text = f"- {fix.rule}" if fix.rule else "\n\n".join(_fix(insight, fix))
         return Download(f"fix-{insight.id}.md", "text/markdown; charset=utf-8", f"{text}\n".encode())
@@ -87,6 +114,9 @@ def _fix(insight: Insight, fix: Fix) -> Iterator[str]:
         places = " and ".join(map(code, rule_files(insight, fix)))
         yield f"Add this line to {places}, or to the instruction file that the project already has:"
         yield fenced(f"- {fix.rule}", "markdown")
+    for snippet in snippets(fix):
+        yield placing(snippet)
+        yield fenced(snippet.text, snippet.path.rpartition(".")[2])
     for file in fix.files:
         yield from _file(file)
 

@@ -40,5 +40,5 @@ def own_fix(insight: Insight) -> Fix:
 def advice_on(levers: Sequence[Lever]) -> str:
     """Say what to do, and with which settings."""
     settings = (setting for lever in levers for setting in lever.settings)
-    keys = ", ".join(f"`{'.'.join(each.key)}` to `{each.value}` in `{each.file}`" for each in settings)
+    keys = ", ".join(f"`{each.name}` to `{each.value}` in `{each.file}`" for each in settings)
     return f"{title_of(levers)}: set {keys}." if keys else f"{title_of(levers)}."

@@ -6,7 +6,7 @@ import msgspec
 
 from ingest.models import Project
 from ingest.store import key_of, writing
-from insights.detectors.levers import title_of
+from insights.detectors.levers import record_beside, title_of
 from insights.detectors.shared.instruction_files import usual_files
 from insights.ledger.ledger import usd
 from insights.models import UNRESOLVED, Insight, Plan, Status
@@ -92,7 +92,8 @@ def _as_change(offer: Offer) -> Change:
         files = (*rule_files, *(file.path for file in fix.files))
         title = f"Add a rule: {fix.rule}" if fix.rule else f"Add a {fix.form}: {offer.insight.title}"
         return Change(offer.insight.id, title, offer.saving, files, fix.cautions)
-    files = tuple(dict.fromkeys(setting.file for lever in offer.levers for setting in lever.settings))
+    changed = dict.fromkeys(setting.file for lever in offer.levers for setting in lever.settings)
+    files = (*changed, *map(record_beside, changed))
     cautions = tuple(dict.fromkeys(caution for lever in offer.levers for caution in lever.cautions))
     return Change(offer.insight.id, title_of(offer.levers), offer.saving, files, cautions)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Set
 
-from insights.fixes.repository.draft import Refused, checksum
+from insights.fixes.repository.draft import Refused, checksum, newline_of
 
 _END = "<!-- wheelspin:end -->"
 # The word after "begin" is for undoing: we made the file, or put so many line ends before the block.
@@ -26,7 +26,7 @@ def merged(text: str | None, ids: Set[str], new: tuple[str, str] | None, force: 
 
     None stands for no file. Lines that a person added to the block stay.
     """
-    newline = "\r\n" if text and 2 * text.count("\r\n") > text.count("\n") else "\n"
+    newline = newline_of(text or "")
     if text is None or not (_BEGIN.search(text) or _END in text):
         if new is None:
             return text

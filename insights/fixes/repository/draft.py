@@ -26,15 +26,23 @@ def checksum(text: str) -> str:
     return hashlib.sha256(lines).hexdigest()[:_CHECKSUM_DIGITS]
 
 
+def newline_of(text: str) -> str:
+    """Give the line end that most of a text's lines have."""
+    return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+
+
 @dataclass
 class Draft:
     root: Path  # resolved
     texts: dict[Path, str | None] = field(default_factory=dict)  # None: it is to be removed
     modes: dict[Path, int] = field(default_factory=dict)  # for new files
     made_folders: set[Path] = field(default_factory=set)  # ours, and to be removed once they are empty
+    warnings: list[str] = field(default_factory=list)  # to show with the changes
 
     def copy(self) -> "Draft":
-        return Draft(self.root, dict(self.texts), dict(self.modes), set(self.made_folders))
+        return Draft(
+            self.root, dict(self.texts), dict(self.modes), set(self.made_folders), list(self.warnings)
+        )
 
     def locate(self, name: str | Path) -> Path:
         """Resolve a path. Links are followed, so that they stay links, but never out of the repository."""

@@ -28,10 +28,15 @@ def installed_ids(draft: Draft) -> set[str]:
     return {each.insight_id for each in _stamped(draft)}
 
 
-def merge(draft: Draft, ids: Set[str], insight_id: str, files: Sequence[File], force: bool) -> None:
-    stamped = list(_stamped(draft))
-    ours = {folder for each in stamped for folder in each.made_folders(draft.root)}
-    for each in stamped:
+def made_folders(draft: Draft) -> set[Path]:
+    return {folder for each in _stamped(draft) for folder in each.made_folders(draft.root)}
+
+
+def merge(
+    draft: Draft, ids: Set[str], insight_id: str, files: Sequence[File], ours: Set[Path], force: bool
+) -> None:
+    """Put these files in place of those with these `ids`. `ours` are the folders that fixes made."""
+    for each in list(_stamped(draft)):
         if each.insight_id in ids:
             if each.edited and not force:
                 raise Refused(f"{draft.name(each.path)} was edited by hand; --force discards that edit")

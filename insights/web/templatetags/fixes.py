@@ -18,6 +18,7 @@ def fix_panel(context: template.Context, insight: Insight) -> dict[str, object]:
         "insight": insight,
         "fix": fix,
         "rule_files": exports.rule_files(insight, fix),
+        "snippets": [(exports.placing(each), each) for each in exports.snippets(fix)],
         "prompt": exports.as_prompt(insight, fix),
         "ticket": exports.as_ticket(insight, fix, address, viewer_of(context["request"])),
     }

@@ -4,7 +4,7 @@ from insights.detectors.levers import cache_lifetime, compaction, output_limits
 
 
 def values(*levers):
-    return {".".join(each.key): each.value for lever in levers for each in lever.settings}
+    return {each.name: each.value for lever in levers for each in lever.settings}
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,17 @@
 """A fix's ways out of Wheelspin: the command, the page and the API."""
 
 import io
+import json
 import os
 import subprocess
 import zipfile
 
+import msgspec
 import pytest
 
 from insights.cli import fixing
 from insights.cli.group import Failure
+from insights.detectors.levers import compaction, output_limits
 from insights.fixes.repository.draft import Draft
 from insights.models import Status
 from insights.pipeline import lifecycle
@@ -91,6 +94,41 @@ def test_the_api_gives_the_fix_as_a_prompt_and_a_ticket_too(insight, client):
     assert fix["rule"] in fix["ticket"]
     assert f"/insights/{insight.id}/>" in fix["ticket"]
     assert client.get("/api/v1/insights/0000/fix/").status_code == 404
+
+
+def with_levers(insight, *levers):
+    insight.levers = msgspec.to_builtins(levers)
+    insight.save()
+
+
+def test_settings_are_shown_as_they_stand_in_their_files(insight, client):
+    with_levers(insight, *output_limits("claude-code", 2000)[:2], compaction("codex", 150_000))
+    claude = {"bashOutputMaxChars": 8000, "env": {"CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS": "2000"}}
+    fix = client.get(f"/api/v1/insights/{insight.id}/fix/").json()
+    assert fix["settings"][0] == {
+        "file": ".claude/settings.json",
+        "key": ["bashOutputMaxChars"],
+        "value": 8000,
+    }
+    for text in (
+        fix["prompt"],
+        fix["ticket"],
+        client.get(f"/api/v1/insights/{insight.id}/fix/download/").text,
+    ):
+        assert f"```json\n{json.dumps(claude, indent=2)}\n```" in text
+        assert "above its first table:\n\n```toml\nmodel_auto_compact_token_limit = 150000\n```" in text
+    assert "<pre>model_auto_compact_token_limit = 150000" in client.get(insight.get_absolute_url()).text
+
+
+def test_the_command_writes_a_setting_warns_of_an_override_and_undoes_it(insight, tmp_path, capsys):
+    with_levers(insight, compaction("claude-code", 150_000))
+    (folder := tmp_path / ".claude").mkdir()
+    (folder / "settings.local.json").write_text('{"autoCompactWindow": 500000}')
+    offer(tmp_path, insight.id)
+    assert json.loads((folder / "settings.json").read_text()) == {"autoCompactWindow": 183_000}
+    assert "settings.local.json overrides `autoCompactWindow`" in capsys.readouterr().out
+    fixing.undo(Draft(tmp_path), None, force=False)
+    assert [path.name for path in folder.iterdir()] == ["settings.local.json"]
 
 
 def test_a_downloaded_script_unpacks_as_a_program(db, client):

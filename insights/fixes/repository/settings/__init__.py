@@ -1,0 +1,1 @@
+"""Keys in the repository's settings files for its agents."""
