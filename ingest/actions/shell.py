@@ -45,6 +45,8 @@ def folder_after(text: str, cwd: str | None, folder: str) -> str:
         depth += text.count("(", position, command.start) - text.count(")", position, command.start)
         position = command.end
         if (moved := _moves_to(command)) and depth <= 0 and len(folder) < CACHED_LENGTH:
+            if cwd and cwd[1:2] == ":":  # Git Bash writes `D:/` as `/d/`
+                moved = re.sub(r"^/([a-z])/", r"\1:/", moved)
             before, folder = folder, before if moved == "-" else locate(moved, cwd, folder)
     return folder
 

@@ -3,7 +3,7 @@
 import re
 
 from ingest.actions.shell import folder_after
-from ingest.trace import Outcome
+from ingest.trace import Author, Kind, Outcome
 from insights.timeline.timeline import Timeline
 
 _KEEP_SHELL = frozenset(["claude-code", "openhands", "swe-agent"])
@@ -14,7 +14,7 @@ def shell_folders(timeline: Timeline) -> dict[int, str]:
     """Give the folder of each command that an earlier call's `cd` took out of the run's own, by step.
 
     Claude Code forgets a `cd` that leaves the project, or whose call fails, runs in the background or is a
-    subagent's.
+    subagent's. A person's prompt may come to a new shell, and so is taken to.
     """
     run = timeline.run
     forgets = run.agent == "claude-code"
@@ -22,8 +22,12 @@ def shell_folders(timeline: Timeline) -> dict[int, str]:
         return {}
     folders, here = {}, "."
     for index, (step, act) in enumerate(zip(timeline.steps, timeline.acts, strict=True)):
+        if forgets and step.kind is Kind.PROMPT and step.author is Author.PERSON:
+            here = "."
         if len(act.placed) != 1 or step.outcome is Outcome.DECLINED:
             continue
+        if step.outcome is Outcome.OK and _enters_again(act.command, here):
+            here = "."
         if here != ".":
             folders[index] = here
         in_background = isinstance(step.arguments, dict) and step.arguments.get("run_in_background")
@@ -32,3 +36,9 @@ def shell_folders(timeline: Timeline) -> dict[int, str]:
         if forgets and _OUTSIDE.match(here):
             here = "."
     return folders
+
+
+def _enters_again(command: str, here: str) -> bool:
+    """Whether it opens with a `cd` that works from the run's folder, and so shows that the shell is back."""
+    entered = re.match(r"""cd ['"]?(?:\./)?(\w[\w.-]*)""", command)
+    return entered is not None and entered[1] == here.partition("/")[0]

@@ -35,3 +35,8 @@ def test_where_a_command_leaves_its_shell(command, after):
 def test_a_change_of_folder_lasts_only_where_the_agent_keeps_it(fields, command, exit_code, folders):
     run = RunBuilder(**fields).bash(command, exit_code=exit_code).bash("make docs")
     assert shell_folders(run.timeline()) == folders
+
+
+def test_a_shell_is_back_in_the_project_after_a_prompt_or_if_the_same_cd_works_again():
+    run = RunBuilder(agent="claude-code").bash("cd web && make").bash("cd web && make docs")
+    assert shell_folders(run.prompt("and the rest").bash("make").timeline()) == {}
