@@ -2,10 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
+from insights.detectors.routine.scripts.commands import PARAMETER, Command, Part, Plan
 from insights.detectors.routine.scripts.parameters import Parameter
-from insights.detectors.routine.scripts.plan import Command, Plan
-from insights.detectors.routine.scripts.words import LIVE, ROOT, in_double_quotes, live, quote, variable
+from insights.detectors.routine.scripts.words import (
+    GLOB,
+    LIVE,
+    ROOT,
+    in_double_quotes,
+    is_operator,
+    quote,
+    variable,
+)
 from insights.text.quoting import inert
 
 # What ShellCheck says of commands that are right as they stand: files that it cannot follow, text that is
@@ -21,44 +30,42 @@ _EXPECTED = {
     r" >>? ": "SC2024,SC2094,SC2129",
     r"\b[ef]grep |\bwhich ": "SC2196,SC2197,SC2230",
 }
-_OPTIONS = """\
-dry_run=false
-given=()
-for item in "$@"; do
-  case "$item" in
-    --dry-run) dry_run=true ;;
-    -h | --help) echo "$usage"; exit 0 ;;
-    *) given+=("$item") ;;
-  esac
-done"""
+_SHOW = r"""
+# Print a command, with quotes around each argument that needs them.
+show() {
+  local word words=() apostrophe="'\''"
+  for word in "$@"; do
+    if [[ -z $word || $word == *[![:alnum:]@%+=:,./_-]* ]]; then word=\'${word//\'/"$apostrophe"}\'; fi
+    words+=("$word")
+  done
+  printf '%s\n' "${words[*]}"
+}"""
+_ENVIRONMENT = re.compile(rf"{LIVE}\$\{{(?!(?:HOME|PWD)\}})([A-Z_][A-Z\d_]*)\}}{LIVE}")
 
 
-def usage(parameters: Sequence[Parameter]) -> str:
-    """Write the arguments of the usage line.
+def usage(plan: Plan) -> str:
+    """Write the arguments of the usage line."""
+    return " ".join(["[--dry-run]", *map(_synopsis, plan.as_given)])
 
-    The last list takes the remaining arguments. Any other is one argument, with spaces in it.
-    """
-    words = []
-    for each in parameters:
-        name = each.name.upper()
-        if each.many and each is parameters[-1]:
-            words.append(f"[{name}...]" if each.optional else f"{name}...")
-        else:
-            words.append(f"'{name}'" if each.many else name)
-    return " ".join(["[--dry-run]", *words])
+
+def _synopsis(parameter: Parameter) -> str:
+    text = parameter.flag if parameter.switch else f"{parameter.flag} {parameter.name.upper()}".strip()
+    dots = "..." * parameter.many
+    if parameter.flag:
+        return f"[{text}]{dots}" if parameter.optional else f"{text}{dots}"
+    return f"[{text}{dots}]" if parameter.optional else f"{text}{dots}"
 
 
 def environment(plan: Plan) -> list[str]:
     """List the variables that must be set for the script to run."""
-    text = "\n".join(" ".join(command.words) for command in plan.commands)
-    read = re.findall(rf"{LIVE}\$\{{([A-Z_][A-Z\d_]*)\}}{LIVE}", text)
-    return sorted(set(read) - {"HOME", "PWD", "PATH", *re.findall(r"(?m)^export (\w+)=", text)})
+    text = "\n".join(" ".join((*command.words, command.folder)) for command in plan.commands)
+    return sorted(set(_ENVIRONMENT.findall(text)) - {"PATH", *re.findall(r"(?m)^export (\w+)=", text)})
 
 
 def script(name: str, plan: Plan, cautions: Sequence[str]) -> str:
-    commands = "\n".join(_looped(each, " ".join(map(quote, each.words))) for each in plan.commands)
+    every = list(_with_moves(plan.commands))
+    commands = "\n".join(_looped(each, " ".join(map(_written, each.parts))) for each in every)
     expected = ",".join(codes for pattern, codes in _EXPECTED.items() if re.search(pattern, commands))
-    shown = [_looped(each, f"printf '%s\\n' {_shown(each)}") for each in plan.commands]
     lines = [
         "#!/usr/bin/env bash",
         "# Written by Wheelspin from steps that agents kept repeating. Run it from the project's folder.",
@@ -70,16 +77,18 @@ def script(name: str, plan: Plan, cautions: Sequence[str]) -> str:
     lines += [
         "set -eo pipefail",
         "",
-        f'usage="Usage: {name} {usage(plan.parameters)}"',
-        _OPTIONS,
-        *_arguments(plan.parameters),
+        f'usage="Usage: {name} {usage(plan)}"',
+        *_options(plan),
+        *_arguments(plan),
     ]
-    if any(ROOT in word for each in plan.commands for word in each.words):
+    if any(ROOT in word for each in every for word in each.words):
         lines.append("root=$PWD")
+    shown = [f"  {_looped(each, _shown(each))}" for each in every]
     lines += [
+        *([_SHOW] if any("show " in line for line in shown) else []),
         "",
         'if "$dry_run"; then',
-        *(f"  {line}" for line in shown),
+        *shown,
         "  exit 0",
         "fi",
         "",
@@ -90,22 +99,59 @@ def script(name: str, plan: Plan, cautions: Sequence[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _arguments(parameters: Sequence[Parameter]) -> Iterator[str]:
-    rest = parameters[-1] if parameters and parameters[-1].many else None
-    fixed = parameters[:-1] if rest else parameters
-    wrong = [
-        f"${{#given[@]}} -lt {len(fixed) + (not rest.optional)}"
-        if rest
-        else f"${{#given[@]}} -ne {len(fixed)}"
-    ]
-    # An empty value, or one that looks like an option, would make a command do something else.
-    wrong += [f"${{given[{i}]}} != [!-]*" for i, each in enumerate(fixed) if not each.many]
-    if fixed or not (rest and rest.optional):
-        yield f'if [[ {" || ".join(wrong)} ]]; then\n  echo "$usage" >&2\n  exit 2\nfi'
-    for i, each in enumerate(fixed):
-        yield f'read -ra {each.name} <<<"${{given[{i}]}}"' if each.many else f"{each.name}=${{given[{i}]}}"
-    if rest:
-        yield f'{rest.name}=("${{given[@]:{len(fixed)}}}")'
+def _with_moves(commands: Sequence[Command]) -> Iterator[Command]:
+    """Put a `cd` before each command that ran in another folder than the one before it."""
+    here = "."
+    for each in commands:
+        if each.folder != here:
+            here = each.folder
+            path = here if each.is_outside else ROOT if here == "." else f"{ROOT}/{here}"
+            yield Command(each.step, here, each.is_outside, (Part(("cd", path)),))
+        yield each
+
+
+def _options(plan: Plan) -> Iterator[str]:
+    """Read the options. Any other word with a dash first would make a command do something else."""
+    flagged = [each for each in plan.parameters if each.flag]
+    yield """refuse() { echo "$usage" >&2; exit 2; }"""
+    yield "dry_run=false"
+    yield "given=()"
+    yield from (f"{each.name}=()" if each.many else f'{each.name}=""' for each in flagged)
+    yield 'while [[ $# -gt 0 ]]; do\n  case "$1" in'
+    yield "    --dry-run) dry_run=true ;;"
+    yield '    -h | --help) echo "$usage"; exit 0 ;;'
+    for each in flagged:
+        take = f'{each.name}+=("$2")' if each.many else f"{each.name}=$2"
+        action = f"{each.name}=yes" if each.switch else f"[[ $2 == [!-]* ]] || refuse; {take}; shift"
+        yield f"    {each.flag}) {action} ;;"
+    listed = (
+        word for each in plan.positional if each.many for words in each.values.values() for word in words
+    )
+    dashed = {word for word in listed if re.fullmatch(r"-[\w-]+", word)} - {each.flag for each in flagged}
+    yield '    --) given+=("${@:2}"); break ;;'
+    yield f"""    {" | ".join([*sorted(dashed), "[!-]*"])}) given+=("$1") ;;"""
+    yield "    *) refuse ;;\n  esac\n  shift\ndone"
+
+
+def _arguments(plan: Plan) -> Iterator[str]:
+    needed = sum(not each.optional for each in plan.positional)
+    if not any(each.many for each in plan.positional):
+        yield f"[[ ${{#given[@]}} -eq {needed} ]] || refuse"
+    elif needed:
+        yield f"[[ ${{#given[@]}} -ge {needed} ]] || refuse"
+    for at, each in enumerate(plan.positional):
+        yield f'{each.name}=("${{given[@]:{at}}}")' if each.many else f"{each.name}=${{given[{at}]:?}}"
+    for each in plan.parameters:
+        if each.flag and not each.optional:
+            yield f"[[ ${{#{each.name}[@]}} -gt 0 ]] || refuse"
+
+
+def _written(part: Part) -> str:
+    text = " ".join(map(quote, part.words))
+    if not part.when or part.words == (variable(f"{part.when}[@]"),):
+        return text
+    is_list = variable(f"{part.when}[@]") in part.words
+    return f"${{{part.when}{'[0]' * is_list}:+{text}}}"
 
 
 def _looped(command: Command, text: str) -> str:
@@ -113,20 +159,50 @@ def _looped(command: Command, text: str) -> str:
 
 
 def _shown(command: Command) -> str:
-    """Quote a command for a dry run. Parameters are filled in, but not variables, which may be secret."""
-    text = " ".join(f"'{word}'" if " " in word else word for word in command.words)
-    pieces = text.split(LIVE)
-    pieces[1::2] = [live(p.replace("[@]", "[*]")) if re.match(r"\$\{[a-z]", p) else p for p in pieces[1::2]]
-    return in_double_quotes("".join(pieces))
+    """Write the line that prints a command in a dry run, from the very words that the command is given.
+
+    Operators, patterns and variables, which may be secret, are printed as they stand in the script.
+    """
+    parts = [
+        each
+        for part in command.parts
+        for each in ([part] if part.when else [Part((word,)) for word in part.words])
+    ]
+    pieces = []
+    for is_kept, alike in groupby(parts, _is_kept):
+        if is_kept:
+            pieces += [_as_written(part.words[0]) for part in alike]
+        else:
+            pieces.append(f"$(show {' '.join(map(_written, alike))})")
+    return pieces[0][2:-1] if not any(map(_is_kept, parts)) else f"""printf '%s\\n' "{" ".join(pieces)}\""""
+
+
+def _is_kept(part: Part) -> bool:
+    word = part.words[0]
+    return not part.when and (is_operator(word) or GLOB in word or bool(_ENVIRONMENT.search(word)))
+
+
+def _as_written(word: str) -> str:
+    text = in_double_quotes(quote(word))[1:-1]
+    return re.sub(r"(?<!\\)\\(\$\{[a-z]\w*\})", lambda name: name[1] if name[1] in word else name[0], text)
 
 
 def outline(command: Command) -> str:
-    """Write a command for a reader, with `<name>` for each parameter."""
-    words = (word.replace(variable("item"), variable(command.for_each)) for word in command.words)
-    return re.sub(
-        r'"([\w.:/-]*<\w+>[\w.:/-]*)"', r"\1", " ".join(quote(_placeholders(word)) for word in words)
-    )
+    """Write a command for a reader, with `<name>` for each parameter and brackets for what is optional."""
+    parts = []
+    for part in command.parts:
+        text = " ".join(_readable(word, command) for word in part.words)
+        parts.append(f"[{text}]" if part.when else text)
+    return " ".join(parts)
 
 
-def _placeholders(word: str) -> str:
-    return re.sub(rf"{LIVE}\$\{{([a-z]\w*)(?:\[@\])?\}}{LIVE}", r"<\1>", word)
+def readable(word: str) -> str:
+    """Write a word for a reader who is in the project's folder."""
+    word = word.replace(ROOT, ".", 1) if word.startswith(ROOT) and ":" not in word else word
+    text = quote(PARAMETER.sub(r"<\1>", word.replace(ROOT, variable("PWD"))))
+    return re.sub(r'"([\w.:/=@-]*<\w+>[\w.:/-]*)"', r"\1", text)
+
+
+def _readable(word: str, command: Command) -> str:
+    word = word.replace(variable("item"), variable(command.for_each))
+    return readable(word if command.folder == "." else word.replace(ROOT, "<project>"))

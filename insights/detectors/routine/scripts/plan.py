@@ -1,168 +1,218 @@
-"""Lay the passes through a routine side by side, to see what stayed the same and what varied."""
+"""Work out a script from the passes through a routine, and check that it would repeat them."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
 
-from msgspec import Struct
-
-from ingest.actions.shapes import shape_of, unwrapped
+from ingest.actions.shapes import shape_of
 from insights.detectors.routine.finding import Performed
-from insights.detectors.routine.scripts.parameters import Parameter, Slot, name_slots
-from insights.detectors.routine.scripts.words import ROOT, NotPlain, Words, is_operator, lines_of, live
+from insights.detectors.routine.scripts.columns import Column, columns, options_of
+from insights.detectors.routine.scripts.commands import Command, Part, Plan, repeats
+from insights.detectors.routine.scripts.lines import Line, essentials, is_absolute, read, shape
+from insights.detectors.routine.scripts.parameters import Parameter, parameters_for
+from insights.detectors.routine.scripts.words import (
+    UNLIKE,
+    NotPlain,
+    Words,
+    command_in,
+    is_operator,
+    segments,
+)
 
 # With more, calling the script is as much work as typing the commands.
 MOST_PARAMETERS = 5
-_TO_ROOT = ("cd", ROOT)
-_UNLIKE = "the commands differ too much from run to run"
+# A parameter that fewer passes needed is more to read than it is worth.
+_RARE = 0.1
+# The search begins from each of the commonest forms, since the very commonest may fit no other.
+_STARTS = 3
+_OWN_FLAGS = ("--dry-run", "--help", "-h", "--")
+
+Passes = Mapping[int, Sequence[Line]]
 
 
-class Command(Struct, frozen=True):
-    step: int
-    words: Words
-    for_each: str = ""  # the parameter for each of whose values it is run, as `item`
+def plan(passes: Sequence[Sequence[Performed]], folders: Sequence[str]) -> Plan:
+    """Find the script that repeats the shell commands of most passes.
 
-
-class Plan(Struct, frozen=True):
-    commands: list[Command]
-    parameters: list[Parameter]
-
-
-class _Draft(Struct):
-    step: int
-    words: list[str | Slot]
-
-
-def plan(passes: Sequence[Sequence[Performed]], folders: Sequence[str], keeps_folder: bool) -> Plan:
-    """Work out a script's commands and parameters from the steps that are shell commands.
-
-    `keeps_folder` says that a `cd` lasts into the agent's next call. Raises `NotPlain` if no script will do.
+    Raises `NotPlain` unless it repeats two of them, and at least half.
     """
-    usable: list[dict[int, list[Words]]] = []
-    refusal = NotPlain(_UNLIKE)
-    for steps in passes:
+    usable, refusal = {}, NotPlain(UNLIKE)
+    for number, steps in enumerate(passes):
         try:
-            usable.append(_read(steps, folders, keeps_folder))
+            usable[number] = read(steps, folders)
         except NotPlain as error:
             refusal = error
-    # One pass cannot show what varies.
-    if len(usable) < 2 or 2 * len(usable) < len(passes):
+    needed = max(2, len(passes) / 2)
+    if len(usable) < needed:
         raise refusal
-    drafts = []
-    for step in sorted({step for each in usable for step in each}):
-        lines = {number: each[step] for number, each in enumerate(usable) if step in each}
-        drafts += [_Draft(step, words) for words in _align_step(lines)]
-    parameters = name_slots([word for draft in drafts for word in draft.words if isinstance(word, Slot)])
-    if len(parameters) > MOST_PARAMETERS or not drafts:
-        raise NotPlain(_UNLIKE)
-    return Plan([_command(draft) for draft in drafts], parameters)
+    best = _widest(usable)
+    if not best or len(best.passes) < len(usable):
+        bare = _widest({number: essentials(lines) for number, lines in usable.items()})
+        if bare and (not best or len(bare.passes) > len(best.passes)):
+            best = bare
+            every = (shape(line.words) for number in bare.passes for line in usable[number])
+            kept = {shape(command.words) for command in bare.commands}
+            best.left_out = [each for each in dict.fromkeys(every) if each not in kept]
+    if not best or len(best.passes) < needed:
+        raise NotPlain(UNLIKE)
+    return best
 
 
-def _command(draft: _Draft) -> Command:
-    each = [word.parameter for word in draft.words if isinstance(word, Slot) and word.repeats]
-    words = tuple(word.text if isinstance(word, Slot) else word for word in draft.words)
-    return Command(draft.step, words, "".join(each))
+def _widest(passes: Passes) -> Plan | None:
+    """Begin with one form of the routine, and take in each other pass that a script can repeat as well."""
+    forms = defaultdict(list)
+    for number, lines in reversed(list(passes.items())):
+        forms[tuple((_skeleton(line), options_of(line.words)) for line in lines)].append(number)
+    groups = sorted(forms.values(), key=len, reverse=True)
+    best = None
+    for start in groups[:_STARTS]:
+        if best and (len(best.passes) == len(passes) or set(start) <= set(best.passes)):
+            continue
+        grown = None
+        for group in [start, *(each for each in groups if each is not start)]:
+            whole = _with(grown, group, passes)
+            for number in group if not whole and len(group) > 1 else ():
+                grown = _with(grown, [number], passes) or grown
+            grown = whole or grown
+        while grown and (rare := _rare(grown)):
+            grown = _with(None, set(grown.passes) - rare, passes)
+        if grown and (not best or len(grown.passes) > len(best.passes)):
+            best = grown
+    return best
 
 
-def _read(steps: Sequence[Performed], folders: Sequence[str], keeps_folder: bool) -> dict[int, list[Words]]:
-    if not all(step.whole for step in steps if step.shell):
-        raise NotPlain("a command was not recorded in full")
-    calls = [
-        (index, lines_of(text, folders))
-        for index, step in enumerate(steps)
-        if step.shell
-        for text in (step.text, *step.more)
+def _with(planned: Plan | None, more: Iterable[int], passes: Passes) -> Plan | None:
+    chosen = {number: passes[number] for number in sorted([*(planned.passes if planned else ()), *more])}
+    with suppress(NotPlain):
+        wider = _fit(chosen)
+        if all(repeats(wider, number, lines) for number, lines in chosen.items()):
+            return wider
+    return None
+
+
+def _rare(planned: Plan) -> set[int]:
+    """Pick the few passes, if any, without which a parameter could go, or need not be optional."""
+    for each in planned.parameters:
+        values = {number: each.values.get(number, ()) for number in planned.passes}
+        for told in (values, {number: value[:0] if value else ("",) for number, value in values.items()}):
+            ((usual, count),) = Counter(told.values()).most_common(1)
+            if 0 < len(told) - count < _RARE * len(told):
+                return {number for number, value in told.items() if value != usual}
+    return set()
+
+
+def _fit(passes: Passes) -> Plan:
+    """Make the one script for all these passes."""
+    drafts = [
+        (step, _folder(lines), line)
+        for step in sorted({line.step for lines in passes.values() for line in lines})
+        for lines, line in _step(
+            {n: [each for each in lines if each.step == step] for n, lines in passes.items()}
+        )
     ]
-    moves = Counter(line for _, lines in calls for line in lines if line[0] == "cd" and line != _TO_ROOT)
-    read: dict[int, list[Words]] = defaultdict(list)
-    for index, lines in calls:
-        if not moves:
-            lines = [tuple(map(_relative, line)) for line in lines if line != _TO_ROOT]
-        elif len(lines) > 1 and any(moves[line] > keeps_folder for line in lines):
-            lines = [*lines, _TO_ROOT]
-        read[index] += lines
-    return {index: lines for index, lines in read.items() if lines}
+    varying = [column for _, folder, line in drafts for column in (folder, *line) if column.varies]
+    if not drafts or len(varying) > 3 * MOST_PARAMETERS:
+        raise NotPlain(UNLIKE)
+    parameters = parameters_for(varying)
+    commands = [
+        Command(
+            step,
+            folder.text,
+            is_absolute(next(iter(folder.values.values()))[0]),
+            tuple(_parts(line, parameters)),
+            "".join(column.parameter for column in line if column.repeats),
+        )
+        for step, folder, line in drafts
+    ]
+    _give_flags(parameters)
+    return Plan(commands, parameters, list(passes))
 
 
-def _relative(word: str) -> str:
-    """Make a path relative to the project, unless it may have to be absolute, as in `/app:/app`."""
-    return word.replace(ROOT, ".", 1) if word.startswith(ROOT) and ":" not in word else word
+def _skeleton(line: Line) -> Words:
+    """What a parameter may not change: the programs, their subcommands and the operators."""
+    commands = filter(None, map(command_in, segments(line.words)))
+    programs = (word for command in commands for word in (command[0], shape_of(command)[0]))
+    return (*programs, *filter(is_operator, line.words), str(is_absolute(line.folder)))
 
 
-def _skeleton(line: Words) -> Words:
-    command = [word for word in line if not re.match(r"\w+=", word)]
-    return (shape_of(unwrapped(command))[0].partition(" ")[0], *filter(is_operator, line))
+def _step(passes: Passes) -> Iterator[tuple[Mapping[int, Line], list[Column]]]:
+    """Align the lines of one step. Gives each line as the passes had it, and its columns."""
+    skeletons = {tuple(map(_skeleton, lines)) for lines in passes.values()}
+    if len(skeletons) == 1:
+        for lines in zip(*passes.values(), strict=True):
+            by_pass = dict(zip(passes, lines, strict=True))
+            yield by_pass, columns({number: line.words for number, line in by_pass.items()})
+    elif len({each for skeleton in skeletons for each in skeleton}) == 1 and all(passes.values()):
+        yield {number: lines[0] for number, lines in passes.items()}, _for_each(passes)
+    else:
+        raise NotPlain(UNLIKE)
 
 
-def _align_step(lines: Mapping[int, Sequence[Words]]) -> list[list[str | Slot]]:
-    if len({len(each) for each in lines.values()}) > 1:
-        lines = {number: list(dict.fromkeys(each)) for number, each in lines.items()}
-        if repeated := _for_each(lines):
-            return [repeated]
-    skeletons = {number: tuple(map(_skeleton, each)) for number, each in lines.items()}
-    counts = Counter(skeletons.values())
-    usual = max(counts, key=lambda skeleton: (counts[skeleton], len(skeleton)))
-    if counts[usual] < 2:
-        raise NotPlain(_UNLIKE)
-    alike = {number: each for number, each in lines.items() if skeletons[number] == usual}
-    return [_align({number: each[i] for number, each in alike.items()}) for i in range(len(usual))]
-
-
-def _for_each(lines: Mapping[int, Sequence[Words]]) -> list[str | Slot] | None:
+def _for_each(passes: Passes) -> list[Column]:
     """Recognise one command that was made once for each of several files or the like."""
-    every = [line for each in lines.values() for line in each]
-    if len({len(line) for line in every}) > 1 or all(len(each) == 1 for each in lines.values()):
-        return None
-    varying = [i for i, column in enumerate(zip(*every, strict=True)) if len(set(column)) > 1]
-    if len(varying) != 1 or len(set(map(_skeleton, every))) > 1:
-        return None
-    (at,) = varying
-    values = {number: tuple(line[at] for line in each) for number, each in lines.items()}
-    return [*every[0][:at], Slot(every[0][:at], values, many=True, repeats=True), *every[0][at + 1 :]]
+    every = [(number, line.words) for number, lines in passes.items() for line in lines]
+    line = columns(dict(enumerate(words for _, words in every)))
+    varying = [column for column in line if column.varies or column.optional]
+    if len(varying) != 1 or varying[0].many or varying[0].optional:
+        raise NotPlain(UNLIKE)
+    values: dict[int, Words] = defaultdict(tuple)
+    for at, (number, _) in enumerate(every):
+        values[number] += varying[0].values[at]
+    varying[0].values, varying[0].many, varying[0].repeats = dict(values), True, True
+    return line
 
 
-def _align(lines: Mapping[int, Words]) -> list[str | Slot]:
-    words: list[str | Slot] = []
-    lead: Words = ()
-    rest = dict(lines)
-    while any(rest.values()):
-        firsts = [line[0] for line in rest.values() if line]
-        word, count = Counter(firsts).most_common(1)[0]
-        if count == len(rest) or _is_usual_switch(word, list(rest.values())):
-            words.append(word)
-            lead += (word,)
-            rest = {number: line[line[:1] == (word,) :] for number, line in rest.items()}
-            continue
-        if not lead:  # a variable's value may vary, but not the program
-            key = word.partition("=")[0]
-            if len(firsts) < len(rest) or not all(first.startswith(f"{key}=") for first in firsts):
-                raise NotPlain(_UNLIKE)
-            words.append(Slot(lead, {number: line[:1] for number, line in rest.items()}))
-            rest = {number: line[1:] for number, line in rest.items()}
-            continue
-        until = _next_shared(list(rest.values()))
-        values = {number: line[: line.index(until)] if until else line for number, line in rest.items()}
-        rest = {number: line[len(values[number]) :] for number, line in rest.items()}
-        words += _slots(lead, values)
-    return words
+def _folder(lines: Mapping[int, Line]) -> Column:
+    values = {number: (line.folder,) for number, line in lines.items()}
+    return Column(values, len(set(values.values())) > 1, lead="cd", text=next(iter(lines.values())).folder)
 
 
-def _slots(lead: Words, values: Mapping[int, Words]) -> list[Slot]:
-    every = [word for each in values.values() for word in each]
-    if any(map(is_operator, every)):
-        raise NotPlain(_UNLIKE)
-    lengths = {len(each) for each in values.values()}
-    if len(lengths) > 1 or any(live("*") in word or re.fullmatch(r"-[^=]*", word) for word in every):
-        return [Slot(lead, values, many=True)]
-    return [Slot(lead, {number: (each[i],) for number, each in values.items()}) for i in range(max(lengths))]
+def _parts(line: Sequence[Column], parameters: list[Parameter]) -> Iterator[Part]:
+    """Group a command's words by the parameter that they depend on, and add a switch where they have none."""
+    # Values that no pass gave together are two uses of a command, such as `checkout -b A` and `checkout B`.
+    given = [set(column.values) for column in line if column.optional and column.varies]
+    if any(one.isdisjoint(other) for one in given for other in given):
+        raise NotPlain(UNLIKE)
+    for passes, alike in groupby(line, lambda column: set(column.values) if column.optional else None):
+        words: list[str] = []
+        for column in alike:
+            if not column.lead and (passes or (column.varies and not _may_precede(column))):
+                raise NotPlain(UNLIKE)
+            words.append(column.text)
+            if passes and column.varies:
+                yield Part(tuple(words), column.parameter)
+                words = []
+        if words:
+            yield Part(tuple(words), _switch(words[-1], passes, parameters) if passes else "")
 
 
-def _is_usual_switch(word: str, lines: Sequence[Words]) -> bool:
-    """Whether half the runs gave this option, and it ended a command and so takes no value."""
-    given = [line for line in lines if line[:1] == (word,)]
-    is_mild = word.startswith("--") and not re.search("force|hard|no-verify|delete|all", word)
-    return is_mild and 2 * len(given) >= len(lines) and (word,) in given
+def _may_precede(column: Column) -> bool:
+    """Whether what varies before the program is a variable's value, or a number such as `timeout` takes."""
+    is_number = all(word[:1].isdecimal() for words in column.values.values() for word in words)
+    return is_number or (column.option.endswith("=") and column.text.startswith(column.option))
 
 
-def _next_shared(lines: Sequence[Words]) -> str | None:
-    return next((word for word in lines[0] if all(word in line for line in lines)), None)
+def _switch(flag: str, passes: set[int], parameters: list[Parameter]) -> str:
+    values = dict.fromkeys(sorted(passes), (flag,))
+    name = "with_" + flag.lstrip("-").replace("-", "_")
+    if not re.fullmatch(r"--?[A-Za-z][\w-]*", flag, re.ASCII):
+        raise NotPlain(UNLIKE)
+    switch = Parameter(name.lower(), values, optional=True, switch=True, flag=flag)
+    if switch not in parameters:
+        parameters.append(switch)
+    return switch.name
+
+
+def _give_flags(parameters: Sequence[Parameter]) -> None:
+    """Choose what is given by position: each single value that is always needed, and then one list."""
+    lists = [each for each in parameters if each.many]
+    rest = min(lists, key=lambda each: (each.optional, each.name != "files"), default=None)
+    for each in parameters:
+        if (each.optional or each.many) and not each.switch and each is not rest:
+            each.flag = "--" + each.name.replace("_", "-")
+    flags = [*_OWN_FLAGS, *(each.flag for each in parameters if each.flag)]
+    is_clear = len(set(flags)) == len(flags) and len({each.name for each in parameters}) == len(parameters)
+    lacks_message = any(each.name == "message" and each.optional for each in parameters)
+    if len(parameters) > MOST_PARAMETERS or lacks_message or not is_clear:
+        raise NotPlain(UNLIKE)

@@ -6,10 +6,11 @@ variable, a `*`, or an operator, which is a word by itself. We write those parts
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile, pairwise
 
 from ingest.actions.powershell import is_powershell
-from ingest.actions.shapes import names
-from insights.text.quoting import DASHED_HOME, HOME, REDACTED, with_folders_as
+from ingest.actions.shapes import names, unwrapped
+from insights.text.quoting import DASHED_HOME, REDACTED
 
 Words = tuple[str, ...]  # a command, or a pipeline
 
@@ -28,16 +29,21 @@ def variable(name: str) -> str:
     return live(f"${{{name}}}")
 
 
+UNLIKE = "the commands differ too much from run to run"
 ROOT = variable("root")
-_GLOB = live("*")
-_OPERATOR = re.compile(rf"{LIVE}(?:\|\|?|[&\d]?>>?(?:&\d)?|<){LIVE}")
+GLOB = live("*")
+INPUT = live("<<<")  # the next word is the command's input
+_OPERATOR = re.compile(rf"{LIVE}(?:\|\|?|[&\d]?>>?(?:&\d)?|<|<<<){LIVE}")
 _VARIABLE = r"\$(?:[A-Z_][A-Z\d_]*+(?!\w)|\{[A-Z_][A-Z\d_]*+\})"
 _PIECE = re.compile(
     r"(?P<space>(?:[ \t]|\\\n)++)|(?P<link>&&|[;\n])"
     r"|(?P<operator>\|\|?+(?!&)|(?:&|(?<!\S)\d)?>>?+(?:&\d)?|<(?![<(]))"
     r"|(?P<comment>(?<!\S)#[^\n]*+)"
-    # How agents pass a message of several lines.
-    r"""|"\$\(cat <<'(?P<end>\w+)'\n(?P<message>.*?)\n(?P=end)\s*+\)\""""
+    # How agents pass a message of several lines: as an argument, as input, or with escapes.
+    r"""|"\$\(\s*+cat ?<< ?(?P<mark>['"]?)(?P<end>\w+)(?P=mark) *+\n"""
+    r"""(?>(?P<message>.*?)\n(?P=end)(?=[\n)]))\s*+\)\""""
+    r"""|<< ?(?P<quote>['"])(?P<last>\w+)(?P=quote) *+\n(?P<input>.*?)\n(?P=last)(?=\n|\Z)"""
+    r"""|\$'(?P<escapes>(?:[^'\\]|\\[nt'"\\])*+)'"""
     r"""|'(?P<single>[^']*+)'|"(?P<double>(?:[^"\\]|\\.)*+)"|\\(?P<escaped>.)"""
     rf"|(?P<variable>{_VARIABLE}|(?<![^\s=])~(?![^/\s]))|(?P<glob>\*(?!\*))"
     r"""|(?P<plain>\{[^\s{},.$`'"]*+\}|[^\s|&;<>(){}'"\\`$*])|(?P<other>.)""",
@@ -46,8 +52,11 @@ _PIECE = re.compile(
 _IN_DOUBLE = re.compile(rf"""\\(?P<escaped>["\\$`\n])|(?P<variable>{_VARIABLE})|`|\$[\w({{@*#?!$-]""")
 _KEYWORDS = names("""
     if then else elif fi for while until do done case esac function select coproc [ [[ ! eval exec exit trap
-    set alias read local return break continue
+    set alias read local return break continue pushd popd shift declare typeset readonly shopt
 """)
+_PLUGINS = re.compile(r"/\.(?:claude|codex)/plugins/")
+# Aligning goes a level deeper for each option. No command that an agent types again and again has more.
+_MOST_OPTIONS = 60
 _TRIMMERS = names("head tail")
 _COMPUTED = "a command works out some of its own text, or uses more of the shell than lists and pipes"
 
@@ -56,21 +65,36 @@ def is_operator(word: str) -> bool:
     return bool(_OPERATOR.fullmatch(word))
 
 
-def lines_of(text: str, folders: Sequence[str]) -> list[Words]:
-    """Split a list of commands into the words of each. `folders` become `ROOT`."""
+def segments(line: Sequence[str]) -> list[Words]:
+    """Cut a line before each operator, into its programs and its redirects."""
+    cuts = [0, *(at for at, word in enumerate(line) if is_operator(word)), len(line)]
+    return [tuple(line[start:end]) for start, end in pairwise(cuts)]
+
+
+def command_in(segment: Words) -> list[str]:
+    """Give a segment's words from its program on, without variables or `sudo`. A redirect has none."""
+    if is_operator(segment[0]) and "|" not in segment[0]:
+        return []
+    return unwrapped(list(dropwhile(lambda word: is_operator(word) or re.match(r"\w+=", word), segment)))
+
+
+def lines_of(text: str) -> list[Words]:
+    """Split a list of commands into the words of each."""
     text = text.replace("\r\n", "\n")
     if not all(character.isprintable() or character in "\n\t" for character in text):
         raise NotPlain("a command holds characters that cannot be seen")
     if "<<" not in text and is_powershell(text):
         raise NotPlain("the commands are PowerShell")
-    if DASHED_HOME.search(text):
+    if DASHED_HOME.search(text) or _PLUGINS.search(text):
         raise NotPlain("a command uses a folder of one person's agent")
-    lines = [_untrimmed([_portable(word, folders) for word in words]) for words in _commands(text) if words]
+    lines = [_untrimmed([_without_secrets(word) for word in words]) for words in _commands(text) if words]
     for line in lines:
         starts = [line[0], *(line[i + 1] for i, word in enumerate(line[:-1]) if word.startswith(f"{LIVE}|"))]
         is_unfinished = is_operator(line[-1]) and ">&" not in line[-1]
-        if is_unfinished or any(word in _KEYWORDS or is_operator(word) or _GLOB in word for word in starts):
+        if is_unfinished or any(word in _KEYWORDS or is_operator(word) or GLOB in word for word in starts):
             raise NotPlain(_COMPUTED)
+        if sum(word.startswith("-") for word in line) > _MOST_OPTIONS:
+            raise NotPlain("a command has too many options to compare")
         # `a && b || c` is not `a` and then `b || c`; and a lone assignment is for a later command to expand.
         if (live("||") in line and "&&" in text) or all(re.match(r"\w+=", word) for word in line):
             raise NotPlain(_COMPUTED)
@@ -87,7 +111,11 @@ def _commands(text: str) -> Iterator[list[str]]:
             words = []
         elif kind == "operator":
             words.append(live(piece[0]))
-        if kind in ("link", "operator", "space", "comment"):
+        elif kind == "input":
+            words += [INPUT, piece[kind]]
+        elif kind == "message" and not piece["mark"] and re.search(r"[$`\\]", piece[kind]):
+            raise NotPlain(_COMPUTED)
+        if kind in ("link", "operator", "space", "comment", "input"):
             is_open = False
         elif is_open:
             words[-1] += _value(kind, piece[kind])
@@ -103,10 +131,14 @@ def _value(kind: str, text: str) -> str:
             raise NotPlain(_COMPUTED)
         case "double":
             return _IN_DOUBLE.sub(lambda piece: _in_double(piece.lastgroup, piece[0]), text)
+        case "message":
+            return text.rstrip("\n")
+        case "escapes":
+            return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), text)
         case "variable":
             return variable("HOME" if text == "~" else text.strip("${}"))
         case "glob":
-            return _GLOB
+            return GLOB
     return text
 
 
@@ -114,8 +146,7 @@ def _in_double(kind: str | None, text: str) -> str:
     return text[1:].strip("\n") if kind == "escaped" else _value(kind or "other", text)
 
 
-def _portable(word: str, folders: Sequence[str]) -> str:
-    word = HOME.sub(lambda _: variable("HOME"), with_folders_as(ROOT, word, folders))
+def _without_secrets(word: str) -> str:
     return REDACTED.sub(lambda secret: variable(f"SECRET_{secret[1].upper()}"), word)
 
 
@@ -136,13 +167,13 @@ def quote(word: str) -> str:
     if assignment := re.match(r"[A-Za-z_]\w*=(?=.)|--[\w-]+=(?=.)", word, re.ASCII | re.DOTALL):
         return assignment[0] + _quote_value(word[assignment.end() :])
     # A file whose name starts with a dash must not become an option.
-    return _quote_value(f"./{word}" if word.startswith(_GLOB) else word)
+    return _quote_value(f"./{word}" if word.startswith(GLOB) else word)
 
 
 def _quote_value(word: str) -> str:
     parts = [
         part if re.fullmatch(r"[\w@%+=:,./-]*", part, re.ASCII) else in_double_quotes(part)
-        for part in word.split(_GLOB)
+        for part in word.split(GLOB)
     ]
     return "*".join(parts) or '""'
 

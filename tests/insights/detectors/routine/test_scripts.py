@@ -1,22 +1,31 @@
+import json
 import os
 import shlex
 import shutil
 import subprocess
 
 import pytest
-from hypothesis import given
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from ingest.actions import Action
 from insights.detectors.fix import Form
 from insights.detectors.routine.finding import Performed
 from insights.detectors.routine.scripts import bash
+from insights.detectors.routine.scripts.commands import repeats
+from insights.detectors.routine.scripts.lines import read
 from insights.detectors.routine.scripts.plan import plan
 from insights.detectors.routine.scripts.risks import risks_of
 from insights.detectors.routine.scripts.words import NotPlain, lines_of, quote
+from insights.fixes.evidence import evidence_of
+from insights.models import Insight
+from insights.pipeline.importing import import_paths
 from tests.builder import RunBuilder
 from tests.insights.fixes.samples import fix_of, performing, releasing
 from tests.needs import need
+from tests.stand_ins import Stage, check_pass, check_script
+
+FOLDERS = ["/home/dev/shop"]
 
 
 def step(calls, whole=True):
@@ -24,12 +33,12 @@ def step(calls, whole=True):
     return Performed("", Action.RUN, "Bash", first, True, whole, tuple(more))
 
 
-def planned(*passes, keeps_folder=False):
-    return plan([[step(calls) for calls in each] for each in passes], ["/home/dev/shop"], keeps_folder)
+def planned(*passes):
+    return plan([[step(calls) for calls in each] for each in passes], FOLDERS)
 
 
-def outline(*passes, **options):
-    made = planned(*passes, **options)
+def outline(*passes):
+    made = planned(*passes)
     check(bash.script("task.sh", made, []))
     return [bash.outline(command) for command in made.commands]
 
@@ -41,11 +50,10 @@ def check(script):
 
 
 def run(script, folder, *arguments):
-    """The programs `one` and `two` note their arguments, and `broken` fails."""
+    """The program `one` prints its arguments, and `broken` fails."""
     (folder / "bin").mkdir(exist_ok=True)
     for name, body in {
         "one": 'printf "[%s]" "$@"; echo',
-        "two": 'echo "two $PWD"',
         "broken": "exit 3",
     }.items():
         (folder / "bin" / name).write_text(f"#!/bin/sh\n{body}\n")
@@ -72,7 +80,7 @@ def test_values_that_vary_apart_are_named_for_their_place():
         ["git add c.py", "git commit -m 'Mend cart'", "git push origin cart 2>&1 | tail -5"],
     )
     assert outline(*passes) == ["git add <files>", "git commit -m <message>", "git push origin <branch>"]
-    assert bash.usage(planned(*passes).parameters) == "[--dry-run] MESSAGE BRANCH FILES..."
+    assert bash.usage(planned(*passes)) == "[--dry-run] MESSAGE BRANCH FILES..."
 
 
 def test_a_variable_s_value_may_vary_but_not_the_program():
@@ -96,12 +104,119 @@ def test_paths_are_the_caller_s():
     assert outline([command], [command]) == ['cp ./*.whl "${HOME}/wheels/" > "${HOME}/log"']
 
 
-@pytest.mark.parametrize(("keeps_folder", "second"), [(True, "web"), (False, "")])
-def test_a_change_of_folder_lasts_as_long_as_it_did_for_the_agent(tmp_path, keeps_folder, second):
-    (tmp_path / "web").mkdir()
-    script = bash.script("task.sh", planned(*[["cd web && two", "two"]] * 2, keeps_folder=keeps_folder), [])
+@pytest.mark.parametrize(
+    ("commands", "usage", "outlined"),
+    [
+        (["git push", "git push -u origin a"], "[--branch BRANCH]", "git push [-u origin <branch>]"),
+        (["git push origin a", "git push -u origin b"], "[-u] BRANCH", "git push [-u] origin <branch>"),
+        (["git add -A", "git add 'a b.py' c.py"], "FILES...", "git add <files>"),
+        (["git add a.py b.py", "git add a.py"], "FILES...", "git add <files>"),
+        (["git add a.py", "git add b.py"], "FILES...", "git add <files>"),
+        (["git commit -m 'a b'", "git commit -m 'c d' -m e"], "[--body BODY] MESSAGE", None),
+        (["git commit -F - <<'E'\na $b\nE", "git commit -F - <<'E'\nc\n\nd\nE"], "MESSAGE", None),
+        (["gh pr view 12 --json url", "gh pr view 13 --json url"], "PR_NUMBER", None),
+        (["gh pr comment 1 --body $'a\\nb'", "gh pr comment 1 --body c"], "BODY", None),
+        (["go test ./a -run TestA", "go test ./b"], "[--test TEST] PACKAGE", None),
+        (["pytest -q a.py b.py", "pytest -q"], "[TESTS...]", "pytest -q [<tests>]"),
+        (["npm install left-pad", "npm install react"], "PACKAGE", None),
+        (["./ship.sh staging", "./ship.sh prod"], "ENVIRONMENT", None),
+        (["cd web && make", "cd api && make"], "FOLDER", "make"),
+    ],
+)
+def test_parameters_are_named_for_what_they_hold_and_give_the_commands_back(
+    tmp_path, commands, usage, outlined
+):
+    made = planned(*([command] for command in commands))
+    assert bash.usage(made) == f"[--dry-run] {usage}"
+    assert outlined in (None, bash.outline(made.commands[0]))
+    script = bash.script("task.sh", made, [])
+    for number, command in enumerate(commands):
+        check_pass(script, made, number, [step(command)], FOLDERS, tmp_path / str(number))
+
+
+def test_every_form_of_parameter_passes_shellcheck_and_shows_in_a_dry_run_as_it_is_passed(tmp_path):
+    passes = (
+        ["git add a.py b.py", "git commit -m 'a b'", "cd web && pytest a b | tee log", "git push"],
+        ["git add c.py", "git commit -s -m c", "cd web && pytest c | tee log", "git push -u origin tax"],
+    )
+    script = bash.script("task.sh", planned(*passes), [])
     check(script)
-    assert run(script, tmp_path).stdout == f"two {tmp_path / 'web'}\ntwo {tmp_path / second}\n"
+    stage = Stage(tmp_path, passes[0])
+    message = 'It\'s "$5"\n\n`id` & \\ *'
+    given = ["--tests", "x y", "--tests", "z", "--branch", "b", "-s", message, "my notes.md", "*"]
+    issued = [list(each.words) for each in stage.script(script, *given)]
+    assert issued[:2] == [["git", "add", "my notes.md", "*"], ["git", "commit", "-s", "-m", message]]
+    assert stage.script(script, "--dry-run", *given) == []
+    shown = [word for word in shlex.split(stage.printed) if word != "|"]
+    assert [word for word in shown if word != "cd" and not word.startswith("/home")] == sum(issued, [])
+    assert "git add 'my notes.md' '*'\n" in stage.printed
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["git checkout -b tax", "git checkout -- a.py"],
+        ["git commit -m tax", "git commit --amend --no-edit"],
+        ["one '[a]'", "one '%'"],
+        ["sudo make site", "nice make site"],
+        ["make site", "CI=1 make site"],
+        ["git commit -m ''", "git commit -m a"],
+        ["git push", "git push --dry-run"],
+    ],
+)
+def test_no_script_where_parameters_would_not_give_the_commands_back_or_have_no_name(commands):
+    with pytest.raises(NotPlain):
+        planned(*([command] for command in commands))
+
+
+def test_a_script_is_for_the_usual_passes_and_needs_half_of_them():
+    usual, odd = (
+        ["make lint", "make docs"],
+        [["make lint", f"make docs | one {n}{' | one' * n}"] for n in range(3)],
+    )
+    assert planned(usual, odd[0], usual).passes == [0, 2]
+    with pytest.raises(NotPlain):
+        planned(usual, *odd, usual)
+
+
+def test_one_pass_in_many_adds_no_parameter():
+    made = planned(*[["make docs"]] * 15, ["make docs -j"])
+    assert (made.parameters, len(made.passes)) == ([], 15)
+
+
+def test_looks_that_differ_are_left_out_and_named():
+    made = planned(["git status -s && make docs"], ["make docs; git log -3 | cat"], ["make docs"])
+    assert ([each.words for each in made.commands], made.left_out) == (
+        [("make", "docs")],
+        ["git status", "git log"],
+    )
+
+
+def test_the_check_sees_a_script_that_would_split_or_move_a_command(tmp_path):
+    commands = ["cd web && git commit -m 'a b'", "cd web && git commit -m 'c d'"]
+    made = planned(*([command] for command in commands))
+    script = bash.script("task.sh", made, [])
+    for wrong in (script.replace('"${message}"', "${message}"), script.replace("/web", "")):
+        with pytest.raises(AssertionError):
+            check_pass(wrong, made, 0, [step(commands[0])], FOLDERS, tmp_path)
+    assert repeats(made, 0, read([step(commands[0])], FOLDERS))
+    assert not repeats(made, 0, read([step(commands[1])], FOLDERS))
+
+
+_PIECES = ["-v", "--tag x", "--tag 'y z'", "a.py", "b.py", "'$c \"d.py'", "--level=1", "--level=2", "--", "7"]
+
+
+@settings(max_examples=25)
+@given(st.lists(st.lists(st.sampled_from(_PIECES), max_size=4).map(" ".join), min_size=2, max_size=3))
+def test_any_script_that_is_offered_issues_the_commands_of_its_passes(tmp_path_factory, arguments):
+    commands = [f"pytest {each}" for each in arguments]
+    try:
+        made = planned(*([command] for command in commands))
+    except NotPlain:
+        reject()
+    for number in made.passes:
+        script = bash.script("task.sh", made, [])
+        check_pass(script, made, number, [step(commands[number])], FOLDERS, tmp_path_factory.mktemp("pass"))
 
 
 def test_the_script_stops_at_the_first_failure_and_says_where(tmp_path):
@@ -121,7 +236,7 @@ def test_a_secret_comes_from_the_environment_and_is_never_shown(tmp_path, monkey
     assert run(script, tmp_path).stdout == ""
     monkeypatch.setenv("SECRET_1A2B", "swordfish")
     assert run(script, tmp_path).stdout == "[a]\n[--token][swordfish]\n"
-    assert run(script, tmp_path, "--dry-run").stdout == "one a\none --token ${SECRET_1A2B}\n"
+    assert run(script, tmp_path, "--dry-run").stdout == 'one a\none --token "${SECRET_1A2B}"\n'
 
 
 def test_quoted_text_stays_text_in_the_script_and_its_dry_run(tmp_path):
@@ -135,7 +250,7 @@ def test_quoted_text_stays_text_in_the_script_and_its_dry_run(tmp_path):
 
 @given(st.lists(st.text("ab $`'\"\\;&|<>(){}*?#~=!\n-", max_size=8), max_size=4))
 def test_words_come_back_as_they_were_given(words):
-    (line,) = lines_of(shlex.join(["printf", "[%s]", "x", *words]), [])
+    (line,) = lines_of(shlex.join(["printf", "[%s]", "x", *words]))
     printed = subprocess.run(
         ["bash", "-c", " ".join(map(quote, line))], capture_output=True, text=True
     ).stdout
@@ -152,6 +267,10 @@ def test_words_come_back_as_they_were_given(words):
         "a && b || c",
         "a 'b",
         "cat <<E\nx\nE",
+        'one "$(cat <<E\n$(id)\nE\n)"',
+        "one \"$(cat <<'E'\na\nE\nid\nE\n)\"",
+        "pushd web",
+        "cd - && make",
         "a\x1b",
         "a |",
     ],
@@ -163,7 +282,7 @@ def test_more_than_plain_commands_is_never_copied(command):
 
 def test_a_command_that_was_cut_is_never_copied():
     with pytest.raises(NotPlain, match="not recorded in full"):
-        plan([[step("rm -r build/tm", whole=False)]] * 3, [], False)
+        plan([[step("rm -r build/tm", whole=False)]] * 3, [])
 
 
 @pytest.mark.parametrize(
@@ -178,11 +297,11 @@ def test_a_command_that_was_cut_is_never_copied():
     ],
 )
 def test_risky_commands_are_named(command, said):
-    assert said in risks_of(lines_of(command, []))[0]
+    assert said in risks_of(lines_of(command))[0]
 
 
 def test_a_message_is_no_risk():
-    assert risks_of(lines_of("npm test && git commit -m 'Remove the deploy flag'", [])) == []
+    assert risks_of(lines_of("npm test && git commit -m 'Remove the deploy flag'")) == []
 
 
 @pytest.mark.django_db
@@ -214,3 +333,65 @@ def test_steps_that_cannot_be_quoted_become_a_skill_that_says_why():
     fix = fix_of("routine", *(performing("make dist", "git tag b$(date +%s)", "git push") for _ in range(3)))
     assert (fix.form, len(fix.files)) == (Form.SKILL, 1)
     assert "works out some of its own text" in fix.summary
+
+
+def _told_where(run, command, folder):
+    return run.tool("exec_command", {"cmd": command, "workdir": folder})
+
+
+def _in_code_mode(run, *calls):
+    made = (f"text(await tools.exec_command({json.dumps({'cmd': c, 'workdir': f})}));" for c, f in calls)
+    return run.tool("exec", {"input": "\n".join(made)})
+
+
+WEB, API = "/home/dev/shop/web", "/home/dev/shop/api"
+IN_FOLDERS = {
+    "workdir": lambda: _told_where(
+        _told_where(_told_where(RunBuilder(agent="codex"), "npm publish", WEB), "cargo publish", "api"),
+        "git push",
+        "/home/dev/shop",
+    ),
+    "code mode": lambda: _in_code_mode(
+        _in_code_mode(RunBuilder(agent="codex"), ("npm publish", WEB), ("cargo publish", API)),
+        ("git push", "/home/dev/shop"),
+    ),
+    "a cd that lasts": lambda: performing(
+        "cd web && ls", "npm publish", "cd ../api && cargo publish", "cd .. && git push", agent="claude-code"
+    ),
+    "a cd that does not": lambda: performing("cd web && npm publish", "cd api && cargo publish", "git push"),
+}
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("run", IN_FOLDERS.values(), ids=IN_FOLDERS)
+def test_each_command_runs_in_the_folder_where_the_agent_ran_it(tmp_path, run):
+    script = fix_of("routine", run(), run(), run()).files[0].text
+    issued = Stage(tmp_path, ["npm; cargo; git; ls"]).script(script)
+    assert [(each.words[0], each.folder) for each in issued[-3:]] == [
+        ("npm", WEB),
+        ("cargo", API),
+        ("git", "/home/dev/shop"),
+    ]
+
+
+@pytest.mark.django_db
+def test_what_one_run_did_again_and_again_makes_no_script():
+    odd = (performing("make dist", f"git tag $(cat {n})", "git push") for n in range(2))
+    fix = fix_of("routine", performing(*["make dist", "git tag rc", "git push"] * 3), *odd)
+    assert fix.form is Form.SKILL
+
+
+@pytest.mark.django_db
+def test_a_skill_keeps_a_remote_path():
+    copy = "scp out/$(date +%F) web@box.example:/home/web/public/"
+    assert (
+        copy
+        in fix_of("routine", *(performing("make dist", copy, "git push") for _ in range(3))).files[0].text
+    )
+
+
+@pytest.mark.django_db
+def test_scripts_from_real_traces_issue_the_commands_of_their_evidence(traces, tmp_path):
+    import_paths([traces("claude-code") / name for name in ("entireio+git-sync", "marot+spotter")])
+    routines = Insight.objects.filter(kind="routine")
+    assert sum(len(check_script(evidence_of(each), tmp_path / each.id)) for each in routines) > 0
