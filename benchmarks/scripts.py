@@ -18,8 +18,8 @@ from tests.stand_ins import check_script
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
     open_store()
-    from insights.fixes.evidence import evidence_of
     from insights.models import Insight
+    from insights.pipeline.evidence import evidence_of
 
     counts: Counter[str] = Counter()
     for evidence in filter(None, map(evidence_of, Insight.objects.filter(kind="routine", listed=True))):

@@ -15,7 +15,7 @@ from insights.detectors.routine.scripts.parameters import Parameter
 from insights.detectors.routine.scripts.paths import reaches_elsewhere
 from insights.detectors.routine.scripts.plan import plan
 from insights.detectors.routine.scripts.risks import risks_of
-from insights.detectors.routine.scripts.words import NotPlain
+from insights.detectors.routine.scripts.words import UNLIKE, NotPlain
 from insights.detectors.shared.skills import numbered, skill_files, skill_folders, skill_name
 from insights.text.phrases import code
 from insights.text.quoting import impersonal, is_repeatable
@@ -36,7 +36,7 @@ def make(evidence: Evidence[Facts]) -> Fix:
     why = "an edit needs judgement" if Action.EDIT in actions else "some steps are calls of the agent's tools"
     if any(step.shell for step in passes[-1]):
         try:
-            planned = plan(passes, evidence.folders)
+            planned = _plan_across_runs(passes, evidence)
         except NotPlain as refusal:
             why = str(refusal)
     shapes = [impersonal(step.shape, evidence.folders) for step in passes[-1]]
@@ -55,6 +55,15 @@ def make(evidence: Evidence[Facts]) -> Fix:
     cautions = risks_of(command.words for command in planned.commands) if planned else []
     files = skill_files(name, evidence.agents, _description("Lists the steps", shapes), lines)
     return Fix(Form.SKILL, summary, files=files, cautions=tuple(cautions))
+
+
+def _plan_across_runs(passes: Sequence[Sequence[Performed]], evidence: Evidence[Facts]) -> Plan:
+    """Refuse a plan from one run's passes, which would take that run's branch or the like for fixed."""
+    planned = plan(passes, evidence.folders)
+    repeated = [passes[number] for number in planned.passes]
+    if sum(any(finding.facts.steps in repeated for finding in run) for run in evidence.runs) < 2:
+        raise NotPlain(UNLIKE)
+    return planned
 
 
 def _is_release(shapes: Sequence[str]) -> bool:

@@ -63,17 +63,19 @@ def columns(lines: Mapping[int, Words]) -> list[Column]:
 
 def _one_list(found: Sequence[Column]) -> Iterator[Column]:
     """Take into a list the files beside it, which all passes happened to have."""
-    for is_file, alike in groupby(found, lambda column: column.many or _is_fixed_path(column)):
+    for is_file, alike in groupby(found, _holds_files):
         together = list(alike)
-        if is_file and len(together) > 1 and any(column.many for column in together):
+        is_ragged = len({len(column.values) for column in together}) > 1
+        if is_file and (is_ragged or any(column.many for column in together)):
             numbers = sorted({number for column in together for number in column.values})
             values = {n: tuple(word for each in together for word in each.values.get(n, ())) for n in numbers}
             together = [Column(values, varies=True, many=True)]
         yield from together
 
 
-def _is_fixed_path(column: Column) -> bool:
-    return not column.varies and bool(re.search(r"\w[./]\w", next(iter(column.values.values()))[0]))
+def _holds_files(column: Column) -> bool:
+    is_path = bool(re.search(r"\w[./]\w", next(iter(column.values.values()))[0]))
+    return not column.option and (column.varies or is_path)
 
 
 def options_of(line: Words) -> Words:

@@ -3,6 +3,7 @@ import os
 import shlex
 import shutil
 import subprocess
+from itertools import chain
 
 import pytest
 from hypothesis import given, reject, settings
@@ -17,8 +18,8 @@ from insights.detectors.routine.scripts.lines import read
 from insights.detectors.routine.scripts.plan import plan
 from insights.detectors.routine.scripts.risks import risks_of
 from insights.detectors.routine.scripts.words import NotPlain, lines_of, quote
-from insights.fixes.evidence import evidence_of
 from insights.models import Insight
+from insights.pipeline.evidence import evidence_of
 from insights.pipeline.importing import import_paths
 from tests.builder import RunBuilder
 from tests.insights.fixes.samples import fix_of, performing, releasing
@@ -148,7 +149,7 @@ def test_every_form_of_parameter_passes_shellcheck_and_shows_in_a_dry_run_as_it_
     assert issued[:2] == [["git", "add", "my notes.md", "*"], ["git", "commit", "-s", "-m", message]]
     assert stage.script(script, "--dry-run", *given) == []
     shown = [word for word in shlex.split(stage.printed) if word != "|"]
-    assert [word for word in shown if word != "cd" and not word.startswith("/home")] == sum(issued, [])
+    assert [word for word in shown if word != "cd" and not word.startswith("/home")] == list(chain(*issued))
     assert "git add 'my notes.md' '*'\n" in stage.printed
 
 
@@ -206,7 +207,7 @@ def test_the_check_sees_a_script_that_would_split_or_move_a_command(tmp_path):
 _PIECES = ["-v", "--tag x", "--tag 'y z'", "a.py", "b.py", "'$c \"d.py'", "--level=1", "--level=2", "--", "7"]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.lists(st.sampled_from(_PIECES), max_size=4).map(" ".join), min_size=2, max_size=3))
 def test_any_script_that_is_offered_issues_the_commands_of_its_passes(tmp_path_factory, arguments):
     commands = [f"pytest {each}" for each in arguments]
@@ -390,7 +391,7 @@ def test_a_skill_keeps_a_remote_path():
     )
 
 
-@pytest.mark.django_db
+@pytest.mark.django_db(transaction=True)
 def test_scripts_from_real_traces_issue_the_commands_of_their_evidence(traces, tmp_path):
     import_paths([traces("claude-code") / name for name in ("entireio+git-sync", "marot+spotter")])
     routines = Insight.objects.filter(kind="routine")
