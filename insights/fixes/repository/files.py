@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from insights.detectors.fix import File
+from insights.detectors.routine.scripts.bash import same_work
 from insights.detectors.shared.skills import CLAUDE_FOLDER, SHARED_FOLDER
 from insights.fixes.repository.draft import Draft, Refused, checksum
 
@@ -16,6 +17,7 @@ _STAMP = re.compile(r"^(?:#|<!--) wheelspin ([0-9a-f]+):([0-9a-f]+):(\d+)(?: -->
 class _Stamped(NamedTuple):
     path: Path
     insight_id: str
+    text: str  # before the stamp
     edited: bool
     depth: int  # how many of the folders above it were there before any fix
 
@@ -46,8 +48,11 @@ def merge(
         path = draft.locate(file.path)
         folders = (folder for folder in path.parents if folder != draft.root and draft.root in folder.parents)
         depth = sum(folder.exists() and folder not in ours for folder in folders)
-        stamp = f"wheelspin {insight_id}:{checksum(file.text)}:{depth}"
-        text = file.text + (f"# {stamp}\n" if file.executable else f"<!-- {stamp} -->\n")
+        # A script that an earlier release only framed otherwise is no reason for another commit.
+        alike = (each.text for each in stamped if each.path == path and same_work(each.text, file.text))
+        text = next(alike, file.text) if file.executable and not force else file.text
+        stamp = f"wheelspin {insight_id}:{checksum(text)}:{depth}"
+        text += f"# {stamp}\n" if file.executable else f"<!-- {stamp} -->\n"
         # Two agents' folders may be one, through a link.
         if draft.read(path) not in (None, text) and not force:
             raise Refused(f"{file.path} is there already, and is not ours; --force replaces it")
@@ -63,4 +68,4 @@ def _stamped(draft: Draft) -> Iterator[_Stamped]:
                     text = draft.read(path := draft.locate(found)) or ""
                     if stamp := _STAMP.search(text):
                         edited = checksum(text[: stamp.start()] + text[stamp.end() :]) != stamp[2]
-                        yield _Stamped(path, stamp[1], edited, int(stamp[3]))
+                        yield _Stamped(path, stamp[1], text[: stamp.start()], edited, int(stamp[3]))

@@ -99,6 +99,12 @@ def script(name: str, plan: Plan, cautions: Sequence[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def same_work(one: str, other: str) -> bool:
+    """Whether two scripts, of this release or an earlier one, have the same usage line and commands."""
+    first, second = (re.findall(r"(?m)^usage=.*|^trap (?s:.*)", text) for text in (one, other))
+    return len(first) > 1 and first == second
+
+
 def _with_moves(commands: Sequence[Command]) -> Iterator[Command]:
     """Put a `cd` before each command that ran in another folder than the one before it."""
     here = "."

@@ -180,6 +180,13 @@ def test_a_script_is_for_the_usual_passes_and_needs_half_of_them():
         planned(usual, *odd, usual)
 
 
+def test_scripts_do_the_same_work_if_only_their_frame_differs():
+    one, other = (bash.script("task.sh", planned([each], [each]), []) for each in ("make", "make docs"))
+    assert bash.same_work(one, one.replace("# With --dry-run", "# Given --dry-run"))
+    assert not bash.same_work(one, other)
+    assert not bash.same_work(one, one.replace("[--dry-run]", "[--dry-run] NAME"))
+
+
 def test_one_pass_in_many_adds_no_parameter():
     made = planned(*[["make docs"]] * 15, ["make docs -j"])
     assert (made.parameters, len(made.passes)) == ([], 15)
@@ -392,7 +399,8 @@ def test_a_skill_keeps_a_remote_path():
 
 
 @pytest.mark.django_db(transaction=True)
-def test_scripts_from_real_traces_issue_the_commands_of_their_evidence(traces, tmp_path):
-    import_paths([traces("claude-code") / name for name in ("entireio+git-sync", "marot+spotter")])
+@pytest.mark.parametrize("project", ["entireio+git-sync", "marot+spotter"])  # all that have a script
+def test_scripts_from_real_traces_issue_the_commands_of_their_evidence(traces, tmp_path, project):
+    import_paths([traces("claude-code") / project])
     routines = Insight.objects.filter(kind="routine")
     assert sum(len(check_script(evidence_of(each), tmp_path / each.id)) for each in routines) > 0
