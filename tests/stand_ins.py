@@ -126,7 +126,7 @@ class Stage:
         assert done.returncode == 0, done.stderr
         self.printed = done.stdout.replace(str(self.top), "")
         records = notes.read_bytes().decode().replace(str(self.top), "").split(f"{_END}\0")[:-1]
-        fields = (record.split("\0")[:-1] for record in records)
+        fields = (record.replace("\0./*", "\0*").split("\0")[:-1] for record in records)
         return [Issued(folder, given, tuple(words)) for folder, given, *words in fields]
 
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 from insights.detectors.routine.scripts.names import option_name
 from insights.detectors.routine.scripts.words import GLOB, INPUT, LIVE, Words, command_in, segments
 
+_COPIERS = ("cp", "mv", "ln", "scp", "rsync")
 _REMOTES = ("origin", "upstream")
 
 
@@ -51,7 +52,11 @@ def columns(lines: Mapping[int, Words]) -> list[Column]:
         if parts[0][0] != INPUT:  # which is named for the command that reads it
             lead = [] if command else [">"]
         found = _align(rows, len(lines))
-        for column in _one_list(found) if command[:2] == ["git", "add"] else found:
+        if command[:2] == ["git", "add"]:
+            found = list(_one_list(found))
+        elif command and command[0] in _COPIERS:
+            found[-1:] = _with_destination(found[-1])
+        for column in found:
             column.optional, column.lead = len(column.values) < len(lines), " ".join(lead)
             if not column.varies:
                 (column.text,) = next(iter(column.values.values()))
@@ -71,6 +76,14 @@ def _one_list(found: Sequence[Column]) -> Iterator[Column]:
             values = {n: tuple(word for each in together for word in each.values.get(n, ())) for n in numbers}
             together = [Column(values, varies=True, many=True)]
         yield from together
+
+
+def _with_destination(last: Column) -> list[Column]:
+    """Take from the end of a list the place that its files are copied to."""
+    if not last.many or min(map(len, last.values.values())) < 2:
+        return [last]
+    sources = Column({number: words[:-1] for number, words in last.values.items()}, varies=True, many=True)
+    return [sources, Column({n: words[-1:] for n, words in last.values.items()}, True, "--destination")]
 
 
 def _holds_files(column: Column) -> bool:

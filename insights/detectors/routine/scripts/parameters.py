@@ -103,7 +103,8 @@ def _shared_start(lists: Sequence[Sequence[str]]) -> int:
 
 def _name(column: Column, values: Sequence[str]) -> str:
     if name := name_for(column.lead, column.option, values):
-        return name
+        is_part = not any(words[0] in values for words in column.values.values())
+        return "tag" if name == "image" and is_part else name  # as in `shop:TAG`
     raise NotPlain(UNLIKE)
 
 

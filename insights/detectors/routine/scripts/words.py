@@ -46,7 +46,8 @@ _PIECE = re.compile(
     r"""|\$'(?P<escapes>(?:[^'\\]|\\[nt'"\\])*+)'"""
     r"""|'(?P<single>[^']*+)'|"(?P<double>(?:[^"\\]|\\.)*+)"|\\(?P<escaped>.)"""
     rf"|(?P<variable>{_VARIABLE}|(?<![^\s=])~(?![^/\s]))|(?P<glob>\*(?!\*))"
-    r"""|(?P<plain>\{[^\s{},.$`'"]*+\}|[^\s|&;<>(){}'"\\`$*])|(?P<other>.)""",
+    # Patterns with `?` or a range would lose their meaning in quotes. An address's `?a=1` is none.
+    r"""|(?!\?(?![\w-]+=)|\[\w-\w)(?P<plain>\{[^\s{},.$`'"]*+\}|[^\s|&;<>(){}'"\\`$*])|(?P<other>.)""",
     re.DOTALL,
 )
 _IN_DOUBLE = re.compile(rf"""\\(?P<escaped>["\\$`\n])|(?P<variable>{_VARIABLE})|`|\$[\w({{@*#?!$-]""")
