@@ -38,7 +38,8 @@ def merge(
     draft: Draft, ids: Set[str], insight_id: str, files: Sequence[File], ours: Set[Path], force: bool
 ) -> None:
     """Put these files in place of those with these `ids`. `ours` are the folders that fixes made."""
-    for each in list(_stamped(draft)):
+    stamped = list(_stamped(draft))
+    for each in stamped:
         if each.insight_id in ids:
             if each.edited and not force:
                 raise Refused(f"{draft.name(each.path)} was edited by hand; --force discards that edit")
