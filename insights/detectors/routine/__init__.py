@@ -4,21 +4,35 @@
 The same three to six consecutive steps, arguments aside, in at least three of a project's runs:
 `git tag v1.4.0` and `git tag v1.5.0` are one step, and so are several calls of one command in a row. The
 steps must be at least two calls that do different things, and commands joined by `&&` each count towards the
-three. Searches and reads are trimmed from the ends, and so are looks such as `git status` where three steps
-remain. An edit is part of a routine only where every run edits the same file. Of sequences that overlap, the
-one in most runs is kept, and then the longest.
+three. A few searches and reads may lie between them. One such as `git status` counts as a step only where it
+recurs and there would be too few without it. An edit is a step only if it is of one changelog, manifest or
+the like.
+
+The steps must come together, in one order or in any, more often than chance explains: given how common each
+is in the project, and how many other combinations could have come up. Steps that hardly ever occur apart need
+no more than the three runs.
+
+One thing to script is one insight. It takes in the same steps in another order or grouping, two or more of
+them without the rest, and a check that stands in for another, such as `make test:ci` for `make test`. The
+script follows the commonest order.
 
 ## Costs
-Its model calls, less the one that would start a script and those that write an edit.
-The results are not charged, since a script would print them too.
+The model calls that one script would spare. These are not charged:
+- The call that would start the script, and those that write an edit.
+- A search, a read or a diff between the steps, and the step after it.
+- A step that takes an id, a number or a path from the result of an earlier one.
+- A check that failed, a second try, and a command that is run again for more of its output.
+- The results, since a script would print them too.
 
 ## Stays silent
 - On searching, reading, editing and testing, which is what all coding looks like.
+- On common chores that only happen to follow each other.
+- On looking around with `git` or `gh`, unless it keeps leading up to the same request.
 - On named tools that end in a search, or turn to an unrelated listing.
 - On steps that failed or were declined, and on code that the model wrote for the occasion.
 - On all-purpose steps, such as `mkdir`, `cp` and clicks in a browser, unless their arguments recur too.
 - On a step whose command or edited file a publisher has redacted. Redacted arguments are not in a script.
-- On steps with a person's prompt between them.
+- On steps with a person's prompt, or an edit of code, between them.
 - On steps that the agent already issues in one model call.
 - On a sequence repeated within one run, or copied into a fork.
 
@@ -37,7 +51,7 @@ from insights.detectors.routine.wording import word
 DETECTOR = Detector(
     kind="routine",
     theme=Theme.ROUTINE,
-    version=3,
+    version=4,
     rank=90,
     overlap=Overlap.RESTATES,
     doc=__doc__,

@@ -5,13 +5,16 @@ from enum import IntEnum
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ingest.actions import Act, Action
 from ingest.actions.shapes import names, program
 from ingest.trace import Author, Kind, Outcome, Step
 from ingest.trace.unknown import GAP
+from insights.detectors.routine.dependence import Dependence
 from insights.detectors.routine.folders import shell_folders
-from insights.detectors.routine.vocabulary import is_coding, is_inline, without_looks
+from insights.detectors.routine.vocabulary import CHECKS, is_coding, is_inline, is_listing, job, without_looks
+from insights.timeline.failures import is_red
 from insights.timeline.loops import is_garbled
 from insights.timeline.tasks import tasks
 from insights.timeline.timeline import Timeline
@@ -41,6 +44,7 @@ class Move(Struct, frozen=True, array_like=True):
     whole: bool  # false if `text` was cut, or some of the input is unknown
     # The folder and text of each shell command. None, to save room, for `text` in the run's own folder.
     placed: tuple[tuple[str, str], ...] | None = None
+    led_by: int | None = None  # the step whose result the model had to read to make this call
 
 
 class Chore(Struct, frozen=True, array_like=True):
@@ -62,22 +66,39 @@ def stretches(timeline: Timeline) -> Iterator[list[Chore]]:
     written: set[str] = set()
     failed = None
     folders = shell_folders(timeline)
+    dependence = Dependence(timeline)
     for index, (step, act) in enumerate(zip(timeline.steps, timeline.acts, strict=True)):
         if act.changes:
             written.update(map(program, act.paths))
+        if step.kind is Kind.PROMPT:
+            dependence.hear(index)
         if index in timeline.inherited or _passed_over(step, act):
             continue
         role = _role(step, act, written)
+        retries = failed is not None
         if role is None or failed not in (None, act.shape):
             yield stretch
             stretch = []
-        failed = act.shape if step.outcome is Outcome.ERROR else None
-        if role is not None and failed is None:
+        failed = act.shape if _went_wrong(step, act) else None
+        if role is None:
+            continue
+        move = _move(timeline, index, folders.get(index))
+        if (led_by := dependence.led_to(index, move.text, retries)) is not None:
+            move = replace(move, led_by=led_by)
+        if failed is None:
             shape = f"edit {act.target}" if role is Role.EDIT else without_looks(act.shape)
             if not stretch or stretch[-1].shape != shape:
                 stretch.append(Chore(shape, role, act.action, step.tool, []))
-            stretch[-1].moves.append(_move(timeline, index, folders.get(index)))
+            stretch[-1].moves.append(move)
     yield stretch
+
+
+def _went_wrong(step: Step, act: Act) -> bool:
+    """Whether a call failed. A check that is piped to `tail` says so only in its output."""
+    if step.outcome is Outcome.ERROR:
+        return True
+    checks = act.action is Action.RUN and not CHECKS.isdisjoint(map(job, tasks(act.shape)))
+    return checks and is_red(step.result or "")
 
 
 def _passed_over(step: Step, act: Act) -> bool:
@@ -97,7 +118,7 @@ def _role(step: Step, act: Act, written: Set[str]) -> Role | None:
         case Action.CALL if step.tool.lower() not in _HARNESS_TOOLS and not is_coding(act.shape):
             return Role.WORK
         case Action.RUN if not any(_improvised(part, written) for part in act.parts or [act.shape]):
-            return Role.WORK if tasks(act.shape) else Role.LOOK
+            return Role.WORK if tasks(act.shape) and not is_listing(act.shape, act.command) else Role.LOOK
     return None
 
 

@@ -8,7 +8,8 @@ from msgspec import Meta, Struct
 from ingest.actions import Action
 from insights.detectors.base import Finding
 from insights.detectors.routine.chores import Chore, Move, Role, stretches
-from insights.detectors.routine.sequences import routines, saved
+from insights.detectors.routine.families import routines
+from insights.detectors.routine.savings import saved
 from insights.ledger.claim import Claim
 from insights.text.phrases import code
 from insights.timeline.timeline import Timeline
@@ -42,6 +43,15 @@ class Facts(Struct, frozen=True):
 
     steps: tuple[Performed, ...]
     wall_seconds: float | None
+    usual: bool = True  # whether it took the routine's usual steps in their usual order
+
+
+def usual_passes(runs: Sequence[Sequence[Finding[Facts]]]) -> list[Facts]:
+    """List the passes that took the usual order, oldest first. If none is left, the last stands in for it."""
+    passes = [finding.facts for findings in runs for finding in findings]
+    model = next((each for each in passes if each.usual), passes[-1])
+    shapes = [step.shape for step in model.steps]
+    return [each for each in passes if [step.shape for step in each.steps] == shapes]
 
 
 def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
@@ -55,14 +65,13 @@ def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
 
 def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
     by_run = {run: signal.stretches for run, signal in signals.items()}
-    for shapes, performances in routines(by_run, thresholds.min_runs):
-        subject = " → ".join(shapes)
-        for run, chores in performances:
-            steps = tuple(map(_performed, chores))
+    for subject, passes in routines(by_run, thresholds.min_runs):
+        for run, chores, own, usual in passes:
+            steps = tuple(map(_performed, own))
             moves = [move for chore in chores for move in chore.moves]
             cited = tuple(move.index for move in moves)
             detail = " → ".join(code(step.text if step.shell else step.shape, 40) for step in steps)
-            facts = Facts(steps, _wall_seconds(moves))
+            facts = Facts(steps, _wall_seconds(moves), usual)
             yield run, Finding(subject, cited, detail, facts, Claim(shares=tuple(saved(chores))))
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ingest.actions import Action
 from insights.detectors.fix import Evidence, File, Fix, Form
-from insights.detectors.routine.finding import Facts, Performed
+from insights.detectors.routine.finding import Facts, Performed, usual_passes
 from insights.detectors.routine.scripts import bash
 from insights.detectors.routine.scripts.commands import Command, Plan
 from insights.detectors.routine.scripts.lines import read
@@ -25,8 +25,8 @@ _LINE_CHARACTERS = 200
 
 
 def passes_of(evidence: Evidence[Facts]) -> list[tuple[Performed, ...]]:
-    """Pick the passes that the fix is made from."""
-    return [finding.facts.steps for run in evidence.runs for finding in run][-_PASSES:]
+    """Pick the passes that the fix is made from: the latest in the usual order."""
+    return [each.steps for each in usual_passes(evidence.runs)][-_PASSES:]
 
 
 def make(evidence: Evidence[Facts]) -> Fix:
