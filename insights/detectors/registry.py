@@ -24,6 +24,7 @@ _PACKAGES = (
     "failing_pattern",
     "forced_turns",
     "heavy_output",
+    "heavy_prefix",
     "long_context",
     "outlier_run",
     "recurring_error",

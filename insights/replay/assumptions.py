@@ -33,6 +33,7 @@ class Assumed(Struct, frozen=True, kw_only=True):
     # The start of the prefix is shared with other runs, and so is in the cache whatever this run does.
     shared_prefix: bool
     trims_start: bool  # what is trimmed lies at the start of the prefix, which is cached more often
+    trims_all: bool = True  # and not only `Changes.trim_surely` of it
 
 
 _USUAL = Compacting(25_000, 4000, 0.5, 25_000, 8), Compacting(10_000, 2500, 0.8, 5000, 2)
@@ -51,6 +52,7 @@ def ends_for(agent: str, bills: Sequence[Bill]) -> tuple[Assumed, Assumed]:
             misses=_stray_misses(bills),
             shared_prefix=False,
             trims_start=True,
+            trims_all=False,
         ),
         Assumed(
             compacting=cheap,

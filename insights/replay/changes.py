@@ -17,6 +17,7 @@ class Changes(Struct, frozen=True, omit_defaults=True, kw_only=True):
     cache_ttl: Lifetime | None = None
     trim_prefix: int = 0  # below 0, it adds to the prefix
     prefix_floor: int = 0  # that trimming leaves
+    trim_surely: float = 1  # the part of the trimmed tokens that the low figure takes out
     output_limit: int | None = None
     tools: tuple[str, ...] = ()  # that the limit is for, as `bills.Result` names them; all if there are none
     model: str | None = None

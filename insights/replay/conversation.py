@@ -33,10 +33,7 @@ class _Replay:
         self.threshold = min((each.compact_at for each in changes if each.compact_at), default=inf)
         self.ttl = next((each.cache_ttl for each in changes if each.cache_ttl), None)
         self.model = next((each.model for each in changes if each.model), None)
-        self.trimmed = min(
-            sum(min(each.trim_prefix, max(bill.prefix - each.prefix_floor, 0)) for each in changes),
-            bill.prefix,
-        )
+        self.trimmed = min(sum(_trimmed(bill, each, assumed) for each in changes), bill.prefix)
         self.cuts = _cuts(bill, changes, assumed)
         self.models = {line.model for line in bill.lines if not line.aside} if self.model else set()
         self.before: Line | None = None
@@ -194,6 +191,11 @@ class _Replay:
             size * (rates.cache_read if line.context > line.input else rates.input)
             + CALL_OUTPUT * rates.output
         )
+
+
+def _trimmed(bill: Bill, changes: Changes, assumed: Assumed) -> int:
+    tokens = min(changes.trim_prefix, max(bill.prefix - changes.prefix_floor, 0))
+    return tokens if assumed.trims_all else round(tokens * changes.trim_surely)
 
 
 def _cuts(bill: Bill, changes: Sequence[Changes], assumed: Assumed) -> dict[int, list[tuple[float, int]]]:
