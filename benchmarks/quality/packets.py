@@ -27,7 +27,7 @@ CLAIMS = {kind: detector.doc.partition("\n")[0] for kind, detector in DETECTORS.
     "routine": "The same steps recur in three or more runs, and one script or tool could do them.",
     "repeated-ask": "Much the same request is made in three or more runs of this project.",
     "cache-rebuild": "At the marked step, context that had been cached was paid for in full again.",
-    "heavy-output": "The marked result is very large, and is sent again with many later model calls.",
+    "heavy-output": "The marked results are very large or pile up, and many later model calls send them.",
     "heavy-prefix": "This run starts with far more tools and instructions than it needs to.",
 }
 # An outlier is compared with other runs too, but they do not share its finding.

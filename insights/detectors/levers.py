@@ -17,6 +17,12 @@ CLAUDE_FILE = ".claude/settings.json"
 CODEX_FILE = ".codex/config.toml"
 GEMINI_FILE = ".gemini/settings.json"
 
+# What a limit on output is for.
+COMMAND_OUTPUT = "command output"
+FILE_READS = "file reads"
+MCP_RESULTS = "MCP results"
+TOOL_OUTPUT = "tool output"
+
 # Claude Code compacts this far below its window, to leave room for a reply and for the summary.
 _CLAUDE_RESERVE = 33_000
 _CLAUDE_WINDOWS = range(100_000, 1_000_000)  # it ignores a smaller one, and no model has a larger
@@ -116,6 +122,11 @@ def output_limits(agent: str, tokens: int) -> list[Lever]:
     ]
 
 
+def limited_tools(agent: str) -> dict[str, tuple[str, ...]]:
+    """Name each of an agent's limits on output, with the tools that it is for: all if there are none."""
+    return {limit.what: limit.tools for limit in _LIMITS.get(agent, ())}
+
+
 class _Limit(Struct, frozen=True):
     what: str
     tools: tuple[str, ...]
@@ -130,7 +141,7 @@ class _Limit(Struct, frozen=True):
 _LIMITS = {
     "claude-code": (
         _Limit(
-            "command output",
+            COMMAND_OUTPUT,
             ("Bash", "PowerShell"),
             CLAUDE_FILE,
             ("bashOutputMaxChars",),
@@ -142,7 +153,7 @@ _LIMITS = {
             per_token=BYTES_PER_TOKEN,
         ),
         _Limit(
-            "file reads",
+            FILE_READS,
             ("Read",),
             CLAUDE_FILE,
             ("env", "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"),
@@ -150,7 +161,7 @@ _LIMITS = {
             ("A longer read is cut short or refused, so a whole file takes several calls.",),
         ),
         _Limit(
-            "MCP results",
+            MCP_RESULTS,
             (MCP,),
             CLAUDE_FILE,
             ("env", "MAX_MCP_OUTPUT_TOKENS"),
@@ -160,7 +171,7 @@ _LIMITS = {
     ),
     "codex": (
         _Limit(
-            "tool output",
+            TOOL_OUTPUT,
             (),
             CODEX_FILE,
             ("tool_output_token_limit",),

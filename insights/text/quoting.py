@@ -20,6 +20,7 @@ REDACTED = re.compile(r"\[redacted-([0-9a-f]+)\]")
 _CD_HERE = re.compile(r"""(?<![^\s`])cd ['"]?\./?['"]? ?(?:&&|;) ?""")
 # What would open or close a comment, and so the block, or run a command as a skill loads.
 _ACTIVE = re.compile(r"(?<=<!)(?=--)|(?<=--)(?=!?>)|(?<=!)(?=`)")
+_GOES_ON = re.compile(r"(?:[;&|({\[,:]|(?:^|\s)(?:do|then|else))$")  # a line that needs no separator
 
 
 def with_folders_as(name: str, text: str, folders: Sequence[str]) -> str:
@@ -34,6 +35,13 @@ def impersonal(text: str, folders: Sequence[str] = ()) -> str:
     """Make a text's paths relative to the project, and otherwise to the home folder."""
     text = _CD_HERE.sub("", with_folders_as(".", text, folders))
     return DASHED_HOME.sub("…", HOME.sub("~", text))
+
+
+def separated(script: str) -> str:
+    """Put a script on one line, with a semicolon where a line break parted its commands."""
+    lines = [line.strip() for line in script.replace("\\\n", " ").splitlines() if line.strip()]
+    ended = [line if _GOES_ON.search(line) else f"{line};" for line in lines[:-1]]
+    return " ".join(ended + lines[-1:])
 
 
 def inert(line: str) -> str:

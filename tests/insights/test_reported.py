@@ -9,9 +9,7 @@ from insights.queries.filters import Filter
 from insights.queries.report import build
 from tests.public import table
 
-# They need kinds and causes that are not built yet.
-NOT_YET = ("screenshot-pile",)
-CASES = [case for case in table("reported/EXPECTED.tsv") if not case or case["case"] not in NOT_YET]
+CASES = table("reported/EXPECTED.tsv")
 RULE = re.compile(r"(?P<path>[\w.]+)(?:\[(?P<field>\w+)=(?P<wanted>[\w-]+)\])?(?P<sign>>?=)(?P<value>.+)")
 
 

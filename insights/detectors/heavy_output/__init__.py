@@ -1,24 +1,33 @@
-"""A very large result that is sent again with every later model call.
+"""Large results, or piles of middling ones, that are sent again with every later model call.
 
 ## Finds
 A tool result of 7,000 billed tokens or more that ten or more later model calls send again, until 200,000
-tokens of it have been carried for nothing. One command, file or tool is one insight, and so are all files
-whose names are not known.
+tokens of it have been carried for nothing. All that one limit of an agent would cure are one insight: in
+Codex all tool output, and in Claude Code command output, file reads and MCP results. Any other tool has an
+insight of its own.
+
+Also a pile: ten or more smaller results of one command or tool, or as many images, that hold 25,000 tokens in
+one context and stay there long after they came. No limit cuts those, so images are one insight and other
+piles a second.
 
 ## Costs
-Carrying the part of the result beyond a reasonable size, until a compaction or the run's end.
+Carrying the part of a large result beyond a reasonable size, until a compaction or the run's end. For a pile,
+carrying each result for more than ten calls.
 
 ## Stays silent
 When the run ends or compacts soon after, or its usage shows that the model was not sent the whole result.
 Calls beside the conversation, such as a summary, are not counted as carrying it.
 For a subagent's report, and an edit's echo of its file. Files and diffs are what an agent works on, so they
 count only from twice the size, and source code, or a file that the run goes on to edit, from four times.
+Reading, searching, editing, diffs and polls make no pile.
 
 ## Example
 `kubectl logs api` prints 30,000 tokens, and the next 40 model calls each pay for them again.
 
 ## What to do
-Filter the output, or write it to a file and search that. Read a large file by ranges.
+Lower the agent's limit on that output, where replay shows that it pays. Otherwise filter the output, or write
+it to a file and search that, and read a large file by ranges. Leave a series of screenshots or look-ups to a
+subagent, whose context ends with it.
 """
 
 from insights.detectors.base import Detector, Overlap, Theme
@@ -28,7 +37,7 @@ from insights.detectors.heavy_output.wording import word
 DETECTOR = Detector(
     kind="heavy-output",
     theme=Theme.OVERHEAD,
-    version=3,
+    version=4,
     rank=120,
     overlap=Overlap.RESTATES,
     doc=__doc__,

@@ -22,6 +22,7 @@ from insights.models import Finding
 from insights.queries import transcript as queries
 from insights.queries.run_costs import RunCosts
 from insights.queries.transcript import StepRow
+from insights.text.quoting import separated
 from insights.web.transcript.costs import Line, parts_of, worded
 from insights.web.transcript.diffs import DiffLine, diff_of
 from insights.web.transcript.text import Clipped, clip, markdown, readable
@@ -34,7 +35,6 @@ MOST_ARGUMENTS = 40
 _SHORT_ARGUMENT = 200  # an edit's longer arguments are in its diff
 _DEAR = 0.01  # of its run's cost. The figures of cheaper steps recede
 _LONG_CALL = 200  # tokens, from which a call that is no edit is also known by what it wrote
-_GOES_ON = re.compile(r"(?:[;&|({\[,:]|(?:^|\s)(?:do|then|else))$")  # a line that needs no separator
 _LEADING_CD = re.compile(r"^cd \S+? ?(?:&&|;) ")
 _SPEAKERS = {
     "person": "User",
@@ -95,9 +95,9 @@ class ShownStep:
             return one_line(", ".join(f"{name}: {one_line(_text(value))}" for name, value in pairs))
         command = self.act.command[: 8 * TARGET_LENGTH]
         if self.row.action != Action.RUN and command:  # its target may be only a file
-            return _separated(command)
+            return one_line(separated(command))
         if "\n" in command and self.row.target.removesuffix("…") in " ".join(command.split()):
-            return _LEADING_CD.sub("", _separated(command))
+            return _LEADING_CD.sub("", one_line(separated(command)))
         return f"{self.row.target} ".removeprefix(f"{self.row.tool} ").strip()
 
     @property
@@ -219,13 +219,6 @@ def load_shown(
         for row in rows
         if (step := texts.get(row.number))
     }
-
-
-def _separated(script: str) -> str:
-    """Put a script on one line, with a semicolon where a line break parted its commands."""
-    lines = [line.strip() for line in script.replace("\\\n", " ").splitlines() if line.strip()]
-    ended = [line if _GOES_ON.search(line) else f"{line};" for line in lines[:-1]]
-    return one_line(" ".join(ended + lines[-1:]))
 
 
 def _text(value: Any) -> str:

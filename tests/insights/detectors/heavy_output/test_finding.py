@@ -1,6 +1,7 @@
 import pytest
 
 from ingest.trace import Tokens
+from ingest.trace.images import UNKNOWN_IMAGE
 from insights.detectors.heavy_output import DETECTOR
 from tests.builder import RunBuilder, detect
 
@@ -72,3 +73,79 @@ def test_a_call_beside_the_conversation_neither_carries_a_result_nor_measures_it
 def test_an_edit_that_echoes_its_file_is_not_the_callers_choice():
     builder = RunBuilder().tool("Write", {"file_path": "seed.sh", "content": "…"}, text(40_000))
     assert detect(DETECTOR, carry(builder)) == []
+
+
+def noisy(agent):
+    builder = RunBuilder(agent=agent).bash("kubectl logs api", text(30_000)).bash("npm ls", text(20_000))
+    builder.read("yarn.lock", text(20_000)).tool("mcp__crm__export", {}, text(20_000))
+    return carry(builder.tool("WebFetch", {"url": "https://example.com/manual"}, text(20_000)))
+
+
+def test_what_one_limit_would_cure_is_one_insight():
+    [(wording, findings)] = detect(DETECTOR, noisy("codex"))
+    assert (wording.title, len(findings)) == ("Codex's context fills up with long tool output", 5)
+    assert wording.body.startswith("The largest shares come from `kubectl logs` (30%), `npm ls` (18%)")
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "pi"])
+def test_each_limit_has_its_own_insight_and_so_has_a_tool_without_one(agent):
+    names = [{each.facts.name for each in findings} for _, findings in detect(DETECTOR, noisy(agent))]
+    assert sorted(map(sorted, names)) == [
+        ["WebFetch"],
+        ["kubectl logs", "npm ls"],
+        ["mcp__crm__export"],
+        ["yarn.lock"],
+    ]
+
+
+def test_the_commands_of_a_script_are_kept_apart():
+    builder = RunBuilder().bash("git status\nmake all", text(20_000))
+    [(_, [finding])] = detect(DETECTOR, carry(builder))
+    assert finding.detail.startswith("`git status; make all` gave")
+
+
+def looking(times, builder=None, tool="mcp__ui__capture", tokens=1500):
+    builder = builder or RunBuilder()
+    for number in range(times):
+        builder.tool(tool, {"file_path": f"shots/{number}.png"}, UNKNOWN_IMAGE).fresh += tokens
+    return builder
+
+
+def doing(times, call, tokens=2000):
+    builder = RunBuilder()
+    for number in range(times):
+        call(builder, number, text(tokens))
+    return builder
+
+
+@pytest.mark.parametrize("tool", ["mcp__ui__capture", "Read"])
+def test_images_pile_up(tool):
+    [(wording, [finding])] = detect(DETECTOR, carry(looking(20, tool=tool)))
+    assert wording.title == f"Images from `{tool}` pile up in the context"
+    assert finding.steps == tuple(range(20))
+    assert 0.4 < sum(tokens for _, tokens in finding.claim.carry) / finding.facts.tokens < 0.7
+
+
+def test_middling_results_of_one_command_pile_up():
+    builder = doing(20, lambda run, n, out: run.bash(f"kubectl describe pod-{n}", out))
+    [(wording, _)] = detect(DETECTOR, carry(builder))
+    assert wording.title == "Results of `kubectl describe` pile up in the context"
+
+
+@pytest.mark.parametrize(
+    "builder",
+    [
+        pytest.param(lambda: carry(looking(6), 100), id="a few images"),
+        pytest.param(lambda: carry(looking(20), 5), id="the run ends soon"),
+        pytest.param(lambda: carry(looking(20).compact()), id="a compaction follows"),
+        pytest.param(lambda: carry(looking(9, carry(looking(9), 60).compact()), 60), id="two contexts"),
+        pytest.param(lambda: carry(doing(40, lambda run, n, out: run.read(f"a{n}.md", out))), id="reading"),
+        pytest.param(lambda: carry(doing(40, lambda run, n, out: run.bash(f"cat {n}.py", out))), id="cat"),
+        pytest.param(lambda: carry(doing(40, lambda run, n, out: run.bash(f"rg x{n}", out))), id="searching"),
+        pytest.param(lambda: carry(doing(40, lambda run, n, out: run.bash("git diff", out))), id="diffs"),
+        pytest.param(lambda: carry(doing(40, lambda run, n, out: run.bash(f"job{n}x", out))), id="all differ"),
+        pytest.param(lambda: carry(doing(99, lambda run, n, out: run.bash("pytest", out), 300)), id="short"),
+    ],
+)
+def test_ordinary_work_makes_no_pile(builder):
+    assert detect(DETECTOR, builder()) == []
