@@ -120,13 +120,25 @@ def _successor_of(insight: Insight) -> Insight | None:
 
 
 def _pass_on(insight: Insight, history: QuerySet[Event], successor: Insight) -> None:
-    """Give the successor an insight's history, and its status and owner unless it has its own."""
-    if successor.status == Status.OPEN:
-        successor.status, successor.fixed_at = insight.status, insight.fixed_at
+    """Give the successor an insight's history, and its status and owner unless it has its own.
+
+    Where several insights of a project merge, the successor takes a status only if they all have it.
+    """
+    merged = [insight, *successor.predecessors.filter(project=successor.project_id)]
+    agreed = all(each.status == insight.status for each in merged)
+    if successor.status == Status.OPEN and agreed:
+        successor.status = insight.status
+        successor.fixed_at = max((each.fixed_at for each in merged if each.fixed_at), default=None)
     successor.owner = successor.owner or insight.owner
     successor.save(update_fields=["status", "fixed_at", "owner"])
     for event in history.all():
         successor.events.get_or_create(what=event.what, at=event.at, by_id=event.by_id, note=event.note)
+    if successor.status == Status.OPEN and not agreed:  # or its history would end in another status
+        latest = successor.events.exclude(what__in=(Event.What.FIRST_SEEN, Event.What.ASSIGNED)).order_by(
+            "at"
+        )
+        if latest.values_list("what", flat=True).last() not in (None, Event.What.REOPENED):
+            successor.events.create(what=Event.What.REOPENED)
     if successor.status == Status.FALSE_ALARM:
         successor.findings.update(charged=False)
     _note_regression(successor.id)

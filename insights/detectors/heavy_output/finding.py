@@ -14,7 +14,7 @@ from insights.ledger.claim import Claim
 from insights.ledger.segments import Segment, Source
 from insights.ledger.sizing import layout_of
 from insights.text.phrases import clip, code
-from insights.text.quoting import separated
+from insights.text.quoting import impersonal, separated
 from insights.timeline.timeline import Timeline
 
 # What no limit cuts.
@@ -157,7 +157,7 @@ def _subject(facts: Facts) -> str:
 
 def source(facts: Facts, width: int) -> str:
     """Name what gave the result, at the start of a sentence."""
-    return code(facts.call, width) if facts.name else "A file whose name is not known"
+    return code(impersonal(facts.call), width) if facts.name else "A file whose name is not known"
 
 
 def pile(facts: Facts) -> str:

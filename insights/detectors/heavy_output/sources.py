@@ -6,7 +6,7 @@ from ingest.actions import Act, Action
 from ingest.actions.syntax import parse
 from ingest.trace import Step
 from ingest.trace.images import MARK
-from ingest.trace.sizes import tokens_in
+from ingest.trace.sizes import BYTES_PER_TOKEN
 from ingest.trace.unknown import GAP
 from insights.detectors.levers import COMMAND_OUTPUT, FILE_READS, MCP_RESULTS, limited_tools
 from insights.ledger.origins import programs_in
@@ -48,7 +48,7 @@ def limit_on(agent: str, origin: Origin, act: Act) -> str:
 def is_image(step: Step, tokens: int) -> bool:
     """Whether most of a result's tokens are images."""
     result = step.result or ""
-    return "[image" in result and 2 * tokens_in(result) < tokens and bool(MARK.search(result))
+    return len(result) / BYTES_PER_TOKEN < tokens / 2 and bool(MARK.search(result))
 
 
 def is_diff(act: Act) -> bool:

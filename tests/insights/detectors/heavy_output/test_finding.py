@@ -143,7 +143,9 @@ def test_middling_results_of_one_command_pile_up():
         pytest.param(lambda: carry(doing(40, lambda run, n, out: run.bash(f"cat {n}.py", out))), id="cat"),
         pytest.param(lambda: carry(doing(40, lambda run, n, out: run.bash(f"rg x{n}", out))), id="searching"),
         pytest.param(lambda: carry(doing(40, lambda run, n, out: run.bash("git diff", out))), id="diffs"),
-        pytest.param(lambda: carry(doing(40, lambda run, n, out: run.bash(f"job{n}x", out))), id="all differ"),
+        pytest.param(
+            lambda: carry(doing(40, lambda run, n, out: run.bash(f"job{n}x", out))), id="all differ"
+        ),
         pytest.param(lambda: carry(doing(99, lambda run, n, out: run.bash("pytest", out), 300)), id="short"),
     ],
 )

@@ -62,4 +62,4 @@ def test_images_get_a_rule_since_no_limit_cuts_them():
     for number in range(20):
         run.tool("mcp__ui__capture", {"page": number}, UNKNOWN_IMAGE).fresh += 1500
     fix = fix_of("heavy-output", carried(run, 30))
-    assert (fix.settings, "subagent" in fix.rule) == ((), True)
+    assert (fix.settings, fix.rule.startswith("Every image")) == ((), True)
