@@ -67,7 +67,10 @@ def redact_run(run: Run) -> None:
         step.cleared = step.cleared and list(map(_name, step.cleared))
     for call in run.calls:
         if call.added:
-            call.added = tuple(msgspec.structs.replace(each, name=_name(each.name)) for each in call.added)
+            call.added = tuple(
+                msgspec.structs.replace(each, name=_name(each.name), orders=_name(each.orders))
+                for each in call.added
+            )
         if call.changed:
             call.changed = tuple(
                 Change(each.setting, _name(each.before), _name(each.after)) for each in call.changed

@@ -66,11 +66,13 @@ class Sort(StrEnum):
 
 
 class Addition(Struct, frozen=True, omit_defaults=True):
-    """Something that the agent put into the context and that is no step. Its text is not kept."""
+    """Something that the agent put into the context and that is no step."""
 
     sort: Sort
     name: str  # such as "CLAUDE.md" or "skill listing"
     tokens: int = 0  # as `sizes.tokens_in` estimates them; 0 where the log does not hold the text
+    # Of a project's instruction file, what `instructions.orders_in` keeps. No other text is kept.
+    orders: str = ""
 
 
 class Setting(StrEnum):

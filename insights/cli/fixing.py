@@ -11,7 +11,7 @@ from insights.cli.group import Failure
 from insights.cli.output import say
 from insights.fixes import Fix, fix_for
 from insights.fixes.repository.draft import Draft, Refused
-from insights.fixes.repository.install import installed_ids, with_fix, without_fix
+from insights.fixes.repository.install import fitted, installed_ids, with_fix, without_fix
 from insights.models import Insight, Status
 from insights.pipeline import lifecycle
 from insights.pipeline.evidence import agents_of
@@ -32,7 +32,8 @@ def offer(
     draft: Draft, insight_id: str | None, project: str | None, *, write: bool, mark_fixed: bool, force: bool
 ) -> None:
     taken = []
-    for insight, fix in _one(insight_id) if insight_id else _open(draft.root, project):
+    for insight, made in _one(insight_id) if insight_id else _open(draft.root, project):
+        fix = fitted(draft, made, agents_of(insight))
         say(f"{insight.id}  {insight.title}", bold=True)
         say(f"  {fix.summary} {fix.saving}".rstrip())
         for caution in fix.cautions:
@@ -51,6 +52,9 @@ def install(draft: Draft, insight_ids: Sequence[str], *, write: bool, mark_fixed
     """Show or write a plan's fixes. If one is refused, the others go in, and then the refusal is raised."""
     taken, refusals = [], []
     for insight, fix in (pair for each in insight_ids for pair in _one(each)):
+        if fix.installable and not (left := fitted(draft, fix, agents_of(insight))).installable:
+            say(f"{insight.id}  {left.summary}", fg="yellow", err=True)
+            continue
         try:
             draft = with_fix(draft, insight.id, insight.former_ids(), fix, agents_of(insight), force)
             taken.append(insight)
@@ -59,8 +63,8 @@ def install(draft: Draft, insight_ids: Sequence[str], *, write: bool, mark_fixed
     if taken:
         _finish(draft, taken, write, mark_fixed)
     if refusals:
-        left = f"{len(refusals)} of {plural(len(insight_ids), 'change')} cannot be installed"
-        raise Refused(f"{left}: {'; '.join(dict.fromkeys(refusals))}")
+        count = f"{len(refusals)} of {plural(len(insight_ids), 'change')} cannot be installed"
+        raise Refused(f"{count}: {'; '.join(dict.fromkeys(refusals))}")
 
 
 def _finish(draft: Draft, taken: Sequence[Insight], write: bool, mark_fixed: bool) -> None:

@@ -1,16 +1,24 @@
 """Make an insight's fix."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
-from insights.detectors.fix import Fix, Form
+from ingest.models import Run
+from insights.detectors.fix import Evidence, Fix, Form
 from insights.detectors.levers import Lever, title_of
 from insights.detectors.registry import fix_maker
+from insights.detectors.shared.instructed import is_given, misleading_in
+from insights.detectors.shared.needless_rules import why_needless, without_odd_example, without_rule
 from insights.models import Insight
 from insights.pipeline.evidence import evidence_of
+from insights.pipeline.instructions import instructions_of
 from insights.text.amounts import money_range
+from insights.text.phrases import code
 from insights.text.quoting import impersonal
+
+_REWORD = "Make that line plainer or move it up, enforce it with a hook, or remove the cause."
 
 
 def fix_for(insight: Insight) -> Fix:
@@ -34,7 +42,25 @@ def own_fix(insight: Insight) -> Fix:
     if make is None or (evidence := evidence_of(insight)) is None:
         return Fix(Form.HABIT, impersonal(insight.suggestion))
     fix = make(evidence)
+    if fix.rule:
+        fix = _if_needed(replace(fix, rule=without_odd_example(fix.rule)), insight, evidence)
     return replace(fix, summary=impersonal(fix.summary, evidence.folders))
+
+
+def _if_needed(fix: Fix, insight: Insight, evidence: Evidence[Any]) -> Fix:
+    """Keep a fix's rule only if it would tell later runs something that they need and are not told."""
+    runs = Run.objects.filter(project=insight.project_id, parent_key="").count()
+    if why := why_needless(fix.rule, evidence, runs):
+        return without_rule(fix, why)
+    for file, orders in instructions_of(insight).items():
+        if is_given(fix.rule, orders):
+            return without_rule(fix, f"{code(file)} already says this, and agents do not follow it", _REWORD)
+        if wrong := misleading_in(fix.rule, orders):
+            caution = (
+                f"{code(file)} itself names {code(wrong)}. Correcting it there may be all that is needed."
+            )
+            fix = replace(fix, cautions=(*fix.cautions, caution))
+    return fix
 
 
 def advice_on(levers: Sequence[Lever]) -> str:

@@ -3,10 +3,11 @@
 from datetime import datetime
 
 from django.db.models import F, Q, QuerySet
+from msgspec import json
 from msgspec.structs import replace
 
 from ingest import trace
-from ingest.models import Assembly, ImportedFile, Piece, Run, Step, StepPack
+from ingest.models import Assembly, ImportedFile, ModelCall, Piece, Run, Step, StepPack
 from ingest.store import writing
 from ingest.store.database import pack, unpack
 from insights.models import Signal
@@ -48,8 +49,17 @@ def _expire(run: int, revision: int) -> bool:
             return False
         StepPack.objects.bulk_update(packs, ["words", "data"], batch_size=100)
         Step.objects.filter(run=run).exclude(target="").update(target="")
+        _drop_orders(run)
         Signal.objects.filter(run=run).exclude(kind__in=textless_kinds()).delete()
     return True
+
+
+def _drop_orders(run: int) -> None:
+    """Drop the lines that were kept of the project's instruction files."""
+    calls = ModelCall.objects.filter(run=run, added__contains='"orders":')
+    for call, added in calls.values_list("id", "added"):
+        bare = [replace(each, orders="") for each in json.decode(added, type=list[trace.Addition])]
+        ModelCall.objects.filter(id=call).update(added=json.encode(bare).decode())
 
 
 def _without_text(step: trace.Step) -> trace.Step:

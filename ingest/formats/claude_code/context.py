@@ -87,7 +87,7 @@ class Context:
             return
         elif kind == "instructions" and (files := mappings(attachment.get("files"))):
             for file in files:
-                unsent.add(instruction_file(file.get("path")), text_of(file.get("content")))
+                unsent.add_file(file.get("path"), text_of(file.get("content")))
         else:
             part = instruction_file(attachment.get("path")) if kind == "nested_memory" else _PART_OF.get(kind)
             text = rendered or "\n".join(_words(attachment))
@@ -110,7 +110,7 @@ def _without_instructions(unsent: Unsent, text: str) -> str:
         return text
     preamble, *pairs = _QUOTED_FILE.split(files)
     for path, content in zip(pairs[::2], pairs[1::2], strict=True):
-        unsent.add(instruction_file(path), content)
+        unsent.add_file(path, content)
     return before + preamble + end + rest
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ingest.formats.shared.values import as_text, dig, mappings, string
 from ingest.trace import Addition, ModelCall, Sort
+from ingest.trace.instructions import PROJECT_FILES, orders_in
 from ingest.trace.sizes import tokens_in
 
 SYSTEM_PROMPT = Addition(Sort.INSTRUCTIONS, "system prompt")
@@ -40,6 +41,7 @@ NAME_LENGTH = 80
 MOST_ADDITIONS = 100  # of one model call
 _MOST_BEFORE_JOINING = 50  # which leaves room for every name above
 _SEPARATOR = re.compile(r"[/\\]")
+_PERSONAL_FILE = re.compile(r"(?:~|/root|(?:home|Users)[/\\][^/\\]+)[/\\]\.claude[/\\]CLAUDE\.md$")
 
 
 def instruction_file(path: Any) -> Addition:
@@ -50,7 +52,7 @@ def instruction_file(path: Any) -> Addition:
 
 def in_order(additions: Iterable[Addition]) -> tuple[Addition, ...]:
     """Give the largest of each name, in the one order in which a call has them."""
-    ordered = sorted(additions, key=lambda each: (each.sort, each.name, each.tokens))
+    ordered = sorted(additions, key=lambda each: (each.sort, each.name, each.tokens, each.orders))
     return tuple({(each.sort, each.name): each for each in ordered}.values())
 
 
@@ -84,11 +86,21 @@ class Unsent:
         self._standing: dict[Addition, int] = {}
         self._given: dict[Addition, int] = {}
         self._first: ModelCall | None = None
+        self._orders: dict[Addition, str] = {}  # of the project's files, which only the first call keeps
 
     def add(self, part: Addition, text: str) -> None:
         """Note text that joins the conversation."""
         if text:
             self.add_tokens(part, tokens_in(text))
+            if part.name in PROJECT_FILES and not self._first:
+                self._orders[part] = f"{self._orders.get(part, '')}\n{orders_in(text)}".strip()
+
+    def add_file(self, path: Any, text: str) -> None:
+        """Note a file of instructions. Of the one for all of a person's projects, only the size is kept."""
+        if not _PERSONAL_FILE.search(string(path) or ""):
+            self.add(instruction_file(path), text)
+        elif text:
+            self.add_tokens(instruction_file(path), tokens_in(text))
 
     def add_tokens(self, part: Addition, tokens: int = 0) -> None:
         if len(self._waiting) >= _MOST_BEFORE_JOINING and part.sort is Sort.INSTRUCTIONS:
@@ -126,7 +138,7 @@ class Unsent:
             elif tokens > self._given[part]:
                 self.add_tokens(part, tokens - self._given[part])
                 self._given[part] = tokens
-        _join(call, self._waiting)
+        _join(call, self._waiting, self._orders if call is self._first else None)
         self._waiting.clear()
 
     def take_back(self, call: ModelCall) -> None:
@@ -139,11 +151,14 @@ class Unsent:
         call.added = ()
 
 
-def _join(call: ModelCall, sizes: dict[Addition, int]) -> None:
+def _join(call: ModelCall, sizes: dict[Addition, int], orders: dict[Addition, str] | None = None) -> None:
     if sizes:
         known = sizes_in(call.added)
         joined = known | {part: known.get(part, 0) + tokens for part, tokens in sizes.items()}
-        call.added = in_order(Addition(part.sort, part.name, tokens) for part, tokens in joined.items())
+        orders = {Addition(each.sort, each.name): each.orders for each in call.added} | (orders or {})
+        call.added = in_order(
+            Addition(part.sort, part.name, tokens, orders.get(part, "")) for part, tokens in joined.items()
+        )
 
 
 def goes_on(calls: Iterable[ModelCall], tokens: int = 0) -> None:

@@ -6,6 +6,7 @@ from ingest.formats.shared.additions import MOST_ADDITIONS, NAME_LENGTH, in_orde
 from ingest.formats.shared.request_changes import one_each
 from ingest.formats.shared.values import count, exit_code, moment
 from ingest.trace import Addition, Run, Tokens
+from ingest.trace.instructions import KEPT_CHARACTERS
 
 _MOST_CLEARED = 10_000  # results, by one compaction
 _MOST_DOLLARS = 1e6  # for one model call
@@ -27,7 +28,7 @@ def make_plausible(run: Run) -> Run:
         call.searches = count(call.searches)
         call.branch, call.skill, call.pull_request = map(_name, (call.branch, call.skill, call.pull_request))
         call.added = call.added and in_order(
-            Addition(each.sort, each.name[:NAME_LENGTH], count(each.tokens))
+            Addition(each.sort, each.name[:NAME_LENGTH], count(each.tokens), _whole_lines(each.orders))
             for each in call.added[:MOST_ADDITIONS]
             if each.name
         )
@@ -35,6 +36,10 @@ def make_plausible(run: Run) -> Run:
         if call.tokens and any(count(tokens) != tokens for tokens in astuple(call.tokens)):
             call.tokens = Tokens(*map(count, astuple(call.tokens)))
     return run
+
+
+def _whole_lines(orders: str) -> str:
+    return orders if len(orders) <= KEPT_CHARACTERS else orders[:KEPT_CHARACTERS].rpartition("\n")[0]
 
 
 def _name(name: str | None) -> str | None:

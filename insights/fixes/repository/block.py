@@ -17,6 +17,15 @@ def is_ours(text: str) -> bool:
     return text.startswith("<!-- wheelspin:begin new -->") and text.rstrip().endswith(_END)
 
 
+def new_with(line: str) -> str:
+    """Give the text of a file that we make, whose block begins with this line."""
+    return f"<!-- wheelspin:begin new -->\n{line}\n{_END}\n"
+
+
+def without_rules(text: str) -> str:
+    return "".join(line for line in _LINE.findall(text) if not _ENTRY.match(line))
+
+
 def ids_in(text: str) -> set[str]:
     return {entry["id"] for line in _LINE.findall(text) if (entry := _ENTRY.match(line))}
 

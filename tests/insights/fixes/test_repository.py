@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from insights.detectors.fix import File, Fix, Form
 from insights.fixes.repository import block
 from insights.fixes.repository.draft import Draft, Refused
-from insights.fixes.repository.install import with_fix, without_fix
+from insights.fixes.repository.install import fitted, with_fix, without_fix
 
 RULE = Fix(Form.RULE, "", "Use `just test`.")
 
@@ -134,6 +134,7 @@ def test_a_block_that_has_lost_a_mark_is_refused(tmp_path):
         ("claude-code", {"AGENTS.md": "a"}, "AGENTS.md"),
         ("claude-code", {"AGENTS.md": "a", "CLAUDE.md": "b"}, "CLAUDE.md"),
         ("claude-code", {"AGENTS.md": "a", "CLAUDE.md": "@AGENTS.md\n"}, "AGENTS.md"),
+        ("claude-code", {"AGENTS.md": "a", "CLAUDE.local.md": "b"}, "CLAUDE.md"),
         ("codex", {"CLAUDE.md": "b"}, "AGENTS.md"),
         ("opencode", {"CLAUDE.md": "b"}, "CLAUDE.md"),
         ("gemini-cli", {"AGENTS.md": "a"}, "GEMINI.md"),
@@ -144,6 +145,44 @@ def test_a_rule_goes_where_the_agent_reads_and_hides_no_file(tmp_path, agent, pr
         (tmp_path / name).write_text(text)
     write(tmp_path, agents=[agent])
     assert holders(tmp_path) == [wanted]
+
+
+@pytest.mark.parametrize("hider", ["repo/CLAUDE.local.md", "CLAUDE.local.md", "CLAUDE.md"])
+def test_a_new_claude_file_imports_the_agents_file_and_is_undone(tmp_path, hider):
+    (repo := tmp_path / "repo").mkdir()
+    (repo / "AGENTS.md").write_text("a\n")
+    (tmp_path / hider).write_text("mine\n")
+    before = tree(tmp_path)
+    for _ in range(2):
+        write(repo, agents=["claude-code"])
+        assert holders(repo) == ["CLAUDE.md"]
+    assert "\n@AGENTS.md\n" in (repo / "CLAUDE.md").read_text()
+    undo(repo)
+    assert tree(tmp_path) == before
+
+
+def test_no_claude_file_is_made_that_hides_an_agents_file_above(tmp_path):
+    (repo := tmp_path / "repo").mkdir()
+    (tmp_path / "AGENTS.md").write_text("a\n")
+    write(repo, agents=["claude-code"])
+    assert holders(repo) == ["AGENTS.md"]
+
+
+def test_a_rule_is_not_written_through_a_link_to_a_personal_file(tmp_path):
+    (tmp_path / "CLAUDE.local.md").write_text("mine\n")
+    (tmp_path / "CLAUDE.md").symlink_to("CLAUDE.local.md")
+    with pytest.raises(Refused, match="one person's own"):
+        write(tmp_path, agents=["claude-code"])
+
+
+def test_a_rule_goes_only_to_the_agents_that_are_not_told_it_yet(tmp_path):
+    fix = Fix(Form.RULE, "", "Use `just test`, not `make test`: it fails.")
+    (tmp_path / "AGENTS.md").write_text("Test with `just test`.\n")
+    (tmp_path / "CLAUDE.md").write_text("Be brief.\n")
+    write(tmp_path, fix, agents=["codex", "claude-code"])
+    assert (tmp_path / "AGENTS.md").read_text() == "Test with `just test`.\n"
+    assert fitted(Draft(tmp_path), fix, {"claude-code"}) == fix
+    assert "already in `AGENTS.md`" in fitted(Draft(tmp_path), fix, {"codex"}).summary
 
 
 def test_a_link_stays_a_link_and_its_file_gets_the_rule_once(tmp_path):

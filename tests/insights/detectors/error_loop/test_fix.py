@@ -11,11 +11,12 @@ def failing(command, error, times=4):
     return RunBuilder().prompt("go").repeat(times, command, error, 1)
 
 
-def test_a_rule_names_no_person():
+def test_one_person_s_path_gets_no_rule():
     missing = "cat: /Users/ada/keys/dev.pem: No such file or directory"
     fix = fix_of("error-loop", failing("/home/dev/shop/bin/sign /Users/ada/keys/dev.pem", missing))
-    assert "~/keys/dev.pem" in fix.rule
-    assert "ada" not in fix.rule + fix.summary
+    assert not fix.rule
+    assert "~/keys/dev.pem" in fix.summary
+    assert "ada" not in fix.summary
 
 
 def test_an_error_cannot_close_the_block_or_run_on_load():

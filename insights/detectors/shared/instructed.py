@@ -1,0 +1,59 @@
+"""Tell whether a project's instructions already give a rule, in its words or in their own."""
+
+import re
+
+_SPAN = re.compile(r"`([^`\n]+)`")
+_WORD = re.compile(r"\w[\w./-]*\w|\w")
+_NEGATION = re.compile(r"\b(?:never|don['’]t|avoid|instead of|rather than)\b")
+_ENDING = re.compile(r"(?:(?<=t)ting|(?<=t)ted|ing|s)$")  # "before committing" is before `git commit`
+_PLAIN = frozenset({"a", "an", "and", "the", "it", "to", "of", "or", "do", "is", "you", "that", "git", "in"})
+# A rule that gives a way out: what to type, and then what to avoid or when to do it.
+_WAY_OUT = re.compile(
+    r"(?:Use|Run|Call|In a new environment, run) (?:`[^`]+` as in )?`(?:Read )?(?P<wanted>[^`]+)`"
+    r"(?:, not `(?:Read )?(?P<avoided>[^`]+)`|(?P<terms> (?:before|with|without|from the folder) `[^`]+`)"
+    r"| first:|:)"
+)
+_ORDERING = frozenset({"use", "always", "must", "prefer"})
+# Up to the end of the first sentence that names something. What follows is the reason, or more advice.
+_OPENING = re.compile(r"[^`]*(?:`[^`]*`[^`.:]*)*")
+_MOST_OF_A_RULE = 0.8  # of its words, where it names nothing
+_MOST_OF_AN_OPENING = 0.6  # of the words beside what it names: "do not read" for "do not read whole"
+
+
+def is_given(rule: str, instructions: str) -> bool:
+    """Whether one line of the instructions tells agents what the rule does."""
+    lines = [_words(line) for line in instructions.splitlines()]
+    if way := _WAY_OUT.match(rule):
+        wanted, avoided = _words(way["wanted"]), _words(way["avoided"] or "")
+        terms = set(_words(way["terms"] or "")) - {"with", "from", "folder"}
+        holding = (line for line in lines if terms <= set(line) and _recommends(line, wanted))
+        if terms or len(wanted) != 1 or not wanted[0].isalnum():
+            return any(holding)
+        # A bare program may be named in passing.
+        return any(
+            _ORDERING.intersection(line) or (avoided and set(avoided) <= set(line)) for line in holding
+        )
+    opening = found[0] if (found := _OPENING.match(rule)) else rule
+    named = set(_words(" ".join(_SPAN.findall(opening))))
+    others = {word for word in _words(_SPAN.sub(" ", opening)) if not word[0].isdigit()}
+    enough = len(others) * (_MOST_OF_AN_OPENING if named else _MOST_OF_A_RULE)
+    needed = named | (others & {"not"})
+    return any(needed <= set(line) and len(others.intersection(line)) >= max(enough, 1) for line in lines)
+
+
+def misleading_in(rule: str, instructions: str) -> str:
+    """Give the command or path that a rule warns against, if the instructions themselves name it."""
+    avoided = way["avoided"] if (way := _WAY_OUT.match(rule)) else ""
+    is_named = avoided and any(f"{span} ".startswith(f"{avoided} ") for span in _SPAN.findall(instructions))
+    return avoided if is_named else ""
+
+
+def _recommends(line: list[str], wanted: list[str]) -> bool:
+    """Whether a line holds a command, and not as one to avoid."""
+    starts = (at for at in range(len(line)) if line[at : at + len(wanted)] == wanted)
+    return bool(wanted) and any("not" not in line[max(at - 2, 0) : at] for at in starts)
+
+
+def _words(text: str) -> list[str]:
+    words = _WORD.findall(_NEGATION.sub("not", text.casefold()))
+    return [_ENDING.sub("", word) or word for word in words if word not in _PLAIN]
