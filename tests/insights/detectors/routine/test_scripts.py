@@ -404,8 +404,7 @@ def test_a_skill_keeps_a_remote_path():
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize("project", ["entireio+git-sync", "marot+spotter"])  # all that have a script
-def test_scripts_from_real_traces_issue_the_commands_of_their_evidence(traces, tmp_path, project):
-    import_paths([traces("claude-code") / project])
+def test_scripts_from_real_traces_issue_the_commands_of_their_evidence(traces, tmp_path):
+    import_paths([traces("claude-code") / "marot+spotter"])  # the one project that has a script
     routines = Insight.objects.filter(kind="routine")
     assert sum(len(check_script(evidence_of(each), tmp_path / each.id)) for each in routines) > 0
