@@ -1,8 +1,9 @@
 """A run as replay needs it: what each model call sent and paid. It holds no text."""
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
+from itertools import pairwise
+from statistics import fmean
 
 from msgspec import Struct
 
@@ -11,11 +12,14 @@ from ingest.trace.rates import FREE, Rates
 from insights.ledger.amounts import BilledCall
 from insights.ledger.segments import Layout, Source
 
-VERSION = 1  # raise it when the same run gives another bill
+VERSION = 2  # raise it when the same run gives another bill
 MCP = "mcp"  # stands for the tools of every MCP server
 # A side call that used less of the context's cache, as one for a title does, does not keep that cache alive.
 _SAME_PROMPT = 0.5
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")  # no limit on output cuts one
+# For this many calls after its start or a compaction, a real run grows faster than it does later.
+SETTLING_CALLS = 20
+_READING = 2000  # tokens. A call that brings in more has read something
 
 
 class Line(Struct, array_like=True, gc=False):
@@ -50,6 +54,7 @@ class Result(Struct, array_like=True, gc=False):
     tool: str
     first: int
     last: int
+    is_file: bool = False
 
 
 class Compaction(Struct, array_like=True, gc=False):
@@ -60,8 +65,9 @@ class Compaction(Struct, array_like=True, gc=False):
     left: int  # what it left above the prefix
     summary: int  # the part of that which the model wrote
     cached: float  # the part of the prefix that was still read from the cache
-    reread: int  # tokens of files that it had dropped, and that were read again
-    rereads: int  # the model calls that did so
+    # What the calls after it did beyond the run's usual rate. By chance, either can be below 0.
+    reread: float  # tokens that they brought in
+    rereads: float  # how many of them read something
 
 
 class Bill(Struct, array_like=True):
@@ -131,33 +137,38 @@ def _results(layout: Layout) -> list[Result]:
         if origin.source is Source.RESULT and not (
             origin.files and origin.files[0].lower().endswith(_IMAGES)
         ):
-            whole = Result(0, MCP if origin.server else origin.part, each.first, each.last)
+            is_file = bool(origin.files) or origin.part.lower().startswith("read")
+            whole = Result(0, MCP if origin.server else origin.part, each.first, each.last, is_file)
             results.setdefault(each.step, whole).tokens += each.tokens
     return sorted(results.values(), key=lambda result: -result.tokens)
 
 
 def _compactions(layout: Layout, lines: list[Line], prefix: int) -> Iterator[Compaction]:
-    starts = [index for index, line in enumerate(lines) if line.compacted]
+    # The tokens that were new to each call, after the run's first call and after each compaction.
+    stretches: list[list[int]] = [[]]
+    starts = []
+    for before, send in pairwise(layout.sends):
+        if send.afresh:
+            starts.append((send.call, before.tokens))
+            stretches.append([])
+        else:
+            stretches[-1].append(send.tokens - send.kept)
     if not starts:
         return
-    before = {
-        send.call: earlier.tokens for earlier, send in zip(layout.sends, layout.sends[1:], strict=False)
-    }
-    summaries, reread = Counter[int](), Counter[int]()
-    rereads: dict[int, set[int]] = {start: set() for start in starts}
-    seen: dict[str, int] = {}  # for each file, how many compactions there had been when it was last read
-    for each in layout.context:
-        era = bisect_right(starts, each.first)
-        if each.origin.source is Source.SUMMARY:
-            summaries[each.first] += each.tokens
-        elif files := each.origin.files:
-            if again := sum(seen.get(file) == era - 1 for file in files):
-                reread[starts[era - 1]] += each.tokens * again // len(files)
-                rereads[starts[era - 1]].add(each.first)
-            seen.update(dict.fromkeys(files, era))
-    for start in starts:
-        line = lines[start]
-        left, cached = max(line.context - prefix, 0), min(line.read / prefix, 1) if prefix else 0
+    usual = [tokens for each in stretches for tokens in each[SETTLING_CALLS:]] or stretches[0] or [0]
+    growth, reading = fmean(usual), fmean(tokens > _READING for tokens in usual)
+    summaries = Counter[int]()
+    for segment in layout.context:
+        if segment.origin.source is Source.SUMMARY:
+            summaries[segment.first] += segment.tokens
+    for (start, size), stretch in zip(starts, stretches[1:], strict=True):
+        line, settling = lines[start], stretch[:SETTLING_CALLS]
         yield Compaction(
-            start, before[start], left, summaries[start], cached, reread[start], len(rereads[start])
+            start,
+            size,
+            left=max(line.context - prefix, 0),
+            summary=summaries[start],
+            cached=min(line.read / prefix, 1) if prefix else 0,
+            reread=sum(tokens - growth for tokens in settling),
+            rereads=sum((tokens > _READING) - reading for tokens in settling),
         )

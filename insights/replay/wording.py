@@ -1,12 +1,15 @@
 """Say what a replay assumed."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from ingest.formats import label_of
 from insights.replay.assumptions import OBEYED
+from insights.replay.bills import Bill
 from insights.replay.changes import Changes
+from insights.replay.conversation import ROOM, left_by_compaction
+from insights.replay.cuts import chance_of_fetching
 from insights.replay.history import History
-from insights.text.amounts import tokens
 from insights.text.phrases import plural
 
 RULES_ASSUME = (
@@ -25,24 +28,36 @@ def assumptions_of(history: History, changes: Sequence[Changes]) -> list[str]:
 
 
 def _of_change(history: History, changes: Changes) -> Iterator[str]:
-    if changes.compact_at:
-        bills = history.bills.values()
-        for agent in sorted({b.agent for b in bills if changes.are_for(b) and b.peak > changes.compact_at}):
+    bills = [bill for bill in history.bills.values() if changes.are_for(bill)]
+    if threshold := changes.compact_at:
+        long = [bill for bill in bills if bill.peak > threshold]
+        for agent in sorted({bill.agent for bill in long}):
             yield _of_compaction(history, agent)
+        if any(left_by_compaction(b.prefix, threshold, history.assumed[b.agent][0]) >= threshold for b in long):
+            yield (
+                f"In some runs a compaction may leave {threshold:,} tokens or more, and so no room to work in. "
+                f"They save nothing, and pay for a compaction with every {ROOM:,} new tokens. A real agent may "
+                "do worse, or stop."
+            )
     if changes.cache_ttl:
         yield (
             "Only a provider that sells both lifetimes is affected. Every write is at the new price, and a "
-            "pause keeps or loses the cache by its length. In the low figure, calls miss a living cache as "
-            "often as they really did, and no other run keeps the prefix cached."
+            "pause keeps or loses the cache by its length."
+        )
+    if changes.cache_ttl == "5m":
+        yield (
+            "In the high figure only, other runs keep the start of the prefix cached, and a pause of under six "
+            "minutes keeps it all."
+        )
+    elif changes.cache_ttl and (misses := max((history.assumed[b.agent][0].misses for b in bills), default=0)):
+        yield (
+            f"In the low figure, {misses:.0%} of what the longer cache would keep is missed all the same, "
+            "going by how often these runs missed a cache that had not expired."
         )
     if changes.trim_prefix:
         yield "The agents work as well without the trimmed tokens. No prefix loses more than its size."
-    if changes.output_limit and history.agents:
-        refetched = max(history.assumed[agent][0].refetched for agent in [changes.agent or history.agents[0]])
-        yield (
-            f"In the low figure, {refetched:.0%} of the results that are cut take one more call, which "
-            "fetches what was cut, up to the limit. In the high one, what was cut is not missed."
-        )
+    if limit := changes.output_limit:
+        yield _of_limit(bills, limit, changes.tools)
     if changes.model:
         runs = {None: "All runs use", True: "Subagents use", False: "Main conversations use"}[
             changes.subagents
@@ -56,8 +71,30 @@ def _of_compaction(history: History, agent: str) -> str:
     source = (
         f"these runs' {low.measured:,} real compactions" if low.measured else "other teams' real compactions"
     )
+    kept = f" and {dear.keeps:.0%} of the history" if dear.keeps else ""
+    uncached = "" if low.summary_cached else " In the low figure, the summary call misses the cache."
     return (
-        f"A compaction in {label_of(agent)} pays for a summary, leaves {tokens(cheap.left)} to "
-        f"{tokens(dear.left)} tokens above the prefix, and has {tokens(cheap.reread)} to "
-        f"{tokens(dear.reread)} tokens read again. That is the middle half of {source}."
+        f"A compaction in {label_of(agent)} pays for a summary, leaves {_span(cheap.left, dear.left)} tokens"
+        f"{kept} above the prefix, and has {_span(cheap.reread, dear.reread)} tokens read again, going by "
+        f"{source}.{uncached}"
+    )
+
+
+def _span(least: float, most: float) -> str:
+    return " to ".join(dict.fromkeys(f"{round(each, -2):,.0f}" for each in (least, most)))
+
+
+def _of_limit(bills: Sequence[Bill], limit: int, tools: Sequence[str]) -> str:
+    chances = [
+        chance_of_fetching(bill.agent, result, limit)
+        for bill in bills
+        for result in bill.results
+        if result.tokens > limit and (not tools or result.tool in tools)
+    ]
+    if not chances:
+        return f"No result is over {limit:,} tokens."
+    return (
+        f"In the low figure, the agent fetches the rest of {fmean(chances):.0%} of the results that are cut, "
+        f"in calls of up to {limit:,} tokens, and a context that stays smaller is compacted later. In the high "
+        "one, what was cut is not missed."
     )

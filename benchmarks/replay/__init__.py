@@ -1,0 +1,1 @@
+"""How well replay predicts what real runs cost. Run `python -m benchmarks.replay --help`."""
