@@ -36,7 +36,9 @@ def report(samples):
                 runs.append(together(trials))
         score(group, runs)
 
-    print("\nCompactions: the saving from a run's only compaction coming a call sooner, which should be small")
+    print(
+        "\nCompactions: the saving from a run's only compaction coming a call sooner, which should be small"
+    )
     for group in groups(compacted):
         spend, savings = 0, []
         for bill in (each.bill for each in compacted if each.group == group):

@@ -66,7 +66,9 @@ def _sequel(timeline, sizes, index):
         if call > issued and other.action in _LOOKS:
             its = _words(timeline, later)
             is_alike = not is_file and len(words & its) > _SAME_WORDS * len(words | its)
-            if is_alike or any(name in " ".join((other.command, other.target, *other.paths)) for name in names):
+            if is_alike or any(
+                name in " ".join((other.command, other.target, *other.paths)) for name in names
+            ):
                 tokens += sizes[later]
                 calls.add(call)
     return Sequel(sizes[index], tokens, len(calls))

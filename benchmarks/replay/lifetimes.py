@@ -28,9 +28,14 @@ def report(samples):
         for bill in (each.bill for each in runs):
             for before, line in pairwise(_conversation(bill)):
                 if line.counted and goes_on(before, line) and line.kept > bill.prefix + _HISTORY:
-                    kept[bisect_left(_MINUTES, line.pause / 60)].append(2 * line.read > line.kept + bill.prefix)
+                    kept[bisect_left(_MINUTES, line.pause / 60)].append(
+                        2 * line.read > line.kept + bill.prefix
+                    )
         labels = [*(f"up to {minutes} min" for minutes in _MINUTES), "longer"]
-        print(f"  {name}: " + "; ".join(f"{labels[i]} {fmean(v):.1%} of {len(v):,}" for i, v in sorted(kept.items())))
+        print(
+            f"  {name}: "
+            + "; ".join(f"{labels[i]} {fmean(v):.1%} of {len(v):,}" for i, v in sorted(kept.items()))
+        )
 
     for name, runs in having.items():
         print(f"\nCache: the cost of runs that had {name}, from what they would have paid with the other")
@@ -60,7 +65,7 @@ def _tells(line):
 def _trial(bill, name, others):
     """Hide what the telling calls read from the cache, and have replay predict it.
 
-    They are given a cache that is lost for a run of one hour, and one that is whole for a run of five minutes.
+    In a run of one hour they are given a lost cache, and in a run of five minutes a whole one.
     """
     lines, twin = _conversation(bill), []
     for before, line in zip([None, *lines], lines, strict=False):

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from heapq import heappop, heappush
 from math import inf
 
+from msgspec.structs import replace
+
 from ingest.trace.rates import Rates
 from insights.replay.assumptions import BLOCK, CALL_OUTPUT, LIFETIMES, Assumed, goes_on, lifetime_of
 from insights.replay.bills import Bill, Line
@@ -23,7 +25,14 @@ def savings_by_call(
     replay = _Replay(bill, [each for each in changes if each.are_for(bill)], assumed, list_rates)
     if not (replay.trimmed or replay.cuts or replay.ttl or replay.model or bill.peak > replay.threshold):
         return []
-    return [replay.beside(line) if line.aside else replay.send(i, line) for i, line in enumerate(bill.lines)]
+    savings = [
+        replay.beside(line) if line.aside else replay.send(i, line) for i, line in enumerate(bill.lines)
+    ]
+    if replay.has_refilled:  # a later compaction can also be luck, which the low figure does not count on
+        return min(
+            savings, savings_by_call(bill, changes, replace(assumed, refills=False), list_rates), key=sum
+        )
+    return savings
 
 
 def left_by_compaction(prefix: float, size: float, assumed: Assumed) -> float:
@@ -56,6 +65,7 @@ class _Replay:
         self.size = 0.0  # of the latest context
         self.compacts_above = self.threshold
         self.left = 0.0  # by the latest replayed compaction, if there has been one since the last real one
+        self.has_refilled = False  # it went past a real compaction only because results were cut
         # The tokens of the real history that are not sent, as they were cut or else compacted away.
         self.cut, self.dropped = 0.0, 0.0
         self.cuts_ending: list[Cut] = []  # a heap
@@ -127,7 +137,9 @@ class _Replay:
         self.cut += (tokens := sum(each.tokens for each in cuts))
         return tokens, sum(each.fetches for each in cuts)
 
-    def _read_under_the_ttl(self, line: Line, before: Line | None, real: int, read: float, held: float) -> float:
+    def _read_under_the_ttl(
+        self, line: Line, before: Line | None, real: int, read: float, held: float
+    ) -> float:
         """Give what a call reads from a cache that `held` these tokens, and does not have the `real` life."""
         if self.ttl < real and (before is None or line.pause > self.ttl + self.assumed.grace):
             return min(read, self.opening_read) if self.assumed.shared_prefix else 0
@@ -149,7 +161,9 @@ class _Replay:
         # Where the threshold leaves no room, the agent gets back all that it lost, and the context stays.
         fresh = min(left, self.size) - (prefix * compacting.cached if _is_cached(line) else 0)
         usd += self._input_cost(line, rates, self.size, self.size - max(fresh, 0) if _is_cached(line) else 0)
-        return usd + line.output * rates.output + compacting.rereads * self._further_call(line, rates, self.size)
+        return (
+            usd + line.output * rates.output + compacting.rereads * self._further_call(line, rates, self.size)
+        )
 
     def _summary(self, line: Line, rates: Rates, size: float, read: float) -> float:
         """Price the call that sums a context up."""
@@ -163,7 +177,9 @@ class _Replay:
         if self.left and before.context > self.threshold:
             return True
         was_full = before.context >= max(_SMALLEST_WINDOW, _FULL * self.peak)
-        return self.assumed.refills and was_full and self.size < before.context - self.trimmed - ROOM
+        refills = self.assumed.refills and was_full and self.size < before.context - self.trimmed - ROOM
+        self.has_refilled |= refills
+        return refills
 
     def _without_its_compaction(self, line: Line, before: Line) -> tuple[float, float, float]:
         """Go on past a real compaction, until the context is as large as the run's largest.
@@ -203,7 +219,9 @@ class _Replay:
             return (line.write_5m * rates.cache_write_5m + line.write_1h * rates.cache_write_1h) / written
         if not written and not self.lifetime:
             return rates.input
-        return rates.cache_write_1h if (self.ttl or self.lifetime) == LIFETIMES["1h"] else rates.cache_write_5m
+        return (
+            rates.cache_write_1h if (self.ttl or self.lifetime) == LIFETIMES["1h"] else rates.cache_write_5m
+        )
 
     def _input_cost(self, line: Line, rates: Rates, size: float, read: float) -> float:
         plain = min(line.input, size - read)

@@ -26,7 +26,9 @@ def cuts_of(bill: Bill, changes: Sequence[Changes], refetches: bool) -> dict[int
         limit = min((limit for limit, tools in limits if not tools or result.tool in tools), default=inf)
         if result.tokens > limit:
             cuts[result.first].append(
-                _refetched(bill.agent, result, limit) if refetches else Cut(result.last, result.tokens - limit)
+                _refetched(bill.agent, result, limit)
+                if refetches
+                else Cut(result.last, result.tokens - limit)
             )
     return cuts
 

@@ -25,9 +25,12 @@ class Replayed:
         """Give what they save in the period in each run that they touch there."""
         history, sums = self.history, {}
         for run, savings in self.by_call.items():
-            lines = zip(history.bills[run].lines, savings, strict=True)
+            bill = history.bills[run]
+            lines = zip(bill.lines, savings, strict=True)
             if counted := [usd for line, usd in lines if usd and history.counts(line)]:
                 sums[run] = sum(counted)
+                if bill.compactions:  # a summary call that is spared may be in no log, and so in no spend
+                    sums[run] = min(sums[run], sum(line.usd for line in bill.lines if history.counts(line)))
         return sums
 
     def usd(self) -> float:

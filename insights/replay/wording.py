@@ -33,11 +33,13 @@ def _of_change(history: History, changes: Changes) -> Iterator[str]:
         long = [bill for bill in bills if bill.peak > threshold]
         for agent in sorted({bill.agent for bill in long}):
             yield _of_compaction(history, agent)
-        if any(left_by_compaction(b.prefix, threshold, history.assumed[b.agent][0]) >= threshold for b in long):
+        if any(
+            left_by_compaction(b.prefix, threshold, history.assumed[b.agent][0]) >= threshold for b in long
+        ):
             yield (
-                f"In some runs a compaction may leave {threshold:,} tokens or more, and so no room to work in. "
-                f"They save nothing, and pay for a compaction with every {ROOM:,} new tokens. A real agent may "
-                "do worse, or stop."
+                f"In some runs, compacting may leave {threshold:,} tokens or more, and so no room to work. "
+                f"They save nothing, and pay for a compaction with every {ROOM:,} new tokens. A real agent "
+                "may do worse, or stop."
             )
     if changes.cache_ttl:
         yield (
@@ -46,10 +48,12 @@ def _of_change(history: History, changes: Changes) -> Iterator[str]:
         )
     if changes.cache_ttl == "5m":
         yield (
-            "In the high figure only, other runs keep the start of the prefix cached, and a pause of under six "
-            "minutes keeps it all."
+            "In the high figure only, other runs keep the start of the prefix cached, and a pause of under "
+            "six minutes keeps it all."
         )
-    elif changes.cache_ttl and (misses := max((history.assumed[b.agent][0].misses for b in bills), default=0)):
+    elif changes.cache_ttl and (
+        misses := max((history.assumed[b.agent][0].misses for b in bills), default=0)
+    ):
         yield (
             f"In the low figure, {misses:.0%} of what the longer cache would keep is missed all the same, "
             "going by how often these runs missed a cache that had not expired."
@@ -95,6 +99,6 @@ def _of_limit(bills: Sequence[Bill], limit: int, tools: Sequence[str]) -> str:
         return f"No result is over {limit:,} tokens."
     return (
         f"In the low figure, the agent fetches the rest of {fmean(chances):.0%} of the results that are cut, "
-        f"in calls of up to {limit:,} tokens, and a context that stays smaller is compacted later. In the high "
-        "one, what was cut is not missed."
+        f"in calls of up to {limit:,} tokens, and a context that stays smaller is compacted later. In the "
+        "high one, what was cut is not missed."
     )
