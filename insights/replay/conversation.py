@@ -52,10 +52,7 @@ class _Replay:
         narrowest = sorted(changes, key=lambda each: each.subagents is None)
         self.ttl = next((LIFETIMES[each.cache_ttl] for each in narrowest if each.cache_ttl), 0)
         self.model = next((each.model for each in narrowest if each.model), None)
-        self.trimmed = min(
-            sum(min(each.trim_prefix, max(bill.prefix - each.prefix_floor, 0)) for each in changes),
-            bill.prefix,
-        )
+        self.trimmed = min(sum(_trimmed(bill, each, assumed) for each in changes), bill.prefix)
         self.cuts = cuts_of(bill, changes, assumed.refetches)
         self.models = {line.model for line in bill.lines if not line.aside} if self.model else set()
 
@@ -231,6 +228,11 @@ class _Replay:
     def _further_call(self, line: Line, rates: Rates, size: float) -> float:
         """Price a call that only uses a tool."""
         return size * (rates.cache_read if _is_cached(line) else rates.input) + CALL_OUTPUT * rates.output
+
+
+def _trimmed(bill: Bill, changes: Changes, assumed: Assumed) -> int:
+    tokens = min(changes.trim_prefix, max(bill.prefix - changes.prefix_floor, 0))
+    return tokens if assumed.trims_all else round(tokens * changes.trim_surely)
 
 
 def _is_cached(line: Line) -> bool:
