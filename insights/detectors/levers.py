@@ -84,6 +84,7 @@ def compaction(agent: str, tokens: int) -> Lever:
         cautions.append(_CODEX_TRUST)
     elif agent == "gemini-cli" and 0 < (part := round(tokens / _GEMINI_WINDOW, 3)) < _GEMINI_COMPACTS_AT:
         settings = (Setting(GEMINI_FILE, ("model", "compressionThreshold"), part),)
+        cautions.append("Gemini CLI never compacts the work on the latest prompt, so it may save less.")
         cautions.append(_GEMINI_TRUST)
     changes = Changes(compact_at=tokens, agent=agent)
     return Lever(changes, f"Compact at {tokens:,} tokens", settings, tuple(cautions))

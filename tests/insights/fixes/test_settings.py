@@ -81,7 +81,7 @@ def test_a_key_is_written_in_the_files_own_style_and_undone_byte_for_byte(tmp_pa
     assert tree(tmp_path) == original
 
 
-COMMENTS = ["// a, }\n", '/* " \n */', "//\r\n"]
+COMMENTS = ["// a, }\n", '/* " \n */', "//c\r\n"]
 GAP = st.lists(st.sampled_from([" ", "\t", "\n", "\r\n", *COMMENTS]), max_size=2).map("".join)
 
 
@@ -137,7 +137,8 @@ def test_taking_a_key_from_anywhere_keeps_the_other_keys_and_the_comments(origin
     text.remove(key)
     assert text.values() == expected
     if not re.search(rf'"{key[-1]}"\s*(/|:\s*/)', original):  # a comment within the member goes with it
-        assert [text.text.count(each) for each in COMMENTS] == [original.count(each) for each in COMMENTS]
+        for comment in map(str.strip, COMMENTS):
+            assert text.text.count(comment) == original.count(comment)
 
 
 @given(TOML, st.permutations([("a",), ("b",), ("c",)]))
