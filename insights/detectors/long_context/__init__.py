@@ -27,7 +27,7 @@ from insights.detectors.long_context.wording import word
 DETECTOR = Detector(
     kind="long-context",
     theme=Theme.OVERHEAD,
-    version=1,
+    version=2,
     rank=170,
     doc=__doc__,
     thresholds=Thresholds,

@@ -124,3 +124,9 @@ def test_compactions_that_are_copied_or_tiny_tell_nothing():
 def test_the_lowest_of_two_thresholds_holds():
     both = [Changes(compact_at=120_000), Changes(compact_at=100_000)]
     assert saving_of(history(long_run(30)), both) == saving(long_run(30), compact_at=100_000)
+
+
+def test_an_agent_that_keeps_part_of_its_history_carries_that_on():
+    """Gemini CLI leaves a summary of at least 800 tokens, and 30% of the 90,000 above the prefix."""
+    savings = by_call(long_run(), ends_for("gemini-cli", [])[1], compact_at=100_000)
+    assert savings[-1] == usd((110_000 - 10_000 - 800 - 27_000) * 0.3)
