@@ -1,5 +1,6 @@
 """What the team's agents keep getting wrong, and the chores that they are given again and again."""
 
+from insights.demo.logs import CodexLog
 from insights.demo.work import Work
 
 
@@ -33,7 +34,11 @@ def commit_unformatted(work: Work) -> None:
 def print_the_whole_build(work: Work) -> None:
     chunk = "dist/assets/{other}-{part}-{a}-{n}.js      {n}.4 kB │ gzip: 9.{n} kB"
     chunks = [work.fill(chunk) for _ in range(work.chance.randint(850, 1150))]
-    work.log.shell("pnpm build", "\n".join(["vite building for production...", *chunks, "✓ built"]), 0, 48)
+    lines = ["vite building for production...", *chunks, "✓ built"]
+    if isinstance(work.log, CodexLog):  # only one of the team's agents has the habit
+        work.log.shell("pnpm build | tail", "\n".join(lines[-10:]), 0, 48)
+    else:
+        work.log.shell("pnpm build", "\n".join(lines), 0, 48)
 
 
 def poll_the_pipeline(work: Work) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from ingest.trace import Tokens
-from insights.demo.repositories import Repository
+from insights.demo.repositories import WAREHOUSE, Repository
 
 _CACHE_SECONDS = 300
 _BYTES_PER_TOKEN = 4
@@ -32,7 +32,7 @@ class Log(ABC):
         self.cwd = f"/home/dev/src/{repository.name}"
         self.records: list[dict[str, Any]] = []
         self.children: list[Log] = []
-        self.cached, self.fresh, self.called_at = 0, chance.randint(28_000, 46_000), at
+        self.cached, self.fresh, self.called_at = 0, self.prefix() + chance.randrange(18_001) // 6, at
 
     def new_id(self) -> str:
         return str(uuid.UUID(int=self.chance.getrandbits(128), version=4))
@@ -62,6 +62,8 @@ class Log(ABC):
             yield from child.files()
 
     @abstractmethod
+    def prefix(self) -> int: ...
+    @abstractmethod
     def path(self) -> Path: ...
     @abstractmethod
     def prompt(self, text: str) -> None: ...
@@ -79,6 +81,9 @@ class Log(ABC):
 
 class ClaudeCodeLog(Log):
     parent: "ClaudeCodeLog | None" = None
+
+    def prefix(self) -> int:
+        return 46_000 if self.repository is WAREHOUSE else 27_000  # that one has many MCP servers
 
     def path(self) -> Path:
         folder = Path("claude/projects", self.cwd.replace("/", "-"))
@@ -165,6 +170,9 @@ class ClaudeCodeLog(Log):
 
 
 class CodexLog(Log):
+    def prefix(self) -> int:
+        return 17_000
+
     def path(self) -> Path:
         return Path("codex/sessions", self.timestamp()[:10].replace("-", "/"), f"rollout-{self.id}.jsonl")
 

@@ -6,7 +6,7 @@ from ingest.formats import label_of
 from insights.detectors.base import Finding, Wording
 from insights.detectors.heavy_output.finding import IMAGES, PILES, Facts, pile, source
 from insights.detectors.heavy_output.offenders import MOST_NAMED, Offender, offenders
-from insights.detectors.levers import FILE_READS
+from insights.detectors.levers import FILE_READS, limited_tools
 from insights.text.phrases import code, plural
 from insights.text.quoting import impersonal
 
@@ -18,6 +18,8 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = [finding.facts for run in runs for finding in run]
     worst, ranked = max(facts, key=lambda each: each.carried), offenders(runs)
     title, advice = _of_piles(ranked) if worst.group in (IMAGES, PILES) else _of_large_results(ranked)
+    if len(ranked) == 1 and worst.group in limited_tools(worst.agent):  # another agent's is another insight
+        title += f" in {label_of(worst.agent)}"
     if worst.results > 1:
         body = (
             f"{pile(worst)} held about {worst.tokens:,} tokens in one context, and each was sent again by "

@@ -151,3 +151,11 @@ def test_middling_results_of_one_command_pile_up():
 )
 def test_ordinary_work_makes_no_pile(builder):
     assert detect(DETECTOR, builder()) == []
+
+
+def test_one_command_under_two_agents_limits_has_two_titles():
+    runs = [carry(RunBuilder(agent=each).bash("npm ls", text(20_000))) for each in ("claude-code", "codex")]
+    assert [wording.title for wording, _ in detect(DETECTOR, *runs)] == [
+        "Output of `npm ls` fills the context in Claude Code",
+        "Output of `npm ls` fills the context in Codex",
+    ]
