@@ -24,7 +24,6 @@ from insights.replay.wording import assumptions_of
 from insights.text.phrases import plural
 
 MOST_TOKENS = 100_000_000  # far above any model's context
-NO_CHANGE = "Give at least one change to replay."
 # The values that a curve shows for each threshold. Of two that are given, the first is the one that varies.
 _THRESHOLDS = {
     "compact_at": (100_000, 125_000, 150_000, 175_000, 200_000, 250_000, 300_000, 400_000, 600_000, 800_000),

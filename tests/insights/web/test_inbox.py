@@ -31,8 +31,8 @@ from tests.stored import put
 pytestmark = pytest.mark.django_db
 
 
-def commands(response, rows="rows"):
-    return [row.insight.title.split("`")[1] for row in response.context[rows]]
+def commands(response):
+    return [row.insight.title.split("`")[1] for row in response.context["rows"]]
 
 
 def test_the_most_wasteful_insight_comes_first_under_the_reports_totals(client):
@@ -68,7 +68,8 @@ def test_undated_runs_that_a_period_leaves_out_are_mentioned(client):
 def test_low_severity_is_collapsed_until_it_is_asked_for(client):
     put(error_loop(), small_loop())
     response = client.get("/")
-    assert (commands(response), commands(response, "collapsed_rows")) == (["make deploy"], ["make lint"])
+    (fold,) = response.context["folds"]
+    assert (commands(response), "`make lint`" in fold.rows[0].insight.title) == (["make deploy"], True)
     assert commands(client.get("/?severity=low")) == ["make lint"]
 
 
