@@ -18,6 +18,7 @@ from insights.detectors.fix import Form
 from insights.fixes import exports, fix_for
 from insights.fixes.proof import proof_of
 from insights.pipeline.verdict import Verdict
+from insights.proving.force import Force
 
 
 class FixFile(TypedDict):
@@ -53,9 +54,38 @@ class RateRecord(TypedDict):
     high: float
 
 
+class CheckRecord(TypedDict):
+    title: str
+    force: Force
+    runs: int
+    kept: int
+
+
+class MeasuredRecord(TypedDict):
+    share: float
+    low: float
+    high: float
+
+
+class SettingProofRecord(TypedDict):
+    force: Force
+    checks: list[CheckRecord]
+    since: datetime
+    runs_before: int
+    runs_after: int
+    predicted_low: float
+    predicted_high: float
+    measured: MeasuredRecord | None
+
+
 class ProofRecord(TypedDict):
     verdict: Verdict
+    explanation: str
     fixed_at: datetime
+    reopened_at: datetime | None
+    straddling_runs: int
+    runs_needed: int | None
+    setting: SettingProofRecord | None
     before: RateRecord
     after: RateRecord
     saved_usd: float | None
@@ -98,5 +128,5 @@ class FixDownload(APIView):
 class OneProof(APIView):
     @extend_schema(responses={200: ProofAnswer})
     def get(self, request: Request, id: str) -> Response:
-        """How often the problem showed before the fix and after. Null until it is marked as fixed."""
+        """Whether the fix worked: by how often the problem shows, or by cost. Null until it is marked as fixed."""
         return Response({"proof": msgspec.to_builtins(proof_of(insight_or_404(request, id)))})

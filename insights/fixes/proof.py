@@ -1,8 +1,6 @@
-"""How often an insight's problem showed in comparable runs, before its fix and after."""
+"""The proof of an insight's fix, with how often its script was used."""
 
-from datetime import datetime
-
-from msgspec import Struct
+from msgspec.structs import replace
 
 from ingest.actions import Action
 from ingest.actions.shapes import shape_of, unwrapped
@@ -10,46 +8,25 @@ from ingest.actions.syntax import parse
 from ingest.models import Run, Step
 from insights.fixes import fix_for
 from insights.models import Insight, Status
-from insights.pipeline.trials import trials
-from insights.pipeline.verdict import Sample, Verdict, interval
-
-
-class Rate(Struct, frozen=True):
-    runs: int
-    affected: int
-    rate: float | None
-    low: float
-    high: float
-
-
-class Proof(Struct, frozen=True):
-    verdict: Verdict
-    fixed_at: datetime
-    before: Rate
-    after: Rate
-    saved_usd: float | None  # nothing unless it worked; null where there is no price
-    saved_tokens: int
-    script_runs: int | None = None  # runs since the fix that called its script, if it has one
+from insights.pipeline.proofs import Proof, judged
 
 
 def proof_of(insight: Insight) -> Proof | None:
-    """Compare the runs before an insight's fix with those after. None until it is marked as fixed."""
-    if insight.fixed_at is None or insight.status == Status.FALSE_ALARM:
+    """Give the proof of an insight's latest fix. None until it is marked as fixed."""
+    if insight.status == Status.FALSE_ALARM or (proof := judged(insight)) is None:
         return None
-    (trial,) = trials([insight])
-    judged = trial.verdict()
-    saved = trial.saved(trial.after) if judged is Verdict.WORKED else (0.0, 0)
-    before, after = _rate(trial.sample(trial.before)), _rate(trial.sample(trial.after))
-    return Proof(judged, insight.fixed_at, before, after, *saved, _script_runs(insight))
+    return proof if proof.setting else replace(proof, script_runs=_script_runs(insight))
 
 
 def _script_runs(insight: Insight) -> int | None:
     if not (scripts := [file for file in fix_for(insight).files if file.executable]):
         return None
     later = Run.objects.filter(project=insight.project_id, started_at__gt=insight.fixed_at)
+    if insight.reopened_at:
+        later = later.filter(started_at__lte=insight.reopened_at)
     steps = Step.objects.filter(run__in=later, action=Action.RUN, inherited=False)
     calls = steps.filter(target__contains=scripts[0].name).values_list("run", "target")
-    return len({run for run, command in calls if _calls(command, scripts[0].name)})
+    return len({run for run, command in calls if _calls(command, scripts[0].name)} - {*insight.runs_ahead})
 
 
 def _calls(command: str, script: str) -> bool:
@@ -59,7 +36,3 @@ def _calls(command: str, script: str) -> bool:
         for each in parse(command)
         if each.words
     )
-
-
-def _rate(sample: Sample) -> Rate:
-    return Rate(sample.runs, sample.affected, sample.rate if sample.runs else None, *interval(sample))

@@ -1,6 +1,7 @@
 """Insights, the findings that they are made of, and their history."""
 
 from collections import defaultdict
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ from ingest.models import Project, Run
 from insights.detectors import base
 from insights.detectors.levers import Lever
 from insights.detectors.registry import detector_of
+from insights.proving.outcomes import Outcome
 from insights.replay.changes import Saving
 
 
@@ -32,6 +34,21 @@ class Status(models.TextChoices):
 
 
 UNRESOLVED = (Status.OPEN, Status.REGRESSED)
+FIX_FIELDS = ("fixed_at", "reopened_at", "runs_ahead", "promised", "proof")  # an insight's, of its latest fix
+
+
+class SettingProof(msgspec.Struct, frozen=True):
+    """The proof of a fix by a setting. `insights.pipeline.proving` writes it."""
+
+    outcome: Outcome
+    since: datetime  # the runs that began later are taken to have had the setting
+    was_in_force: bool  # now or ever
+
+    @property
+    def saved_per_dollar(self) -> float:
+        """What was saved for each dollar that was still spent."""
+        measured = self.outcome.measured
+        return measured.share / (1 - measured.share) if measured and self.outcome.worked else 0
 
 
 class Insight(models.Model):
@@ -55,10 +72,15 @@ class Insight(models.Model):
     worth = models.FloatField(default=0)  # one figure of dollars for all of that, by which lists are ordered
     small = models.BooleanField(default=False)  # too little beside the project's spend to be worth a row
     levers = models.JSONField(default=list)
+    offered = models.JSONField(default=list)  # a `Promise` for its latest few sets of levers, newest first
 
     status = models.CharField(max_length=16, choices=Status, default=Status.OPEN)
     owner = models.CharField(max_length=150, blank=True)
-    fixed_at = models.DateTimeField(null=True)  # stays when it regresses
+    fixed_at = models.DateTimeField(null=True)  # stays when it regresses or is reopened
+    reopened_at = models.DateTimeField(null=True)  # since that fix. Later runs are no part of its proof
+    runs_ahead = models.JSONField(default=list)  # ids of the runs that were dated in the future as it was fixed
+    promised = models.JSONField(default=list)  # what had been offered by then
+    proof = models.JSONField(null=True)  # a `SettingProof`
 
     # An insight that has lost its findings is not listed, but keeps what people set, in case they return.
     listed = models.BooleanField(default=False)
@@ -97,6 +119,9 @@ class Insight(models.Model):
 
     def chosen_levers(self) -> tuple[Lever, ...]:
         return msgspec.convert(self.levers, tuple[Lever, ...])
+
+    def setting_proof(self) -> SettingProof | None:
+        return msgspec.convert(self.proof, SettingProof) if self.proof else None
 
     @classmethod
     def find(cls, insight_id: str) -> "Insight | None":

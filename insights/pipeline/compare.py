@@ -13,6 +13,7 @@ from insights.models import Finding, Tuning
 from insights.pipeline import findings
 from insights.pipeline.patterns import SUM_PATTERNS
 from insights.pipeline.planning import PLAN
+from insights.pipeline.proving import PROVE
 from insights.pipeline.signals import PATTERNS, signals_of
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 from insights.pipeline.work import COMPLETE_WORK
@@ -36,7 +37,7 @@ def request_comparisons(project_id: int, kinds: Collection[str] | None = None) -
     """
     wanted = [stage.name for kind, stage in comparisons().items() if kinds is None or kind in kinds]
     if wanted:  # a stage that has no record of the project is due in any case
-        wanted.append(PLAN.name)
+        wanted += [PROVE.name, PLAN.name]
         execute(
             "UPDATE insights_stagerecord SET requested = requested + 1 "
             f"WHERE project_id = %s AND stage IN ({', '.join(['%s'] * len(wanted))})",
@@ -67,20 +68,26 @@ def _compare(kind: str, attempt: Attempt) -> None:
     for run, found in detector.across.compare(signals, tuning.thresholds_for(detector)):
         if not tuning.ignores(kind, found):
             new[run].append(findings.as_row(run, project, kind, found))
-    if old and project.runs.filter(expired=True).exists():
+    if old:
         for each in _outliving(project, kind, new):
             new[each.run_id].append(each)
     _write(attempt, kind, old, new)
 
 
 def _outliving(project: Project, kind: str, new: dict[int, list[Finding]]) -> list[Finding]:
-    """Find the stored findings that are no longer made only because other runs' text has expired."""
+    """Find the stored findings that are no longer made, but whose insight must stay.
+
+    It must if other runs' text has expired, or if a setting fixed it: later runs then hide its problem.
+    """
     stored = Finding.objects.filter(run__project=project, insight__project=project, insight__kind=kind)
-    with_expired = stored.filter(run__expired=True).values("insight")
+    fixed = project.insights.filter(kind=kind, fixed_at__isnull=False).values_list("id", "promised")
+    staying = {insight for insight, promised in fixed if promised}
+    if project.runs.filter(expired=True).exists():
+        staying.update(stored.filter(run__expired=True).values_list("insight", flat=True))
     made = {each.insight_id for found in new.values() for each in found}
     return [
         each
-        for each in stored.filter(run__expired=False, insight__in=with_expired)
+        for each in stored.filter(run__expired=False, insight__in=staying)
         if each.insight_id not in made and not any(each.step in other.steps for other in new[each.run_id])
     ]
 

@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
+import msgspec
 from django.db.models import Max, Q, QuerySet, Sum
 from django.utils import timezone
 
@@ -20,6 +21,7 @@ from insights.pipeline.evidence import evidence_of
 from insights.pipeline.fixing import own_fix
 from insights.pipeline.histories import history_of
 from insights.pipeline.severity import COST_WEIGHT, dollars
+from insights.proving.promises import Promise, with_offer
 from insights.replay.assumptions import OBEYED
 from insights.replay.changes import Avoided, Changes, Saving
 from insights.replay.choosing import gentlest, has_stopped
@@ -39,6 +41,7 @@ class Offer(NamedTuple):
     saving: Saving | None = None
     stopped: bool = False
     levers: tuple[Lever, ...] = ()
+    promises: Sequence[Promise] = ()  # of its levers, and of those that it had before
     # Without levers, for a fix that can be installed: the waste to prevent, and what its words cost.
     fix: Fix | None = None
     avoided: Sequence[Avoided] = ()
@@ -159,6 +162,14 @@ def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
             yield Offer(insight, saving, fix=fix, avoided=latest.waste[insight.id], upkeep_usd=upkeep)
         else:  # a habit may not change at all
             yield Offer(insight, Saving.between((0, usd)))
+
+
+def with_promises(offer: Offer, latest: LatestDays) -> Offer:
+    """Keep what was offered. The levers go as soon as runs show a setting, which may be marked much later."""
+    promises = msgspec.convert(offer.insight.offered, list[Promise])
+    if offer.levers or (promises and not offer.stopped):
+        promises = with_offer(promises, offer.levers, offer.saving, latest.history)
+    return offer._replace(promises=promises)
 
 
 def _best_levers(insight: Insight, latest: LatestDays) -> tuple[Lever, ...]:

@@ -14,7 +14,7 @@ from insights.models.plans import Change
 from insights.pipeline.evidence import agents_of
 from insights.pipeline.findings import mark_stale
 from insights.pipeline.fixing import advice_on
-from insights.pipeline.offers import LatestDays, Offer, offers
+from insights.pipeline.offers import LatestDays, Offer, offers, with_promises
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 from insights.replay import bills
 from insights.replay.assumptions import OBEYED
@@ -38,7 +38,7 @@ def worked_out(project_id: int) -> tuple[Plan, list[Offer]]:
     """Work out a project's plan and its insights' savings, and store nothing."""
     latest = LatestDays(project_id)
     listed = Insight.objects.filter(project=project_id, listed=True, status__in=(*UNRESOLVED, Status.MUTED))
-    offered = list(offers(list(listed), latest))
+    offered = [with_promises(offer, latest) for offer in offers(list(listed), latest)]
     chosen, saving = _choose(offered, latest)
     assumptions = assumptions_of(latest.history, _changes(chosen)) if chosen else []
     plan = Plan(
@@ -125,6 +125,8 @@ def _note(offer: Offer, spend: float) -> None:
     changed: dict[str, object] = {
         name: value for name, value in new.items() if getattr(insight, name) != value
     }
+    if offer.promises or insight.offered:
+        changed["offered"] = msgspec.to_builtins(offer.promises)
     if offer.levers != insight.chosen_levers():
         changed["levers"] = msgspec.to_builtins(offer.levers)
         if offer.levers:

@@ -12,6 +12,8 @@ from insights.detectors.registry import DETECTORS
 from insights.models import Event, Insight, Severity, Status
 from insights.pipeline.fixing import advice_on
 from insights.pipeline.planning import PLAN
+from insights.pipeline.proving import PROVE
+from insights.models.inbox import FIX_FIELDS
 from insights.pipeline.severity import dollars, severity_of
 from insights.pipeline.stage import Attempt, Id, Stage, error_text
 
@@ -40,7 +42,7 @@ def _publish(attempt: Attempt) -> None:
     runs, all_runs = len({row.run for row in kept}), len({row.run for row in rows})
     # What others explain in most of its runs is not a pattern of its own.
     explained = insight.detector.across and runs < max(all_runs / 2, min(all_runs, ENOUGH_RUNS))
-    wording, error = _word(insight) if kept and not explained else (None, "")
+    wording, error = _word(insight) if kept and (insight.promised or not explained) else (None, "")
     waste = sum(dollars(row.waste_usd, row.waste_tokens) for row in kept)
     cost = sum(dollars(row.cost_usd, row.cost_tokens) for row in kept)
     with writing():
@@ -49,7 +51,8 @@ def _publish(attempt: Attempt) -> None:
                 _list(insight, wording, severity_of(runs, waste, cost))
             else:
                 _retire(Insight.objects.get(id=insight.id))
-            PLAN.update([insight.project_id], "requested = requested + 1")
+            for stage in (PROVE, PLAN):
+                stage.update([insight.project_id], "requested = requested + 1")
             attempt.finish(error)
 
 
@@ -89,7 +92,10 @@ def _note_first_seen(insight: Insight) -> None:
 def _note_regression(insight_id: str) -> None:
     """Mark a fixed insight as come back, if it shows in a run that began after the fix."""
     insight = Insight.objects.filter(id=insight_id, status=Status.FIXED).first()
-    if insight and insight.findings.filter(folded=False, run__started_at__gt=insight.fixed_at).exists():
+    if insight is None or insight.promised:  # a setting comes back when it is not in force: see `proving`
+        return
+    later = insight.findings.filter(folded=False, run__started_at__gt=insight.fixed_at)
+    if set(later.values_list("run", flat=True)).difference(insight.runs_ahead):
         insight.status = Status.REGRESSED
         insight.save(update_fields=["status"])
         insight.events.create(what=Event.What.REGRESSED)
@@ -128,9 +134,11 @@ def _pass_on(insight: Insight, history: QuerySet[Event], successor: Insight) -> 
     agreed = all(each.status == insight.status for each in merged)
     if successor.status == Status.OPEN and agreed:
         successor.status = insight.status
-        successor.fixed_at = max((each.fixed_at for each in merged if each.fixed_at), default=None)
+        if fixes := {each.fixed_at: each for each in merged if each.fixed_at}:
+            for name in FIX_FIELDS:
+                setattr(successor, name, getattr(fixes[max(fixes)], name))
     successor.owner = successor.owner or insight.owner
-    successor.save(update_fields=["status", "fixed_at", "owner"])
+    successor.save(update_fields=["status", "owner", *FIX_FIELDS])
     for event in history.all():
         successor.events.get_or_create(what=event.what, at=event.at, by_id=event.by_id, note=event.note)
     if successor.status == Status.OPEN and not agreed:  # or its history would end in another status

@@ -21,6 +21,7 @@ from insights.pipeline.moves import copy_settings
 from insights.pipeline.planning import PLAN
 from insights.pipeline.price import PRICE
 from insights.pipeline.profiles import PROFILE
+from insights.pipeline.proving import PROVE
 from insights.pipeline.publish import PUBLISH
 from insights.pipeline.removal import remove_withdrawn
 from insights.pipeline.rollups import roll_up
@@ -51,6 +52,7 @@ def settle(on_progress: OnProgress = lambda: None, in_parallel: bool = False) ->
         run_due(CHARGE, on_progress)
         with _publishing():
             run_due(PUBLISH, on_progress)
+    run_due(PROVE, on_progress)
     run_due(PLAN, on_progress)
     run_due(PUBLISH, on_progress)  # those that have lost their levers
     guarding.share_known_errors()  # also after a project was deleted, which publishes nothing

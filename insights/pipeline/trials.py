@@ -35,6 +35,13 @@ class _Run(Struct, gc=False):
         return datetime.fromisoformat(self.started).replace(tzinfo=UTC)
 
 
+class _Found(NamedTuple):
+    run: int
+    at: datetime | None
+    waste_usd: float | None
+    waste_tokens: int
+
+
 class Trial(NamedTuple):
     """An insight's comparable runs, and the waste in those that it affected."""
 
@@ -42,6 +49,7 @@ class Trial(NamedTuple):
     before: set[int]
     after: set[int]
     waste: dict[int, list[Waste]]
+    straddling: int  # runs that began before the fix and had the problem after it. That waste is left out
 
     def sample(self, runs: set[int]) -> Sample:
         return Sample(len(runs.intersection(self.waste)), len(runs))
@@ -65,17 +73,33 @@ def trials(insights: Sequence[Insight]) -> Iterator[Trial]:
     """Give a trial for each of these insights that was fixed, in two queries."""
     # Folded findings count too: the problem is still there, though another insight speaks for it.
     findings = Finding.objects.filter(insight__in=insights)
-    waste: dict[str, dict[int, list[Waste]]] = defaultdict(lambda: defaultdict(list))
-    for insight_id, run, usd, tokens in findings.values_list("insight", "run", "waste_usd", "waste_tokens"):
-        waste[insight_id][run].append((usd, tokens))
+    found: dict[str, list[_Found]] = defaultdict(list)
+    for insight_id, *row in findings.values_list("insight", *_Found._fields):
+        found[insight_id].append(_Found._make(row))
     by_project = _oldest_first({insight.project_id for insight in insights})
     for insight in insights:
         if insight.fixed_at:
-            runs, affected = by_project.get(insight.project_id, []), waste[insight.id]
-            cut = bisect_right(runs, insight.fixed_at, key=_Run.started_at)
-            alike = _like([run for run in runs[:cut] if run.id in affected])
-            before = islice(alike(reversed(runs[:cut])), RUNS_BEFORE)
-            yield Trial(insight, set(before), set(alike(runs[cut:])), affected)
+            yield _trial(insight, insight.fixed_at, by_project.get(insight.project_id, []), found[insight.id])
+
+
+def _trial(insight: Insight, fixed_at: datetime, runs: list[_Run], found: Sequence[_Found]) -> Trial:
+    cut = bisect_right(runs, fixed_at, key=_Run.started_at)
+    end = bisect_right(runs, insight.reopened_at, key=_Run.started_at) if insight.reopened_at else len(runs)
+    earlier, later = runs[:cut], runs[cut:end]
+    if ahead := set(insight.runs_ahead):  # whatever their dates say, they were there before the fix
+        earlier += [run for run in runs[cut:] if run.id in ahead]
+        later = [run for run in later if run.id not in ahead]
+    begun = {run.id for run in earlier} - ahead
+    waste: dict[int, list[Waste]] = defaultdict(list)
+    straddling = set()
+    for each in found:
+        if each.at and each.at > fixed_at and each.run in begun:
+            straddling.add(each.run)
+        else:
+            waste[each.run].append((each.waste_usd, each.waste_tokens))
+    alike = _like([run for run in earlier if run.id in waste])
+    before = islice(alike(reversed(earlier)), RUNS_BEFORE)
+    return Trial(insight, set(before), set(alike(later)), waste, len(straddling))
 
 
 def _oldest_first(projects: set[int]) -> dict[int, list[_Run]]:

@@ -7,6 +7,7 @@ bets must win that much whatever p is.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -20,12 +21,14 @@ _LOWER = (1 / 1.5, 1 / 4, 1 / 16)
 # Rates to try, even in log-odds from 0.1% to 99.9%.
 _RATES = tuple(1 / (1 + math.exp(-step / 5)) for step in range(-35, 36))
 _BISECTIONS = 20
+_MOST_RUNS = 2000  # that anyone would wait for
 
 
 class Verdict(StrEnum):
     WORKED = "worked"
     NO_EFFECT = "no-effect"
     TOO_EARLY = "too-early"
+    NOT_IN_FORCE = "not-in-force"  # of a setting
 
 
 class Sample(NamedTuple):
@@ -45,6 +48,15 @@ def verdict(before: Sample, after: Sample) -> Verdict:
     if _always_win(before, _LOWER, after, _HIGHER, _WORTHWHILE):
         return Verdict.NO_EFFECT
     return Verdict.TOO_EARLY
+
+
+def clean_runs_needed(before: Sample, after: Sample) -> int | None:
+    """Count the further runs without the problem that would show a fall. None if no number would."""
+
+    def is_enough(more: int) -> bool:
+        return verdict(before, Sample(after.affected, after.runs + more)) is Verdict.WORKED
+
+    return bisect_left(range(_MOST_RUNS), True, key=is_enough) if is_enough(_MOST_RUNS) else None
 
 
 def _always_win(

@@ -12,13 +12,12 @@ from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
 from insights.models import UNRESOLVED, Event, Insight, Status
 from insights.pipeline.severity import dollars
-from insights.pipeline.trials import Trial
 from insights.queries import visible
 from insights.queries.breakdowns import By, Share, breakdowns
 from insights.queries.change.explanation import SpendChange, explain
 from insights.queries.figures import Figures, Totals, ranked, totals, with_insights
 from insights.queries.filters import Filter
-from insights.queries.saved import savings, savings_by_run, working_fixes
+from insights.queries.saved import Working, savings, savings_by_run, working_fixes
 
 # To be worse, waste must rise by a quarter and by a cent: less is the noise of any two weeks.
 WORSE_RATIO = 1.25
@@ -81,7 +80,7 @@ def team_report(chosen: Filter, viewer: Viewer, splits: tuple[By, ...] = tuple(B
     )
 
 
-def _period(chosen: Filter, viewer: Viewer, fixes: list[Trial]) -> Period:
+def _period(chosen: Filter, viewer: Viewer, fixes: Working) -> Period:
     return Period(
         since=chosen.since,
         until=chosen.until,

@@ -27,3 +27,9 @@ def fix_panel(context: template.Context, insight: Insight) -> dict[str, object]:
 @register.inclusion_tag("fixes/_proof.html")
 def proof_panel(insight: Insight) -> dict[str, object]:
     return {"insight": insight, "proof": proof_of(insight)}
+
+
+@register.filter
+def share_to(low: float, high: float) -> str:
+    """Write a range of shares, or one if they read the same. A loss has a minus sign."""
+    return " to ".join(dict.fromkeys(f"{end:z.0%}".replace("-", "−") for end in (low, high)))
