@@ -12,6 +12,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from insights.proving import costs
 from insights.proving.force import Force, force_of, keeps_to, largest_prefix, start_of
 from insights.replay.bills import Bill
@@ -39,12 +41,14 @@ def ever_saved(before: Sequence[Unit], after: Sequence[Unit], saving: float = 0,
     """Whether the interval excludes zero after any run. With `whole`, the setting must be seen in force."""
     if whole and (start := start_of([each.sign for each in before])):
         before, after = before[:start], [*before[start:], *after]
-    old = [each.work for each in before]
-    new = [{key: [calls, usd * (1 - saving)] for key, (calls, usd) in each.work.items()} for each in after]
-    for end in range(costs.FEWEST_RUNS, len(after) + 1):
+    table, cut = costs.table_of([each.work for each in (*before, *after)]), len(before)
+    table[1, cut:] *= 1 - saving
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = costs.log_ratio(table[:, :cut].sum(axis=1, keepdims=True), table[:, cut:].cumsum(axis=1))
+    for end in np.flatnonzero(ratios < -costs.DRIFT) + 1:  # at other looks, even the narrowest holds zero
         if whole and force_of(_signs(before), _signs(after[:end]))[0] is not Force.IN_FORCE:
             continue
-        if (measured := costs.measure(old, new[:end])) and measured.low > 0:
+        if (measured := costs.measure(table[:, : cut + end], cut)) and measured.low > 0:
             return True
     return False
 

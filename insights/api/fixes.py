@@ -128,5 +128,5 @@ class FixDownload(APIView):
 class OneProof(APIView):
     @extend_schema(responses={200: ProofAnswer})
     def get(self, request: Request, id: str) -> Response:
-        """Whether the fix worked: by how often the problem shows, or by cost. Null until it is marked as fixed."""
+        """Whether the fix worked: by the problem's rate, or by cost. Null until it is marked as fixed."""
         return Response({"proof": msgspec.to_builtins(proof_of(insight_or_404(request, id)))})

@@ -4,35 +4,34 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('insights', '0006_plans'),
+        ("insights", "0006_plans"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='insight',
-            name='offered',
+            model_name="insight",
+            name="offered",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='insight',
-            name='promised',
+            model_name="insight",
+            name="promised",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='insight',
-            name='proof',
+            model_name="insight",
+            name="proof",
             field=models.JSONField(null=True),
         ),
         migrations.AddField(
-            model_name='insight',
-            name='reopened_at',
+            model_name="insight",
+            name="reopened_at",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
-            model_name='insight',
-            name='runs_ahead',
+            model_name="insight",
+            name="runs_ahead",
             field=models.JSONField(default=list),
         ),
     ]

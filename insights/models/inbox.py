@@ -78,7 +78,9 @@ class Insight(models.Model):
     owner = models.CharField(max_length=150, blank=True)
     fixed_at = models.DateTimeField(null=True)  # stays when it regresses or is reopened
     reopened_at = models.DateTimeField(null=True)  # since that fix. Later runs are no part of its proof
-    runs_ahead = models.JSONField(default=list)  # ids of the runs that were dated in the future as it was fixed
+    runs_ahead = models.JSONField(
+        default=list
+    )  # ids of the runs that were dated in the future as it was fixed
     promised = models.JSONField(default=list)  # what had been offered by then
     proof = models.JSONField(null=True)  # a `SettingProof`
 

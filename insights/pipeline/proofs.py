@@ -35,7 +35,9 @@ class Setting(Struct, frozen=True):
 
     force: Force
     checks: tuple[Check, ...]
-    since: datetime  # runs that began later are measured. It is before the fix if they had the setting by then
+    since: (
+        datetime  # runs that began later are measured. It is before the fix if they had the setting by then
+    )
     runs_before: int
     runs_after: int
     predicted_low: float
@@ -97,7 +99,9 @@ def in_short(proof: Proof) -> str:
     verdict = proof.verdict.replace("-", " ").capitalize()
     saved = f" It saved {money(proof.saved_usd)}." if proof.saved_usd else ""
     if proof.setting is None:
-        before, after = (f"{each.affected:,} of {plural(each.runs, 'run')}" for each in (proof.before, proof.after))
+        before, after = (
+            f"{each.affected:,} of {plural(each.runs, 'run')}" for each in (proof.before, proof.after)
+        )
         return f"{verdict}: in {before} before, and {after} after.{saved}"
     titles = "; ".join(check.title for check in proof.setting.checks)
     if (measured := proof.setting.measured) is None:
@@ -118,13 +122,17 @@ def _rate(sample: Sample) -> Rate:
 def _setting(proof: SettingProof) -> Setting:
     outcome, promise = proof.outcome, proof.outcome.promise
     runs = outcome.runs_before, outcome.runs_after
-    return Setting(outcome.force, outcome.checks, proof.since, *runs, promise.low, promise.high, outcome.measured)
+    return Setting(
+        outcome.force, outcome.checks, proof.since, *runs, promise.low, promise.high, outcome.measured
+    )
 
 
 def _verdict_on(outcome: Outcome) -> Verdict:
     if outcome.force is Force.NOT_IN_FORCE:
         return Verdict.NOT_IN_FORCE
-    return Verdict.WORKED if outcome.worked else Verdict.NO_EFFECT if outcome.fell_short else Verdict.TOO_EARLY
+    return (
+        Verdict.WORKED if outcome.worked else Verdict.NO_EFFECT if outcome.fell_short else Verdict.TOO_EARLY
+    )
 
 
 def _of_setting(outcome: Outcome, verdict: Verdict, came_back: bool) -> str:
@@ -142,7 +150,9 @@ def _of_setting(outcome: Outcome, verdict: Verdict, came_back: bool) -> str:
         return f"{state} The same work costs less, by more than chance would give."
     if verdict is Verdict.NO_EFFECT:
         is_dearer = outcome.measured and outcome.measured.high < 0
-        found = "The same work costs more" if is_dearer else "It has clearly not saved half of what was predicted"
+        found = (
+            "The same work costs more" if is_dearer else "It has clearly not saved half of what was predicted"
+        )
         return f"{state} {found}, so consider undoing it."
     if outcome.runs_needed:
         return f"{state} Measuring its saving takes about {plural(outcome.runs_needed, 'more run')}."
@@ -169,7 +179,9 @@ def _of_rate(trial: Trial, verdict: Verdict, needed: int | None) -> str:
     if after.affected:
         seen = f"It has shown again in {since}, so the fix has not ended it."
     elif after.runs:
-        seen = f"It has not shown in the {plural(after.runs, 'comparable run')} since, and is still watched for."
+        seen = (
+            f"It has not shown in the {plural(after.runs, 'comparable run')} since, and is still watched for."
+        )
     else:
         seen = "Later runs are watched, and it is marked as come back if one has it."
     had = f"only {plural(before.affected, 'run')}" if before.affected else "no run"

@@ -83,7 +83,9 @@ def _bills(runs: Sequence[tuple[int, datetime | None]]) -> list[tuple[datetime, 
 def _up_to(bill: Bill, moment: datetime) -> Bill:
     """Leave out the calls after the fix of a run that began before it."""
     end = moment.timestamp()
-    return replace(bill, lines=[replace(line, counted=False) if line.at > end else line for line in bill.lines])
+    return replace(
+        bill, lines=[replace(line, counted=False) if line.at > end else line for line in bill.lines]
+    )
 
 
 def prove(insight: Insight) -> None:
@@ -91,7 +93,9 @@ def prove(insight: Insight) -> None:
     if (proof := proved(insight)) is None:
         return
     with writing():
-        same = Insight.objects.filter(id=insight.id, fixed_at=insight.fixed_at, reopened_at=insight.reopened_at)
+        same = Insight.objects.filter(
+            id=insight.id, fixed_at=insight.fixed_at, reopened_at=insight.reopened_at
+        )
         same.update(proof=msgspec.to_builtins(proof))
         fixed, levers = same.filter(status=Status.FIXED), proof.outcome.promise.levers
         if levers != insight.chosen_levers() and fixed.update(levers=msgspec.to_builtins(levers)):

@@ -10,10 +10,10 @@ from ingest.store import key_of, writing
 from insights.detectors.base import Wording
 from insights.detectors.registry import DETECTORS
 from insights.models import Event, Insight, Severity, Status
+from insights.models.inbox import FIX_FIELDS
 from insights.pipeline.fixing import advice_on
 from insights.pipeline.planning import PLAN
 from insights.pipeline.proving import PROVE
-from insights.models.inbox import FIX_FIELDS
 from insights.pipeline.severity import dollars, severity_of
 from insights.pipeline.stage import Attempt, Id, Stage, error_text
 

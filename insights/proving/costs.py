@@ -28,7 +28,7 @@ _FEW_TOKENS = 500  # calls that add fewer to the context are all alike
 # Whether a subagent made the call, the pause before it, the work so far, and the size of its own work.
 _Class = tuple[bool, int, int, int | str]
 Work = dict[_Class, list[float]]  # a run's calls of each class: how many, and what their input cost
-_Table = NDArray[np.float64]  # calls and cost, by run and by class
+Table = NDArray[np.float64]  # calls and cost, by run and by class
 
 
 class Measured(NamedTuple):
@@ -109,20 +109,27 @@ def _input_cost(line: Line, rates: Rates, is_warm: bool) -> float:
     return paid + (line.read + missed) * rates.cache_read
 
 
-def measure(before: Sequence[Work], after: Sequence[Work]) -> Measured | None:
-    """Compare what the later calls cost with what earlier calls of their classes did. None if too few tell.
+def table_of(runs: Sequence[Work]) -> Table:
+    columns = {each: at for at, each in enumerate(dict.fromkeys(each for work in runs for each in work))}
+    table = np.zeros((len(runs), len(columns), 2))
+    for row, work in zip(table, runs, strict=True):
+        row[[columns[each] for each in work]] = list(work.values())
+    return np.ascontiguousarray(table.transpose(2, 0, 1))
+
+
+def measure(table: Table, before: int) -> Measured | None:
+    """Compare the calls of the later runs with those of the first `before`. None if too few runs tell.
 
     The error is the jackknife's, which leaves out one run at a time: a run's calls are not independent, and
     one run may cost as much as all the rest.
     """
-    if min(len(before), len(after)) < FEWEST_RUNS:
+    earlier, later = table[:, :before], table[:, before:]
+    if min(before, later.shape[1]) < FEWEST_RUNS:
         return None
-    classes = list(dict.fromkeys(each for work in (*before, *after) for each in work))
-    earlier, later = _table(before, classes), _table(after, classes)
     all_earlier, all_later = earlier.sum(axis=1, keepdims=True), later.sum(axis=1, keepdims=True)
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratio = float(_log_ratio(all_earlier, all_later)[0])
-        left_out = _log_ratio(all_earlier - earlier, all_later), _log_ratio(all_earlier, all_later - later)
+        ratio = float(log_ratio(all_earlier, all_later)[0])
+        left_out = log_ratio(all_earlier - earlier, all_later), log_ratio(all_earlier, all_later - later)
         variances = [float(each.var()) * (len(each) - 1) for each in left_out]
     if not math.isfinite(ratio + sum(variances)):
         return None
@@ -140,22 +147,15 @@ def runs_to_show(share: float, measured: Measured, runs: int) -> int | None:
     return math.ceil(runs * (measured.reach**2 - measured.least_reach**2) / room)
 
 
-def _table(runs: Sequence[Work], classes: Sequence[_Class]) -> _Table:
-    columns, table = {each: at for at, each in enumerate(classes)}, np.zeros((len(runs), len(classes), 2))
-    for row, work in zip(table, runs, strict=True):
-        row[[columns[each] for each in work]] = list(work.values())
-    return table.transpose(2, 0, 1)
-
-
-def _log_ratio(earlier: _Table, later: _Table) -> _Table:
+def log_ratio(earlier: Table, later: Table) -> Table:
     """Divide the later cost by that at the earlier cost a call. A class that is new has saved nothing."""
     (calls, cost), (later_calls, later_cost) = earlier, later
     expected = np.where(calls > 0, later_calls * cost / calls, later_cost)
-    ratios: _Table = np.log(later_cost.sum(axis=1) / expected.sum(axis=1))
+    ratios: Table = np.log(later_cost.sum(axis=1) / expected.sum(axis=1))
     return ratios
 
 
-def _effective_runs(table: _Table) -> float:
+def _effective_runs(table: Table) -> float:
     """Count the runs of equal cost that would tell as much as these do."""
     costs = table[1].sum(axis=1)
     return float(costs.sum() ** 2 / (costs**2).sum())

@@ -67,8 +67,10 @@ def outcome_of(promise: Promise, before: Sequence[Bill], after: Sequence[Bill]) 
         return Outcome(promise, tuple(checks), len(before), len(after), None, None)
 
     rates = costs.usual_rates(before)
-    old, new = ([w for b in runs if (w := costs.work_of(b, promise.changes, rates))] for runs in (before, after))
-    if (measured := costs.measure(old, new)) is None:
+    old, new = (
+        [w for b in runs if (w := costs.work_of(b, promise.changes, rates))] for runs in (before, after)
+    )
+    if (measured := costs.measure(costs.table_of(old + new), len(old))) is None:
         fewest = max(costs.FEWEST_RUNS - len(new), 1) if len(old) >= costs.FEWEST_RUNS else None
         return Outcome(promise, tuple(checks), len(before), len(after), None, fewest)
     of_input = costs.input_share(after)

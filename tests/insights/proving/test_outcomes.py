@@ -62,7 +62,8 @@ def test_with_no_change_the_interval_rarely_excludes_zero_at_any_look():
     work, chance = [costs.work_of(each, [SETTINGS[0][0]], RATES) for each in bills(3, 300)], random.Random(4)
 
     def ever(runs):
-        return any(costs.measure(runs[:20], runs[20:end]).low > 0 for end in range(28, 61, 4))
+        table = costs.table_of(runs)
+        return any(costs.measure(table[:, :end], 20).low > 0 for end in range(28, 61, 4))
 
     assert sum(ever(chance.sample(work, 60)) for _ in range(60)) <= 3
 
