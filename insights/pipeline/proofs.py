@@ -154,6 +154,8 @@ def _of_setting(outcome: Outcome, verdict: Verdict, came_back: bool) -> str:
             "The same work costs more" if is_dearer else "It has clearly not saved half of what was predicted"
         )
         return f"{state} {found}, so consider undoing it."
+    if outcome.measured and outcome.measured.low > 0:
+        return f"{state} The same work costs less, but it takes a few that do to put that down to it."
     if outcome.runs_needed:
         return f"{state} Measuring its saving takes about {plural(outcome.runs_needed, 'more run')}."
     return (

@@ -85,7 +85,7 @@ def test_worked_beside_came_back_is_explained(insight, client):
     proof = proof_of(insight)
     assert (insight.status, proof.verdict) == (Status.REGRESSED, Verdict.WORKED)
     assert "came back in 1 of 20 comparable runs since, against 9 of 10 before" in proof.explanation
-    assert ", in part" in client.get(insight.get_absolute_url()).text
+    assert "Worked, in part" in client.get(insight.get_absolute_url()).text
 
 
 def test_a_recurrence_in_a_run_that_began_before_the_fix_is_not_counted_as_before(insight):

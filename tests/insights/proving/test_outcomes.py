@@ -21,7 +21,7 @@ def bills(seed, runs=60, **settings):
     return [bill(chance, **settings) for _ in range(runs)]
 
 
-BEFORE = bills(1)
+BEFORE = bills(1, 100)
 
 
 def judge(changes, after):
