@@ -160,7 +160,7 @@ def _of_setting(outcome: Outcome, verdict: Verdict, came_back: bool) -> str:
         return f"{state} Measuring its saving takes about {plural(outcome.runs_needed, 'more run')}."
     return (
         f"{state} The {plural(outcome.runs_before, 'run')} before it cannot show a saving of the predicted "
-        "size, however many follow. It is marked as come back if it is not in force."
+        "size, however many follow. What later runs do show is whether it is in force."
     )
 
 
@@ -176,15 +176,16 @@ def _of_rate(trial: Trial, verdict: Verdict, needed: int | None) -> str:
         )
     if verdict is Verdict.NO_EFFECT:
         return "No fall is shown, and the rate has clearly not halved."
+    if needed and trial.insight.reopened_at:
+        return f"It was reopened about {plural(needed, 'run')} too soon to tell a fall from chance."
     if needed:
         return f"Telling a fall from chance takes about {plural(needed, 'more run')} without the problem."
     if after.affected:
         seen = f"It has shown again in {since}, so the fix has not ended it."
-    elif after.runs:
-        seen = (
-            f"It has not shown in the {plural(after.runs, 'comparable run')} since, and is still watched for."
-        )
     else:
-        seen = "Later runs are watched, and it is marked as come back if one has it."
+        runs = plural(after.runs, "comparable run")
+        seen = f"It has not shown in the {runs} since." if after.runs else "No comparable run has come since."
+        if trial.insight.status == Status.FIXED:
+            seen += " It is marked as come back if one has it."
     had = f"only {plural(before.affected, 'run')}" if before.affected else "no run"
     return f"No number of later runs can prove a fall, as {had} just before the fix had the problem. {seen}"

@@ -63,6 +63,9 @@ def work_of(bill: Bill, changes: Sequence[Changes], rates: Rates) -> Work:
     work: Work = defaultdict(lambda: [0.0, 0.0])
     compactions = {each.line: each for each in bill.compactions}
     rereads, cuts = 0, any(each.output_limit for each in changes)
+    plain: dict[tuple[str, str | None], float] = {}  # the run's lowest price of input, by model and tier
+    for line in bill.lines:
+        plain[line.model, line.tier] = min(plain.get((line.model, line.tier), math.inf), line.rates.input)
     for index, line, done in _progress(bill, changes):
         pause = sum(line.pause > seconds for seconds in LIFETIMES.values())
         if line.counted:
@@ -73,7 +76,9 @@ def work_of(bill: Bill, changes: Sequence[Changes], rates: Rates) -> Work:
                 sums[1] += compaction.before * rates.cache_read + compaction.summary * rates.output
                 rereads += compaction.rereads
             sums[0] += not rereads
-            sums[1] += _input_cost(line, rates, is_warm=not pause and not line.compacted)
+            # Some models charge more on a long context, which a setting may avoid.
+            surcharge = line.rates.input / lowest if (lowest := plain[line.model, line.tier]) else 1
+            sums[1] += surcharge * _input_cost(line, rates, is_warm=not pause and not line.compacted)
             rereads = max(rereads - 1, 0)
     return dict(work)
 
