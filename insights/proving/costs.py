@@ -62,7 +62,7 @@ def work_of(bill: Bill, changes: Sequence[Changes], rates: Rates) -> Work:
     """Class a run's calls. What a compaction takes is a cost, and no work."""
     work: Work = defaultdict(lambda: [0.0, 0.0])
     compactions = {each.line: each for each in bill.compactions}
-    rereads, cuts = 0, any(each.output_limit for each in changes)
+    rereads, cuts = 0.0, any(each.output_limit for each in changes)
     plain: dict[tuple[str, str | None], float] = {}  # the run's lowest price of input, by model and tier
     for line in bill.lines:
         plain[line.model, line.tier] = min(plain.get((line.model, line.tier), math.inf), line.rates.input)
@@ -74,8 +74,8 @@ def work_of(bill: Bill, changes: Sequence[Changes], rates: Rates) -> Work:
             sums = work[bill.subagent, pause, so_far, usual_name(line.model) if cuts else _added(line)]
             if compaction := compactions.get(index):  # few logs bill the call that wrote the summary
                 sums[1] += compaction.before * rates.cache_read + compaction.summary * rates.output
-                rereads += compaction.rereads
-            sums[0] += not rereads
+                rereads += max(compaction.rereads, 0)
+            sums[0] += max(1 - rereads, 0)
             # Some models charge more on a long context, which a setting may avoid.
             surcharge = line.rates.input / lowest if (lowest := plain[line.model, line.tier]) else 1
             sums[1] += surcharge * _input_cost(line, rates, is_warm=not pause and not line.compacted)
@@ -91,8 +91,8 @@ def _progress(bill: Bill, changes: Sequence[Changes]) -> Iterator[tuple[int, Lin
     """
     cuts, trims = any(each.output_limit for each in changes), any(each.trim_prefix for each in changes)
     compacts = any(each.compact_at for each in changes)
-    reread = {each.line: each.reread for each in bill.compactions}
-    calls, taken_in = 0, -bill.prefix if trims else 0
+    reread = {each.line: max(each.reread, 0) for each in bill.compactions}
+    calls, taken_in = 0, -bill.prefix if trims else 0.0
     for index, line in enumerate(bill.lines):
         if not line.aside:
             calls += 1

@@ -62,10 +62,11 @@ def _is_limited(bill: Bill, limit: int, tools: Sequence[str]) -> bool | None:
 def largest_prefix(bills: Sequence[Bill], changes: Changes) -> int:
     """Give the size that nearly all of these runs' prefixes would have been under, had they been trimmed."""
     prefixes = [bill.prefix for bill in bills if changes.are_for(bill) and bill.prefix]
-    trimmed = sorted(max(each - changes.trim_prefix, min(each, changes.prefix_floor)) for each in prefixes)
+    trim = round(changes.trim_prefix * changes.trim_surely)
+    trimmed = sorted(max(each - trim, min(each, changes.prefix_floor)) for each in prefixes)
     if not (changes.trim_prefix and trimmed):
         return 0
-    return trimmed[len(trimmed) * 19 // 20] + changes.trim_prefix // 2
+    return trimmed[len(trimmed) * 19 // 20] + trim // 2
 
 
 def force_of(before: Sequence[bool], after: Sequence[bool]) -> tuple[Force, Sequence[bool]]:
