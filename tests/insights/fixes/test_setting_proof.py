@@ -49,7 +49,8 @@ def test_a_setting_that_is_marked_late_is_proved_by_what_was_promised(insight, c
     assert (insight.status, insight.levers, proof.verdict) == (Status.FIXED, levers, Verdict.WORKED)
     assert (proof.setting.predicted_low, proof.setting.runs_after) == (promised, 8)
     costs = Run.objects.order_by("started_at").values_list("cost_usd", flat=True)
-    assert proof.saved_usd == pytest.approx(sum(costs[:8]) - sum(costs[8:]), rel=0.15)
+    # It is less than the bills differ by, as they lack the calls that wrote the summaries.
+    assert 0.7 < proof.saved_usd / (sum(costs[:8]) - sum(costs[8:])) < 1
     assert savings(Filter()) == pytest.approx(proof.saved_usd) != 0
     assert savings(Filter(agent="another")) == 0
     assert "Measured saving" in client.get(insight.get_absolute_url()).text

@@ -30,7 +30,7 @@ def judge(changes, after):
 
 @pytest.mark.parametrize(("changes", "settings"), SETTINGS)
 def test_a_setting_is_seen_to_be_in_force_and_to_save(changes, settings):
-    outcome = judge(changes, bills(2, **settings))
+    outcome = judge(changes, bills(2, 200, **settings))
     assert (outcome.force, outcome.worked) == (Force.IN_FORCE, True)
 
 
