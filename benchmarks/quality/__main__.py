@@ -15,6 +15,7 @@ parser.add_argument(
 parser.add_argument(
     "--draw", type=Path, metavar="FOLDER", help="write the drawn findings that have no label here"
 )
+parser.add_argument("--teams", action="store_true", help="measure only precision, on the two teams' logs")
 options = parser.parse_args()
 
 with tempfile.TemporaryDirectory(prefix="wheelspin-quality-") as temporary:
@@ -27,13 +28,15 @@ with tempfile.TemporaryDirectory(prefix="wheelspin-quality-") as temporary:
     from insights.pipeline.importing import import_paths
 
     if not (folder / "traces").exists():
-        for path in (SHARED / "traces").glob("*.tar.xz"):
+        for path in (SHARED / ("teams" if options.teams else "traces")).glob("*.tar.xz"):
             with tarfile.open(path) as archive:
                 archive.extractall(folder / "traces", filter="data")
     with contextlib.chdir(folder / "traces"):
         import_paths(sorted(Path().iterdir()))
     if options.draw:
         precision.write_unlabelled(options.draw)
+    elif options.teams:
+        precision.report()
     else:
         precision.report()
         recall.report()

@@ -1,12 +1,13 @@
 """What a judge is shown of a finding: what its kind claims, and the steps. Never its wording or reasons."""
 
+from itertools import pairwise
 from statistics import median
 
 from django.db.models import Sum
 
 from ingest import store
 from ingest.formats.shared.values import as_text
-from ingest.models import Run
+from ingest.models import ModelCall, Run
 from ingest.trace import Kind
 from insights.detectors.registry import DETECTORS
 from insights.models import Finding
@@ -18,7 +19,7 @@ CLAIMS = {kind: detector.doc.partition("\n")[0] for kind, detector in DETECTORS.
     "error-loop": "The marked calls try one thing three or more times, and at least half fail the same way.",
     "refetch-loop": "The marked calls fetch one output again and again only to see another cut of it.",
     "call-loop": "The marked calls repeat, with the same results and nothing changed or learned.",
-    "busy-poll": "The marked calls only ask for the status of work under way, with no real pause.",
+    "busy-poll": "The marked calls only ask for the status of work under way, where a longer wait would do.",
     "stall": "In the marked steps the agent says or tries much the same, and nothing new comes back.",
     "echo": "The marked reply or thought has collapsed into repeating itself.",
     "recurring-error": "One specific failure recurs in three or more runs, and has a way out.",
@@ -32,6 +33,7 @@ CLAIMS = {kind: detector.doc.partition("\n")[0] for kind, detector in DETECTORS.
 }
 # An outlier is compared with other runs too, but they do not share its finding.
 _ACROSS_RUNS = {kind for kind, detector in DETECTORS.items() if detector.across} - {"outlier-run"}
+_OF_THE_BILL = {"long-context", "unused-cache", "heavy-prefix"}  # their steps show nothing
 _OTHER_RUNS = 2
 _SHOWN = 12  # of the marked steps: the first and the last
 _BETWEEN = 6  # unmarked steps in a gap
@@ -52,6 +54,15 @@ def packet(item):
     lines += _run(row, item.steps, item.kind)
     for other in others[:_OTHER_RUNS] if item.kind in _ACROSS_RUNS else ():
         lines += ["", "ANOTHER RUN", *_run(other.run, other.steps[:6], item.kind)]
+    if item.kind == "heavy-prefix":
+        firsts = ModelCall.objects.filter(
+            run__project=row.project, run__agent=row.agent, run__parent_key="", number=0
+        )
+        sizes = sorted(
+            sum(filter(None, each))
+            for each in firsts.values_list("input", "cache_read", "cache_write_5m", "cache_write_1h")
+        )
+        lines.append(f"FIRST CONTEXTS OF THE PROJECT'S RUNS {sizes[:: len(sizes) // 20 + 1]}")
     if item.kind in ("outlier-run", "failing-pattern"):
         calls, failed = zip(*row.project.runs.values_list("tool_calls", "failed_calls"), strict=True)
         lines.append(
@@ -74,6 +85,9 @@ def _run(row, marked, kind):
         )
         return
     yield f"TASK {_short(row.opening, 160)}"
+    if kind in _OF_THE_BILL:
+        yield from _bill(run)
+        return
     if kind == "cache-rebuild":
         yield from _calls(run, marked[0])
     shown = marked if len(marked) <= _SHOWN else [*marked[: _SHOWN - 3], *marked[-3:]]
@@ -94,6 +108,16 @@ def _run(row, marked, kind):
         end = next((n for n, step in enumerate(later) if step.kind is Kind.COMPACTION), len(later))
         calls = {step.call for step in later[:end]} - {None}
         yield f"MODEL CALLS BEFORE THE NEXT COMPACTION OR THE END {len(calls) - 1}"
+
+
+def _bill(run):
+    calls = [call for call in run.calls if call.tokens and not call.aside]
+    every = len(calls) // 25 + 1
+    pauses = sorted(round(b.at - a.at) for a, b in pairwise(calls) if a.at and b.at)
+    sizes = [call.tokens.context for call in calls[::every]]
+    yield f"CONTEXT AT EVERY {every} OF {len(calls)} MODEL CALLS {sizes}"
+    yield f"WRITTEN TO THE ONE-HOUR CACHE {sum(call.tokens.cache_write_1h for call in calls)}"
+    yield f"LONGEST PAUSES IN SECONDS {pauses[-6:]}"
 
 
 def _calls(run, step):
