@@ -9,9 +9,10 @@ from ingest import store
 from ingest.formats.shared.values import as_text
 from ingest.models import ModelCall, Run
 from ingest.trace import Kind
+from insights.detectors.heavy_prefix.plain import plain_size, tokenizer_of
 from insights.detectors.registry import DETECTORS
-from insights.models import Finding
-from insights.text.amounts import money
+from insights.models import Finding, Insight
+from insights.text.amounts import money, money_range
 
 # The published labels were given for these words. Any other kind claims the first line of its help page.
 CLAIMS = {kind: detector.doc.partition("\n")[0] for kind, detector in DETECTORS.items()} | {
@@ -29,7 +30,7 @@ CLAIMS = {kind: detector.doc.partition("\n")[0] for kind, detector in DETECTORS.
     "repeated-ask": "Much the same request is made in three or more runs of this project.",
     "cache-rebuild": "At the marked step, context that had been cached was paid for in full again.",
     "heavy-output": "The marked results are very large or pile up, and many later model calls send them.",
-    "heavy-prefix": "This run starts with far more tools and instructions than it needs to.",
+    "heavy-prefix": "This run starts far larger than others of its project, or than a plain install does.",
 }
 # An outlier is compared with other runs too, but they do not share its finding.
 _ACROSS_RUNS = {kind for kind, detector in DETECTORS.items() if detector.across} - {"outlier-run"}
@@ -51,6 +52,10 @@ def packet(item):
         costs = (cited.filter(run=row, step=item.steps[0]), cited, row.project.runs)
         here, everywhere, spend = (money(each.aggregate(usd=Sum("cost_usd"))["usd"]) for each in costs)
         lines.append(f"COST these steps {here}; all {cited.count()} cases {everywhere}; the project {spend}")
+        if saving := Insight.objects.get(id=item.insight).saving if item.kind in _OF_THE_BILL else None:
+            lines.append(
+                f"REPLAYED SAVING of all cases, in the project's latest 30 days {money_range(*saving)}"
+            )
     lines += _run(row, item.steps, item.kind)
     for other in others[:_OTHER_RUNS] if item.kind in _ACROSS_RUNS else ():
         lines += ["", "ANOTHER RUN", *_run(other.run, other.steps[:6], item.kind)]
@@ -63,6 +68,7 @@ def packet(item):
             for each in firsts.values_list("input", "cache_read", "cache_write_5m", "cache_write_1h")
         )
         lines.append(f"FIRST CONTEXTS OF THE PROJECT'S RUNS {sizes[:: len(sizes) // 20 + 1]}")
+        lines.append(f"A PLAIN INSTALL STARTS AT ABOUT {plain_size(row.agent, tokenizer_of(row.model))}")
     if item.kind in ("outlier-run", "failing-pattern"):
         calls, failed = zip(*row.project.runs.values_list("tool_calls", "failed_calls"), strict=True)
         lines.append(

@@ -43,13 +43,25 @@ def report(samples):
     for (is_file, how), found in sorted(sequels.items()):
         again = [each for each in found if each.calls]
         shown = median(each.shown for each in found)
-        assumed = "" if how == "whole" else f" (assumed {REFETCHING[is_file].chance_after(shown):.0%})"
+        most, chance = (
+            _most_due_to_the_cut(found, sequels[is_file, "whole"]),
+            REFETCHING[is_file].chance_after(shown),
+        )
+        assumed = "" if how == "whole" else f" (at most {most:.0%} due to the cut; assumed {chance:.0%})"
         print(
             f"  {'file' if is_file else 'other':<6}{how:<9}{len(found):>5} results of {shown:>6,.0f} tokens: "
             f"{len(again) / len(found):.0%} fetched more{assumed}, "
             f"{fmean(each.tokens for each in again):,.0f} tokens "
             f"in {fmean(each.calls for each in again):.1f} calls"
         )
+
+
+def _most_due_to_the_cut(cut, whole):
+    """Of the results that would not have been followed up whole, the most that a cut has followed up."""
+    rates = [(fmean(bool(each.calls) for each in found), len(found)) for found in (cut, whole)]
+    margin = 2 * sum(rate * (1 - rate) / count for rate, count in rates) ** 0.5
+    (after_cut, _), (anyway, _) = rates
+    return min((after_cut - anyway + margin) / (1 - anyway), 1)
 
 
 def _sequel(timeline, sizes, index):

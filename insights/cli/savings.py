@@ -39,7 +39,7 @@ def show_plan(plan: WholePlan, in_repository: bool) -> None:
             say_wrapped(
                 f"Saves {in_dollars(change['saving'])} by itself. Insight {change['insight']}.", "   "
             )
-            for line in (f"Writes {', '.join(change['files'])}.", *change["cautions"]):
+            for line in (change["writes"], *change["cautions"]):
                 say_wrapped(line, "   ")
         _show_assumptions(project["assumptions"])
         say("")

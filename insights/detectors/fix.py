@@ -46,6 +46,7 @@ class Fix(Struct, frozen=True):
     cautions: tuple[str, ...] = ()
     saving: str = ""  # for overhead: what the change would have saved, as a sentence
     settings: tuple[Setting, ...] = ()
+    title: str = ""  # what to do, in a few words for the plan. A short rule needs none
 
     @property
     def installable(self) -> bool:

@@ -13,6 +13,7 @@ class Change(msgspec.Struct, frozen=True):
     insight: str
     title: str
     saving: Saving  # by itself
+    writes: str  # what it adds to the repository, as a sentence
     files: tuple[str, ...]
     cautions: tuple[str, ...]
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ingest.models import Run
 from insights.detectors.fix import Evidence, Fix, Form
-from insights.detectors.levers import Lever, title_of
+from insights.detectors.levers import Lever, Setting, title_of
 from insights.detectors.registry import fix_maker
 from insights.detectors.shared.instructed import is_given, misleading_in
 from insights.detectors.shared.needless_rules import why_needless, without_odd_example, without_rule
@@ -25,15 +25,24 @@ def fix_for(insight: Insight) -> Fix:
     """Give the settings that replay chose for an insight or, where none pays, its kind's own fix."""
     if not (levers := insight.chosen_levers()):
         return own_fix(insight)
-    settings = tuple(setting for lever in levers for setting in lever.settings)
     saving = insight.saving and f"In the latest 30 days it would have saved {money_range(*insight.saving)}."
+    return replace(fix_with(levers), saving=saving or "")
+
+
+def fix_with(levers: Sequence[Lever]) -> Fix:
+    """Make the fix that pulls these levers. With no setting among them, it is advice."""
+    title, settings = title_of(levers), tuple(setting for lever in levers for setting in lever.settings)
     return Fix(
         Form.SETTING if settings else Form.HABIT,
-        advice_on(levers),
+        f"{title}: set {settings_in_words(settings)}." if settings else f"{title}.",
         settings=settings,
         cautions=tuple(dict.fromkeys(caution for lever in levers for caution in lever.cautions)),
-        saving=saving or "",
+        title=title,
     )
+
+
+def settings_in_words(settings: Sequence[Setting]) -> str:
+    return ", ".join(f"`{each.name}` to `{each.value}` in `{each.file}`" for each in settings)
 
 
 def own_fix(insight: Insight) -> Fix:
@@ -61,10 +70,3 @@ def _if_needed(fix: Fix, insight: Insight, evidence: Evidence[Any]) -> Fix:
             )
             fix = replace(fix, cautions=(*fix.cautions, caution))
     return fix
-
-
-def advice_on(levers: Sequence[Lever]) -> str:
-    """Say what to do, and with which settings."""
-    settings = (setting for lever in levers for setting in lever.settings)
-    keys = ", ".join(f"`{each.name}` to `{each.value}` in `{each.file}`" for each in settings)
-    return f"{title_of(levers)}: set {keys}." if keys else f"{title_of(levers)}."

@@ -16,17 +16,17 @@ from ingest.trace.sizes import tokens_in
 from insights.detectors.fix import Fix
 from insights.detectors.levers import Lever
 from insights.detectors.registry import lever_maker
+from insights.ledger.claim import Claim
 from insights.models import Finding, Insight
 from insights.pipeline.evidence import evidence_of
 from insights.pipeline.fixing import own_fix
 from insights.pipeline.histories import history_of
 from insights.pipeline.severity import COST_WEIGHT, dollars
 from insights.proving.promises import Promise, with_offer
-from insights.replay.assumptions import OBEYED
 from insights.replay.changes import Avoided, Changes, Saving
 from insights.replay.choosing import gentlest, has_stopped
 from insights.replay.history import History
-from insights.replay.savings import HIGH, replay, saving_of
+from insights.replay.savings import HIGH, LOW, replay, saved_at, saving_of
 
 DAYS = 30
 _MOST_FIXES = 25  # to make for a project, since that is slow. Smaller insights are not sure to save anything
@@ -56,6 +56,13 @@ class Offer(NamedTuple):
     def worth_usd(self) -> float:
         """The middle of its range."""
         return max(sum(self.saving) if self.saving else self.guess_usd, 0) / 2
+
+
+class _Claimed(msgspec.Struct):
+    """What is needed here of a stored `base.Finding`."""
+
+    steps: tuple[int, ...]
+    claim: Claim = Claim()
 
 
 class _Ended(NamedTuple):
@@ -124,8 +131,10 @@ class LatestDays:
     def waste(self) -> dict[str, list[Avoided]]:
         """The findings of each insight."""
         waste = defaultdict(list)
-        for insight, run, steps, usd in self._findings.values_list("insight", "run", "steps", "waste_usd"):
-            waste[insight].append(Avoided(run, steps[0], steps[-1], usd or 0))
+        for insight, run, usd, data in self._findings.values_list("insight", "run", "waste_usd", "data"):
+            found = msgspec.json.decode(data, type=_Claimed)
+            carry = found.claim.carry if usd else ()
+            waste[insight].append(Avoided(run, found.steps[0], found.steps[-1], usd or 0, carry))
         return {insight: sorted(found) for insight, found in waste.items()}
 
     @cached_property
@@ -158,8 +167,11 @@ def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
             yield Offer(insight, guess_usd=latest.guesses.get(insight.id, 0))
         elif place < _MOST_FIXES and (fix := own_fix(insight)).installable:
             upkeep = latest.prefix_usd * (tokens_in(fix.rule) + (_SKILL_TOKENS if fix.files else 0))
-            saving = Saving.between(usd * part - upkeep for part in OBEYED)
-            yield Offer(insight, saving, fix=fix, avoided=latest.waste[insight.id], upkeep_usd=upkeep)
+            avoided = latest.waste[insight.id]
+            saving = Saving.between(
+                saved_at(end, latest.history, (), avoided) - upkeep for end in (LOW, HIGH)
+            )
+            yield Offer(insight, saving, fix=fix, avoided=avoided, upkeep_usd=upkeep)
         else:  # a habit may not change at all
             yield Offer(insight, Saving.between((0, usd)))
 

@@ -6,23 +6,23 @@ import msgspec
 
 from ingest.models import Project
 from ingest.store import key_of, writing
-from insights.detectors.levers import record_beside, title_of
+from insights.detectors.levers import record_beside
 from insights.detectors.shared.instruction_files import usual_files
 from insights.ledger.ledger import usd
 from insights.models import UNRESOLVED, Insight, Plan, Status
 from insights.models.plans import Change
 from insights.pipeline.evidence import agents_of
 from insights.pipeline.findings import mark_stale
-from insights.pipeline.fixing import advice_on
+from insights.pipeline.fixing import fix_with, settings_in_words
 from insights.pipeline.offers import LatestDays, Offer, offers, with_promises
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 from insights.replay import bills
-from insights.replay.assumptions import OBEYED
 from insights.replay.changes import Changes, Saving
-from insights.replay.savings import HIGH, LOW, Replayed, replay
+from insights.replay.savings import HIGH, LOW, saved_at
 from insights.replay.wording import RULES_ASSUME, assumptions_of
+from insights.text.phrases import code
 
-VERSION = 1  # raise it when the same findings and bills give other savings
+VERSION = 2  # raise it when the same findings and bills give other savings
 MOST_CHANGES = 5
 # What a change must surely save to be worth a minute: this part of the spend, within these dollars.
 WORTH_SHARE, WORTH_USD = 0.005, (1, 5)
@@ -64,38 +64,41 @@ def _choose(offered: Sequence[Offer], latest: LatestDays) -> tuple[list[Offer], 
         if not offer.insight.experimental and (offer.fix or any(lever.settings for lever in offer.levers))
     ]
     chosen: list[Offer] = []
-    replays: dict[tuple[Changes, ...], Replayed] = {}
     low = 0.0
-    for _, offer in sorted(candidates, key=lambda pair: -pair[0]):
+    for alone, offer in sorted(candidates, key=lambda pair: -pair[0]):
         if len(chosen) < MOST_CHANGES:
-            changes = _changes([*chosen, offer])
-            replays[changes] = replays.get(changes) or replay(latest.history, changes, LOW)
-            if (together := _total([*chosen, offer], replays[changes])) - low >= worth:
+            together = _total([*chosen, offer], latest, LOW) if chosen else alone
+            if together - low >= worth:
                 chosen, low = [*chosen, offer], together
-    high = _total(chosen, replay(latest.history, _changes(chosen), HIGH)) if chosen else 0
-    return chosen, Saving.between((low, high))
+    return chosen, Saving.between((low, _total(chosen, latest, HIGH)))
 
 
 def _changes(chosen: Sequence[Offer]) -> tuple[Changes, ...]:
     return tuple(lever.changes for offer in chosen for lever in offer.levers if lever.settings)
 
 
-def _total(chosen: Sequence[Offer], replayed: Replayed) -> float:
-    rules = (OBEYED[replayed.end] * replayed.left_of(offer.avoided) - offer.upkeep_usd for offer in chosen)
-    return replayed.usd() + sum(rules)
+def _total(chosen: Sequence[Offer], latest: LatestDays, end: int) -> float:
+    avoided = [each for offer in chosen for each in offer.avoided]
+    return saved_at(end, latest.history, _changes(chosen), avoided) - sum(
+        offer.upkeep_usd for offer in chosen
+    )
 
 
 def _as_change(offer: Offer) -> Change:
     assert offer.saving
-    if fix := offer.fix:
-        rule_files = usual_files(agents_of(offer.insight)) if fix.rule else []
-        files = (*rule_files, *(file.path for file in fix.files))
-        title = f"Add a rule: {fix.rule}" if fix.rule else f"Add a {fix.form}: {offer.insight.title}"
-        return Change(offer.insight.id, title, offer.saving, files, fix.cautions)
-    changed = dict.fromkeys(setting.file for lever in offer.levers for setting in lever.settings)
-    files = (*changed, *map(record_beside, changed))
-    cautions = tuple(dict.fromkeys(caution for lever in offer.levers for caution in lever.cautions))
-    return Change(offer.insight.id, title_of(offer.levers), offer.saving, files, cautions)
+    insight, fix = offer.insight, offer.fix or fix_with(offer.levers)
+    if fix.settings:
+        changed = dict.fromkeys(setting.file for setting in fix.settings)
+        files, writes = [*changed, *map(record_beside, changed)], f"Sets {settings_in_words(fix.settings)}"
+    elif fix.rule:
+        files = usual_files(agents_of(insight))
+        writes = f"Adds a rule to {' and '.join(map(code, files))}"
+    else:
+        files = [file.path for file in fix.files]
+        folders = dict.fromkeys(path.rpartition("/")[0] for path in files if path.endswith("/SKILL.md"))
+        writes = f"Adds a {fix.form} in {' and '.join(code(folder, 200) for folder in folders)}"
+    title = fix.title or fix.rule or f"Fix this: {insight.title}"
+    return Change(insight.id, title, offer.saving, f"{writes}.", tuple(files), fix.cautions)
 
 
 def _plan(attempt: Attempt) -> None:
@@ -130,7 +133,7 @@ def _note(offer: Offer, spend: float) -> None:
     if offer.levers != insight.chosen_levers():
         changed["levers"] = msgspec.to_builtins(offer.levers)
         if offer.levers:
-            changed["suggestion"] = advice_on(offer.levers)
+            changed["suggestion"] = fix_with(offer.levers).summary
         else:
             mark_stale([insight.id])  # for its own suggestion
     if changed:

@@ -11,7 +11,7 @@ from insights.detectors.base import Wording
 from insights.detectors.registry import DETECTORS
 from insights.models import Event, Insight, Severity, Status
 from insights.models.inbox import FIX_FIELDS
-from insights.pipeline.fixing import advice_on
+from insights.pipeline.fixing import fix_with
 from insights.pipeline.planning import PLAN
 from insights.pipeline.proving import PROVE
 from insights.pipeline.severity import dollars, severity_of
@@ -73,7 +73,7 @@ def _word(insight: Insight) -> tuple[Wording, str]:
 
 def _list(insight: Insight, wording: Wording, severity: Severity) -> None:
     if levers := Insight.objects.only("levers").get(id=insight.id).chosen_levers():
-        wording = wording._replace(suggestion=advice_on(levers))
+        wording = wording._replace(suggestion=fix_with(levers).summary)
     Insight.objects.filter(id=insight.id).update(
         **wording._asdict(), severity=severity, listed=True, stale=False, successor=None
     )

@@ -21,6 +21,7 @@ class PlannedChange(TypedDict):
     project: str
     title: str
     saving: SavingRange
+    writes: str
     files: list[str]
     cautions: list[str]
 
@@ -81,6 +82,7 @@ def whole_plan(project: str | None, viewer: Viewer) -> WholePlan:
                 project=plan.project.name,
                 title=change.title,
                 saving=as_range(change.saving),
+                writes=change.writes,
                 files=list(change.files),
                 cautions=list(change.cautions),
             )

@@ -45,15 +45,17 @@ class Refetching(Struct, frozen=True):
     """How an agent gets what was cut from a result."""
 
     needed: int  # tokens. Shown no more than this, it always fetches the rest
+    falls: float  # how fast the chance falls beyond that, as a power of the tokens shown
     calls: float  # the fewest that it takes when it does
 
     def chance_after(self, shown: float) -> float:
-        """Give the chance that it fetches the rest. That halves when it is shown ten times as much."""
-        return float(min(self.needed / shown, 1) ** 0.3)
+        """Give the chance that it fetches the rest."""
+        return float(min(self.needed / shown, 1) ** self.falls)
 
 
-# By whether the result is a file.
-REFETCHING = {True: Refetching(8000, 2.5), False: Refetching(140, 1.5)}
+# By whether the result is a file. Whole results are followed up too, and the bill holds those calls already.
+# So these pass through the most, at two standard errors, that real cuts were followed up more often.
+REFETCHING = {True: Refetching(8000, 0.3, 2.5), False: Refetching(380, 0.7, 1.5)}
 MOST_FETCHES = 5  # calls for one result: the mean for a file that was cut. One call can ask for several parts
 # Tokens that an agent shows in place of a result over its limit, where it does not just cut the result.
 PREVIEWS = {("claude-code", "Bash"): 570, ("claude-code", "PowerShell"): 570, ("claude-code", MCP): 350}

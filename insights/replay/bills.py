@@ -12,11 +12,11 @@ from ingest.trace.rates import FREE, Rates
 from insights.ledger.amounts import BilledCall
 from insights.ledger.segments import Layout, Source
 
-VERSION = 2  # raise it when the same run gives another bill
+VERSION = 3  # raise it when the same run gives another bill
 MCP = "mcp"  # stands for the tools of every MCP server
 # A side call that used less of the context's cache, as one for a title does, does not keep that cache alive.
 _SAME_PROMPT = 0.5
-_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")  # no limit on output cuts one
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 # For this many calls after its start or a compaction, a real run grows faster than it does later.
 SETTLING_CALLS = 20
 _READING = 2000  # tokens. A call that brings in more has read something
@@ -55,6 +55,7 @@ class Result(Struct, array_like=True, gc=False):
     first: int
     last: int
     is_file: bool = False
+    step: int | None = None
 
 
 class Compaction(Struct, array_like=True, gc=False):
@@ -78,6 +79,7 @@ class Bill(Struct, array_like=True):
     lines: list[Line]
     results: list[Result]  # the largest first
     compactions: list[Compaction]
+    images: list[Result] = []  # apart from the other results, since no limit on output cuts one
 
 
 def bill_of(
@@ -95,7 +97,16 @@ def bill_of(
     prefix = sum(s.tokens for s in layout.context if s.origin.source is Source.PREFIX and s.first == first)
     peak = max((send.tokens for send in layout.sends), default=0)
     compactions = list(_compactions(layout, lines, prefix))
-    return Bill(agent, subagent, prefix, peak, lines, _results(layout), compactions)
+    return Bill(
+        agent,
+        subagent,
+        prefix,
+        peak,
+        lines,
+        _results(layout, images=False),
+        compactions,
+        _results(layout, images=True),
+    )
 
 
 def _lines(
@@ -130,15 +141,16 @@ def _lines(
         yield line
 
 
-def _results(layout: Layout) -> list[Result]:
+def _results(layout: Layout, images: bool) -> list[Result]:
     results: dict[int | None, Result] = {}
     for each in layout.context:  # of a result that was cut, the part that stayed longest comes first
         origin = each.origin
-        if origin.source is Source.RESULT and not (
-            origin.files and origin.files[0].lower().endswith(_IMAGES)
-        ):
+        is_image = bool(origin.files) and origin.files[0].lower().endswith(_IMAGES)
+        if origin.source is Source.RESULT and is_image == images:
             is_file = bool(origin.files) or origin.part.lower().startswith("read")
-            whole = Result(0, MCP if origin.server else origin.part, each.first, each.last, is_file)
+            whole = Result(
+                0, MCP if origin.server else origin.part, each.first, each.last, is_file, each.step
+            )
             results.setdefault(each.step, whole).tokens += each.tokens
     return sorted(results.values(), key=lambda result: -result.tokens)
 

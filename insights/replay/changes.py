@@ -21,6 +21,9 @@ class Changes(Struct, frozen=True, omit_defaults=True, kw_only=True):
     output_limit: int | None = None
     tools: tuple[str, ...] = ()  # that the limit is for, as `bills.Result` names them; all if there are none
     model: str | None = None
+    shortened: tuple[
+        tuple[int, float], ...
+    ] = ()  # for one run: steps, and the tokens that their results lose
 
     # The runs that they are for.
     agent: str | None = None
@@ -49,3 +52,4 @@ class Avoided(NamedTuple):
     first_step: int
     last_step: int
     usd: float
+    carry: tuple[tuple[int, int], ...] = ()  # as in a `Claim`. If it has this, replay prices that instead

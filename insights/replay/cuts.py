@@ -18,13 +18,20 @@ class Cut(NamedTuple):
 
 
 def cuts_of(bill: Bill, changes: Sequence[Changes], refetches: bool) -> dict[int, list[Cut]]:
-    """List the cuts by the first call that sent their results. The lowest limit on a tool holds."""
+    """List the cuts by the first call that sent their results. The lowest limit on a tool holds.
+
+    A result that a rule shortens is asked for in that size, so it is not cut and nothing is fetched.
+    """
     limits = [(each.output_limit, each.tools) for each in changes if each.output_limit]
     lowest = min((limit for limit, _ in limits), default=inf)
     cuts = defaultdict(list)
+    shortened = {step: tokens for each in changes for step, tokens in each.shortened}
+    for result in (*bill.results, *bill.images) if shortened else ():
+        if result.step in shortened:
+            cuts[result.first].append(Cut(result.last, min(shortened[result.step], result.tokens)))
     for result in takewhile(lambda result: result.tokens > lowest, bill.results):
         limit = min((limit for limit, tools in limits if not tools or result.tool in tools), default=inf)
-        if result.tokens > limit:
+        if result.tokens > limit and result.step not in shortened:
             cuts[result.first].append(
                 _refetched(bill.agent, result, limit)
                 if refetches

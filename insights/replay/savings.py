@@ -1,10 +1,12 @@
 """Replay a history, and sum what the changes save."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
+from insights.replay.assumptions import OBEYED
 from insights.replay.bills import Bill
 from insights.replay.changes import Avoided, Changes, Saving
 from insights.replay.conversation import savings_by_call
@@ -36,28 +38,48 @@ class Replayed:
     def usd(self) -> float:
         return sum(usd * self.history.weights.get(run, 1) for run, usd in self.by_run().items())
 
-    def left_of(self, avoided: Sequence[Avoided]) -> float:
-        """Give what is left of some waste under the changes. In a sample, the runs that were drawn tell."""
-        bills = self.history.bills
-        drawn = [each for each in avoided if each.run in bills]
+    def prevented(self, avoided: Sequence[Avoided]) -> float:
+        """Give what rules save of wasted calls, at the cost that those have in this replay.
+
+        In a sample, the runs that were drawn tell how much cheaper that is.
+        """
+        bills, wasted = self.history.bills, [each for each in avoided if not each.carry]
+        drawn = [each for each in wasted if each.run in bills]
         left = sum(
             each.usd * _part_left(bills[each.run], self.by_call.get(each.run, ()), each) for each in drawn
         )
         whole = sum(each.usd for each in drawn)
-        return sum(each.usd for each in avoided) * (left / whole if whole else 1)
+        return OBEYED[self.end] * sum(each.usd for each in wasted) * (left / whole if whole else 1)
 
 
-def replay(history: History, changes: Sequence[Changes], end: int) -> Replayed:
-    by_call = {}
+def replay(
+    history: History, changes: Sequence[Changes], end: int, avoided: Sequence[Avoided] = ()
+) -> Replayed:
+    """Replay these changes, and leave out of the context what the `avoided` waste had carried."""
+    by_call, shortened = {}, defaultdict(list)
+    for each in avoided:
+        if each.carry:
+            shortened[each.run].append(
+                Changes(shortened=tuple((step, OBEYED[end] * size) for step, size in each.carry))
+            )
     for run, bill in history.bills.items():
-        if savings := savings_by_call(bill, changes, history.assumed[bill.agent][end], history.list_rates):
+        own, assumed = [*changes, *shortened.get(run, ())], history.assumed[bill.agent][end]
+        if own and (savings := savings_by_call(bill, own, assumed, history.list_rates)):
             by_call[run] = savings
     return Replayed(history, end, by_call)
 
 
+def saved_at(
+    end: int, history: History, changes: Sequence[Changes], avoided: Sequence[Avoided] = ()
+) -> float:
+    """Give one figure of what settings and rules save together."""
+    replayed = replay(history, changes, end, avoided)
+    return replayed.usd() + replayed.prevented(avoided)
+
+
 def saving_of(history: History, changes: Sequence[Changes]) -> Saving:
     """Replay these changes together."""
-    return Saving.between(replay(history, changes, end).usd() for end in (LOW, HIGH))
+    return Saving.between(saved_at(end, history, changes) for end in (LOW, HIGH))
 
 
 def _part_left(bill: Bill, savings: Sequence[float], avoided: Avoided) -> float:

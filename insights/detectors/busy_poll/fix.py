@@ -19,8 +19,9 @@ def make(evidence: Evidence[Facts]) -> Fix:
     account = (
         account_for_waiting(evidence.runs) or f"Of {facts.polls:,} polls in one run, {learned_little(facts)}."
     )
-    return rule(
+    fix = rule(
         f"Have agents wait without polling. {account}",
         f"Wait, do not poll. {advise(replace(facts, call=without_ids(facts.call)))}",
         *([_SILENT_WAIT] if facts.shape == TERMINAL else []),
     )
+    return replace(fix, title="Have agents wait in one long call, instead of polling")

@@ -40,7 +40,10 @@ def make(evidence: Evidence[Facts]) -> Fix:
     else:
         return no_fix("The logs do not name the files. Open a run to see what they held.")
     summary = "Keep this output out of the context, where every later call pays for it again."
-    return replace(rule(summary, text), saving=saving_at_most(evidence))
+    what = f"output from {_listed(named)}" if named and text != _ON_IMAGES else "output"
+    return replace(
+        rule(summary, text), saving=saving_at_most(evidence), title=f"Have agents take in less {what}"
+    )
 
 
 def _on_piles(named: Sequence[Facts]) -> str:

@@ -33,7 +33,7 @@ from insights.detectors.heavy_prefix.wording import word
 DETECTOR = Detector(
     kind="heavy-prefix",
     theme=Theme.OVERHEAD,
-    version=1,
+    version=2,
     rank=180,
     doc=__doc__,
     thresholds=Thresholds,

@@ -69,7 +69,8 @@ def compare(signals: Mapping[int, Start], thresholds: Thresholds) -> Iterator[tu
     for run, facts in found:
         if carried[facts.agent] >= thresholds.min_carried:
             detail = f"It started at {facts.tokens:,} tokens, against about {facts.usual.tokens:,}"
-            yield run, Finding(facts.agent, (signals[run].step,), detail, facts)
+            span = signals[run].step, signals[run].last_step
+            yield run, Finding(facts.agent, span[:1], detail, facts, span=span)
 
 
 def _heavy(runs: Mapping[int, Start], plain: int, thresholds: Thresholds) -> Iterator[tuple[int, Facts]]:

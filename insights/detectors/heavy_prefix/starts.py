@@ -28,6 +28,7 @@ class Start(Struct, frozen=True, array_like=True):
     tokenizer: str
     at: float
     step: int  # the first that the model issued
+    last_step: int
     calls: int  # that sent the prefix
     tokens: int
     parts: dict[str, int]  # those of its tokens that the log names
@@ -58,6 +59,7 @@ def extract(timeline: Timeline, _: object) -> Start | None:
         tokenizer=tokenizer_of(call.model or ""),
         at=call.at or 0,
         step=next((i for i, issuer in enumerate(timeline.call_of) if issuer == first), 0),
+        last_step=max(len(timeline.steps) - 1, 0),
         calls=len(layout.sends),
         tokens=tokens,
         parts={name: size for name, size in parts.items() if size >= _SMALL_PART and name not in _NOT_NAMED},

@@ -54,7 +54,13 @@ def make(evidence: Evidence[Facts]) -> Fix:
     lines = ["Take these steps in order, and stop if one fails.", "", *numbered(steps)]
     cautions = risks_of(command.words for command in planned.commands) if planned else []
     files = skill_files(name, evidence.agents, _description("Lists the steps", shapes), lines)
-    return Fix(Form.SKILL, summary, files=files, cautions=tuple(cautions))
+    return Fix(
+        Form.SKILL,
+        summary,
+        files=files,
+        cautions=tuple(cautions),
+        title=f"Give agents a skill for {' → '.join(map(code, shapes))}",
+    )
 
 
 def _plan_across_runs(passes: Sequence[Sequence[Performed]], evidence: Evidence[Facts]) -> Plan:
@@ -106,6 +112,7 @@ def _script(evidence: Evidence[Facts], name: str, shapes: Sequence[str], planned
             *skill_files(name, evidence.agents, _description("One command that runs", shapes), lines),
         ),
         cautions=tuple(cautions),
+        title=f"Give agents one script for {' → '.join(map(code, shapes))}",
     )
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from insights.replay.changes import Changes
-from insights.replay.savings import saving_of
+from insights.replay.changes import Avoided, Changes
+from insights.replay.savings import HIGH, LOW, saved_at, saving_of
 from insights.replay.wording import assumptions_of
 from tests.insights.replay.samples import Clean, exactly, history, saving, usd
 
@@ -16,7 +16,7 @@ def test_what_is_cut_is_neither_written_nor_read():
 
 
 def test_the_low_figure_pays_for_fetching_the_rest_of_a_log():
-    chance = 0.1**0.3  # about a half, for ten times the 140 tokens that never do
+    chance = (380 / 1400) ** 0.7  # 380 tokens never do
     fetches = chance * 2800 / 1400
     cut = (1 - chance) * 2800 - fetches * 400
     call = (14_300 - cut) * 0.3 + 400 * 15
@@ -62,6 +62,12 @@ def test_a_result_that_no_call_sent_saves_nothing():
 def test_two_limits_cut_a_result_once():
     both = [Changes(output_limit=4000), Changes(output_limit=1400, tools=("Bash",))]
     assert saving_of(history(one_result()), both) == saving(one_result(), output_limit=1400)
+
+
+def test_a_rule_against_heavy_output_shortens_its_result_and_a_limit_does_not_cut_that_again():
+    runs, waste = history(one_result()), [Avoided(0, 0, 0, 1, carry=((0, 8000),))]
+    assert [saved_at(end, runs, [], waste) for end in (LOW, HIGH)] == [usd(4000 * 4.65), usd(8000 * 4.65)]
+    assert saved_at(HIGH, runs, [Changes(output_limit=5000)], waste) == usd(8000 * 4.65)
 
 
 def test_a_cut_ends_with_a_real_compaction():
