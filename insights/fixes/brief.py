@@ -10,7 +10,7 @@ from insights.detectors.base import longest
 from insights.detectors.registry import DETECTORS
 from insights.fixes import fix_for
 from insights.fixes.exports import QUOTED_DATA
-from insights.models import UNRESOLVED, Finding, Insight
+from insights.models import UNRESOLVED, Finding, Insight, Status
 from insights.queries import visible
 from insights.queries.figures import Figures, with_insights
 from insights.queries.filters import Filter
@@ -37,6 +37,10 @@ class Loop(NamedTuple):
     tools: frozenset[str]
     repeats: int
     findings: list[Finding]  # the newest first
+
+    @property
+    def is_minor(self) -> bool:
+        return self.insight.status == Status.OPEN and (self.insight.small or self.insight.stopped)
 
 
 class Brief(NamedTuple):
@@ -87,24 +91,22 @@ def _blocks(brief: Brief) -> Iterator[str]:
     if not (brief.loops or brief.others):
         yield "There are no open insights."
         return
+    major = [loop for loop in brief.loops if not loop.is_minor]
     ask = "Write one guardrail for each loop: a short rule that names the call and says what to do instead. "
     yield (
-        f"{ask if brief.loops else ''}Recommend another change only where the figures call for it. "
+        f"{ask if major else ''}Recommend another change only where the figures call for it. "
         f"Waste was measured from the runs. {QUOTED_DATA}"
     )
     yield from _plan(brief.plan)
     if brief.loops:
         yield "## Loops"
-    for loop in brief.loops:
-        cited = (
-            f"run {code(row.run.source_id, 40)}, steps {_steps(row)}" for row in loop.findings[:_RUNS_CITED]
-        )
-        yield from _entry(
-            loop.insight,
-            loop.figures,
-            f"Call: {', '.join(code(call, EXCERPT) for call in loop.calls)}",
-            f"Count: {plural(loop.repeats, 'time')} in {plural(loop.figures.runs, 'run')}",
-            f"Steps: {'; '.join(cited)}",
+    for loop in major:
+        yield from _entry(loop.insight, loop.figures, *_facts_of(loop))
+    if minor := [loop for loop in brief.loops if loop.is_minor]:
+        yield "These are small or have stopped, and need a guardrail only if they grow:"
+        yield "\n".join(
+            f"- {markdown('. '.join([f'Insight {loop.insight.id}', *_facts_of(loop), _waste(loop.figures)]))}"
+            for loop in minor
         )
     if brief.others:
         yield "## Other insights"
@@ -129,18 +131,31 @@ def _plan(plan: WholePlan) -> Iterator[str]:
         )
 
 
+def _facts_of(loop: Loop) -> list[str]:
+    cited = (f"run {code(row.run.source_id, 40)}, steps {_steps(row)}" for row in loop.findings[:_RUNS_CITED])
+    return [
+        f"Call: {', '.join(code(call, EXCERPT) for call in loop.calls)}",
+        f"Count: {plural(loop.repeats, 'time')} in {plural(loop.figures.runs, 'run')}",
+        f"Steps: {'; '.join(cited)}",
+    ]
+
+
 def _steps(finding: Finding) -> str:
     cited = ", ".join(map(str, finding.steps[:_STEPS_CITED]))
     return f"{cited}, …" if len(finding.steps) > _STEPS_CITED else cited
 
 
+def _waste(figures: Figures) -> str:
+    dollars = f" ({money(figures.waste_usd)}{assumed(figures.assumed_price)})" if figures.waste_usd else ""
+    return f"Waste: {plural(figures.waste_tokens, 'token')}{dollars}"
+
+
 def _entry(insight: Insight, figures: Figures, *facts: str) -> Iterator[str]:
     fix = fix_for(insight)
-    dollars = f" ({money(figures.waste_usd)}{assumed(figures.assumed_price)})" if figures.waste_usd else ""
     lines = [
         f"Insight: {insight.id}, {insight.kind}, in {code(insight.project.name)}",
         *facts,
-        f"Waste: {plural(figures.waste_tokens, 'token')}{dollars}",
+        *([_waste(figures)] if figures.waste_tokens or not insight.saving else []),
         *([f"Acting would save: {money_range(*insight.saving)} in 30 days"] if insight.saving else []),
         f"Seen: {impersonal(insight.body)}",
         f"Suggested: {fix.rule or fix.summary}",

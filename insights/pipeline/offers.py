@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
-from django.db.models import Max, Q, QuerySet, Sum
+from django.db.models import Max, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
 from ingest.models import Run, Usage
@@ -87,13 +87,17 @@ class LatestDays:
         last: date | None = days["real"] or days["any"]
         return last
 
-    @property
+    @cached_property
     def since(self) -> date | None:
-        return self.until and date.fromordinal(max(self.until.toordinal() - DAYS + 1, 1))
+        """The first of those days with a run."""
+        first: date | None = self._usage.aggregate(day=Min("day"))["day"]
+        return first
 
     @property
     def _days(self) -> Q:
-        return Q(day__range=(self.since, self.until)) if self.until else Q()
+        if not self.until:
+            return Q()
+        return Q(day__range=(date.fromordinal(max(self.until.toordinal() - DAYS + 1, 1)), self.until))
 
     @property
     def _usage(self) -> QuerySet[Usage]:

@@ -25,14 +25,19 @@ def savings_by_call(
     replay = _Replay(bill, [each for each in changes if each.are_for(bill)], assumed, list_rates)
     if not (replay.trimmed or replay.cuts or replay.ttl or replay.model or bill.peak > replay.threshold):
         return []
-    savings = [
-        replay.beside(line) if line.aside else replay.send(i, line) for i, line in enumerate(bill.lines)
-    ]
+    savings = replay.through(bill.lines)
     if replay.has_refilled:  # a later compaction can also be luck, which the low figure does not count on
         return min(
             savings, savings_by_call(bill, changes, replace(assumed, refills=False), list_rates), key=sum
         )
     return savings
+
+
+def compactions_under(bill: Bill, changes: Changes, assumed: Assumed, list_rates: ListRates) -> list[Line]:
+    """Give the calls that would have come straight after a compaction."""
+    replay = _Replay(bill, [changes], assumed, list_rates)
+    replay.through(bill.lines)
+    return replay.compacted
 
 
 def left_by_compaction(prefix: float, size: float, assumed: Assumed) -> float:
@@ -61,11 +66,15 @@ class _Replay:
         self.opening_read = 0  # what the first call found in the cache
         self.size = 0.0  # of the latest context
         self.compacts_above = self.threshold
+        self.compacted: list[Line] = []
         self.left = 0.0  # by the latest replayed compaction, if there has been one since the last real one
         self.has_refilled = False  # it went past a real compaction only because results were cut
         # The tokens of the real history that are not sent, as they were cut or else compacted away.
         self.cut, self.dropped = 0.0, 0.0
         self.cuts_ending: list[Cut] = []  # a heap
+
+    def through(self, lines: Sequence[Line]) -> list[float]:
+        return [self.beside(line) if line.aside else self.send(i, line) for i, line in enumerate(lines)]
 
     def beside(self, line: Line) -> float:
         """Price a call beside the conversation. One on a model of its own, as for a title, stays on that."""
@@ -107,6 +116,7 @@ class _Replay:
         """Give a call's context and what it reads from the cache, less what earlier changes took out."""
         prefix, history = self.prefix, max(line.kept - self.prefix, 0)
         if line.compacted:
+            self.compacted.append(line)
             self._forget()
         elif self.dropped and before and line.kept < before.context:  # thinking or old results have left
             self.dropped *= history / max(before.context - prefix, history, 1)
@@ -148,6 +158,7 @@ class _Replay:
         """Compact before a call. Gives the cost of the summary, of reading again, and of the call."""
         compacting, prefix = self.assumed.compacting, self.prefix - self.trimmed
         usd = self._summary(line, rates, size, read)
+        self.compacted.append(line)
         left = left_by_compaction(prefix, min(size, self.threshold), self.assumed)
         if left < self.threshold:
             self._forget()

@@ -7,7 +7,7 @@ from ingest.formats import label_of
 from insights.replay.assumptions import OBEYED
 from insights.replay.bills import Bill
 from insights.replay.changes import Changes
-from insights.replay.conversation import ROOM, left_by_compaction
+from insights.replay.conversation import ROOM, compactions_under, left_by_compaction
 from insights.replay.cuts import chance_of_fetching
 from insights.replay.history import History
 from insights.text.phrases import plural
@@ -31,6 +31,8 @@ def _of_change(history: History, changes: Changes) -> Iterator[str]:
     bills = [bill for bill in history.bills.values() if changes.are_for(bill)]
     if threshold := changes.compact_at:
         long = [bill for bill in bills if bill.peak > threshold]
+        if long:
+            yield _of_frequency(history, changes)
         for agent in sorted({bill.agent for bill in long}):
             yield _of_compaction(history, agent)
         if any(
@@ -67,6 +69,21 @@ def _of_change(history: History, changes: Changes) -> Iterator[str]:
             changes.subagents
         ]
         yield f"{runs} the same tokens at the prices of {changes.model}. That says nothing of its quality."
+
+
+def _of_frequency(history: History, changes: Changes) -> str:
+    """Say how many compactions there would have been, since each loses detail."""
+    real, replayed = 0.0, [0.0, 0.0]
+    for run, bill in history.bills.items():
+        if changes.are_for(bill) and (bill.compactions or bill.peak > (changes.compact_at or 0)):
+            weight = history.weights.get(run, 1)
+            real += weight * sum(line.compacted for line in bill.lines if history.counts(line))
+            for end, assumed in enumerate(history.assumed[bill.agent]):
+                replayed[end] += weight * sum(
+                    map(history.counts, compactions_under(bill, changes, assumed, history.list_rates))
+                )
+    counts = " to ".join(dict.fromkeys(f"{count:,.0f}" for count in sorted(replayed)))
+    return f"Compactions: {counts}, where there really were {real:,.0f}."
 
 
 def _of_compaction(history: History, agent: str) -> str:

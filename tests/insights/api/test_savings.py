@@ -16,6 +16,7 @@ def test_what_if_covers_the_reports_runs_and_has_a_curve(api):
     assert whole["spend_usd"] == api.get("/api/v1/report/").json()["totals"]["cost_usd"]
     assert part["spend_usd"] == pytest.approx(whole["spend_usd"] / 3)
     assert part["saving"]["low_usd"] == pytest.approx(whole["saving"]["low_usd"] / 3)
+    assert "Compactions: 3, where there really were 0." in whole["assumptions"]
     curve = {point["tokens"]: point["saving"] for point in whole["curve"]["points"]}
     assert curve[150_000] == whole["saving"]
     assert list(curve.items())[-1] == (200_000, {"low_usd": 0, "high_usd": 0})

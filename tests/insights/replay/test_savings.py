@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from insights.replay.assumptions import OBEYED
 from insights.replay.changes import Avoided, Changes
 from insights.replay.history import History
 from insights.replay.savings import HIGH, LOW, replay, saving_of
@@ -63,7 +64,7 @@ def test_a_fork_is_spared_no_more_than_it_paid():
 
 def test_waste_costs_less_on_a_cheaper_model():
     replayed = replay(history(four_calls()), [Changes(model="claude-haiku-4-5")], LOW)
-    assert replayed.left_of([Avoided(0, 1, 2, 0.9)]) == pytest.approx(0.3)
+    assert replayed.prevented([Avoided(0, 1, 2, 0.9)]) == pytest.approx(0.3 * OBEYED[replayed.end])
 
 
 _SIZES = st.sampled_from([1, 800, 11_000, 60_000, 150_000])

@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -55,6 +56,7 @@ def test_the_page_and_the_brief_go_by_saving_and_the_report_by_waste(client):
 
     brief = as_markdown(brief_of(Filter(), LOCAL))
     assert brief.index("## The plan") < brief.index("## Loops") < brief.index("## Other insights")
+    assert re.search(r"^- Insight \w+\. Call: `lint all`\. Count: 3 times", brief, re.MULTILINE)
     assert ("cache-rebuild" in brief, "Left out: 1 smaller insight" in brief) == (False, True)
 
 

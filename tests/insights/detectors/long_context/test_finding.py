@@ -7,7 +7,7 @@ from tests.plan_samples import long, short
 
 def test_runs_that_go_on_with_a_large_context_are_one_insight_and_charged_nothing():
     ((wording, findings),) = detect(DETECTOR, long(), short(), long(1))
-    assert wording.title.startswith("Claude Code conversations grow to 196k tokens")
+    assert wording.title.startswith("Claude Code conversations grow to around 196k tokens")
     assert [bool(finding.claim.steps or finding.claim.carry) for finding in findings] == [False, False]
 
 
