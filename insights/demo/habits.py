@@ -1,6 +1,7 @@
 """What the team's agents keep getting wrong, and the chores that they are given again and again."""
 
 from insights.demo.logs import CodexLog
+from insights.demo.prompts import Prompts
 from insights.demo.work import Work
 
 
@@ -88,14 +89,18 @@ def cut_a_release(work: Work, number: int) -> None:
     log.reply(f"Released {version}:\n\n{changes}")
 
 
-def migrate_everything(work: Work) -> None:
-    """Do a large task in one conversation, which never compacts."""
-    work.log.prompt(work.fill("Move {topic} and all that uses it from `{a}` to `{b}`, package by package"))
-    for _ in range(work.chance.randint(28, 40)):
+def take_on_a_large_task(work: Work, prompts: Prompts) -> None:
+    """Work for hours in one conversation, which never compacts, and then wait for the pipeline in it."""
+    work.begin(prompts)
+    for turn in range(work.chance.randint(24, 32)):
+        if turn % 12 == 11:
+            work.answer()
+            work.follow_up(prompts, after=work.chance.uniform(600, 3000))
         work.seen.clear()
         work.look(3)
         work.edit()
     work.test()
+    poll_the_pipeline(work)
     work.answer()
 
 

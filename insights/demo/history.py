@@ -76,8 +76,8 @@ def _runs(chance: Random, today: datetime) -> Iterator[Log]:
             habits.cut_a_release(work, 20 + (WORKING_DAYS - ago) // 4)
             yield work.log
         if ago % 5 == 3:
-            work = _start(chance, DISPATCH, midnight, model=_MODELS[0])
-            habits.migrate_everything(work)
+            work = _start(chance, DISPATCH, midnight, model=(ClaudeCodeLog, "claude-opus-4-6"))
+            habits.take_on_a_large_task(work, prompts[DISPATCH.name])
             yield work.log
         if ago % 7 == 2:
             work = _start(chance, WAREHOUSE, midnight, branch="main")

@@ -18,7 +18,7 @@ _FIXED = {
     (BILLING.name, "busy-poll"): history.POLLING_FIXED,
     (STOREFRONT.name, "heavy-output"): history.BUILD_FIXED,
 }
-_BUDGET_USD = 300  # a little more than the team spends in a month
+_BUDGET_USD = 380  # a little more than the team spends in a month
 
 
 def fill(folder: Path, progress: Progress) -> None:

@@ -97,7 +97,7 @@ def _as_change(offer: Offer) -> Change:
         files = [file.path for file in fix.files]
         folders = dict.fromkeys(path.rpartition("/")[0] for path in files if path.endswith("/SKILL.md"))
         writes = f"Adds a {fix.form} in {' and '.join(code(folder, 200) for folder in folders)}"
-    title = fix.title or fix.rule or f"Fix this: {insight.title}"
+    title = fix.title or (f"Tell agents: {fix.rule}" if fix.rule else f"Fix this: {insight.title}")
     return Change(insight.id, title, offer.saving, f"{writes}.", tuple(files), fix.cautions)
 
 
