@@ -52,6 +52,11 @@ class Fix(Struct, frozen=True):
     def installable(self) -> bool:
         return bool(self.rule or self.files or self.settings)
 
+    @property
+    def prevents_waste(self) -> bool:
+        """Whether installing it can spare a call. A skill alone only lists steps that agents take anyway."""
+        return self.installable and (self.form is not Form.SKILL or bool(self.rule))
+
 
 class PassedCall(NamedTuple):
     run: int

@@ -25,8 +25,9 @@ def _script_runs(insight: Insight) -> int | None:
     if insight.reopened_at:
         later = later.filter(started_at__lte=insight.reopened_at)
     steps = Step.objects.filter(run__in=later, action=Action.RUN, inherited=False)
-    calls = steps.filter(target__contains=scripts[0].name).values_list("run", "target")
-    return len({run for run, command in calls if _calls(command, scripts[0].name)} - {*insight.runs_ahead})
+    ending = "-" + scripts[0].name.rpartition("-")[2]  # the start of the id, which earlier names had too
+    calls = steps.filter(target__contains=ending).values_list("run", "target")
+    return len({run for run, command in calls if _calls(command, ending)} - {*insight.runs_ahead})
 
 
 def _calls(command: str, script: str) -> bool:

@@ -169,7 +169,7 @@ def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
             yield Offer(insight, saving_of(latest.history, [each.changes for each in levers]), levers=levers)
         elif not (usd := wasted[insight.id]):
             yield Offer(insight, guess_usd=latest.guesses.get(insight.id, 0))
-        elif place < _MOST_FIXES and (fix := own_fix(insight)).installable:
+        elif place < _MOST_FIXES and (fix := own_fix(insight)).prevents_waste:
             upkeep = latest.prefix_usd * (tokens_in(fix.rule) + (_SKILL_TOKENS if fix.files else 0))
             avoided = latest.waste[insight.id]
             saving = Saving.between(

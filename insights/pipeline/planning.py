@@ -90,13 +90,13 @@ def _as_change(offer: Offer) -> Change:
     if fix.settings:
         changed = dict.fromkeys(setting.file for setting in fix.settings)
         files, writes = [*changed, *map(record_beside, changed)], f"Sets {settings_in_words(fix.settings)}"
-    elif fix.rule:
-        files = usual_files(agents_of(insight))
-        writes = f"Adds a rule to {' and '.join(map(code, files))}"
     else:
-        files = [file.path for file in fix.files]
-        folders = dict.fromkeys(path.rpartition("/")[0] for path in files if path.endswith("/SKILL.md"))
-        writes = f"Adds a {fix.form} in {' and '.join(code(folder, 200) for folder in folders)}"
+        told, own = usual_files(agents_of(insight)) if fix.rule else [], [file.path for file in fix.files]
+        folders = dict.fromkeys(path.rpartition("/")[0] for path in own if path.endswith("/SKILL.md"))
+        added = [f"a rule to {' and '.join(map(code, told))}"] if told else []
+        if own:
+            added.append(f"a {fix.form} in {' and '.join(code(folder, 200) for folder in folders)}")
+        files, writes = [*told, *own], f"Adds {', and '.join(added)}"
     title = fix.title or (f"Tell agents: {fix.rule}" if fix.rule else f"Fix this: {insight.title}")
     return Change(insight.id, title, offer.saving, f"{writes}.", tuple(files), fix.cautions)
 

@@ -1,4 +1,4 @@
-"""The agent works through the same steps in run after run, where one script would do.
+"""The agent works through the same steps in run after run, where one call would do.
 
 ## Finds
 The same three to six consecutive steps, arguments aside, in at least three of a project's runs:
@@ -14,10 +14,10 @@ no more than the three runs.
 
 One thing to script is one insight. It takes in the same steps in another order or grouping, two or more of
 them without the rest, and a check that stands in for another, such as `make test:ci` for `make test`. The
-script follows the commonest order.
+fix follows the commands and the order that most of the latest runs took.
 
 ## Costs
-The model calls that one script would spare. These are not charged:
+The model calls that one chain of commands, or one script, would spare. These are not charged:
 - The call that would start the script, and those that write an edit.
 - A search, a read or a diff between the steps, and the step after it.
 - A step that takes an id, a number or a path from the result of an earlier one.
@@ -34,14 +34,16 @@ The model calls that one script would spare. These are not charged:
 - On a step whose command or edited file a publisher has redacted. Redacted arguments are not in a script.
 - On steps with a person's prompt, or an edit of code, between them.
 - On steps that the agent already issues in one model call.
+- On a part of a routine that does only one job, goes over a check again, or would spare no call.
 - On a sequence repeated within one run, or copied into a fork.
 
 ## Example
 Four runs each call `npm version`, `npm run build`, `git tag` and `git push`. Only the version differs.
 
 ## What to do
-Put the steps in a script that takes what varies as a parameter, and name it in the project's instructions
-file or in a skill. Where the steps are named tools, offer one tool that does them all.
+Tell agents, in the project's instructions file, to join the commands with `&&` in one call. A script that
+takes what varies as a parameter does the same. Where the steps are named tools, offer one tool that does them
+all: a skill that only lists them saves nothing.
 """
 
 from insights.detectors.base import CrossRun, Detector, Overlap, Theme
@@ -51,7 +53,7 @@ from insights.detectors.routine.wording import word
 DETECTOR = Detector(
     kind="routine",
     theme=Theme.ROUTINE,
-    version=4,
+    version=5,
     rank=90,
     overlap=Overlap.RESTATES,
     doc=__doc__,

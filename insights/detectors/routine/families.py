@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from insights.detectors.routine.chance import LONGEST, Shapes
@@ -22,6 +23,7 @@ from insights.detectors.routine.vocabulary import CHECKS, is_inquiry, job
 
 # Chores that do this many of a routine's jobs are that routine again.
 _SHARED_JOBS = 2
+LATEST = 30  # passes: enough to see what varies, and they show how it is done now
 
 
 class Pass(NamedTuple):
@@ -119,23 +121,19 @@ def _cut(row: Row, belongs: Callable[[int, Chore], bool], most: Counter[str]) ->
 
 
 def _routine(sightings: Sequence[Sighting], jobs: frozenset[str], min_runs: int) -> Routine | None:
-    """Pick the usual order: the commonest of those that do all the jobs.
+    """Pick the usual order: the commonest of the latest that do all the jobs, however grouped.
 
     The oldest pass that does them all names the routine, since later runs cannot change which that is.
     """
     orders = defaultdict(list)
-    whole = [
-        each
-        for each in sightings
-        if _jobs(each.shapes) == jobs and len(commands(_form(each.chores))) >= SHORTEST
-    ]
+    whole = [each for each in sightings if _is_whole(each, jobs)]
     for each in whole:
         orders[each.shapes].append(each)
     # Asking is the agent's own business, unless the next question did not wait for the last answer.
     worth = saved if all(map(is_inquiry, jobs)) else takes_calls
     if runs_of(whole) < min_runs or not any(worth(each.chores) for each in whole):
         return None
-    order = min(orders, key=lambda each: (len(commands(each)) < SHORTEST, -runs_of(orders[each]), each))
+    order = _usual(orders, whole[-LATEST:])
     forms = Counter(_form(each.chores) for each in orders[order])
     form = min(forms, key=lambda each: (-forms[each], each))
     if len(commands(order)) >= SHORTEST and (len(forms) > 1 or len(form) > LONGEST):
@@ -145,12 +143,32 @@ def _routine(sightings: Sequence[Sighting], jobs: frozenset[str], min_runs: int)
         chores = each.chores
         if _form(chores) == form:
             passes.append(Pass(each.row.run, chores, chores, usual=True))
-        else:
+        elif _is_whole(each, jobs) or _is_a_part(each):
             chores = chores[chores[0].role is Role.LOOK :]
             steps = [chore for chore in chores if chore.role is not Role.LOOK]
             passes.append(Pass(each.row.run, chores, steps, each.shapes == form))
     oldest = min(whole, key=lambda each: len(commands(each.shapes)) < SHORTEST)
     return Routine(" → ".join(_form(oldest.chores)), passes)
+
+
+def _is_whole(sighting: Sighting, jobs: frozenset[str]) -> bool:
+    return _jobs(sighting.shapes) == jobs and len(commands(_form(sighting.chores))) >= SHORTEST
+
+
+def _is_a_part(sighting: Sighting) -> bool:
+    """Whether fewer steps are still the routine, and not one check that is gone over until it passes."""
+    done = commands(sighting.shapes)
+    work = [chore for chore in sighting.chores if chore.role is Role.WORK]
+    goes_over = any(move.led_by == one.index for chore in work for one, move in pairwise(chore.moves))
+    is_straight = len(set(done)) == len(done) and not goes_over
+    return is_straight and len(_jobs(sighting.shapes)) >= _SHARED_JOBS and bool(saved(sighting.chores))
+
+
+def _usual(orders: Mapping[Shapes, Sequence[Sighting]], latest: Sequence[Sighting]) -> Shapes:
+    """Choose the commands that most of the latest runs gave, and then their commonest grouping."""
+    runs = Counter(done for done, _ in {(commands(each.shapes), each.row.run) for each in latest})
+    full = [each for each in orders if len(commands(each)) >= SHORTEST] or list(orders)
+    return min(full, key=lambda each: (-runs[commands(each)], -runs_of(orders[each]), each))
 
 
 def _form(chores: Sequence[Chore]) -> Shapes:

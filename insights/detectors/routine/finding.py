@@ -46,9 +46,13 @@ class Facts(Struct, frozen=True):
     usual: bool = True  # whether it took the routine's usual steps in their usual order
 
 
+def all_passes(runs: Sequence[Sequence[Finding[Facts]]]) -> list[Facts]:
+    return [finding.facts for findings in runs for finding in findings]
+
+
 def usual_passes(runs: Sequence[Sequence[Finding[Facts]]]) -> list[Facts]:
     """List the passes that took the usual order, oldest first. If none is left, the last stands in for it."""
-    passes = [finding.facts for findings in runs for finding in findings]
+    passes = all_passes(runs)
     model = next((each for each in passes if each.usual), passes[-1])
     shapes = [step.shape for step in model.steps]
     return [each for each in passes if [step.shape for step in each.steps] == shapes]

@@ -1,32 +1,36 @@
-"""Write a script and a skill that calls it, or a skill that lists steps which need judgement."""
+"""Make a routine's fix: a rule to chain its commands, with a script or else a skill that lists the steps."""
 
-import json
+import re
 from collections.abc import Sequence
-from contextlib import suppress
+from itertools import chain, groupby
+
+from msgspec.structs import replace
 
 from ingest.actions import Action
 from insights.detectors.fix import Evidence, File, Fix, Form
-from insights.detectors.routine.finding import Facts, Performed, usual_passes
+from insights.detectors.routine.chain import Passes, as_usual, is_trimmed, rule_for, step_plan
+from insights.detectors.routine.families import LATEST
+from insights.detectors.routine.finding import Facts, Performed, all_passes, usual_passes
+from insights.detectors.routine.listing import LINE_CHARACTERS, outlined, sentence
 from insights.detectors.routine.scripts import bash
-from insights.detectors.routine.scripts.commands import Command, Plan
-from insights.detectors.routine.scripts.lines import read
-from insights.detectors.routine.scripts.lines import shape as shape_of_line
+from insights.detectors.routine.scripts.commands import Plan
 from insights.detectors.routine.scripts.parameters import Parameter
-from insights.detectors.routine.scripts.paths import reaches_elsewhere
-from insights.detectors.routine.scripts.plan import plan
+from insights.detectors.routine.scripts.plan import given_back, plan
 from insights.detectors.routine.scripts.risks import risks_of
 from insights.detectors.routine.scripts.words import UNLIKE, NotPlain
+from insights.detectors.routine.sequences import commands
+from insights.detectors.routine.vocabulary import CHECKS, is_inquiry, job
+from insights.detectors.routine.wording import listed, stand_ins
 from insights.detectors.shared.skills import numbered, skill_files, skill_folders, skill_name
 from insights.text.phrases import code
 from insights.text.quoting import impersonal, is_repeatable
 
-_PASSES = 30  # the latest: enough to see what varies, and they show how it is done now
-_LINE_CHARACTERS = 200
+_NAME_WORDS = 3  # enough for `pr-create-view`
 
 
 def passes_of(evidence: Evidence[Facts]) -> list[tuple[Performed, ...]]:
     """Pick the passes that the fix is made from: the latest in the usual order."""
-    return [each.steps for each in usual_passes(evidence.runs)][-_PASSES:]
+    return [each.steps for each in usual_passes(evidence.runs)][-LATEST:]
 
 
 def make(evidence: Evidence[Facts]) -> Fix:
@@ -40,30 +44,68 @@ def make(evidence: Evidence[Facts]) -> Fix:
         except NotPlain as refusal:
             why = str(refusal)
     shapes = [impersonal(step.shape, evidence.folders) for step in passes[-1]]
-    name = skill_name(["release"] if _is_release(shapes) else shapes, evidence.insight_id)
     if planned and actions.isdisjoint((Action.EDIT, Action.CALL)):
-        return _script(evidence, name, shapes, planned, len(passes))
+        fix = _script(evidence, shapes, planned, passes)
+    else:
+        fix = _skill(evidence, shapes, planned, passes, why)
+    if others := stand_ins(all_passes(evidence.runs), shapes):
+        fix = replace(
+            fix, cautions=(*fix.cautions, f"See that it names the checks that you require. {others}")
+        )
+    return fix
+
+
+def _skill(
+    evidence: Evidence[Facts], shapes: Sequence[str], planned: Plan | None, passes: Passes, why: str
+) -> Fix:
+    taken = list(zip(*passes, strict=True))
+    plans = [step_plan(each, evidence.folders) if each[-1].shell else None for each in taken]
+    whole = planned.commands if planned else []
     steps = [
-        _listed(index, shape, [each[index] for each in passes], planned, evidence.folders)
-        for index, shape in enumerate(shapes)
+        sentence(shape, taken[at], [each for each in whole if each.step == at], plans[at], evidence.folders)
+        for at, shape in enumerate(shapes)
     ]
+    opening, rule = "Take these steps in order, and stop if one fails.", ""
+    title = f"Give agents a skill for {' → '.join(map(code, shapes))}"
     summary = f"Keep these steps as a skill. They cannot be one script, since {why}."
-    if actions == {Action.CALL}:
+    if chained := _chainable(passes[-1]):
+        named = shapes[chained]
+        rule, title = rule_for([each[chained] for each in passes], named, plans[chained]), _title(named)
+        opening += " Make commands that follow each other in one call."
+        summary = f"{title}: that is what saves. A skill lists the steps. There is no script, since {why}."
+    elif all(step.action is Action.CALL for step in passes[-1]):
         summary = "Offer the agent one tool that makes these calls: only that saves the model calls between "
         summary += "them. Until then, this skill lists them."
-    lines = ["Take these steps in order, and stop if one fails.", "", *numbered(steps)]
-    cautions = risks_of(command.words for command in planned.commands) if planned else []
+    acting = (own for own, shape in zip(plans, shapes, strict=True) if own and not is_inquiry(shape))
+    cautions = risks_of(each.words for each in whole or chain.from_iterable(map(as_usual, acting)))
+    name, lines = skill_name(_name(shapes), evidence.insight_id), [opening, "", *numbered(steps)]
     files = skill_files(name, evidence.agents, _description("Lists the steps", shapes), lines)
-    return Fix(
-        Form.SKILL,
-        summary,
-        files=files,
-        cautions=tuple(cautions),
-        title=f"Give agents a skill for {' → '.join(map(code, shapes))}",
-    )
+    return Fix(Form.SKILL, summary, rule, files, tuple(cautions), title=title)
 
 
-def _plan_across_runs(passes: Sequence[Sequence[Performed]], evidence: Evidence[Facts]) -> Plan:
+def _chainable(steps: Sequence[Performed]) -> slice | None:
+    """Find the most commands that follow each other with no edit, read or named tool between."""
+    groups = groupby(range(len(steps)), lambda at: steps[at].shell and steps[at].action is Action.RUN)
+    longest = max((list(places) for runs, places in groups if runs), key=len, default=[])
+    return slice(longest[0], longest[-1] + 1) if len(longest) > 1 else None
+
+
+def _title(shapes: Sequence[str]) -> str:
+    return f"Have agents run {listed(list(dict.fromkeys(commands(shapes))))} in one call"
+
+
+def _name(shapes: Sequence[str]) -> list[str]:
+    """Name a routine for its purpose, or else for its last two commands without their programs."""
+    done = [each for each in commands(shapes) if not each.startswith("edit ")]
+    if _is_release(shapes):
+        return ["release"]
+    if CHECKS.issuperset(map(job, done)):
+        return ["checks"]
+    ends = " ".join(re.sub(r"^\S+ |\.\w+$", "", each) for each in done[-2:])
+    return list(dict.fromkeys(re.findall("[a-z0-9]+", ends.lower())))[:_NAME_WORDS]
+
+
+def _plan_across_runs(passes: Passes, evidence: Evidence[Facts]) -> Plan:
     """Refuse a plan from one run's passes, which would take that run's branch or the like for fixed."""
     planned = plan(passes, evidence.folders)
     repeated = [passes[number] for number in planned.passes]
@@ -82,7 +124,8 @@ def _description(does: str, shapes: Sequence[str]) -> str:
     return f"{does} {', '.join(code(shape, 32) for shape in dict.fromkeys(shapes))}. Use {use}."
 
 
-def _script(evidence: Evidence[Facts], name: str, shapes: Sequence[str], planned: Plan, passes: int) -> Fix:
+def _script(evidence: Evidence[Facts], shapes: Sequence[str], planned: Plan, passes: Passes) -> Fix:
+    name = skill_name(_name(shapes), evidence.insight_id)
     path = f"{skill_folders(name, evidence.agents)[0]}/scripts/{name}.sh"
     dangers = risks_of(command.words for command in planned.commands)
     cautions = list(dangers)
@@ -97,22 +140,36 @@ def _script(evidence: Evidence[Facts], name: str, shapes: Sequence[str], planned
     if planned.parameters:
         lines += [*map(_explained, planned.as_given), ""]
     lines += ["It takes these steps, and stops at the first that fails:", ""]
-    lines += numbered(map(_outlined, planned.commands))
+    lines += numbered(map(outlined, planned.commands))
+    if is_trimmed(passes):
+        lines += ["", "It prints all their output. For less, add `2>&1 | tail -30`."]
     if cautions:
         advice = "Run it only when the user has asked for this, and check with `--dry-run` if in doubt."
         lines += ["", " ".join([*cautions, advice] if dangers else cautions)]
-    takes = code(bash.usage(planned).partition(" ")[2], _LINE_CHARACTERS) if planned.parameters else ""
-    repeated = f"all {passes}" if len(planned.passes) == passes else f"{len(planned.passes)} of the {passes}"
+    takes = code(bash.usage(planned).partition(" ")[2], LINE_CHARACTERS) if planned.parameters else ""
+    latest = [each.steps for each in all_passes(evidence.runs)[-LATEST:]]
+    given = given_back(planned, passes, latest, evidence.folders)
+    script = f"takes {takes or 'no parameter'}, and gives the commands of "
+    if given == len(latest):
+        script += f"all the latest {given} times"
+    else:
+        script += f"{given} of the latest {len(latest)} times; the others differed in steps, order or options"
+    if _is_release(shapes):  # which a person asks for, so that agents find its skill without a rule
+        rule, title = "", f"Give agents one script for {' → '.join(map(code, shapes))}"
+        summary = f"Replace these steps with one script, and a skill that tells agents of it. It {script}."
+    else:
+        rule, title = rule_for(passes, shapes, [planned], path), _title(shapes)
+        summary = f"{title}. One line of instructions does most of that. The script is optional: it {script}."
     return Fix(
         Form.SCRIPT,
-        f"Replace these steps with one script, which takes {takes or 'no parameter'}, and a skill that tells "
-        f"agents of it. It gives the commands of {repeated} latest passes.",
+        summary,
+        rule,
         files=(
             File(path, bash.script(f"{name}.sh", planned, cautions), executable=True),
             *skill_files(name, evidence.agents, _description("One command that runs", shapes), lines),
         ),
         cautions=tuple(cautions),
-        title=f"Give agents one script for {' → '.join(map(code, shapes))}",
+        title=title,
     )
 
 
@@ -130,51 +187,3 @@ def _explained(parameter: Parameter) -> str:
     if parameter.optional:
         said.append("it may be left out")
     return f"- `{parameter.name.upper()}`: {'; '.join(said)}"
-
-
-def _outlined(command: Command) -> str:
-    text = code(bash.outline(command), _LINE_CHARACTERS)
-    return text + _in(command.folder) + (", once for each" if command.for_each else "")
-
-
-def _in(folder: str) -> str:
-    return "" if folder == "." else f" in {code(bash.readable(folder))}"
-
-
-def _listed(
-    index: int, shape: str, taken: Sequence[Performed], planned: Plan | None, folders: Sequence[str]
-) -> str:
-    """Write one step as a sentence. `taken` is that step in each pass."""
-    step = taken[-1]
-    commands = [each for each in planned.commands if each.step == index] if planned else []
-    if not commands and step.shell:
-        with suppress(NotPlain):
-            commands = plan([[each] for each in taken], folders).commands
-    if commands:
-        return f"Run {', then '.join(map(_outlined, commands))}."
-    again = ", as many times as needed" if any(each.more for each in taken) else ""
-    if step.action is Action.EDIT:
-        return f"Edit {code(shape.removeprefix('edit '))} as the task requires."
-    if step.action is Action.CALL:
-        arguments = json.loads(step.text) if step.whole else None
-        names = ", ".join(map(code, arguments)) if isinstance(arguments, dict) else ""
-        return f"Call {code(shape)}{names and f' with {names}'}{again}."
-    texts = {each.text if reaches_elsewhere(each.text) else impersonal(each.text, folders) for each in taken}
-    if len(texts) == 1 and all(each.whole for each in taken) and is_repeatable(text := texts.pop()):
-        places = {impersonal(folder, folders) for each in taken for folder, _ in each.placed or [(".", "")]}
-        where = _in(places.pop()) if len(places) == 1 else ""
-        return f"{'Run' if step.shell else 'Look at'} {code(text, _LINE_CHARACTERS)}{where}{again}."
-    if not step.shell:
-        return "Look up what you need."
-    return f"Run {code(shape)} with what the task calls for{again}{_example(taken, folders)}."
-
-
-def _example(taken: Sequence[Performed], folders: Sequence[str]) -> str:
-    """Quote the latest way of taking a step that is short and plain, if there is one."""
-    for step in reversed(taken):
-        with suppress(NotPlain):
-            for line in read([step], folders):
-                text = " ".join(map(bash.readable, line.words))
-                if shape_of_line(line.words) == step.shape and is_repeatable(text):
-                    return f", as in {code(text, _LINE_CHARACTERS)}{_in(line.folder)}"
-    return ""

@@ -1,10 +1,14 @@
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
 
 from ingest.actions import Action
 from insights.detectors.base import Finding, Wording
-from insights.detectors.routine.finding import Facts, Performed, usual_passes
+from insights.detectors.routine.families import LATEST
+from insights.detectors.routine.finding import Facts, Performed, all_passes, usual_passes
+from insights.detectors.routine.scripts.lines import essentials, read
+from insights.detectors.routine.scripts.words import NotPlain
 from insights.detectors.routine.sequences import SHORTEST, commands
 from insights.detectors.routine.vocabulary import CHECKS, endpoint, is_inquiry, job
 from insights.text.phrases import code, plural
@@ -14,29 +18,39 @@ _PATH_PARTS = 3  # of an endpoint, in the title: `pulls/…/comments`
 
 
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
-    every = [finding.facts for findings in runs for finding in findings]
+    every = all_passes(runs)
     passes = usual_passes(runs)
     steps = passes[0].steps
     shapes = [step.shape for step in steps]
-    listed = ", ".join(map(code, shapes[:-1])) + f" and {code(shapes[-1])}"
-    varying = [code(shape) for i, shape in enumerate(shapes) if len({p.steps[i].text for p in passes}) > 1]
-    if varying:
-        varies = f"The arguments of {', '.join(dict.fromkeys(varying))} differ."
-    elif all(step.whole for each in passes for step in each.steps):
-        varies = "The arguments are the same every time."
-    else:
-        varies = "Some of the arguments are not known."
     timed = [each.wall_seconds for each in every if each.wall_seconds is not None]
+    said = [_counts(every, shapes, len(runs)), stand_ins(every, shapes), _varying(passes)]
     return Wording(
         f"{_heading(steps)}: {' → '.join(code(shape, 40) for shape in shapes)}",
-        f"The agent went through {listed} {plural(len(every), 'time')} in {plural(len(runs), 'run')}, "
-        f"going back to the model between steps. {_variants(every, passes)}{varies}",
-        _suggestion(steps, listed, bool(varying)),
+        " ".join(filter(None, said)),
+        _suggestion(steps, listed(shapes)),
         {
             "steps": shapes if len(shapes) >= SHORTEST else list(commands(shapes)),
             "wall_seconds": round(sum(timed), 1) if timed else None,
         },
     )
+
+
+def listed(shapes: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(map(code, shapes[:-1])), code(shapes[-1])]))
+
+
+def stand_ins(every: Sequence[Facts], shapes: Sequence[str]) -> str:
+    """Count the latest passes that used another check for one of these jobs. Empty if none did."""
+    own, latest = commands(shapes), every[-LATEST:]
+    used = Counter(part for each in latest for part in dict.fromkeys(_commands(each)) if job(part) in CHECKS)
+    others = [part for part, _ in used.most_common() if part not in own][:_STAND_INS]
+    rivals = [part for part in dict.fromkeys(own) if job(part) in map(job, others)]
+    counts = ", ".join(f"{used[part]} had {code(part, 40)}" for part in (*rivals, *others))
+    return f"Of the latest {len(latest)} times, {counts}." if others else ""
+
+
+def _commands(facts: Facts) -> Sequence[str]:
+    return commands(step.shape for step in facts.steps)
 
 
 def _heading(steps: Sequence[Performed]) -> str:
@@ -49,25 +63,41 @@ def _heading(steps: Sequence[Performed]) -> str:
     return "Same steps each time"
 
 
-def _variants(every: Sequence[Facts], usual: Sequence[Facts]) -> str:
-    """Say how the other passes differed from the usual ones."""
-    if len(every) == len(usual):
-        return ""
-    own = commands(step.shape for step in usual[0].steps)
-    others = Counter(part for each in every for part in commands(step.shape for step in each.steps))
-    instead = [code(part, 40) for part, _ in others.most_common() if part not in own][:_STAND_INS]
-    using = f", some with {' or '.join(instead)}" if instead else ""
-    return (
-        f"{len(usual):,} of those took just this order, and {len(every) - len(usual):,} another order or "
-        f"grouping, or a part of it{using}. "
-    )
+def _counts(every: Sequence[Facts], shapes: Sequence[str], runs: int) -> str:
+    own = commands(shapes)
+    whole = sum(_commands(each) == own for each in every)
+    times = f"{plural(len(every), 'time')} in {plural(runs, 'run')}, going back to the model between steps"
+    if whole == len(every):
+        return f"Agents went through {listed(shapes)} {times}."
+    named = listed(list(dict.fromkeys(own)))
+    if any(job(each) in CHECKS for each in own):
+        named += ", or checks that do the same job,"
+    return f"Agents took two or more of {named} {times}. {whole:,} of those were just these, in this order."
 
 
-def _suggestion(steps: Sequence[Performed], listed: str, varies: bool) -> str:
+def _varying(passes: Sequence[Facts]) -> str:
+    """Name the steps that have no usual arguments."""
+    latest = passes[-LATEST:]
+    varying = [
+        code(taken[0].shape)
+        for taken in zip(*(each.steps for each in latest), strict=True)
+        if max(Counter(map(_arguments, taken)).values()) < len(latest) / 2
+    ]
+    return f"The arguments of {', '.join(dict.fromkeys(varying))} differ." if varying else ""
+
+
+def _arguments(step: Performed) -> Hashable:
+    """Give what a step did, without its looks and the trimming of its output."""
+    with suppress(NotPlain):
+        if step.shell:
+            return tuple(line.words for line in essentials(read([step], ())))
+    return step.text
+
+
+def _suggestion(steps: Sequence[Performed], named: str) -> str:
     actions = {step.action for step in steps}
     if Action.EDIT in actions:
-        return f"Write a skill that lists {listed}, with one script for the commands."
+        return f"Write a skill that lists {named}, with one call for commands that follow each other."
     if Action.CALL in actions:
-        return f"Give the agent one tool that does {listed} in a single call."
-    parameters = ", with what differs as parameters" if varies else ""
-    return f"Put {listed} in one script{parameters}, and name it in the project's instructions file."
+        return f"Give the agent one tool that does {named} in a single call."
+    return f"Have the project's instructions say to run {named} in one call, as a chain or a script."

@@ -33,13 +33,13 @@ _PARTICULAR = re.compile(r"""[/"'…]|\w\.\w|\b\d+\b""")
 
 def without_odd_example(rule: str) -> str:
     """Drop from a rule an example that names something temporary or personal."""
-    return _EXAMPLE.sub(lambda example: "" if _fault_in(example[0], one_home=True) else example[0], rule)
+    return _EXAMPLE.sub(lambda example: "" if fault_in(example[0], one_home=True) else example[0], rule)
 
 
 def why_needless(rule: str, evidence: Evidence[Any], project_runs: int) -> str:
     """Say how a rule is too particular, or its problem too rare. Empty if it is neither."""
     homes = {home[0] for folder in evidence.folders if (home := HOME.match(folder))}
-    if fault := _fault_in(rule, one_home=len(homes) < 2):
+    if fault := fault_in(rule, one_home=len(homes) < 2):
         return fault
     if len(evidence.runs) > 1 or project_runs < ENOUGH_RUNS:
         return ""
@@ -52,7 +52,8 @@ def why_needless(rule: str, evidence: Evidence[Any], project_runs: int) -> str:
     return f"this happened in only one of the project's {project_runs:,} runs, and cost little"
 
 
-def _fault_in(rule: str, one_home: bool) -> str:
+def fault_in(rule: str, one_home: bool) -> str:
+    """Say what a rule names that is temporary or personal. Empty if there is nothing."""
     for named in _SPAN.findall(rule):
         text = named.replace("\\", "/")
         if _TEMPORARY.search(text):

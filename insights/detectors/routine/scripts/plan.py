@@ -59,6 +59,28 @@ def plan(passes: Sequence[Sequence[Performed]], folders: Sequence[str]) -> Plan:
     return best
 
 
+def given_back(
+    planned: Plan,
+    passes: Sequence[Sequence[Performed]],
+    others: Iterable[Sequence[Performed]],
+    folders: Sequence[str],
+) -> int:
+    """Count the `others` whose commands the plan for `passes` gives, however they were grouped."""
+    own = {number: essentials(read(passes[number], folders)) for number in planned.passes}
+    bare, count = _with(None, own, own), 0
+    repeated = [passes[number] for number in own]
+    for steps in others:
+        if steps in repeated:
+            count += 1
+        elif bare:
+            with suppress(NotPlain, ValueError):  # it has more lines, or fewer
+                pairs = zip(essentials(read(steps, folders)), bare.commands, strict=True)
+                lines = [line._replace(step=command.step) for line, command in pairs]
+                wider = _with(bare, [len(passes)], {**own, len(passes): lines})
+                count += bool(wider and wider.commands == bare.commands)
+    return count
+
+
 def _widest(passes: Passes) -> Plan | None:
     """Begin with one form of the routine, and take in each other pass that a script can repeat as well."""
     forms = defaultdict(list)

@@ -1,8 +1,10 @@
 import pytest
 
+from insights.detectors.fix import Form
 from insights.detectors.routine import DETECTOR
 from tests.builder import detect
 from tests.insights.detectors.routine.test_finding import PUBLISH, performing, routines
+from tests.insights.fixes import samples
 from tests.insights.fixes.samples import fix_of
 
 FORMAT, LINT, TEST = "just fmt", "just lint", "just test"
@@ -31,6 +33,39 @@ def test_the_script_follows_the_usual_order(db):
     script = fix_of("routine", *checking()).files[0].text
     assert script.rindex(FORMAT) < script.rindex(LINT) < script.rindex(TEST)
     assert "test:ci" not in script
+
+
+def test_the_fix_follows_the_check_that_the_latest_runs_use_and_counts_the_others(db):
+    old = [FORMAT, LINT, TEST] * 2
+    new = [f"{FORMAT} && {LINT}", "just test:ci | tail -9"] * 3 + [FORMAT, LINT, "just test:ci"] * 2
+    steps = [*[old] * 11, *[new] * 4, *[[LINT, TEST]] * 2]
+    fix = fix_of("routine", *(samples.performing(*each, number=n) for n, each in enumerate(steps)))
+    assert f"`{FORMAT} && {LINT} && just test:ci`" in fix.rule
+    assert "`tail`" in fix.rule
+    assert (fix.form, fix.files[0].text.splitlines()[-1]) == (Form.SCRIPT, "just test:ci")
+    assert "20 of the latest 30 times" in fix.summary
+    assert "20 had `just test:ci`, 10 had `just test`" in fix.cautions[-1]
+
+
+NO_PARTS = {
+    "one job": [TEST, "just test:ci"],
+    "a check that comes round again": [LINT, f"{FORMAT} && {LINT}"],
+    "a check that is gone over": [f"{LINT} | tail -3", f"{LINT} | tail -30", FORMAT],
+    "a step that waited for a diff": [FORMAT, "git diff", LINT],
+}
+
+
+@pytest.mark.parametrize("steps", NO_PARTS.values(), ids=NO_PARTS)
+def test_the_same_programs_are_no_part_of_a_routine_in(steps):
+    [(_, findings)] = detect(DETECTOR, *performing(FORMAT, LINT, TEST, runs=9), *performing(*steps, runs=1))
+    assert len(findings) == 9
+
+
+def test_the_body_counts_parts_apart_and_takes_no_trimming_for_an_argument():
+    runs = performing(FORMAT, LINT, TEST + " 2>&1 | tail -1{n}", runs=6)
+    [(wording, _)] = detect(DETECTOR, *runs, *performing(LINT, TEST, runs=1))
+    assert "7 times in 7 runs" in wording.body
+    assert wording.body.endswith("6 of those were just these, in this order.")
 
 
 def test_the_subject_stays_when_another_order_becomes_the_usual_one():
