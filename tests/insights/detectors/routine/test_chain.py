@@ -45,6 +45,12 @@ def test_a_rule_only_names_the_commands_where_a_chain_would_be_wrong(step):
     assert "several of `npm ci`, `make dist` and `git push`" in fix.rule
 
 
+def test_the_rule_says_how_to_trim_output_only_where_agents_did():
+    steps = ["npm ci", "make dist", "git push"]
+    assert "`tail`" not in fix_of("routine", *performing(*steps)).rule
+    assert "`tail`" in fix_of("routine", *performing(*steps[:2], "git push | tail -1")).rule
+
+
 def test_no_chain_reaches_across_an_edit():
     fix = fix_of("routine", *performing("npm ci", edit("NEWS.md"), "gem build", "git push"))
     assert "`gem build && git push`" in fix.rule

@@ -36,12 +36,12 @@ def test_the_script_follows_the_usual_order(db):
 
 
 def test_the_fix_follows_the_check_that_the_latest_runs_use_and_counts_the_others(db):
-    old = [FORMAT, LINT, TEST] * 2
-    new = [f"{FORMAT} && {LINT}", "just test:ci | tail -9"] * 3 + [FORMAT, LINT, "just test:ci"] * 2
-    steps = [*[old] * 11, *[new] * 4, *[[LINT, TEST]] * 2]
+    apart = "python -c pass"
+    old = [FORMAT, LINT, TEST, apart] * 2
+    new = [f"{FORMAT} && {LINT}", "just test:ci | tail -9", apart, FORMAT, LINT, "just test:ci"]
+    steps = [*[old] * 11, *[new] * 10, *[[LINT, TEST]] * 2]
     fix = fix_of("routine", *(samples.performing(*each, number=n) for n, each in enumerate(steps)))
     assert f"`{FORMAT} && {LINT} && just test:ci`" in fix.rule
-    assert "`tail`" in fix.rule
     assert (fix.form, fix.files[0].text.splitlines()[-1]) == (Form.SCRIPT, "just test:ci")
     assert "20 of the latest 30 times" in fix.summary
     assert "20 had `just test:ci`, 10 had `just test`" in fix.cautions[-1]
