@@ -76,14 +76,17 @@ def _counts(every: Sequence[Facts], shapes: Sequence[str], runs: int) -> str:
 
 
 def _varying(passes: Sequence[Facts]) -> str:
-    """Name the steps that have no usual arguments."""
+    """Name the steps that have no usual arguments, or say that some are not known."""
     latest = passes[-LATEST:]
     varying = [
         code(taken[0].shape)
         for taken in zip(*(each.steps for each in latest), strict=True)
         if max(Counter(map(_arguments, taken)).values()) < len(latest) / 2
     ]
-    return f"The arguments of {', '.join(dict.fromkeys(varying))} differ." if varying else ""
+    if varying:
+        return f"The arguments of {', '.join(dict.fromkeys(varying))} differ."
+    is_known = all(step.whole for each in latest for step in each.steps)
+    return "" if is_known else "Some of the arguments are not known."
 
 
 def _arguments(step: Performed) -> Hashable:
