@@ -32,8 +32,11 @@ CLAIMS = {kind: detector.doc.partition("\n")[0] for kind, detector in DETECTORS.
     "heavy-output": "The marked results are very large or pile up, and many later model calls send them.",
     "heavy-prefix": "This run starts far larger than others of its project, or than a plain install does.",
 }
-# An outlier is compared with other runs too, but they do not share its finding.
-_ACROSS_RUNS = {kind for kind, detector in DETECTORS.items() if detector.across} - {"outlier-run"}
+# Outliers and heavy output are compared with other runs too, but their findings stand in one run.
+_ACROSS_RUNS = {kind for kind, detector in DETECTORS.items() if detector.across} - {
+    "outlier-run",
+    "heavy-output",
+}
 _OF_THE_BILL = {"long-context", "unused-cache", "heavy-prefix"}  # their steps show nothing
 _OTHER_RUNS = 2
 _SHOWN = 12  # of the marked steps: the first and the last

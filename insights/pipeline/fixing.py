@@ -65,8 +65,6 @@ def _if_needed(fix: Fix, insight: Insight, evidence: Evidence[Any]) -> Fix:
         if is_given(fix.rule, orders):
             return without_rule(fix, f"{code(file)} already says this, and agents do not follow it", _REWORD)
         if wrong := misleading_in(fix.rule, orders):
-            caution = (
-                f"{code(file)} itself names {code(wrong)}. Correcting it there may be all that is needed."
-            )
+            caution = f"{code(file)} itself points agents to {code(wrong)}. Correct it there too."
             fix = replace(fix, cautions=(*fix.cautions, caution))
     return fix

@@ -4,12 +4,13 @@ import re
 
 from insights.detectors.error_loop.finding import Facts
 from insights.detectors.fix import Evidence, Fix, Form, no_fix, rule
-from insights.detectors.shared.ways_out import added_risks, in_full, reason
+from insights.detectors.shared.ways_out import added_risks, in_full, reason, tools_first
 from insights.text.phrases import code
 from insights.timeline.failures import Fault
 from insights.timeline.loops import GARBLED
 
 _OPTION = re.compile(r"(?<!\S)--?[A-Za-z][\w-]*")
+_TOOL_CALL = re.compile(r'[\w.:-]+ \{"')  # a named tool with its arguments
 # The sandbox, the network or the harness failed, which no rule for the agent mends.
 _NOT_THE_AGENTS = re.compile(r"No such container|is not running|^Tool '.*' error:|EXACTLY ONE action")
 _EDITING = {
@@ -76,6 +77,8 @@ def make(evidence: Evidence[Facts]) -> Fix:
 
 def _what_worked(facts: Facts) -> str:
     thing, why = code(facts.thing), reason(facts.fault, facts.name, facts.thing, facts.error)
+    if facts.worked and facts.first and all(map(_TOOL_CALL.match, facts.first)):
+        return tools_first(facts.first, facts.thing, facts.error)
     if facts.worked and (first := in_full(facts.first)):
         return f"Run {first} before {thing}: otherwise {why}."
     if facts.worked == facts.call:

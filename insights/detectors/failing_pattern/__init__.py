@@ -10,7 +10,8 @@ Its failed calls.
 ## Stays silent
 For red tests and builds, a crash in the code under development, a search with no match and a declined
 call. For a failure that one run repeats, and for one that a loop or a recurring error explains. For a
-sequence with a call that is not known.
+sequence with a call that is not known. For a command whose exit status is its answer, as that of
+`gh pr checks` is while CI is pending or red.
 
 ## Example
 `terraform init`, `terraform plan`, `terraform apply` ends in a failed apply in seven of nine runs, each time
@@ -28,7 +29,7 @@ from insights.detectors.failing_pattern.wording import word
 DETECTOR = Detector(
     kind="failing-pattern",
     theme=Theme.FRICTION,
-    version=2,
+    version=3,
     rank=70,
     overlap=Overlap.SAME_WASTE,
     doc=__doc__,

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from ingest.actions import Action
 from ingest.formats.mini_swe_agent import FORMAT_ERROR
 from insights.detectors.base import Finding
+from insights.detectors.shared.exit_status import is_an_answer
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code
 from insights.timeline.failures import failure_of, is_crash, is_red
@@ -70,6 +71,8 @@ def _error(timeline: Timeline, i: int) -> str:
     if timeline.steps[i].tool == FORMAT_ERROR:  # a malformed reply, which no tool ever saw
         return ""
     if timeline.acts[i].action not in _ERRANDS or is_crash(result) or is_red(result):
+        return ""
+    if is_an_answer(timeline.steps[i], timeline.acts[i]):
         return ""
     failure = failure_of(result)
     return failure.line if failure else clip(result, 160)

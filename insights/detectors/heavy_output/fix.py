@@ -1,19 +1,18 @@
 """Write one rule that keeps the worst of the output out of the context, and say what it would have saved."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
 
 from msgspec.structs import replace
 
 from ingest.actions import Action
-from ingest.actions.act import TOOL_LIST
 from insights.detectors.fix import Evidence, Fix, no_fix, rule, saving_at_most
-from insights.detectors.heavy_output.finding import IMAGES, PILES, Facts
-from insights.detectors.heavy_output.offenders import MOST_NAMED, offenders
-from insights.text.amounts import tokens
-from insights.text.phrases import code
+from insights.detectors.heavy_output.advice import listed, orders
+from insights.detectors.heavy_output.finding import IMAGES, Facts
+from insights.detectors.heavy_output.offenders import HABIT_RUNS, MOST_NAMED, Offender, offenders
+from insights.detectors.heavy_output.sources import SAVED, Sort
 
-_HABIT_RUNS = 3  # in which files that cannot be named were read whole, for a rule on large files as such
+_LEAST_SHARE = 0.1  # a sort of source that brings less is not worth a sentence in every call
 # A path that is outside the project, in a folder of temporary files, or cut short.
 _NOT_THE_PROJECTS = re.compile(
     r"(?:^|\s)(?:[/~]|\.\.[/\\]|[A-Za-z]:[/\\]|\$\w)|(?:^|[\s/\\])\.?(?i:te?mp|scratch)[/\\]|\.tmp\b|…"
@@ -22,64 +21,47 @@ _ON_IMAGES = (
     "Every image stays in the context. Capture only the part that matters, and leave a series of visual "
     "checks to a subagent that reports in words, if you can start one."
 )
+_ON_LARGE_FILES = "Do not read a large file whole: search first, then read only the lines that you need."
+_TITLES = {
+    Sort.FILE: "Have agents read the largest files by ranges",
+    Sort.ECHO: "Have agents add `--silent` when they post with `gh api`",
+}
 
 
 def make(evidence: Evidence[Facts]) -> Fix:
     ranked = [each._replace(worst=evidence.impersonal(each.worst)) for each in offenders(evidence.runs)]
-    lasting = [each for each in ranked if each.worst.name and not _NOT_THE_PROJECTS.search(each.worst.name)]
-    recurring = [each for each in lasting if each.runs > 1] or lasting
-    named = list({each.worst.name: each.worst for each in recurring}.values())[:MOST_NAMED]
-    if ranked[0].worst.group == IMAGES:
+    worst, named, title = ranked[0].worst, _worth_naming(ranked), "Have agents take in less output"
+    if worst.group == IMAGES:
         text = _ON_IMAGES
     elif named:
-        text = _on_piles(named) if named[0].group == PILES else _on_large_results(named)
-    elif ranked[0].worst.action is Action.READ and len(evidence.runs) >= _HABIT_RUNS:
-        text = "Do not read a large file whole. Search it, and read only the lines that you need."
-    elif ranked[0].worst.name:
+        more_files = sum(each.worst.sort is Sort.FILE for each in ranked) > MOST_NAMED
+        text = orders(named, _raised_caps(evidence), more_files)
+        title = _TITLES.get(named[0].sort, f"{title} from {listed([each.name for each in named[:2]])}")
+    elif worst.action is Action.READ and len(evidence.runs) >= HABIT_RUNS:
+        text, title = _ON_LARGE_FILES, _TITLES[Sort.FILE]
+    elif worst.name:
         return no_fix("The output came from temporary files, or from outside the project.")
     else:
         return no_fix("The logs do not name the files. Open a run to see what they held.")
     summary = "Keep this output out of the context, where every later call pays for it again."
-    what = f"output from {_listed(named)}" if named and text != _ON_IMAGES else "output"
-    return replace(
-        rule(summary, text), saving=saving_at_most(evidence), title=f"Have agents take in less {what}"
-    )
+    return replace(rule(summary, text), saving=saving_at_most(evidence), title=title)
 
 
-def _on_piles(named: Sequence[Facts]) -> str:
-    return (
-        f"Results of {_listed(named)} add up in the context. Ask for only the fields or lines that you need, "
-        "and leave a long series of such calls to a subagent, if you can start one."
-    )
+def _worth_naming(ranked: list[Offender]) -> list[Facts]:
+    """Pick the costliest sources that later runs will meet too."""
+    lasting = [each for each in ranked if each.worst.name and not _NOT_THE_PROJECTS.search(each.worst.name)]
+    recurring = [each for each in lasting if each.runs > 1 and not each.stopped] or lasting
+    shares: dict[Sort, float] = defaultdict(float)
+    for each in recurring:
+        shares[each.worst.sort] += each.share
+    sources = list({each.worst.name: each.worst for each in recurring}.values())
+    large = sources[:1] + [each for each in sources[1:MOST_NAMED] if shares[each.sort] >= _LEAST_SHARE]
+    # Reading saved output back is another habit than reading large files, so those do not crowd it out.
+    saved = [each for each in sources if each.sort in SAVED][:1]
+    return list(dict.fromkeys(large + saved))
 
 
-def _on_large_results(named: Sequence[Facts]) -> str:
-    """Write a sentence or two for each sort of source."""
-    sorts: dict[tuple[Action, bool], list[Facts]] = {}
-    for facts in named:
-        sorts.setdefault((facts.action, facts.name == TOOL_LIST), []).append(facts)
-    return " ".join(map(_on_one_sort, sorts.values()))
-
-
-def _on_one_sort(named: Sequence[Facts]) -> str:
-    facts, names, size = named[0], _listed(named), f"{tokens(max(each.tokens for each in named))} tokens"
-    it, its = ("it", "its") if len(named) == 1 else ("them", "their")
-    if facts.name == TOOL_LIST:
-        return f"When you look for a tool, print only the names that match. Their descriptions can be {size}."
-    if facts.action is Action.READ:
-        size = size if len(named) == 1 else f"up to {size}"
-        return f"Do not read {names} whole ({size}). Search {it}, and read only the lines that you need."
-    if facts.action is Action.SEARCH:
-        are_greps = all(each.name.endswith(("rg", "grep")) and each.shell for each in named)
-        how = "`-l` or `-c`" if are_greps else "names or counts"
-        return f"Start a broad search with {names} by asking for {how}, then narrow it to one folder or file."
-    if facts.action is Action.POLL:
-        return "Send the output of a long-running command to a file, and read only its end."
-    if facts.shell:
-        return f"{names} can print {size}. Ask {it} for less, or send {its} output to a file and search that."
-    return f"{names} can return {size}. Give {it} a filter or a limit, or call {it} from a subagent."
-
-
-def _listed(named: Sequence[Facts]) -> str:
-    *others, last = (code(each.name) for each in named)
-    return f"{', '.join(others)} or {last}" if others else last
+def _raised_caps(evidence: Evidence[Facts]) -> list[str]:
+    """Name the arguments with which the calls of several runs asked for long results."""
+    runs = Counter(cap for run in evidence.runs for cap in {each.facts.cap for each in run} if cap)
+    return sorted(cap for cap, count in runs.items() if count >= min(HABIT_RUNS, len(evidence.runs)))

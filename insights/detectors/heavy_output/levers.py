@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from insights.detectors.fix import Evidence
 from insights.detectors.heavy_output.finding import Facts
 from insights.detectors.levers import FILE_READS, TOOL_OUTPUT, Lever, limited_tools, output_limits
@@ -15,7 +13,6 @@ _SIZES = {
     TOOL_OUTPUT: (5000,),  # it cuts the files that commands print too
 }
 _OTHER_SIZES = (6000, 5000, 4000, 3000, 2500)  # under the last, a failing test's report is lost
-_CUTS_MORE = "The saving counts every result over the limit, also those too small to be called waste."
 
 
 def levers(evidence: Evidence[Facts], history: History) -> Iterator[list[Lever]]:
@@ -23,8 +20,4 @@ def levers(evidence: Evidence[Facts], history: History) -> Iterator[list[Lever]]
     if (tools := limited_tools(facts.agent).get(facts.group)) is not None:
         sizes = _SIZES.get(facts.group, _OTHER_SIZES)
         offered = (lever for size in sizes for lever in output_limits(facts.agent, size))
-        yield [
-            replace(lever, cautions=(*lever.cautions, _CUTS_MORE))
-            for lever in offered
-            if lever.changes.tools == tools
-        ]
+        yield [lever for lever in offered if lever.changes.tools == tools]

@@ -1,8 +1,11 @@
 """Say what brought a result in, how large it may be, and which limit would cut it."""
 
 import re
+from enum import StrEnum
 
 from ingest.actions import Act, Action
+from ingest.actions.act import TOOL_LIST
+from ingest.actions.narrowing import GREPS
 from ingest.actions.syntax import parse
 from ingest.trace import Step
 from ingest.trace.images import MARK
@@ -21,6 +24,34 @@ MATERIAL_ALLOWANCE = 2
 SUBJECT_ALLOWANCE = 4
 _SOURCE = re.compile(r"\.(?:py|[jt]sx?|go|rs|java|kt|swift|c|cc|cpp|h|cs|rb|php|exs?|scala|sh|ps1|vue)$")
 _GENERATED = re.compile(r"\b(?:min|bundle|dist|build|vendor|node_modules|generated|gen|pb2?)\b")
+# Where a call can say how long its result may be, this much holds a failing test's report.
+CAP_TOKENS = 5000
+_CAPS = re.compile(r"""\b(max_(?:output_)?tokens)['"]?: ?(\d{1,9})""")
+_AWAITED = re.compile(r" \((.+)\)$")  # the command that a poll waits for, in its target
+_GH_WRITES = re.compile(r"(?:-X ?|--method[ =])(?:POST|PATCH|PUT)| (?:-[fF]|--(?:raw-)?field|--input) ")
+_GH_READS = re.compile(r"(?:-X ?|--method[ =])GET|\bgraphql\b")  # which take fields too
+_PICKS_FIELDS = re.compile(r"\bjq\b| -[qt] |--template|--silent")
+
+
+class Sort(StrEnum):
+    """Sources of one sort are made smaller in the same way."""
+
+    FILE = "file"
+    SAVED = "saved"  # output that the agent set aside in a file, and then read
+    SAVED_DIFF = "saved diff"
+    DIFF = "diff"
+    GREP = "grep"
+    SEARCH = "search"
+    BATCH = "batch"  # reads and searches in one command
+    JSON = "json"  # from `gh`, with every field
+    ECHO = "echo"  # what `gh api` prints of a thing that it has just posted
+    COMMAND = "command"
+    BACKGROUND = "background"
+    TOOL_LIST = "tool list"
+    TOOL = "tool"
+
+
+SAVED = (Sort.SAVED, Sort.SAVED_DIFF)
 
 
 def name_of(step: Step, act: Act) -> str:
@@ -31,7 +62,46 @@ def name_of(step: Step, act: Act) -> str:
         return clip(", ".join(act.paths), 200)
     if act.action is Action.RUN:
         return act.shape
-    return next(programs_in(parse(act.command), [Action.SEARCH]), act.shape) if act.command else step.tool
+    if act.action is Action.POLL and (awaited := _AWAITED.search(act.target)):
+        return awaited[1]
+    return " && ".join(_lookers(act)) or act.shape if act.command else step.tool
+
+
+def _lookers(act: Act) -> list[str]:
+    """Name the program with which a command prints files, if any, and that with which it searches."""
+    commands = parse(act.command)
+    printing = [each for each in commands if not each.piped]
+    reads, searches = programs_in(printing, [Action.READ]), programs_in(commands, [Action.SEARCH])
+    search = next(searches, "")
+    return [each for each in (next(reads, ""), search) if each and search]
+
+
+def sort_of(step: Step, act: Act) -> Sort:
+    if name_of(step, act) == TOOL_LIST:
+        return Sort.TOOL_LIST
+    if act.action is Action.READ:
+        return Sort.FILE
+    if act.action is Action.POLL:
+        return Sort.COMMAND if _AWAITED.search(act.target) else Sort.BACKGROUND
+    if act.action is Action.SEARCH:
+        programs = _lookers(act)
+        return Sort.BATCH if programs[1:] else Sort.GREP if GREPS.intersection(programs) else Sort.SEARCH
+    if not act.command:
+        return Sort.TOOL
+    if act.shape in ("git diff", "git show", "gh pr diff") and "--name-only" not in act.command:
+        return Sort.DIFF
+    if act.shape.startswith("gh ") and " && " not in act.shape and not _PICKS_FIELDS.search(act.command):
+        if act.shape == "gh api" and _GH_WRITES.search(act.command) and not _GH_READS.search(act.command):
+            return Sort.ECHO
+        if (act.shape == "gh api" or "--json" in act.command) and not re.search(r"(?:--|/)log", act.command):
+            return Sort.JSON
+    return Sort.COMMAND
+
+
+def cap_of(step: Step) -> tuple[str, int]:
+    """Give the argument with which a call asked for a long result, and its value. Empty if it did not."""
+    caps = [(name, int(size)) for name, size in _CAPS.findall(str(step.arguments))]
+    return max((cap for cap in caps if cap[1] > CAP_TOKENS), key=lambda cap: cap[1], default=("", 0))
 
 
 def limit_on(agent: str, origin: Origin, act: Act) -> str:

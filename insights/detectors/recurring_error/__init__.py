@@ -6,7 +6,8 @@ runs, where an agent went on to find a way past it. Any other error counts if th
 the same way.
 
 ## Costs
-The failed calls, and the calls spent on looking for the way out.
+The failed calls, and the calls spent on looking for the way out. A call whose other commands worked is
+counted, but not charged.
 
 ## Stays silent
 For red tests, builds and lints, for errors that an edit mended or that passed by themselves, and for lines
@@ -32,7 +33,7 @@ __all__ = ["DETECTOR", "Facts"]
 DETECTOR = Detector(
     kind="recurring-error",
     theme=Theme.FRICTION,
-    version=2,
+    version=3,
     rank=10,
     overlap=Overlap.SAME_WASTE,
     doc=__doc__,

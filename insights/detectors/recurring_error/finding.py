@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from ingest.trace.unknown import GAP
 from insights.detectors.base import Finding
 from insights.detectors.recurring_error.incidents import Facts, Incident, incidents_of
+from insights.detectors.recurring_error.wording import shown
 from insights.ledger.claim import Claim
-from insights.text.phrases import code
 from insights.timeline.failures import Fault
 from insights.timeline.timeline import Timeline
 
@@ -88,15 +88,13 @@ def _clearest_first(facts: Facts) -> tuple[bool, int, str, str]:
 
 
 def _finding(incident: Incident, facts: Facts) -> Finding[Facts]:
-    wasted = {*incident.failed, *incident.detour}
+    cited = {*incident.failed, *incident.detour}
     own = incident.facts
-    then = f"; then {code(own.worked, 60)} worked" if own.worked else ""
+    then = f"; then {shown(own, own.worked, 60)} worked" if own.worked else ""
     return Finding(
         subject=incident.fingerprint,
-        steps=tuple(
-            sorted(wasted if incident.worked is None else wasted | {*incident.first, incident.worked})
-        ),
-        detail=f"{code(own.failed, 60)} failed{then}",
+        steps=tuple(sorted(cited if incident.worked is None else cited | {*incident.first, incident.worked})),
+        detail=f"{shown(own, own.failed, 60)} failed{then}",
         facts=facts,
-        claim=Claim(steps=tuple(sorted(wasted))),
+        claim=Claim(steps=tuple(sorted(cited.difference(incident.partly)))),
     )

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from insights.detectors.fix import Evidence, Fix, no_fix, rule
 from insights.detectors.recurring_error.incidents import Facts
 from insights.detectors.recurring_error.remedies import Remedy, remedies
-from insights.detectors.shared.ways_out import added_risks, in_full, reason
+from insights.detectors.shared.ways_out import added_risks, in_full, reason, tools_first
 from insights.text.phrases import code, plural
 
 
@@ -38,7 +38,7 @@ def _rule_for(remedy: Remedy, facts: Facts) -> str:
     """Word a remedy for an agent. Empty if a command that it needs cannot be given in full."""
     shape, why = code(facts.shape), reason(facts.fault, facts.name, facts.shape, facts.error)
     first, worked = in_full(facts.first), in_full((facts.worked,))
-    example = f", as in {worked}" if worked else ""
+    example = f", as in {worked}" if worked and " | " not in facts.worked else ""  # a filter is one run's
     match remedy:
         case Remedy.RUN_CHECKS if first:
             return f"Run {first} before {shape}, or the {code(facts.name)} hook rejects it."
@@ -46,6 +46,8 @@ def _rule_for(remedy: Remedy, facts: Facts) -> str:
             return f"Use {program}, not {code(facts.swap[0])}: {why}."
         case Remedy.INSTALL if first:
             return f"In a new environment, run {first} first: {why}."
+        case Remedy.PREPARE if not facts.shell:
+            return tools_first(facts.first, facts.shape, facts.error)
         case Remedy.PREPARE if first:
             return f"Run {first} before {shape}: otherwise {why}."
         case Remedy.CHANGE_FOLDER:

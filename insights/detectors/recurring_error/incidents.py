@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ingest.actions import Action
-from ingest.actions.shapes import shape_of
+from ingest.actions.shapes import shape_of, unwrapped
+from ingest.actions.syntax import parse
 from ingest.trace import Author, Outcome
 from ingest.trace.unknown import GAP, PUBLISHERS_MARK, is_redacted, with_redacted_as
+from insights.detectors.shared.exit_status import is_an_answer
 from insights.text.phrases import clip
 from insights.timeline.failures import Failure, Fault, failure_of, is_red
 from insights.timeline.recovery import Recovery, culprit, recover
@@ -28,6 +30,13 @@ CALL_LENGTH = 200
 # With a digit, a publisher's mark is a particular of an error line, as an id is, and none of its words.
 _PARTICULAR = f"{PUBLISHERS_MARK}0"
 _TRIMMING = re.compile(r"(?: 2>&1)?(?: \| (?:head|tail)(?: -n)?(?: -?\d{1,6})?)?$")
+# A shell's own complaint, at the start of a line or of a JSON string. In a log that was fetched, a time or a
+# job's name comes first.
+_SHELL_LACKS = re.compile(
+    r"""(?:^|"|\\n)((?:[\w/]{0,20}sh|\(eval\)):(?: line |\s)?\d{0,5}:? ?"""
+    r"(?:command not found: ([\w.+-]{1,60})|([\w.+-]{1,60}): command not found))",
+    re.MULTILINE,
+)
 
 
 class Facts(Struct, frozen=True, omit_defaults=True):
@@ -58,6 +67,7 @@ class Incident(Struct, array_like=True):
     worked: int | None = None
     changes: list[str] = []
     first: tuple[int, ...] = ()  # the set-up calls before the one that worked
+    partly: list[int] = []  # failed calls whose other commands worked, and which were not wasted
 
 
 def incidents_of(timeline: Timeline, window: int) -> list[Incident]:
@@ -67,6 +77,8 @@ def incidents_of(timeline: Timeline, window: int) -> list[Incident]:
     """
     own = timeline.tool_steps
     failures = {i: failure for i in own if (failure := _failure(timeline, i))}
+    partly = {i: lacked for i in own if i not in failures and (lacked := _lacked_in_batch(timeline, i))}
+    failures = dict(sorted((failures | partly).items()))
     groups = defaultdict(list)
     for i, failure in failures.items():
         groups[failure.fingerprint].append(i)
@@ -75,6 +87,7 @@ def incidents_of(timeline: Timeline, window: int) -> list[Incident]:
     incidents = []
     for fingerprint, failed in groups.items():
         incident = Incident(fingerprint, _facts(timeline, failed[0], failures[failed[0]]), failed)
+        incident.partly = [i for i in failed if i in partly and len(timeline.acts[i].parts) > 1]
         incidents.append(incident)
         for i in failed[:MAX_SEARCHES]:
             failure, start, end = failures[i], bisect_right(own, i), prompts[bisect_right(prompts, i)]
@@ -94,7 +107,7 @@ def incidents_of(timeline: Timeline, window: int) -> list[Incident]:
 
 def _failure(timeline: Timeline, i: int) -> Failure | None:
     step, act = timeline.steps[i], timeline.acts[i]
-    if not step.result or act.action is Action.PLAN:
+    if not step.result or act.action is Action.PLAN or is_an_answer(step, act):
         return None
     if has_failed(timeline, i) and not (step.outcome is Outcome.UNKNOWN and "||" in act.command):
         unlikely = [Fault.OTHER] if act.action is Action.EDIT else []  # a slip that the tool itself explains
@@ -112,6 +125,22 @@ def _failure(timeline: Timeline, i: int) -> Failure | None:
         return None
     failure = failure._replace(line=failure.line.replace(_PARTICULAR, GAP))
     return failure if not act.command or culprit(act, failure) else None
+
+
+def _lacked_in_batch(timeline: Timeline, i: int) -> Failure | None:
+    """Find a program of the call's own that the shell did not find, amid the output of other commands."""
+    result, script = timeline.steps[i].result or "", timeline.acts[i].command
+    if not script or "command not found" not in result or timeline.steps[i].outcome is Outcome.DECLINED:
+        return None
+    lacked = {found[2] or found[3]: found[1] for found in _SHELL_LACKS.finditer(result)}
+    for command in parse(script) if lacked else ():
+        name, *arguments = unwrapped(command.words) or [""]
+        is_probe = (
+            arguments in (["--version"], ["--help"]) or "||" in script[command.end :].partition("\n")[0]
+        )
+        if name in lacked and not is_probe and not is_redacted(name):
+            return Failure(Fault.COMMAND, name, lacked[name])
+    return None
 
 
 def _known(timeline: Timeline, recovery: Recovery | None) -> Recovery | None:

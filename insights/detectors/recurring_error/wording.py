@@ -1,10 +1,21 @@
+import re
 from collections.abc import Sequence
 
 from insights.detectors.base import Finding, Wording
 from insights.detectors.recurring_error.incidents import Facts
 from insights.detectors.recurring_error.remedies import Remedy, remedies
 from insights.text.phrases import code, plural
+from insights.text.quoting import impersonal
 from insights.timeline.failures import Fault
+
+# A path from the root or a home folder, of which the last three parts say enough.
+_LONG_PATH = re.compile(r"(?<![^\s'\"=])~?(?:/[^\s/]+){2,}((?:/[^\s/]+){3})")
+
+
+def shown(facts: Facts, call: str, width: int = 120) -> str:
+    """Quote a call with nobody's home folder, and with long paths cut unless a path is the fault."""
+    call = impersonal(call)
+    return code(call if facts.fault is Fault.PATH else _LONG_PATH.sub(r"…\1", call), width)
 
 
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
@@ -22,15 +33,15 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     first = " and ".join(code(call, 120) for call in facts.first)
     then = f"After {first}," if first else "Then"
     body = (
-        f"{plural(len(runs), 'run')} met this failure. In one, {code(facts.failed, 120)} gave "
-        f"{code(facts.error, 160)}. {then} {code(facts.worked, 120)} worked."
+        f"{plural(len(runs), 'run')} met this failure. In one, {shown(facts, facts.failed)} gave "
+        f"{code(facts.error, 160)}. {then} {shown(facts, facts.worked)} worked."
     )
     advice = (_advise(remedy, facts, first) for remedy in remedies(facts))
     return Wording(title, body, next(filter(None, advice)))
 
 
 def _advise(remedy: Remedy, facts: Facts, first: str) -> str:
-    """Suggest a remedy to a person. Empty for a dropped argument, which the two calls show better."""
+    """Suggest a remedy to a person. Empty if the facts lack what it needs."""
     shape, worked = code(facts.shape), code(facts.worked, 120)
     match remedy:
         case Remedy.RUN_CHECKS:
@@ -44,6 +55,8 @@ def _advise(remedy: Remedy, facts: Facts, first: str) -> str:
             return f"Tell agents that {first} must come before {shape}."
         case Remedy.CHANGE_FOLDER:
             return f"Tell agents to run {shape} from the folder {code(facts.change[3:])}, as in {worked}."
+        case Remedy.DROP_ARGUMENT if facts.fault is Fault.FLAG:
+            return f"Tell agents to call {shape} without {code(facts.name)}."
         case Remedy.ADD_ARGUMENT:
             return f"Tell agents to call {shape} with {code(facts.change.rstrip('='))}, as in {worked}."
         case Remedy.COPY_CALL:

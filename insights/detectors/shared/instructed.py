@@ -42,10 +42,16 @@ def is_given(rule: str, instructions: str) -> bool:
 
 
 def misleading_in(rule: str, instructions: str) -> str:
-    """Give the command or path that a rule warns against, if the instructions themselves name it."""
-    avoided = way["avoided"] if (way := _WAY_OUT.match(rule)) else ""
-    is_named = avoided and any(f"{span} ".startswith(f"{avoided} ") for span in _SPAN.findall(instructions))
-    return avoided if is_named else ""
+    """Give the command or path that a rule warns against, if the instructions give it as one to use."""
+    if not (way := _WAY_OUT.match(rule)) or not (avoided := way["avoided"]):
+        return ""
+    name = re.escape(avoided)
+    if avoided.replace("-", "").isalnum():  # a bare program may be named as a language, a scope or a key
+        used = rf"`{name} (?![\d=<>])|^(?:\$ )?{name} (?![\d=<>])[^`]*$|\b(?i:run|call) `{name}`"
+    else:
+        used = rf"(?:^(?:\$ )?|`){name}(?![^\s`])"
+    lines = (line for line in instructions.splitlines() if re.search(used, line))
+    return avoided if any(_recommends(_words(line), _words(avoided)) for line in lines) else ""
 
 
 def _recommends(line: list[str], wanted: list[str]) -> bool:

@@ -1,10 +1,14 @@
 """Word a failure, and the way out of it, for a rule."""
 
+import re
+
 from ingest.actions.shapes import shape_of, unwrapped
 from insights.detectors.shared.risks import risks
 from insights.text.phrases import code
 from insights.text.quoting import COMMAND_CHARACTERS, is_repeatable
 from insights.timeline.failures import Fault
+
+_AMOUNT = re.compile(r"(?<![\w.#-])\d+(?:[.,]\d+)*(?![\w-])")
 
 
 def reason(fault: Fault, name: str, call: str, error: str) -> str:
@@ -21,6 +25,13 @@ def in_full(commands: tuple[str, ...]) -> str:
     """Quote the commands, joined by "and". Empty unless all can be given in full."""
     usable = all(map(is_repeatable, commands))
     return " and ".join(code(command, COMMAND_CHARACTERS) for command in commands) if usable else ""
+
+
+def tools_first(first: tuple[str, ...], tool: str, error: str) -> str:
+    """Tell agents to call some tools before another, without one run's arguments and amounts."""
+    tools = " and ".join(map(code, dict.fromkeys(call.partition(" ")[0] for call in first)))
+    why = reason(Fault.OTHER, "", tool, _AMOUNT.sub("N", error))
+    return f"Call {tools} before {code(tool)}: otherwise {why}."
 
 
 def added_risks(failed: str, worked: str, first: tuple[str, ...]) -> list[str]:

@@ -109,7 +109,7 @@ def test_instructions_that_a_run_read_count_unless_they_came_after_the_problem(n
 def test_instructions_that_name_the_failing_command_are_pointed_out():
     fix = fix_of("recurring-error", *loading("AGENTS.md", "Test with `rspec spec/`."))
     assert fix.rule
-    assert fix.cautions[-1].startswith("`AGENTS.md` itself names `rspec`.")
+    assert fix.cautions[-1].startswith("`AGENTS.md` itself points agents to `rspec`.")
 
 
 @pytest.mark.django_db

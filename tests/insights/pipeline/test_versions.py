@@ -96,7 +96,7 @@ def test_a_new_price_list_that_changes_no_price_runs_no_detector(calls, monkeypa
 def test_a_threshold_runs_only_its_detector_in_its_project(calls):
     pipeline.tune(Project.objects.get(name="blog"), {"heavy-output": {"min_calls": 3}}, [])
     pipeline.settle()
-    assert calls == {"load": 1, "heavy-output": 1}
+    assert calls == {"load": 1, "heavy-output": 1, "compare heavy-output": 1}
 
 
 def test_another_embedding_model_only_compares_requests_again(calls, monkeypatch):

@@ -60,3 +60,20 @@ def test_a_fallback_does_not_make_the_call_before_it_look_bad():
         return (builder.tool("by_phone", {}) if fails else builder).tool("get_user", {}).tool("get_bill", {})
 
     assert detect(DETECTOR, *(lookup(n < 6) for n in range(30))) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "result", "fails"),
+    [
+        ("gh pr checks 7", "unit\tfail\t2m\thttps://ci.example/1", False),
+        ("gh pr checks 7", "Exit code 8\nunit\tpending\t0", False),
+        ("terraform plan -detailed-exitcode", "Plan: 1 to add", False),
+        ("systemctl is-active web", "inactive", False),
+        ("gh pr checks 7", "unknown flag: --all", True),
+        ("gh pr checks 7", "Exit code 1\nerror: the token has expired", True),
+        ("make ship && git status", "cannot reach the registry", True),
+    ],
+)
+def test_an_exit_status_that_answers_a_question_is_no_failure(command, result, fails):
+    runs = [RunBuilder().bash("git fetch").bash("make docs").bash(command, result, 1) for _ in range(6)]
+    assert bool(detect(DETECTOR, *runs)) is fails

@@ -159,3 +159,49 @@ def test_one_command_under_two_agents_limits_has_two_titles():
         "Output of `npm ls` fills the context in Claude Code",
         "Output of `npm ls` fills the context in Codex",
     ]
+
+
+@pytest.mark.parametrize(
+    ("announced", "read", "name"),
+    [
+        ("/out/a1.txt", "/out/a1.txt", "git diff"),
+        ("/out/REDACTED.txt", "/out/REDACTED.txt", "git diff"),
+        ("/out/a1.txt", "/out/b2.txt", "/out/b2.txt"),
+    ],
+)
+def test_reading_a_saved_result_is_put_down_to_the_call_that_gave_it(announced, read, name):
+    notice = "Output too large (80KB). Full output saved to: {}\n\nPreview (first 2KB):\n{}\n"
+    builder = RunBuilder().bash("git diff main", notice.format(announced, "diff --git a/x"))
+    builder.bash("make all", notice.format("/out/REDACTED.txt", "compiling"))
+    [(_, [finding])] = detect(DETECTOR, carry(builder.read(read, "1→diff --git a/x\n" + text(20_000))))
+    assert (finding.facts.name, finding.steps) == (name, (2,))
+
+
+def reading(path, **arguments):
+    return carry(RunBuilder().tool("Read", {"file_path": path, **arguments}, text(20_000)))
+
+
+def test_a_source_file_that_run_after_run_reads_whole_is_a_habit():
+    [(_, findings)] = detect(DETECTOR, *(reading("Parser.java") for _ in range(5)), reading("Lexer.java"))
+    assert [each.claim.carry for each in findings] == [((0, 13_000),)] * 5
+
+
+def test_few_reads_or_reads_of_ranges_are_no_habit():
+    assert detect(DETECTOR, *(reading("Parser.java") for _ in range(4))) == []
+    assert detect(DETECTOR, *(reading("Parser.java", offset=900, limit=900) for _ in range(5))) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "echoes"),
+    [
+        ("-f body=Done", True),
+        ("-X PATCH --input a.json", True),
+        ("-X GET -f state=open", False),
+        ("graphql -f query=x", False),
+        ("-f body=Done --jq .body", False),
+    ],
+)
+def test_only_posts_that_print_everything_back_are_told_to_be_silent(options, echoes):
+    builder = doing(20, lambda run, n, out: run.bash(f"gh api repos/a/b/issues/{n} {options}", out))
+    [(wording, _)] = detect(DETECTOR, carry(builder))
+    assert ("--silent" in wording.suggestion) is echoes

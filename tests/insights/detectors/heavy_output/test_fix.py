@@ -48,7 +48,7 @@ def test_the_fix_is_the_agents_limit_on_that_output_and_no_other(agent, key):
 
 def test_without_a_limit_one_rule_names_the_sources_that_recur():
     runs = printing("npm ls", "kubectl logs api"), printing("npm ls", "kubectl logs db", "pip list")
-    assert fix_of("heavy-output", *runs).rule.startswith("`npm ls` or `kubectl logs` can print")
+    assert fix_of("heavy-output", *runs).rule.startswith("Send the output of `npm ls` or `kubectl logs` to")
 
 
 @pytest.mark.parametrize("path", ["/tmp/dump.json", "tmp/dump.json", "/home/ana/notes.txt", "C:\\out\\a.log"])
@@ -63,3 +63,18 @@ def test_images_get_a_rule_since_no_limit_cuts_them():
         run.tool("mcp__ui__capture", {"page": number}, UNKNOWN_IMAGE).fresh += 1500
     fix = fix_of("heavy-output", carried(run, 30))
     assert (fix.settings, fix.rule.startswith("Every image")) == ((), True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "start"),
+    [
+        ({"cmd": "gh pr view 7 --json files"}, "Pick the fields"),
+        ({"cmd": "gh pr view 7 --json files --jq .files"}, "Send the output of `gh pr view`"),
+        ({"cmd": "cat a.md; rg id"}, "Do not print several files"),
+        ({"cmd": "make", "max_output_tokens": 30_000}, "Never set `max_output_tokens` above 5000."),
+        ({"cmd": "make", "max_output_tokens": 4000}, "Send the output of `make`"),
+    ],
+)
+def test_a_rule_asks_for_what_the_calls_did_not_do(arguments, start):
+    run = RunBuilder().prompt("go").tool("exec_command", arguments, "word " * 30_000)
+    assert fix_of("heavy-output", carried(run)).rule.startswith(start)

@@ -60,7 +60,7 @@ FIRING = {
         "npm run",
         "npm run check",
     ],
-    "`go test ./...` works": [
+    "call `go test` without `-quick`": [
         ("go test -quick ./...", "flag provided but not defined: -quick"),
         "go test ./...",
     ],
@@ -177,3 +177,32 @@ def test_a_signal_survives_storage_and_leaves_out_copied_history():
     signal = extract(builder.timeline(), Thresholds())
     assert msgspec.msgpack.decode(msgspec.msgpack.encode(signal), type=Signal) == signal
     assert extract(Timeline(builder.run, inherited={0, 1, 2}), Thresholds()) is None
+
+
+def batch(script, complaint):
+    tool = "/home/ana/.agent/plugins/cache/1.0/triage/bin/list.rb"
+    run = RunBuilder().bash(script.format(f"ruby {tool}"), "row\n" * 900 + complaint + "\nrow" * 900)
+    return run.bash(f"ruby3 {tool}")
+
+
+@pytest.mark.parametrize(
+    "complaint", ["zsh:2: command not found: ruby", "bash: line 2: ruby: command not found"]
+)
+def test_a_missing_program_amid_other_output_is_counted_but_the_call_is_not_charged(complaint):
+    [(wording, findings)] = detect(
+        DETECTOR, *(batch("make rows\n{}\nmake more", complaint) for _ in range(3))
+    )
+    assert "`ruby …/triage/bin/list.rb` gave" in wording.body
+    assert [(each.steps, each.claim.steps) for each in findings] == [((0, 1), ())] * 3
+
+
+@pytest.mark.parametrize(
+    ("script", "complaint"),
+    [
+        ("make rows\n{} || true", "zsh:2: command not found: ruby"),
+        ("make rows\n{}", "12:00 job bash: ruby: command not found"),
+        ("make rows\n{}", "zsh:2: command not found: perl"),
+    ],
+)
+def test_a_complaint_that_is_expected_or_only_quoted_is_no_failure(script, complaint):
+    assert detect(DETECTOR, *(batch(script, complaint) for _ in range(3))) == []

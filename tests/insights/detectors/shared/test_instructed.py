@@ -1,14 +1,14 @@
 import pytest
 
 from ingest.trace.instructions import orders_in
-from insights.detectors.shared.instructed import is_given
+from insights.detectors.shared.instructed import is_given, misleading_in
 
 RUNNER = "Use `bundle exec rspec`, not `rspec`: `rspec` is not on the path."
 SWAP = "Use `pnpm`, not `yarn`: `yarn` is not on the path."
 HOOK = "Run `just tidy` before `git commit`, or the `pre-commit` hook rejects it."
 FLAG = "Call `jest` without `--run`, as in `jest --ci`: `jest` does not take `--run` here."
-WHOLE = "Do not read `yarn.lock` whole (20.0k tokens). Search it, and read only the lines that you need."
-PRINTS = "`cargo tree` can print 9.0k tokens. Ask it for less, or send its output to a file and search that."
+WHOLE = "Do not read `yarn.lock` whole: search first, then read only the lines that you need."
+PRINTS = "Send the output of `cargo tree` to a temporary file (`> FILE 2>&1`), then `grep` that."
 GENERAL = "Read a file before you edit it, and again if anything has changed it."
 
 
@@ -44,3 +44,20 @@ def test_a_rule_is_given_in_its_own_words_or_in_others(rule, instructions):
 )
 def test_naming_the_same_thing_does_not_give_a_rule(rule, instructions):
     assert not is_given(rule, orders_in(instructions))
+
+
+@pytest.mark.parametrize(
+    ("instructions", "blamed"),
+    [
+        ("Install with `yarn add NAME`.", "yarn"),
+        ("```sh\nyarn build\n```", "yarn"),
+        ("First run `yarn`.", "yarn"),
+        ("Commit scopes: `npm`, `yarn`, `deno`", ""),
+        ("We support `yarn 4`.", ""),
+        ('```toml\nyarn = "4"\n```', ""),
+        ("Never use `yarn add`.", ""),
+        ("Run `yarnlock check`.", ""),
+    ],
+)
+def test_instructions_are_blamed_only_for_a_command_that_they_give_to_use(instructions, blamed):
+    assert misleading_in(SWAP, orders_in(instructions)) == blamed
