@@ -42,7 +42,8 @@ def printing(*commands, **fields):
     ("agent", "key"), [("claude-code", "bashOutputMaxChars"), ("codex", "tool_output_token_limit")]
 )
 def test_the_fix_is_the_agents_limit_on_that_output_and_no_other(agent, key):
-    fix = fix_of("heavy-output", printing("npm ls", "kubectl logs api", agent=agent))
+    run = carried(printing("npm ls", "kubectl logs api", agent=agent), 100)  # long enough for a cut to pay
+    fix = fix_of("heavy-output", run)
     assert [setting.key for setting in fix.settings] == [(key,)]
 
 
