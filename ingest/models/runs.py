@@ -105,6 +105,7 @@ class Run(Totals, Versioned):
     service = models.TextField(blank=True)
     branch = models.TextField(blank=True)
     role = models.TextField(blank=True, default="")
+    agent_version = models.TextField(blank=True, default="")
     exit_status = models.TextField(blank=True)
     passed = models.BooleanField(null=True)
     batch = models.BigIntegerField(null=True)

@@ -13,7 +13,10 @@ from ingest.formats import describe
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import batches, execute, unpack
 
-TEXT_FIELDS = ("parent_id", "title", "cwd", "repository", "service", "branch", "role", "exit_status")
+TEXT_FIELDS = (
+    *("parent_id", "title", "cwd", "repository", "service", "branch"),
+    *("role", "agent_version", "exit_status"),
+)
 OTHER_FIELDS = ("agent", "source_id", "passed", "batch", "global_keys")
 _CALL_FIELDS = [name for name in trace.ModelCall.__struct_fields__ if name != "tokens"]
 _decode_added = msgspec.json.Decoder(tuple[trace.Addition, ...]).decode

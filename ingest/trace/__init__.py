@@ -171,6 +171,7 @@ class Run(Struct, omit_defaults=True):
     global_keys: bool = False
     # An older reader took this for a run, and it is none. The store drops what that reader made of it.
     withdrawn: bool = False
+    agent_version: str | None = None  # the latest that the log names
 
 
 class Piece(Struct):

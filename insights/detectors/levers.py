@@ -3,9 +3,11 @@
 docs/fixes.md says how each key, range and version was checked.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ingest.trace.sizes import BYTES_PER_TOKEN
 from insights.replay.bills import MCP
@@ -35,7 +37,20 @@ _CODEX_TOKENS = range(1, 10_000)
 _GEMINI_CHARACTERS = range(1, 40_000)
 _CODEX_SLACK = 1.2  # it lets a script's or an MCP server's result pass the limit by this much
 
+# The first version of Claude Code that honours each key. An older one ignores it, and says nothing.
+_CLAUDE_SINCE = {
+    "autoCompactWindow": "2.1.89",
+    "promptCacheTtl": "2.1.242",
+    "subagentPromptCacheTtl": "2.1.242",
+    "bashOutputMaxChars": "2.1.261",
+}
+_RELEASE = re.compile(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})")
+
 _CODEX_TRUST = f"Codex reads `{CODEX_FILE}` only for those who have trusted the project."
+_SUBAGENTS_DEFAULT = (
+    "Current versions of Claude Code give subagents five minutes unless `ENABLE_PROMPT_CACHING_1H` or a "
+    "setting asks for the hour, so an upgrade alone may do it."
+)
 _GEMINI_TRUST = f"Gemini CLI reads `{GEMINI_FILE}` only in a trusted folder."
 
 
@@ -61,11 +76,44 @@ class Lever(Struct, frozen=True):
     title: str  # what to do, as an order: "Compact at 150,000 tokens"
     settings: tuple[Setting, ...] = ()  # none if the agent has no such setting, so that it is only advice
     cautions: tuple[str, ...] = ()  # what it costs in other ways, and what it needs
+    upgrade: tuple[str, str] | None = None  # the version of Claude Code in use, and the later one it needs
 
 
-def title_of(levers: Iterable[Lever]) -> str:
-    """Join the levers' titles into one order."""
-    first, *others = dict.fromkeys(lever.title for lever in levers)
+def release(version: str) -> tuple[int, ...]:
+    """Give a version's numbers, which sort as releases do. Empty if it has none."""
+    found = _RELEASE.match(version)
+    return tuple(map(int, found.groups())) if found else ()
+
+
+def newest(versions: Iterable[str]) -> str:
+    """Pick the latest release. Empty if none is named."""
+    return max((found[0] for found in map(_RELEASE.match, versions) if found), key=release, default="")
+
+
+def for_versions(lever: Lever, in_use: Sequence[str]) -> Lever:
+    """Say which version of Claude Code a lever needs: first, if some of the latest runs used an older one."""
+    key = next((each.name for each in lever.settings if each.name in _CLAUDE_SINCE), None)
+    if key is None:
+        return lever
+    needed, known = _CLAUDE_SINCE[key], [each for each in in_use if release(each)]
+    old = [each for each in known if release(each) < release(needed)]
+    needs = f"`{key}` needs Claude Code {needed} or later."
+    if not old:
+        return lever if known else replace(lever, cautions=(*lever.cautions, needs))
+    runs = "The latest runs" if old == known else f"{len(old)} of the latest {len(known)} runs"
+    used = newest(old) + (" or older" if len(set(old)) > 1 else "")
+    caution = f"{runs} used Claude Code {used}, where this saves nothing. {needs}"
+    upgrade = (newest(old), needed) if 2 * len(old) >= len(known) else None
+    return replace(lever, cautions=(caution, *lever.cautions), upgrade=upgrade)
+
+
+def title_of(levers: Sequence[Lever]) -> str:
+    """Join the levers' titles into one order, after the upgrade that they need."""
+    titles = [lever.title for lever in levers]
+    if upgrades := [lever.upgrade for lever in levers if lever.upgrade]:
+        used, needed = map(newest, zip(*upgrades, strict=True))
+        titles.insert(0, f"Upgrade Claude Code from {used} to {needed} or later")
+    first, *others = dict.fromkeys(titles)
     return ", and ".join([first, *(title[0].lower() + title[1:] for title in others)])
 
 
@@ -75,10 +123,7 @@ def compaction(agent: str, tokens: int) -> Lever:
     cautions = ["A compaction loses detail, and the agent waits while the summary is written."]
     if agent == "claude-code" and (window := tokens + _CLAUDE_RESERVE) in _CLAUDE_WINDOWS:
         settings = (Setting(CLAUDE_FILE, ("autoCompactWindow",), window),)
-        cautions.append(
-            f"Claude Code compacts {_CLAUDE_RESERVE:,} tokens short of `autoCompactWindow`, "
-            "which needs version 2.1.89 or later."
-        )
+        cautions.append(f"Claude Code compacts {_CLAUDE_RESERVE:,} tokens short of `autoCompactWindow`.")
     elif agent == "codex":
         settings = (Setting(CODEX_FILE, ("model_auto_compact_token_limit",), tokens),)
         cautions.append(_CODEX_TRUST)
@@ -102,8 +147,8 @@ def cache_lifetime(agent: str, lifetime: Lifetime, subagents: bool) -> Lever:
     if agent != "claude-code":
         return Lever(changes, title, cautions=(cost,))
     key = "subagentPromptCacheTtl" if subagents else "promptCacheTtl"
-    needs = f"`{key}` needs Claude Code 2.1.242 or later."
-    return Lever(changes, title, (Setting(CLAUDE_FILE, (key,), lifetime),), (cost, needs))
+    default = (_SUBAGENTS_DEFAULT,) if subagents and lifetime == "5m" else ()
+    return Lever(changes, title, (Setting(CLAUDE_FILE, (key,), lifetime),), (*default, cost))
 
 
 def output_limits(agent: str, tokens: int) -> list[Lever]:
@@ -147,10 +192,7 @@ _LIMITS = {
             CLAUDE_FILE,
             ("bashOutputMaxChars",),
             _CLAUDE_BASH_CHARACTERS,
-            (
-                "Longer output goes to a file, and the agent sees its first 2 KB unless it opens that.",
-                "`bashOutputMaxChars` needs Claude Code 2.1.261 or later.",
-            ),
+            ("Longer output goes to a file, and the agent sees its first 2 KB unless it opens that.",),
             per_token=BYTES_PER_TOKEN,
         ),
         _Limit(

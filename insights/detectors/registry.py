@@ -54,6 +54,14 @@ def lever_maker(kind: str) -> Callable[[Evidence[Any], History], Iterable[Sequen
     return getattr(_module(kind, "levers"), "levers", None)
 
 
+def remainder_maker(kind: str) -> Callable[[History], Callable[[Any], float]] | None:
+    """Load `remainder` from a kind's `levers.py`.
+
+    Given a finding's facts, its result says what part of that waste the latest runs would still have.
+    """
+    return getattr(_module(kind, "levers"), "remainder", None)
+
+
 def _module(kind: str, name: str) -> ModuleType | None:
     path = f"{_PACKAGE_OF[kind]}.{name}" if kind in DETECTORS else None
     return import_module(path) if path and find_spec(path) else None

@@ -1,21 +1,21 @@
 """Work out what acting on each of a project's insights would save now."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
-from django.db.models import Max, Min, Q, QuerySet, Sum
+from django.db.models import F, Max, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
 from ingest.models import Run, Usage
 from ingest.trace.sizes import tokens_in
-from insights.detectors.fix import Fix
-from insights.detectors.levers import Lever
-from insights.detectors.registry import lever_maker
+from insights.detectors.fix import Fix, Form
+from insights.detectors.levers import Lever, for_versions
+from insights.detectors.registry import DETECTORS, lever_maker, remainder_maker
 from insights.ledger.claim import Claim
 from insights.models import Finding, Insight
 from insights.pipeline.evidence import evidence_of
@@ -32,6 +32,7 @@ DAYS = 30
 _MOST_FIXES = 25  # to make for a project, since that is slow. Smaller insights are not sure to save anything
 _SKILL_TOKENS = 60  # of a skill, only its name and description are in the prefix
 _PROBE_TOKENS = 1000
+_VERSIONED_RUNS = 20  # the latest so many tell which versions a team uses
 
 
 class Offer(NamedTuple):
@@ -63,6 +64,7 @@ class _Claimed(msgspec.Struct):
 
     steps: tuple[int, ...]
     claim: Claim = Claim()
+    facts: msgspec.Raw = msgspec.Raw()
 
 
 class _Ended(NamedTuple):
@@ -133,13 +135,35 @@ class LatestDays:
 
     @cached_property
     def waste(self) -> dict[str, list[Avoided]]:
-        """The findings of each insight."""
+        """The findings of each insight, less what has been cured since."""
         waste = defaultdict(list)
-        for insight, run, usd, data in self._findings.values_list("insight", "run", "waste_usd", "data"):
+        rows = self._findings.values_list("insight", "insight__kind", "run", "waste_usd", "data")
+        for insight, kind, run, usd, data in rows:
             found = msgspec.json.decode(data, type=_Claimed)
             carry = found.claim.carry if usd else ()
-            waste[insight].append(Avoided(run, found.steps[0], found.steps[-1], usd or 0, carry))
+            if part := self._part_left(kind, found):
+                waste[insight].append(Avoided(run, found.steps[0], found.steps[-1], part * (usd or 0), carry))
         return {insight: sorted(found) for insight, found in waste.items()}
+
+    @cached_property
+    def _remainders(self) -> dict[str, Callable[[Any], float]]:
+        kinds = set(self._findings.values_list("insight__kind", flat=True))
+        return {kind: make(self.history) for kind in kinds if (make := remainder_maker(kind))}
+
+    def _part_left(self, kind: str, found: _Claimed) -> float:
+        if kind not in self._remainders:
+            return 1
+        try:
+            return self._remainders[kind](msgspec.json.decode(found.facts, type=DETECTORS[kind].facts))
+        except msgspec.ValidationError:
+            return 1  # an older detector's, on a run whose text has expired
+
+    @cached_property
+    def claude_versions(self) -> list[str]:
+        """The version of Claude Code in each of its latest conversations."""
+        runs = self._runs.filter(agent="claude-code", parent_key="").exclude(agent_version="")
+        latest = runs.order_by(F("ended_at").desc(nulls_last=True), "id")[:_VERSIONED_RUNS]
+        return list(latest.values_list("agent_version", flat=True))
 
     @cached_property
     def _ended(self) -> list[_Ended]:
@@ -169,7 +193,9 @@ def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
             yield Offer(insight, saving_of(latest.history, [each.changes for each in levers]), levers=levers)
         elif not (usd := wasted[insight.id]):
             yield Offer(insight, guess_usd=latest.guesses.get(insight.id, 0))
-        elif place < _MOST_FIXES and (fix := own_fix(insight)).prevents_waste:
+        elif (fix := own_fix(insight) if place < _MOST_FIXES else None) and fix.form is Form.NONE:
+            yield Offer(insight)
+        elif fix and fix.prevents_waste:
             upkeep = latest.prefix_usd * (tokens_in(fix.rule) + (_SKILL_TOKENS if fix.files else 0))
             avoided = latest.waste[insight.id]
             saving = Saving.between(
@@ -194,7 +220,7 @@ def _best_levers(insight: Insight, latest: LatestDays) -> tuple[Lever, ...]:
     if make is None or (evidence := evidence_of(insight)) is None:
         return ()
     return tuple(
-        values[index]
+        for_versions(values[index], latest.claude_versions)
         for values in make(evidence, latest.history)
         if (index := gentlest(latest.history, [lever.changes for lever in values])) is not None
     )

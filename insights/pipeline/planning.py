@@ -22,7 +22,7 @@ from insights.replay.savings import HIGH, LOW, saved_at
 from insights.replay.wording import RULES_ASSUME, assumptions_of
 from insights.text.phrases import code
 
-VERSION = 2  # raise it when the same findings and bills give other savings
+VERSION = 3  # raise it when the same findings and bills give other savings
 MOST_CHANGES = 5
 # What a change must surely save to be worth a minute: this part of the spend, within these dollars.
 WORTH_SHARE, WORTH_USD = 0.005, (1, 5)

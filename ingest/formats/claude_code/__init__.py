@@ -19,7 +19,7 @@ SOURCE = Source(
     __name__,
     "claude-code",
     "Claude Code",
-    version=2,
+    version=3,
     tools=ToolNames(
         read="NotebookRead",
         edit="MultiEdit NotebookEdit",

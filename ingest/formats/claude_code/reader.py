@@ -165,6 +165,7 @@ class _Transcript:
         if cwd := string(record.get("cwd")):
             self.folders.setdefault(draft.run.source_id, {})[cwd] = None
         draft.run.branch = draft.run.branch or string(record.get("gitBranch"))
+        draft.run.agent_version = string(record.get("version")) or draft.run.agent_version
         at = moment(record.get("timestamp"))
         if record.get("agentId") == AGENT_ID:
             self.side_calls.take(key, record, draft)

@@ -16,7 +16,7 @@ SOURCE = Source(
     __name__,
     "codex",
     "Codex",
-    version=3,
+    version=4,
     tools=ToolNames(
         shell="shell_command local_shell local_shell_call exec_command container.exec unified_exec",
         stdin="write_stdin",

@@ -75,10 +75,11 @@ def _thread(thread_id: str, header: dict[str, Any], notes: Counter[str]) -> Thre
         repository=string(dig(header, "git", "repository_url")),
         branch=string(dig(header, "git", "branch")),
         role=_role(header, subagent),
+        agent_version=string(header.get("cli_version")),
     )
     author = Author.AGENT if subagent or run.parent_id else Author.PERSON
     thread = Thread(run, notes, string(header.get("model_provider")), author)
-    thread.responses.is_early_version = bool(_EARLY_VERSION.match(string(header.get("cli_version")) or ""))
+    thread.responses.is_early_version = bool(_EARLY_VERSION.match(run.agent_version or ""))
     add_header(thread.draft.unsent, header)
     return thread
 

@@ -17,9 +17,10 @@ the last. Their output is not charged, since a longer wait would bring it too.
 
 ## Stays silent
 On a small context, when the polls are 30 seconds or more apart, each blocks that long, or an answer moves on.
-On a large one, when no two polls fit in 300 seconds, or a wait ends early because it has news. When a
-poll rides along with other work in the same model call, and when a person asks for each one. For reads of an
-output file that bring more, follow other work, or come after the notice that its task has ended.
+On a large one, when no two polls fit in 300 seconds, a wait ends early because it has news, or each call
+collects the output of another command. When a poll rides along with other work in the same model call, and
+when a person asks for each one. For reads of an output file that bring more, follow other work, or come after
+the notice that its task has ended.
 
 ## Example
 The agent starts a build in the background and asks for its status 40 times in two minutes. It is told
@@ -38,7 +39,7 @@ from insights.detectors.busy_poll.wording import word
 DETECTOR = Detector(
     kind="busy-poll",
     theme=Theme.OVERHEAD,
-    version=3,
+    version=4,
     rank=30,
     overlap=Overlap.SAME_WASTE,
     doc=__doc__,

@@ -36,15 +36,28 @@ class Wait(NamedTuple):
 def waits(timeline: Timeline) -> Iterator[Wait]:
     """Find each wait in which a poll could have been saved."""
     for series in _series(timeline):
-        jobs: dict[tuple[str, str | None], list[int]] = defaultdict(list)
-        for i in series:
-            if way := way_of(timeline, i):
-                named = string(dig(timeline.steps[i].arguments, WAITS_FOR))
-                jobs[way, named or job_of(timeline, i)].append(i)
-        for (way, _), polls in jobs.items():
+        for way, polls in _jobs(timeline, series):
             lengths = _lengths(timeline, polls)
             if replaced := list(_replaced(timeline, way, polls, lengths)):
                 yield Wait(way, polls, replaced, sum(lengths))
+
+
+def _jobs(timeline: Timeline, series: list[int]) -> list[tuple[str, list[int]]]:
+    """Split a series by what is polled. Two sessions are two jobs, even if they run the same program.
+
+    A `wait` for a script names no session. It goes with the one that was polled last, or else with the next.
+    """
+    jobs: dict[tuple[str, str | None, int], list[int]] = defaultdict(list)
+    sessions: dict[str | None, dict[str, int]] = defaultdict(dict)  # of each work, numbered from 0
+    latest: dict[str | None, int] = {}
+    for i in series:
+        if way := way_of(timeline, i):
+            arguments = timeline.steps[i].arguments
+            work = string(dig(arguments, WAITS_FOR)) or job_of(timeline, i)
+            if (session := dig(arguments, "session_id")) is not None:
+                latest[work] = sessions[work].setdefault(str(session), len(sessions[work]))
+            jobs[way, work, latest.get(work, 0)].append(i)
+    return [(way, polls) for (way, _, _), polls in jobs.items()]
 
 
 def _series(timeline: Timeline) -> Iterator[list[int]]:

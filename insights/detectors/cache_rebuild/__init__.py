@@ -14,7 +14,8 @@ for each cause:
 - Caching that is off, or no cause that the log shows.
 
 ## Costs
-The price paid for those tokens, less their price as a cache read.
+The price paid for those tokens, less their price as a cache read. The saving leaves out lapses of the
+five-minute cache as far as the latest runs have the hour. A miss with no known cause has no saving.
 
 ## Stays silent
 At a run's start, after a compaction or a rewind, and when the context shrank. For side calls to another
@@ -29,9 +30,10 @@ A conversation of 100,000 tokens rests for 50 minutes. Its five-minute cache exp
 writes all of it again, at over twelve times the price of reading it.
 
 ## What to do
-Compact before a break, or start afresh after it; recent versions of Claude Code can do so by themselves
-(`idleCompaction`). Choose the model, effort, speed and MCP servers before a task begins. Editing `CLAUDE.md`
-or changing the permission mode keeps the cache, unless the mode changes the model, as under `opusplan`.
+After a break, start afresh instead of resuming a long conversation. From 2.1.290, Claude Code compacts an
+idle one by itself (`idleCompaction`). Choose the model, effort, speed and MCP servers before a task begins.
+Editing `CLAUDE.md` or changing the permission mode keeps the cache, unless the mode changes the model, as
+under `opusplan`.
 """
 
 from insights.detectors.base import Detector, Theme
@@ -41,7 +43,7 @@ from insights.detectors.cache_rebuild.wording import word
 DETECTOR = Detector(
     kind="cache-rebuild",
     theme=Theme.OVERHEAD,
-    version=4,
+    version=5,
     rank=110,
     doc=__doc__,
     thresholds=Thresholds,

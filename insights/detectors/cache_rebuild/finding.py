@@ -1,7 +1,7 @@
 """Choose the rebuilds that are worth reporting, and gather their facts."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -12,6 +12,7 @@ from insights.detectors.base import Finding
 from insights.detectors.cache_rebuild.changes import CHANGES
 from insights.detectors.cache_rebuild.lifetimes import FIVE_MINUTES
 from insights.detectors.cache_rebuild.rebuilds import Cause, Rebuild, rebuilds_of, worth_keeping
+from insights.detectors.levers import newest
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code, plural
 from insights.timeline.timeline import Timeline
@@ -45,6 +46,9 @@ class Facts(Struct, frozen=True):
     # For a miss with no known cause, or a change of tools, what came just before it.
     loaded_tools: bool = False
     new_turn: bool = False
+    at: float = 0  # 0 if the run has no times
+    version: str = ""  # of the agent
+    least_usd: float = 0  # the threshold under which most lapses after a pause are left out
 
 
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
@@ -55,7 +59,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
 
     bar = thresholds.min_usd, thresholds.min_share
     for rebuild in worth_keeping(timeline, by_cause[Cause.PAUSE], *bar):
-        yield _finding(timeline, [rebuild])
+        yield _finding(timeline, [rebuild], thresholds.min_usd)
     unknown = by_cause[Cause.UNKNOWN]
     calls = sum(not call.aside for call in timeline.run.calls)
     if len(unknown) < max(thresholds.min_misses, STRAY_MISS_RATE * calls):
@@ -87,7 +91,7 @@ def _waited_for(timeline: Timeline, rebuild: Rebuild) -> str:
     return ""
 
 
-def _finding(timeline: Timeline, group: list[Rebuild]) -> Finding[Facts]:
+def _finding(timeline: Timeline, group: list[Rebuild], least_usd: float = 0) -> Finding[Facts]:
     first = group[0]
     between = _between(timeline, first) if first.cause in (Cause.UNKNOWN, Cause.TOOLS) else []
     facts = Facts(
@@ -103,6 +107,9 @@ def _finding(timeline: Timeline, group: list[Rebuild]) -> Finding[Facts]:
         values=("", "") if first.cause is Cause.THINKING else first.values,
         loaded_tools=_loaded_tools(between),
         new_turn=any(step.kind is Kind.PROMPT for step in between),
+        at=first.request.at or 0,
+        version=newest([timeline.run.agent_version or ""]),
+        least_usd=least_usd,
     )
     reason = {
         Cause.PAUSE: f"after a pause of {duration(first.pause or 0)}",
@@ -116,6 +123,11 @@ def _finding(timeline: Timeline, group: list[Rebuild]) -> Finding[Facts]:
         facts=facts,
         claim=Claim(rebuilt=tuple((rebuild.request.call, rebuild.tokens) for rebuild in group)),
     )
+
+
+def mostly(facts: Sequence[Facts], test: Callable[[Facts], object]) -> bool:
+    """Whether half of the tokens were lost in misses that pass a test."""
+    return 2 * sum(each.tokens for each in facts if test(each)) >= sum(each.tokens for each in facts)
 
 
 def from_to(facts: Facts) -> str:

@@ -1,8 +1,11 @@
-"""Offer the one-hour cache to those who do not use it yet."""
+"""Offer the one-hour cache to those who do not use it yet, and tell what it has cured for those who do."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
+from statistics import fmean
 
 from insights.detectors.cache_rebuild.finding import Facts
+from insights.detectors.cache_rebuild.lifetimes import FIVE_MINUTES, HOUR
 from insights.detectors.cache_rebuild.rebuilds import Cause
 from insights.detectors.fix import Evidence
 from insights.detectors.levers import Lever, cache_lifetime
@@ -20,8 +23,31 @@ def levers(evidence: Evidence[Facts], history: History) -> Iterator[list[Lever]]
             yield [cache_lifetime(agent, "1h", subagents)]
 
 
+def remainder(history: History) -> Callable[[Facts], float]:
+    """Count a lapse that the hour would have prevented only as far as runs still have the shorter cache."""
+
+    @cache
+    def still_short(agent: str, subagents: bool) -> float:
+        hours = _hours(history, agent, subagents)
+        if all(hours):
+            return 0 if hours else 1
+        return min((1 - fmean(hours[-_RECENT_RUNS:])) / (1 - fmean(hours)), 1)
+
+    def part(facts: Facts) -> float:
+        curable = facts.lifetime_seconds == FIVE_MINUTES and (facts.pause_seconds or 0) <= HOUR
+        return still_short(facts.agent, facts.subagent) if facts.cause is Cause.PAUSE and curable else 1
+
+    return part
+
+
 def _uses_the_hour(history: History, agent: str, subagents: bool) -> bool:
     """Whether half of the latest runs of this sort write to the one-hour cache."""
+    recent = _hours(history, agent, subagents)[-_RECENT_RUNS:]
+    return 2 * sum(recent) >= len(recent)
+
+
+def _hours(history: History, agent: str, subagents: bool) -> list[bool]:
+    """Tell for each run of this sort, oldest first, whether it wrote to the one-hour cache."""
     alike = (bill for bill in history.bills.values() if (bill.agent, bill.subagent) == (agent, subagents))
-    recent = sorted(alike, key=lambda bill: bill.lines[-1].at)[-_RECENT_RUNS:]
-    return 2 * sum(any(line.write_1h for line in bill.lines) for bill in recent) >= len(recent)
+    in_order = sorted(alike, key=lambda bill: bill.lines[-1].at)
+    return [any(line.write_1h for line in bill.lines) for bill in in_order]

@@ -16,7 +16,9 @@ spend. For runs with no price, and at a provider with one lifetime.
 Each of 150 subagents searches the code for two minutes and ends. All that they read was cached for an hour.
 
 ## What to do
-Use the five-minute cache for these runs. A subscription is not billed by the token, so check how you pay.
+Use the five-minute cache for these runs. Claude Code has a setting for it from 2.1.242, and its current
+versions give subagents five minutes by default. A subscription is not billed by the token, so check how you
+pay.
 """
 
 from insights.detectors.base import CrossRun, Detector, Theme
@@ -26,7 +28,7 @@ from insights.detectors.unused_cache.wording import word
 DETECTOR = Detector(
     kind="unused-cache",
     theme=Theme.OVERHEAD,
-    version=1,
+    version=2,
     rank=190,
     doc=__doc__,
     thresholds=Thresholds,

@@ -3,6 +3,7 @@ import time
 import pytest
 
 from ingest.models import Run
+from ingest.trace import Tokens
 from insights.accounts.access import LOCAL
 from insights.fixes import fix_for
 from insights.models import Insight, Status
@@ -14,7 +15,7 @@ from insights.replay.changes import Changes
 from insights.replay.savings import saving_of
 from tests.builder import START
 from tests.insights.web.samples import without_times
-from tests.plan_samples import DAY, costly_loop, long, looping, pausing, short, unpaused
+from tests.plan_samples import DAY, costly_loop, long, looping, on_the_hour_cache, pausing, short, unpaused
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db
@@ -101,6 +102,50 @@ def test_a_problem_that_has_stopped_saves_nothing_and_gets_its_own_advice_back()
     insight = Insight.objects.get(kind="long-context")
     assert (insight.stopped, insight.saving, insight.levers) == (True, None, [])
     assert "autoCompactWindow" not in insight.suggestion
+
+
+@pytest.mark.parametrize(
+    ("versions", "title", "caution"),
+    [
+        (
+            ["2.1.9", "2.1.42"],
+            "Upgrade Claude Code from 2.1.42 to 2.1.242 or later, and use",
+            "The latest runs",
+        ),
+        (["2.1.42", "2.1.242", "2.2.0"], "Use", "1 of the latest 3 runs used Claude Code 2.1.42,"),
+        (["2.1.242-beta", "2.1.300"], "Use", "A write to"),
+        ([None, "dev"], "Use", "A write to"),
+    ],
+)
+def test_a_setting_says_first_that_the_latest_runs_are_too_old_for_it(versions, title, caution):
+    (change,) = plan_after(*(pausing(day, agent_version=each) for day, each in enumerate(versions)))[
+        "changes"
+    ]
+    assert change["title"] == f"{title} the one-hour cache"
+    assert change["cautions"][0].startswith(caution)
+    assert ("needs Claude Code 2.1.242" in " ".join(change["cautions"])) == ("2.1.300" not in versions)
+
+
+def test_lapses_that_the_hour_cache_has_cured_are_not_in_the_saving():
+    later = [on_the_hour_cache(short(1 + n / 100)) for n in range(9)]
+    put(pausing(), *later, on_the_hour_cache(pausing(2, seconds=5000)))
+    insight = Insight.objects.get(kind="cache-rebuild")
+    cured, left = (
+        sum(run.findings.filter(insight=insight).values_list("waste_usd", flat=True))
+        for run in Run.objects.filter(findings__insight=insight).distinct().order_by("started_at")
+    )
+    assert cured > 0
+    assert insight.saving == pytest.approx((0, left), abs=1e-5)
+
+
+def test_waste_with_no_fix_has_no_saving():
+    run = long(calls=0)
+    for _ in range(2):
+        run.prompt("and then").reply("Done.", tokens=Tokens(cache_write_5m=run.cached + run.fresh))
+    put(run)
+    insight = Insight.objects.get(kind="cache-rebuild")
+    assert insight.findings.filter(waste_usd__gt=0).exists()
+    assert (fix_for(insight).form, insight.saving, insight.worth) == ("none", None, 0)
 
 
 def test_the_hour_cache_is_planned_only_where_it_pays():

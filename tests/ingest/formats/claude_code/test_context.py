@@ -121,6 +121,11 @@ def test_a_prefix_that_is_logged_late_belongs_to_the_first_call(tmp_path):
     assert added(run) == [{"system prompt": 9, "tool definitions": 4}, {}]
 
 
+def test_a_run_has_the_last_version_that_its_log_names(tmp_path):
+    run = only_run(tmp_path, claude(says(1, version="2.1.9"), says(2, version="2.1.42")))
+    assert run.agent_version == "2.1.42"
+
+
 def test_each_call_has_its_own_branch_and_skill(tmp_path):
     run = only_run(
         tmp_path, claude(says(1, gitBranch="main"), says(2, gitBranch="cart", attributionSkill="ship"))

@@ -86,6 +86,11 @@ def test_the_header_tells_a_role_or_a_history_that_is_elsewhere(header, role, ex
     assert (run.role, added(run)) == (role, [expected])
 
 
+def test_the_header_tells_the_version(tmp_path):
+    run = only_run(tmp_path, codex(*codex_turn(200, "Go"), *answer(900), cli_version="0.177.4"))
+    assert run.agent_version == "0.177.4"
+
+
 def test_a_header_that_is_written_again_marks_a_change_of_branch(tmp_path):
     main, cart = (codex_header(100, git={"branch": name}) for name in ("main", "cart"))
     records = *codex_turn(200, "Go"), *answer(1), main, *answer(2), cart, *answer(3), cart

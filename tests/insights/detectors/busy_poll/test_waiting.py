@@ -83,6 +83,7 @@ SILENT = {
     "the longest wait": lambda run, n: stdin(run, n, seconds=300),
     "no two fit": lambda run, n: stdin(run, n, seconds=180),
     "other jobs": lambda run, n: stdin(run, n, session=n),
+    "other runs of one program": lambda run, n: stdin(run, n, session=n, waits_for="rg"),
     "work between": lambda run, n: stdin(run, n).read(f"{n}.rs"),
     "asked": lambda run, n: stdin(run, n).prompt("And now?"),
     "woken": lambda run, n: stdin(run, n).prompt("A task ended", Author.HARNESS),

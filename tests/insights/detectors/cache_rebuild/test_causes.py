@@ -88,6 +88,27 @@ def test_fast_mode_costs_the_cache_once_and_a_service_tier_each_time(model, tier
     assert subjects(builder) == [cause]
 
 
+@pytest.mark.parametrize(
+    ("version", "advice"),
+    [("2.1.42", "Upgrade Claude Code from 2.1.42 to 2.1.290"), ("2.1.300", "Leave `idleCompaction` on")],
+)
+def test_an_upgrade_is_advised_only_below_the_version_with_idle_compaction(version, advice):
+    suggestion = only(talk(WRITTEN, REWRITTEN, pause=900, agent="claude-code", agent_version=version))[
+        0
+    ].suggestion
+    assert advice in suggestion
+    assert ("Upgrade" in suggestion) == ("Upgrade" in advice)
+
+
+def test_pauses_are_told_apart_by_their_cache_and_state_their_threshold():
+    short = talk(WRITTEN, REWRITTEN, REWRITTEN, pause=900, agent_version="2.1.17")
+    long = talk(Tokens(cache_write_1h=80_000), Tokens(cache_write_1h=81_000), pause=3 * 3600)
+    [(wording, _)] = detect(DETECTOR, short, long)
+    five, hour = wording.body.split("The other 1 had the one-hour cache")
+    assert all(part in five for part in ("2 of these calls had the five-minute", "15 minutes", "2.1.17"))
+    assert all(part in hour for part in ("3 hours", "under $0.75"))
+
+
 def test_idle_compaction_is_mentioned_only_for_claude_code():
     advice = [
         only(talk(WRITTEN, REWRITTEN, pause=900, agent=name))[0].suggestion for name in ("claude-code", "pi")

@@ -13,7 +13,7 @@ def six(make=unpaused, **fields):
 def test_subagents_that_never_pause_are_found_apart_from_conversations_that_do():
     ((wording, findings),) = detect(DETECTOR, *six(parent_id="p"), *six(pause=900))
     assert wording.title == "Subagents pay for a longer cache than they need"
-    assert "6 of them never paused" in wording.body
+    assert "None of them paused" in wording.body
     assert {finding.facts.subagent for finding in findings} == {True}
 
 

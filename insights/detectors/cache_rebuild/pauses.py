@@ -1,0 +1,74 @@
+"""What to say of misses after a pause: which cache they were on, and what is left to do."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from statistics import median
+
+from insights.detectors.cache_rebuild.finding import Facts, duration, mostly
+from insights.detectors.cache_rebuild.lifetimes import FIVE_MINUTES, HOUR
+from insights.detectors.cache_rebuild.rebuilds import LARGE_CONTEXT
+from insights.detectors.levers import newest, release
+from insights.text.amounts import money
+from insights.text.days import day_in_words
+from insights.text.phrases import code
+
+_IDLE_COMPACTION = "2.1.290"  # the first version of Claude Code whose settings have `idleCompaction`
+
+
+def describe(facts: Sequence[Facts]) -> str:
+    """Tell how long the pauses were, on which cache if there were two, and what is not counted."""
+    short, long = _by_cache(facts)
+    if short and long:
+        told = (
+            f"{len(short):,} of these calls had the five-minute cache. {_length(short)}{_latest(short)} "
+            f"The other {len(long):,} had the one-hour cache. {_length(long)}{_latest(long)}"
+        )
+    else:
+        told = _length(facts)
+    if least := max(each.least_usd for each in facts):
+        told += f" Most lapses that cost under {money(least)} each are not counted."
+    return told
+
+
+def advise(facts: Sequence[Facts]) -> str:
+    if mostly(facts, lambda each: each.waited_for):
+        tool = max((each for each in facts if each.waited_for), key=lambda each: each.tokens).waited_for
+        return (
+            f"Most of this was lost while a call such as {code(tool)} ran or waited for an answer. Answer it "
+            "sooner, or have slow work run in the background and be checked before the cache expires."
+        )
+    large = median(each.tokens for each in facts) >= LARGE_CONTEXT
+    lifetime = max(each.lifetime_seconds for each in facts)
+    which = f"over {LARGE_CONTEXT:,} tokens" if large else "great length"
+    advice = (
+        f"After a break of more than {duration(lifetime)}, do not resume a conversation of {which}: start a "
+        "new one, and say in a few lines what is left to do."
+    )
+    if not mostly(facts, lambda each: each.agent == "claude-code" and not each.subagent):
+        return advice
+    used = newest(each.version for each in facts if each.agent == "claude-code")
+    if release(used) >= release(_IDLE_COMPACTION):
+        return f"{advice} Leave `idleCompaction` on, so that Claude Code compacts an idle one by itself."
+    return (
+        f"Upgrade Claude Code{f' from {used}' if used else ''} to {_IDLE_COMPACTION} or later, which "
+        f"compacts a long idle conversation by itself (`idleCompaction`). {advice}"
+    )
+
+
+def _by_cache(facts: Sequence[Facts]) -> tuple[list[Facts], list[Facts]]:
+    """Split them between Anthropic's two caches. Both are empty if some had another lifetime."""
+    short, long = ([f for f in facts if f.lifetime_seconds == each] for each in (FIVE_MINUTES, HOUR))
+    return (short, long) if len(short) + len(long) == len(facts) else ([], [])
+
+
+def _length(facts: Sequence[Facts]) -> str:
+    length = duration(median(each.pause_seconds or 0 for each in facts))
+    return f"The pause lasted {length}." if len(facts) == 1 else f"The typical pause was {length}."
+
+
+def _latest(facts: Sequence[Facts]) -> str:
+    last = max(facts, key=lambda each: each.at)
+    if not last.at:
+        return ""
+    day = day_in_words(datetime.fromtimestamp(last.at, UTC).date())
+    return f" The last was on {day}{f', in version {last.version}' if last.version else ''}."
