@@ -9,7 +9,7 @@ _CAUTIONS = {
     Cause.UNKNOWN: "These logs do not record what changed in the prompt, so the tool search is only likely.",
     Cause.THINKING: "The link to the thinking setting is a correlation. Some of these misses may remain.",
 }
-_AFRESH = "A new conversation must read again what it needs, so it saves less than a resume costs."
+_AFRESH = "A new or compacted conversation must read again what it needs, so only part of this is saved."
 
 
 def make(evidence: Evidence[Facts]) -> Fix:

@@ -20,11 +20,12 @@ def describe(facts: Sequence[Facts]) -> str:
     short, long = _by_cache(facts)
     if short and long:
         told = (
-            f"{len(short):,} of these calls had the five-minute cache. {_length(short)}{_latest(short)} "
-            f"The other {len(long):,} had the one-hour cache. {_length(long)}{_latest(long)}"
+            f"{len(short):,} of these calls had the five-minute cache, {_pause_and_dates(short)}. "
+            f"The other {len(long):,} had the one-hour cache, {_pause_and_dates(long)}. Where the latest "
+            "runs have the hour, the saving leaves out the lapses that it has cured."
         )
     else:
-        told = _length(facts)
+        told = f"{'The pause lasted' if len(facts) == 1 else 'The typical pause was'} {_pause(facts)}."
     if least := max(each.least_usd for each in facts):
         told += f" Most lapses that cost under {money(least)} each are not counted."
     return told
@@ -61,14 +62,14 @@ def _by_cache(facts: Sequence[Facts]) -> tuple[list[Facts], list[Facts]]:
     return (short, long) if len(short) + len(long) == len(facts) else ([], [])
 
 
-def _length(facts: Sequence[Facts]) -> str:
-    length = duration(median(each.pause_seconds or 0 for each in facts))
-    return f"The pause lasted {length}." if len(facts) == 1 else f"The typical pause was {length}."
+def _pause(facts: Sequence[Facts]) -> str:
+    return duration(median(each.pause_seconds or 0 for each in facts))
 
 
-def _latest(facts: Sequence[Facts]) -> str:
-    last = max(facts, key=lambda each: each.at)
-    if not last.at:
-        return ""
-    day = day_in_words(datetime.fromtimestamp(last.at, UTC).date())
-    return f" The last was on {day}{f', in version {last.version}' if last.version else ''}."
+def _pause_and_dates(facts: Sequence[Facts]) -> str:
+    told = f"after a typical pause of {_pause(facts)}"
+    if not (dated := sorted((each.at, each.version) for each in facts if each.at)):
+        return told
+    first, last = (day_in_words(datetime.fromtimestamp(dated[i][0], UTC).date()) for i in (0, -1))
+    days, version = f"on {last}" if first == last else f"from {first} to {last}", dated[-1][1]
+    return f"{told}, {days}{f' (the last in version {version})' if version else ''}"

@@ -14,7 +14,7 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         f"{who.capitalize()} pay for a longer cache than they need",
         f"{plural(len(runs), 'run')} would have cost less with the five-minute cache. They wrote "
         f"{sum(each.written for each in facts):,} tokens to the one-hour cache, which costs 60% more to "
-        f"write. {pauses} paused for the 5 to 60 minutes in which it helps. Runs that gained from the hour "
+        f"write. {pauses} paused for the 5 to 60 minutes in which it helps. Any that gained from the hour "
         "are not listed, but the saving allows for them.",
         f"Use the five-minute cache for {who}.",
     )
