@@ -48,6 +48,9 @@ class Finding(Struct, Generic[Facts], frozen=True):
     claim: Claim = Claim()  # what it wasted. With none, it is charged nothing
     # The first and last step of a stretch whose cost is shown instead of the cited steps': a turn, a run.
     span: tuple[int, int] | None = None
+    # With no claim: the low and high dollars that the kind's own fix would have saved here. Replay does not
+    # know of them, so they are in no plan. If an insight's add up to nothing, it is small.
+    saving: tuple[float, float] | None = None
 
 
 def longest(runs: Sequence[Sequence[Finding[Facts]]]) -> Finding[Facts]:

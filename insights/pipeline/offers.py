@@ -65,6 +65,7 @@ class _Claimed(msgspec.Struct):
     steps: tuple[int, ...]
     claim: Claim = Claim()
     facts: msgspec.Raw = msgspec.Raw()
+    saving: tuple[float, float] | None = None
 
 
 class _Ended(NamedTuple):
@@ -134,12 +135,26 @@ class LatestDays:
         }
 
     @cached_property
+    def _claimed(self) -> list[tuple[str, str, int, float | None, _Claimed]]:
+        rows = self._findings.values_list("insight", "insight__kind", "run", "waste_usd", "data")
+        return [(*row[:4], msgspec.json.decode(row[4], type=_Claimed)) for row in rows]
+
+    @cached_property
+    def stated(self) -> dict[str, Saving]:
+        """The savings that findings state themselves, summed for each insight."""
+        stated = defaultdict(list)
+        for insight, *_, found in self._claimed:
+            if found.saving:
+                stated[insight].append(found.saving)
+        return {
+            insight: Saving.between(map(sum, zip(*each, strict=True))) for insight, each in stated.items()
+        }
+
+    @cached_property
     def waste(self) -> dict[str, list[Avoided]]:
         """The findings of each insight, less what has been cured since."""
         waste = defaultdict(list)
-        rows = self._findings.values_list("insight", "insight__kind", "run", "waste_usd", "data")
-        for insight, kind, run, usd, data in rows:
-            found = msgspec.json.decode(data, type=_Claimed)
+        for insight, kind, run, usd, found in self._claimed:
             carry = found.claim.carry if usd else ()
             if part := self._part_left(kind, found):
                 waste[insight].append(Avoided(run, found.steps[0], found.steps[-1], part * (usd or 0), carry))
@@ -191,6 +206,8 @@ def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
             yield Offer(insight, stopped=True)
         elif levers := _best_levers(insight, latest):
             yield Offer(insight, saving_of(latest.history, [each.changes for each in levers]), levers=levers)
+        elif stated := latest.stated.get(insight.id):
+            yield Offer(insight, stated if stated.high_usd > 0 else None)
         elif not (usd := wasted[insight.id]):
             yield Offer(insight, guess_usd=latest.guesses.get(insight.id, 0))
         elif (fix := own_fix(insight) if place < _MOST_FIXES else None) and fix.form is Form.NONE:

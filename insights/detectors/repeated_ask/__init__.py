@@ -22,9 +22,25 @@ inbox and the digest, and has no fix. A group is one if at least half of its req
 ## Costs
 Nothing is counted as waste, since the work may have been needed. The insight shows what those turns cost.
 
+A chore's turns also pay for the conversation before them, with every call. Review feedback, conflicts, checks
+and reviews start from a branch or a pull request, so the insight's **saving** is what a subagent without that
+conversation would have saved:
+
+| | Low | High |
+|---|---|---|
+| The subagent's prefix, and what it reads again | As after a dear compaction | As after a cheap one |
+| Further calls with the whole conversation | Three; its cache may expire | One |
+| Requests that reach the skill | Half | All |
+
+That is offered if the middle of the range is $1 or more, and a tenth of the turns' cost. It is never in the
+plan, since compacting earlier saves some of the same tokens. Where agents keep looking up how to post a
+reply with `gh`, the saving is at most those calls. A chore with nothing to gain, or a
+task of up to six words, is listed as small.
+
 ## Stays silent
 - On what an agent or its harness wrote: markers, reminders, and the tasks of subagents.
-- On slash commands and requests that name a skill, and on an ask that one skill nearly always answers.
+- On slash commands and requests that name a skill, and on an ask that one skill nearly always answers,
+  unless a fresh context would pay.
 - On a bare "commit and push" or "open a draft PR", which no skill would shorten.
 - On assent and follow-ups that name nothing, such as "yes, do it" or "try again".
 - On an answer to the agent's own question, such as a name or a choice among options.
@@ -42,6 +58,8 @@ agent works out the answer each time.
 
 ## What to do
 Write the answer to a question in the project's instructions file. Save a task as a skill or a command.
+Give a chore that comes late in long conversations a fresh context. If someone has a skill for it in their
+home folder, commit that.
 """
 
 from insights.detectors.base import CrossRun, Detector, Theme
@@ -51,11 +69,12 @@ from insights.detectors.repeated_ask.wording import word
 DETECTOR = Detector(
     kind="repeated-ask",
     theme=Theme.ROUTINE,
-    version=4,
+    version=5,
     rank=100,
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
     word=word,
     across=CrossRun(Signal, extract, compare, variables=("WHEELSPIN_EMBEDDING_MODEL",)),
+    uses_prices=True,
 )

@@ -10,7 +10,11 @@ MOST_WORDS = 24
 class Chore(NamedTuple):
     name: str  # what is asked for. It is the insight's subject
     patterns: tuple[str, ...]  # a request must hold any one, in the words of `_words`
-    steps: tuple[str, ...]  # of its skill
+    skill: str  # the name of the skill that is made for it
+    hints: frozenset[str]  # words in the names of skills that may be for it
+    # How to do it without the conversation. It has none if it needs that, or begins it.
+    steps: tuple[str, ...] = ()
+    posts: bool = False  # it ends in a comment
 
 
 _NEAR = r"(?: \S+){0,4} "
@@ -27,27 +31,33 @@ CHORES = (
             rf"{_REMARKS} (?:on|in|from) (?:(?:the|this|our|my) )?{_REVIEWER}",
             rf"(?:address|respond to|resolve){_NEAR}feedback",
         ),
+        "address-review",
+        frozenset({"review", "comments", "feedback"}),
         (
             "Find the pull request: the one that the user names, or else that of this branch.",
             "Fetch every unresolved review thread and comment, from bots too, through all pages.",
             "Check each against the code as it is now. Fix what is right, and note why the rest is not.",
-            "Run the checks that the changes touch, then commit and push.",
-            "Report on each comment: fixed, with its commit, or left, with the reason.",
+            "Run the checks that the changes touch.",
+            "Draft a reply to each thread: what was fixed, or why not.",
         ),
     ),
     Chore(
         "resolve merge conflicts",
         (r"(?:merge|rebase) conflicts?", r"conflicts (?:with|against|from) (?:main|master|origin|upstream)"),
+        "resolve-conflicts",
+        frozenset({"conflict", "conflicts", "rebase"}),
         (
             "Find the branch that this one is to be merged into, which may not be the default one. Fetch it.",
             "Merge it or rebase on it, as this branch's history does. Finish one that is already under way.",
             "In each conflict, read the commits of both sides, and keep what both meant to do.",
-            "Build and run the tests before you commit. Ask before a forced push.",
+            "Build and run the tests before you commit.",
         ),
     ),
     Chore(
         "fix failing checks",
         (rf"{_CHECKS}{_NEAR}{_FAIL}", rf"{_FAIL}{_NEAR}{_CHECKS}"),
+        "fix-checks",
+        frozenset({"ci", "checks"}),
         (
             "List the failing checks of the run or pull request that the user names, or else of this branch.",
             "Read only the logs of the steps that failed, and find the first error in each.",
@@ -61,6 +71,8 @@ CHORES = (
             r"(?:review|reviewing) (?:(?:the|this|my|our) )?(?:local |current )?branch",
             rf"(?:review|reviewing){_NEAR}(?:changes?|code){_NEAR}branch",
         ),
+        "review-branch",
+        frozenset({"review", "reviewer"}),
         (
             "Find the branch that this one is to be merged into, and read the whole difference from it.",
             "Look for wrong behaviour, unhandled errors, missing tests and code that exists already.",
@@ -71,12 +83,9 @@ CHORES = (
     Chore(
         "reply to an issue or discussion",
         (r"(?:reply|respond) (?:to|on|in) (?:(?:the|that|this) )?(?:discussion|issue|thread|linked_report)",),
-        (
-            "Read the issue or discussion again, with its latest replies.",
-            "If the user also asked for a fix, open its pull request first.",
-            "Write a short reply: the cause, what was done or why not, and a link to any pull request.",
-            "Post it in the thread that raised the matter, and give the user its address.",
-        ),
+        "post-reply",
+        frozenset({"reply", "respond"}),
+        posts=True,
     ),
     Chore(
         "look into an issue or discussion",
@@ -84,12 +93,8 @@ CHORES = (
             "(?:investigate|triage|look into|explain|thoughts on|whats happening here|whats the deal with) "
             "(?:this )?linked_report",
         ),
-        (
-            "Read the issue or discussion that the user names, with all of its replies.",
-            "Find the code that it is about, and check whether the latest commit still behaves so.",
-            "Search for reports and pull requests that cover it already.",
-            "Report the cause, the smallest fix, and a draft of a reply. Post nothing unless asked.",
-        ),
+        "triage",
+        frozenset({"triage", "investigate"}),
     ),
 )
 BY_NAME = {chore.name: chore for chore in CHORES}

@@ -7,27 +7,24 @@ from difflib import SequenceMatcher
 from itertools import filterfalse
 
 from ingest.actions import Action
-from ingest.actions.act import TOOL_LIST
 from ingest.trace.unknown import holds_unknown
 from insights.detectors.fix import Evidence, Fix, Form, Work, no_fix, rule
-from insights.detectors.repeated_ask.chores import BY_NAME, Chore, chores_in
+from insights.detectors.repeated_ask.chore_fix import NO_GAIN, ONLY_IF_ASKED, chore_fix
+from insights.detectors.repeated_ask.chores import BY_NAME
 from insights.detectors.repeated_ask.filler import FILLER
-from insights.detectors.repeated_ask.finding import QUOTED_CHARACTERS, Facts
+from insights.detectors.repeated_ask.finding import QUOTED_CHARACTERS, Facts, is_brief
 from insights.detectors.shared.skills import numbered, skill_files, skill_name
 from insights.text.phrases import code
 from insights.text.quoting import impersonal, is_repeatable, markdown
 
 _TURNS = 8  # the latest: they show how the work is done now
-_CHORE_TURNS = 24  # a chore's turns differ more, so it takes more to see what they share
-_OFTEN = 0.2  # the share of an ask's turns from which something belongs in its skill
-_PLAIN = re.compile(rf"(?:git|pwd|ls|cd|sleep|{TOOL_LIST})\b")  # every agent knows these
 _STEPS = 6
-_SKILLS_NAMED = 2
-_NAME_WORDS = 4
+_NAME_WORDS = 3
 _ANSWER_CHARACTERS = 300  # a note is paid for on every call
 _ANSWER_WORDS = 3  # with fewer, it is "Done."
 _ALIKE = 0.7  # the share of their words, in order, that two replies have in common
 _QUESTION = re.compile(r"(?:what|where|which|why|how|who|when|explain)\b", re.IGNORECASE)
+_SENDS = re.compile(r"\b(?:push|publish|gh|glab)\b")
 _VERBS = {Action.READ: "Read", Action.RUN: "Run", Action.EDIT: "Edit"}
 
 
@@ -36,7 +33,7 @@ def make(evidence: Evidence[Facts]) -> Fix:
     if latest.rerun:
         return no_fix("They look like reruns of a benchmark or a test, so there is nothing to keep.")
     if latest.chore in BY_NAME:
-        return _chore_skill(BY_NAME[latest.chore], evidence)
+        return chore_fix(BY_NAME[latest.chore], latest.gain, evidence)
     known = [run[0].facts.text for run in evidence.runs if not run[0].facts.redacted]
     if not known:
         return no_fix("Part of the request is not in the logs, so it cannot be kept as it was made.")
@@ -60,56 +57,19 @@ def make(evidence: Evidence[Facts]) -> Fix:
         listed.append(f"Go through {', '.join(code(impersonal(step)) for step in routine)}.")
     if listed:
         lines += ["", "Earlier runs mostly took these steps:", "", *numbered(listed)]
+    elif is_brief(request):
+        return no_fix(NO_GAIN)
+    if any(map(_SENDS.search, listed)):
+        lines += ["", ONLY_IF_ASKED]
     description = f"Carries out a standing request. Use when asked something like {code(request, 160)}."
     bare = "The runs share no steps, so it holds only the request. Add how you want it done."
     return Fix(
         Form.SKILL,
         f"Keep this request as the skill {code(name)}, so that nobody has to type or explain it again.",
         files=skill_files(name, evidence.agents, description, lines),
-        cautions=(*([] if listed else [bare]), *_overlap(evidence)),
+        cautions=() if listed else (bare,),
+        title=f"Keep a standing request as the skill {code(name)}",
     )
-
-
-def _chore_skill(chore: Chore, evidence: Evidence[Facts]) -> Fix:
-    """Write out a chore, with others that are often asked for with it and the commands that runs used."""
-    requests = [finding.facts.text for run in evidence.runs for finding in run]
-    asked = Counter(each for request in requests for each in chores_in(request) if each is not chore)
-    chores = [chore, *(each for each, count in asked.items() if count >= _OFTEN * len(requests))]
-    lines = []
-    for each in chores:
-        lines += [f"## {each.name.capitalize()}", "", *numbered(each.steps), ""]
-    if commands := _usual_commands(evidence.latest_work(_CHORE_TURNS), evidence.folders):
-        lines += ["## Commands that worked here", "", *(f"- {code(each, 120)}" for each in commands), ""]
-    name = skill_name(chore.name.split(), evidence.insight_id)
-    aim = " and ".join(each.name for each in chores)
-    return Fix(
-        Form.SKILL,
-        f"Keep this request as the skill {code(name)}, so that one command asks for it and it is done the "
-        "same way each time.",
-        files=skill_files(name, evidence.agents, f"Use when asked to {aim}.", lines[:-1]),
-        cautions=("Its steps are the usual ones for this chore. Change them to suit.", *_overlap(evidence)),
-    )
-
-
-def _overlap(evidence: Evidence[Facts]) -> list[str]:
-    """Warn of a skill that some people have already."""
-    skills = [finding.facts.skill for run in evidence.runs for finding in run]
-    loaded = [
-        f"{code(skill)} for {count}"
-        for skill, count in Counter(filter(None, skills)).most_common(_SKILLS_NAMED)
-        if count > 1
-    ]
-    told = f"Of these {len(skills)} requests, agents loaded the skill {' and '.join(loaded)}."
-    return [f"{told} If the whole team has such a skill, name it in this one's steps."] if loaded else []
-
-
-def _usual_commands(work: Work, folders: Sequence[str]) -> list[str]:
-    """List the commands that many runs share, commonest first."""
-    ran = dict.fromkeys(
-        (call.run, impersonal(call.target, folders)) for call in work.calls if call.action is Action.RUN
-    )
-    counts = Counter(command for _, command in ran if is_repeatable(command) and not _PLAIN.match(command))
-    return [command for command, count in counts.most_common(_STEPS) if count > max(2, _OFTEN * work.runs)]
 
 
 def _note(question: str, answer: str, steps: list[tuple[Action, str]]) -> Fix | None:

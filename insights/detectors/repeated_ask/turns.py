@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from ingest.trace import Author, Kind, Step
+from insights.detectors.repeated_ask.carrying import Carried
 from insights.detectors.repeated_ask.chores import chores_in
 from insights.detectors.repeated_ask.prompts import (
     COMPARED_CHARACTERS,
@@ -14,8 +15,7 @@ from insights.detectors.repeated_ask.prompts import (
     plain,
     typed,
 )
-from insights.ledger.work.calls import Calls
-from insights.ledger.work.skills import skills_of
+from insights.detectors.repeated_ask.recipes import Post
 from insights.timeline.timeline import Timeline
 
 # A task may stand before or after a long template, so a longer prompt keeps half of this from each end.
@@ -48,12 +48,15 @@ class Turn(Struct, frozen=True, array_like=True):
     at: float | None
     opens: bool = False  # it is the run's first
     skill: str = ""  # that the agent loaded for it
+    # Only for a chore.
+    carried: Carried = Carried()
+    post: Post | None = None
 
 
-def asking_turns(timeline: Timeline) -> Iterator[Turn]:
+def asking_turns(timeline: Timeline, skills: Sequence[str]) -> Iterator[Turn]:
+    """Give the turns that ask for something. `skills` has each model call's skill."""
     steps = timeline.steps
     prompts = [i for i, step in enumerate(steps) if step.kind is Kind.PROMPT and step.author is Author.PERSON]
-    skills = skills_of(timeline, Calls(timeline)) if prompts else []
     under_way = False  # until something is asked for, even an answer to the agent is a request
     for first, following in zip(prompts, [*prompts[1:], len(steps)], strict=False):
         text = typed(steps[first].text)
@@ -70,7 +73,7 @@ def asking_turns(timeline: Timeline) -> Iterator[Turn]:
             continue
         loaded = (skills[call] for call in timeline.call_of[first:following] if call is not None)
         skill = next(filter(None, loaded), "")
-        if not (skill and _names(skill, words)):
+        if not (skill and (_names(skill, words) or any(skill == each.skill for each in chores_in(text)))):
             yield Turn(first, following - 1, text, steps[first].at, first == prompts[0], skill)
 
 

@@ -1,9 +1,11 @@
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median
 
 from insights.detectors.base import RERUN, Finding, Wording
 from insights.detectors.repeated_ask.finding import Facts
-from insights.text.phrases import clip, plural
+from insights.text.amounts import money
+from insights.text.phrases import clip, code, plural
 
 _OTHER_WORDINGS = 2
 
@@ -15,7 +17,7 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     times = f"{plural(wordings.total(), 'time')} in {plural(len(runs), 'run')}"
     how = "by meaning, with embeddings" if facts.method == "embedding" else "by wording, with MinHash"
     why = f", because {facts.fallback}" if facts.fallback else ""
-    grouped = f"The requests were grouped {how}{why}."
+    grouped = f"Grouped {how}{why}."
     if facts.rerun:
         return Wording(
             f"One task, run again: “{clip(usual, 70)}”",
@@ -26,13 +28,10 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         )
     also = f", and also as {' and '.join(f'“{clip(text, 100)}”' for text in others)}" if others else ""
     if facts.chore:
-        return Wording(
-            f"Asked again and again to {facts.chore}: “{clip(usual, 60)}”",
-            f"People asked for this {times}, as “{clip(usual, 240)}”{also}. It is a common chore, which is "
-            f"known by its key words. Other requests were grouped {how}{why}.",
-            f"Save how your team wants agents to {facts.chore} as a skill, so that one command asks for it.",
-            {"method": facts.method},
-        )
+        title, told, suggestion = _gain([finding.facts for run in runs for finding in run], usual)
+        asked = f"People asked for this {times}, in words like “{clip(usual, 240)}” (matched by key words)."
+        body = " ".join(filter(None, (asked, told, why and f"Other requests were grouped {how}{why}.")))
+        return Wording(title, body, suggestion, {"method": facts.method})
     return Wording(
         f"Asked again and again: “{clip(usual, 70)}”",
         f"Much the same request was made {times}, as “{clip(usual, 240)}”{also}. {grouped}",
@@ -40,3 +39,36 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         "instructions file, a task as a skill or a command.",
         {"method": facts.method},
     )
+
+
+def _gain(turns: Sequence[Facts], usual: str) -> tuple[str, str, str]:
+    """Give a chore's title, what there is to gain, and the suggestion."""
+    chore, gain = turns[-1].chore, turns[-1].gain
+    if gain.fresh:
+        bills = [turn.carried for turn in turns if turn.carried.context]
+        size = f"{round(median(each.context for each in bills), -3):,.0f}"
+        usd, carried = sum(each.usd for each in bills), sum(each.carried_usd for each in bills)
+        return (
+            f"Requests to {chore} start with a median of {size} tokens of context",
+            f"Those turns cost {money(usd)}, of which {money(carried)} was for sending the earlier "
+            "conversation with each call. The chore can start from the branch or pull request instead. That "
+            "saves less, since it pays for a new prefix, the handover and reading files again.",
+            f"{chore.capitalize()} in a new conversation, or through a skill that starts a subagent.",
+        )
+    title = f"Asked again and again to {chore}: “{clip(usual, 60)}”"
+    if skill := gain.unshared:
+        return (
+            f"The skill {code(skill.name)}, used to {skill.chore}, is in someone's home folder",
+            f"{plural(skill.runs, 'run')} used {code(skill.name)} for such work, but it was loaded from a "
+            "home folder, where other people's agents cannot find it.",
+            f"Commit {code(skill.name)} to the repository, so that everyone's agent can use it.",
+        )
+    if gain.recipe:
+        call = code(gain.recipe.name)
+        return (
+            f"Agents keep working out how to {chore}",
+            f"In {plural(gain.recipe.searched, 'run')} the agent looked up a tool, its help or an id before "
+            f"it posted. {call} worked in several.",
+            f"Keep the {call} command in a skill, so that agents need not find it again.",
+        )
+    return title, "", "There is little to gain: the request is short, and a skill would not make it cheaper."

@@ -29,12 +29,18 @@ def skill_folders(name: str, agents: Set[str]) -> list[str]:
     return [f"{place}/{name}" for place in sorted(places)]
 
 
-def skill_files(name: str, agents: Set[str], description: str, lines: Iterable[str]) -> tuple[File, ...]:
-    """Write a SKILL.md for each folder that these agents read. Trace text must come in backticks."""
+def skill_files(
+    name: str, agents: Set[str], description: str, lines: Iterable[str], forked: bool = False
+) -> tuple[File, ...]:
+    """Write a SKILL.md for each folder that these agents read. Trace text must come in backticks.
+
+    Claude Code runs a `forked` skill in a subagent that has none of the conversation.
+    """
     # A JSON string is valid YAML. Some readers take dashes anywhere for the end of the front matter.
     said = re.sub("-{3,}", "--", inert(description))
     body = "\n".join(_PLACEHOLDER.sub(r"\\$", inert(line)) for line in lines)
-    text = f"---\nname: {name}\ndescription: {json.dumps(said, ensure_ascii=False)}\n---\n\n{body}\n"
+    context = "context: fork\n" if forked else ""
+    text = f"---\nname: {name}\ndescription: {json.dumps(said, ensure_ascii=False)}\n{context}---\n\n{body}\n"
     return tuple(File(f"{folder}/SKILL.md", text) for folder in skill_folders(name, agents))
 
 

@@ -83,7 +83,7 @@ def test_a_new_version_words_its_insights_again(calls, monkeypatch):
 def test_an_own_price_runs_only_the_detectors_that_read_prices_on_that_models_runs(calls):
     pipeline.set_price(MODEL, dict.fromkeys(Rates.__struct_fields__, 1))
     pipeline.settle()
-    assert calls == {"load": 3, "cache-rebuild": 3, "long-context": 3, "unused-cache": 3}
+    assert calls == {"load": 3, "cache-rebuild": 3, "long-context": 3, "repeated-ask": 3, "unused-cache": 3}
 
 
 def test_a_new_price_list_that_changes_no_price_runs_no_detector(calls, monkeypatch):

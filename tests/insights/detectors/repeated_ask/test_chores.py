@@ -3,7 +3,6 @@ import pytest
 from insights.detectors.repeated_ask import DETECTOR
 from insights.detectors.repeated_ask.chores import chores_in
 from tests.builder import RunBuilder, detect
-from tests.insights.fixes.samples import fix_of
 
 FEEDBACK = [
     "handle the reviewer comments and the failing checks",
@@ -56,10 +55,3 @@ def test_a_chore_is_one_ask_in_any_wording():
 def test_a_request_that_names_its_skill_does_not_count():
     named = RunBuilder().prompt("do the PR comments with /pr-triage").tool("Skill", {"skill": "pr-triage"})
     assert not detect(DETECTOR, *asking(FEEDBACK[:2]), named.read("a.md"))
-
-
-@pytest.mark.django_db
-def test_a_chore_s_skill_has_its_steps_its_companion_s_and_the_team_s_commands():
-    (skill,) = fix_of("repeated-ask", *asking(FEEDBACK)).files
-    for part in ("## Address review feedback", "## Fix failing checks", "- `just verify`"):
-        assert part in skill.text
