@@ -33,7 +33,7 @@ class Post(Struct, frozen=True, array_like=True):
 
 
 class Recipe(Struct, frozen=True):
-    """The ways in which several runs posted. A subcommand comes first, since a mutation needs an id looked up."""
+    """How several runs posted. A subcommand comes first, since a mutation needs an id looked up."""
 
     name: str  # of the first command
     commands: tuple[str, ...]
