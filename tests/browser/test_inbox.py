@@ -4,7 +4,7 @@ from ingest.models import Import
 from insights.models import Insight
 from tests.builder import RunBuilder
 from tests.insights.web.samples import HOSTILE, error_loop, release, small_loop
-from tests.stored import put
+from tests.stored import put, work
 
 
 def test_a_lead_finds_the_worst_problem_checks_it_and_marks_it_fixed(page, accessible):
@@ -31,6 +31,9 @@ def test_a_lead_finds_the_worst_problem_checks_it_and_marks_it_fixed(page, acces
     page.goto("/")
     page.keyboard.type("jx")
     page.get_by_role("button", name="Mute").click()
+    expect(page.get_by_role("link", name="Muted 1")).to_be_visible()
+    work()
+    page.reload()
     expect(page.get_by_text("Nothing costly")).to_be_visible()
     assert sorted(Insight.objects.filter(listed=True).values_list("status", flat=True)) == [
         "fixed",
@@ -63,6 +66,7 @@ def test_filters_and_actions_work_without_javascript(live_server, transactional_
     expect(page.get_by_text("No runs match")).to_be_visible()
     page.get_by_label("Period").select_option("all")
     page.get_by_role("button", name="Apply").click()
+    page.get_by_text("1 problem that has stopped").click()
     page.get_by_role("checkbox", name="cargo publish").check()
     page.get_by_role("button", name="Mute").click()
     assert "cargo publish" in Insight.objects.get(status="muted").title

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.builder import START
+from tests.plan_samples import long
 from tests.spend_samples import working
 from tests.stored import put
 
@@ -27,4 +28,19 @@ def test_the_graph_zooms_by_keyboard_to_a_step_and_back_works(page, accessible):
     page.get_by_text("Split by: Source").click()
     page.get_by_role("link", name="Day", exact=True).click()
     expect(page.locator("#figures")).to_contain_text("2 Mar 2026")
+    accessible(page)
+
+
+def test_the_plan_leads_to_its_insight_and_the_form_replays_in_place(page, accessible):
+    put(long())
+    page.goto("/")
+    accessible(page)
+    page.get_by_role("link", name="Compact at").click()
+    expect(page.get_by_text("Acting would save")).to_be_visible()
+    page.goto("/spend/?project=shop")
+    page.get_by_label("Compact at").fill("150k")
+    page.get_by_role("button", name="Replay").click()
+    expect(page.get_by_role("img", name="Saving by the size")).to_be_visible()
+    expect(page.locator("#what-if")).to_be_in_viewport()
+    assert "project=shop&compact_at=150k" in page.url
     accessible(page)

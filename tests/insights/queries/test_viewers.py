@@ -21,6 +21,7 @@ from insights.models import Insight, LiveTrip, Severity
 from insights.queries import evidence, figures, imports
 from insights.queries.breakdowns import By
 from insights.queries.filters import Filter
+from insights.queries.saved import Working
 from insights.queries.spend import Key
 from insights.queries.spend_places import Place
 from insights.replay.changes import Changes
@@ -132,7 +133,7 @@ def arguments(transactional_db):
         **{"insight": insight, "insight_id": insight.id, "figures": figures.ranked(Filter(), LOCAL)},
         **{"arrival": arrival, "arrivals": [arrival], "import_id": arrival.id, "shown": shown},
         **{"name": "shop", "project": "shop", "project_id": run.project_id, "model": Insight},
-        **{"splits": list(By), "saved": {}, "fixes": [], "severities": Severity.values},
+        **{"splits": list(By), "saved": {}, "fixes": Working([], {}), "severities": Severity.values},
         **{"by": Key.COMMAND, "columns": ["source", "part", "command", "file"]},
         **{"place": Place("result"), "key": "", "total": 1.0},
         "changes": [Changes(compact_at=100_000)],
