@@ -100,6 +100,10 @@ def undo(draft: Draft, insight_id: str | None, force: bool) -> None:
     count = _show(draft)
     draft.apply()
     say(f"Took it out of {plural(count, 'file')}." if count else f"Nothing was taken out of {draft.root}.")
+    for insight in filter(None, map(Insight.find, sorted(ids - installed_ids(draft)))):
+        if insight.status == Status.FIXED:
+            lifecycle.set_status(insight, Status.OPEN)
+            say(f"Reopened {insight.id}, which was marked as fixed.")
 
 
 def _one(insight_id: str) -> Iterator[tuple[Insight, Fix]]:

@@ -131,6 +131,10 @@ def compaction(agent: str, tokens: int) -> Lever:
         settings = (Setting(GEMINI_FILE, ("model", "compressionThreshold"), part),)
         cautions.append("Gemini CLI never compacts the work on the latest prompt, so it may save less.")
         cautions.append(_GEMINI_TRUST)
+    else:
+        cautions.append(
+            "Wheelspin cannot set this for you. Compact by hand, or start a new conversation, at that size."
+        )
     changes = Changes(compact_at=tokens, agent=agent)
     return Lever(changes, f"Compact at {tokens:,} tokens", settings, tuple(cautions))
 

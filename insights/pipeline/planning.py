@@ -14,7 +14,8 @@ from insights.models.plans import Change
 from insights.pipeline.evidence import agents_of
 from insights.pipeline.findings import mark_stale
 from insights.pipeline.fixing import fix_with, settings_in_words
-from insights.pipeline.offers import LatestDays, Offer, offers, with_promises
+from insights.pipeline.latest_days import LatestDays
+from insights.pipeline.offers import Offer, offers, with_promises
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 from insights.replay import bills
 from insights.replay.changes import Changes, Saving

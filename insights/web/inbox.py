@@ -35,7 +35,10 @@ _TABS = {
     "all": "All",
 }
 # What "To fix" folds away, with the noun for its line. Each has a tab only while that is open.
-_FOLDS = {SMALL: "small insight", STOPPED: "problem that has stopped,problems that have stopped"}
+_FOLDS = {
+    SMALL: "small insight with little to save,small insights with little to save",
+    STOPPED: "problem that has stopped,problems that have stopped",
+}
 _ALWAYS = ("open", "fixed", "muted")
 
 

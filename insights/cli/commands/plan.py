@@ -40,15 +40,14 @@ def command(
 
     pipeline.settle()
     draft = Draft(repository_at(folder)) if folder or write else None
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        plan = whole_plan(fixing.project_at(draft.root, chosen.project) if draft else chosen.project, LOCAL)
-        if not as_json:
-            show_plan(plan, in_repository=draft is not None)
+    aside = redirect_stdout(sys.stderr if as_json else sys.stdout)
+    with aside:
+        project = fixing.project_at(draft.root, chosen.project) if draft else chosen.project
+    plan = whole_plan(project, LOCAL)
+    say_json(plan) if as_json else show_plan(plan, in_repository=draft is not None)
+    if draft and (ids := [change["insight"] for change in plan["changes"]]):
         try:
-            if draft and plan["changes"]:
-                ids = [change["insight"] for change in plan["changes"]]
+            with aside:
                 fixing.install(draft, ids, write=write, mark_fixed=mark_fixed, force=force)
         except Refused as refusal:
             raise Failure(str(refusal)) from None
-    if as_json:
-        say_json(plan)

@@ -27,7 +27,7 @@ from insights.detectors.long_context.wording import word
 DETECTOR = Detector(
     kind="long-context",
     theme=Theme.OVERHEAD,
-    version=3,
+    version=4,
     rank=170,
     doc=__doc__,
     thresholds=Thresholds,

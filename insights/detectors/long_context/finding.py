@@ -26,7 +26,6 @@ class Thresholds(Struct, frozen=True):
 class Excess(Struct, frozen=True, array_like=True):
     """A run's calls above one size."""
 
-    calls: int
     first_step: int
     usd: float  # the low saving of compacting there
 
@@ -36,15 +35,14 @@ class Signal(Struct, frozen=True):
     at: float
     usd: float
     peak: int
+    calls: int
     last_step: int
     above: dict[int, Excess]
 
 
 class Facts(Struct, frozen=True):
     agent: str
-    size: int  # at which compacting saves most
     peak: int
-    calls: int  # above that size
 
 
 def extract(timeline: Timeline, _: Thresholds) -> Signal | None:
@@ -54,13 +52,15 @@ def extract(timeline: Timeline, _: Thresholds) -> Signal | None:
     bill = bill_in(timeline)
     own = [line for line in bill.lines if line.counted and not line.aside]
     above = {
-        size: Excess(len(lines), lines[0].step, low_saving(bill, Changes(compact_at=size)))
+        size: Excess(lines[0].step, low_saving(bill, Changes(compact_at=size)))
         for size in SIZES
         if (lines := [line for line in own if line.context > size])
     }
     if not above:
         return None
-    return Signal(run.agent, own[-1].at, sum(line.usd for line in own), bill.peak, len(run.steps) - 1, above)
+    return Signal(
+        run.agent, own[-1].at, sum(line.usd for line in own), bill.peak, len(own), len(run.steps) - 1, above
+    )
 
 
 def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
@@ -73,15 +73,15 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
         ):
             for run, signal in runs.items():
                 if (excess := signal.above.get(size)) and excess.usd > 0:
-                    yield run, _finding(signal, size, excess)
+                    yield run, _finding(signal, excess)
 
 
-def _finding(signal: Signal, size: int, excess: Excess) -> Finding[Facts]:
+def _finding(signal: Signal, excess: Excess) -> Finding[Facts]:
     return Finding(
         subject=signal.agent,
         steps=(excess.first_step,),
-        detail=f"It grew to {signal.peak:,} tokens, and made {plural(excess.calls, 'call')} above {size:,}",
-        facts=Facts(signal.agent, size, signal.peak, excess.calls),
+        detail=f"It grew to {signal.peak:,} tokens, over {plural(signal.calls, 'model call')}",
+        facts=Facts(signal.agent, signal.peak),
         span=(excess.first_step, signal.last_step),
     )
 

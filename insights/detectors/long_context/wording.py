@@ -11,12 +11,11 @@ from insights.text.phrases import plural
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = [run[0].facts for run in runs]
     peak = tokens(round(median(each.peak for each in facts), -3))
-    calls = sum(each.calls for each in facts)
     return Wording(
         f"{label_of(facts[0].agent)} conversations grow to around {peak} tokens, "
         "and every call pays for all of it",
-        f"Replayed with compaction at {facts[0].size:,} tokens, the project's runs cost less on the whole, "
-        f"even after the summaries and reading files again. The evidence is the {plural(len(runs), 'run')} "
-        f"that would surely have gained, with {plural(calls, 'model call')} above that size.",
+        "Replayed with earlier compaction, the project's runs cost less on the whole, even after the "
+        f"summaries and reading files again. The evidence is the {plural(len(runs), 'run')} that would "
+        "surely have gained.",
         "Have the agent compact earlier, or start a new conversation for each task.",
     )

@@ -24,6 +24,9 @@ _CLAUDE, _PERSONAL = "CLAUDE.md", "CLAUDE.local.md"
 # How a CLAUDE.md begins that we make beside an AGENTS.md, so that nobody's Claude Code stops reading that.
 _IMPORTING = block.new_with(f"@{AGENTS_FILE}")
 _IMPORTS_AGENTS = re.compile(r"(?<![^\s\ufeff])@(?:\.\.?/)?AGENTS\.md\b")
+_FENCED = re.compile(
+    r"^ *(`{3,}|~{3,}).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL
+)  # nothing in it is imported
 
 
 def files_for(draft: Draft, agents: Set[str]) -> set[Path]:
@@ -42,7 +45,7 @@ def _file_for(on_disk: Draft, agent: str) -> str:
             return own
         text = on_disk.read(on_disk.locate(name))
         if text is not None and not block.is_ours(text):
-            return AGENTS_FILE if _IMPORTS_AGENTS.search(text) else name
+            return AGENTS_FILE if _IMPORTS_AGENTS.search(_FENCED.sub("", text)) else name
         if text is not None and name == own:
             return own
     # A new CLAUDE.md would hide the AGENTS.md of a folder above.

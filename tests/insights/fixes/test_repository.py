@@ -230,3 +230,10 @@ def test_when_one_file_cannot_be_written_none_is(tmp_path):
     with pytest.raises(NotADirectoryError):
         write(tmp_path, Fix(Form.SKILL, "", "A rule.", files))
     assert tree(tmp_path) == before
+
+
+def test_an_import_in_a_code_block_is_only_an_example(tmp_path):
+    (tmp_path / "AGENTS.md").write_text("# Shop\n")
+    (tmp_path / "CLAUDE.md").write_text("To share rules, write:\n\n```md\n@AGENTS.md\n```\n")
+    write(tmp_path, agents=["claude-code"])
+    assert holders(tmp_path) == ["CLAUDE.md"]

@@ -23,12 +23,13 @@ def test_a_plan_is_replayed_shown_installed_and_taken_back(wheelspin, tmp_path):
 
     settings.write_text('{"model": "opus"}')
     before = {path: content for path, content in tree(repository).items() if path.name != "CLAUDE.md"}
-    plan = wheelspin.json("plan", "--dir", repository, "--write")
+    plan = wheelspin.json("plan", "--dir", repository, "--write", "--mark-fixed")
     written = {path.relative_to(repository).as_posix() for path in repository.rglob("*") if path.is_file()}
     assert written == {file for change in plan["changes"] for file in change["files"]}
     assert list(json.loads(settings.read_text())) == ["model", "autoCompactWindow"]
     wheelspin("fix", "--undo", "--dir", repository)
     assert tree(repository) == before
+    assert wheelspin.json("plan") == plan
 
 
 def test_what_if_names_a_wrong_change_in_one_line(wheelspin):
