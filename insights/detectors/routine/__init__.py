@@ -16,6 +16,9 @@ One thing to script is one insight. It takes in the same steps in another order 
 them without the rest, and a check that stands in for another, such as `make test:ci` for `make test`. The
 fix follows the commands and the order that most of the latest runs took.
 
+A longer routine is one insight too. Up to six of its steps are compared and charged. The fix also holds the
+steps that come just before or after them four times in five, up to twenty commands, and names any others.
+
 ## Costs
 The model calls that one chain of commands, or one script, would spare. These are not charged:
 - The call that would start the script, and those that write an edit.
@@ -53,7 +56,7 @@ from insights.detectors.routine.wording import word
 DETECTOR = Detector(
     kind="routine",
     theme=Theme.ROUTINE,
-    version=5,
+    version=6,
     rank=90,
     overlap=Overlap.RESTATES,
     doc=__doc__,

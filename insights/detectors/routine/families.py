@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from insights.detectors.routine.chance import LONGEST, Shapes
@@ -19,11 +19,11 @@ from insights.detectors.routine.sequences import (
     rows,
     runs_of,
 )
+from insights.detectors.routine.surroundings import LATEST, Side, surroundings
 from insights.detectors.routine.vocabulary import CHECKS, is_inquiry, job
 
 # Chores that do this many of a routine's jobs are that routine again.
 _SHARED_JOBS = 2
-LATEST = 30  # passes: enough to see what varies, and they show how it is done now
 
 
 class Pass(NamedTuple):
@@ -31,6 +31,8 @@ class Pass(NamedTuple):
     chores: Sequence[Chore]  # with the looks between them
     steps: Sequence[Chore]  # those of `chores` that are the routine
     usual: bool
+    before: Side
+    after: Side
 
 
 class Routine(NamedTuple):
@@ -66,6 +68,9 @@ def routines(stretches: Mapping[int, Sequence[Sequence[Chore]]], min_runs: int) 
         if routine := _routine(sightings, jobs, min_runs):
             chosen.append((jobs, programs))
             taken.update(step for each in sightings for step in _steps(each))
+            for run, *_, before, after in routine.passes:  # or the rest of a long routine would be another
+                around = chain(*before, *after)
+                taken.update((run, chore.moves[0].index) for chore in around)
             yield routine
 
 
@@ -139,14 +144,16 @@ def _routine(sightings: Sequence[Sighting], jobs: frozenset[str], min_runs: int)
     if len(commands(order)) >= SHORTEST and (len(forms) > 1 or len(form) > LONGEST):
         form = order  # the looks between the steps vary, so they are no part of it
     passes = []
+    around = iter(surroundings(whole, min_runs))
     for each in sightings:
         chores = each.chores
+        sides = next(around) if _is_whole(each, jobs) else (Side(), Side())
         if _form(chores) == form:
-            passes.append(Pass(each.row.run, chores, chores, usual=True))
+            passes.append(Pass(each.row.run, chores, chores, True, *sides))
         elif _is_whole(each, jobs) or _is_a_part(each):
             chores = chores[chores[0].role is Role.LOOK :]
             steps = [chore for chore in chores if chore.role is not Role.LOOK]
-            passes.append(Pass(each.row.run, chores, steps, each.shapes == form))
+            passes.append(Pass(each.row.run, chores, steps, each.shapes == form, *sides))
     oldest = min(whole, key=lambda each: len(commands(each.shapes)) < SHORTEST)
     return Routine(" → ".join(_form(oldest.chores)), passes)
 

@@ -1,5 +1,6 @@
 """Report each pass through a sequence of steps that several runs share."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 
@@ -10,6 +11,8 @@ from insights.detectors.base import Finding
 from insights.detectors.routine.chores import Chore, Move, Role, stretches
 from insights.detectors.routine.families import routines
 from insights.detectors.routine.savings import saved
+from insights.detectors.routine.sequences import commands
+from insights.detectors.routine.surroundings import LATEST
 from insights.ledger.claim import Claim
 from insights.text.phrases import code
 from insights.timeline.timeline import Timeline
@@ -44,6 +47,16 @@ class Facts(Struct, frozen=True):
     steps: tuple[Performed, ...]
     wall_seconds: float | None
     usual: bool = True  # whether it took the routine's usual steps in their usual order
+    # The steps that nearly all passes have on either side. They are in the fix, and are not charged.
+    before: tuple[Performed, ...] = ()
+    after: tuple[Performed, ...] = ()
+    # The shapes of such steps that are too many for the fix.
+    left_out_before: tuple[str, ...] = ()
+    left_out_after: tuple[str, ...] = ()
+
+    @property
+    def in_full(self) -> tuple[Performed, ...]:
+        return (*self.before, *self.steps, *self.after)
 
 
 def all_passes(runs: Sequence[Sequence[Finding[Facts]]]) -> list[Facts]:
@@ -58,6 +71,16 @@ def usual_passes(runs: Sequence[Sequence[Finding[Facts]]]) -> list[Facts]:
     return [each for each in passes if [step.shape for step in each.steps] == shapes]
 
 
+def full_passes(runs: Sequence[Sequence[Finding[Facts]]]) -> list[Facts]:
+    """Pick the latest usual passes that have all the steps around them, in their commonest order."""
+    passes = usual_passes(runs)[-LATEST:]
+    forms = [tuple(step.shape for step in each.in_full) for each in passes]
+    counts = Counter(reversed(forms))
+    # One pass alone shows no habit, and no script can be made from it.
+    best = max(counts, key=lambda form: (counts[form] > 1, len(commands(form)), counts[form]))
+    return [each for each, form in zip(passes, forms, strict=True) if form == best]
+
+
 def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
     kept = [
         stretch
@@ -70,12 +93,20 @@ def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
 def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[tuple[int, Finding[Facts]]]:
     by_run = {run: signal.stretches for run, signal in signals.items()}
     for subject, passes in routines(by_run, thresholds.min_runs):
-        for run, chores, own, usual in passes:
+        for run, chores, own, usual, before, after in passes:
             steps = tuple(map(_performed, own))
             moves = [move for chore in chores for move in chore.moves]
             cited = tuple(move.index for move in moves)
             detail = " → ".join(code(step.text if step.shell else step.shape, 40) for step in steps)
-            facts = Facts(steps, _wall_seconds(moves), usual)
+            facts = Facts(
+                steps,
+                _wall_seconds(moves),
+                usual,
+                before=tuple(map(_performed, reversed(before.kept))),
+                after=tuple(map(_performed, after.kept)),
+                left_out_before=tuple(chore.shape for chore in reversed(before.left_out)),
+                left_out_after=tuple(chore.shape for chore in after.left_out),
+            )
             yield run, Finding(subject, cited, detail, facts, Claim(shares=tuple(saved(chores))))
 
 

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from ingest.actions import Action
 from insights.detectors.fix import Evidence, File, Fix, Form
 from insights.detectors.routine.chain import Passes, as_usual, is_trimmed, rule_for, step_plan
-from insights.detectors.routine.families import LATEST
-from insights.detectors.routine.finding import Facts, Performed, all_passes, usual_passes
+from insights.detectors.routine.chance import LONGEST
+from insights.detectors.routine.finding import Facts, Performed, all_passes, full_passes
 from insights.detectors.routine.listing import LINE_CHARACTERS, outlined, sentence
 from insights.detectors.routine.scripts import bash
 from insights.detectors.routine.scripts.commands import Plan
@@ -19,18 +19,19 @@ from insights.detectors.routine.scripts.plan import given_back, plan
 from insights.detectors.routine.scripts.risks import risks_of
 from insights.detectors.routine.scripts.words import UNLIKE, NotPlain
 from insights.detectors.routine.sequences import commands
+from insights.detectors.routine.surroundings import LATEST
 from insights.detectors.routine.vocabulary import CHECKS, is_inquiry, job
-from insights.detectors.routine.wording import listed, stand_ins
+from insights.detectors.routine.wording import left_out, listed, stand_ins
 from insights.detectors.shared.skills import numbered, skill_files, skill_folders, skill_name
 from insights.text.phrases import code
-from insights.text.quoting import impersonal, is_repeatable
+from insights.text.quoting import impersonal, inert, is_repeatable
 
 _NAME_WORDS = 3  # enough for `pr-create-view`
 
 
 def passes_of(evidence: Evidence[Facts]) -> list[tuple[Performed, ...]]:
-    """Pick the passes that the fix is made from: the latest in the usual order."""
-    return [each.steps for each in usual_passes(evidence.runs)][-LATEST:]
+    """Pick the passes that the fix is made from: the latest usual ones, with the steps around them."""
+    return [each.in_full for each in full_passes(evidence.runs)]
 
 
 def make(evidence: Evidence[Facts]) -> Fix:
@@ -44,11 +45,16 @@ def make(evidence: Evidence[Facts]) -> Fix:
         except NotPlain as refusal:
             why = str(refusal)
     shapes = [impersonal(step.shape, evidence.folders) for step in passes[-1]]
+    model = full_passes(evidence.runs)[-1]
+    rest = impersonal(left_out(model), evidence.folders)
     if planned and actions.isdisjoint((Action.EDIT, Action.CALL)):
-        fix = _script(evidence, shapes, planned, passes)
+        fix = _script(evidence, shapes, planned, passes, rest)
     else:
-        fix = _skill(evidence, shapes, planned, passes, why)
-    if others := stand_ins(all_passes(evidence.runs), shapes):
+        fix = _skill(evidence, shapes, planned, passes, why, rest)
+    if rest:
+        fix = replace(fix, summary=f"{fix.summary} {rest}", rule=fix.rule and inert(f"{fix.rule} {rest}"))
+    compared = [impersonal(step.shape, evidence.folders) for step in model.steps]
+    if others := stand_ins(all_passes(evidence.runs), compared):
         fix = replace(
             fix, cautions=(*fix.cautions, f"See that it names the checks that you require. {others}")
         )
@@ -56,7 +62,12 @@ def make(evidence: Evidence[Facts]) -> Fix:
 
 
 def _skill(
-    evidence: Evidence[Facts], shapes: Sequence[str], planned: Plan | None, passes: Passes, why: str
+    evidence: Evidence[Facts],
+    shapes: Sequence[str],
+    planned: Plan | None,
+    passes: Passes,
+    why: str,
+    rest: str,
 ) -> Fix:
     taken = list(zip(*passes, strict=True))
     plans = [step_plan(each, evidence.folders) if each[-1].shell else None for each in taken]
@@ -66,7 +77,7 @@ def _skill(
         for at, shape in enumerate(shapes)
     ]
     opening, rule = "Take these steps in order, and stop if one fails.", ""
-    title = f"Give agents a skill for {' → '.join(map(code, shapes))}"
+    title = f"Give agents a skill for {_in_order(shapes)}"
     summary = f"Keep these steps as a skill. They cannot be one script, since {why}."
     if chained := _chainable(passes[-1]):
         named = shapes[chained]
@@ -79,6 +90,8 @@ def _skill(
     acting = (own for own, shape in zip(plans, shapes, strict=True) if own and not is_inquiry(shape))
     cautions = risks_of(each.words for each in whole or chain.from_iterable(map(as_usual, acting)))
     name, lines = skill_name(_name(shapes), evidence.insight_id), [opening, "", *numbered(steps)]
+    if rest:
+        cautions, lines = [rest, *cautions], [rest, "", *lines]
     files = skill_files(name, evidence.agents, _description("Lists the steps", shapes), lines)
     return Fix(Form.SKILL, summary, rule, files, tuple(cautions), title=title)
 
@@ -91,7 +104,14 @@ def _chainable(steps: Sequence[Performed]) -> slice | None:
 
 
 def _title(shapes: Sequence[str]) -> str:
-    return f"Have agents run {listed(list(dict.fromkeys(commands(shapes))))} in one call"
+    named = _in_order(shapes) if len(shapes) > LONGEST else listed(list(dict.fromkeys(commands(shapes))))
+    return f"Have agents run {named} in one call"
+
+
+def _in_order(shapes: Sequence[str]) -> str:
+    if len(shapes) > LONGEST:
+        return f"the {len(shapes)} steps from {code(shapes[0])} to {code(shapes[-1])}"
+    return " → ".join(map(code, shapes))
 
 
 def _name(shapes: Sequence[str]) -> list[str]:
@@ -109,7 +129,7 @@ def _plan_across_runs(passes: Passes, evidence: Evidence[Facts]) -> Plan:
     """Refuse a plan from one run's passes, which would take that run's branch or the like for fixed."""
     planned = plan(passes, evidence.folders)
     repeated = [passes[number] for number in planned.passes]
-    if sum(any(finding.facts.steps in repeated for finding in run) for run in evidence.runs) < 2:
+    if sum(any(finding.facts.in_full in repeated for finding in run) for run in evidence.runs) < 2:
         raise NotPlain(UNLIKE)
     return planned
 
@@ -124,11 +144,13 @@ def _description(does: str, shapes: Sequence[str]) -> str:
     return f"{does} {', '.join(code(shape, 32) for shape in dict.fromkeys(shapes))}. Use {use}."
 
 
-def _script(evidence: Evidence[Facts], shapes: Sequence[str], planned: Plan, passes: Passes) -> Fix:
+def _script(
+    evidence: Evidence[Facts], shapes: Sequence[str], planned: Plan, passes: Passes, rest: str
+) -> Fix:
     name = skill_name(_name(shapes), evidence.insight_id)
     path = f"{skill_folders(name, evidence.agents)[0]}/scripts/{name}.sh"
     dangers = risks_of(command.words for command in planned.commands)
-    cautions = list(dangers)
+    cautions = [rest, *dangers] if rest else list(dangers)
     if needed := bash.environment(planned):
         cautions.append(f"It needs these variables to be set: {', '.join(map(code, needed))}.")
     scripted = {command.step for command in planned.commands}
@@ -147,7 +169,7 @@ def _script(evidence: Evidence[Facts], shapes: Sequence[str], planned: Plan, pas
         advice = "Run it only when the user has asked for this, and check with `--dry-run` if in doubt."
         lines += ["", " ".join([*cautions, advice] if dangers else cautions)]
     takes = code(bash.usage(planned).partition(" ")[2], LINE_CHARACTERS) if planned.parameters else ""
-    latest = [each.steps for each in all_passes(evidence.runs)[-LATEST:]]
+    latest = [each.in_full for each in all_passes(evidence.runs)[-LATEST:]]
     given = given_back(planned, passes, latest, evidence.folders)
     script = f"takes {takes or 'no parameter'}, and gives the commands of "
     if given == len(latest):
@@ -155,7 +177,7 @@ def _script(evidence: Evidence[Facts], shapes: Sequence[str], planned: Plan, pas
     else:
         script += f"{given} of the latest {len(latest)} times; the others differed in steps, order or options"
     if _is_release(shapes):  # which a person asks for, so that agents find its skill without a rule
-        rule, title = "", f"Give agents one script for {' → '.join(map(code, shapes))}"
+        rule, title = "", f"Give agents one script for {_in_order(shapes)}"
         summary = f"Replace these steps with one script, and a skill that tells agents of it. It {script}."
     else:
         rule, title = rule_for(passes, shapes, [planned], path), _title(shapes)

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from ingest.actions import Action
 from insights.detectors.base import Finding, Wording
-from insights.detectors.routine.families import LATEST
-from insights.detectors.routine.finding import Facts, Performed, all_passes, usual_passes
+from insights.detectors.routine.finding import Facts, Performed, all_passes, full_passes, usual_passes
 from insights.detectors.routine.scripts.lines import essentials, read
 from insights.detectors.routine.scripts.words import NotPlain
 from insights.detectors.routine.sequences import SHORTEST, commands
+from insights.detectors.routine.surroundings import LATEST, MOST_COMMANDS
 from insights.detectors.routine.vocabulary import CHECKS, endpoint, is_inquiry, job
 from insights.text.phrases import code, plural
 
@@ -23,11 +23,15 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     steps = passes[0].steps
     shapes = [step.shape for step in steps]
     timed = [each.wall_seconds for each in every if each.wall_seconds is not None]
-    said = [_counts(every, shapes, len(runs)), stand_ins(every, shapes), _varying(passes)]
+    full = full_passes(runs)[-1]
+    before = [*full.left_out_before, *(step.shape for step in full.before)]
+    after = [*(step.shape for step in full.after), *full.left_out_after]
+    more = f", and {plural(len(before + after), 'more step')}" if before or after else ""
+    said = [_counts(every, shapes, len(runs)), _around(before, after), stand_ins(every, shapes)]
     return Wording(
-        f"{_heading(steps)}: {' → '.join(code(shape, 40) for shape in shapes)}",
-        " ".join(filter(None, said)),
-        _suggestion(steps, listed(shapes)),
+        f"{_heading(steps)}: {' → '.join(code(shape, 40) for shape in shapes)}{more}",
+        " ".join(filter(None, [*said, _varying(passes)])),
+        f"{_suggestion(full.in_full)} {left_out(full)}".rstrip(),
         {
             "steps": shapes if len(shapes) >= SHORTEST else list(commands(shapes)),
             "wall_seconds": round(sum(timed), 1) if timed else None,
@@ -37,6 +41,22 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
 
 def listed(shapes: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(map(code, shapes[:-1])), code(shapes[-1])]))
+
+
+def left_out(facts: Facts) -> str:
+    """Say which steps are too many for the fix. Empty if none is."""
+    sides = _sides(facts.left_out_before, facts.left_out_after)
+    return sides and f"This holds at most {MOST_COMMANDS} commands and leaves out the rest: also do {sides}."
+
+
+def _around(before: Sequence[str], after: Sequence[str]) -> str:
+    sides = _sides(before, after)
+    return sides and f"Nearly every time, they also did {sides}. The cost does not count those."
+
+
+def _sides(before: Sequence[str], after: Sequence[str]) -> str:
+    sides = {"first": before, "afterwards": after}
+    return ", and ".join(f"{listed(shapes)} {when}" for when, shapes in sides.items() if shapes)
 
 
 def stand_ins(every: Sequence[Facts], shapes: Sequence[str]) -> str:
@@ -97,7 +117,8 @@ def _arguments(step: Performed) -> Hashable:
     return step.text
 
 
-def _suggestion(steps: Sequence[Performed], named: str) -> str:
+def _suggestion(steps: Sequence[Performed]) -> str:
+    named = listed([step.shape for step in steps])
     actions = {step.action for step in steps}
     if Action.EDIT in actions:
         return f"Write a skill that lists {named}, with one call for commands that follow each other."
