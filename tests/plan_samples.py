@@ -28,10 +28,10 @@ def long(day=0, calls=120, **fields):
     return _work(_work(_begun(day, **fields), 12, growth=15_000), calls)
 
 
-def pausing(day=0, seconds=900, **fields):
-    """Its 90,000 tokens are written to the cache again after each of three pauses."""
+def pausing(day=0, seconds=900, pauses=3, **fields):
+    """Its 90,000 tokens are written to the cache again after each pause."""
     run = _work(_begun(day, **fields), 4, growth=20_000)
-    for _ in range(3):
+    for _ in range(pauses):
         tokens = Tokens(cache_write_5m=run.cached + run.fresh, output=5)
         run.wait(seconds).prompt("and then").reply("Done.", tokens=tokens)
     return run

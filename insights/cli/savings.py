@@ -45,6 +45,9 @@ def show_plan(plan: WholePlan, in_repository: bool) -> None:
         say("")
     if not in_repository:
         say_wrapped("In a project's repository, `wheelspin plan --write` installs its changes.")
+        say_wrapped(
+            "A plan holds only what can be installed. `wheelspin digest` also has what needs a person."
+        )
 
 
 def _show_assumptions(assumptions: Iterable[str]) -> None:

@@ -47,6 +47,7 @@ class Fix(Struct, frozen=True):
     saving: str = ""  # for overhead: what the change would have saved, as a sentence
     settings: tuple[Setting, ...] = ()
     title: str = ""  # what to do, in a few words for the plan. A short rule needs none
+    disregarded: bool = False  # the project's instructions say as much already
 
     @property
     def installable(self) -> bool:
@@ -55,7 +56,7 @@ class Fix(Struct, frozen=True):
     @property
     def prevents_waste(self) -> bool:
         """Whether installing it can spare a call. A skill alone only lists steps that agents take anyway."""
-        return self.installable and (self.form is not Form.SKILL or bool(self.rule))
+        return self.installable and not self.disregarded and (self.form is not Form.SKILL or bool(self.rule))
 
 
 class PassedCall(NamedTuple):

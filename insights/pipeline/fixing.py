@@ -23,10 +23,12 @@ _REWORD = "Make that line plainer or move it up, enforce it with a hook, or remo
 
 def fix_for(insight: Insight) -> Fix:
     """Give the settings that replay chose for an insight or, where none pays, its kind's own fix."""
-    if not (levers := insight.chosen_levers()):
-        return own_fix(insight)
-    saving = insight.saving and f"In the latest 30 days it would have saved {money_range(*insight.saving)}."
-    return replace(fix_with(levers), saving=saving or "")
+    fix = fix_with(levers) if (levers := insight.chosen_levers()) else own_fix(insight)
+    if insight.saving and (levers or fix.saving):
+        return replace(
+            fix, saving=f"In the latest 30 days it would have saved {money_range(*insight.saving)}."
+        )
+    return fix
 
 
 def fix_with(levers: Sequence[Lever]) -> Fix:
@@ -63,7 +65,12 @@ def _if_needed(fix: Fix, insight: Insight, evidence: Evidence[Any]) -> Fix:
         return without_rule(fix, why)
     for file, orders in instructions_of(insight).items():
         if is_given(fix.rule, orders):
-            return without_rule(fix, f"{code(file)} already says this, and agents do not follow it", _REWORD)
+            why = f"{code(file)} already says this, and agents do not follow it"
+            if not fix.files:
+                return without_rule(fix, why, _REWORD)
+            return replace(
+                fix, summary=f"{why}. {_REWORD} Or try this {fix.form}.", rule="", disregarded=True
+            )
         if wrong := misleading_in(fix.rule, orders):
             caution = f"{code(file)} itself points agents to {code(wrong)}. Correct it there too."
             fix = replace(fix, cautions=(*fix.cautions, caution))

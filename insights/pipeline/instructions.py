@@ -14,6 +14,7 @@ from ingest.trace.instructions import PROJECT_FILES, orders_in
 from insights.models import Insight
 
 _RUNS = 20  # of the insight, and as many of its project. Older ones show files that have changed since
+_RUNS_FOR_READS = 200  # few runs read such a file themselves
 _PATHS = (*PROJECT_FILES, ".claude/CLAUDE.md")  # from the run's folder
 _LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
 _decode = msgspec.json.Decoder(tuple[Addition, ...]).decode
@@ -24,12 +25,11 @@ def instructions_of(insight: Insight) -> dict[str, str]:
     affected = Run.objects.filter(id__in=insight.findings.values("run"), expired=False)
     until = affected.aggregate(at=Max("started_at"))["at"]
     before = Run.objects.filter(Q(started_at__lte=until) if until else Q(), project=insight.project_id)
-    runs = [
-        run
-        for among in (affected, before.filter(expired=False))
-        for run in among.order_by(F("started_at").desc(nulls_last=True)).values_list("id", flat=True)[:_RUNS]
-    ]
-    return dict(_read(runs)) | dict(_loaded(runs))
+    own, all_runs = (
+        list(among.order_by(F("started_at").desc(nulls_last=True)).values_list("id", flat=True)[:most])
+        for among, most in ((affected, _RUNS), (before.filter(expired=False), _RUNS_FOR_READS))
+    )
+    return dict(_read(own + all_runs)) | dict(_loaded(own + all_runs[:_RUNS]))
 
 
 def _loaded(runs: list[int]) -> Iterator[tuple[str, str]]:

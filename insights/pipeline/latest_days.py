@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from ingest.models import Run, Usage
 from insights.detectors.registry import DETECTORS, remainder_maker
+from insights.detectors.shared.needless_rules import COSTLY_USD, ENOUGH_RUNS
 from insights.ledger.claim import Claim
 from insights.models import Finding, Insight
 from insights.pipeline.histories import history_of
@@ -156,6 +157,12 @@ class LatestDays:
     def prefix_usd(self) -> float:
         """What one more token of instructions would have cost."""
         return -replay(self.history, [Changes(trim_prefix=-_PROBE_TOKENS)], HIGH).usd() / _PROBE_TOKENS
+
+    def is_one_off(self, insight: Insight) -> bool:
+        """Whether just one of many runs had an insight's problem, and it cost little."""
+        found = self.waste.get(insight.id, ())
+        is_cheap = sum(each.usd for each in found) < COSTLY_USD
+        return is_cheap and len({each.run for each in found}) == 1 and len(self._ended) >= ENOUGH_RUNS
 
     def has_stopped(self, insight: Insight) -> bool:
         """Whether the latest runs of the sort that had an insight's problem no longer have it."""

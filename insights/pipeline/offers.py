@@ -67,6 +67,8 @@ def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
                 saved_at(end, latest.history, (), avoided) - upkeep for end in (LOW, HIGH)
             )
             yield Offer(insight, saving, fix=fix, avoided=avoided, upkeep_usd=upkeep)
+        elif latest.is_one_off(insight):
+            yield Offer(insight)
         else:  # a habit may not change at all
             yield Offer(insight, Saving.between((0, usd)))
 

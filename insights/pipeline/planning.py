@@ -23,12 +23,11 @@ from insights.replay.savings import HIGH, LOW, saved_at
 from insights.replay.wording import RULES_ASSUME, assumptions_of
 from insights.text.phrases import code
 
-VERSION = 3  # raise it when the same findings and bills give other savings
+VERSION = 4  # raise it when the same findings and bills give other savings
 MOST_CHANGES = 5
 # What a change must surely save to be worth a minute: this part of the spend, within these dollars.
 WORTH_SHARE, WORTH_USD = 0.005, (1, 5)
-# An insight is small if at best it saves under a dollar and a hundredth of the spend, or under a thousandth.
-SMALL_USD, SMALL_SHARES = 1, (0.01, 0.001)
+SMALL_SHARE, SMALL_USD = 0.01, 10  # an insight that at best saves less than both is small
 
 
 def _version() -> str:
@@ -59,19 +58,24 @@ def _choose(offered: Sequence[Offer], latest: LatestDays) -> tuple[list[Offer], 
     least, most = WORTH_USD
     worth = min(max(WORTH_SHARE * (latest.spend_usd or 0), least), most)
     candidates = [
-        (offer.saving.low_usd, offer)
+        (offer.saving, offer)
         for offer in offered
         if offer.saving and offer.saving.low_usd >= worth and offer.insight.status in UNRESOLVED
         if not offer.insight.experimental and (offer.fix or any(lever.settings for lever in offer.levers))
     ]
     chosen: list[Offer] = []
-    low = 0.0
-    for alone, offer in sorted(candidates, key=lambda pair: -pair[0]):
+    total = Saving()
+    for alone, offer in sorted(candidates, key=lambda pair: -pair[0].low_usd):
         if len(chosen) < MOST_CHANGES:
-            together = _total([*chosen, offer], latest, LOW) if chosen else alone
-            if together - low >= worth:
-                chosen, low = [*chosen, offer], together
-    return chosen, Saving.between((low, _total(chosen, latest, HIGH)))
+            together = (
+                Saving.between(_total([*chosen, offer], latest, end) for end in (LOW, HIGH))
+                if chosen
+                else alone
+            )
+            # Both figures must gain: a change that only shifts when compactions come can raise one by luck.
+            if min(together.low_usd - total.low_usd, together.high_usd - total.high_usd) >= worth:
+                chosen, total = [*chosen, offer], together
+    return chosen, total
 
 
 def _changes(chosen: Sequence[Offer]) -> tuple[Changes, ...]:
@@ -118,7 +122,7 @@ def _plan(attempt: Attempt) -> None:
 def _note(offer: Offer, spend: float) -> None:
     """Store an insight's saving and levers. One that was fixed meanwhile keeps the levers that it had."""
     insight, (low, high) = offer.insight, offer.saving or (None, None)
-    small = offer.most_usd < max(min(SMALL_USD, SMALL_SHARES[0] * spend), SMALL_SHARES[1] * spend)
+    small = offer.most_usd < min(SMALL_SHARE * spend, SMALL_USD)
     new = {
         "low_usd": low,
         "high_usd": high,

@@ -9,8 +9,7 @@ from insights.text.phrases import code
 _TO_A_FILE = "to a temporary file (`> FILE 2>&1`), then `grep` that or read its last 80 lines."
 # In these, `{}` stands for the sources.
 _ON_MANY_FILES = (
-    "Do not read a file of over 1,000 lines whole, such as {}: search first, then read only the lines that "
-    "you need."
+    "Do not read a long file whole, such as {}: search first, then read only the lines that you need."
 )
 _ORDERS = {
     Sort.FILE: "Do not read {} whole: search first, then read only the lines that you need.",

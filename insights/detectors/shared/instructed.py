@@ -13,6 +13,7 @@ _WAY_OUT = re.compile(
     r"(?:, not `(?:Read )?(?P<avoided>[^`]+)`|(?P<terms> (?:before|with|without|from the folder) `[^`]+`)"
     r"| first:|:)"
 )
+_CHAIN = re.compile(r"[^`]*in one call: `([^`]+)`")  # a rule that gives several commands as one
 _ORDERING = frozenset({"use", "always", "must", "prefer"})
 # Up to the end of the first sentence that names something. What follows is the reason, or more advice.
 _OPENING = re.compile(r"[^`]*(?:`[^`]*`[^`.:]*)*")
@@ -23,6 +24,8 @@ _MOST_OF_AN_OPENING = 0.6  # of the words beside what it names: "do not read" fo
 def is_given(rule: str, instructions: str) -> bool:
     """Whether one line of the instructions tells agents what the rule does."""
     lines = [_words(line) for line in instructions.splitlines()]
+    if chain := _CHAIN.match(rule):
+        return any(_recommends(line, _words(chain[1])) for line in lines)
     if way := _WAY_OUT.match(rule):
         wanted, avoided = _words(way["wanted"]), _words(way["avoided"] or "")
         terms = set(_words(way["terms"] or "")) - {"with", "from", "folder"}

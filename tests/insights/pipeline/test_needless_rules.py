@@ -9,7 +9,7 @@ from insights.detectors.base import Finding
 from insights.detectors.fix import Evidence
 from insights.detectors.shared.needless_rules import why_needless, without_odd_example
 from insights.upkeep.retention import expire
-from tests.insights.fixes.samples import calling_rspec, fix_of
+from tests.insights.fixes.samples import calling_rspec, fix_of, performing
 
 ORDER = "Run the tests with `bundle exec rspec`."
 
@@ -124,3 +124,12 @@ def test_kept_instructions_are_redacted_and_expire_with_the_run():
     expire(datetime(2100, 1, 1, tzinfo=UTC))
     assert not ModelCall.objects.filter(added__contains="orders").exists()
     assert ModelCall.objects.filter(added__contains="AGENTS.md").count() == 3
+
+
+@pytest.mark.django_db
+def test_a_chain_that_the_instructions_give_keeps_its_script_and_is_not_sure_to_save():
+    steps = ("make fmt", "make lint", "make test")
+    reading = performing(number=-30).read("/home/dev/shop/CLAUDE.md", f"Run `{' && '.join(steps)}` first.")
+    fix = fix_of("routine", reading, *(performing(*steps, number=number) for number in range(3)))
+    assert (fix.rule, fix.files[0].executable, fix.prevents_waste) == ("", True, False)
+    assert fix.summary.startswith("`CLAUDE.md` already says this")

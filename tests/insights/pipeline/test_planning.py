@@ -80,6 +80,11 @@ def test_small_change_gives_an_empty_plan():
     assert plan["spend_usd"] > 0
 
 
+def test_one_cheap_lapse_among_many_runs_has_no_saving():
+    put(*(short(day) for day in range(5)), pausing(5, seconds=5000, pauses=1))
+    assert Insight.objects.get(kind="cache-rebuild").saving is None
+
+
 def test_each_project_has_its_own_latest_thirty_days():
     plan = plan_after(long(), short(40), long(-200, cwd="/home/dev/blog"))
     assert [change["project"] for change in plan["changes"]] == ["blog"]
