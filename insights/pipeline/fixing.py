@@ -65,9 +65,11 @@ def _if_needed(fix: Fix, insight: Insight, evidence: Evidence[Any]) -> Fix:
         return without_rule(fix, why)
     for file, orders in instructions_of(insight).items():
         if is_given(fix.rule, orders):
-            why = f"{code(file)} already says this, and agents do not follow it"
             if not fix.files:
-                return without_rule(fix, why, _REWORD)
+                return without_rule(
+                    fix, f"{code(file)} already says this, and agents do not follow it", _REWORD
+                )
+            why = f"{code(file)} already gives these commands as one, and agents still run them apart"
             return replace(
                 fix, summary=f"{why}. {_REWORD} Or try this {fix.form}.", rule="", disregarded=True
             )

@@ -34,7 +34,7 @@ class Offer(NamedTuple):
     fix: Fix | None = None
     avoided: Sequence[Avoided] = ()
     upkeep_usd: float = 0
-    guess_usd: float = 0  # with no saving: the most that it may be worth, from its tokens or its cost
+    guess_usd: float = 0  # with no saving: the most that it may be worth, from its waste or its cost
 
     @property
     def most_usd(self) -> float:
@@ -58,6 +58,8 @@ def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
             yield Offer(insight, stated if stated.high_usd > 0 else None)
         elif not (usd := wasted[insight.id]):
             yield Offer(insight, guess_usd=latest.guesses.get(insight.id, 0))
+        elif latest.is_one_off(insight):
+            yield Offer(insight, guess_usd=usd)
         elif (fix := own_fix(insight) if place < _MOST_FIXES else None) and fix.form is Form.NONE:
             yield Offer(insight)
         elif fix and fix.prevents_waste:
@@ -67,8 +69,6 @@ def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
                 saved_at(end, latest.history, (), avoided) - upkeep for end in (LOW, HIGH)
             )
             yield Offer(insight, saving, fix=fix, avoided=avoided, upkeep_usd=upkeep)
-        elif latest.is_one_off(insight):
-            yield Offer(insight)
         else:  # a habit may not change at all
             yield Offer(insight, Saving.between((0, usd)))
 

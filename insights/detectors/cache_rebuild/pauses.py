@@ -52,7 +52,7 @@ def advise(facts: Sequence[Facts]) -> str:
         return f"{advice} Leave `idleCompaction` on, so that Claude Code compacts an idle one by itself."
     return (
         f"Upgrade Claude Code{f' from {used}' if used else ''} to {_IDLE_COMPACTION} or later, which "
-        f"compacts a long idle conversation by itself (`idleCompaction`). {advice}"
+        f"can compact an idle conversation by itself if it is large enough (`idleCompaction`). {advice}"
     )
 
 

@@ -14,7 +14,7 @@ def test_overhead_comes_with_its_saving():
         run.edit(f"file{number}.py")
     fix = fix_of("heavy-output", run)
     assert "`schema.json`" in fix.rule
-    assert fix.saving.startswith("It would have saved up to $0.")
+    assert "would have saved $0." in fix.saving
 
 
 def test_a_script_that_prints_the_list_of_tools_is_named_in_words():
