@@ -12,7 +12,7 @@ PICTURE = Path(__file__).parents[1] / "docs/inbox.png"
 DEMO = [sys.executable, "-m", "insights.site", "serve", "--demo", "--no-browser", "--port", "0"]
 WIDTH = 1240  # the page at its widest, with its margins
 SCALE = 1.5  # sharp on a dense screen, and still a small file
-ROWS = 6
+ROWS = 4
 
 
 def photograph(address: str, chromium: str) -> None:
