@@ -54,7 +54,8 @@ class Refetching(Struct, frozen=True):
 
 
 # By whether the result is a file. Whole results are followed up too, and the bill holds those calls already.
-# So these pass through the most, at two standard errors, that real cuts were followed up more often.
+# So for other output, this is the most that real cuts added to that, at two standard errors. Files have too
+# few cases for that, and every follow-up is put down to the cut.
 REFETCHING = {True: Refetching(8000, 0.3, 2.5), False: Refetching(380, 0.7, 1.5)}
 MOST_FETCHES = 5  # calls for one result: the mean for a file that was cut. One call can ask for several parts
 # Tokens that an agent shows in place of a result over its limit, where it does not just cut the result.
