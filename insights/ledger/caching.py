@@ -10,7 +10,10 @@ from insights.ledger.segments import Layout
 # Their logs hold cache figures for every call, so a zero is a zero. Elsewhere it may mean "not recorded".
 REPORT_CACHE = frozenset({"claude-code", "opencode", "pi"})
 # Providers cache in blocks of up to this size, so the end of a context is often paid for twice.
-_BLOCK = 1024
+BLOCK = 1024
+# A side call that touched less of a context in the cache, as one for a title does, had a prompt of its own.
+SAME_PROMPT = 0.5
+FIVE_MINUTES, HOUR = 300, 3600  # the lifetimes that a cache is sold with, in seconds
 
 
 def could_have_cached(agent: str, rates: Rates) -> bool:
@@ -37,6 +40,6 @@ def rebuilt_tokens(
             continue
         if model in cached or (price and could_have_cached(agent, price)):
             held = before.tokens - (measured[before.call].input if model in writers else 0)
-            if (lost := min(held, send.kept) - measured[send.call].cache_read) >= _BLOCK:
+            if (lost := min(held, send.kept) - measured[send.call].cache_read) >= BLOCK:
                 rebuilt[send.call] = lost
     return rebuilt

@@ -25,16 +25,21 @@ def history_of(runs: QuerySet[Run], since: date | None = None, until: date | Non
     weights = _sample(
         [(run, calls, usd or 0) for run, calls, usd in in_order.values_list("id", "model_calls", "cost_usd")]
     )
-    stored: dict[int, bytes | memoryview] = {}
-    for batch in batches(list(weights)):
-        stored.update(StoredLayout.objects.filter(run__in=batch).values_list("run", "bill"))
     return History(
-        {run: bill for run in weights if run in stored and (bill := decoded(stored[run], Bill))},
+        bills_of(list(weights)),
         load_prices(),
         start=_midnight(since) if since else -inf,
         end=_midnight(until + timedelta(days=1)) if until and until < date.max else inf,
         weights={run: weight for run, weight in weights.items() if weight > 1},
     )
+
+
+def bills_of(runs: Sequence[int]) -> dict[int, Bill]:
+    """Read these runs' bills, in their order. One that is missing or damaged is left out."""
+    stored: dict[int, bytes | memoryview] = {}
+    for batch in batches(runs):
+        stored.update(StoredLayout.objects.filter(run__in=batch).values_list("run", "bill"))
+    return {run: bill for run in runs if run in stored and (bill := decoded(stored[run], Bill))}
 
 
 def _midnight(day: date) -> float:

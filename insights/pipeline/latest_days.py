@@ -20,10 +20,9 @@ from insights.pipeline.histories import history_of
 from insights.pipeline.severity import COST_WEIGHT, dollars
 from insights.replay.changes import Avoided, Changes, Saving
 from insights.replay.choosing import has_stopped
-from insights.replay.history import History
+from insights.replay.history import LATEST_DAYS, History
 from insights.replay.savings import HIGH, replay
 
-DAYS = 30
 _PROBE_TOKENS = 1000
 _VERSIONED_RUNS = 20  # the latest so many tell which versions a team uses
 
@@ -69,7 +68,7 @@ class LatestDays:
     def _days(self) -> Q:
         if not self.until:
             return Q()
-        return Q(day__range=(date.fromordinal(max(self.until.toordinal() - DAYS + 1, 1)), self.until))
+        return Q(day__range=(date.fromordinal(max(self.until.toordinal() - LATEST_DAYS + 1, 1)), self.until))
 
     @property
     def _usage(self) -> QuerySet[Usage]:

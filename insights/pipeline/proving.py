@@ -11,11 +11,10 @@ from msgspec.structs import replace
 
 from ingest.models import Project, Run
 from ingest.store import key_of, writing
-from ingest.store.database import batches
-from insights.models import Event, Insight, Status, StoredLayout
+from insights.models import Event, Insight, Status
 from insights.models.inbox import SettingProof
 from insights.pipeline.findings import mark_stale
-from insights.pipeline.signals import decoded
+from insights.pipeline.histories import bills_of
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 from insights.pipeline.trials import RUNS_BEFORE
 from insights.proving.force import Force
@@ -74,10 +73,8 @@ def _proof(insight: Insight, promise: Promise) -> SettingProof:
 
 
 def _bills(runs: Sequence[tuple[int, datetime | None]]) -> list[tuple[datetime, Bill]]:
-    stored: dict[int, bytes | memoryview] = {}
-    for batch in batches([run for run, _ in runs]):
-        stored.update(StoredLayout.objects.filter(run__in=batch).values_list("run", "bill"))
-    return [(at, bill) for run, at in runs if at and run in stored and (bill := decoded(stored[run], Bill))]
+    stored = bills_of([run for run, _ in runs])
+    return [(at, stored[run]) for run, at in runs if at and run in stored]
 
 
 def _up_to(bill: Bill, moment: datetime) -> Bill:

@@ -10,10 +10,10 @@ from statistics import fmean, stdev
 from msgspec import Struct
 from msgspec.structs import replace
 
+from insights.ledger.caching import BLOCK, FIVE_MINUTES, HOUR
 from insights.replay.bills import MCP, Bill, Compaction, Line
 
-LIFETIMES = {"5m": 300, "1h": 3600}  # seconds
-BLOCK = 1024  # providers cache in blocks of up to this size, so a smaller miss is none
+LIFETIMES = {"5m": FIVE_MINUTES, "1h": HOUR}
 CALL_OUTPUT = 400  # tokens that a model writes to call a tool, with its thinking
 OBEYED = 0.5, 1  # the part of its waste that a rule or a script prevents, in the low and the high figure
 FEWEST_COMPACTIONS = 5  # of an agent's own, to take the range from them

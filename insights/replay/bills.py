@@ -10,12 +10,11 @@ from msgspec import Struct
 from ingest.trace import ModelCall
 from ingest.trace.rates import FREE, Rates
 from insights.ledger.amounts import BilledCall
+from insights.ledger.caching import SAME_PROMPT
 from insights.ledger.segments import Layout, Source
 
 VERSION = 3  # raise it when the same run gives another bill
 MCP = "mcp"  # stands for the tools of every MCP server
-# A side call that used less of the context's cache, as one for a title does, does not keep that cache alive.
-_SAME_PROMPT = 0.5
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 # For this many calls after its start or a compaction, a real run grows faster than it does later.
 SETTLING_CALLS = 20
@@ -136,7 +135,7 @@ def _lines(
         else:
             line.aside = True
             cached = tokens.cache_read + tokens.cache_write
-            if latest and line.model == latest.model and cached >= _SAME_PROMPT * latest.context:
+            if latest and line.model == latest.model and cached >= SAME_PROMPT * latest.context:
                 used = call.at or used
         yield line
 

@@ -7,7 +7,8 @@ from math import inf
 from msgspec.structs import replace
 
 from ingest.trace.rates import Rates
-from insights.replay.assumptions import BLOCK, CALL_OUTPUT, LIFETIMES, Assumed, goes_on, lifetime_of
+from insights.ledger.caching import BLOCK
+from insights.replay.assumptions import CALL_OUTPUT, LIFETIMES, Assumed, goes_on, lifetime_of
 from insights.replay.bills import Bill, Line
 from insights.replay.changes import Changes
 from insights.replay.cuts import Cut, cuts_of

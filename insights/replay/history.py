@@ -10,6 +10,8 @@ from insights.replay.assumptions import Assumed, ends_for
 from insights.replay.bills import Bill, Line
 from insights.replay.list_rates import ListRates
 
+LATEST_DAYS = 30  # of a project's runs, that say what would save money now
+
 
 @dataclass
 class History:

@@ -1,5 +1,7 @@
 """Put users' text and counts into a sentence."""
 
+from collections.abc import Sequence
+
 from ingest.trace.unknown import GAP, with_images_as, with_redacted_as
 
 
@@ -17,3 +19,9 @@ def code(text: str, width: int = 80) -> str:
 
 def plural(number: int, noun: str, nouns: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    """List one or more names as code, with this word before the last."""
+    *others, final = map(code, names)
+    return f"{', '.join(others)} {last} {final}" if others else final

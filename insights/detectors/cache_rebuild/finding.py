@@ -10,9 +10,9 @@ from ingest.actions import Action
 from ingest.trace import Kind, Outcome, Step
 from insights.detectors.base import Finding
 from insights.detectors.cache_rebuild.changes import CHANGES
-from insights.detectors.cache_rebuild.lifetimes import FIVE_MINUTES
 from insights.detectors.cache_rebuild.rebuilds import Cause, Rebuild, rebuilds_of, worth_keeping
 from insights.detectors.levers import newest
+from insights.ledger.caching import FIVE_MINUTES
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, code, plural
 from insights.timeline.timeline import Timeline

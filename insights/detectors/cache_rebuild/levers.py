@@ -5,10 +5,10 @@ from functools import cache
 from statistics import fmean
 
 from insights.detectors.cache_rebuild.finding import Facts
-from insights.detectors.cache_rebuild.lifetimes import FIVE_MINUTES, HOUR
 from insights.detectors.cache_rebuild.rebuilds import Cause
 from insights.detectors.fix import Evidence
 from insights.detectors.levers import Lever, cache_lifetime
+from insights.ledger.caching import FIVE_MINUTES, HOUR
 from insights.replay.history import History
 
 _RECENT_RUNS = 10

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-FIVE_MINUTES = 300
+from insights.ledger.caching import FIVE_MINUTES, HOUR
+
 HALF_HOUR = 1800
-HOUR = 3600
 DAY = 24 * HOUR
 
 # The open-weight `gpt-oss` is served by others.

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from statistics import median
 
 from insights.detectors.cache_rebuild.finding import Facts, duration, mostly
-from insights.detectors.cache_rebuild.lifetimes import FIVE_MINUTES, HOUR
 from insights.detectors.cache_rebuild.rebuilds import LARGE_CONTEXT
 from insights.detectors.levers import newest, release
+from insights.ledger.caching import FIVE_MINUTES, HOUR
 from insights.text.amounts import money
 from insights.text.days import day_in_words
 from insights.text.phrases import code

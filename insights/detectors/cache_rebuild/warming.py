@@ -4,9 +4,8 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from ingest.trace import ModelCall
+from insights.ledger.caching import SAME_PROMPT
 
-# A call that touched less of a context in the cache, as one for a title does, had a prompt of its own.
-SAME_PROMPT = 0.5
 # Hardly more calls than this lie between a warming and the conversation's next one. It bounds the search.
 _LOOKED_BACK = 16
 

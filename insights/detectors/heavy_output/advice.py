@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from insights.detectors.heavy_output.finding import Facts
 from insights.detectors.heavy_output.sources import CAP_TOKENS, Sort
-from insights.text.phrases import code
+from insights.text.phrases import listed
 
 _TO_A_FILE = "to a temporary file (`> FILE 2>&1`), then `grep` that or read its last 80 lines."
 # In these, `{}` stands for the sources.
@@ -40,13 +40,12 @@ def orders(named: Sequence[Facts], caps: Sequence[str], more_files: bool) -> str
     sorts: dict[Sort, list[str]] = {}
     for facts in named:
         sorts.setdefault(facts.sort, []).append(facts.name)
-    sentences = [f"Never set {listed(caps)} above {CAP_TOKENS}."] if caps else []
+    sentences = [f"Never set {any_of(caps)} above {CAP_TOKENS}."] if caps else []
     for sort, names in sorts.items():
         order = _ON_MANY_FILES if sort is Sort.FILE and more_files else _ORDERS[sort]
-        sentences.append(order.format(listed(names)))
+        sentences.append(order.format(any_of(names)))
     return " ".join(sentences)
 
 
-def listed(names: Sequence[str]) -> str:
-    *others, last = map(code, names)
-    return f"{', '.join(others)} or {last}" if others else last
+def any_of(names: Sequence[str]) -> str:
+    return listed(names, "or")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ingest.actions import Action
 from insights.detectors.fix import Evidence, Fix, no_fix, rule, saving_at_most
-from insights.detectors.heavy_output.advice import listed, orders
+from insights.detectors.heavy_output.advice import any_of, orders
 from insights.detectors.heavy_output.finding import IMAGES, Facts
 from insights.detectors.heavy_output.offenders import HABIT_RUNS, MOST_NAMED, Offender, offenders
 from insights.detectors.heavy_output.sources import SAVED, Sort
@@ -36,7 +36,7 @@ def make(evidence: Evidence[Facts]) -> Fix:
     elif named:
         more_files = sum(each.worst.sort is Sort.FILE for each in ranked) > MOST_NAMED
         text = orders(named, _raised_caps(evidence), more_files)
-        title = _TITLES.get(named[0].sort, f"{title} from {listed([each.name for each in named[:2]])}")
+        title = _TITLES.get(named[0].sort, f"{title} from {any_of([each.name for each in named[:2]])}")
     elif worst.action is Action.READ and len(evidence.runs) >= HABIT_RUNS:
         text, title = _ON_LARGE_FILES, _TITLES[Sort.FILE]
     elif worst.name:

@@ -6,9 +6,9 @@ from ingest.formats import label_of
 from ingest.formats.shared import additions
 from insights.detectors.base import Finding, Wording
 from insights.detectors.heavy_prefix.finding import Basis, Facts, usual_sizes
+from insights.detectors.shared.replays import in_latest_days
 from insights.text.phrases import code, plural
 
-_LATEST_SECONDS = 30 * 86_400
 _MOST_PARTS = 3
 _LARGE_PART = 2000  # tokens. A smaller part is not worth anyone's pruning
 _MCP = {additions.MCP_DEFINITIONS.name, additions.MCP_INSTRUCTIONS.name}
@@ -53,9 +53,7 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
 
 def latest(runs: Sequence[Sequence[Finding[Facts]]]) -> list[Facts]:
     """Pick, of the last 30 days' heavy runs, those that have the commonest yardstick."""
-    facts = [run[0].facts for run in runs]
-    last = max(each.at for each in facts)
-    recent = [each for each in facts if each.at > last - _LATEST_SECONDS]
+    recent = in_latest_days([run[0].facts for run in runs])
     [(usual, _)] = Counter(each.usual for each in reversed(recent)).most_common(1)
     return [each for each in recent if each.usual == usual]
 

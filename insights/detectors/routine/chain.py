@@ -13,9 +13,8 @@ from insights.detectors.routine.scripts.lines import is_look
 from insights.detectors.routine.scripts.plan import plan
 from insights.detectors.routine.scripts.words import NotPlain
 from insights.detectors.routine.sequences import commands
-from insights.detectors.routine.wording import listed
 from insights.detectors.shared.needless_rules import fault_in
-from insights.text.phrases import code
+from insights.text.phrases import code, listed
 from insights.text.quoting import inert, is_repeatable
 
 Passes = Sequence[Sequence[Performed]]

@@ -21,9 +21,9 @@ from insights.detectors.routine.scripts.words import UNLIKE, NotPlain
 from insights.detectors.routine.sequences import commands
 from insights.detectors.routine.surroundings import LATEST
 from insights.detectors.routine.vocabulary import CHECKS, is_inquiry, job
-from insights.detectors.routine.wording import left_out, listed, stand_ins
+from insights.detectors.routine.wording import left_out, stand_ins
 from insights.detectors.shared.skills import numbered, skill_files, skill_folders, skill_name
-from insights.text.phrases import code
+from insights.text.phrases import code, listed
 from insights.text.quoting import impersonal, inert, is_repeatable
 
 _NAME_WORDS = 3  # enough for `pr-create-view`

@@ -11,7 +11,7 @@ from insights.detectors.routine.scripts.words import NotPlain
 from insights.detectors.routine.sequences import SHORTEST, commands
 from insights.detectors.routine.surroundings import LATEST, MOST_COMMANDS
 from insights.detectors.routine.vocabulary import CHECKS, endpoint, is_inquiry, job
-from insights.text.phrases import code, plural
+from insights.text.phrases import code, listed, plural
 
 _STAND_INS = 3  # named in the body
 _PATH_PARTS = 3  # of an endpoint, in the title: `pulls/…/comments`
@@ -37,10 +37,6 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
             "wall_seconds": round(sum(timed), 1) if timed else None,
         },
     )
-
-
-def listed(shapes: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(map(code, shapes[:-1])), code(shapes[-1])]))
 
 
 def left_out(facts: Facts) -> str:

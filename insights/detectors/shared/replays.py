@@ -1,6 +1,6 @@
 """For the kinds that replay each run by itself, and report what a project's runs would save on the whole."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 from ingest.trace import Tokens
@@ -8,11 +8,11 @@ from insights.ledger.amounts import BilledCall
 from insights.ledger.sizing import layout_of
 from insights.replay.bills import Bill, bill_of
 from insights.replay.changes import Changes
-from insights.replay.history import History
+from insights.replay.history import LATEST_DAYS, History
 from insights.replay.savings import LOW, replay
 from insights.timeline.timeline import Timeline
 
-_LATEST_SECONDS = 30 * 86_400
+_LATEST_SECONDS = LATEST_DAYS * 86_400
 
 
 class Dated(Protocol):
@@ -38,9 +38,13 @@ def low_saving(bill: Bill, changes: Changes) -> float:
     return replay(History({0: bill}), [changes], LOW).usd()
 
 
+def in_latest_days(signals: Sequence[Signal]) -> list[Signal]:
+    last = max(signal.at for signal in signals)
+    return [signal for signal in signals if signal.at > last - _LATEST_SECONDS]
+
+
 def periods(signals: Iterable[Signal]) -> Iterator[list[Signal]]:
-    """Give the runs of the latest 30 days, and then all, so that an insight outlasts its fix."""
+    """Give the runs of the latest days, and then all, so that an insight outlasts its fix."""
     every = list(signals)
-    last = max(signal.at for signal in every)
-    yield [signal for signal in every if signal.at > last - _LATEST_SECONDS]
+    yield in_latest_days(every)
     yield every
