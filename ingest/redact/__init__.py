@@ -13,7 +13,7 @@ from ingest.redact.secrets import find_secrets
 from ingest.trace import Change, ModelCall, Piece, Run, Step, limits
 
 # Raise it when the rules hide more or less than before. Logs are then read again, and replace what is stored.
-VERSION = 1
+VERSION = 2
 
 # Enough that two secrets seldom look alike, and far too few to check a guess at one.
 MARK_DIGITS = 4
