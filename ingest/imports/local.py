@@ -16,6 +16,7 @@ from ingest.models import Import, ImportedFile
 from ingest.sources.unpack import is_archive
 from ingest.sources.walk import File, opened
 from ingest.store import Stored, load_prices
+from ingest.store.owners import handed_folders, owner_of
 from ingest.trace.limits import MB
 
 # Takes what is being done, and how many of how many are done.
@@ -61,7 +62,7 @@ def import_files(
         worthwhile = apart or (
             sum(file.size for file in new) > POOL_BYTES if len(new) > 1 else any(map(_is_archive, new))
         )
-        read = partial(_read, on_change)
+        read = partial(_read, on_change, arrival.person_id, handed_folders())
         waiting = []
         for account in (_read_on_all_cores if worthwhile else map)(read, members()):
             waiting.append(account)
@@ -79,8 +80,10 @@ def _is_archive(file: File) -> bool:
     return not file.problem and os.access(file.path, os.R_OK) and is_archive(file.path)
 
 
-def _read(on_change: OnChange, file: File) -> ImportedFile:
-    account = intake.read(file, None, not file.unpacked, on_change)
+def _read(
+    on_change: OnChange, person: int | None, folders: dict[Path, int | None], file: File
+) -> ImportedFile:
+    account = intake.read(file, owner_of([file.path], folders) or person, not file.unpacked, on_change)
     file.discard()
     return account
 

@@ -1,3 +1,4 @@
+from ingest.models.handovers import Handover
 from ingest.models.imports import Assembly, Cursor, Import, ImportedFile, Job, Piece
 from ingest.models.prices import DownloadedList, Price
 from ingest.models.runs import (
@@ -17,6 +18,7 @@ __all__ = [
     "Cursor",
     "DownloadedList",
     "ErasedRun",
+    "Handover",
     "Import",
     "ImportedFile",
     "Job",

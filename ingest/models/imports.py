@@ -24,6 +24,7 @@ class Import(models.Model):
 
     source = models.CharField(max_length=16, choices=Source)
     name = models.TextField()
+    folders = models.JSONField(null=True)  # that a command read, in full. Null where only `name` tells
     person = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="imports")
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED, db_index=True)
     error = models.TextField(blank=True)

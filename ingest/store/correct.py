@@ -41,7 +41,7 @@ def combine(
     newest = portions[0].reading
     if newest.reader and reading.reader not in ("", newest.reader):
         reading = replace(newest, covers=None)  # two readers' versions say nothing about each other
-    copies = _split(stored, portions)
+    copies = split(stored, portions)
     newer = [copy for copy in copies if copy.reading.versions > reading.versions]
     same = [copy for copy in copies if copy.reading.versions == reading.versions]
     older = [copy for copy in copies if copy.reading.versions < reading.versions]
@@ -64,7 +64,7 @@ def believed(reading: Reading, run: Run) -> Reading:
     return replace(reading, covers=reading.covers if size_of(run) >= reading.size else None, size=0)
 
 
-def _split(stored: Run, portions: Sequence[Portion]) -> list[_Copy]:
+def split(stored: Run, portions: Sequence[Portion]) -> list[_Copy]:
     """Take a run apart into a copy for each portion. It undoes `_stack`."""
     rest, copies = stored, []
     for portion in reversed(portions[1:]):

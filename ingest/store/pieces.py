@@ -17,6 +17,7 @@ from ingest.store import telemetry
 from ingest.store.correct import Portion, combine
 from ingest.store.database import batches, insert, key_of, unpack, writing
 from ingest.store.load import Stored
+from ingest.store.owners import handed_to
 from ingest.store.save import Origin, Result, is_erased, save
 from ingest.trace import Piece, Run
 from ingest.trace.limits import Unreadable
@@ -64,7 +65,9 @@ def keep(pieces: Iterable[Piece], origin: Origin) -> dict[str, bool]:
 def _forget(moved: dict[str, list[str]], person: int | None) -> None:
     """Take pieces from the assemblies, given by key, where an older reader had put them."""
     for keys in batches(list(moved)):
-        for assembly in models.Assembly.objects.filter(key__in=keys, person=person):
+        for assembly in models.Assembly.objects.filter(key__in=keys):
+            if assembly.person_id != (person or handed_to(assembly.key)):
+                continue
             with writing():
                 for batch in batches(moved[assembly.key]):
                     assembly.pieces.filter(key__in=batch).delete()
@@ -76,7 +79,7 @@ def _keep(format: str, source_id: str, group: dict[str, _Copy], origin: Origin) 
     with writing():
         assembly, _ = models.Assembly.objects.get_or_create(
             key=key_of(format, source_id),
-            person_id=origin.person,
+            person_id=origin.person or handed_to(key_of(format, source_id)),
             defaults={"format": format, "source_id": source_id, "folder": origin.folder},
         )
         for keys in batches(list(group)):
@@ -95,6 +98,18 @@ def _keep(format: str, source_id: str, group: dict[str, _Copy], origin: Origin) 
                 stale=True, revision=F("revision") + 1, file=origin.file
             )
     return bool(group)
+
+
+def absorb(assembly: models.Assembly, other: models.Assembly) -> None:
+    """Delete a second assembly of the same run, and keep its pieces in the first. Call it while `writing`."""
+    by_versions: dict[tuple[int, int], dict[str, _Copy]] = defaultdict(dict)
+    for key, *columns, data in other.pieces.values_list("key", *_Copy._fields):
+        copy = _Copy(*columns)._replace(data=bytes(data))
+        by_versions[copy.versions][key] = copy
+    other.delete()
+    origin = Origin(assembly.file, assembly.folder, assembly.person_id)
+    for group in by_versions.values():
+        _keep(assembly.format, assembly.source_id, group, origin)
 
 
 def assemble(assembly: models.Assembly) -> Stored | Result:

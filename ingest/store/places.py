@@ -186,6 +186,42 @@ def _drop_unused(places: QuerySet[Place], successor: Project) -> None:
         retire_if_empty(project, [successor])
 
 
+def hand_over(person: int) -> None:
+    """Give a person the places of nobody's runs, and join those that both have. Call it while `writing`."""
+    hashes: dict[str, str] = {}
+    for cwd in Run.objects.filter(person=None).values_list("cwd", flat=True).distinct():
+        for local in (False, True):
+            parts = clue_of(trace.Run("", "", cwd=cwd), "", local).folder
+            hashes |= {key_of(None, part)[:_DIGITS]: key_of(person, part)[:_DIGITS] for part in parts}
+    moved, left = [], []
+    for place in Place.objects.exclude(folder="").select_related("project"):
+        chunks = [place.folder[start : start + _DIGITS] for start in range(0, len(place.folder), _DIGITS)]
+        if not place.project or not all(chunk in hashes for chunk in chunks):
+            continue
+        place.folder = "".join(hashes[chunk] for chunk in chunks)
+        own = Place.objects.filter(
+            folder=place.folder, recorded=place.recorded, address=place.address
+        ).first()
+        if own and own.project:
+            if place.project.blocked or own.project.blocked:
+                continue
+            move(own.runs.all(), place.project)
+            own.runs.update(place=place)
+            left.append((own.project.id, place.id))
+            own.delete()
+        place.save(update_fields=["folder"])
+        moved.append(place)
+    if not moved:
+        return
+    recorded = _by_folder(Place.objects.filter(recorded=True))
+    changed = [place for place in Place.objects.filter(recorded=False) if _locate(place, recorded)]
+    Place.objects.bulk_update(changed, ["belongs_to", "short_name"], batch_size=100)
+    for short_name in sorted({place.short_name for place in changed}):
+        regroup(short_name)
+    for project_id, place_id in left:
+        retire_if_empty(Project.objects.get(id=project_id), [Project.objects.get(places=place_id)])
+
+
 def upgrade() -> None:
     """Give the projects of a 0.1.0 store their keys, and its runs their places. Does nothing afterwards."""
     if not Project.objects.filter(key=None).exists():

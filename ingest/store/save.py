@@ -12,6 +12,7 @@ from ingest.store.copies import count_after_deletion, count_copies_once, relativ
 from ingest.store.correct import Portion, believed, combine
 from ingest.store.database import execute, key_of, writing
 from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load
+from ingest.store.owners import handed_to
 from ingest.store.places import assign, bring_subagents
 from ingest.store.prices import load_prices
 from ingest.store.rows import Rows
@@ -49,6 +50,8 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
     redact_run(run)
     _tidy(run)
     key = key_of(run.agent, run.source_id)
+    if origin.person is None:
+        origin = origin._replace(person=handed_to(key, key_of(run.agent, run.parent_id)))
     reading = origin.reading or Reading()
     if run.withdrawn:
         _withdraw(key, origin.person, reading)

@@ -14,6 +14,7 @@ from ingest.models import Import
 from ingest.models.imports import Status
 from ingest.redact import redact_text
 from ingest.sources.walk import walk
+from ingest.store.owners import handed_folders, owner_of
 from insights import pipeline
 
 _MANY_FILES = 50
@@ -21,7 +22,13 @@ _MANY_FILES = 50
 
 def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) -> Import:
     name = redact_text(", ".join(map(str, paths))[:1000])
-    arrival = Import.objects.create(source=Import.Source.COMMAND, name=name, status=Status.RUNNING)
+    arrival = Import.objects.create(
+        source=Import.Source.COMMAND,
+        name=name,
+        status=Status.RUNNING,
+        folders=[redact_text(str(path.resolve())) for path in paths if path.is_dir()],
+        person_id=owner_of(paths, handed_folders()),
+    )
     is_large = False
 
     def meanwhile(doing: str, done: int, expected: int) -> None:

@@ -16,6 +16,7 @@ from insights.pipeline.charge import CHARGE
 from insights.pipeline.compare import comparisons
 from insights.pipeline.days import DAYS
 from insights.pipeline.detect import DETECT
+from insights.pipeline.doubles import MERGES
 from insights.pipeline.links import LINKED_KINDS, link_routines
 from insights.pipeline.moves import copy_settings
 from insights.pipeline.planning import PLAN
@@ -33,7 +34,8 @@ SETTLE = "settle"  # the kind of its job
 def settle(on_progress: OnProgress = lambda: None, in_parallel: bool = False) -> None:
     """Do all that is due, but for replaying the guard. `in_parallel` is worth it after a large import."""
     places.upgrade()
-    run_due(ASSEMBLE, on_progress)
+    for stage in (*MERGES, ASSEMBLE):
+        run_due(stage, on_progress)
     remove_withdrawn()
     copy_settings()
     for stages, in_a_child in (

@@ -19,6 +19,7 @@ from django.db.models import (
 from django.db.models.functions import Coalesce
 
 from ingest.models import Run
+from ingest.store.owners import present_id
 from insights.accounts.access import Viewer
 from insights.queries import visible
 from insights.queries.filters import Filter
@@ -73,18 +74,18 @@ def open_runs(ids: Sequence[int], viewer: Viewer) -> list[Run]:
 
 def open_run(run_id: int, viewer: Viewer) -> Run | None:
     """Load one run as `open_runs` does. None if there is no such run, or the viewer may not open it."""
-    run: Run | None = _openable(viewer).filter(id=run_id).first()
+    run: Run | None = _openable(viewer).filter(id=present_id(run_id)).first()
     return run
 
 
 def run_exists(run_id: int, chosen: Filter, viewer: Viewer) -> bool:
     """Say whether anybody has this run. Its id is no secret, since insights cite it."""
-    return visible.runs(chosen, viewer).filter(id=run_id).exists()
+    return visible.runs(chosen, viewer).filter(id=present_id(run_id)).exists()
 
 
 def deletable_run(run_id: int, viewer: Viewer) -> Run | None:
     """Find a run that the viewer may delete. An admin may delete one that they may not open."""
-    run = visible.runs(Filter(), viewer).filter(id=run_id).first()
+    run = visible.runs(Filter(), viewer).filter(id=present_id(run_id)).first()
     return run if run and viewer.may_delete(run) else None
 
 
@@ -95,7 +96,11 @@ def count_subagents(run: Run, viewer: Viewer) -> int:
 def deletable_runs_named(typed: str, viewer: Viewer) -> list[Run]:
     """Find the run with this number, or else those with it as their agent's id, if the viewer may delete."""
     runs = visible.runs(Filter(), viewer)
-    numbered = list(runs.filter(id=int(typed))) if typed.isdecimal() and len(typed) <= _LONGEST_ID else []
+    numbered = (
+        list(runs.filter(id=present_id(int(typed))))
+        if typed.isdecimal() and len(typed) <= _LONGEST_ID
+        else []
+    )
     return list(filter(viewer.may_delete, numbered or runs.filter(source_id=typed)))
 
 

@@ -114,4 +114,4 @@ def _forget_files(doomed: Sequence[_Doomed]) -> None:
                     )
                 named = ImportedFile.objects.filter(~Q(name__startswith=ERASED_NAME), arrival=OuterRef("id"))
                 arrivals = Import.objects.filter(id__in={arrival for _, arrival, _ in batch})
-                arrivals.filter(~Exists(named)).update(name=ERASED_NAME, error="")
+                arrivals.filter(~Exists(named)).update(name=ERASED_NAME, error="", folders=[])

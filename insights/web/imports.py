@@ -17,6 +17,7 @@ from insights.accounts.access import Need, needs, viewer_of
 from insights.queries import imports as queries
 from insights.queries.failures import set_aside, to_mend
 from insights.queries.prices import assumed_models, unpriced_models
+from insights.upkeep import handover
 
 IMPORTS_A_PAGE = 20
 FILES_A_PAGE = 100
@@ -44,6 +45,7 @@ def imports(request: HttpRequest) -> HttpResponse:
         "broken": Paginator(queries.broken_traces(viewer), PROBLEMS_SHOWN).page(1),
         "unpriced": unpriced_models(viewer),
         "assumed": assumed_models(viewer),
+        "unowned": handover.count_for(viewer),
         "may_send": Need.SEND in viewer.may,
         "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
         "limit": limits.FILE_BYTES // limits.GB,

@@ -18,6 +18,7 @@ from insights.queries.filters import Filter
 from insights.queries.inbox import SMALL, STOPPED, sort_into_tabs
 from insights.queries.runs import any_runs
 from insights.reports import charts
+from insights.upkeep import handover
 from insights.web import filter_bar
 from insights.web.headline import headline
 from insights.web.plans import plan_card
@@ -85,6 +86,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
     names = _TABS | ({status: status.capitalize()} if status in _FOLDS else {})
     context = {
         "activity": activity,
+        "unowned": handover.count_for_first_account(viewer),
         "bar": bar,
         "wanted": wanted,
         "headline": headline(wanted, viewer),

@@ -19,6 +19,7 @@ from ingest.sources.walk import File
 from ingest.sources.watch import follow
 from ingest.store import writing
 from ingest.store.database import batches
+from ingest.store.owners import handed_folders, owner_of
 from ingest.trace.limits import MB
 from insights import pipeline
 
@@ -74,7 +75,10 @@ def take_in(folder: Folder, found: Sequence[File], starting: bool) -> None:
 def _standing_import(folder: Folder) -> Import:
     fields = {"source": Import.Source.WATCH, "name": redact_text(str(folder.root))}
     with writing():
-        return Import.objects.get_or_create(defaults={"status": Status.RUNNING}, **fields)[0]
+        if standing := Import.objects.filter(**fields).first():
+            return standing
+        person = owner_of([folder.root], handed_folders())
+        return Import.objects.create(status=Status.RUNNING, person_id=person, **fields)
 
 
 def _unread(arrival: Import, found: Sequence[File]) -> list[File]:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 ADMIN = "May invite people, set their rights and change the settings."
 SEES_PEOPLE = "May read others' transcripts and see figures by person."
 _BY = "The command line"
+_MANY_RUNS = 50  # from which child processes analyse them sooner
 
 
 @click.group("user")
@@ -28,15 +29,19 @@ def command() -> None:
 @click.option("--admin", is_flag=True, help=f"{ADMIN} The first account always is one.")
 @click.option("--sees-people", is_flag=True, help=SEES_PEOPLE)
 @click.option("--password-stdin", is_flag=True, help="Read the password from standard input; print no link.")
-def add(name: str, admin: bool, sees_people: bool, password_stdin: bool) -> None:
+@click.option(
+    "--hand-over/--no-hand-over",
+    default=None,
+    help="Give them the runs that belong to nobody. At a terminal, the first account is asked.",
+)
+def add(name: str, admin: bool, sees_people: bool, password_stdin: bool, hand_over: bool | None) -> None:
     """Make an account, and print a link by which its owner chooses a password."""
     open_store()
     from django.contrib.auth.forms import AdminUserCreationForm
 
     from insights.accounts import invitations, people
-    from insights.accounts.access import LOCAL
-    from insights.queries.filters import Filter
-    from insights.queries.runs import any_runs
+    from insights.text.phrases import plural
+    from insights.upkeep.handover import count_unowned
 
     password = sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n") if password_stdin else ""
     if password_stdin and not password:
@@ -53,10 +58,57 @@ def add(name: str, admin: bool, sees_people: bool, password_stdin: bool) -> None
     click.echo(f"Added {person} as {'an admin' if person.is_superuser else 'a member'}.", err=True)
     if first:
         click.echo("Pages now need a login, and scripts a token (`wheelspin token create`).", err=True)
-        if any_runs(Filter(), LOCAL):
-            click.echo("The runs stored so far belong to no person. Admins can open them.", err=True)
     if not password:
         _show_link(invitations.reset(person), invitations.RESET_DAYS)
+    if (first or hand_over) and (runs := count_unowned()):
+        asks = hand_over is None and sys.stdin.isatty() and sys.stderr.isatty()
+        if not ((hand_over or asks) and _hand_over(person, asks)):
+            click.echo(
+                f"The runs stored so far belong to no person ({plural(runs, 'run')}). Admins can open them. "
+                f"If they are {person}'s, run `wheelspin user hand-over {person}`, so that pushing the same "
+                "logs does not store them twice.",
+                err=True,
+            )
+
+
+@command.command("hand-over")
+@click.argument("name")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+def hand_over_(name: str, yes: bool) -> None:
+    """Give NAME the runs that belong to nobody, such as those from before the first account."""
+    person = active_person(name)
+    from insights import pipeline
+    from insights.text.phrases import plural
+    from insights.upkeep.handover import count_unowned
+
+    if not (runs := count_unowned()):
+        pipeline.settle()  # an earlier hand-over may have been interrupted while it merged
+        click.echo("Every run belongs to a person.", err=True)
+    elif not yes and not sys.stdin.isatty():
+        raise Failure(f"give --yes to hand {plural(runs, 'run')} to {person} for good")
+    else:
+        _hand_over(person, asks=not yes)
+
+
+def _hand_over(person: "User", asks: bool) -> bool:
+    """Say what handing over means, and do it unless the answer is no."""
+    from insights import pipeline
+    from insights.cli.output import say
+    from insights.text.phrases import plural
+    from insights.upkeep import handover
+
+    offer = handover.offer_to(person)
+    say(f"Runs that belong to nobody: {offer.runs:,}.", err=True)
+    for line in (*offer.effects(), *(f"  {folder}" for folder in offer.folders)):
+        say(line, err=True)
+    if asks and not click.confirm(f"Hand {plural(offer.runs, 'run')} to {person} for good?", err=True):
+        return False
+    done = handover.hand_over(person, _BY)
+    say(f"Handed {plural(done.runs, 'run')} to {person}.", err=True)
+    if done.doubled:
+        say("Merging the doubled ones. If this is interrupted, a server or this command goes on.", err=True)
+    pipeline.settle(in_parallel=done.doubled > _MANY_RUNS)
+    return True
 
 
 @command.command()

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from insights.accounts import invitations, people
 from insights.accounts.access import viewer_of
 from insights.accounts.forms import InvitationForm
+from insights.upkeep.handover import count_unowned
 from insights.web.accounts.account import server_url, signed_in
 
 
@@ -38,6 +39,7 @@ def _page(request: HttpRequest, form: InvitationForm, path: str = "", of: User |
         "link_for": of,
         "days": invitations.RESET_DAYS if of else invitations.INVITATION_DAYS,
         "people": [(person, people.rights_of(person)) for person in people.everyone()],
+        "unowned": count_unowned(),
         "invitations": invitations.pending().order_by("expires_at"),
     }
     return render(request, "accounts/people.html", context)
