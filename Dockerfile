@@ -12,4 +12,4 @@ USER 10001
 WORKDIR /data
 EXPOSE 8765
 ENTRYPOINT ["wheelspin"]
-CMD ["serve", "--host", "0.0.0.0", "--no-browser"]
+CMD ["serve", "--host", "0.0.0.0", "--no-browser", "--no-watch"]

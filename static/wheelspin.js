@@ -6,6 +6,7 @@
  *   data-check-all     a box that ticks all others in its form
  *   data-busy="text"   a button that says this while its form is on its way
  *   data-refresh       its htmx request is skipped while someone is using the page
+ *   data-once          a secret, which Back and Forward must not show again
  *   input[type=search] `/` moves to it
  */
 (() => {
@@ -50,6 +51,16 @@
       say("Selected. Press Ctrl+C or ⌘C to copy.");
     }
   });
+
+  // A second click would drop the answer to the first, with its cookies and any secret that it shows.
+  const DOUBLE_CLICK_MILLISECONDS = 1000;
+  const sentAt = new WeakMap();
+  on("submit", "form[method=post]", (form, event) => {
+    const control = event.submitter ?? form;
+    if (event.timeStamp - sentAt.get(control) < DOUBLE_CLICK_MILLISECONDS) event.preventDefault();
+    else sentAt.set(control, event.timeStamp);
+  });
+  addEventListener("pagehide", () => all("[data-once]").forEach((secret) => secret.remove()));
 
   on("submit", "form", (_, { submitter }) => submitter?.dataset.busy && say(submitter.dataset.busy));
   on("change", "[data-submit]", (control) => control.form.requestSubmit());

@@ -2,7 +2,7 @@
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
@@ -10,7 +10,8 @@ from insights.accounts import throttle, tokens
 from insights.accounts.access import LOCAL, SAFE_METHODS, STRANGER, Need, View, Viewer, rule_of, viewer_of
 from insights.accounts.people import FIRST_ADMIN, accounts_exist
 from insights.accounts.perimeter import is_local
-from insights.accounts.refusals import ask_who, bearer_secret, refuse, too_many
+from insights.accounts.refusals import ask_who, bearer_secret, is_script, refuse, too_many
+from insights.accounts.way_back import route_above
 from insights.models import Clearance, Token
 
 MEMBER = Need.PUBLIC | Need.SEND | Need.READ | Need.TRIAGE | Need.ACCOUNT
@@ -48,6 +49,12 @@ class AccessMiddleware(MiddlewareMixin):
         if Need.SEND not in need and length.isdecimal() and int(length) > limit:
             return refuse(request, 413, f"This route takes at most {limit:,} bytes.")
         return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        """Lead a browser that opens an address which only takes forms, as after signing in, to a page."""
+        if response.status_code == 405 and request.method == "GET" and not is_script(request):
+            return HttpResponseRedirect(route_above(request.path))
+        return response
 
 
 def _identify(request: HttpRequest) -> Viewer:

@@ -2,9 +2,13 @@
 
 from http import HTTPStatus
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+
+from insights.accounts.access import SAFE_METHODS
+from insights.accounts.way_back import form_page
 
 
 def is_script(request: HttpRequest) -> bool:
@@ -37,14 +41,15 @@ def ask_who(request: HttpRequest) -> HttpResponse:
         return response
     if "HX-Request" in request.headers:  # a redirect would put the login form inside the page
         return HttpResponse(status=401, headers={"HX-Refresh": "true"})
-    return redirect_to_login(request.get_full_path())
+    if request.method in SAFE_METHODS:
+        return redirect_to_login(request.get_full_path())
+    messages.warning(
+        request, "You were signed out, so nothing was changed. Sign in, and send the form again."
+    )
+    return redirect_to_login(form_page(request))
 
 
 def too_many(request: HttpRequest, seconds: int, what: str) -> HttpResponse:
     response = refuse(request, 429, f"{what} Try again in {seconds} seconds.")
     response["Retry-After"] = str(seconds)
     return response
-
-
-def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return refuse(request, 403, f"{reason} Go back, reload the page and try again. A script needs a token.")

@@ -13,11 +13,12 @@ from insights.models import Token
 log = logging.getLogger(__name__)
 
 PREFIX = "wsp_"  # so that redaction and secret scanners know one when they see it
+SECRET_BYTES = 24  # too many to guess
 USE_NOTED_EVERY = timedelta(hours=1)  # so that reading does not queue behind an import's writes
 
 
 def new_secret() -> str:
-    return secrets.token_hex(24)
+    return secrets.token_hex(SECRET_BYTES)
 
 
 def hash_secret(secret: str) -> str:
@@ -25,9 +26,9 @@ def hash_secret(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def create(person: User, scope: str, label: str) -> str:
+def create(person: User, scope: str, label: str, secret: str = "") -> str:
     """Make a token, and give its secret, which is not kept."""
-    secret = PREFIX + new_secret()
+    secret = PREFIX + (secret or new_secret())
     token = Token.objects.create(person=person, scope=scope, label=label, secret_hash=hash_secret(secret))
     log.info("Made %s token %d for %s", scope, token.id, person)
     return secret

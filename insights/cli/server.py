@@ -50,9 +50,9 @@ def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequen
     with ExitStack() as children:
         if not settings.REDIS_URL:
             children.enter_context(supervised(loop.work_embedded))
+        settings.WATCHED = [folder.root for folder in folders]
         if folders:
             children.enter_context(supervised(sync_embedded, folders))
-        # A browser that runs in the terminal would otherwise hold up the page that it is waiting for.
         address = f"http://{f'[{host}]' if ':' in host else host}:{bound}/"
         threading.Thread(target=on_ready, args=[address], daemon=True).start()
         server.run()

@@ -29,6 +29,7 @@ _MORE_HOSTS: list[str] = setting("ALLOWED_HOSTS", environment.hosts, [], "a list
 _HOSTS = environment.hosts(URL) + _MORE_HOSTS
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_HOSTS]
 SHARED = bool(_HOSTS)  # others are meant to reach it, so nobody goes without a login
+WATCHED: list[Path] = []  # the folders that this process follows, which `serve` fills in
 RATE_LIMIT = setting("RATE_LIMIT", environment.count, 6000, "a number of requests a minute")
 
 TLS = SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = URL.startswith("https://")
@@ -39,7 +40,7 @@ SECURE_HSTS_INCLUDE_SUBDOMAINS = True
 # Browsers' preload list binds a company's whole domain, which is not for one dashboard to ask.
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
 CSRF_TRUSTED_ORIGINS = [URL] if URL else []
-CSRF_FAILURE_VIEW = "insights.accounts.refusals.csrf_failure"
+CSRF_FAILURE_VIEW = "insights.web.accounts.entry.csrf_failure"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "/"
 AUTH_PASSWORD_VALIDATORS = [
@@ -66,9 +67,9 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "insights.accounts.middleware.AccessMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
 ]
 ROOT_URLCONF = "insights.site.urls"

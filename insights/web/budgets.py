@@ -16,6 +16,7 @@ from insights.queries.projects import current_projects
 from insights.reports.budgets import budget_lines
 from insights.text.amounts import money
 from insights.upkeep.budgets import set_budget
+from insights.web.edits import EditForm
 
 SMALLEST, LARGEST = 0.01, 1_000_000_000
 # A comma must part thousands: "1,20" means different amounts in different countries.
@@ -37,7 +38,7 @@ class Dollars(forms.CharField):
         return usd
 
 
-class BudgetForm(forms.Form):
+class BudgetForm(EditForm):
     project = forms.TypedChoiceField(
         label="For",
         coerce=int,
@@ -79,9 +80,12 @@ def budgets(request: HttpRequest) -> HttpResponse:
         form = BudgetForm(viewer, data=request.POST)
         if form.is_valid():
             project, usd = form.cleaned_data["project"], form.cleaned_data["amount"]
-            set_budget(project, usd)
             name = _whose(form.projects.get(project))
-            messages.success(request, f"Saved a budget of {money(usd)} a month for {name}.")
+            if form.edits():
+                set_budget(project, usd)
+                messages.success(request, f"Saved a budget of {money(usd)} a month for {name}.")
+            else:
+                messages.info(request, f"You changed nothing, so the budget of {name} stays as it is.")
             return redirect("budgets")
     else:
         whose = request.GET.get("project")

@@ -1,5 +1,7 @@
 """The Imports page: did it all arrive?"""
 
+import os
+
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -37,6 +39,7 @@ def imports(request: HttpRequest) -> HttpResponse:
         "page": page,
         "accounts": queries.accounts_of(list(page), viewer),
         "watched": queries.accounts_of(queries.standing_imports(viewer), viewer),
+        "watching": _watching(),
         "active": queries.any_unfinished(viewer),
         "failed_jobs": queries.failed_jobs(viewer)[:PROBLEMS_SHOWN],
         "set_aside": set_aside(viewer, PROBLEMS_SHOWN),
@@ -88,6 +91,14 @@ def failed_job(request: HttpRequest, job_id: int) -> HttpResponse:
         if job:
             job.delete()
     return redirect("imports")
+
+
+def _watching() -> dict[str, list[str]]:
+    """List the folders that this server watches, as `found` or `awaited`."""
+    folders: dict[str, list[str]] = {}
+    for root in dict.fromkeys(settings.WATCHED):
+        folders.setdefault("found" if os.path.lexists(root) else "awaited", []).append(str(root))
+    return folders
 
 
 def _receive(request: HttpRequest) -> None:

@@ -1,6 +1,7 @@
 """The Settings pages: prices, and each project's merging, thresholds, ignore rules and deletion."""
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -44,8 +45,16 @@ def prices(request: HttpRequest) -> HttpResponse:
             messages.success(request, f"Removed your price for `{removed.model}`. {_AGAIN}")
             return redirect("prices")
         if form.is_valid():
-            pipeline.set_price(form.cleaned_data["model"], form.per_million())
-            messages.success(request, f"Saved the price of `{form.cleaned_data['model']}`. {_AGAIN}")
+            model = form.cleaned_data["model"]
+            try:
+                with writing():
+                    pipeline.set_price(
+                        model, form.per_million(own.filter(model=model.lower()).values().first())
+                    )
+            except ValidationError as error:
+                messages.error(request, f"`{model}` was not saved. {error.message}")
+            else:
+                messages.success(request, f"Saved the price of `{model}`. {_AGAIN}")
             return redirect("prices")
     else:
         model = request.GET.get("model", "").replace("\0", "")
@@ -76,9 +85,8 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
     if data is not None:
         refusal = "Correct the fields that are marked"
         if all(form.is_valid() for form in forms.values()):
-            thresholds = {kind: values for kind, form in forms.items() if (values := form.chosen())}
             try:
-                pipeline.tune(row, thresholds, tuning.ignore)
+                _save_thresholds(row, forms)
             except ValueError as error:
                 refusal = str(error)
             else:
@@ -95,6 +103,13 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
         "others": queries.merge_targets(row.id, viewer),
     }
     return render(request, "settings/project.html", context, status=400 if refusal else 200)
+
+
+def _save_thresholds(row: Project, forms: dict[str, ThresholdForm]) -> None:
+    with writing():
+        tuning = Tuning.of(row.id)
+        chosen = {kind: form.chosen(tuning.thresholds.get(kind, {})) for kind, form in forms.items()}
+        pipeline.tune(row, {kind: values for kind, values in chosen.items() if values}, tuning.ignore)
 
 
 @needs(Need.ADMIN)
@@ -149,8 +164,7 @@ def delete(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_POST
 def unblock(request: HttpRequest, project_id: int) -> HttpResponse:
     row = get_object_or_404(_projects(request), id=project_id)
-    row.blocked, row.merged_into = False, None
-    row.save(update_fields=["blocked", "merged_into"])
+    Project.objects.filter(id=row.id, blocked=True).update(blocked=False, merged_into=None)
     messages.success(request, f"New runs of `{row.name}` are taken again. The deleted ones stay out.")
     return redirect("project", row.id)
 

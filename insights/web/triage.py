@@ -3,14 +3,15 @@
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from insights.accounts.access import Need, needs, viewer_of
+from insights.accounts.way_back import is_our_path
 from insights.models import Status
 from insights.pipeline import lifecycle
 from insights.queries.insight import find_insight
 from insights.text.phrases import plural
+from insights.web.edits import EditForm
 
 _DONE = {
     Status.FIXED: "Marked {} as fixed. Later runs will show whether the fix worked.",
@@ -20,7 +21,7 @@ _DONE = {
 }
 
 
-class TriageForm(forms.Form):
+class TriageForm(EditForm):
     status = forms.ChoiceField(
         choices=[(status.value, status.label) for status in lifecycle.SETTABLE],
         required=False,
@@ -47,11 +48,12 @@ def triage(request: HttpRequest) -> HttpResponse:
             lifecycle.set_status(insight, Status(status), viewer.person)
         named = f"“{next(iter(insights)).title}”" if len(insights) == 1 else plural(len(insights), "insight")
         messages.success(request, _DONE[status].format(named))
+    elif "owner" not in change.edits():
+        messages.info(request, "You changed nothing, so the owner stays as it is.")
     elif "owner" in request.POST:
         owner = change.cleaned_data["owner"]
         for insight in insights:
             lifecycle.set_owner(insight, owner, viewer.person)
         messages.success(request, f"Assigned to {owner}." if owner else "Removed the owner.")
     back = request.POST.get("next", "")
-    ours = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
-    return HttpResponseRedirect(back if ours else "/")
+    return HttpResponseRedirect(back if is_our_path(back) else "/")

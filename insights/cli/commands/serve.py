@@ -1,6 +1,7 @@
 """`wheelspin serve`"""
 
 import os
+import threading
 import webbrowser
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from insights.cli.group import Failure
 from insights.upkeep.startup import open_store, throwaway_store
 
 # Any other setting could lead the demo to the user's own store, queue or inbox.
@@ -23,30 +25,31 @@ _DEMO_KEEPS = ("WHEELSPIN_TIME_ZONE", "WHEELSPIN_LOG_LEVEL")
     type=click.Path(readable=False, path_type=Path),
     help="Follow this folder or file, and not the agents' usual folders. Can be repeated.",
 )
+@click.option("--no-watch", is_flag=True, help="Follow no folder.")
 @click.option("--demo", is_flag=True, help="Show a made-up team's history, in a throwaway store.")
 @click.option("--no-browser", is_flag=True, help="Do not open the page.")
-def command(host: str, port: int, watch: Sequence[Path], demo: bool, no_browser: bool) -> None:
-    """Serve the pages and the API, with a worker and folder sync."""
-    from ingest.sources.folders import Folder, usual_folders
+def command(
+    host: str, port: int, watch: Sequence[Path], no_watch: bool, demo: bool, no_browser: bool
+) -> None:
+    """Serve the pages and the API, with a worker and folder sync.
 
-    named = dict.fromkeys(path.expanduser().resolve() for path in watch)
-    folders = [Folder(path) for path in named] if watch or demo else usual_folders()
-
-    def on_ready(address: str) -> None:
-        click.echo(f"Wheelspin is at {address} (Ctrl-C stops it)")
-        found = [folder.root for folder in folders if os.path.lexists(folder.root)]
-        for root in named or found:
-            click.echo(f"Following {root}{'' if root in found else ', once it exists'}")
-        if folders and not named and not found:
-            click.echo(
-                "No agent has logs here yet. Upload some on the page, or try `wheelspin serve --demo`."
-            )
-        if not no_browser:
-            webbrowser.open(address)
-
+    It follows the agents' usual folders, unless others can reach it: off loopback, or with WHEELSPIN_URL or
+    WHEELSPIN_ALLOWED_HOSTS set, it follows only what --watch names.
+    """
+    if watch and no_watch:
+        raise Failure("give --watch or --no-watch, not both")
     with _demo_store() if demo else nullcontext():
         open_store()
-        from insights.cli import server
+        from insights.cli import server, watching
+
+        folders = watching.choose(watch, host, usual=not (no_watch or demo))
+
+        def on_ready(address: str) -> None:
+            click.echo(f"Wheelspin is at {address} (Ctrl-C stops it)")
+            if not no_browser:  # one that runs in the terminal returns only when it is closed
+                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            if folders or not demo:
+                watching.announce(folders, named=bool(watch))
 
         server.serve(host, port, on_ready, folders)
 

@@ -151,7 +151,7 @@ def set_(name: str, **asked: bool | None) -> None:
     from insights.accounts import people
 
     try:
-        people.set_rights(person, people.rights_of(person)._replace(**changes), _BY)
+        people.change_rights(person, changes, _BY)
     except ValidationError as error:
         raise Failure(error.messages[0]) from None
 

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -15,6 +16,7 @@ from django.views.decorators.http import require_POST
 from insights.accounts import people, throttle, tokens
 from insights.accounts.forms import TokenForm
 from insights.models import Invitation
+from insights.web.accounts import once
 from insights.web.accounts.entry import address_of, refuse_guessing
 
 log = logging.getLogger(__name__)
@@ -30,22 +32,32 @@ def signed_in(request: HttpRequest) -> User:
     return request.user
 
 
+def acting(request: HttpRequest, admin: bool = False) -> User:
+    """Read the signed-in person again. Call it while writing, since rights can go while a request waits."""
+    person = User.objects.get(id=signed_in(request).id)
+    if not person.is_active or (admin and not person.is_superuser):
+        raise PermissionDenied("Your rights were changed a moment ago, so this was not done.")
+    return person
+
+
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
     if not isinstance(person := request.user, User):
         return render(request, "accounts/none.html")
-    form, secret = TokenForm(request.POST if request.method == "POST" else None), None
+    form = TokenForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        secret = tokens.create(person, **form.cleaned_data)
-        form = TokenForm()
+        return once.make(
+            request,
+            "account",
+            lambda secret: tokens.create(acting(request), secret=secret, **form.cleaned_data),
+        )
     context = {
         "form": form,
-        "secret": secret,
         "server": server_url(request),
         "tokens": person.tokens.order_by("-id"),
         "readers": people.everyone().filter(clearance__isnull=False, is_active=True).exclude(id=person.id),
     }
-    return render(request, "accounts/account.html", context)
+    return once.show(request, "accounts/account.html", context)
 
 
 @require_POST
@@ -65,7 +77,9 @@ def password(request: HttpRequest) -> HttpResponse:
             throttle.forgive(person.username, address_of(request))
     if not form.is_valid():
         return render(request, "accounts/password.html", {"form": form})
-    update_session_auth_hash(request, form.save())
+    # Only the password: this person's rights may have changed while it was hashed.
+    form.save(commit=False).save(update_fields=["password"])
+    update_session_auth_hash(request, person)
     Invitation.objects.filter(person=person).delete()
     log.info("%s changed their password", person)
     messages.success(request, "Your password is changed, and your other browsers are signed out.")

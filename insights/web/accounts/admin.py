@@ -1,5 +1,6 @@
 """The admin's page of people and invitations."""
 
+from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -8,11 +9,20 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from ingest.store import writing
 from insights.accounts import invitations, people
 from insights.accounts.access import viewer_of
 from insights.accounts.forms import InvitationForm
 from insights.upkeep.handover import count_unowned
-from insights.web.accounts.account import server_url, signed_in
+from insights.web.accounts import once
+from insights.web.accounts.account import acting, server_url
+from insights.web.edits import EditForm
+
+
+class RightsForm(EditForm):
+    admin = forms.BooleanField(required=False)
+    sees_people = forms.BooleanField(required=False)
+    active = forms.BooleanField(required=False)
 
 
 @never_cache
@@ -20,46 +30,59 @@ def everyone(request: HttpRequest) -> HttpResponse:
     if not viewer_of(request).accounts:
         return render(request, "accounts/none.html")
     form = InvitationForm(request.POST if request.method == "POST" else None)
+
+    def invite(secret: str) -> str:
+        by = acting(request, admin=True)
+        return server_url(request) + invitations.invite(by, secret=secret, **form.cleaned_data)
+
     if form.is_valid():
-        return _page(request, InvitationForm(), invitations.invite(signed_in(request), **form.cleaned_data))
-    return _page(request, form)
+        return once.make(request, "people", invite)
+    context = {
+        "form": form,
+        "invitation_days": invitations.INVITATION_DAYS,
+        "reset_days": invitations.RESET_DAYS,
+        "people": [(person, people.rights_of(person)) for person in people.everyone()],
+        "unowned": count_unowned(),
+        "invitations": invitations.pending().order_by("expires_at"),
+    }
+    return once.show(request, "accounts/people.html", context)
 
 
 @never_cache
 @require_POST
 def reset(request: HttpRequest, person: int) -> HttpResponse:
-    user = get_object_or_404(User, id=person, is_active=True)
-    return _page(request, InvitationForm(), invitations.reset(user, signed_in(request)), user)
+    def link(secret: str) -> str:
+        user = get_object_or_404(User, id=person, is_active=True)
+        return server_url(request) + invitations.reset(user, acting(request, admin=True), secret)
 
-
-def _page(request: HttpRequest, form: InvitationForm, path: str = "", of: User | None = None) -> HttpResponse:
-    context = {
-        "form": form,
-        "link": path and server_url(request) + path,
-        "link_for": of,
-        "days": invitations.RESET_DAYS if of else invitations.INVITATION_DAYS,
-        "people": [(person, people.rights_of(person)) for person in people.everyone()],
-        "unowned": count_unowned(),
-        "invitations": invitations.pending().order_by("expires_at"),
-    }
-    return render(request, "accounts/people.html", context)
+    return once.make(request, "people", link, about=get_object_or_404(User, id=person).username)
 
 
 @require_POST
 def change(request: HttpRequest, person: int) -> HttpResponse:
-    user = get_object_or_404(User, id=person)
-    rights = people.Rights(*(name in request.POST for name in people.Rights._fields))
+    user, form = get_object_or_404(User, id=person), RightsForm(request.POST)
+    form.full_clean()
+    # A page of 0.1.0 that is still open does not say what it showed, and so not what was meant.
+    if not form.was_shown("active") and "text/html" in request.headers.get("Accept", ""):
+        messages.error(request, f"That page was out of date, so {user} was not changed. Try again here.")
+        return redirect("people")
     try:
-        people.set_rights(user, rights, by=viewer_of(request).name)
+        with writing():
+            rights = people.change_rights(user, form.edits(), by=acting(request, admin=True).username)
     except ValidationError as error:
         messages.error(request, error.message)
         return redirect("people")
-    messages.success(request, f"Saved {user}.")
+    meanwhile = (
+        "" if rights._asdict() == form.cleaned_data else " A change made since you opened the page is kept."
+    )
+    messages.success(request, f"Saved {user}.{meanwhile}")
     return redirect("account" if user == request.user and not rights.admin else "people")
 
 
 @require_POST
 def withdraw(request: HttpRequest, invitation: int) -> HttpResponse:
-    get_object_or_404(invitations.pending(), id=invitation).delete()
-    messages.success(request, "The link no longer works.")
+    if invitations.pending().filter(id=invitation).delete()[0]:
+        messages.success(request, "The link no longer works.")
+    else:
+        messages.warning(request, "That link had already been used, withdrawn or left to expire.")
     return redirect("people")
