@@ -64,7 +64,7 @@ def postgres_server():
 
 
 @contextmanager
-def webhook_server():
+def webhook_server(authority=None):
     """It has a `url` and the bodies that it `received`. While it has `refusals`, it answers with those."""
     hook = SimpleNamespace(received=[], refusals=[])
 
@@ -77,7 +77,7 @@ def webhook_server():
             self.send_response(status)
             self.end_headers()
 
-    with _serving(Handler) as url:
+    with _serving(Handler, authority) as url:
         hook.url = f"{url}/hooks/private-path"
         yield hook
 
@@ -100,31 +100,62 @@ def file_server(body, status=200, headers=None):
 
 
 @contextmanager
-def _serving(handler):
+def _serving(handler, authority=None):
     handler.log_message = lambda *_: None
     with HTTPServer(("127.0.0.1", 0), handler) as server:
+        if authority:
+            server.socket = authority.server_context().wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if authority else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 
 
 @contextmanager
-def mail_server():
-    """It has a `port` and the mail that it `received`. While it has `refusals`, it answers with those."""
-    from aiosmtpd.controller import Controller
+def mail_server(scheme="smtp", authority=None, login=None):
+    """It has a `port`, the mail that it `received`, each one's `recipients`, and all `logins` tried.
 
-    box = SimpleNamespace(port=free_port(), received=[], refusals=[])
+    While it has `refusals`, it answers a mail with those, and an address with what it is `refusing` for that.
+    """
+    from aiosmtpd.controller import Controller
+    from aiosmtpd.smtp import AuthResult
+
+    box = SimpleNamespace(
+        port=free_port(), received=[], recipients=[], logins=[], refusals=[], refusing={}, goodbye="221 Bye"
+    )
+
+    async def take_address(server, session, envelope, address, options):
+        if login and not session.authenticated:
+            return "530 Log in first"
+        if box.refusing.get(address):
+            return box.refusing[address].pop(0)
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def take(server, session, envelope):
         if box.refusals:
             return box.refusals.pop(0)
         box.received.append(message_from_bytes(envelope.content, policy=policy.default))
+        box.recipients.append(envelope.rcpt_tos)
         return "250 OK"
 
-    handler = SimpleNamespace(handle_DATA=take)
-    controller = Controller(handler, hostname="127.0.0.1", port=box.port, server_hostname="localhost")
+    async def part(server, session, envelope):
+        return box.goodbye
+
+    def check(server, session, envelope, mechanism, given):
+        box.logins.append((given.login.decode(), given.password.decode()))
+        return AuthResult(success=box.logins[-1] == login, handled=False)
+
+    tls = {}
+    if scheme == "smtp+tls":
+        tls = {"tls_context": authority.server_context(), "require_starttls": True}
+    elif scheme == "smtps":  # where aiosmtpd does not know that it speaks TLS
+        tls = {"ssl_context": authority.server_context(), "auth_require_tls": False}
+    handler = SimpleNamespace(handle_RCPT=take_address, handle_DATA=take, handle_QUIT=part)
+    controller = Controller(
+        handler, hostname="127.0.0.1", port=box.port, server_hostname="localhost", authenticator=check, **tls
+    )
     controller.start()
     try:
         yield box

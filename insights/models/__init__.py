@@ -6,7 +6,7 @@ from insights.models.inbox import UNRESOLVED, Event, Finding, Insight, Severity,
 from insights.models.plans import Plan
 from insights.models.spend import CallSpend, ContextSpend, RolledSpend, Rollup, StoredLayout, SubagentStart
 from insights.models.stages import StageRecord
-from insights.models.team import Announcement, Chunk, TimeZone
+from insights.models.team import Announcement, Chunk, TimeZone, Wait
 
 __all__ = [
     "UNRESOLVED",
@@ -40,4 +40,5 @@ __all__ = [
     "Token",
     "ToolUse",
     "Tuning",
+    "Wait",
 ]

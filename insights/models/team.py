@@ -29,6 +29,20 @@ class Announcement(models.Model):
     at = models.DateTimeField(default=timezone.now)
 
 
+class Wait(models.Model):
+    """Whether the runs behind a kind of notice are still arriving. See `insights.notices.waiting`."""
+
+    class Notice(models.TextChoices):
+        DIGEST = "digest", "The digest"
+        ALERTS = "alerts", "An alert"
+
+    notice = models.CharField(max_length=16, choices=Notice, primary_key=True)
+    figures = models.TextField(blank=True)  # at the last look
+    looked_at = models.DateTimeField(null=True)
+    changed_at = models.DateTimeField(null=True)
+    since = models.DateTimeField(null=True)  # when the notice that is being held back fell due
+
+
 class TimeZone(models.Model):
     """The zone that the store began with, in one row. See `insights.upkeep.time_zone`."""
 

@@ -2,20 +2,18 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from django.conf import settings
-from django.core.mail import EmailMessage
 
+from ingest.sources.certificates import distrust, trusted
+from insights.notices import mail
 from insights.notices.messages import Message
+from insights.notices.refusals import Refusal, Undelivered
 from insights.text.escaping import on_one_line
 
 # Chat programs find mentions and addresses even in plain text. A space of no width hides them.
 _NOTICED = re.compile(r"@|:(?=//)|\](?=\()|(?<=www)\.", re.IGNORECASE)
-
-
-class Undelivered(Exception):
-    """Says why, and never holds the webhook's address, which is a secret."""
 
 
 def configured() -> list[str]:
@@ -23,8 +21,18 @@ def configured() -> list[str]:
     return [channel for channel, target in targets.items() if target]
 
 
-def send(channel: str, message: Message) -> None:
-    {"webhook": _post, "e-mail": _mail}[channel](message)
+def send(channel: str, message: Message, to: Sequence[str]) -> None:
+    """Send by one channel, which for e-mail is to these addresses. Raises `Undelivered`."""
+    if channel == "webhook":
+        _post(message)
+    else:
+        mail.send(on_one_line(message.subject), as_text(message), to)
+
+
+def reached(channel: str, to: Sequence[str], error: Undelivered) -> str:
+    """Name those who got a message that others did not."""
+    lacking = {address for refusal in error.refusals for address in refusal.to}
+    return "" if channel == "webhook" else ", ".join(each for each in to if each not in lacking)
 
 
 def as_text(message: Message, escape: Callable[[str], str] = str) -> str:
@@ -48,21 +56,13 @@ def _post(message: Message) -> None:
         "unfurl_media": False,
     }
     try:
-        answer = httpx.post(settings.NOTIFY_WEBHOOK, json=body, timeout=settings.NOTIFY_TIMEOUT)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Undelivered(f"the webhook could not be reached ({type(error).__name__})") from None
+        answer = httpx.post(
+            settings.NOTIFY_WEBHOOK, json=body, timeout=settings.NOTIFY_TIMEOUT, verify=trusted()
+        )
+    except (httpx.HTTPError, httpx.InvalidURL) as error:  # whose words may quote the address
+        problem = distrust(error) or f"could not be reached ({type(error).__name__})"
+        raise Undelivered(Refusal(f"the webhook {problem}")) from None
+    except OSError as error:
+        raise Undelivered(Refusal(f"the webhook was not tried: {error}")) from None
     if not answer.is_success:
-        raise Undelivered(f"the webhook answered {answer.status_code}")
-
-
-def _mail(message: Message) -> None:
-    mail = EmailMessage(
-        on_one_line(message.subject),
-        as_text(message),
-        to=settings.NOTIFY_EMAILS,
-        headers={"Auto-Submitted": "auto-generated"},
-    )
-    try:
-        mail.send()
-    except OSError as error:  # which SMTP's own errors are too
-        raise Undelivered(f"the mail was not sent ({error})") from None
+        raise Undelivered(Refusal(f"the webhook answered {answer.status_code}"))

@@ -1,32 +1,30 @@
-"""Decide what the team should be told, once, and keep trying until each channel has taken it."""
+"""Decide what the team should be told, once, and when."""
 
-import logging
-from datetime import date, timedelta
-from typing import Any
+from datetime import date, datetime, time, timedelta
 
+from django.db.models import Count, Sum
 from django.utils import timezone
 
-from ingest.jobs import queue
-from ingest.models import Import, Job
+from ingest.models import Run, Usage
 from ingest.store import writing
+from ingest.store.database import batches
 from insights.accounts.access import NOTICE_READER
 from insights.models import Announcement, Insight, Severity, Status
-from insights.notices import budgets, channels, messages
+from insights.notices import budgets, channels, waiting
+from insights.notices.delivery import send_soon
+from insights.pipeline.charge import CHARGE
+from insights.pipeline.detect import DETECT
+from insights.pipeline.settling import settle_soon
 from insights.queries.filters import Filter
 from insights.queries.insight import seen_since
 from insights.queries.runs import any_runs
 from insights.text.days import monday_of, sunday_of
 
-log = logging.getLogger(__name__)
-
-DELIVER = "deliver"
-ALERT_BUDGETS = "alert-budgets"
 DIGEST_HOUR = 8  # on Monday, in the server's time zone
 SEVERE = (Severity.HIGH, Severity.CRITICAL)
 RECENT = timedelta(days=3)  # covers a laptop that was shut for a weekend; anything older is history
 QUIET = timedelta(minutes=15)  # after an alert: what turns up meanwhile goes into one more
-LOOK_AGAIN = timedelta(seconds=5)  # at an import that a budget's alert waits for
-RETRY_MINUTES = (1, 5, 15, 60, 240, 720)  # outlasts a night's outage
+LATE = timedelta(hours=1)  # a run that first arrives this long after it began is part of a backlog
 
 What = Announcement.What
 
@@ -37,9 +35,7 @@ def announce() -> None:
     # What is noted and the jobs that send it are written together or not at all.
     with writing():
         _announce_week()
-        _announce_insights()
-    if budgets.untold(RECENT):
-        queue.enqueue(ALERT_BUDGETS, key=ALERT_BUDGETS)
+        _announce_alerts()
 
 
 def last_week() -> date:
@@ -48,27 +44,56 @@ def last_week() -> date:
 
 
 def _announce_week() -> None:
-    monday = last_week()
-    told = Announcement.objects.filter(what=What.DIGEST, subject=monday.isoformat())
-    if not told.exists() and any_runs(Filter(monday, sunday_of(monday)), NOTICE_READER):
-        Announcement.objects.create(what=What.DIGEST, subject=monday.isoformat())
-        _send(week=monday.isoformat())
-
-
-def _announce_insights() -> None:
-    now = timezone.now()
-    alerts = Announcement.objects.exclude(what=What.DIGEST)
-    if alerts.filter(at__gt=now - QUIET).exists():
+    """Watch a week from its end, so that by the digest's hour it is known whether its runs have settled."""
+    monday = monday_of(timezone.localdate()) - timedelta(weeks=1)
+    sunday, subject = sunday_of(monday), monday.isoformat()
+    if Announcement.objects.filter(what=What.DIGEST, subject=subject).exists():
         return
-    current = seen_since(now - RECENT, SEVERE, NOTICE_READER)
-    news = [
-        Announcement(what=What.REGRESSED if each.status == Status.REGRESSED else What.SEVERE, subject=each.id)
-        for each in current
-        if not each.experimental and not _was_told(each)
-    ]
+    has_runs = any_runs(Filter(monday, sunday), NOTICE_READER)
+    # Earlier weeks count too, since the digest compares with them.
+    sums = map(Sum, ("model_calls", "tool_calls", "input", "output"))
+    figures = has_runs and Usage.objects.filter(day__lte=sunday).aggregate(Count("run"), *sums)
+    is_due = has_runs and monday == last_week()
+    if waiting.may_go(waiting.DIGEST, is_due, lambda _: str(figures), lambda: _is_analysed(sunday)):
+        Announcement.objects.create(what=What.DIGEST, subject=subject)
+        send_soon(week=subject)
+
+
+def _is_analysed(sunday: date) -> bool:
+    """Say whether the runs that ended by then are analysed, and if not see to it: their import was killed."""
+    ended = Run.objects.filter(ended_at__lte=timezone.make_aware(datetime.combine(sunday, time.max)))
+    due = [run for stage in (DETECT, CHARGE) for run in stage.due()]
+    if any(ended.filter(id__in=ids).exists() for ids in batches(due)):
+        settle_soon()
+        return False
+    return True
+
+
+def _announce_alerts() -> None:
+    """Alert new insights, and each budget's highest new level. Only a backlog of runs holds them up."""
+    news, reached = _untold_insights(), budgets.untold(RECENT)
+    if not waiting.may_go(waiting.ALERTS, bool(news or reached), _count_earlier_runs):
+        return
     if news:
         Announcement.objects.bulk_create(news)
-        _send(insights=[each.subject for each in news])
+        send_soon(insights=[each.subject for each in news])
+    for standing in reached:
+        send_soon(budget=budgets.note(standing))
+
+
+def _count_earlier_runs(moment: datetime) -> str:
+    return str(Run.objects.filter(started_at__lt=moment - LATE).count())
+
+
+def _untold_insights() -> list[Announcement]:
+    now = timezone.now()
+    if Announcement.objects.exclude(what=What.DIGEST).filter(at__gt=now - QUIET).exists():
+        return []
+    return [
+        Announcement(what=What.REGRESSED if each.status == Status.REGRESSED else What.SEVERE, subject=each.id)
+        for each in seen_since(now - RECENT, SEVERE, NOTICE_READER)
+        if not each.experimental and not _was_told(each)
+    ]
 
 
 def _was_told(insight: Insight) -> bool:
@@ -77,46 +102,3 @@ def _was_told(insight: Insight) -> bool:
     if insight.status == Status.REGRESSED:
         told = told.filter(what=What.REGRESSED, at__gt=insight.fixed_at)
     return told.exists()
-
-
-def alert_budgets(job: Job) -> None:
-    """Alert each budget's highest new level. Imports under way end first, since one may pass both levels."""
-    now = timezone.now()
-    under_way = Import.objects.filter(status__in=queue.UNFINISHED, created_at__lte=job.created_at)
-    if now < job.created_at + QUIET and under_way.exists():
-        queue.postpone(job, now + LOOK_AGAIN)
-    elif channels.configured():
-        with writing():
-            for standing in budgets.untold(RECENT):
-                _send(budget=budgets.note(standing))
-
-
-def _send(**about: str | int | list[str]) -> None:
-    """Queue a job for each channel, so that one's failure does not repeat the other. It holds no text."""
-    for channel in channels.configured():
-        queue.enqueue(DELIVER, channel=channel, about=about, failures=0)
-
-
-def _message(about: dict[str, Any]) -> messages.Message | None:
-    if "week" in about:
-        return messages.digest(date.fromisoformat(about["week"]))
-    return budgets.message(about["budget"]) if "budget" in about else messages.alert(about["insights"])
-
-
-def deliver(job: Job) -> None:
-    channel, about, failures = (job.arguments[name] for name in ("channel", "about", "failures"))
-    message = _message(about)
-    if message is None or channel not in channels.configured():
-        return
-    try:
-        channels.send(channel, message)
-    except channels.Undelivered as error:
-        if failures == len(RETRY_MINUTES):
-            log.error("Gave up on “%s”: %s", message.subject, error)
-            return
-        minutes = RETRY_MINUTES[failures]
-        log.warning("Will try “%s” again in %s min: %s", message.subject, minutes, error)
-        at = timezone.now() + timedelta(minutes=minutes)
-        queue.postpone(job, at, failures=failures + 1)
-    else:
-        log.info("Sent “%s” by %s", message.subject, channel)

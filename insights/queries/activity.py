@@ -13,6 +13,7 @@ from insights.accounts.access import Viewer
 from insights.pipeline.replay import REPLAY
 from insights.queries import visible
 from insights.queries.failures import count_set_aside
+from insights.queries.notices import DELIVER
 
 # A worker takes a job within a second, so one that waits this long while none runs has no worker.
 _UNTAKEN = timedelta(minutes=2)
@@ -26,6 +27,7 @@ class Activity:
     busy: bool  # importing or analysing
     no_worker: bool
     failed_jobs: int
+    undelivered: int  # notices that were given up, which only an admin is told of
     set_aside: int
     last_import: Import | None  # the viewer's own
 
@@ -40,7 +42,8 @@ def activity_for(viewer: Viewer) -> Activity:
         waiting_since=Min("due_at", filter=waiting),
         # A replay changes only the Guard page, which says so itself.
         analysing=Count("id", filter=(running | waiting) & ~Q(kind=REPLAY.name)),
-        failed=Count("id", filter=Q(status=Status.FAILED, arrival=None)),
+        failed=Count("id", filter=Q(status=Status.FAILED, arrival=None) & ~Q(kind=DELIVER)),
+        undelivered=Count("id", filter=Q(status=Status.FAILED, kind=DELIVER)),
     )
     return Activity(
         importing=bool(imports["count"]),
@@ -49,6 +52,7 @@ def activity_for(viewer: Viewer) -> Activity:
         busy=bool(imports["count"] or jobs["analysing"]),
         no_worker=not jobs["running"] and (jobs["waiting_since"] or now) < now - _UNTAKEN,
         failed_jobs=jobs["failed"],
+        undelivered=jobs["undelivered"] if viewer.is_admin else 0,
         set_aside=count_set_aside(viewer),
         last_import=viewer.shared(visible.imports(viewer)).order_by("id").last(),
     )

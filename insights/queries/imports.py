@@ -13,6 +13,7 @@ from insights.accounts.access import Viewer
 from insights.queries import visible
 from insights.queries.failures import failed_files
 from insights.queries.filters import Filter
+from insights.queries.notices import DELIVER
 
 Result = ImportedFile.Result
 
@@ -123,7 +124,7 @@ def incomplete(viewer: Viewer) -> list[Incomplete]:
 
 
 def failed_jobs(viewer: Viewer) -> QuerySet[Job]:
-    return visible.jobs(viewer).filter(status=Status.FAILED).order_by("-id")
+    return visible.jobs(viewer).filter(status=Status.FAILED).exclude(kind=DELIVER).order_by("-id")
 
 
 def broken_traces(viewer: Viewer) -> QuerySet[Assembly]:

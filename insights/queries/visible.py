@@ -43,6 +43,7 @@ from insights.models import (
     Signal,
     StageRecord,
     ToolUse,
+    Wait,
 )
 from insights.queries.filters import Filter
 
@@ -63,6 +64,7 @@ Shared = TypeVar(
     Project,
     Signal,
     ToolUse,
+    Wait,
 )
 Private = Import | ImportedFile | Job | ReplayedTrip | StageRecord
 

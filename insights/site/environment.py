@@ -75,7 +75,7 @@ def address(text: str) -> str:
 
 
 def addresses(text: str) -> list[str]:
-    return [address(each) for each in text.split(",") if each.strip()]
+    return list(dict.fromkeys(address(each) for each in text.split(",") if each.strip()))
 
 
 def mail_server(text: str) -> tuple[str, int, str, str, bool, bool]:

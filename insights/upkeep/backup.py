@@ -27,10 +27,11 @@ from ingest.models.imports import Status
 from ingest.store import writing
 from ingest.store.database import insert
 from ingest.trace.limits import MB
+from insights.upkeep.told import keeping_what_was_told
 
 VERSION = 1
 # Work under way, uploads that are not yet redacted, and who is signed in.
-_LEFT_OUT = {"ingest.job", "insights.chunk", "insights.passwordtries", "sessions.session"}
+_LEFT_OUT = {"ingest.job", "insights.chunk", "insights.passwordtries", "insights.wait", "sessions.session"}
 _BYTES_AT_ONCE = 4 * MB
 _ROWS_AT_ONCE = 200  # a row of text can be a megabyte
 _HEADER_BYTES = MB  # so that some other huge file is refused at once
@@ -109,7 +110,7 @@ def restore(source: IO[bytes]) -> None:
     lines = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(source))
     migrations = _read_header(lines)
     # SQLite changes a schema only with foreign keys off, and switches them only between transactions.
-    with connection.constraint_checks_disabled(), writing():
+    with connection.constraint_checks_disabled(), writing(), keeping_what_was_told():
         _empty(current_apps)
         apps = _migrate_back(migrations)
         _empty(apps)

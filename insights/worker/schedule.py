@@ -8,6 +8,7 @@ from django.utils import timezone
 from ingest.jobs import queue
 from ingest.models import Job
 from ingest.models.imports import Status
+from ingest.store import writing
 from insights.notices.due import announce
 from insights.upkeep import scratch
 from insights.upkeep.tidy import tidy
@@ -16,14 +17,24 @@ RECURRING: dict[str, tuple[Callable[[], None], timedelta]] = {
     "announce": (announce, timedelta(minutes=1)),
     "tidy": (tidy, timedelta(hours=1)),
 }
+# After an outage, `push --watch` tries again within a minute, and folder sync begins at once.
+CATCHING_UP = timedelta(seconds=90)
 
 
 def start() -> None:
-    """Make the recurring jobs due as a worker starts, since settings may have changed."""
+    """Book the recurring jobs as a worker starts.
+
+    Tidying is due at once, since settings may have changed. If no other worker has kept the notices going,
+    they first let the runs that were missed begin to arrive.
+    """
     scratch.clear_abandoned()  # `tidy` reaches only the machine that happens to run it
-    for kind in RECURRING:
-        queue.enqueue(kind, key=kind)
-    Job.objects.filter(key__in=RECURRING, status=Status.QUEUED).update(due_at=timezone.now())
+    now = timezone.now()
+    with writing():
+        for kind in RECURRING:
+            queue.enqueue(kind, key=kind, at=now)
+        booked = Job.objects.filter(status__in=queue.UNFINISHED)
+        booked.filter(key="tidy", status=Status.QUEUED).update(due_at=now)
+        booked.filter(key="announce", due_at__lte=now).update(due_at=now + CATCHING_UP)
 
 
 def recur(job: Job) -> None:

@@ -18,10 +18,11 @@ from ingest.models import Job
 from ingest.models.imports import Status
 from ingest.store import writing
 from insights import pipeline
-from insights.notices.due import ALERT_BUDGETS, DELIVER, alert_budgets, deliver
+from insights.notices.delivery import deliver
 from insights.pipeline.replay import REPLAY
 from insights.pipeline.runner import run_due
 from insights.pipeline.settling import SETTLE
+from insights.queries.notices import DELIVER
 from insights.upkeep import scratch
 from insights.worker import schedule
 from insights.worker.celery import app
@@ -75,7 +76,6 @@ HANDLERS: dict[str, Callable[[Job], None]] = {
     SETTLE: _settle,
     REPLAY.name: _replay,
     DELIVER: deliver,
-    ALERT_BUDGETS: alert_budgets,
     **dict.fromkeys(schedule.RECURRING, schedule.recur),
 }
 

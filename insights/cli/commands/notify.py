@@ -11,7 +11,10 @@ from insights.upkeep.startup import open_store
 def command(dry_run: bool) -> None:
     """Send last week's digest now, to try the webhook and e-mail."""
     open_store()
+    from django.conf import settings
+
     from insights.notices import channels, due, messages
+    from insights.notices.refusals import Undelivered
 
     message = messages.digest(due.last_week())
     if dry_run:
@@ -22,9 +25,11 @@ def command(dry_run: bool) -> None:
     problems = []
     for channel in channels.configured():
         try:
-            channels.send(channel, message)
+            channels.send(channel, message, settings.NOTIFY_EMAILS)
             click.echo(f"Sent by {channel}.")
-        except channels.Undelivered as error:
+        except Undelivered as error:
+            if reached := channels.reached(channel, settings.NOTIFY_EMAILS, error):
+                click.echo(f"Sent by {channel} to {reached} only.")
             problems.append(str(error))
     if problems:
-        raise Failure(", and ".join(problems))
+        raise Failure("; ".join(problems))

@@ -1,4 +1,7 @@
+from datetime import datetime
+
 import pytest
+from django.utils import timezone
 
 from tests.services import mail_server, webhook_server
 
@@ -13,7 +16,23 @@ def hook(settings):
 @pytest.fixture
 def box(settings):
     with mail_server() as server:
-        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
         settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
         settings.NOTIFY_EMAILS = ["team@example.com"]
         yield server
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    from tests.insights.notices.samples import Clock  # Django is not yet set up when this file loads
+
+    clock = Clock()
+
+    class Stopped(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return clock.now.astimezone(tz)
+
+    monkeypatch.setattr(timezone, "datetime", Stopped)
+    # Each hour's tidying would wait a second for the test's own transaction.
+    monkeypatch.setattr("insights.upkeep.tidy.empty_journal", lambda: None)
+    return clock

@@ -19,7 +19,7 @@ NOW = march(17)
 
 
 @pytest.fixture(autouse=True)
-def clock(monkeypatch):
+def stopped_clock(monkeypatch):
     set_clock(monkeypatch, NOW)
     monkeypatch.setattr(due, "_announce_week", lambda: None)
 
@@ -29,7 +29,9 @@ def sent(monkeypatch, settings):
     """The subjects that reach the one channel, from "has reached" on."""
     subjects = []
     settings.NOTIFY_EMAILS = ["team@example.com"]
-    monkeypatch.setattr(channels, "send", lambda _, said: subjects.append(said.subject.split("reached ")[1]))
+    monkeypatch.setattr(
+        channels, "send", lambda _, said, to: subjects.append(said.subject.split("reached ")[1])
+    )
     return subjects
 
 
@@ -38,8 +40,8 @@ def levels(sent):
 
 
 def look():
-    Job.objects.update(due_at=timezone.now())
     due.announce()
+    Job.objects.update(due_at=timezone.now())
     work()
 
 
@@ -62,10 +64,9 @@ def test_each_level_is_alerted_once_a_month(sent, monkeypatch):
 
 def test_an_import_that_passes_both_levels_sends_one_message(sent):
     set_budget(None, 100)
+    look()
     arrival = Import.objects.create(source="command", status="running", created_at=NOW)
     spend(85, NOW)
-    due.announce()
-    Job.objects.update(created_at=NOW)
     look()
     spend(85, NOW)
     arrival.delete()
@@ -74,14 +75,14 @@ def test_an_import_that_passes_both_levels_sends_one_message(sent):
     assert levels(sent) == [100]
 
 
-def test_an_import_that_never_ends_only_delays_an_alert(sent):
+def test_an_import_that_never_ends_only_delays_an_alert(sent, monkeypatch):
     set_budget(None, 100)
-    Import.objects.create(source="command", status="running", created_at=march(1))
+    Import.objects.create(source="command", status="running", created_at=NOW)
     spend(85, NOW)
-    due.announce()
-    Job.objects.update(created_at=NOW - due.QUIET)
-    look()
-    assert levels(sent) == [80]
+    for minutes, expected in ((0, []), (59, []), (60, [80])):
+        set_clock(monkeypatch, NOW + timedelta(minutes=minutes))
+        look()
+        assert levels(sent) == expected
 
 
 def test_old_history_and_runs_from_the_future_raise_no_alert(sent):
@@ -165,7 +166,7 @@ def test_two_workers_note_one_alert(transactional_db, sent):
 
     def worker():
         together.wait()
-        due.alert_budgets(Job(created_at=NOW))
+        due.announce()
         connection.close()
 
     workers = [threading.Thread(target=worker) for _ in range(2)]

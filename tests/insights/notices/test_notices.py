@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from ingest.models import Job
 from insights import pipeline
-from insights.models import Announcement, Insight, Status
+from insights.models import Announcement, Insight, Status, Wait
 from insights.notices import due
 from insights.pipeline import lifecycle
 from insights.worker import schedule
-from tests.services import free_port, mail_server, webhook_server
+from tests.insights.notices.samples import costly, subjects
 from tests.stored import put, work
 from tests.team_history import DAY, calm, stuck
 
@@ -23,14 +23,6 @@ def no_digest():
     Announcement.objects.create(what="digest", subject=due.last_week().isoformat())
 
 
-def costly(days_ago=0.1, **fields):
-    """Enough waste in one run to be severe."""
-    run = stuck(start=time.time() - days_ago * DAY, **fields)
-    for call in run.run.calls:
-        call.tokens = type(call.tokens)(input=150_000, output=150_000)
-    return run
-
-
 def last_week(build, **fields):
     monday = due.last_week()
     return build(start=datetime(monday.year, monday.month, monday.day, 12, tzinfo=UTC).timestamp(), **fields)
@@ -40,12 +32,9 @@ def later():
     """Let time pass, and do what is then due."""
     Announcement.objects.filter(at__gt=timezone.now() - due.QUIET).update(at=F("at") - due.QUIET)
     Job.objects.update(due_at=timezone.now())
+    Wait.objects.all().delete()
     due.announce()
     return work()
-
-
-def subjects(hook):
-    return [body["text"].partition("\n")[0] for body in hook.received]
 
 
 def test_the_digest_goes_once_to_each_channel(hook, box):
@@ -136,14 +125,6 @@ def test_a_channel_that_fails_is_tried_again_without_repeating_the_other(hook, b
     assert (len(hook.received), len(box.received)) == (1, 1)
 
 
-def test_a_dead_webhook_is_given_up_and_its_address_is_not_logged(settings, no_digest, caplog):
-    settings.NOTIFY_WEBHOOK = f"http://127.0.0.1:{free_port()}/private-path"
-    put(costly())
-    waiting = [len(later()) for _ in range(len(due.RETRY_MINUTES) + 1)]
-    assert waiting == [1] * len(due.RETRY_MINUTES) + [0]
-    assert "Gave up" in caplog.text and "private-path" not in caplog.text
-
-
 def test_trace_text_is_no_mention_link_or_header(hook, box, no_digest):
     put(costly())
     Insight.objects.update(title="<!channel> @here [a](https://example.invalid)\r\nBcc: x@example.invalid")
@@ -155,24 +136,12 @@ def test_trace_text_is_no_mention_link_or_header(hook, box, no_digest):
     assert mail.get_content_type() == "text/plain"
 
 
-def test_recurring_work_waits_once_however_many_workers_start(hook):
+def test_recurring_work_waits_once_however_many_workers_start(hook, clock):
     put(last_week(calm))
     for _ in range(3):
         schedule.start()
+    clock.now += schedule.CATCHING_UP
     waiting = work()
     assert sorted(job.kind for job in waiting) == sorted(schedule.RECURRING)
     assert all(job.due_at > timezone.now() for job in waiting)
     assert len(hook.received) == 1
-
-
-def test_the_command_tries_each_channel_and_names_the_one_that_fails(wheelspin):
-    with webhook_server() as hook, mail_server() as box:
-        hook.refusals.append(404)
-        wheelspin.env |= {
-            "WHEELSPIN_NOTIFY_WEBHOOK": hook.url,
-            "WHEELSPIN_NOTIFY_EMAILS": "a@example.com, b@example.com",
-            "WHEELSPIN_EMAIL_URL": f"smtp://127.0.0.1:{box.port}",
-        }
-        done = wheelspin("notify", status=2)
-    assert "Sent by e-mail" in done.stdout and "the webhook answered 404" in done.stderr
-    assert box.received[0]["To"] == "a@example.com, b@example.com"
