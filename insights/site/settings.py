@@ -102,6 +102,7 @@ DATABASES: dict[str, dict[str, Any]] = {
 }
 DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
 if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["ENGINE"] = "insights.site.sqlite"
     # Readers never wait, and writers queue as they begin, where a late lock would fail.
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",

@@ -27,6 +27,7 @@ from ingest.models.imports import Status
 from ingest.store import writing
 from ingest.store.database import insert
 from ingest.trace.limits import MB
+from insights.upkeep import revocations
 from insights.upkeep.told import keeping_what_was_told
 
 VERSION = 1
@@ -48,6 +49,7 @@ class Unrestorable(Exception):
 class _Header(msgspec.Struct):
     wheelspin_backup: int
     migrations: list[Migration] = []
+    issued: dict[str, int] = {}  # see `revocations.issued`
 
 
 class _Table(msgspec.Struct, tag="table"):
@@ -70,7 +72,7 @@ def _records() -> Iterator[object]:
     with _snapshot():
         loader = MigrationLoader(connection)
         applied = sorted(loader.applied_migrations.keys() & loader.graph.nodes.keys())
-        yield _Header(VERSION, applied)
+        yield _Header(VERSION, applied, revocations.issued())
         rows = 0
         for label, model in _models(loader.project_state(applied).apps).items():
             fields = [field.attname for field in model._meta.fields]
@@ -105,14 +107,18 @@ def holds_data() -> bool:
     return any(model._default_manager.exists() for model in (Run, Project, User))
 
 
-def restore(source: IO[bytes]) -> None:
-    """Replace the store, in one transaction. Raises `Unrestorable`."""
+def restore(source: IO[bytes], known: revocations.Known | None = None) -> revocations.Outcome:
+    """Replace the store, in one transaction, and keep the revocations that it knows. Raises `Unrestorable`.
+
+    `known` is what a damaged store knew, in whose place this one is.
+    """
     lines = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(source))
-    migrations = _read_header(lines)
+    header = _read_header(lines)
     # SQLite changes a schema only with foreign keys off, and switches them only between transactions.
     with connection.constraint_checks_disabled(), writing(), keeping_what_was_told():
+        known = known or revocations.read()
         _empty(current_apps)
-        apps = _migrate_back(migrations)
+        apps = _migrate_back(header.migrations)
         _empty(apps)
         try:
             _load(lines, _models(apps))
@@ -126,9 +132,10 @@ def restore(source: IO[bytes]) -> None:
             error="it was under way when the backup was made: send it again",
             finished_at=timezone.now(),
         )
+        return revocations.keep(known, header.issued)
 
 
-def _read_header(lines: IO[bytes]) -> list[Migration]:
+def _read_header(lines: IO[bytes]) -> _Header:
     try:
         header = msgspec.json.decode(lines.readline(_HEADER_BYTES), type=_Header)
     except (zstandard.ZstdError, msgspec.DecodeError) as error:
@@ -136,7 +143,7 @@ def _read_header(lines: IO[bytes]) -> list[Migration]:
     known = MigrationLoader(connection).graph.nodes
     if header.wheelspin_backup > VERSION or not all(name in known for name in header.migrations):
         raise Unrestorable("it was made by a newer Wheelspin: upgrade to restore it")
-    return header.migrations
+    return header
 
 
 def _empty(apps: Apps) -> None:

@@ -18,14 +18,18 @@ def open_store() -> None:
     django.setup()
     from django.conf import settings
     from django.core.files import locks
-    from django.db import connection
+    from django.db import OperationalError, connection
 
-    from insights.upkeep import time_zone
+    from insights.upkeep import damage, time_zone
 
-    with (settings.DATA_FOLDER / "migration.lock").open("w") as lock:
+    was_opened = damage.was_opened()
+    with (settings.DATA_FOLDER / damage.MIGRATION_LOCK).open("w") as lock:
         locks.lock(lock, locks.LOCK_EX)
-        if connection.vendor == "sqlite" and not (path := Path(connection.settings_dict["NAME"])).exists():
-            path.touch(mode=0o600)
+        if connection.vendor == "sqlite":
+            if not (path := damage.store_file()).exists():
+                path.touch(mode=0o600)
+            elif was_opened and not path.stat().st_size:
+                raise OperationalError(damage.advice(damage.EMPTY))
         with connection.cursor() as cursor:
             if connection.vendor == "sqlite":
                 cursor.execute("PRAGMA journal_mode=WAL")
