@@ -12,6 +12,7 @@ from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -161,3 +162,54 @@ def mail_server(scheme="smtp", authority=None, login=None):
         yield box
     finally:
         controller.stop()
+
+
+def _system_program(name):
+    """Debian keeps these in /usr/sbin, which is only on root's PATH."""
+    return need(shutil.which(name) or shutil.which(name, path="/usr/sbin"), f"{name} is not on PATH")
+
+
+@contextmanager
+def _listening(command, port, log, **options):
+    def is_up():
+        assert process.poll() is None, log.read_text()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with log.open("w") as output, subprocess.Popen(command, stderr=output, **options) as process:
+        try:
+            wait_for(is_up)
+            yield
+        finally:
+            process.kill()
+
+
+@contextmanager
+def nginx(folder, server_block, port):
+    """One process that serves this block, which listens on `port`, and writes only in `folder`."""
+    program = _system_program("nginx")
+    scratch = "".join(
+        f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    main = "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}"
+    (folder / "nginx.conf").write_text(f"{main} http {{ access_log off; {scratch}\n{server_block} }}")
+    with _listening([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"], port, folder / "nginx.log"):
+        yield
+
+
+@contextmanager
+def pgbouncer(database_url, mode):
+    """Gives the address of the database through it. In turn, a client gets each of the server's sessions."""
+    program, port, url = _system_program("pgbouncer"), free_port(), urlsplit(database_url)
+    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+    login = f"user={url.username}" + (f" password={url.password}" if url.password else "")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        (file := Path(folder, "pgbouncer.ini")).write_text(
+            f"[databases]\npooled = host={url.hostname} port={url.port or 5432} dbname={url.path[1:]} "
+            f"{login}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = any\npool_mode = {mode}\nserver_round_robin = 1\nmin_pool_size = 3\n"
+        )
+        file.chmod(0o644)
+        with _listening([program, file], port, Path(folder, "log"), user=user):
+            yield f"postgres://wheelspin@127.0.0.1:{port}/pooled"

@@ -55,6 +55,18 @@ def batches(items: Sequence[T], size: int = _MOST_PARAMETERS) -> Iterator[Sequen
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
+def in_pages(rows: models.QuerySet[Any], columns: Sequence[str], size: int) -> Iterator[tuple[Any, ...]]:
+    """Give each row's primary key and these columns, reading `size` rows at a time.
+
+    Outside a transaction, use this and not `iterator`, whose cursor a pooler such as PgBouncer loses.
+    """
+    ordered = rows.order_by("pk").values_list("pk", *columns)
+    page = list(ordered[:size])
+    while page:
+        yield from page
+        page = list(ordered.filter(pk__gt=page[-1][0])[:size]) if len(page) == size else []
+
+
 def key_of(*values: object) -> str:
     return xxhash.xxh3_128_hexdigest(msgspec.json.encode(values))
 

@@ -28,6 +28,7 @@ from ingest.store import writing
 from ingest.store.database import insert
 from ingest.trace.limits import MB
 from insights.upkeep import revocations
+from insights.upkeep.startup import check_foreign_keys
 from insights.upkeep.told import keeping_what_was_told
 
 VERSION = 1
@@ -169,11 +170,6 @@ def _migrate_back(migrations: list[Migration]) -> Apps:
 
 
 def _migrate_forward() -> None:
-    def check_foreign_keys(action: str, *_: object) -> None:
-        # PostgreSQL alters no table with checks pending, and here no commit lies between two migrations.
-        if action == "apply_success" and connection.vendor == "postgresql":
-            connection.check_constraints()
-
     executor = MigrationExecutor(connection, check_foreign_keys)
     executor.migrate(executor.loader.graph.leaf_nodes())
 

@@ -41,7 +41,7 @@ def _expire(run: int, revision: int) -> bool:
     """Drop one run's text. Gives False if the run has changed meanwhile."""
     packs = [
         StepPack(id=pack_id, words="", data=pack(list(map(_without_text, unpack(data, list[trace.Step])))))
-        for pack_id, data in StepPack.objects.filter(run=run).values_list("id", "data").iterator(chunk_size=1)
+        for pack_id, data in StepPack.objects.filter(run=run).values_list("id", "data")
     ]
     with writing():
         unchanged = Run.objects.filter(id=run, revision=revision)

@@ -30,13 +30,27 @@ def open_store() -> None:
                 path.touch(mode=0o600)
             elif was_opened and not path.stat().st_size:
                 raise OperationalError(damage.advice(damage.EMPTY))
-        with connection.cursor() as cursor:
-            if connection.vendor == "sqlite":
-                cursor.execute("PRAGMA journal_mode=WAL")
-            else:
-                cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-        time_zone.adopt(is_new=_migrate())
-        connection.close()  # which also frees PostgreSQL's lock
+        with _alone():
+            time_zone.adopt(is_new=_migrate())
+        connection.close()
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Keep other machines from migrating meanwhile, or on SQLite put the file in the mode that we need.
+
+    The lock is a transaction's, since behind a pooler such as PgBouncer a session is not ours to lock.
+    """
+    from django.db import connection, transaction
+
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA journal_mode=WAL")
+            yield
+        else:
+            with transaction.atomic():
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_MIGRATION_LOCK])
+                yield
 
 
 @contextmanager
@@ -70,7 +84,7 @@ def _migrate() -> bool:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
-    executor = MigrationExecutor(connection)
+    executor = MigrationExecutor(connection, check_foreign_keys)
     graph = executor.loader.graph
     known, applied = set(graph.nodes), set(executor.loader.applied_migrations)
     if any(app in ("ingest", "insights") for app, _ in applied - known):
@@ -78,3 +92,11 @@ def _migrate() -> bool:
     if known - applied:
         executor.migrate(graph.leaf_nodes())
     return ("insights", "0001_initial") not in applied
+
+
+def check_foreign_keys(action: str, *_: object) -> None:
+    """Follow migrations that share a transaction: PostgreSQL alters no table with checks pending."""
+    from django.db import connection
+
+    if action == "apply_success" and connection.vendor == "postgresql":
+        connection.check_constraints()

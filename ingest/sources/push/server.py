@@ -8,6 +8,7 @@ import httpx
 
 from ingest.formats.pushed.records import VERSION, VERSION_HEADER
 from ingest.formats.shared.values import dig, parsed, string
+from ingest.sources.certificates import distrust, trusted
 from ingest.sources.retry import LONGEST_ASKED_SECONDS, TryAgain, asked_wait, retrying
 
 ATTEMPTS = 5  # which take 15 seconds
@@ -45,6 +46,7 @@ class Server:
             base_url=f"{self.address}/api/v1/imports/",
             headers={VERSION_HEADER: str(VERSION)} | ({"Authorization": f"Bearer {token}"} if token else {}),
             timeout=_TIMEOUT,
+            verify=trusted(),
         )
 
     def send(self, packed: bytes) -> int:
@@ -68,6 +70,8 @@ class Server:
         try:
             response = self.client.post("", files={"file": ("push.jsonl.zst", packed)})
         except httpx.RequestError as error:
+            if problem := distrust(error):  # which passes only if it is a hotel's network
+                raise (TryAgain if self.patient else PushFailed)(f"{self.address} {problem}") from None
             raise TryAgain(f"could not reach {self.address} ({str(error) or type(error).__name__})") from None
         if response.status_code not in _PASSING:
             return response
