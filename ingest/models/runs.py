@@ -17,6 +17,9 @@ class Project(models.Model):
     short_name = models.CharField(max_length=200, db_index=True, default="")  # the last part of the key
     name = models.CharField(max_length=200, unique=True)  # as shown: as little of the key as tells it apart
     merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="merged")
+    # The project that it was merged with, which may since have been merged into `merged_into`. Release 0.1.0
+    # did not record it.
+    merged_with = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     blocked = models.BooleanField(default=False)  # it was deleted, and its runs are turned away
     # All its runs proved to belong to `merged_into`. It stays for its address and its former insights.
     retired = models.BooleanField(default=False)
@@ -122,6 +125,9 @@ class Run(Totals, Versioned):
 
     revision = models.IntegerField(default=0)  # rises with every change
     expired = models.BooleanField(default=False)  # its text was dropped, and its figures kept
+    # If it went on after that and the text did not come back: the numbers of the first later step and call.
+    resumed_step = models.IntegerField(null=True)
+    resumed_call = models.IntegerField(null=True)
     withdrawn = models.BooleanField(default=False)  # it proved to be no run, and the pipeline will delete it
 
     class Meta:
@@ -136,6 +142,11 @@ class Run(Totals, Versioned):
 
     def __str__(self) -> str:
         return self.title or self.opening or self.source_id
+
+    @property
+    def expired_steps(self) -> int:
+        """How many of its first steps have lost their text."""
+        return self.step_count if self.expired else self.resumed_step or 0
 
     def children(self) -> "models.QuerySet[Run]":
         return Run.objects.filter(parent_key=self.key, person=self.person_id)

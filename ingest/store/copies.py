@@ -1,4 +1,7 @@
-"""History that a fork or a resumed run copied counts once, in the run that began first."""
+"""History that a fork or a resumed run copied counts once, in the run that began first.
+
+A run whose text has expired keeps what it counts, since its findings could not be made again elsewhere.
+"""
 
 import math
 from collections import defaultdict
@@ -6,7 +9,7 @@ from collections.abc import Collection
 from itertools import chain
 from typing import NamedTuple
 
-from django.db.models import Case, F, Value, When
+from django.db.models import Case, F, Q, Value, When
 
 from ingest.models import ModelCall, Run, Step
 from ingest.store.database import batches, execute
@@ -30,6 +33,7 @@ class _Copy(NamedTuple):
     rank: tuple[float, str]
     at: float | None
     sent: int | None  # the tokens of a model call's input, where they were measured
+    expired: bool  # its run has lost text
 
 
 def count_copies_once(run: Run) -> set[int]:
@@ -48,9 +52,8 @@ def count_after_deletion(relatives: Collection[int]) -> None:
     """Count history that was deleted, with its run or by a correction, in one of the runs that copied it."""
     changed = set(relatives)
     for relative in Run.objects.filter(id__in=relatives).order_by("started_at", "source_id"):
-        relative.steps.filter(inherited=True).update(inherited=False)
-        relative.modelcalls.filter(inherited=True).update(inherited=False)
-        changed |= count_copies_once(relative)
+        others = relatives_of(relative.id)
+        changed |= _mark_inherited(relative, others, Step) | _mark_inherited(relative, others, ModelCall)
     for run, started in Run.objects.filter(id__in=changed).values_list("id", "started_at"):
         add_up(run, started)
 
@@ -62,11 +65,12 @@ def _mark_inherited(run: Run, relatives: set[int], model: type[Step | ModelCall]
         "output" if model is ModelCall else Value(0),
         *("run__reader_version", "at"),
         Case(When(estimated=False, then=_CONTEXT)) if model is ModelCall else Value(0),
+        Case(When(Q(run__expired=True) | Q(run__resumed_step__gt=0), then=True), default=False),
     )
     copies = defaultdict(list)
-    for key, started, source_id, row, run_id, inherited, person, output, version, at, sent in rows:
+    for key, started, source_id, row, run_id, inherited, person, output, version, at, sent, expired in rows:
         rank = (started.timestamp() if started else math.inf, source_id)
-        copies[key].append(_Copy(row, run_id, inherited, output, person, version, rank, at, sent))
+        copies[key].append(_Copy(row, run_id, inherited, output, person, version, rank, at, sent, expired))
 
     wrong: list[_Copy] = []
     for group in chain.from_iterable(map(_true_copies, copies.values())):
@@ -94,9 +98,14 @@ def _owner(copies: list[_Copy], saved: Run) -> _Copy:
 
     Nobody can take from another person what is already theirs.
     """
-    holder = next(
-        (copy.person for copy in copies if not copy.inherited and copy.run != saved.id), saved.person_id
-    )
-    theirs = [copy for copy in copies if copy.person == holder]
+    # The saved run's rows may have just been written, and count only until this is decided.
+    counting = (copy for copy in copies if not copy.inherited)
+    holder = min(counting, key=lambda copy: copy.run == saved.id, default=None)
+    if holder and holder.expired:
+        return holder
+    theirs = [
+        copy for copy in copies if copy.person == (holder.person if holder else saved.person_id)
+    ] or copies
     _, output = max((copy.version, copy.output or 0) for copy in theirs)
-    return min((copy for copy in theirs if (copy.output or 0) == output), key=lambda copy: copy.rank)
+    fullest = (copy for copy in theirs if (copy.output or 0) == output)
+    return min(fullest, key=lambda copy: (copy.expired, copy.rank))

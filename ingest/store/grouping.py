@@ -13,6 +13,7 @@ from django.db.models import F, QuerySet
 
 from ingest.models import Place, Project, ProjectMove, Run
 from ingest.store.database import key_of
+from ingest.store.merges import attach
 from ingest.trace.addresses import Repositories, name_of
 
 _KEPT_CHARACTERS = 170  # of a retired project's key, which leaves room for its mark
@@ -97,9 +98,15 @@ def _must_stay(source: Project, target: Project | None, short_name: str) -> bool
 
 def _create(key: str, sources: list[Project]) -> Project:
     """Make a project, with the settings of those that its runs come from."""
-    merged_into = next((each.merged_into_id for each in sources if each.merged_into_id), None)
+    merged = next((each for each in sources if each.merged_into_id), Project())
     name = _unique(f"New {key_of(key)}")  # until `_rename`
-    project = Project.objects.create(key=key, short_name=name_of(key), name=name, merged_into_id=merged_into)
+    project = Project.objects.create(
+        key=key,
+        short_name=name_of(key),
+        name=name,
+        merged_into_id=merged.merged_into_id,
+        merged_with_id=merged.merged_with_id,
+    )
     for source in sources:
         ProjectMove.objects.create(source=source, target=project)
     return project
@@ -119,9 +126,9 @@ def retire_if_empty(project: Project, targets: list[Project]) -> None:
     for target in targets:
         ProjectMove.objects.create(source=project, target=target)
     _changed(project.runs.all(), project=successor)
-    project.merged.update(merged_into=successor)
+    attach(project, targets[0])
     project.key = project.name = _unique(f"Retired {project.id}", str(project.key)[:_KEPT_CHARACTERS])
-    project.short_name, project.merged_into_id, project.retired = "", successor, True
+    project.short_name, project.retired = "", True
     project.save()
 
 

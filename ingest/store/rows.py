@@ -32,8 +32,13 @@ _NO_USAGE = (None,) * len(Tokens.__struct_fields__)
 class Rows:
     """The rows to write. They are made before the transaction, so that it holds the lock only to write."""
 
-    def __init__(self, run: Run, acts: Sequence[Act], before: Run | None, anew: bool = False) -> None:
-        """Make the rows from the first change on or, with `anew`, from the beginning."""
+    def __init__(
+        self, run: Run, acts: Sequence[Act], before: Run | None, anew: bool = False, expired: int = 0
+    ) -> None:
+        """Make the rows from the first change on or, with `anew`, from the beginning.
+
+        The first `expired` steps keep their rows, since only those still tell their sizes and actions.
+        """
         self.rewrites = before is not None
         before = None if anew else before
         self.first_call = _common_start(run.calls, before.calls) if before else 0
@@ -44,7 +49,7 @@ class Rows:
                 _common_start(run.steps, before.steps), _common_start(call_numbers, _call_numbers(before))
             )
         self.first_pack = same_steps // STEPS_PER_PACK
-        self.first_step = self.first_pack * STEPS_PER_PACK
+        self.first_step = max(self.first_pack * STEPS_PER_PACK, expired)
 
         self.steps = [
             (
@@ -71,7 +76,7 @@ class Rows:
             for cost in [cost_of(call, self.prices)]
         ]
         self.packs = []
-        for start in range(self.first_step, len(run.steps), STEPS_PER_PACK):
+        for start in range(self.first_pack * STEPS_PER_PACK, len(run.steps), STEPS_PER_PACK):
             packed = slice(start, start + STEPS_PER_PACK)
             words = "\n".join(dict.fromkeys(map(_searchable, run.steps[packed], acts[packed])))
             self.packs.append((start // STEPS_PER_PACK, words, pack(run.steps[packed])))

@@ -15,17 +15,16 @@ from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load
 from ingest.store.owners import handed_to
 from ingest.store.places import assign, bring_subagents
 from ingest.store.prices import load_prices
+from ingest.store.resuming import Resumed, resume
 from ingest.store.rows import Rows
 from ingest.store.telemetry import note_log
 from ingest.store.totals import add_up, time_of
 from ingest.trace import Author, Kind, Run
 from ingest.trace.projects import clue_of
-from ingest.trace.reading import Reading, times_in
+from ingest.trace.reading import Reading
 
 OPENING_CHARACTERS = 200
 _ID_DIGITS = 10  # hexadecimal: ids rarely collide, and JavaScript still reads them exactly
-# Text is kept for a day at least, so a run that went on after it expired has a longer gap than this.
-_PAUSE_SECONDS = 12 * 3600
 _CALL_TEXTS = ("model", "provider", "tier", "request", "branch", "skill", "pull_request")
 
 
@@ -65,12 +64,15 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
         )
         old, old_portions = (load(row), portions_of(row)) if row else (None, [])
         merged, portions = run, [Portion(believed(reading, run))]
-        if old and not (replace or old.row.withdrawn):
+        resumed: Resumed | None = None
+        if old and (old.row.expired or old.row.resumed_step) and not old.row.withdrawn:
+            if (resumed := resume(old, old_portions, run, reading)) is None:
+                return Result.KNOWN
+            merged, portions = resumed.run, resumed.portions
+        elif old and not (replace or old.row.withdrawn):
             merged, portions = combine(old.run, old_portions, run, reading)
         versions = {reading.versions, *(portion.reading.versions for portion in old_portions)}
         corrects = portions != old_portions and reading.versions > min(versions)
-        if old and old.row.expired and not _has_gone_on(old.run, merged, by_one_reader=len(versions) == 1):
-            return Result.KNOWN
         # The run that it inherited from may have been corrected, and no longer have that history.
         must_write = old and (old.row.withdrawn or (corrects and (old.inherited or old.inherited_calls)))
         if old and merged == old.run and not must_write:
@@ -81,7 +83,9 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
         fallback = (row.clue_name or row.unmerged_project.name) if row else origin.folder
         clue = clue_of(merged, fallback, origin.local)
         stored = Stored(row or models.Run(key=key, person_id=origin.person), merged)
-        new_rows = Rows(merged, stored.acts, old.run if old else None, anew=corrects)
+        row = stored.row
+        row.resumed_step, row.resumed_call = (resumed.steps, resumed.calls) if resumed else (None, None)
+        new_rows = Rows(merged, stored.acts, old.run if old else None, corrects, row.resumed_step or 0)
         with writing():
             if _version(key, origin.person) != known or load_prices() != new_rows.prices:
                 continue  # another writer came first: start again from what it stored
@@ -128,19 +132,6 @@ def _version(key: str, person: int | None) -> tuple[Any, ...] | None:
     return next((row[1:] for row in rows if row[0] == person), None)
 
 
-def _has_gone_on(expired: Run, merged: Run, by_one_reader: bool) -> bool:
-    """Tell whether an expired run has gone on since.
-
-    Nothing else changes it, not even a newer reading: its findings cite steps by number, and without the
-    text they could not be found again.
-    """
-    if by_one_reader:
-        return len(merged.steps) > len(expired.steps)
-    # Another reader may find more steps in the same log, so only their times can tell.
-    seen = times_in(expired)
-    return bool(seen) and max(times_in(merged), default=0) > max(seen) + _PAUSE_SECONDS
-
-
 def _count_copies_again(row: models.Run, relatives: set[int]) -> None:
     """Let the runs that inherited from a corrected run count what it no longer has.
 
@@ -180,7 +171,7 @@ def _write(stored: Stored, origin: Origin, rows: Rows, corrects: bool) -> None:
         step.text for step in run.steps if step.kind is Kind.PROMPT and step.author is not Author.HARNESS
     )
     row.started_at, row.ended_at = time_of(min(times, default=None)), time_of(max(times, default=None))
-    row.opening = " ".join(next(prompts, "")[:OPENING_CHARACTERS].split())
+    row.opening = " ".join(next(filter(None, prompts), "")[:OPENING_CHARACTERS].split())
     row.parent_key = key_of(run.agent, run.parent_id) if run.parent_id else ""
     row.file, row.step_count, row.expired, row.withdrawn = origin.file, len(run.steps), False, False
     if is_new := row.pk is None:

@@ -149,6 +149,11 @@ class Step(Struct, omit_defaults=True):
     # For a compaction that only cleared old results: the keys of their steps, or none if it does not say.
     cleared: list[str] | None = None
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it holds no text, as when that has expired."""
+        return not self.text and self.arguments is None and self.result is None
+
 
 class Run(Struct, omit_defaults=True):
     """One conversation. `agent` and `source_id` identify it, whatever file it came in."""

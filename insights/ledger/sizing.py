@@ -35,11 +35,12 @@ _layouts: WeakKeyDictionary[Timeline, Layout] = WeakKeyDictionary()
 def layout_of(timeline: Timeline) -> Layout:
     """Lay a timeline out, once for all who ask."""
     if timeline not in _layouts:
-        _layouts[timeline] = lay_out(timeline, [sizes_of(step) for step in timeline.steps])
+        known = timeline.expired_sizes
+        _layouts[timeline] = _lay_out(timeline, [*known, *map(sizes_of, timeline.steps[len(known) :])])
     return _layouts[timeline]
 
 
-def lay_out(timeline: Timeline, sizes: Sequence[Sizes]) -> Layout:
+def _lay_out(timeline: Timeline, sizes: Sequence[Sizes]) -> Layout:
     """Lay a run out from these estimates of its steps, which outlive their text."""
     calls = timeline.run.calls
     gaps, outputs, beside = logged(timeline, sizes)

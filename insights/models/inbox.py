@@ -35,6 +35,8 @@ class Status(models.TextChoices):
 
 UNRESOLVED = (Status.OPEN, Status.REGRESSED)
 FIX_FIELDS = ("fixed_at", "reopened_at", "runs_ahead", "promised", "proof")  # an insight's, of its latest fix
+# Ends the id of a copy of what people had set on an insight before other projects were merged into its own.
+OWN_MARK = "-own"
 
 
 class SettingProof(msgspec.Struct, frozen=True):
@@ -146,7 +148,7 @@ class Insight(models.Model):
             earlier = Insight.objects.filter(successor__in=latest, listed=False).values_list("id", flat=True)
             latest = set(earlier) - ids
             ids |= latest
-        return ids
+        return {each for each in ids if not each.endswith(OWN_MARK)}
 
     def found(self) -> list[list[base.Finding[Any]]]:
         """Its findings as its detector made them: a list for each run, oldest run first."""

@@ -1,8 +1,9 @@
 """From stored runs to insights, in stages. `settling.py` orders them, and `stage.py` says what is due."""
 
 from insights.pipeline.arrivals import analyse
+from insights.pipeline.merging import merge_projects
 from insights.pipeline.settling import refresh, settle, settle_soon
-from insights.pipeline.tuning import merge_projects, set_price, set_price_list, tune
+from insights.pipeline.tuning import set_price, set_price_list, tune
 
 __all__ = [
     "analyse",

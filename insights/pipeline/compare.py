@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
+from django.db.models import F, Q
+
 from ingest.models import Project, Run
 from ingest.store import key_of, writing
 from ingest.store.database import batches, execute
@@ -82,8 +84,8 @@ def _outliving(project: Project, kind: str, new: dict[int, list[Finding]]) -> li
     stored = Finding.objects.filter(run__project=project, insight__project=project, insight__kind=kind)
     fixed = project.insights.filter(kind=kind, fixed_at__isnull=False).values_list("id", "promised")
     staying = {insight for insight, promised in fixed if promised}
-    if project.runs.filter(expired=True).exists():
-        staying.update(stored.filter(run__expired=True).values_list("insight", flat=True))
+    expired = Q(run__expired=True) | Q(step__lt=F("run__resumed_step"))
+    staying.update(stored.filter(expired).values_list("insight", flat=True))
     made = {each.insight_id for found in new.values() for each in found}
     return [
         each

@@ -21,8 +21,8 @@ from insights.ledger import sizing
 from insights.models import Analysis, Finding, Signal, Tuning
 from insights.pipeline import findings
 from insights.pipeline.compare import request_comparisons
-from insights.pipeline.layouts import timeline_of
-from insights.pipeline.signals import DETECT_STAGE, PATTERNS
+from insights.pipeline.layouts import since_resumed, timeline_of
+from insights.pipeline.signals import DETECT_STAGE, PATTERNS, decoded
 from insights.pipeline.stage import Attempt, Stage, error_text, unread
 from insights.timeline import patterns
 from insights.timeline.timeline import Timeline
@@ -72,7 +72,7 @@ def detect(attempt: Attempt, row: Run | None = None, timeline: Timeline | None =
         ]
     results = _Results()
     if kinds:
-        timeline = timeline or timeline_of(load(row))
+        timeline = since_resumed(row, timeline or timeline_of(load(row)))
         timeline.rates = rates
         results = _run_detectors(row, timeline, kinds, tuning, analysis)
     with writing():
@@ -124,6 +124,10 @@ def _run_detectors(
 def _measure(row: Run, timeline: Timeline, analysis: Analysis) -> patterns.RunPatterns | None:
     """Note the run's features and echo signal in `analysis`, and give its patterns."""
     summary = patterns.summarise(timeline)
+    if row.resumed_step:
+        data = dict(execute(_SIGNALS, row.id)).get(PATTERNS)
+        stored = decoded(data, patterns.RunPatterns) if data else None
+        summary = patterns.resumed(stored, row.resumed_step, summary)
     analysis.features = msgspec.to_builtins(summary.features) if summary else None
     analysis.echo_signal = None if row.batch is None else echo.run_signal(timeline)
     return summary

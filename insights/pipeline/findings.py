@@ -27,6 +27,10 @@ def filing(project: Project) -> str:
     return key_of(FINGERPRINT_VERSION, project.name)
 
 
+def subject_of(data: str) -> str:
+    return msgspec.json.decode(data, type=base.Finding[Any]).subject
+
+
 def as_row(run: int, project: Project, kind: str, found: base.Finding[Any]) -> Finding:
     return Finding(
         insight=Insight(id=fingerprint(project.name, kind, found.subject), project_id=project.id, kind=kind),
@@ -39,15 +43,27 @@ def as_row(run: int, project: Project, kind: str, found: base.Finding[Any]) -> F
 
 
 def replace(runs: Sequence[int], kinds: Collection[str], findings: Iterable[Finding]) -> None:
-    """Make `findings` the only ones of these kinds in these runs. Call it while `writing`."""
-    new = {(each.run_id, each.insight_id, each.data): each for each in findings}
+    """Make `findings` the only ones of these kinds in these runs. Call it while `writing`.
+
+    What was found in a resumed run before its text expired stays, and nothing is added there.
+    """
+    resumed = dict(Run.objects.filter(id__in=runs, resumed_step__gt=0).values_list("id", "resumed_step"))
+
+    def has_text(run: int, steps: Sequence[int]) -> bool:
+        return max(steps) >= (resumed.get(run) or 0)
+
+    new = {
+        (each.run_id, each.insight_id, each.data): each
+        for each in findings
+        if has_text(each.run_id, each.steps)
+    }
     old = Finding.objects.filter(run__in=runs, insight__kind__in=kinds)
     gone = [
         (row, run, insight, kind, steps)
         for row, run, insight, kind, steps, data in old.values_list(
             "id", "run", "insight", "insight__kind", "steps", "data"
         )
-        if new.pop((run, insight, data), None) is None
+        if has_text(run, steps) and new.pop((run, insight, data), None) is None
     ]
     if new:
         insights = {each.insight_id: each.insight for each in new.values()}
@@ -80,8 +96,7 @@ def refile(run: Run) -> None:
     """
     moves = defaultdict(list)
     for row, insight, kind, data in run.findings.values_list("id", "insight", "insight__kind", "data"):
-        subject = msgspec.json.decode(data, type=base.Finding[Any]).subject
-        moves[insight, fingerprint(run.project.name, kind, subject)].append(row)
+        moves[insight, fingerprint(run.project.name, kind, subject_of(data))].append(row)
     for (old, new), rows in moves.items():
         if new != old:
             if not Insight.objects.filter(id=new).exists():

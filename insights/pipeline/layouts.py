@@ -10,14 +10,17 @@ from insights.ledger import sizing, work
 from insights.ledger.ledger import BilledStep
 from insights.ledger.profile import Profile
 from insights.ledger.segments import Layout, Origin
-from insights.ledger.sizing import lay_out, layout_of
+from insights.ledger.sizing import layout_of
 from insights.ledger.work import Work, work_of
 from insights.ledger.work.subagents import Start, starts_in
 from insights.pipeline.signals import decoded
 from insights.timeline.timeline import Timeline
 
 VERSION = (sizing.VERSION, work.VERSION, actions.VERSION)
-_STEPS = "SELECT {} FROM ingest_step WHERE run_id = %s ORDER BY number"
+_STEPS = "SELECT kind, call, at FROM ingest_step WHERE run_id = %s ORDER BY number"
+_SIZES = (
+    "SELECT text_tokens, result_tokens FROM ingest_step WHERE run_id = %s AND number < %s ORDER BY number"
+)
 
 
 class LaidOut(Struct):
@@ -30,15 +33,29 @@ class LaidOut(Struct):
 
 
 def timeline_of(stored: Stored) -> Timeline:
-    timeline = Timeline(stored.run, None, stored.inherited, stored.inherited_calls)
+    row = stored.row
+    sizes = execute(_SIZES, row.id, row.expired_steps) if row.expired_steps else ()
+    timeline = Timeline(stored.run, None, stored.inherited, stored.inherited_calls, sizes)
     timeline.acts = stored.acts
     return timeline
+
+
+def since_resumed(row: Run, timeline: Timeline) -> Timeline:
+    """Make what has expired of a resumed run mere context, as copied history is."""
+    if not row.resumed_step:
+        return timeline
+    steps = {*timeline.inherited, *range(row.resumed_step)}
+    calls = {*timeline.inherited_calls, *range(row.resumed_call or 0)}
+    later = Timeline(timeline.run, timeline.rates, steps, calls, timeline.expired_sizes)
+    later.acts = timeline.acts
+    return later
 
 
 def laid_out(row: Run, timeline: Timeline | None = None) -> LaidOut:
     """Give a run's stored layout or, if that is out of date, a new one. `timeline` is the run, if at hand.
 
-    A run whose text has expired keeps its sizes, and loses its commands and files.
+    A run whose text has expired keeps its sizes, and loses its commands and files. If it goes on, its earlier
+    calls keep the work that their text told.
     """
     stored = execute("SELECT revision, data FROM insights_storedlayout WHERE run_id = %s", row.id)
     if stored and (stored[0][0] == row.revision or row.expired) and (laid := decoded(stored[0][1], LaidOut)):
@@ -48,11 +65,13 @@ def laid_out(row: Run, timeline: Timeline | None = None) -> LaidOut:
         if row.expired or laid.version == VERSION:
             return laid
     timeline = timeline or timeline_of(load(row))
-    if row.expired:
-        layout = lay_out(timeline, execute(_STEPS.format("text_tokens, result_tokens"), row.id))
-    else:
-        layout = layout_of(timeline)
-    return LaidOut(VERSION, layout, work_of(timeline), starts_in(timeline))
+    laid = LaidOut(VERSION, layout_of(timeline), work_of(timeline), starts_in(timeline))
+    if row.resumed_call and stored and (before := decoded(stored[0][1], LaidOut)):
+        known = min(row.resumed_call, len(before.work))
+        laid.work[:known] = before.work[:known]
+        earlier = [start for start in before.starts if start.call < known]
+        laid.starts = earlier + [start for start in laid.starts if start.call >= known]
+    return laid
 
 
 def profile_of(row: Run, layout: Layout | None = None, timeline: Timeline | None = None) -> Profile:
@@ -65,4 +84,4 @@ def profile_of(row: Run, layout: Layout | None = None, timeline: Timeline | None
 
 
 def billed_steps(run_id: int) -> list[BilledStep]:
-    return list(map(BilledStep._make, execute(_STEPS.format("kind, call, at"), run_id)))
+    return list(map(BilledStep._make, execute(_STEPS, run_id)))

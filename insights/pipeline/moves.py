@@ -1,8 +1,9 @@
-"""Take a project's thresholds, ignore rules and budget along when its runs go to another project."""
+"""Take a project's thresholds, ignore rules, budget and merges along when its runs go to another project."""
 
 from ingest.models import Project, ProjectMove, Run
 from ingest.store import writing
-from insights.models import Budget, BudgetAlert, Tuning
+from ingest.store.merges import merged_with
+from insights.models import Budget, BudgetAlert, Insight, Tuning
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
 
@@ -17,6 +18,16 @@ def copy_settings() -> None:
             if is_first and _add(Tuning.of(move.source_id), Tuning.of(move.target_id)):
                 request_comparisons(move.target_id)
                 DETECT.request(Run.objects.filter(project=move.target_id).values_list("id", flat=True))
+
+
+def trace_old_merges() -> None:
+    """Note which project 0.1.0 first merged another with, where its insights still lead that way."""
+    for project in Project.objects.filter(merged_into__isnull=False, merged_with=None, retired=False):
+        heirs = Insight.objects.filter(
+            predecessors__project=project, project__merged_into=project.merged_into_id
+        )
+        if first := heirs.exclude(project__in=[project, *merged_with(project)]).order_by("id").first():
+            Project.objects.filter(id=project.id, merged_with=None).update(merged_with=first.project_id)
 
 
 def _pass_on_budget(source: Project) -> None:

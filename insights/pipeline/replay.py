@@ -30,20 +30,21 @@ def _waiting(stage: Stage) -> set[Id]:
 
 
 def _replay(attempt: Attempt) -> None:
-    """Store the run's trips. One whose text has expired keeps those that it had."""
+    """Store the run's trips. Those in steps whose text has expired stay as they were."""
     row = Run.objects.filter(id=attempt.id, expired=False).first()
     trips = _trips(load(row)) if row else []
     with writing():
         if attempt.is_current():
             if row:
-                row.replayed_trips.all().delete()
+                row.replayed_trips.filter(step__gte=row.expired_steps).delete()
                 ReplayedTrip.objects.bulk_create(trips)
             attempt.finish()
 
 
 def _trips(stored: Stored) -> list[ReplayedTrip]:
     """Find and price the trips. Each saves only the repeats after it: the run may have needed the rest."""
-    if not (trips := replay.replay(stored.run, stored.inherited, _starters(stored.row))):
+    context = {*stored.inherited, *range(stored.row.expired_steps)}
+    if not (trips := replay.replay(stored.run, context, _starters(stored.row))):
         return []
     profile = profile_of(stored.row)
     ledger = Ledger(

@@ -18,7 +18,7 @@ from insights.pipeline.days import DAYS
 from insights.pipeline.detect import DETECT
 from insights.pipeline.doubles import MERGES
 from insights.pipeline.links import LINKED_KINDS, link_routines
-from insights.pipeline.moves import copy_settings
+from insights.pipeline.moves import copy_settings, trace_old_merges
 from insights.pipeline.planning import PLAN
 from insights.pipeline.price import PRICE
 from insights.pipeline.profiles import PROFILE
@@ -38,6 +38,7 @@ def settle(on_progress: OnProgress = lambda: None, in_parallel: bool = False) ->
         run_due(stage, on_progress)
     remove_withdrawn()
     copy_settings()
+    trace_old_merges()
     for stages, in_a_child in (
         ((PRICE, DAYS), None),
         ((PROFILE, DETECT), analyse_again),

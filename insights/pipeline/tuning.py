@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from ingest.models import Price, Project, Run, Usage
+from ingest.models import Price, Project, Usage
 from ingest.store import writing
 from ingest.store.prices import keep_download
 from ingest.trace.pricing.names import usual_name
 from insights.detectors.registry import DETECTORS
-from insights.models import Rollup, Tuning
+from insights.models import Tuning
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
 from insights.pipeline.price import PRICE
@@ -41,22 +41,6 @@ def tune(
         changed = [kind for kind in DETECTORS if before.settings_for(kind) != after.settings_for(kind)]
         request_comparisons(project.id, changed)
         DETECT.request(project.runs.values_list("id", flat=True))
-        settle_soon()
-
-
-def merge_projects(project: Project, into: Project | None) -> None:
-    """Count a project's runs, now and later, under another. With None, it stands alone again."""
-    with writing():
-        target = Project.objects.get(id=into.merged_into_id or into.id) if into else project
-        if into and target == project:
-            raise ValueError("a project cannot be merged into itself")
-        moved = [project.id, *project.merged.values_list("id", flat=True)]
-        Project.objects.filter(id__in=moved).update(merged_into=target)
-        Project.objects.filter(id=target.id).update(merged_into=None)
-        runs = Run.objects.filter(unmerged_project__in=moved)
-        runs.update(project=target)
-        Rollup.objects.all().delete()
-        DETECT.request(runs.values_list("id", flat=True))
         settle_soon()
 
 

@@ -3,7 +3,8 @@
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Lower
 
-from ingest.models import Project
+from ingest.models import Project, Run
+from ingest.store.merges import merged_with
 from insights.accounts.access import Viewer
 from insights.queries import visible
 from insights.queries.filters import Filter
@@ -28,16 +29,17 @@ def search_projects(query: str, viewer: Viewer) -> QuerySet[Project]:
 
 def projects_with_runs(viewer: Viewer, meant_by: str | None = None) -> list[Project]:
     """List by name the projects that have runs: all, or those that a name means."""
-    own_runs = visible.runs(Filter(), viewer).filter(project=OuterRef("pk"))
-    found = visible.shared(Project, viewer).filter(Exists(own_runs))
+    runs = visible.runs(Filter(), viewer).filter(project=OuterRef("pk"))
+    found = visible.shared(Project, viewer).filter(Exists(runs))
     if meant_by is not None:
         found = found.filter(id__in=visible.projects_named(meant_by, viewer))
     return list(found.order_by("name"))
 
 
-def merged_projects(project_id: int, viewer: Viewer) -> list[Project]:
-    """List the projects that people have merged into this one."""
-    return list(every_project(viewer).filter(merged_into=project_id))
+def merged_projects(project: Project, viewer: Viewer) -> list[Project]:
+    """List the projects that people have merged into this one, or into one of those."""
+    below = [each.id for each in merged_with(project)]
+    return list(every_project(viewer).filter(id__in=below).select_related("merged_with").order_by("name"))
 
 
 def current_projects(viewer: Viewer) -> list[Project]:
@@ -50,7 +52,6 @@ def merge_targets(project_id: int, viewer: Viewer) -> list[Project]:
     return [each for each in current_projects(viewer) if each.id != project_id]
 
 
-def count_own_runs(project_id: int, viewer: Viewer) -> int:
-    """Count the runs that deleting a project would delete: its own, and those of any merged into it."""
-    own = Q(project=project_id) | Q(unmerged_project=project_id)
-    return visible.runs(Filter(), viewer).filter(own).count()
+def own_runs(project: Project, viewer: Viewer) -> QuerySet[Run]:
+    """Give the runs that deleting a project would delete: its own, and those of any merged into it."""
+    return visible.runs(Filter(), viewer).filter(unmerged_project__in=[project, *merged_with(project)])

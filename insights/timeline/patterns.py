@@ -4,10 +4,12 @@ import hashlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from operator import add
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from msgspec import Struct, to_builtins
+from msgspec.structs import astuple, replace
 
 from ingest.trace import Outcome
 from insights.timeline.timeline import Timeline
@@ -72,12 +74,15 @@ class ToolUse(Struct, frozen=True, array_like=True):
     failures: int
 
 
-class RunPatterns(Struct, frozen=True):
+class RunPatterns(Struct, frozen=True, omit_defaults=True):
     """What is stored for each run. A sequence seen once is kept, since another run may hold it too."""
 
     sequences: list[Sightings]
     tools: dict[str, ToolUse]
     features: Features
+    # Of a run that went on after its text expired: the step at which it did, and the part from before.
+    resumed_step: int = 0
+    expired: "RunPatterns | None" = None
 
 
 def events_of(timeline: Timeline) -> dict[int, Event]:
@@ -131,6 +136,26 @@ def summarise(timeline: Timeline) -> RunPatterns | None:
     sequences = count_sequences(events)
     tools = {tool: ToolUse(count, failures[tool]) for tool, count in calls.items()}
     return RunPatterns(sequences, tools, measure(events, sequences, len(tools)))
+
+
+def resumed(stored: RunPatterns | None, step: int, later: RunPatterns | None) -> RunPatterns | None:
+    """Add what a run did from this step on to what its stored patterns hold of the steps before."""
+    expired = stored.expired if stored and stored.resumed_step == step else stored
+    parts = [each for each in (expired, later) if each]
+    if not parts:
+        return None
+    sequences: dict[tuple[str, ...], Sightings] = {}
+    tools: dict[str, ToolUse] = {}
+    for part in parts:
+        for each in part.sequences:
+            known = astuple(sequences.get(each.steps, Sightings(each.steps)))
+            sequences[each.steps] = Sightings(each.steps, *map(add, known[1:], astuple(each)[1:]))
+        for tool, use in part.tools.items():
+            tools[tool] = ToolUse(*map(add, astuple(tools.get(tool, ToolUse(0, 0))), astuple(use)))
+    features = measure_together(parts, rank({steps: [each] for steps, each in sequences.items()}))
+    return RunPatterns(
+        [*sequences.values()], tools, features, step, expired and replace(expired, expired=None)
+    )
 
 
 def combine(summaries: Iterable[RunPatterns]) -> list[Pattern]:

@@ -25,6 +25,8 @@ class Timeline:
 
     `inherited` steps and `inherited_calls` are history copied from another run, and are counted there. They
     are context: no finding or signal may rest on them.
+
+    `expired_sizes` are those of its first steps, if their text is gone, as `sizes_of` once gave them.
     """
 
     def __init__(
@@ -33,12 +35,14 @@ class Timeline:
         rates: Sequence[Rates | None] | None = None,
         inherited: Set[int] = frozenset(),
         inherited_calls: Set[int] = frozenset(),
+        expired_sizes: Sequence[tuple[int, int | None]] = (),
     ) -> None:
         self.run = run
         self.steps = run.steps
         self.rates = rates or [None] * len(run.calls)
         self.inherited = inherited
         self.inherited_calls = inherited_calls
+        self.expired_sizes = expired_sizes
         self._novelty: dict[int, Novelty] = {}
 
     @cached_property

@@ -33,7 +33,7 @@ def erase_run(run: Run) -> int:
 
 def erase_runs(runs: QuerySet[Run]) -> int:
     """Delete runs and their subagents. Gives the number of runs deleted."""
-    doomed = _with_subagents(runs)
+    doomed = with_subagents(runs)
     _forget_files(doomed)
     # Subagents go first, so that an interrupted deletion can be asked for again.
     for batch in batches(doomed[::-1], RUNS_AT_ONCE):
@@ -47,6 +47,9 @@ def erase_runs(runs: QuerySet[Run]) -> int:
 
 def erase_project(project: Project) -> int:
     """Delete a project and those merged into it. Only their names stay, to turn later runs away."""
+    if Project.objects.filter(id=project.id, merged_into__isnull=False).exists():
+        pipeline.merge_projects(project, None)  # so that its statuses and history leave the other's insights
+    project.refresh_from_db()
     projects = [project.id, *project.merged.values_list("id", flat=True)]
     Project.objects.filter(id__in=projects).update(blocked=True)
     count = erase_runs(Run.objects.filter(unmerged_project__in=projects))
@@ -71,7 +74,7 @@ def erase_person(user: User) -> int:
     return erase_runs(Run.objects.filter(person=user))
 
 
-def _with_subagents(runs: QuerySet[Run]) -> list[_Doomed]:
+def with_subagents(runs: QuerySet[Run]) -> list[_Doomed]:
     """List runs and all their subagents, each run before its own."""
     found: dict[int, _Doomed] = {}
     generation = list(map(_Doomed._make, runs.values_list(*_Doomed._fields)))

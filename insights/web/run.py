@@ -21,6 +21,7 @@ from insights.queries.runs import count_subagents, deletable_run, open_run, run_
 from insights.queries.subagents import missing_from
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_run
+from insights.upkeep.forks import copies_of, erase_forks
 from insights.web.transcript.costs import account_of
 from insights.web.transcript.sections import Gap, Transcript
 from insights.web.transcript.steps import ShownStep, load_shown
@@ -111,10 +112,12 @@ def delete(request: HttpRequest, run_id: int) -> HttpResponse:
     viewer = viewer_of(request)
     if (row := deletable_run(run_id, viewer)) is None:
         raise _refusal(run_id, viewer, "Only an admin, or whoever sent a run, can delete it.")
+    copies = copies_of(Run.objects.filter(id=row.id), viewer)
     if request.method != "POST":
         context = {"run": row, "named": viewer.may_open(row), "subagents": count_subagents(row, viewer)}
-        return render(request, "runs/delete.html", context)
-    messages.success(request, f"Deleted {plural(erase_run(row), 'run')}.")
+        return render(request, "runs/delete.html", context | {"copies": copies})
+    forks = erase_forks(copies) if "forks" in request.POST else 0
+    messages.success(request, f"Deleted {plural(forks + erase_run(row), 'run')}.")
     return redirect("runs")
 
 

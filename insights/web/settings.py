@@ -18,8 +18,9 @@ from insights.models import Tuning
 from insights.queries import projects as queries
 from insights.queries.budgets import budget_of
 from insights.queries.prices import assumed_models, list_in_use, own_prices, unpriced_models
-from insights.text.phrases import plural
+from insights.text.phrases import listed, plural
 from insights.upkeep.erase import erase_project
+from insights.upkeep.forks import copies_of, erase_forks
 from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
 
 PAGE_ROWS = 50
@@ -29,8 +30,8 @@ _AGAIN = "Stored runs are being analysed again."
 @needs(Need.ADMIN)
 def projects(request: HttpRequest) -> HttpResponse:
     query = request.GET.get("q", "").replace("\0", "").strip()[:200]
-    listed = queries.search_projects(query, viewer_of(request))
-    page = Paginator(listed, PAGE_ROWS).get_page(request.GET.get("page"))
+    found = queries.search_projects(query, viewer_of(request))
+    page = Paginator(found, PAGE_ROWS).get_page(request.GET.get("page"))
     return render(request, "settings/projects.html", {"page": page, "query": query})
 
 
@@ -95,7 +96,7 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
     context = {
         "project": row,
         "exact_name": exact_name(row),
-        "merged": queries.merged_projects(row.id, viewer),
+        "merged": queries.merged_projects(row, viewer),
         "tuning": tuning,
         "forms": forms,
         "refusal": refusal,
@@ -139,7 +140,9 @@ def merge(request: HttpRequest, project_id: int) -> HttpResponse:
     into = targets.get(request.POST.get("into", ""))
     if "separate" in request.POST:
         pipeline.merge_projects(row, None)
-        messages.success(request, f"`{row.name}` is a project of its own again. {_AGAIN}")
+        along = [f"`{each.name}`" for each in queries.merged_projects(row, viewer_of(request))]
+        together = f", with {listed(along)}" if along else ""
+        messages.success(request, f"`{row.name}` is a project of its own again{together}. {_AGAIN}")
     elif into:
         pipeline.merge_projects(row, into)
         paused = " Its own budget is paused." if budget_of(row.id, viewer_of(request)) else ""
@@ -152,11 +155,14 @@ def merge(request: HttpRequest, project_id: int) -> HttpResponse:
 @needs(Need.ADMIN)
 def delete(request: HttpRequest, project_id: int) -> HttpResponse:
     row = get_object_or_404(_projects(request), id=project_id)
+    runs = queries.own_runs(row, viewer_of(request))
+    copies = copies_of(runs, viewer_of(request))
     if request.POST.get("name", "").strip() == row.name.strip() and request.method == "POST":
-        messages.success(request, f"Deleted `{row.name}` and its {plural(erase_project(row), 'run')}.")
+        forks = erase_forks(copies) if "forks" in request.POST else 0
+        also = f", and {plural(forks, 'run')} in other projects" if forks else ""
+        messages.success(request, f"Deleted `{row.name}` and its {plural(erase_project(row), 'run')}{also}.")
         return redirect("settings")
-    runs = queries.count_own_runs(row.id, viewer_of(request))
-    context = {"project": row, "runs": runs, "mistyped": request.method == "POST"}
+    context = {"project": row, "runs": runs.count(), "copies": copies, "mistyped": request.method == "POST"}
     return render(request, "settings/delete.html", context, status=400 if context["mistyped"] else 200)
 
 
@@ -164,7 +170,9 @@ def delete(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_POST
 def unblock(request: HttpRequest, project_id: int) -> HttpResponse:
     row = get_object_or_404(_projects(request), id=project_id)
-    Project.objects.filter(id=row.id, blocked=True).update(blocked=False, merged_into=None)
+    if row.blocked:
+        pipeline.merge_projects(row, None)
+        Project.objects.filter(id=row.id).update(blocked=False)
     messages.success(request, f"New runs of `{row.name}` are taken again. The deleted ones stay out.")
     return redirect("project", row.id)
 

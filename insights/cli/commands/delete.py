@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,7 +10,15 @@ from insights.cli.group import Failure
 from insights.text.escaping import printable
 from insights.upkeep.startup import open_store
 
+if TYPE_CHECKING:
+    from django.db.models import QuerySet
+
+    from ingest.models import Run
+
 _YES = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+_FORKS = click.option(
+    "--forks", is_flag=True, help="Delete the forks too. They keep what they copied otherwise."
+)
 
 
 @click.group("delete")
@@ -20,9 +29,11 @@ def command() -> None:
 @command.command()
 @click.argument("id")
 @_YES
-def run(id: str, yes: bool) -> None:
+@_FORKS
+def run(id: str, yes: bool, forks: bool) -> None:
     """Delete a run and its subagents. ID is its number in /runs/ID/, or the agent's own id for it."""
     open_store()
+    from ingest.models import Run
     from insights.accounts.access import LOCAL
     from insights.queries.runs import deletable_runs_named
     from insights.upkeep.erase import erase_run
@@ -32,16 +43,21 @@ def run(id: str, yes: bool) -> None:
         raise Failure(f"there is no run {id!r}")
     if len(found) > 1:
         raise Failure(f"several runs have that id; choose among {', '.join(str(each.id) for each in found)}")
-    _erase(f"the run {found[0].id}", yes, lambda: erase_run(found[0]))
+    _erase(
+        f"the run {found[0].id}", Run.objects.filter(id=found[0].id), yes, forks, lambda: erase_run(found[0])
+    )
 
 
 @command.command()
 @click.argument("name")
 @_YES
-def project(name: str, yes: bool) -> None:
+@_FORKS
+def project(name: str, yes: bool, forks: bool) -> None:
     """Delete a project, and turn its runs away from now on."""
     open_store()
     from ingest.store.projects import Ambiguous, one_named
+    from insights.accounts.access import LOCAL
+    from insights.queries.projects import own_runs
     from insights.upkeep.erase import erase_project
 
     try:
@@ -50,13 +66,14 @@ def project(name: str, yes: bool) -> None:
         raise Failure(printable(str(error))) from None
     if found is None:
         raise Failure(f"there is no project named {name!r}")
-    _erase(f"the project {found.name!r}", yes, lambda: erase_project(found))
+    _erase(f"the project {found.name!r}", own_runs(found, LOCAL), yes, forks, lambda: erase_project(found))
 
 
 @command.command()
 @click.argument("name")
 @_YES
-def person(name: str, yes: bool) -> None:
+@_FORKS
+def person(name: str, yes: bool, forks: bool) -> None:
     """Delete all that a person has sent. Their account stays."""
     open_store()
     from django.contrib.auth.models import User
@@ -66,18 +83,37 @@ def person(name: str, yes: bool) -> None:
     found = User.objects.filter(username__iexact=name).first()
     if found is None:
         raise Failure(f"there is no account named {name!r}")
-    _erase(f"all that {name!r} has sent", yes, lambda: erase_person(found))
+    _erase(f"all that {name!r} has sent", found.runs.all(), yes, forks, lambda: erase_person(found))
 
 
-def _erase(what: str, yes: bool, erase: Callable[[], int]) -> None:
+def _erase(what: str, runs: "QuerySet[Run]", yes: bool, forks: bool, erase: Callable[[], int]) -> None:
     from insights import pipeline
-    from insights.text.phrases import plural
+    from insights.accounts.access import LOCAL
+    from insights.text.phrases import clip, plural
+    from insights.upkeep.forks import copies_of, erase_forks
     from insights.upkeep.tidy import empty_journal
 
-    if not yes and not sys.stdin.isatty():
+    copies = copies_of(runs, LOCAL)
+    asks = not yes and sys.stdin.isatty()
+    for group in copies:
+        click.echo(group.sentence(going=forks), err=not asks)
+        for each in group.named:
+            click.echo(printable(f"  {each.id}  {each.source_id}  {clip(str(each))}"), err=not asks)
+        if group.unnamed:
+            click.echo(f"  {group.unnamed}", err=not asks)
+    if not yes and not asks:
         raise Failure(f"give --yes to delete {what} for good")
-    if yes or click.confirm(f"Delete {what} for good?"):
-        runs = erase()
-        pipeline.settle()
-        empty_journal()
-        click.echo(f"Deleted {plural(runs, 'run')}.")
+    offered = next((group.offer for group in copies if group.offer), "")
+    if asks and not click.confirm(
+        f"Delete {what}{', and its forks,' if forks and offered else ''} for good?"
+    ):
+        return
+    if offered and not forks:
+        if asks:
+            forks = click.confirm(f"{offered}?")
+        else:
+            click.echo("Forks are kept without --forks. Each can be deleted by its number.", err=True)
+    count = (erase_forks(copies) if forks else 0) + erase()
+    pipeline.settle()
+    empty_journal()
+    click.echo(f"Deleted {plural(count, 'run')}.")

@@ -75,7 +75,7 @@ class ShownStep:
     @property
     def expired(self) -> bool:
         """Whether its text is gone. A run that went on after it expired has the text of its later steps."""
-        return self.run.expired and not (self.step.text or self.step.arguments or self.step.result)
+        return self.row.number < self.run.expired_steps
 
     @property
     def speaker(self) -> str:

@@ -1,0 +1,80 @@
+"""Say what other runs would keep of those that are about to be deleted, and delete their forks."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from ingest.models import Run
+from ingest.store.database import batches
+from ingest.store.forks import Held, held, holders_of
+from insights.accounts.access import Viewer
+from insights.text.amounts import money
+from insights.text.phrases import plural
+from insights.upkeep.erase import erase_runs, with_subagents
+
+_MOST_NAMED = 20  # so that the question stays on the screen
+
+
+@dataclass(frozen=True)
+class Copies:
+    """Runs that hold history of those to be deleted: their forks, or the others."""
+
+    are_forks: bool
+    count: int
+    held: Held
+    named: list[Run]  # which the viewer may open
+    deletable: list[int]  # forks that the viewer may delete
+
+    def sentence(self, going: bool = False) -> str:
+        """Say what they hold. `going` is whether the forks are to be deleted too."""
+        cost = "" if self.held.cost_usd is None else f" and their cost, {money(self.held.cost_usd)}"
+        what = f"{plural(self.held.steps, 'copied step')}{cost}"
+        keep, them = ("keeps", "it is") if self.count == 1 else ("keep", "they are")
+        if not self.are_forks:
+            others = plural(self.count, "other run")
+            return f"{others}, such as an original or its other forks, {keep} {what}:"
+        if going:
+            return f"{plural(self.count, 'fork')} will go too, with {what}:"
+        return f"{plural(self.count, 'fork')} {keep} {what}, unless {them} deleted too:"
+
+    @property
+    def unnamed(self) -> str:
+        more = self.count - len(self.named)
+        return f"{plural(more, 'more run' if self.named else 'run')}, not shown here" if more else ""
+
+    @property
+    def offer(self) -> str:
+        if not self.deletable:
+            return ""
+        if len(self.deletable) < self.count:
+            return f"Delete {len(self.deletable):,} of the forks too: the others are not yours"
+        return "Delete the fork too" if self.count == 1 else f"Delete the {self.count:,} forks too"
+
+
+def copies_of(runs: QuerySet[Run], viewer: Viewer) -> list[Copies]:
+    """List the forks of these runs and their subagents, with forks of forks, and then other holders."""
+    doomed = {run.id for run in with_subagents(runs)}
+    found = holders_of(doomed)
+    others, forks = found.others, set[int]()
+    going = set(doomed)
+    while found.forks:
+        forks |= found.forks
+        for batch in batches(list(found.forks)):
+            going.update(run.id for run in with_subagents(Run.objects.filter(id__in=batch)))
+        found = holders_of(going)
+    groups = ((True, forks), (False, others - going))
+    return [_copies(are_forks, ids, doomed, viewer) for are_forks, ids in groups if ids]
+
+
+def _copies(are_forks: bool, ids: Collection[int], doomed: Collection[int], viewer: Viewer) -> Copies:
+    rows = [row for _, row in sorted(Run.objects.in_bulk(list(ids)).items())]
+    named = [row for row in rows if viewer.may_open(row)][:_MOST_NAMED]
+    deletable = [row.id for row in rows if are_forks and viewer.may_delete(row)]
+    return Copies(are_forks, len(rows), held(doomed, ids), named, deletable)
+
+
+def erase_forks(copies: Sequence[Copies]) -> int:
+    """Delete those that the viewer may. Do it first: without their original, they are no longer its forks."""
+    ids = [run for group in copies for run in group.deletable]
+    return sum(erase_runs(Run.objects.filter(id__in=batch)) for batch in batches(ids))
