@@ -46,6 +46,7 @@ def _alone() -> Iterator[None]:
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute("PRAGMA journal_mode=WAL")
+            cursor.fetchall()  # SQLite commits nothing while a statement has rows left
             yield
         else:
             with transaction.atomic():
