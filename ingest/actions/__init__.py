@@ -12,7 +12,7 @@ __all__ = ["VERSION", "Act", "Action", "describe_step"]
 
 # Raise it when a step is described otherwise, also by a source's tool names.
 # Stored runs are then analysed again.
-VERSION = 3
+VERSION = 4
 
 _SAY = Act(Action.SAY)
 

@@ -1,7 +1,9 @@
 """The few things that the store does below the ORM."""
 
+import logging
+import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
 
 import msgspec
@@ -9,7 +11,9 @@ import xxhash
 import zstandard
 from django.conf import settings
 from django.core.files import locks
-from django.db import connection, models, transaction
+from django.db import OperationalError, connection, models, transaction
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -22,12 +26,38 @@ def writing() -> Iterator[None]:
     """A transaction with no other writer beside it. Keep it short: parse and analyse outside."""
     with ExitStack() as held:
         if connection.vendor == "sqlite" and not connection.in_atomic_block:
-            # SQLite's own writers sleep between tries. A file lock passes to the next at once.
-            locks.lock(held.enter_context((settings.DATA_FOLDER / "writer.lock").open("wb")), locks.LOCK_EX)
+            held.enter_context(_turn_to_write())
         held.enter_context(transaction.atomic())
         if connection.vendor == "postgresql":
             execute("SELECT pg_advisory_xact_lock(%s)", _WRITER_LOCK)
         yield
+
+
+@contextmanager
+def _turn_to_write() -> Iterator[None]:
+    """SQLite's own writers sleep between tries. A file lock passes to the next at once."""
+    with (settings.DATA_FOLDER / "writer.lock").open("wb") as file:
+        locks.lock(file, locks.LOCK_EX)
+        yield
+
+
+def empty_journal() -> bool:
+    """Empty SQLite's journal, which holds deleted text until then. Gives False if a reader is in the way."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return True
+    # On a connection that gives up soon: while this waits for a reader, every writer waits too.
+    with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=1)) as database:
+        return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+
+def rebuild_file() -> None:
+    """Write SQLite's file anew. It zeroes what is deleted, but not the copies left where rows had moved."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        try:
+            with _turn_to_write():
+                execute("VACUUM")
+        except OperationalError as error:  # it needs room for two more copies
+            log.warning("Could not rebuild the store's file, which may keep scraps of old text: %s", error)
 
 
 def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:

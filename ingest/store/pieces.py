@@ -49,7 +49,7 @@ def keep(pieces: Iterable[Piece], origin: Origin) -> dict[str, bool]:
     groups: dict[tuple[str, str], dict[str, _Copy]] = defaultdict(dict)
     moved: dict[str, list[str]] = defaultdict(list)
     for piece in pieces:
-        clean = redact_piece(piece)
+        clean = redacted(piece)
         data = msgspec.json.encode(clean)
         group, key = groups[piece.format, clean.source_id], key_of(clean.key)
         reading = origin.reading or readings.current(piece.format)
@@ -60,6 +60,12 @@ def keep(pieces: Iterable[Piece], origin: Origin) -> dict[str, bool]:
     news = {key_of(*run): _keep(*run, group, origin) for run, group in groups.items()}
     _forget(moved, origin.person)
     return news
+
+
+def redacted(piece: Piece) -> Piece:
+    """Give a piece as it is stored."""
+    formerly = piece.formerly and (piece.formerly[0], redact_text(piece.formerly[1]))
+    return msgspec.structs.replace(redact_piece(piece), formerly=formerly)
 
 
 def _forget(moved: dict[str, list[str]], person: int | None) -> None:

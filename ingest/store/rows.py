@@ -53,7 +53,7 @@ class Rows:
 
         self.steps = [
             (
-                *(number, step.at, _shared_key(run, step.key), False, step.kind.value, call_numbers[number]),
+                *(number, step.at, shared_key(run, step.key), False, step.kind.value, call_numbers[number]),
                 *(step.tool, act.action.value, act.target[:TARGET_CHARACTERS], step.outcome.value),
                 *sizes_of(step),
                 key_of(run.agent, step.child) if step.child else None,
@@ -64,7 +64,7 @@ class Rows:
         self.prices = load_prices()
         self.calls = [
             (
-                *(number, call.at, _shared_key(run, call.key), False, call.key, call.model or ""),
+                *(number, call.at, shared_key(run, call.key), False, call.key, call.model or ""),
                 *(call.provider or "", call.estimated, call.recorded_cost, cost.usd, cost.assumed),
                 *(call.tier or "", call.searches, call.aside, call.request or ""),
                 msgspec.json.encode(call.added).decode() if call.added else "",
@@ -78,7 +78,7 @@ class Rows:
         self.packs = []
         for start in range(self.first_pack * STEPS_PER_PACK, len(run.steps), STEPS_PER_PACK):
             packed = slice(start, start + STEPS_PER_PACK)
-            words = "\n".join(dict.fromkeys(map(_searchable, run.steps[packed], acts[packed])))
+            words = words_in(run.steps[packed], acts[packed])
             self.packs.append((start // STEPS_PER_PACK, words, pack(run.steps[packed])))
 
     def write(self, run_id: int) -> None:
@@ -98,9 +98,9 @@ class Rows:
             insert(model, ("run_id", *columns), [(run_id, *row) for row in rows])
 
 
-def _searchable(step: Step, act: Act) -> str:
-    """Give the text that search finds a step by."""
-    return "\n".join(searched(step, act)).lower()
+def words_in(steps: Sequence[Step], acts: Sequence[Act]) -> str:
+    """Give the text that search finds these steps by."""
+    return "\n".join(dict.fromkeys("\n".join(each).lower() for each in map(searched, steps, acts)))
 
 
 def searched(step: Step, act: Act) -> Iterator[str]:
@@ -117,7 +117,7 @@ def searched(step: Step, act: Act) -> Iterator[str]:
             )
 
 
-def _shared_key(run: Run, key: str) -> int | None:
+def shared_key(run: Run, key: str) -> int | None:
     return xxhash.xxh3_64_intdigest(f"{run.agent} {key}".encode()) >> 1 if run.global_keys else None
 
 

@@ -160,6 +160,14 @@ def _tidy(run: Run) -> None:
     ]
 
 
+def opening_of(run: Run) -> str:
+    """Give the start of a run's first prompt, on one line."""
+    prompts = (
+        step.text for step in run.steps if step.kind is Kind.PROMPT and step.author is not Author.HARNESS
+    )
+    return " ".join(next(filter(None, prompts), "")[:OPENING_CHARACTERS].split())
+
+
 def _write(stored: Stored, origin: Origin, rows: Rows, corrects: bool) -> None:
     row, run = stored.row, stored.run
     for name in TEXT_FIELDS:
@@ -167,11 +175,8 @@ def _write(stored: Stored, origin: Origin, rows: Rows, corrects: bool) -> None:
     for name in OTHER_FIELDS:
         setattr(row, name, getattr(run, name))
     times = [step.at for step in run.steps if step.at] + [call.at for call in run.calls if call.at]
-    prompts = (
-        step.text for step in run.steps if step.kind is Kind.PROMPT and step.author is not Author.HARNESS
-    )
     row.started_at, row.ended_at = time_of(min(times, default=None)), time_of(max(times, default=None))
-    row.opening = " ".join(next(filter(None, prompts), "")[:OPENING_CHARACTERS].split())
+    row.opening = opening_of(run)
     row.parent_key = key_of(run.agent, run.parent_id) if run.parent_id else ""
     row.file, row.step_count, row.expired, row.withdrawn = origin.file, len(run.steps), False, False
     if is_new := row.pk is None:

@@ -2,14 +2,15 @@ from insights.models.accounts import Clearance, Invitation, PasswordTries, Token
 from insights.models.analysis import Analysis, Pattern, Signal, ToolUse, Tuning
 from insights.models.budgets import Budget, BudgetAlert
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
-from insights.models.inbox import UNRESOLVED, Event, Finding, Insight, Severity, Status
+from insights.models.inbox import UNRESOLVED, Alias, Event, Finding, Insight, Severity, Status
 from insights.models.plans import Plan
 from insights.models.spend import CallSpend, ContextSpend, RolledSpend, Rollup, StoredLayout, SubagentStart
-from insights.models.stages import StageRecord
+from insights.models.stages import Redaction, StageRecord
 from insights.models.team import Announcement, Chunk, TimeZone, Wait
 
 __all__ = [
     "UNRESOLVED",
+    "Alias",
     "Analysis",
     "Announcement",
     "Budget",
@@ -27,6 +28,7 @@ __all__ = [
     "PasswordTries",
     "Pattern",
     "Plan",
+    "Redaction",
     "ReplayedTrip",
     "RolledSpend",
     "Rollup",

@@ -163,6 +163,13 @@ class Insight(models.Model):
         return list(by_run.values())
 
 
+class Alias(models.Model):
+    """A further fingerprint of an insight: the one that it got when its subject was redacted."""
+
+    fingerprint = models.CharField(primary_key=True, max_length=16)
+    insight = models.ForeignKey(Insight, models.CASCADE, related_name="+")
+
+
 class FindingQuerySet(models.QuerySet["Finding"]):
     def counted(self) -> "FindingQuerySet":
         """Those that people are shown, and that totals are made of."""

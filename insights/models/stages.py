@@ -3,6 +3,7 @@
 from django.db import models
 from django.db.models import F, Q
 
+from ingest import redact
 from ingest.models import Assembly, Project, Run
 from insights.models.inbox import Insight
 
@@ -42,3 +43,18 @@ class StageRecord(models.Model):
             models.Index(fields=["stage"], condition=Q(requested__gt=F("answered")), name="stage_requested"),
             models.Index(fields=["stage"], condition=Q(error__gt=""), name="stage_failed"),
         ]
+
+
+class Redaction(models.Model):
+    """How far the store has been redacted again, in one row. A store without it has nothing older."""
+
+    hidden = models.IntegerField()  # the version of the rules that all its text has been through
+    wiped = models.IntegerField()  # the same, once all that was made from older text is gone too
+
+    @classmethod
+    def is_hidden(cls) -> bool:
+        return not cls.objects.exclude(hidden=redact.VERSION).exists()
+
+    @classmethod
+    def is_finished(cls) -> bool:
+        return not cls.objects.exclude(hidden=redact.VERSION, wiped=redact.VERSION).exists()

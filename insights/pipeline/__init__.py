@@ -2,11 +2,14 @@
 
 from insights.pipeline.arrivals import analyse
 from insights.pipeline.merging import merge_projects
-from insights.pipeline.settling import refresh, settle, settle_soon
+from insights.pipeline.redaction import hide_secrets
+from insights.pipeline.settling import finish_redacting, refresh, settle, settle_soon
 from insights.pipeline.tuning import set_price, set_price_list, tune
 
 __all__ = [
     "analyse",
+    "finish_redacting",
+    "hide_secrets",
     "merge_projects",
     "refresh",
     "set_price",

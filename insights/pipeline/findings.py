@@ -1,7 +1,7 @@
 """Keep the stored findings of a run equal to what its detectors last saw."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import msgspec
@@ -12,6 +12,8 @@ from ingest.store import key_of
 from ingest.store.database import batches
 from insights.detectors import base
 from insights.models import Finding, Insight
+from insights.pipeline import aliases
+from insights.pipeline.excerpts import without_secrets
 
 # Every insight's id depends on it. Raising it gives new ids, which take over the old ones' history.
 FINGERPRINT_VERSION = 1
@@ -19,7 +21,8 @@ _ID_DIGITS = 12
 
 
 def fingerprint(project: str, kind: str, subject: str) -> str:
-    return key_of(FINGERPRINT_VERSION, project, kind, subject)[:_ID_DIGITS]
+    """Give the id of the insight that has, or would have, the findings with this subject."""
+    return aliases.resolved(key_of(FINGERPRINT_VERSION, project, kind, subject)[:_ID_DIGITS])
 
 
 def filing(project: Project) -> str:
@@ -32,6 +35,7 @@ def subject_of(data: str) -> str:
 
 
 def as_row(run: int, project: Project, kind: str, found: base.Finding[Any]) -> Finding:
+    found = without_secrets(found, base.Finding[Any])
     return Finding(
         insight=Insight(id=fingerprint(project.name, kind, found.subject), project_id=project.id, kind=kind),
         run_id=run,
@@ -42,7 +46,7 @@ def as_row(run: int, project: Project, kind: str, found: base.Finding[Any]) -> F
     )
 
 
-def replace(runs: Sequence[int], kinds: Collection[str], findings: Iterable[Finding]) -> None:
+def replace(runs: Sequence[int], kinds: Collection[str], findings: Sequence[Finding]) -> None:
     """Make `findings` the only ones of these kinds in these runs. Call it while `writing`.
 
     What was found in a resumed run before its text expired stays, and nothing is added there.
@@ -52,17 +56,17 @@ def replace(runs: Sequence[int], kinds: Collection[str], findings: Iterable[Find
     def has_text(run: int, steps: Sequence[int]) -> bool:
         return max(steps) >= (resumed.get(run) or 0)
 
+    stored = Finding.objects.filter(run__in=runs, insight__kind__in=kinds)
+    old = list(stored.values_list("id", "run", "insight", "insight__kind", "steps", "data"))
+    aliases.keep_ids((row[1:] for row in old), findings)
     new = {
         (each.run_id, each.insight_id, each.data): each
         for each in findings
         if has_text(each.run_id, each.steps)
     }
-    old = Finding.objects.filter(run__in=runs, insight__kind__in=kinds)
     gone = [
         (row, run, insight, kind, steps)
-        for row, run, insight, kind, steps, data in old.values_list(
-            "id", "run", "insight", "insight__kind", "steps", "data"
-        )
+        for row, run, insight, kind, steps, data in old
         if has_text(run, steps) and new.pop((run, insight, data), None) is None
     ]
     if new:

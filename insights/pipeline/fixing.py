@@ -13,6 +13,7 @@ from insights.detectors.shared.instructed import is_given, misleading_in
 from insights.detectors.shared.needless_rules import why_needless, without_odd_example, without_rule
 from insights.models import Insight
 from insights.pipeline.evidence import evidence_of
+from insights.pipeline.excerpts import without_secrets
 from insights.pipeline.instructions import instructions_of
 from insights.text.amounts import money_range
 from insights.text.phrases import code
@@ -55,7 +56,7 @@ def own_fix(insight: Insight) -> Fix:
     fix = make(evidence)
     if fix.rule:
         fix = _if_needed(replace(fix, rule=without_odd_example(fix.rule)), insight, evidence)
-    return replace(fix, summary=impersonal(fix.summary, evidence.folders))
+    return without_secrets(replace(fix, summary=impersonal(fix.summary, evidence.folders)), Fix)
 
 
 def _if_needed(fix: Fix, insight: Insight, evidence: Evidence[Any]) -> Fix:

@@ -21,7 +21,7 @@ _MANY_FILES = 50
 
 
 def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) -> Import:
-    name = redact_text(", ".join(map(str, paths))[:1000])
+    name = redact_text(", ".join(map(str, paths)))[:1000]
     arrival = Import.objects.create(
         source=Import.Source.COMMAND,
         name=name,
@@ -40,6 +40,7 @@ def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) ->
             import_module("datasketch")
 
     try:
+        pipeline.hide_secrets()
         import_files(arrival, [file for path in paths for file in walk(path)], pipeline.analyse, meanwhile)
         progress("Analysing", 0, 0)
         pipeline.settle(in_parallel=is_large)

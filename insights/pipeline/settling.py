@@ -8,7 +8,7 @@ from django.db.models import F, QuerySet
 from ingest.jobs import queue
 from ingest.store import places, writing
 from insights.detectors import repeated_ask
-from insights.models import Insight, StageRecord
+from insights.models import Insight, Redaction, StageRecord
 from insights.pipeline import guarding
 from insights.pipeline.arrivals import analyse_again
 from insights.pipeline.assemble import ASSEMBLE
@@ -24,6 +24,7 @@ from insights.pipeline.price import PRICE
 from insights.pipeline.profiles import PROFILE
 from insights.pipeline.proving import PROVE
 from insights.pipeline.publish import PUBLISH
+from insights.pipeline.redaction import hide_secrets, wipe_old_bytes
 from insights.pipeline.removal import remove_withdrawn
 from insights.pipeline.rollups import roll_up
 from insights.pipeline.runner import OnProgress, on_all_cores, run_due, run_here
@@ -34,6 +35,7 @@ SETTLE = "settle"  # the kind of its job
 def settle(on_progress: OnProgress = lambda: None, in_parallel: bool = False) -> None:
     """Do all that is due, but for replaying the guard. `in_parallel` is worth it after a large import."""
     places.upgrade()
+    hide_secrets(on_progress)
     for stage in (*MERGES, ASSEMBLE):
         run_due(stage, on_progress)
     remove_withdrawn()
@@ -59,6 +61,13 @@ def settle(on_progress: OnProgress = lambda: None, in_parallel: bool = False) ->
     run_due(PLAN, on_progress)
     run_due(PUBLISH, on_progress)  # those that have lost their levers
     guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
+    wipe_old_bytes()
+
+
+def finish_redacting() -> None:
+    """Settle, if the store may still hold what today's rules hide."""
+    if not Redaction.is_finished():
+        settle()
 
 
 def _compare(projects: Sequence[int]) -> None:

@@ -1,14 +1,12 @@
 """Housekeeping: retention, and what old imports and killed workers leave behind."""
 
 import logging
-import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.files.storage import default_storage
-from django.db import connection
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
@@ -16,6 +14,7 @@ from ingest.jobs.queue import UNFINISHED
 from ingest.models import Import, ImportedFile, Job
 from ingest.models.imports import Status
 from ingest.store import writing
+from ingest.store.database import empty_journal
 from insights.upkeep import scratch
 from insights.upkeep.retention import expire
 
@@ -55,11 +54,3 @@ def _delete_orphaned_uploads() -> None:
         for name in default_storage.listdir("")[1]:
             if name not in wanted and default_storage.get_modified_time(name) < before:
                 default_storage.delete(name)
-
-
-def empty_journal() -> None:
-    """Empty SQLite's journal, which holds deleted text until then."""
-    if connection.vendor == "sqlite":
-        # On a connection that gives up soon: while this waits for a reader, every writer waits too.
-        with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=1)) as database:
-            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -22,6 +22,7 @@ from ingest.store.database import batches
 from ingest.store.owners import handed_folders, owner_of
 from ingest.trace.limits import MB
 from insights import pipeline
+from insights.models import Redaction
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +31,15 @@ FIRST_SHARE_BYTES = 8 * MB
 LARGEST_SHARE_BYTES = 256 * MB
 _FILES_ONE_BY_ONE = 20  # more changes than these at once are a backlog
 _AFTER_A_FAULT_SECONDS = 2
+_LOOK_AGAIN_SECONDS = 0.5
 
 
 def sync(folders: Sequence[Folder]) -> None:
     while True:
         try:
             pipeline.settle_soon()  # for what was read just before a fault
+            while not Redaction.is_hidden():  # that job must see the old text before a log replaces it
+                time.sleep(_LOOK_AGAIN_SECONDS)
             for turn, changes in enumerate(follow(folders, settings.DATA_FOLDER)):
                 close_old_connections()
                 for folder, found in changes.items():

@@ -40,6 +40,7 @@ def _unpack(job: Job) -> None:
 
 def _read(job: Job) -> None:
     assert job.arrival
+    pipeline.hide_secrets(partial(_forgive, job))
     with scratch.folder_for(job) as folder:
         uploads.read(job, job.arrival, folder, pipeline.analyse)
     pipeline.refresh()
@@ -64,6 +65,11 @@ def _replay(job: Job) -> None:
         queue.enqueue(REPLAY.name, key=REPLAY.name)
 
 
+def _deliver(job: Job) -> None:
+    pipeline.finish_redacting()
+    deliver(job)
+
+
 def _forgive(job: Job) -> None:
     """Forget the failed attempts of a job that gets somewhere."""
     if job.attempts > 1:
@@ -75,7 +81,7 @@ HANDLERS: dict[str, Callable[[Job], None]] = {
     uploads.READ: _read,
     SETTLE: _settle,
     REPLAY.name: _replay,
-    DELIVER: deliver,
+    DELIVER: _deliver,
     **dict.fromkeys(schedule.RECURRING, schedule.recur),
 }
 

@@ -9,6 +9,7 @@ from ingest.actions.act import Act, Action
 from ingest.actions.code_mode import RUNNERS, Call, read_script
 from ingest.actions.naming import fingerprint, one_line
 from ingest.actions.shell import PRECEDENCE, joined_shape
+from ingest.redact import redact_value
 from ingest.trace.unknown import GAP
 
 Describe = Callable[[str, Any], Act]  # from a tool and its arguments
@@ -62,7 +63,8 @@ def _with_logged(calls: list[Call], logged: Any) -> list[Call]:
 
 def _act(call: Call, describe: Describe) -> Act:
     """Describe one call, less any name that depends on what only running the script would tell."""
-    act = describe(call.tool, call.arguments)
+    # A script can put a secret together from parts that redaction did not know.
+    act = describe(call.tool, redact_value(call.arguments))
     if call.exact:
         return act
     if act.action is Action.UNKNOWN or GAP in act.shape:

@@ -23,8 +23,10 @@ def command(file: Path, force: bool) -> None:
     if not file.parent.is_dir():
         raise Failure(f"there is no folder {file.parent}")
     open_store()
+    from insights import pipeline
     from insights.upkeep.backup import back_up
 
+    pipeline.finish_redacting()
     if piped:
         back_up(sys.stdout.buffer)
         return

@@ -87,11 +87,11 @@ def person(name: str, yes: bool, forks: bool) -> None:
 
 
 def _erase(what: str, runs: "QuerySet[Run]", yes: bool, forks: bool, erase: Callable[[], int]) -> None:
+    from ingest.store.database import empty_journal
     from insights import pipeline
     from insights.accounts.access import LOCAL
     from insights.text.phrases import clip, plural
     from insights.upkeep.forks import copies_of, erase_forks
-    from insights.upkeep.tidy import empty_journal
 
     copies = copies_of(runs, LOCAL)
     asks = not yes and sys.stdin.isatty()

@@ -13,9 +13,11 @@ def command(dry_run: bool) -> None:
     open_store()
     from django.conf import settings
 
+    from insights import pipeline
     from insights.notices import channels, due, messages
     from insights.notices.refusals import Undelivered
 
+    pipeline.finish_redacting()
     message = messages.digest(due.last_week())
     if dry_run:
         click.echo(f"{message.subject}\n\n{channels.as_text(message)}")

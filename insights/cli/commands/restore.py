@@ -21,6 +21,7 @@ def command(file: IO[bytes], force: bool) -> None:
     import django
 
     django.setup()
+    from insights import pipeline
     from insights.accounts.access import LOCAL
     from insights.cli import restored
     from insights.queries.filters import Filter
@@ -36,6 +37,7 @@ def command(file: IO[bytes], force: bool) -> None:
     except Unrestorable as error:
         raise Failure(f"nothing was restored: {error}") from None
     price_copy.save()
+    pipeline.finish_redacting()
     click.echo(f"Restored {plural(count_runs(Filter(), LOCAL), 'run')}.")
     restored.show(outcome)
 
