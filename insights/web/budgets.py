@@ -7,6 +7,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
 
 from ingest.models import Project
 from insights.accounts.access import Need, Viewer, needs, viewer_of
@@ -65,6 +66,7 @@ def _whose(project: Project | None) -> str:
 
 
 @needs(Need.ADMIN)
+@never_cache
 def budgets(request: HttpRequest) -> HttpResponse:
     """List the budgets. Posting sets one or, with `remove`, removes the one with that id."""
     viewer = viewer_of(request)

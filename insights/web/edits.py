@@ -8,7 +8,8 @@ from django import forms
 class EditForm(forms.Form):
     """A form whose fields each send back, in a hidden input, the value that the page showed.
 
-    Its `<form>` needs `autocomplete="off"`, or a browser may put old values into a newer page.
+    Its `<form>` needs `autocomplete="off"`, or a browser may put old values into a newer page. A page
+    of settings is also `never_cache`, so that Back shows what is stored, and an edit can be taken back.
     """
 
     def __getitem__(self, name: str) -> forms.BoundField:

@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from ingest.models import Project
@@ -36,6 +37,7 @@ def projects(request: HttpRequest) -> HttpResponse:
 
 
 @needs(Need.ADMIN)
+@never_cache
 def prices(request: HttpRequest) -> HttpResponse:
     viewer = viewer_of(request)
     own = own_prices(viewer)
@@ -72,6 +74,7 @@ def prices(request: HttpRequest) -> HttpResponse:
 
 
 @needs(Need.ADMIN)
+@never_cache
 def project(request: HttpRequest, project_id: int) -> HttpResponse:
     """Show a project's settings. Posting to it saves the thresholds."""
     viewer = viewer_of(request)

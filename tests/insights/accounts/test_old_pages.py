@@ -135,6 +135,11 @@ def test_an_old_page_brings_back_no_budget(admin):
     assert Budget.objects.get().usd == 700
 
 
+def test_going_back_to_a_page_of_settings_loads_it_again(admin):
+    for page in ("budgets", "prices", f"projects/{Project.objects.create(name='shop').id}"):
+        assert "no-store" in admin.get(f"/settings/{page}/")["Cache-Control"]
+
+
 def test_an_old_page_brings_back_no_owner(admin):
     put(looping(3))
     insight = Insight.objects.first()
