@@ -1,6 +1,5 @@
 """Read files that are on this machine into the store, on all cores."""
 
-import multiprocessing
 import os
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -11,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from ingest.imports import files, intake
+from ingest.imports.running import scratch_of
 from ingest.jobs.processes import cores, new_pool
 from ingest.models import Import, ImportedFile
 from ingest.sources.unpack import is_archive
@@ -37,7 +37,7 @@ def import_files(
 ) -> None:
     """Store and account for each file. `on_change` gets each run that changed, in the process that read it.
 
-    `apart` reads them in other processes, however few they are.
+    `apart` reads them in other processes, however few they are. Call it while `running`.
     """
     known = files.unchanged(found)
     files.record(arrival, [account for accounts in known.values() for account in accounts])
@@ -47,7 +47,7 @@ def import_files(
     Import.objects.filter(id=arrival.id, files_expected__lt=expected).update(files_expected=expected)
 
     archives: dict[str, list[str]] = {}
-    with tempfile.TemporaryDirectory(prefix="wheelspin-") as scratch:
+    with tempfile.TemporaryDirectory(dir=scratch_of(arrival)) as scratch:
 
         def members() -> Iterator[File]:
             nonlocal expected
@@ -64,14 +64,16 @@ def import_files(
         )
         read = partial(_read, on_change, arrival.person_id, handed_folders())
         waiting = []
-        for account in (_read_on_all_cores if worthwhile else map)(read, members()):
-            waiting.append(account)
-            done += 1
-            progress("Reading", done, expected)
-            if len(waiting) == _ACCOUNTS_AT_ONCE:
-                files.record(arrival, waiting)
-                waiting = []
-        files.record(arrival, waiting)
+        try:
+            for account in (_read_on_all_cores if worthwhile else map)(read, members()):
+                waiting.append(account)
+                done += 1
+                progress("Reading", done, expected)
+                if len(waiting) == _ACCOUNTS_AT_ONCE:
+                    full, waiting = waiting, []
+                    files.record(arrival, full)
+        finally:  # so that an interrupted import goes on from here
+            files.record(arrival, waiting)
     for stamp, names in archives.items():
         files.stamp_members(arrival, names, stamp)
 
@@ -104,27 +106,21 @@ def _read_in_pool(
 ) -> Generator[ImportedFile, None, list[File]]:
     """Read files in child processes. If one dies, return the files that were under way."""
     load_prices().listed.load()  # once for all that fork
-    pool = new_pool(processes)
     under_way: dict[Future[ImportedFile], File] = {}
     unsent: list[File] = []
-    try:
-        while True:
-            unsent = list(islice(waiting, 4 * processes - len(under_way)))
-            while unsent:
-                under_way[pool.submit(read, unsent[0])] = unsent[0]
-                del unsent[0]
-            if not under_way:
-                return []
-            for future in wait(under_way, return_when=FIRST_COMPLETED).done:
-                yield future.result()
-                del under_way[future]
-    except BrokenProcessPool:
-        finished = [future for future in under_way if future.done() and not future.exception()]
-        yield from (future.result() for future in finished)
-        return [file for future, file in under_way.items() if future not in finished] + unsent
-    except BaseException:
-        for child in multiprocessing.active_children():
-            child.kill()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with new_pool(processes) as pool:
+        try:
+            while True:
+                unsent = list(islice(waiting, 4 * processes - len(under_way)))
+                while unsent:
+                    under_way[pool.submit(read, unsent[0])] = unsent[0]
+                    del unsent[0]
+                if not under_way:
+                    return []
+                for future in wait(under_way, return_when=FIRST_COMPLETED).done:
+                    yield future.result()
+                    del under_way[future]
+        except BrokenProcessPool:
+            finished = [future for future in under_way if future.done() and not future.exception()]
+            yield from (future.result() for future in finished)
+            return [file for future, file in under_way.items() if future not in finished] + unsent

@@ -17,6 +17,7 @@ import django
 from django.db import connection
 
 from ingest.jobs.collector import collect_seldom
+from ingest.jobs.signals import die_on_signals
 from ingest.sources.retry import growing_pause
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ HEALTHY_SECONDS = 20.0  # a child that lived this long was not dying at its star
 def become_child() -> None:
     """Leave Ctrl-C to the parent, and end with it, even when it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    die_on_signals()
 
     def follow() -> None:
         if parent := multiprocessing.parent_process():
@@ -45,10 +47,19 @@ def cores() -> int:
     return min(os.cpu_count() or 1, MOST_PROCESSES)
 
 
-def new_pool(processes: int) -> ProcessPoolExecutor:
-    """Start children that can use the store."""
+@contextmanager
+def new_pool(processes: int) -> Iterator[ProcessPoolExecutor]:
+    """Start children that can use the store. An interruption kills them, and waits for none of their work."""
     connection.close()  # a child must not share it
-    return ProcessPoolExecutor(processes, multiprocessing.get_context(_start_method()), become_child)
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context(_start_method()), become_child)
+    try:
+        yield pool
+    except BaseException:
+        for child in multiprocessing.active_children():
+            child.kill()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _start_method() -> str:

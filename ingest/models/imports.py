@@ -6,6 +6,8 @@ from django.utils import timezone
 
 from ingest.models.runs import Run, Versioned
 
+INTERRUPTED = "interrupted"  # the start of the error of an import that was ended before it was done
+
 
 class Status(models.TextChoices):
     QUEUED = "queued"
@@ -34,6 +36,10 @@ class Import(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def interrupted(self) -> bool:
+        return self.error.startswith(INTERRUPTED)
 
 
 class ImportedFile(models.Model):

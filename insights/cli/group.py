@@ -9,6 +9,7 @@ from importlib import import_module
 import click
 
 from ingest.jobs.collector import collect_seldom
+from ingest.jobs.signals import Stopped, stop_on_signals
 
 # Each is the function `command` of a module in `insights.cli.commands`.
 COMMANDS = {
@@ -62,6 +63,7 @@ def wheelspin() -> None:
 
 def run() -> None:
     collect_seldom()
+    stop_on_signals()
     atexit.register(gc.freeze)
     from django.core.exceptions import ImproperlyConfigured
     from django.db import Error as DatabaseError
@@ -73,8 +75,8 @@ def run() -> None:
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)
-    except click.Abort:
-        sys.exit(INTERRUPTED)
+    except click.Abort as abort:
+        sys.exit(abort.__cause__.exit_status if isinstance(abort.__cause__, Stopped) else INTERRUPTED)
     except click.ClickException as error:
         problem = error.format_message()
     except DatabaseError as error:

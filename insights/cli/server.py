@@ -13,6 +13,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 from waitress.server import MultiSocketServer, create_server
 
+from ingest.imports.running import mark_interrupted
 from ingest.jobs.processes import supervised
 from ingest.sources.folders import Folder
 from ingest.trace import limits
@@ -48,6 +49,7 @@ def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequen
     for stop in (signal.SIGINT, signal.SIGTERM):  # a shell starts a background job with the first ignored
         signal.signal(stop, signal.default_int_handler)
     with ExitStack() as children:
+        children.callback(mark_interrupted)  # once they have ended
         if not settings.REDIS_URL:
             children.enter_context(supervised(loop.work_embedded))
         settings.WATCHED = [folder.root for folder in folders]

@@ -9,9 +9,9 @@ from pathlib import Path
 from django.db import Error as DatabaseError
 
 from ingest.imports.local import Progress, import_files
+from ingest.imports.running import interrupt, running
 from ingest.imports.status import conclude
 from ingest.models import Import
-from ingest.models.imports import Status
 from ingest.redact import redact_text
 from ingest.sources.walk import walk
 from ingest.store.owners import handed_folders, owner_of
@@ -22,10 +22,9 @@ _MANY_FILES = 50
 
 def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) -> Import:
     name = redact_text(", ".join(map(str, paths)))[:1000]
-    arrival = Import.objects.create(
+    arrival = Import(
         source=Import.Source.COMMAND,
         name=name,
-        status=Status.RUNNING,
         folders=[redact_text(str(path.resolve())) for path in paths if path.is_dir()],
         person_id=owner_of(paths, handed_folders()),
     )
@@ -39,14 +38,16 @@ def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) ->
             # Comparing runs needs it, and this process only waits for the readers.
             import_module("datasketch")
 
-    try:
-        pipeline.hide_secrets()
-        import_files(arrival, [file for path in paths for file in walk(path)], pipeline.analyse, meanwhile)
-        progress("Analysing", 0, 0)
-        pipeline.settle(in_parallel=is_large)
-    except BaseException:
-        with suppress(DatabaseError):
-            conclude(arrival, "interrupted: import it again to read the rest")
-        raise
-    conclude(arrival)
+    with running(arrival):
+        try:
+            pipeline.hide_secrets()
+            found = [file for path in paths for file in walk(path)]
+            import_files(arrival, found, pipeline.analyse, meanwhile)
+            progress("Analysing", 0, 0)
+            pipeline.settle(in_parallel=is_large)
+            conclude(arrival)
+        except BaseException:
+            with suppress(DatabaseError):
+                interrupt(arrival)
+            raise
     return arrival

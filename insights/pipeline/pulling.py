@@ -4,6 +4,7 @@ import re
 
 from ingest.imports.feed import Feed
 from ingest.models import Cursor, Import
+from ingest.models.imports import INTERRUPTED
 from ingest.redact import redact_text
 from ingest.sources.langfuse import Pull, PullFailed
 from ingest.store import key_of
@@ -25,16 +26,20 @@ def pull_langfuse(
     feed = Feed(Import.Source.LANGFUSE, name, project.lower())
     pull = Pull(host, public_key, secret_key, since)
     changed: set[str] = set()
-    error = "interrupted: pull again to fetch the rest"
+    error = ""
     try:
-        for page in pull.pages():
-            changed |= feed.keep(page)
-        Cursor.objects.update_or_create(key=key, defaults={"at": pull.cursor})
-        error = ""
-    except PullFailed as failure:
-        error = redact_text(str(failure))
-    finally:
+        try:
+            for page in pull.pages():
+                changed |= feed.keep(page)
+            Cursor.objects.update_or_create(key=key, defaults={"at": pull.cursor})
+        except PullFailed as failure:
+            error = redact_text(str(failure))
         pipeline.settle()
+    except BaseException:
+        error = f"{INTERRUPTED}: pull again to fetch the rest"
+        pipeline.settle_soon()
+        raise
+    finally:
         feed.account(pull.notes, error)
     if error:
         raise PullFailed(error)

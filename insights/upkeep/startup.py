@@ -20,6 +20,7 @@ def open_store() -> None:
     from django.core.files import locks
     from django.db import OperationalError, connection
 
+    from ingest.imports.running import mark_interrupted
     from insights.upkeep import damage, time_zone
 
     was_opened = damage.was_opened()
@@ -32,6 +33,7 @@ def open_store() -> None:
                 raise OperationalError(damage.advice(damage.EMPTY))
         with _alone():
             time_zone.adopt(is_new=_migrate())
+        mark_interrupted()
         connection.close()
 
 

@@ -5,12 +5,14 @@ import threading
 import time
 import warnings
 from contextlib import suppress
+from itertools import count
 
 from ingest.jobs.processes import become_child
 
 log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.2
+_SWEEPS_BETWEEN_CHECKS = 10  # for killed imports: as often as the Imports page refreshes
 _AFTER_A_FAULT_SECONDS = 2
 
 
@@ -49,11 +51,14 @@ def _sweep() -> None:
     """Send the due jobs that nobody holds. Only workers use the broker, so no page waits on it."""
     from django.db import connection
 
+    from ingest.imports.running import mark_interrupted
     from ingest.jobs import queue
     from insights.worker.tasks import run_job
 
-    while True:
+    for turn in count():
         try:
+            if turn % _SWEEPS_BETWEEN_CHECKS == 0:
+                mark_interrupted()
             for job_id in queue.to_send():
                 run_job.delay(job_id)
         except Exception as error:  # the database or the broker is away, and will be back

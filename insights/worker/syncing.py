@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from ingest.imports.files import forget_outdated
 from ingest.imports.local import import_files
+from ingest.imports.running import running
 from ingest.models import Import
 from ingest.models.imports import Status
 from ingest.redact import redact_text
@@ -59,21 +60,23 @@ def take_in(folder: Folder, found: Sequence[File], starting: bool) -> None:
     arrival = _standing_import(folder)
     standing = Import.objects.filter(id=arrival.id)
     new = _unread(arrival, found)
-    if starting or len(new) > _FILES_ONE_BY_ONE:
-        if new:
-            expected = len(found) if starting else arrival.files.count() + len(new)
-            standing.update(status=Status.RUNNING, files_expected=expected)
-        for share in _shares(new):
-            import_files(arrival, share, pipeline.analyse, apart=True)
+    if not new and arrival.status == Status.DONE and arrival.finished_at:
+        return
+    is_backlog = starting or len(new) > _FILES_ONE_BY_ONE
+    with running(arrival, shown=is_backlog):
+        if is_backlog:
+            standing.update(files_expected=len(found) if starting else arrival.files.count() + len(new))
+            for share in _shares(new):
+                import_files(arrival, share, pipeline.analyse, apart=True)
+                pipeline.refresh()
+                pipeline.settle_soon()
+        elif new:
+            for file in new:
+                import_files(arrival, [file], pipeline.analyse)
             pipeline.refresh()
             pipeline.settle_soon()
-    elif new:
-        for file in new:
-            import_files(arrival, [file], pipeline.analyse)
-        pipeline.refresh()
-        pipeline.settle_soon()
-    if new or arrival.status != Status.DONE:
-        standing.update(status=Status.DONE, files_expected=arrival.files.count(), finished_at=timezone.now())
+        count = arrival.files.count()
+        standing.update(status=Status.DONE, error="", files_expected=count, finished_at=timezone.now())
 
 
 def _standing_import(folder: Folder) -> Import:
@@ -82,7 +85,7 @@ def _standing_import(folder: Folder) -> Import:
         if standing := Import.objects.filter(**fields).first():
             return standing
         person = owner_of([folder.root], handed_folders())
-        return Import.objects.create(status=Status.RUNNING, person_id=person, **fields)
+        return Import.objects.create(status=Status.DONE, person_id=person, **fields)
 
 
 def _unread(arrival: Import, found: Sequence[File]) -> list[File]:
