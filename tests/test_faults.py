@@ -133,16 +133,19 @@ def test_a_killed_server_takes_its_children_along_and_the_next_finishes_its_work
     assert wheelspin.json("report") == archives.undisturbed()
 
 
-@pytest.mark.parametrize("command", ["serve", "import"])
-def test_ctrl_c_leaves_no_process_behind(wheelspin, archives, command):
+@pytest.mark.parametrize(("command", "stop"), [("serve", "SIGINT"), ("import", "SIGTERM")])
+def test_a_signal_leaves_no_process_and_no_scratch_behind(wheelspin, archives, command, stop):
     archive = archives(150)
     arguments = ["--port", 0, "--no-browser", "--watch", archive.parent] if command == "serve" else [archive]
     with wheelspin.started(command, *arguments) as process:
         started = wait_for(lambda: children(process))
         time.sleep(0.3)
-        os.killpg(process.pid, signal.SIGINT)
+        os.killpg(process.pid, signal.Signals[stop])
         process.wait(60)
         wait_for(lambda: not any(map(is_alive, started)))
+    if command == "import":
+        assert process.returncode == 128 + signal.SIGTERM
+        assert not list((wheelspin.data / "scratch").iterdir())
     assert "Traceback" not in process.log.read_text()
 
 

@@ -20,6 +20,7 @@ _ACCOUNT = (
     "first_run",
     "changed_runs",
     "notes",
+    "refused",
     "latest",
     "versions",
 )

@@ -4,25 +4,27 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import islice
 
 from django.db import InterfaceError, OperationalError
 
 from ingest import formats, store
-from ingest.formats import readings
+from ingest.formats import pushed, readings
+from ingest.formats.shared.refusals import fault, mark_of
 from ingest.formats.shared.source import Source
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.imports.files import erased_name, skipped
+from ingest.imports.saving import Saving
 from ingest.models import ImportedFile
 from ingest.redact import redact_text
 from ingest.sources.walk import File
-from ingest.store import pieces
-from ingest.trace import Kind, Piece, Run
+from ingest.trace import Piece, Run
 from ingest.trace.limits import Unreadable
 
 log = logging.getLogger(__name__)
 
-PIECES_AT_ONCE = 500  # bounds memory, however many spans a file holds
+_MOST_NAMED = 100  # runs in one file's account
+_ID_CHARACTERS = 100
 _ERASED = "runs that were deleted here, and stay out"
 
 
@@ -33,17 +35,19 @@ def read(
     if file.problem:
         return skipped(file.name, file.problem)
     account = ImportedFile(name=file.name, stamp=file.stamp)
-    changed: dict[str, bool] = {}
+    saving = Saving(on_change)
     notes: Counter[str] = Counter()
     try:
         trace_file = TraceFile(file.path, file.name)
         notes = trace_file.notes
         source = formats.recognise(trace_file)
         account.format = source.name
-        items = _with_origins(source, trace_file, file, person, local)
-        for key, is_new in _save_all(items, notes, on_change):
-            changed[key] = is_new or changed.get(key, False)
-        if not changed:
+        saving.save(_with_origins(source, trace_file, file, person, local))
+        for agent, source_id in trace_file.malformed:
+            saving.refuse(mark_of(Run(agent, source_id)), source_id, "it does not have the shape of a run")
+        if source is pushed.SOURCE:  # its sender waits to hear of each run
+            saving.assemble(person)
+        if not (saving.changed or saving.failed):
             raise Unreadable(f"{source.label}, with no conversation in it")
     except (OperationalError, InterfaceError):
         raise
@@ -55,15 +59,20 @@ def read(
         account.reason, account.stamp = "too large to read in the memory that there is", ""
     except Exception as error:
         log.debug("Could not read %s", file.name, exc_info=True)
-        account.reason = f"the reader failed with {type(error).__name__}, which is a fault in Wheelspin"
+        account.reason = fault("the reader", error)
 
+    changed, deleted = saving.changed, [each for each in saving.refused.values() if each["deleted"]]
     account.runs, account.changed_runs = len(changed), sum(changed.values())
     account.first_run = next(iter(changed), "")
-    account.notes = dict(notes) if account.format else {}
-    if changed and notes[_ERASED] >= len(changed):
+    account.notes = dict(notes + saving.notes + Counter({_ERASED: len(deleted)})) if account.format else {}
+    # A file that broke off names none of its failures, lest a sender take all its other runs for stored.
+    account.refused = (deleted if account.reason else list(saving.refused.values())) or None
+    if changed and len(deleted) >= len(changed) and not saving.failed:
         account.name = erased_name(file.name)
     if account.reason and changed:
         account.reason += " (the runs before that were read)"
+    if saving.failed:
+        account.reason, account.stamp = "; ".join(filter(None, [account.reason, _naming_failed(saving)])), ""
     results = ImportedFile.Result
     account.result = (
         results.SKIPPED if account.reason else results.READ if account.changed_runs else results.KNOWN
@@ -81,51 +90,12 @@ def _with_origins(
         yield item, store.Origin(clean(first.name), clean(first.folder.lower()), person, local, reading)
 
 
-def _save_all(
-    items: Iterator[tuple[Run | Piece, store.Origin]],
-    notes: Counter[str],
-    on_change: Callable[[store.Stored], None],
-) -> Iterator[tuple[str, bool]]:
-    for origin, group in groupby(items, key=lambda pair: pair[1]):
-        yield from _save((item for item, _ in group), origin, notes, on_change)
-
-
-def _save(
-    items: Iterator[Run | Piece],
-    origin: store.Origin,
-    notes: Counter[str],
-    on_change: Callable[[store.Stored], None],
-) -> Iterator[tuple[str, bool]]:
-    """Store runs and pieces. Gives each run's key, and whether the store learned anything of it."""
-    waiting: list[Piece] = []
-    try:
-        for item in items:
-            if isinstance(item, Piece):
-                waiting.append(item)
-                if len(waiting) == PIECES_AT_ONCE:
-                    yield from pieces.keep(waiting, origin).items()
-                    waiting = []
-                continue
-            notes.update(_lacking(item))
-            result = store.save(item, origin)
-            if not item.withdrawn:
-                yield store.key_of(item.agent, item.source_id), isinstance(result, store.Stored)
-            if isinstance(result, store.Stored):
-                on_change(result)
-            elif result is store.Result.ERASED:
-                notes[_ERASED] += 1
-    except Unreadable:
-        yield from pieces.keep(waiting, origin).items()
-        raise
-    yield from pieces.keep(waiting, origin).items()
-
-
-def _lacking(run: Run) -> Iterator[str]:
-    """Name what detectors need and this run does not have."""
-    tools = [step for step in run.steps if step.kind is Kind.TOOL]
-    if run.calls and not any(call.tokens for call in run.calls):
-        yield "runs without token usage"
-    if len(tools) > 1 and all(step.result is None for step in tools):
-        yield "runs without tool results"
-    if run.steps and not any(step.at for step in run.steps):
-        yield "runs without times"
+def _naming_failed(saving: Saving) -> str:
+    failed = [
+        f"{redact_text(source_id)[:_ID_CHARACTERS]} ({saving.refused[mark]['reason']})"
+        for mark, source_id in islice(saving.failed.items(), _MOST_NAMED)
+    ]
+    others = len(saving.failed) - len(failed)
+    more = f", and {others:,} more" if others else ""
+    rest = "; its other runs were read" if saving.changed else ""
+    return f"could not store the run{'s' if len(failed) > 1 else ''} {', '.join(failed)}{more}{rest}"

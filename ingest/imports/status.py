@@ -3,8 +3,9 @@
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from ingest.formats import pushed
 from ingest.jobs import queue
-from ingest.models import Assembly, Import, Job
+from ingest.models import Assembly, Import, ImportedFile, Job
 from ingest.models.imports import Status
 
 _ONLY_A_PIECE = "part of a run whose steps are in other files: import its whole folder"
@@ -31,6 +32,10 @@ def conclude(arrival: Import, error: str = "") -> None:
         others = arrival.files.count() - 1
         why = f"{first.name}: {first.reason or _ONLY_A_PIECE}" if first else "there are no files"
         error = f"nothing could be read ({why}{f', and {others:,} more' if others > 0 else ''})"
+    # The `push` of release 0.1.0 looks only at the status.
+    in_part = arrival.files.filter(format=pushed.SOURCE.name, result=ImportedFile.Result.SKIPPED)
+    if not error and arrival.source == Import.Source.UPLOAD and in_part.exists():
+        error = "some of its runs could not be stored"
     arrival.status, arrival.error = Status.FAILED if error else Status.DONE, error
     arrival.files_expected, arrival.finished_at = arrival.files.count(), timezone.now()
     arrival.save()

@@ -63,6 +63,9 @@ class ImportedFile(models.Model):
     first_run = models.CharField(max_length=32, blank=True)  # the key of a run, or of its assembly
     changed_runs = models.IntegerField(default=0)
     notes = models.JSONField(default=dict)  # what was passed over or is lacking, counted by reason
+    refused = models.JSONField(
+        null=True
+    )  # a `formats.shared.refusals.Refusal` for each run that was not stored
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["arrival", "name_key"], name="file_name")]

@@ -110,6 +110,7 @@ class Run(Totals, Versioned):
     role = models.TextField(blank=True, default="")
     agent_version = models.TextField(blank=True, default="")
     exit_status = models.TextField(blank=True)
+    label = models.TextField(blank=True, default="")
     passed = models.BooleanField(null=True)
     batch = models.BigIntegerField(null=True)
     global_keys = models.BooleanField(default=False)
@@ -138,6 +139,7 @@ class Run(Totals, Versioned):
                 name="run_in_project",
             ),
             models.Index(fields=["id"], condition=models.Q(withdrawn=True), name="run_withdrawn"),
+            models.Index(fields=["label"], name="run_label"),
         ]
 
     def __str__(self) -> str:

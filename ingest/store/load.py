@@ -15,7 +15,7 @@ from ingest.store.database import batches, execute, unpack
 
 TEXT_FIELDS = (
     *("parent_id", "title", "cwd", "repository", "service", "branch"),
-    *("role", "agent_version", "exit_status"),
+    *("role", "agent_version", "exit_status", "label"),
 )
 OTHER_FIELDS = ("agent", "source_id", "passed", "batch", "global_keys")
 _CALL_FIELDS = [name for name in trace.ModelCall.__struct_fields__ if name != "tokens"]

@@ -27,11 +27,15 @@ def merge(stored: Run, new: Run) -> Run:
 
 
 def _within(steps: list[Step], copy: Run) -> Run:
-    """Take from a copy its mark of a history that it lacks, if the run's steps begin before its own."""
+    """Take from a copy its mark of a history that it lacks, if the run's steps begin before its own.
+
+    A later window of a conversation also repeats its instructions, which were sent before.
+    """
     if not copy.steps or copy.steps[0].key == steps[0].key:
         return copy
+    sent = (Sort.HISTORY, Sort.INSTRUCTIONS) if copy.label else (Sort.HISTORY,)
     calls = [
-        replace(call, added=tuple(each for each in call.added if each.sort is not Sort.HISTORY))
+        replace(call, added=tuple(each for each in call.added if each.sort not in sent))
         if call.added
         else call
         for call in copy.calls
@@ -117,13 +121,22 @@ def _union(first: list[Item], second: list[Item], join: Callable[[Item, Item], I
 
     merged: list[Item] = []
     waiting = deque(after[None])
+    first_times, second_times = _times(first), _times(second)
     for item in first:
-        while waiting and (item.key in twins or _earlier(waiting[0], item)):
+        while waiting and (
+            item.key in twins or _earlier(second_times[waiting[0].key], first_times[item.key])
+        ):
             merged.append(waiting.popleft())
         merged.append(join(item, twins[item.key]) if item.key in twins else item)
         waiting.extend(after.get(item.key, ()))
     return merged + list(waiting)
 
 
-def _earlier(one: Item, other: Item) -> bool:
-    return one.at is not None and other.at is not None and one.at < other.at
+def _times(items: list[Item]) -> dict[str, float | None]:
+    """Give each item's time by its key. One that has none takes that of the item before, or the first."""
+    at = next((item.at for item in items if item.at is not None), None)
+    return {item.key: (at := at if item.at is None else item.at) for item in items}
+
+
+def _earlier(one: float | None, other: float | None) -> bool:
+    return one is not None and other is not None and one < other

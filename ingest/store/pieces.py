@@ -25,6 +25,8 @@ from ingest.trace.reading import Reading
 
 log = logging.getLogger(__name__)
 
+NO_CALLS = "no model or tool calls"  # the error of an assembly that more pieces may mend
+
 
 class _Copy(NamedTuple):
     """The columns of a stored piece. Of one version's copies, the one that sorts last is the best."""
@@ -140,7 +142,7 @@ def _assemble(assembly: models.Assembly, unchanged: QuerySet[models.Assembly]) -
     run = untold.run if untold else whole
     with writing():
         # The newest revision must be saved last, so the check and the save share a transaction.
-        if not unchanged.update(stale=False, error="" if whole else "no model or tool calls"):
+        if not unchanged.update(stale=False, error="" if whole else NO_CALLS):
             return Result.KNOWN
         if whole and session and is_erased(Run(whole.agent, session), assembly.person_id):
             unchanged.delete()

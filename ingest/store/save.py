@@ -150,7 +150,7 @@ def is_erased(run: Run, person: int | None) -> bool:
 
 def _tidy(run: Run) -> None:
     """Make a run equal to what `load` would give back, so that a second import sees no change."""
-    run.agent = run.agent[:AGENT_CHARACTERS]
+    run.agent, run.label_is_unique = run.agent[:AGENT_CHARACTERS], False
     for name in TEXT_FIELDS:
         setattr(run, name, getattr(run, name) or None)
     run.steps = list({step.key: step for step in run.steps}.values())

@@ -177,6 +177,10 @@ class Run(Struct, omit_defaults=True):
     # An older reader took this for a run, and it is none. The store drops what that reader made of it.
     withdrawn: bool = False
     agent_version: str | None = None  # the latest that the log names
+    # Set where keys are only places in the file: a hash of the conversation's own id. The store then goes by
+    # the steps to tell which runs of one label are one conversation, and may change `source_id` and keys.
+    label: str | None = None
+    label_is_unique: bool = False  # that id is random, and no row number or name of a task. It is not stored
 
 
 class Piece(Struct):

@@ -15,6 +15,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from ingest.formats.pushed import records as pushed
+from ingest.formats.shared.refusals import Refusal
 from ingest.imports import uploads
 from ingest.models import Import, ImportedFile
 from ingest.models.imports import Status
@@ -45,6 +46,10 @@ class ImportRecord(TypedDict):
     finished_at: datetime | None
     runs: int
     files: FileCounts
+
+
+class ImportDetail(ImportRecord):
+    refused: list[Refusal]
 
 
 class FileRecord(TypedDict):
@@ -84,13 +89,15 @@ class Imports(APIView):
         status = ImportQuery.read(request.query_params).get("status")
         return page(request, imports.newest_imports(viewer_of(request), status), partial(_records, request))
 
-    @extend_schema(request=Upload, responses={202: ImportRecord})
+    @extend_schema(request=Upload, responses={202: ImportRecord, 204: None})
     def post(self, request: Request) -> Response:
         """Upload a file or an archive. A worker reads it: follow `Location` until it is done or failed."""
         if int(request.META.get("CONTENT_LENGTH") or 0) > limits.FILE_BYTES:
             raise TooLarge(f"The upload is over {limits.FILE_BYTES // limits.GB} GB: split it.")
         if why := pushed.refusal(request.headers.get(pushed.VERSION_HEADER, "1")):
             raise ParseError(why)
+        if pushed.VERSION_HEADER in request.headers and not request.data:
+            return Response(status=204)  # `push` has nothing new, and only asks whether it may send
         file = Upload.read(request.data)["file"]
         if sum(len(each) for _, each in request.FILES.lists()) > 1:
             raise serializers.ValidationError({"file": ["Send one file a request, or an archive of them."]})
@@ -100,10 +107,12 @@ class Imports(APIView):
 
 
 class OneImport(APIView):
-    @extend_schema(responses={200: ImportRecord})
+    @extend_schema(responses={200: ImportDetail})
     def get(self, request: Request, id: int) -> Response:
         """An import and its progress. `done` means analysed too. `files.expected` is 0 until counted."""
-        return Response(_records(request, [_import_or_404(request, id)])[0])
+        arrival = _import_or_404(request, id)
+        (record,) = _records(request, [arrival])
+        return Response(ImportDetail(**record, refused=imports.refusals(arrival, viewer_of(request))))
 
 
 class ImportFiles(APIView):

@@ -8,6 +8,7 @@ from ingest.models import Assembly, ErasedRun, Handover, Run
 from ingest.store import Origin, load, pieces, save, writing
 from ingest.store.correct import split
 from ingest.store.handover import unmerged
+from ingest.store.labelled import save_labelled
 from ingest.store.save import portions_of
 from insights.models import Insight
 from insights.pipeline import findings
@@ -77,7 +78,8 @@ def _merge(kept: Run, other: Run) -> None:
     Handover.objects.filter(key=kept.key).update(former_id=other.id)
     remove([other.id])
     for reading, run in reversed(copies):
-        save(run, Origin(other.file, other.clue_name, kept.person_id, reading=reading))
+        store = save_labelled if run.label and len(copies) == 1 else save
+        store(run, Origin(other.file, other.clue_name, kept.person_id, reading=reading))
 
 
 def _waiting(stage: Stage) -> list[Id]:

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict
 
 from django.db.models import Count, Q, QuerySet, Sum
 
+from ingest.formats.shared.refusals import Refusal
 from ingest.jobs.queue import UNFINISHED
 from ingest.models import Assembly, Import, ImportedFile, Job
 from ingest.models.imports import Status
@@ -98,6 +99,12 @@ def notes(arrival: Import, viewer: Viewer) -> Counter[str]:
     for noted, times in files(arrival, viewer).order_by().values_list("notes").annotate(Count("id")):
         counted.update({note: count * times for note, count in noted.items()})
     return counted
+
+
+def refusals(arrival: Import, viewer: Viewer) -> list[Refusal]:
+    """List the runs of an import that were not stored. A send token may know these too."""
+    listed = visible.files_of([arrival], viewer).filter(refused__isnull=False).order_by("id")
+    return [each for refused in listed.values_list("refused", flat=True) for each in refused or ()]
 
 
 def sole_runs(arrival: Import, shown: Sequence[ImportedFile], viewer: Viewer) -> dict[int, int]:

@@ -201,7 +201,7 @@ def files(viewer: Viewer) -> QuerySet[ImportedFile]:
 
 
 def files_of(arrivals: Iterable[Import], viewer: Viewer) -> QuerySet[ImportedFile]:
-    """Give the files of imports that the viewer may follow. For a send token, do no more than count them."""
+    """Give the files of imports that the viewer may follow. A send token may learn no name from them."""
     return ImportedFile.objects.filter(arrival__in=[each.id for each in arrivals if viewer.may_follow(each)])
 
 

@@ -161,6 +161,7 @@ def unescaped(text: str) -> str:
         text = _DECODER.decode(f'"{text}"')
     except ValueError:
         text = _ESCAPE.sub(_character, text)
+    text = text.replace("\0", "\ufffd")  # PostgreSQL stores no NUL
     # Two escapes can be the halves of one character.
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

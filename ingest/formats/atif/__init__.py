@@ -18,7 +18,7 @@ SOURCE = Source(
     __name__,
     "atif",
     "ATIF",
-    version=1,
+    version=2,
     tools=ToolNames(shell="bash_command"),
     needs_neighbours="agent/",
     told_elsewhere=_told_elsewhere,

@@ -7,7 +7,7 @@ from typing import Any
 from ingest.formats.atif import harbor
 from ingest.formats.atif.steps import add_copied, add_steps, references
 from ingest.formats.shared.additions import definitions
-from ingest.formats.shared.benchmarks import is_random
+from ingest.formats.shared.benchmarks import is_random, labelled
 from ingest.formats.shared.companions import document, folders
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.trace_file import TraceFile
@@ -77,10 +77,15 @@ def _child_of(parent: Run, source_id: str) -> Run:
     return Run(parent.agent, source_id, parent_id=parent.source_id, **shared)
 
 
+def _stands_alone(record: dict[str, Any]) -> bool:
+    """Whether it has no subagents, and goes on from no earlier file."""
+    links = (references(step) or step.get("is_copied_context") for step in mappings(record.get("steps")))
+    return not (record.get("subagent_trajectories") or any(links))
+
+
 def _spread_totals(run: Run, record: dict[str, Any]) -> None:
     """The totals take in subagents and earlier files, so they count only where there are none."""
-    steps = mappings(record.get("steps"))
-    if record.get("subagent_trajectories") or any(references(s) or s.get("is_copied_context") for s in steps):
+    if not _stands_alone(record):
         return
     final = mapping(record.get("final_metrics"))
     totals = {name.removeprefix("total_"): n for name, n in (mapping(final.get("extra")) | final).items()}
@@ -121,6 +126,9 @@ def _runs(record: dict[str, Any], file: TraceFile) -> Iterator[Run]:
     run = harbor.trial_beside(file).describe(_blank_run(main or record))
     if main:
         run = _child_of(run, _source_id(record))
+    elif _stands_alone(record) and not record.get("continued_trajectory_ref"):  # so no run names its id
+        own = string(record.get("trajectory_id"))
+        labelled(run, own or string(record.get("session_id")), is_shared=not own)
     waiting = [(run, record)]
     while waiting:
         run, record = waiting.pop()

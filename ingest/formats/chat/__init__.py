@@ -2,4 +2,4 @@
 
 from ingest.formats.shared.source import Source
 
-SOURCE = Source(__name__, "chat", "Chat messages", version=1)
+SOURCE = Source(__name__, "chat", "Chat messages", version=2)

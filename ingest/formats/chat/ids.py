@@ -20,6 +20,10 @@ def opening_of(messages: list[Any]) -> list[dict[str, Any]]:
     return opening
 
 
+def own_id(record: dict[str, Any]) -> str | None:
+    return identifier(record.get("id", dig(record, "response", "id")))
+
+
 def _is_unique(opening: list[dict[str, Any]]) -> bool:
     """Whether no other attempt at the same task can begin in the same way."""
     parts = chain.from_iterable(
@@ -37,8 +41,7 @@ class Names:
         self._latest: dict[str, tuple[int, str]] = {}
 
     def of(self, record: dict[str, Any], messages: list[Any], batch: int | None) -> str:
-        own = identifier(record.get("id", dig(record, "response", "id")))
-        opening = opening_of(messages)
+        own, opening = own_id(record), opening_of(messages)
         if is_random(own):
             basis: Any = own
         elif own:

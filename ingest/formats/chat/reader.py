@@ -5,9 +5,9 @@ from typing import Any
 
 from ingest.formats.chat import tau
 from ingest.formats.chat.bodies import body_of, request_messages
-from ingest.formats.chat.ids import Names, opening_of
+from ingest.formats.chat.ids import Names, opening_of, own_id
 from ingest.formats.chat.request_log import RequestLog
-from ingest.formats.shared.benchmarks import grade, repository_of
+from ingest.formats.shared.benchmarks import grade, labelled, repository_of
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.messages import add_messages, identifier, role_of, time_of
 from ingest.formats.shared.settings import settings_in
@@ -132,12 +132,12 @@ def _conversation_run(
     return run
 
 
-def _logged_run(messages: list[dict[str, Any]], file: TraceFile) -> Iterator[Run]:
+def _logged_run(session: str | None, messages: list[dict[str, Any]], file: TraceFile) -> Iterator[Run]:
     """A log of one message a line. It grows, so its opening names it, and until then it is no run."""
     opening = opening_of(messages)
     if role_of(opening[-1]) == "assistant":
         record = {name: opening[0].get(name) for name in ("agent", "project", "repository", "cwd", "branch")}
-        yield _conversation_run(record, messages, hash_of(opening), file)
+        yield labelled(_conversation_run(record, messages, hash_of(opening), file), session)
     else:
         file.notes["messages with no reply yet"] += len(messages)
 
@@ -164,12 +164,13 @@ def read(file: TraceFile) -> Iterator[Run]:
                 requests.add(record)
             case "conversation":
                 messages = _messages(record)
-                yield _conversation_run(record, messages, names.of(record, messages, _batch(record)), file)
+                run = _conversation_run(record, messages, names.of(record, messages, _batch(record)), file)
+                yield labelled(run, own_id(record))
             case "message":
                 session = record.get("session_id", record.get("conversation_id", record.get("run_id")))
                 logs.setdefault(identifier(session), []).append(record)
             case _:
                 file.notes["records with no messages"] += 1
     yield from requests.runs
-    for log in logs.values():
-        yield from _logged_run(log, file)
+    for name, log in logs.items():
+        yield from _logged_run(name, log, file)

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import PurePath
 from typing import Any
 
-from ingest.formats.shared.benchmarks import grade
+from ingest.formats.shared.benchmarks import grade, labelled
 from ingest.formats.shared.companions import document, folders
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.messages import add_messages, content_text, identifier
@@ -95,4 +95,5 @@ def simulation_run(simulation: dict[str, Any], info: Any, file: TraceFile) -> Ru
     talk.instruct(string(simulation.get("policy") or dig(info, "environment_info", "policy")) or "")
     add_messages(talk, _agent_side(messages))
     spread_cost(run, dollars(simulation.get("agent_cost")))
+    labelled(run, identifier(simulation.get("id")))
     return _mark_sign_offs(run)

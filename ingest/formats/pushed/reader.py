@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 
@@ -11,6 +12,7 @@ from ingest.formats.pushed.records import MARK, Record, refusal
 from ingest.formats.shared.draft import INCOMPLETE_RECORD
 from ingest.formats.shared.plausible import make_plausible
 from ingest.formats.shared.trace_file import Relayed, TraceFile
+from ingest.formats.shared.values import mapping, string
 from ingest.trace import Piece, Run
 from ingest.trace.limits import NAME_LENGTH, Unreadable
 from ingest.trace.reading import Reading
@@ -32,7 +34,7 @@ def read(file: TraceFile) -> Iterator[Run | Piece]:
         try:
             record = msgspec.convert(entry, Record)
         except (msgspec.ValidationError, OverflowError):
-            file.notes[INCOMPLETE_RECORD] += 1
+            _pass_over(entry, file)
             continue
         file.relayed = Relayed(
             record.file[-NAME_LENGTH:], record.folder[:NAME_LENGTH], _believed(record.reading)
@@ -42,7 +44,14 @@ def read(file: TraceFile) -> Iterator[Run | Piece]:
         elif (piece := record.piece) and _can_be_assembled(piece):
             yield piece
         else:
-            file.notes[INCOMPLETE_RECORD] += 1
+            _pass_over(entry, file)
+
+
+def _pass_over(entry: dict[str, Any], file: TraceFile) -> None:
+    file.notes[INCOMPLETE_RECORD] += 1
+    item = mapping(entry.get("run") or entry.get("piece"))
+    if source_id := string(item.get("source_id")):
+        file.malformed.append((string(item.get("agent") or item.get("format")) or "", source_id))
 
 
 def _believed(reading: Reading) -> Reading:

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from ingest.formats.shared.values import number, string
+from ingest.formats.shared.values import hash_of, number, string
+from ingest.trace import Run
 
 # What stands just before and just after the task in the stock templates.
 _FRAMES = (
@@ -31,6 +32,13 @@ _UNBROKEN = re.compile(r"[A-Za-z0-9]{12,}")
 def is_random(value: Any) -> bool:
     """Whether this id tells one attempt at a task from another."""
     return any(not stretch.isalpha() for stretch in _UNBROKEN.findall(string(value) or ""))
+
+
+def labelled(run: Run, own_id: str | None, is_shared: bool = False) -> Run:
+    """Label a run by the id that its source gave it, if any. One that `is_shared` can be another's too."""
+    run.label = hash_of(own_id or run.source_id, run.service, run.batch)
+    run.label_is_unique = is_random(own_id) and not is_shared
+    return run
 
 
 def _by_template(text: str, template: str) -> str | None:

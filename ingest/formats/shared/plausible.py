@@ -17,7 +17,7 @@ _LONGEST_NAME = 500  # of a branch, a skill, a role or a server, or a pull reque
 def make_plausible(run: Run) -> Run:
     if run.batch is not None and run.batch.bit_length() > 63:
         run.batch = None
-    run.role = _name(run.role)
+    run.role, run.label = _name(run.role), _name(run.label)
     for step in run.steps:
         step.server = _name(step.server)
         step.cleared = step.cleared and step.cleared[:_MOST_CLEARED]

@@ -55,6 +55,8 @@ class TraceFile:
         self.fault: str | None = None
         # For a push: the origin of the run or piece that is now being given.
         self.relayed: Relayed | None = None
+        # For a push: the agent or format, and the source id, of each record that is no run or piece.
+        self.malformed: list[tuple[str, str]] = []
         # The source ids of runs of which it holds only some steps, with gaps between them.
         self.excerpts: set[str] = set()
         # The times of its earliest and latest entries, once all have been read.

@@ -4,19 +4,18 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
-import msgspec
 import zstandard
 
-from ingest.formats.pushed.records import HEADER, Record
-from ingest.sources.push.outgoing import Outgoing, PushSummary
-from ingest.sources.push.receipts import Receipt, Receipts
-from ingest.sources.push.server import PushFailed, Server
+from ingest.formats.pushed.records import HEADER
+from ingest.sources.push.outgoing import Line, Outgoing, PushSummary
+from ingest.sources.push.receipts import Receipt, Receipts, SentRun, Upload
+from ingest.sources.push.server import PushFailed, Server, TooLarge, Verdict
 from ingest.sources.walk import File
 from ingest.trace.limits import MB
 
 # Before compression. What is sent then mostly fits the 1 MB that a proxy allows by default.
 UPLOAD_BYTES = 3 * MB
-# A server that takes longer to read an upload has it safe all the same.
+# A server that takes longer to read an upload has it safe, and the next push asks how it went.
 CONFIRM_SECONDS = 30
 
 
@@ -26,47 +25,89 @@ class Push:
     def __init__(self, receipts: Receipts, excluded: Collection[str], again: bool = False) -> None:
         self.receipts, self.again = receipts, again
         self.outgoing = Outgoing(excluded)
+        self._has_asked = False  # whether the server takes this token's uploads
 
     def send(self, files: Iterable[File], server: Server) -> PushSummary:
-        arrivals, paths = [], set[Path]()
-        for lines, complete in self._uploads(files):
-            if lines:
-                packed = zstandard.compress(lines, 9)
-                arrivals.append(server.send(packed))
-                self.outgoing.summary.packed_bytes += len(packed)
-            self.receipts.keep(complete)
-            paths.update(complete)
-        until = time.monotonic() + CONFIRM_SECONDS
-        for arrival in arrivals:
-            if failure := server.failure_of(arrival, until):
-                self.receipts.forget(paths)
-                raise PushFailed(f"the server could not read the push: {failure}")
-        return self.outgoing.summary
+        files, summary = list(files), self.outgoing.begin()
+        self._confirm(server, 0)
+        self._upload(files, server)
+        if not self._has_asked:
+            server.check()
+            self._has_asked = True
+        if suspects := self._confirm(server, CONFIRM_SECONDS):
+            # The server did not say which run it failed at, so each goes alone.
+            self.outgoing.summary = PushSummary(refused=summary.refused)
+            self._upload([file for file in files if file.path.absolute() in suspects], server, singly=True)
+            self._confirm(server, CONFIRM_SECONDS)
+        summary.unconfirmed = len({run.mark for _, each in self.receipts.unconfirmed() for run in each.runs})
+        summary.conclude()
+        return summary
 
     def rehearse(self, files: Iterable[File], show: Callable[[bytes], object]) -> PushSummary:
         """Show what `send` would send, before compression, and note nothing as sent."""
+        summary = self.outgoing.begin()
         for lines, _ in self._uploads(files):
             if lines:
-                show(lines)
-                self.outgoing.summary.packed_bytes += len(zstandard.compress(lines, 9))
-        return self.outgoing.summary
+                show(joined := _joined(lines))
+                summary.packed_bytes += len(zstandard.compress(joined, 9))
+        summary.conclude()
+        return summary
 
-    def _uploads(self, files: Iterable[File]) -> Iterator[tuple[bytes, dict[Path, Receipt]]]:
+    def _upload(self, files: Iterable[File], server: Server, singly: bool = False) -> None:
+        for lines, complete in self._uploads(files, singly):
+            upload = None
+            if lines:
+                packed = zstandard.compress(_joined(lines), 9)
+                upload = Upload(list(dict.fromkeys(line.run for line in lines)))
+                try:
+                    upload.arrival = server.send(packed)
+                    self.outgoing.summary.packed_bytes += len(packed)
+                except TooLarge as error:
+                    upload.failure = str(error)
+                self._has_asked = True
+            self.receipts.keep(complete, upload)
+
+    def _confirm(self, server: Server, seconds: float) -> set[Path]:
+        """Ask how the uploads went, and take back the receipts of runs that were not stored.
+
+        Gives the files of those uploads that failed for a fault in one of several runs.
+        """
+        until, suspects, summary = time.monotonic() + seconds, set[Path](), self.outgoing.summary
+        for number, upload in self.receipts.unconfirmed():
+            verdict = Verdict({}, upload.failure) if upload.failure else server.verdict(upload.arrival, until)
+            if verdict is None:
+                continue
+            refused: dict[SentRun, bool] = {}
+            for run in upload.runs:
+                refusal = verdict.refused.get(run.mark)
+                if refusal or verdict.failure:
+                    refused[run] = bool(refusal and refusal["deleted"])
+                    summary.refuse(run, refusal["reason"] if refusal else verdict.failure)
+            self.receipts.settle(number, refused)
+            if verdict.is_servers_fault:
+                raise PushFailed(f"the server could not read the push: {verdict.failure}")
+            if verdict.failure and len({run.mark for run in upload.runs}) > 1:
+                suspects.update(run.place for run in upload.runs)
+        return suspects
+
+    def _uploads(
+        self, files: Iterable[File], singly: bool = False
+    ) -> Iterator[tuple[list[Line], dict[Path, Receipt]]]:
         """Give each upload, with the receipts of the files that it completes."""
-        self.outgoing.summary = PushSummary()
         complete: dict[Path, Receipt] = {}
-        lines, size = [], 0
-        for record in self._records(files, complete):
-            lines.append(msgspec.json.encode(record))
-            size += len(lines[-1])
-            if size >= UPLOAD_BYTES:
-                yield _joined(lines), dict(complete)
+        lines: list[Line] = []
+        size = 0
+        for line in self._lines(files, complete):
+            if lines and (size >= UPLOAD_BYTES or (singly and line.run.mark != lines[-1].run.mark)):
+                yield lines, dict(complete)
                 lines, size = [], 0
                 complete.clear()
-        yield _joined(lines), complete
+            lines.append(line)
+            size += len(line.data)
+        yield lines, complete
 
-    def _records(self, files: Iterable[File], complete: dict[Path, Receipt]) -> Iterator[Record]:
-        """Give the records to send. A file is put in `complete` once its last record has been given."""
+    def _lines(self, files: Iterable[File], complete: dict[Path, Receipt]) -> Iterator[Line]:
+        """Give the lines to send. A file is put in `complete` once its last line has been given."""
         in_pieces = {}
         for file in files:
             receipt = Receipt() if self.again else self.receipts.of(file.path)
@@ -81,5 +122,5 @@ class Push:
         self.again = False
 
 
-def _joined(lines: list[bytes]) -> bytes:
-    return b"\n".join([HEADER, *lines, b""]) if lines else b""
+def _joined(lines: list[Line]) -> bytes:
+    return b"\n".join([HEADER, *(line.data for line in lines), b""])

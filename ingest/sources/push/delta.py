@@ -41,6 +41,8 @@ def delta(run: Run, now: Marks, sent: Marks | None) -> Run | None:
         return None
     if sent is None or now.versions != sent.versions:
         return run
+    if run.label:  # the store needs all its steps to tell which conversation it is
+        return run
     # Of two titles, or two estimates, the store believes the longer copy's. So that copy must be this one.
     if now.heading != sent.heading or any(call.estimated for call in run.calls):
         return run
@@ -61,9 +63,12 @@ def _changed(items: Sequence[Item], now: Sequence[int], sent: Sequence[int]) -> 
 
 
 def parts(run: Run) -> Iterator[Run]:
-    """Cut a long run into parts. Each begins with the last step of the one before."""
+    """Cut a long run into parts. Each begins with the last step of the one before.
+
+    A labelled run stays whole, as its keys could not place a part.
+    """
     start = size = 0
-    for end, step in enumerate(run.steps):
+    for end, step in enumerate([] if run.label else run.steps):
         size += len(msgspec.json.encode(step))
         if size > PART_BYTES and end > start:
             yield replace(run, steps=run.steps[start : end + 1], calls=[] if start else run.calls)

@@ -6,25 +6,35 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from ingest import formats
 from ingest.formats import readings
 from ingest.formats.pushed.records import Record
+from ingest.formats.shared.refusals import fault, mark_of
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import hash_of
 from ingest.redact import redact_piece, redact_run, redact_text
 from ingest.sources.push.delta import delta, mark, marks_of, parts
-from ingest.sources.push.receipts import Receipt
+from ingest.sources.push.receipts import Receipt, SentRun
 from ingest.sources.walk import File, opened
-from ingest.trace import Piece, Run
+from ingest.trace import Piece, Run, limits
 from ingest.trace.addresses import Repositories, address_of, may_be_same
 from ingest.trace.limits import Unreadable
 from ingest.trace.projects import clue_of, remote_of
 from ingest.trace.reading import FIRST_VERSIONS, Reading, size_of
 
 log = logging.getLogger(__name__)
+
+
+class Line(NamedTuple):
+    """A record as it is sent."""
+
+    data: bytes
+    run: SentRun
 
 
 @dataclass
@@ -37,6 +47,25 @@ class PushSummary:
     notes: Counter[str] = field(default_factory=Counter)
     traces: int = 0  # files that hold runs, new or not
     packed_bytes: int = 0
+    refused: dict[str, tuple[SentRun, str]] = field(default_factory=dict)  # by mark, with the reason
+    unsendable: list[tuple[SentRun, str]] = field(default_factory=list)  # refused on this machine
+    deleted_earlier: list[SentRun] = field(default_factory=list)  # as an earlier push was told
+    unconfirmed: int = 0  # runs that the server has, and has not yet read
+
+    def send(self, project: str, mark: str) -> None:
+        """Count a run as sent. If the server refused it before, it now has another chance."""
+        self.sent[project].add(mark)
+        self.refused.pop(mark, None)
+
+    def refuse(self, run: SentRun, reason: str) -> None:
+        self.refused[run.mark] = run, reason
+
+    def conclude(self) -> None:
+        """Count each run that was refused, here or there, as that alone."""
+        self.refused |= {run.mark: (run, reason) for run, reason in self.unsendable}
+        stored = {project: marks - self.refused.keys() for project, marks in self.sent.items()}
+        self.sent = {project: marks for project, marks in stored.items() if marks}
+        self.deleted_earlier = [run for run in self.deleted_earlier if run.mark not in self.refused]
 
     def counted(self, runs: dict[str, set[str]]) -> list[tuple[str, int]]:
         """Count the `sent` or the `excluded` runs by the shortest names that tell their projects apart."""
@@ -55,35 +84,40 @@ class Outgoing:
         self.summary = PushSummary()
         # Of runs in pieces. One file, such as an OpenHands conversation's state, may name it for all.
         self.projects: dict[str, str] = {}
-        self.held: dict[str, list[tuple[Record, Receipt]]] = defaultdict(list)
+        self.held: dict[str, list[tuple[Record, SentRun, Receipt]]] = defaultdict(list)
         self.pieces_held = 0  # ever
 
-    def runs(self, file: File, receipt: Receipt) -> Iterator[Record]:
+    def begin(self) -> PushSummary:
+        self.summary = PushSummary()
+        return self.summary
+
+    def runs(self, file: File, receipt: Receipt) -> Iterator[Line]:
         """Give what is new in a file, and note it in the receipt. Its pieces are held back for `pieces`."""
         stamp = hash_of(file.stamp, self.excluded)
         self.projects |= receipt.projects
         if not file.stamp or not receipt.is_for(stamp):
-            receipt.stamp, receipt.skipped, receipt.versions = stamp, [], {}
+            receipt.stamp, receipt.skipped, receipt.versions, receipt.deleted = stamp, [], {}, []
             with tempfile.TemporaryDirectory(prefix="wheelspin-") as scratch:
                 for member in opened(file, Path(scratch)):
-                    yield from self._read(member, receipt, local=not member.unpacked)
+                    yield from self._read(member, file.path, receipt)
                     member.discard()
         self.summary.skipped += receipt.skipped
+        self.summary.deleted_earlier += receipt.deleted
         self.summary.traces += bool(receipt.runs or receipt.projects or not receipt.skipped)
 
-    def pieces(self) -> Iterator[Record]:
+    def pieces(self) -> Iterator[Line]:
         """Give the pieces that were held until their runs' projects could be told."""
         while self.held:
             key, held = self.held.popitem()
-            project = self._project_of(key, [record for record, _ in held])
-            for record, receipt in held:
+            project = self._project_of(key, [record for record, *_ in held])
+            for record, sent, receipt in held:
                 receipt.projects[key] = project
                 if self._is_excluded(project):
                     self.summary.excluded[project].add(key)
                 elif (marked := _mark_of_piece(record)) not in receipt.pieces:
                     receipt.pieces.add(marked)
-                    self.summary.sent[project].add(key)
-                    yield record
+                    self.summary.send(project, key)
+                    yield _line(record, sent)
 
     def _is_excluded(self, project: str) -> bool:
         """A run that tells only a name stays here if it may be of an excluded repository."""
@@ -98,26 +132,41 @@ class Outgoing:
             self.projects[key] = clue_of(run, records[0].folder, local=False).address
         return self.projects.get(key, records[0].folder)
 
-    def _read(self, file: File, receipt: Receipt, local: bool) -> Iterator[Record]:
+    def _read(self, file: File, path: Path, receipt: Receipt) -> Iterator[Line]:
+        """Give what is new in a file, which is at `path` or unpacked from there."""
         name, folder = _without_home(file.name), redact_text(file.folder.lower())
         for item, reading in self._items(file, receipt):
-            if isinstance(item, Piece):
-                record = Record(name, folder, piece=redact_piece(item), reading=reading)
-                self.held[hash_of(item.format, item.source_id)].append((record, receipt))
-                self.pieces_held += 1
-                continue
-            redact_run(item)
-            project = _name_project(item, folder, local)
-            key = hash_of(item.agent, item.source_id)
-            if self._is_excluded(project):
-                self.summary.excluded[project].add(key)
-                continue
-            marks = marks_of(item, reading.versions)
-            if news := delta(item, marks, receipt.runs.get(hash_of(key, name))):
-                of_all = replace(reading, size=size_of(item))
-                yield from (Record(name, folder, run=part, reading=of_all) for part in parts(news))
-                receipt.runs[hash_of(key, name)] = marks
-                self.summary.sent[project].add(key)
+            blank = Record(name, folder, reading=reading)
+            try:
+                if isinstance(item, Piece):
+                    piece = redact_piece(item)
+                    record, sent = replace(blank, piece=piece), _sent(piece, name, path)
+                    _line(record, sent)  # to learn now whether it can be sent
+                    self.held[sent.mark].append((record, sent, receipt))
+                    self.pieces_held += 1
+                else:
+                    yield from self._news(blank, item, path, receipt, not file.unpacked)
+            except Exception as error:
+                log.debug("Could not prepare a run of %s", name, exc_info=True)
+                reason = str(error) if isinstance(error, Unreadable) else fault("preparing it", error)
+                named = replace(item, source_id=redact_text(item.source_id))
+                self.summary.unsendable.append((_sent(named, name, path), reason))
+                receipt.stamp = ""
+
+    def _news(self, blank: Record, run: Run, path: Path, receipt: Receipt, local: bool) -> list[Line]:
+        redact_run(run)
+        project, sent = _name_project(run, blank.folder, local), _sent(run, blank.file, path)
+        if self._is_excluded(project):
+            self.summary.excluded[project].add(sent.mark)
+            return []
+        marks = marks_of(run, blank.reading.versions)
+        if not (news := delta(run, marks, receipt.runs.get(sent.key))):
+            return []
+        of_all = replace(blank.reading, size=size_of(run))
+        lines = [_line(replace(blank, run=part, reading=of_all), sent) for part in parts(news)]
+        receipt.runs[sent.key] = marks
+        self.summary.send(project, sent.mark)
+        return lines
 
     def _items(self, file: File, receipt: Receipt) -> Iterator[tuple[Run | Piece, Reading]]:
         try:
@@ -135,9 +184,20 @@ class Outgoing:
             reason, receipt.stamp = error.strerror or str(error), ""  # it may open next time
         except Exception as error:
             log.debug("Could not read %s", file.name, exc_info=True)
-            reason = f"the reader failed with {type(error).__name__}, which is a fault in Wheelspin"
+            reason = fault("the reader", error)
         receipt.versions[""] = readings.versions_for("")
         receipt.skipped.append((redact_text(file.name), redact_text(reason)))
+
+
+def _sent(item: Run | Piece, name: str, path: Path) -> SentRun:
+    return SentRun(mark_of(item), item.source_id, name, bytes(path.absolute()))
+
+
+def _line(record: Record, run: SentRun) -> Line:
+    data = msgspec.json.encode(record)
+    if len(data) >= limits.LINE_BYTES:
+        raise Unreadable(f"a part of it is over the limit of {limits.LINE_BYTES // limits.MB} MB")
+    return Line(data, run)
 
 
 def _name_project(run: Run, folder: str, local: bool) -> str:

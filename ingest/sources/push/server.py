@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 
 from ingest.formats.pushed.records import VERSION, VERSION_HEADER
-from ingest.formats.shared.values import dig, parsed, string
+from ingest.formats.shared.refusals import Refusal
+from ingest.formats.shared.values import dig, mapping, mappings, parsed, string
 from ingest.sources.certificates import distrust, trusted
 from ingest.sources.retry import LONGEST_ASKED_SECONDS, TryAgain, asked_wait, retrying
 
@@ -26,6 +27,18 @@ _REFUSALS = {
 
 class PushFailed(Exception):
     """The message says why, in one line. What the server had accepted is not sent again."""
+
+
+class TooLarge(PushFailed):
+    """A smaller upload may still be taken."""
+
+
+class Verdict(NamedTuple):
+    """What became of the runs of an upload."""
+
+    refused: dict[str, Refusal]  # by their marks
+    failure: str = ""  # why any of the others may be missing too
+    is_servers_fault: bool = False  # and not that of a run
 
 
 class Server:
@@ -51,8 +64,29 @@ class Server:
 
     def send(self, packed: bytes) -> int:
         """Upload, and give the id of the import once the server has it safe."""
+        response = self._deliver(packed)
+        arrival = dig(parsed(response.text), "id")
+        if response.status_code != 202 or not isinstance(arrival, int):
+            raise self._refused(response)
+        return arrival
+
+    def check(self) -> None:
+        """Raise `PushFailed` unless the server would take an upload."""
+        response = self._deliver(None)
+        # Release 0.1.0 answers that the file is missing, once it has accepted the token.
+        lacks_file = (
+            response.status_code == 400 and "file" in response.text and mapping(parsed(response.text))
+        )
+        if response.status_code != 204 and not lacks_file:
+            raise self._refused(response)
+
+    def _refused(self, response: httpx.Response) -> PushFailed:
+        failure = TooLarge if response.status_code == 413 else PushFailed
+        return failure(f"{_refusal(response)} ({response.status_code} from {self.address})")
+
+    def _deliver(self, packed: bytes | None) -> httpx.Response:
         try:
-            response = retrying(
+            return retrying(
                 lambda: self._post(packed),
                 attempts=None if self.patient else ATTEMPTS,
                 longest=_LONGEST_PAUSE_SECONDS,
@@ -61,14 +95,10 @@ class Server:
             )
         except TryAgain as problem:
             raise _outage(str(problem)) from None
-        arrival = dig(parsed(response.text), "id")
-        if response.status_code != 202 or not isinstance(arrival, int):
-            raise PushFailed(f"{_refusal(response)} ({response.status_code} from {self.address})")
-        return arrival
 
-    def _post(self, packed: bytes) -> httpx.Response:
+    def _post(self, packed: bytes | None) -> httpx.Response:
         try:
-            response = self.client.post("", files={"file": ("push.jsonl.zst", packed)})
+            response = self.client.post("", files={"file": ("push.jsonl.zst", packed)} if packed else None)
         except httpx.RequestError as error:
             if problem := distrust(error):  # which passes only if it is a hotel's network
                 raise (TryAgain if self.patient else PushFailed)(f"{self.address} {problem}") from None
@@ -81,21 +111,41 @@ class Server:
             raise _outage(problem)
         raise TryAgain(problem, asked and min(asked, LONGEST_ASKED_SECONDS))
 
-    def failure_of(self, arrival: int, until: float) -> str | None:
-        """Why the server could not read an upload, if it says so by this time on the monotonic clock."""
+    def verdict(self, arrival: int, until: float) -> Verdict | None:
+        """Ask how an upload went, if the server can say by this time on the monotonic clock."""
         while True:
             try:
-                state: Any = parsed(self.client.get(f"{arrival}/").text)
+                response = self.client.get(f"{arrival}/")
             except httpx.RequestError:
                 return None
-            if dig(state, "status") == "failed":
-                return string(dig(state, "error")) or "it gave no reason"
-            if dig(state, "status") not in ("queued", "running") or time.monotonic() > until:
+            if response.status_code in (401, 403):
+                raise self._refused(response)
+            if response.status_code == 404:
+                return Verdict({}, "the server has lost the upload")
+            state = mapping(parsed(response.text))
+            if state.get("status") in ("done", "failed"):
+                return _verdict(state)
+            if state.get("status") not in ("queued", "running") or time.monotonic() > until:
                 return None
             time.sleep(_POLL_SECONDS)
 
     def close(self) -> None:
         self.client.close()
+
+
+def _verdict(state: dict[str, Any]) -> Verdict:
+    refused = {
+        mark: Refusal(run=mark, reason=string(each.get("reason")) or "", deleted=bool(each.get("deleted")))
+        for each in mappings(state.get("refused"))
+        if (mark := string(each.get("run")))
+    }
+    if any(not each["deleted"] for each in refused.values()):
+        return Verdict(refused)
+    if dig(state, "files", "skipped"):
+        return Verdict(refused, "the server could not read it, and its Imports page says why")
+    if state["status"] == "failed":
+        return Verdict(refused, string(state.get("error")) or "it gave no reason", is_servers_fault=True)
+    return Verdict(refused)
 
 
 def _outage(problem: str) -> PushFailed:

@@ -61,6 +61,8 @@ def command(
     _show(summary, "Would send" if dry_run else "Sent", err=dry_run)
     if dry_run and summary.sent and sys.stdout.isatty():
         say("To read exactly what would leave, redirect this command's output to a file.", err=True)
+    if summary.refused:
+        raise Failure(f"{plural(len(summary.refused), 'run')} did not arrive")
     if not summary.traces:
         raise Failure("nothing could be read")
 
@@ -72,11 +74,14 @@ def _follow(paths: Sequence[Path], push: "Push", server: "Server") -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     listed: set[tuple[str, str]] = set()
+    refused: set[object] = set()
     for turn, changes in enumerate(follow([Folder(path) for path in paths], data_folder())):
         summary = push.send((file for files in changes.values() for file in files), server)
         summary.skipped = [each for each in summary.skipped if each not in listed]
         listed.update(summary.skipped)
-        if turn == 0 or summary.sent or summary.skipped:
+        summary.refused = {mark: each for mark, each in summary.refused.items() if each not in refused}
+        refused.update(summary.refused.values())
+        if turn == 0 or summary.sent or summary.skipped or summary.refused:
             _show(summary, "Sent", details=turn == 0 or bool(summary.skipped))
         if turn == 0:
             say("Following for changes (Ctrl-C stops it).")
@@ -89,9 +94,9 @@ def _show_lines(lines: bytes) -> None:
 
 def _show(summary: "PushSummary", verb: str, err: bool = False, details: bool = True) -> None:
     runs = plural(sum(map(len, summary.sent.values())), "new or changed run")
-    lines = [
-        f"{verb} {runs} ({summary.packed_bytes / 1000:,.1f} kB)." if summary.sent else "Nothing new to send."
-    ]
+    lines = [f"{verb} {runs} ({summary.packed_bytes / 1000:,.1f} kB)."] if summary.sent else []
+    if not (summary.sent or summary.refused):
+        lines.append("Nothing new to send.")
     if details:
         lines += [f"  {name}: {plural(count, 'run')}" for name, count in summary.counted(summary.sent)]
         lines += [
@@ -101,4 +106,13 @@ def _show(summary: "PushSummary", verb: str, err: bool = False, details: bool = 
         if summary.skipped:
             lines.append(f"Skipped {plural(len(summary.skipped), 'file')}:")
         lines += [f"  {name}: {reason}" for name, reason in sorted(summary.skipped)]
+        if deleted := summary.deleted_earlier:
+            lines.append(f"Left out {plural(len(deleted), 'run')} that the server refused as deleted:")
+            lines += sorted(f"  {run.source_id} in {run.file}" for run in deleted)
+    if summary.refused:
+        lines.append(f"Refused {plural(len(summary.refused), 'run')}:")
+        lines += sorted(f"  {run.source_id} in {run.file}: {why}" for run, why in summary.refused.values())
+    if summary.unconfirmed:
+        waiting = plural(summary.unconfirmed, "run")
+        lines.append(f"The server has yet to read {waiting}. The next push asks how that went.")
     say("\n".join(lines), err=err)

@@ -27,11 +27,13 @@ class Listener(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        status, headers = self.server.answers.pop(0) if self.server.answers else (202, {})
+        usual = 202 if body else 400  # as release 0.1.0 answers when the file is missing
+        status, headers = self.server.answers.pop(0) if self.server.answers else (usual, {})
         if status == 202:
             packed = body.partition(b"\r\n\r\n")[2].rpartition(b"\r\n--")[0]
             self.server.uploads.append(zstandard.decompress(packed).decode())
-        self.answer(status, headers, {"id": 1})
+        said = {"file": ["No file was submitted."]} if status == 400 else {"id": len(self.server.uploads)}
+        self.answer(status, headers, said)
 
     def do_GET(self):
         self.answer(200, {}, self.server.state)
@@ -173,6 +175,48 @@ def test_what_the_server_could_not_read_is_sent_again(laptop):
         laptop.push()
     laptop.state = {"status": "done"}
     assert len(laptop.push()) == 1
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_a_refusal_is_told_though_nothing_is_new(laptop, status):
+    laptop.write(conversation())
+    laptop.push()
+    laptop.answers.append((status, {}))
+    with pytest.raises(PushFailed, match=str(status)):
+        laptop.push()
+
+
+def test_a_verdict_that_comes_late_is_heard_by_the_next_push(laptop, monkeypatch):
+    monkeypatch.setattr(push, "CONFIRM_SECONDS", 0)
+    laptop.write(conversation())
+    laptop.state = {"status": "queued"}
+    laptop.push()
+    assert (laptop.summary.unconfirmed, laptop.push(), laptop.summary.unconfirmed) == (1, [], 1)
+    laptop.state = {"status": "done", "files": {"skipped": 1}}
+    assert len(laptop.push()) == len(laptop.summary.refused) == 1
+
+
+def test_where_the_server_names_no_run_each_is_sent_alone(laptop, monkeypatch):
+    def answer(listener):
+        is_broken = '"bad"' in laptop.uploads[int(listener.path.split("/")[-2]) - 1]
+        listener.answer(200, {}, {"status": "done", "files": {"skipped": int(is_broken)}})
+
+    monkeypatch.setattr(Listener, "do_GET", answer)
+    for name in ("a", "bad", "c"):
+        laptop.write(conversation(name))
+    assert [run["source_id"] for run in laptop.push()] == ["a", "bad", "c"] * 2
+    assert [run.source_id for run, _ in laptop.summary.refused.values()] == ["bad"]
+    assert laptop.summary.counted(laptop.summary.sent) == [("shop", 2)]
+    assert [run["source_id"] for run in laptop.push()] == ["bad"]
+
+
+def test_a_run_that_is_too_large_for_a_proxy_holds_up_no_other(laptop):
+    for name in "ab":
+        laptop.write(conversation(name))
+    laptop.answers += [(413, {}), (413, {})]
+    assert [run["source_id"] for run in laptop.push()] == ["b"]
+    [(run, reason)] = laptop.summary.refused.values()
+    assert (run.source_id, "413" in reason) == ("a", True)
 
 
 def test_a_skipped_file_is_listed_every_time(laptop):

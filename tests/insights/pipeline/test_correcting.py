@@ -17,6 +17,7 @@ from ingest.sources import push
 from ingest.sources.folders import Folder
 from ingest.sources.push import delta
 from ingest.sources.push.receipts import Receipts
+from ingest.sources.push.server import Verdict
 from ingest.sources.walk import walk
 from insights import pipeline
 from insights.models import Finding
@@ -68,8 +69,11 @@ class Laptop:
         assert work() == []
         return arrival.id
 
-    def failure_of(self, *_):
-        return None
+    def check(self):
+        pass
+
+    def verdict(self, *_):
+        return Verdict({})
 
 
 @pytest.fixture

@@ -1,0 +1,246 @@
+"""Conversations that share an id, and windows of one conversation."""
+
+import json
+import random
+from itertools import permutations
+
+import pytest
+from msgspec.structs import replace
+
+from ingest import store
+from ingest.formats import readings, recognise
+from ingest.formats.shared.trace_file import TraceFile
+from ingest.imports import intake
+from ingest.models import Run
+from ingest.sources.walk import file_at
+from insights.pipeline.removal import remove_withdrawn
+from insights.upkeep.erase import erase_run
+from tests.builder import START
+from tests.logs import iso, json_lines
+from tests.stored import emptied
+from tests.ways_in import by_push
+
+pytestmark = pytest.mark.django_db
+UUID = "0b8f6c1e-5d2a-4f3b-9c7e-1a2b3c4d5e6f"
+
+
+def turns(first, last, topic="order", timed=("user", "assistant", "tool"), offset=0):
+    """Each turn is a prompt, and a model call whose output count is the turn's number."""
+    messages = []
+    for n in range(first, last):
+        call = {"id": f"t{n}", "function": {"name": "look", "arguments": {topic: n}}}
+        usage = {"prompt_tokens": 100 + n, "completion_tokens": n}
+        turn = [
+            {"role": "user", "content": f"Find {topic} {n}"},
+            {"role": "assistant", "tool_calls": [call], "usage": usage},
+            {"role": "tool", "tool_call_id": f"t{n}", "content": f"{topic} {n} is here"},
+        ]
+        for second, message in enumerate(turn):
+            if message["role"] in timed:
+                message["timestamp"] = iso(START + offset + 10 * n + second)
+        messages += turn
+    return messages
+
+
+def window(first, last, id=UUID, **options):
+    system = {"role": "system", "content": "Be brief."}
+    return {"id": id, "messages": [system, *turns(first, last, **options)]}
+
+
+def greeted(topic, length, id="7", **options):
+    greeting = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "How can I help?"}]
+    return {"id": id, "messages": greeting + turns(1, length + 1, topic, **{"timed": ()} | options)}
+
+
+@pytest.fixture
+def take(tmp_path):
+    def take(*records, name="log.jsonl", by_older_reader=False):
+        (path := tmp_path / name).write_text(json_lines(records))
+        if by_older_reader:
+            file = TraceFile(path, path.as_posix())
+            for run, reading in readings.read(recognise(file), file):
+                older = replace(reading, version=1, redaction=1)
+                store.save(replace(run, label=None), store.Origin(file.name, "logs", reading=older))
+            return None
+        account = intake.read(file_at(path, "logs"), None, False, lambda _: None)
+        remove_withdrawn()
+        assert not account.reason
+        return account.result
+
+    return take
+
+
+def stored():
+    return [store.load(row).run for row in Run.objects.all()]
+
+
+def outputs():
+    return sorted([call.tokens.output for call in run.calls if call.tokens] for run in stored())
+
+
+def prompts():
+    return sorted([step.text for step in run.steps if step.kind == "prompt"] for run in stored())
+
+
+def told(*records):
+    return sorted([each["content"] for each in r["messages"] if each["role"] == "user"] for r in records)
+
+
+@pytest.mark.parametrize("id", ["7", 7, UUID])
+def test_conversations_of_one_id_and_greeting_stay_apart_and_their_copies_merge(take, id):
+    whole = [greeted("order", 3, id), greeted("invoice", 2, id), greeted("parcel", 3, id)]
+    copies = [*whole, greeted("order", 1, id), greeted("invoice", 1, id), greeted("", 0, id)]
+    chance = random.Random(str(id))
+    for _ in range(3):
+        with emptied():
+            chance.shuffle(copies)
+            together = chance.randint(1, 4)
+            take(*copies[:together], name="several.jsonl")
+            for number, copy in enumerate(copies[together - 1 :]):
+                take(copy, name=f"{number}.json")
+            assert (prompts(), outputs()) == (told(*whole), [[1, 2], [1, 2, 3], [1, 2, 3]])
+            assert take(*copies) == "known"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        lambda text: text.replace("is here", "is lost"),
+        lambda text: text.replace('"prompt_tokens": 101', '"prompt_tokens": 901'),
+        lambda text: text.replace("shop", "blog"),
+        lambda text: text.replace("T09", "T19"),
+    ],
+    ids=["result", "usage", "repository", "times"],
+)
+def test_the_same_words_under_a_weak_id_can_still_be_two_runs(take, other):
+    record = greeted("order", 2, timed=("assistant",)) | {"repository": "acme/shop"}
+    take(record)
+    take(json.loads(other(json.dumps(record))), name="other.json")
+    assert outputs() == [[1, 2], [1, 2]]
+
+
+def test_a_copy_with_its_own_id_may_have_lost_old_results_or_the_end_of_a_reply(take):
+    text = json.dumps(greeted("order", 2, UUID))
+    take(json.loads(text))
+    take(json.loads(text.replace("order 1 is here", "[cleared]").replace("can I help?", "can")))
+    assert outputs() == [[1, 2]]
+
+
+def test_attempts_at_a_task_whose_id_is_random_stay_apart(take):
+    take(window(0, 3), window(0, 3, offset=3600), window(0, 3, offset=5))
+    assert outputs() == [[0, 1, 2]] * 3
+
+
+@pytest.mark.parametrize("timed", [("user", "assistant", "tool"), ("assistant",)])
+@pytest.mark.parametrize("id", ["ticket-7", UUID])
+def test_overlapping_windows_are_one_run_in_any_order(take, id, timed):
+    windows = [window(*ends, id, timed=timed) for ends in ((0, 8), (4, 12), (10, 16))]
+    with emptied():
+        take(window(0, 16, id, timed=timed))
+        [whole] = stored()
+    for order in permutations(windows):
+        with emptied():
+            for number, each in enumerate(order):
+                take(each, name=f"{number}.json")
+            [run] = stored()
+            assert [replace(call, key="") for call in run.calls] == [replace(c, key="") for c in whole.calls]
+            numbers = {call.key: f"c{number}" for number, call in enumerate(run.calls)}
+            steps = [replace(s, key=f"s{n}", call=numbers.get(s.call)) for n, s in enumerate(run.steps)]
+            assert steps == whole.steps
+            assert take(*windows) == "known"
+
+
+@pytest.mark.parametrize("id", ["7", UUID])
+def test_windows_cut_anywhere_give_each_call_once(take, id):
+    chance = random.Random(id)
+    for _ in range(10):
+        ends = [sorted(chance.sample(range(13), 2)) for _ in range(chance.randint(2, 4))]
+        with emptied():
+            for number, (first, last) in enumerate(ends):
+                take(window(first, last, id), name=f"{number}.json")
+            expected = sorted({n for first, last in ends for n in range(first, last)})
+            assert [n for run in outputs() for n in run] == expected, ends
+            assert id == "7" or Run.objects.count() == 1
+
+
+def as_lines(first, last):
+    return [message | {"session_id": "7"} for message in turns(first, last)]
+
+
+def as_atif(first, last):
+    steps = [
+        {"source": "agent", "message": f"Step {n}", "timestamp": iso(START + n)}
+        | {"metrics": {"prompt_tokens": 100, "completion_tokens": n}}
+        for n in range(first, last)
+    ]
+    return [{"schema_version": "ATIF-v1.6", "session_id": UUID, "agent": {"name": "a"}, "steps": steps}]
+
+
+@pytest.mark.parametrize("form", [as_lines, as_atif])
+def test_windows_of_other_formats_join_too(take, form):
+    take(*form(3, 8))
+    take(*form(0, 5))
+    assert outputs() == [list(range(8))]
+
+
+def test_a_file_that_slides_or_turns_into_another_conversation_is_pushed_whole(tmp_path):
+    (logs := tmp_path / "logs").mkdir()
+    for ends, topic in (((0, 8), "order"), ((4, 12), "order"), ((8, 16), "invoice")):
+        (logs / "window.json").write_text(json.dumps(window(*ends)))
+        (logs / "seven.json").write_text(json.dumps(greeted(topic, 2)))
+        assert not by_push(logs).refused
+    assert outputs() == [list(range(16)), [1, 2], [1, 2]]
+
+
+def test_deleting_one_conversation_leaves_the_other_of_its_id_to_grow(take):
+    take(greeted("order", 2), name="a.json")
+    take(greeted("invoice", 2), name="b.json")
+    erase_run(Run.objects.get(file__endswith="a.json"))
+    take(greeted("order", 3), name="a.json")
+    take(greeted("invoice", 3), name="b.json")
+    assert prompts() == told(greeted("invoice", 3))
+
+
+REWORDED = (
+    json.dumps(greeted("order", 3)).replace("d order 1", "d it").replace("d order 2", "d the second order")
+)
+MERGED_WRONGLY = {
+    "the shorter has the longer words": [greeted("a long invoice", 2), greeted("order", 4)],
+    "the longer has the longer words": [greeted("order", 2), greeted("a long invoice", 4)],
+    "each has some": [greeted("order", 3), json.loads(REWORDED)],
+}
+
+
+@pytest.mark.parametrize("moved", ["", "moved-"])
+@pytest.mark.parametrize("case", MERGED_WRONGLY)
+def test_what_an_older_reader_merged_is_put_right(take, case, moved):
+    files = list(enumerate(MERGED_WRONGLY[case]))
+    for then, now in ((files, files), (files, files[::-1]), (files[::-1], files), (files[::-1], files[::-1])):
+        with emptied():
+            for number, record in then:
+                take(record, name=f"{number}.json", by_older_reader=True)
+            for number, record in now:
+                take(record, name=f"{moved}{number}.json")
+            assert prompts() == told(*MERGED_WRONGLY[case])
+            assert outputs() == sorted(list(range(1, len(each))) for each in prompts())
+
+
+@pytest.mark.parametrize("id", ["7", UUID])
+def test_windows_that_an_older_reader_lost_or_doubled_are_put_right(take, id):
+    files = list(enumerate(window(*ends, id) for ends in ((0, 8), (4, 12), (8, 16))))
+    for order in (files, files[::-1], [files[0], files[2], files[1]]):
+        with emptied():
+            for number, record in files:
+                take(record, name=f"{number}.json", by_older_reader=True)
+            for number, record in order:
+                take(record, name=f"{number}.json")
+            assert (outputs(), prompts()) == ([list(range(16))], told(window(0, 16)))
+
+
+def test_what_an_older_reader_stored_is_neither_doubled_nor_replaced_by_a_namesake(take):
+    take(greeted("order", 3), name="a.json", by_older_reader=True)
+    first = Run.objects.get().id
+    take(greeted("invoice", 3), name="b.json")
+    take(greeted("order", 2), name="copy.json")
+    assert prompts() == told(greeted("order", 3), greeted("invoice", 3))
+    assert Run.objects.filter(id=first).exists()
