@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ingest import redact
 from ingest.formats import SOURCES
+from ingest.formats.shared.cuts import safe_title
 from ingest.formats.shared.source import Source
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import hash_of
@@ -49,6 +50,8 @@ def read(source: Source, file: TraceFile) -> Iterator[tuple[Run | Piece, Reading
     at_hand = [first, *items] if file.interval else [first]
     main = _main_run(at_hand)
     for item in chain(at_hand, items):
+        if isinstance(item, Run) and item.title:
+            item.title = safe_title(item.title)
         if file.relayed:
             yield item, file.relayed.reading
         elif isinstance(item, Piece) or item.source_id in file.excerpts:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from ingest.redact import redact_text
 from ingest.store.projects import FOLDER_MARK, choices, exact_name
 from ingest.trace.projects import clue_in
 from insights.accounts.access import LOCAL
@@ -168,7 +169,9 @@ def _pass_over(refusal: Refused, alone: bool) -> None:
 
 def _show(draft: Draft) -> int:
     """Print the diff and its warnings, and give the number of files that would change."""
-    lines = list(draft.diff())
+    # The lines that go, or stand around a change, may hold a secret: an older release's fix, or a setting.
+    diff = redact_text("\n".join(draft.diff()))
+    lines = diff.split("\n") if diff else []
     for line in lines:
         say(line, fg=_COLOURS.get(line[:1]))
     if lines:

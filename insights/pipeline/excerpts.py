@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from ingest.formats.shared.cuts import safe_excerpt
 from ingest.redact import redact_text, redact_value
 
 T = TypeVar("T")
@@ -25,5 +26,5 @@ def with_text_as(hide: Callable[[str], str], value: Any) -> Any:
 def without_secrets(value: T, shape: Any) -> T:
     """Give a struct of this type with its text redacted."""
     plain = msgspec.to_builtins(value)
-    redacted = with_text_as(redact_text, plain)
+    redacted = with_text_as(lambda text: safe_excerpt(redact_text(text)), plain)
     return value if redacted == plain else msgspec.convert(redacted, shape)

@@ -51,6 +51,7 @@ def _settle(job: Job) -> None:
     if given_up.exists():
         resume_after(SETTLE)
     arrivals = list(awaiting_analysis())
+    pipeline.hide_secrets(partial(_forgive, job))  # first, since pages wait for it
     pipeline.refresh()
     pipeline.settle(partial(_forgive, job))
     for arrival in arrivals:

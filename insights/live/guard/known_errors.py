@@ -39,8 +39,10 @@ def way_out(guard_folder: str, calls: list[Call], cwd: str) -> str | None:
     program, advice = next((by_project[key] for key in keys), ("", ""))
     if not advice or program not in (call.text("command") or call.tool):
         return None
+    from ingest.redact import redact_text
+
     call.told = failure.fingerprint
-    return advice
+    return redact_text(advice)  # older rules may have written the file
 
 
 def _load(guard_folder: str) -> KnownErrors:

@@ -7,18 +7,11 @@ the secrets that the rules found elsewhere, and an excerpt is judged by how it c
 import re
 from typing import Any
 
+from ingest.formats.shared.cuts import SHORTEST_PIECE, is_random, safe_excerpt
 from ingest.redact import redact_text
 from insights.text.quoting import REDACTED
 
-# A shorter piece of a secret could be anything, and gives little away.
-_SHORTEST = 6
-_WORD = re.compile(rf"\[redacted-[0-9a-f]+\]|[A-Za-z0-9]{{{_SHORTEST},}}")
-_NO_WORD = re.compile(r"\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z].*[a-z][A-Z]")
-_CUT = "…"
-_CUT_WORD = re.compile(rf"(?<![A-Za-z0-9])[A-Za-z0-9]{{{_SHORTEST},}}+(?={_CUT})")
-_REST = "q7Zk2Xw9Lm4Tb8Rv3Nc6Hy5Jd1Fg0Ps7Ue2"  # of a value that was cut: random, and as long as a key
-_ENDINGS = ("", '"', "'", "`", '")', "');", '\\"', "@host", "@tcp(host:1)/")
-_CONTEXT = 200  # characters before a cut that can tell what was cut
+_WORD = re.compile(rf"\[redacted-[0-9a-f]+\]|[A-Za-z0-9]{{{SHORTEST_PIECE},}}")
 
 
 class Hider:
@@ -35,8 +28,8 @@ class Hider:
             return
         if isinstance(old, str) and isinstance(new, str):
             for secret, mark in taken_out(old, new):
-                pieces = [each.lower() for each in _WORD.findall(secret) if _is_random(each)]
-                self._known.update({piece[:_SHORTEST]: (piece, mark) for piece in pieces})
+                pieces = [each.lower() for each in _WORD.findall(secret) if is_random(each)]
+                self._known.update({piece[:SHORTEST_PIECE]: (piece, mark) for piece in pieces})
         elif isinstance(old, dict) and isinstance(new, dict):
             self.learn([*old.values()], [*new.values()])
         elif isinstance(old, list) and isinstance(new, list):
@@ -54,17 +47,13 @@ class Hider:
         text = self.name(text)
         if self._known:
             text = _WORD.sub(self._if_known, text)
-        return _CUT_WORD.sub(_if_cut_secret, text) if _CUT in text else text
+        return safe_excerpt(text)
 
     def _if_known(self, word: re.Match[str]) -> str:
-        piece, mark = self._known.get(word[0][:_SHORTEST].lower(), ("", ""))
+        piece, mark = self._known.get(word[0][:SHORTEST_PIECE].lower(), ("", ""))
         is_part = piece.startswith(word[0].lower())
-        is_cut = word.string.startswith(_CUT, word.end())
-        return mark if is_part and (is_cut or _is_random(word[0]) or len(word[0]) == len(piece)) else word[0]
-
-
-def _is_random(word: str) -> bool:
-    return word.isalnum() and bool(_NO_WORD.search(word[:_CONTEXT]))
+        is_cut = word.string.startswith("…", word.end())
+        return mark if is_part and (is_cut or is_random(word[0]) or len(word[0]) == len(piece)) else word[0]
 
 
 def taken_out(old: str, new: str) -> list[tuple[str, str]]:
@@ -79,12 +68,3 @@ def taken_out(old: str, new: str) -> list[tuple[str, str]]:
         taken.append((old[start:end], mark[0]))
         start = end + len(kept)
     return taken
-
-
-def _if_cut_secret(word: re.Match[str]) -> str:
-    """Drop a random word before a cut if the rules would hide it, had the text gone on."""
-    if not _is_random(word[0]):
-        return word[0]
-    head = word.string[max(word.start() - _CONTEXT, 0) : word.end()]
-    wholes = (redact_text(f"{head}{_REST}{ending}") for ending in _ENDINGS)
-    return "" if any(_REST not in whole for whole in wholes) else word[0]

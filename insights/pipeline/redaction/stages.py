@@ -6,6 +6,7 @@ import msgspec
 from django.db.models import F, QuerySet
 
 from ingest import redact, trace
+from ingest.formats.shared.cuts import safe_title
 from ingest.models import Assembly, Piece, Place, Project, Run
 from ingest.store import key_of, pieces, writing
 from ingest.store.database import pack, unpack
@@ -46,7 +47,7 @@ def _redact_run(attempt: Attempt) -> None:
     tables = [rows for rows in rows_of(row.id) if list(changes_in(rows, _way_for(rows, hider)))]
     with writing():
         if attempt.is_current():
-            if rewrite.packs or tables:
+            if rewrite.packs or tables or safe_title(row.title) != row.title:
                 _write(row, rewrite, hider)
                 attempt.revision = row.revision + 1
             attempt.finish()
@@ -67,7 +68,7 @@ def _write(row: Run, rewrite: Rewrite, hider: Hider) -> None:
     ):
         redact_rows(rows, hider.text)
     rollups.forget_runs([row.id])
-    Run.objects.filter(id=row.id).update(revision=F("revision") + 1)
+    Run.objects.filter(id=row.id).update(title=safe_title(row.title), revision=F("revision") + 1)
 
 
 def _keep_ids(row: Run, before: dict[int, str], rewrite: Rewrite) -> None:

@@ -66,6 +66,13 @@ def test_without_write_it_only_shows_the_diff(insight, tmp_path, capsys):
     assert "+- Use `bundle exec rspec`" in capsys.readouterr().out
 
 
+def test_the_diff_hides_a_secret_in_the_lines_around_a_change(insight, tmp_path, capsys):
+    (tmp_path / "AGENTS.md").write_text("Run it with DB_PASSWORD=Zq7xK2mVw9LpT4bR\n")
+    offer(tmp_path, insight.id, write=True)
+    assert " Run it with DB_PASSWORD=[redacted-" in capsys.readouterr().out
+    assert (tmp_path / "AGENTS.md").read_text().startswith("Run it with DB_PASSWORD=Zq7xK2mVw9LpT4bR\n")
+
+
 def test_a_folder_with_another_name_gets_the_only_project_s_fixes(insight, tmp_path, capsys):
     assert offer(tmp_path / "clone") == ["AGENTS.md"]
     assert "No project is named clone" in capsys.readouterr().out

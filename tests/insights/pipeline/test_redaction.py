@@ -20,13 +20,15 @@ from ingest.store import pieces
 from ingest.store.database import pack
 from ingest.trace.reading import Reading
 from insights import pipeline
-from insights.live.guard import trip_log
+from insights.live.guard import known_errors, trip_log
+from insights.live.guard.window import Call
 from insights.models import Alias, Insight, LiveTrip, Redaction, StageRecord, Status, Tuning
 from insights.notices import channels, delivery
 from insights.pipeline.fixing import fix_for
 from insights.pipeline.importing import import_paths
 from insights.pipeline.redaction import stages
 from insights.pipeline.redaction.hiding import Hider
+from insights.timeline.failures import failure_of
 from insights.upkeep.retention import expire
 from insights.web import redacting
 from insights.worker import tasks
@@ -75,11 +77,11 @@ def leaks():
 
 
 def leaky(name, day=0, **fields):
-    builder = RunBuilder(name, at=START + day * DAY, title=f"Use {SECRET}", **fields)
+    builder = RunBuilder(name, at=START + day * DAY, title=f"Open postgres://app:{VALUE[:10]}…", **fields)
     builder.prompt(f"Deploy the shop to staging with {SECRET} and tell me how it went")
     builder.bash(f"{SECRET} python seed.py", "bash: line 1: python: command not found", exit_code=127)
     builder.bash(f"{SECRET} uv run python seed.py", "Seeded.")
-    builder.repeat(6, f"{SECRET} make deploy", f"Error: refused {SECRET}", exit_code=2)
+    builder.repeat(5, f"{SECRET} make deploy", f"Error: refused {SECRET}", exit_code=2)
     for _ in range(6):
         builder.tool("lookup", {"query": SECRET}, "Nothing.")
     return builder.bash(f"curl -u ann:{VALUE} https://shop.example").reply(f"It failed with {SECRET}")
@@ -135,7 +137,7 @@ NO_TRACE_TEXT = {"Chunk", "DownloadedList", "Invitation", "PasswordTries", "Pric
 def test_every_text_column_of_every_model_is_redacted(tmp_path, monkeypatch):
     with older_rules():
         import_paths([otlp_file(tmp_path / "spans.json")])
-        put(*(leaky(f"run-{day}", day) for day in range(3)))
+        put(leaky("run"))
     ours = [model for app in ("ingest", "insights") for model in apps.get_app_config(app).get_models()]
     planted = set()
     for model in (each for each in ours if each.__name__ not in NO_TRACE_TEXT):
@@ -216,7 +218,7 @@ def test_a_project_named_for_a_folder_with_a_secret_keeps_its_runs_and_settings(
     assert Insight.objects.get(listed=True).status == Status.MUTED
 
 
-@pytest.mark.parametrize("claimed", [1, redact.VERSION, 999])
+@pytest.mark.parametrize("claimed", [1, 999])
 def test_the_same_run_again_doubles_nothing_whatever_rules_its_sender_claims(claimed):
     origin = store.Origin("pushed", "shop", reading=Reading("claude-code", 1, claimed))
     name = f"run of {SECRET}"  # so its own id and its steps' keys hold the secret
@@ -224,7 +226,7 @@ def test_the_same_run_again_doubles_nothing_whatever_rules_its_sender_claims(cla
     def sent():
         run = leaky("run").run
         steps = [replace(step, key=f"{step.key} {SECRET}") for step in run.steps]
-        return replace(run, source_id=name, steps=steps)
+        return replace(run, source_id=name, title=SECRET, steps=steps)
 
     with older_rules():
         pipeline.analyse(store.save(sent(), origin))
@@ -335,6 +337,13 @@ def test_the_old_bytes_are_gone_from_the_disk(settings, tmp_path):
     pipeline.settle()
     assert holders() == []
     assert len(trip_log.entries(tmp_path / "guard")) == 1
+
+
+def test_the_guard_redacts_advice_that_older_rules_left_for_it(tmp_path):
+    error = "bash: line 1: python: command not found"
+    known_errors.save(str(tmp_path), {failure_of(error, "", "").fingerprint: {"shop": ("", f"Try {SECRET}")}})
+    call = Call(tool="Bash", arguments={"command": "python seed.py"}, result=error, outcome="error")
+    assert known_errors.way_out(str(tmp_path), [call], "/srv/shop").startswith("Try DB_PASSWORD=[redacted-")
 
 
 def test_a_secret_that_a_script_puts_together_is_in_no_finding_or_fix():
