@@ -55,14 +55,29 @@ def _merge_runs(attempt: Attempt) -> None:
 def _in_order(handed: Run, own: Run) -> list[Run]:
     """Give the copy whose row stays, and then the other.
 
-    An expired copy's findings cannot be made again, so it stays unless the other has all its steps.
+    What was found in expired steps cannot be found again, so their copy stays unless the other has their text.
     """
-    copies = sorted((handed, own), key=lambda row: (row.withdrawn, -row.step_count, -row.model_calls))
-    if handed.expired != own.expired and not (handed.withdrawn or own.withdrawn):
-        expired, whole = (handed, own) if handed.expired else (own, handed)
-        lacking = {step.key for step in load(expired).run.steps} - {s.key for s in load(whole).run.steps}
-        return [expired, whole] if lacking else [whole, expired]
-    return copies
+    more, less = sorted(
+        (handed, own), key=lambda row: (row.withdrawn, -row.expired_steps, -row.step_count, -row.model_calls)
+    )
+    if more.expired_steps and not (less.expired_steps or less.withdrawn):
+        return [more, less] if {*_step_keys(more)} - {*_step_keys(less)} else [less, more]
+    return [more, less]
+
+
+def _step_keys(row: Run) -> list[str]:
+    return [step.key for step in load(row).run.steps]
+
+
+def _take_findings(kept: Run, other: Run) -> None:
+    """Move what was found in steps that have expired in `kept`, which may not have counted them till now."""
+    pairs = zip(_step_keys(kept)[: kept.expired_steps], _step_keys(other), strict=False)
+    same = {number for number, (one, another) in enumerate(pairs) if one == another}
+    found = {(each.insight_id, step) for each in kept.findings.all() for step in each.steps}
+    for each in other.findings.all():
+        if same.issuperset(each.steps) and found.isdisjoint((each.insight_id, step) for step in each.steps):
+            other.findings.filter(id=each.id).update(run=kept, charged=False)
+            findings.mark_stale([each.insight_id])
 
 
 def _merge(kept: Run, other: Run) -> None:
@@ -72,6 +87,8 @@ def _merge(kept: Run, other: Run) -> None:
     if other.project_id != kept.project_id:  # so that its insights' statuses follow
         other.project = kept.project
         findings.refile(other)
+    if kept.expired_steps:
+        _take_findings(kept, other)
     for insight in Insight.objects.filter(fixed_at__isnull=False).exclude(runs_ahead=[]):
         if other.id in insight.runs_ahead:
             Insight.objects.filter(id=insight.id).update(runs_ahead=[*insight.runs_ahead, kept.id])

@@ -135,6 +135,16 @@ def test_an_expired_copy_loses_no_waste(ada, pushed, expired):
     assert (figures(), Run.objects.get().expired) == (expected, expired)
 
 
+def test_of_two_expired_copies_the_longer_gets_the_waste_that_the_other_counted(ada):
+    run = stuck(global_keys=True)
+    put(run)
+    waste = figures()[2]
+    put(run.prompt("Leave it.").reply("I will."), person=ada.id)
+    expire(FUTURE)
+    hand(ada)
+    assert waste and (figures()[2], Run.objects.get().step_count) == (waste, len(run.run.steps))
+
+
 def test_deleted_runs_stay_out_but_deleting_one_of_two_copies_loses_neither(ada):
     gone, hers, theirs = calm("gone"), calm("hers"), calm("theirs")
     rows = put(gone, hers, theirs), put(hers, theirs, person=ada.id)
