@@ -44,7 +44,8 @@ def give_all(person: int) -> None:
     ErasedRun.objects.filter(person=person, key__in=unowned(Run).values("key")).delete()
     unowned(ErasedRun).filter(has_copy(Run, person)).delete()
     unowned(ErasedRun).update(person=person)
-    unowned(Run).exclude(has_copy(Run, person)).update(person=person)
+    labels = Run.objects.filter(person=person).exclude(label="").values("label")  # a copy may have another id
+    unowned(Run).exclude(has_copy(Run, person)).exclude(label__in=labels).update(person=person)
     unowned(Assembly).exclude(has_copy(Assembly, person)).update(person=person)
     insert(Handover, ("key", "person_id"), [(key, person) for key in sorted(keys)])
     _give_imports(person)

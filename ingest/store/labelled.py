@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Abs
 from msgspec.structs import replace
 
 from ingest import models
@@ -42,6 +43,30 @@ def save_labelled(run: Run, origin: Origin) -> Stored | Result:
         redact_run(run)
         run.agent = run.agent[:AGENT_CHARACTERS]
         return _Search(run, origin).save()
+
+
+def find_copy(row: models.Run) -> models.Run | None:
+    """Find its new person's own copy of a labelled run that was handed over. Call it while `writing`.
+
+    If another conversation of theirs has its id, it gets a longer one.
+    """
+    run, theirs = load(row).run, models.Run.objects.filter(person=row.person_id).exclude(id=row.id)
+    likely = Q(opening=row.opening)
+    if row.started_at:
+        likely |= Q(started_at__lte=row.ended_at, ended_at__gte=row.started_at)
+    family = theirs.filter(likely, label=row.label, agent=row.agent, withdrawn=False).exclude(key=row.key)
+    # A copy has the same tokens, however many runs share the label.
+    nearest = family.order_by(Abs(F("input") + F("output") - row.input - row.output), "id")
+    for other in (*theirs.filter(key=row.key), *nearest[:_MOST_COMPARED]):
+        overlap = Overlap(load(other).run, run, other.reader_version == row.reader_version)
+        if overlap.is_one_conversation:
+            return other
+        if other.key == row.key:
+            row.source_id += f"{_LONGER}{overlap.parting()[:8]}"
+            row.key = key_of(row.agent, row.source_id)
+            row.save(update_fields=["source_id", "key"])
+            models.Handover.objects.get_or_create(key=row.key, defaults={"person_id": row.person_id})
+    return None
 
 
 class _Search:

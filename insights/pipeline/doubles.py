@@ -8,7 +8,7 @@ from ingest.models import Assembly, ErasedRun, Handover, Run
 from ingest.store import Origin, load, pieces, save, writing
 from ingest.store.correct import split
 from ingest.store.handover import unmerged
-from ingest.store.labelled import save_labelled
+from ingest.store.labelled import find_copy, save_labelled
 from ingest.store.save import portions_of
 from insights.models import Insight
 from insights.pipeline import findings
@@ -27,6 +27,8 @@ def _pair(model: type[Doubled], attempt: Attempt) -> tuple[Doubled, Doubled] | N
     copies = model.objects.filter(key=handed.key)
     own = next((each for each in copies if each.person_id == handed.person_id), None)
     handed.save(update_fields=["person"])
+    if isinstance(handed, Run) and handed.label and (own is None or own.label):
+        own = find_copy(handed)
     return (handed, own) if own else None
 
 
@@ -55,7 +57,7 @@ def _merge_runs(attempt: Attempt) -> None:
 def _in_order(handed: Run, own: Run) -> list[Run]:
     """Give the copy whose row stays, and then the other.
 
-    What was found in expired steps cannot be found again, so their copy stays unless the other has their text.
+    What was found in expired steps cannot be found again, so their copy stays unless the other has them.
     """
     more, less = sorted(
         (handed, own), key=lambda row: (row.withdrawn, -row.expired_steps, -row.step_count, -row.model_calls)
@@ -92,10 +94,13 @@ def _merge(kept: Run, other: Run) -> None:
     for insight in Insight.objects.filter(fixed_at__isnull=False).exclude(runs_ahead=[]):
         if other.id in insight.runs_ahead:
             Insight.objects.filter(id=insight.id).update(runs_ahead=[*insight.runs_ahead, kept.id])
-    Handover.objects.filter(key=kept.key).update(former_id=other.id)
+    Handover.objects.update_or_create(
+        key=kept.key, defaults={"person_id": kept.person_id, "former_id": other.id}
+    )
     remove([other.id])
     for reading, run in reversed(copies):
         store = save_labelled if run.label and len(copies) == 1 else save
+        run.source_id = kept.source_id
         store(run, Origin(other.file, other.clue_name, kept.person_id, reading=reading))
 
 

@@ -15,6 +15,7 @@ from ingest.imports.feed import Feed
 from ingest.models import Assembly, Import, Piece, Run
 from ingest.sources.folders import Folder
 from ingest.sources.walk import walk
+from ingest.store import load
 from insights import pipeline
 from insights.accounts.access import LOCAL
 from insights.models import ContextSpend, Finding, Insight, LiveTrip, StageRecord, Status
@@ -23,10 +24,12 @@ from insights.pipeline.importing import import_paths
 from insights.pipeline.settling import try_again
 from insights.queries.figures import totals
 from insights.queries.filters import Filter
+from insights.queries.runs import open_run
 from insights.upkeep.erase import erase_person, erase_run
 from insights.upkeep.handover import count_unowned, hand_over
 from insights.upkeep.retention import expire
 from insights.worker.syncing import take_in
+from tests.ingest.store.test_labelled import greeted
 from tests.logs import claude_code_log, json_lines
 from tests.people import bearer, browser_of, person
 from tests.stored import emptied, put
@@ -138,11 +141,29 @@ def test_an_expired_copy_loses_no_waste(ada, pushed, expired):
 def test_of_two_expired_copies_the_longer_gets_the_waste_that_the_other_counted(ada):
     run = stuck(global_keys=True)
     put(run)
-    waste = figures()[2]
     put(run.prompt("Leave it.").reply("I will."), person=ada.id)
+    [(insight, _, tokens)] = figures()[2]
     expire(FUTURE)
     hand(ada)
-    assert waste and (figures()[2], Run.objects.get().step_count) == (waste, len(run.run.steps))
+    [(same, _, more)] = figures()[2]
+    assert (same, Run.objects.get().step_count) == (insight, len(run.run.steps)) and more >= tokens > 0
+
+
+@pytest.mark.parametrize("pushed", [("refund",), ("refund", "order"), ("order", "refund", "bill")])
+def test_conversations_that_share_an_id_are_paired_by_what_they_say(ada, tmp_path, pushed):
+    for name, topics in {"imported": ("order", "refund"), "pushed": pushed}.items():
+        (tmp_path / name).write_text(json_lines([greeted(topic, 2) for topic in topics]))
+    import_paths([tmp_path / "imported"])
+    push(tmp_path / "pushed", ada)
+    said = {row.id: load(row).run.steps[2].text for row in Run.objects.all()}
+    hand(ada)
+    assert {run: load(open_run(run, LOCAL)).run.steps[2].text for run in said} == said
+    expected = [(ada.id, 3)] * len({"order", "refund", *pushed})
+    assert list(Run.objects.values_list("person", "model_calls")) == expected
+    (tmp_path / "again").write_text(json_lines([greeted(topic, 2) for topic in ("refund", "order")]))
+    import_paths([tmp_path / "again"])
+    push(tmp_path / "again", ada)
+    assert list(Run.objects.values_list("person", "model_calls")) == expected
 
 
 def test_deleted_runs_stay_out_but_deleting_one_of_two_copies_loses_neither(ada):
