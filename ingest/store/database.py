@@ -85,16 +85,16 @@ def batches(items: Sequence[T], size: int = _MOST_PARAMETERS) -> Iterator[Sequen
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def in_pages(rows: models.QuerySet[Any], columns: Sequence[str], size: int) -> Iterator[tuple[Any, ...]]:
-    """Give each row's primary key and these columns, reading `size` rows at a time.
+def in_pages(rows: models.QuerySet[Any, T], size: int) -> Iterator[T]:
+    """Give a query's rows, reading about `size` at a time.
 
     Outside a transaction, use this and not `iterator`, whose cursor a pooler such as PgBouncer loses.
     """
-    ordered = rows.order_by("pk").values_list("pk", *columns)
-    page = list(ordered[:size])
-    while page:
-        yield from page
-        page = list(ordered.filter(pk__gt=page[-1][0])[:size]) if len(page) == size else []
+    if len(few := list(rows[: size + 1])) <= size:
+        yield from few
+        return
+    for ids in batches(list(rows.values_list("pk", flat=True)), min(size, _MOST_PARAMETERS)):
+        yield from rows.filter(pk__in=ids)
 
 
 def key_of(*values: object) -> str:

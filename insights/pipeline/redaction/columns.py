@@ -13,7 +13,7 @@ from django.db import IntegrityError, models, transaction
 from django.db.models import QuerySet
 
 from ingest.models import Assembly, DownloadedList, ImportedFile, Piece, Price, Run, StepPack
-from ingest.store.database import batches, key_of, writing
+from ingest.store.database import batches, in_pages, key_of, writing
 from insights.models import Chunk, Invitation, PasswordTries, Token
 from insights.pipeline.excerpts import with_text_as
 
@@ -57,7 +57,7 @@ def _columns(model: Table) -> dict[str, "models.Field[Any, Any]"]:
 def changes_in(rows: QuerySet[Any], hide: Hide) -> Iterator[tuple[Any, Row]]:
     """Give the id and the new values of each row with something to hide."""
     columns = _columns(rows.model)
-    for row_id, *values in rows.values_list("pk", *columns).iterator(_ROWS_AT_ONCE):
+    for row_id, *values in in_pages(rows.values_list("pk", *columns), _ROWS_AT_ONCE):
         changed = {
             field.name: new
             for field, old in zip(columns.values(), values, strict=True)

@@ -9,7 +9,7 @@ from ingest import redact, trace
 from ingest.formats.shared.cuts import safe_title
 from ingest.models import Assembly, Piece, Place, Project, Run
 from ingest.store import key_of, pieces, writing
-from ingest.store.database import pack, unpack
+from ingest.store.database import in_pages, pack, unpack
 from ingest.store.rewriting import Rewrite, rewrite_of
 from insights.models import Event, Insight, Plan, Redaction
 from insights.pipeline import aliases, rollups
@@ -98,7 +98,7 @@ def _rename_project(row: Run) -> None:
 
 def _redact_pieces(attempt: Attempt) -> None:
     changed = []
-    for row in Piece.objects.filter(assembly=attempt.id).iterator(chunk_size=20):
+    for row in in_pages(Piece.objects.filter(assembly=attempt.id), 20):
         old = unpack(row.data, trace.Piece)
         if (new := pieces.redacted(old)) != old:
             row.key, row.size, row.data = key_of(new.key), len(msgspec.json.encode(new)), pack(new)

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 from django.utils import timezone
@@ -23,7 +23,9 @@ def box(settings):
 
 @pytest.fixture
 def clock(monkeypatch):
-    from tests.insights.notices.samples import Clock  # Django is not yet set up when this file loads
+    # Django is not yet set up when this file loads.
+    from insights.worker.schedule import RECURRING
+    from tests.insights.notices.samples import Clock
 
     clock = Clock()
 
@@ -34,5 +36,5 @@ def clock(monkeypatch):
 
     monkeypatch.setattr(timezone, "datetime", Stopped)
     # Each hour's tidying would wait a second for the test's own transaction.
-    monkeypatch.setattr("insights.upkeep.tidy.empty_journal", lambda: None)
+    monkeypatch.setitem(RECURRING, "tidy", (lambda: None, timedelta(weeks=1)))
     return clock

@@ -35,7 +35,7 @@ def send_digest():
 
 
 def wait_a_week(clock):
-    clock.run(8 * 24 * 60, step=24 * 60)
+    clock.run(7 * 24 * 60, step=24 * 60)
 
 
 def test_only_a_temporary_refusal_is_tried_again_and_only_for_its_address(team, clock, caplog, client):
