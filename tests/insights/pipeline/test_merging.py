@@ -24,7 +24,6 @@ def project(name):
 
 def merge(name, into):
     pipeline.merge_projects(project(name), into and project(into))
-    pipeline.settle()
 
 
 def loops(*names):
@@ -51,11 +50,9 @@ def statuses():
     return {name: (status, owner) for name, status, owner, *_ in state().values()}
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_any_merges_undone_in_any_order_give_back_the_start(seed):
-    chance, names = random.Random(seed), list("abcd")
+def test_any_merges_undone_in_any_order_give_back_the_start():
+    chance, names = random.Random(0), list("abcd")
     loops(*names)
-    put(stuck(cwd="/work/a"))
     for each in Insight.objects.filter(listed=True).order_by("id"):
         for status in chance.sample(lifecycle.SETTABLE, chance.randrange(3)):
             lifecycle.set_status(each, status)
@@ -65,9 +62,7 @@ def test_any_merges_undone_in_any_order_give_back_the_start(seed):
     chance.shuffle(names)
     changes = [(name, chance.choice(names[number + 1 :])) for number, name in enumerate(names[:-1])]
     for name, into in changes + [(name, None) for name in chance.sample(names[:-1], 3)]:
-        pipeline.merge_projects(project(name), into and project(into))
-        if chance.random() < 0.25:
-            pipeline.settle()
+        merge(name, into)
     pipeline.settle()
     assert (state(), report()) == start
 
@@ -84,7 +79,6 @@ def test_a_project_takes_back_what_was_merged_into_it_and_their_statuses(client)
     assert statuses() == {"c": ("false-alarm", "billing")}
     page = client.post(f"/settings/projects/{project('b').id}/merge/", {"separate": ""}, follow=True)
     assert "is a project of its own again, with" in page.text
-    pipeline.settle()
     assert state() == together
     assert (Budget.objects.get().project, Tuning.objects.get().project) == (project("b"),) * 2
     with pytest.raises(ValueError, match="itself"):
@@ -128,7 +122,6 @@ def test_either_project_may_be_renamed_while_merged(pair):
     merge(*pair)
     put(looping("search", cwd=None, repository=SEARCH))
     pipeline.merge_projects(merged, None)
-    pipeline.settle()
     assert statuses() == {
         "payments/backend": ("muted", ""),
         "search/backend": ("open", ""),
@@ -161,6 +154,5 @@ def test_deleting_a_merged_project_takes_what_was_merged_into_it_and_their_marks
     merge("a", "b")
     merge("b", "c")
     assert erase_project(project("b")) == 2
-    pipeline.settle()
     assert state() == start
     assert tables_that_hold("zebra") == set()

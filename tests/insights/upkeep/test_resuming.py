@@ -14,12 +14,14 @@ from insights import pipeline
 from insights.accounts.access import LOCAL
 from insights.models import CallSpend, ContextSpend, Insight, ReplayedTrip, StageRecord, Status, ToolUse
 from insights.pipeline import lifecycle
+from insights.pipeline.importing import import_paths
 from insights.queries.filters import Filter
 from insights.queries.report import build
 from insights.upkeep.erase import erase_runs
 from insights.upkeep.retention import expire
 from tests.builder import MODEL, START
 from tests.insights.pipeline.samples import stumbling
+from tests.logs import json_lines
 from tests.stored import emptied, put
 from tests.team_history import DAY, stuck, tables_that_hold
 
@@ -57,12 +59,12 @@ def as_if_never_expired(*builders):
 def test_earlier_waste_stays_and_counts_once_however_often_the_run_expires(whole):
     run = stuck("old")
     final = copy.deepcopy(run)
-    go_on(final), go_on(final, "cargo test")
+    go_on(final, "make build"), go_on(final)
     expected = as_if_never_expired(final)
     put(run)
     muted = Insight.objects.get(listed=True)
     lifecycle.set_status(muted, Status.MUTED)
-    for loop in ("npm test", "cargo test"):
+    for loop in ("make build", "npm test"):  # the first goes on with the expired loop
         expire(SOME_DAY)
         added = go_on(run, loop)
         put(run if whole else added)
@@ -99,15 +101,6 @@ def test_an_error_that_recurred_in_expired_runs_stays_when_all_of_them_go_on(who
         assert Insight.objects.get(kind="recurring-error", listed=True).findings.count() == 3
 
 
-def test_a_loop_that_goes_on_after_the_expiry_charges_no_step_twice():
-    run = stuck("old")
-    put(run)
-    expire(SOME_DAY)
-    (row,) = put(go_on(run, "make build"))
-    cited = [step for each in row.findings.filter(folded=False) for step in each.steps]
-    assert len(cited) == len(set(cited)) == 8 + 6
-
-
 def test_expired_steps_keep_their_numbers_sizes_and_work_and_get_no_text_back(client):
     run = stuck("old").bash("git checkout -b topic", "Switched to a new branch 'topic'")
     (row,) = put(run.read("zebra.py", "a zebra " * 900).reply("Read."))
@@ -128,6 +121,28 @@ def test_expired_steps_keep_their_numbers_sizes_and_work_and_get_no_text_back(cl
     assert earlier() == before
     assert tables_that_hold("zebra") == set()
     assert "Text from before it was resumed has expired" in client.get(f"/runs/{row.id}/").text
+
+
+def test_late_spans_add_to_an_expired_trace_and_leave_its_findings(tmp_path):
+    def send(numbers, command):
+        said = {"operation.name": "execute_tool", "tool.name": "bash", "tool.call.result": "error: no target"}
+        said["tool.call.arguments"] = f'{{"command": "{command}"}}'
+        attributes = [{"key": f"gen_ai.{key}", "value": {"stringValue": text}} for key, text in said.items()]
+        spans = [
+            {"traceId": "a" * 32, "spanId": f"{number:016x}", "name": "bash", "attributes": attributes}
+            | dict.fromkeys(("startTimeUnixNano", "endTimeUnixNano"), str(int(START + number) * 10**9))
+            for number in numbers
+        ]
+        path = tmp_path / f"{numbers[0]}.jsonl"
+        path.write_text(json_lines([{"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}]))
+        import_paths([path])
+
+    send(range(1, 9), "make build")
+    expire(SOME_DAY)
+    send(range(9, 12), "npm test")
+    send(range(12, 17), "npm test")
+    cited = Run.objects.get().findings.counted().values_list("steps", flat=True)
+    assert sorted(cited) == [list(range(8)), list(range(8, 16))]
 
 
 def test_part_of_a_newer_reading_does_not_double_the_expired_steps():
