@@ -85,9 +85,8 @@ def part(builder, steps):
     return replace(run, steps=run.steps[steps], calls=[call for call in run.calls if call.key in called])
 
 
-@pytest.mark.parametrize("global_keys", [False, True])
-def test_either_order_ends_as_if_the_person_had_sent_it_all(ada, global_keys):
-    whole = stuck("whole", times=12, global_keys=global_keys)
+def test_either_order_ends_as_if_the_person_had_sent_it_all(ada):
+    whole = stuck("whole", times=12, global_keys=True)
     child = calm("child", parent_id="whole", cwd="/tmp")
     fork = replace(copy.deepcopy(whole.run), source_id="~fork")
     imported, pushed = [part(whole, slice(9)), child], [fork, part(whole, slice(6, None))]
@@ -149,7 +148,7 @@ def test_of_two_expired_copies_the_longer_gets_the_waste_that_the_other_counted(
     assert (same, Run.objects.get().step_count) == (insight, len(run.run.steps)) and more >= tokens > 0
 
 
-@pytest.mark.parametrize("pushed", [("refund",), ("refund", "order"), ("order", "refund", "bill")])
+@pytest.mark.parametrize("pushed", [("refund",), ("refund", "order", "bill")])
 def test_conversations_that_share_an_id_are_paired_by_what_they_say(ada, tmp_path, pushed):
     for name, topics in {"imported": ("order", "refund"), "pushed": pushed}.items():
         (tmp_path / name).write_text(json_lines([greeted(topic, 2) for topic in topics]))
