@@ -16,7 +16,12 @@ class Refusal(TypedDict):
 
 def mark_of(item: Run | Piece) -> str:
     """Hash what identifies a run, or the run of a piece."""
-    return hash_of(item.format if isinstance(item, Piece) else item.agent, item.source_id)
+    if isinstance(item, Piece):
+        return hash_of(item.format, item.source_id)
+    if item.label and not item.label_is_unique:  # another conversation may have its id
+        said = [(step.text, step.result) for step in item.steps]
+        return hash_of(item.agent, item.source_id, said)
+    return hash_of(item.agent, item.source_id)
 
 
 def fault(doing: str, error: Exception) -> str:

@@ -74,7 +74,12 @@ class Push:
         """
         until, suspects, summary = time.monotonic() + seconds, set[Path](), self.outgoing.summary
         for number, upload in self.receipts.unconfirmed():
-            verdict = Verdict({}, upload.failure) if upload.failure else server.verdict(upload.arrival, until)
+            marks = {run.mark for run in upload.runs}
+            verdict = (
+                Verdict({}, upload.failure)
+                if upload.failure
+                else server.verdict(upload.arrival, marks, until)
+            )
             if verdict is None:
                 continue
             refused: dict[SentRun, bool] = {}
@@ -86,7 +91,7 @@ class Push:
             self.receipts.settle(number, refused)
             if verdict.is_servers_fault:
                 raise PushFailed(f"the server could not read the push: {verdict.failure}")
-            if verdict.failure and len({run.mark for run in upload.runs}) > 1:
+            if verdict.failure and len(marks) > 1:
                 suspects.update(run.place for run in upload.runs)
         return suspects
 

@@ -190,7 +190,8 @@ class Outgoing:
 
 
 def _sent(item: Run | Piece, name: str, path: Path) -> SentRun:
-    return SentRun(mark_of(item), item.source_id, name, bytes(path.absolute()))
+    key = hash_of(hash_of(item.agent, item.source_id), name) if isinstance(item, Run) else ""
+    return SentRun(mark_of(item), item.source_id, name, bytes(path.absolute()), key)
 
 
 def _line(record: Record, run: SentRun) -> Line:

@@ -10,7 +10,6 @@ import msgspec
 from msgspec import Struct
 
 from ingest.formats.readings import versions_for
-from ingest.formats.shared.values import hash_of
 from ingest.sources.push.delta import Marks
 
 
@@ -21,15 +20,11 @@ class SentRun(Struct, frozen=True, array_like=True):
     source_id: str
     file: str  # as the server knows it
     path: bytes
+    key: str  # in `Receipt.runs`; empty for a run in pieces
 
     @property
     def place(self) -> Path:
         return Path(os.fsdecode(self.path))
-
-    @property
-    def key(self) -> str:
-        """Give its key in `Receipt.runs`."""
-        return hash_of(self.mark, self.file)
 
 
 class Upload(Struct):
@@ -86,7 +81,8 @@ class Receipts:
         receipts = {place: self.of(place) for place in {run.place for run in refused}}
         for run, is_deleted in refused.items():
             receipt = receipts[run.place]
-            if receipt.runs.pop(run.key, None) is None:
+            receipt.runs.pop(run.key, None)
+            if not run.key:
                 receipt.pieces.clear()
             if is_deleted:
                 receipt.deleted.append(run)

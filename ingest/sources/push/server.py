@@ -111,8 +111,8 @@ class Server:
             raise _outage(problem)
         raise TryAgain(problem, asked and min(asked, LONGEST_ASKED_SECONDS))
 
-    def verdict(self, arrival: int, until: float) -> Verdict | None:
-        """Ask how an upload went, if the server can say by this time on the monotonic clock."""
+    def verdict(self, arrival: int, marks: set[str], until: float) -> Verdict | None:
+        """Ask how an upload of these runs went, if the server can say by this time on the monotonic clock."""
         while True:
             try:
                 response = self.client.get(f"{arrival}/")
@@ -124,7 +124,7 @@ class Server:
                 return Verdict({}, "the server has lost the upload")
             state = mapping(parsed(response.text))
             if state.get("status") in ("done", "failed"):
-                return _verdict(state)
+                return _verdict(state, marks)
             if state.get("status") not in ("queued", "running") or time.monotonic() > until:
                 return None
             time.sleep(_POLL_SECONDS)
@@ -133,13 +133,14 @@ class Server:
         self.client.close()
 
 
-def _verdict(state: dict[str, Any]) -> Verdict:
+def _verdict(state: dict[str, Any], marks: set[str]) -> Verdict:
     refused = {
         mark: Refusal(run=mark, reason=string(each.get("reason")) or "", deleted=bool(each.get("deleted")))
         for each in mappings(state.get("refused"))
         if (mark := string(each.get("run")))
     }
-    if any(not each["deleted"] for each in refused.values()):
+    failed = {mark for mark, each in refused.items() if not each["deleted"]}
+    if failed and failed <= marks:
         return Verdict(refused)
     if dig(state, "files", "skipped"):
         return Verdict(refused, "the server could not read it, and its Imports page says why")

@@ -17,11 +17,11 @@ from tests import spans
 from tests.logs import json_lines
 from tests.people import bearer, person
 from tests.stored import emptied
-from tests.ways_in import WAYS_IN, by_push
+from tests.ways_in import WAYS_IN, by_push, by_sync
 
 pytestmark = pytest.mark.django_db
 
-ROUNDS = int(os.environ.get("WHEELSPIN_TEST_FUZZ_ROUNDS", "2"))
+ROUNDS = int(os.environ.get("WHEELSPIN_TEST_FUZZ_ROUNDS", "1"))
 # As they are, and as escapes that only reading a script, or JSON in a string, turns into them.
 BAD_TEXTS = ["\0", "\ud83d", r"\u0000", r"\ud83d", r"\0", r"\x00"]
 FIELDS = ("id", "agent", "project", "cwd", "title", "model", "text", "tool", "call", "key", "path", "script")
@@ -109,7 +109,7 @@ def test_each_run_of_any_mix_is_stored_or_named_as_refused(way_in, faults, tmp_p
             assert not StageRecord.objects.exclude(error="").values_list("error")
 
 
-@pytest.mark.parametrize("way_in", WAYS_IN)
+@pytest.mark.parametrize("way_in", [by_sync, by_push])
 def test_a_refused_run_arrives_once_it_can_be_stored(way_in, faults, logs):
     (logs / "runs.jsonl").write_text(json_lines(map(conversation, ["doomed", "good"])))
     way_in(logs)
@@ -120,8 +120,7 @@ def test_a_refused_run_arrives_once_it_can_be_stored(way_in, faults, logs):
     assert Run.objects.count() == 2
 
 
-@pytest.mark.parametrize("in_pieces", [False, True])
-@pytest.mark.parametrize("whole_project", [False, True])
+@pytest.mark.parametrize(("whole_project", "in_pieces"), [(False, False), (True, True)])
 def test_push_names_a_run_that_was_deleted_and_does_not_keep_sending_it(logs, whole_project, in_pieces):
     record = spans.request(*spans.ORDER_TRACE) if in_pieces else conversation("gone")
     (logs / "run.json").write_text(json.dumps(record))

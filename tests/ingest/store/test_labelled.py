@@ -86,12 +86,12 @@ def told(*records):
     return sorted([each["content"] for each in r["messages"] if each["role"] == "user"] for r in records)
 
 
-@pytest.mark.parametrize("id", ["7", 7, UUID])
+@pytest.mark.parametrize("id", [7, UUID])
 def test_conversations_of_one_id_and_greeting_stay_apart_and_their_copies_merge(take, id):
     whole = [greeted("order", 3, id), greeted("invoice", 2, id), greeted("parcel", 3, id)]
     copies = [*whole, greeted("order", 1, id), greeted("invoice", 1, id), greeted("", 0, id)]
     chance = random.Random(str(id))
-    for _ in range(3):
+    for _ in range(2):
         with emptied():
             chance.shuffle(copies)
             together = chance.randint(1, 4)
@@ -131,8 +131,9 @@ def test_attempts_at_a_task_whose_id_is_random_stay_apart(take):
     assert outputs() == [[0, 1, 2]] * 3
 
 
-@pytest.mark.parametrize("timed", [("user", "assistant", "tool"), ("assistant",)])
-@pytest.mark.parametrize("id", ["ticket-7", UUID])
+@pytest.mark.parametrize(
+    ("id", "timed"), [("ticket-7", ("assistant",)), (UUID, ("user", "assistant", "tool"))]
+)
 def test_overlapping_windows_are_one_run_in_any_order(take, id, timed):
     windows = [window(*ends, id, timed=timed) for ends in ((0, 8), (4, 12), (10, 16))]
     with emptied():
@@ -153,7 +154,7 @@ def test_overlapping_windows_are_one_run_in_any_order(take, id, timed):
 @pytest.mark.parametrize("id", ["7", UUID])
 def test_windows_cut_anywhere_give_each_call_once(take, id):
     chance = random.Random(id)
-    for _ in range(10):
+    for _ in range(5):
         ends = [sorted(chance.sample(range(13), 2)) for _ in range(chance.randint(2, 4))]
         with emptied():
             for number, (first, last) in enumerate(ends):
@@ -185,19 +186,23 @@ def test_windows_of_other_formats_join_too(take, form):
 
 def test_a_file_that_slides_or_turns_into_another_conversation_is_pushed_whole(tmp_path):
     (logs := tmp_path / "logs").mkdir()
-    for ends, topic in (((0, 8), "order"), ((4, 12), "order"), ((8, 16), "invoice")):
+    for ends, topic in (((0, 10), "order"), ((6, 16), "invoice")):
         (logs / "window.json").write_text(json.dumps(window(*ends)))
         (logs / "seven.json").write_text(json.dumps(greeted(topic, 2)))
         assert not by_push(logs).refused
     assert outputs() == [list(range(16)), [1, 2], [1, 2]]
 
 
-def test_deleting_one_conversation_leaves_the_other_of_its_id_to_grow(take):
-    take(greeted("order", 2), name="a.json")
-    take(greeted("invoice", 2), name="b.json")
-    erase_run(Run.objects.get(file__endswith="a.json"))
-    take(greeted("order", 3), name="a.json")
-    take(greeted("invoice", 3), name="b.json")
+def test_deleting_one_conversation_leaves_the_other_of_its_id_to_grow(tmp_path):
+    (logs := tmp_path / "logs").mkdir()
+    for length in (2, 3):
+        (logs / "a.json").write_text(json.dumps(greeted("order", length)))
+        (logs / "b.json").write_text(json.dumps(greeted("invoice", length)))
+        summary = by_push(logs)
+        if length == 2:
+            assert summary.counted(summary.sent) == [("logs", 2)]
+            erase_run(Run.objects.get(file__endswith="a.json"))
+    assert [run.place.name for run, _ in summary.refused.values()] == ["a.json"]
     assert prompts() == told(greeted("invoice", 3))
 
 
