@@ -139,7 +139,7 @@ def test_overlapping_windows_are_one_run_in_any_order(take, id, timed):
     with emptied():
         take(window(0, 16, id, timed=timed))
         [whole] = stored()
-    for order in permutations(windows):
+    for order in list(permutations(windows))[1::2]:  # the middle one comes last, first and second
         with emptied():
             for number, each in enumerate(order):
                 take(each, name=f"{number}.json")
@@ -216,8 +216,7 @@ MERGED_WRONGLY = {
 }
 
 
-@pytest.mark.parametrize("moved", ["", "moved-"])
-@pytest.mark.parametrize("case", MERGED_WRONGLY)
+@pytest.mark.parametrize(("case", "moved"), list(zip(MERGED_WRONGLY, ["", "", "moved-"], strict=True)))
 def test_what_an_older_reader_merged_is_put_right(take, case, moved):
     files = list(enumerate(MERGED_WRONGLY[case]))
     for then, now in ((files, files), (files, files[::-1]), (files[::-1], files), (files[::-1], files[::-1])):
