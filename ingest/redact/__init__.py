@@ -1,40 +1,59 @@
 """Text made fit to store or send: no secrets, and nothing that a database refuses."""
 
-import hashlib
 import json
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import product
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 
+from ingest.redact.judging import is_secret
+from ingest.redact.marks import mark_of, with_marks
+from ingest.redact.names import holds
 from ingest.redact.secrets import find_secrets
-from ingest.trace import Change, ModelCall, Piece, Run, Step, limits
+from ingest.trace import Change, Piece, Run, Step, limits
 
 # Raise it when the rules hide more or less than before. Logs are then read again, and replace what is stored.
 VERSION = 2
 
-# Enough that two secrets seldom look alike, and far too few to check a guess at one.
-MARK_DIGITS = 4
 # No secret fits, with its name or prefix, in fewer characters.
 _SHORTEST = 9
 # A longer list of strings is not a command line.
 _COMMAND_WORDS = 100
 _NAME_LENGTH = 80
-_PLACEHOLDER = re.compile(rb"redacted-[0-9a-f]{%d}" % MARK_DIGITS)
+_SHORT_TEXT = 1000
+_BARE = re.compile(rb"-\S*|[\w./=-]+")
+_UNQUOTED = bytes.maketrans(b"'\\", b"~~")
+# A mark can change how the text beside it reads, so the rules run again. Only crafted text needs so many.
+_TURNS = 6
+_NESTED = (dict, list, tuple)
+_HEADERS = ("authorization", "cookie")
+_LABELS = ("name", "key", "Name", "Key", "ParameterKey")
+_LABELLED = ("value", "Value", "ParameterValue")
 
 
 def redact_text(text: str) -> str:
-    text = text.replace("\0", "\ufffd")
+    """Replace each secret by a mark. Text that has been through this comes back as it is."""
     try:
         data = text.encode()
     except UnicodeEncodeError:  # half an emoji
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         data = text.encode()
-    if len(data) < _SHORTEST or not (spans := find_secrets(data)):
+    if 0 in data:
+        text = text.replace("\0", "\ufffd")
+        data = text.encode()
+    if len(data) < _SHORTEST:
         return text
-    return _without(data, spans)
+    turns = _TURNS
+    while (spans := find_secrets(data)) and (marked := with_marks(data, spans)) != data:
+        if not (turns := turns - 1):
+            return mark_of(data).decode()
+        text = marked.decode(errors="replace")
+        data = text.encode()
+    return text
 
 
 def redact_value(value: Any) -> Any:
@@ -48,23 +67,17 @@ def redact_piece(piece: Piece) -> Piece:
 
 
 def redact_run(run: Run) -> None:
-    parts: list[Run | Step | ModelCall] = [run, *run.steps, *run.calls]
-    short = []
-    for part in parts:
-        for field, value in zip(part.__struct_fields__, msgspec.structs.astuple(part), strict=True):
-            if type(value) is str and value:
-                if len(value) > _NAME_LENGTH:
-                    setattr(part, field, redact_text(value))
-                else:
-                    short.append((part, field, value))
-    # Most are ids and names with nothing to hide, which one look at them all can tell.
-    together = "\n.\n".join({value for _, _, value in short})
-    if "[redacted-" in together or redact_text(together) != together:
-        for part, field, value in short:
-            setattr(part, field, _name(value))
+    for parts in ([run], run.steps, run.calls):
+        _redact_labels(parts)
     for step in run.steps:
-        step.arguments = redact_value(step.arguments)
-        step.cleared = step.cleared and list(map(_name, step.cleared))
+        if step.text:
+            step.text = _text(step.text)
+        if step.result:
+            step.result = _text(step.result)
+        if step.arguments is not None:
+            step.arguments = _value(step.arguments, limits.NESTING)
+        if step.cleared:
+            step.cleared = list(map(_name, step.cleared))
     for call in run.calls:
         if call.added:
             call.added = tuple(
@@ -77,70 +90,98 @@ def redact_run(run: Run) -> None:
             )
 
 
-# Names of tools, models and arguments come back all the time.
+# Names, paths and short results come back all the time.
 _name = lru_cache(maxsize=1024)(redact_text)
 
 
-def _without(data: bytes, spans: list[tuple[int, int]]) -> str:
-    kept, position = [], 0
-    for start, end in spans:
-        if end > position and not _PLACEHOLDER.search(data, start, end):
-            if start >= position:
-                mark = hashlib.sha256(data[start:end]).hexdigest()[:MARK_DIGITS]
-                kept += [data[position:start], f"[redacted-{mark}]".encode()]
-            position = end
-    return b"".join([*kept, data[position:]]).decode(errors="replace")
+def _text(text: str) -> str:
+    return _name(text) if len(text) <= _SHORT_TEXT else redact_text(text)
+
+
+def _redact_labels(parts: Sequence[msgspec.Struct]) -> None:
+    """Redact the ids and names of parts of one type. One look at all tells if any hides a secret."""
+    fields = _label_fields(type(parts[0])) if parts else ()
+    labels = {label for field in fields for label in set(map(attrgetter(field), parts)) if label}
+    together = "\n.\n".join(labels)
+    if "[redacted-" in together or redact_text(together) != together:
+        clean = {label: redact_text(label) for label in labels}
+        for part, field in product(parts, fields):
+            if label := getattr(part, field):
+                setattr(part, field, clean[label])
+
+
+@cache
+def _label_fields(kind: type[msgspec.Struct]) -> tuple[str, ...]:
+    texts = (each.name for each in msgspec.structs.fields(kind) if each.type in (str, str | None))
+    return tuple(name for name in texts if kind is not Step or name not in ("text", "result"))
 
 
 def _value(value: Any, levels: int) -> Any:
     if isinstance(value, str):
         return redact_text(value)
-    if isinstance(value, int) and value.bit_length() > 63:  # more than MessagePack holds
-        return str(value)
-    if not isinstance(value, dict | list | tuple):
-        return value
+    if not isinstance(value, _NESTED):
+        too_big = isinstance(value, int) and value.bit_length() > 63  # for MessagePack
+        return str(value) if too_big else value
     if not levels:
         return redact_text(_as_text(value))
     if isinstance(value, dict):
-        return {
-            _name(str(key)): _after(_label(value, key), item)
-            if isinstance(item, str)
-            else _value(item, levels - 1)
-            for key, item in value.items()
-        }
-    if len(value) <= _COMMAND_WORDS and all(isinstance(word, str) for word in value):
-        return [_after(_command(value[:index], word), word) for index, word in enumerate(value)]
+        fields = {}
+        for key, item in value.items():
+            name, telling = _key(key)
+            if type(item) is not str:
+                fields[name] = _value(item, levels - 1)
+            elif telling:
+                fields[name] = _field(_label(value) if name in _LABELLED else name, redact_text(item))
+            else:
+                fields[name] = _text(item)
+        return fields
+    if 1 < len(value) <= _COMMAND_WORDS and all(isinstance(word, str) for word in value):
+        return _command([redact_text(word) for word in value])
     return [_value(item, levels - 1) for item in value]
 
 
-def _label(fields: dict[Any, Any], key: Any) -> str:
-    """Give the name that a value is judged by, which in `{"name": ..., "value": ...}` is beside it."""
-    name = fields.get("name", fields.get("key")) if key == "value" else key
-    return _telling(name[-_NAME_LENGTH:]) if isinstance(name, str) else ""
+@lru_cache(maxsize=1024, typed=True)
+def _key(key: Any) -> tuple[str, bool]:
+    """Give a field's redacted name, and whether that can make its value a secret, as few do."""
+    name = redact_text(str(key))
+    return name, name in _LABELLED or name.lower().endswith(_HEADERS) or bool(holds(name[-_NAME_LENGTH:]))
 
 
-@lru_cache(maxsize=1024)
-def _telling(name: str) -> str:
-    """The start of a JSON field, or nothing for the many names that never make a value a secret."""
-    lead = f'"{name}": "'
-    return lead if find_secrets(f'{lead}a={"a1" * 10}"'.encode(errors="replace")) else ""
+def _label(fields: dict[Any, Any]) -> str:
+    """Give the name that stands beside a value, as in `{"name": ..., "value": ...}`."""
+    name = next((fields[label] for label in _LABELS if label in fields), None)
+    return _name(name) if isinstance(name, str) else ""
 
 
-def _command(words: Sequence[str], following: str) -> str:
-    if not words or not (words[-1].startswith("-") or following.startswith("-")):
-        return ""
-    return "".join(f"{word[:_NAME_LENGTH]} " for word in words)
-
-
-def _after(lead: str, text: str) -> str:
-    """The text, redacted as it would be if it were written after `lead`."""
-    text = redact_text(text)
-    if not lead or "\n" in text:
+def _field(name: str, text: str) -> str:
+    name = name[-_NAME_LENGTH:]
+    if name.lower().endswith(_HEADERS):
+        lead = f"{name}: "
+        return redact_text(lead + text).removeprefix(lead)
+    data = text.encode()
+    if not is_secret(name, data.decode("latin-1").strip()):
         return text
-    before, data = lead.encode(errors="replace"), text.encode()
-    spans = find_secrets(before + data + (b'"' if lead.endswith('"') else b""))
-    inside = [(start - len(before), end - len(before)) for start, end in spans if start >= len(before)]
-    return _without(data, inside) if inside else text
+    return with_marks(data, [(0, len(data))]).decode()
+
+
+def _command(words: list[str]) -> list[str]:
+    """Redact the words of a list as they would be on a command line."""
+    data = [word.encode() for word in words]
+    # Long text is no option or password. Quotes keep a word together, whatever it holds.
+    short = [
+        word.translate(_UNQUOTED) if len(word) <= _SHORT_TEXT and b"\n" not in word else b"." for word in data
+    ]
+    written = [word if _BARE.fullmatch(word) else b"'%s'" % word for word in short]
+    if not (spans := find_secrets(b" ".join(written))):
+        return words
+    position, clean = 0, []
+    for word, seen, shown in zip(data, short, written, strict=True):
+        first = position + (shown != seen)
+        inside = [(start - first, end - first) for start, end in spans if first <= start < first + len(seen)]
+        marked = with_marks(word, inside) if len(seen) == len(word) else word
+        clean.append(redact_text(marked.decode(errors="replace")))
+        position += len(shown) + 1
+    return clean
 
 
 def _as_text(value: Any) -> str:

@@ -1,86 +1,185 @@
-"""Whether the value given to a name such as `password` is a secret, or only code that speaks of one."""
+"""Secrets that follow their name on one line: in settings, in code and as options."""
 
-import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-_PASSWORD = r"pass(?:word|wd|phrase)|[_.;-]pwd|[_.-]pass"
-NAME = (
-    rf"(?:{_PASSWORD}|secret|token|credentials?|secret_key_base"
-    r"|(?:api|access|secret|private|account|auth|signing|encryption|master|license|subscription)[_-]?key)"
+from ingest.redact.judging import SHORTEST_GUESS, is_likely, is_secret
+from ingest.redact.looks import has_random_piece, is_code, is_name, is_random, is_words, starts_redacted
+from ingest.redact.names import HINTING, SUFFIX, TELLING, Holds, holds, name_around, names_a_secret
+from ingest.redact.patterns import BLANK, QUOTE, REACH, Rule, Span, lazy
+from ingest.redact.values import Value, span_at, value_at
+
+# What can stand between a name and its value
+_FALLBACK = r" ?(?:\|\||\?\?|\?:|or|\{|\.(?:unwrap_or|orElse|getOrElse)\w*\((?:\|_?\| )?) ?"
+_ARGUMENT = r", *(?:default\w* ?[=:] ?)?"
+_TYPE = r"\??:? ?(?:&?(?:'static )?(?:[Ss]tr(?:ing)?(?:\?| \| \w+)?|SecretStr|\w+\[str\])|\[\d*\])"
+_ASSIGNS = r"=>|:[=-](?!-)|[?|]{1,2}=|<- |=(?!=)|=(?==[\w+/]{8})|:(?!:|\d+[:-])"
+_LINK = lazy(
+    rf"(?:{QUOTE})?(?:(?P<default>[\])]{{0,2}}{_FALLBACK}(?={QUOTE}))|(?P<argument>{_ARGUMENT})"
+    rf"|(?P<tested>\]? ?[!=]==? ?(?={QUOTE})|\()|(?P<element>>(?:<!\[CDATA\[)?)"
+    rf"|(?P<assigned>{_TYPE} ?= ?|(?:\]|\*\*)?[ \t]*+(?:{_ASSIGNS})(?:\*\* )?[ \t]*+)"
+    r"|(?P<spaced>[ \t]++(?:(?:is|to|was|\|):? ++)?))"
 )
-QUOTED = r"""\\+"([^"\\\n]+)\\+"|"((?:[^"\\\n]|\\[^\n])+)"|'([^'\n]+)'"""
-VALUE = rf"""{QUOTED}|([^\s"'`\\,;&=>:(){{}}\[\]][^\s"'`\\,;&(){{}}\[\]]*)"""
-ASSIGNMENT = (
-    rf"""(?:(?i:{NAME})|[A-Z]_(?:KEY|PAT|SALT)|_auth|"auth|client-key-data)\\*["']?\]?"""
-    rf"(?:: ?(?:str|string))?[ \t]*(?:=>|:=|[=:])[ \t]*(?:{VALUE})"
+
+# What can stand before a name
+_SETTER = lazy(rf"(?i)(?:env|define|set|put|get|fetch|config|header|property|default)[\w!]*\( ?{QUOTE}\Z")
+_DECLARES = lazy(rf"(?:\b(?:ENV|ARG|[Ss]et[Ee]nv|setx|set(?: -\w+)*|config)|#define) +(?:{QUOTE})?\Z")
+_QUOTED_SETTING = lazy(rf"(?:-e|--env|--build-arg|export)(?:{QUOTE},)? ({QUOTE})\Z")
+
+_ENDS_LINE = lazy(rf"[ \t]*(?:[\r\n]|\Z|#|{QUOTE})")
+_CONNECTION_FIELD = lazy(r"""[^\s;"'{]+(?: [^\s;"'=]+)+(?=;)""")
+_YAML_PHRASE = lazy(r"""[^\s"'(,:]+ (?:[^\s"'#(:]+ )?([^\s"'#(:\\]+)(?=[\r\n]|\Z)""")
+# How the names of types and of variables for a password end.
+_OF_CODE = lazy(
+    r".*[a-z\d](?:Array|Key|Token|String|Bytes|Buffer|Hash|Type|Pass\d?|Pwd?\d?)|(?:hash|pw|plain|new|old)[a-z]{0,4}\d"
 )
-
-_SITE = re.compile(
-    r"""(?<![\w.;-])(?:(?<=\\)[nrt])?(?P<name>[\w.;-]++)\\*["']?\]?(?:: ?str(?:ing)?(?= ?=))?"""
-    r"""(?P<link>[ \t]*+(?:=>|:=|[=:])?[ \t]*+)"""
-    r"""(?P<quote>\\*["'])?\Z"""
-)
-_IS_PASSWORD = re.compile(rf"(?:{_PASSWORD})$", re.IGNORECASE)
-_IS_NAMED = re.compile(rf"{NAME}$", re.IGNORECASE)
-# Cursors and a tokenizer's words are tokens too, and calls that differ in them are different calls.
-_HARMLESS = re.compile(
-    r"(?:page|next|continuation|sync|cursor|cancell?ation|idempotency|[be]os|pad|unk|public|cache|primary)"
-    r"[_-]?(?:token|key)$",
-    re.IGNORECASE,
-)
-_STAND_IN = re.compile(
-    r"\$[{(]|\$(?:env:)?[A-Za-z_]+\d?$|\$[A-Z_\d]+$|\$\w+[.-]|#?\{|%\(|%\w+%?$"
-    r"|<.*>$|<[\w-]*$|~?/[a-z]+/|\.\.?/|op://"
-    r"|(?i:your[_ -]|\[?redacted|x{4}|\*{3}"
-    r"|(?:true|false|null|none|nil|undefined|required|optional|str|string"
-    r"|text|bool|boolean|bytes|number|password|secret|token|include|omit|same-origin|write|read|inherit)$)"
-    r"|.*(?:\.\.\.|…|\*{4})$|\W*$| ?\+.*\+ ?$|\d+\.\d+(?:e-\d+)?$|\de-\d+$"
-)
-_CODE = re.compile(r"[@:*!$]?[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++[!?.:]?|\w++<.*")
-WORDS = re.compile(r"[@:*!$_]*+(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[_ ./:?!|-])*+")
-_PIECE = re.compile(r"[A-Za-z0-9]{8,}")
-_MIXED = re.compile(r"\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z]{2}")
-# Shorter values are words, numbers and switches.
-_SHORTEST_PASSWORD = 4
-_SHORTEST_KEY = 8
-_SHORTEST_UNNAMED_KEY = 16
+_SYMBOL = lazy(r"[A-Za-z\d][@#$%^&*!+~;,(]|[@#%^!~]\w*\d|^\d+$|\d[A-Za-z]")
+_NO_DIGITS = str.maketrans("0123456789", " " * 10)
+_CHOSEN = lazy(r"[A-Za-z][a-z]*\d+|[a-z]+")
+_ONE_WORD = lazy(r"(?![\w-]+=[^=])[\w+/][\w+/=.~!@#$%^&*-]*")
+_CALL = lazy(r"(?:new |\[\])?[\w.:$]+(?:[(\[]| (?:\|\||\?\?|or) )")
+_STRING = lazy(rf"(?:[(,=|?:{{]|\bor|\belse) ?({QUOTE})")
+_CALL_END = lazy(r"""["'][)\]]+[,;]""")
 
 
-def is_literal(value: str) -> bool:
-    """Tell a real value from a variable, a template's slot or a sign that something was left out."""
-    return not _STAND_IN.match(value)
+class _Site(NamedTuple):
+    before: str  # the end of what the line holds before the name
+    name: str
+    link: str
+    value: Value
+    after: str
 
 
-def is_random(value: str) -> bool:
-    """Tell a random string from words joined by dashes, as in `sk-learn-example-notebooks`."""
-    return any(_MIXED.search(piece) or piece.isupper() or len(piece) > 19 for piece in _PIECE.findall(value))
+def _read(text: str, start: int, end: int) -> Iterator[Span]:
+    before, name, end = name_around(text, start, end)
+    if not holds(name) or not (link := _LINK.match(text, end, end + REACH)):
+        return
+    start = link.end()
+    value = value_at(text, start)
+    site = _Site(before[-40:], name, link[0], value, text[value.end : value.end + 40])
+    if (end := _end_of_phrase(text, site)) > value.end and is_secret(name, text[start:end]):
+        yield start, end
+    elif _JUDGES[link.lastgroup](site):
+        yield span_at(text, start, value)
+    elif link.lastgroup == "assigned" and not value.quoted:
+        yield from _in_expression(text, name, start)
 
 
-def assigned(before: str, value: str, after: str) -> bool:
-    site = _SITE.search(before)
-    if not site or _HARMLESS.search(site["name"]) or not is_literal(value):
+def _end_of_phrase(text: str, site: _Site) -> int:
+    """Give the end of a value that has no quotes of its own and may hold spaces, or else 0."""
+    start = site.value.start
+    if site.value.quoted:
+        return 0
+    if site.link == "=" and (opening := _QUOTED_SETTING.search(site.before)):
+        return value_at(text, start - len(f"{opening[1]}{site.name}=")).end
+    if site.link == "=" and site.before.endswith(";"):
+        phrase = _CONNECTION_FIELD.match(text, start, start + REACH)
+        return phrase.end() if phrase else 0
+    phrase = _YAML_PHRASE.match(text, start, start + REACH) if site.link == ": " else None
+    return phrase.end() if phrase and has_random_piece(phrase[1], 12) else 0
+
+
+def _assigned(site: _Site) -> bool:
+    if site.link == ":" and site.before.endswith("/"):  # a file's name, before a line that grep found in it
         return False
-    name = site["name"]
-    password = bool(_IS_PASSWORD.search(name))
-    if len(value) < (_SHORTEST_PASSWORD if password else _SHORTEST_KEY):
+    if site.after.startswith("`") and is_code(site.value.text):
         return False
-    if not password and not _IS_NAMED.search(name):
-        return len(value) >= _SHORTEST_UNNAMED_KEY and " " not in value and is_random(value)
-    words = bool(WORDS.fullmatch(value))
-    if site["quote"]:
-        if password:  # but not a form's label or message
-            return not (words and " " in value and "password" in value.lower())
-        return " " not in value and not (words and name.lower().endswith("token") and name.islower())
-    if after.startswith(("(", "[")) and value.replace(".", "_").isidentifier():
-        return False
-    if _CODE.fullmatch(value) and not is_random(value):
-        return False
-    if not words:
+    return is_secret(site.name, site.value.text) and (site.value.quoted or _is_text(site))
+
+
+def _is_text(site: _Site) -> bool:
+    """Whether a value without quotes is itself the secret, as in a shell or a settings file, or is code."""
+    name, bare = site.name, site.value.text
+    if starts_redacted(bare) or len(bare) >= REACH:
         return True
-    # A bare word is a secret in a shell or a settings file, and a variable anywhere else.
-    link, ends_line = site["link"], after[:1] in ("", "\n", "\r", "\\")
-    if name.isupper() and link == "=":
-        return not after.startswith((",", ")"))
-    if name.startswith("--"):
-        return password and (link == "=" or len(value) >= _SHORTEST_KEY) and not value.startswith("-")
-    plain = value.islower() and "_" not in value and value != name.lower()
-    return password and plain and ends_line and link in (": ", "=")
+    password, in_call = holds(name) is Holds.PASSWORD, site.after.startswith((",", ")"))
+    if site.link in ("=", ":-") and (name.isupper() or name.startswith("-")) and not in_call:
+        return not (is_code(bare) and (names_a_secret(bare) or bare.endswith(("(", "["))))
+    if not is_name(bare):
+        return not is_code(bare) and (not is_words(bare) or (password and bool(_SYMBOL.search(bare))))
+    if _OF_CODE.fullmatch(bare) and not is_random(bare.translate(_NO_DIGITS)):
+        return False
+    if is_random(bare):
+        return not (bare.isalpha() and names_a_secret(bare))
+    # One word is a variable, unless it is written as a setting is and does not sound like one.
+    setting = site.link == "=" or bool(_ENDS_LINE.match(site.after))
+    if not setting or in_call or names_a_secret(bare) or bare in name.lower() or not bare.isalnum():
+        return False
+    if not is_words(bare):
+        return True
+    return password and site.link.strip("\"'\\") in (": ", "=") and bool(_CHOSEN.fullmatch(bare))
+
+
+def _spaced(site: _Site) -> bool:
+    """Judge the word after an option, after a name that `ENV` or its like declares, or in prose."""
+    name, value = site.name, site.value.text
+    if name.startswith("-") or _DECLARES.search(site.before):
+        prose = not site.value.quoted and is_words(value) and len(value) < SHORTEST_GUESS
+        return is_secret(name, value) and not prose and not value.startswith("--")
+    in_path = site.before.endswith("/")
+    return not in_path and bool(_ONE_WORD.fullmatch(value)) and not is_code(value) and is_likely(name, value)
+
+
+def _argument(site: _Site) -> bool:
+    """Judge the string after a name in a call or a list, which is often just another name."""
+    name, value = site.name, site.value.text
+    if _SETTER.search(site.before) or (name.startswith("--") and not value.startswith("-")):
+        return site.value.quoted and is_secret(name, value)
+    return site.value.quoted and is_likely(name, value)
+
+
+def _tested(site: _Site) -> bool:
+    """Judge a string that a name is compared with, or called with."""
+    name, value = site.name, site.value.text
+    chosen = "pass" in name.lower() and is_secret(name, value) and not is_words(value)
+    return site.value.quoted and (chosen or is_likely(name, value))
+
+
+def _default(site: _Site) -> bool:
+    return is_secret(site.name, site.value.text)
+
+
+def _element(site: _Site) -> bool:
+    return site.after.startswith(("</", "]]>")) and is_secret(site.name, site.value.text)
+
+
+_JUDGES: dict[str | None, Callable[[_Site], bool]] = {
+    "assigned": _assigned,
+    "spaced": _spaced,
+    "argument": _argument,
+    "tested": _tested,
+    "default": _default,
+    "element": _element,
+}
+
+
+def _in_expression(text: str, name: str, start: int) -> Iterator[Span]:
+    """Find a random string in the code that gives a name its value, as in `token = env("T") or "…"`."""
+    line = text[start : start + REACH].partition("\n")[0]
+    for string in _STRING.finditer(line) if _CALL.match(line) else ():
+        value = value_at(text, start + string.start(1))
+        if is_likely(name, value.text):
+            yield span_at(text, start + string.start(1), value)
+            return
+        if starts_redacted(value.text) or _CALL_END.match(line, value.end - start):
+            return
+
+
+# Names of secrets are common in code and prose, so each place also asks for something like a value.
+_CLOSE = rf"(?:{QUOTE})?(?:[\])]{{1,2}}|\*\*)?"
+_SIGN = rf"(?:{_TYPE})?{BLANK}*(?:[:?|!=]?[|=]?[=:]|<-)>?(?:\*\* )?{BLANK}*"
+_OTHER = rf"(?:{_FALLBACK}|{_ARGUMENT}|\(){QUOTE}"
+_NO_WORD = r"[\w+/]*(?:\d[\w+/]|[a-z][A-Z+/]|[A-Z]{2}[a-z]|[A-Z]{8}|[a-zA-Z]\d)|[a-z]{12}"
+_UNBROKEN = r"[A-Za-z0-9+/]{12}|[\w+/=.-]*\d[A-Za-z]"
+_PLACES = [
+    rf"({TELLING})(?:{SUFFIX}{_CLOSE}(?:{_SIGN}(?:{QUOTE}[^\n]{{2}}|\S{{4}}|new )|{_OTHER}|>[^\s<]{{4}})"
+    rf"|=\w|><!\[CDATA|[A-Z]\w*{_CLOSE} ?[:=] ?{QUOTE}\S{{4}})",
+    # Tests print this word all the time.
+    rf"(pass|PASS){_CLOSE}(?: ?=>? ?\S{{4}}|: ?{QUOTE})|(pass): \S{{6}}",
+    rf"(\bpw|PW){_CLOSE} ?[:=] ?\S{{6}}",
+    rf"({HINTING})(?:_[A-Z\d_]*|\d)?{_CLOSE}(?:{_SIGN}(?:{QUOTE})?|{_OTHER}|>)(?:{_UNBROKEN})",
+    rf"({TELLING})(?:_[A-Z\d_]*)?{BLANK}+(?:(?:is|to|was|\|):? +)?(?:{QUOTE}\S{{4}}|{_NO_WORD})",
+    r"--[a-z-]*?(pass(?:word|wd|phrase)?|secret|token|key) +\S",
+    rf"(?:ENV|ARG|set|setx|setenv)(?: -\w+)* +[\w./:-]*?({TELLING}|PASS|_KEY){SUFFIX} +\S",
+]
+RULES = [Rule(place, _read) for place in _PLACES]

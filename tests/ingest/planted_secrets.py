@@ -37,6 +37,14 @@ def planted():
         "digitalocean": "dop_v1_" + noise(64, HEX),
         "vault": "hvs." + noise(90),
         "telegram": noise(10, string.digits) + ":AA" + noise(33),
+        "airtable": "pat" + noise(14) + "." + noise(64, HEX),
+        "azure client": noise(3) + "8Q~" + noise(34),
+        "discord": "MT" + noise(24) + ".G" + noise(5) + "." + noise(38),
+        "fly": "fm2_" + noise(100),
+        "mailchimp": noise(32, HEX) + "-us" + "12",
+        "openshift": "sha256~" + noise(43),
+        "planetscale": "pscale_" + "pw_" + noise(43),
+        "terraform": noise(14) + ".atlas" + "v1." + noise(67),
         "jwt": ".".join(["eyJ" + noise(30), "eyJ" + noise(60), noise(43)]),
     }
     pem = "-----{} RSA PRIVATE" + " KEY-----"
