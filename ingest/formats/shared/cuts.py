@@ -1,8 +1,9 @@
-"""Drop the start of a secret from text that was cut inside it, where the rules no longer know it."""
+"""Hide the start of a secret in text that was cut inside it, where the rules no longer know it."""
 
 import re
 
 from ingest.redact import redact_text
+from ingest.redact.marks import mark_of
 
 # A shorter piece of a secret could be anything, and gives little away.
 SHORTEST_PIECE = 6
@@ -37,7 +38,7 @@ def safe_title(title: str) -> str:
 
 
 def _unless_random(line: re.Match[str]) -> str:
-    return "…" if _MIXED.search(line[0][:_CONTEXT]) else line[0]
+    return _mark(line[0]) if _MIXED.search(line[0][:_CONTEXT]) else line[0]
 
 
 def _unless_secret(word: re.Match[str]) -> str:
@@ -46,4 +47,11 @@ def _unless_secret(word: re.Match[str]) -> str:
         return word[0]
     head = word.string[max(word.start() - _CONTEXT, 0) : word.end()]
     closings = _CLOSINGS if _HASH.fullmatch(word[0]) else (*_CLOSINGS, _TO_A_DATABASE)
-    return word[0] if all(_REST in redact_text(f"{head}{_REST}{each}") for each in closings) else ""
+    return (
+        word[0] if all(_REST in redact_text(f"{head}{_REST}{each}") for each in closings) else _mark(word[0])
+    )
+
+
+def _mark(secret: str) -> str:
+    """Give a mark, so that excerpts which differ only in their secrets still differ."""
+    return mark_of(secret.encode()).decode()

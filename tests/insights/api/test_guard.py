@@ -38,6 +38,14 @@ def test_it_answers_as_the_library_does_and_stays_open_until_a_reset():
     assert (afresh["delta"], afresh["is_open"]) == (1, False)
 
 
+def test_a_trip_keeps_no_secret_even_where_its_quotation_is_cut():
+    secret = "DB_PASSWORD_PROD=Zq7xK2mVw9LpT4bRn8Hc"
+    for _ in range(4):
+        observe(run=secret, text=f"Let me check the order again, as I was told, with {secret}")
+    trip = LiveTrip.objects.get()
+    assert "Zq7x" not in trip.run + trip.reason
+
+
 def test_a_new_result_is_progress_whatever_it_holds():
     assert {observe(result=f"order {n} \0 \ud83d")["verdict"] for n in range(5)} == {"progressing"}
 

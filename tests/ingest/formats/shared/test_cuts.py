@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from ingest.formats import readings, recognise
@@ -56,4 +58,4 @@ def test_a_title_is_mended_as_it_is_read_and_so_before_it_is_pushed(tmp_path):
     )
     file = TraceFile(path, path.name)
     [(run, _)] = readings.read(recognise(file), file)
-    assert run.title == "Open postgres://app:…"
+    assert re.fullmatch(r"Open postgres://app:\[redacted-\w+\]…", run.title)
