@@ -27,7 +27,7 @@ KILLS = int(os.environ.get("WHEELSPIN_TEST_KILLS", "3"))
 
 
 @pytest.fixture
-def archives(tmp_path):
+def archives(tmp_path, migrated):
     """Each call writes another archive. Every run has a loop, so one that is lost or doubled shows."""
     folder = tmp_path / "archives"
     folder.mkdir()
@@ -47,7 +47,9 @@ def archives(tmp_path):
 
     def undisturbed():
         names = [path.name for path in folder.iterdir()]
-        return Command(tmp_path / "undisturbed").json("scan", *names, cwd=folder)
+        with Command.in_folder(tmp_path / "undisturbed", copy_of=migrated) as wheelspin:
+            wheelspin("import", *names, cwd=folder)
+            return wheelspin.json("report")
 
     archive.undisturbed = undisturbed
     return archive

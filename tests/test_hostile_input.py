@@ -1,7 +1,6 @@
 """The real command under caps, which only end a hang: work that is quadratic here would take far longer."""
 
 import gzip
-import json
 
 import pytest
 import zstandard
@@ -33,10 +32,10 @@ def folder(tmp_path):
     return tmp_path / "logs"
 
 
-def scan(wheelspin, folder):
+def imported(wheelspin, folder):
     """The report, and the reason for each skipped file by its name."""
-    done = wheelspin("scan", folder, "--json", preexec_fn=cap)
-    report = json.loads(done.stdout)
+    wheelspin("import", folder, preexec_fn=cap)
+    report = wheelspin.json("report", preexec_fn=cap)
     return report, {file["path"].rpartition("/")[2]: file["reason"] for file in report["skipped"]}
 
 
@@ -46,7 +45,7 @@ def test_bombs_are_refused_and_the_rest_is_read(wheelspin, folder):
     (folder / "a.gz").write_bytes(gzip.compress(zeros) * 256)
     (folder / "a.zst").write_bytes(zstandard.compress(zeros) * 4096)
     (folder / "a.zip").write_bytes(zipped({"inner.zst": zstandard.compress(zeros) * 4096}))
-    report, reasons = scan(wheelspin, folder)
+    report, reasons = imported(wheelspin, folder)
     assert report["totals"]["runs"] == 1
     assert {name: "times its size" in reason for name, reason in reasons.items()} == dict.fromkeys(
         ["a.gz", "a.zst", "a.zip"], True
@@ -60,7 +59,7 @@ def test_deep_nesting_costs_no_more_than_its_line(wheelspin, folder):
     for depth in (99, 500, 900, 970, 100_000):
         log = claude_code_log(RunBuilder(f"run{depth}").prompt("Go").tool("Look", {"at": "@"}).bash("ls"))
         (folder / f"{depth}.jsonl").write_text(log.replace('"@"', '{"a":' * depth + "1" + "}" * depth))
-    report, reasons = scan(wheelspin, folder)
+    report, reasons = imported(wheelspin, folder)
     assert report["totals"]["runs"] == 5
     assert report["totals"]["tool_calls"] >= 8  # how deep the parser goes depends on Python's version
     assert reasons == {
@@ -74,7 +73,7 @@ def test_a_giant_line_is_passed_over(wheelspin, folder):
     with (folder / "log.jsonl").open("wb") as file:
         file.seek(LINE_BYTES + MB)
         file.write(f"\n{GOOD}".encode())
-    report, _ = scan(wheelspin, folder)
+    report, _ = imported(wheelspin, folder)
     assert report["totals"]["tool_calls"] == 1
     assert [file["notes"] for file in report["incomplete"]] == [{"lines over the length limit": 1}]
 
@@ -96,6 +95,6 @@ def test_text_that_could_make_a_pattern_crawl_is_analysed(wheelspin, folder):
     headers = "Command: ls" + "\nChunk ID: 1" * LENGTH + "\nx"
     codex = agent_logs.codex(*agent_logs.codex_tool("c1", "exec_command", {"cmd": "ls"}, headers))
     (folder / "codex.jsonl").write_text(json_lines(codex))
-    report, reasons = scan(wheelspin, folder)
+    report, reasons = imported(wheelspin, folder)
     assert (report["totals"]["runs"], reasons) == (len(UNITS) + 1, {})
     assert "error-loop" in {insight["kind"] for insight in report["insights"]}

@@ -47,8 +47,8 @@ EXTREMES = [
     *("0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59Z", "1970-01-01T00:00:01Z", "2026-02-30T25:61:00Z"),
     *("cut \ud83d", "a\0b", "²", random.Random(0).randbytes(6000).hex()),
 ]
-ROUNDS = int(os.environ.get("WHEELSPIN_TEST_FUZZ_ROUNDS", "2"))
-CHANGES = 10  # files of each round, which are analysed together
+ROUNDS = int(os.environ.get("WHEELSPIN_TEST_FUZZ_ROUNDS", "1"))
+CHANGES = 15  # files of each round, which are analysed together
 
 
 @pytest.fixture

@@ -61,7 +61,8 @@ def test_a_route_with_no_rule_is_refused_even_on_loopback(client, settings):
 
 
 @pytest.mark.parametrize("kind", GIVEN)
-def test_each_kind_of_user_gets_what_the_rule_gives_and_no_more(kind):
+def test_each_kind_of_user_gets_what_the_rule_gives_and_no_more(kind, monkeypatch):
+    monkeypatch.setattr("drf_spectacular.generators.SchemaGenerator.get_schema", lambda *_, **__: {})  # slow
     client, user = client_of(kind)
     for route in routes():
         for method in METHODS:

@@ -1,11 +1,10 @@
 import json
 import os
+import random
 import signal
 import tarfile
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from ingest import store
 from ingest.imports import intake, local
@@ -47,19 +46,19 @@ def test_stored_tokens_equal_the_public_totals(db, traces, row, monkeypatch):
 
 
 @pytest.mark.parametrize("agent", LOGS)
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=8)
-@given(cuts=st.lists(st.floats(0, 1), min_size=1, max_size=4))
-def test_a_log_cut_at_any_byte_and_imported_piece_by_piece_ends_as_the_whole(db, tmp_path, agent, cuts):
+def test_a_log_cut_at_any_byte_and_imported_piece_by_piece_ends_as_the_whole(db, tmp_path, agent):
     whole, path = "".join(json.dumps(line) + "\n" for line in LOGS[agent]).encode(), tmp_path / "log.jsonl"
     with emptied():
         path.write_bytes(whole)
         import_paths([path])
         expected = everything()
-    with emptied():
-        for cut in [*sorted(cuts), 1]:
-            path.write_bytes(whole[: round(cut * len(whole))])
-            import_paths([path])
-        assert everything() == expected
+    chance = random.Random(agent)
+    for cuts in (1, 3, 6):
+        with emptied():
+            for end in [*sorted(chance.sample(range(len(whole)), cuts)), len(whole)]:
+                path.write_bytes(whole[:end])
+                import_paths([path])
+            assert everything() == expected
 
 
 def test_unchanged_and_known_bad_files_are_accounted_for_without_being_read(db, tmp_path, monkeypatch):

@@ -23,14 +23,14 @@ def imported(stderr):
     [(REQUESTS[:2], False), ([*REQUESTS[:2], "yes"], False), ([REQUESTS[0]] * 3, False), (REQUESTS, True)],
     ids=["two runs", "two requests and an assent", "one wording", "three requests"],
 )
-def test_a_scan_loads_datasketch_only_with_requests_to_compare(new_wheelspin, tmp_path, requests, is_needed):
+def test_an_import_loads_datasketch_only_with_requests_to_compare(wheelspin, tmp_path, requests, is_needed):
     logs = tmp_path / "logs"
     logs.mkdir()
     for number, text in enumerate(requests):
         run = RunBuilder(at=START + number).prompt(text).read("a.md").reply("Handled.").run
         (logs / f"{number}.jsonl").write_text(claude_code_log(run))
-    new_wheelspin.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    assert ("datasketch" in imported(new_wheelspin("scan", logs).stderr)) == is_needed
+    wheelspin.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    assert ("datasketch" in imported(wheelspin("import", logs).stderr)) == is_needed
 
 
 @pytest.mark.parametrize("words", [["--help"], ["guard", "hook", "--agent", "codex"]], ids=["help", "hook"])
