@@ -1,6 +1,6 @@
 """Find the runs that hold copies of some runs' history, and tell their forks from the rest.
 
-Logs do not say which of two runs is the copy, and a copy has the times of its original. The original is taken
+Few logs say which of two runs is the copy, and a copy has the times of its original. The original is taken
 to be the one that began first or, of two that began together, the one that ended or went its own way first.
 """
 

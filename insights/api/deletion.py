@@ -17,7 +17,7 @@ from insights.api.runs import OneRun, run_or_404
 from insights.queries.projects import own_runs
 from insights.queries.runs import deletable_run
 from insights.upkeep.erase import erase_person, erase_project, erase_run
-from insights.upkeep.forks import copies_of, erase_forks
+from insights.upkeep.forks import FORKS, copies_of, erase_copies
 
 
 class DeletionQuery(serializers.Serializer[None]):
@@ -72,7 +72,7 @@ def _erase_forks_if_asked(request: Request, runs: QuerySet[Run]) -> None:
     query = DeletionQuery(data=request.query_params)
     query.is_valid(raise_exception=True)
     if query.validated_data["forks"]:
-        erase_forks(copies_of(runs, viewer_of(request)))
+        erase_copies(copies_of(runs, viewer_of(request)), {FORKS})
 
 
 def _storable(name: str) -> str:

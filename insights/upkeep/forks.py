@@ -1,6 +1,6 @@
-"""Say what other runs would keep of those that are about to be deleted, and delete their forks."""
+"""Say what other runs would keep of those that are about to be deleted, and delete them if asked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
@@ -13,6 +13,7 @@ from insights.text.amounts import money
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_runs, with_subagents
 
+FORKS, OTHERS = "forks", "others"  # the groups, by which a form chooses them
 _MOST_NAMED = 20  # so that the question stays on the screen
 
 
@@ -20,18 +21,18 @@ _MOST_NAMED = 20  # so that the question stays on the screen
 class Copies:
     """Runs that hold history of those to be deleted: their forks, or the others."""
 
-    are_forks: bool
+    group: str
     count: int
     held: Held
     named: list[Run]  # which the viewer may open
-    deletable: list[int]  # forks that the viewer may delete
+    deletable: list[int]  # which the viewer may delete
 
     def sentence(self, going: bool = False) -> str:
         """Say what they hold. `going` is whether the forks are to be deleted too."""
         cost = "" if self.held.cost_usd is None else f" and their cost, {money(self.held.cost_usd)}"
         what = f"{plural(self.held.steps, 'copied step')}{cost}"
         keep, them = ("keeps", "it is") if self.count == 1 else ("keep", "they are")
-        if not self.are_forks:
+        if self.group == OTHERS:
             others = plural(self.count, "other run")
             return f"{others}, such as an original or its other forks, {keep} {what}:"
         if going:
@@ -47,9 +48,10 @@ class Copies:
     def offer(self) -> str:
         if not self.deletable:
             return ""
+        noun = "fork" if self.group == FORKS else "other run"
         if len(self.deletable) < self.count:
-            return f"Delete {len(self.deletable):,} of the forks too: the others are not yours"
-        return "Delete the fork too" if self.count == 1 else f"Delete the {self.count:,} forks too"
+            return f"Delete {len(self.deletable):,} of the {noun}s too: the rest are not yours"
+        return f"Delete the {noun if self.count == 1 else plural(self.count, noun)} too"
 
 
 def copies_of(runs: QuerySet[Run], viewer: Viewer) -> list[Copies]:
@@ -63,18 +65,18 @@ def copies_of(runs: QuerySet[Run], viewer: Viewer) -> list[Copies]:
         for batch in batches(list(found.forks)):
             going.update(run.id for run in with_subagents(Run.objects.filter(id__in=batch)))
         found = holders_of(going)
-    groups = ((True, forks), (False, others - going))
-    return [_copies(are_forks, ids, doomed, viewer) for are_forks, ids in groups if ids]
+    groups = ((FORKS, forks), (OTHERS, others - going))
+    return [_copies(group, ids, doomed, viewer) for group, ids in groups if ids]
 
 
-def _copies(are_forks: bool, ids: Collection[int], doomed: Collection[int], viewer: Viewer) -> Copies:
+def _copies(group: str, ids: Collection[int], doomed: Collection[int], viewer: Viewer) -> Copies:
     rows = [row for _, row in sorted(Run.objects.in_bulk(list(ids)).items())]
     named = [row for row in rows if viewer.may_open(row)][:_MOST_NAMED]
-    deletable = [row.id for row in rows if are_forks and viewer.may_delete(row)]
-    return Copies(are_forks, len(rows), held(doomed, ids), named, deletable)
+    deletable = [row.id for row in rows if viewer.may_delete(row)]
+    return Copies(group, len(rows), held(doomed, ids), named, deletable)
 
 
-def erase_forks(copies: Sequence[Copies]) -> int:
-    """Delete those that the viewer may. Do it first: without their original, they are no longer its forks."""
-    ids = [run for group in copies for run in group.deletable]
+def erase_copies(copies: Sequence[Copies], chosen: Container[str]) -> int:
+    """Delete what the viewer may of the chosen groups."""
+    ids = [run for each in copies if each.group in chosen for run in each.deletable]
     return sum(erase_runs(Run.objects.filter(id__in=batch)) for batch in batches(ids))

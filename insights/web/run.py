@@ -21,7 +21,7 @@ from insights.queries.runs import count_subagents, deletable_run, open_run, run_
 from insights.queries.subagents import missing_from
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_run
-from insights.upkeep.forks import copies_of, erase_forks
+from insights.upkeep.forks import copies_of, erase_copies
 from insights.web.transcript.costs import account_of
 from insights.web.transcript.sections import Gap, Transcript
 from insights.web.transcript.steps import ShownStep, load_shown
@@ -116,7 +116,7 @@ def delete(request: HttpRequest, run_id: int) -> HttpResponse:
     if request.method != "POST":
         context = {"run": row, "named": viewer.may_open(row), "subagents": count_subagents(row, viewer)}
         return render(request, "runs/delete.html", context | {"copies": copies})
-    forks = erase_forks(copies) if "forks" in request.POST else 0
+    forks = erase_copies(copies, request.POST)
     messages.success(request, f"Deleted {plural(forks + erase_run(row), 'run')}.")
     return redirect("runs")
 

@@ -21,7 +21,7 @@ from insights.queries.budgets import budget_of
 from insights.queries.prices import assumed_models, list_in_use, own_prices, unpriced_models
 from insights.text.phrases import listed, plural
 from insights.upkeep.erase import erase_project
-from insights.upkeep.forks import copies_of, erase_forks
+from insights.upkeep.forks import copies_of, erase_copies
 from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
 
 PAGE_ROWS = 50
@@ -161,7 +161,7 @@ def delete(request: HttpRequest, project_id: int) -> HttpResponse:
     runs = queries.own_runs(row, viewer_of(request))
     copies = copies_of(runs, viewer_of(request))
     if request.POST.get("name", "").strip() == row.name.strip() and request.method == "POST":
-        forks = erase_forks(copies) if "forks" in request.POST else 0
+        forks = erase_copies(copies, request.POST)
         also = f", and {plural(forks, 'run')} in other projects" if forks else ""
         messages.success(request, f"Deleted `{row.name}` and its {plural(erase_project(row), 'run')}{also}.")
         return redirect("settings")

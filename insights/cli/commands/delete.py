@@ -91,7 +91,7 @@ def _erase(what: str, runs: "QuerySet[Run]", yes: bool, forks: bool, erase: Call
     from insights import pipeline
     from insights.accounts.access import LOCAL
     from insights.text.phrases import clip, plural
-    from insights.upkeep.forks import copies_of, erase_forks
+    from insights.upkeep.forks import FORKS, copies_of, erase_copies
 
     copies = copies_of(runs, LOCAL)
     asks = not yes and sys.stdin.isatty()
@@ -103,17 +103,15 @@ def _erase(what: str, runs: "QuerySet[Run]", yes: bool, forks: bool, erase: Call
             click.echo(f"  {group.unnamed}", err=not asks)
     if not yes and not asks:
         raise Failure(f"give --yes to delete {what} for good")
-    offered = next((group.offer for group in copies if group.offer), "")
-    if asks and not click.confirm(
-        f"Delete {what}{', and its forks,' if forks and offered else ''} for good?"
-    ):
+    offers = {each.group: each.offer for each in copies if each.offer}
+    chosen = {FORKS} & offers.keys() if forks else set()
+    if asks and not click.confirm(f"Delete {what}{', and its forks,' if chosen else ''} for good?"):
         return
-    if offered and not forks:
-        if asks:
-            forks = click.confirm(f"{offered}?")
-        else:
-            click.echo("Forks are kept without --forks. Each can be deleted by its number.", err=True)
-    count = (erase_forks(copies) if forks else 0) + erase()
+    if asks:
+        chosen |= {group for group in offers if group not in chosen and click.confirm(f"{offers[group]}?")}
+    elif FORKS in offers.keys() - chosen:
+        click.echo("Forks are kept without --forks. Each can be deleted by its number.", err=True)
+    count = erase_copies(copies, chosen) + erase()
     pipeline.settle()
     empty_journal()
     click.echo(f"Deleted {plural(count, 'run')}.")

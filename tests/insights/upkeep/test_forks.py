@@ -40,7 +40,7 @@ def left():
 
 def holders(name):
     groups = copies_of(Run.objects.filter(source_id=name), LOCAL)
-    return {group.are_forks: {run.source_id for run in group.named} for group in groups}
+    return {group.group: {run.source_id for run in group.named} for group in groups}
 
 
 def test_forks_are_told_from_the_original_and_from_each_other():
@@ -50,9 +50,9 @@ def test_forks_are_told_from_the_original_and_from_each_other():
     compacted.run.steps, compacted.run.calls = compacted.run.steps[2:], compacted.run.calls[1:]
     save(first.prompt("More.").reply("Yes."), early, sibling, compacted, child, fork(child, "of-child"))
     save(original("unrelated"))
-    assert holders("original") == {True: {"a-fork", "b-sibling", "a-deep", "of-child"}}
-    assert holders("a-fork") == {True: {"a-deep"}, False: {"original", "b-sibling"}}
-    assert holders("b-sibling") == {False: {"original", "a-fork"}}
+    assert holders("original") == {"forks": {"a-fork", "b-sibling", "a-deep", "of-child"}}
+    assert holders("a-fork") == {"forks": {"a-deep"}, "others": {"original", "b-sibling"}}
+    assert holders("b-sibling") == {"others": {"original", "a-fork"}}
     assert holders("unrelated") == {}
 
 
@@ -67,6 +67,17 @@ def test_the_page_names_the_forks_says_what_they_keep_and_deletes_them_if_asked(
     assert "Title of fork" in page and "its cost and its findings are removed" not in page
     client.post(f"/runs/{row.id}/delete/", {"forks": "on"} if ticked else {})
     assert left() == (set() if ticked else {"fork"})
+
+
+@pytest.mark.parametrize(("ticked", "staying"), [("forks", {"fork"}), ("others", set())])
+def test_a_fork_that_went_its_own_way_before_the_original_can_go_with_it_too(client, ticked, staying):
+    first = original()
+    copied = fork(first, "fork")
+    row, _ = save(first.wait(3600).prompt("Back here.").reply("Yes."), copied)
+    page = client.get(f"/runs/{row.id}/delete/").text
+    assert "Title of fork" in page and "Delete the other run too" in page
+    client.post(f"/runs/{row.id}/delete/", {ticked: "on"})
+    assert left() == staying
 
 
 def test_a_colleagues_fork_is_counted_but_neither_named_nor_deleted():
