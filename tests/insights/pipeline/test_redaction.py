@@ -20,6 +20,7 @@ from ingest.store import pieces
 from ingest.store.database import pack
 from ingest.trace.reading import Reading
 from insights import pipeline
+from insights.api import redacting
 from insights.live.guard import known_errors, trip_log
 from insights.live.guard.window import Call
 from insights.models import Alias, Insight, LiveTrip, Redaction, StageRecord, Status, Tuning
@@ -30,7 +31,6 @@ from insights.pipeline.redaction import stages
 from insights.pipeline.redaction.hiding import Hider
 from insights.timeline.failures import failure_of
 from insights.upkeep.retention import expire
-from insights.web import redacting
 from insights.worker import tasks
 from tests import spans
 from tests.builder import START, RunBuilder
@@ -296,12 +296,14 @@ def test_it_goes_on_after_a_crash_and_a_damaged_run_holds_up_no_other(monkeypatc
     assert stages.REDACT.records().get().run == damaged
 
 
-def test_until_it_is_done_nothing_is_shown_or_sent_and_runs_are_accepted(client, monkeypatch, settings):
+def test_until_it_is_done_nothing_is_exported_or_sent_and_all_else_goes_on(client, monkeypatch, settings):
     with older_rules():
         put(leaky("run"))
     monkeypatch.setattr(redacting, "PATIENCE_SECONDS", 0)
     insight = Insight.objects.filter(kind="call-loop", title__contains=VALUE[:8]).first()
-    paths = ["/", f"/runs/{Run.objects.get().id}/", f"/api/v1/insights/{insight.id}/fix/", "/api/v1/report/"]
+    for page in ("/", f"/runs/{Run.objects.get().id}/", f"/insights/{insight.id}/", "/api/v1/insights/"):
+        assert client.get(page, HTTP_HOST="localhost").status_code == 200
+    paths = [f"/api/v1/insights/{insight.id}/fix/", "/api/v1/report/", "/api/v1/spend/?by=command&format=csv"]
     for response in (client.get(path, HTTP_HOST="localhost") for path in paths):
         assert (response.status_code, response["Retry-After"]) == (503, "5")
     upload = client.post("/api/v1/imports/", {"file": io.BytesIO(b"{}")}, HTTP_HOST="localhost")
