@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from itertools import product
 from operator import attrgetter
 from typing import Any
 
@@ -67,8 +66,7 @@ def redact_piece(piece: Piece) -> Piece:
 
 
 def redact_run(run: Run) -> None:
-    for parts in ([run], run.steps, run.calls):
-        _redact_labels(parts)
+    _redact_labels(run)
     for step in run.steps:
         if step.text:
             step.text = _text(step.text)
@@ -98,16 +96,19 @@ def _text(text: str) -> str:
     return _name(text) if len(text) <= _SHORT_TEXT else redact_text(text)
 
 
-def _redact_labels(parts: Sequence[msgspec.Struct]) -> None:
-    """Redact the ids and names of parts of one type. One look at all tells if any hides a secret."""
-    fields = _label_fields(type(parts[0])) if parts else ()
-    labels = {label for field in fields for label in set(map(attrgetter(field), parts)) if label}
+def _redact_labels(run: Run) -> None:
+    """Redact the ids and names in a run. Most hide nothing, which one look at them all can tell."""
+    groups: list[Sequence[msgspec.Struct]] = [[run], run.steps, run.calls]
+    columns = [(parts, field) for parts in groups if parts for field in _label_fields(type(parts[0]))]
+    labels: set[str] = set()
+    for parts, field in columns:
+        labels.update(filter(None, map(attrgetter(field), parts)))
     together = "\n.\n".join(labels)
     if "[redacted-" in together or redact_text(together) != together:
-        clean = {label: redact_text(label) for label in labels}
-        for part, field in product(parts, fields):
-            if label := getattr(part, field):
-                setattr(part, field, clean[label])
+        for parts, field in columns:
+            for part in parts:
+                if label := getattr(part, field):
+                    setattr(part, field, _text(label))
 
 
 @cache

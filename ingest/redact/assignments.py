@@ -170,16 +170,18 @@ _CLOSE = rf"(?:{QUOTE})?(?:[\])]{{1,2}}|\*\*)?"
 _SIGN = rf"(?:{_TYPE})?{BLANK}*(?:[:?|!=]?[|=]?[=:]|<-)>?(?:\*\* )?{BLANK}*"
 _OTHER = rf"(?:{_FALLBACK}|{_ARGUMENT}|\(){QUOTE}"
 _NO_WORD = r"[\w+/]*(?:\d[\w+/]|[a-z][A-Z+/]|[A-Z]{2}[a-z]|[A-Z]{8}|[a-zA-Z]\d)|[a-z]{12}"
-_UNBROKEN = r"[A-Za-z0-9+/]{12}|[\w+/=.-]*\d[A-Za-z]"
+_MIXED = r"[\w+/=-]*(?:\d[A-Za-z]|[a-z][A-Z]{2}|[A-Z][a-z][A-Z])"
 _PLACES = [
-    rf"({TELLING})(?:{SUFFIX}{_CLOSE}(?:{_SIGN}(?:{QUOTE}[^\n]{{2}}|\S{{4}}|new )|{_OTHER}|>[^\s<]{{4}})"
-    rf"|=\w|><!\[CDATA|[A-Z]\w*{_CLOSE} ?[:=] ?{QUOTE}\S{{4}})",
+    rf"({TELLING})(?:{SUFFIX}{_CLOSE}(?:{_SIGN}(?:{QUOTE}[^\n]{{2}}|[^\s%{{&]\S{{4}}|new )|{_OTHER}"
+    rf"|=[^\s=]|>[^\s<]{{4}}|><!\[CDATA))",
+    rf"([Pp]assword|[Ss]ecret|[a-z]Key)[A-Z][A-Za-z]*{_CLOSE} ?[:=] ?{QUOTE}\S{{4}}",
+    r"(?i)(password)(?::| =) \S",
     # Tests print this word all the time.
     rf"(pass|PASS){_CLOSE}(?: ?=>? ?\S{{4}}|: ?{QUOTE})|(pass): \S{{6}}",
     rf"(\bpw|PW){_CLOSE} ?[:=] ?\S{{6}}",
-    rf"({HINTING})(?:_[A-Z\d_]*|\d)?{_CLOSE}(?:{_SIGN}(?:{QUOTE})?|{_OTHER}|>)(?:{_UNBROKEN})",
+    rf"({HINTING})(?:_[A-Z\d_]*|\d)?{_CLOSE}(?: *[:=]>? *(?:{QUOTE})?|, ?{QUOTE}|>){_MIXED}",
     rf"({TELLING})(?:_[A-Z\d_]*)?{BLANK}+(?:(?:is|to|was|\|):? +)?(?:{QUOTE}\S{{4}}|{_NO_WORD})",
-    r"--[a-z-]*?(pass(?:word|wd|phrase)?|secret|token|key) +\S",
-    rf"(?:ENV|ARG|set|setx|setenv)(?: -\w+)* +[\w./:-]*?({TELLING}|PASS|_KEY){SUFFIX} +\S",
+    r"-(pass(?:word|wd|phrase)?|secret|token|key) +\S",
+    r"(?:ENV|ARG|set|setx|setenv)(?: -\w+)* +[A-Z_\d]*?(PASS|PWD|SECRET|TOKEN|KEY)[A-Z_\d]* +\S",
 ]
 RULES = [Rule(place, _read) for place in _PLACES]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ingest.redact.looks import is_literal, is_random, is_words, starts_redacted
-from ingest.redact.patterns import LINE_END, MARK, QUOTE, REACH, Reader, Rule, Span, lazy, line_before
+from ingest.redact.patterns import MARK, QUOTE, REACH, Reader, Rule, Span, lazy, line_before
 from ingest.redact.values import span_at, value_at
 
 # The last `@` starts the host, but for one in the path or the query.
@@ -88,8 +88,8 @@ def _user_token(text: str, start: int, end: int) -> Iterator[Span]:
 
 _SET = rf"(?:{QUOTE})?\]?[ \t]*(?:[:=,]|=>)[ \t]*f?(?:{QUOTE})?"
 RULES = [
-    Rule(r"""(://[^\s:/"'\\]*:)[^\s"`\\@]*@""", _url, r"://[\w.%+@${}-]*:[^0-9]|://[\w.%+@-]*:\d\S*@"),
-    Rule(r"https?://([\w-]{20,})(?::x-oauth-basic|:)?@\w", _user_token, r"://[\w:-]+@"),
+    Rule(r"""(://[^\s:/"'\\]*:)[^\s"`\\@]*@""", _url, r"://[^\s:/]*:\S*@"),
+    Rule(r"https?://([\w-]{20,})(?::x-oauth-basic|:)?@\w", _user_token, r"://[^\s:/]*(?::\S*)?@"),
     Rule(r"@(?:tcp6?|unix|cloudsql)\(|\w(@[a-z(][\w.-]*:\d{4,5}\b|@/[a-z])", _before_host),
     Rule(r"(?:jdbc:oracle:\w+:|(?:sqlplus|expdp|impdp)(?: -\w)* )\w+/", _oracle),
     # A line of .pgpass, known by its port
@@ -121,11 +121,12 @@ RULES = [
         rf"(?i)((?:identified (?:with \w+ )?by|(?:with|encrypted|login|(?:user|role) \w+) password"
         rf"|set password for \S+ =) ){QUOTE}",
         _value,
+        rf"(?i)identified (?:by|with)|password (?:for |{QUOTE})",
     ),
     Rule(
         r"(\blogin \S+(?:\s+|\n.{0,80} )password |(?:requirepass|masterauth) )\S",
         _token(4, _credentials),
-        rf"login \S+(?: |{LINE_END}.*)password |requirepass|masterauth",
+        r"login \w+ password |machine \w|requirepass|masterauth",
     ),
     Rule(
         rf"""((?i:auth ?= ?|Basic_?Auth\w*|Credentials?|\.login)\({QUOTE}[^\s"']*{QUOTE}, ?){QUOTE}""", _value

@@ -102,12 +102,12 @@ def _manifest(text: str, start: int, end: int) -> Iterator[Span]:
 RULES = [
     Rule(
         rf"({TELLING}){SUFFIX}(?:(?:{QUOTE})? ?[:=] *(?:[|>][+-]?|[({{]|\\+|<<-?\w+)?|{QUOTE},| \\+)"
-        rf" *{LINE_END}|--(?i:[a-z-]*?(password|token|secret|key)){LINE_END}",
+        rf" *{LINE_END}|-(password|token|secret|key){LINE_END}",
         _below,
     ),
     Rule(
         rf"(?:(?i:name|key|variable)(?:{QUOTE})?(?: *(?:=>|[:=>]) *(?:{QUOTE})?| {QUOTE})"
-        rf"|(?:type|id)={QUOTE})[\w./-]*?({TELLING}|_KEY|PASS)",
+        rf"|(?:type|id)={QUOTE})[\w./-]*?({TELLING}|PASS)",
         _paired,
     ),
     Rule(

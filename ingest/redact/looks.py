@@ -72,8 +72,8 @@ def is_random(value: str) -> bool:
 
 def is_words(value: str) -> bool:
     """Whether a value is surely not random. A short one, such as `hunter2`, may be neither."""
-    if value.isalnum():
-        return value.isalpha() and not _odd_pairs(value[:REACH])[0]
+    if (word := value.rstrip("=")).isalnum():
+        return word.isalpha() and not _odd_pairs(word[:REACH])[0]
     return not is_random(value)
 
 

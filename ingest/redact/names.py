@@ -14,22 +14,23 @@ class Holds(IntEnum):
     PASSWORD = 3  # chosen by a person, so it can be anything
 
 
-# For RE2: a part of every name that can hold a key or a password, and of every name that may hold one.
-_KEY_KINDS = (
-    "api|access|secret|private|priv|account|auth|signing|encryption|master|license|licence|subscription"
-    "|app|application|client|service|admin|consumer|shared|hmac|jwt|aes|deploy|stream|write"
-)
+# For RE2: a part of the commonest names of keys and passwords, and of all the other names that may hold one.
 TELLING = (
     r"(?i:pass(?:words?|wd|phrase|code)|[a-z_.-]pass|pwd|pswd|[_.-]pw|secrets?|token|credentials?|creds"
-    rf"|(?:{_KEY_KINDS})[_. -]?keys?)|sessionid|SESSID|SESSIONID|connect\.sid"
+    r"|(?:api|access|secret|private|auth|master|license|signing|encryption|account)[_. -]?keys?)"
+    r"|_KEY|key-data|sessionid|SESSID|SESSIONID|connect\.sid"
 )
-HINTING = r"(?i:key|auth|salt|pepper|bearer|jwt|psk)|_PAT\b"
+HINTING = r"(?i:[a-z_.-]key|auth|salt|pepper|bearer|jwt|psk)|_PAT\b"
 # Most names that go on with another word in camel case, as `tokenUsage` does, only speak of a secret.
 SUFFIX = (
     r"(?:[_.0-9-][\w.-]*"
     r"|(?:Prod|Dev|Stag|Test|Live|Local|Val|Str|Old|New|Prim|Second|Back|Admin|Plain|Raw|Hex|B(?:ase)?64|V\d|For)\w*)?"
 )
 
+_KEY_KINDS = (
+    "api|access|secret|private|priv|account|auth|signing|encryption|master|license|licence|subscription"
+    "|app|application|client|service|admin|consumer|shared|hmac|jwt|aes|deploy|stream|write"
+)
 _WORD = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PASSWORD = lazy(
     r"\w*(?:passwords?|passwd|passphrase|passcode|pwd|pswd|secrets?|pw)|(?!(?:by|com|sur|over|tres|multi|sub|band|low|high)pass)\w*pass"

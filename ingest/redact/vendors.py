@@ -62,9 +62,9 @@ _KEYS = {
 }
 # Keys with no fixed start: a part that each has, and the whole.
 _OTHER_KEYS = {
-    "Airtable": (r"\w\.[0-9a-f]{12}", rf"pat{_ALNUM}{{14}}\.[0-9a-f]{{32,}}"),
+    "Airtable": (r"\.[0-9a-f]{9}", rf"pat{_ALNUM}{{14}}\.[0-9a-f]{{32,}}"),
     "Azure": (r"\dQ~", r"[\w~.]{3}\dQ~[\w~.-]{31,}"),
-    "Discord": (r"\.[GXY][\w-]{5}\.[\w-]{5}", rf"[MNO]{_ALNUM}{{23,25}}\.{_ANY}{{6}}\.{_ANY}{{27,}}"),
+    "Discord": (r"\.[GXY][\w-]{5}\.", rf"[MNO]{_ALNUM}{{23,25}}\.{_ANY}{{6}}\.{_ANY}{{27,}}"),
     "Mailchimp": (r"-us\d", r"[0-9a-f]{32}-us\d\d?\b"),
     "Telegram": (r"\d:AA", rf"(?:bot)?\d{{8,10}}:AA{_ANY}{{30,}}"),
     "Terraform": (r"\.atlasv1\.", rf"{_ALNUM}{{14}}\.atlasv1\.{_ANY}{{40,}}"),
@@ -87,5 +87,5 @@ RULES = [
         rf"(?:{_START}|\\[nrt]|\\u\w{{4}})(?:{'|'.join(start for start, _ in _KEYS.values())})",
     ),
     _rule((key for _, key in _OTHER_KEYS.values()), "|".join(part for part, _ in _OTHER_KEYS.values())),
-    _rule([rf"eyJ{_ANY}{{8,}}\.{_ANY}{{8,}}\.{_ANY}*"], r"eyJ[\w-]*\."),  # JWT
+    _rule([rf"eyJ{_ANY}{{8,}}\.{_ANY}{{8,}}\.{_ANY}*"], "eyJ[a-z0-9]"),  # JWT
 ]
