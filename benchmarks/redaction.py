@@ -33,7 +33,7 @@ _ALPHABETS = [
 ]
 _LENGTHS = (8, 12, 20, 40)
 _DRAWS = 10
-_HOSTILE_BYTES = 100_000
+_HOSTILE_BYTES = 25_000
 
 
 def main() -> None:

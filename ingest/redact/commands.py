@@ -52,10 +52,12 @@ def _piped(text: str, start: int, _end: int) -> Iterator[Span]:
 def _settings(text: str, start: int, end: int) -> Iterator[Span]:
     """Read each `name=value` of a command that stores secrets, whatever the name."""
     command = text[start:end]
-    while (setting := _SETTING.match(text, end, end + REACH)) and command not in setting[0]:
+    while setting := _SETTING.match(text, end, end + REACH):
         value = value_at(text, setting.end(), whole=True)
         if is_literal(value.text) and not is_words(value.text) and not value.text.startswith("@"):
             yield value.span
+        if command in text[end : value.end + len(command)]:  # the rest is read from there
+            return
         end = value.end
 
 

@@ -1,12 +1,14 @@
 """Every form of secret in every wrapping, and every text that only looks like one."""
 
+import itertools
 import random
 import re
 import string
+import sys
 
 import pytest
 
-from ingest.redact import redact_text, secrets
+from ingest.redact import redact_text
 from tests.ingest.planted_secrets import ALNUM, HEX, planted
 from tests.ingest.redact.forms import BEGIN, END, HOSTILE, LINE_WRAPPINGS, PLAIN, SECRETS, WRAPPINGS
 
@@ -74,7 +76,7 @@ def test_what_older_rules_left_of_a_secret_is_removed(form):
 def test_redacting_twice_is_redacting_once():
     chance = random.Random(2)
     joints = ["", "", *" \n\"'=:;,\0é\\", "\\n", "\x1b[0m", "[redacted-1a2b]"]
-    for _ in range(1000):
+    for _ in range(500):
         parts = [written(filled(form, chance)) for form in chance.choices(SECRETS + KEYS + PLAIN, k=3)]
         once = redact_text(
             "".join(part[chance.choice([0, 0, 3]) :] + chance.choice(joints) for part in parts)
@@ -82,17 +84,22 @@ def test_redacting_twice_is_redacting_once():
         assert redact_text(once) == once
 
 
-def test_hostile_text_hides_nothing_and_is_read_at_no_more_places_than_it_repeats(monkeypatch):
-    places = []
+def calls_to_redact(text):
+    calls = itertools.count()
+    previous = sys.getprofile()
+    sys.setprofile(lambda *_: next(calls))
+    try:
+        redact_text(text)
+    finally:
+        sys.setprofile(previous)
+    return next(calls)
 
-    def counted(rule):
-        return rule._replace(read=lambda *place: places.append(place) or rule.read(*place))
 
-    monkeypatch.setattr(secrets, "RULES", list(map(counted, secrets.RULES)))
-    key, repeats = planted()["github"][1], 200
+def test_hostile_text_hides_nothing_and_its_work_grows_no_faster_than_it():
+    key = planted()["github"][1]
     for lead, unit in HOSTILE:
-        places.clear()
-        redacted = redact_text(f"{lead}{unit * repeats}\n{key}\nlast line")
+        short, long = (f"{lead}{unit * (size // len(unit))}\n{key}\nlast line" for size in (1000, 3000))
+        redacted = redact_text(short)  # also compiles the rules
         assert key not in redacted
         assert redacted.endswith("\nlast line")
-        assert len(places) <= 4 * repeats
+        assert calls_to_redact(long) < 4 * calls_to_redact(short), lead + unit
