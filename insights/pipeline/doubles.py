@@ -104,6 +104,10 @@ def _merge(kept: Run, other: Run) -> None:
         store(run, Origin(other.file, other.clue_name, kept.person_id, reading=reading))
 
 
+def _version() -> str:
+    return "1"
+
+
 def _waiting(stage: Stage) -> list[Id]:
     if not Handover.objects.exists():
         return []
@@ -113,6 +117,6 @@ def _waiting(stage: Stage) -> list[Id]:
 
 # An assembly goes first: it takes the other's run along, until that is merged too.
 MERGES = (
-    Stage("merge traces", Assembly, lambda: "1", _merge_assemblies, _waiting),
-    Stage("merge copies", Run, lambda: "1", _merge_runs, _waiting),
+    Stage("merge traces", Assembly, _version, _merge_assemblies, _waiting),
+    Stage("merge copies", Run, _version, _merge_runs, _waiting),
 )

@@ -30,6 +30,8 @@ class Stage:
     A subject is due if the stage has a new version since its record was made, if the stage was requested
     again for it, or if it is among the `waiting`. One that failed stays aside until it changes or one
     of the first two holds. One that killed a process waits for a new version, or for a person.
+
+    It may be sent to a child process, so none of its functions can be a lambda.
     """
 
     name: str

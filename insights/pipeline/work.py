@@ -109,4 +109,8 @@ def _families(project: Project) -> Families:
     )
 
 
-COMPLETE_WORK = Stage("work", Project, lambda: str(VERSION), _complete, unrecorded)
+def _version() -> str:
+    return str(VERSION)
+
+
+COMPLETE_WORK = Stage("work", Project, _version, _complete, unrecorded)
