@@ -252,7 +252,7 @@ class Usage(Totals):
 
 
 class ErasedRun(models.Model):
-    """A run that was deleted, so that sync does not bring it back."""
+    """A run that was deleted, so that sync does not bring it back. `store/deleted.py` adds more keys."""
 
     key = models.CharField(max_length=32, db_index=True)
     person = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")

@@ -16,6 +16,7 @@ from ingest import models
 from ingest.models.runs import AGENT_CHARACTERS
 from ingest.redact import redact_run, redact_text
 from ingest.store.database import execute, key_of, writing
+from ingest.store.deleted import Deleted, label_key
 from ingest.store.load import Stored, load
 from ingest.store.merge import merge
 from ingest.store.overlap import Overlap
@@ -26,6 +27,10 @@ from ingest.trace.reading import Reading, times_in
 
 _MOST_COMPARED = 8  # of the runs that only share its label. A task's id can have thousands
 _LONGER = "~"  # between an id and what tells this conversation from another of that id
+_ANY_RELATIVE = """
+    SELECT 1 FROM ingest_run WHERE key = %s OR label = %s
+    UNION ALL SELECT 1 FROM ingest_erasedrun WHERE key = %s LIMIT 1
+"""
 
 
 class _Compared(NamedTuple):
@@ -35,10 +40,10 @@ class _Compared(NamedTuple):
 
 def save_labelled(run: Run, origin: Origin) -> Stored | Result:
     """Save as `save` does. Afterwards `run.source_id` is that of the stored run."""
-    key = key_of(redact_text(run.agent)[:AGENT_CHARACTERS], redact_text(run.source_id))
-    label = redact_text(run.label or "")
+    agent, label = redact_text(run.agent)[:AGENT_CHARACTERS], redact_text(run.label or "")
+    key = key_of(agent, redact_text(run.source_id))
     with writing():  # two windows of one conversation must not both find that they are the first
-        if not execute("SELECT 1 FROM ingest_run WHERE key = %s OR label = %s LIMIT 1", key, label):
+        if not execute(_ANY_RELATIVE, key, label, label_key(agent, label)):
             return save(run, origin)
         redact_run(run)
         run.agent = run.agent[:AGENT_CHARACTERS]
@@ -72,11 +77,13 @@ def find_copy(row: models.Run) -> models.Run | None:
 class _Search:
     def __init__(self, run: Run, origin: Origin) -> None:
         self.run, self.origin = run, origin
-        self.version = (origin.reading or Reading()).version
+        reading = origin.reading or Reading()
+        self.version = reading.version
         own = Q(person=origin.person)
         if origin.person is None:  # `save` then goes on with a run that was handed over
             own |= Q(Exists(models.Handover.objects.filter(key=OuterRef("key"), person=OuterRef("person"))))
         self.rows = models.Run.objects.filter(own, withdrawn=False)
+        self.deleted = Deleted(run, reading.versions, models.ErasedRun.objects.filter(own))
 
     def save(self) -> Stored | Result:
         namesakes, free_id = self._namesakes()
@@ -95,6 +102,8 @@ class _Search:
             if is_namesake and row.file == self.origin.file and row.reader_version < self.version:
                 self.run.source_id = row.source_id
                 return save(self.run, self.origin, replace=not row.label)
+        if self.deleted.has_window():
+            return Result.ERASED
         if namesakes:
             _take_back(namesakes[0])
         self.run.source_id = free_id
@@ -106,14 +115,17 @@ class _Search:
     def _namesakes(self) -> tuple[list[_Compared], str]:
         """Follow its id through the conversations that have it. Gives those, and the id that it ends at."""
         found, source_id = [], self.run.source_id
-        while row := self.rows.filter(key=key_of(self.run.agent, source_id)).first():
-            found.append(self._compare(row))
-            if found[-1].overlap.is_one_conversation:
-                break
-            source_id = f"{self.run.source_id}{_LONGER}{found[-1].overlap.parting()[:8]}"
+        while True:
+            if row := self.rows.filter(key=key_of(self.run.agent, source_id)).first():
+                found.append(self._compare(row))
+                parting = None if found[-1].overlap.is_one_conversation else found[-1].overlap.parting()
+            else:
+                parting = self.deleted.parting(source_id)
+            if not parting:
+                return found, source_id
+            source_id = f"{self.run.source_id}{_LONGER}{parting[:8]}"
             if any(each.row.source_id == source_id for each in found):
                 source_id += str(len(found))
-        return found, source_id
 
     def _others(self, known: list[_Compared]) -> Iterator[models.Run]:
         """Give the other runs of its label that it can be part of, the likeliest first."""

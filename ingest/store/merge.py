@@ -73,7 +73,8 @@ def _length(run: Run) -> tuple[int, int]:
 
 
 def _better_step(one: Step, other: Step) -> Step:
-    return max(one, other, key=_step_completeness)
+    better = max(one, other, key=_step_completeness)
+    return better if better.at is not None or one.at == other.at else replace(better, at=one.at or other.at)
 
 
 def _joined_call(one: ModelCall, other: ModelCall) -> ModelCall:
@@ -103,7 +104,7 @@ def _step_completeness(step: Step) -> tuple[int, ...]:
 
 def _call_completeness(call: ModelCall) -> tuple[int, ...]:
     measured = call.tokens.total if call.tokens and not call.estimated else 0
-    return measured, call.tokens is not None, call.model is not None, call.recorded_cost is not None
+    return measured, *(each is not None for each in (call.tokens, call.model, call.recorded_cost, call.at))
 
 
 def _union(first: list[Item], second: list[Item], join: Callable[[Item, Item], Item]) -> list[Item]:

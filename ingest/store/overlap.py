@@ -82,10 +82,18 @@ class Overlap:
         return {s.key for s in self.stored.steps if s.key in new and self._alike(s, new[s.key])}
 
     def parting(self) -> str:
-        """Hash where the new run leaves the stored one. It stays the same as either grows."""
-        steps = self.new.steps[self.head : self.head + 1]
-        said = [(step.at, step.tool, step.text, step.arguments) for step in steps]
-        return hash_of(self.stored.source_id, self.head, said)
+        """Hash where and how the new run leaves the stored one. It stays the same as either grows.
+
+        Runs that leave it in different ways must hash apart, or each is compared with all before it.
+        """
+        old, new = (run.steps[self.head : self.head + 1] for run in (self.stored, self.new))
+        told: list[object] = [getattr(self.new, name) for name in _PLACE]
+        for step in new:
+            told.append(_said(step))
+            if old and _said(old[0]) == _said(step):
+                call = self._calls[1].get(step.call or "")
+                told += [step.result, call and (call.model, _context(call))]
+        return hash_of(self.stored.source_id, self.head, told)
 
     def rekeyed(self) -> Run:
         """Give the new run with the stored one's keys for what both have, and other keys for the rest."""
@@ -158,7 +166,7 @@ class Overlap:
         is_sure = self.new.label_is_unique
         if not is_sure and (self._by_one_reader or old.is_blank) and old.call and new.call:
             one, other = self._calls[0].get(old.call), self._calls[1].get(new.call)
-            if one and other and (_differ(one.model, other.model) or _differ(_context(one), _context(other))):
+            if one and other and _are_two(one, other):
                 return False
         if old.is_blank or (is_sure and old.call and old.text and _is_start(old.text, new.text)):
             return True
@@ -192,6 +200,10 @@ class Overlap:
         return same | {others[new].key: stored[old].key for new, old in found.items()}
 
 
+def _said(step: Step) -> tuple[object, ...]:
+    return step.at, step.tool, step.text, step.arguments
+
+
 def _traits(calls: Sequence[ModelCall]) -> list[Traits]:
     return [Traits(None, (call.at, call.aside, _context(call))) for call in calls]
 
@@ -206,6 +218,12 @@ def _keys(stored: Sequence[Item], new: Sequence[Item], same: dict[str, str]) -> 
             while keys[item.key] in taken:
                 keys[item.key] += ending
     return keys
+
+
+def _are_two(one: ModelCall, other: ModelCall) -> bool:
+    # A call that is known only from a later request's history has no time, and has that request's model.
+    has_own_model = (one.at is None) == (other.at is None)
+    return _differ(_context(one), _context(other)) or (has_own_model and _differ(one.model, other.model))
 
 
 def _context(call: ModelCall) -> int | None:

@@ -13,8 +13,8 @@ from django.db.models.functions import Replace
 from ingest.imports import uploads
 from ingest.imports.files import ERASED_NAME, erased_name
 from ingest.models import Assembly, ErasedRun, Import, ImportedFile, Job, Project, Run
-from ingest.store import writing
-from ingest.store.database import batches
+from ingest.store import deleted, load, writing
+from ingest.store.database import batches, insert
 from insights import pipeline
 from insights.models import Budget, BudgetAlert, Event, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
 from insights.pipeline.removal import RUNS_AT_ONCE, remove
@@ -38,8 +38,11 @@ def erase_runs(runs: QuerySet[Run]) -> int:
     # Subagents go first, so that an interrupted deletion can be asked for again.
     for batch in batches(doomed[::-1], RUNS_AT_ONCE):
         with writing():
-            ErasedRun.objects.bulk_create(ErasedRun(key=run.key, person_id=run.person) for run in batch)
-            remove([run.id for run in batch])
+            ids, keys = [run.id for run in batch], {(run.key, run.person) for run in batch}
+            for row in Run.objects.filter(id__in=ids).exclude(label=""):
+                keys.update((key, row.person_id) for key in deleted.keys_of(load(row)))
+            insert(ErasedRun, ("key", "person_id"), list(keys))
+            remove(ids)
     pipeline.refresh()
     pipeline.settle_soon()
     return len(doomed)

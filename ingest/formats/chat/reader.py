@@ -171,6 +171,6 @@ def read(file: TraceFile) -> Iterator[Run]:
                 logs.setdefault(identifier(session), []).append(record)
             case _:
                 file.notes["records with no messages"] += 1
-    yield from requests.runs
+    yield from requests.runs()
     for name, log in logs.items():
         yield from _logged_run(name, log, file)

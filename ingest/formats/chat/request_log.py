@@ -1,10 +1,12 @@
 """Join recorded requests to a model into runs. Each request repeats the conversation so far."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from ingest.formats.chat.bodies import body_of, facts_of, reply_of, request_messages
 from ingest.formats.shared.additions import HISTORY
+from ingest.formats.shared.benchmarks import labelled
 from ingest.formats.shared.conversation import Conversation
 from ingest.formats.shared.messages import add_messages, add_response, role_of, time_of
 from ingest.formats.shared.provider_tools import ARGUMENTS, HOLDERS, is_hosted_output, is_setting
@@ -44,7 +46,7 @@ def _prefix_marks(messages: list[dict[str, Any]]) -> list[str]:
 
 class RequestLog:
     def __init__(self, notes: Counter[str]) -> None:
-        self.runs: list[Run] = []
+        self._runs: list[tuple[Run, str]] = []  # each with the mark of what it was first asked
         self._notes = notes
         self._openings: Counter[str] = Counter()
         # By the mark of their latest request, and then by what the model answered to it.
@@ -62,7 +64,10 @@ class RequestLog:
         if talk := self._by_response.pop(string(request.get("previous_response_id")) or "", None):
             known = 0
         else:
-            talk, known = self._continued(messages, marks) or (self._begin(record, response, marks[-1]), 0)
+            talk, known = self._continued(messages, marks) or (
+                self._begin(record, response, messages, marks),
+                0,
+            )
         talk.model = string(request.get("model") or request.get("modelId") or record.get("model"))
         talk.unsent.set_sizes(settings_in(request))
         if request.get("previous_response_id") and not talk.run.calls:
@@ -73,6 +78,15 @@ class RequestLog:
         self._open.setdefault(marks[-1], {}).setdefault(hash_of(gist(reply)), []).append(talk)
         if response_id := string(response.get("id")):
             self._by_response[response_id] = talk
+
+    def runs(self) -> Iterator[Run]:
+        """Give the runs. The label lets a log that begins in mid-conversation join the one before it.
+
+        Only times tell that from another attempt at the same task, so a run without them gets none.
+        """
+        for run, asked in self._runs:
+            is_timed = len({step.at for step in run.steps if step.at}) > 1
+            yield labelled(run, asked, is_shared=True) if is_timed else run
 
     def _continued(self, messages: list[dict[str, Any]], marks: list[str]) -> tuple[Conversation, int] | None:
         """The conversation that this request goes on with, and how many of its messages that holds."""
@@ -101,9 +115,17 @@ class RequestLog:
             or message.get("type") == "program"
         )
 
-    def _begin(self, record: dict[str, Any], response: dict[str, Any], mark: str) -> Conversation:
-        opening = hash_of(mark, response.get("id"), reply_of(response), time_of(record))
+    def _begin(
+        self,
+        record: dict[str, Any],
+        response: dict[str, Any],
+        messages: list[dict[str, Any]],
+        marks: list[str],
+    ) -> Conversation:
+        asked = next((n for n, message in enumerate(messages) if role_of(message) == "assistant"), -1)
+        opening = hash_of(marks[-1], response.get("id"), reply_of(response), time_of(record))
         self._openings[opening] += 1
         project = string(record.get("project") or dig(record, "metadata", "project"))
-        self.runs.append(Run("chat", hash_of(opening, self._openings[opening]), service=project))
-        return Conversation(self.runs[-1], self._notes)
+        run = Run("chat", hash_of(opening, self._openings[opening]), service=project)
+        self._runs.append((run, marks[asked]))
+        return Conversation(run, self._notes)

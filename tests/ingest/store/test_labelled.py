@@ -13,6 +13,7 @@ from ingest.formats.shared.trace_file import TraceFile
 from ingest.imports import intake
 from ingest.models import Run
 from ingest.sources.walk import file_at
+from ingest.store import labelled
 from insights.pipeline.removal import remove_withdrawn
 from insights.upkeep.erase import erase_run
 from tests.builder import START
@@ -204,6 +205,81 @@ def test_deleting_one_conversation_leaves_the_other_of_its_id_to_grow(tmp_path):
             erase_run(Run.objects.get(file__endswith="a.json"))
     assert [run.place.name for run, _ in summary.refused.values()] == ["a.json"]
     assert prompts() == told(greeted("invoice", 3))
+
+
+def requests(first, last, offset=0):
+    """A request log of these turns of one conversation."""
+    whole = turns(0, last, timed=())
+    return [
+        {
+            "request": {"model": "gpt-4o", "messages": [{**m, "usage": None} for m in whole[: 3 * n + 1]]},
+            "response": {"model": "gpt-4o-2024-08-06", "created": START + offset + 10 * n}
+            | {"choices": [{"message": whole[3 * n + 1]}], "usage": whole[3 * n + 1]["usage"]},
+        }
+        for n in range(first, last)
+    ]
+
+
+@pytest.mark.parametrize("ends", [[(0, 5), (3, 8)], [(5, 8), (0, 3), (2, 6)]])
+def test_windows_of_a_request_log_are_one_run(take, ends):
+    for number, each in enumerate(ends):
+        take(*requests(*each), name=f"{number}.jsonl")
+    [run] = stored()
+    times = [START + 10 * n for n in range(8)]
+    assert [(call.at, call.tokens.output) for call in run.calls] == list(zip(times, range(8), strict=True))
+    assert [step.at for step in run.steps if step.kind == "tool"] == times
+
+
+def test_attempts_in_request_logs_stay_apart(take):
+    take(*requests(0, 2), *requests(0, 1, offset=60))
+    take(*requests(0, 2, offset=3600), *requests(0, 1, offset=7200), name="later.jsonl")
+    assert outputs() == [[0], [0], [0, 1], [0, 1]]
+
+
+@pytest.mark.parametrize("told", ["is here", "acme/shop", "gpt-4o"])
+def test_namesakes_that_say_the_same_are_not_each_compared_with_all_others(take, monkeypatch, told):
+    loads = []
+    monkeypatch.setattr(labelled, "_MOST_COMPARED", 0)
+    monkeypatch.setattr(labelled, "load", lambda row: loads.append(row) or store.load(row))
+    text = json.dumps(greeted("order", 1) | {"repository": "acme/shop", "model": "gpt-4o"})
+    for number in range(6):
+        take(json.loads(text.replace(told, f"{told}-{number}")), name=f"{number}.json")
+    assert (Run.objects.count(), len(loads)) == (6, 5)
+
+
+def test_a_deleted_conversation_stays_out_and_others_of_its_id_and_greeting_arrive(take):
+    take(greeted("order", 2))
+    erase_run(Run.objects.get())
+    for number, length in enumerate((1, 2, 3)):
+        take(greeted("order", length), name=f"{number}.json")
+    assert not stored()
+    for topic, length in (("invoice", 1), ("parcel", 1), ("invoice", 2)):
+        take(greeted(topic, length), name=f"{topic}.json")
+    assert prompts() == told(greeted("invoice", 2), greeted("parcel", 1))
+    erase_run(Run.objects.get(file__endswith="invoice.json"))
+    for topic in ("order", "invoice"):
+        take(greeted(topic, 3), name=f"{topic}.json")
+    assert prompts() == told(greeted("parcel", 1))
+
+
+def test_a_conversation_that_was_deleted_without_its_text_stays_out(take):
+    take(greeted("order", 2))
+    Run.objects.update(expired=True)
+    erase_run(Run.objects.get())
+    take(greeted("invoice", 2), name="perhaps-the-same.json")
+    assert not stored()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_no_window_brings_a_deleted_run_back(take, order):
+    windows = [window(*ends, "conv-1") for ends in ((0, 4), (2, 6))][::order]
+    take(*windows)
+    erase_run(Run.objects.get())
+    for number, each in enumerate([*windows, window(4, 8, "conv-1")]):
+        take(each, name=f"{number}.json")
+    assert not stored()
+    take(window(2, 6, "conv-1", topic="invoice"))
+    assert outputs() == [[2, 3, 4, 5]]
 
 
 REWORDED = (
