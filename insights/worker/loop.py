@@ -49,7 +49,7 @@ def _keep_our_logging(**_: object) -> None:
 
 def _sweep() -> None:
     """Send the due jobs that nobody holds. Only workers use the broker, so no page waits on it."""
-    from django.db import connection
+    from django.db import close_old_connections, connection
 
     from ingest.imports.running import mark_interrupted
     from ingest.jobs import queue
@@ -58,6 +58,7 @@ def _sweep() -> None:
     for turn in count():
         try:
             if turn % _SWEEPS_BETWEEN_CHECKS == 0:
+                close_old_connections()
                 mark_interrupted()
             for job_id in queue.to_send():
                 run_job.delay(job_id)

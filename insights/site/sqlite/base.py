@@ -1,9 +1,10 @@
-"""Django's SQLite backend, which also says what to do about a damaged file.
+"""Django's SQLite backend, which also says what to do about a damaged file, and leaves one set aside.
 
-It raises that as an `OperationalError`, like the loss of a database, so that no log or run is blamed for it.
+It raises damage as an `OperationalError`, like the loss of a database, so that no log or run is blamed.
 """
 
 from functools import cached_property
+from pathlib import Path
 from types import TracebackType
 
 from django.db.backends.sqlite3 import base
@@ -24,6 +25,22 @@ class _Errors(DatabaseErrorWrapper):
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    _opened: int | None = None
+
+    def connect(self) -> None:
+        self._opened = self._file()
+        super().connect()
+
+    def is_usable(self) -> bool:
+        """Tell whether the open file is still the store. Else a server would write to one set aside."""
+        return self._file() in (self._opened, None)
+
+    def _file(self) -> int | None:
+        try:
+            return Path(self.settings_dict["NAME"]).stat().st_ino
+        except OSError:
+            return None
+
     @cached_property
     def wrap_database_errors(self) -> DatabaseErrorWrapper:
         return _Errors(self)

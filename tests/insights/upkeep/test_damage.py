@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from django.db.utils import ConnectionHandler
 
 from tests.command import SQLITE_FILE
 from tests.logs import claude_code_log
@@ -72,3 +73,23 @@ def test_only_a_good_backup_sets_the_file_aside_and_what_it_knows_stays_revoked(
     }.items() <= files().items()
     assert "“lost laptop” is revoked" in said
     assert wheelspin("token", "list").stdout == ""
+
+
+def test_a_server_that_was_left_running_goes_on_in_the_new_file(tmp_path, django_db_blocker):
+    path = tmp_path / SQLITE_FILE
+    path.touch()
+    kept_open = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+    handler = ConnectionHandler({"default": {"ENGINE": "insights.site.sqlite", "NAME": path, **kept_open}})
+
+    def request(sql):
+        server.close_if_unusable_or_obsolete()
+        with server.cursor() as cursor:
+            return cursor.execute(sql).fetchall()
+
+    with django_db_blocker.unblock(), closing(handler["default"]) as server:
+        request("CREATE TABLE old (id)")
+        first = server.connection
+        assert request("SELECT name FROM sqlite_master") == [("old",)] and server.connection is first
+        path.rename(tmp_path / "aside")
+        path.touch()
+        assert request("SELECT name FROM sqlite_master") == []
