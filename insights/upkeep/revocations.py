@@ -98,7 +98,7 @@ def keep(known: Known, issued_in_backup: dict[str, int]) -> Outcome:
     restored = {(each.username, each.date_joined): each for each in people.everyone()}
     shared = {person: accounts[identity] for identity, person in restored.items() if identity in accounts}
     outcome = Outcome(
-        doubt=_doubt(known, bool(shared)),
+        doubt=_doubt(known, restored.keys()),
         gone=sorted(name for name, _ in accounts.keys() - restored.keys()),
         undeleted=_undeleted(known, {account.id: person.id for person, account in shared.items()}),
     )
@@ -110,12 +110,18 @@ def keep(known: Known, issued_in_backup: dict[str, int]) -> Outcome:
     return outcome
 
 
-def _doubt(known: Known, shares_an_account: bool) -> str:
+def _doubt(known: Known, restored: Set[Identity]) -> str:
     if known.accounts is None:
         return "its accounts could not be read"
-    if not shares_an_account:
+    lacking = sorted(name for name, _ in restored - known.accounts.keys())
+    if len(lacking) == len(restored):
         return "it had none of these accounts" if known.accounts else "it had no accounts"
-    return "some of it could not be read" if None in (known.cleared, known.tokens, known.links) else ""
+    reasons = []
+    if None in (known.cleared, known.tokens, known.links):
+        reasons.append("some of it could not be read")
+    if lacking:  # as when a still older backup was restored first
+        reasons.append(f"it had no account for {', '.join(lacking)}")
+    return " and ".join(reasons)
 
 
 def _keep_account(person: User, account: _Account, cleared: set[int] | None) -> list[str]:

@@ -88,6 +88,15 @@ def test_a_later_backup_keeps_its_new_tokens_and_password_and_an_earlier_one_the
     assert not tokens.find(revoked) and User.objects.get().check_password("new")
 
 
+def test_it_names_those_whom_the_store_forgot_by_restoring_a_still_older_backup(restore):
+    person("ada", admin=True)
+    before_bo, bo = revocations.read(), person("bo")
+    data = backed_up()
+    people.set_rights(bo, people.Rights(active=False), "ada")
+    said = restore(data, before_bo)
+    assert "it had no account for bo. Check the list" in said and "knew of nothing" not in said
+
+
 def test_another_teams_accounts_are_not_taken_for_ours(restore):
     token = tokens.create(person("ada", admin=True, password="theirs"), "send", "theirs")
     theirs = backed_up()
