@@ -1,5 +1,6 @@
 """Hold a notice back while the runs that it tells of are still arriving or being analysed."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,12 +14,22 @@ from ingest.models import Import, Job
 from insights.models import Wait
 from insights.pipeline.settling import SETTLE
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Patience:
     notice: Wait.Notice
     quiet: timedelta  # for which its figures must stay as they are
     longest: timedelta  # after which it goes out whatever is under way
+
+    def explain(self, since: datetime) -> str:
+        """Say why a notice that fell due at this moment has not gone out, and when it will."""
+        return (
+            f"{self.notice.label} is waiting for runs that arrive late. It goes out once none has come for "
+            f"{self.quiet // timedelta(minutes=1)} minutes and all are analysed, or at the latest on "
+            f"{timezone.localtime(since + self.longest):%A at %H:%M %Z}."
+        )
 
 
 # Long enough for the next laptop of a first push, and short enough to be read on the same day.
@@ -43,7 +54,7 @@ def may_go(
     has_changed = wait.looked_at is None or figures(wait.looked_at) != wait.figures
     was_watched = wait.looked_at is not None and now - wait.looked_at <= patience.longest
     if has_changed:
-        wait.changed_at = now if was_watched else _latest(wait.changed_at, _last_arrival())
+        wait.changed_at = now if was_watched else _last_arrival(wait)
     wait.figures, wait.looked_at = figures(now), now
     since = (was_watched and wait.since) or now
     ready_at = max(since, wait.changed_at + patience.quiet) if wait.changed_at else since
@@ -51,17 +62,18 @@ def may_go(
         now - since >= patience.longest
         or (ready_at <= now and not _is_under_way(ready_at, patience) and is_analysed())
     )
-    wait.since = since if is_due and not goes else None
+    waits = is_due and not goes
+    if waits and wait.since != since:
+        log.info("%s", patience.explain(since))
+    wait.since = since if waits else None
     wait.save()
     return goes
 
 
-def _latest(*moments: datetime | None) -> datetime | None:
-    return max(filter(None, moments), default=None)
-
-
-def _last_arrival() -> datetime | None:
-    return _latest(Import.objects.aggregate(at=Max(Coalesce("finished_at", "created_at")))["at"])
+def _last_arrival(wait: Wait) -> datetime | None:
+    """Guess when the figures changed while nobody was looking."""
+    imported = Import.objects.aggregate(at=Max(Coalesce("finished_at", "created_at")))["at"]
+    return max(filter(None, (wait.changed_at, imported)), default=None)
 
 
 def _is_under_way(ready_at: datetime, patience: Patience) -> bool:

@@ -38,7 +38,7 @@ def notices(request: HttpRequest) -> HttpResponse:
         "has_webhook": bool(settings.NOTIFY_WEBHOOK),
         "addresses": settings.NOTIFY_EMAILS,
         "held_back": [
-            (each.notice.label, since + each.longest)
+            each.explain(since)
             for each in (waiting.DIGEST, waiting.ALERTS)
             if (since := held.get(each.notice))
         ],

@@ -63,14 +63,18 @@ def runs_told(hook):
 
 
 @pytest.mark.usefixtures("no_analysis")
-def test_a_first_push_in_batches_with_gaps_gives_one_digest_of_the_whole_week(hook, clock, admin_client):
+def test_a_first_push_in_batches_with_gaps_gives_one_digest_of_the_whole_week(
+    hook, clock, admin_client, caplog
+):
+    caplog.set_level("INFO", "insights.notices")
     start(clock, march(18))
     clock.run(4, step=2)
     for day, gap in ((9, 5), (11, 25), (12, 20), (14, 30)):
         arrive(clock, brief(march(day)))
         clock.run(gap, step=5)
     assert hook.received == []
-    assert "The digest is waiting" in admin_client.get("/settings/notices/").text
+    [logged] = [line for line in caplog.messages if line.startswith("The digest is waiting")]
+    assert "for 30 minutes" in logged and logged in admin_client.get("/settings/notices/").text
     clock.run(20, step=5)
     assert runs_told(hook) == [4]
     assert "is waiting" not in admin_client.get("/settings/notices/").text
