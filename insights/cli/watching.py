@@ -17,8 +17,8 @@ from insights.accounts.perimeter import is_loopback
 
 ACCOUNT_CHECK_SECONDS = 1  # soon enough for whoever made the account to be still at the terminal
 _READERS = (
-    "Runs from there belong to no person, unless they were handed to one (`wheelspin user hand-over`).\n"
-    "Admins can open those of no person, and people who may read others' transcripts can open all.\n"
+    "Runs from there belong to nobody until they are handed to a person (`wheelspin user hand-over`).\n"
+    "Until then every admin can open them. People who may read others' transcripts always can.\n"
     "Everyone with an account sees their insights, with excerpts. To watch nothing, start with --no-watch."
 )
 

@@ -30,11 +30,10 @@ class Copies:
     def sentence(self, going: bool = False) -> str:
         """Say what they hold. `going` is whether the forks are to be deleted too."""
         cost = "" if self.held.cost_usd is None else f" and their cost, {money(self.held.cost_usd)}"
-        what = f"{plural(self.held.steps, 'copied step')}{cost}"
+        what = f"{plural(self.held.steps, 'shared step' if self.group == OTHERS else 'copied step')}{cost}"
         keep, them = ("keeps", "it is") if self.count == 1 else ("keep", "they are")
         if self.group == OTHERS:
-            others = plural(self.count, "other run")
-            return f"{others}, such as an original or its other forks, {keep} {what}:"
+            return f"{plural(self.count, 'other run')} began the same way, and {keep} {what}:"
         if going:
             return f"{plural(self.count, 'fork')} will go too, with {what}:"
         return f"{plural(self.count, 'fork')} {keep} {what}, unless {them} deleted too:"

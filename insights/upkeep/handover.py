@@ -52,7 +52,7 @@ def count_for(viewer: Viewer) -> int:
 
 def count_for_first_account(viewer: Viewer) -> int:
     """Count them only while there is one account, so that a team which keeps such runs is not nagged."""
-    return count_for(viewer) if viewer.accounts and viewer.is_admin and User.objects.count() == 1 else 0
+    return count_for(viewer) if viewer.accounts and User.objects.count() == 1 else 0
 
 
 def offer_to(person: User) -> Offer:

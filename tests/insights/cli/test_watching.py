@@ -28,7 +28,7 @@ def test_it_says_who_can_read_the_runs_once_there_is_an_account(db, tmp_path, mo
     watching.announce([Folder(tmp_path), Folder(tmp_path / "absent")], named=False)
     before, after = capsys.readouterr().out.split("There is now an account.")
     assert before == f"Following {tmp_path}\n"
-    assert all(words in after for words in (before, "other usual folders", "Admins", "--no-watch"))
+    assert all(words in after for words in (before, "other usual folders", "every admin", "--no-watch"))
     watching.announce([], named=False)
     assert capsys.readouterr().out.startswith("Following no folder")
 
