@@ -169,7 +169,7 @@ def _in_expression(text: str, name: str, start: int) -> Iterator[Span]:
 _CLOSE = rf"(?:{QUOTE})?(?:[\])]{{1,2}}|\*\*)?"
 _SIGN = rf"(?:{_TYPE})?{BLANK}*(?:[:?|!=]?[|=]?[=:]|<-)>?(?:\*\* )?{BLANK}*"
 _OTHER = rf"(?:{_FALLBACK}|{_ARGUMENT}|\(){QUOTE}"
-_NO_WORD = r"[\w+/]*(?:\d[\w+/]|[a-z][A-Z+/]|[A-Z]{2}[a-z]|[A-Z]{8}|[a-zA-Z]\d)|[a-z]{12}"
+_NO_WORD = r"[\w+/]*(?:\d[\w+/]|[a-z][A-Z+/]|[A-Z]{2}[a-z]|[A-Z]{8}|[a-zA-Z]\d[^.])|[a-z]{12}"
 _MIXED = r"[\w+/=-]*(?:\d[A-Za-z]|[a-z][A-Z]{2}|[A-Z][a-z][A-Z])"
 _PLACES = [
     rf"({TELLING})(?:{SUFFIX}{_CLOSE}(?:{_SIGN}(?:{QUOTE}[^\n]{{2}}|[^\s%{{&]\S{{4}}|new )|{_OTHER}"

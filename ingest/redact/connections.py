@@ -126,7 +126,7 @@ RULES = [
     Rule(
         r"(\blogin \S+(?:\s+|\n.{0,80} )password |(?:requirepass|masterauth) )\S",
         _token(4, _credentials),
-        r"login \w+ password |machine \w|requirepass|masterauth",
+        r"""login \w+ password |password \S+ *(?:[\r\n"'\\]|$)|requirepass|masterauth""",
     ),
     Rule(
         rf"""((?i:auth ?= ?|Basic_?Auth\w*|Credentials?|\.login)\({QUOTE}[^\s"']*{QUOTE}, ?){QUOTE}""", _value

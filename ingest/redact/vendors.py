@@ -62,7 +62,7 @@ _KEYS = {
 }
 # Keys with no fixed start: a part that each has, and the whole.
 _OTHER_KEYS = {
-    "Airtable": (r"\.[0-9a-f]{9}", rf"pat{_ALNUM}{{14}}\.[0-9a-f]{{32,}}"),
+    "Airtable": (rf"pat{_ALNUM}{{14}}\.", rf"pat{_ALNUM}{{14}}\.[0-9a-f]{{32,}}"),
     "Azure": (r"\dQ~", r"[\w~.]{3}\dQ~[\w~.-]{31,}"),
     "Discord": (r"\.[GXY][\w-]{5}\.", rf"[MNO]{_ALNUM}{{23,25}}\.{_ANY}{{6}}\.{_ANY}{{27,}}"),
     "Mailchimp": (r"-us\d", r"[0-9a-f]{32}-us\d\d?\b"),
