@@ -4,7 +4,6 @@ import re
 import shutil
 import signal
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -111,8 +110,7 @@ def traces(shared, tmp_path_factory):
         with (root / f"{name}.lock").open("w") as lock:
             locks.lock(lock, locks.LOCK_EX)
             if not (root / name).exists():
-                with tarfile.open(shared / "traces" / f"{name}.tar.xz") as archive:
-                    archive.extractall(root, filter="data")
+                shutil.unpack_archive(shared / "traces" / f"{name}.tar.xz", root)
         return root / name
 
     return unpacked

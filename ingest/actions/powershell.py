@@ -10,8 +10,8 @@ _CMDLET = re.compile(
     r"|(?:Get|Set|New|Remove|Move|Copy|Rename|Select|Where|ForEach|Write|Out|Start|Stop|Test|Invoke|Push)-[A-Z])"
 )
 _PROGRAM = re.compile(r"\.{0,2}[\\/]?[A-Za-z][\w.:\\/-]*+")
-_STRING = r"""@'.*?(?:\n'@|\Z)|@".*?(?:\n"@|\Z)|'[^']*+'|"(?:[^"`]++|`.)*+\""""
-_WORD = rf"""(?:{_STRING}|[^\s|&;(){{}}>'"`]++|`[^\r\n])++"""
+_STRING = r"""@'.*?(?:\n'@|\Z)|@".*?(?:\n"@|\Z)|'[^']*+'|"(?>[^"`]++|`.)*+\""""
+_WORD = rf"""(?>{_STRING}|[^\s|&;(){{}}>'"`]++|`[^\r\n])++"""
 _TOKEN = re.compile(
     rf"(?P<link>&&|\|\|?|[;\n(){{}}])|#[^\n]*|`\r?\n|(?P<assigned>\$[\w:]++[ \t]*+\+?=)"
     rf"""|(?P<redirect>[\d*]?>>?)[ \t]*+(?:&\d|(?P<file>{_WORD}))|(?P<word>{_WORD})|['"].*|&""",

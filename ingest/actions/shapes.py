@@ -38,7 +38,7 @@ _VALUED = names("""
     --filter --workspace --file --with --python --extra --group --package --from --namespace --context
     --profile --region --manifest-path --env-file --config --session -F -w -W -X
 """)
-_SUBCOMMAND = re.compile(r"[a-z][a-zA-Z]*+(?:\d[a-z]++)?(?:[-_:][a-zA-Z][a-zA-Z\d]*+)*+")
+_SUBCOMMAND = re.compile(r"[a-z][a-zA-Z]*+(?:\d[a-z]++)?(?>[-_:][a-zA-Z][a-zA-Z\d]*+)*+")
 _TASK = re.compile(r"[a-z][a-z._]*+")  # mix ecto.migrate
 _PROGRAM = re.compile(r"(python|pip)[\d.]*+(?:\.?exe)?|py|(.+)\.exe")
 _WRAPPER_ARGUMENT = re.compile(r"-|\d|\w+=|\{\}")

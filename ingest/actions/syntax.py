@@ -26,14 +26,14 @@ class Command(Struct):
     document: str = ""  # a here-document
 
 
-_QUOTED = r"""'[^']*+'|"(?:[^"\\`$]++|\\.|\$(?!\())*+\""""
-_WORD = rf"""(?:[^\s|&;<>()'"\\`]++|\\.|{_QUOTED})++"""
+_QUOTED = r"""'[^']*+'|"(?>[^"\\`$]++|\\.|\$(?!\())*+\""""
+_WORD = rf"""(?>[^\s|&;<>()'"\\`]++|\\.|{_QUOTED})++"""
 _TOKEN = re.compile(
-    rf"(?:[ \t\r]|\\\n)*+(?:(?P<link>&&|\|\||\|&?|[;\n]|&(?!>))|#[^\n]*"
+    rf"(?>[ \t\r]|\\\n)*+(?:(?P<link>&&|\|\||\|&?|[;\n]|&(?!>))|#[^\n]*"
     rf"|(?P<redirect>&>>?|\d?(?:>[>&|]?|<))[ \t]*+(?P<file>{_WORD})|(?P<word>{_WORD})|(?P<other>.)|\Z)",
     re.DOTALL,
 )
-_QUOTING = re.compile(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\([^\w.])""", re.DOTALL)
+_QUOTING = re.compile(r"""'([^']*+)'|"((?>[^"\\]++|\\.)*+)"|\\([^\w.])""", re.DOTALL)
 _ESCAPE = re.compile(r"""\\(["\\$`])""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _HERE = re.compile(r"""(?<!<)<<-?[ \t]*+['"\\]?([A-Za-z_][\w-]*+)['"]?""")

@@ -69,9 +69,9 @@ def redact_run(run: Run) -> None:
     _redact_labels(run)
     for step in run.steps:
         if step.text:
-            step.text = _text(step.text)
+            step.text = redact_recurring(step.text)
         if step.result:
-            step.result = _text(step.result)
+            step.result = redact_recurring(step.result)
         if step.arguments is not None:
             step.arguments = _value(step.arguments, limits.NESTING)
         if step.cleared:
@@ -92,7 +92,8 @@ def redact_run(run: Run) -> None:
 _name = lru_cache(maxsize=1024)(redact_text)
 
 
-def _text(text: str) -> str:
+def redact_recurring(text: str) -> str:
+    """Redact text that is likely to come again, and remember it if it is short."""
     return _name(text) if len(text) <= _SHORT_TEXT else redact_text(text)
 
 
@@ -108,7 +109,7 @@ def _redact_labels(run: Run) -> None:
         for parts, field in columns:
             for part in parts:
                 if label := getattr(part, field):
-                    setattr(part, field, _text(label))
+                    setattr(part, field, redact_recurring(label))
 
 
 @cache
@@ -134,7 +135,7 @@ def _value(value: Any, levels: int) -> Any:
             elif telling:
                 fields[name] = _field(_label(value) if name in _LABELLED else name, redact_text(item))
             else:
-                fields[name] = _text(item)
+                fields[name] = redact_recurring(item)
         return fields
     if 1 < len(value) <= _COMMAND_WORDS and all(isinstance(word, str) for word in value):
         return _command([redact_text(word) for word in value])

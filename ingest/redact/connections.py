@@ -8,12 +8,12 @@ from ingest.redact.values import span_at, value_at
 
 # The last `@` starts the host, but for one in the path or the query.
 _URL_PASSWORD = lazy(
-    r"""((?:(?!://)[^\s"`\\@]){1,2000}+(?:@(?![\w-]+[.:][\w.:-]+/)(?:(?!://|\?\w+=)[^\s"'`\\@]){0,200}+(?=@[\w\[$])){0,9})@[\w\[${/%<]"""
+    r"""((?>(?!://)[^\s"`\\@]){1,2000}+(?:@(?![\w-]+[.:][\w.:-]+/)(?>(?!://|\?\w+=)[^\s"'`\\@]){0,200}+(?=@[\w\[$])){0,9})@[\w\[${/%<]"""
 )
 _PORT = lazy(r"\d{2,5}[/?#,')]")
 _WEB = lazy(r"(?:https?|wss?|ssh|git|docker|oci)\Z")
 _DSN = lazy(r"""(?<![\w./])[A-Za-z_][\w-]{0,60}+(?<!-\d):(?!\d+:)(?!//)([^\s"'`]+)\Z""")
-_COOKIES = lazy(rf"""(?:[\w.-]+=[^\s;"'`\\]*+|{MARK})(?:; ?[\w.-]+=[^\s;"'`\\]*+)*+""")
+_COOKIES = lazy(rf"""(?:[\w.-]+=[^\s;"'`\\]*+|{MARK})(?>; ?[\w.-]+=[^\s;"'`\\]*+)*+""")
 _COOKIE_VALUE = lazy(r"=([^;]{8,})")
 _TOKEN = lazy(rf"(?:[\w.~+/=:|%-]|{MARK})+")
 _URL_TOKEN = lazy(r"[\w%+/=@-]+")

@@ -8,7 +8,7 @@ from ingest.redact.looks import starts_redacted
 from ingest.redact.patterns import REACH, Rule, Span, lazy
 
 _KEY_HEADER = lazy(r"(?:Proc-Type|DEK-Info|Version|Comment): ")
-_ONE_LINE_KEY = lazy(r"(?: ?[A-Za-z0-9+/=]{16,})++(?: [A-Za-z0-9+/=]+(?= ?-----END))?")
+_ONE_LINE_KEY = lazy(r"(?> ?[A-Za-z0-9+/=]{16,})++(?: [A-Za-z0-9+/=]+(?= ?-----END))?")
 # The headers of an encrypted key, and the blank line after them.
 _KEY_HEADERS = 4
 

@@ -20,13 +20,13 @@ class Value(NamedTuple):
 _OPENING = lazy(r"""(?:[bru@$]|br)?(\\{0,7})("{3}|'{3}|["'`])""")
 # A string ends at its own quote, with no more backslashes than it began with.
 _INSIDE = {
-    (quote, depth): lazy(rf"(?:[^{quote}\\\r\n]++|\\{{{depth + 1},}}+{quote}|\\++(?!{quote}))*+")
+    (quote, depth): lazy(rf"(?>[^{quote}\\\r\n]++|\\{{{depth + 1},}}+{quote}|\\++(?!{quote}))*+")
     for quote in "\"'`"
     for depth in range(8)
 }
 # A quote within a word is part of it, unless what follows shows that it closes a string around the word.
 _WORD = lazy(
-    r"""(?:[^\s"'`\\<\]\x1b]|\](?!\]>)|<(?!/\w+>|br\b)|\\++(?![\s"'`]|$)|(?<![(\[{=,:])\\*+["'`](?=[\w#$%^@!~=(/+-]))*+"""
+    r"""(?>[^\s"'`\\<\]\x1b]|\](?!\]>)|<(?!/\w+>|br\b)|\\++(?![\s"'`]|$)|(?<![(\[{=,:])\\*+["'`](?=[\w#$%^@!~=(/+-]))*+"""
 )
 _NEXT_FIELD = lazy(r"[;&,]([A-Za-z_][\w.-]*)(?:[=:](?!=|$)|$)|&&[a-z]{2,8}$")
 _SETTING = lazy(r"(?<![;&?,\w])[A-Z][A-Z_\d]*=\Z")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ingest.formats.shared.cuts import safe_excerpt
-from ingest.redact import redact_text, redact_value
+from ingest.redact import redact_recurring, redact_value
 
 T = TypeVar("T")
 
@@ -26,5 +26,9 @@ def with_text_as(hide: Callable[[str], str], value: Any) -> Any:
 def without_secrets(value: T, shape: Any) -> T:
     """Give a struct of this type with its text redacted."""
     plain = msgspec.to_builtins(value)
-    redacted = with_text_as(lambda text: safe_excerpt(redact_text(text)), plain)
+    redacted = with_text_as(_hidden, plain)
     return value if redacted == plain else msgspec.convert(redacted, shape)
+
+
+def _hidden(text: str) -> str:
+    return safe_excerpt(redact_recurring(text))

@@ -68,6 +68,10 @@ def copies_of(runs: QuerySet[Run], viewer: Viewer) -> list[Copies]:
     return [_copies(group, ids, doomed, viewer) for group, ids in groups if ids]
 
 
+def copies_of_run(run: Run, viewer: Viewer) -> list[Copies]:
+    return copies_of(Run.objects.filter(id=run.id), viewer)
+
+
 def _copies(group: str, ids: Collection[int], doomed: Collection[int], viewer: Viewer) -> Copies:
     rows = [row for _, row in sorted(Run.objects.in_bulk(list(ids)).items())]
     named = [row for row in rows if viewer.may_open(row)][:_MOST_NAMED]

@@ -21,7 +21,7 @@ from insights.queries.runs import count_subagents, deletable_run, open_run, run_
 from insights.queries.subagents import missing_from
 from insights.text.phrases import plural
 from insights.upkeep.erase import erase_run
-from insights.upkeep.forks import copies_of, erase_copies
+from insights.upkeep.forks import copies_of_run, erase_copies
 from insights.web.transcript.costs import account_of
 from insights.web.transcript.sections import Gap, Transcript
 from insights.web.transcript.steps import ShownStep, load_shown
@@ -112,7 +112,7 @@ def delete(request: HttpRequest, run_id: int) -> HttpResponse:
     viewer = viewer_of(request)
     if (row := deletable_run(run_id, viewer)) is None:
         raise _refusal(run_id, viewer, "Only an admin, or whoever sent a run, can delete it.")
-    copies = copies_of(Run.objects.filter(id=row.id), viewer)
+    copies = copies_of_run(row, viewer)
     if request.method != "POST":
         context = {"run": row, "named": viewer.may_open(row), "subagents": count_subagents(row, viewer)}
         return render(request, "runs/delete.html", context | {"copies": copies})

@@ -175,7 +175,8 @@ def unblock(request: HttpRequest, project_id: int) -> HttpResponse:
     row = get_object_or_404(_projects(request), id=project_id)
     if row.blocked:
         pipeline.merge_projects(row, None)
-        Project.objects.filter(id=row.id).update(blocked=False)
+        row.blocked = False
+        row.save(update_fields=["blocked"])
     messages.success(request, f"New runs of `{row.name}` are taken again. The deleted ones stay out.")
     return redirect("project", row.id)
 

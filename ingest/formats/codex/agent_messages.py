@@ -8,7 +8,7 @@ from ingest.formats.shared.values import hash_of, mappings, string
 from ingest.trace import Author
 from ingest.trace.images import in_letters
 
-_HEADER = re.compile(r"Message Type: (\w+)\n(?:(?:Task name|Sender|Channel|\w+ ID): .*\n)*+(?:Payload:\n?)?")
+_HEADER = re.compile(r"Message Type: (\w+)\n(?>(?:Task name|Sender|Channel|\w+ ID): .*\n)*+(?:Payload:\n?)?")
 _CIPHERTEXT = re.compile(r"gAAAA[\w-]{60,}+=*")  # a Fernet token
 
 

@@ -28,7 +28,7 @@ _CONTEXT = (
     *("<image>", "<image name=", "</image>"),
 )
 _HOOK = re.compile(r"<hook_prompt[^>]*+>(.*)</hook_prompt>\s*", re.DOTALL)
-_GOAL = re.compile(r'<codex_internal_context source="user_goal">\s*User set the goal: "((?:[^"\\]++|\\.)*+)"')
+_GOAL = re.compile(r'<codex_internal_context source="user_goal">\s*User set the goal: "((?>[^"\\]++|\\.)*+)"')
 _DELEGATED = "<codex_delegation>"  # by the agent of another thread
 _IDE_TEMPLATES = ("# Context from my IDE setup:", "# Files mentioned")
 _REQUEST = "## My request for Codex:"

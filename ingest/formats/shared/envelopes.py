@@ -20,7 +20,7 @@ _NAME = rf'"(?:{"|".join(_FIELDS)})": ?'
 # Codex cuts the middle out of a long result and a script may cut its end, so this is often no longer JSON.
 _FIELD = re.compile(
     rf'\s*+"(?P<name>{"|".join(_FIELDS)})": ?'
-    rf'(?:"(?P<text>(?:[^"\\\n]++|\\.?|"(?!\s*+\}}|,\s*+{_NAME}))*+)"?|(?P<number>[-+.\deE]++|null|true|false)),?'
+    rf'(?:"(?P<text>(?>[^"\\\n]++|\\.?|"(?!\s*+\}}|,\s*+{_NAME}))*+)"?|(?P<number>[-+.\deE]++|null|true|false)),?'
 )
 _OPENING = re.compile(rf"\{{(?=\s*+{_NAME})")
 _CLOSING = re.compile(r"\s*+\}")

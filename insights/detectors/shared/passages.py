@@ -20,7 +20,7 @@ _LETTER = (
     rf"(?:[^\W{_HAN}{_HIRAGANA}{_KATAKANA}{_UNSPACED_LETTERS}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
 )
 _WORD = re.compile(
-    rf"(?P<spaced>{_LETTER}++(?:[-./]{_LETTER}++)*+(?:['’]t\b)?)|(?P<name>`[^`\n]{{1,80}}`|[〇一二三四五六七八九十百]{{2,}})"
+    rf"(?P<spaced>{_LETTER}++(?>[-./]{_LETTER}++)*+(?:['’]t\b)?)|(?P<name>`[^`\n]{{1,80}}`|[〇一二三四五六七八九十百]{{2,}})"
     rf"|(?P<grammar>[{_HIRAGANA}]+)|(?P<letters>[{_UNSPACED_LETTERS}]+)|[{_KATAKANA}]+|[{_HAN}]|(?P<stop>[.!?:\n])"
 )
 # It counts the times that a thing was said, and names no item.

@@ -12,7 +12,7 @@ _KEPT_WITH_NAME = 0.7
 # A summary of a long brief keeps less, but takes this share of its terms from there.
 _SUMMARISED = 0.7
 # Three or more single words, as in "api, web and worker".
-_LIST = re.compile(r"(?<![\w/.-])[\w/.-]++(?:, (?!and |or )[\w/.-]++)++,? (?:and|or) [\w/.-]++")
+_LIST = re.compile(r"(?<![\w/.-])[\w/.-]++(?>, (?!and |or )[\w/.-]++)++,? (?:and|or) [\w/.-]++")
 _CODE_NAME = re.compile(r"\b[^\W_]{2,}+(?:[_./][^\W_]{2,}+)+|\b[a-z]++[A-Z]\w+")
 
 

@@ -25,7 +25,7 @@ Hide = Callable[[str], str]
 _LEFT_ALONE = {Chunk, DownloadedList, Invitation, PasswordTries, Price, Token}
 _WITH_OWN_CODE = {StepPack, Piece}
 _TEXT = (models.CharField, models.TextField, models.JSONField, models.BinaryField)
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+_STRING = re.compile(rb'"(?>[^"\\]++|\\.)*+"')
 _ROWS_AT_ONCE = 200
 
 

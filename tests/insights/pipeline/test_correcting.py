@@ -164,6 +164,7 @@ def test_newer_redaction_replaces_the_text(laptop, take_in, monkeypatch):
     assert tables_that_hold("zebra")
     secret, find_secrets = b"a zebra in a very long hat", redact.find_secrets
     monkeypatch.setattr(redact, "VERSION", redact.VERSION + 1)
+    monkeypatch.setattr(redact, "_name", redact.redact_text)  # which remembers nothing of the older rules
     monkeypatch.setattr(
         redact,
         "find_secrets",

@@ -65,9 +65,14 @@ WRITERS = {
     "api/health.py",
     "cli/commands/delete.py",
     "cli/commands/token.py",
+    "cli/restored.py",
     "notices/budgets.py",
+    "notices/delivery.py",
     "notices/due.py",
+    "notices/waiting.py",
     "web/accounts/account.py",
+    "web/accounts/entry.py",
+    "web/accounts/handover.py",
 }
 
 
@@ -156,12 +161,12 @@ def answers(arguments, viewer):
     given = arguments | {"viewer": viewer}
 
     def answer(function):
-        needed = [
-            each.name
+        needed = {
+            each.name: given["run"].project if each.annotation is Project else given[each.name]
             for each in inspect.signature(function).parameters.values()
             if each.default is each.empty
-        ]
-        return repr(plain(function(**{name: given[name] for name in needed})))
+        }
+        return repr(plain(function(**needed)))
 
     # It gives a condition, which no test can read rows from.
     return {name: answer(each) for name, each in QUERIES.items() if name != "queries.visible.of_project"}

@@ -37,7 +37,7 @@ _ID_KEYS = ("tool_call_id", "toolCallId", "toolUseId", "tool_use_id", "call_id",
 _HISTORY_KEYS = ("messages", "contents", "new_message", "message")
 _TASK_KEYS = ("prompt", "task", "input", "inputs", "query", "question", "user_input", "args", "kwargs")
 _LANGCHAIN_ROLES = {"Human": "user", "AI": "assistant", "System": "system", "Tool": "tool"}
-_PRINTED_MESSAGE = re.compile(r"""(?:role='(\w+)' )?content=('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+") \w+=""")
+_PRINTED_MESSAGE = re.compile(r"""(?:role='(\w+)' )?content=('(?>[^'\\]|\\.)*+'|"(?>[^"\\]|\\.)*+") \w+=""")
 _SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
 
 

@@ -36,15 +36,15 @@ INPUT = live("<<<")  # the next word is the command's input
 _OPERATOR = re.compile(rf"{LIVE}(?:\|\|?|[&\d]?>>?(?:&\d)?|<|<<<){LIVE}")
 _VARIABLE = r"\$(?:[A-Z_][A-Z\d_]*+(?!\w)|\{[A-Z_][A-Z\d_]*+\})"
 _PIECE = re.compile(
-    r"(?P<space>(?:[ \t]|\\\n)++)|(?P<link>&&|[;\n])"
+    r"(?P<space>(?>[ \t]|\\\n)++)|(?P<link>&&|[;\n])"
     r"|(?P<operator>\|\|?+(?!&)|(?:&|(?<!\S)\d)?>>?+(?:&\d)?|<(?![<(]))"
     r"|(?P<comment>(?<!\S)#[^\n]*+)"
     # How agents pass a message of several lines: as an argument, as input, or with escapes.
     r"""|"\$\(\s*+cat ?<< ?(?P<mark>['"]?)(?P<end>\w+)(?P=mark) *+\n"""
     r"""(?>(?P<message>.*?)\n(?P=end)(?=[\n)]))\s*+\)\""""
     r"""|<< ?(?P<quote>['"])(?P<last>\w+)(?P=quote) *+\n(?P<input>.*?)\n(?P=last)(?=\n|\Z)"""
-    r"""|\$'(?P<escapes>(?:[^'\\]|\\[nt'"\\])*+)'"""
-    r"""|'(?P<single>[^']*+)'|"(?P<double>(?:[^"\\]|\\.)*+)"|\\(?P<escaped>.)"""
+    r"""|\$'(?P<escapes>(?>[^'\\]|\\[nt'"\\])*+)'"""
+    r"""|'(?P<single>[^']*+)'|"(?P<double>(?>[^"\\]|\\.)*+)"|\\(?P<escaped>.)"""
     rf"|(?P<variable>{_VARIABLE}|(?<![^\s=])~(?![^/\s]))|(?P<glob>\*(?!\*))"
     # Patterns with `?` or a range would lose their meaning in quotes. An address's `?a=1` is none.
     r"""|(?!\?(?![\w-]+=)|\[\w-\w)(?P<plain>\{[^\s{},.$`'"]*+\}|[^\s|&;<>(){}'"\\`$*])|(?P<other>.)""",

@@ -11,7 +11,7 @@ from insights.fixes.repository.draft import newline_of
 Key = tuple[str, ...]
 
 _SPACE = " \t\r\n"
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_STRING_OR_COMMENT = re.compile(r'"(?>[^"\\\n]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _NEXT = re.compile(r"[^ \t\r\n:,]")
 _DECODER = json.JSONDecoder()
 
