@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from ingest.redact.judging import is_secret
+from ingest.redact.judging import is_likely, is_secret
 from ingest.redact.marks import mark_of, with_marks
 from ingest.redact.names import holds
 from ingest.redact.secrets import find_secrets
@@ -32,6 +32,9 @@ _NESTED = (dict, list, tuple)
 _HEADERS = ("authorization", "cookie")
 _LABELS = ("name", "key", "Name", "Key", "ParameterKey")
 _LABELLED = ("value", "Value", "ParameterValue")
+# A browser's tools say where to type, and what.
+_TARGETS = ("element", "selector")
+_BESIDE = {**dict.fromkeys(_LABELLED, _LABELS + _TARGETS), "text": _TARGETS}
 
 
 def redact_text(text: str) -> str:
@@ -132,8 +135,12 @@ def _value(value: Any, levels: int) -> Any:
             name, telling = _key(key)
             if type(item) is not str:
                 fields[name] = _value(item, levels - 1)
+                if telling:
+                    fields[name] = _inner(name, fields[name])
             elif telling:
-                fields[name] = _field(_label(value) if name in _LABELLED else name, redact_text(item))
+                fields[name] = _field(
+                    _label(value, name) if name in _BESIDE else name, redact_recurring(item)
+                )
             else:
                 fields[name] = redact_recurring(item)
         return fields
@@ -146,16 +153,29 @@ def _value(value: Any, levels: int) -> Any:
 def _key(key: Any) -> tuple[str, bool]:
     """Give a field's redacted name, and whether that can make its value a secret, as few do."""
     name = redact_text(str(key))
-    return name, name in _LABELLED or name.lower().endswith(_HEADERS) or bool(holds(name[-_NAME_LENGTH:]))
+    return name, name in _BESIDE or name.lower().endswith(_HEADERS) or bool(holds(name[-_NAME_LENGTH:]))
 
 
-def _label(fields: dict[Any, Any]) -> str:
-    """Give the name that stands beside a value, as in `{"name": ..., "value": ...}`."""
-    name = next((fields[label] for label in _LABELS if label in fields), None)
-    return _name(name) if isinstance(name, str) else ""
+def _label(fields: dict[Any, Any], field: str) -> str:
+    """Give the name that stands beside a field, as in `{"name": ..., "value": ...}`."""
+    for label in _BESIDE[field]:
+        if isinstance(name := fields.get(label), str):
+            return "password" if label in _TARGETS and "password" in name.lower() else _name(name)
+    return ""
+
+
+def _inner(name: str, value: Any) -> Any:
+    """Redact the random strings in a list that has a secret's name, or the `value` in such an object."""
+    if isinstance(value, list):
+        return [_inner(name, item) for item in value]
+    if isinstance(value, dict):
+        return {key: _inner(name, item) if key in _LABELLED else item for key, item in value.items()}
+    return _field(name, value) if isinstance(value, str) and is_likely(name[-_NAME_LENGTH:], value) else value
 
 
 def _field(name: str, text: str) -> str:
+    if not name:
+        return text
     name = name[-_NAME_LENGTH:]
     if name.lower().endswith(_HEADERS):
         lead = f"{name}: "

@@ -10,7 +10,7 @@ from ingest.redact.patterns import BLANK, QUOTE, REACH, Rule, Span, lazy
 from ingest.redact.values import Value, span_at, value_at
 
 # What can stand between a name and its value
-_FALLBACK = r" ?(?:\|\||\?\?|\?:|or|\{|\.(?:unwrap_or|orElse|getOrElse)\w*\((?:\|_?\| )?) ?"
+_FALLBACK = r" ?(?:\|\||\?\?|\?:|or|\| default|\{|\.(?:unwrap_or|orElse|getOrElse)\w*\((?:\|_?\| )?) ?"
 _ARGUMENT = r", *(?:default\w* ?[=:] ?)?"
 _TYPE = r"\??:? ?(?:&?(?:'static )?(?:[Ss]tr(?:ing)?(?:\?| \| \w+)?|SecretStr|\w+\[str\])|\[\d*\])"
 _ASSIGNS = r"=>|:[=-](?!-)|[?|]{1,2}=|<- |=(?!=)|=(?==[\w+/]{8})|:(?!:|\d+[:-])"
@@ -31,7 +31,7 @@ _CONNECTION_FIELD = lazy(r"""[^\s;"'{]+(?: [^\s;"'=]+)+(?=;)""")
 _YAML_PHRASE = lazy(r"""[^\s"'(,:]+ (?:[^\s"'#(:]+ )?([^\s"'#(:\\]+)(?=[\r\n]|\Z)""")
 # How the names of types and of variables for a password end.
 _OF_CODE = lazy(
-    r".*[a-z\d](?:Array|Key|Token|String|Bytes|Buffer|Hash|Type|Pass\d?|Pwd?\d?)|(?:hash|pw|plain|new|old)[a-z]{0,4}\d"
+    r"[\w.]*[a-z\d](?:Array|Key|Token|String|Bytes|Buffer|Hash|Type|Pass\d?|Pwd?\d?)|(?:hash|pw|plain|new|old)[a-z]{0,4}\d"
 )
 _SYMBOL = lazy(r"[A-Za-z\d][@#$%^&*!+~;,(]|[@#%^!~]\w*\d|^\d+$|\d[A-Za-z]")
 _NO_DIGITS = str.maketrans("0123456789", " " * 10)
@@ -82,7 +82,8 @@ def _end_of_phrase(text: str, site: _Site) -> int:
 def _assigned(site: _Site) -> bool:
     if site.link == ":" and site.before.endswith("/"):  # a file's name, before a line that grep found in it
         return False
-    if site.after.startswith("`") and is_code(site.value.text):
+    is_command = site.link == "=" and " " in site.value.text
+    if site.after.startswith("`") and (is_command or is_code(site.value.text)):
         return False
     return is_secret(site.name, site.value.text) and (site.value.quoted or _is_text(site))
 
@@ -93,12 +94,13 @@ def _is_text(site: _Site) -> bool:
     if starts_redacted(bare) or len(bare) >= REACH:
         return True
     password, in_call = holds(name) is Holds.PASSWORD, site.after.startswith((",", ")"))
-    if site.link in ("=", ":-") and (name.isupper() or name.startswith("-")) and not in_call:
+    in_shell = site.link == "=" and (name.isupper() or name.startswith("-")) and not in_call
+    if in_shell or (site.before.endswith("${") and not bare.startswith(("?", "+"))):
         return not (is_code(bare) and (names_a_secret(bare) or bare.endswith(("(", "["))))
-    if not is_name(bare):
-        return not is_code(bare) and (not is_words(bare) or (password and bool(_SYMBOL.search(bare))))
     if _OF_CODE.fullmatch(bare) and not is_random(bare.translate(_NO_DIGITS)):
         return False
+    if not is_name(bare):
+        return not is_code(bare) and (not is_words(bare) or (password and bool(_SYMBOL.search(bare))))
     if is_random(bare):
         return not (bare.isalpha() and names_a_secret(bare))
     # One word is a variable, unless it is written as a setting is and does not sound like one.
@@ -165,12 +167,19 @@ def _in_expression(text: str, name: str, start: int) -> Iterator[Span]:
             return
 
 
+def _shell_default(text: str, start: int, end: int) -> Iterator[Span]:
+    """Read `${NAME-default}`, whose dash would elsewhere be part of the name."""
+    value = value_at(text, end + 1)
+    if is_secret(text[start:end], value.text):
+        yield span_at(text, end + 1, value)
+
+
 # Names of secrets are common in code and prose, so each place also asks for something like a value.
 _CLOSE = rf"(?:{QUOTE})?(?:[\])]{{1,2}}|\*\*)?"
 _SIGN = rf"(?:{_TYPE})?{BLANK}*(?:[:?|!=]?[|=]?[=:]|<-)>?(?:\*\* )?{BLANK}*"
 _OTHER = rf"(?:{_FALLBACK}|{_ARGUMENT}|\(){QUOTE}"
-_NO_WORD = r"[\w+/]*(?:\d[\w+/]|[a-z][A-Z+/]|[A-Z]{2}[a-z]|[A-Z]{8}|[a-zA-Z]\d[^.])|[a-z]{12}"
-_MIXED = r"[\w+/=-]*(?:\d[A-Za-z]|[a-z][A-Z]{2}|[A-Z][a-z][A-Z])"
+_NO_WORD = r"[\w+/-]*(?:\d[\w+/]|[a-z][A-Z+/]|[A-Z]{2}[a-z]|[A-Z]{8}|[a-zA-Z]\d[^.])|[a-z]{12}"
+_MIXED = r"(?:[\w+/=:-]*(?:\d[A-Za-z]|[a-z][A-Z]{2}|[A-Z][a-z][A-Z])|[a-z]{14})"
 _PLACES = [
     rf"({TELLING})(?:{SUFFIX}{_CLOSE}(?:{_SIGN}(?:{QUOTE}[^\n]{{2}}|[^\s%{{&]\S{{4}}|new )|{_OTHER}"
     rf"|=[^\s=]|>[^\s<]{{4}}|><!\[CDATA))",
@@ -183,5 +192,6 @@ _PLACES = [
     rf"({TELLING})(?:_[A-Z\d_]*)?{BLANK}+(?:(?:is|to|was|\|):? +)?(?:{QUOTE}\S{{4}}|{_NO_WORD})",
     r"-(pass(?:word|wd|phrase)?|secret|token|key) +\S",
     r"(?:ENV|ARG|set|setx|setenv)(?: -\w+)* +[A-Z_\d]*?(PASS|PWD|SECRET|TOKEN|KEY)[A-Z_\d]* +\S",
+    r"config(?:ure)? set \S*(_key|[Tt]oken|secret|password) \S",
 ]
-RULES = [Rule(place, _read) for place in _PLACES]
+RULES = [*(Rule(place, _read) for place in _PLACES), Rule(r"\$\{([A-Z\d_]+)-[^\s$}]{4}", _shell_default)]

@@ -23,7 +23,9 @@ _SETTING = lazy(
 
 def _option(text: str, start: int, end: int) -> Iterator[Span]:
     value = value_at(text, end)
-    if not is_literal(value.text) or _PORTS.fullmatch(value.text) or text.startswith("-", end):
+    if not is_literal(value.text) or _PORTS.fullmatch(value.text):
+        return
+    if text.startswith("-", end) and not has_random_piece(value.text, 8):  # the next option
         return
     # A program's name is also that of containers, packages and tests, among the options of other programs.
     is_run = not _ARGUMENT.match(text, max(start - 1, 0))
@@ -87,6 +89,7 @@ RULES = [
         _option,
         "htpasswd -|rabbitmqctl ",
     ),
+    Rule(r"zip (?:-\w+ )?-P |7z[az]? [aext] -p", _option),
     Rule(r" -pass(?:in|out|word)? pass:| -(?:src|dest)?(?:store|key)pass ", _option),
     Rule(
         r"pulumi config set --secret \S+ |user-secrets set \S+ |(?:vault|bao) login "
@@ -98,6 +101,12 @@ RULES = [
         rf"-[uU]{_GAP}?|--(?:proxy-)?user(?:=|{_GAP})",
         _after_user,
         r"""[ "'](?:-[uU]|--(?:proxy-)?user)[ =,"'\\]*[\w.@+$-]*[:%]""",
+    ),
+    _command(
+        "https?|xhs?",
+        rf"(?:-a|--auth)(?:=|{_GAP})",
+        _after_user,
+        r"""[ "'](?:-a|--auth)[ =,"'\\]+[\w.@+$-]*:""",
     ),
     Rule(
         r"\| *(?:sudo -S|(?:sudo )?chpasswd|[\w -]{0,60}"

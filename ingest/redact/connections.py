@@ -57,6 +57,11 @@ def _value(text: str, _start: int, end: int) -> Iterator[Span]:
         yield span_at(text, end, value)
 
 
+def _in_statement(text: str, start: int, end: int) -> Iterator[Span]:
+    if not text.startswith("by `", end - 3):  # prose, as in "the row identified by `id`"
+        yield from _value(text, start, end)
+
+
 def _oracle(text: str, _start: int, end: int) -> Iterator[Span]:
     password, at, _ = value_at(text, end).text.rpartition("@")
     if at and is_literal(password):
@@ -120,7 +125,7 @@ RULES = [
     Rule(
         rf"(?i)((?:identified (?:with \w+ )?by|(?:with|encrypted|login|(?:user|role) \w+) password"
         rf"|set password for \S+ =) ){QUOTE}",
-        _value,
+        _in_statement,
         rf"(?i)identified (?:by|with)|password (?:for |{QUOTE})",
     ),
     Rule(
@@ -128,7 +133,14 @@ RULES = [
         _token(4, _credentials),
         r"""login \w+ password |password \S+ *(?:[\r\n"'\\]|$)|requirepass|masterauth""",
     ),
+    # Calls that take a secret by its position
     Rule(
         rf"""((?i:auth ?= ?|Basic_?Auth\w*|Credentials?|\.login)\({QUOTE}[^\s"']*{QUOTE}, ?){QUOTE}""", _value
+    ),
+    Rule(
+        rf"((?:getConnection|mysqli(?:_connect)?)\((?:[^\s,()]+, ?){{2}}"
+        rf"|jwt\.(?:sign|verify|encode|decode)\((?:\w+|\{{[^{{}}\n]*\}}), ?){QUOTE}",
+        _value,
+        r"getConnection\([^)]|mysqli(?:_connect)?\(|jwt\.(?:sign|verify|encode|decode)\(",
     ),
 ]

@@ -23,7 +23,11 @@ _LABELLED = lazy(rf"(?P<item>- )?(?:{QUOTE})?\w*{_LABEL}(?:{QUOTE})?[ :=>]+(?:{Q
 _ENTRY = lazy(rf"([\w.-]{{1,80}}+)(?:{QUOTE})?: ++(?=\S+\s*$)")
 # A line that is a field or a statement of its own.
 _OWN_NAME = lazy(r"""[A-Za-z_]["'\\]*(?:: | ?= ?(?=[^=])|\()\S*\Z|[.(]\w+\Z|:\Z""")
-_INNER = lazy(rf"\b(?:[Vv]alue|default|secure)(?:{QUOTE})? ?[:=] ")
+# The value in an object, after up to two fields that describe it.
+_INNER = lazy(
+    rf"(?>.*\b(?:type|sensitive|description)\b[^\n}}]*\n){{0,2}}?"
+    rf".*?\b(?:[Vv]alue|default|secure)(?:{QUOTE})? ?[:=] "
+)
 _KIND = lazy(rf"kind(?:{QUOTE})?: (?:{QUOTE})?(\w+)")
 _AFTER_DATA = ("kind", "type", "metadata", "apiVersion", "immutable")
 _BLOCK = lazy(r"[|>][+-]?\s*$|<<")
@@ -48,10 +52,10 @@ def _on_next_line(text: str, name: str, position: int) -> Iterator[Span]:
             first = start + lead.rindex("  ") + 2
             if is_secret(name, text[first:last]) and not text.startswith("-----", first):
                 yield first, end_of_encoded(lines, last)
-        elif inner := _INNER.search(line, 0, REACH):
-            value = value_at(text, start + inner.end())
+        elif inner := _INNER.match(text, start, start + REACH):
+            value = value_at(text, inner.end())
             if is_likely(name, value.text):
-                yield span_at(text, start + inner.end(), value)
+                yield span_at(text, inner.end(), value)
         elif not _OWN_NAME.search(line[: last - start][-REACH:]):
             if block and is_secret(name, word):
                 yield first, end_of_encoded(lines, last)

@@ -5,15 +5,17 @@ from ingest.redact.names import Holds, holds, names_a_secret
 from ingest.redact.patterns import lazy
 
 # Shorter values are words, numbers and switches.
-_SHORTEST = {Holds.PASSWORD: 4, Holds.KEY: 6, Holds.MAYBE: 12}
+_SHORTEST = {Holds.PASSWORD: 4, Holds.KEY: 6, Holds.MAYBE: 10}
 # With less than an assignment to go by, a value must be random and this long.
 SHORTEST_GUESS = 8
+# No machine makes a key of fewer letters.
+_SHORTEST_KEY = 10
 # A token of fewer digits is a count, unless it is a setting in capitals.
 _SHORTEST_NUMBER = 16
 
 _CONSTANT = lazy(r"[A-Z]+(?:_[A-Z\d]+)+")
 _NO_PHRASE = lazy(r"[ ,)+;]|[A-Z][a-z]+(?: (?:[a-z]+|\d+)[,.]?){2,}$")
-_MADE_UP = lazy(r"(?i)test|example|dummy|fake|mock|sample|placeholder")
+_MADE_UP = lazy(r"(?i)test|example|dummy|fake|mock|sample|placeholder|develop")
 
 
 def is_secret(name: str, value: str) -> bool:
@@ -21,7 +23,7 @@ def is_secret(name: str, value: str) -> bool:
     kind = holds(name)
     if not kind or len(value) < _SHORTEST[kind] or not is_literal(value):
         return False
-    if name in ("PWD", "OLDPWD") and value.startswith("/"):
+    if value.lower() == name.lower().lstrip("-") or (name in ("PWD", "OLDPWD") and value.startswith("/")):
         return False
     if " " in value:  # a passphrase, but not a message, nor code between two strings
         return kind is Holds.PASSWORD and not _NO_PHRASE.match(value) and not names_a_secret(value)
@@ -38,8 +40,12 @@ def is_secret(name: str, value: str) -> bool:
         return False
     if kind is Holds.PASSWORD or (name == "pass" and len(value) >= SHORTEST_GUESS):
         return True
-    # People do choose the tokens in their own settings. Elsewhere, words in a key's place are a test's.
-    return name.isupper() and not names_a_secret(value) and not _MADE_UP.search(value)
+    # People choose the tokens in their own settings, and chance can spell a word. Other words are a test's.
+    # To a parser, a bare `token` is a word.
+    by_chance = (
+        value.isalpha() and len(value) >= _SHORTEST_KEY and not name.lower().startswith(("token", "-token"))
+    )
+    return (name.isupper() or by_chance) and not names_a_secret(value) and not _MADE_UP.search(value)
 
 
 def is_likely(name: str, value: str) -> bool:

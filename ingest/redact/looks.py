@@ -27,7 +27,7 @@ _ODD_IN_A_RUN = 6
 _ODD_SHARE_OF_BASE64 = 0.5
 
 _PIECE = lazy(r"[A-Za-z0-9+]+")
-_BASE64 = lazy(r"(?=.*[A-Z])[A-Za-z0-9+/]+=*")
+_BASE64 = lazy(r"(?=.*[A-Z])(?:[A-Za-z0-9+/]+|(?=.*[a-z])[\w-]+)=*")
 # Where a name goes on to its next word or ends in a number, as in `userName2`.
 _JOINT = lazy(
     r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|(?<=[a-z]{4})(?=[A-Z]{3})|(?<=[A-Z]{3})(?=[A-Z][a-z]{2})|(?<=[a-z]{3})\d{1,3}(?=[A-Z][a-z]{2}|[\W_]|$)"
@@ -38,12 +38,12 @@ _NAME = lazy(r"[@:*!$&]*+[A-Za-z_]\w*+")
 _CODE = lazy(
     r"[@:*!$&(\[\]]*+[A-Za-z_]\w*+"
     r"(?>(?:[?!]?\.|::|->)[A-Za-z_]\w*+|!?\([\w.,*&=]*+\)|\[[\w.:-]*+\]|<[\w,&<:\[\]]*+>+)*+"
-    r"(?:[!?.:)\]}]*+|!?[(\[<{][\w.(\[{&*:=]*+)"
+    r"(?:[!?.:)\]}]*+|!?[(\[<{][\w.()\[\]{&*:=,]*+)"
 )
 _STAND_IN = lazy(
-    r"\$\{[!#]?\w*+\W|\$\([\w<-]+[ )./]|[#$]?\{\{|#\{|<%|%\(\w+\)|[a-z][a-z\d+]*://|arn:|\.{1,2}/|~/|[A-Z]:\\"
-    r"|/(?:home|Users|etc|var|run|tmp|usr|opt|dev|mnt)/|\$(?:env:)?[A-Z_]+\d*(?:_[A-Z\d_]*)?$|\$\d$"
-    r"|.*REDACTED|[\W_]*$|%[-+#\d.]*[a-z]$"
+    r" |\$\{[!#]?\w*+\W|\$\([\w<-]+(?:[ )./]|$)|[#$]?\{\{|#\{|<%|%\(\w+\)|[a-z][a-z\d+]*://|arn:|\.{1,2}/|~/"
+    r"|[A-Z]:[\\/]|/(?:home|Users|etc|var|run|tmp|usr|opt|dev|mnt)/|\$(?:env:)?[A-Z_]+\d*(?:_[A-Z\d_]*)?$|\$\d$"
+    r"|.*REDACTED|[\W_]*$|%[-+#\d.]*[a-z]$|\d+\.\d+[a-z]{1,2}$|0x[\da-fA-F]{1,8}$|#[\da-fA-F]{6}$"
     r"|[~^<>=v]*\d+\.(?:\d+|x)(?:\.[\dx]+)*(?:-[a-z]+[.\d]*|e-\d+)?(?:$|,? )|\de-\d+$"
     r"|(?:workspace|npm|file|link):|(?:required|nullable|sometimes)\||[\w./-]+/[\w-]+\.[a-z]{2,4}$"
     r"|(?i:your[_ -]|\[?redacted(?!-[0-9a-f]+\])|x{4,}$"
@@ -51,7 +51,8 @@ _STAND_IN = lazy(
     r"|password|secret|token|include|omit|same-origin|write|read|inherit|hashed|latest|incorrect|invalid|hidden|masked|empty|unset)$)"
 )
 _SLOT = lazy(
-    r"\$[A-Za-z_]|\{[^;]*\}$|<.*>$|<[\w-]*$|%\w+%?$|@\w+@$|\[.*\]$|/[a-z._-]+/|.*(?:\$\{\w|\{\w*\}|%[sdv]\b)"
+    r"\$[A-Za-z_(]|\{[^;]*\}$|<.*>$|<[\w-]*$|%\w+%?$|@\w+@$|\[.*\]$|/[a-z._-]+/|.*(?:\$\{\w|\{\w*\}|%[sdv]\b)"
+    r"|\(?(?:\.[*+]|\[\^|\\+[wSd][*+{])"  # a pattern for grep or sed
 )
 _SHORTENED = lazy(r"\.\.\.|\xe2\x80\xa6|\*{4}|(?i:x{5}|[_-]x{3,}$|your[_-])")
 

@@ -56,8 +56,13 @@ _HARMLESS_AFTER = lazy(
     r"|algorithm|encoding|class|command|cmd|helper|stdin|username|port|check|status|sha|fingerprint|digest"
     r"|checksum|address|through|location|go|py|rs|[jt]sx?|md|json|txt|ya?ml|toml|sh|rb|java|php|html)s?"
 )
-# What may say where a secret is kept, or whose it is.
-_DOUBTFUL_AFTER = ("provider", "source", "store", "user", "host", "manager", "backend", "region", "input")
+# What may say where or how a secret is kept, or whose it is.
+_DOUBTFUL_AFTER = lazy(
+    r"provider|source|store|storage|user|host|manager|backend|region|input|issuer|audience|namespace|table"
+    r"|column|strategy|driver|engine|model|hasher|rounds|changed|updated"
+)
+# What starts the name of a label, a route or an action, whose value is words.
+_ACTION = lazy(r"show|hide|forgot|change|reset|confirm|enter|generate|wrong|invalid")
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _LONGEST = 80
 # A diff's sign or grep's prefix, but not the dashes of an option.
@@ -77,8 +82,11 @@ def holds(name: str) -> Holds:
                 return Holds.NOTHING
             if words[index - 1] in _DOUBTFUL_BEFORE and found < Holds.PASSWORD and not name.isupper():
                 return Holds.NOTHING
-            if after and after[-1] in _DOUBTFUL_AFTER:
+            if after and _DOUBTFUL_AFTER.fullmatch(after[-1]):
                 return Holds.MAYBE
+            # The option names a stored secret to Docker and to gcloud.
+            if name == "--secret" or _ACTION.fullmatch(words[index - 1]):
+                return min(found, Holds.KEY)
             # `PASSWORD_REPORTING` is one more password, and `passwordStrength` is not.
             return min(found, Holds.KEY) if after and not name.isupper() else found
     return Holds.NOTHING

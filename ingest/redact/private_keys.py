@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ingest.redact.lines import end_of_encoded, is_encoded, last_word, lines_after
+from ingest.redact.lines import encoded_word, end_of_encoded, is_encoded, last_word, lines_after
 from ingest.redact.looks import starts_redacted
-from ingest.redact.patterns import REACH, Rule, Span, lazy
+from ingest.redact.patterns import REACH, Rule, Span, lazy, line_before
 
 _KEY_HEADER = lazy(r"(?:Proc-Type|DEK-Info|Version|Comment): ")
 _ONE_LINE_KEY = lazy(r"(?> ?[A-Za-z0-9+/=]{16,})++(?: [A-Za-z0-9+/=]+(?= ?-----END))?")
@@ -19,11 +19,11 @@ def _private_key(text: str, header: int, end: int) -> Iterator[Span]:
         return
     lines = lines_after(text, end)
     for start, line in islice(lines, _KEY_HEADERS + 1):
-        (first, last), word = last_word(start, line)
+        (first, last), word = encoded_word(start, line)
         if _KEY_HEADER.search(line, 0, REACH):
             continue
         if is_encoded(word) or starts_redacted(word):
-            in_diff = text.startswith("+", max(header - 1, 0))
+            in_diff = "+" in line_before(text, header)
             if text[first - 1] == "+" and not in_diff:
                 first -= 1
             yield first, end_of_encoded(lines, last)

@@ -35,6 +35,8 @@ def test_a_secret_is_removed_once_and_for_all(kind):
         ('getenv("DB_PASSWORD", "{}")', "postgres"),
         ("password: |\n  {}\nport: 1", "four plain words here"),
         ("mysql -u root -p{}", "swordfish"),
+        ("const apiKey = `{}`", "tarelonise"),
+        ("aws configure set aws_secret_access_key {}", "tarelonise"),
     ],
 )
 def test_a_password_that_a_person_chose_is_removed_whole(form, secret):
@@ -65,6 +67,10 @@ def test_calls_that_differ_only_in_a_secret_stay_different():
         ["docker", "run", "-e", f"DB_PASSWORD=a b;{WORD}", "shop"],
         ["curl", "-u", f"ann:{WORD}", "https://example.com"],
         ["setx", "API_TOKEN", WORD],
+        {"api_keys": [WORD], "auth": ["ann", WORD]},
+        {"db_password": {"sensitive": True, "value": WORD}},
+        {"element": "Password field", "ref": "e5", "text": WORD},
+        {"selector": "input[type=password]", "value": WORD},
     ],
 )
 def test_a_value_is_judged_by_what_stands_beside_it(value):
@@ -79,6 +85,9 @@ def test_a_value_is_judged_by_what_stands_beside_it(value):
     [
         {"max_token": "100000000", "token": "$TOKEN", "key": "Enter", "password_file": "db.txt"},
         {"name": "REGION", "value": WORD},
+        {"secrets": ["DB_PASSWORD"], "password": {"type": "string", "default": None}},
+        {"element": "Search field", "text": WORD},
+        {"name": "Reset password", "text": "Click here"},
         ["docker", "run", "--name", "mongo", "-p", "27017:27017", "mongo:7"],
         ["password", "username", "token", "email"],
     ],
