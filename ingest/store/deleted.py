@@ -1,14 +1,15 @@
 """Know a deleted labelled run again, by hashes of its steps that are kept beside the hash of its id.
 
-Its id alone does not settle that: a window of it has another, and another conversation can have the same.
+Its id alone does not settle that: a window of it, or a copy in another file, can have another,
+and another conversation can have the same.
 """
 
 from functools import cached_property
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q
 
 from ingest.formats.shared.values import as_text, hash_of
-from ingest.models import ErasedRun
+from ingest.models import ErasedRun, Handover
 from ingest.store.database import key_of
 from ingest.store.load import Stored
 from ingest.store.save import portions_of
@@ -23,7 +24,7 @@ def keys_of(stored: Stored) -> set[str]:
     row, run = stored.row, stored.run
     # Without its text, it is known by no step, so that any conversation can be a longer copy of it.
     opening = _opening(run)[: 1 if row.expired_steps else None]
-    keys = {*opening, _end(opening[-1]), *_moments(run)}
+    keys = {*opening, _end(opening[-1]), _whole(run), *_moments(run)}
     if len(versions := {portion.reading.versions for portion in portions_of(row)}) == 1:
         keys.add(_read_by(row.key, *versions))
     return keys
@@ -37,13 +38,18 @@ def label_key(agent: str, label: str | None) -> str:
 class Deleted:
     """How a new run, redacted and read by these `versions`, stands to the deleted ones of its label."""
 
-    def __init__(self, run: Run, versions: tuple[int, int], erased: QuerySet[ErasedRun]) -> None:
-        self._run, self._versions, self._erased = run, versions, erased
+    def __init__(self, run: Run, versions: tuple[int, int], person: int | None) -> None:
+        self._run, self._versions, whose = run, versions, Q(person=person)
+        if person is None:  # this machine's logs may have been handed over
+            whose |= Q(Exists(Handover.objects.filter(person=OuterRef("person"))))
+        self._erased = ErasedRun.objects.filter(whose)
 
-    def has_window(self) -> bool:
-        """Whether the run begins with steps that a deleted one took at the same times."""
+    def is_copy(self) -> bool:
+        """Whether the run equals a deleted one, or begins with steps that it took at the same times."""
+        if not self._kept({label_key(self._run.agent, self._run.label)}):
+            return False
         first = set(_moments(self._run)[:_WINDOW_STEPS])
-        return len(first) == _WINDOW_STEPS and self._kept(first) == first
+        return len(self._kept(first)) == _WINDOW_STEPS or bool(self._kept({_whole(self._run)}))
 
     def parting(self, source_id: str) -> str | None:
         """Hash where the run leaves the deleted one of this id. None if it may be that, or none had it."""
@@ -75,6 +81,12 @@ def _opening(run: Run) -> list[str]:
 def _moments(run: Run) -> list[str]:
     label = label_key(run.agent, run.label)
     return [key_of(label, hash_of(step.at, _said(step))) for step in run.steps if step.at]
+
+
+def _whole(run: Run) -> str:
+    steps = [(step.at, _said(step), step.result) for step in run.steps]
+    calls = [(call.model, call.tokens) for call in run.calls]
+    return key_of(label_key(run.agent, run.label), run.repository, run.cwd, steps, calls)
 
 
 def _said(step: Step) -> str:

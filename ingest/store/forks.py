@@ -7,6 +7,7 @@ to be the one that began first or, of two that began together, the one that ende
 import math
 from collections import defaultdict
 from collections.abc import Collection
+from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
@@ -43,14 +44,18 @@ def holders_of(runs: Collection[int]) -> Holders:
     forks, others = set[int](), set[int]()
     for sharing in {frozenset(each) for each in by_call.values()}:
         if outside := {run for run in sharing if run not in runs}:
-            began = Run.objects.filter(id__in=sharing).values_list("id", "started_at", "source_id")
+            rows = Run.objects.filter(id__in=sharing).values_list("id", "started_at", "ended_at", "source_id")
             common = set.intersection(*(set(calls(run)) for run in sharing))
             *_, original = min(
-                (at.timestamp() if at else math.inf, _parted_at(calls(run), common), source_id, run)
-                for run, at, source_id in began
+                (_seconds(began), _parted_at(calls(run), common), _seconds(ended), source_id, run)
+                for run, began, ended, source_id in rows
             )
             (forks if original in runs else others).update(outside)
     return Holders(forks, others - forks)
+
+
+def _seconds(at: datetime | None) -> float:
+    return at.timestamp() if at else math.inf
 
 
 def _calls(run: int) -> dict[int | None, float | None]:

@@ -83,7 +83,7 @@ class _Search:
         if origin.person is None:  # `save` then goes on with a run that was handed over
             own |= Q(Exists(models.Handover.objects.filter(key=OuterRef("key"), person=OuterRef("person"))))
         self.rows = models.Run.objects.filter(own, withdrawn=False)
-        self.deleted = Deleted(run, reading.versions, models.ErasedRun.objects.filter(own))
+        self.deleted = Deleted(run, reading.versions, origin.person)
 
     def save(self) -> Stored | Result:
         namesakes, free_id = self._namesakes()
@@ -102,7 +102,7 @@ class _Search:
             if is_namesake and row.file == self.origin.file and row.reader_version < self.version:
                 self.run.source_id = row.source_id
                 return save(self.run, self.origin, replace=not row.label)
-        if self.deleted.has_window():
+        if self.deleted.is_copy():
             return Result.ERASED
         if namesakes:
             _take_back(namesakes[0])

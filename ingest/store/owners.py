@@ -20,9 +20,8 @@ def handed_to(key: str, parent_key: str = "") -> int | None:
     found = dict(execute("SELECT key, person_id FROM ingest_handover WHERE key IN (%s, %s)", key, parent_key))
     if found and key not in found:
         with writing():  # so that its own subagents follow
-            return Handover.objects.get_or_create(key=key, defaults={"person_id": found[parent_key]})[
-                0
-            ].person_id
+            handover, _ = Handover.objects.get_or_create(key=key, defaults={"person_id": found[parent_key]})
+        return handover.person_id
     return found.get(key)
 
 

@@ -43,6 +43,11 @@ def holders(name):
     return {group.group: {run.source_id for run in group.named} for group in groups}
 
 
+def test_of_two_runs_that_part_at_one_moment_the_one_that_ends_later_is_the_fork():
+    save(fork(original(), "z"), fork(original(), "a").wait(60).reply("More."))
+    assert holders("z") == {"forks": {"a"}}
+
+
 def test_forks_are_told_from_the_original_and_from_each_other():
     first, child = original(), original("child", parent_id="original")
     early, sibling = fork(first, "a-fork"), fork(first, "b-sibling")

@@ -163,6 +163,12 @@ def test_conversations_that_share_an_id_are_paired_by_what_they_say(ada, tmp_pat
     import_paths([tmp_path / "again"])
     push(tmp_path / "again", ada)
     assert list(Run.objects.values_list("person", "model_calls")) == expected
+    erase_run(open_run(next(run for run, text in said.items() if "refund" in text), LOCAL))
+    for name in ("imported", "again"):  # each has it in another row, and so under another id
+        (copied := tmp_path / f"{name} copy").write_text((tmp_path / name).read_text())
+        import_paths([copied])
+        push(copied, ada)
+    assert list(Run.objects.values_list("person", "model_calls")) == expected[1:]
 
 
 def test_deleted_runs_stay_out_but_deleting_one_of_two_copies_loses_neither(ada):
