@@ -13,7 +13,10 @@ from itertools import accumulate
 from ingest.redact.patterns import Span, lazy
 
 # What can hide a rule's cue.
-DISGUISE = r"\x1b|\^\[\[|\[[0-9][0-9;]*m|&(?:quot|apos|amp|gt|#0?3[49]|#x2[27]);|\\(?:u00[0-3]|/|(?:x1[bB]|0?33|e)\[)"
+DISGUISE = (
+    r"\x1b|\^\[\[|\[[0-9][0-9;]*m|&(?:quot|apos|amp|gt|#0?3[49]|#x2[27]);"
+    r"|\\(?:u00[0-3]|/|(?:x1[bB]|0?33|e)\[)"
+)
 # Colours, also as `cat -v` shows them or with the escape lost, and the entities of HTML. Each pattern starts
 # with a fixed character, for which a search is many times faster.
 _MARKUP = [

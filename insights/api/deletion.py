@@ -14,9 +14,8 @@ from ingest.models import Run
 from ingest.store.projects import Ambiguous, one_named
 from insights.accounts.access import viewer_of
 from insights.api.runs import OneRun, run_or_404
-from insights.queries.projects import own_runs
 from insights.queries.runs import deletable_run
-from insights.upkeep.erase import erase_person, erase_project, erase_run
+from insights.upkeep.erase import erase_person, erase_project, erase_run, own_runs
 from insights.upkeep.forks import FORKS, copies_of, erase_copies
 
 
@@ -51,7 +50,7 @@ class OneProject(APIView):
             raise ValidationError({"name": [str(error)]}) from None
         if project is None:
             raise NotFound("No Project matches the given query.")
-        _erase_forks_if_asked(request, own_runs(project, viewer_of(request)))
+        _erase_forks_if_asked(request, own_runs(project))
         erase_project(project)
         return Response(status=204)
 

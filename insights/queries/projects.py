@@ -3,7 +3,7 @@
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Lower
 
-from ingest.models import Project, Run
+from ingest.models import Project
 from ingest.store.merges import merged_with
 from insights.accounts.access import Viewer
 from insights.queries import visible
@@ -50,8 +50,3 @@ def current_projects(viewer: Viewer) -> list[Project]:
 def merge_targets(project_id: int, viewer: Viewer) -> list[Project]:
     """List by name the projects that this one could be merged into."""
     return [each for each in current_projects(viewer) if each.id != project_id]
-
-
-def own_runs(project: Project, viewer: Viewer) -> QuerySet[Run]:
-    """Give the runs that deleting a project would delete: its own, and those of any merged into it."""
-    return visible.runs(Filter(), viewer).filter(unmerged_project__in=[project, *merged_with(project)])

@@ -15,6 +15,7 @@ from ingest.imports.files import ERASED_NAME, erased_name
 from ingest.models import Assembly, ErasedRun, Import, ImportedFile, Job, Project, Run
 from ingest.store import deleted, load, writing
 from ingest.store.database import batches, insert
+from ingest.store.merges import merged_with
 from insights import pipeline
 from insights.models import Budget, BudgetAlert, Event, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
 from insights.pipeline.removal import RUNS_AT_ONCE, remove
@@ -46,6 +47,11 @@ def erase_runs(runs: QuerySet[Run]) -> int:
     pipeline.refresh()
     pipeline.settle_soon()
     return len(doomed)
+
+
+def own_runs(project: Project) -> QuerySet[Run]:
+    """Give the runs that deleting a project would delete: its own, and those of any merged into it."""
+    return Run.objects.filter(unmerged_project__in=[project, *merged_with(project)])
 
 
 def erase_project(project: Project) -> int:

@@ -20,7 +20,7 @@ from insights.queries import projects as queries
 from insights.queries.budgets import budget_of
 from insights.queries.prices import assumed_models, list_in_use, own_prices, unpriced_models
 from insights.text.phrases import listed, plural
-from insights.upkeep.erase import erase_project
+from insights.upkeep.erase import erase_project, own_runs
 from insights.upkeep.forks import copies_of, erase_copies
 from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
 
@@ -158,7 +158,7 @@ def merge(request: HttpRequest, project_id: int) -> HttpResponse:
 @needs(Need.ADMIN)
 def delete(request: HttpRequest, project_id: int) -> HttpResponse:
     row = get_object_or_404(_projects(request), id=project_id)
-    runs = queries.own_runs(row, viewer_of(request))
+    runs = own_runs(row)
     copies = copies_of(runs, viewer_of(request))
     if request.POST.get("name", "").strip() == row.name.strip() and request.method == "POST":
         forks = erase_copies(copies, request.POST)

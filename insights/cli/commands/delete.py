@@ -56,9 +56,7 @@ def project(name: str, yes: bool, forks: bool) -> None:
     """Delete a project, and turn its runs away from now on."""
     open_store()
     from ingest.store.projects import Ambiguous, one_named
-    from insights.accounts.access import LOCAL
-    from insights.queries.projects import own_runs
-    from insights.upkeep.erase import erase_project
+    from insights.upkeep.erase import erase_project, own_runs
 
     try:
         found = one_named(name)
@@ -66,7 +64,7 @@ def project(name: str, yes: bool, forks: bool) -> None:
         raise Failure(printable(str(error))) from None
     if found is None:
         raise Failure(f"there is no project named {name!r}")
-    _erase(f"the project {found.name!r}", own_runs(found, LOCAL), yes, forks, lambda: erase_project(found))
+    _erase(f"the project {found.name!r}", own_runs(found), yes, forks, lambda: erase_project(found))
 
 
 @command.command()

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 import insights
 from ingest.imports import uploads
-from ingest.models import Import, Job, Price, Run
+from ingest.models import Import, Job, Price, Project, Run
 from insights.accounts.access import LOCAL, NOTICE_READER, STRANGER, Need, Viewer
 from insights.models import Insight, LiveTrip, Severity
 from insights.queries import evidence, figures, imports
