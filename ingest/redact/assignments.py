@@ -109,7 +109,7 @@ def _is_text(site: _Site) -> bool:
         return False
     if not is_words(bare):
         return True
-    return password and site.link.strip("\"'\\") in (": ", "=") and bool(_CHOSEN.fullmatch(bare))
+    return site.link.strip("\"'\\") in (": ", "=") and bool(_CHOSEN.fullmatch(bare))
 
 
 def _spaced(site: _Site) -> bool:
@@ -117,7 +117,8 @@ def _spaced(site: _Site) -> bool:
     name, value = site.name, site.value.text
     if name.startswith("-") or _DECLARES.search(site.before):
         prose = not site.value.quoted and is_words(value) and len(value) < SHORTEST_GUESS
-        return is_secret(name, value) and not prose and not value.startswith("--")
+        option = value.startswith("--") and not has_random_piece(value, SHORTEST_GUESS)
+        return is_secret(name, value) and not prose and not option
     in_path = site.before.endswith("/")
     return not in_path and bool(_ONE_WORD.fullmatch(value)) and not is_code(value) and is_likely(name, value)
 

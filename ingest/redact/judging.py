@@ -13,6 +13,7 @@ _SHORTEST_KEY = 10
 # A token of fewer digits is a count, unless it is a setting in capitals.
 _SHORTEST_NUMBER = 16
 
+_COUNT = lazy(r"(?<![A-Z])(?:MAX|MIN|NUM|TOTAL)_")
 _CONSTANT = lazy(r"[A-Z]+(?:_[A-Z\d]+)+")
 _NO_PHRASE = lazy(r"[ ,)+;]|[A-Z][a-z]+(?: (?:[a-z]+|\d+)[,.]?){2,}$")
 _MADE_UP = lazy(r"(?i)test|example|dummy|fake|mock|sample|placeholder|develop")
@@ -30,7 +31,7 @@ def is_secret(name: str, value: str) -> bool:
     if starts_redacted(value):
         return True
     if value.replace("_", "").isdigit():
-        shortest = SHORTEST_GUESS if name.isupper() else _SHORTEST_NUMBER
+        shortest = SHORTEST_GUESS if name.isupper() and not _COUNT.search(name) else _SHORTEST_NUMBER
         return kind is not Holds.MAYBE and ("token" not in name.lower() or len(value) >= shortest)
     if kind is Holds.MAYBE:
         return is_random(value) and has_random_piece(value, SHORTEST_GUESS)

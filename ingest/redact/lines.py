@@ -14,7 +14,10 @@ _DELIMITER = lazy(r"""(?<!\\)\\*+"|(?<!\w)'|'(?!\w)|</\w+>""")
 _AFTER_STRING = lazy(r"[\s,;)\]}]|$")
 _CLOSERS = " \t\r\"'`,;\\)"
 # What grep, a diff or a numbered read puts right against a line's first word.
-_MARGIN = lazy(r"(?:\S{0,200}?[:-]\d+[:-]|\d+[:|-]|[\w./-]{0,200}\.\w+[:-]|[\w./-]{1,200}:){0,3}[+>-]?")
+_MARGIN = lazy(
+    r"(?:(?:(?=\S{0,200}?[./:])\S{0,200}?|[A-Z]?[a-z_]{0,200})[:-]\d+[:-]"
+    r"|\d+[:|-]|[\w./-]{0,200}\.\w+[:-]|[\w./-]{1,200}:){0,3}[+>-]?"
+)
 _WORD_BREAK = lazy(r"""[\s"'`|\x80-\xff]""")
 _BASE64 = lazy(rf"[\w+/=-]+|{MARK}")
 # Longer than a word, or than most of the ids in a log's prefix.

@@ -27,6 +27,8 @@ def test_a_secret_is_removed_once_and_for_all(kind):
         ("PGPASSWORD={} psql", "swordfish"),
         ("password: {}", "swordfish"),
         ("password = {}", "hunter2"),
+        ("curl -b 'sessionid={}' example.com", "tarelonise"),
+        ("password: {}", "x(1)tarelonise"),
         ('password = "{}"', "four plain words here"),
         ("DB_PASSWORD={}", "a(b)&c;d,e9"),
         ("redis://:{}@cache", "p@ss#word"),

@@ -73,6 +73,10 @@ def test_what_older_rules_left_of_a_secret_is_removed(form):
         assert MARK.sub("«»", redact_text(written(text))) == re.sub("«[^»]*»", "«»", text)
 
 
+def test_a_part_of_a_key_is_not_taken_for_a_prefix():
+    assert MARK.sub("«»", redact_text(f"{BEGIN}\na.key-2-Q7x-21-Kp2Zq8Wv4Jx9Hq6Xz3")).endswith("\na.key-2-«»")
+
+
 def test_redacting_twice_is_redacting_once():
     chance = random.Random(2)
     joints = ["", "", *" \n\"'=:;,\0é\\", "\\n", "\x1b[0m", "[redacted-1a2b]"]
