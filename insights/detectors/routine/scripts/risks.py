@@ -1,10 +1,14 @@
 """Warn of what a script's commands may publish or destroy."""
 
+import re
 from collections.abc import Iterable
+from itertools import dropwhile
 
 from ingest.actions.shapes import shape_of, unwrapped
 from insights.detectors.routine.scripts.words import LIVE, Words, is_operator
 from insights.detectors.shared.risks import risks
+
+_SETS_A_VARIABLE = re.compile(r"[A-Za-z_]\w*=")
 
 
 def risks_of(commands: Iterable[Words]) -> list[str]:
@@ -12,7 +16,8 @@ def risks_of(commands: Iterable[Words]) -> list[str]:
 
 
 def _shape(command: Words) -> str:
-    return shape_of(unwrapped(_unmarked(word for word in command if not is_operator(word))))[0]
+    words = _unmarked(word for word in command if not is_operator(word))
+    return shape_of(unwrapped(list(dropwhile(_SETS_A_VARIABLE.match, words)) or words))[0]
 
 
 def _unmarked(words: Iterable[str]) -> list[str]:

@@ -306,5 +306,9 @@ def test_risky_commands_are_named(command, said):
     assert said in risks_of(lines_of(command))[0]
 
 
+def test_a_risk_names_the_command_and_not_a_variable_set_for_it():
+    assert risks_of(lines_of("STAGE=live rm -r build")) == ["It can delete or overwrite: `rm`."]
+
+
 def test_a_message_is_no_risk():
     assert risks_of(lines_of("npm test && git commit -m 'Remove the deploy flag'")) == []
