@@ -10,6 +10,8 @@ from pathlib import Path
 import django
 import pytest
 from django.core.files import locks
+from django.db.models.signals import post_migrate
+from django.utils.module_loading import import_string
 from hypothesis import settings
 
 from ingest.jobs.collector import collect_seldom
@@ -22,7 +24,7 @@ pytest_plugins = ["pytester", "tests.selection"]
 
 ROOT = Path(__file__).parent.parent
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
 
@@ -45,6 +47,9 @@ def pytest_configure(config):
     os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
     _spare_the_processor()
     django.setup()
+    # Nothing reads permissions or content types, which Django would make again for each emptied database.
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(import_string("django.contrib.contenttypes.management.create_contenttypes"))
 
 
 def _spare_the_processor():

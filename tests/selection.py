@@ -12,12 +12,54 @@ _FIXTURES_BY_MARKER = {
     "runs_command": {"wheelspin", "new_wheelspin"},
     "store": {"db", "transactional_db", "wheelspin", "new_wheelspin"},
 }
+# CI has time to repeat only some of the store's tests on PostgreSQL. Those whose ids start so make nearly
+# nine in ten of the suite's distinct queries.
+_BOTH_DATABASES = (
+    "ingest/imports/test_running",
+    "ingest/imports/test_saving",
+    "ingest/jobs/",
+    "ingest/store/test_labelled",
+    "ingest/store/test_pages",
+    "ingest/store/test_save",
+    "insights/accounts/test_repeats",
+    "insights/api/test_guard",
+    "insights/api/test_health",
+    "insights/api/test_imports",
+    "insights/api/test_runs",
+    "insights/api/test_spend",
+    "insights/fixes/test_setting_proof",
+    "insights/notices/test_budgets",
+    "insights/pipeline/test_merging",
+    "insights/pipeline/test_profiles",
+    "insights/pipeline/test_projects",
+    "insights/pipeline/test_redaction",
+    "insights/pipeline/test_work",
+    "insights/queries/test_team",
+    "insights/upkeep/test_forks",
+    "insights/upkeep/test_handover",
+    "insights/upkeep/test_retention",
+    "insights/upkeep/test_revocations",
+    "insights/web/spend/test_page",
+    "insights/web/test_guard",
+    "insights/web/test_imports",
+    "insights/web/test_patterns",
+    "insights/web/test_plans",
+    "insights/web/test_triage",
+    "insights/worker/",
+)
+# Each start of the command takes seconds, so these stand for the tests that run it.
+_COMMANDS_ON_BOTH = (
+    "insights/upkeep/test_backup",
+    "releases/test_releases",
+    "test_faults.py::test_two_imports",
+)
 _LONGEST = "test_faults.py"
 _MOST_WORKERS = 8  # each one collects every test, which takes seconds
 
 
 def pytest_configure(config):
     for line in (
+        "both_databases: CI runs it on SQLite and on PostgreSQL",
         "browser: it drives Chromium",
         "postgresql: it runs only when WHEELSPIN_TEST_DATABASE_URL is set",
         "public_data: it reads the public test data",
@@ -33,6 +75,9 @@ def pytest_itemcollected(item):
             item.add_marker(marker)
     if item.get_closest_marker("django_db"):
         item.add_marker("store")
+    chosen = _COMMANDS_ON_BOTH + (() if item.get_closest_marker("runs_command") else _BOTH_DATABASES)
+    if item.get_closest_marker("store") and item.nodeid.removeprefix("tests/").startswith(chosen):
+        item.add_marker("both_databases")
     if item.get_closest_marker("postgresql") and not os.environ.get("WHEELSPIN_TEST_DATABASE_URL"):
         item.add_marker(pytest.mark.skip(reason="it needs PostgreSQL: set WHEELSPIN_TEST_DATABASE_URL"))
 

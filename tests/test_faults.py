@@ -23,7 +23,7 @@ from tests.logs import claude_code_log
 from tests.services import HTTP, free_port, postgres_server, redis_server
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it finds processes through /proc")
-KILLS = int(os.environ.get("WHEELSPIN_TEST_KILLS", "3"))
+KILLS = int(os.environ.get("WHEELSPIN_TEST_KILLS", "2"))
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -34,7 +35,7 @@ def killed(arrival):
     """Leave what a killed process leaves: its folder, with a lock that nobody holds."""
     with running(arrival):
         (scratch_of(arrival) / "member").write_text("not yet redacted")
-        return shutil.copytree(scratch_of(arrival), f"{scratch_of(arrival)}0")
+        return shutil.copytree(scratch_of(arrival), Path(f"{scratch_of(arrival)}0"))
 
 
 def test_a_terminated_import_says_so_and_the_next_reads_only_the_rest(logs, stopping, client):
@@ -66,7 +67,7 @@ def test_a_killed_import_is_found_and_a_living_one_is_left_alone():
     left = killed(dead)
     with running(alive):
         mark_interrupted()
-        assert list(scratch_of(alive).parent.glob("import-*")) == [scratch_of(alive)], left
+        assert (left.exists(), scratch_of(alive).exists()) == (False, True)
     assert [each.name for each in Import.objects.all() if each.interrupted] == ["dead"]
     assert set(Import.objects.filter(status="running")) == {alive, upload}
 

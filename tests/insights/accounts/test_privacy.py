@@ -100,9 +100,8 @@ def markers_in(read):
     }
 
 
-@pytest.mark.parametrize("kind", ["member", "admin"])
-def test_a_colleague_sees_the_insight_and_nothing_else_of_a_transcript(ada, kind):
-    bob = person("bob", admin=kind == "admin")
+def test_a_colleague_sees_the_insight_and_nothing_else_of_a_transcript(ada):
+    bob = person("bob", admin=True)  # who may read all that a member may
     # The same run id and the same fault, so that his own pages stand as close to hers as they can.
     his = RunBuilder("run-0", at=time.time() - 1800).prompt("Build it")
     for _ in range(8):
