@@ -166,7 +166,8 @@ def answers(arguments, viewer):
             for each in inspect.signature(function).parameters.values()
             if each.default is each.empty
         }
-        return repr(plain(function(**needed)))
+        # Spend comes in one part or in two, by whether a month has just ended.
+        return repr(plain(function(**needed))).replace("[[], []]", "[[]]")
 
     # It gives a condition, which no test can read rows from.
     return {name: answer(each) for name, each in QUERIES.items() if name != "queries.visible.of_project"}
