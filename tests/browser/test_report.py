@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 from django.utils import timezone
@@ -32,6 +33,7 @@ def test_the_last_quarter_is_chosen_and_downloaded(page):
     put(error_loop("cargo publish", days=(today - last_day).days + 10), error_loop(days=0))
     page.goto("/report/")
     page.get_by_label("Period").select_option(label="Last quarter")
+    expect(page.get_by_role("link", name="HTML")).to_have_attribute("href", re.compile(f"until={last_day}"))
     expect(page.get_by_role("link", name="cargo publish").first).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("link", name="HTML").click()
