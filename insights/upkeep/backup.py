@@ -28,7 +28,7 @@ from ingest.store import writing
 from ingest.store.database import insert
 from ingest.trace.limits import MB
 from insights.upkeep import revocations
-from insights.upkeep.startup import check_foreign_keys
+from insights.upkeep.migrating import check_foreign_keys
 from insights.upkeep.told import keeping_what_was_told
 
 VERSION = 1

@@ -22,6 +22,7 @@ def open_store() -> None:
 
     from ingest.imports.running import mark_interrupted
     from insights.upkeep import damage, time_zone
+    from insights.upkeep.migrating import migrate
 
     was_opened = damage.was_opened()
     with (settings.DATA_FOLDER / damage.MIGRATION_LOCK).open("w") as lock:
@@ -32,7 +33,7 @@ def open_store() -> None:
             elif was_opened and not path.stat().st_size:
                 raise OperationalError(damage.advice(damage.EMPTY))
         with _alone():
-            time_zone.adopt(is_new=_migrate())
+            time_zone.adopt(is_new=migrate())
         mark_interrupted()
         connection.close()
 
@@ -76,30 +77,3 @@ def throwaway_store() -> Iterator[Path]:
             yield Path(home)
         finally:
             connection.close()
-
-
-def _migrate() -> bool:
-    """Apply what is due, and tell whether the store is new.
-
-    Django's `migrate` command would also fill in permissions, which nothing reads.
-    """
-    from django.core.exceptions import ImproperlyConfigured
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
-
-    executor = MigrationExecutor(connection, check_foreign_keys)
-    graph = executor.loader.graph
-    known, applied = set(graph.nodes), set(executor.loader.applied_migrations)
-    if any(app in ("ingest", "insights") for app, _ in applied - known):
-        raise ImproperlyConfigured("this store was written by a newer Wheelspin: upgrade to open it")
-    if known - applied:
-        executor.migrate(graph.leaf_nodes())
-    return ("insights", "0001_initial") not in applied
-
-
-def check_foreign_keys(action: str, *_: object) -> None:
-    """Follow migrations that share a transaction: PostgreSQL alters no table with checks pending."""
-    from django.db import connection
-
-    if action == "apply_success" and connection.vendor == "postgresql":
-        connection.check_constraints()

@@ -10,6 +10,7 @@ import psycopg
 import pytest
 from django.db.migrations.loader import MigrationLoader
 
+from ingest.store.database import execute
 from tests.command import SQLITE_FILE, Command
 from tests.services import HTTP
 
@@ -119,6 +120,24 @@ def test_a_new_store_runs_every_migration_once(new_wheelspin, tmp_path):
     applied = (new_wheelspin.home / "applied").read_text().split()
     assert sorted(applied) == sorted(map(str, MigrationLoader(None).graph.nodes.values()))
     assert "ingest.0001_initial" in applied
+
+
+@pytest.mark.django_db
+def test_a_new_store_has_the_schema_that_django_itself_makes(migrated):
+    if migrated.database:
+        queries = [
+            "SELECT table_name, column_name, udt_name, character_maximum_length, is_nullable, column_default "
+            "FROM information_schema.columns WHERE table_schema = 'public'",
+            "SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'",
+            "SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid > 0",
+        ]
+        store = psycopg.connect(migrated.database)
+    else:
+        queries = ["SELECT name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_stat%%'"]
+        store = sqlite3.connect(migrated.data / SQLITE_FILE)
+    with closing(store):
+        for query in queries:
+            assert set(store.execute(query)) == set(execute(query)) != set()
 
 
 def test_a_store_of_a_newer_release_is_refused(wheelspin):
