@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
 
@@ -11,11 +11,12 @@ import xxhash
 import zstandard
 from django.conf import settings
 from django.core.files import locks
-from django.db import OperationalError, connection, models, transaction
+from django.db import OperationalError, connection, connections, models, transaction
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Model = TypeVar("Model", bound=models.Model)
 
 _WRITER_LOCK = 0x77686565  # any number that other users of the database will not pick
 _MOST_PARAMETERS = 900  # old SQLite builds allow 999
@@ -67,6 +68,17 @@ def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
         return cursor.fetchall() if cursor.description else []
 
 
+def select(model: type[Model], condition: str, *parameters: Any) -> list[Model]:
+    """Load the objects whose rows meet a condition in plain SQL, for the same reason."""
+    sql = f"SELECT * FROM {model._meta.db_table} WHERE {condition}"
+    return list(model._default_manager.raw(sql, parameters))
+
+
+def slots(values: Collection[object]) -> str:
+    """Write the list of parameters that follows IN."""
+    return f"({', '.join(['%s'] * len(values)) or 'NULL'})"
+
+
 def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Insert rows, several times as fast as `bulk_create`. Values must be numbers, text or bytes."""
     if not rows:
@@ -79,6 +91,34 @@ def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Seq
                     copy.write_row(row)
         else:
             cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+
+
+def insert_objects(objects: Sequence[models.Model]) -> None:
+    """Insert objects of one model, without the ORM's time to build a statement. They get no ids."""
+    if objects:
+        fields = [field for field in objects[0]._meta.fields if not isinstance(field, models.AutoField)]
+        insert(type(objects[0]), [str(field.column) for field in fields], _values(objects, fields))
+        for each in objects:
+            each._state.adding, each._state.db = False, "default"
+
+
+def update_objects(objects: Sequence[models.Model], names: Sequence[str]) -> None:
+    """Save these fields of objects of one model, likewise."""
+    if objects:
+        meta = objects[0]._meta
+        fields = [field for field in meta.fields if field.name in names]
+        changes = ", ".join(f"{connection.ops.quote_name(str(field.column))} = %s" for field in fields)
+        with connection.cursor() as cursor:
+            sql = f"UPDATE {meta.db_table} SET {changes} WHERE {meta.pk.column} = %s"
+            cursor.executemany(sql, _values(objects, [*fields, meta.pk]))
+
+
+def _values(objects: Sequence[models.Model], fields: Sequence["models.Field[Any, Any]"]) -> list[list[Any]]:
+    database = connections["default"]  # each use of `connection` looks it up
+    return [
+        [field.get_db_prep_save(getattr(each, field.attname), database) for field in fields]
+        for each in objects
+    ]
 
 
 def batches(items: Sequence[T], size: int = _MOST_PARAMETERS) -> Iterator[Sequence[T]]:

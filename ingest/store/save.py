@@ -10,7 +10,7 @@ from ingest.models.runs import AGENT_CHARACTERS
 from ingest.redact import redact_run
 from ingest.store.copies import count_after_deletion, count_copies_once, relatives_of
 from ingest.store.correct import Portion, believed, combine
-from ingest.store.database import execute, key_of, writing
+from ingest.store.database import execute, insert_objects, key_of, writing
 from ingest.store.load import OTHER_FIELDS, TEXT_FIELDS, Stored, load
 from ingest.store.owners import handed_to
 from ingest.store.places import assign, bring_subagents
@@ -183,7 +183,9 @@ def _write(stored: Stored, origin: Origin, rows: Rows, corrects: bool) -> None:
         row.id = int(row.key[:_ID_DIGITS], 16)
         while execute("SELECT 1 FROM ingest_run WHERE id = %s", row.id):
             row.id += 1
-    row.save(force_insert=is_new)
+        insert_objects([row])
+    else:
+        row.save()
 
     relatives = relatives_of(row.id) if corrects else set()
     rows.write(row.id)

@@ -6,6 +6,7 @@ import msgspec
 from django.db import models
 
 from ingest.models import Project, Run
+from ingest.store.database import select
 from insights.detectors.base import Detector, Finding
 
 
@@ -18,7 +19,7 @@ class Tuning(models.Model):
 
     @classmethod
     def of(cls, project_id: int) -> "Tuning":
-        return next(iter(cls.objects.filter(pk=project_id)), cls(project_id=project_id))
+        return next(iter(select(cls, "project_id = %s", project_id)), cls(project_id=project_id))
 
     def thresholds_for(self, detector: Detector[Any, Any]) -> Any:
         return msgspec.convert(self.thresholds.get(detector.kind, {}), detector.thresholds)

@@ -6,14 +6,14 @@ import msgspec
 
 from ingest.models import Run
 from ingest.store import day_of, key_of, load_prices, time_of, writing
-from ingest.store.database import execute
+from ingest.store.database import execute, select, update_objects
 from insights.detectors import base
 from insights.detectors.folding import fold
 from insights.detectors.registry import DETECTORS
 from insights.ledger.amounts import Amount, total
 from insights.ledger.claim import Claim
 from insights.ledger.ledger import Ledger, Receipt, usd
-from insights.models import Finding, Status
+from insights.models import Finding, Insight, Status
 from insights.pipeline.findings import mark_stale
 from insights.pipeline.layouts import billed_steps, laid_out, profile_of
 from insights.pipeline.stage import Attempt, Id, Stage
@@ -37,6 +37,10 @@ _FINDINGS = """
     JOIN insights_insight insight ON insight.id = insight_id JOIN ingest_run run ON run.id = run_id
     WHERE run_id = %s ORDER BY finding.id
 """
+_INSIGHTS = """
+    SELECT id, kind, status, extra FROM insights_insight
+    WHERE id IN (SELECT insight_id FROM insights_finding WHERE run_id = %s)
+"""
 _BRANCHES = "SELECT branch FROM insights_callspend WHERE run_id = %s ORDER BY id"
 _decode = msgspec.json.Decoder(base.Finding[Any]).decode
 
@@ -56,10 +60,9 @@ def _charge_run(attempt: Attempt) -> None:
     with writing():
         if _inputs(attempt.id) != inputs:  # another writer came between
             changed, insights = _charge(attempt.id)
-        for row in changed:
-            row.save(update_fields=_CHARGE)
+        update_objects(changed, _CHARGE)
         mark_stale(insights)
-        Finding.objects.filter(run=attempt.id, charged=False).update(charged=True)
+        execute("UPDATE insights_finding SET charged = TRUE WHERE run_id = %s AND NOT charged", attempt.id)
         attempt.finish()
 
 
@@ -70,7 +73,7 @@ def _inputs(run_id: int) -> tuple[object, ...]:
 
 def _charge(run_id: int) -> tuple[list[Finding], set[str]]:
     """Fold and price a run's findings. Gives those that must be saved, and the insights to publish again."""
-    rows = list(Finding.objects.filter(run=run_id).select_related("insight", "run"))
+    rows = _findings(run_id)
     if not rows:
         return [], set()
     rows.sort(
@@ -116,6 +119,16 @@ def _charge(run_id: int) -> tuple[list[Finding], set[str]]:
         if differs or not row.charged:
             insights.add(row.insight_id)
     return changed, insights
+
+
+def _findings(run_id: int) -> list[Finding]:
+    """Load a run's findings, each with the run and with what a charge reads of its insight."""
+    rows, runs = select(Finding, "run_id = %s", run_id), select(Run, "id = %s", run_id)
+    insights = {each.id: each for each in Insight.objects.raw(_INSIGHTS, [run_id])}
+    rows = [row for row in rows if runs and row.insight_id in insights]  # else it has just been deleted
+    for row in rows:
+        row.run, row.insight = runs[0], insights[row.insight_id]
+    return rows
 
 
 def _joined(claims: list[Claim]) -> Claim:

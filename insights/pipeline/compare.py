@@ -9,7 +9,7 @@ from django.db.models import F, Q
 
 from ingest.models import Project, Run
 from ingest.store import key_of, writing
-from ingest.store.database import batches, execute
+from ingest.store.database import batches, execute, slots
 from insights.detectors.registry import DETECTORS
 from insights.models import Finding, Tuning
 from insights.pipeline import findings
@@ -42,7 +42,7 @@ def request_comparisons(project_id: int, kinds: Collection[str] | None = None) -
         wanted += [PROVE.name, PLAN.name]
         execute(
             "UPDATE insights_stagerecord SET requested = requested + 1 "
-            f"WHERE project_id = %s AND stage IN ({', '.join(['%s'] * len(wanted))})",
+            f"WHERE project_id = %s AND stage IN {slots(wanted)}",
             *(project_id, *wanted),
         )
 

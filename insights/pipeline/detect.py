@@ -12,7 +12,7 @@ import msgspec
 from ingest import actions
 from ingest.models import Run
 from ingest.store import key_of, load, load_calls, load_prices, writing
-from ingest.store.database import execute, insert, pack
+from ingest.store.database import execute, insert, insert_objects, pack, select
 from ingest.trace.pricing import rates_for
 from ingest.trace.rates import Rates
 from insights.detectors import echo
@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 VERSION = 2  # raise it when a change to `insights.timeline` changes what any detector sees
 _HASH_DIGITS = 12
 _SIGNALS = "SELECT kind, data FROM insights_signal WHERE run_id = %s"
+_FILED = "SELECT project_id, filed_under FROM insights_analysis WHERE run_id = %s"
 
 
 @dataclass
@@ -56,7 +57,7 @@ def detect(attempt: Attempt, row: Run | None = None, timeline: Timeline | None =
         row, timeline = Run.objects.select_related("project").filter(id=attempt.id).first(), None
     if row is None:
         return
-    before = Analysis.objects.filter(run=row.id).first()
+    before = next(iter(select(Analysis, "run_id = %s", row.id)), None)
     tuning, prices = Tuning.of(row.project_id), load_prices()
     rates = [rates_for(call, prices) for call in (timeline.run.calls if timeline else load_calls(row.id))]
 
@@ -134,8 +135,10 @@ def _measure(row: Run, timeline: Timeline, analysis: Analysis) -> patterns.RunPa
 
 
 def _save(row: Run, analysis: Analysis, kinds: Collection[str], results: _Results) -> None:
-    before = Analysis.objects.filter(run=row.id).values_list("project", "filed_under").first()
-    analysis.save(force_insert=before is None)
+    if before := next(iter(execute(_FILED, row.id)), None):
+        analysis.save()
+    else:
+        insert_objects([analysis])
     if before and before != (analysis.project_id, analysis.filed_under):
         findings.refile(row)
         for project in {before[0], row.project_id}:

@@ -5,11 +5,10 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import msgspec
-from django.db.models import F
 
 from ingest.models import Project, Run
 from ingest.store import key_of
-from ingest.store.database import batches
+from ingest.store.database import batches, execute, insert_objects, slots
 from insights.detectors import base
 from insights.models import Finding, Insight
 from insights.pipeline import aliases
@@ -51,13 +50,12 @@ def replace(runs: Sequence[int], kinds: Collection[str], findings: Sequence[Find
 
     What was found in a resumed run before its text expired stays, and nothing is added there.
     """
-    resumed = dict(Run.objects.filter(id__in=runs, resumed_step__gt=0).values_list("id", "resumed_step"))
+    resumed = dict(execute(f"SELECT id, resumed_step FROM ingest_run WHERE id IN {slots(runs)}", *runs))
 
     def has_text(run: int, steps: Sequence[int]) -> bool:
         return max(steps) >= (resumed.get(run) or 0)
 
-    stored = Finding.objects.filter(run__in=runs, insight__kind__in=kinds)
-    old = list(stored.values_list("id", "run", "insight", "insight__kind", "steps", "data"))
+    old = _stored(runs, kinds)
     aliases.keep_ids((row[1:] for row in old), findings)
     new = {
         (each.run_id, each.insight_id, each.data): each
@@ -71,8 +69,13 @@ def replace(runs: Sequence[int], kinds: Collection[str], findings: Sequence[Find
     ]
     if new:
         insights = {each.insight_id: each.insight for each in new.values()}
-        Insight.objects.bulk_create(insights.values(), ignore_conflicts=True)
-        Finding.objects.bulk_create(new.values())
+        for ids in batches(list(insights)):
+            known = {
+                each for (each,) in execute(f"SELECT id FROM insights_insight WHERE id IN {slots(ids)}", *ids)
+            }
+            unknown = [insights[each] for each in ids if each not in known]
+            Insight.objects.bulk_create(unknown, ignore_conflicts=True)
+        insert_objects(list(new.values()))
     if gone:
         for rows in batches([row for row, *_ in gone]):
             Finding.objects.filter(id__in=rows).delete()
@@ -91,6 +94,14 @@ def replace(runs: Sequence[int], kinds: Collection[str], findings: Sequence[Find
         }
         for insight, successor in successors.items():
             Insight.objects.filter(id=insight).update(successor=successor)
+
+
+def _stored(runs: Sequence[int], kinds: Collection[str]) -> list[tuple[int, int, str, str, list[int], str]]:
+    """Read each finding's id, run, insight, kind, steps and data."""
+    if not execute(f"SELECT 1 FROM insights_finding WHERE run_id IN {slots(runs)} LIMIT 1", *runs):
+        return []
+    stored = Finding.objects.filter(run__in=runs, insight__kind__in=kinds)
+    return list(stored.values_list("id", "run", "insight", "insight__kind", "steps", "data"))
 
 
 def refile(run: Run) -> None:
@@ -124,4 +135,5 @@ def _copy(old: str, new: str) -> None:
 def mark_stale(insights: Collection[str]) -> None:
     """Have these insights published again."""
     for batch in batches(list(insights)):
-        Insight.objects.filter(id__in=batch).update(stale=True, revision=F("revision") + 1)
+        change = "UPDATE insights_insight SET stale = TRUE, revision = revision + 1"
+        execute(f"{change} WHERE id IN {slots(batch)}", *batch)

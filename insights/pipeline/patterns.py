@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from ingest.models import Project
 from ingest.store import key_of, writing
-from ingest.store.database import batches
+from ingest.store.database import batches, insert_objects
 from insights.models import Pattern, ToolUse
 from insights.pipeline.signals import PATTERNS, signals_of
 from insights.pipeline.stage import Attempt, Stage, unrecorded
@@ -87,8 +87,8 @@ def _replace(
             outdated.append(row_id)
     for batch in batches(outdated):
         table.filter(id__in=batch).delete()
-    table.bulk_create(
-        [model(project=project, **dict(zip(fields, row, strict=True))) for row in rows.values()]
+    insert_objects(
+        [model(project_id=project.id, **dict(zip(fields, row, strict=True))) for row in rows.values()]
     )
 
 

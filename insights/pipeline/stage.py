@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import QuerySet
 
 from ingest.redact import redact_text
-from ingest.store.database import batches, execute, insert
+from ingest.store.database import batches, execute, insert, slots
 from insights.models import StageRecord
 
 Id = Any  # of a subject: a number, or an insight's fingerprint
@@ -103,11 +103,10 @@ class Stage:
     def select(self, ids: Iterable[Id], columns: str) -> list[tuple[Any, ...]]:
         """Read the id and these columns of each `subject` that still exists, and of its `record`."""
         ids = list(ids)
-        slots = ", ".join(["%s"] * len(ids)) or "NULL"
         return execute(
             f"SELECT subject.id, {columns} FROM {self.subjects._meta.db_table} subject "
             f"LEFT JOIN insights_stagerecord record ON record.{self.subject}_id = subject.id "
-            f"AND record.stage = %s WHERE subject.id IN ({slots}) ORDER BY subject.id",
+            f"AND record.stage = %s WHERE subject.id IN {slots(ids)} ORDER BY subject.id",
             self.name,
             *ids,
         )
