@@ -5,10 +5,12 @@ A fork keeps the ids of the history that it copies, so keys are global.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
+
+from msgspec.structs import replace
 
 from ingest.formats.claude_code import SOURCE
 from ingest.formats.claude_code.context import Context, add_beside_results, add_wrapping
@@ -73,15 +75,9 @@ def _is_bookkeeping(record: dict[str, Any]) -> bool:
     return linked and (kind in _TITLES or kind.startswith(_BOOKKEEPING))
 
 
-def read(file: TraceFile) -> Iterator[Run]:
-    transcript = _Transcript(file)
-    for record in file.entries():
-        transcript.take(as_logged(record) if "session_id" in record and "sessionId" not in record else record)
-    yield from transcript.runs()
-    yield from transcript.withdrawn
+class Log:
+    """A transcript being read."""
 
-
-class _Transcript:
     def __init__(self, file: TraceFile) -> None:
         self.notes = file.notes
         self.excerpts = file.excerpts
@@ -93,7 +89,8 @@ class _Transcript:
         self.draft_of_record: dict[str, Draft] = {}
         # Each run's working folders, in the order visited.
         self.folders: dict[str, dict[str, None]] = {}
-        self.titles: list[dict[str, Any]] = []
+        # The latest title of each kind, leaf and session, in the order told.
+        self.titles: dict[tuple[str, str, str], str] = {}
         # Calls that start a subagent, by their prompt: nothing else links a subagent logged inline.
         self.delegations: dict[str, list[Step]] = {}
         # A quick tool's result can be written before its call.
@@ -109,6 +106,8 @@ class _Transcript:
         self.links: dict[str | None, Changes] = defaultdict(lambda: Changes("pull_request"))  # by session
 
     def take(self, record: dict[str, Any]) -> None:
+        if "session_id" in record and "sessionId" not in record:
+            record = as_logged(record)
         kind = string(record.get("type")) or ""
         self.lineage.take(kind, record)
         if kind in ("assistant", "user", "system", "attachment"):
@@ -116,7 +115,7 @@ class _Transcript:
         elif kind == "progress":
             self._progress(record)
         elif kind in _TITLES:
-            self.titles.append(record)
+            self._title(kind, record)
         elif kind == "pr-link":
             self.links[string(record.get("sessionId"))].take(string(record.get("prUrl")))
         elif kind == "api-request-shape":
@@ -132,25 +131,29 @@ class _Transcript:
             self.notes[UNKNOWN_RECORD] += 1
 
     def runs(self) -> Iterator[Run]:
-        for kind, field in reversed(_TITLES.items()):
-            for record in self.titles:
-                by_leaf = self.draft_of_record.get(string(record.get("leafUuid")) or "")
-                draft = by_leaf or self.drafts.get(string(record.get("sessionId")) or "")
-                if draft and record["type"] == kind:
-                    draft.run.title = string(record.get(field)) or draft.run.title
+        runs = {draft: replace(draft.run) for draft in self.drafts.values()}
+        for wanted in reversed(_TITLES):
+            for (kind, leaf, session), title in self.titles.items():
+                if kind == wanted and (draft := self.draft_of_record.get(leaf) or self.drafts.get(session)):
+                    runs[draft].title = title
         for source_id, folders in self.folders.items():
-            self.drafts[source_id].run.cwd = _starting_folder(list(folders), self.folder_names)
-        self.lineage.settle(self.drafts.values())
-        for run in (draft.run for draft in self.drafts.values()):
+            runs[self.drafts[source_id]].cwd = _starting_folder(list(folders), self.folder_names)
+        self.lineage.settle(runs)
+        for run in runs.values():
             if run.parent_id not in self.drafts:
                 run.parent_id = self.renamed.get(run.parent_id, run.parent_id)
             # A subagent opens where its parent had moved to, which is the same project.
-            start = self.drafts[run.parent_id].run.cwd if run.parent_id in self.drafts else None
+            start = runs[self.drafts[run.parent_id]].cwd if run.parent_id in self.drafts else None
             if start and (run.cwd or "").startswith((f"{start}/", f"{start}\\")):
                 run.cwd = start
-        if self.early:
-            self.notes[STRAY_RESULT] += len(self.early)
-        return runs_of(self.drafts.values(), SOURCE.label)
+        yield from runs_of(runs.values(), SOURCE.label)
+        yield from self.withdrawn
+
+    def _title(self, kind: str, record: dict[str, Any]) -> None:
+        if title := string(record.get(_TITLES[kind])):
+            place = kind, string(record.get("leafUuid")) or "", string(record.get("sessionId")) or ""
+            self.titles.pop(place, None)
+            self.titles[place] = title
 
     def _conversation(self, kind: str, record: dict[str, Any]) -> None:
         session, key = string(record.get("sessionId")), string(record.get("uuid"))
@@ -291,6 +294,7 @@ class _Transcript:
         step = self.tool_steps[tool_id] = draft.tool(tool_id, step)
         step.arguments = step.arguments or block.get("input")
         if early := self.early.pop(tool_id, None):
+            self.notes -= Counter([STRAY_RESULT])
             finish(step, early.at, early.result or "", early.outcome, early.exit_code)
             step.child = early.child
         if step.tool == "Task" and (prompt := string(dig(step.arguments, "prompt"))):
@@ -325,7 +329,9 @@ class _Transcript:
         self, draft: Draft, key: str, at: float | None, record: dict[str, Any], block: dict[str, Any]
     ) -> None:
         tool_id = string(block.get("tool_use_id")) or ""
-        step = draft.tools.get(tool_id) or self.early.setdefault(tool_id, Step(key, Kind.TOOL, at))
+        if not (step := draft.tools.get(tool_id) or self.early.get(tool_id)):
+            step = self.early[tool_id] = Step(key, Kind.TOOL, at)
+            self.notes[STRAY_RESULT] += 1  # until its call comes
         self.responses[draft].answered(tool_id)
         result = result_of(block)
         finish(step, at, result, *outcome_of(record, block, result))

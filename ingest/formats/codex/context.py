@@ -3,10 +3,10 @@
 from typing import Any
 
 from ingest.formats.shared import additions as parts
-from ingest.formats.shared.additions import Unsent, definitions, goes_on, instruction_file
-from ingest.formats.shared.draft import Draft, text_of
+from ingest.formats.shared.additions import Unsent, definitions, going_on, instruction_file
+from ingest.formats.shared.draft import text_of
 from ingest.formats.shared.values import count, dig, mappings, string
-from ingest.trace import Addition, Sort
+from ingest.trace import Addition, ModelCall, Sort
 from ingest.trace.sizes import tokens_in
 
 _AGENTS_MD = instruction_file("AGENTS.md")
@@ -80,14 +80,15 @@ class Past:
         self._tokens += tokens
         unsent.add_tokens(parts.HISTORY)
 
-    def settle(self, draft: Draft, is_measured: bool) -> None:
-        """Put the history's size on the first call. A copy may have left out some of what its usage shows."""
-        first = next((call for call in draft.run.calls if not call.aside), None)
-        if first and first.tokens and any(each.sort is Sort.HISTORY for each in first.added):
-            tokens = self._tokens
-            if is_measured and self._first_context:
-                tokens = min(self._last_context, first.tokens.context) - self._first_context
-            goes_on([first], min(tokens, first.tokens.context))
+    def settled(self, calls: list[ModelCall], is_measured: bool) -> list[ModelCall]:
+        """Give the calls with the history's size on the first. A copy may lack some of what usage shows."""
+        first = next((call for call in calls if not call.aside), None)
+        if not (first and first.tokens and any(each.sort is Sort.HISTORY for each in first.added)):
+            return calls
+        tokens = self._tokens
+        if is_measured and self._first_context:
+            tokens = min(self._last_context, first.tokens.context) - self._first_context
+        return going_on(calls, min(tokens, first.tokens.context))
 
 
 def _tokens_of(item: dict[str, Any]) -> int:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from ingest.formats.codex import SOURCE
 from ingest.formats.codex.context import Past, add_header
 from ingest.formats.codex.thread import Thread
@@ -35,27 +37,35 @@ def recognises(file: TraceFile) -> bool:
     return enveloped or any(map(_is_flat_header, records[:1]))
 
 
-def read(file: TraceFile) -> Iterator[Run]:
-    rollouts: list[_Rollout] = []
-    for record in file.entries():
+class Log:
+    """A file being read, which is one rollout or several that were joined."""
+
+    def __init__(self, file: TraceFile) -> None:
+        self.file = file
+        self.rollouts: list[_Rollout] = []
+
+    def take(self, record: dict[str, Any]) -> None:
+        rollouts = self.rollouts
         kind, payload = string(record.get("type")) or "", mapping(record.get("payload"))
         header = payload if kind == "session_meta" else record if not kind and _is_flat_header(record) else {}
         if thread_id := string(header.get("id")):
             if not rollouts or not rollouts[-1].absorbs(thread_id, header):
-                rollouts.append(_Rollout(thread_id, header, moment(record.get("timestamp")), file))
+                rollouts.append(_Rollout(thread_id, header, moment(record.get("timestamp")), self.file))
         elif rollouts:
             rollouts[-1].take(record, kind, payload)
         else:
-            file.notes[INCOMPLETE_RECORD] += 1
-    if not rollouts:
-        raise Unreadable("a Codex rollout without its first line, which names the thread")
-    for rollout in rollouts:
-        rollout.thread.tools.place_further_steps()
-        rollout.past.settle(rollout.thread.draft, is_measured=not rollout.has_imported)
-    if all(rollout.is_empty() for rollout in rollouts) and any(rollout.has_imported for rollout in rollouts):
-        yield from (Run(SOURCE.name, each.id, withdrawn=True) for each in rollouts if each.has_imported)
-        raise Unreadable("Codex's imported copy of another agent's conversation, with no work done in Codex")
-    yield from runs_of((rollout.thread.draft for rollout in rollouts), SOURCE.label)
+            self.file.notes[INCOMPLETE_RECORD] += 1
+
+    def runs(self) -> Iterator[Run]:
+        rollouts = self.rollouts
+        if not rollouts:
+            raise Unreadable("a Codex rollout without its first line, which names the thread")
+        if all(each.is_empty() for each in rollouts) and any(each.has_imported for each in rollouts):
+            yield from (Run(SOURCE.name, each.id, withdrawn=True) for each in rollouts if each.has_imported)
+            raise Unreadable(
+                "Codex's imported copy of another agent's conversation, with no work done in Codex"
+            )
+        yield from runs_of((rollout.run() for rollout in rollouts), SOURCE.label)
 
 
 def _born(identifier: Any) -> str:
@@ -151,6 +161,11 @@ class _Rollout:
         self.has_imported |= imported
         self.importing &= kind not in ("task_complete", "turn_aborted")
         return imported
+
+    def run(self) -> Run:
+        run = self.thread.draft.run
+        calls = self.past.settled(run.calls, is_measured=not self.has_imported)
+        return replace(run, steps=self.thread.tools.all_steps(), calls=calls)
 
     def is_empty(self) -> bool:
         return not (self.thread.draft.steps or self.thread.draft.calls)

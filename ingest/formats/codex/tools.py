@@ -30,7 +30,9 @@ class Tools:
         self._yielded: dict[str, Cell] = {}  # by their id
         self._open: deque[Cell] = deque(maxlen=_OPEN_CELLS)
         self._notices: dict[str, list[str]] = {}  # what scripts said ahead of their result
-        self._further: dict[str, list[Step]] = {}  # each script's steps after its first
+        self._answered: set[str] = set()  # the keys of scripts
+        self._ends: dict[str, int] = {}  # of each script: how many steps the draft had with its first
+        self._further: dict[int, list[Step]] = {}  # by that number: a script's steps after its first
 
     def call(self, step: Step, item: dict[str, Any]) -> None:
         name = string(item.get("name")) or item["type"].removesuffix("_call")
@@ -42,6 +44,7 @@ class Tools:
         if step.tool == "exec" and isinstance(given, str):
             self._unanswered[step.key] = Cell(step, given, self._sessions)
             self._open.append(self._unanswered[step.key])
+            self._ends[step.key] = len(self._draft.run.steps) + 1
         elif (cell := self._awaited(step)) and (work := cell.work):
             step.arguments |= {WAITS_FOR: work}
         elif item["type"] == "image_generation_call":
@@ -85,7 +88,7 @@ class Tools:
                 self._yielded[header["cell"]] = cell
             return
         result = direct_result("\n".join(filter(None, blocks)))
-        if step.key in self._further:  # a script can send word at any time
+        if step.key in self._answered:  # a script can send word at any time
             step.result = Result([step.result or "", result.text]).text
             return
         if step.key in self._unanswered and result.outcome is Outcome.UNKNOWN:
@@ -115,14 +118,20 @@ class Tools:
             cell.share_time(round(at - step.at, 3))
         if notices := self._notices.pop(step.key, None):
             step.result = Result([*notices, step.result or ""]).text
-        self._further[step.key] = cell.steps[1:]
+        self._answered.add(step.key)
+        if further := cell.steps[1:]:
+            self._further[self._ends[step.key]] = further
         for each in cell.steps:
             _link(each)
 
-    def place_further_steps(self) -> None:
-        """Put each script's further steps behind its first, once the log is read."""
-        run = self._draft.run
-        run.steps = [each for step in run.steps for each in (step, *self._further.get(step.key, ()))]
+    def all_steps(self) -> list[Step]:
+        """Give the draft's steps, with each script's further steps behind its first."""
+        steps, placed, start = self._draft.run.steps, list[Step](), 0
+        for end, further in sorted(self._further.items()):
+            placed += steps[start:end]
+            placed += further
+            start = end
+        return placed + steps[start:]
 
 
 def _link(step: Step) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from ingest.formats.copilot_cli import SOURCE
 from ingest.formats.copilot_cli.session import Event, Session
@@ -19,21 +20,30 @@ def recognises(file: TraceFile) -> bool:
     return any(e.get("type") in _EVENTS and {"data", "id"} <= e.keys() for e in file.first_entries)
 
 
-def read(file: TraceFile) -> Iterator[Run]:
-    sessions: dict[str, Session] = {}
-    session = None
-    for entry in file.entries():
+class Log:
+    """A file being read, which is one session or several that were joined."""
+
+    def __init__(self, file: TraceFile) -> None:
+        self.notes = file.notes
+        self.sessions: dict[str, Session] = {}
+        self.session: Session | None = None
+
+    def take(self, entry: dict[str, Any]) -> None:
         kind, key, data = string(entry.get("type")), string(entry.get("id")), mapping(entry.get("data"))
         if kind == "session.start" and (name := string(data.get("sessionId"))):
             # A fork copies events with their ids. Any other id than a UUID may recur by chance.
             run = Run(SOURCE.name, name, global_keys=bool(re.fullmatch(UUID, key or "")))
-            session = sessions[name] = sessions.get(name) or Session(Draft(run, file.notes))
+            self.session = self.sessions[name] = self.sessions.get(name) or Session(Draft(run, self.notes))
         if not kind:
-            file.notes[UNKNOWN_RECORD] += 1
-        elif not session or not key:
-            file.notes[INCOMPLETE_RECORD] += 1
+            self.notes[UNKNOWN_RECORD] += 1
+        elif not self.session or not key:
+            self.notes[INCOMPLETE_RECORD] += 1
         else:
-            session.take(Event(kind, key, moment(entry.get("timestamp")), string(entry.get("agentId")), data))
-    if not sessions:
-        raise Unreadable("Copilot CLI events without their first line, which names the session")
-    yield from runs_of((draft for each in sessions.values() for draft in each.drafts.values()), SOURCE.label)
+            at = moment(entry.get("timestamp"))
+            self.session.take(Event(kind, key, at, string(entry.get("agentId")), data))
+
+    def runs(self) -> Iterator[Run]:
+        if not self.sessions:
+            raise Unreadable("Copilot CLI events without their first line, which names the session")
+        drafts = (draft for session in self.sessions.values() for draft in session.drafts.values())
+        return runs_of((draft.run for draft in drafts), SOURCE.label)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from ingest.formats.gemini_cli import SOURCE
 from ingest.formats.gemini_cli.folder import parent_session, starting_folder
 from ingest.formats.gemini_cli.history import History
@@ -21,24 +23,33 @@ def recognises(file: TraceFile) -> bool:
     return any(map(_is_header, file.first_entries))
 
 
-def read(file: TraceFile) -> Iterator[Run]:
-    chats: dict[str, _Chat] = {}
-    chat = None
-    for entry in file.entries():
+class Log:
+    """A file being read, which is one chat or several that were joined."""
+
+    def __init__(self, file: TraceFile) -> None:
+        self.file = file
+        self.chats: dict[str, _Chat] = {}
+        self.chat: _Chat | None = None
+
+    def take(self, entry: dict[str, Any]) -> None:
         if _is_header(entry) and (session := string(entry["sessionId"])):
-            chat = chats[session] = chats.get(session) or _Chat(session, entry, file)
+            chat = self.chat = self.chats.get(session) or _Chat(session, entry, self.file)
+            self.chats[session] = chat
             chat.describe(entry)
             for message in mappings(entry.get("messages")):
                 chat.history.add(message)
-        elif chat:
-            chat.change(entry)
+        elif self.chat:
+            self.chat.change(entry)
         else:
-            file.notes[INCOMPLETE_RECORD] += 1
-    for chat in chats.values():
+            self.file.notes[INCOMPLETE_RECORD] += 1
+
+    def runs(self) -> Iterator[Run]:
+        return runs_of(map(self._placed, self.chats.values()), SOURCE.label)
+
+    def _placed(self, chat: "_Chat") -> Run:
         run = chat.draft.run
-        run.cwd = run.cwd or starting_folder(file.path, chat.project, chat.workspace, run.steps)
-        run.service = None if run.cwd else f"Gemini CLI project {chat.project[:8]}"
-    yield from runs_of((chat.draft for chat in chats.values()), SOURCE.label)
+        cwd = run.cwd or starting_folder(self.file.path, chat.project, chat.workspace, run.steps)
+        return replace(run, cwd=cwd, service=None if cwd else f"Gemini CLI project {chat.project[:8]}")
 
 
 class _Chat:

@@ -26,7 +26,7 @@ def recognises(file: TraceFile) -> bool:
 
 
 def read(file: TraceFile) -> Iterator[Run]:
-    yield from runs_of((draft_of(session, file.notes) for session in _sessions(file)), SOURCE.label)
+    yield from runs_of((draft_of(session, file.notes).run for session in _sessions(file)), SOURCE.label)
 
 
 def _sessions(file: TraceFile) -> Iterator[Session]:

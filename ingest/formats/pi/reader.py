@@ -42,19 +42,26 @@ def recognises(file: TraceFile) -> bool:
     return any(map(_is_header, file.first_entries))
 
 
-def read(file: TraceFile) -> Iterator[Run]:
-    sessions: dict[str, _Session] = {}
-    session = None
-    for entry in file.entries():
+class Log:
+    """A file being read, which is one session or several that were joined."""
+
+    def __init__(self, file: TraceFile) -> None:
+        self.notes = file.notes
+        self.sessions: dict[str, _Session] = {}
+        self.session: _Session | None = None
+
+    def take(self, entry: dict[str, Any]) -> None:
         if _is_header(entry) and (name := string(entry["id"])):
             # Keys are global only because pi's ids are unique across sessions, and a fork copies them.
             run = Run(SOURCE.name, name, cwd=string(entry["cwd"]), global_keys=True)
-            session = sessions.setdefault(name, _Session(Draft(run, file.notes)))
-        elif session:
-            session.take(entry)
+            self.session = self.sessions.setdefault(name, _Session(Draft(run, self.notes)))
+        elif self.session:
+            self.session.take(entry)
         else:
-            file.notes[INCOMPLETE_RECORD] += 1
-    yield from runs_of((session.draft for session in sessions.values()), SOURCE.label)
+            self.notes[INCOMPLETE_RECORD] += 1
+
+    def runs(self) -> Iterator[Run]:
+        return runs_of((session.draft.run for session in self.sessions.values()), SOURCE.label)
 
 
 class _Session:
@@ -186,7 +193,7 @@ class _Session:
         if steps[-1].kind is not Kind.COMPACTION:
             self.draft.add(Step(hash_of(at, "trim"), Kind.COMPACTION, at, cleared=[]))
         if target and target in self.results and steps[-1].cleared is not None:
-            steps[-1].cleared.append(self.results.pop(target))
+            steps[-1].cleared = [*steps[-1].cleared, self.results.pop(target)]
 
 
 def _as_typed(text: str) -> str:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec.structs import replace
+
 from ingest.formats.shared.values import as_text, dig, mappings, string
 from ingest.trace import Addition, ModelCall, Sort
 from ingest.trace.instructions import PROJECT_FILES, orders_in
@@ -165,3 +167,12 @@ def goes_on(calls: Iterable[ModelCall], tokens: int = 0) -> None:
     """Say on a run's first call that the run goes on from a conversation whose steps it lacks."""
     if first := next((call for call in calls if not call.aside), None):
         first.added = in_order((*first.added, Addition(Sort.HISTORY, HISTORY.name, max(tokens, 0))))
+
+
+def going_on(calls: list[ModelCall], tokens: int = 0) -> list[ModelCall]:
+    """Do as `goes_on` does, to a copy of the calls."""
+    calls = calls.copy()
+    if (first := next((n for n, call in enumerate(calls) if not call.aside), None)) is not None:
+        calls[first] = replace(calls[first])
+        goes_on([calls[first]], tokens)
+    return calls

@@ -81,8 +81,9 @@ def finish(step: Step, at: float | None, result: str, outcome: Outcome, exit_cod
         step.seconds = round(at - step.at, 3)
 
 
-def runs_of(drafts: Iterable[Draft], agent: str) -> Iterator[Run]:
-    runs = (draft.run for draft in drafts if draft.steps or draft.calls)
+def runs_of(drafted: Iterable[Run], agent: str) -> Iterator[Run]:
+    """Give the runs that are not empty. Raises `Unreadable` if there is none."""
+    runs = (run for run in drafted if run.steps or run.calls)
     if (first := next(runs, None)) is None:
         raise Unreadable(f"{agent} recorded no conversation here")
     yield first

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ingest.actions.vocabulary import ToolNames
 from ingest.trace import Piece, Run
@@ -31,11 +31,22 @@ def place(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
+class Log(Protocol):
+    """A reader that takes a log of lines entry by entry, and so can read on when the log has grown."""
+
+    def take(self, entry: dict[str, Any]) -> None:
+        """Take the next entry. It may set any field of an earlier step or call, but not alter its value."""
+
+    def runs(self) -> Iterator[Run]:
+        """Give the runs so far. It may be asked after any entry, so it changes nothing and does little."""
+
+
 class Source(NamedTuple):
     """An agent or service that traces come from.
 
-    Its package has a module `reader` with the functions `recognises` and `read`, as below. One that yields
-    pieces also has `assemble(source_id, pieces)`, which gives their run, or None while they make none.
+    Its package has a module `reader` with the function `recognises`, and either the function `read`, as
+    below, or a class `Log` that is made from the file. One that yields pieces also has
+    `assemble(source_id, pieces)`, which gives their run, or None while they make none.
     """
 
     package: str
@@ -69,7 +80,15 @@ class Source(NamedTuple):
 
     def read(self, file: "TraceFile") -> Iterator[Run | Piece]:
         """Give what a file holds. Raises `Unreadable`, with the reason, if it cannot be used."""
-        yield from import_module(self._reader).read(file)
+        if log := self.new_log(file):
+            for entry in file.entries():
+                log.take(entry)
+        yield from log.runs() if log else import_module(self._reader).read(file)
+
+    def new_log(self, file: "TraceFile") -> Log | None:
+        """Begin to read a file entry by entry, if this source's files can be."""
+        begin = getattr(import_module(self._reader), "Log", None)
+        return begin(file) if begin else None
 
     @property
     def assemble(self) -> Callable[[str, list[Piece]], Run | None] | None:
