@@ -1,13 +1,15 @@
 """Importing: beside the peers, at ten times the size, and giant inputs."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 from benchmarks.speed import inputs
 from benchmarks.speed.measure import WHEELSPIN, fresh, median, megabytes, show, timed
 
-ROUNDS = 5
+ROUNDS = 3
 _FLOOR = """import msgspec, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
     for line in path.open("rb"):
@@ -42,13 +44,17 @@ def _peer_environment(scratch, data):
 
 
 def peers(scratch):
-    data = inputs.real_logs(scratch)
-    agentsview, ccusage = _peers(scratch)
+    programs = _peers(scratch)
+    for data in (inputs.teams(scratch), inputs.real_logs(scratch)):
+        _beside(scratch, data, *programs)
+
+
+def _beside(scratch, data, agentsview, ccusage):
     rounds = []
     for _ in range(ROUNDS):
-        ours = fresh(scratch)
+        ours, peer = fresh(scratch), _peer_environment(scratch, data)
         commands = [
-            (agentsview, _peer_environment(scratch, data)),
+            (agentsview, peer),
             ([*WHEELSPIN, "import", data], ours),
             ([*WHEELSPIN, "import", data], ours),
             (ccusage, _peer_environment(scratch, data)),
@@ -56,12 +62,16 @@ def peers(scratch):
         ]
         rounds.append([timed(*each) for each in commands])
     theirs, cold, again, counting, floor = map(median, zip(*rounds, strict=True))
-    show(f"agentsview sync, cold, {megabytes(data):.0f} MB", theirs)
+    with closing(sqlite3.connect(f"{peer['AGENTSVIEW_DATA_DIR']}/sessions.db")) as store:
+        (sessions,) = store.execute("SELECT count(*) FROM sessions").fetchone()
+    show("the input", f"{megabytes(data):.0f} MB in {len(list(data.rglob('*.jsonl')))} logs")
+    show("agentsview sync, cold", f"{theirs}: {sessions} sessions")
     show("wheelspin import, cold", f"{cold}: {cold.seconds / theirs.seconds:.2f} of agentsview")
     show("wheelspin import, nothing new", f"{again}: {again.seconds / theirs.seconds:.3f} of agentsview")
     show("ccusage daily", counting)
     show("decoding every line, on one core", floor)
-    show("the store", f"{megabytes(ours['WHEELSPIN_HOME']) / megabytes(data):.0%} of the raw size")
+    for whose, folder in (("our", ours["WHEELSPIN_HOME"]), ("agentsview's", peer["AGENTSVIEW_DATA_DIR"])):
+        show(f"{whose} store", f"{megabytes(folder) / megabytes(data):.0%} of the raw size")
 
 
 def against(scratch, revision):
@@ -71,7 +81,7 @@ def against(scratch, revision):
     subprocess.run(["tar", "-x", "-C", scratch], input=packed.stdout, check=True)
     subprocess.run([sys.executable, "-m", "compileall", "-q", other], check=True)
     commands = [["env", "-C", folder, *WHEELSPIN, "import"] for folder in (other, ".")]
-    data = inputs.real_logs(scratch)
+    data = inputs.teams(scratch)
     rounds = [[timed([*each, data], fresh(scratch)) for each in commands] for _ in range(ROUNDS)]
     theirs, ours = map(median, zip(*rounds, strict=True))
     show(f"wheelspin import, cold, at {revision}", theirs)
@@ -84,7 +94,9 @@ def _scaling(scratch, what, small, large):
 
 
 def tenfold(scratch):
-    _scaling(scratch, "ten times the real logs", inputs.real_logs(scratch), inputs.multiplied(scratch, 10))
+    larger = inputs.multiplied(scratch, 10, inputs.teams)
+    _scaling(scratch, "ten times the teams' logs", inputs.teams(scratch), larger)
+    shutil.rmtree(larger)
 
 
 def giants(scratch):

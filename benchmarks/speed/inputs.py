@@ -1,9 +1,9 @@
 """The inputs: the public Claude Code and Codex logs, multiples of them, and made-up giants."""
 
+import json
 import random
 import re
 import shutil
-import tarfile
 
 from tests.builder import START, RunBuilder
 from tests.history import words, work, write
@@ -21,16 +21,33 @@ def real_logs(scratch):
     data = scratch / "real"
     if not data.exists():
         for name, inside, target in (("claude-code", "projects", "claude"), ("codex", "sessions", "codex")):
-            with tarfile.open(SHARED / "traces" / f"{name}.tar.xz") as archive:
-                archive.extractall(scratch, filter="data")
+            shutil.unpack_archive(SHARED / "traces" / f"{name}.tar.xz", scratch)
             for folder in (scratch / name).glob(f"*/{inside}"):
                 shutil.copytree(folder, data / target / inside, dirs_exist_ok=True)
     return data
 
 
-def multiplied(scratch, times):
-    """Copies of the real logs with ids of their own, so that none is known to the store."""
-    data, source = scratch / f"times-{times}", real_logs(scratch)
+def teams(scratch):
+    """Weeks of two teams' logs, 408 MB, laid out as the agents keep them."""
+    data = scratch / "teams-laid-out"
+    if not data.exists():
+        shutil.unpack_archive(SHARED / "teams" / "teams.tar.xz", scratch / "teams-unpacked")
+        for log in (scratch / "teams-unpacked").rglob("*.jsonl"):
+            with log.open() as lines:
+                first = json.loads(next(lines))
+            target = data / "claude/projects" / log.parent.name / log.name
+            if first.get("type") == "session_meta":
+                began = first["timestamp"][:19]
+                day = data / "codex/sessions" / began[:10].replace("-", "/")
+                target = day / f"rollout-{began.replace(':', '-')}-{log.name}"
+            target.parent.mkdir(parents=True, exist_ok=True)
+            log.rename(target)
+    return data
+
+
+def multiplied(scratch, times, logs=real_logs):
+    """Copies of real logs with ids of their own, so that none is known to the store."""
+    data, source = scratch / f"{logs.__name__}-times-{times}", logs(scratch)
     for path in source.rglob("*.jsonl") if not data.exists() else ():
         for copy in range(times):
 

@@ -13,16 +13,20 @@ WHEELSPIN = [sys.executable, "-m", "insights.site"]
 _TIMER = """import resource, subprocess, sys, time
 started = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """
 
 
 class Measure(NamedTuple):
     seconds: float
+    processor_seconds: float
     peak_mb: float  # of the largest process
 
     def __str__(self):
-        return f"{self.seconds:.2f} s, {self.peak_mb:.0f} MB"
+        return (
+            f"{self.seconds:.2f} s ({self.processor_seconds:.1f} s of processor time), {self.peak_mb:.0f} MB"
+        )
 
 
 def fresh(scratch, **variables):
@@ -39,7 +43,8 @@ def timed(command, env):
 
 
 def median(measures):
-    return Measure(statistics.median(m.seconds for m in measures), max(m.peak_mb for m in measures))
+    seconds, processor_seconds, peaks = zip(*measures, strict=True)
+    return Measure(statistics.median(seconds), statistics.median(processor_seconds), max(peaks))
 
 
 def megabytes(folder):

@@ -2,11 +2,10 @@
 
 import subprocess
 import sys
-import tarfile
 
+from benchmarks.speed import inputs
 from benchmarks.speed.imports import ROUNDS
 from benchmarks.speed.measure import WHEELSPIN, fresh, median, show, timed
-from tests.public import SHARED
 
 _FORGET_PLANS = """import os
 os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
@@ -18,10 +17,8 @@ PLAN.records().delete()
 
 
 def on_teams(scratch):
-    with tarfile.open(SHARED / "teams" / "teams.tar.xz") as archive:
-        archive.extractall(scratch, filter="data")
     env = fresh(scratch)
-    show("wheelspin import, both teams", timed([*WHEELSPIN, "import", scratch / "teams"], env))
+    show("wheelspin import, both teams", timed([*WHEELSPIN, "import", inputs.teams(scratch)], env))
 
     def afresh():
         subprocess.run([sys.executable, "-c", _FORGET_PLANS], env=env, check=True)
