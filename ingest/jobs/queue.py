@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -13,6 +14,7 @@ from ingest.models.imports import Status
 from ingest.redact import redact_text
 from ingest.sources.retry import growing_pause
 from ingest.store import writing
+from ingest.store.database import execute
 
 ATTEMPTS = 5  # in a row with no progress, before a job is set aside
 RESEND = timedelta(seconds=10)  # a message that nobody has acted on by then may be lost
@@ -33,6 +35,16 @@ def enqueue(
             Job.objects.create(
                 kind=kind, key=key, arrival=arrival, arguments=arguments, due_at=at or timezone.now()
             )
+
+
+def schedule(kind: str, at: datetime) -> None:
+    """Have the one waiting job of this kind start then, unless it is pausing after a failure."""
+    due_at = connection.ops.adapt_datetimefield_value(at)
+    with writing():
+        if waiting := execute("SELECT id FROM ingest_job WHERE status = 'queued' AND key = %s", kind):
+            execute("UPDATE ingest_job SET due_at = %s WHERE id = %s AND attempts = 0", due_at, *waiting[0])
+        else:
+            Job.objects.create(kind=kind, key=kind, due_at=at)
 
 
 def _claimable() -> QuerySet[Job]:

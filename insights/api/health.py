@@ -15,7 +15,7 @@ from ingest.models import Job
 from ingest.models.imports import Status
 from insights.accounts.access import Need, needs
 from insights.models import StageRecord
-from insights.pipeline.settling import SETTLE
+from insights.pipeline.refreshing import SETTLE
 
 log = logging.getLogger(__name__)
 

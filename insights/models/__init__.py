@@ -5,7 +5,7 @@ from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Alias, Event, Finding, Insight, Severity, Status
 from insights.models.plans import Plan
 from insights.models.spend import CallSpend, ContextSpend, RolledSpend, Rollup, StoredLayout, SubagentStart
-from insights.models.stages import Redaction, StageRecord
+from insights.models.stages import Pace, Redaction, StageRecord
 from insights.models.team import Announcement, Chunk, TimeZone, Wait
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "Invitation",
     "LiveRun",
     "LiveTrip",
+    "Pace",
     "PasswordTries",
     "Pattern",
     "Plan",

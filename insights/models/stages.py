@@ -45,6 +45,27 @@ class StageRecord(models.Model):
         ]
 
 
+class Pace(models.Model):
+    """When a task may next be done for a subject that keeps changing. See `pipeline.pacing`.
+
+    Times are seconds since the epoch. Without these rows, the same work is due, only sooner.
+    """
+
+    task = models.CharField(max_length=32)
+    subject = models.BigIntegerField()  # the id of a run, or of whatever else the task is for
+    changed_at = models.FloatField()
+    quiet = models.FloatField()  # the least seconds to wait after that
+    rested_at = models.FloatField()
+    due_at = models.FloatField(null=True)  # of its next turn. Null once it has caught up
+    # How often the subject has changed, and how often it had when the task last began with its first part.
+    changes = models.IntegerField()
+    seen = models.IntegerField()
+    part = models.IntegerField()  # with which the next turn begins
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "subject"], name="pace_of_subject")]
+
+
 class Redaction(models.Model):
     """How far the store has been redacted again, in one row. A store without it has nothing older."""
 

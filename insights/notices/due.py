@@ -14,7 +14,7 @@ from insights.notices import budgets, channels, waiting
 from insights.notices.delivery import send_soon
 from insights.pipeline.charge import CHARGE
 from insights.pipeline.detect import DETECT
-from insights.pipeline.settling import settle_soon
+from insights.pipeline.refreshing import settle_soon
 from insights.queries.filters import Filter
 from insights.queries.insight import seen_since
 from insights.queries.runs import any_runs

@@ -12,7 +12,7 @@ from django.utils import timezone
 from ingest.jobs.queue import UNFINISHED
 from ingest.models import Import, Job
 from insights.models import Wait
-from insights.pipeline.settling import SETTLE
+from insights.pipeline.refreshing import SETTLE
 
 log = logging.getLogger(__name__)
 

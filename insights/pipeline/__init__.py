@@ -1,14 +1,16 @@
 """From stored runs to insights, in stages. `settling.py` orders them, and `stage.py` says what is due."""
 
-from insights.pipeline.arrivals import analyse
+from insights.pipeline.arrivals import analyse, follow_up
 from insights.pipeline.merging import merge_projects
 from insights.pipeline.redaction import hide_secrets
-from insights.pipeline.settling import finish_redacting, refresh, settle, settle_soon
+from insights.pipeline.refreshing import refresh, settle_soon
+from insights.pipeline.settling import finish_redacting, settle
 from insights.pipeline.tuning import set_price, set_price_list, tune
 
 __all__ = [
     "analyse",
     "finish_redacting",
+    "follow_up",
     "hide_secrets",
     "merge_projects",
     "refresh",

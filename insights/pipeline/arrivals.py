@@ -1,32 +1,95 @@
-"""Analyse a run as it is saved, while it is still in memory."""
+"""Analyse a run as it is saved: at once, or at a pace if its log is being followed."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 from ingest.models import Run
 from ingest.store import Stored, load, writing
+from ingest.store.database import execute
+from insights.pipeline import pacing
 from insights.pipeline.days import DAYS
 from insights.pipeline.detect import DETECT, detect
 from insights.pipeline.layouts import timeline_of
 from insights.pipeline.price import PRICE
 from insights.pipeline.profiles import PROFILE, profile
+from insights.pipeline.refreshing import refresh
 from insights.pipeline.runner import begin, perform
+from insights.pipeline.stage import Attempt
+
+# The tasks that follow from a change: for the whole run, for the guard's replay of it, and for its project.
+ANALYSING, REPLAYING, COMPARING = "analyse", "replay", "compare"
+
+LARGE_RUN = 600  # steps. A smaller run is analysed whole in a fraction of a second
+GROWTH = 1.25  # by which a large run must grow to be analysed whole again, unless it goes quiet
+# A large run is quiet after this long, and a second more for so many steps, as a mistake then costs more.
+QUIET_SECONDS, STEPS_A_SECOND = 3, 3000
 
 
 def analyse(stored: Stored) -> None:
     """Profile a run that this process has just saved, and run the detectors. `settle` does the rest."""
     with writing():
-        if stored.row.revision == 1:  # saving a new run priced it and counted its days
-            for stage in (PRICE, DAYS):
-                stage.add_records([stored.row.id], stage.version())
-        profiling, _ = begin(PROFILE, [stored.row.id])
-        detecting, _ = begin(DETECT, [stored.row.id])
-    timeline = timeline_of(stored)
-    perform(profiling, partial(profile, row=stored.row, timeline=timeline))
-    perform(detecting, partial(detect, row=stored.row, timeline=timeline))
+        _note_if_new(stored.row)
+        attempts = _begin(stored.row.id)
+    _perform(*attempts, stored.row, lambda: stored)
 
 
 def analyse_again(ids: Sequence[int]) -> None:
     """Do the same for stored runs that have changed since, as a fork does when its original arrives."""
     for row in Run.objects.filter(id__in=ids):
         analyse(load(row))
+
+
+def follow_up(stored: Stored) -> None:
+    """See to all that follows from a change to a run that may go on changing. It reads only `stored.row`.
+
+    A small run that has rested is analysed here and now. All else is left to a job: see `catching_up`.
+    """
+    row = stored.row
+    is_large, quiet = row.step_count >= LARGE_RUN, QUIET_SECONDS + row.step_count / STEPS_A_SECOND
+    with writing():
+        _note_if_new(row)
+        pacing.note(ANALYSING, row.id, quiet if is_large and not _has_outgrown_its_layout(row) else 0)
+        pacing.note(REPLAYING, row.id, 2 * quiet)
+        pacing.note(COMPARING, row.project_id)
+        pacing.book()
+    if not is_large:
+        pacing.take_turn(ANALYSING, row.id, [analyse_followed])
+
+
+def analyse_followed(run_id: int) -> None:
+    """Analyse a followed run whole, if it has changed, and bring the inbox up to date."""
+    if PROFILE.has_read(run_id) and DETECT.has_read(run_id):
+        return
+    with writing():
+        attempts = _begin(run_id)
+        row = Run.objects.select_related("project").filter(id=run_id).first()
+    if row:
+        _perform(*attempts, row, partial(load, row))
+        refresh()
+        with writing():
+            pacing.again(COMPARING, row.project_id)
+            pacing.book()
+
+
+def _has_outgrown_its_layout(row: Run) -> bool:
+    laid_out = execute("SELECT steps FROM insights_storedlayout WHERE run_id = %s AND steps > 0", row.id)
+    return not laid_out or row.step_count >= GROWTH * laid_out[0][0]
+
+
+def _note_if_new(row: Run) -> None:
+    if row.revision == 1:  # saving a new run priced it and counted its days
+        for stage in (PRICE, DAYS):
+            stage.add_records([row.id], stage.version())
+
+
+def _begin(run_id: int) -> tuple[list[Attempt], list[Attempt]]:
+    return begin(PROFILE, [run_id])[0], begin(DETECT, [run_id])[0]
+
+
+def _perform(
+    profiling: list[Attempt], detecting: list[Attempt], row: Run, read: Callable[[], Stored]
+) -> None:
+    """Do both stages on one timeline. It is read within an attempt, which puts a fault down to the run."""
+    timeline = cache(lambda: timeline_of(read()))
+    perform(profiling, lambda attempt: profile(attempt, row, timeline()))
+    perform(detecting, lambda attempt: detect(attempt, row, timeline()))

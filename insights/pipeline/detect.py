@@ -77,7 +77,7 @@ def detect(attempt: Attempt, row: Run | None = None, timeline: Timeline | None =
         timeline.rates = rates
         results = _run_detectors(row, timeline, kinds, tuning, analysis)
     with writing():
-        if attempt.is_current():
+        if attempt.may_write(row):
             _save(row, analysis, kinds, results)
             attempt.finish(analysis.failures_in_words())
 

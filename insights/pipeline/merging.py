@@ -18,7 +18,7 @@ from insights.models.inbox import FIX_FIELDS, OWN_MARK
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
 from insights.pipeline.findings import fingerprint, mark_stale, subject_of
-from insights.pipeline.settling import refresh, settle_soon
+from insights.pipeline.refreshing import refresh, settle_soon
 
 _STATE = ("status", "owner", *FIX_FIELDS)
 _RUNS_WHILE_WAITING = 20  # to charge again before a page answers; a job does the rest

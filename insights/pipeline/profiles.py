@@ -15,6 +15,7 @@ from insights.replay import bills
 from insights.timeline.timeline import Timeline
 
 VERSION = 1  # raise it when the same run is summed otherwise
+_LAYOUT = ("run_id", "revision", "data", "bill", "steps", "calls", "summed_steps", "summed_calls")
 
 
 def _version() -> str:
@@ -31,12 +32,13 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
     priced = profile_of(row, laid.layout, timeline)
     rows, data, bill = SpendRows(row, priced, laid.work), pack(laid), pack(_bill(row, priced))
     with writing():
-        if attempt.is_current():
+        if attempt.may_write(row):
             if execute("SELECT 1 FROM insights_storedlayout WHERE run_id = %s", row.id):
                 StoredLayout.objects.filter(run=row.id).delete()
                 _forget_sums(row.id)
             execute("UPDATE insights_finding SET charged = FALSE WHERE run_id = %s AND charged", row.id)
-            insert(StoredLayout, ("run_id", "revision", "data", "bill"), [(row.id, row.revision, data, bill)])
+            extent = row.step_count, len(priced.calls)
+            insert(StoredLayout, _LAYOUT, [(row.id, row.revision, data, bill, *extent, *extent)])
             rows.write()
             write_starts(row.id, laid.starts, laid.work)
             request_comparisons(row.project_id, [COMPLETE_WORK.name])

@@ -6,7 +6,7 @@ subject is tried in a child process. If that dies too, the subject is at fault, 
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
@@ -30,9 +30,16 @@ _GRACE = (0.05, 0.2, 0.5)  # seconds to wait for an open attempt, which may just
 OnProgress = Callable[[], None]
 
 
-def run_due(stage: Stage, on_progress: OnProgress = lambda: None, most: int | None = None) -> None:
-    """Do all that is due of a stage, or its first `most` subjects."""
-    suspects = run_here(stage, stage.due()[:most], on_progress)
+def run_due(
+    stage: Stage, on_progress: OnProgress = lambda: None, most: int | None = None, but: Collection[Id] = ()
+) -> None:
+    """Do all that is due of a stage `but` these subjects, or the first `most` of that."""
+    run_all(stage, [each for each in stage.due() if each not in but][:most], on_progress)
+
+
+def run_all(stage: Stage, ids: Sequence[Id], on_progress: OnProgress = lambda: None) -> None:
+    """Do these subjects, also those that may kill the process."""
+    suspects = run_here(stage, ids, on_progress)
     for seconds in _GRACE:
         if suspects:
             time.sleep(seconds)

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import models
 from django.db.models import QuerySet
 
+from ingest.models import Run
 from ingest.redact import redact_text
 from ingest.store.database import batches, execute, insert, slots
 from insights.models import StageRecord
@@ -90,6 +91,10 @@ class Stage:
         )
         return {each for each, as_read, is_deadly in failed if is_deadly or (as_read and each not in changed)}
 
+    def has_read(self, subject: Id) -> bool:
+        """Tell whether it has seen a subject's present revision."""
+        return any(same for _, same in self.select([subject], "record.revision = subject.revision"))
+
     def lacking(self, condition: str) -> list[Id]:
         """List the subjects that have no `record` which meets this condition."""
         rows = execute(
@@ -144,6 +149,20 @@ class Attempt:
         revision = "subject.revision" if self.stage.has_revisions else "NULL"
         now = self.stage.select([self.id], f"{revision}, record.requested")
         return now == [(self.id, self.revision, self.requested)]
+
+    def may_write(self, row: Run) -> bool:
+        """Tell whether to store what it made of this run. Call it while `writing`.
+
+        It may also if the run has grown meanwhile, or a busy log would get no results. It then stays due.
+        """
+        of_run = "subject.revision, subject.step_count, subject.project_id, subject.expired"
+        now = self.stage.select([self.id], f"{of_run}, record.requested, record.revision")
+        if not now or self.revision is None:
+            return False
+        _, revision, steps, project, expired, requested, last_read = now[0]
+        has_grown = steps > row.step_count and project == row.project_id and not expired
+        is_newest = (last_read or 0) <= self.revision
+        return bool(requested == self.requested and (revision == self.revision or (has_grown and is_newest)))
 
     def is_overtaken(self) -> bool:
         """Tell whether another process has finished with newer inputs. Call it while `writing`."""

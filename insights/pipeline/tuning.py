@@ -14,7 +14,7 @@ from insights.models import Tuning
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
 from insights.pipeline.price import PRICE
-from insights.pipeline.settling import settle_soon
+from insights.pipeline.refreshing import settle_soon
 from insights.pipeline.stage import unrecorded
 
 

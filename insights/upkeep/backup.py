@@ -33,7 +33,14 @@ from insights.upkeep.told import keeping_what_was_told
 
 VERSION = 1
 # Work under way, uploads that are not yet redacted, and who is signed in.
-_LEFT_OUT = {"ingest.job", "insights.chunk", "insights.passwordtries", "insights.wait", "sessions.session"}
+_LEFT_OUT = {
+    "ingest.job",
+    "insights.chunk",
+    "insights.pace",
+    "insights.passwordtries",
+    "insights.wait",
+    "sessions.session",
+}
 _BYTES_AT_ONCE = 4 * MB
 _ROWS_AT_ONCE = 200  # a row of text can be a megabyte
 _HEADER_BYTES = MB  # so that some other huge file is refused at once

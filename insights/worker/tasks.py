@@ -19,9 +19,12 @@ from ingest.models.imports import Status
 from ingest.store import writing
 from insights import pipeline
 from insights.notices.delivery import deliver
+from insights.pipeline import pacing
+from insights.pipeline.arrivals import ANALYSING, REPLAYING
+from insights.pipeline.catching_up import catch_up
+from insights.pipeline.refreshing import SETTLE
 from insights.pipeline.replay import REPLAY
 from insights.pipeline.runner import run_due
-from insights.pipeline.settling import SETTLE
 from insights.queries.notices import DELIVER
 from insights.upkeep import scratch
 from insights.worker import schedule
@@ -53,17 +56,23 @@ def _settle(job: Job) -> None:
     arrivals = list(awaiting_analysis())
     pipeline.hide_secrets(partial(_forgive, job))  # first, since pages wait for it
     pipeline.refresh()
-    pipeline.settle(partial(_forgive, job))
+    pipeline.settle(partial(_forgive, job), but_runs=pacing.resting(ANALYSING))
     for arrival in arrivals:
         conclude(arrival)
     given_up.delete()
+    pacing.book()  # for what it left out, if that job was set aside or lost
     queue.enqueue(REPLAY.name, key=REPLAY.name)
 
 
 def _replay(job: Job) -> None:
-    run_due(REPLAY, partial(_forgive, job), _RUNS_REPLAYED_AT_ONCE)
-    if REPLAY.due():
+    resting = pacing.resting(REPLAYING)
+    run_due(REPLAY, partial(_forgive, job), _RUNS_REPLAYED_AT_ONCE, but=resting)
+    if not resting.issuperset(REPLAY.due()):
         queue.enqueue(REPLAY.name, key=REPLAY.name)
+
+
+def _catch_up(_: Job) -> None:
+    catch_up()
 
 
 def _deliver(job: Job) -> None:
@@ -81,6 +90,7 @@ HANDLERS: dict[str, Callable[[Job], None]] = {
     uploads.UNPACK: _unpack,
     uploads.READ: _read,
     SETTLE: _settle,
+    pacing.CATCH_UP: _catch_up,
     REPLAY.name: _replay,
     DELIVER: _deliver,
     **dict.fromkeys(schedule.RECURRING, schedule.recur),

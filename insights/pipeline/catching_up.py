@@ -1,0 +1,43 @@
+"""The tasks by which the background catches up with followed runs, each at its own pace."""
+
+from functools import partial
+
+from insights.pipeline import pacing
+from insights.pipeline.arrivals import ANALYSING, COMPARING, REPLAYING, analyse_followed
+from insights.pipeline.compare import comparisons
+from insights.pipeline.planning import PLAN
+from insights.pipeline.proving import PROVE
+from insights.pipeline.refreshing import refresh
+from insights.pipeline.replay import REPLAY
+from insights.pipeline.runner import run_all
+from insights.pipeline.settling import settle
+from insights.pipeline.stage import Stage
+
+
+def catch_up() -> None:
+    """Take the turns that are due."""
+    of_project = [partial(_do, stage) for stage in (*comparisons().values(), PROVE, PLAN)]
+    pacing.take_turns(
+        {
+            ANALYSING: [analyse_followed],
+            COMPARING: [*of_project, _settle_the_rest],
+            REPLAYING: [_replay],
+        }
+    )
+
+
+def _do(stage: Stage, project: int) -> None:
+    """Do a project's stage if it is due. What it finds is charged now, as the next turn may be far off."""
+    if project in stage.due():
+        run_all(stage, [project])
+        refresh()
+
+
+def _settle_the_rest(_: int) -> None:
+    """Do what else a change may have made due, such as the rollups, or the runs that share its history."""
+    settle(but_runs=pacing.resting(ANALYSING), but_projects=pacing.resting(COMPARING))
+
+
+def _replay(run: int) -> None:
+    if run in REPLAY.due():
+        run_all(REPLAY, [run])
