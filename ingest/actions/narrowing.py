@@ -97,12 +97,12 @@ def without_limits(text: str, pipelines: list[list[Command]], start: int) -> str
     """The text from `start`, less its limits and trailing filters."""
     kept = []
     for pipeline in pipelines:
-        commands = _unfiltered(pipeline)
+        commands = _unfiltered(pipeline) if len(pipeline) > 1 else pipeline
         for command in commands:
             written = _ERROR_STREAM.sub("", text[command.start : command.end])
             if len(commands) == 1 and command.words:
                 written = _LIMITS.get(program(command.words[0]), _OTHER_LIMIT).sub("", written)
-            kept += [text[start : command.start], _URL_LIMIT.sub("", written)]
+            kept += [text[start : command.start], _URL_LIMIT.sub("", written) if "=" in written else written]
             start = command.end
         start = pipeline[-1].end
     return without_sql_limit("".join([*kept, text[start:]]))

@@ -4,7 +4,7 @@ The call is described twice, with a different word in place of the marks. What i
 not depend on what they hide.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -18,12 +18,17 @@ Describe = Callable[[str, Any, str | None], Act]  # from a tool, its arguments a
 _OTHER_WORD = "other"
 
 
-def any_redacted(value: Any) -> bool:
-    if isinstance(value, str):
-        return is_redacted(value)
-    if isinstance(value, dict):
-        return any(map(any_redacted, value.values()))
-    return isinstance(value, list) and any(map(any_redacted, value))
+def any_redacted(values: Iterable[Any]) -> bool:
+    """Tell whether any text in these JSON values holds a mark."""
+    for value in values:
+        if isinstance(value, str):
+            if is_redacted(value):
+                return True
+        elif isinstance(value, (dict, list)) and any_redacted(
+            value.values() if isinstance(value, dict) else value
+        ):
+            return True
+    return False
 
 
 def describe_redacted(describe: Describe, tool: str, arguments: Any, cwd: str | None) -> Act:

@@ -47,6 +47,9 @@ _DEEPEST = 4
 
 
 def program(word: str) -> str:
+    """Name the program that a word calls, without its folder, its version or `.exe`."""
+    if word.isalpha() and not word.endswith(("py", "exe")):
+        return word
     name = word.replace("\\", "/").rpartition("/")[2]
     match = _PROGRAM.fullmatch(name)
     return match[1] or match[2] or "python" if match else name

@@ -9,14 +9,12 @@ from ingest.actions.narrowing import Lines, without_limits
 from ingest.actions.powershell import is_powershell, parse_powershell
 from ingest.actions.programs import Effect, effect_of
 from ingest.actions.shapes import program
-from ingest.actions.syntax import PARSED_LENGTH, SCANNED_LENGTH, Command, parse
+from ingest.actions.syntax import CACHED_LENGTH, PARSED_LENGTH, SCANNED_LENGTH, Command, parse
 
 # A command that does several things is the first of these that it does.
 PRECEDENCE = (Action.RUN, Action.EDIT, Action.SEARCH, Action.READ, Action.WAIT)
 # A shape that names more commands than this would seldom be seen twice.
 SHAPE_PARTS = 4
-# Commands come back often, but long ones seldom do, and would fill the cache's memory.
-CACHED_LENGTH = 2_000
 
 _SHELLS = frozenset(["bash", "sh", "zsh", "dash", "fish", "pwsh", "powershell", "cmd"])
 _RUNS_TEXT = re.compile(r"-[a-z]{0,3}c|-Command|/[cC]")
@@ -110,27 +108,22 @@ def _describe(text: str, cwd: str | None, folder: str) -> Act:
         if text[commands[0].end : following].strip() in ("&&", ";", ""):
             folder, start, pipelines = locate(moved, cwd, folder), following, pipelines[1:]
 
-    parts, paths, here = [], [], folder
+    parts, doing, here = [], [], folder
+    read: list[str] = []
+    changed: list[str] = []
     for pipeline in pipelines:
         if (moved := _moves_to(pipeline[0])) and len(here) < CACHED_LENGTH:
             here = locate(moved, cwd, here)
         part = effect_of(pipeline)
         parts.append(part)
-        paths.append([locate(path, cwd, here) for path in part.paths])
+        if part.action:
+            doing.append(part)
+        for path in part.paths:
+            (changed if part.changes else read).append(locate(path, cwd, here))
 
-    doing = [part for part in parts if part.action]
-    action = next(
-        (action for action in PRECEDENCE if any(part.action is action for part in doing)), Action.RUN
-    )
+    action = min([part.action for part in parts if part.action] or [Action.RUN], key=PRECEDENCE.index)
     edits = any(part.changes for part in doing)
-    files = tuple(
-        dict.fromkeys(
-            path
-            for part, each in zip(parts, paths, strict=True)
-            if part.changes or not edits
-            for path in each
-        )
-    )
+    files = tuple(dict.fromkeys(changed if edits else read))
     only: Effect | None = doing[0] if len(doing) == 1 else None
     lines = only.lines if only and action is Action.READ and len(files) == 1 else None
     names_files = action in (Action.READ, Action.EDIT) and files

@@ -1,7 +1,9 @@
 """Shell text as a flat list of simple commands, in the order written. Nothing is expanded or run."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
+from itertools import dropwhile
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -15,6 +17,8 @@ PARSED_LENGTH = 8_000
 SCANNED_LENGTH = 100_000
 # Each costs a pattern of its own, and no real command has more.
 _DOCUMENTS = 200
+# Commands come back often, but long ones seldom do, and would fill a cache's memory.
+CACHED_LENGTH = 2_000
 
 
 class Command(Struct):
@@ -28,12 +32,15 @@ class Command(Struct):
 
 _QUOTED = r"""'[^']*+'|"(?>[^"\\`$]++|\\.|\$(?!\())*+\""""
 _WORD = rf"""(?>[^\s|&;<>()'"\\`]++|\\.|{_QUOTED})++"""
+# Words in a row are one token, up to a comment, a redirect with a number, or a line that is continued.
+_WORDS = rf"{_WORD}(?> (?!#|\d[<>]|\\\n){_WORD})*+"
 _TOKEN = re.compile(
     rf"(?>[ \t\r]|\\\n)*+(?:(?P<link>&&|\|\||\|&?|[;\n]|&(?!>))|#[^\n]*"
-    rf"|(?P<redirect>&>>?|\d?(?:>[>&|]?|<))[ \t]*+(?P<file>{_WORD})|(?P<word>{_WORD})|(?P<other>.)|\Z)",
+    rf"|(?P<redirect>&>>?|\d?(?:>[>&|]?|<))[ \t]*+(?P<file>{_WORD})|(?P<words>{_WORDS})|(?P<other>.)|\Z)",
     re.DOTALL,
 )
-_QUOTING = re.compile(r"""'([^']*+)'|"((?>[^"\\]++|\\.)*+)"|\\([^\w.])""", re.DOTALL)
+_ONE_WORD = re.compile(_WORD, re.DOTALL)
+_QUOTING = re.compile(r"""'([^']*+)'|"(?P<double>(?>[^"\\]++|\\.)*+)"|\\([^\w.])""", re.DOTALL)
 _ESCAPE = re.compile(r"""\\(["\\$`])""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _HERE = re.compile(r"""(?<!<)<<-?[ \t]*+['"\\]?([A-Za-z_][\w-]*+)['"]?""")
@@ -41,11 +48,16 @@ _KEYWORDS = frozenset(["if", "for", "while", "until", "case", "function", "selec
 
 
 def parse(text: str) -> list[Command]:
-    text, documents = _without_documents(text)
+    """List a text's commands. Callers share them, and must not change them."""
+    return (_cached if len(text) <= CACHED_LENGTH else _parse)(text)
+
+
+def _parse(text: str) -> list[Command]:
+    text, documents = _without_documents(text) if "<<" in text else (text, [])
     commands = _parse_simple(text[:SCANNED_LENGTH])
     if commands is None:
         commands = _parse_compound(text)
-    later = iter(reversed(commands))
+    later = reversed(commands)
     command = next(later, None)
     for position, document in reversed(documents):
         while command and command.start > position:
@@ -53,6 +65,10 @@ def parse(text: str) -> list[Command]:
         if command:
             command.document = document
     return commands
+
+
+# Enough for the commands of a long run, which its profile and its detectors ask for again.
+_cached = lru_cache(maxsize=1024)(_parse)
 
 
 def _without_documents(text: str) -> tuple[str, list[tuple[int, str]]]:
@@ -73,9 +89,16 @@ def _without_documents(text: str) -> tuple[str, list[tuple[int, str]]]:
 
 
 def _unquote(word: str) -> str:
-    if "'" in word or '"' in word or "\\" in word:
-        return _QUOTING.sub(lambda part: part[1] or part[3] or _ESCAPE.sub(r"\1", part[2] or ""), word)
-    return word
+    return _QUOTING.sub(_inside, word) if _has_quoting(word) else word
+
+
+def _has_quoting(text: str) -> bool:
+    return "'" in text or '"' in text or "\\" in text
+
+
+def _inside(quoted: re.Match[str]) -> str:
+    text = quoted[quoted.lastindex or 0]
+    return _ESCAPE.sub(itemgetter(1), text) if quoted.lastgroup == "double" else text
 
 
 def _redirect(command: Command, operator: str, file: str) -> None:
@@ -95,16 +118,20 @@ def _parse_simple(text: str) -> list[Command] | None:
             piped = token[kind] in ("|", "|&") or (piped and command is None)
             command = None
         elif kind:
+            is_quoted = _has_quoting(written := token[kind])
+            words = _ONE_WORD.findall(written) if is_quoted else written.split(" ")
             if command is None:
-                if token[kind] in _KEYWORDS:
+                if words[0] in _KEYWORDS:
                     return None
-                command = Command(token.start("word" if kind == "word" else "redirect"), 0, piped)
+                command = Command(token.start("words" if kind == "words" else "redirect"), 0, piped)
                 commands.append(command)
             command.end = token.end()
             if kind == "file":
-                _redirect(command, token["redirect"], token[kind])
-            elif command.words or not _ASSIGNMENT.match(token[kind]):
-                command.words.append(_unquote(token[kind]))
+                _redirect(command, token["redirect"], written)
+                continue
+            if not command.words and "=" in words[0]:
+                words = list(dropwhile(_ASSIGNMENT.match, words))
+            command.words += map(_unquote, words) if is_quoted else words
     return commands
 
 

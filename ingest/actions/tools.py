@@ -33,6 +33,8 @@ _LOOKING = re.compile(r"(?:^|__|\.)(?:get|list|search|find|read|check|query)_")
 # Tool names are short; the patterns above need not read a longer one.
 _NAME_LENGTH = 200
 _WEB = "web__run"
+# Of the incidental arguments, those that mean the same to a tool that is not known.
+_PATIENCE = ("timeout", "timeout_ms", "yield_time_ms", "security_risk")
 
 
 def describe_tool(tool: str, given: Any, cwd: str | None, tools: Vocabulary) -> Act:
@@ -75,7 +77,8 @@ def _text(arguments: Arguments, keys: Iterable[str]) -> str:
 
 def _number(arguments: Arguments, keys: Iterable[str]) -> float | None:
     for key in keys:
-        value = arguments.get(key)
+        if (value := arguments.get(key)) is None:
+            continue
         if isinstance(value, str) and value.isdecimal() and len(value) < 10:
             return int(value)
         if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e9:
@@ -102,9 +105,9 @@ def _command(arguments: Arguments) -> str | None:
 
 
 def _shell(command: str, arguments: Arguments, cwd: str | None, tools: Vocabulary) -> Act:
-    # A terminal that is sent keystrokes waits `duration` seconds for them to take effect.
-    waits = _number(arguments, ["duration"]) or 0
     if not command.strip():
+        # A terminal that is sent keystrokes waits `duration` seconds for them to take effect.
+        waits = _number(arguments, ["duration"]) or 0
         key = fingerprint("poll")
         return Act(Action.POLL, "the terminal", "poll", key, base=key, pause=max(waits, 0))
     if _first_word(command) in tools.text_commands or command.rstrip().endswith("\nend_of_edit"):
@@ -201,19 +204,14 @@ def _named(tool: str, name: str, arguments: Arguments, cwd: str | None, tools: V
         action = Action.CALL
 
     known = action is not Action.CALL
-    ignored = vocabulary.INCIDENTAL if known else ("timeout", "timeout_ms", "yield_time_ms", "security_risk")
-    meant = {
-        key: path if path and value == written and key in vocabulary.PATH else value
-        for key, value in arguments.items()
-        if value is not None and (key not in ignored or action is Action.PLAN)
-    }
     lines = _lines(name, arguments) if action is Action.READ and paths else None
     if lines:
         signature, base = fingerprint("read", paths, lines), read_base(paths, lines)
     else:
+        meant = _meant(arguments, action, written, path)
         signature = base = fingerprint(tool, meant)
-        if action is not Action.EDIT:
-            base = fingerprint(tool, _unlimited(meant))
+        if action is not Action.EDIT and (unlimited := _unlimited(meant)) != meant:
+            base = fingerprint(tool, unlimited)
 
     short, awaits = tool[:_NAME_LENGTH], _text(arguments, [vocabulary.WAITS_FOR])
     return Act(
@@ -221,7 +219,7 @@ def _named(tool: str, name: str, arguments: Arguments, cwd: str | None, tools: V
         target=one_line(
             ", ".join(paths) or _subject(tool, action, arguments, path) + (awaits and f" ({awaits})")
         ),
-        shape=action.value if known else tool,
+        shape=str(action) if known else tool,
         signature=signature,
         changes=action is Action.EDIT
         or (not known and bool(_CHANGING.search(short)) and not _LOOKING.search(short)),
@@ -230,6 +228,16 @@ def _named(tool: str, name: str, arguments: Arguments, cwd: str | None, tools: V
         base=base,
         pause=_pause(name, arguments) if action in (Action.POLL, Action.WAIT) else 0,
     )
+
+
+def _meant(arguments: Arguments, action: Action, written: str, path: str) -> Arguments:
+    """Keep the arguments that say what is asked, with `path` for the way in which it was written."""
+    ignored = () if action is Action.PLAN else _PATIENCE if action is Action.CALL else vocabulary.INCIDENTAL
+    return {
+        key: path if path and value == written and key in vocabulary.PATH else value
+        for key, value in arguments.items()
+        if value is not None and key not in ignored
+    }
 
 
 def _unlimited(arguments: Arguments) -> Arguments:
@@ -241,8 +249,8 @@ def _unlimited(arguments: Arguments) -> Arguments:
 
 
 def _subject(tool: str, action: Action, arguments: Arguments, path: str) -> str:
-    values = (arguments.get(key) for key in vocabulary.SUBJECT)
-    subject = next((str(value) for value in values if value and isinstance(value, str | int)), "")
+    values = filter(None, map(arguments.get, vocabulary.SUBJECT))
+    subject = next((str(value) for value in values if isinstance(value, str | int)), "")
     if action is Action.SEARCH and subject and path not in ("", "."):
         return f"{subject} in {path}"
     if action in (Action.CALL, Action.POLL):

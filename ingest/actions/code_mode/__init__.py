@@ -45,9 +45,10 @@ def _is_script(text: str) -> bool:
 
 def read_script(text: str) -> Script:
     """Work out which tools a script calls, with what, and what it prints."""
+    from ingest.actions.code_mode.single_call import follow_single_call
     from ingest.actions.code_mode.statements import follow
 
-    return follow(text)
+    return follow_single_call(text) or follow(text)
 
 
 def inner_calls(text: str) -> list[tuple[str, dict[str, Any]]]:

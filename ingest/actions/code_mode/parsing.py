@@ -4,7 +4,7 @@ import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser, Point
 
 _LANGUAGE = Language(tree_sitter_javascript.language())
-_MOST_BYTES = 200_000  # more than a model writes in one response
+MOST_BYTES = 200_000  # more than a model writes in one response
 # On nonsense such as `/[/[/[`, the parser reads to the end from every place. Up to here that is still quick.
 _SHORT_BYTES = 2_000
 _CHUNK_BYTES = 256
@@ -16,7 +16,7 @@ _SCRIPT_ONLY = ("call_expression", "lexical_declaration", "for_in_statement", "a
 def parse(text: str) -> tuple[Node, bool]:
     """Give a script's tree, and whether it holds the whole text without an error."""
     source = text.encode(errors="replace")
-    taken = source[:_MOST_BYTES]
+    taken = source[:MOST_BYTES]
     if len(taken) > _SHORT_BYTES and not _is_quick(taken):
         taken = taken[:_SHORT_BYTES]
     root = Parser(_LANGUAGE).parse(taken).root_node

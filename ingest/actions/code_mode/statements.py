@@ -13,13 +13,13 @@ from ingest.actions.code_mode.script import SPREAD, Script
 from ingest.actions.code_mode.values import Function, Scope, TooLong, is_primitive, truth
 
 # The work allowed for a script, which grows with its length. One that loops without end is left there.
-_STEPS = 5_000
+STEPS = 5_000
 _BYTES_A_STEP = 2
 
 
-def follow(text: str) -> Script:
+def follow(text: str, steps: int = STEPS) -> Script:
     program, is_whole = parse(text)
-    statements = _Statements(_STEPS + program.end_byte // _BYTES_A_STEP)
+    statements = _Statements(steps + program.end_byte // _BYTES_A_STEP)
     try:
         with suppress(Jump):
             statements.value(program, Scope())
