@@ -50,7 +50,7 @@ class Tokens(Struct, frozen=True, omit_defaults=True):
 
     @property
     def context(self) -> int:
-        return self.input + self.cache_read + self.cache_write
+        return self.input + self.cache_read + self.cache_write_5m + self.cache_write_1h
 
     @property
     def total(self) -> int:

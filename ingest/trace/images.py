@@ -5,7 +5,6 @@ import io
 import re
 from string import ascii_lowercase
 
-import imagesize
 import xxhash
 
 UNKNOWN_IMAGE = "[image]"  # one whose content the source did not record
@@ -34,6 +33,8 @@ def in_letters(hexadecimal: str) -> str:
 
 
 def _pixels(encoded: str) -> str:
+    import imagesize  # not at the top: it loads an HTTP client, and most logs hold no image
+
     try:
         header = binascii.a2b_base64(encoded[:_HEADER_CHARACTERS] + "==")
         width, height = imagesize.get(io.BytesIO(header))

@@ -32,11 +32,11 @@ class Draft:
         self.unsent = Unsent()  # for the next model call of the conversation
 
     def add(self, step: Step) -> Step:
-        if self.steps.setdefault(step.key, step) is step:
+        if (known := self.steps.setdefault(step.key, step)) is step:
             self.run.steps.append(step)
             if step.kind is Kind.COMPACTION and step.cleared is None:
                 self.unsent.compacted()
-        return self.steps[step.key]
+        return known
 
     def prompt(self, key: str, at: float | None, text: str, author: Author) -> None:
         if text := text.strip():
@@ -67,7 +67,8 @@ class Draft:
             self.run.calls.append(call)
             if not call.aside:
                 self.unsent.give(call)
-        elif call.tokens and (known.tokens is None or call.tokens.output > known.tokens.output):
+            return call
+        if call.tokens and (known.tokens is None or call.tokens.output > known.tokens.output):
             known.tokens, known.recorded_cost = call.tokens, call.recorded_cost
         known.tier, known.searches = known.tier or call.tier, max(known.searches, call.searches)
         return known
@@ -94,8 +95,12 @@ def text_of(content: Any) -> str:
     """A string, or the text of a list of blocks. An image leaves only a mark."""
     if isinstance(content, str):
         return content
-    texts = (image_in(block) or string(block.get("text")) for block in mappings(content))
-    return "\n".join(text for text in texts if text)
+    return "\n".join(filter(None, map(text_in, mappings(content))))
+
+
+def text_in(block: dict[str, Any]) -> str:
+    """Give one block's text, or the mark of its image."""
+    return image_in(block) or string(block.get("text")) or ""
 
 
 def element(text: str, tag: str) -> str | None:

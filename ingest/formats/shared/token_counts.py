@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ingest.formats.shared.values import count, dig, mapping, mappings
+from ingest.formats.shared.values import count, dig, mappings
 from ingest.trace import Tokens
 
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
@@ -39,7 +39,11 @@ def _snake_name(name: str) -> str:
 
 def snake_cased(fields: Any) -> dict[str, Any]:
     """Give an object with its names in snake case. Most APIs have an SDK for each spelling."""
-    return {_snake_name(name[:_LONGEST_NAME]): value for name, value in mapping(fields).items()}
+    if not isinstance(fields, dict):
+        return {}
+    if "".join(fields).islower():
+        return fields
+    return {_snake_name(name[:_LONGEST_NAME]): value for name, value in fields.items()}
 
 
 def _first_count(fields: dict[str, Any], *names: str) -> int:

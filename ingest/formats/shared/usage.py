@@ -22,7 +22,10 @@ _TIERS = ("fast", "priority", "flex", "batch")
 
 def tier_of(*names: Any) -> str | None:
     """Give the first of these speeds or service tiers that is priced apart from the standard one."""
-    return next((name.lower() for name in names if isinstance(name, str) and name.lower() in _TIERS), None)
+    for name in names:
+        if isinstance(name, str) and name.lower() in _TIERS:
+            return name.lower()
+    return None
 
 
 def usage_in(response: Any) -> dict[str, Any]:
@@ -62,15 +65,21 @@ def _queries(response: Any) -> int:
     return len(set(filter(None, map(string, queries)))) if isinstance(queries, list) else 0
 
 
+def _searches(counts: Any) -> int:
+    return count(snake_cased(counts).get("web_search_requests")) if counts else 0
+
+
 def with_extras(call: ModelCall, usage: Any, response: Any = None) -> ModelCall:
     """Add what a provider's usage object, or the response around it, bills beyond the plain rate."""
-    usage, served = snake_cased(usage), dig(response, "service_tier") or dig(response, "serviceTier")
+    usage = snake_cased(usage)
+    served = response and (dig(response, "service_tier") or dig(response, "serviceTier"))
     # Vertex AI writes ON_DEMAND_FLEX, and Bedrock {"type": "flex"}.
     traffic = (string(usage.get("traffic_type")) or "").removeprefix("ON_DEMAND_")
     call.tier = tier_of(usage.get("speed"), usage.get("service_tier"), traffic, served, dig(served, "type"))
     # Anthropic and OpenRouter; LiteLLM.
-    holders = (usage.get(name) for name in ("server_tool_use", "prompt_tokens_details"))
-    call.searches = max(count(snake_cased(holder).get("web_search_requests")) for holder in holders)
+    call.searches = max(
+        _searches(usage.get("server_tool_use")), _searches(usage.get("prompt_tokens_details"))
+    )
     if response and not call.searches:
         billed = dig(response, "tool_usage", "web_search", "num_requests")  # OpenAI
         listed = hosted_searches(dig(response, "output")) if billed is None else count(billed)

@@ -11,6 +11,7 @@ from ingest.formats.shared.lenient_json import decode
 
 _YEAR_2200 = 7_258_118_400
 _MOST_TOKENS = 1 << 40
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 def mapping(value: Any) -> dict[str, Any]:
@@ -28,7 +29,9 @@ def string(value: Any) -> str | None:
 
 def dig(value: Any, *keys: str) -> Any:
     for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value
 
 
@@ -44,7 +47,7 @@ def number(value: Any) -> float | None:
 
 def count(value: Any) -> int:
     """A token count, or 0 for what cannot be one."""
-    found = value if type(value) is int else int(number(value) or 0)
+    found = value if type(value) is int else int(number(value) or 0) if value else 0
     return found if 0 < found < _MOST_TOKENS else 0
 
 
@@ -59,7 +62,7 @@ def moment(value: Any) -> float | None:
     if isinstance(value, str) and "-" in value:
         try:
             parsed = datetime.fromisoformat(value)
-            value = parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+            value = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
         except (ValueError, OverflowError):
             return None
         return value if 0 < value < _YEAR_2200 else None
@@ -83,4 +86,4 @@ def as_text(value: Any) -> str:
 
 def hash_of(*values: Any) -> str:
     """A key made from content, for what the source gives no id."""
-    return xxhash.xxh3_64_hexdigest(msgspec.json.encode(values, order="sorted"))
+    return xxhash.xxh3_64_hexdigest(_encode_sorted(values))

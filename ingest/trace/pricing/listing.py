@@ -1,5 +1,6 @@
 """One model's list prices, by date, size of context and tier."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time
 from typing import TYPE_CHECKING
@@ -30,25 +31,21 @@ class Listing:
     assumed_from: str | None = None  # the older version that stands in for a model which is not listed
     named_tier: str | None = None  # the one that the name asks for, whatever the call says
     adds_tier: bool = False  # the list has the model only without that tier
-    # For each of its prices, by identity: the rates from each size of context up.
-    _by_size: dict[int, list[tuple[int, Rates]]] = field(default_factory=dict)
+    # For each of its prices, by identity: the sizes of context at which rates begin, and those rates.
+    _by_size: dict[int, tuple[list[int], list[Rates]]] = field(default_factory=dict)
 
     def rates(self, when: datetime, context: int) -> Rates:
         """Give the rates of a call that states no tier."""
         prices = self.model.get_prices(when)
         if id(prices) not in self._by_size:
-            starts = {
-                tier.start + 1 for price in vars(prices).values() for tier in getattr(price, "tiers", ())
-            }
-            self._by_size[id(prices)] = [
-                (start, _rates(prices, start)) for start in sorted({0, *starts})[::-1]
-            ]
-        rates = next(rates for start, rates in self._by_size[id(prices)] if context >= start)
-        return (
-            self.in_tier(rates, self.named_tier, when, context)
-            if self.named_tier and self.adds_tier
-            else rates
-        )
+            tiers = [tier for price in vars(prices).values() for tier in getattr(price, "tiers", ())]
+            starts = sorted({0, *(tier.start + 1 for tier in tiers)})
+            self._by_size[id(prices)] = starts, [_rates(prices, start) for start in starts]
+        starts, by_start = self._by_size[id(prices)]
+        rates = by_start[bisect_right(starts, context) - 1]
+        if self.named_tier and self.adds_tier:
+            return self.in_tier(rates, self.named_tier, when, context)
+        return rates
 
     def search_fee(self, when: datetime) -> float:
         thousand = _price(self.model.get_prices(when), "web_searches_kcount", 0)
