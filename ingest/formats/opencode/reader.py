@@ -14,11 +14,11 @@ from ingest.trace import Run
 
 
 def _is_export(entry: Fields) -> bool:
-    return (string(dig(entry, "info", "id")) or "").startswith("ses_") and "messages" in entry
+    return "messages" in entry and (string(dig(entry, "info", "id")) or "").startswith("ses_")
 
 
 def _is_session_file(entry: Fields) -> bool:
-    return (string(entry.get("id")) or "").startswith("ses_") and "time" in entry and "title" in entry
+    return "time" in entry and "title" in entry and (string(entry.get("id")) or "").startswith("ses_")
 
 
 def recognises(file: TraceFile) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import IO, Any, NamedTuple, TextIO
 
 import msgspec
 
@@ -25,10 +25,34 @@ _BLANK = re.compile(r"\s*")
 _OPENING = re.compile(r"\s*[{\[]")
 # Each costs a pass over the text before it, to find its line.
 _MOST_BROKEN_RECORDS = 1000
+_BUFFER_BYTES = 1 << 18  # many lines are longer than the default
+_LINE_ENDS = (b"\n", "\n")
+_decode_strictly = msgspec.json.Decoder().decode
+
+
+def record_in(line: bytes | str) -> dict[str, Any] | list[Any] | None:
+    """Decode the object or array on a line of a log, if it holds one. Bytes are UTF-8, perhaps broken."""
+    try:
+        value = _decode_strictly(line)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        # Joining files with `cat` leaves a byte order mark in the middle, and a crash leaves NULs.
+        text = _as_text(line).lstrip("\ufeff\0")
+        try:
+            value = decode(text) if _OPENING.match(text) else None
+        except ValueError:
+            return None
+    return value if isinstance(value, (dict, list)) else None
+
+
+def _as_text(line: bytes | str) -> str:
+    return line if isinstance(line, str) else line.decode(errors="replace")
 
 
 def _entries(records: Iterable[Any]) -> Iterator[dict[str, Any]]:
     for record in records:
+        if isinstance(record, dict):
+            yield record
+            continue
         for entry in record if isinstance(record, list) else [record]:
             # An empty object takes the place of anything else, so that readers count it as unknown.
             yield entry if isinstance(entry, dict) else {}
@@ -100,39 +124,38 @@ class TraceFile:
     def is_database(self) -> bool:
         return self.magic.startswith(b"SQLite format 3\0")
 
-    def text(self) -> TextIO:
+    @property
+    def _encoding(self) -> str:
         # NULs that a crash left at the start are no sign of UTF-32.
-        encoding = "utf-8" if self.magic.startswith(bytes(4)) else json.detect_encoding(self.magic)
-        return self.path.open(encoding=encoding, errors="replace", newline="\n")
+        return "utf-8" if self.magic.startswith(bytes(4)) else json.detect_encoding(self.magic)
+
+    def text(self) -> TextIO:
+        return self.path.open(encoding=self._encoding, errors="replace", newline="\n")
 
     def _stream(self) -> Iterator[Any]:
-        with self.text() as stream:
+        # UTF-8 is decoded straight from its bytes, which takes half the time.
+        with self.path.open("rb", _BUFFER_BYTES) if self._encoding == "utf-8" else self.text() as stream:
             found = False
-            for line in self._lines(stream):
-                try:
-                    value = decode(line) if _OPENING.match(line) else None
-                except ValueError:
-                    value = None
-                if isinstance(value, dict | list):
+            while line := stream.readline(limits.LINE_BYTES):
+                self._read += len(line)
+                if len(line) == limits.LINE_BYTES and line[-1:] not in _LINE_ENDS:
+                    self._pass_over_line(stream)
+                elif (value := record_in(line)) is not None:
                     found = True
                     yield value
+                elif _as_text(line).isspace():
+                    continue
                 elif not found and self.fault is None and (documents := self._documents()):
                     yield from documents
                     return
                 else:
-                    self.notes["broken lines" if line.endswith("\n") else "half-written last line"] += 1
+                    self.notes["broken lines" if line[-1:] in _LINE_ENDS else "half-written last line"] += 1
 
-    def _lines(self, stream: TextIO) -> Iterator[str]:
-        while line := stream.readline(limits.LINE_BYTES):
-            self._read += len(line)
-            if len(line) == limits.LINE_BYTES and not line.endswith("\n"):
-                while (rest := stream.readline(limits.MB)) and not rest.endswith("\n"):
-                    pass
-                self.fault = f"a line is longer than the limit of {limits.LINE_BYTES // limits.MB} MB"
-                self.notes["lines over the length limit"] += 1
-            elif not line.isspace():
-                # Joining files with `cat` leaves a byte order mark in the middle, and a crash leaves NULs.
-                yield line.lstrip("\ufeff\0")
+    def _pass_over_line(self, stream: IO[Any]) -> None:
+        while (rest := stream.readline(limits.MB)) and rest[-1:] not in _LINE_ENDS:
+            pass
+        self.fault = f"a line is longer than the limit of {limits.LINE_BYTES // limits.MB} MB"
+        self.notes["lines over the length limit"] += 1
 
     def _documents(self) -> list[Any]:
         """The file as values that span lines, back to back. Empty if it is rather a log with a bad start."""
