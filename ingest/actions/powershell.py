@@ -9,6 +9,8 @@ _CMDLET = re.compile(
     r"(?:^|[;|({=\n])[ \t]*+(?:(?i:(?:get|set|add)-(?:content|childitem|location)\b)|\$env:"
     r"|(?:Get|Set|New|Remove|Move|Copy|Rename|Select|Where|ForEach|Write|Out|Start|Stop|Test|Invoke|Push)-[A-Z])"
 )
+# A part of each of those but `$env:`. It starts with a fixed character, so a search for it is far quicker.
+_NOUN = re.compile(r"-(?:[A-Z]|(?i:content|childitem|location))")
 _PROGRAM = re.compile(r"\.{0,2}[\\/]?[A-Za-z][\w.:\\/-]*+")
 _STRING = r"""@'.*?(?:\n'@|\Z)|@".*?(?:\n"@|\Z)|'[^']*+'|"(?>[^"`]++|`.)*+\""""
 _WORD = rf"""(?>{_STRING}|[^\s|&;(){{}}>'"`]++|`[^\r\n])++"""
@@ -44,7 +46,7 @@ _SWITCHES = names("-raw -force -recurse -nonewline -append -wait -unique")
 
 
 def is_powershell(text: str) -> bool:
-    return _CMDLET.search(text) is not None
+    return bool(("$env:" in text or _NOUN.search(text)) and _CMDLET.search(text))
 
 
 def parse_powershell(text: str) -> list[Command]:

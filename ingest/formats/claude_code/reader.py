@@ -196,8 +196,8 @@ class Log:
     def _progress(self, record: dict[str, Any]) -> None:
         """Take a subagent's record from its parent's file, which may be all that was kept."""
         data = mapping(record.get("data"))
-        copy = mapping(data.get("message"))
         if data.get("type") == "agent_progress" and string(data.get("agentId")):
+            copy = mapping(data.get("message"))
             kind = copy.get("type")
             if kind in ("assistant", "user"):
                 self.excerpts.add(f"{record.get('sessionId')}:{data['agentId']}")
@@ -268,7 +268,7 @@ class Log:
             note_response(self.settings[draft], known, record)
         if diagnostics := message.get("diagnostics"):
             note_diagnostics(known, diagnostics)
-        others = [draft.call(each) for each in side_calls(told, usage)]
+        others = list(map(draft.call, side_calls(told, usage))) if usage.get("iterations") else []
         if "session_id" in record and "parentUuid" not in record:
             self.turns.note(known, others, record)
         for block in [{"text": content}] if isinstance(content, str) else mappings(content):
@@ -335,9 +335,10 @@ class Log:
         self.responses[draft].answered(tool_id)
         result = result_of(block)
         finish(step, at, result, *outcome_of(record, block, result))
-        if agent := string(dig(record, "toolUseResult", "agentId")):
+        details = mapping(record.get("toolUseResult"))
+        if agent := string(details.get("agentId")):
             step.child = f"{record['sessionId']}:{agent}"
-        elif dig(record, "toolUseResult", "totalTokens") and not step.child and len(self.drafts) == 1:
+        elif details.get("totalTokens") and not step.child and len(self.drafts) == 1:
             step.child = f"{record['sessionId']}:{tool_id}"  # it used tokens, and its records are not here
         if feedback := feedback_in(result):
             draft.add(Step(key, Kind.PROMPT, at, text=feedback, author=Author.PERSON))

@@ -4,7 +4,7 @@ from typing import Any
 
 from ingest.formats.shared import additions as parts
 from ingest.formats.shared.additions import Unsent, definitions, going_on, instruction_file
-from ingest.formats.shared.draft import text_of
+from ingest.formats.shared.draft import text_in, text_of
 from ingest.formats.shared.values import count, dig, mappings, string
 from ingest.trace import Addition, ModelCall, Sort
 from ingest.trace.sizes import tokens_in
@@ -96,6 +96,6 @@ def _tokens_of(item: dict[str, Any]) -> int:
 
 
 def _blocks(item: dict[str, Any]) -> list[str]:
-    texts = [text_of([block]) for block in mappings(item.get("content"))]
+    texts = list(map(text_in, mappings(item.get("content"))))
     texts += [text_of(item[field]) for field in ("arguments", "input", "output") if field in item]
     return [text for text in texts if text]

@@ -9,7 +9,7 @@ from ingest.actions.code_mode.values import unescaped
 from ingest.formats.codex.agent_messages import message_in
 from ingest.formats.codex.context import instruction_in
 from ingest.formats.shared.additions import EDITOR, REMINDERS
-from ingest.formats.shared.draft import Draft, element, text_of
+from ingest.formats.shared.draft import Draft, element, text_in, text_of
 from ingest.formats.shared.images import image_in
 from ingest.formats.shared.values import mappings, string
 from ingest.trace import Author
@@ -49,7 +49,7 @@ class Prompts:
         self._untold = 0  # the tokens of user items since the last response, less those of prompts
 
     def item(self, role: Any, content: Any, at: float | None) -> None:
-        texts = [text_of([block]) for block in mappings(content)]
+        texts = list(map(text_in, mappings(content)))
         blocks = [text for text in texts if not text.startswith(_CONTEXT)]
         marks = _NOTICES if role == "user" else _DEVELOPER_NOTICES
         for text in texts:

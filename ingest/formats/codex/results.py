@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ingest.formats.shared.draft import text_of
+from ingest.formats.shared.draft import text_in, text_of
 from ingest.formats.shared.envelopes import Result, from_fields
 from ingest.formats.shared.values import as_text, dig, mapping, mappings, parsed
 from ingest.trace import Outcome
@@ -31,7 +31,7 @@ def blocks_of(item: dict[str, Any]) -> list[str]:
     """List the texts in a result, the empty ones too."""
     output = item.get("output", [{"text": tool.get("name")} for tool in mappings(item.get("tools"))])
     if isinstance(output, list):
-        return [text_of([block]) for block in output]
+        return list(map(text_in, output))
     return [as_text(output) if isinstance(output, dict) else text_of(output)]
 
 

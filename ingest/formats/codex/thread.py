@@ -33,7 +33,7 @@ class Thread:
         self.prompts = Prompts(self.draft, author, self._key)
         self.responses = Responses(self.draft, provider, self._key)
         self.at: float | None = None
-        self.keys: Counter[str] = Counter()
+        self.keys: dict[str, int] = {}
 
     def take(self, record: dict[str, Any], kind: str, payload: dict[str, Any]) -> None:
         self.at = moment(record.get("timestamp"))
@@ -97,8 +97,8 @@ class Thread:
         Lines have no ids. Their times keep apart the files of a thread that was reverted.
         """
         name = f"{label}:{self.at or ''}"
-        self.keys[name] += 1
-        return hash_of(name, self.keys[name])
+        number = self.keys[name] = self.keys.get(name, 0) + 1
+        return hash_of(name, number)
 
     def _event(self, event: dict[str, Any]) -> None:
         if event.get("type") == "item_completed":

@@ -6,7 +6,7 @@ from typing import Any
 
 from ingest.formats.shared.additions import Unsent
 from ingest.formats.shared.images import image_in
-from ingest.formats.shared.values import mappings, string
+from ingest.formats.shared.values import string
 from ingest.trace import Addition, Author, Kind, ModelCall, Outcome, Run, Step
 from ingest.trace.limits import Unreadable
 
@@ -95,12 +95,12 @@ def text_of(content: Any) -> str:
     """A string, or the text of a list of blocks. An image leaves only a mark."""
     if isinstance(content, str):
         return content
-    return "\n".join(filter(None, map(text_in, mappings(content))))
+    return "\n".join(filter(None, map(text_in, content))) if isinstance(content, list) else ""
 
 
-def text_in(block: dict[str, Any]) -> str:
+def text_in(block: Any) -> str:
     """Give one block's text, or the mark of its image."""
-    return image_in(block) or string(block.get("text")) or ""
+    return (image_in(block) or string(block.get("text")) or "") if isinstance(block, dict) else ""
 
 
 def element(text: str, tag: str) -> str | None:

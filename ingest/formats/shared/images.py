@@ -48,8 +48,9 @@ def _is_image(block: dict[str, Any]) -> bool:
     kind = block.get("type") or block.get("kind")
     if kind in _FILES:
         return any((string(block.get(name)) or "").startswith("image") for name in _SORTS)
-    named = block.get("inlineData") or block.get("inline_data") or dig(block, "image", "source")
-    return kind in _TYPES or bool(named)
+    if kind in _TYPES or block.get("inlineData") or block.get("inline_data"):
+        return True
+    return "image" in block and bool(dig(block, "image", "source"))
 
 
 def _mark(data: str | None) -> str:

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from ingest.formats.shared.trace_file import TraceFile
@@ -47,6 +49,20 @@ def test_a_line_over_the_limit_costs_only_itself(tmp_path, monkeypatch):
 
 def test_a_log_that_starts_in_the_middle_of_a_line_is_read(tmp_path):
     assert records(tmp_path, 'le"}\n[1]\n\ufeff[2]\n') == ([[1], [2]], {"broken lines": 1})
+
+
+def test_bytes_give_the_records_and_notes_that_their_text_gives(tmp_path):
+    parts = (b'["\xc3\xa9"]', b'{"a": "\xff\xe2\x82"}', b"[NaN]", b'["\\ud83d"]', b"[", b"7", b"null")
+    parts += (b"\n", b"\n", b"\n", b"\r\n", b" ", b"\xc2\xa0", b"\xef\xbb\xbf", b"\0", b"\xe2")
+    chance = random.Random(1)
+    for _ in range(100):
+        data = b"[10]\n" + b"".join(chance.choices(parts, k=12))
+        readings = []
+        for saved in (data, data.decode(errors="replace").encode("utf-16")):
+            (tmp_path / "file").write_bytes(saved)
+            file = TraceFile(tmp_path / "file")
+            readings.append((list(file.records()), file.notes))
+        assert readings[0] == readings[1], data
 
 
 def test_only_half_an_emoji_is_replaced(tmp_path):
