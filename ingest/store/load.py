@@ -49,18 +49,22 @@ def load(row: models.Run) -> Stored:
     A writer may come between the queries. Whoever writes what follows from them checks `row.revision`.
     """
     packs = row.packs.order_by("number").values_list("data", flat=True)
-    about: dict[str, Any] = {name: getattr(row, name) or None for name in TEXT_FIELDS}
-    about |= {name: getattr(row, name) for name in OTHER_FIELDS}
     steps = [step for data in packs for step in unpack(data, list[trace.Step])]
-    run = trace.Run(steps=steps, calls=load_calls(row.id), **about)
-    stored = Stored(row, run)
+    stored = Stored(row, run_of(row, steps, load_calls(row.id)))
     stored.read_inherited()
     return stored
 
 
-def load_calls(run_id: int) -> list[trace.ModelCall]:
+def run_of(row: models.Run, steps: list[trace.Step], calls: list[trace.ModelCall]) -> trace.Run:
+    about: dict[str, Any] = {name: getattr(row, name) or None for name in TEXT_FIELDS}
+    about |= {name: getattr(row, name) for name in OTHER_FIELDS}
+    return trace.Run(steps=steps, calls=calls, **about)
+
+
+def load_calls(run_id: int, first: int = 0) -> list[trace.ModelCall]:
     columns = ", ".join((*_CALL_FIELDS, *trace.Tokens.__struct_fields__))
-    rows = execute(f"SELECT {columns} FROM ingest_modelcall WHERE run_id = %s ORDER BY number", run_id)
+    sql = f"SELECT {columns} FROM ingest_modelcall WHERE run_id = %s AND number >= %s ORDER BY number"
+    rows = execute(sql, run_id, first)
     return [_call(*row) for row in rows]
 
 

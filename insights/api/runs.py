@@ -130,6 +130,7 @@ class RunSteps(APIView):
         """Its steps in order, numbered from 0. Once its text has expired, `text` is null.
 
         `cost_usd` and `cost_tokens` are what a step went on to cost: writing it, and each call that sent it.
+        They are null for the latest steps of a large run that is still growing.
         """
         viewer, run = viewer_of(request), run_or_404(request, id)
 
@@ -192,7 +193,7 @@ def _finding(finding: Finding) -> FindingRecord:
 
 
 def _step(run: Run, row: Step, step: trace.Step | None, costs: RunCosts | None) -> StepRecord:
-    spent = costs.of_step(row.number) if costs else None
+    spent = costs.of_step(row.number) if costs and costs.covers(row.number) else None
     is_priced = run.cost_usd is not None and not (
         run.unpriced_calls and spent and spent.tokens and not spent.usd
     )

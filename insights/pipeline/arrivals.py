@@ -5,19 +5,18 @@ from functools import cache, partial
 
 from ingest.models import Run
 from ingest.store import Stored, load, writing
-from ingest.store.database import execute
 from insights.pipeline import pacing
 from insights.pipeline.days import DAYS
 from insights.pipeline.detect import DETECT, detect
-from insights.pipeline.layouts import timeline_of
+from insights.pipeline.layouts import extent_of, timeline_of
 from insights.pipeline.price import PRICE
 from insights.pipeline.profiles import PROFILE, profile
 from insights.pipeline.refreshing import refresh
 from insights.pipeline.runner import begin, perform
 from insights.pipeline.stage import Attempt
 
-# The tasks that follow from a change: for the whole run, for the guard's replay of it, and for its project.
-ANALYSING, REPLAYING, COMPARING = "analyse", "replay", "compare"
+# The tasks that follow from a change: for the whole run, its latest stretch, the guard, and its project.
+ANALYSING, STRETCHING, REPLAYING, COMPARING = "analyse", "stretch", "replay", "compare"
 
 LARGE_RUN = 600  # steps. A smaller run is analysed whole in a fraction of a second
 GROWTH = 1.25  # by which a large run must grow to be analysed whole again, unless it goes quiet
@@ -48,7 +47,11 @@ def follow_up(stored: Stored) -> None:
     is_large, quiet = row.step_count >= LARGE_RUN, QUIET_SECONDS + row.step_count / STEPS_A_SECOND
     with writing():
         _note_if_new(row)
-        pacing.note(ANALYSING, row.id, quiet if is_large and not _has_outgrown_its_layout(row) else 0)
+        extent = extent_of(row.id) if is_large else None
+        waits = extent and extent.steps <= row.step_count < GROWTH * extent.steps
+        pacing.note(ANALYSING, row.id, quiet if waits else 0)
+        if is_large:
+            pacing.note(STRETCHING, row.id)
         pacing.note(REPLAYING, row.id, 2 * quiet)
         pacing.note(COMPARING, row.project_id)
         pacing.book()
@@ -69,11 +72,6 @@ def analyse_followed(run_id: int) -> None:
         with writing():
             pacing.again(COMPARING, row.project_id)
             pacing.book()
-
-
-def _has_outgrown_its_layout(row: Run) -> bool:
-    laid_out = execute("SELECT steps FROM insights_storedlayout WHERE run_id = %s AND steps > 0", row.id)
-    return not laid_out or row.step_count >= GROWTH * laid_out[0][0]
 
 
 def _note_if_new(row: Run) -> None:

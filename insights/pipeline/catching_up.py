@@ -3,7 +3,7 @@
 from functools import partial
 
 from insights.pipeline import pacing
-from insights.pipeline.arrivals import ANALYSING, COMPARING, REPLAYING, analyse_followed
+from insights.pipeline.arrivals import ANALYSING, COMPARING, REPLAYING, STRETCHING, analyse_followed
 from insights.pipeline.compare import comparisons
 from insights.pipeline.planning import PLAN
 from insights.pipeline.proving import PROVE
@@ -12,6 +12,7 @@ from insights.pipeline.replay import REPLAY
 from insights.pipeline.runner import run_all
 from insights.pipeline.settling import settle
 from insights.pipeline.stage import Stage
+from insights.pipeline.stretches import analyse_stretch
 
 
 def catch_up() -> None:
@@ -20,10 +21,16 @@ def catch_up() -> None:
     pacing.take_turns(
         {
             ANALYSING: [analyse_followed],
+            STRETCHING: [_analyse_stretch],
             COMPARING: [*of_project, _settle_the_rest],
             REPLAYING: [_replay],
         }
     )
+
+
+def _analyse_stretch(run: int) -> None:
+    analyse_stretch(run)
+    refresh()
 
 
 def _do(stage: Stage, project: int) -> None:

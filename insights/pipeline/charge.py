@@ -1,6 +1,7 @@
 """The stage that folds the findings of a run, and has the ledger charge them."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -12,15 +13,17 @@ from insights.detectors.folding import fold
 from insights.detectors.registry import DETECTORS
 from insights.ledger.amounts import Amount, total
 from insights.ledger.claim import Claim
-from insights.ledger.ledger import Ledger, Receipt, usd
+from insights.ledger.ledger import BilledStep, Ledger, Receipt, usd
+from insights.ledger.profile import Profile
+from insights.ledger.work import Work
 from insights.models import Finding, Insight, Status
 from insights.pipeline.findings import mark_stale
-from insights.pipeline.layouts import billed_steps, laid_out, profile_of
+from insights.pipeline.layouts import as_profiled, billed_steps, extent_of, laid_out, profile_of
 from insights.pipeline.stage import Attempt, Id, Stage
 from insights.pipeline.work import branch_at, branch_handed_to
 
 VERSION = 2  # raise it when folding or the ledger charges the same findings otherwise
-_CHARGE = (
+CHARGE_FIELDS = (
     "at",
     "day",
     "branch",
@@ -33,9 +36,8 @@ _CHARGE = (
     "receipt",
 )
 _FINDINGS = """
-    SELECT finding.id, charged, waste_usd, insight_id, status, run.revision FROM insights_finding finding
-    JOIN insights_insight insight ON insight.id = insight_id JOIN ingest_run run ON run.id = run_id
-    WHERE run_id = %s ORDER BY finding.id
+    SELECT finding.id, charged, waste_usd, insight_id, status FROM insights_finding finding
+    JOIN insights_insight insight ON insight.id = insight_id WHERE run_id = %s ORDER BY finding.id
 """
 _INSIGHTS = """
     SELECT id, kind, status, extra FROM insights_insight
@@ -43,6 +45,14 @@ _INSIGHTS = """
 """
 _BRANCHES = "SELECT branch FROM insights_callspend WHERE run_id = %s ORDER BY id"
 _decode = msgspec.json.Decoder(base.Finding[Any]).decode
+
+
+class Basis(NamedTuple):
+    """What findings are charged by."""
+
+    profile: Profile
+    steps: Sequence[BilledStep]
+    work: Sequence[Work]  # of each model call
 
 
 def _version() -> str:
@@ -60,15 +70,18 @@ def _charge_run(attempt: Attempt) -> None:
     with writing():
         if _inputs(attempt.id) != inputs:  # another writer came between
             changed, insights = _charge(attempt.id)
-        update_objects(changed, _CHARGE)
+        update_objects(changed, CHARGE_FIELDS)
         mark_stale(insights)
         execute("UPDATE insights_finding SET charged = TRUE WHERE run_id = %s AND NOT charged", attempt.id)
         attempt.finish()
 
 
 def _inputs(run_id: int) -> tuple[object, ...]:
-    """Read all that a charge depends on, or that shows a change to it."""
-    return execute(_FINDINGS, run_id), execute(_BRANCHES, run_id), load_prices()
+    """Read all that a charge depends on, or that shows a change to it.
+
+    A change to the run itself does not count: its findings are charged again once it has been profiled.
+    """
+    return execute(_FINDINGS, run_id), execute(_BRANCHES, run_id), extent_of(run_id), load_prices()
 
 
 def _charge(run_id: int) -> tuple[list[Finding], set[str]]:
@@ -76,13 +89,31 @@ def _charge(run_id: int) -> tuple[list[Finding], set[str]]:
     rows = _findings(run_id)
     if not rows:
         return [], set()
-    rows.sort(
-        key=lambda row: (
-            row.insight.experimental,
-            row.insight.detector.rank,
-            row.step,
-            row.data,
-        )
+    before = [[getattr(row, name) for name in CHARGE_FIELDS] for row in rows]
+    charge(rows, _basis(rows[0].run, max(max(row.steps) for row in rows)))
+    changed = [
+        row
+        for row, was in zip(rows, before, strict=True)
+        if was != [getattr(row, name) for name in CHARGE_FIELDS]
+    ]
+    return changed, {row.insight_id for row in (*changed, *(row for row in rows if not row.charged))}
+
+
+def _basis(run: Run, last_cited: int) -> Basis:
+    """Load what a run is charged by. One that has grown is laid out again only if its new steps are cited."""
+    steps, extent = billed_steps(run.id), extent_of(run.id)
+    if extent and last_cited < extent.steps < run.step_count and (earlier := as_profiled(run, extent)):
+        laid, profile = earlier
+        known = [each if (each.call or 0) < extent.calls else each._replace(call=None) for each in steps]
+        return Basis(profile, known[: extent.steps], laid.work)
+    laid = laid_out(run)
+    return Basis(profile_of(run, laid.layout), steps, laid.work)
+
+
+def charge(findings: Sequence[Finding], basis: Basis, taken: Sequence[Claim] = ()) -> None:
+    """Fold and price findings of one run, and set their `CHARGE_FIELDS`. Others have what is `taken`."""
+    rows = sorted(
+        findings, key=lambda row: (row.insight.experimental, row.insight.detector.rank, row.step, row.data)
     )
     found = [_decode(row.data) for row in rows]
     covered_by = fold([(row.insight.detector, row.steps) for row in rows])
@@ -100,25 +131,15 @@ def _charge(run_id: int) -> tuple[list[Finding], set[str]]:
     claims = [
         _joined([found[member].claim for member in members.get(number, ())]) for number in range(len(rows))
     ]
-    laid, steps = laid_out(rows[0].run), billed_steps(run_id)
-    profile, handed = profile_of(rows[0].run, laid.layout), branch_handed_to(rows[0].run)
     charged = [claim if ok else Claim() for claim, ok in zip(claims, chargeable, strict=True)]
-    ledger = Ledger(profile, steps, charged)
+    ledger = Ledger(basis.profile, basis.steps, [*taken, *charged])
     # What a finding cost does not depend on whether it is charged.
-    costs = ledger if charged == claims else Ledger(profile, steps, claims)
-
-    changed, insights = [], set()
+    costs = ledger if charged == claims else Ledger(basis.profile, basis.steps, [*taken, *claims])
+    handed = branch_handed_to(rows[0].run)
     for number, row in enumerate(rows):
-        before = [getattr(row, name) for name in _CHARGE]
         row.folded = number in covered_by
-        row.branch = branch_at(row.step, steps, laid.work) or handed
-        _fill(row, found[number], claims[number], ledger.receipts[number], costs)
-        differs = before != [getattr(row, name) for name in _CHARGE]
-        if differs:
-            changed.append(row)
-        if differs or not row.charged:
-            insights.add(row.insight_id)
-    return changed, insights
+        row.branch = branch_at(row.step, basis.steps, basis.work) or handed
+        _fill(row, found[number], claims[number], ledger.receipts[len(taken) + number], costs)
 
 
 def _findings(run_id: int) -> list[Finding]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -17,6 +17,15 @@ from insights.pipeline.excerpts import without_secrets
 # Every insight's id depends on it. Raising it gives new ids, which take over the old ones' history.
 FINGERPRINT_VERSION = 1
 _ID_DIGITS = 12
+
+
+class StoredFinding(NamedTuple):
+    id: int
+    run: int
+    insight: str
+    kind: str
+    steps: list[int]
+    data: str
 
 
 def fingerprint(project: str, kind: str, subject: str) -> str:
@@ -55,7 +64,7 @@ def replace(runs: Sequence[int], kinds: Collection[str], findings: Sequence[Find
     def has_text(run: int, steps: Sequence[int]) -> bool:
         return max(steps) >= (resumed.get(run) or 0)
 
-    old = _stored(runs, kinds)
+    old = stored_in(runs, kinds)
     aliases.keep_ids((row[1:] for row in old), findings)
     new = {
         (each.run_id, each.insight_id, each.data): each
@@ -67,15 +76,7 @@ def replace(runs: Sequence[int], kinds: Collection[str], findings: Sequence[Find
         for row, run, insight, kind, steps, data in old
         if has_text(run, steps) and new.pop((run, insight, data), None) is None
     ]
-    if new:
-        insights = {each.insight_id: each.insight for each in new.values()}
-        for ids in batches(list(insights)):
-            known = {
-                each for (each,) in execute(f"SELECT id FROM insights_insight WHERE id IN {slots(ids)}", *ids)
-            }
-            unknown = [insights[each] for each in ids if each not in known]
-            Insight.objects.bulk_create(unknown, ignore_conflicts=True)
-        insert_objects(list(new.values()))
+    add(list(new.values()))
     if gone:
         for rows in batches([row for row, *_ in gone]):
             Finding.objects.filter(id__in=rows).delete()
@@ -96,12 +97,25 @@ def replace(runs: Sequence[int], kinds: Collection[str], findings: Sequence[Find
             Insight.objects.filter(id=insight).update(successor=successor)
 
 
-def _stored(runs: Sequence[int], kinds: Collection[str]) -> list[tuple[int, int, str, str, list[int], str]]:
-    """Read each finding's id, run, insight, kind, steps and data."""
+def add(findings: Sequence[Finding]) -> None:
+    """Store findings, and those of their insights that are new. Call it while `writing`."""
+    insights = {each.insight_id: each.insight for each in findings}
+    for ids in batches(list(insights)):
+        known = {
+            each for (each,) in execute(f"SELECT id FROM insights_insight WHERE id IN {slots(ids)}", *ids)
+        }
+        Insight.objects.bulk_create(
+            [insights[each] for each in ids if each not in known], ignore_conflicts=True
+        )
+    insert_objects(findings)
+
+
+def stored_in(runs: Sequence[int], kinds: Collection[str]) -> list[StoredFinding]:
     if not execute(f"SELECT 1 FROM insights_finding WHERE run_id IN {slots(runs)} LIMIT 1", *runs):
         return []
     stored = Finding.objects.filter(run__in=runs, insight__kind__in=kinds)
-    return list(stored.values_list("id", "run", "insight", "insight__kind", "steps", "data"))
+    rows = stored.values_list("id", "run", "insight", "insight__kind", "steps", "data")
+    return list(map(StoredFinding._make, rows))
 
 
 def refile(run: Run) -> None:

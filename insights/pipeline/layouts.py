@@ -1,10 +1,12 @@
 """Lay a stored run out, and load its profile."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 from ingest import actions
 from ingest.models import Run
-from ingest.store import Stored, load, load_calls, load_prices
+from ingest.store import Stored, key_of, load, load_calls, load_prices
 from ingest.store.database import execute
 from insights.ledger import sizing, work
 from insights.ledger.ledger import BilledStep
@@ -30,6 +32,26 @@ class LaidOut(Struct):
     layout: Layout
     work: list[Work]  # of each model call
     starts: list[Start]
+
+
+class Extent(NamedTuple):
+    """How far a run's stored layout and sums reach. The fields are those of `StoredLayout`."""
+
+    revision: int
+    steps: int
+    calls: int
+    summed_steps: int
+    summed_calls: int
+
+
+def extent_of(run_id: int) -> Extent | None:
+    sql = f"SELECT {', '.join(Extent._fields)} FROM insights_storedlayout WHERE run_id = %s AND steps >= 0"
+    return next(map(Extent._make, execute(sql, run_id)), None)
+
+
+def stamp_of(run_id: int) -> str:
+    """Hash what changes when a run is profiled again, as after a new step, price or copied call."""
+    return key_of(execute("SELECT revision, bill FROM insights_storedlayout WHERE run_id = %s", run_id))
 
 
 def timeline_of(stored: Stored) -> Timeline:
@@ -78,9 +100,29 @@ def profile_of(row: Run, layout: Layout | None = None, timeline: Timeline | None
     """Price a run's layout by today's prices."""
     if layout and timeline:
         return Profile(layout, row.agent, timeline.run.calls, load_prices(), timeline.inherited_calls)
-    copied = execute("SELECT number FROM ingest_modelcall WHERE run_id = %s AND inherited", row.id)
-    layout = layout or laid_out(row).layout
-    return Profile(layout, row.agent, load_calls(row.id), load_prices(), {number for (number,) in copied})
+    return Profile(
+        layout or laid_out(row).layout, row.agent, load_calls(row.id), load_prices(), _copied(row.id)
+    )
+
+
+def as_profiled(row: Run, extent: Extent) -> tuple[LaidOut, Profile] | None:
+    """Give the layout and profile of a run that has grown since, without its later steps and model calls.
+
+    None if that layout has just been replaced, or does not fit the run.
+    """
+    stored = execute(
+        "SELECT data FROM insights_storedlayout WHERE run_id = %s AND revision = %s", row.id, extent.revision
+    )
+    laid, calls = decoded(stored[0][0], LaidOut) if stored else None, load_calls(row.id)[: extent.calls]
+    if laid is None or laid.version != VERSION or len(calls) != len(laid.work) or row.expired:
+        return None
+    copied = {call for call in _copied(row.id) if call < extent.calls}
+    return laid, Profile(laid.layout, row.agent, calls, load_prices(), copied)
+
+
+def _copied(run_id: int) -> set[int]:
+    copied = execute("SELECT number FROM ingest_modelcall WHERE run_id = %s AND inherited", run_id)
+    return {number for (number,) in copied}
 
 
 def billed_steps(run_id: int) -> list[BilledStep]:

@@ -37,13 +37,18 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
                 StoredLayout.objects.filter(run=row.id).delete()
                 _forget_sums(row.id)
             execute("UPDATE insights_finding SET charged = FALSE WHERE run_id = %s AND charged", row.id)
-            extent = row.step_count, len(priced.calls)
+            extent = len(timeline.steps) if timeline else row.step_count, len(priced.calls)
             insert(StoredLayout, _LAYOUT, [(row.id, row.revision, data, bill, *extent, *extent)])
-            rows.write()
+            add_sums(rows)
             write_starts(row.id, laid.starts, laid.work)
             request_comparisons(row.project_id, [COMPLETE_WORK.name])
-            rollups.forget(rows.days)
             attempt.finish()
+
+
+def add_sums(rows: SpendRows) -> None:
+    """Add to a run's sums. Call it while `writing`."""
+    rows.write()
+    rollups.forget(rows.days)
 
 
 def _bill(row: Run, priced: Profile) -> bills.Bill:

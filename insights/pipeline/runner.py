@@ -34,7 +34,7 @@ def run_due(
     stage: Stage, on_progress: OnProgress = lambda: None, most: int | None = None, but: Collection[Id] = ()
 ) -> None:
     """Do all that is due of a stage `but` these subjects, or the first `most` of that."""
-    run_all(stage, [each for each in stage.due() if each not in but][:most], on_progress)
+    run_all(stage, stage.due(but)[:most], on_progress)
 
 
 def run_all(stage: Stage, ids: Sequence[Id], on_progress: OnProgress = lambda: None) -> None:

@@ -1,6 +1,6 @@
 """What a stage is, and which of its subjects are due."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,14 +70,14 @@ class Stage:
 
     # What follows is plain SQL. It runs all the time, and the ORM takes longer to build it than it to run.
 
-    def due(self) -> list[Id]:
-        """List the subjects that it has to do."""
+    def due(self, but: Collection[Id] = ()) -> list[Id]:
+        """List the subjects that it has to do, `but` for these. Of a run, only a new revision is put off."""
         version = self.version()
         records = f"SELECT {self.subject}_id FROM insights_stagerecord WHERE stage = %s AND"
         # Each part uses an index, where "not equal" or "or" would read every record.
         parts = f"{records} version < %s UNION {records} version > %s UNION {records} requested > answered"
         changed = {each for (each,) in execute(parts, self.name, version, self.name, version, self.name)}
-        due = changed.union(self.waiting(self))
+        due = changed.union(self.waiting(self)).difference(but) | (changed if self.has_revisions else set())
         return sorted(due - self._staying_aside(version, changed)) if due else []
 
     def _staying_aside(self, version: str, changed: set[Id]) -> set[Id]:

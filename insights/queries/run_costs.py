@@ -8,17 +8,19 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ingest.models import Run
+from ingest.trace import Tokens
 from insights.accounts.access import Viewer
 from insights.ledger.profile import Profile
 from insights.ledger.segments import THINKING, Source
 from insights.pipeline import layouts
+from insights.pipeline.arrivals import LARGE_RUN
 from insights.pipeline.profiles import PROFILE
+from insights.queries import visible
 from insights.queries.failures import failures_of
 from insights.queries.profiles import profile_of
 from insights.queries.spend import Sums
 
-LONG_RUN = 2000  # model calls. To price more again would make a reader wait for each step that they open
-_LONG_RUNS_KEPT = 2
+_LARGE_RUNS_KEPT = 4  # to price one again would make a reader wait for each step that they open
 
 
 class Part(NamedTuple):
@@ -49,9 +51,11 @@ class RunCosts:
     """What a run's steps went on to cost, and what filled the context of each call. It holds no text.
 
     Its `Sums` leave out the dollars of calls with no price, and count a token each time that it was sent.
+    `reach` is how many steps the profile is of, where the run may have more by now.
     """
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, reach: int | None = None) -> None:
+        self.reach = reach
         segments = [*profile.layout.context, *profile.layout.apart]
         self._steps = 1 + max((each.step for each in segments if each.step is not None), default=-1)
         self.copied_calls = profile.inherited
@@ -99,6 +103,9 @@ class RunCosts:
 
     def _place(self, step: int | None) -> int:
         return self._steps if step is None else step
+
+    def covers(self, step: int) -> bool:
+        return self.reach is None or step < self.reach
 
     def of_steps(self, start: int = 0, stop: int | None = None) -> Sums:
         stop = self._steps if stop is None else min(stop, self._steps)
@@ -155,13 +162,26 @@ def costs_of(run: Run, viewer: Viewer) -> RunCosts | None:
     """Price a run's steps. None if it has no model call, or if the profile stage has set it aside."""
     if not viewer.may_open(run) or any(each.stage == PROFILE.name for each in failures_of(run, viewer)):
         return None
-    if run.model_calls < LONG_RUN:
+    if max(run.step_count, run.model_calls) < LARGE_RUN:
         profile = profile_of(run, viewer)
         return RunCosts(profile) if profile and profile.calls else None
-    return _kept(run, (run.revision, run.step_count, run.model_calls, run.tokens, run.cost_usd))
+    costs = _kept(run, layouts.stamp_of(run.id))
+    return costs if costs.call_usd else None
 
 
-@lru_cache(maxsize=_LONG_RUNS_KEPT)
-def _kept(run: Run, state: tuple[float | None, ...]) -> RunCosts:
-    """Keep a run's costs until its `state` changes, as it does with a new step, price or copied call."""
-    return RunCosts(layouts.profile_of(run))
+@lru_cache(maxsize=_LARGE_RUNS_KEPT)
+def _kept(run: Run, stamp: str) -> RunCosts:
+    """Keep a large run's costs until it is profiled again. They leave out the steps that it has gained."""
+    extent = layouts.extent_of(run.id)
+    if extent and extent.steps <= run.step_count and (profiled := layouts.as_profiled(run, extent)):
+        return RunCosts(profiled[1], extent.steps)
+    return RunCosts(layouts.profile_of(run), run.step_count)
+
+
+def calls_from(run: Run, number: int, viewer: Viewer) -> list[Sums]:
+    """Give what each of a run's model calls cost, from this one on."""
+    later = visible.model_calls(run, viewer).filter(number__gte=number).order_by("number")
+    return [
+        Sums() if is_copied else Sums(usd, sum(filter(None, tokens)))
+        for is_copied, usd, *tokens in later.values_list("inherited", "cost_usd", *Tokens.__struct_fields__)
+    ]

@@ -44,8 +44,8 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
     viewer = viewer_of(request)
     row = _opened(run_id, viewer)
     transcript = Transcript(row, viewer)
-    step = _number(request, "step")
-    if step is not None and step >= len(transcript.rows):
+    step = len(transcript.rows) - 1 if request.GET.get("step") == "last" else _number(request, "step")
+    if step is not None and not 0 <= step < len(transcript.rows):
         step = None
     starts = sorted({finding.step for finding in transcript.findings})
     copied = sum(each.inherited for each in transcript.rows)
@@ -69,7 +69,7 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "findings": transcript.findings,
         "insights": _by_insight(transcript.findings),
         "strip": strip_of(transcript, step),
-        "account": transcript.costs and account_of(transcript.costs),
+        "account": transcript.costs and account_of(transcript.costs, transcript.later_calls),
         "costliest": transcript.costliest(),
         "work": work,
         "pull_requests": [(key, link_of(key)) for key in work.pull_requests],

@@ -67,7 +67,7 @@ def _settle(job: Job) -> None:
 def _replay(job: Job) -> None:
     resting = pacing.resting(REPLAYING)
     run_due(REPLAY, partial(_forgive, job), _RUNS_REPLAYED_AT_ONCE, but=resting)
-    if not resting.issuperset(REPLAY.due()):
+    if REPLAY.due(but=resting):
         queue.enqueue(REPLAY.name, key=REPLAY.name)
 
 

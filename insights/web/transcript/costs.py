@@ -1,5 +1,6 @@
 """What steps cost, in words."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from insights.ledger.segments import Source
@@ -25,6 +26,10 @@ _OF_NO_STEP: dict[str, str] = {
     Source.INJECTED: "Injected between steps",
     Source.UNLOGGED: "Unlogged input",
 }
+_LATER = (
+    "Latest calls",
+    "Not divided yet. A long run is laid out again when it pauses, or has grown by a quarter.",
+)
 
 
 class Line(NamedTuple):
@@ -42,6 +47,7 @@ class Account(NamedTuple):
     sources: list[Line]
     steps: str
     rest: list[Line]
+    later: Line | None  # in neither, as the run has grown since it was profiled
     priced: bool
     estimated: bool
 
@@ -61,8 +67,11 @@ def worded(spent: Sums) -> str:
     return f"~{figure}" if is_estimate(spent) else figure
 
 
-def account_of(costs: RunCosts) -> Account:
+def account_of(costs: RunCosts, later_calls: Sequence[Sums] = ()) -> Account:
     sources = costs.by_source()
+    later = Sums()
+    for call in later_calls:
+        later = later.plus(*call)
     return Account(
         _by_source(sources),
         worded(costs.of_steps()),
@@ -70,6 +79,7 @@ def account_of(costs: RunCosts) -> Account:
             line._replace(label=_OF_NO_STEP.get(line.source, f"{line.label}, outside the steps"))
             for line in _by_source(costs.of_no_step())
         ],
+        Line("", *_LATER, worded(later)) if later.usd or later.tokens else None,
         priced=any(each.usd for each in sources.values()),
         estimated=any(map(is_estimate, sources.values())),
     )

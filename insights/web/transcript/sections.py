@@ -10,7 +10,7 @@ from ingest.models import Run
 from insights.accounts.access import Viewer
 from insights.models import Finding
 from insights.queries import transcript as queries
-from insights.queries.run_costs import costs_of
+from insights.queries.run_costs import calls_from, costs_of
 from insights.queries.transcript import StepRow
 from insights.web.transcript.costs import worded
 from insights.web.transcript.outline import Repeat, repeats_in
@@ -59,6 +59,7 @@ class Transcript:
         self.viewer = viewer
         self.rows = queries.step_rows(run, viewer)
         self.costs = costs_of(run, viewer)
+        self.later_calls = calls_from(run, len(self.costs.call_usd), viewer) if self.costs else []
         self.findings = queries.findings(run, viewer)
         self._cited = {step for finding in self.findings for step in finding.steps}
         self._beginning = defaultdict(list)
@@ -110,14 +111,18 @@ class Transcript:
             if isinstance(entry, Repeat):
                 inside = self._around(step, _extent(entry), expanded=True) if step in steps else None
                 cycle = [loaded[row.number] for row in entry.cycle if row.number in loaded]
-                cost = worded(self.costs.of_steps(entry.start, entry.stop)) if self.costs else ""
-                blocks.append(ShownRepeat(entry, cycle, cost, cited, findings, note, inside))
+                blocks.append(ShownRepeat(entry, cycle, self._cost(entry), cited, findings, note, inside))
             elif shown := loaded.get(entry.number):
                 blocks.append(replace(shown, opened=step in steps, cited=cited, findings=findings, note=note))
         earlier = Gap(within.start, _extent(entries[0]).start)
         return Section(
             earlier, blocks, Gap(_extent(entries[-1]).stop, min(within.stop, len(self.rows))), expanded
         )
+
+    def _cost(self, repeat: Repeat) -> str:
+        if self.costs and self.costs.covers(repeat.stop - 1):
+            return worded(self.costs.of_steps(repeat.start, repeat.stop))
+        return ""
 
     def _note(self, step: int) -> str:
         inherited = self.rows[step].inherited

@@ -215,7 +215,14 @@ def load_shown(
     texts = queries.step_texts(run, [row.number for row in rows], viewer)
     children = queries.started(run, {step.child for step in texts.values() if step.child}, viewer)
     return {
-        row.number: ShownStep(run, viewer, row, step, costs, children.get(step.child or ""))
+        row.number: ShownStep(
+            run,
+            viewer,
+            row,
+            step,
+            costs if costs and costs.covers(row.number) else None,
+            children.get(step.child or ""),
+        )
         for row in rows
         if (step := texts.get(row.number))
     }

@@ -94,11 +94,11 @@ class _Calls:
 
 def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
     rows, costs = transcript.rows, transcript.costs
-    if not (count := len(rows) or (len(costs.contexts) if costs else 0)):
+    if not (count := len(rows) or (len(costs.contexts) + len(transcript.later_calls) if costs else 0)):
         return None
     unit, each = "step" if rows else "model call", math.ceil(count / COLUMNS)
     starts = range(0, count, each)
-    calls = _by_column(rows, costs, each, len(starts)) if costs else [_Calls() for _ in starts]
+    calls = _by_column(transcript, costs, each, len(starts)) if costs else [_Calls() for _ in starts]
     top_cost, context = max(column.usd for column in calls), layers_of([column.stack for column in calls])
     if not (rows or top_cost or context):
         return None
@@ -138,13 +138,14 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
     return Strip(columns, round(width + _OVERLAP, 4), unit, each, ticks, context, copied, label)
 
 
-def _by_column(rows: list[StepRow], costs: RunCosts, each: int, columns: int) -> list[_Calls]:
+def _by_column(transcript: Transcript, costs: RunCosts, each: int, columns: int) -> list[_Calls]:
     """Put each model call in the column of its first step. One that issued none joins the call before."""
+    rows, later = transcript.rows, [(0, call.usd or 0) for call in transcript.later_calls]
     issued = {row.call: row.number for row in reversed(rows)}
     calls = [_Calls() for _ in range(columns)]
     largest: dict[int, int] = {}
     place = 0
-    for call, (context, usd) in enumerate(zip(costs.contexts, costs.call_usd, strict=True)):
+    for call, (context, usd) in enumerate([*zip(costs.contexts, costs.call_usd, strict=True), *later]):
         place = issued.get(call, place) if rows else call
         column = place // each
         calls[column].usd += usd
@@ -153,7 +154,7 @@ def _by_column(rows: list[StepRow], costs: RunCosts, each: int, columns: int) ->
     sent = None
     for column, made in enumerate(calls):
         # The context stays as it is between calls.
-        if (sent := largest.get(column, sent)) is not None:
+        if (sent := largest.get(column, sent)) is not None and (not rows or costs.covers(column * each)):
             made.stack = costs.stack(sent)
         made.copied = rows[column * each].inherited if rows else column * each in costs.copied_calls
     return calls

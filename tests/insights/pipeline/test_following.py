@@ -1,26 +1,82 @@
 """What is analysed while a run grows, and that it ends as one import does."""
 
 import copy
+import random
 
 import pytest
+from django.db.models import Sum
 
 from ingest import store
+from ingest.models import Run
+from ingest.trace.rates import Rates
 from insights import pipeline
+from insights.models import CallSpend, ContextSpend, Finding, StoredLayout
+from insights.pipeline import arrivals, layouts, profiles, stretches
 from insights.pipeline.replay import REPLAY
+from insights.queries import run_costs
+from tests.builder import MODEL, RunBuilder
 from tests.clock import Clock
-from tests.insights.pipeline.samples import looping, report, stumbling
-from tests.stored import work
+from tests.insights.pipeline.samples import NOT_FOUND, looping, report
+from tests.stored import emptied, put, work
 
 pytestmark = pytest.mark.django_db
+REFUSED = "make: *** No rule to make target 'deploy'.  Stop."
 
 
 @pytest.fixture
 def clock(monkeypatch):
+    monkeypatch.setattr(arrivals, "LARGE_RUN", 40)
+    monkeypatch.setattr(run_costs, "LARGE_RUN", 40)
+    monkeypatch.setattr(stretches, "CONTEXT_STEPS", 10)
     return Clock(monkeypatch)
 
 
+@pytest.fixture
+def laid_out(monkeypatch):
+    """The lengths of the whole runs that are laid out."""
+    lengths, layout_of = [], layouts.layout_of
+    monkeypatch.setattr(layouts, "layout_of", lambda each: lengths.append(len(each.steps)) or layout_of(each))
+    return lengths
+
+
+def save(builder):
+    return store.save(copy.deepcopy(builder.run), store.Origin("runs.jsonl", "imported"))
+
+
 def follow(builder):
-    pipeline.follow_up(store.save(copy.deepcopy(builder.run), store.Origin("runs.jsonl", "imported")))
+    pipeline.follow_up(save(builder))
+
+
+def reading(builder, count):
+    for _ in range(count):
+        builder.read(f"{len(builder.run.steps)}.py", f"Text {len(builder.run.steps)}\n" * 20)
+    return builder
+
+
+def large():
+    """A large run that has been imported, with a loop at its start."""
+    builder = reading(looping("large"), 115)
+    put(builder)
+    return builder
+
+
+def grow(clock, builder, times, *call):
+    for _ in range(times):
+        follow(builder.bash(*call) if call else reading(builder, 1))
+        clock.wait(1)
+
+
+def loops():
+    return list(Finding.objects.counted().order_by("step").values_list("steps", "waste_usd", "day"))
+
+
+def spent(model):
+    return model.objects.aggregate(usd=Sum("usd"))["usd"]
+
+
+def derived():
+    rows = (model.objects.values() for model in (Finding, CallSpend, ContextSpend, StoredLayout))
+    return report(), [sorted(str(row | {"id": 0, "revision": 0}) for row in each) for each in rows]
 
 
 def test_a_small_run_s_insight_shows_at_once(clock):
@@ -28,14 +84,83 @@ def test_a_small_run_s_insight_shows_at_once(clock):
     assert [each["kind"] for each in report()["insights"]] == ["error-loop"]
 
 
-def test_followed_runs_end_as_one_import(clock):
-    runs = [*map(stumbling, "abc"), looping("d")]
-    for _ in range(2):
-        for each in runs:
-            follow(each.reply("More."))
-        clock.wait(1)
-    clock.wait(10)
-    followed = report()
-    assert (work(), REPLAY.due()) == ([], [])
+def test_a_loop_at_the_end_of_a_large_growing_run_shows_with_its_spend_and_the_run_is_not_read(
+    clock, laid_out
+):
+    builder = large()
+    before = loops()
+    laid_out.clear()
+    grow(clock, builder, 6, "cargo publish", "error: no token found", 101)
+    grow(clock, builder, 2)
+    meanwhile, last_call = loops(), Run.objects.get().modelcalls.latest("number").cost_usd
+    assert (laid_out, meanwhile[:1], meanwhile[1][0]) == ([], before, list(range(120, 126)))
+    for model in (CallSpend, ContextSpend):
+        assert spent(model) == pytest.approx(Run.objects.get().cost_usd - last_call)
+
+    clock.wait(5)
+    assert laid_out == [128]
+    assert loops()[1] == (meanwhile[1][0], pytest.approx(meanwhile[1][1], rel=0.01), meanwhile[1][2])
+
+
+def test_a_loop_that_outlasts_the_stretch_is_not_charged_twice(clock):
+    grow(clock, large(), 22, "cargo publish", "error: no token found", 101)
+    cited = [step for steps, *_ in loops() for step in steps]
+    waste = report()["totals"]["waste_usd"]
     pipeline.settle()
-    assert report() == followed
+    assert len(cited) == len(set(cited)) > 10
+    assert waste <= report()["totals"]["waste_usd"]
+
+
+def test_a_large_run_that_never_pauses_is_read_again_when_it_has_grown_by_a_quarter(clock, laid_out):
+    builder = large()
+    for _ in range(4):
+        follow(reading(builder, 10))
+        clock.wait(1)
+    assert laid_out == [120, 150]
+
+
+def test_a_run_that_grows_while_it_is_analysed_gets_its_results_and_stays_due(clock, monkeypatch, laid_out):
+    builder, bill = looping("a"), profiles._bill
+    with monkeypatch.context() as busy:
+        busy.setattr(profiles, "_bill", lambda *given: save(reading(builder, 1)) and bill(*given))
+        follow(builder)
+    assert loops()[0][1] > 0
+    assert profiles.PROFILE.due() == [Run.objects.get().id]
+
+
+def test_other_background_work_leaves_a_growing_run_alone_but_for_a_new_price(clock, laid_out):
+    follow(reading(large(), 1))
+    pipeline.settle_soon()
+    work()
+    assert laid_out == [120]
+    pipeline.set_price(MODEL, dict.fromkeys(Rates.__struct_fields__, 1))
+    work()
+    assert spent(CallSpend) == pytest.approx(Run.objects.get().cost_usd)
+
+
+def test_a_growing_run_s_page_shows_its_last_step_and_accounts_for_its_whole_cost(clock, client, laid_out):
+    follow(large().bash("echo newest", "newest"))
+    row = Run.objects.get()
+    page = client.get(f"/runs/{row.id}/?step=last")
+    steps = client.get(f"/api/v1/runs/{row.id}/steps/?offset=119").json()["results"]
+    transcript, later = page.context["section"], row.modelcalls.latest("number").cost_usd
+    assert ("echo newest" in page.text, transcript.blocks[-1].cost, laid_out) == (True, "", [120])
+    assert page.context["account"].later.cost == f"${later:.4f}"
+    assert [each["cost_usd"] is None for each in steps] == [False, True]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_runs_that_are_followed_at_any_pace_end_as_one_import(clock, seed):
+    chance = random.Random(seed)
+    builders = [reading(RunBuilder("a"), 60), RunBuilder("b"), RunBuilder("c")]
+    with emptied():
+        for builder in builders + chance.choices(builders, [4, 1, 1], k=9):
+            builder.repeat(chance.choice([1, 1, 5]), "make deploy", REFUSED, 2)
+            builder.bash("python seed.py", NOT_FOUND, 127).bash("uv run python seed.py", "Seeded.")
+            follow(reading(builder, chance.randrange(2)))
+            clock.wait(chance.choice([0, 1, 1, 4]))
+        clock.wait(10)
+        assert (work(), REPLAY.due()) == ([], [])
+        followed = derived()
+    put(*builders)
+    assert derived() == followed

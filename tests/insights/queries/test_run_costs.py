@@ -59,7 +59,7 @@ def test_steps_and_the_rest_add_up_to_the_run_and_each_stack_to_its_context(run,
 
 @pytest.mark.django_db
 def test_a_long_run_is_priced_again_only_when_it_or_a_price_changes(monkeypatch):
-    monkeypatch.setattr(run_costs, "LONG_RUN", 5)
+    monkeypatch.setattr(run_costs, "LARGE_RUN", 5)
     builder = hand_worked()
     [run] = put(builder)
     first = costs_of(run, LOCAL)
