@@ -19,11 +19,12 @@ _LONGEST_FORM = 500  # a longer one is unlikely to come again
 _LONGEST_TEXT = MOST_BYTES // 4  # in characters, of up to four bytes each
 
 _STRING = r'"(?>[^"\\\x00-\x1f\ud800-\udfff]++|\\["\'\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
-_FIELD = re.compile(
-    rf"[ \n]*+([A-Za-z_]\w*+|{_STRING}): ?({_STRING}|true|false|0|[1-9]\d{{0,14}})[ \n]*+(?:,|(?=\}}))",
-    re.ASCII,
+_NAME = rf"(?:[A-Za-z_]\w*+|{_STRING})"
+_VALUE = rf"(?:{_STRING}|true|false|0|[1-9]\d{{0,14}})"  # whole numbers that JavaScript holds exactly
+_FIELD = re.compile(rf"({_NAME}): ?({_VALUE})", re.ASCII)
+_FIELDS = re.compile(
+    rf"\{{(?>[ \n]*+{_NAME}: ?{_VALUE}[ \n]*+(?:,|(?=\}}))){{1,{_MOST_FIELDS}}}+[ \n]*+\}}(?=\))", re.ASCII
 )
-_FIELDS = re.compile(rf"\{{(?>{_FIELD.pattern}){{1,{_MOST_FIELDS}}}+[ \n]*+\}}(?=\))", re.ASCII)
 _OPENING = re.compile(r"(?:text\(|[\w {},.]{1,80}+= ?)?await tools\.\w++\(", re.ASCII)
 _PATCH = re.compile(rf"const patch = ({_STRING});\ntext\(await tools\.apply_patch\(patch\)\);?\n?")
 _STAND_IN = "the arguments"
@@ -43,7 +44,7 @@ def follow_single_call(text: str) -> Script | None:
 def _written_arguments(text: str) -> tuple[tuple[int, int], Any] | None:
     """Find the plain arguments of the call that a script opens with: their place, and their value."""
     if (opening := _OPENING.match(text)) and (fields := _FIELDS.match(text, opening.end())):
-        pairs = _FIELD.findall(text, fields.start() + 1, fields.end())
+        pairs = _FIELD.findall(text, *fields.span())
         return fields.span(), {_value(name) if name[0] == '"' else name: _value(each) for name, each in pairs}
     patch = _PATCH.fullmatch(text)
     return patch and (patch.span(1), _value(patch[1]))
