@@ -11,11 +11,6 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="storedlayout",
-            name="calls",
-            field=models.IntegerField(null=True),
-        ),
-        migrations.AddField(
-            model_name="storedlayout",
             name="steps",
             field=models.IntegerField(null=True),
         ),

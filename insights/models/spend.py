@@ -16,10 +16,8 @@ class StoredLayout(models.Model):
     revision = models.IntegerField()  # of the run, as it was laid out
     data = models.BinaryField()
     bill = models.BinaryField(default=b"")  # a `replay.bills.Bill`: the same at today's prices, for replay
-    # How many steps and model calls the run had then. Null in a layout that was stored without them.
-    steps = models.IntegerField(null=True)
-    calls = models.IntegerField(null=True)
-    # How many it had when its sums and findings were last added to: see `pipeline.stretches`.
+    steps = models.IntegerField(null=True)  # that the run had then. Null if that was not recorded
+    # The steps and model calls that its findings and sums reach, which may be more: see `pipeline.stretches`.
     summed_steps = models.IntegerField(null=True)
     summed_calls = models.IntegerField(null=True)
 

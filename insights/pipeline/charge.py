@@ -18,7 +18,14 @@ from insights.ledger.profile import Profile
 from insights.ledger.work import Work
 from insights.models import Finding, Insight, Status
 from insights.pipeline.findings import mark_stale
-from insights.pipeline.layouts import as_profiled, billed_steps, extent_of, laid_out, profile_of
+from insights.pipeline.layouts import (
+    as_profiled,
+    billed_steps,
+    extent_of,
+    laid_out,
+    packed_layout,
+    profile_of,
+)
 from insights.pipeline.stage import Attempt, Id, Stage
 from insights.pipeline.work import branch_at, branch_handed_to
 
@@ -101,11 +108,11 @@ def _charge(run_id: int) -> tuple[list[Finding], set[str]]:
 
 def _basis(run: Run, last_cited: int) -> Basis:
     """Load what a run is charged by. One that has grown is laid out again only if its new steps are cited."""
-    steps, extent = billed_steps(run.id), extent_of(run.id)
-    if extent and last_cited < extent.steps < run.step_count and (earlier := as_profiled(run, extent)):
-        laid, profile = earlier
-        known = [each if (each.call or 0) < extent.calls else each._replace(call=None) for each in steps]
-        return Basis(profile, known[: extent.steps], laid.work)
+    steps, packed = billed_steps(run.id), packed_layout(run.id)
+    if packed and last_cited < (packed.steps or 0) < run.step_count and (earlier := as_profiled(run, packed)):
+        work = earlier.laid.work
+        known = [each if (each.call or 0) < len(work) else each._replace(call=None) for each in steps]
+        return Basis(earlier.profile, known[: earlier.steps], work)
     laid = laid_out(run)
     return Basis(profile_of(run, laid.layout), steps, laid.work)
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ingest import actions
 from ingest.models import Run
-from ingest.store import Stored, key_of, load, load_calls, load_prices
+from ingest.store import Stored, load, load_calls, load_prices
 from ingest.store.database import execute
 from insights.ledger import sizing, work
 from insights.ledger.ledger import BilledStep
@@ -39,7 +39,6 @@ class Extent(NamedTuple):
 
     revision: int
     steps: int
-    calls: int
     summed_steps: int
     summed_calls: int
 
@@ -49,9 +48,17 @@ def extent_of(run_id: int) -> Extent | None:
     return next(map(Extent._make, execute(sql, run_id)), None)
 
 
-def stamp_of(run_id: int) -> str:
-    """Hash what changes when a run is profiled again, as after a new step, price or copied call."""
-    return key_of(execute("SELECT revision, bill FROM insights_storedlayout WHERE run_id = %s", run_id))
+class Packed(NamedTuple):
+    """A run's stored layout. It changes once a new step, price or copied call has been profiled."""
+
+    steps: int | None
+    data: bytes
+    bill: bytes
+
+
+def packed_layout(run_id: int) -> Packed | None:
+    stored = execute("SELECT steps, data, bill FROM insights_storedlayout WHERE run_id = %s", run_id)
+    return next((Packed(steps, bytes(data), bytes(bill)) for steps, data, bill in stored), None)
 
 
 def timeline_of(stored: Stored) -> Timeline:
@@ -105,19 +112,24 @@ def profile_of(row: Run, layout: Layout | None = None, timeline: Timeline | None
     )
 
 
-def as_profiled(row: Run, extent: Extent) -> tuple[LaidOut, Profile] | None:
-    """Give the layout and profile of a run that has grown since, without its later steps and model calls.
+class Profiled(NamedTuple):
+    """A run as it was last profiled, without the steps and model calls that it has gained since."""
 
-    None if that layout has just been replaced, or does not fit the run.
-    """
-    stored = execute(
-        "SELECT data FROM insights_storedlayout WHERE run_id = %s AND revision = %s", row.id, extent.revision
-    )
-    laid, calls = decoded(stored[0][0], LaidOut) if stored else None, load_calls(row.id)[: extent.calls]
-    if laid is None or laid.version != VERSION or len(calls) != len(laid.work) or row.expired:
+    steps: int
+    laid: LaidOut
+    profile: Profile
+
+
+def as_profiled(row: Run, packed: Packed | None) -> Profiled | None:
+    """Price a run's stored layout as it is. None if it does not fit the run."""
+    if packed is None or packed.steps is None or packed.steps > row.step_count or row.expired:
         return None
-    copied = {call for call in _copied(row.id) if call < extent.calls}
-    return laid, Profile(laid.layout, row.agent, calls, load_prices(), copied)
+    laid, calls = decoded(packed.data, LaidOut), load_calls(row.id)
+    if laid is None or laid.version != VERSION or len(calls) < len(laid.work):
+        return None
+    known = len(laid.work)
+    copied = {call for call in _copied(row.id) if call < known}
+    return Profiled(packed.steps, laid, Profile(laid.layout, row.agent, calls[:known], load_prices(), copied))
 
 
 def _copied(run_id: int) -> set[int]:

@@ -15,7 +15,7 @@ from insights.replay import bills
 from insights.timeline.timeline import Timeline
 
 VERSION = 1  # raise it when the same run is summed otherwise
-_LAYOUT = ("run_id", "revision", "data", "bill", "steps", "calls", "summed_steps", "summed_calls")
+_LAYOUT = ("run_id", "revision", "data", "bill", "steps", "summed_steps", "summed_calls")
 
 
 def _version() -> str:
@@ -37,8 +37,8 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
                 StoredLayout.objects.filter(run=row.id).delete()
                 _forget_sums(row.id)
             execute("UPDATE insights_finding SET charged = FALSE WHERE run_id = %s AND charged", row.id)
-            extent = len(timeline.steps) if timeline else row.step_count, len(priced.calls)
-            insert(StoredLayout, _LAYOUT, [(row.id, row.revision, data, bill, *extent, *extent)])
+            steps, calls = len(timeline.steps) if timeline else row.step_count, len(priced.calls)
+            insert(StoredLayout, _LAYOUT, [(row.id, row.revision, data, bill, steps, steps, calls)])
             add_sums(rows)
             write_starts(row.id, laid.starts, laid.work)
             request_comparisons(row.project_id, [COMPLETE_WORK.name])

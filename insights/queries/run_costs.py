@@ -165,16 +165,15 @@ def costs_of(run: Run, viewer: Viewer) -> RunCosts | None:
     if max(run.step_count, run.model_calls) < LARGE_RUN:
         profile = profile_of(run, viewer)
         return RunCosts(profile) if profile and profile.calls else None
-    costs = _kept(run, layouts.stamp_of(run.id))
+    costs = _kept(run, layouts.packed_layout(run.id))
     return costs if costs.call_usd else None
 
 
 @lru_cache(maxsize=_LARGE_RUNS_KEPT)
-def _kept(run: Run, stamp: str) -> RunCosts:
+def _kept(run: Run, packed: layouts.Packed | None) -> RunCosts:
     """Keep a large run's costs until it is profiled again. They leave out the steps that it has gained."""
-    extent = layouts.extent_of(run.id)
-    if extent and extent.steps <= run.step_count and (profiled := layouts.as_profiled(run, extent)):
-        return RunCosts(profiled[1], extent.steps)
+    if profiled := layouts.as_profiled(run, packed):
+        return RunCosts(profiled.profile, profiled.steps)
     return RunCosts(layouts.profile_of(run), run.step_count)
 
 
