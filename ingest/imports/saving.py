@@ -77,8 +77,8 @@ class Saving:
             by_run[piece.format, piece.source_id].append(piece)
         for group in by_run.values():
             with self._refusing(group[0]):
-                for key, is_new in pieces.keep(group, origin).items():
-                    self._count(key, is_new)
+                for key, news in pieces.keep(group, origin).items():
+                    self._count(key, bool(news))
                     self._assemblies.add(key)
 
     def _count(self, key: str, is_new: bool) -> None:

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable
+from enum import IntEnum
 from typing import NamedTuple
 
 import msgspec
@@ -13,9 +14,9 @@ from django.db.models import F, QuerySet
 from ingest import formats, models
 from ingest.formats import readings
 from ingest.redact import redact_piece, redact_text
-from ingest.store import telemetry
+from ingest.store import held, telemetry
 from ingest.store.correct import Portion, combine
-from ingest.store.database import batches, insert, key_of, unpack, writing
+from ingest.store.database import batches, execute, insert, key_of, select, slots, unpack, writing
 from ingest.store.load import Stored
 from ingest.store.owners import handed_to
 from ingest.store.save import Origin, Result, is_erased, save
@@ -26,6 +27,14 @@ from ingest.trace.reading import Reading
 log = logging.getLogger(__name__)
 
 NO_CALLS = "no model or tool calls"  # the error of an assembly that more pieces may mend
+
+
+class News(IntEnum):
+    """What pieces told the store. It is false if they told nothing."""
+
+    NONE = 0
+    PIECES = 1
+    RUN = 2  # the first of their run
 
 
 class _Copy(NamedTuple):
@@ -46,8 +55,12 @@ class _Copy(NamedTuple):
         return self.versions >= other.versions and self[:-1] >= other[:-1]
 
 
-def keep(pieces: Iterable[Piece], origin: Origin) -> dict[str, bool]:
-    """Redact and store pieces. Gives, for each run that they belong to, whether they were news."""
+_COPIES = f"SELECT id, key, {', '.join(_Copy._fields[:-1])} FROM ingest_piece WHERE assembly_id = %s"
+_CHANGED = "UPDATE ingest_assembly SET stale = %s, revision = revision + 1, file = %s WHERE id = %s"
+
+
+def keep(pieces: Iterable[Piece], origin: Origin) -> dict[str, News]:
+    """Redact and store pieces. Gives their news, by the key of each assembly that they belong to."""
     groups: dict[tuple[str, str], dict[str, _Copy]] = defaultdict(dict)
     moved: dict[str, list[str]] = defaultdict(list)
     for piece in pieces:
@@ -73,7 +86,7 @@ def redacted(piece: Piece) -> Piece:
 def _forget(moved: dict[str, list[str]], person: int | None) -> None:
     """Take pieces from the assemblies, given by key, where an older reader had put them."""
     for keys in batches(list(moved)):
-        for assembly in models.Assembly.objects.filter(key__in=keys):
+        for assembly in select(models.Assembly, f"key IN {slots(keys)}", *keys):
             if assembly.person_id != (person or handed_to(assembly.key)):
                 continue
             with writing():
@@ -83,29 +96,28 @@ def _forget(moved: dict[str, list[str]], person: int | None) -> None:
                 changed.update(stale=True, revision=F("revision") + 1)
 
 
-def _keep(format: str, source_id: str, group: dict[str, _Copy], origin: Origin) -> bool:
+def _keep(format: str, source_id: str, group: dict[str, _Copy], origin: Origin) -> News:
+    """Store one run's pieces. It is plain SQL, as a batch may bring a piece each for hundreds of runs."""
+    key = key_of(format, source_id)
     with writing():
-        assembly, _ = models.Assembly.objects.get_or_create(
-            key=key_of(format, source_id),
-            person_id=origin.person or handed_to(key_of(format, source_id)),
-            defaults={"format": format, "source_id": source_id, "folder": origin.folder},
-        )
+        person = origin.person or handed_to(key)
+        ids = dict(execute("SELECT person_id, id FROM ingest_assembly WHERE key = %s", key))
+        about = {"format": format, "source_id": source_id, "folder": origin.folder}
+        assembly = ids.get(person) or models.Assembly.objects.create(key=key, person_id=person, **about).id
         for keys in batches(list(group)):
-            rows = assembly.pieces.filter(key__in=keys).values_list("id", "key", *_Copy._fields[:-1])
-            known = [(row, key, _Copy(*columns)) for row, key, *columns in rows]
-            for key in {key for _, key, copy in known if copy.outdoes(group[key])}:
-                del group[key]
-            for ids in batches(
-                [row for row, key, copy in known if key in group and group[key].outdoes(copy)]
-            ):
-                models.Piece.objects.filter(id__in=ids).delete()
-        if group:
-            columns = ("assembly_id", "key", *_Copy._fields)
-            insert(models.Piece, columns, [(assembly.id, key, *copy) for key, copy in group.items()])
-            models.Assembly.objects.filter(id=assembly.id).update(
-                stale=True, revision=F("revision") + 1, file=origin.file
-            )
-    return bool(group)
+            rows = execute(f"{_COPIES} AND key IN {slots(keys)}", assembly, *keys)
+            known = [(row, piece, _Copy(*columns)) for row, piece, *columns in rows]
+            for piece in {piece for _, piece, copy in known if copy.outdoes(group[piece])}:
+                del group[piece]
+            outdone = [row for row, piece, copy in known if piece in group and group[piece].outdoes(copy)]
+            for batch in batches(outdone):
+                models.Piece.objects.filter(id__in=batch).delete()
+        if not group:
+            return News.NONE
+        columns = ("assembly_id", "key", *_Copy._fields)
+        insert(models.Piece, columns, [(assembly, piece, *copy) for piece, copy in group.items()])
+        execute(_CHANGED, True, origin.file, assembly)
+    return News.PIECES if person in ids else News.RUN
 
 
 def absorb(assembly: models.Assembly, other: models.Assembly) -> None:
@@ -120,13 +132,17 @@ def absorb(assembly: models.Assembly, other: models.Assembly) -> None:
         _keep(assembly.format, assembly.source_id, group, origin)
 
 
-def assemble(assembly: models.Assembly) -> Stored | Result:
-    """Build a run again from all its pieces."""
+def assemble(assembly: models.Assembly, may_grow: bool = False) -> Stored | Result:
+    """Bring a run up to date with its pieces. One that `may_grow` is held in memory for the next time."""
     if assembly.run and assembly.run.expired and not assembly.stale:
         return Result.KNOWN  # its pieces went with its text
     unchanged = models.Assembly.objects.filter(id=assembly.id, revision=assembly.revision)
     try:
-        return _assemble(assembly, unchanged)
+        if not (may_grow and (kept := held.take(assembly))):
+            return _assemble(assembly, unchanged, _built(assembly))
+        result = _assemble(assembly, unchanged, kept.copy())
+        held.put_back(assembly, kept)
+        return result
     except (OperationalError, InterfaceError):
         raise
     except Exception as error:  # one bad trace must not hold up the others
@@ -136,8 +152,10 @@ def assemble(assembly: models.Assembly) -> Stored | Result:
         return Result.KNOWN
 
 
-def _assemble(assembly: models.Assembly, unchanged: QuerySet[models.Assembly]) -> Stored | Result:
-    whole, session = _built(assembly), telemetry.session_of(assembly)
+def _assemble(
+    assembly: models.Assembly, unchanged: QuerySet[models.Assembly], whole: Run | None
+) -> Stored | Result:
+    session = telemetry.session_of(assembly)
     untold = telemetry.untold(whole, session, assembly.person_id) if whole and session else None
     run = untold.run if untold else whole
     with writing():

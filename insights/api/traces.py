@@ -38,7 +38,7 @@ def receive(request: HttpRequest, logs: bool = False) -> HttpResponse:
         if pieces or notes:
             feed.keep(pieces)
             # Also for spans that are known: the attempt that stored them may have failed just here.
-            pipeline.settle_soon()
+            pipeline.assemble_soon()
             feed.account(notes)
     except DatabaseError as error:
         log.warning("Could not store spans: %s", error)

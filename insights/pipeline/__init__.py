@@ -1,6 +1,7 @@
 """From stored runs to insights, in stages. `settling.py` orders them, and `stage.py` says what is due."""
 
 from insights.pipeline.arrivals import analyse, follow_up
+from insights.pipeline.assemble import assemble_soon
 from insights.pipeline.merging import merge_projects
 from insights.pipeline.redaction import hide_secrets
 from insights.pipeline.refreshing import refresh, settle_soon
@@ -9,6 +10,7 @@ from insights.pipeline.tuning import set_price, set_price_list, tune
 
 __all__ = [
     "analyse",
+    "assemble_soon",
     "finish_redacting",
     "follow_up",
     "hide_secrets",

@@ -1,11 +1,22 @@
-"""The stage that builds a run from its pieces, such as spans."""
+"""The stage that builds a run from its pieces, such as spans, and the job that does it as they arrive."""
+
+from dataclasses import replace
 
 from ingest.formats import SOURCES, readings
+from ingest.jobs import queue
 from ingest.models import Assembly
 from ingest.store import Stored, key_of, pieces, writing
+from ingest.store.database import execute, select
 from ingest.trace.reading import FIRST_VERSIONS
-from insights.pipeline.arrivals import analyse
+from insights.pipeline import pacing
+from insights.pipeline.arrivals import ANALYSING, COMPARING, LARGE_RUN, analyse, follow_up
+from insights.pipeline.runner import OnProgress, run_all
 from insights.pipeline.stage import Attempt, Id, Stage, unrecorded
+
+ASSEMBLING = "assemble"  # the stage's name, the kind of the job, and the task of a large run
+
+_IS_LARGE = f"SELECT 1 FROM ingest_piece WHERE assembly_id = %s LIMIT 1 OFFSET {LARGE_RUN}"
+_PROJECT = "SELECT project_id FROM ingest_run WHERE id = (SELECT run_id FROM ingest_assembly WHERE id = %s)"
 
 
 def _versions() -> dict[str, tuple[int, int]]:
@@ -16,19 +27,64 @@ def _version() -> str:
     return key_of(_versions())
 
 
+def _stale(_: Stage) -> list[Id]:
+    """Find those with new pieces. The ORM would write a condition for which SQLite uses no index."""
+    return [each for (each,) in execute("SELECT id FROM ingest_assembly WHERE stale = %s", True)]
+
+
 def _waiting(stage: Stage) -> list[Id]:
     """Find those with new pieces. One that has no record was built by the first versions."""
-    stale = list(Assembly.objects.filter(stale=True).values_list("id", flat=True))
-    return stale if set(_versions().values()) == {FIRST_VERSIONS} else stale + unrecorded(stage)
+    is_first = set(_versions().values()) == {FIRST_VERSIONS}
+    return _stale(stage) + ([] if is_first else unrecorded(stage))
 
 
-def _assemble(attempt: Attempt) -> None:
-    assembly = Assembly.objects.select_related("run").filter(id=attempt.id).first()
-    stored = assembly and pieces.assemble(assembly)
+def _build(attempt: Attempt) -> Stored | None:
+    """Build a run, and give it if it changed."""
+    assembly = next(iter(select(Assembly, "id = %s", attempt.id)), None)
+    result = assembly and pieces.assemble(assembly, may_grow=assembly.stale)
     with writing():
         attempt.finish()
-    if isinstance(stored, Stored):
-        analyse(stored)
+    return result if isinstance(result, Stored) else None
 
 
-ASSEMBLE = Stage("assemble", Assembly, _version, _assemble, _waiting)
+def _build_and_analyse(attempt: Attempt) -> None:
+    if stored := _build(attempt):
+        (follow_up if stored.row.id in pacing.resting(ANALYSING) else analyse)(stored)
+
+
+def _build_and_follow_up(attempt: Attempt) -> None:
+    if stored := _build(attempt):
+        follow_up(stored)
+    else:  # telemetry that makes no run of its own may have changed its log's, or withdrawn an earlier one
+        with writing():
+            for (project,) in execute(_PROJECT, attempt.id):
+                pacing.note(COMPARING, project)
+
+
+ASSEMBLE = Stage(ASSEMBLING, Assembly, _version, _build_and_analyse, _waiting)
+_ON_ARRIVAL = replace(ASSEMBLE, work=_build_and_follow_up, waiting=_stale)
+
+
+def assemble_soon() -> None:
+    queue.enqueue(ASSEMBLING, key=ASSEMBLING)
+
+
+def assemble_arrivals(on_progress: OnProgress = lambda: None) -> None:
+    """Bring the runs that have new pieces up to date: a small one at once, and a large one in its turn.
+
+    All that follows from a run is done at its own pace, so this costs the same in a store of any size.
+    """
+    for each in sorted(set(_ON_ARRIVAL.due()) - pacing.resting(ASSEMBLING)):
+        if execute(_IS_LARGE, each):
+            with writing():
+                pacing.note(ASSEMBLING, each)
+            pacing.take_turn(ASSEMBLING, each, [assemble_followed])
+        else:
+            run_all(_ON_ARRIVAL, [each])
+        on_progress()
+    pacing.book()
+
+
+def assemble_followed(assembly: int) -> None:
+    if assembly in _ON_ARRIVAL.due():
+        run_all(_ON_ARRIVAL, [assembly])

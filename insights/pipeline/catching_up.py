@@ -4,6 +4,7 @@ from functools import partial
 
 from insights.pipeline import pacing
 from insights.pipeline.arrivals import ANALYSING, COMPARING, REPLAYING, STRETCHING, analyse_followed
+from insights.pipeline.assemble import ASSEMBLING, assemble_followed
 from insights.pipeline.compare import comparisons
 from insights.pipeline.planning import PLAN
 from insights.pipeline.proving import PROVE
@@ -20,6 +21,7 @@ def catch_up() -> None:
     of_project = [partial(_do, stage) for stage in (*comparisons().values(), PROVE, PLAN)]
     pacing.take_turns(
         {
+            ASSEMBLING: [assemble_followed],
             ANALYSING: [analyse_followed],
             STRETCHING: [_analyse_stretch],
             COMPARING: [*of_project, _settle_the_rest],

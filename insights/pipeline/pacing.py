@@ -17,6 +17,8 @@ from insights.models import Pace
 CATCH_UP = "catch up"  # the kind of the job that takes the turns
 
 REST = 70  # seconds for each second of processor time, so that a task takes about 1.4% of a core
+# Until a run is assembled, its new steps are not on the page, so that task may take a tenth of a core.
+SHORTER_RESTS = {"assemble": 9}
 QUIET_PART = 0.1  # of its rest, which a subject that has stopped changing still waits
 LONGEST_REST_SECONDS = 600  # so that a quiet subject waits a minute at most
 TURN_SECONDS = 0.4  # of processor time, after which a turn begins no further part
@@ -97,7 +99,7 @@ def take_turn(task: str, subject: int, parts: Parts) -> None:
         part = (part + 1) % len(parts)
         if part == 0 or process_time() - started >= TURN_SECONDS:
             break
-    rest = REST * (process_time() - started + _JOB_SECONDS)
+    rest = SHORTER_RESTS.get(task, REST) * (process_time() - started + _JOB_SECONDS)
     rested_at = min(max(pace.rested_at, time()) + rest, time() + LONGEST_REST_SECONDS)
     with writing():
         turned = "UPDATE insights_pace SET seen = %s, part = %s, rested_at = %s WHERE id = %s"

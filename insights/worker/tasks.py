@@ -21,6 +21,7 @@ from insights import pipeline
 from insights.notices.delivery import deliver
 from insights.pipeline import pacing
 from insights.pipeline.arrivals import ANALYSING, REPLAYING
+from insights.pipeline.assemble import ASSEMBLING, assemble_arrivals
 from insights.pipeline.catching_up import catch_up
 from insights.pipeline.refreshing import SETTLE
 from insights.pipeline.replay import REPLAY
@@ -47,6 +48,11 @@ def _read(job: Job) -> None:
     with scratch.folder_for(job) as folder:
         uploads.read(job, job.arrival, folder, pipeline.analyse)
     pipeline.refresh()
+
+
+def _assemble(job: Job) -> None:
+    pipeline.hide_secrets(partial(_forgive, job))
+    assemble_arrivals(partial(_forgive, job))
 
 
 def _settle(job: Job) -> None:
@@ -89,6 +95,7 @@ def _forgive(job: Job) -> None:
 HANDLERS: dict[str, Callable[[Job], None]] = {
     uploads.UNPACK: _unpack,
     uploads.READ: _read,
+    ASSEMBLING: _assemble,
     SETTLE: _settle,
     pacing.CATCH_UP: _catch_up,
     REPLAY.name: _replay,

@@ -142,7 +142,7 @@ def _table_rows(file: TraceFile) -> Iterator[dict[str, Any]]:
             raise Unreadable(f"broken CSV: {error}") from None
 
 
-assemble = span_run.assemble
+assemble, assembler = span_run.assemble, span_run.Trace
 
 
 def recognises(file: TraceFile) -> bool:

@@ -8,11 +8,12 @@ from typing import Any
 
 from ingest.formats.otlp import SOURCE, claude_code, logs
 from ingest.formats.otlp.claude_code import events as claude_events
-from ingest.formats.otlp.claude_code import session
+from ingest.formats.otlp.claude_code.session import Session
 from ingest.formats.otlp.wire import SPAN_ID_BYTES, TRACE_ID_BYTES, attributes_of, from_protobuf, id_of
-from ingest.formats.shared.spans import run as span_run
+from ingest.formats.shared.source import Assembler
 from ingest.formats.shared.spans.attributes import read_attributes
 from ingest.formats.shared.spans.content import first
+from ingest.formats.shared.spans.run import Trace
 from ingest.formats.shared.spans.span import NO_ID, TOO_DEEP, Span, piece_of
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import dig, mapping, mappings, moment, number, parsed, string
@@ -140,9 +141,12 @@ def _requests(record: Any) -> Iterator[dict[str, Any]]:
             yield request
 
 
+def assembler(source_id: str) -> Assembler:
+    return Session(source_id) if source_id.startswith(claude_code.PREFIX) else Trace(source_id)
+
+
 def assemble(source_id: str, parts: list[Piece]) -> Run | None:
-    build = session.assemble if source_id.startswith(claude_code.PREFIX) else span_run.assemble
-    return build(source_id, parts)
+    return assembler(source_id).add(parts)
 
 
 def recognises(file: TraceFile) -> bool:

@@ -4,7 +4,7 @@ The hook loads every declaration, so a package's `__init__` imports little, and 
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -41,12 +41,23 @@ class Log(Protocol):
         """Give the runs so far. It may be asked after any entry, so it changes nothing and does little."""
 
 
+class Assembler(Protocol):
+    """Builds a run from pieces as they come, and each time does only what the new ones call for."""
+
+    def add(self, pieces: Sequence[Piece]) -> Run | None:
+        """Give what `assemble` would make of all pieces so far. One with a known key replaces the other.
+
+        The runs that it gives share their unchanged steps and calls, so nobody may alter those.
+        """
+
+
 class Source(NamedTuple):
     """An agent or service that traces come from.
 
     Its package has a module `reader` with the function `recognises`, and either the function `read`, as
     below, or a class `Log` that is made from the file. One that yields pieces also has
-    `assemble(source_id, pieces)`, which gives their run, or None while they make none.
+    `assemble(source_id, pieces)`, which gives their run, or None while they make none. If they may come
+    in many batches, it has `assembler(source_id)` too, which gives an `Assembler`.
     """
 
     package: str
@@ -93,6 +104,10 @@ class Source(NamedTuple):
     @property
     def assemble(self) -> Callable[[str, list[Piece]], Run | None] | None:
         return getattr(import_module(self._reader), "assemble", None)
+
+    @property
+    def assembler(self) -> Callable[[str], Assembler] | None:
+        return getattr(import_module(self._reader), "assembler", None)
 
     @property
     def _reader(self) -> str:

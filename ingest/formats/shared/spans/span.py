@@ -1,10 +1,12 @@
 """A span, cut down to what a run is built from. OTLP spans and Langfuse observations both become one."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ingest.trace import Addition, Kind, ModelCall, Piece, Tokens
 
@@ -77,8 +79,8 @@ def piece_of(format_name: str, trace_id: str, span: Span) -> Piece:
     return Piece(format_name, trace_id, span.id, msgspec.to_builtins(span), span.end)
 
 
-def spans_of(pieces: list[Piece]) -> list[Span]:
-    """The best copy of each span, by start time."""
+def spans_of(pieces: Sequence[Piece]) -> list[Span]:
+    """Give the best copy of each span."""
 
     def rank(piece: Piece) -> tuple[float, int, bytes]:
         data = msgspec.json.encode(piece.data, order="sorted")
@@ -87,4 +89,5 @@ def spans_of(pieces: list[Piece]) -> list[Span]:
     best: dict[str, Piece] = {}
     for piece in pieces:
         best[piece.key] = max(piece, best[piece.key], key=rank) if piece.key in best else piece
-    return sorted((msgspec.convert(piece.data, Span) for piece in best.values()), key=lambda span: span.order)
+    # The key counts as the id, whatever a pushed piece says.
+    return [replace(msgspec.convert(piece.data, Span), id=key) for key, piece in best.items()]
