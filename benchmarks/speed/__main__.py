@@ -2,13 +2,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import imports, plans, serving
+from benchmarks.speed import batches, imports, plans, serving
 
 PARTS = {
     "peers": imports.peers,
     "tenfold": imports.tenfold,
     "giants": imports.giants,
     "plan": plans.on_teams,
+    "batches": batches.batches,
     "sqlite": serving.on_sqlite,
     "postgresql": serving.on_postgresql,
     "workers": serving.workers,

@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +41,17 @@ def timed(command, env):
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stderr.decode()[-2000:]}")
     return Measure(*map(float, done.stdout.split()))
+
+
+def group_seconds(process):
+    """The processor time so far of a running process and the others of its group. It needs Linux."""
+    ticks = 0
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):  # it has ended meanwhile
+            fields = stat.read_text().rpartition(")")[2].split()
+            if int(fields[2]) == process.pid:
+                ticks += sum(map(int, fields[11:15]))  # its own, and that of its ended children
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def median(measures):
