@@ -98,11 +98,12 @@ _RULES = (
 )
 _UNNAMED_PATH = r"(?:file|path) (?:does not exist|not found)|no such file"
 _COLOUR = r"\x1b\[[0-9;?]{0,32}[A-Za-z]"
+_COUNT = r"[1-9](?<!\w.)\d{0,5}"  # a pattern that opens with `\b` is tried at every character
 # What test runners, compilers and linters say about the code under development.
 # Each comes with a cue, since a search for text is far faster than one for a pattern.
 _RED = (
-    (" fail", r"\b[1-9]\d{0,5} (?:tests? |examples? |specs? )?fail(?:ed|ing|ure)"),
-    (" problem", r"\b[1-9]\d{0,5} problem"),
+    (" fail", rf"{_COUNT} (?:tests? |examples? |specs? )?fail(?:ed|ing|ure)"),
+    (" problem", rf"{_COUNT} problem"),
     ("FAIL", r"(?m)^\W{0,8}FAIL|\bFAILED\b(?<!BUILD FAILED)"),
     ("not ok ", r"(?m)^not ok "),
     ("Failures: ", r"Failures: [1-9]"),
@@ -170,6 +171,11 @@ def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure |
             if not coded and re.search(r"\w-\w{1,30}-\w", gist):
                 coded = Failure(Fault.OTHER, gist, line)
     return coded
+
+
+def names_a_cause(result: str) -> bool:
+    """Whether a result says what was missing or refused. This is much quicker than `failure_of`."""
+    return _named(_lines(result), None) is not None
 
 
 def reads_as_failure(result: str, *, ran: bool) -> bool:

@@ -22,13 +22,16 @@ def is_garbled(act: Act) -> bool:
     return bool(_STRAY.match(act.command))
 
 
-def alike(timeline: Timeline, key: Callable[[int], Hashable], least: int) -> Iterator[list[int]]:
+def alike(stretches: Iterable[list[int]], key: Callable[[int], Hashable], least: int) -> Iterator[list[int]]:
     """Group `least` or more calls that share a key and a stretch. A key of None leaves a call out."""
-    groups: dict[Hashable, list[int]] = defaultdict(list)
-    for i in timeline.tool_steps:
-        if not timeline.exempt[i] and (shared := key(i)) is not None:
-            groups[timeline.since[i], shared].append(i)
-    return (group for group in groups.values() if len(group) >= least)
+    for stretch in stretches:
+        if len(stretch) >= least:
+            groups: dict[Hashable, list[int]] = defaultdict(list)
+            for i in stretch:
+                groups[key(i)].append(i)
+            yield from (
+                calls for shared, calls in groups.items() if shared is not None and len(calls) >= least
+            )
 
 
 def split(steps: Sequence[int], apart: Callable[[int, int], bool]) -> Iterator[list[int]]:

@@ -8,8 +8,8 @@ import re
 from functools import lru_cache
 
 MASK = "#"
-# A loop brings the same result again and again. Longer ones would fill the cache's memory.
-_CACHED_LENGTH = 8_000
+# Polls and loops bring the same lines again and again. Longer ones would fill the cache's memory.
+_CACHED_LENGTH = 1_000
 
 _NUMBER = r"\d{1,19}(?:[.,]\d{1,18})?(?:e-\d\d?)?"
 _UNIT = (
@@ -52,8 +52,13 @@ _BY_LABEL = "|".join(
         r"(?<=/)(?:tmp\.?(?=\w{6,10}\b)|pytest-(?=\d)|go-build(?=\d))",
     )
 )
+# Asked first, these pass over most of a text: all that opens no word, and words that cannot open a form.
+_WORD_START = r"(?=[a-z0-9](?<![a-z0-9].))"
+_FORM_START = r"(?=\d|[0-9a-f]{8})"
+# No match, and nothing that it looks at, reaches over the end of a line.
 _VOLATILE = re.compile(
-    rf"(?<![a-z0-9])(?:(?=[0-9a-f])(?:{_BY_FORM})(?![a-z0-9])|({_BY_LABEL})(?:\.?[\w-]){{1,64}}?(?![\w-]|\.\d))",
+    rf"{_WORD_START}(?:{_FORM_START}(?:{_BY_FORM})(?![a-z0-9])"
+    rf"|({_BY_LABEL})(?:\.?[\w-]){{1,64}}?(?![\w-]|\.\d))",
     re.IGNORECASE | re.ASCII,
 )
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
@@ -73,7 +78,8 @@ def uncoloured(result: str) -> str:
 
 
 def masked(result: str) -> str:
-    return (_cached if len(result) <= _CACHED_LENGTH else _mask)(result)
+    lines = _without_processes(result).split("\n")
+    return "\n".join([(_cached if len(line) <= _CACHED_LENGTH else _mask)(line) for line in lines]).strip()
 
 
 def stays_the_same(line: str) -> bool:
@@ -86,8 +92,8 @@ def item_ids(result: str) -> list[str]:
     return [found for label, found in re.findall(_ITEM_ID, result) if not label]
 
 
-def _mask(result: str) -> str:
-    return _VOLATILE.sub(rf"\1{MASK}", _without_processes(result)).strip()
+def _mask(line: str) -> str:
+    return _VOLATILE.sub(lambda found: (found[1] or "") + MASK, line)
 
 
 def _without_processes(result: str) -> str:
@@ -99,4 +105,4 @@ def _without_processes(result: str) -> str:
     return text
 
 
-_cached = lru_cache(maxsize=512)(_mask)
+_cached = lru_cache(maxsize=4096)(_mask)

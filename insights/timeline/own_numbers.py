@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ingest.actions import Act, Action
 from ingest.trace import Step
 from insights.timeline.counters import FEWEST_UNNAMED
+from insights.timeline.cues import mentions
 from insights.timeline.process_numbers import Named, Renumbered
 from insights.timeline.words import LONGEST
 
@@ -17,13 +18,16 @@ _NUMBERED = re.compile(
     r"""['"]?[:= ] ?['"#]?([\w-]{0,40}\d[\w-]{0,40})""",
     re.IGNORECASE,
 )
+_CUES = ("attempt", "try", "nonce", "cache", "idempotency", "request", "correlation", "trace", "client")
 
 
 def self_numbered(steps: Sequence[Step], acts: Sequence[Act], named: Named) -> dict[int, Renumbered]:
     groups: dict[tuple[str, ...], dict[int, str]] = defaultdict(dict)
     for i, (step, act) in enumerate(zip(steps, acts, strict=True)):
-        text = act.command or (f"{step.tool} {step.arguments}" if act.action is Action.CALL else "")
-        found = _NUMBERED.search(text) if act.signature and len(text) <= LONGEST else None
+        if not act.signature or not (act.command or act.action is Action.CALL):
+            continue
+        text = act.command or f"{step.tool} {step.arguments}"
+        found = _NUMBERED.search(text) if len(text) <= LONGEST and mentions(text, _CUES) else None
         # To `approve_request`, a request's id is the target.
         if found and found[1].lower().removesuffix("id").rstrip("_") not in step.tool.lower():
             groups[text[: found.start(2)], text[found.end(2) :]][i] = found[2]

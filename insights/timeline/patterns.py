@@ -12,7 +12,7 @@ from msgspec import Struct, to_builtins
 from msgspec.structs import astuple, replace
 
 from ingest.trace import Outcome
-from insights.timeline.timeline import Timeline
+from insights.timeline.timeline import Timeline, remembered
 
 VERSION = 1  # raise it when `summarise` changes its answers: stored runs are then summed again
 LENGTH = 3
@@ -85,6 +85,7 @@ class RunPatterns(Struct, frozen=True, omit_defaults=True):
     expired: "RunPatterns | None" = None
 
 
+@remembered
 def events_of(timeline: Timeline) -> dict[int, Event]:
     """List the run's own tool calls by step, less those that were declined and so never ran."""
     events = {}
@@ -125,6 +126,7 @@ def measure(events: Sequence[Event], sightings: Iterable[Sightings], distinct_to
     )
 
 
+@remembered
 def summarise(timeline: Timeline) -> RunPatterns | None:
     """Count a run's sequences and tools, and measure its features. None if it called no tool."""
     by_step = events_of(timeline)

@@ -4,13 +4,18 @@ import re
 
 from ingest.actions import Act, Action
 from ingest.trace import Outcome
+from insights.timeline.cues import mentions
 from insights.timeline.progress import REAL_PAUSE
-from insights.timeline.timeline import Timeline
+from insights.timeline.timeline import Timeline, remembered
 from insights.timeline.under_way import is_under_way
 
 _ASKS_STATUS = re.compile(
     r"(?<![a-z])(?:poll|progress|jobs?|tasks?|runs?(?= (?:view|list))|checks|builds?(?![a-z]|$)|pipelines?"
     r"|workflows?|deploy(?:ment)?s?|rollout|pods?|operations?|stacks?|squeue|qstat)(?![a-z])"
+)
+_STATUS_CUES = (
+    *("poll", "progress", "job", "task", "view", "list", "checks", "build", "pipeline", "workflow", "deploy"),
+    *("rollout", "pod", "operation", "stack", "squeue", "qstat"),
 )
 _LOOKS = re.compile(r"status|state|poll|progress|get|view|list|show|describe|check|curl|queue|stat")
 _JOB_STATUS = re.compile(r"(?:job|task|build|run|operation|export)[ _-]?(?:status|state|progress)|poll", re.I)
@@ -42,6 +47,7 @@ def _follows_sleep(timeline: Timeline, index: int) -> bool:
     return acts[index].pause > 0 or acts[timeline.previous_call(index)].action is Action.WAIT
 
 
+@remembered
 def is_poll(timeline: Timeline, index: int) -> bool:
     """Whether a call is made to poll, a look after a sleep, or a question answered with "not yet"."""
     step, act = timeline.steps[index], timeline.acts[index]
@@ -60,7 +66,7 @@ def is_poll(timeline: Timeline, index: int) -> bool:
 
 
 def _asks_status(act: Act) -> bool:
-    if act.action not in (Action.RUN, Action.CALL):
+    if act.action not in (Action.RUN, Action.CALL) or not mentions(act.target, _STATUS_CUES):
         return False
     asked = _WORD_START.sub(" ", act.target).lower()
     return bool(_ASKS_STATUS.search(asked) and _LOOKS.search(asked))

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from ingest.actions import Act, Action
 from ingest.trace import Kind, Step
 from insights.timeline.counters import FEWEST, FEWEST_UNNAMED
+from insights.timeline.cues import mentions
 from insights.timeline.progress import failed
 from insights.timeline.roles import Role, role_of
 from insights.timeline.under_way import is_under_way
@@ -24,6 +25,7 @@ _LONGEST_CALL = 400
 # Steps before a call in which its number may have been handed out: a round of the longest cycle, with talk.
 _REACH = 18
 _ABOUT_A_PROCESS = re.compile(r"(?<!s)kill|\bps |\bwait |(?<![a-o])pid|proc|session|shell_?id|bash_?id", re.I)
+_PROCESS_CUES = ("kill", "ps ", "wait ", "pid", "proc", "session", "shell", "bash")
 _WORD = re.compile(r"\w+")
 _HAS_DIGIT = re.compile(r"\d")
 
@@ -64,7 +66,9 @@ def text_of_call(step: Step, act: Act) -> str:
 def is_about_a_process(text: str, act: Act) -> bool:
     if act.action is Action.READ:  # a file may be named for anything
         return ".output" in text or "/proc/" in text
-    return act.action is Action.POLL or bool(_ABOUT_A_PROCESS.search(text))
+    return act.action is Action.POLL or (
+        mentions(text, _PROCESS_CUES) and bool(_ABOUT_A_PROCESS.search(text))
+    )
 
 
 def renumbered(
@@ -85,10 +89,14 @@ def _alike_but_for_a_number(
 ) -> Iterator[tuple[Hashable, dict[int, str]]]:
     """Give what the calls of each group share, and the number in each."""
     groups: dict[Hashable, dict[int, list[str]]] = defaultdict(dict)
+    known: dict[str, tuple[list[str], dict[int, list[str]]]] = {}  # each text's parts and its group
     for i, (step, act) in enumerate(zip(steps, acts, strict=True)):
-        if (text := text_of_call(step, act)) and is_about_a_process(text, act):
-            parts = cut(text)
-            groups[tuple("" if _HAS_DIGIT.search(part) else part for part in parts)][i] = parts
+        if (text := text_of_call(step, act)) and is_about_a_process(text, act) and _HAS_DIGIT.search(text):
+            if text not in known:
+                parts = cut(text)
+                known[text] = parts, groups[tuple("" if _HAS_DIGIT.search(part) else part for part in parts)]
+            parts, calls = known[text]
+            calls[i] = parts
     for calls in groups.values():
         differing = {each for each in zip(*calls.values(), strict=True) if len(set(each)) > 1}
         if len(differing) == 1 and len(set(numbers := differing.pop())) >= FEWEST:

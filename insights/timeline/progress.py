@@ -120,6 +120,18 @@ def place(step: Step, act: Act) -> Hashable:
     return step.tool
 
 
+def new_places(steps: Sequence[Step], acts: Sequence[Act], afresh: Sequence[bool]) -> Iterator[bool]:
+    """Tell for each step whether it is a call whose place is new since the latest fresh start."""
+    seen: set[Hashable] = set()
+    for step, act, fresh in zip(steps, acts, afresh, strict=True):
+        if fresh:
+            seen.clear()
+        known = len(seen)
+        if step.kind is Kind.TOOL:
+            seen.add(place(step, act))
+        yield len(seen) > known
+
+
 class Novelty:
     """What has come back since one fresh start. It reads results only as far as it is asked."""
 

@@ -11,6 +11,10 @@ _FIELDS = ("thought", "thoughts", "thinking", "reasoning", "reflection")
 
 def thought_in(tool: str, arguments: object) -> str:
     """Give the thought that a call records. Empty for a call of any other tool."""
-    fields = arguments if isinstance(arguments, dict) else {}
-    thought = next((value for name in _FIELDS if isinstance(value := fields.get(name), str)), "")
-    return thought if thought and re.search(_THINKS, tool) else ""
+    if (
+        not isinstance(arguments, dict)
+        or arguments.keys().isdisjoint(_FIELDS)
+        or not re.search(_THINKS, tool)
+    ):
+        return ""
+    return next((value for name in _FIELDS if isinstance(value := arguments.get(name), str)), "")

@@ -1,9 +1,10 @@
 """One run as detectors see it. What several of them need is worked out once, when first asked for."""
 
 from bisect import bisect_left
-from collections.abc import Sequence, Set
-from functools import cached_property
+from collections.abc import Callable, Hashable, Sequence, Set
+from functools import cached_property, wraps
 from itertools import accumulate, groupby
+from typing import Any, TypeVar, TypeVarTuple
 
 from ingest.actions import Act, Action
 from ingest.formats import describe
@@ -11,11 +12,14 @@ from ingest.trace import Kind, Outcome, Run
 from ingest.trace.rates import Rates
 from insights.timeline.answers import Answers
 from insights.timeline.notices import is_by_hand
-from insights.timeline.progress import REAL_PAUSE, Novelty, failed, fresh_starts, pauses
+from insights.timeline.progress import REAL_PAUSE, Novelty, failed, fresh_starts, new_places, pauses
 from insights.timeline.task_output import looks_at_output
 
 # Agents restate a to-do list now and then. More often with no other call between, they are stuck.
 _MOST_RESTATED = 9
+
+Asked = TypeVarTuple("Asked")
+Answer = TypeVar("Answer")
 
 
 class Timeline:
@@ -44,6 +48,7 @@ class Timeline:
         self.inherited_calls = inherited_calls
         self.expired_sizes = expired_sizes
         self._novelty: dict[int, Novelty] = {}
+        self._remembered: dict[Hashable, Any] = {}
 
     @cached_property
     def acts(self) -> list[Act]:
@@ -64,6 +69,11 @@ class Timeline:
     def number_of(self) -> dict[str, int]:
         """The index of each step, by its key."""
         return {step.key: i for i, step in enumerate(self.steps)}
+
+    @cached_property
+    def failed(self) -> list[bool]:
+        """For each step, whether it is a call that failed."""
+        return list(map(failed, self.steps, self.acts))
 
     @cached_property
     def afresh(self) -> list[bool]:
@@ -91,11 +101,18 @@ class Timeline:
         restated = self._restated()
         for i, (step, act, pause) in enumerate(zip(self.steps, self.acts, self._pauses, strict=True)):
             patient = step.kind is Kind.TOOL and slept + pause >= REAL_PAUSE
-            keeps_books = act.action is Action.PLAN and i not in restated and not failed(step, act)
+            keeps_books = act.action is Action.PLAN and i not in restated and not self.failed[i]
             flags.append(patient or step.outcome is Outcome.DECLINED or keeps_books)
             if step.kind is Kind.TOOL:
                 slept = slept + pause if act.action is Action.WAIT else 0
         return flags
+
+    @cached_property
+    def stretches(self) -> list[list[int]]:
+        """The run's own calls that a loop may hold, for each stretch that has any."""
+        exempt = self.exempt
+        calls = (i for i in self.tool_steps if not exempt[i])
+        return [list(stretch) for _, stretch in groupby(calls, self.since.__getitem__)]
 
     def _restated(self) -> set[int]:
         """Find the bookkeeping calls that are made many times in a row, unchanged."""
@@ -150,14 +167,33 @@ class Timeline:
         """The calls that look at the output file of a background task, each with that file's name."""
         return looks_at_output(self.steps, self.acts)
 
+    @cached_property
+    def looks_elsewhere(self) -> list[bool]:
+        """For each step, whether it is a call that looks where none before it in its stretch did."""
+        return list(new_places(self.steps, self.acts, self.afresh))
+
     def brought_new(self, index: int) -> bool:
         """Whether a step starts afresh, or is a call with a line of result or a place unseen in its stretch.
 
         An unrecorded result counts as new. This masks the stretch so far: ask only about suspects.
         """
-        if self.afresh[index]:
+        if self.afresh[index] or self.looks_elsewhere[index]:
             return True
         start = self.since[index]
         if start not in self._novelty:
             self._novelty[start] = Novelty(self.steps, self.acts, self.answer, start)
         return self._novelty[start].is_new(index)
+
+
+def remembered(work: Callable[[Timeline, *Asked], Answer]) -> Callable[[Timeline, *Asked], Answer]:
+    """Keep a function's answers for as long as the timeline that they are about. Nobody may change one."""
+
+    @wraps(work)
+    def recall(timeline: Timeline, *asked: *Asked) -> Answer:
+        key = work, asked
+        if key not in timeline._remembered:
+            timeline._remembered[key] = work(timeline, *asked)
+        answer: Answer = timeline._remembered[key]
+        return answer
+
+    return recall

@@ -9,8 +9,7 @@ from ingest.trace.unknown import holds_unknown
 from insights.timeline.failures import Failure, Fault, failure_of, is_crash, is_red
 from insights.timeline.loops import EXCERPT, GARBLED, is_garbled
 from insights.timeline.masking import MASK, masked
-from insights.timeline.progress import failed
-from insights.timeline.timeline import Timeline
+from insights.timeline.timeline import Timeline, remembered
 
 _EXIT_LINE = re.compile(
     r"\A\W{0,4}(?:\w{1,9} ){0,2}exit(?:ed with)?[ _](?:code|status):? -?\d+", re.IGNORECASE
@@ -37,7 +36,7 @@ def thing_of(timeline: Timeline, index: int) -> str | None:
 
 
 def has_failed(timeline: Timeline, index: int) -> bool:
-    return failed(timeline.steps[index], timeline.acts[index])
+    return timeline.failed[index]
 
 
 def is_unsure(timeline: Timeline, i: int) -> bool:
@@ -107,6 +106,7 @@ def _said(timeline: Timeline, index: int) -> str:
     return _TAG.sub("", _EXIT_LINE.sub("", timeline.steps[index].result or "")).strip()
 
 
+@remembered
 def _specific(timeline: Timeline, index: int) -> Failure | None:
     path = next(iter(timeline.acts[index].paths), "")
     return failure_of(timeline.steps[index].result or "", path, timeline.run.cwd)

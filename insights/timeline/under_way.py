@@ -2,6 +2,8 @@
 
 import re
 
+from insights.timeline.cues import mentions
+
 _UNDER_WAY = re.compile(
     r"(?<![a-z])(?<!not )(?:running|pending|queued|in[ _-]?progress|waiting|processing|building|deploying"
     r"|provisioning|starting|initiali[sz]ing|(?:container)?creating|not (?:yet )?(?:ready|done|finished)"
@@ -10,9 +12,16 @@ _UNDER_WAY = re.compile(
     r"(?![a-z])|выполняется|[运進进处處构][行理建]中|排队中|[実処待][行理機]中|(?:진행|실행|대기) ?중",
     re.IGNORECASE,
 )
+# Of those words, each one that is all ASCII holds one of these.
+_CUES = (
+    *("running", "pending", "queued", "progress", "waiting", "proces", "building", "deploying", "provision"),
+    *("starting", "initiali", "creating", "not ", "false", "executing", "rendering", "uploading"),
+    *("ausstehend", "bearbeitung", "en cours", "en attente", "en curso", "pendiente", "andamento"),
+)
 # A status is given near the top of a result.
 _TOP = 1_000
 
 
 def is_under_way(result: str) -> bool:
-    return bool(_UNDER_WAY.search(result[:_TOP]))
+    top = result[:_TOP]
+    return (not top.isascii() or mentions(top, _CUES)) and bool(_UNDER_WAY.search(top))

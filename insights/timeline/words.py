@@ -8,7 +8,7 @@ LONGEST = 4_000
 MOST_CHANGING = 4
 
 # `#` is what masking leaves, and what `#41` starts with. `90,000`, `1.5` and `OPS-41` are one word each.
-_WORD = r"((?:[\w#]|(?<=\w)-(?=[\w#])|(?<=\d)\.(?=\d)|(?<=\d),(?=\d{3}\b))+)"
+_WORD = r"((?:[\w#]+|(?<=\w)-(?=[\w#])|(?<=\d)\.(?=\d)|(?<=\d),(?=\d{3}\b))+)"
 _REPORTS_ERROR = r'\{[^{\[]*"(?:status": ?"error"|(?:ok|success)": ?false|error": ?(?:"[^"]|\{))'
 # How agent frameworks and MCP servers open the result of a tool that raised an error.
 _TOOL_FAILED = (

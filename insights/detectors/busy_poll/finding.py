@@ -18,7 +18,7 @@ from insights.ledger.claim import Claim
 from insights.text.phrases import clip, plural
 from insights.timeline.loops import EXCERPT, alike, label, lines_of, split, turns
 from insights.timeline.polls import is_patient, is_poll
-from insights.timeline.timeline import Timeline
+from insights.timeline.timeline import Timeline, remembered
 from insights.timeline.words import has_no_more
 
 # Unseen lines up to which a read of an output file only shows that the work goes on.
@@ -63,6 +63,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
             yield finding
 
 
+@remembered
 def _busy_calls(timeline: Timeline) -> set[str | None]:
     """Find the model calls that would have been paid for without a poll."""
     return {
@@ -130,7 +131,7 @@ def _find_hasty(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[
     least = thresholds.min_polls
     groups = [
         polls
-        for group in alike(timeline, partial(way_of, timeline), least)
+        for group in alike(timeline.stretches, partial(way_of, timeline), least)
         if len(polls := [i for i in group if is_poll(timeline, i)]) >= least
     ]
     if not groups:
@@ -138,19 +139,30 @@ def _find_hasty(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[
     busy = _busy_calls(timeline)
     for group in groups:
         for polls in split(group, partial(is_patient, timeline)):
-            learned = {i: n for i, n in _learned(timeline, polls) if timeline.steps[i].call not in busy}
+            jobs = {i: job_of(timeline, i) for i in polls}
+            # Only a poll that asks again, in a model call of its own, can be needless.
+            first = {job: i for i, job in reversed(jobs.items())}
+            again = {i for i in polls if i != first[jobs[i]] and timeline.steps[i].call not in busy}
+            if turns(timeline, again) < min(least, thresholds.min_trickle):
+                continue
+            learned = {i: n for i, n in _learned(timeline, jobs, {jobs[i] for i in again}) if i in again}
             idle = [i for i, lines in learned.items() if not lines]
             trickling = _trickling(timeline, polls, learned, thresholds.min_trickle)
             if trickling or turns(timeline, idle) >= least:
                 yield _finding(timeline, polls, idle, trickling)
 
 
-def _learned(timeline: Timeline, polls: list[int]) -> Iterator[tuple[int, int]]:
-    """Give each poll that asks again while the agent waits, with the number of unseen lines that it got."""
+def _learned(
+    timeline: Timeline, jobs: Mapping[int, str | None], wanted: Set[str | None]
+) -> Iterator[tuple[int, int]]:
+    """Give each poll that asks again while the agent waits, with the number of unseen lines that it got.
+
+    `jobs` has what each poll asks. Only the answers about the `wanted` jobs are read.
+    """
     told: dict[str | None, Counter[str]] = {}
-    for previous, i in pairwise([polls[0], *polls]):
-        if (answer := timeline.answer(i)) is not None:
-            job, lines = job_of(timeline, i), _lines(timeline, i, answer)
+    for previous, i in pairwise([min(jobs), *jobs]):
+        if jobs[i] in wanted and (answer := timeline.answer(i)) is not None:
+            job, lines = jobs[i], _lines(timeline, i, answer)
             if job in told and not _follows_work(timeline, previous, i):
                 yield i, sum(max(times - told[job][line], 0) for line, times in lines.items())
             seen = told.setdefault(job, Counter())

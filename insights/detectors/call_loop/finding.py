@@ -69,7 +69,7 @@ def _repeats(timeline: Timeline, thresholds: Thresholds, taken: set[int]) -> Ite
             or takes_bearings(timeline, earlier, later)
         )
 
-    for group in alike(timeline, partial(_asked, timeline), thresholds.min_rounds):
+    for group in alike(timeline.stretches, partial(_asked, timeline), thresholds.min_rounds):
         by_answer: dict[str, Repeats] = defaultdict(list)
         for i in group:
             if i not in taken and not is_waiting(timeline, i) and (answer := timeline.answer(i)) is not None:

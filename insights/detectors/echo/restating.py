@@ -6,6 +6,7 @@ sentence, or each brings a name, a word or a pairing of words that the others la
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, groupby, islice
 
 from insights.detectors.echo.verbatim import rough_words
@@ -42,7 +43,7 @@ _MANY_NAMES = 10
 _MOST_TELLING = 200
 # Two forms of a word mostly share so many bytes: six Latin letters, three Cyrillic or two Korean syllables.
 _ROOT_BYTES = 6
-_NO_PUNCTUATION = str.maketrans("", "", ".,:;!?")
+_PUNCTUATION = ".,:;!?"
 
 
 def may_restate(text: str) -> bool:
@@ -52,7 +53,10 @@ def may_restate(text: str) -> bool:
     lines = [line for is_prose, block in prose.blocks(text) if is_prose for line in block.split("\n")]
     if len(lines) < FEWEST_ROUNDS:
         lines = [line for line in lines if count_sentences(line) >= FEWEST_ROUNDS]
-    counts = Counter(rough_words(" ".join(lines).lower().translate(_NO_PUNCTUATION)))
+    plain = " ".join(lines).lower()
+    for mark in _PUNCTUATION:  # `translate` is slow on all but ASCII
+        plain = plain.replace(mark, "")
+    counts = Counter(rough_words(plain))
     common = {word for word, count in counts.items() if count >= FEWEST_ROUNDS - 1}
     return sum(any(map(str.isalpha, word)) for word in common - GRAMMAR) >= FEWEST_TELLING - 1
 
@@ -114,6 +118,7 @@ def _say_one_thing(passages: Sequence[Passage], roots: Sequence[set[bytes]]) -> 
     return sum(late) < _NEARLY_ALL * rounds / 2
 
 
+@lru_cache(maxsize=4096)
 def _root(word: str) -> bytes:
     return word.encode(errors="replace")[:_ROOT_BYTES]
 

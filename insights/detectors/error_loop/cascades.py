@@ -12,7 +12,7 @@ from insights.timeline.failures import LINE_LENGTH, Fault, is_red
 from insights.timeline.loops import far_apart, is_garbled, split, turns
 from insights.timeline.masking import masked
 from insights.timeline.timeline import Timeline
-from insights.timeline.tries import failure_at, has_failed
+from insights.timeline.tries import failure_at
 from insights.timeline.words import reports_error
 
 # Two tools that fail alike are two tries at one thing, and are counted as those.
@@ -77,22 +77,22 @@ def cascades(timeline: Timeline, least: int, max_between: int) -> Iterator[Casca
 
 def _streaks(timeline: Timeline) -> Iterator[list[int]]:
     """Find the series of failed calls. Bookkeeping, short sleeps and declined calls do not end one."""
-    streak: list[int] = []
-    for i, step in enumerate(timeline.steps):
-        is_own_call = step.kind is Kind.TOOL and i not in timeline.inherited
-        if is_own_call and _has_failed(timeline, i):
-            streak.append(i)
-        elif streak and (timeline.afresh[i] or (is_own_call and not _is_aside(timeline, i))):
-            yield from split(streak, timeline.waited)
-            streak = []
-    yield from split(streak, timeline.waited)
+
+    def ends_one(i: int) -> bool:
+        is_own_call = timeline.steps[i].kind is Kind.TOOL and i not in timeline.inherited
+        return timeline.afresh[i] or (is_own_call and not _is_aside(timeline, i))
+
+    def apart(earlier: int, later: int) -> bool:
+        return any(map(ends_one, range(earlier + 1, later))) or timeline.waited(earlier, later)
+
+    return split([i for i in timeline.tool_steps if _has_failed(timeline, i)], apart)
 
 
 def _has_failed(timeline: Timeline, index: int) -> bool:
     """Whether a call failed. Some harnesses give every tool's error as an ordinary result in JSON."""
     step = timeline.steps[index]
-    return has_failed(timeline, index) or (
-        step.outcome is not Outcome.DECLINED and reports_error(step.result or "")
+    return timeline.failed[index] or (
+        reports_error(step.result or "") and step.outcome is not Outcome.DECLINED
     )
 
 

@@ -67,11 +67,18 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
         if not (is_check and is_refusal_asked_for(timeline.request_before(cascade.steps[0]), cascade.error)):
             yield _cascade_finding(timeline, cascade)
     apart = partial(far_apart, timeline, thresholds.max_between)
-    for group in alike(timeline, partial(thing_of, timeline), thresholds.min_tries - 1):
-        if sum(has_failed(timeline, i) for i in group) > 1:
+    fails_twice = partial(_fails_twice, timeline)
+    stretches = filter(fails_twice, timeline.stretches)
+    for group in alike(stretches, partial(thing_of, timeline), thresholds.min_tries - 1):
+        if fails_twice(group):
             for near in split([i for i in group if i not in taken and not is_poll(timeline, i)], apart):
-                for tries in _until_it_passes(timeline, near):
+                for tries in filter(fails_twice, _until_it_passes(timeline, near)):
                     yield from _loops(timeline, tries, thresholds.min_tries)
+
+
+def _fails_twice(timeline: Timeline, calls: list[int]) -> bool:
+    """Whether calls of two responses failed, without which there is no loop."""
+    return turns(timeline, filter(timeline.failed.__getitem__, calls)) > 1
 
 
 def _until_it_passes(timeline: Timeline, calls: list[int]) -> Iterator[list[int]]:

@@ -83,7 +83,8 @@ class _Openings:
     def __init__(self, timeline: Timeline, empty: Mapping[int, Sequence[int]]) -> None:
         self._timeline, self._steps, self._empty = timeline, timeline.steps, empty
         self._seen: set[str] = set()
-        self._forms: set[str] = set()  # the same, without numbers
+        self._forms: set[str] = set()  # the same without numbers, less those that are still `_unformed`
+        self._unformed: list[str] = []
         self._request = ""  # the latest words of whoever is in charge
         self._task = ""  # and their first
 
@@ -99,7 +100,7 @@ class _Openings:
             self._request, self._task = typed[-1], self._task or typed[-1]
         known = [step.text for step in prompts if not holds_unknown(step.text)]
         self._seen.update(known)
-        self._forms.update(NUMBER.sub("", text) for text in known)
+        self._unformed += known
         return opening
 
     def _typed(self, group: list[int], typed: list[str], notices: list[Step]) -> Opening:
@@ -107,7 +108,7 @@ class _Openings:
         first, last, text = group[0], group[-1], typed[-1]
         after_empty, waited = self._follows_empty(first), self._gap(first, last)
         if after_empty:
-            is_old = all(NUMBER.sub("", each) in self._forms or reads_as_nudge(each) for each in typed)
+            is_old = all(self._has_old_form(each) or reads_as_nudge(each) for each in typed)
         else:
             is_old = self._seen.issuperset(typed)
         at_once = (after_empty or is_long(text)) if waited is None else waited <= AT_ONCE
@@ -142,8 +143,7 @@ class _Openings:
                 return opening
         elif self._follows_empty(first):
             has_news = any(
-                self._is_news(step.text)
-                and (reports(step.text) or NUMBER.sub("", step.text) not in self._forms)
+                self._is_news(step.text) and (reports(step.text) or not self._has_old_form(step.text))
                 for step in notices
             )
             opening = Opening(first, last, None if has_news else Cause.EMPTY, text)
@@ -153,6 +153,12 @@ class _Openings:
             has_news = any(self._is_news(step.text) for step in notices)
             opening = Opening(first, last, None if has_news else Cause.CONTINUATION, text)
         return opening if waited < REAL_PAUSE else Opening(first, last)
+
+    def _has_old_form(self, text: str) -> bool:
+        """Whether an earlier prompt was the same but for its numbers."""
+        while self._unformed:
+            self._forms.add(NUMBER.sub("", self._unformed.pop()))
+        return NUMBER.sub("", text) in self._forms
 
     def _is_news(self, text: str) -> bool:
         return text not in self._seen and not is_nudge(text) and (reports(text) or not urges(text))

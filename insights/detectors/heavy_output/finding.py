@@ -109,10 +109,9 @@ def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
             large.append(result)
         elif act.action in _PILING and not is_diff(act):
             piles[PILES, name_of(step, act), result.span.last].append(result)
-    saved = origins(timeline) if large else {}
     for result in large:
         limit = limit_on(timeline.run.agent, result.span.origin, timeline.acts[result.step])
-        if found := _large(timeline, result, thresholds, limit, saved.get(result.step)):
+        if found := _large(timeline, result, thresholds, limit):
             signal.found.append(found)
         elif found := _whole_source(timeline, result, thresholds, limit):
             signal.sources.append(found)
@@ -148,12 +147,12 @@ def _results(timeline: Timeline, least_tokens: int) -> Iterator[_Result]:
             yield _Result(i, tokens, carriers, spans[i])
 
 
-def _large(
-    timeline: Timeline, result: _Result, thresholds: Thresholds, group: str, origin: int | None = None
-) -> Finding[Facts] | None:
-    """Report a result that is too large by itself. `origin` is the step whose saved result it reads."""
-    if result.tokens < thresholds.min_tokens * allowance(timeline, timeline.acts[result.step]):
+def _large(timeline: Timeline, result: _Result, thresholds: Thresholds, group: str) -> Finding[Facts] | None:
+    """Report a result that is too large by itself. A saved one is put down to the call that gave it."""
+    act = timeline.acts[result.step]
+    if result.tokens < thresholds.min_tokens * allowance(timeline, act):
         return None
+    origin = origins(timeline).get(result.step) if act.action is Action.READ and group != IMAGES else None
     return _carried(timeline, result, thresholds, group, thresholds.reasonable_tokens, origin)
 
 

@@ -4,14 +4,17 @@ import re
 
 from ingest.actions import Action
 from ingest.trace.unknown import is_redacted
+from insights.timeline.cues import mentions
 from insights.timeline.output_files import NOTICE
-from insights.timeline.timeline import Timeline
+from insights.timeline.timeline import Timeline, remembered
 
 _SAVED = re.compile(r"(?i)\b(?:output|result)\b[\w ]{0,30}\b(?:saved|written) to:? (\S{1,400}\w)")
+_SAVED_CUES = ("saved to", "written to")
 _PREVIEW = re.compile(r"\nPreview[^\n]{0,40}\n([^\n]{1,200})")
 _MOST_OPEN = 20  # a result is read soon after it was set aside, so only the latest are looked through
 
 
+@remembered
 def origins(timeline: Timeline) -> dict[int, int]:
     """Give, for each read of a saved result, the step whose result it was.
 
@@ -31,7 +34,9 @@ def origins(timeline: Timeline) -> dict[int, int]:
             )
             if (origin := next(matching, paged.get(act.target) if is_later_page else None)) is not None:
                 found[i] = paged[act.target] = origin
-        elif act.action is not Action.READ and (saved := _SAVED.search(start)):
+        elif (
+            act.action is not Action.READ and mentions(start, _SAVED_CUES) and (saved := _SAVED.search(start))
+        ):
             file, shown = re.split(r"[/\\]", saved[1])[-1], _PREVIEW.search(start)
             notices.append((i, file, shown[1] if shown else ""))
     return found

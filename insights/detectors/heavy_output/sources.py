@@ -16,7 +16,7 @@ from insights.ledger.origins import programs_in
 from insights.ledger.segments import Origin
 from insights.replay.bills import MCP
 from insights.text.phrases import clip
-from insights.timeline.timeline import Timeline
+from insights.timeline.timeline import Timeline, remembered
 
 # A file or a diff is what the agent works on, and may be this many times as large as other output.
 MATERIAL_ALLOWANCE = 2
@@ -129,8 +129,13 @@ def allowance(timeline: Timeline, act: Act) -> int:
     """Give how many times as large as other output a result may be."""
     if act.action is not Action.READ:
         return MATERIAL_ALLOWANCE if is_diff(act) else 1
-    edited = {path for each in timeline.acts if each.action is Action.EDIT for path in each.paths}
+    edited = _edited(timeline)
     paths = act.paths or (act.target,)  # the ending of an unknown name may be known
     if any(path in edited or (_SOURCE.search(path) and not _GENERATED.search(path)) for path in paths):
         return SUBJECT_ALLOWANCE
     return MATERIAL_ALLOWANCE
+
+
+@remembered
+def _edited(timeline: Timeline) -> set[str]:
+    return {path for act in timeline.acts if act.action is Action.EDIT for path in act.paths}

@@ -15,7 +15,7 @@ from ingest.trace import Author, Outcome
 from ingest.trace.unknown import GAP, PUBLISHERS_MARK, is_redacted, with_redacted_as
 from insights.detectors.shared.exit_status import is_an_answer
 from insights.text.phrases import clip
-from insights.timeline.failures import Failure, Fault, failure_of, is_red
+from insights.timeline.failures import Failure, Fault, failure_of, is_red, names_a_cause
 from insights.timeline.recovery import Recovery, culprit, recover
 from insights.timeline.timeline import Timeline
 from insights.timeline.tries import has_failed, has_passed, is_unsure
@@ -107,15 +107,19 @@ def incidents_of(timeline: Timeline, window: int) -> list[Incident]:
 
 def _failure(timeline: Timeline, i: int) -> Failure | None:
     step, act = timeline.steps[i], timeline.acts[i]
-    if not step.result or act.action is Action.PLAN or is_an_answer(step, act):
+    if not step.result or act.action is Action.PLAN:
         return None
     if has_failed(timeline, i) and not (step.outcome is Outcome.UNKNOWN and "||" in act.command):
         unlikely = [Fault.OTHER] if act.action is Action.EDIT else []  # a slip that the tool itself explains
     elif act.action is Action.RUN and is_unsure(timeline, i) and len(step.result) <= PIPED_FAILURE_LENGTH:
         if "||" in act.command:
             return None  # it was expected
+        if not names_a_cause(with_redacted_as(_PARTICULAR, step.result)):
+            return None
         unlikely = [Fault.OTHER, Fault.PATH]
     else:
+        return None
+    if is_an_answer(step, act):
         return None
     if act.action is Action.READ and GAP in act.target:
         unlikely.append(Fault.OTHER)  # "no such file", of a file that is not known

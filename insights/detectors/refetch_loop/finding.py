@@ -52,7 +52,7 @@ class Facts(Struct, frozen=True):
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
     least = thresholds.min_variants
     apart = partial(far_apart, timeline, thresholds.max_between)
-    for group in alike(timeline, partial(_source, timeline), least):
+    for group in alike(timeline.stretches, partial(_source, timeline), least):
         for fetches in split([i for i in group if not is_poll(timeline, i)], apart):
             if _variants(timeline, fetches) < least:
                 continue

@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from itertools import filterfalse
 
 from ingest.actions import Action
 from insights.timeline.timeline import Timeline
@@ -17,42 +18,49 @@ _VALUES = 20
 
 
 class Dependence:
-    """Follows a run's steps, which must be given in order."""
+    """Follows a run's steps, which must be given in order. Their text is read only once a call needs it."""
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
-        self._known: set[str] = set()  # the words and values in prompts and in earlier calls
+        self._unread: list[str] = []
+        self._known: set[str] = set()  # the values in prompts and in earlier calls
         self._recent: deque[int] = deque(maxlen=_RESULTS)
 
     def hear(self, index: int) -> None:
         """Note the values in a prompt."""
-        self._learn(self._timeline.steps[index].text[:_CHARACTERS])
+        self._unread.append(self._timeline.steps[index].text[:_CHARACTERS])
+
+    def note(self, index: int, text: str) -> None:
+        """Note the values in a call."""
+        self._unread.append(text)
+        self._recent.append(index)
 
     def led_to(self, index: int, text: str, retries: bool) -> int | None:
-        """Give the step whose result led to this call, if one did.
+        """Give the step whose result led to this call, if one did. Ask before the call is noted.
 
         That is the step before, if this `retries` it or asks for another cut of its output. Otherwise each of
         the call's new values is traced to the first recent result that showed it, and the latest counts.
         """
-        steps, acts = self._timeline.steps, self._timeline.acts
-        new = self._learn(text)[:_VALUES]
-        recent = list(self._recent)
-        self._recent.append(index)
+        steps, acts, recent = self._timeline.steps, self._timeline.acts, self._recent
         if not recent or acts[index].action not in (Action.RUN, Action.CALL):
             return None
         last = recent[-1]
         if retries or (acts[index].base and acts[index].base == acts[last].base):
             return last
-        shown = (
-            next((i for i in recent if (steps[i].result or "").find(value, 0, _CHARACTERS) >= 0), None)
-            for value in new
-        )
-        return max((i for i in shown if i is not None), default=None)
+        if not (values := _values_in(text) - self._known):
+            return None
+        self._known |= _values_in("\n".join(self._unread))
+        self._unread.clear()
+        untraced, latest = sorted(values - self._known)[:_VALUES], None
+        for i in recent:
+            result = (steps[i].result or "")[:_CHARACTERS] if untraced else ""
+            if len(rest := list(filterfalse(result.__contains__, untraced))) < len(untraced):
+                untraced, latest = rest, i
+        return latest
 
-    def _learn(self, text: str) -> list[str]:
-        """List a text's new values. One with numbers, such as `v1.4.0` or `pulls/412`, is known by those."""
-        words = set(_VALUE.findall(text)) - self._known
-        values = {value for word in words if _MARK.search(word) for value in _NUMBER.findall(word) or [word]}
-        new = sorted(values - self._known)
-        self._known.update(words, new)
-        return new
+
+def _values_in(text: str) -> set[str]:
+    """Collect a text's values. One with numbers, such as `v1.4.0` or `pulls/412`, is known by those."""
+    # Most of a text is plain words, and splitting at spaces drops those quickly.
+    words = set(_VALUE.findall(" ".join(set(filterfalse(str.isalpha, text.split())))))
+    return {value for word in filter(_MARK.search, words) for value in _NUMBER.findall(word) or [word]}

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from ingest.actions import Action
 from insights.detectors.base import Finding
-from insights.detectors.routine.chores import Chore, Move, Role, stretches
+from insights.detectors.routine.chores import Chore, Move, stretches
 from insights.detectors.routine.families import routines
 from insights.detectors.routine.savings import saved
 from insights.detectors.routine.sequences import commands
@@ -82,11 +82,7 @@ def full_passes(runs: Sequence[Sequence[Finding[Facts]]]) -> list[Facts]:
 
 
 def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
-    kept = [
-        stretch
-        for stretch in stretches(timeline)
-        if len({each.shape for each in stretch if each.role is Role.WORK}) > 1
-    ]
+    kept = stretches(timeline)
     return Signal(kept) if kept else None
 
 

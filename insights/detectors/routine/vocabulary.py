@@ -53,6 +53,11 @@ def job(command: str) -> str:
     return jobs[-1] if jobs else command
 
 
+@lru_cache(maxsize=4096)
+def runs_a_check(shape: str) -> bool:
+    return not CHECKS.isdisjoint(map(job, tasks(shape)))
+
+
 def is_inquiry(shape: str) -> bool:
     return all(map(_INQUIRY.fullmatch, shape.split(" && ")))
 
@@ -79,6 +84,7 @@ def is_upkeep(edit: str) -> bool:
     return bool(_UPKEEP.search(edit))
 
 
+@lru_cache(maxsize=4096)
 def without_looks(shape: str) -> str:
     """Drop the looks from a shape, so that `git status && git add` and `git add` are one step."""
     kept = tasks(shape)
@@ -93,6 +99,7 @@ def is_inline(task: str) -> bool:
     return task in ("shell", "exec") or task.rpartition(" ")[2] in _INLINE
 
 
+@lru_cache(maxsize=4096)
 def is_coding(task: str) -> bool:
     words = set() if " " in task or "." in task else set(name_words(task))
     return bool(words & {"grep", "replace"} or (words & _CODING_VERBS and words & _CODING_NOUNS))

@@ -1,12 +1,14 @@
 """Cut a text's prose into paragraphs or sentences, and reduce each to the words that are compared."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ingest.trace.unknown import GAP, PUBLISHERS_MARK, with_redacted_as
 from insights.detectors.shared import prose
 from insights.detectors.shared.vocabulary import GRAMMAR, meaning, stem
+from insights.timeline.cues import mentions
 
 # With fewer telling words it is a heading or a "Done.", and goes with the passage after it.
 FEWEST_TELLING = 3
@@ -25,7 +27,14 @@ _WORD = re.compile(
 )
 # It counts the times that a thing was said, and names no item.
 _COUNTER = re.compile(r"(?i)\b(?:attempt|try|retry|iteration) #?\d++(?=[:,.)] )")
+_COUNTED = ("attempt ", "try ", "iteration ")
+# What lies between spaces. Only a name in backticks holds any.
+_PIECE = re.compile(r"(?>[^ `]+|`[^`\n]{1,80}`|`)++")
+# Characters. Short pieces come again and again, and each is read only once.
+_CACHED_LENGTH = 32
 _SENTENCE_END = re.compile(r"(?<=[.!?…।؟]) |(?<=[。！？])|(?<=[\u0e00-\u0eff]) ")
+# The same places, found by their marks, which is several times as quick.
+_SENTENCE_MARK = re.compile(r"[.!?…।؟\u0e00-\u0eff。！？](?:(?<=[。！？])| )")
 # So many letters tell a word from most others, where nothing shows its ends.
 _LETTERS_IN_A_WORD = 3
 
@@ -65,7 +74,7 @@ def sentences(paragraph: Passage) -> list[Passage]:
 
 
 def count_sentences(text: str) -> int:
-    return len(_SENTENCE_END.findall(text)) + 1
+    return len(_SENTENCE_MARK.findall(text)) + 1
 
 
 def _whole(passages: Iterable[Passage]) -> Iterator[Passage]:
@@ -90,25 +99,43 @@ def _joined(passages: list[Passage]) -> Passage:
 
 
 def read(text: str) -> Passage:
+    uncounted = _COUNTER.sub("", text) if mentions(text, _COUNTED) else text
     words: list[str] = []
-    telling, particulars = set(), set()
+    telling: list[str] = []
+    particulars: list[str] = []
     opens_sentence = True
-    for match in _WORD.finditer(_COUNTER.sub("", text)):
+    for piece in _PIECE.findall(uncounted) if "`" in uncounted else uncounted.split(" "):
+        reader = _cached if len(piece) <= _CACHED_LENGTH else _read_piece
+        its_words, its_telling, its_particulars, opens_sentence = reader(piece, opens_sentence)
+        words += its_words
+        telling += its_telling
+        particulars += its_particulars
+    return Passage(text, tuple(words), frozenset(telling + particulars), frozenset(particulars))
+
+
+def _read_piece(piece: str, opens_sentence: bool) -> tuple[Sequence[str], Sequence[str], Sequence[str], bool]:
+    """Give the words, telling words and particulars between two spaces, and whether a sentence opens next."""
+    words: list[str] = []
+    telling, particulars = [], []
+    for match in _WORD.finditer(piece):
         found, kind = match[0], match.lastgroup
         if kind == "letters":
             starts = range(max(len(found) - _LETTERS_IN_A_WORD, 0) + 1)
-            pieces = [found[start : start + _LETTERS_IN_A_WORD] for start in starts]
-            words += pieces
-            telling.update(pieces)
+            triples = [found[start : start + _LETTERS_IN_A_WORD] for start in starts]
+            words += triples
+            telling += triples
         elif kind != "stop":
             word = stem(found.strip("`"))
             words.append(word)
             if kind == "name" or (kind == "spaced" and _is_particular(found, opens_sentence)):
-                particulars.add(word)
+                particulars.append(word)
             elif kind != "grammar" and word not in GRAMMAR:
-                telling.add(meaning(word))
+                telling.append(meaning(word))
         opens_sentence = kind == "stop"
-    return Passage(text, tuple(words), frozenset(telling | particulars), frozenset(particulars))
+    return tuple(words), tuple(telling), tuple(particulars), opens_sentence
+
+
+_cached = lru_cache(maxsize=16_384)(_read_piece)
 
 
 def _is_particular(word: str, opens_sentence: bool) -> bool:

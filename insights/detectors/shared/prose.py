@@ -11,7 +11,8 @@ _STRUCTURE = re.compile(
     r"|\s*+(?:[|{}\[<>\u2500-\u259f]|[\"'][^\"']{1,80}[\"']\s?:)"  # a table, a drawing, data, markup, a quote
     r'|\s*+["“«「][^"“”«»「」]++["”»」]\W{0,3}$'  # a line in quotation marks
 )
-_SYNTAX = re.compile(r"[|\t{}\[\]<>=_\\]|;(?! \w)|\w\(|,\S")
+# Brackets and the like, `a;b`, `a,b` and `a(`. It opens with one class, which is quick to search for.
+_SYNTAX = re.compile(r"[|\t{}\[\]<>=_\\;,(](?:(?<![;,(])|(?<=;)(?! \w)|(?<=,)(?:[^\W_]\(|\S)|(?<=[^\W_]\())")
 _INLINE_CODE = re.compile(r"`[^`]{1,80}`")
 # Prose has less than one mark of syntax in so many characters.
 _CHARACTERS_PER_MARK = 30

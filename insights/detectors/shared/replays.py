@@ -10,7 +10,7 @@ from insights.replay.bills import Bill, bill_of
 from insights.replay.changes import Changes
 from insights.replay.history import LATEST_DAYS, History
 from insights.replay.savings import LOW, replay
-from insights.timeline.timeline import Timeline
+from insights.timeline.timeline import Timeline, remembered
 
 _LATEST_SECONDS = LATEST_DAYS * 86_400
 
@@ -23,6 +23,7 @@ class Dated(Protocol):
 Signal = TypeVar("Signal", bound=Dated)
 
 
+@remembered
 def bill_in(timeline: Timeline) -> Bill:
     run = timeline.run
     billed = [

@@ -45,9 +45,12 @@ class Facts(Struct, frozen=True):
 def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
     twins = Twins(timeline, thresholds.epsilon, thresholds.history)
     # One retry, or one batch of calls, can be many steps. In a stall the repeats are themselves tried again.
-    goes_round = partial(twins.has_retries, count=min(thresholds.window, similarity.WINDOW) - 1)
+    retries = min(thresholds.window, similarity.WINDOW) - 1
+    may_go_round, goes_round = (
+        partial(test, count=retries) for test in (twins.may_have_retries, twins.has_retries)
+    )
     billed: list[int] = []
-    for span in idle_spans(timeline, thresholds.window, goes_round):
+    for span in idle_spans(timeline, thresholds.window, may_go_round, goes_round):
         streaks = [list(group) for near, group in groupby(span, twins.is_repeat) if near]
         if not goes_round(list(chain.from_iterable(streaks))):
             continue

@@ -1,8 +1,8 @@
 """The parts of a run in which nothing new came back."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import filterfalse, islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse, islice, pairwise
 
 from ingest.actions import Action
 from ingest.trace import Kind, Step
@@ -17,22 +17,55 @@ _PROBES = 8
 _UNMASKABLE = re.compile(r"\s*+(?:\d{1,7}[→\t:])?\D*+")
 
 
-def idle_spans(timeline: Timeline, shortest: int, is_suspect: Callable[[list[int]], bool]) -> list[list[int]]:
+Test = Callable[[list[int]], bool]
+
+
+def idle_spans(timeline: Timeline, shortest: int, may_be_suspect: Test, is_suspect: Test) -> list[list[int]]:
     """Find the unbroken series of replies, thoughts and calls that brought nothing new and are suspect.
 
-    Masking is slow, so each test is left only what the cheaper ones before it could not settle.
+    Reading results is slow and masking them is slower, so each test is left only what the cheaper ones before
+    it could not settle. `may_be_suspect` is a quick test that holds for any steps with a suspect series among
+    them.
     """
-    unseen = _unseen_lines(timeline)
+
+    def has_room(span: Iterable[int]) -> bool:
+        return any(len(row) >= shortest and may_be_suspect(row) for row in _in_known_places(timeline, span))
 
     def narrow(spans: Iterable[Iterable[int]], is_progress: Callable[[int], bool]) -> list[list[int]]:
-        return [
-            part for span in spans for part in _split(timeline, span, is_progress) if len(part) >= shortest
-        ]
+        parts = (part for span in spans for part in _split(timeline, span, is_progress))
+        return [part for part in parts if len(part) >= shortest and has_room(part)]
 
-    whole = range(len(timeline.steps))
-    spans = narrow([whole], lambda i: any(map(_UNMASKABLE.fullmatch, unseen[i])) or _is_excused(timeline, i))
-    spans = narrow(spans, lambda i: any(map(stays_the_same, sorted(unseen[i], key=len))))
-    return narrow((span for span in spans if is_suspect(span)), timeline.brought_new)
+    def idle_in(stretch: range) -> list[list[int]]:
+        unseen = _unseen_lines(timeline, stretch)
+        spans = narrow(
+            [stretch], lambda i: any(map(_UNMASKABLE.fullmatch, unseen[i])) or _is_excused(timeline, i)
+        )
+        spans = narrow(spans, lambda i: any(map(stays_the_same, sorted(unseen[i], key=len))))
+        return narrow((span for span in spans if is_suspect(span)), timeline.brought_new)
+
+    return [span for stretch in _stretches(timeline) if has_room(stretch) for span in idle_in(stretch)]
+
+
+def _stretches(timeline: Timeline) -> Iterator[range]:
+    """Give the steps from each fresh start to the next. Both are included, since words may lead up to one."""
+    starts = [i for i, afresh in enumerate(timeline.afresh) if afresh or not i]
+    return (range(start, end + 1) for start, end in pairwise([*starts, len(timeline.steps) - 1]))
+
+
+def _in_known_places(timeline: Timeline, span: Iterable[int]) -> Iterator[list[int]]:
+    """Cut a span at the steps that are no repeats whatever came back. No result is read."""
+    steps, elsewhere = timeline.steps, timeline.looks_elsewhere
+    row: list[int] = []
+    for i in span:
+        if not (elsewhere[i] or _is_excused(timeline, i)):
+            row.append(i)
+        elif row:
+            first = i
+            while row and row[-1] == first - 1 and _introduces(steps[row[-1]], steps[i]):
+                first = row.pop()
+            yield row
+            row = []
+    yield row
 
 
 def _split(
@@ -52,16 +85,15 @@ def _split(
     yield part
 
 
-def _unseen_lines(timeline: Timeline) -> list[Sequence[str]]:
+def _unseen_lines(timeline: Timeline, stretch: range) -> dict[int, list[str]]:
     """List, for each result or notice, the first lines that its stretch had not shown exactly."""
-    unseen: list[Sequence[str]] = []
+    unseen = {}
     seen: set[str] = set()
-    for step, afresh in zip(timeline.steps, timeline.afresh, strict=True):
-        if afresh:
-            seen.clear()
+    for i in stretch:
+        step = timeline.steps[i]
         text = step.text if step.kind is Kind.PROMPT else step.result or ""
         lines = text.split("\n")
-        unseen.append(list(islice(filterfalse(seen.__contains__, filter(str.strip, lines)), _PROBES)))
+        unseen[i] = list(islice(filterfalse(seen.__contains__, filter(str.strip, lines)), _PROBES))
         seen.update(lines)
     return unseen
 

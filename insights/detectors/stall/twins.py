@@ -1,6 +1,7 @@
 """Which earlier step of a stored run a step repeats, by the breaker's measure."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import islice
@@ -36,14 +37,31 @@ class Twins:
         earlier = filter(self._text, range(index - 1, self._timeline.since[index] - 1, -1))
         return any(self._is_near(index, i) for i in islice(earlier, self._history))
 
+    def may_have_retries(self, steps: Sequence[int], count: int) -> bool:
+        """Whether so many of these steps are of a sort that an earlier response had too. No text is read."""
+        return len(self._second_tries(steps)) >= count
+
     def has_retries(self, steps: Sequence[int], count: int) -> bool:
         """Whether so many of these steps try again what an earlier one of them tried."""
-        retries = (
-            step
-            for at, step in enumerate(steps)
-            if any(self._is_retry(step, i) for i in reversed(steps[max(0, at - self._history) : at]))
-        )
-        return len(list(islice(retries, count))) == count
+        untested = self._second_tries(steps)
+        while 0 < count <= len(untested):
+            at = untested.pop()
+            count -= any(
+                self._is_retry(steps[at], i) for i in reversed(steps[max(0, at - self._history) : at])
+            )
+        return count <= 0
+
+    def _second_tries(self, steps: Sequence[int]) -> list[int]:
+        """Give the positions of the steps that follow one with the same action from another response."""
+        acts, call_of = self._timeline.acts, self._timeline.call_of
+        responses: dict[Action, set[int | None]] = defaultdict(set)
+        positions = []
+        for at, i in enumerate(steps):
+            earlier, call = responses[acts[i].action], call_of[i]
+            if len(earlier) > (call is not None and call in earlier):
+                positions.append(at)
+            earlier.add(call)
+        return positions
 
     def _is_retry(self, index: int, earlier: int) -> bool:
         """Whether a step tries again what an earlier one tried. Calls of one response are no retries."""
