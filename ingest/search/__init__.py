@@ -1,0 +1,1 @@
+"""What search makes of a run's text and of a query. `ingest.store.search` keeps the index."""
