@@ -29,7 +29,8 @@ def tables_that_hold(text):
     for model in apps.get_models():
         for field in model._meta.fields:
             for value in model._base_manager.values_list(field.attname, flat=True):
-                said = unpack(value, object) if isinstance(field, models.BinaryField) and value else value
+                is_packed = isinstance(field, models.BinaryField) and field.name != "pairs"
+                said = unpack(value, object) if is_packed and value else value
                 if text.lower() in str(said).lower():
                     found.add(model.__name__)
     return found

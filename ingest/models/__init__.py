@@ -12,6 +12,7 @@ from ingest.models.runs import (
     StepPack,
     Usage,
 )
+from ingest.models.search import SearchEntry, UnindexedRun
 
 __all__ = [
     "Assembly",
@@ -29,7 +30,9 @@ __all__ = [
     "Project",
     "ProjectMove",
     "Run",
+    "SearchEntry",
     "Step",
     "StepPack",
+    "UnindexedRun",
     "Usage",
 ]

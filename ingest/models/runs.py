@@ -229,8 +229,6 @@ class StepPack(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, db_index=False, related_name="packs")
     number = models.IntegerField()
-    # Prompts, commands and errors in lower case, for search. Before `data`, so that SQLite can skip that.
-    words = models.TextField()
     data = models.BinaryField()
 
     class Meta:

@@ -20,7 +20,9 @@ class Entry(NamedTuple):
 
 
 def entry_of_steps(block: int, steps: Sequence[Step]) -> Entry:
-    asked = [_start(step.text) for step in steps if step.kind is Kind.PROMPT and step.author is not Author.HARNESS]
+    asked = [
+        _start(step.text) for step in steps if step.kind is Kind.PROMPT and step.author is not Author.HARNESS
+    ]
     return _entry(block, [*(text_of(step) for step in steps if not step.is_blank), *asked * _PROMPT_REPEATS])
 
 

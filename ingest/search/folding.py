@@ -17,7 +17,7 @@ _FIRST_LONE_LETTER = "\u0800"
 _AROUND_LONE_LETTER = "\x01"
 _AS_CONTROLS = str.maketrans("0123456789abcdef", "".join(map(chr, range(0x10, 0x20))))
 # What people type for the characters that Unicode does not take apart.
-_TYPED = {"æ": "ae", "œ": "oe"} | dict(zip("łøđı‘’“”‐‑–—−", "lodi''\"\"-----", strict=True))  # noqa: RUF001
+_TYPED = {"æ": "ae", "œ": "oe"} | dict(zip("łøđı‘’“”‐‑–—−", "lodi''\"\"-----", strict=True))
 _MOST_REPLACED = 20  # characters. For more, one slow pass over the text beats a quick one for each
 _MOST_REMEMBERED = 30_000  # characters: more than any language has in use
 
@@ -56,6 +56,8 @@ def without_escapes(text: str) -> str:
 
 def place_in(text: str, offset: int) -> int:
     """Give the place in a text, in NFC and without escapes, that has this offset once it is folded."""
+    if text.isascii():
+        return offset
     start, stop = 0, len(text)
     while start < stop:
         middle = (start + stop + 1) // 2
@@ -90,7 +92,9 @@ def _fold_bare(character: str) -> str:
         return character
     if character.isspace():
         return " "
-    if unicodedata.category(character)[0] not in "LMN":  # in bytes that are no word's, yet tell it from others
+    if (
+        unicodedata.category(character)[0] not in "LMN"
+    ):  # in bytes that are no word's, yet tell it from others
         return f"\x02{ord(character):x}\x03".translate(_AS_CONTROLS)
     if character < _FIRST_LONE_LETTER:
         return _TYPED.get(character, character)

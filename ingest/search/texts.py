@@ -1,13 +1,14 @@
 """The texts of a run that search finds it by."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 from ingest.search.folding import BETWEEN_TEXTS
-from ingest.trace import ModelCall, Step
+from ingest.trace import Author, Kind, ModelCall, Step
 
 # The fields of a run, and of its model calls, that make its heading, with what a hit in each is called.
-RUN_FIELDS = {
+_RUN_FIELDS = {
     "title": "Title",
     "branch": "Branch",
     "cwd": "Folder",
@@ -20,14 +21,20 @@ RUN_FIELDS = {
 CALL_FIELDS = {"branch": "Branch", "skill": "Skill", "pull_request": "Pull request"}
 
 Heading = list[tuple[str, str]]  # what names a run, apart from its steps: each label and text
+Work = tuple[str | None, ...]  # the `CALL_FIELDS` of a model call
 
 
-def heading_of(run: object, calls: Iterable[ModelCall]) -> Heading:
+def heading_of(run: object, work: Iterable[Work]) -> Heading:
     """Give the heading of a run, or of its row."""
-    worked_on = {(call.branch, call.skill, call.pull_request) for call in calls}
-    named = [(label, getattr(run, field)) for field, label in RUN_FIELDS.items()]
-    later = {each for work in worked_on for each in zip(CALL_FIELDS.values(), work, strict=True) if each[1]}
-    return [(label, text) for label, text in dict.fromkeys(named + sorted(later)) if text]  # type: ignore[type-var]
+    own = [(label, text) for field, label in _RUN_FIELDS.items() if (text := getattr(run, field))]
+    later = {
+        (label, text) for each in work for label, text in zip(CALL_FIELDS.values(), each, strict=True) if text
+    }
+    return list(dict.fromkeys(own + sorted(later)))
+
+
+def work_of(calls: Iterable[ModelCall]) -> set[Work]:
+    return set(map(attrgetter(*CALL_FIELDS), calls))
 
 
 def text_of(step: Step) -> str:
@@ -36,6 +43,15 @@ def text_of(step: Step) -> str:
     _add_texts(step.arguments, texts)
     texts.append(step.result or "")
     return BETWEEN_TEXTS.join(filter(None, texts))
+
+
+def gist_of(step: Step) -> str:
+    """Give what was asked or done: a prompt, or a call's first argument, such as its command or its path."""
+    if step.kind is Kind.PROMPT:
+        return "" if step.author is Author.HARNESS else step.text
+    given = step.arguments
+    first = next(iter(given.values()), None) if isinstance(given, dict) else given
+    return first if isinstance(first, str) else ""
 
 
 def _add_texts(value: Any, texts: list[str]) -> None:

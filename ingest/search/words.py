@@ -18,7 +18,9 @@ Numbers = NDArray[Any]
 
 _BLANKED = re.sub(rb"[^%b]" % WORD, b" ", bytes(range(256))).lower()  # leaves only words, in lower case
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], "<u8")  # masks, by their length
-_MARKS = np.array([f"{level_mark(sum(count >= each for each in LEVELS) - 1)} " for count in range(LEVELS[-1] + 1)], "S8")
+_MARKS = np.array(
+    [f"{level_mark(sum(count >= each for each in LEVELS) - 1)} " for count in range(LEVELS[-1] + 1)], "S8"
+)
 _BYTES_AT_ONCE = 1 << 20  # the arrays take some twenty times as much
 # With three probes, the filter then lets through one in a hundred of the pairs that its text lacks.
 _BITS_PER_PAIR = 12
@@ -40,7 +42,7 @@ def terms_and_pairs(folded: bytes) -> tuple[str, bytes]:
         pairs += [_pairs(text.words.heads[:-1], text.words.heads[1:])]
         pairs += [_pairs(parts.heads, text.words.heads.take(within + 1, mode="clip"))]
         terms += [text.terms(text.words), text.terms(parts)]
-    return b"".join(terms).decode("latin-1"), _filter_of(np.concatenate(pairs))
+    return b"".join(terms).decode("latin-1"), _filter_of(distinct(np.concatenate(pairs)))
 
 
 def probes_of(words: Sequence[bytes]) -> list[int]:
@@ -48,6 +50,12 @@ def probes_of(words: Sequence[bytes]) -> list[int]:
     heads = _Text(b" ".join(words)).words.heads
     probes: list[int] = (_pairs(heads[:-1], heads[1:]) * _PROBES).T.ravel().tolist()
     return probes
+
+
+def distinct(numbers: Numbers) -> Numbers:
+    """Do as `np.unique`, which in newer releases hashes, and is several times as slow."""
+    ordered = np.sort(numbers)
+    return ordered[_firsts(ordered)]
 
 
 def _pieces(folded: bytes) -> Iterator[bytes]:
@@ -67,7 +75,9 @@ class _Text:
         padded = b"".join((b" ", folded, b" " * TERM_BYTES))
         blanked = padded.translate(_BLANKED)
         self._bytes = np.frombuffer(padded, np.uint8)
-        self._eights = np.ndarray(len(blanked) - 7, "<u8", blanked, strides=(1,))  # the bytes from each place on
+        self._eights = np.ndarray(
+            len(blanked) - 7, "<u8", blanked, strides=(1,)
+        )  # the bytes from each place on
         self._in_word = np.frombuffer(blanked, np.uint8) != ord(" ")
         self.words = self._words(
             np.flatnonzero(self._in_word[1:] > self._in_word[:-1]) + 1,
@@ -75,7 +85,7 @@ class _Text:
         )
 
     def parts(self) -> tuple[_Words, Numbers]:
-        """Give the rest of a word from each place in it where `terms.PART` matches, and that word's number."""
+        """Give the rest of a word from each place where `terms.PART` matches, and that word's number."""
         lower, upper = (self._bytes - np.uint8(ord(first)) < 26 for first in "aA")
         capitalised = self._in_word[:-3] & lower[2:-1] & lower[3:]
         acronym = lower[:-3] & upper[2:-1] & upper[3:]
@@ -121,12 +131,11 @@ def _firsts(*columns: Numbers) -> Numbers:
 
 def _pairs(heads: Numbers, following: Numbers) -> Numbers:
     """Hash each word with the start of the next, which is all that a query may have of it."""
-    return ((heads * _MIXER + (following & _FIRST_BYTES[SHORTEST_START])) * _MIXER >> 32).astype(np.uint32)
+    hashes: Numbers = (heads * _MIXER + (following & _FIRST_BYTES[SHORTEST_START])) * _MIXER >> 32
+    return hashes.astype(np.uint32)
 
 
 def _filter_of(pairs: Numbers) -> bytes:
-    pairs.sort()
-    distinct = pairs[_firsts(pairs)]
-    bits = np.zeros(8 * (len(distinct) * _BITS_PER_PAIR // 8 + 1), bool)
-    bits[(distinct * _PROBES % np.uint32(len(bits))).astype(np.intp)] = True
+    bits = np.zeros(8 * (len(pairs) * _BITS_PER_PAIR // 8 + 1), bool)
+    bits[(pairs * _PROBES % np.uint32(len(bits))).astype(np.intp)] = True
     return np.packbits(bits, bitorder="little").tobytes()

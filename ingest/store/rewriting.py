@@ -12,8 +12,9 @@ from ingest.formats import describe
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.redact import redact_run, redact_text
 from ingest.store.database import key_of, pack, unpack
-from ingest.store.rows import TARGET_CHARACTERS, shared_key, words_in
+from ingest.store.rows import TARGET_CHARACTERS, shared_key
 from ingest.store.save import opening_of
+from ingest.store.search import entries
 
 
 @dataclass
@@ -21,14 +22,15 @@ class Rewrite:
     """New values for a run's rows. They are made before the transaction, and a pack at a time."""
 
     row: models.Run
-    packs: dict[int, dict[str, Any]] = field(default_factory=dict)  # by number, as is the next
+    packs: dict[int, bytes] = field(default_factory=dict)  # by number, as is the next
     changed: dict[int, dict[str, Any]] = field(default_factory=dict)  # steps
     opening: str = ""
 
     def write(self) -> None:
         """Call it while `writing`."""
-        for number, values in self.packs.items():
-            self.row.packs.filter(number=number).update(**values)
+        for number, data in self.packs.items():
+            self.row.packs.filter(number=number).update(data=data)
+        entries.make_again(self.row.id)
         for number, values in self.changed.items():
             self.row.steps.filter(number=number).update(**values)
         if self.opening:
@@ -44,18 +46,15 @@ def rewrite_of(row: models.Run, on_change: Callable[[list[Any], list[Any]], None
     rewrite, run = Rewrite(row), _heading(row)
     cwd = redact_text(row.cwd) or None
     for number in row.packs.order_by("number").values_list("number", flat=True):
-        for words, data in row.packs.filter(number=number).values_list("words", "data"):
+        for data in row.packs.filter(number=number).values_list("data", flat=True):
             old = unpack(data, list[trace.Step])
             run.steps = list(map(copy, old))
             redact_run(run)
             rewrite.opening = rewrite.opening or opening_of(run)
-            if run.steps == old and redact_text(words) == words:
+            if run.steps == old:
                 continue
             acts = [describe(step, cwd) for step in run.steps]
-            new_words = words and words_in(run.steps, acts)  # there are none once the text has expired
-            if run.steps == old and new_words == words:
-                continue
-            rewrite.packs[number] = {"words": new_words, "data": pack(run.steps)}
+            rewrite.packs[number] = pack(run.steps)
             for place, (was, step, act) in enumerate(
                 zip(old, run.steps, acts, strict=True), number * STEPS_PER_PACK
             ):

@@ -1,6 +1,6 @@
 """The rows of a run's steps and model calls. Those of an unchanged beginning are left as they are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -9,16 +9,16 @@ import xxhash
 from ingest import models
 from ingest.actions import Act
 from ingest.models.runs import STEPS_PER_PACK
+from ingest.search.entries import HEADING, entry_of_heading, entry_of_steps
+from ingest.search.texts import heading_of, work_of
 from ingest.store.database import insert, key_of, pack
 from ingest.store.prices import load_prices
-from ingest.trace import Author, Kind, Outcome, Run, Step, Tokens
+from ingest.store.search import entries
+from ingest.trace import Run, Tokens
 from ingest.trace.pricing import cost_of
 from ingest.trace.sizes import sizes_of
 
 TARGET_CHARACTERS = 200
-# How much of a prompt or command, and of each end of an error, search looks at.
-SEARCHED_CHARACTERS = 2000
-SEARCHED_ERROR_CHARACTERS = 300
 
 _COPYABLE = ("number", "at", "shared_key", "inherited")
 _ACT = ("tool", "action", "target", "outcome")
@@ -75,11 +75,15 @@ class Rows:
             for number, call in enumerate(run.calls[self.first_call :], self.first_call)
             for cost in [cost_of(call, self.prices)]
         ]
-        self.packs = []
+        self.packs, self.entries = [], []
         for start in range(self.first_pack * STEPS_PER_PACK, len(run.steps), STEPS_PER_PACK):
-            packed = slice(start, start + STEPS_PER_PACK)
-            words = words_in(run.steps[packed], acts[packed])
-            self.packs.append((start // STEPS_PER_PACK, words, pack(run.steps[packed])))
+            number, packed = start // STEPS_PER_PACK, run.steps[start : start + STEPS_PER_PACK]
+            self.packs.append((number, pack(packed)))
+            self.entries.append(entry_of_steps(number, packed))
+        heading = heading_of(run, work_of(run.calls))
+        self.has_new_heading = not before or heading != heading_of(before, work_of(before.calls))
+        if self.has_new_heading:
+            self.entries.append(entry_of_heading(heading))
 
     def write(self, run_id: int) -> None:
         tables: list[tuple[Any, int, Sequence[str], Sequence[tuple[Any, ...]]]] = [
@@ -90,31 +94,17 @@ class Rows:
                 (*_CALL, *Tokens.__struct_fields__),
                 self.calls,
             ),
-            (models.StepPack, self.first_pack, ("number", "words", "data"), self.packs),
+            (models.StepPack, self.first_pack, ("number", "data"), self.packs),
         ]
         for model, first, columns, rows in tables:
             if self.rewrites:
                 model.objects.filter(run=run_id, number__gte=first).delete()
             insert(model, ("run_id", *columns), [(run_id, *row) for row in rows])
-
-
-def words_in(steps: Sequence[Step], acts: Sequence[Act]) -> str:
-    """Give the text that search finds these steps by."""
-    return "\n".join(dict.fromkeys("\n".join(each).lower() for each in map(searched, steps, acts)))
-
-
-def searched(step: Step, act: Act) -> Iterator[str]:
-    if step.kind is Kind.PROMPT and step.author is not Author.HARNESS:
-        yield step.text[:SEARCHED_CHARACTERS]
-    elif step.kind is Kind.TOOL:
-        yield (act.command or f"{step.tool} {act.target}")[:SEARCHED_CHARACTERS]
-        if step.outcome is Outcome.ERROR and step.result:
-            ends = SEARCHED_ERROR_CHARACTERS
-            yield (
-                step.result
-                if len(step.result) <= 2 * ends
-                else f"{step.result[:ends]}\n{step.result[-ends:]}"
-            )
+        if self.rewrites:
+            entries.remove(run_id, self.first_pack)
+            if self.has_new_heading:
+                entries.remove(run_id, HEADING, HEADING)
+        entries.add(run_id, self.entries)
 
 
 def shared_key(run: Run, key: str) -> int | None:

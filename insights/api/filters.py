@@ -46,6 +46,14 @@ class AnyOf(serializers.ListField):
         return [self.child.run_validation(each) for given in data for each in given.split(",") if each]
 
 
+class AnyText(serializers.CharField):
+    """Text that is never refused, whatever its length or its characters."""
+
+    def __init__(self, help_text: str) -> None:
+        super().__init__(required=False, allow_blank=True, help_text=help_text)
+        self.validators = []
+
+
 def text(help_text: str) -> serializers.CharField:
     return serializers.CharField(required=False, max_length=form.MAX_TEXT, help_text=help_text)
 

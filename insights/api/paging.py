@@ -16,12 +16,12 @@ T = TypeVar("T")
 
 PAGE_ROWS = 50
 MAX_PAGE_ROWS = 1000
-_MAX_OFFSET = 10**9  # past any list, and within every database's integers
+MAX_OFFSET = 10**9  # past any list, and within every database's integers
 
 
 class PageQuery(Input):
     limit = serializers.IntegerField(min_value=1, max_value=MAX_PAGE_ROWS, default=PAGE_ROWS)
-    offset = serializers.IntegerField(min_value=0, max_value=_MAX_OFFSET, default=0)
+    offset = serializers.IntegerField(min_value=0, max_value=MAX_OFFSET, default=0)
 
 
 def page(
@@ -35,10 +35,10 @@ def page(
     return Response({"results": list(records(found[:limit])), "next": following})
 
 
-def page_of(record: type) -> dict[int, dict[str, Any]]:
-    """Describe a list of this `TypedDict`, as `responses` for the schema."""
+def page_of(record: type, **optional: object) -> dict[int, dict[str, Any]]:
+    """Describe a list of this `TypedDict`, as `responses` for the schema, with any `optional` fields."""
     fields = {
         "results": {"type": "array", "items": resolve_type_hint(record)},
         "next": {"type": ["string", "null"], "description": "The address of the next page."},
     }
-    return {200: {"type": "object", "properties": fields, "required": list(fields)}}
+    return {200: {"type": "object", "properties": fields | optional, "required": list(fields)}}

@@ -1,20 +1,24 @@
 """Runs and their steps. A caller gets only the transcripts that are theirs to open."""
 
 from datetime import datetime
-from typing import Any, TypedDict
+from itertools import accumulate
+from typing import Any, NotRequired, TypedDict
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.urls import remove_query_param, replace_query_param
 from rest_framework.views import APIView
 
 from ingest import store, trace
 from ingest.models import Run, Step
+from ingest.search.passages import Hit
+from ingest.search.query import parse
 from insights.accounts.access import viewer_of
-from insights.api.filters import filter_parameters, read_query, text
-from insights.api.paging import PageQuery, page, page_of
+from insights.api.filters import AnyText, filter_parameters, read_query
+from insights.api.paging import MAX_OFFSET, PageQuery, page, page_of
 from insights.ledger.ledger import usd
 from insights.models import Finding
 from insights.queries import transcript
@@ -23,6 +27,7 @@ from insights.queries.filters import Filter
 from insights.queries.patterns import Features, PatternRecord, export
 from insights.queries.run_costs import RunCosts, costs_of
 from insights.queries.runs import ORDERS, open_run, open_runs, run_ids
+from insights.queries.search import RELEVANCE, Position, count_unindexed, search
 
 
 class RunRecord(TypedDict):
@@ -88,22 +93,56 @@ class StepRecord(TypedDict):
     cost_tokens: int | None
 
 
+class HitRecord(TypedDict):
+    step: int | None
+    label: str
+    text: str
+    marks: list[list[int]]
+
+
+class ListedRun(RunRecord):
+    hit: NotRequired[HitRecord | None]
+
+
+_UNINDEXED = {"type": "integer", "description": "With `q`: the runs that have yet to be indexed."}
+
+
 class RunQuery(PageQuery):
-    q = text('Words or "phrases" in the title, prompts, commands or errors.')
-    sort = serializers.ChoiceField(list(ORDERS), default="date")
+    q = AnyText(help_text='Words or "phrases" in any step, or in the title, folder or branch.')
+    sort = serializers.ChoiceField(
+        [*ORDERS, RELEVANCE], default="date", help_text="With `q`, `relevance` by default."
+    )
     order = serializers.ChoiceField(["desc", "asc"], default="desc")
+    start = serializers.IntegerField(
+        min_value=0, max_value=MAX_OFFSET, default=0, help_text="Where a search goes on, as `next` gives it."
+    )
 
 
 class Runs(APIView):
     @extend_schema(
-        operation_id="runs_list", parameters=[RunQuery, *filter_parameters()], responses=page_of(RunRecord)
+        operation_id="runs_list",
+        parameters=[RunQuery, *filter_parameters()],
+        responses=page_of(ListedRun, unindexed=_UNINDEXED),
     )
     def get(self, request: Request) -> Response:
-        """Runs, newest first. `kind`, `severity` and `status` keep those with such a finding."""
+        """Runs, newest first. `kind`, `severity` and `status` keep those with such a finding.
+
+        With `q`, the best match is first, and each run has its `hit`. A page may then be short, or empty,
+        and still have a `next`.
+        """
         viewer = viewer_of(request)
-        chosen, query = read_query(request, RunQuery)
-        ids = run_ids(chosen, viewer, query.get("q", ""), query["sort"], ascending=query["order"] == "asc")
-        return page(request, ids, lambda shown: map(_record, open_runs(shown, viewer)))
+        chosen, given = read_query(request, RunQuery)
+        query, ascending = parse(given.get("q", "")), given["order"] == "asc"
+        if not query.needles:
+            ids = run_ids(chosen, viewer, "date" if given["sort"] == RELEVANCE else given["sort"], ascending)
+            return page(request, ids, lambda shown: map(_record, open_runs(shown, viewer)))
+
+        sort = given["sort"] if request.query_params.get("sort") else RELEVANCE
+        position = Position(given["offset"], given["start"])
+        hits, following, *_ = search(chosen, viewer, query, given["limit"], sort, ascending, position)
+        found = [ListedRun(**_record(run), hit=_hit(hits[run.id])) for run in open_runs(list(hits), viewer)]
+        address = following and _address_of(request, following)
+        return Response({"results": found, "next": address, "unindexed": count_unindexed(chosen, viewer)})
 
 
 class OneRun(APIView):
@@ -178,6 +217,21 @@ def _record(run: Any) -> RunRecord:
         finding_count=run.finding_count,
         expired=run.expired,
     )
+
+
+def _hit(hit: Hit | None) -> HitRecord | None:
+    if hit is None:
+        return None
+    ends = list(accumulate(map(len, hit.pieces)))
+    marks = [ends[start : start + 2] for start in range(0, len(ends) - 1, 2)]
+    return HitRecord(step=hit.step, label=hit.label, text="".join(hit.pieces), marks=marks)
+
+
+def _address_of(request: Request, position: Position) -> str:
+    address = request.build_absolute_uri()
+    for name, value in position._asdict().items():
+        address = replace_query_param(address, name, value) if value else remove_query_param(address, name)
+    return address
 
 
 def _finding(finding: Finding) -> FindingRecord:

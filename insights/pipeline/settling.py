@@ -15,6 +15,7 @@ from insights.pipeline.compare import comparisons
 from insights.pipeline.days import DAYS
 from insights.pipeline.detect import DETECT
 from insights.pipeline.doubles import MERGES
+from insights.pipeline.indexing import INDEX
 from insights.pipeline.moves import copy_settings, trace_old_merges
 from insights.pipeline.planning import PLAN
 from insights.pipeline.price import PRICE
@@ -65,6 +66,7 @@ def settle(
     run_due(PLAN, on_progress, but=but_projects)
     run_due(PUBLISH, on_progress)  # those that have lost their levers
     guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
+    run_due(INDEX, on_progress)
     wipe_old_bytes()
 
 

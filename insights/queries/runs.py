@@ -1,6 +1,6 @@
 """Find, count and order runs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.db.models import (
@@ -23,10 +23,10 @@ from ingest.store.owners import present_id
 from insights.accounts.access import Viewer
 from insights.queries import visible
 from insights.queries.filters import Filter
-from insights.queries.search import search
 
 # Each order's column.
 ORDERS = {"date": "started_at", "cost": "cost_usd", "waste": "waste_usd", "length": "step_count"}
+_FEW_IDS = 500  # more would take longer to put in a query than to leave out of its answer
 _LONGEST_ID = 18  # digits that fit a database's integer
 
 
@@ -49,13 +49,20 @@ def count_undated(chosen: Filter, viewer: Viewer) -> int:
 
 
 def run_ids(
-    chosen: Filter, viewer: Viewer, query: str = "", order: str = "date", ascending: bool = False
+    chosen: Filter,
+    viewer: Viewer,
+    order: str = "date",
+    ascending: bool = False,
+    among: Collection[int] | None = None,
 ) -> QuerySet[Any, int]:
-    """List the runs that the viewer may open and that a search finds, in one of `ORDERS`.
+    """List the runs that the viewer may open, in one of `ORDERS`.
 
     What is unknown comes last. Kinds, severities and statuses keep the runs that have such a finding.
+    A caller that wants only those `among` some ids may be spared the others.
     """
-    runs = search(chosen, viewer, query)
+    runs = visible.transcripts(chosen, viewer)
+    if among is not None and len(among) <= _FEW_IDS:
+        runs = runs.filter(id__in=list(among))
     if chosen.kinds or chosen.severities or chosen.statuses:
         runs = runs.filter(id__in=visible.findings(chosen, viewer).values("run"))
     column = F(ORDERS[order])

@@ -1,87 +1,72 @@
-"""Search the runs that a viewer may open, and find the step at which each was found."""
+"""Search the runs that a viewer may open, a page at a time."""
 
-import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
-
-from ingest import trace
-from ingest.actions.naming import one_line
-from ingest.formats import describe
-from ingest.models import Run, StepPack
-from ingest.models.runs import STEPS_PER_PACK
-from ingest.store.database import unpack
-from ingest.store.rows import searched
+from ingest.search.passages import Hit
+from ingest.search.query import Query
 from insights.accounts.access import Viewer
 from insights.queries import visible
 from insights.queries.filters import Filter
+from insights.queries.runs import run_ids
 
-MAX_TERMS = 10  # each one is another pass over the text
-MAX_TERM_CHARACTERS = 500  # databases limit the length of a pattern
-
-_TERM = re.compile(r'"([^"]+)"|(\S+)')
-
-
-class Hit(NamedTuple):
-    step: int
-    label: str
-    text: str  # all that was searched of the step
+RELEVANCE = "relevance"  # an order, beside `runs.ORDERS`
+# Characters that one request reads in runs which prove not to match. It then stops, and says where to go on.
+_MOST_IN_VAIN = 8_000_000
 
 
-def terms_of(query: str) -> list[str]:
-    """Split a query into its words and its "quoted phrases", in lower case."""
-    found = _TERM.findall(query.replace("\0", " ").lower())
-    return list(dict.fromkeys((phrase or word)[:MAX_TERM_CHARACTERS] for phrase, word in found))[:MAX_TERMS]
+class Position(NamedTuple):
+    """Where a page of results begins."""
+
+    offset: int = 0  # the results to pass over
+    start: int = 0  # the runs that earlier requests have checked, of those that the index names
 
 
-def search(chosen: Filter, viewer: Viewer, query: str) -> QuerySet[Run]:
-    """Find runs with every term in their title or id, or close together in prompts, commands and errors."""
-    runs, terms = visible.transcripts(chosen, viewer), terms_of(query)
-    if not terms:
-        return runs
-    named = Q(*(Q(title__icontains=term) | Q(source_id__icontains=term) for term in terms))
-    return runs.filter(named | Q(id__in=visible.searchable_packs(viewer).filter(_has(terms)).values("run")))
+class Results(NamedTuple):
+    hits: dict[int, Hit | None]  # by the ids of the page's runs, in order
+    following: Position | None
+    total: int | None  # if it is known without reading more runs
+    unchecked: int = 0  # later runs that may match
 
 
-def hits_in(runs: Sequence[Run], terms: list[str], viewer: Viewer) -> dict[int, Hit]:
-    """Find the best step of each run, by its id. A run that was found by its title or id alone has none."""
-    folders = {run.id: run.cwd or None for run in runs}
-    packs = visible.packs(runs, viewer)
-    # Of a run's packs the last stays: the first that has the words as they were typed, else the first.
-    together = ExpressionWrapper(Q(words__contains=" ".join(terms)), BooleanField())
-    worst_first = packs.filter(_has(terms)).order_by(together.asc(), "-number")
-    best = packs.filter(id__in=dict(worst_first.values_list("run", "id")).values())
-    return {
-        pack.run_id: hit for pack in best.defer("words") if (hit := _hit(pack, folders[pack.run_id], terms))
-    }
+def search(
+    chosen: Filter,
+    viewer: Viewer,
+    query: Query,
+    most: int,
+    order: str = RELEVANCE,
+    ascending: bool = False,
+    position: Position = Position(),  # noqa: B008  # it is a tuple
+) -> Results:
+    """Find the runs that have all of a query, which must have a needle. Of equals, the newest is first."""
+    from ingest.store.search.candidates import Candidates  # they load NumPy, which other pages do without
+    from ingest.store.search.checking import check
+
+    candidates = Candidates(query)
+    scores = candidates.scores()
+    by = ("date", False) if order == RELEVANCE else (order, ascending)
+    runs = [run for run in run_ids(chosen, viewer, *by, among=scores) if run in scores]
+    if order == RELEVANCE:
+        runs.sort(key=scores.__getitem__, reverse=not ascending)
+
+    offset, start = position
+    if all(needle.is_certain for needle in query.needles):
+        stop = offset + most
+        hits = {each.run: each.hit for each in check(runs[offset:stop], query, candidates)}
+        return Results(hits, Position(stop) if stop < len(runs) else None, len(runs))
+
+    hits, matches, in_vain = {}, 0, 0
+    for place, each in enumerate(check(runs[start:], query, candidates), start):
+        if each.matches and len(hits) == most:
+            return Results(hits, Position(0, place), None, len(runs) - place)
+        if each.matches and matches >= offset:
+            hits[each.run] = each.hit
+        matches += each.matches
+        in_vain += 0 if each.matches else each.work
+        if in_vain > _MOST_IN_VAIN and (left := len(runs) - place - 1):
+            return Results(hits, Position(max(offset - matches, 0), place + 1), None, left)
+    return Results(hits, None, None if start else matches)
 
 
-def _has(terms: list[str]) -> Q:
-    return Q(*(Q(words__contains=term) for term in terms))
-
-
-def _hit(pack: StepPack, cwd: str | None, terms: list[str]) -> Hit | None:
-    """Find a pack's best step. Describing a command is slow, so only one that may win is described."""
-    hit, best = None, 0
-    for number, step in enumerate(unpack(pack.data, list[trace.Step]), pack.number * STEPS_PER_PACK):
-        if best > len(terms):
-            break
-        if _score(_raw(step), terms) > best:
-            text = "\n".join(searched(step, describe(step, cwd)))
-            if (score := _score(text, terms)) > best:
-                hit, best = Hit(number, one_line(step.tool) or "Prompt", text), score
-    return hit
-
-
-def _score(text: str, terms: list[str]) -> int:
-    lower = text.lower()
-    return sum(term in lower for term in (*terms, " ".join(terms)))
-
-
-def _raw(step: trace.Step) -> str:
-    if step.kind is not trace.Kind.TOOL:
-        return step.text if step.kind is trace.Kind.PROMPT else ""
-    values = step.arguments.values() if isinstance(step.arguments, dict) else [step.arguments]
-    words = (word for value in values for word in (value if isinstance(value, list) else [value]))
-    return " ".join(map(str, (step.tool, *words, step.result if step.outcome is trace.Outcome.ERROR else "")))
+def count_unindexed(chosen: Filter, viewer: Viewer) -> int:
+    """Count the runs that a search would miss, since they have yet to be indexed."""
+    return visible.unindexed(chosen, viewer).count()

@@ -22,6 +22,7 @@ from ingest.models import (
     Run,
     Step,
     StepPack,
+    UnindexedRun,
     Usage,
 )
 from ingest.store.projects import named
@@ -173,10 +174,10 @@ def packs(of_runs: Iterable[Run], viewer: Viewer) -> QuerySet[StepPack]:
     return StepPack.objects.filter(run__in=_opened(of_runs, viewer))
 
 
-def searchable_packs(viewer: Viewer) -> QuerySet[StepPack]:
-    """Give the packs of all the runs that the viewer may open."""
-    every = viewer.shared(StepPack.objects.all())
-    return every if viewer.sees_people else every.filter(run__in=transcripts(Filter(), viewer))
+def unindexed(chosen: Filter, viewer: Viewer) -> QuerySet[UnindexedRun]:
+    """Give the runs that the viewer may open, and that search has yet to index."""
+    every = viewer.shared(UnindexedRun.objects.all())
+    return every.filter(run__in=transcripts(chosen, viewer)) if every.exists() else every.none()
 
 
 def replayed_trips(chosen: Filter, viewer: Viewer) -> QuerySet[ReplayedTrip]:

@@ -10,8 +10,10 @@ from ingest import trace
 from ingest.models import Assembly, ImportedFile, ModelCall, Piece, Run, Step, StepPack
 from ingest.store import writing
 from ingest.store.database import pack, unpack
+from ingest.store.search import entries
 from insights.models import Signal
 from insights.pipeline.detect import DETECT
+from insights.pipeline.indexing import INDEX
 from insights.pipeline.profiles import PROFILE
 from insights.pipeline.runner import run_due
 from insights.pipeline.signals import textless_kinds
@@ -23,6 +25,7 @@ def expire(before: datetime) -> int:
     count = sum(_expire(run, old[run]) for run in sorted(old.keys() - DETECT.due() - set(PROFILE.due())))
     if count:
         run_due(PROFILE)  # which drops their commands and files from the profiles
+        run_due(INDEX)  # by what is left of their headings
     with writing():
         settled = Assembly.objects.filter(stale=False)
         Piece.objects.filter(assembly__in=settled.filter(run__expired=True)).delete()
@@ -40,14 +43,15 @@ def _old(before: datetime) -> QuerySet[Run]:
 def _expire(run: int, revision: int) -> bool:
     """Drop one run's text. Gives False if the run has changed meanwhile."""
     packs = [
-        StepPack(id=pack_id, words="", data=pack(list(map(_without_text, unpack(data, list[trace.Step])))))
+        StepPack(id=pack_id, data=pack(list(map(_without_text, unpack(data, list[trace.Step])))))
         for pack_id, data in StepPack.objects.filter(run=run).values_list("id", "data")
     ]
     with writing():
         unchanged = Run.objects.filter(id=run, revision=revision)
         if not unchanged.update(expired=True, title="", opening="", revision=F("revision") + 1):
             return False
-        StepPack.objects.bulk_update(packs, ["words", "data"], batch_size=100)
+        StepPack.objects.bulk_update(packs, ["data"], batch_size=100)
+        entries.make_again(run)
         Step.objects.filter(run=run).exclude(target="").update(target="")
         _drop_orders(run)
         Signal.objects.filter(run=run).exclude(kind__in=textless_kinds()).delete()

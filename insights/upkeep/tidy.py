@@ -15,6 +15,7 @@ from ingest.models import Import, ImportedFile, Job
 from ingest.models.imports import Status
 from ingest.store import writing
 from ingest.store.database import empty_journal
+from ingest.store.search.entries import drop_removed_words
 from insights.upkeep import scratch
 from insights.upkeep.retention import expire
 
@@ -31,6 +32,7 @@ def tidy() -> None:
     _delete_orphaned_uploads()
     scratch.clear_abandoned()
     SessionStore.clear_expired()
+    drop_removed_words()
     empty_journal()
 
 

@@ -25,6 +25,7 @@ from insights.text.days import period_in_words
 SHARED = ("project", "agent")
 DEFAULT_PERIOD = "30"
 _DATED = ("since", "until", "period")
+_PAGING = ("page", "start")
 _YEARS = range(1970, 3000)  # so that a chart's arithmetic on the dates cannot overflow
 
 
@@ -95,7 +96,7 @@ def chosen(
         options = {key if period or key != shown else "": words for key, words in PERIODS.items()}
         menus.insert(0, Menu("period", options, period))
     own = {"since", "until", *offered}
-    hidden = [(name, request.GET.get(name, "")) for name in request.GET if name not in {*own, "page"}]
+    hidden = [(name, request.GET.get(name, "")) for name in request.GET if name not in {*own, *_PAGING}]
     narrowed = any(request.GET.get(name) for name in own)
     errors = list(form.problems().values())
     return wanted, FilterBar(menus, since, until, in_words, widened, narrowed, errors, hidden)

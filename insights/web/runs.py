@@ -1,48 +1,56 @@
 """The Runs page: which run was it?"""
 
-from typing import NamedTuple
+from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from ingest.search.query import parse
 from insights.accounts.access import Need, needs, viewer_of
 from insights.queries.runs import ORDERS, any_transcripts, open_runs, run_ids
-from insights.queries.search import hits_in, terms_of
+from insights.queries.search import RELEVANCE, Position, count_unindexed, search
 from insights.web import filter_bar
-from insights.web.transcript.text import around_match
 
 PAGE = 50
-
-
-class MarkedHit(NamedTuple):
-    step: int
-    label: str
-    pieces: list[str]  # every second one is a match
+_LONGEST_NUMBER = 9  # digits, past any list
 
 
 @needs(Need.READ)
 def runs(request: HttpRequest) -> HttpResponse:
     wanted, bar = filter_bar.chosen(request, (*filter_bar.SHARED, "kind"))
-    viewer, query = viewer_of(request), request.GET.get("q", "")
-    sort = filter_bar.pick(request, "sort", ORDERS, bar.errors) or "date"
-    ascending = "ascending" in request.GET
+    viewer, typed = viewer_of(request), request.GET.get("q", "")
+    query, ascending = parse(typed), "ascending" in request.GET
+    sort = filter_bar.pick(request, "sort", [*ORDERS, RELEVANCE], bar.errors) or RELEVANCE
+    context: dict[str, Any] = {"bar": bar, "dated": wanted.dated, "ascending": ascending}
 
-    # All the ids at once, since a count and then a page would search twice.
-    ids = list(run_ids(wanted, viewer, query, sort, ascending))
-    page = Paginator(ids, PAGE).get_page(request.GET.get("page"))
-    shown, terms = open_runs(list(page), viewer), terms_of(query)
-    hits = hits_in(shown, terms, viewer) if terms else {}
-    marked = {run: MarkedHit(hit.step, hit.label, around_match(hit.text, terms)) for run, hit in hits.items()}
-    context = {
-        "bar": bar,
-        "page": page,
-        "rows": [(run, marked.get(run.id)) for run in shown],
-        "searched": bool(terms),
-        "phrase": f'"{query.strip()}"' if len(terms) > 1 and '"' not in query else "",
-        "dated": wanted.dated,
-        "any_runs": bool(ids) or any_transcripts(viewer),
-        "sort": sort,
-        "ascending": ascending,
-    }
+    if query.needles:
+        number = _number(request, "page") or 1
+        position = Position((number - 1) * PAGE, _number(request, "start"))
+        results = search(wanted, viewer, query, PAGE, sort, ascending, position)
+        if results.total is not None:
+            context["page"] = page = Paginator(range(results.total), PAGE).get_page(number)
+            if page.number < number:
+                results = search(
+                    wanted, viewer, query, PAGE, sort, ascending, Position((page.number - 1) * PAGE)
+                )
+        rows = [(run, results.hits[run.id]) for run in open_runs(list(results.hits), viewer)]
+        context |= {
+            "query": query,
+            "results": results,
+            "is_continued": position != Position(),
+            "unindexed": count_unindexed(wanted, viewer),
+            "phrase": f'"{typed.strip()}"' if query.together and '"' not in typed else "",
+        }
+    else:
+        sort = "date" if sort == RELEVANCE else sort
+        ids = list(run_ids(wanted, viewer, sort, ascending))
+        context["page"] = Paginator(ids, PAGE).get_page(request.GET.get("page"))
+        rows = [(run, None) for run in open_runs(list(context["page"]), viewer)]
+    context |= {"rows": rows, "sort": sort, "any_runs": bool(rows) or any_transcripts(viewer)}
     return render(request, "runs/list.html", context)
+
+
+def _number(request: HttpRequest, name: str) -> int:
+    typed = request.GET.get(name, "")
+    return int(typed) if typed.isdecimal() and len(typed) <= _LONGEST_NUMBER else 0

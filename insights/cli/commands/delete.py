@@ -86,6 +86,7 @@ def person(name: str, yes: bool, forks: bool) -> None:
 
 def _erase(what: str, runs: "QuerySet[Run]", yes: bool, forks: bool, erase: Callable[[], int]) -> None:
     from ingest.store.database import empty_journal
+    from ingest.store.search.entries import drop_removed_words
     from insights import pipeline
     from insights.accounts.access import LOCAL
     from insights.text.phrases import clip, plural
@@ -111,5 +112,6 @@ def _erase(what: str, runs: "QuerySet[Run]", yes: bool, forks: bool, erase: Call
         click.echo("Forks are kept without --forks. Each can be deleted by its number.", err=True)
     count = erase_copies(copies, chosen) + erase()
     pipeline.settle()
+    drop_removed_words()
     empty_journal()
     click.echo(f"Deleted {plural(count, 'run')}.")

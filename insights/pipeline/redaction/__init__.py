@@ -9,6 +9,7 @@ from django.db.models import F
 
 from ingest import redact
 from ingest.store.database import empty_journal, rebuild_file, writing
+from ingest.store.search import entries
 from insights.live.guard import trip_log
 from insights.models import Redaction
 from insights.pipeline.redaction.columns import redact_rows, tables_apart_from_runs
@@ -34,6 +35,8 @@ def hide_secrets(on_progress: OnProgress = lambda: None) -> None:
     for run in REDACT.records().filter(error__gt="").values_list("run", flat=True):
         for rows in rows_of(run):
             redact_rows(rows, Hider().text)
+        with writing():
+            entries.remove(run)
     for model in tables_apart_from_runs():
         redact_rows(model._base_manager.all(), Hider().text)
         on_progress()
@@ -47,6 +50,7 @@ def hide_secrets(on_progress: OnProgress = lambda: None) -> None:
 def wipe_old_bytes() -> None:
     """Finish, once the stages have replaced what was made from the old text."""
     if Redaction.objects.filter(hidden=redact.VERSION).exclude(wiped=F("hidden")).exists():
+        entries.drop_removed_words()
         rebuild_file()
         any(empty_journal() for _ in range(_JOURNAL_TRIES))
         with writing():

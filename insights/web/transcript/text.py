@@ -11,7 +11,6 @@ from insights.web.templatetags.wheelspin import visible
 
 _TITLES = re.compile(r"\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)")  # a terminal's window titles and links
 _LINKED = ("http://", "https://")
-_BEFORE, _AFTER = 40, 110  # characters around a search's first match
 _NESTING = 16  # the parser's time grows with it, and it drops what lies deeper
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": _NESTING})
 
@@ -69,14 +68,3 @@ def _disarm(tokens: list[Token]) -> None:
                 token.attrs |= {"href": address, "rel": "noopener noreferrer nofollow"}
         elif token.type == "link_close":
             token.tag = tag
-
-
-def around_match(text: str, terms: list[str]) -> list[str]:
-    """Cut a text down to its first match of a search, in pieces of which every second one is a match."""
-    wanted = re.compile(f"({'|'.join(map(re.escape, [' '.join(terms), *terms]))})", re.IGNORECASE)
-    text = readable(text)
-    first = re.search(re.escape(" ".join(terms)), text, re.IGNORECASE) or wanted.search(text)
-    start = max(first.start() - _BEFORE, 0) if first else 0
-    stop = (first.end() if first else 0) + _AFTER
-    opening, ending = "…" if start else "", "…" if stop < len(text) else ""
-    return wanted.split(opening + text[start:stop] + ending)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from ingest import store
-from ingest.models import ErasedRun, ModelCall, Run, Step, StepPack
+from ingest.models import ErasedRun, ModelCall, Run, SearchEntry, Step, StepPack
 from ingest.store.rows import Rows
 from ingest.trace import Outcome
 from tests.builder import RunBuilder
@@ -145,6 +145,6 @@ def test_secrets_and_unstorable_characters_are_gone_before_anything_is_written()
         builder.prompt(text).bash(f"echo {text}", text, exit_code=1)
     save(builder.run)
     stored = repr(
-        [loaded(), *Run.objects.values(), *Step.objects.values(), *StepPack.objects.values("words")]
+        [loaded(), *Run.objects.values(), *Step.objects.values(), *SearchEntry.objects.values("id", "terms")]
     ).lower()
     assert [kind for kind, (_, secret) in planted().items() if secret.lower() in stored] == []

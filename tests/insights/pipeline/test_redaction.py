@@ -143,7 +143,7 @@ def test_every_text_column_of_every_model_is_redacted(tmp_path, monkeypatch):
     for model in (each for each in ours if each.__name__ not in NO_TRACE_TEXT):
         values = {}
         for field in model._meta.fields:
-            if isinstance(field, models.TextField) and field.name not in ("data", "portions", "words"):
+            if isinstance(field, models.TextField) and field.name not in ("data", "portions", "terms"):
                 values[field.name] = SECRET
             elif (
                 isinstance(field, models.CharField) and field.max_length > 64
@@ -151,7 +151,11 @@ def test_every_text_column_of_every_model_is_redacted(tmp_path, monkeypatch):
                 values[field.name] = SECRET
             elif isinstance(field, models.JSONField) and field.name != "steps":
                 values[field.name] = {"about": [SECRET]}
-            elif isinstance(field, models.BinaryField) and model.__name__ not in ("StepPack", "Piece"):
+            elif isinstance(field, models.BinaryField) and model.__name__ not in (
+                "StepPack",
+                "Piece",
+                "SearchEntry",
+            ):
                 values[field.name] = pack([SECRET])
         if values:
             row = model.objects.first() or any_row(model)
@@ -278,7 +282,7 @@ def test_a_run_with_nothing_to_hide_is_not_written_and_a_new_one_is_not_read():
 def test_it_goes_on_after_a_crash_and_a_damaged_run_holds_up_no_other(monkeypatch):
     with older_rules():
         damaged, *_ = put(leaky("a"), leaky("b", 1), leaky("c", 2))
-    StepPack.objects.filter(run=damaged).update(data=b"damaged", words="")
+    StepPack.objects.filter(run=damaged).update(data=b"damaged")
     written = []
 
     def lose_the_database(row):
@@ -356,5 +360,6 @@ def test_a_secret_that_a_script_puts_together_is_in_no_finding_or_fix():
     put(builder)
     insight = Insight.objects.get(listed=True)
     assert "DB_PASSWORD=[redacted-" in insight.title + insight.body + insight.findings.get().data
-    assert leaks() == {"ingest_steppack.data"}  # where nothing says that it is one
+    # In the step's own text, nothing says that it is one.
+    assert leaks() == {"ingest_steppack.data", "ingest_searchentry.terms"}
     assert VALUE not in repr(fix_for(insight))

@@ -16,6 +16,7 @@ from django.utils import timezone
 import insights
 from ingest.imports import uploads
 from ingest.models import Import, Job, Price, Project, Run
+from ingest.search.query import Query, parse
 from insights.accounts.access import LOCAL, NOTICE_READER, STRANGER, Need, Viewer
 from insights.models import Insight, LiveTrip, Severity
 from insights.queries import evidence, figures, imports
@@ -134,7 +135,7 @@ def arguments(transactional_db):
             "number": 1,
         },
         **{"numbers": range(9), "typed": run.source_id, "source_ids": [run.source_id]},
-        **{"query": "marker", "terms": ["marker"], "sums": list(evidence.runs_behind(Filter(), LOCAL))},
+        **{"query": "marker", "sums": list(evidence.runs_behind(Filter(), LOCAL))},
         **{"insight": insight, "insight_id": insight.id, "figures": figures.ranked(Filter(), LOCAL)},
         **{"arrival": arrival, "arrivals": [arrival], "import_id": arrival.id, "shown": shown},
         **{"name": "shop", "project": "shop", "project_id": run.project_id, "model": Insight},
@@ -159,10 +160,11 @@ def plain(value):
 
 def answers(arguments, viewer):
     given = arguments | {"viewer": viewer}
+    by_type = {Project: given["run"].project, Query: parse(given["query"])}
 
     def answer(function):
         needed = {
-            each.name: given["run"].project if each.annotation is Project else given[each.name]
+            each.name: by_type[each.annotation] if each.annotation in by_type else given[each.name]
             for each in inspect.signature(function).parameters.values()
             if each.default is each.empty
         }
@@ -192,4 +194,4 @@ def test_no_query_gives_a_colleague_a_transcript_a_file_or_a_name(arguments, vie
         return {name for name, answer in answers(arguments, viewer).items() if "marker" in answer}
 
     assert telling(viewer) == {"queries.visible.runs", "queries.visible.spend"}  # which are only summed
-    assert {"queries.report.build", "queries.search.hits_in", "queries.team.team_report"} < telling(LOCAL)
+    assert {"queries.report.build", "queries.search.search", "queries.team.team_report"} < telling(LOCAL)

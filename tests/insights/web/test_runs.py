@@ -32,10 +32,10 @@ def listed(client, **query):
         ("alembic nightly", []),
         ("100%", ["b"]),
         ("%", ["b"]),
-        ("gladly", []),
+        ("gladly", ["a"]),
     ],
 )
-def test_search_reads_titles_prompts_commands_and_errors(client, query, found):
+def test_search_reads_titles_and_steps(client, query, found):
     put(
         RunBuilder("a")
         .prompt("Fix the invoice")

@@ -1,0 +1,29 @@
+"""The search index. `ingest.store.search` writes and reads it."""
+
+from django.db import models
+
+from ingest.models.runs import Run
+
+
+class SearchEntry(models.Model):
+    """What the index knows of a run's heading, or of one pack of its steps.
+
+    The database's own full-text index follows this table. On SQLite that takes triggers, which a migration
+    that alters the table must make again.
+    """
+
+    id = models.BigIntegerField(primary_key=True)  # it tells the run and the block: see `store.search.ids`
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    # New entries wait, and enter the full-text index together. Until then a search reads their terms.
+    waiting = models.BooleanField()
+    pairs = models.BinaryField()  # before `terms`, so that SQLite can skip those
+    terms = models.TextField()  # SQLite takes an entry out of its index only when it is given them again
+
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=models.Q(waiting=True), name="searchentry_waiting")]
+
+
+class UnindexedRun(models.Model):
+    """A run that the pipeline has yet to index from its stored text."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")

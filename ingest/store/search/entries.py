@@ -1,0 +1,88 @@
+"""Keep the search index in step with the stored runs."""
+
+from collections.abc import Iterable, Iterator
+
+from django.db import connection
+
+from ingest import models, trace
+from ingest.search.entries import HEADING, Entry, entry_of_heading, entry_of_steps
+from ingest.search.texts import CALL_FIELDS, Heading, heading_of
+from ingest.store.database import execute, in_pages, insert, unpack, writing
+from ingest.store.search.ids import ROW_BITS, entry_id
+
+# Entries that may wait. Many at once enter the index for a third of the cost, and the last pack of a log that
+# is being followed is replaced every second without touching the index at all.
+_MOST_WAITING = 100
+_LARGE_TERMS = 200_000  # characters. Such an entry does not wait, since every search would read it
+_TERMS_IN_A_ROW = 450_000  # characters, of up to two bytes. PostgreSQL's tsvector holds a megabyte
+_PAGES_AT_ONCE = 1000  # that one transaction merges
+
+
+def add(run: int, entries: Iterable[Entry]) -> None:
+    """Add entries for blocks that have none. Call it while `writing`."""
+    rows = [
+        (
+            entry_id(run, entry.block) + number,
+            run,
+            len(entry.terms) < _LARGE_TERMS,
+            b"" if number else entry.pairs,
+            terms,
+        )
+        for entry in entries
+        for number, terms in zip(range(1 << ROW_BITS), _in_rows(entry.terms), strict=False)
+    ]
+    insert(models.SearchEntry, ("id", "run_id", "waiting", "pairs", "terms"), rows)
+    if execute("SELECT count(*) FROM ingest_searchentry WHERE waiting")[0][0] > _MOST_WAITING:
+        execute("UPDATE ingest_searchentry SET waiting = FALSE WHERE waiting")
+
+
+def remove(run: int, first_block: int = HEADING, last_block: int | None = None) -> None:
+    """Remove a run's entries, or those from one block to another. Call it while `writing`."""
+    end = entry_id(run + 1, HEADING) if last_block is None else entry_id(run, last_block + 1)
+    execute("DELETE FROM ingest_searchentry WHERE id BETWEEN %s AND %s", entry_id(run, first_block), end - 1)
+
+
+def make_again(run: int) -> None:
+    """Remove a run's entries, since its text has changed, and have the pipeline make them anew."""
+    remove(run)
+    models.UnindexedRun.objects.get_or_create(run_id=run)
+
+
+def made_for(row: models.Run) -> list[Entry]:
+    """Make all of a stored run's entries, reading a few packs at a time."""
+    packs = in_pages(row.packs.order_by("number").values_list("number", "data"), 20)
+    of_steps = [entry_of_steps(number, unpack(data, list[trace.Step])) for number, data in packs]
+    return [entry_of_heading(stored_heading(row)), *of_steps]
+
+
+def stored_heading(row: models.Run) -> Heading:
+    work = execute(
+        f"SELECT DISTINCT {', '.join(CALL_FIELDS)} FROM ingest_modelcall WHERE run_id = %s", row.id
+    )
+    return heading_of(row, work)
+
+
+def drop_removed_words() -> None:
+    """Merge SQLite's index into one piece. Until then it keeps the words of entries that were removed."""
+    if connection.vendor != "sqlite":
+        return
+    pages = -_PAGES_AT_ONCE  # a negative number begins a merge of everything, and a positive one goes on
+    while _merge(pages):
+        pages = _PAGES_AT_ONCE
+
+
+def _merge(pages: int) -> bool:
+    """Merge some pages of SQLite's index, and tell whether there were any."""
+    with writing():
+        [(before,)] = execute("SELECT total_changes()")
+        execute("INSERT INTO ingest_searchindex (ingest_searchindex, rank) VALUES ('merge', %s)", pages)
+        [(changes,)] = execute("SELECT total_changes() - %s", before)
+    return bool(changes > 1)
+
+
+def _in_rows(terms: str) -> Iterator[str]:
+    start = 0
+    while start < len(terms):
+        stop = terms.rindex(" ", start, start + _TERMS_IN_A_ROW) + 1
+        yield terms[start:stop]
+        start = stop

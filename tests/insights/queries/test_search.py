@@ -1,0 +1,243 @@
+import copy
+import random
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from django.db import connection
+
+from ingest import store
+from ingest.models import Run, SearchEntry, UnindexedRun
+from ingest.search.passages import Passage
+from ingest.search.query import parse
+from ingest.search.texts import text_of
+from ingest.store.database import empty_journal, execute
+from ingest.store.search import entries
+from insights import pipeline
+from insights.accounts.access import LOCAL
+from insights.queries import search as searching
+from insights.queries.filters import Filter
+from insights.upkeep.erase import erase_run
+from insights.upkeep.retention import expire
+from insights.upkeep.tidy import tidy
+from tests.builder import START, RunBuilder
+from tests.ingest.search.test_index import any_text
+from tests.insights.pipeline.test_redaction import SECRET, VALUE, older_rules
+from tests.people import person
+from tests.stored import put
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def none_waiting(monkeypatch):
+    monkeypatch.setattr(entries, "_MOST_WAITING", 0)
+
+
+def save(*builders, person=None):
+    for builder in builders:
+        store.save(copy.deepcopy(builder.run), store.Origin("runs.jsonl", "shop", person))
+
+
+def found(typed, **options):
+    hits = searching.search(Filter(), LOCAL, parse(typed), 1000, **options).hits
+    names = dict(Run.objects.values_list("id", "source_id"))
+    return [names[run] for run in hits]
+
+
+def everything():
+    builder = RunBuilder("f3a9c2d1-77", title="Nightly job", branch="feat/checkout", cwd="/srv/shop")
+    builder.prompt("filler " * 1000 + "Zażółć the ending").reply("Gladly, **very** soon. Don’t worry ✅")
+    builder.bash("git commit --no-verify", "[main 4be1c07d9e2f4a6b8c0d1e2f3a4b5c6d7e8f9012] done")
+    builder.bash("cargo build", "." * 999 + "\x1b[31merror[E0425]\x1b[0m: cannot\n  find" + "." * 999, 1)
+    builder.tool("mcp__db__lookup", {"where": [{"port": 5432}]}, "on 127.0.0.1:8080, 100% up")
+    builder.read("/srv/shop/src/a/b.py", "tryParseConfig(parse_options) HTTPServer")
+    builder.reply("设置数据库连接。ファイルを開く ไม่พบไฟล์ 데이터베이스를 Ошибка соединения ＡＢＣ")
+    for _ in range(100):
+        builder.reply("more")
+    builder.reply("zebra").run.calls[-1].branch = "fix/later-on"
+    return builder
+
+
+FOUND = """
+    nightly | feat/checkout | later-on | f3a9c2 | /srv/shop | ending | ZAZOLC | gladly
+    | "very soon" | don't | ✅ | --no-verify | 4be1c07
+    | 4be1c07d9e2f4a6b8c0d1e2f3a4b5c6d7e8f9012 | E0425 | error[E0425]: | "cannot find"
+    | lookup | 5432 | 127.0.0.1:8080 | 8080 | 100% | % | /srv/shop/src/a/b.py | src/a/b.py
+    | b.py | .py | parseConfig | config | parse_options | parse_opt | options | server
+    | 数据库 | 数 | 连接 | ファイル | ไฟล์ | 데이터 | 베이스 | ошибка | СОЕДИН | abc | zebra gladly nightly
+    | zebra* | "zebra | “very soon” | "Nightly job"
+"""
+NOT_FOUND = """
+    "soon very" | "ending gladly" | "zebr" | ebra | zebra giraffe | --verify | a.py
+    | 127.0.0.2 | 31merror | 4be1c07d9e2f4a6b8c0d1e2f3a4b5c6d7e8f9013 | parse_config | 库数
+    | ハイル | ❌ | %% | "zebra more" | ze
+"""
+
+
+@pytest.mark.parametrize("most_waiting", [0, 100])
+def test_all_that_a_page_shows_is_found_as_people_type_it(monkeypatch, most_waiting):
+    monkeypatch.setattr(entries, "_MOST_WAITING", most_waiting)
+    save(everything())
+    assert [typed for typed in FOUND.split("|") if not found(typed)] == []
+    assert [typed for typed in NOT_FOUND.split("|") if found(typed)] == []
+
+
+def test_the_index_gives_the_runs_that_reading_them_all_would(monkeypatch):
+    monkeypatch.setattr(entries, "_MOST_WAITING", 6)
+    chance = random.Random(5)
+    builders = [RunBuilder(f"{n}").reply(any_text(chance, 25)).reply(any_text(chance, 25)) for n in range(9)]
+    save(*builders)
+    texts = {each.run.source_id: [Passage(0, "", text_of(s)) for s in each.run.steps] for each in builders}
+    with_results = 0
+    for _ in range(150):
+        typed = chance.choice(["{}", '"{}"']).format(any_text(chance, chance.randrange(1, 4)))
+        if needles := parse(typed).needles:
+            having = {
+                name
+                for name, steps in texts.items()
+                if all(any(step.first(needle) for step in steps) for needle in needles)
+            }
+            if all(needle.words for needle in needles):  # a mark alone is also in each run's folder
+                assert set(found(typed)) == having, typed
+                with_results += bool(having)
+    assert with_results > 30
+
+
+@pytest.mark.parametrize("route", ["/runs/", "/api/v1/runs/"])
+def test_no_query_is_an_error(client, none_waiting, route):
+    save(RunBuilder().prompt("a b"))
+    operators = ["a AND", "NOT b", "NEAR(a b)", "a:*", "^a", "a & !b | c <-> d", "{a}: b", "it's", "%s %"]
+    for typed in [
+        *operators,
+        '"',
+        '""',
+        "'",
+        "\0",
+        "a\0b",
+        "*",
+        "_",
+        "\\",
+        "\u0301",
+        "é" * 9000,
+        "a b " * 3000,
+    ]:
+        assert client.get(route, {"q": typed}).status_code == 200, typed
+
+
+def test_the_best_match_comes_first_unless_another_order_is_chosen(client):
+    runs = {
+        "titled": RunBuilder("titled", title="Invoice totals"),
+        "asked": RunBuilder("asked").prompt("Fix the invoice"),
+        "twice": RunBuilder("twice").reply("An invoice, the invoice"),
+        "once": RunBuilder("once").reply("An invoice"),
+        "begun": RunBuilder("begun").reply("Some invoices"),
+    }
+    for number, builder in enumerate(runs.values()):
+        save(builder.wait(100 * number).reply("Done"))
+        Run.objects.filter(source_id=builder.run.source_id).update(step_count=number)
+    assert found("invoice") == list(runs)
+    assert found("invoice", order="length") == list(runs)[::-1]
+    save(RunBuilder("apart", at=START + 999).reply("red, not a fox"), RunBuilder("row").reply("a red fox"))
+    assert found("red fox") == ["row", "apart"]
+    [first, *_] = client.get("/api/v1/runs/", {"q": "fox red"}).json()["results"]
+    assert first["hit"] == {
+        "step": 0,
+        "label": "Reply",
+        "text": "red, not a fox",
+        "marks": [[0, 3], [11, 14]],
+    }
+
+
+def test_a_search_that_stops_early_says_so_and_goes_on_with_nothing_lost(client, monkeypatch):
+    monkeypatch.setattr(searching, "_MOST_IN_VAIN", 1)
+    save(*(RunBuilder(f"{n}", at=START - n).reply("a.b" if n in (2, 3, 4, 6) else "a b") for n in range(8)))
+    for query in ("q=a.b&limit=2", "q=a.b&offset=1"):
+        names, address = [], f"/api/v1/runs/?{query}"
+        while address:
+            answer = client.get(address).json()
+            names, address = names + [run["source_id"] for run in answer["results"]], answer["next"]
+        assert names == ["2", "3", "4", "6"]["offset" in query :]
+    page = client.get("/runs/", {"q": "a.b"}).text
+    assert all(each in page for each in ("No match so far", "7 more runs may match", "start=1"))
+
+
+def test_other_peoples_runs_change_no_count(client, monkeypatch):
+    monkeypatch.setattr(searching, "_MOST_IN_VAIN", 1)
+    ada, bob = person("ada"), person("bob")
+    save(RunBuilder("his").reply("a.b zebra"), person=bob.id)
+    client.force_login(bob)
+
+    def seen():
+        pages = [client.get("/runs/", {"q": typed}).context for typed in ("zebra", "a.b")]
+        return [(page["results"], page["unindexed"]) for page in pages]
+
+    alone = seen()
+    save(*(RunBuilder(f"{n}", at=START + 99).reply("a b zebra zebra") for n in range(3)), person=ada.id)
+    UnindexedRun.objects.create(run=ada.runs.first())
+    assert seen() == alone
+
+
+def test_a_growing_run_is_found_at_once_and_leaves_the_full_text_index_alone():
+    builder = RunBuilder("live").prompt("Begin")
+    for number in range(5):
+        save(builder.reply(f"word{number}"))
+        assert found(f"word{number} begin") == ["live"]
+    assert list(SearchEntry.objects.values_list("waiting", flat=True)) == [True, True]
+    builder.run.title = "Named"
+    save(builder.reply("More"))
+    assert found("named") == ["live"]
+
+
+def test_a_replaced_run_loses_its_old_words(none_waiting):
+    save(everything())
+    shorter = RunBuilder(everything().run.source_id).prompt("Giraffe")
+    store.save(shorter.run, store.Origin("runs.jsonl", "shop"), replace=True)
+    assert [bool(found(typed)) for typed in ("giraffe", "zebra", "nightly")] == [True, False, False]
+
+
+def test_an_output_with_more_words_than_a_row_holds_is_found_to_its_end():
+    save(RunBuilder("giant").bash("seq", " ".join(f"{number:016}" for number in range(70_000))))
+    assert SearchEntry.objects.count() > 3
+    assert found(f'{0:016} "{69_998:016} {69_999:016}"') == ["giant"]
+
+
+def test_an_older_store_is_indexed_by_the_pipeline_and_the_page_says_so_meanwhile(client):
+    save(everything())
+    saved = list(SearchEntry.objects.order_by("id").values())
+    entries.make_again(Run.objects.get().id)
+    assert "1 run is still to be indexed" in client.get("/runs/", {"q": "zebra"}).text
+    assert client.get("/api/v1/runs/", {"q": "zebra"}).json()["unindexed"] == 1
+    pipeline.settle()
+    assert list(SearchEntry.objects.order_by("id").values()) == saved
+    assert "to be indexed" not in client.get("/runs/", {"q": "zebra"}).text
+
+
+@pytest.mark.django_db(transaction=True)
+def test_words_that_are_redacted_expired_or_deleted_leave_the_index_and_the_file(none_waiting):
+    def in_file(word):
+        # The index drops the start that a term shares with the one before.
+        assert empty_journal()
+        return word[2:12].lower().encode() in Path(connection.settings_dict["NAME"]).read_bytes().lower()
+
+    def is_gone(word):
+        return not found(word) and not (connection.vendor == "sqlite" and in_file(word))
+
+    with older_rules():
+        old, doomed, _ = put(
+            RunBuilder("old", at=START - 9999, title="Xylophonist", branch="kept").reply("Quetzalcoatl"),
+            RunBuilder("doomed").reply("Jabberwocky"),
+            RunBuilder("leaky", branch=SECRET).bash(f"{SECRET} make deploy"),
+        )
+    assert not any(map(is_gone, (VALUE, "Quetzalcoatl", "Xylophonist", "Jabberwocky")))
+    pipeline.settle()
+    assert is_gone(VALUE)
+    assert found("deploy") == ["leaky"]
+
+    expire(datetime.fromtimestamp(START - 1, UTC))
+    erase_run(doomed)
+    tidy()
+    assert all(map(is_gone, ("Quetzalcoatl", "Xylophonist", "Jabberwocky")))
+    assert found("kept") == [old.source_id]
+    if connection.vendor == "sqlite":
+        execute("INSERT INTO ingest_searchindex (ingest_searchindex) VALUES ('integrity-check')")
