@@ -19,7 +19,6 @@ from pathlib import Path
 
 _LIBRARIES = (
     "click",
-    "datasketch",
     "django.contrib.auth.hashers",
     "django.core.management.commands.migrate",
     "django.db.backends.sqlite3.base",

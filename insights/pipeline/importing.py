@@ -36,7 +36,7 @@ def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) ->
         if expected - done >= _MANY_FILES and multiprocessing.active_children():
             is_large = True
             # Comparing runs needs it, and this process only waits for the readers.
-            import_module("datasketch")
+            import_module("insights.detectors.repeated_ask.signatures")
 
     with running(arrival):
         try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from heapq import heappop, heappush
-from math import inf
 
 from msgspec.structs import replace
 
@@ -11,7 +10,8 @@ from insights.ledger.caching import BLOCK
 from insights.replay.assumptions import CALL_OUTPUT, LIFETIMES, Assumed, goes_on, lifetime_of
 from insights.replay.bills import Bill, Line
 from insights.replay.changes import Changes
-from insights.replay.cuts import Cut, cuts_of
+from insights.replay.cuts import Cut
+from insights.replay.effects import Effect, effect_on
 from insights.replay.list_rates import ListRates
 
 ROOM = 10_000  # tokens of new work between two compactions, however low the threshold
@@ -23,20 +23,22 @@ def savings_by_call(
     bill: Bill, changes: Sequence[Changes], assumed: Assumed, list_rates: ListRates
 ) -> list[float]:
     """Give the dollars that these changes save at each call of a run, or none if they touch nothing."""
-    replay = _Replay(bill, [each for each in changes if each.are_for(bill)], assumed, list_rates)
-    if not (replay.trimmed or replay.cuts or replay.ttl or replay.model or bill.peak > replay.threshold):
-        return []
+    effect = effect_on(bill, changes, assumed)
+    return savings_under(bill, effect, assumed, list_rates) if effect.touches(bill) else []
+
+
+def savings_under(bill: Bill, effect: Effect, assumed: Assumed, list_rates: ListRates) -> list[float]:
+    """Give the dollars that are saved at each call of a run."""
+    replay = _Replay(bill, effect, assumed, list_rates)
     savings = replay.through(bill.lines)
     if replay.has_refilled:  # a later compaction can also be luck, which the low figure does not count on
-        return min(
-            savings, savings_by_call(bill, changes, replace(assumed, refills=False), list_rates), key=sum
-        )
+        return min(savings, savings_under(bill, effect, replace(assumed, refills=False), list_rates), key=sum)
     return savings
 
 
 def compactions_under(bill: Bill, changes: Changes, assumed: Assumed, list_rates: ListRates) -> list[Line]:
     """Give the calls that would have come straight after a compaction."""
-    replay = _Replay(bill, [changes], assumed, list_rates)
+    replay = _Replay(bill, effect_on(bill, [changes], assumed), assumed, list_rates)
     replay.through(bill.lines)
     return replay.compacted
 
@@ -50,16 +52,11 @@ def left_by_compaction(prefix: float, size: float, assumed: Assumed) -> float:
 class _Replay:
     """Follows how the context differs from the real one, and prices each call for that difference."""
 
-    def __init__(
-        self, bill: Bill, changes: Sequence[Changes], assumed: Assumed, list_rates: ListRates
-    ) -> None:
+    def __init__(self, bill: Bill, effect: Effect, assumed: Assumed, list_rates: ListRates) -> None:
         self.prefix, self.peak, self.assumed, self.list_rates = bill.prefix, bill.peak, assumed, list_rates
-        self.threshold = min((each.compact_at for each in changes if each.compact_at), default=inf)
-        narrowest = sorted(changes, key=lambda each: each.subagents is None)
-        self.ttl = next((LIFETIMES[each.cache_ttl] for each in narrowest if each.cache_ttl), 0)
-        self.model = next((each.model for each in narrowest if each.model), None)
-        self.trimmed = min(sum(_trimmed(bill, each, assumed) for each in changes), bill.prefix)
-        self.cuts = cuts_of(bill, changes, assumed.refetches)
+        self.threshold, self.ttl, self.model, self.trimmed, cuts = effect
+        self.cuts = dict(cuts)
+        self.changes_every_call = bool(self.ttl or self.model or self.trimmed)
         self.models = {line.model for line in bill.lines if not line.aside} if self.model else set()
 
         self.before: Line | None = None
@@ -92,14 +89,21 @@ class _Replay:
         written_for = self.lifetime
         self.lifetime = lifetime_of(line) or written_for
 
-        saved = 0.0
+        differs = self.changes_every_call or self.dropped or self.cut or self.cuts_ending
+        if not (differs or index in self.cuts or line.compacted or context > self.compacts_above):
+            self.size = context
+            return 0.0
+
+        saved, cut, fetches = 0.0, 0.0, 0.0
         if line.compacted and before and self._needs_no_compaction(before):
             size, read, saved = self._without_its_compaction(line, before)
         else:
-            size, read = self._as_it_came(index, line, before)
-        cut, fetches = self._cut(index) if index in self.cuts else (0, 0)
-        size = self.size = max(size - cut, 0)
-        read = min(read, size)
+            size, read = self._as_it_came(index, line, context, before)
+        if index in self.cuts:
+            cut, fetches = self._cut(index)
+            size = max(size - cut, 0)
+        self.size = size
+        read = size if size < read else read
         if self.ttl and line.rates.cache_write_1h > line.rates.cache_write_5m:
             held = size - max(context - line.kept - cut, 0) - (before.input if before else 0)
             read = self._read_under_the_ttl(line, before, written_for or self.lifetime, read, min(held, size))
@@ -113,26 +117,31 @@ class _Replay:
             saved += line.usd - self._input_cost(line, rates, size, read) - line.output * rates.output
         return saved - fetches * self._further_call(line, rates, self.size) if fetches else saved
 
-    def _as_it_came(self, index: int, line: Line, before: Line | None) -> tuple[float, float]:
-        """Give a call's context and what it reads from the cache, less what earlier changes took out."""
-        prefix, history = self.prefix, max(line.kept - self.prefix, 0)
+    def _as_it_came(self, index: int, line: Line, context: int, before: Line | None) -> tuple[float, float]:
+        """Give a call's context and what it reads from the cache, less what earlier changes took out.
+
+        It runs for every call of every replay, and a comparison takes a fifth of the time of `min` or `max`.
+        """
+        prefix, kept, read = self.prefix, line.kept, float(line.read)
+        history = kept - prefix if kept > prefix else 0
         if line.compacted:
             self.compacted.append(line)
             self._forget()
-        elif self.dropped and before and line.kept < before.context:  # thinking or old results have left
+        elif self.dropped and before and kept < before.context:  # thinking or old results have left
             self.dropped *= history / max(before.context - prefix, history, 1)
         while self.cuts_ending and self.cuts_ending[0].last < index:
             self.cut -= heappop(self.cuts_ending).tokens
-        gone, read = min(self.cut + self.dropped, history), float(line.read)
-        if gone:
-            is_whole = line.kept - read < BLOCK or not history
+        if gone := self.cut + self.dropped:
+            gone = history if history < gone else gone
+            is_whole = kept - read < BLOCK or not history
             read -= gone if is_whole else gone * max(read - prefix, 0) / history
         if self.trimmed:
             read -= self._trimmed_from_the_cache(line)
-        return max(line.context - gone - self.trimmed, 0), max(read, 0)
+        size = context - gone - self.trimmed
+        return (0 if size < 0 else size), (0 if read < 0 else read)
 
     def _trimmed_from_the_cache(self, line: Line) -> float:
-        unread = max(self.prefix - line.read, 0)
+        unread = self.prefix - line.read if line.read < self.prefix else 0
         if self.trimmed < 0:  # added instructions come last in the prefix
             return 0 if unread or not line.read else self.trimmed
         return min(self.trimmed, line.read) if self.assumed.trims_start else max(self.trimmed - unread, 0)
@@ -233,18 +242,14 @@ class _Replay:
         )
 
     def _input_cost(self, line: Line, rates: Rates, size: float, read: float) -> float:
-        plain = min(line.input, size - read)
-        written = size - read - plain
+        unread = size - read
+        plain = unread if unread < line.input else line.input
+        written = unread - plain
         return read * rates.cache_read + plain * rates.input + written * self._write_rate(line, rates)
 
     def _further_call(self, line: Line, rates: Rates, size: float) -> float:
         """Price a call that only uses a tool."""
         return size * (rates.cache_read if _is_cached(line) else rates.input) + CALL_OUTPUT * rates.output
-
-
-def _trimmed(bill: Bill, changes: Changes, assumed: Assumed) -> int:
-    tokens = min(changes.trim_prefix, max(bill.prefix - changes.prefix_floor, 0))
-    return tokens if assumed.trims_all else round(tokens * changes.trim_surely)
 
 
 def _is_cached(line: Line) -> bool:

@@ -1,6 +1,7 @@
 """The runs that are replayed together."""
 
-from collections.abc import Iterator, Mapping
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
@@ -8,9 +9,12 @@ from math import inf
 from ingest.trace.pricing import LIST_PRICES, Prices
 from insights.replay.assumptions import Assumed, ends_for
 from insights.replay.bills import Bill, Line
+from insights.replay.conversation import savings_under
+from insights.replay.effects import Effect
 from insights.replay.list_rates import ListRates
 
 LATEST_DAYS = 30  # of a project's runs, that say what would save money now
+_MOST_REMEMBERED = 2_000_000  # savings of single calls, which take 16 MB
 
 
 @dataclass
@@ -23,9 +27,27 @@ class History:
     end: float = inf
     # If these are a sample of the period's runs: how many runs each stands for, where that is not 1.
     weights: Mapping[int, float] = field(default_factory=dict)
+    _savings: dict[tuple[int, int, Effect], Sequence[float]] = field(default_factory=dict, init=False)
+    _remembered: int = field(default=0, init=False)
+
+    def savings(self, run: int, end: int, effect: Effect) -> Sequence[float]:
+        """Give what is saved at each call of a run. A plan tries many changes with the same effect on it."""
+        if known := self._savings.get((run, end, effect)):
+            return known
+        bill = self.bills[run]
+        savings = savings_under(bill, effect, self.assumed[bill.agent][end], self.list_rates)
+        if self._remembered + len(savings) <= _MOST_REMEMBERED:
+            self._savings[run, end, effect] = array("d", savings)
+            self._remembered += len(savings)
+        return savings
 
     def counts(self, line: Line) -> bool:
         return line.counted and self.start <= line.at < self.end
+
+    @cached_property
+    def counted(self) -> dict[int, list[bool]]:
+        """For each run, which of its calls count."""
+        return {run: list(map(self.counts, bill.lines)) for run, bill in self.bills.items()}
 
     def lines(self) -> Iterator[tuple[Bill, Line]]:
         """Give the calls that count."""

@@ -1,5 +1,8 @@
 """What a call's tokens would have cost on another model, or with a context of another size."""
 
+from functools import cache
+from math import inf
+
 from msgspec.structs import astuple
 
 from ingest.trace import ModelCall, Tokens
@@ -16,6 +19,7 @@ _PLAIN_CONTEXT = 100_000  # no list charges more for a context up to this size
 class ListRates:
     def __init__(self, prices: Prices) -> None:
         self._prices = prices
+        self._plain_context = cache(self._largest_plain_context)
         self._known: dict[tuple[str, str | None, float, float], Rates | None] = {}
 
     def rates(self, line: Line, context: float, model: str | None) -> Rates:
@@ -25,7 +29,7 @@ class ListRates:
             return (
                 self._listed(model, None if line.tier == "fast" else line.tier, line, context) or line.rates
             )
-        if context <= _PLAIN_CONTEXT >= line.context:
+        if context <= self._plain_context(line.model) >= line.context:
             return line.rates
         paid = self._listed(line.model, line.tier, line, line.context)
         due = self._listed(line.model, line.tier, line, context)
@@ -33,6 +37,11 @@ class ListRates:
             return line.rates
         buckets = zip(astuple(line.rates), astuple(paid), astuple(due), strict=True)
         return Rates(*(rate * new / old if old else rate for rate, old, new in buckets))
+
+    def _largest_plain_context(self, model: str) -> float:
+        """Give the size up to which a model's rates do not depend on the context."""
+        listing = self._prices.listed.find(model, None) if model else None
+        return max(listing.first_step(), _PLAIN_CONTEXT) if listing else inf
 
     def _listed(self, model: str, tier: str | None, line: Line, context: float) -> Rates | None:
         key = model, tier, line.at // _DAY, (context - 1) // _STEP

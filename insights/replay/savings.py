@@ -4,12 +4,13 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from operator import attrgetter
 
 from insights.replay.assumptions import OBEYED
 from insights.replay.bills import Bill
 from insights.replay.changes import Avoided, Changes, Saving
-from insights.replay.conversation import savings_by_call
+from insights.replay.effects import effect_on
 from insights.replay.history import History
 
 LOW, HIGH = 0, 1
@@ -21,18 +22,17 @@ class Replayed:
 
     history: History
     end: int
-    by_call: dict[int, list[float]]  # for each run that the changes touch
+    by_call: dict[int, Sequence[float]]  # for each run that the changes touch
 
     def by_run(self) -> dict[int, float]:
         """Give what they save in the period in each run that they touch there."""
         history, sums = self.history, {}
         for run, savings in self.by_call.items():
-            bill = history.bills[run]
-            lines = zip(bill.lines, savings, strict=True)
-            if counted := [usd for line, usd in lines if usd and history.counts(line)]:
-                sums[run] = sum(counted)
+            bill, counted = history.bills[run], history.counted[run]
+            if any(compress(savings, counted)):
+                sums[run] = sum(compress(savings, counted))
                 if bill.compactions:  # a summary call that is spared may be in no log, and so in no spend
-                    sums[run] = min(sums[run], sum(line.usd for line in bill.lines if history.counts(line)))
+                    sums[run] = min(sums[run], sum(line.usd for line in compress(bill.lines, counted)))
         return sums
 
     def usd(self) -> float:
@@ -63,9 +63,10 @@ def replay(
                 Changes(shortened=tuple((step, OBEYED[end] * size) for step, size in each.carry))
             )
     for run, bill in history.bills.items():
-        own, assumed = [*changes, *shortened.get(run, ())], history.assumed[bill.agent][end]
-        if own and (savings := savings_by_call(bill, own, assumed, history.list_rates)):
-            by_call[run] = savings
+        if own := [*changes, *shortened.get(run, ())]:
+            effect = effect_on(bill, own, history.assumed[bill.agent][end])
+            if effect.touches(bill):
+                by_call[run] = history.savings(run, end, effect)
     return Replayed(history, end, by_call)
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time
+from math import inf
 from typing import TYPE_CHECKING
 
 from msgspec.structs import astuple
@@ -38,14 +39,23 @@ class Listing:
         """Give the rates of a call that states no tier."""
         prices = self.model.get_prices(when)
         if id(prices) not in self._by_size:
-            tiers = [tier for price in vars(prices).values() for tier in getattr(price, "tiers", ())]
-            starts = sorted({0, *(tier.start + 1 for tier in tiers)})
+            starts = sorted({0, *(step + 1 for step in _steps(prices))})
             self._by_size[id(prices)] = starts, [_rates(prices, start) for start in starts]
         starts, by_start = self._by_size[id(prices)]
         rates = by_start[bisect_right(starts, context) - 1]
         if self.named_tier and self.adds_tier:
             return self.in_tier(rates, self.named_tier, when, context)
         return rates
+
+    def first_step(self) -> float:
+        """Give the least size of context above which a rate changes, on any date and in any tier."""
+        every: list[ModelPrice] = []
+        for model in (self.model, self.makers):
+            every += (
+                [each.prices for each in model.prices] if isinstance(model.prices, list) else [model.prices]
+            )
+            every += [each.prices for each in model.price_variants or ()]
+        return min((step for prices in every for step in _steps(prices)), default=inf)
 
     def search_fee(self, when: datetime) -> float:
         thousand = _price(self.model.get_prices(when), "web_searches_kcount", 0)
@@ -65,6 +75,11 @@ class Listing:
             if its_tier == tier and model_name in self.makers.id:
                 return standard.times(factor)
         return standard.times(_USUAL_FACTORS.get(tier, 1))
+
+
+def _steps(prices: "ModelPrice") -> list[int]:
+    """List the sizes of context above which one of these prices changes."""
+    return [tier.start for price in vars(prices).values() for tier in getattr(price, "tiers", ())]
 
 
 def _start(variant: "PriceVariant", otherwise: datetime) -> datetime:

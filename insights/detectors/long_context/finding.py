@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from insights.detectors.base import Finding
-from insights.detectors.shared.replays import bill_in, low_saving, periods
+from insights.detectors.shared.replays import bill_in, low_savings, periods
 from insights.replay.changes import Changes
 from insights.text.phrases import plural
 from insights.timeline.timeline import Timeline
@@ -51,13 +51,14 @@ def extract(timeline: Timeline, _: Thresholds) -> Signal | None:
         return None
     bill = bill_in(timeline)
     own = [line for line in bill.lines if line.counted and not line.aside]
-    above = {
-        size: Excess(lines[0].step, low_saving(bill, Changes(compact_at=size)))
-        for size in SIZES
-        if (lines := [line for line in own if line.context > size])
-    }
-    if not above:
+    largest = max((line.context for line in own), default=0)
+    if not (sizes := [size for size in SIZES if size < largest]):
         return None
+    savings = low_savings(bill, [Changes(compact_at=size) for size in sizes])
+    above = {
+        size: Excess(next(line.step for line in own if line.context > size), usd)
+        for size, usd in zip(sizes, savings, strict=True)
+    }
     return Signal(
         run.agent, own[-1].at, sum(line.usd for line in own), bill.peak, len(own), len(run.steps) - 1, above
     )

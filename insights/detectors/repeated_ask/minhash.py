@@ -1,4 +1,4 @@
-"""Compare texts by wording: datasketch's MinHash and LSH propose pairs, and TF-IDF vectors check them."""
+"""Compare texts by wording: bands of MinHash signatures propose pairs, and TF-IDF vectors check them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,8 +12,6 @@ GRAM_LENGTHS = (3, 4, 5)
 GRAM_BITS = 22  # n-grams are hashed to this many bits: few collide, and a table of counts stays small
 DIMENSIONS = 1024  # a cosine near 0.6 is then off by about 0.02, and 100,000 vectors take 400 MB
 BANDS, ROWS = 24, 2  # texts that share 40% of their n-grams meet in some bucket 98 times in 100
-# Signatures are never stored. The scheme is named so that a new default of datasketch changes no group.
-SCHEME = "affine32"
 TEXTS_AT_ONCE = 512  # bounds the memory that n-grams take
 # No n-gram counts as rarer than one in this many texts, or a large project would split on any odd word.
 RAREST = 8
@@ -22,7 +20,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 def fingerprint(texts: Sequence[str]) -> tuple[Vectors, Bands]:
     """Return each text's vector and buckets. No text may be empty."""
-    bands = _band_keys(texts)  # first, so that the index is freed before the vectors take their memory
+    bands = _band_keys(texts)
     holders = np.zeros(1 << GRAM_BITS, np.int32)
     for _, _, grams in _batches(texts):
         np.add.at(holders, grams, np.int32(1))
@@ -65,17 +63,13 @@ def _band_keys(texts: Sequence[str]) -> Bands:
     buckets = np.zeros((BANDS, len(texts)), np.uint64)
     if len(texts) == 1:
         return buckets
-    from datasketch import MinHash, MinHashLSH  # it takes a second to import
+    from insights.detectors.repeated_ask.signatures import signatures_of  # it loads datasketch
 
-    index = MinHashLSH(num_perm=BANDS * ROWS, params=(BANDS, ROWS))
-    signatures = MinHash.generator(_gram_sets(texts), num_perm=BANDS * ROWS, hashfunc=int, scheme=SCHEME)
-    for number, signature in enumerate(signatures):
-        index.insert(number, signature)
-    # `index.query` returns whole buckets, which is quadratic for thousands of near-identical texts.
-    for band, table in zip(buckets, index.hashtables, strict=True):
-        for key in table:
-            members = list(table[key])
-            band[members] = min(members)
+    signatures = signatures_of(_gram_sets(texts), BANDS * ROWS)
+    keys = signatures[:, ::ROWS] << np.uint64(32) | signatures[:, 1::ROWS]  # a band's two rows as one number
+    for band, own in zip(buckets, keys.T, strict=True):
+        _, first, bucket = np.unique(own, return_index=True, return_inverse=True)
+        band[:] = first[bucket]  # a bucket is named for its first text
     # Within a bucket, texts that also share one in the band before come side by side.
     return buckets << np.uint64(32) | np.roll(buckets, 1, axis=0)
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
+from weakref import WeakKeyDictionary
 
 from ingest.trace import Tokens
+from ingest.trace.rates import Rates
 from insights.ledger.amounts import BilledCall
 from insights.ledger.sizing import layout_of
 from insights.replay.bills import Bill, bill_of
@@ -22,9 +24,18 @@ class Dated(Protocol):
 
 Signal = TypeVar("Signal", bound=Dated)
 
+_bills: WeakKeyDictionary[Timeline, tuple[Sequence[Rates | None], Bill]] = WeakKeyDictionary()
+
 
 @remembered
 def bill_in(timeline: Timeline) -> Bill:
+    """Make a timeline's bill at its present rates, once for all who ask."""
+    if timeline not in _bills or _bills[timeline][0] is not timeline.rates:
+        _bills[timeline] = timeline.rates, _bill_of(timeline)
+    return _bills[timeline][1]
+
+
+def _bill_of(timeline: Timeline) -> Bill:
     run = timeline.run
     billed = [
         BilledCall(call.tokens or Tokens(), rates)
@@ -35,8 +46,10 @@ def bill_in(timeline: Timeline) -> Bill:
     )
 
 
-def low_saving(bill: Bill, changes: Changes) -> float:
-    return replay(History({0: bill}), [changes], LOW).usd()
+def low_savings(bill: Bill, changes: Iterable[Changes]) -> list[float]:
+    """Give what each of these changes would surely save in one run."""
+    history = History({0: bill})
+    return [replay(history, [each], LOW).usd() for each in changes]
 
 
 def in_latest_days(signals: Sequence[Signal]) -> list[Signal]:

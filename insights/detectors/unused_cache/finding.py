@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from insights.detectors.base import Finding
-from insights.detectors.shared.replays import bill_in, low_saving, periods
+from insights.detectors.shared.replays import bill_in, low_savings, periods
 from insights.replay.assumptions import LIFETIMES
 from insights.replay.changes import Changes
 from insights.text.phrases import plural
@@ -52,7 +52,7 @@ def extract(timeline: Timeline, _: Thresholds) -> Signal | None:
         Facts(bill.agent, bill.subagent, written, pauses),
         at=own[-1].at,
         usd=sum(line.usd for line in own),
-        saving=low_saving(bill, Changes(cache_ttl="5m")),
+        saving=low_savings(bill, [Changes(cache_ttl="5m")])[0],
         span=(own[0].step, len(timeline.steps) - 1),
     )
 

@@ -3,13 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from insights.detectors.routine.scripts.names import option_name
-from insights.detectors.routine.scripts.words import GLOB, INPUT, LIVE, Words, command_in, segments
+from insights.detectors.routine.scripts.words import (
+    GLOB,
+    INPUT,
+    LIVE,
+    REMEMBERED_LINES,
+    Words,
+    command_in,
+    segments,
+)
 
 _COPIERS = ("cp", "mv", "ln", "scp", "rsync")
 _REMOTES = ("origin", "upstream")
@@ -45,10 +54,8 @@ def columns(lines: Mapping[int, Words]) -> list[Column]:
     lead: list[str] = []
     for parts in zip(*map(segments, lines.values()), strict=True):
         command = command_in(parts[0])
-        rows = {
-            number: list(_units(part, " ".join(command or lead)))
-            for number, part in zip(lines, parts, strict=True)
-        }
+        context = " ".join(command or lead)
+        rows = {number: _units(part, context) for number, part in zip(lines, parts, strict=True)}
         if parts[0][0] != INPUT:  # which is named for the command that reads it
             lead = [] if command else [">"]
         found = _align(rows, len(lines))
@@ -95,7 +102,12 @@ def options_of(line: Words) -> Words:
     return tuple(unit.option for unit in _units(line, " ".join(line)) if unit.option)
 
 
-def _units(words: Words, command: str) -> Iterator[_Unit]:
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _units(words: Words, command: str) -> tuple[_Unit, ...]:
+    return tuple(_paired(words, command))
+
+
+def _paired(words: Words, command: str) -> Iterator[_Unit]:
     rest = list(reversed(words))
     while rest:
         word = rest.pop()

@@ -70,6 +70,8 @@ def _issued(plan: Plan, values: Mapping[str, Words]) -> Iterator[Line]:
 
 
 def _filled(word: str, values: Mapping[str, Words]) -> Words:
+    if LIVE not in word:
+        return (word,)
     if (whole := PARAMETER.fullmatch(word)) and whole[2]:
         return values[whole[1]]
     return (PARAMETER.sub(lambda found: "".join(values[found[1]]), word),)

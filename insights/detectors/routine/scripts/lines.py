@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from insights.detectors.routine.scripts.paths import portable, portable_path
 from insights.detectors.routine.scripts.words import (
     GLOB,
     LIVE,
+    REMEMBERED_LINES,
     ROOT,
     NotPlain,
     Words,
@@ -40,7 +42,7 @@ def read(steps: Sequence[Performed], folders: Sequence[str]) -> list[Line]:
         for index, step in enumerate(steps)
         if step.shell
         for start, text in _calls(step)
-        for folder, words in _placed(text, _start(start, folders), folders)
+        for folder, words in _lines(text, start, tuple(folders))
     ]
 
 
@@ -65,6 +67,7 @@ def shape(words: Words) -> str:
     return shape_of(command_in(segments(words)[0]) or list(words))[0].replace(LIVE, "")
 
 
+@lru_cache(maxsize=REMEMBERED_LINES)
 def is_look(words: Words) -> bool:
     """Whether a line only prints something, for the agent to see."""
     for segment in segments(words):
@@ -87,6 +90,11 @@ def _calls(step: Performed) -> Sequence[tuple[str, str]]:
     if step.placed == ():
         raise NotPlain("the agent's own code did more than run commands")
     return step.placed or [(".", text) for text in (step.text, *step.more)]
+
+
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _lines(text: str, start: str, folders: tuple[str, ...]) -> tuple[tuple[str, Words], ...]:
+    return tuple(_placed(text, _start(start, folders), folders))
 
 
 def _start(folder: str, folders: Sequence[str]) -> str:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
-from insights.detectors.routine.scripts.words import LIVE
+from insights.detectors.routine.scripts.words import LIVE, REMEMBERED_LINES
 
 VERSION = r"v?\d+(\.\d+)+([-+][\w.]+)?"
 
@@ -84,6 +85,7 @@ _LOOKS = {
 }
 
 
+@lru_cache(maxsize=REMEMBERED_LINES)
 def option_name(command: str, option: str) -> str | None:
     """Name the value of an option. None if it is not known to take one."""
     for commands, options, name in _OPTIONS:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import groupby
 
 from ingest.actions.shapes import shape_of
@@ -13,6 +14,7 @@ from insights.detectors.routine.scripts.commands import Command, Part, Plan, rep
 from insights.detectors.routine.scripts.lines import Line, essentials, is_absolute, read, shape
 from insights.detectors.routine.scripts.parameters import Parameter, parameters_for
 from insights.detectors.routine.scripts.words import (
+    REMEMBERED_LINES,
     UNLIKE,
     NotPlain,
     Words,
@@ -151,6 +153,7 @@ def _fit(passes: Passes) -> Plan:
     return Plan(commands, parameters, list(passes))
 
 
+@lru_cache(maxsize=REMEMBERED_LINES)
 def _skeleton(line: Line) -> Words:
     """What a parameter may not change: the programs, their subcommands and the operators."""
     commands = filter(None, map(command_in, segments(line.words)))

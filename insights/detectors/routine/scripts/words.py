@@ -5,7 +5,8 @@ variable, a `*`, or an operator, which is a word by itself. We write those parts
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import lru_cache
 from itertools import dropwhile, pairwise
 
 from ingest.actions.powershell import is_powershell
@@ -15,6 +16,8 @@ from insights.text.quoting import DASHED_HOME, REDACTED
 Words = tuple[str, ...]  # a command, or a pipeline
 
 LIVE = "\0"
+# The search for a script looks at each line dozens of times. A routine's passes seldom have more.
+REMEMBERED_LINES = 1024
 
 
 class NotPlain(Exception):
@@ -63,13 +66,14 @@ _COMPUTED = "a command works out some of its own text, or uses more of the shell
 
 
 def is_operator(word: str) -> bool:
-    return bool(_OPERATOR.fullmatch(word))
+    return LIVE in word and bool(_OPERATOR.fullmatch(word))
 
 
-def segments(line: Sequence[str]) -> list[Words]:
+@lru_cache(maxsize=REMEMBERED_LINES)
+def segments(line: Words) -> tuple[Words, ...]:
     """Cut a line before each operator, into its programs and its redirects."""
     cuts = [0, *(at for at, word in enumerate(line) if is_operator(word)), len(line)]
-    return [tuple(line[start:end]) for start, end in pairwise(cuts)]
+    return tuple(line[start:end] for start, end in pairwise(cuts))
 
 
 def command_in(segment: Words) -> list[str]:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from insights.detectors.repeated_ask import clusters, minhash
+from insights.detectors.repeated_ask import clusters, minhash, signatures
 from tests.builder import START, RunBuilder
 from tests.logs import claude_code_log
 
@@ -30,7 +30,9 @@ def test_an_import_loads_datasketch_only_with_requests_to_compare(wheelspin, tmp
         run = RunBuilder(at=START + number).prompt(text).read("a.md").reply("Handled.").run
         (logs / f"{number}.jsonl").write_text(claude_code_log(run))
     wheelspin.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    assert ("datasketch" in imported(wheelspin("import", logs).stderr)) == is_needed
+    modules = imported(wheelspin("import", logs).stderr)
+    assert ("datasketch" in modules) == is_needed
+    assert "scipy" not in modules
 
 
 @pytest.mark.parametrize("words", [["--help"], ["guard", "hook", "--agent", "codex"]], ids=["help", "hook"])
@@ -52,6 +54,22 @@ def test_buckets_are_the_same_in_every_process():
     script = f"from {minhash.__name__} import fingerprint; print(fingerprint({NEAR_COPIES[:40]})[1].tolist())"
     other = subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": "7"})
     assert json.loads(other) == minhash.fingerprint(NEAR_COPIES[:40])[1].tolist()
+
+
+def test_buckets_are_those_of_the_index_of_datasketch_which_can_still_be_imported():
+    texts = [*NEAR_COPIES[:40], *map(str.lower, REQUESTS)]
+    buckets = minhash.fingerprint(texts)[1] >> 32
+    from datasketch import MinHash, MinHashLSH
+
+    length = minhash.BANDS * minhash.ROWS
+    index = MinHashLSH(num_perm=length, params=(minhash.BANDS, minhash.ROWS))
+    sketches = MinHash.bulk(
+        minhash._gram_sets(texts), num_perm=length, hashfunc=int, scheme=signatures.SCHEME
+    )
+    for number, sketch in enumerate(sketches):
+        index.insert(number, sketch)
+    for number, sketch in enumerate(sketches):
+        assert {*(buckets == buckets[:, [number]]).nonzero()[1]} == {*index.query(sketch)}
 
 
 def test_near_copies_beyond_one_batch_are_one_group():
