@@ -1,7 +1,6 @@
 """Tokens with what they cost."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
 from math import inf
 from typing import NamedTuple
 
@@ -25,6 +24,9 @@ class Amount(NamedTuple):
         return Amount(self.tokens * factor, self.usd * factor)
 
 
+NOTHING = Amount()
+
+
 def total(amounts: Iterable[Amount]) -> Amount:
     return Amount(*map(sum, zip(*amounts, strict=True)))
 
@@ -33,9 +35,15 @@ def share_out(tokens: int, weights: Sequence[float]) -> list[int]:
     """Divide tokens in these proportions, into whole numbers that add up."""
     if len(weights) == 1 and weights[0]:
         return [tokens]
-    sums = list(accumulate(weights, initial=0.0))
-    ends = (round(tokens * (part / sums[-1])) if sums[-1] else 0 for part in sums)
-    return [end - start for start, end in pairwise(ends)]
+    if not (whole := sum(weights)):
+        return [0] * len(weights)
+    shares, part, given = [], 0.0, 0
+    for weight in weights:
+        part += weight
+        end = round(tokens * (part / whole))
+        shares.append(end - given)
+        given = end
+    return shares
 
 
 class Band(Struct, order=True, gc=False):
@@ -46,7 +54,7 @@ class Band(Struct, order=True, gc=False):
     counted: float = 1
 
 
-class BilledCall(NamedTuple):
+class BilledCall(Struct, frozen=True, gc=False):
     """A model call. An inherited one has no tokens here: the run that it was copied from has them."""
 
     tokens: Tokens
@@ -59,15 +67,19 @@ class BilledCall(NamedTuple):
         return self.rates or FREE
 
     @property
+    def usd(self) -> float:
+        return self.prices.cost(self.tokens) + self.fees
+
+    @property
     def amount(self) -> Amount:
-        return Amount(self.tokens.total, self.prices.cost(self.tokens) + self.fees)
+        return Amount(self.tokens.total, self.usd)
 
     def _prices(self) -> tuple[tuple[int, float], ...]:
         """Give the position in its context at which each price ends, with that price.
 
         A cache holds the beginning of a context, so the tokens that were read lie at the bottom.
         """
-        tokens, prices = self.tokens, self.prices
+        tokens, prices = self.tokens, self.rates or FREE
         hour = tokens.cache_read + tokens.cache_write_1h
         return (
             (tokens.cache_read, prices.cache_read),
@@ -87,10 +99,15 @@ class BilledCall(NamedTuple):
 
     def stretch(self, start: int, stop: float = inf) -> Amount:
         """Price its context from one position to another."""
-        tokens, dollars = 0, 0.0
-        for band in self.bands(start, stop) if start < stop else ():
-            tokens, dollars = tokens + band.tokens, dollars + band.tokens * band.price
-        return Amount(tokens, dollars)
+        if start >= stop:
+            return NOTHING
+        at, dollars = start, 0.0
+        for end, price in self._prices():
+            if at < end and at < stop:
+                end = end if end < stop else int(stop)
+                dollars += (end - at) * price
+                at = end
+        return Amount(at - start, dollars)
 
     def missed(self, start: int, stop: int) -> Amount:
         """Give what a stretch of its context cost beyond the price of reading it from the cache."""

@@ -1,6 +1,6 @@
 """Tell the model calls that carry on a run's conversation from those beside it."""
 
-from itertools import accumulate, zip_longest
+from itertools import accumulate, pairwise, zip_longest
 
 from ingest.trace import Author, Kind, ModelCall
 from insights.timeline.timeline import Timeline
@@ -62,12 +62,14 @@ def _on_another_model(timeline: Timeline, measured: list[int]) -> set[int]:
 def _dips(timeline: Timeline, measured: list[int]) -> set[int]:
     """Find the calls with a far smaller context, after which the large one is back."""
     sizes = [context_of(timeline.run.calls[index]) for index in measured]
+    drops = [at for at, (size, after) in enumerate(pairwise(sizes)) if after < SAME_TEXT * size]
+    if not drops:
+        return set()
     compactions = accumulate(int(step.kind is Kind.COMPACTION) for step in timeline.steps)
     era = dict(zip(timeline.call_of, compactions, strict=True))
     dips: set[int] = set()
-    for position, (index, size) in enumerate(zip(measured, sizes, strict=True)):
-        if position + 1 == len(sizes) or sizes[position + 1] >= SAME_TEXT * size:
-            continue
+    for position in drops:
+        index, size = measured[position], sizes[position]
         following = range(position + 1, min(position + 2 + _MOST_IN_A_ROW, len(sizes)))
         back = next((later for later in following if sizes[later] >= SAME_TEXT * size), None)
         if (

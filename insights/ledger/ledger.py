@@ -13,7 +13,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ingest.trace import Kind
-from insights.ledger.amounts import Amount, Band, total
+from insights.ledger.amounts import NOTHING, Amount, Band, total
 from insights.ledger.claim import Claim
 from insights.ledger.profile import Profile
 from insights.ledger.segments import Source
@@ -63,9 +63,9 @@ class Ledger:
             if step.call is not None:
                 first_steps.setdefault(step.call, number)
         self._turns, self._turn_starts = list(first_steps), list(first_steps.values())
-        self._spent = list(
-            accumulate((calls[call].amount for call in self._turns), Amount.plus, initial=Amount())
-        )
+        paid = [calls[call] for call in self._turns]
+        self._tokens_before = [0, *accumulate(call.tokens.total for call in paid)]
+        self._usd_before = [0, *accumulate(call.usd for call in paid)]
 
         self._free = [1.0] * len(calls)  # the part of each call that is not charged as a wasted call
         self._rebuilt: dict[int, int] = defaultdict(int)
@@ -83,11 +83,16 @@ class Ledger:
             for at, step in self._steps_at(set(indexes))
             if step.call is not None
         )
-        return Amount(*map(min, cost, self._spent[-1]))
+        return Amount(*map(min, cost, self._spent(0, len(self._turns))))
 
     def cost_of_span(self, first: int, last: int) -> Amount:
         start, stop = bisect_right(self._turn_starts, first - 1), bisect_right(self._turn_starts, last)
-        return self._spent[stop].less(self._spent[start])
+        return self._spent(start, stop)
+
+    def _spent(self, start: int, stop: int) -> Amount:
+        """Price a stretch of the calls that issued steps."""
+        tokens, dollars = self._tokens_before, self._usd_before
+        return Amount(tokens[stop] - tokens[start], dollars[stop] - dollars[start])
 
     def _steps_at(self, indexes: Iterable[int]) -> list[tuple[int, BilledStep]]:
         """Look these steps up, less any that are gone: a run may be built again before its findings are."""
@@ -101,7 +106,7 @@ class Ledger:
 
     def _charge(self, claim: int, item: Item, amount: Amount) -> None:
         if amount.tokens > 0:
-            self.receipts[claim][item] = self.receipts[claim].get(item, Amount()).plus(amount)
+            self.receipts[claim][item] = self.receipts[claim].get(item, NOTHING).plus(amount)
 
     def _charge_calls(self, claims: Sequence[Claim]) -> None:
         taken = set()
@@ -155,12 +160,14 @@ class Ledger:
         return self.profile.layout.result_tokens()
 
     @cached_property
-    def _carried(self) -> dict[int | None, Amount]:
-        """What each step's result cost, where no wasted call or rebuild has claimed it."""
-        carried: dict[int | None, Amount] = defaultdict(Amount)
-        for _, segment, amount in spread(self.profile.layout, lambda _: None, self._unclaimed):
-            if segment.origin.source is Source.RESULT:
-                carried[segment.step] = carried[segment.step].plus(amount)
+    def _carried(self) -> dict[int | None, tuple[float, float]]:
+        """The tokens and dollars of each step's result, where no wasted call or rebuild has claimed it."""
+        carried: dict[int | None, tuple[float, float]] = {}
+        result = Source.RESULT
+        for _, segment, tokens, dollars in spread(self.profile.layout, lambda _: None, self._unclaimed):
+            if segment.origin.source is result:
+                before = carried.get(segment.step, NOTHING)
+                carried[segment.step] = before[0] + tokens, before[1] + dollars
         return carried
 
     def _unclaimed(self, index: int) -> list[Band]:
@@ -172,4 +179,6 @@ class Ledger:
         return call.bands(0, start, free) + call.bands(start, stop, 0) + call.bands(stop, counted=free)
 
     def _carry(self, at: int, tokens: int) -> Amount:
-        return self._carried[at].times(tokens / self._result_tokens[at]) if tokens else Amount()
+        if not tokens:
+            return NOTHING
+        return Amount(*self._carried.get(at, NOTHING)).times(tokens / self._result_tokens[at])

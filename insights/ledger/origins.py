@@ -17,6 +17,7 @@ from insights.text.phrases import clip
 from insights.text.quoting import impersonal
 
 KEY_CHARACTERS = 200
+_ON_FILES = (Action.READ, Action.EDIT)
 _WORKING = (Action.READ, Action.SEARCH, Action.EDIT, Action.RUN)
 _MOUNTED_HOME = re.compile(
     r"^(?:[A-Za-z]:)?/(?:[^/]*/){1,4}?(?:home|Users)/[^/]+"
@@ -28,11 +29,11 @@ _MOST_FILES = 8  # past that, a result is about none of them in particular
 def key_of(name: str) -> str:
     """Make a name fit for the whole team to see: short, printable, and with no home folder."""
     name = clip(_MOUNTED_HOME.sub("~", impersonal(name)), KEY_CHARACTERS)
-    return "".join(each if each.isprintable() else "�" for each in name)
+    return name if name.isprintable() else "".join(each if each.isprintable() else "�" for each in name)
 
 
 def origin_of(step: Step, act: Act) -> Origin:
-    names_files = act.action in (Action.READ, Action.EDIT) and len(act.paths) <= _MOST_FILES
+    names_files = act.action in _ON_FILES and len(act.paths) <= _MOST_FILES
     files = tuple(key_of(path) for path in act.paths if GAP not in path) if names_files else ()
     server = step.server or _server_in(step.tool) or _server_in(act.shape)
     return Origin(Source.RESULT, key_of(step.tool), key_of(server), key_of(_command(step, act)), files)

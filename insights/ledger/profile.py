@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ingest.trace import ModelCall, Tokens
 from ingest.trace.pricing import Cost, Prices, cost_of
-from insights.ledger.amounts import Amount, BilledCall
+from insights.ledger.amounts import NOTHING, Amount, BilledCall
 from insights.ledger.caching import rebuilt_tokens
 from insights.ledger.segments import FEES, Layout, Origin, Segment, Source
 from insights.ledger.spreading import Group, spread
@@ -21,6 +21,10 @@ class Payment(StrEnum):
     REBUILT = "rebuilt"
     OUTPUT = "output"
     FEE = "fee"
+
+
+_PAYMENTS = tuple(Payment)
+_NOT_PAID = BilledCall(Tokens(), None)
 
 
 class Profile:
@@ -42,9 +46,7 @@ class Profile:
             BilledCall(tokens[index], cost.rates, cost.fees, rebuilt.get(index, 0))
             for index, cost in enumerate(self.costs)
         ]
-        self.calls = [
-            BilledCall(Tokens(), None) if i in inherited else call for i, call in enumerate(self.sent)
-        ]
+        self.calls = [_NOT_PAID if i in inherited else call for i, call in enumerate(self.sent)]
 
     def _estimate(self, call: int) -> Tokens:
         return Tokens(
@@ -80,36 +82,38 @@ class Profile:
     def payments(self, index: int) -> dict[Payment, Amount]:
         """Divide a call's cost. All that it read from the cache is carried, whichever run put it there."""
         call, send = self.calls[index], self._sends.get(index)
-        read = call.tokens.cache_read
-        old = max(read, send.kept if send and not send.afresh else 0)
-        return {
-            Payment.FIRST: call.stretch(old),
-            Payment.CARRIED: call.stretch(read + call.rebuilt, old).plus(
-                Amount(read, read * call.prices.cache_read)
-            ),
-            Payment.REBUILT: call.stretch(read, read + call.rebuilt),
-            Payment.OUTPUT: Amount(call.tokens.output, call.tokens.output * call.prices.output),
-            Payment.FEE: Amount(0, call.fees),
-        }
+        read, written, prices = call.tokens.cache_read, call.tokens.output, call.prices
+        old = send.kept if send and not send.afresh and send.kept > read else read
+        again = call.stretch(read + call.rebuilt, old)
+        amounts = (
+            call.stretch(old),
+            Amount(again.tokens + read, again.usd + read * prices.cache_read),
+            call.stretch(read, read + call.rebuilt),
+            Amount(written, written * prices.output),
+            Amount(0, call.fees) if call.fees else NOTHING,
+        )
+        return dict(zip(_PAYMENTS, amounts, strict=True))
 
-    def places(self, group_of: Callable[[int], Group]) -> Iterator[tuple[Group, Segment, Amount]]:
-        """Give what each segment cost in each group of calls, perhaps in several parts.
+    def places(self, group_of: Callable[[int], Group]) -> Iterator[tuple[Group, Segment, float, float]]:
+        """Give the tokens and dollars of each segment in each group of calls, perhaps in several parts.
 
         A fee, which is for a search that the model made, counts as output.
         """
         yield from spread(self.layout, group_of, lambda call: self.calls[call].bands())
+        output = Source.OUTPUT
         for segment in self.layout.apart:
-            if (call := self.calls[segment.first]).tokens.total:
-                is_output = segment.origin.source is Source.OUTPUT
+            call = self.calls[segment.first]
+            if call.tokens.output or call.tokens.context:
+                is_output = segment.origin.source is output
                 dollars = segment.tokens * call.prices.output if is_output else call.stretch(0).usd
-                yield group_of(segment.first), segment, Amount(segment.tokens, dollars)
+                yield group_of(segment.first), segment, segment.tokens, dollars
         for index, call in enumerate(self.calls):
             if call.fees:
                 fee = Segment(Origin(Source.OUTPUT, FEES), None, 0, index, index)
-                yield group_of(index), fee, Amount(0, call.fees)
+                yield group_of(index), fee, 0, call.fees
 
 
 def _cost(call: ModelCall, tokens: Tokens, prices: Prices) -> Cost:
     if call.tokens is None and call.recorded_cost:
-        return cost_of(replace(call, tokens=tokens), Prices(listed=prices.listed))._replace(assumed=False)
+        return replace(cost_of(replace(call, tokens=tokens), Prices(listed=prices.listed)), assumed=False)
     return cost_of(call, prices)

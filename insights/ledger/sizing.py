@@ -5,6 +5,7 @@ context grew by more than the text can have been. The rest of such growth is `un
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain, pairwise, takewhile
 from weakref import WeakKeyDictionary
 
@@ -15,7 +16,7 @@ from ingest.trace.sizes import sizes_of
 from insights.ledger import segments
 from insights.ledger.amounts import share_out
 from insights.ledger.conversation import SAME_CONTEXT, SAME_TEXT, context_of
-from insights.ledger.entries import OWN_THINKING, Entry, Gap, Sizes, logged
+from insights.ledger.entries import OWN_THINKING, Entry, Gap, Sizes, logged, sum_of
 from insights.ledger.segments import Layout, Origin, Segment, Send, Source
 from insights.ledger.stack import Stack
 from insights.timeline.timeline import Timeline
@@ -44,15 +45,16 @@ def _lay_out(timeline: Timeline, sizes: Sequence[Sizes]) -> Layout:
     """Lay a run out from these estimates of its steps, which outlive their text."""
     calls = timeline.run.calls
     gaps, outputs, beside = logged(timeline, sizes)
-    growths = _plain_growths(gaps, calls)
+    contexts = list(map(context_of, calls))
+    growths = _plain_growths(gaps, contexts)
     if not _resends_thinking(growths):
         for gap in gaps:
             if gap.compaction is None:
                 gap.entries = [each for each in gap.entries if each.origin != OWN_THINKING]
-    sizer = _Sizer(calls, gaps, _density(growths))
+    sizer = _Sizer(calls, contexts, gaps, _density(growths))
     sends = [sizer.send(gap) for gap in gaps]
     apart = [
-        Segment(Origin(Source.OUTPUT, each.origin.part), each.step, each.tokens, index, index)
+        Segment(_as_output(each.origin.part), each.step, each.tokens, index, index)
         for index, entries in enumerate(outputs)
         for each in entries
         if each.tokens
@@ -60,31 +62,34 @@ def _lay_out(timeline: Timeline, sizes: Sequence[Sizes]) -> Layout:
     apart += [
         Segment(Origin(Source.UNLOGGED, segments.SIDE_CALLS), None, tokens, index, index)
         for index in sorted(beside)
-        if (tokens := context_of(calls[index]))
+        if (tokens := contexts[index])
     ]
     return Layout(sends, sizer.stack.close(), apart)
 
 
-def _plain_growths(gaps: list[Gap], calls: Sequence[ModelCall]) -> list[tuple[Gap, int]]:
+@lru_cache(maxsize=1024)
+def _as_output(part: str) -> Origin:
+    return Origin(Source.OUTPUT, part)
+
+
+def _plain_growths(gaps: list[Gap], contexts: Sequence[int]) -> list[tuple[Gap, int]]:
     """List the gaps inside a turn, between two measured calls, each with the growth of the context."""
     return [
         (gap, after - before)
         for previous, gap in pairwise(gaps)
         if not (gap.new_turn or gap.clears)
-        if 0 < (before := context_of(calls[previous.call])) <= (after := context_of(calls[gap.call]))
+        if 0 < (before := contexts[previous.call]) <= (after := contexts[gap.call])
     ]
 
 
 def _resends_thinking(growths: list[tuple[Gap, int]]) -> bool:
     """Tell whether the context grows by the model's thinking. Some providers never send it again."""
-    fits = [
-        growth >= _exact(gap.entries)
-        for gap, growth in growths
-        if any(
-            each.tokens >= _TELLING_TOKENS and each.exact and each.origin == OWN_THINKING
-            for each in gap.entries
-        )
-    ]
+    fits = []
+    for gap, growth in growths:
+        for each in gap.entries:
+            if each.tokens >= _TELLING_TOKENS and each.exact and each.origin == OWN_THINKING:
+                fits.append(growth >= sum_of(entry for entry in gap.entries if entry.exact))
+                break
     return sum(fits) >= SAME_TEXT * len(fits)
 
 
@@ -92,48 +97,46 @@ def _density(growths: list[tuple[Gap, int]]) -> float:
     """Measure how many billed tokens this run's results have for each estimated one."""
     billed = estimated = 0
     for gap, growth in growths:
-        loose = [each for each in gap.entries if not each.exact]
-        estimate, room = sum(each.tokens for each in loose), growth - _exact(gap.entries)
-        if estimate >= _TELLING_TOKENS and _SPARSEST * estimate <= room <= _most(loose):
+        estimate, most, room = 0, 0, growth
+        for each in gap.entries:
+            if each.exact:
+                room -= each.tokens
+            else:
+                estimate, most = estimate + each.tokens, most + (each.most or 0)
+        if estimate >= _TELLING_TOKENS and _SPARSEST * estimate <= room <= most:
             billed, estimated = billed + room, estimated + estimate
     return billed / estimated if estimated else 1
-
-
-def _exact(entries: Sequence[Entry]) -> int:
-    return sum(each.tokens for each in entries if each.exact)
-
-
-def _most(entries: Sequence[Entry]) -> int:
-    return sum(each.most or 0 for each in entries)
 
 
 class _Sizer:
     """Takes a run's gaps in order, and keeps the stack as large as the context that each call was billed."""
 
-    def __init__(self, calls: Sequence[ModelCall], gaps: list[Gap], density: float) -> None:
-        self.calls, self.density = calls, density
+    def __init__(
+        self, calls: Sequence[ModelCall], contexts: list[int], gaps: list[Gap], density: float
+    ) -> None:
+        self.calls, self.contexts, self.density = calls, contexts, density
         self.stack = Stack()
         self.has_prefix = False
         # A compaction leaves the prefix and no history, so the prefix is no larger than what is left.
         left = (
-            context_of(self.calls[gap.call]) - gap.entries[gap.compaction].tokens
+            self.contexts[gap.call] - gap.entries[gap.compaction].tokens
             for gap in gaps[1:]
             if gap.compaction is not None
         )
         self.largest_prefix = min((tokens for tokens in left if tokens > 0), default=None)
 
     def send(self, gap: Gap) -> Send:
-        stack, context = self.stack, context_of(self.calls[gap.call])
-        is_first = not stack.tokens
+        stack, context = self.stack, self.contexts[gap.call]
+        is_first, clears = not stack.tokens, gap.clears
         compacts = gap.compaction is not None and not self._only_cleared(gap, context)
         entries = gap.entries[gap.compaction :] if compacts else gap.entries
         if compacts:
             stack.drop(stack.history())
         if gap.cleared:
             stack.drop(stack.results[step] for step in gap.cleared if step in stack.results)
-        if not is_first and (self.calls[gap.call].added or gap.clears):
+        if not is_first and (self.calls[gap.call].added or clears):
             entries = self._after_the_prefix(entries, compacts)
-        if context and self.has_prefix and (gap.new_turn or gap.clears or context < stack.tokens):
+        if context and self.has_prefix and (gap.new_turn or clears or context < stack.tokens):
             entries = self._make_room(entries, gap, context)
         elif context and stack.tokens > context:
             stack.drop(reversed(stack.live()), stack.tokens - context)
@@ -147,9 +150,7 @@ class _Sizer:
             sized, self.has_prefix = self._open(entries, context - kept, gap.history), True
         if is_first:
             sized.sort(key=lambda pair: pair[0].origin.source is not Source.PREFIX)
-        for each, tokens in sized:
-            stack.push(each.origin, each.step, tokens, gap.call)
-        stack.latest_call = gap.call
+        stack.push(sized, gap.call)
         return Send(gap.call, stack.tokens, kept, is_first or compacts)
 
     def _only_cleared(self, gap: Gap, context: int) -> bool:
@@ -205,19 +206,21 @@ class _Sizer:
 
     def _share(self, entries: list[Entry], room: int, part: str) -> list[tuple[Entry, int]]:
         """Divide the growth of the context. What the entries cannot have been is an unlogged `part`."""
-        whole, exact, loose, unknown = room, [], list[Entry](), list[Entry]()
+        whole, most, exact, loose, unknown = room, 0, [], [], []
         for each in entries:
             if each.exact:
                 exact.append((each, each.tokens))
                 room -= each.tokens
+            elif each.most is None:
+                unknown.append(each)
             else:
-                (unknown if each.most is None else loose).append(each)
+                loose.append(each)
+                most += each.most
         if room < 0:
             return self._in_proportion(entries, whole)
-        if len(loose) == 1 and not unknown and room <= (loose[0].most or 0):  # as after most calls
+        if len(loose) == 1 and not unknown and room <= most:  # as after most calls
             return [*exact, (loose[0], room)]
-        expected = sum(map(self._expected, loose))
-        if room <= (expected if unknown else max(expected, _most(loose))):
+        if (not unknown and room <= most) or room <= (expected := sum(map(self._expected, loose))):
             return exact + self._in_proportion(loose, room)
         rest = unknown or [Entry(Origin(Source.UNLOGGED, part), None, 1, None)]
         return exact + self._in_proportion(loose, expected) + self._in_proportion(rest, room - expected)

@@ -3,7 +3,7 @@
 from collections import OrderedDict, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Reversible
 
-from insights.ledger.entries import OWN_THINKING
+from insights.ledger.entries import OWN_THINKING, Entry
 from insights.ledger.segments import Origin, Segment, Source
 
 
@@ -12,7 +12,7 @@ class Stack:
         self.tokens = 0
         self.latest_call = 0
         self.results: dict[int | None, Segment] = {}  # by step, also once they have ended
-        # The live segments by their identity: all under None, and each also under its `_sorts`.
+        # The live segments by their identity: all under None, and each also under its `_sort`.
         self._live: dict[Hashable, OrderedDict[int, Segment]] = defaultdict(OrderedDict)
         self._ended: dict[int, list[Segment]] = {}  # the parts that were cut from each
         self._pushed: list[Segment] = []
@@ -25,15 +25,18 @@ class Stack:
         """Give the live segments above the prefix."""
         return (each for each in self.live() if each.origin.source is not Source.PREFIX)
 
-    def push(self, origin: Origin, step: int | None, tokens: int, call: int) -> None:
-        if tokens > 0:
-            segment = Segment(origin, step, tokens, call, call)
-            self.tokens += tokens
-            self._pushed.append(segment)
-            if origin.source is Source.RESULT:
-                self.results[step] = segment
-            for sort in _sorts(origin):
-                self._live[sort][id(segment)] = segment
+    def push(self, sized: Iterable[tuple[Entry, int]], call: int) -> None:
+        """Add what is new to the next call, in these sizes."""
+        self.latest_call, live, result = call, self._live, Source.RESULT
+        for entry, tokens in sized:
+            if tokens > 0:
+                origin = entry.origin
+                segment = Segment(origin, entry.step, tokens, call, call)
+                self.tokens += tokens
+                self._pushed.append(segment)
+                if origin.source is result:
+                    self.results[entry.step] = segment
+                live[None][id(segment)] = live[_sort(origin)][id(segment)] = segment
 
     def drop(self, chosen: Iterable[Segment], most: int | None = None) -> None:
         """End these segments at the latest call, in this order, until `most` tokens are gone."""
@@ -49,8 +52,7 @@ class Stack:
                 if not segment.tokens:
                     gone.append(segment)
         for segment in gone:
-            for sort in _sorts(segment.origin):
-                del self._live[sort][id(segment)]
+            del self._live[None][id(segment)], self._live[_sort(segment.origin)][id(segment)]
 
     def close(self) -> list[Segment]:
         """Give every segment that there was, in the order of the stack."""
@@ -59,9 +61,10 @@ class Stack:
             if segment.tokens:
                 segment.last = self.latest_call
                 parts.append(segment)
-            parts += reversed(self._ended.get(id(segment), ()))
+            if ended := self._ended.get(id(segment)):
+                parts += reversed(ended)
         return parts
 
 
-def _sorts(origin: Origin) -> tuple[Hashable, ...]:
-    return None, OWN_THINKING if origin == OWN_THINKING else origin.source
+def _sort(origin: Origin) -> Hashable:
+    return OWN_THINKING if origin == OWN_THINKING else origin.source

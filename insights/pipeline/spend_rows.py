@@ -11,7 +11,7 @@ from ingest.models import Run
 from ingest.store import day_of
 from ingest.store.database import insert
 from ingest.trace.pricing.names import usual_name
-from insights.ledger.amounts import Amount, share_out, total
+from insights.ledger.amounts import NOTHING, Amount, share_out
 from insights.ledger.profile import Payment, Profile
 from insights.ledger.segments import Origin
 from insights.ledger.work import Work
@@ -89,22 +89,24 @@ def _figures(profile: Profile, index: int) -> tuple[float, ...]:
         tokens if profile.model_calls[index].tokens else 0,
         *(*first, *carried, *rebuilt, *output, fee.usd),
         billed.missed(read, read + billed.rebuilt).usd if billed.rebuilt else 0,
-        *(billed.missed(read, tokens) if opens else Amount()),
-        *(Amount() if opens else billed.stretch(read + billed.rebuilt)),
+        *(billed.missed(read, tokens) if opens else NOTHING),
+        *(NOTHING if opens else billed.stretch(read + billed.rebuilt)),
     )
 
 
 def _by_origin(profile: Profile, terms: Sequence[Terms]) -> list[tuple[Any, ...]]:
-    amounts: dict[tuple[Terms, Origin], list[Amount]] = defaultdict(list)
-    for group, segment, amount in profile.places(terms.__getitem__):
-        amounts[group, segment.origin].append(amount)
+    amounts: dict[tuple[Terms, Origin], list[float]] = defaultdict(lambda: [0, 0])
+    for group, segment, sent, usd in profile.places(terms.__getitem__):
+        sums = amounts[group, segment.origin]
+        sums[0] += sent
+        sums[1] += usd
     rows: dict[tuple[Any, ...], tuple[float | None, int, int]] = {}
-    for (group, origin), parts in amounts.items():
-        amount, files = total(parts), origin.files or ("",)
-        for file, tokens in zip(files, share_out(round(amount.tokens), [1] * len(files)), strict=True):
+    for (group, origin), (sent, usd) in amounts.items():
+        files = origin.files or ("",)
+        for file, tokens in zip(files, share_out(round(sent), [1] * len(files)), strict=True):
             key = group.day, origin.source.value, origin.part, origin.server, origin.command, file
             dollars, before, estimated = rows.get(key, (None, 0, 0))
             if group.priced:
-                dollars = (dollars or 0) + amount.usd / len(files)
+                dollars = (dollars or 0) + usd / len(files)
             rows[key] = dollars, before + tokens, estimated + tokens * group.estimated
     return [(*key, *figures) for key, figures in rows.items()]

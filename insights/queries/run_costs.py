@@ -69,10 +69,10 @@ class RunCosts:
 
     def _summed(self, profile: Profile) -> dict[Source, _Columns]:
         columns: dict[Source, _Columns] = defaultdict(lambda: _Columns(self._steps))
-        for _, each, amount in profile.places(lambda call: None):
+        for _, each, tokens, usd in profile.places(lambda call: None):
             column, at = columns[each.origin.source], self._place(each.step)
-            column.usd[at] += amount.usd
-            column.tokens[at] += amount.tokens
+            column.usd[at] += usd
+            column.tokens[at] += tokens
 
         # Where dollars are shown, an estimate that has no price is no part of them.
         in_dollars = any(self.call_usd)

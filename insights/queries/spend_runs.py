@@ -102,10 +102,10 @@ def steps_of_place(run: Run, place: Place, chosen: Filter, viewer: Viewer) -> li
     paid: dict[_Start, list[Sums]] = defaultdict(list)
     sizes: dict[_Start, dict[int, float]] = defaultdict(dict)
     origins: dict[_Start, Origin] = {}
-    for terms, segment, amount in profile.places(terms_of(run, profile).__getitem__):
+    for terms, segment, sent, usd in profile.places(terms_of(run, profile).__getitem__):
         if _is_within(terms.day, chosen) and (share := _share_in(place, segment.origin)):
-            start, tokens = _start_of(segment), round(amount.tokens * share)
-            dollars = amount.usd * share if terms.priced else None
+            start, tokens = _start_of(segment), round(sent * share)
+            dollars = usd * share if terms.priced else None
             paid[start].append(Sums(dollars, tokens, tokens * terms.estimated))
             sizes[start][id(segment)] = segment.tokens * share
             origins.setdefault(start, segment.origin)

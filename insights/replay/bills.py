@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from itertools import pairwise
+from operator import attrgetter
 from statistics import fmean
 
 from msgspec import Struct
 
 from ingest.trace import ModelCall
-from ingest.trace.rates import FREE, Rates
+from ingest.trace.rates import Rates
 from insights.ledger.amounts import BilledCall
 from insights.ledger.caching import SAME_PROMPT
 from insights.ledger.segments import Layout, Source
@@ -93,19 +94,11 @@ def bill_of(
     """Make a run's bill. `billed` has the `inherited` calls too, and `start` dates calls with no time."""
     lines = list(_lines(layout, calls, billed, inherited, start))
     first = layout.sends[0].call if layout.sends else 0
-    prefix = sum(s.tokens for s in layout.context if s.origin.source is Source.PREFIX and s.first == first)
+    prefix = sum(s.tokens for s in layout.context if s.first == first and s.origin.source is Source.PREFIX)
     peak = max((send.tokens for send in layout.sends), default=0)
     compactions = list(_compactions(layout, lines, prefix))
-    return Bill(
-        agent,
-        subagent,
-        prefix,
-        peak,
-        lines,
-        _results(layout, images=False),
-        compactions,
-        _results(layout, images=True),
-    )
+    results, images = _results(layout)
+    return Bill(agent, subagent, prefix, peak, lines, results, compactions, images)
 
 
 def _lines(
@@ -118,14 +111,23 @@ def _lines(
     sends = {send.call: send for send in layout.sends}
     steps = {each.first: each.step for each in reversed(layout.apart) if each.step is not None}
     latest, used, step = None, None, 0
-    for index, (call, (tokens, priced, *_)) in enumerate(zip(calls, billed, strict=True)):
-        step, rates = max(step, steps.get(index, 0)), priced or FREE
+    for index, (call, paid) in enumerate(zip(calls, billed, strict=True)):
+        tokens, rates = paid.tokens, paid.prices
+        if steps.get(index, 0) > step:
+            step = steps[index]
         line = Line(
-            *(call.at or start or 0, step, call.model or "", rates),
-            *(tokens.input, tokens.cache_read, tokens.cache_write_5m, tokens.cache_write_1h, tokens.output),
-            usd=rates.cost(tokens),
-            counted=index not in inherited,
-            tier=call.tier,
+            call.at or start or 0,
+            step,
+            call.model or "",
+            rates,
+            tokens.input,
+            tokens.cache_read,
+            tokens.cache_write_5m,
+            tokens.cache_write_1h,
+            tokens.output,
+            rates.cost(tokens),
+            index not in inherited,
+            call.tier,
         )
         if send := sends.get(index):
             line.compacted = send.afresh and latest is not None
@@ -140,18 +142,23 @@ def _lines(
         yield line
 
 
-def _results(layout: Layout, images: bool) -> list[Result]:
-    results: dict[int | None, Result] = {}
+def _results(layout: Layout) -> tuple[list[Result], list[Result]]:
+    """List the results that are text, and those that are images, each with the largest first."""
+    texts: dict[int | None, Result] = {}
+    images: dict[int | None, Result] = {}
+    source = Source.RESULT
     for each in layout.context:  # of a result that was cut, the part that stayed longest comes first
         origin = each.origin
-        is_image = bool(origin.files) and origin.files[0].lower().endswith(_IMAGES)
-        if origin.source is Source.RESULT and is_image == images:
-            is_file = bool(origin.files) or origin.part.lower().startswith("read")
-            whole = Result(
-                0, MCP if origin.server else origin.part, each.first, each.last, is_file, each.step
-            )
-            results.setdefault(each.step, whole).tokens += each.tokens
-    return sorted(results.values(), key=lambda result: -result.tokens)
+        if origin.source is source:
+            results = images if origin.files and origin.files[0].lower().endswith(_IMAGES) else texts
+            if each.step in results:
+                results[each.step].tokens += each.tokens
+            else:
+                is_file = bool(origin.files) or origin.part.lower().startswith("read")
+                tool = MCP if origin.server else origin.part
+                results[each.step] = Result(each.tokens, tool, each.first, each.last, is_file, each.step)
+    size = attrgetter("tokens")
+    return sorted(texts.values(), key=size, reverse=True), sorted(images.values(), key=size, reverse=True)
 
 
 def _compactions(layout: Layout, lines: list[Line], prefix: int) -> Iterator[Compaction]:

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ingest.trace import ModelCall, Tokens
 from ingest.trace.pricing import names
@@ -21,7 +22,7 @@ _USUAL_RATIOS = Rates(input=1, cache_read=0.1, cache_write_5m=1.25, cache_write_
 _is_local = lru_cache(maxsize=4096)(names.is_local)
 
 
-class Cost(NamedTuple):
+class Cost(Struct, frozen=True, gc=False):
     """What one call cost, and how that is made up. What is unknown is None."""
 
     usd: float | None

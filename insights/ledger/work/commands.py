@@ -15,10 +15,11 @@ from ingest.trace.addresses import PATH_LENGTH
 from insights.text.quoting import HOME
 
 # Most commands cannot tell of a branch or a pull request, and are not parsed again.
+# It begins with the letter that `git`, `gh` and `glab` share, as `re` finds that far sooner than a `\b`.
 _TELLING = re.compile(
-    r"\b(?:git(?:\.exe)? (?:-[Cc] \S+ |--\S+ ){0,4}"
+    r"g(?<!\wg)(?:it(?:\.exe)? (?:-[Cc] \S+ |--\S+ ){0,4}"
     r"(?:checkout|switch|status|commit|branch|rev-parse|symbolic-ref|worktree|push|rebase|clone|init)"
-    r"|gh(?:\.exe)? (?:pr|repo clone|-R|--repo)|glab(?:\.exe)? mr)\b"
+    r"|h(?:\.exe)? (?:pr|repo clone|-R|--repo)|lab(?:\.exe)? mr)\b"
 )
 _PROGRAMS = ("git", "gh", "glab")
 _MOST_COMMANDS = 50  # of one step

@@ -41,6 +41,7 @@ _PRINTED_BY = {
     "list": ("git branch",),
     "rebase": ("git rebase",),
 }
+_PRINTING = frozenset(name for each in _PRINTED_BY.values() for name in each)
 _REFUSED = re.compile(r"^(?:fatal|error): ", re.MULTILINE)
 
 
@@ -107,7 +108,7 @@ def _shown(commands: Sequence[Command], output: str) -> Iterator[Sighting]:
         yield Sighting("" if lines[0] == "HEAD" else lines[0], moved=False)
     elif lines and _asks_branch(commands[0]) and _is_typical(lines[0]):
         yield Sighting(lines[0], moved=False)
-    for found in _SHOWN.finditer(output):
+    for found in () if ran.isdisjoint(_PRINTING) else _SHOWN.finditer(output):
         sort = found.lastgroup or ""
         name, tracks, _ = found[sort].partition("...")
         if ran.isdisjoint(_PRINTED_BY[sort]):

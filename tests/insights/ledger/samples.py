@@ -63,8 +63,8 @@ def context_at(run, call, name=lambda segment: segment.origin.source.value):
 
 def dollars(profile, name=lambda segment: segment.origin.source.value):
     spent = Counter()
-    for _, segment, amount in profile.places(lambda _: None):
-        spent[name(segment)] += amount.usd
+    for _, segment, _, usd in profile.places(lambda _: None):
+        spent[name(segment)] += usd
     return dict(spent)
 
 

@@ -104,7 +104,7 @@ def test_waste_never_exceeds_the_dollars_that_it_labels(run, claims):
         ((), [call.amount for call in charged.calls]),
         ((Item.REBUILD,), [paid[Payment.REBUILT] for paid in payments]),
         ((Item.OUTPUT,), [paid[Payment.OUTPUT] for paid in payments]),
-        ((Item.CARRY,), [amount for _, each, amount in places if each.origin.source is Source.RESULT]),
+        ((Item.CARRY,), [Amount(*cost) for _, each, *cost in places if each.origin.source is Source.RESULT]),
     ):
         wasted, spent = waste(charged, *items), total(labelled)
         assert wasted.tokens <= spent.tokens + 1e-6

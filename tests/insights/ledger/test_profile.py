@@ -5,7 +5,7 @@ from hypothesis import given, settings
 
 from ingest.trace import Tokens
 from ingest.trace.pricing import cost_of
-from insights.ledger.amounts import total
+from insights.ledger.amounts import Amount, total
 from insights.ledger.profile import Payment
 from tests.insights.ledger.samples import Talk, any_run, dollars, hand_worked, profile_of, usage
 
@@ -78,7 +78,7 @@ def test_each_dollar_has_one_place_and_one_payment(run):
             sum(cost_of(run.calls[call]).usd or 0 for call in calls),
         )
         paid = [amount for call in calls for amount in profile.payments(call).values()]
-        placed = [amount for where, _, amount in places if where == group]
+        placed = [Amount(*cost) for where, _, *cost in places if where == group]
         assert total(placed) == pytest.approx(spent)
         assert total(paid) == pytest.approx(spent)
         assert min((min(amount) for amount in placed + paid), default=0) >= 0
