@@ -2,7 +2,8 @@
 
 import io
 import zipfile
-from contextlib import closing
+from contextlib import closing, contextmanager
+from functools import partial
 
 import httpx
 from django.test import Client
@@ -37,23 +38,28 @@ def by_upload(folder):
 
 
 def by_push(folder, token="", again=False):
-    """Gives the summary. The receipts lie beside the folder."""
+    """Gives the summary."""
+    with connected(folder, token) as (server, receipts):
+        return Push(receipts, (), again).send(walk(folder), server)
+
+
+@contextmanager
+def connected(folder, token=""):
+    """Gives this process as a server, and its receipts, which lie beside the folder."""
     with (
         closing(Server("http://127.0.0.1", token, False, lambda _: None)) as server,
         closing(Receipts(folder.parent / "receipts", server.address, token)) as receipts,
     ):
-        real = server.client
-        server.client = httpx.Client(
-            base_url=real.base_url, headers=real.headers, transport=httpx.MockTransport(_answer)
-        )
-        return Push(receipts, (), again).send(walk(folder), server)
+        real, transport = server.client, httpx.MockTransport(partial(_answer, Client()))
+        server.client = httpx.Client(base_url=real.base_url, headers=real.headers, transport=transport)
+        yield server, receipts
 
 
-def _answer(request):
+def _answer(client, request):
     work()
     headers = {name: value for name, value in request.headers.items() if not name.startswith("content-")}
     kind = request.headers.get("Content-Type", "")
-    response = Client().generic(request.method, request.url.path, request.read(), kind, headers=headers)
+    response = client.generic(request.method, request.url.path, request.read(), kind, headers=headers)
     return httpx.Response(response.status_code, content=response.content)
 
 

@@ -48,7 +48,7 @@ def read(source: Source, file: TraceFile) -> Iterator[tuple[Run | Piece, Reading
         return
     # A log has been read to its end by now, so its runs are in memory already.
     at_hand = [first, *items] if file.interval else [first]
-    main = _main_run(at_hand)
+    main = main_run(at_hand)
     for item in chain(at_hand, items):
         if isinstance(item, Run) and item.title:
             item.title = safe_title(item.title)
@@ -60,7 +60,7 @@ def read(source: Source, file: TraceFile) -> Iterator[tuple[Run | Piece, Reading
             yield item, of_whole(source.name, item, file.interval if item is main else ())
 
 
-def _main_run(items: list[Run | Piece]) -> Run | None:
+def main_run(items: Iterable[Run | Piece]) -> Run | None:
     """Find the run that a log is about, if it holds just one and that one's subagents."""
     runs = [item for item in items if isinstance(item, Run)]
     ids = {run.source_id for run in runs}

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 
 from django.db import InterfaceError, OperationalError
@@ -34,21 +34,30 @@ def read(
     """Store a file's runs. What is wrong with it goes into its account: only a database's fault is raised."""
     if file.problem:
         return skipped(file.name, file.problem)
-    account = ImportedFile(name=file.name, stamp=file.stamp)
-    saving = Saving(on_change)
-    notes: Counter[str] = Counter()
+    return account_for(file, Saving(on_change), partial(_read_whole, file, person, local))
+
+
+def _read_whole(file: File, person: int | None, local: bool, account: ImportedFile, saving: Saving) -> None:
+    trace_file = TraceFile(file.path, file.name)
+    source = formats.recognise(trace_file)
+    account.format = source.name
     try:
-        trace_file = TraceFile(file.path, file.name)
-        notes = trace_file.notes
-        source = formats.recognise(trace_file)
-        account.format = source.name
-        saving.save(_with_origins(source, trace_file, file, person, local))
-        for agent, source_id in trace_file.malformed:
-            saving.refuse(mark_of(Run(agent, source_id)), source_id, "it does not have the shape of a run")
-        if source is pushed.SOURCE:  # its sender waits to hear of each run
-            saving.assemble(person)
+        saving.save(with_origins(source, trace_file, file, person, local))
+    finally:
+        saving.notes += trace_file.notes
+    for agent, source_id in trace_file.malformed:
+        saving.refuse(mark_of(Run(agent, source_id)), source_id, "it does not have the shape of a run")
+    if source is pushed.SOURCE:  # its sender waits to hear of each run
+        saving.assemble(person)
+
+
+def account_for(file: File, saving: Saving, save: Callable[[ImportedFile, Saving], None]) -> ImportedFile:
+    """Say what became of a file. `save` gives its runs to `saving`, and its format to the account."""
+    account = ImportedFile(name=file.name, stamp=file.stamp)
+    try:
+        save(account, saving)
         if not (saving.changed or saving.failed):
-            raise Unreadable(f"{source.label}, with no conversation in it")
+            raise Unreadable(f"{formats.label_of(account.format)}, with no conversation in it")
     except (OperationalError, InterfaceError):
         raise
     except Unreadable as error:
@@ -64,7 +73,7 @@ def read(
     changed, deleted = saving.changed, [each for each in saving.refused.values() if each["deleted"]]
     account.runs, account.changed_runs = len(changed), sum(changed.values())
     account.first_run = next(iter(changed), "")
-    account.notes = dict(notes + saving.notes + Counter({_ERASED: len(deleted)})) if account.format else {}
+    account.notes = dict(saving.notes + Counter({_ERASED: len(deleted)})) if account.format else {}
     # A file that broke off names none of its failures, lest a sender take all its other runs for stored.
     account.refused = (deleted if account.reason else list(saving.refused.values())) or None
     if changed and len(deleted) >= len(changed) and not saving.failed:
@@ -80,7 +89,7 @@ def read(
     return account
 
 
-def _with_origins(
+def with_origins(
     source: Source, trace_file: TraceFile, file: File, person: int | None, local: bool
 ) -> Iterator[tuple[Run | Piece, store.Origin]]:
     """Give each run and piece with where it was first read, which for a push is on the sender's machine."""

@@ -4,13 +4,14 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import chain, groupby, islice
 
 from django.db import InterfaceError, OperationalError
 
 from ingest import store
 from ingest.formats.shared.refusals import Refusal, fault, mark_of
 from ingest.models import Assembly
+from ingest.redact import redact_recurring
 from ingest.store import pieces
 from ingest.store.database import batches
 from ingest.store.labelled import save_labelled
@@ -58,6 +59,12 @@ class Saving:
                 broken = Assembly.objects.filter(id=assembly.id).exclude(error__in=("", pieces.NO_CALLS))
                 if broken.exists():
                     self.refuse(mark_of(piece), piece.source_id, "its pieces make no run")
+
+    def count(self, run: Run, has_changed: bool) -> None:
+        """Count a run that needed no saving: it is stored as it is, or was added to."""
+        self.notes.update(_lacking(run))
+        if not run.withdrawn:
+            self._count(store.key_of(run.agent, redact_recurring(run.source_id)), has_changed)
 
     def refuse(self, mark: str, source_id: str, reason: str) -> None:
         self.refused[mark] = Refusal(run=mark, reason=reason, deleted=False)
@@ -110,10 +117,11 @@ class Saving:
 
 def _lacking(run: Run) -> Iterator[str]:
     """Name what detectors need and this run does not have."""
-    tools = [step for step in run.steps if step.kind is Kind.TOOL]
+    tools = (step for step in run.steps if step.kind is Kind.TOOL)
+    first_tools = list(islice(tools, 2))
     if run.calls and not any(call.tokens for call in run.calls):
         yield "runs without token usage"
-    if len(tools) > 1 and all(step.result is None for step in tools):
+    if len(first_tools) > 1 and all(step.result is None for step in chain(first_tools, tools)):
         yield "runs without tool results"
     if run.steps and not any(step.at for step in run.steps):
         yield "runs without times"

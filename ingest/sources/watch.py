@@ -4,13 +4,14 @@ import logging
 import os
 import time
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
 import watchfiles
 
 from ingest.sources.folders import Folder
+from ingest.sources.following import Following
 from ingest.sources.walk import File
 from ingest.trace.limits import MB
 
@@ -19,17 +20,22 @@ log = logging.getLogger(__name__)
 _TICK_MILLISECONDS = 250
 # Network drives and linked folders announce no changes.
 RESCAN_SECONDS = 60
-# A log is read from its start, several times as fast as this. So a busy one takes a fraction of a core.
+# A file that cannot be read on is read from its start, several times as fast as this. So a busy one takes a
+# fraction of a core.
 REST_BYTES_A_SECOND = 5 * MB
 _SHORTEST_REST_SECONDS = 0.5
 
 
 class Pace:
-    """Which files have changed, and have rested long enough to be read again."""
+    """Which files have changed, and have rested long enough to be read again.
 
-    def __init__(self) -> None:
+    `cost_of` tells how many bytes of a file a change has read.
+    """
+
+    def __init__(self, cost_of: Callable[[File], int] = lambda file: file.size) -> None:
+        self.cost_of = cost_of
         self.stamps: dict[Path, str] = {}
-        self.resting_until: dict[Path, float] = {}
+        self.changed: dict[Path, tuple[Folder, float]] = {}  # since it was first given: where, and when last
         self.waiting: dict[Path, tuple[Folder, File]] = {}
 
     def notice(self, folder: Folder, files: Iterable[File]) -> None:
@@ -37,28 +43,40 @@ class Pace:
             if self.stamps.get(file.path) != file.stamp:
                 self.waiting[file.path] = folder, file
 
+    def again(self, file: File) -> None:
+        """Have a changed file given once more, if it is still there."""
+        if file.path in self.changed and os.path.exists(file.path):  # noqa: PTH110 (it never raises)
+            self.waiting.setdefault(file.path, (self.changed[file.path][0], file))
+
     def due(self, now: float) -> dict[Folder, list[File]]:
         """Give the files that may be read now, newest first."""
         due = defaultdict(list)
         for path, (folder, file) in sorted(self.waiting.items(), key=lambda each: -each[1][1].changed_at):
-            if self.resting_until.get(path, 0) <= now:
+            rest = max(self.cost_of(file) / REST_BYTES_A_SECOND, _SHORTEST_REST_SECONDS)
+            if path not in self.changed or self.changed[path][1] + rest <= now:
                 if path in self.stamps:
-                    self.resting_until[path] = now + max(
-                        file.size / REST_BYTES_A_SECOND, _SHORTEST_REST_SECONDS
-                    )
+                    self.changed[path] = folder, now
                 self.stamps[path] = file.stamp
                 del self.waiting[path]
                 due[folder].append(file)
         return due
 
 
-def follow(folders: Sequence[Folder], ours: Path) -> Generator[dict[Folder, list[File]], None, None]:
-    """Give all that the folders hold, and then for ever what changes. Nothing under `ours` is given."""
-    pace, ours = Pace(), ours.resolve()
+def follow(
+    folders: Sequence[Folder], ours: Path, logs: Following | None = None
+) -> Generator[dict[Folder, list[File]], None, None]:
+    """Give all that the folders hold, and then for ever what changes. Nothing under `ours` is given.
+
+    Those of the `logs` that are being read on rest less, and are given again when they are to be checked.
+    """
+    logs = logs or Following()
+    pace, ours = Pace(logs.cost_of), ours.resolve()
     for turn, found in enumerate(_sightings(folders)):
         for folder, files in found:
             inside = ours.is_relative_to(folder.root.resolve())
             pace.notice(folder, (f for f in files if not (inside and f.path.resolve().is_relative_to(ours))))
+        for file in logs.to_check():
+            pace.again(file)
         if (due := pace.due(time.monotonic())) or turn == 0:
             yield due
 

@@ -18,7 +18,7 @@ from ingest.store.totals import add_up
 _RELATIVES = """
     SELECT DISTINCT other.run_id
     FROM ingest_modelcall mine JOIN ingest_modelcall other ON other.shared_key = mine.shared_key
-    WHERE mine.run_id = %s AND other.run_id <> mine.run_id
+    WHERE mine.run_id = %s AND mine.number >= %s AND other.run_id <> mine.run_id
 """
 _CONTEXT = F("input") + F("cache_read") + F("cache_write_5m") + F("cache_write_1h")
 
@@ -38,14 +38,19 @@ class _Copy(NamedTuple):
 
 def count_copies_once(run: Run) -> set[int]:
     """Count each step and call that this run shares with others in one run. Gives the runs that changed."""
-    if not run.global_keys or not (relatives := relatives_of(run.id)):
+    return count_copies_from(run, relatives_of(run.id) if run.global_keys else set(), 0, 0)
+
+
+def count_copies_from(run: Run, relatives: set[int], step: int, call: int) -> set[int]:
+    """Do the same for its steps and model calls from these numbers on."""
+    if not relatives:
         return set()
-    return _mark_inherited(run, relatives, Step) | _mark_inherited(run, relatives, ModelCall)
+    return _mark_inherited(run, relatives, Step, step) | _mark_inherited(run, relatives, ModelCall, call)
 
 
-def relatives_of(run_id: int) -> set[int]:
-    """Find the runs that have a model call in common with this one."""
-    return {other for (other,) in execute(_RELATIVES, run_id)}
+def relatives_of(run_id: int, first_call: int = 0) -> set[int]:
+    """Find the runs that have a model call in common with this one, from that number on."""
+    return {other for (other,) in execute(_RELATIVES, run_id, first_call)}
 
 
 def count_after_deletion(relatives: Collection[int]) -> None:
@@ -58,9 +63,10 @@ def count_after_deletion(relatives: Collection[int]) -> None:
         add_up(run, started)
 
 
-def _mark_inherited(run: Run, relatives: set[int], model: type[Step | ModelCall]) -> set[int]:
-    keys = model.objects.filter(run=run.id).values("shared_key")
-    rows = model.objects.filter(run__in={run.id, *relatives}, shared_key__in=keys).values_list(
+def _mark_inherited(run: Run, relatives: set[int], model: type[Step | ModelCall], first: int = 0) -> set[int]:
+    own = Q(run=run.id, number__gte=first)
+    keys = model.objects.filter(own).values("shared_key")
+    rows = model.objects.filter(own | Q(run__in=relatives), shared_key__in=keys).values_list(
         *("shared_key", "run__started_at", "run__source_id", "id", "run", "inherited", "run__person"),
         "output" if model is ModelCall else Value(0),
         *("run__reader_version", "at"),

@@ -48,7 +48,7 @@ def combine(
 
     if newer:
         run = beyond(run, _stack(newer)[0], covered_by(copy.reading for copy in newer)).of(run)
-    run = merge(same[0].run, run) if same else run
+    run = merge(same[0].run, run, 0 if newer else reading.size) if same else run
     readings = [believed(reading, run), *(copy.reading for copy in same)]
     reader = max(each.reader for each in readings)
     copies = [*newer, _Copy(replace(readings[0], reader=reader, covers=covered_by(readings)), run)]

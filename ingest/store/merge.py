@@ -12,18 +12,33 @@ from ingest.trace import Author, ModelCall, Outcome, Run, Sort, Step
 from ingest.trace.reading import times_in
 
 Item = TypeVar("Item", Step, ModelCall)
+Join = Callable[[Item, Item], Item]
 _WORK = ("branch", "skill", "pull_request")
 _SUMMING_SECONDS = 5  # by which a turn's sums are printed after its last record
 
 
-def merge(stored: Run, new: Run) -> Run:
-    """Join two copies. Where both are as complete, the longer one is believed, and then the new one."""
+def merge(stored: Run, new: Run, size: int = 0) -> Run:
+    """Join two copies. Where both are as complete, the longer one is believed, and then the new one.
+
+    If `new` is only some of a copy, `size` counts the steps and model calls in all of that.
+    """
     longer, shorter = (stored, new) if _length(stored) > _length(new) else (new, stored)
+    first, second = longer, shorter  # the first gives the order
+    if size > _length(new)[0] and size >= _length(stored)[0]:
+        longer, shorter, first, second = new, stored, stored, new
     known = {name: getattr(shorter, name) for name in Run.__struct_fields__ if getattr(longer, name) is None}
-    steps = _union(longer.steps, shorter.steps, _better_step)
-    longer, shorter = (_within(steps, copy) for copy in (longer, shorter))
-    calls = _union(_not_summed(longer, shorter), _not_summed(shorter, longer), _joined_call)
+    join_steps, join_calls = joins(second_is_longer=first is not longer)
+    steps = union(first.steps, second.steps, join_steps)
+    first, second = (_within(steps, copy) for copy in (first, second))
+    calls = union(_not_summed(first, second), _not_summed(second, first), join_calls)
     return replace(longer, steps=steps, calls=calls, **known)
+
+
+def joins(second_is_longer: bool) -> tuple[Join[Step], Join[ModelCall]]:
+    """Give what joins two copies of a step, and two of a model call."""
+    if second_is_longer:
+        return lambda one, other: _better_step(other, one), lambda one, other: _joined_call(other, one)
+    return _better_step, _joined_call
 
 
 def _within(steps: list[Step], copy: Run) -> Run:
@@ -65,7 +80,7 @@ def _not_summed(run: Run, other: Run) -> list[ModelCall]:
 
 def interleave(first: list[Item], second: list[Item]) -> list[Item]:
     """Join lists that have no key in common: by time, else `second` after `first`."""
-    return _union(first, second, lambda one, _: one)
+    return union(first, second, lambda one, _: one)
 
 
 def _length(run: Run) -> tuple[int, int]:
@@ -107,7 +122,7 @@ def _call_completeness(call: ModelCall) -> tuple[int, ...]:
     return measured, *(each is not None for each in (call.tokens, call.model, call.recorded_cost, call.at))
 
 
-def _union(first: list[Item], second: list[Item], join: Callable[[Item, Item], Item]) -> list[Item]:
+def union(first: list[Item], second: list[Item], join: Join[Item]) -> list[Item]:
     """Join two lists. What only `second` has goes between the items that both have, and there by time."""
     keys = {item.key for item in first}
     twins: dict[str, Item] = {}

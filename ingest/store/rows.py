@@ -14,18 +14,19 @@ from ingest.search.texts import heading_of, work_of
 from ingest.store.database import insert, key_of, pack
 from ingest.store.prices import load_prices
 from ingest.store.search import entries
-from ingest.trace import Run, Tokens
-from ingest.trace.pricing import cost_of
+from ingest.trace import ModelCall, Run, Step, Tokens
+from ingest.trace.pricing import Prices, cost_of
 from ingest.trace.sizes import sizes_of
 
 TARGET_CHARACTERS = 200
 
 _COPYABLE = ("number", "at", "shared_key", "inherited")
 _ACT = ("tool", "action", "target", "outcome")
-_STEP = (*_COPYABLE, "kind", "call", *_ACT, "text_tokens", "result_tokens", "child_key")
+STEP_COLUMNS = (*_COPYABLE, "kind", "call", *_ACT, "text_tokens", "result_tokens", "child_key")
 _PRICING = ("estimated", "recorded_cost", "cost_usd", "assumed", "tier", "searches", "aside")
 _WORK = ("added", "branch", "skill", "pull_request")
 _CALL = (*_COPYABLE, "key", "model", "provider", *_PRICING, "request", *_WORK, "changed")
+CALL_COLUMNS = (*_CALL, *Tokens.__struct_fields__)
 _NO_USAGE = (None,) * len(Tokens.__struct_fields__)
 
 
@@ -52,28 +53,14 @@ class Rows:
         self.first_step = max(self.first_pack * STEPS_PER_PACK, expired)
 
         self.steps = [
-            (
-                *(number, step.at, shared_key(run, step.key), False, step.kind.value, call_numbers[number]),
-                *(step.tool, act.action.value, act.target[:TARGET_CHARACTERS], step.outcome.value),
-                *sizes_of(step),
-                key_of(run.agent, step.child) if step.child else None,
-            )
+            step_row(run, number, step, act, call_numbers[number])
             for number, (step, act) in enumerate(zip(run.steps, acts, strict=True))
             if number >= self.first_step
         ]
         self.prices = load_prices()
         self.calls = [
-            (
-                *(number, call.at, shared_key(run, call.key), False, call.key, call.model or ""),
-                *(call.provider or "", call.estimated, call.recorded_cost, cost.usd, cost.assumed),
-                *(call.tier or "", call.searches, call.aside, call.request or ""),
-                msgspec.json.encode(call.added).decode() if call.added else "",
-                *(call.branch or "", call.skill or "", call.pull_request or ""),
-                msgspec.json.encode(call.changed).decode() if call.changed else "",
-                *(msgspec.structs.astuple(call.tokens) if call.tokens else _NO_USAGE),
-            )
+            call_row(run, number, call, self.prices)
             for number, call in enumerate(run.calls[self.first_call :], self.first_call)
-            for cost in [cost_of(call, self.prices)]
         ]
         self.packs, self.entries = [], []
         for start in range(self.first_pack * STEPS_PER_PACK, len(run.steps), STEPS_PER_PACK):
@@ -87,13 +74,8 @@ class Rows:
 
     def write(self, run_id: int) -> None:
         tables: list[tuple[Any, int, Sequence[str], Sequence[tuple[Any, ...]]]] = [
-            (models.Step, self.first_step, _STEP, self.steps),
-            (
-                models.ModelCall,
-                self.first_call,
-                (*_CALL, *Tokens.__struct_fields__),
-                self.calls,
-            ),
+            (models.Step, self.first_step, STEP_COLUMNS, self.steps),
+            (models.ModelCall, self.first_call, CALL_COLUMNS, self.calls),
             (models.StepPack, self.first_pack, ("number", "data"), self.packs),
         ]
         for model, first, columns, rows in tables:
@@ -109,6 +91,28 @@ class Rows:
 
 def shared_key(run: Run, key: str) -> int | None:
     return xxhash.xxh3_64_intdigest(f"{run.agent} {key}".encode()) >> 1 if run.global_keys else None
+
+
+def step_row(run: Run, number: int, step: Step, act: Act, call_number: int | None) -> tuple[Any, ...]:
+    return (
+        *(number, step.at, shared_key(run, step.key), False, step.kind.value, call_number),
+        *(step.tool, act.action.value, act.target[:TARGET_CHARACTERS], step.outcome.value),
+        *sizes_of(step),
+        key_of(run.agent, step.child) if step.child else None,
+    )
+
+
+def call_row(run: Run, number: int, call: ModelCall, prices: Prices) -> tuple[Any, ...]:
+    cost = cost_of(call, prices)
+    return (
+        *(number, call.at, shared_key(run, call.key), False, call.key, call.model or ""),
+        *(call.provider or "", call.estimated, call.recorded_cost, cost.usd, cost.assumed),
+        *(call.tier or "", call.searches, call.aside, call.request or ""),
+        msgspec.json.encode(call.added).decode() if call.added else "",
+        *(call.branch or "", call.skill or "", call.pull_request or ""),
+        msgspec.json.encode(call.changed).decode() if call.changed else "",
+        *(msgspec.structs.astuple(call.tokens) if call.tokens else _NO_USAGE),
+    )
 
 
 def _call_numbers(run: Run) -> list[int | None]:

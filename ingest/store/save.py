@@ -19,7 +19,7 @@ from ingest.store.resuming import Resumed, resume
 from ingest.store.rows import Rows
 from ingest.store.telemetry import note_log
 from ingest.store.totals import add_up, time_of
-from ingest.trace import Author, Kind, Run
+from ingest.trace import Author, Kind, Run, Step
 from ingest.trace.projects import clue_of
 from ingest.trace.reading import Reading
 
@@ -46,11 +46,7 @@ class Result(Enum):
 
 def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
     """Redact a run and combine it with its stored copy, or `replace` that. Gives the run if it changed."""
-    redact_run(run)
-    _tidy(run)
-    key = key_of(run.agent, run.source_id)
-    if origin.person is None:
-        origin = origin._replace(person=handed_to(key, key_of(run.agent, run.parent_id)))
+    key, origin = prepare(run, origin)
     reading = origin.reading or Reading()
     if run.withdrawn:
         _withdraw(key, origin.person, reading)
@@ -92,11 +88,21 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
             former_place = stored.row.place_id
             if is_erased(merged, origin.person) or not assign(stored.row, merged, clue):
                 return Result.ERASED
-            _set_portions(stored.row, portions)
+            set_portions(stored.row, portions)
             _write(stored, origin, new_rows, corrects)
             bring_subagents(stored.row, former_place)
             note_log(merged)
             return stored
+
+
+def prepare(run: Run, origin: Origin) -> tuple[str, Origin]:
+    """Redact and tidy a run. Gives its key, and its origin with the person whose it is."""
+    redact_run(run)
+    _tidy(run)
+    key = key_of(run.agent, run.source_id)
+    if origin.person is None:
+        origin = origin._replace(person=handed_to(key, key_of(run.agent, run.parent_id)))
+    return key, origin
 
 
 def _withdraw(key: str, person: int | None, reading: Reading) -> None:
@@ -111,7 +117,7 @@ def portions_of(row: models.Run) -> list[Portion]:
     return msgspec.json.decode(row.portions, type=list[Portion]) if row.portions else [Portion(Reading())]
 
 
-def _set_portions(row: models.Run, portions: list[Portion]) -> None:
+def set_portions(row: models.Run, portions: list[Portion]) -> None:
     row.portions = msgspec.json.encode(portions).decode()
     row.reader_version, row.redaction_version = portions[0].reading.versions
 
@@ -121,7 +127,7 @@ def _note_portions(row: models.Run, portions: list[Portion], known: tuple[Any, .
     with writing():
         if _version(row.key, row.person_id) != known:
             return False
-        _set_portions(row, portions)
+        set_portions(row, portions)
         row.save(update_fields=["portions", "reader_version", "redaction_version"])
         return True
 
@@ -162,18 +168,30 @@ def _tidy(run: Run) -> None:
 
 def opening_of(run: Run) -> str:
     """Give the start of a run's first prompt, on one line."""
-    prompts = (
-        step.text for step in run.steps if step.kind is Kind.PROMPT and step.author is not Author.HARNESS
-    )
-    return " ".join(next(filter(None, prompts), "")[:OPENING_CHARACTERS].split())
+    return " ".join(next((step.text for step in run.steps if asks(step)), "")[:OPENING_CHARACTERS].split())
 
 
-def _write(stored: Stored, origin: Origin, rows: Rows, corrects: bool) -> None:
-    row, run = stored.row, stored.run
+def asks(step: Step) -> bool:
+    return step.kind is Kind.PROMPT and step.author is not Author.HARNESS and bool(step.text)
+
+
+def set_heading(row: models.Run, run: Run) -> None:
     for name in TEXT_FIELDS:
         setattr(row, name, getattr(run, name) or "")
     for name in OTHER_FIELDS:
         setattr(row, name, getattr(run, name))
+
+
+def add_up_others(row: models.Run, changed: set[int]) -> None:
+    """Sum again the runs that now count more or less of the history that they share with this one."""
+    if others := changed - {row.id}:
+        for other, started in models.Run.objects.filter(id__in=others).values_list("id", "started_at"):
+            add_up(other, started)
+
+
+def _write(stored: Stored, origin: Origin, rows: Rows, corrects: bool) -> None:
+    row, run = stored.row, stored.run
+    set_heading(row, run)
     times = [step.at for step in run.steps if step.at] + [call.at for call in run.calls if call.at]
     row.started_at, row.ended_at = time_of(min(times, default=None)), time_of(max(times, default=None))
     row.opening = opening_of(run)
@@ -192,9 +210,7 @@ def _write(stored: Stored, origin: Origin, rows: Rows, corrects: bool) -> None:
     changed = count_copies_once(row)
     add_up(row.id, row.started_at)
     row.revision += 1
-    if others := changed - {row.id}:
-        for other, started in models.Run.objects.filter(id__in=others).values_list("id", "started_at"):
-            add_up(other, started)
+    add_up_others(row, changed)
     if relatives:
         _count_copies_again(row, relatives)
     if changed or not is_new:

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import TypedDict
 
+from django.core.files.uploadedfile import UploadedFile
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -16,16 +17,21 @@ from rest_framework.views import APIView
 
 from ingest.formats.pushed import records as pushed
 from ingest.formats.shared.refusals import Refusal
-from ingest.imports import uploads
+from ingest.imports import following, uploads
 from ingest.models import Import, ImportedFile
 from ingest.models.imports import Status
+from ingest.store.extending import Extender
 from ingest.trace import limits
+from insights import pipeline
 from insights.accounts.access import viewer_of
 from insights.api.filters import Input
 from insights.api.paging import PageQuery, page, page_of
 from insights.api.protocol import TooLarge
+from insights.models import Redaction
 from insights.queries import imports
 from insights.queries.imports import ImportAccount
+
+_EXTENDER = Extender()
 
 
 class FileCounts(TypedDict):
@@ -101,6 +107,8 @@ class Imports(APIView):
         file = Upload.read(request.data)["file"]
         if sum(len(each) for _, each in request.FILES.lists()) > 1:
             raise serializers.ValidationError({"file": ["Send one file a request, or an archive of them."]})
+        if pushed.AT_ONCE_HEADER in request.headers and _take_at_once(file, viewer_of(request).person):
+            return Response(status=204)
         arrival = uploads.receive(file, file.name, viewer_of(request).person)
         (record,) = _records(request, [arrival])
         return Response(record, 202, headers={"Location": f"{request.path}{arrival.id}/"})
@@ -122,6 +130,15 @@ class ImportFiles(APIView):
         arrival = _import_or_404(request, id)
         files = imports.files(arrival, viewer_of(request), FileQuery.read(request.query_params).get("result"))
         return page(request, files.values(*FileRecord.__annotations__), list)
+
+
+def _take_at_once(file: UploadedFile, person: int | None) -> bool:
+    """Add the next steps from `push --watch` to their run, so that they wait for no worker."""
+    if (file.size or 0) > following.PUSHED_BYTES or not Redaction.is_hidden():
+        return False
+    packed = file.read()
+    file.seek(0)
+    return following.take_pushed(packed, person, _EXTENDER, partial(pipeline.follow_up, here=False))
 
 
 def _import_or_404(request: Request, id: int) -> Import:

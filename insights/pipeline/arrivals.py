@@ -38,12 +38,11 @@ def analyse_again(ids: Sequence[int]) -> None:
         analyse(load(row))
 
 
-def follow_up(stored: Stored) -> None:
-    """See to all that follows from a change to a run that may go on changing. It reads only `stored.row`.
+def follow_up(row: Run, here: bool = True) -> None:
+    """See to all that follows from a change to a run that may go on changing.
 
-    A small run that has rested is analysed here and now. All else is left to a job: see `catching_up`.
+    A small run that has rested is analysed `here` and now. All else is left to a job: see `catching_up`.
     """
-    row = stored.row
     is_large, quiet = row.step_count >= LARGE_RUN, QUIET_SECONDS + row.step_count / STEPS_A_SECOND
     with writing():
         _note_if_new(row)
@@ -55,7 +54,7 @@ def follow_up(stored: Stored) -> None:
         pacing.note(REPLAYING, row.id, 2 * quiet)
         pacing.note(COMPARING, row.project_id)
         pacing.book()
-    if not is_large:
+    if here and not is_large:
         pacing.take_turn(ANALYSING, row.id, [analyse_followed])
 
 

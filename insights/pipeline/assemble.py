@@ -49,12 +49,15 @@ def _build(attempt: Attempt) -> Stored | None:
 
 def _build_and_analyse(attempt: Attempt) -> None:
     if stored := _build(attempt):
-        (follow_up if stored.row.id in pacing.resting(ANALYSING) else analyse)(stored)
+        if stored.row.id in pacing.resting(ANALYSING):
+            follow_up(stored.row)
+        else:
+            analyse(stored)
 
 
 def _build_and_follow_up(attempt: Attempt) -> None:
     if stored := _build(attempt):
-        follow_up(stored)
+        follow_up(stored.row)
     else:  # telemetry that makes no run of its own may have changed its log's, or withdrawn an earlier one
         with writing():
             for (project,) in execute(_PROJECT, attempt.id):

@@ -10,15 +10,17 @@ from django.db import close_old_connections, connection
 from django.utils import timezone
 
 from ingest.imports.files import forget_outdated
+from ingest.imports.following import Follower
 from ingest.imports.local import import_files
 from ingest.imports.running import running
 from ingest.models import Import
 from ingest.models.imports import Status
 from ingest.redact import redact_text
 from ingest.sources.folders import Folder
+from ingest.sources.following import likely_to_grow
 from ingest.sources.walk import File
 from ingest.sources.watch import follow
-from ingest.store import writing
+from ingest.store import Stored, writing
 from ingest.store.database import batches
 from ingest.store.owners import handed_folders, owner_of
 from ingest.trace.limits import MB
@@ -36,56 +38,76 @@ _LOOK_AGAIN_SECONDS = 0.5
 
 
 def sync(folders: Sequence[Folder]) -> None:
+    follower = Follower(pipeline.follow_up)
     while True:
         try:
             pipeline.settle_soon()  # for what was read just before a fault
             while not Redaction.is_hidden():  # that job must see the old text before a log replaces it
                 time.sleep(_LOOK_AGAIN_SECONDS)
-            for turn, changes in enumerate(follow(folders, settings.DATA_FOLDER)):
+            for turn, changes in enumerate(follow(folders, settings.DATA_FOLDER, follower.logs)):
                 close_old_connections()
                 for folder, found in changes.items():
-                    take_in(folder, found, starting=turn == 0)
+                    take_in(folder, found, turn == 0, follower)
         except (DatabaseError, OSError) as error:
             log.warning("Folder sync is held up, and will go on: %s", " ".join(str(error).split()))
             connection.close()
             time.sleep(_AFTER_A_FAULT_SECONDS)
 
 
-def take_in(folder: Folder, found: Sequence[File], starting: bool) -> None:
-    """Read what is new among these files, in their order.
+def take_in(folder: Folder, found: Sequence[File], starting: bool, follower: Follower | None = None) -> None:
+    """Read what is new among these files. The `follower` remembers the logs that grow.
 
     A change is read in this process, which is quick. If that kills it, the file is still unread when it is
-    `starting` again, and is then read apart, where its death can be put down to it.
+    `starting` again. At the latest after a second death it is read apart, where it can be put down to it.
     """
-    arrival = _standing_import(folder)
+    arrival, follower = _standing_import(folder), follower or Follower(pipeline.follow_up)
     standing = Import.objects.filter(id=arrival.id)
-    new = _unread(arrival, found)
-    if not new and arrival.status == Status.DONE and arrival.finished_at:
+    others = [f for f in found if not (f in follower.logs and follower.take(arrival, f, _follow_up))]
+    new = _unread(arrival, others) if others else []
+    has_ended_well = arrival.status == Status.DONE
+    likely = likely_to_grow(others) if starting and has_ended_well else []
+    if not (new or likely) and has_ended_well and arrival.finished_at:
+        if len(others) < len(found):
+            standing.update(finished_at=timezone.now())
         return
     is_backlog = starting or len(new) > _FILES_ONE_BY_ONE
     with running(arrival, shown=is_backlog):
         if is_backlog:
             standing.update(files_expected=len(found) if starting else arrival.files.count() + len(new))
+            for file in likely:
+                if file not in new:
+                    follower.logs.read_on(file)
+                elif follower.take(arrival, file, pipeline.analyse):
+                    new.remove(file)
+                    _publish()
             for share in _shares(new):
                 import_files(arrival, share, pipeline.analyse, apart=True)
-                pipeline.refresh()
-                pipeline.settle_soon()
-        elif new:
-            for file in new:
+                _publish()
+        elif whole := [file for file in new if not follower.take(arrival, file, _follow_up)]:
+            for file in whole:
                 import_files(arrival, [file], pipeline.analyse)
-            pipeline.refresh()
-            pipeline.settle_soon()
+            _publish()
         count = arrival.files.count()
         standing.update(status=Status.DONE, error="", files_expected=count, finished_at=timezone.now())
 
 
+def _follow_up(stored: Stored) -> None:
+    pipeline.follow_up(stored.row)
+
+
+def _publish() -> None:
+    pipeline.refresh()
+    pipeline.settle_soon()
+
+
 def _standing_import(folder: Folder) -> Import:
     fields = {"source": Import.Source.WATCH, "name": redact_text(str(folder.root))}
+    standing = Import.objects.filter(**fields)
+    if arrival := standing.first():
+        return arrival
     with writing():
-        if standing := Import.objects.filter(**fields).first():
-            return standing
         person = owner_of([folder.root], handed_folders())
-        return Import.objects.create(status=Status.DONE, person_id=person, **fields)
+        return standing.first() or Import.objects.create(status=Status.DONE, person_id=person, **fields)
 
 
 def _unread(arrival: Import, found: Sequence[File]) -> list[File]:

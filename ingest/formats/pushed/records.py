@@ -9,6 +9,8 @@ from ingest.trace.reading import Reading
 # Raise it when an older server would misread what is sent. It passes over fields that it does not know.
 VERSION = 1
 VERSION_HEADER = "Wheelspin-Push"  # by which a server refuses a newer one before it accepts the upload
+# Asks a server to add an upload to its stored runs before it answers. It answers 204 if it has.
+AT_ONCE_HEADER = "Wheelspin-At-Once"
 MARK = "wheelspin_push"
 HEADER = msgspec.json.encode({MARK: VERSION})
 

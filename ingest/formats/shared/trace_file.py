@@ -19,6 +19,7 @@ from ingest.trace.reading import Reading
 # Logs can open with many lines of bookkeeping, so a format is not judged by the first.
 HEAD_RECORDS = 200
 HEAD_BYTES = 8 * limits.MB
+BROKEN, HALF_WRITTEN = "broken lines", "half-written last line"  # reasons in `TraceFile.notes`
 
 _EXPORT_BANNER = re.compile(r"\AExporting session: [\w ]*")
 _BLANK = re.compile(r"\s*")
@@ -85,6 +86,7 @@ class TraceFile:
         self.excerpts: set[str] = set()
         # The times of its earliest and latest entries, once all have been read.
         self.interval: list[float] = []
+        self._dates = "~", ""  # which sort after and before any date
         self._read = 0
         self._values = self._stream()
 
@@ -113,11 +115,16 @@ class TraceFile:
 
     def entries(self) -> Iterator[dict[str, Any]]:
         """Give the objects of a log, also one that was saved as an array. Good for one pass."""
-        earliest, latest = "~", ""  # which sort after and before any date
-        for entry in _entries(self.records()):
+        return self.entries_in(self.records())
+
+    def entries_in(self, records: Iterable[Any]) -> Iterator[dict[str, Any]]:
+        """Give the objects in the next records of this log, and note their times."""
+        earliest, latest = self._dates
+        for entry in _entries(records):
             if type(at := entry.get("timestamp")) is str and at:
                 earliest, latest = at if at < earliest else earliest, at if at > latest else latest
             yield entry
+        self._dates = earliest, latest
         self.interval = [at for at in (moment(earliest), moment(latest)) if at]
 
     @property
@@ -149,7 +156,7 @@ class TraceFile:
                     yield from documents
                     return
                 else:
-                    self.notes["broken lines" if line[-1:] in _LINE_ENDS else "half-written last line"] += 1
+                    self.notes[BROKEN if line[-1:] in _LINE_ENDS else HALF_WRITTEN] += 1
 
     def _pass_over_line(self, stream: IO[Any]) -> None:
         while (rest := stream.readline(limits.MB)) and rest[-1:] not in _LINE_ENDS:

@@ -7,6 +7,7 @@ from pathlib import Path
 import zstandard
 
 from ingest.formats.pushed.records import HEADER
+from ingest.sources.following import likely_to_grow
 from ingest.sources.push.outgoing import Line, Outgoing, PushSummary
 from ingest.sources.push.receipts import Receipt, Receipts, SentRun, Upload
 from ingest.sources.push.server import PushFailed, Server, TooLarge, Verdict
@@ -17,13 +18,22 @@ from ingest.trace.limits import MB
 UPLOAD_BYTES = 3 * MB
 # A server that takes longer to read an upload has it safe, and the next push asks how it went.
 CONFIRM_SECONDS = 30
+WATCHING_CONFIRM_SECONDS = 0.5  # once it follows changes, as the next must not wait
 
 
 class Push:
-    """Sends files to a server. `again` sends as if nothing had been sent."""
+    """Sends files to a server. `again` sends as if nothing had been sent.
 
-    def __init__(self, receipts: Receipts, excluded: Collection[str], again: bool = False) -> None:
-        self.receipts, self.again = receipts, again
+    One that is to `watch` is given all files first, and from then on those that change.
+    """
+
+    def __init__(
+        self, receipts: Receipts, excluded: Collection[str], again: bool = False, watch: bool = False
+    ) -> None:
+        self.receipts, self.again, self.watch = receipts, again, watch
+        self._is_following = False
+        # The receipts of large logs that are growing. One that is lost only has some steps sent again.
+        self._unwritten: dict[Path, Receipt] = {}
         self.outgoing = Outgoing(excluded)
         self._has_asked = False  # whether the server takes this token's uploads
 
@@ -34,13 +44,16 @@ class Push:
         if not self._has_asked:
             server.check()
             self._has_asked = True
-        if suspects := self._confirm(server, CONFIRM_SECONDS):
+        if suspects := self._confirm(
+            server, WATCHING_CONFIRM_SECONDS if self._is_following else CONFIRM_SECONDS
+        ):
             # The server did not say which run it failed at, so each goes alone.
             self.outgoing.summary = PushSummary(refused=summary.refused)
             self._upload([file for file in files if file.path.absolute() in suspects], server, singly=True)
             self._confirm(server, CONFIRM_SECONDS)
         summary.unconfirmed = len({run.mark for _, each in self.receipts.unconfirmed() for run in each.runs})
         summary.conclude()
+        self._is_following = self.watch
         return summary
 
     def rehearse(self, files: Iterable[File], show: Callable[[bytes], object]) -> PushSummary:
@@ -55,17 +68,23 @@ class Push:
 
     def _upload(self, files: Iterable[File], server: Server, singly: bool = False) -> None:
         for lines, complete in self._uploads(files, singly):
-            upload = None
-            if lines:
-                packed = zstandard.compress(_joined(lines), 9)
-                upload = Upload(list(dict.fromkeys(line.run for line in lines)))
-                try:
-                    upload.arrival = server.send(packed)
-                    self.outgoing.summary.packed_bytes += len(packed)
-                except TooLarge as error:
-                    upload.failure = str(error)
-                self._has_asked = True
-            self.receipts.keep(complete, upload)
+            self.receipts.keep(complete, self._deliver(lines, server) if lines else None)
+
+    def _deliver(self, lines: list[Line], server: Server) -> Upload | None:
+        """Upload lines. Gives what must yet be confirmed."""
+        packed, growth_of = zstandard.compress(_joined(lines), 9), lines[0].growth_of
+        runs = list(dict.fromkeys(line.run for line in lines))
+        self._has_asked = True
+        try:
+            arrival = server.send(packed, at_once=bool(growth_of))
+        except TooLarge as error:
+            return Upload(runs, failure=str(error))
+        self.outgoing.summary.packed_bytes += len(packed)
+        if arrival is None:
+            self.outgoing.server_knows_size = True
+            return None
+        self.outgoing.logs.note_whole(runs[0].place, growth_of)  # as the server's worker handles it
+        return Upload(runs, arrival)
 
     def _confirm(self, server: Server, seconds: float) -> set[Path]:
         """Ask how the uploads went, and take back the receipts of runs that were not stored.
@@ -89,6 +108,9 @@ class Push:
                     refused[run] = bool(refusal and refusal["deleted"])
                     summary.refuse(run, refusal["reason"] if refusal else verdict.failure)
             self.receipts.settle(number, refused)
+            for run in refused:
+                self.outgoing.logs.drop(run.place)
+                self._unwritten.pop(run.place, None)
             if verdict.is_servers_fault:
                 raise PushFailed(f"the server could not read the push: {verdict.failure}")
             if verdict.failure and len(marks) > 1:
@@ -103,7 +125,8 @@ class Push:
         lines: list[Line] = []
         size = 0
         for line in self._lines(files, complete):
-            if lines and (size >= UPLOAD_BYTES or (singly and line.run.mark != lines[-1].run.mark)):
+            is_alone = singly or line.growth_of or (lines and lines[-1].growth_of)
+            if lines and (size >= UPLOAD_BYTES or (is_alone and line.run.mark != lines[-1].run.mark)):
                 yield lines, dict(complete)
                 lines, size = [], 0
                 complete.clear()
@@ -113,13 +136,17 @@ class Push:
 
     def _lines(self, files: Iterable[File], complete: dict[Path, Receipt]) -> Iterator[Line]:
         """Give the lines to send. A file is put in `complete` once its last line has been given."""
-        in_pieces = {}
+        in_pieces, files = {}, list(files)
+        likely = likely_to_grow(files) if self.watch else []
         for file in files:
-            receipt = Receipt() if self.again else self.receipts.of(file.path)
+            receipt = self._unwritten.pop(file.path, None)
+            receipt = receipt or (Receipt() if self.again else self.receipts.of(file.path))
             stamp, versions, held = receipt.stamp, receipt.versions, self.outgoing.pieces_held
-            yield from self.outgoing.runs(file, receipt)
+            yield from self.outgoing.runs(file, receipt, self._is_following or file in likely)
             if self.outgoing.pieces_held != held:
                 in_pieces[file.path] = receipt
+            elif file in self.outgoing.logs and not receipt.stamp:
+                self._unwritten[file.path] = receipt
             elif not stamp or (receipt.stamp, receipt.versions) != (stamp, versions):
                 complete[file.path] = receipt
         yield from self.outgoing.pieces()

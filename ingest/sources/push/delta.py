@@ -8,6 +8,7 @@ import xxhash
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ingest.sources.following.growth import Growth
 from ingest.trace import ModelCall, Run, Step
 from ingest.trace.limits import MB
 from ingest.trace.reading import FIRST_VERSIONS
@@ -39,21 +40,44 @@ def delta(run: Run, now: Marks, sent: Marks | None) -> Run | None:
     """Give what must be sent of a run, which is all of it if another version read it before."""
     if now == sent:
         return None
-    if sent is None or now.versions != sent.versions:
-        return run
-    if run.label:  # the store needs all its steps to tell which conversation it is
-        return run
-    # Of two titles, or two estimates, the store believes the longer copy's. So that copy must be this one.
-    if now.heading != sent.heading or any(call.estimated for call in run.calls):
-        return run
-    # Only a copy that has a run's first step is believed about what came before it.
-    if now.calls[:1] != sent.calls[:1]:
+    if sent is None or not can_go_in_part(run, now, sent):
         return run
     return replace(
         run,
         steps=_changed(run.steps, now.steps, sent.steps),
         calls=_changed(run.calls, now.calls, sent.calls),
     )
+
+
+def can_go_in_part(run: Run, now: Marks, sent: Marks, knows_size: bool = False) -> bool:
+    """Tell whether a run's changes are enough. A server that `knows_size` weighs a part as the whole copy."""
+    if now.versions != sent.versions:
+        return False
+    if run.label:  # the store needs all its steps to tell which conversation it is
+        return False
+    # Only a copy that has a run's first step is believed about what came before it.
+    if now.calls[:1] != sent.calls[:1]:
+        return False
+    if knows_size:
+        return not any(call.is_sum for call in run.calls if call.estimated)  # which a part might displace
+    # Of two titles, or two estimates, the store believes the longer copy's. So that copy must be this one.
+    return now.heading == sent.heading and not any(call.estimated for call in run.calls)
+
+
+def marks_after(sent: Marks, growth: Growth, news: Run) -> Marks:
+    """Give the marks of a run that has grown, hashing only its `news` as they are sent."""
+    told, (steps, calls) = marks_of(news, growth.reading.versions), growth.neighbourhood()
+    told.steps = _placed(sent.steps, len(growth.run.steps), steps, told.steps)
+    told.calls = _placed(sent.calls, len(growth.run.calls), calls, told.calls)
+    return told
+
+
+def _placed(sent: list[int], size: int, numbers: Sequence[int], marks: Sequence[int]) -> list[int]:
+    placed = sent[:size]
+    placed += [0] * (size - len(placed))
+    for number, each in zip(numbers, marks, strict=True):
+        placed[number] = each
+    return placed
 
 
 def _changed(items: Sequence[Item], now: Sequence[int], sent: Sequence[int]) -> list[Item]:

@@ -4,6 +4,7 @@ import logging
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,10 @@ from ingest.formats.shared.refusals import fault, mark_of
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import hash_of
 from ingest.redact import redact_piece, redact_run, redact_text
-from ingest.sources.push.delta import delta, mark, marks_of, parts
+from ingest.sources.following import Following
+from ingest.sources.following.growth import Growth
+from ingest.sources.following.log import FollowedLog
+from ingest.sources.push.delta import can_go_in_part, delta, mark, marks_after, marks_of, parts
 from ingest.sources.push.receipts import Receipt, SentRun
 from ingest.sources.walk import File, opened
 from ingest.trace import Piece, Run, limits
@@ -35,6 +39,7 @@ class Line(NamedTuple):
 
     data: bytes
     run: SentRun
+    growth_of: int = 0  # if it only adds to a run that was sent: that run's bytes in its log
 
 
 @dataclass
@@ -80,6 +85,8 @@ class PushSummary:
 
 class Outgoing:
     def __init__(self, excluded: Collection[str]) -> None:
+        self.logs = Following()
+        self.server_knows_size = False  # as one does that has stored an upload at once
         self.excluded = sorted({name.strip().lower() for name in excluded})
         self.summary = PushSummary()
         # Of runs in pieces. One file, such as an OpenHands conversation's state, may name it for all.
@@ -91,16 +98,18 @@ class Outgoing:
         self.summary = PushSummary()
         return self.summary
 
-    def runs(self, file: File, receipt: Receipt) -> Iterator[Line]:
-        """Give what is new in a file, and note it in the receipt. Its pieces are held back for `pieces`."""
+    def runs(self, file: File, receipt: Receipt, may_grow: bool = False) -> Iterator[Line]:
+        """Give what is new in a file, and note it in the receipt. Its pieces are held back for `pieces`.
+
+        A log that `may_grow` is kept in `logs`, and is read on from there.
+        """
         stamp = hash_of(file.stamp, self.excluded)
         self.projects |= receipt.projects
-        if not file.stamp or not receipt.is_for(stamp):
+        is_sent = bool(file.stamp) and receipt.is_for(stamp) and file not in self.logs
+        followed = self.logs.read_on(file) if may_grow else None
+        if not is_sent:
             receipt.stamp, receipt.skipped, receipt.versions, receipt.deleted = stamp, [], {}, []
-            with tempfile.TemporaryDirectory(prefix="wheelspin-") as scratch:
-                for member in opened(file, Path(scratch)):
-                    yield from self._read(member, file.path, receipt)
-                    member.discard()
+            yield from self._read_on(followed, receipt) if followed else self._read_whole(file, receipt)
         self.summary.skipped += receipt.skipped
         self.summary.deleted_earlier += receipt.deleted
         self.summary.traces += bool(receipt.runs or receipt.projects or not receipt.skipped)
@@ -132,12 +141,29 @@ class Outgoing:
             self.projects[key] = clue_of(run, records[0].folder, local=False).address
         return self.projects.get(key, records[0].folder)
 
+    def _read_whole(self, file: File, receipt: Receipt) -> Iterator[Line]:
+        with tempfile.TemporaryDirectory(prefix="wheelspin-") as scratch:
+            for member in opened(file, Path(scratch)):
+                yield from self._read(member, file.path, receipt)
+                member.discard()
+
+    def _read_on(self, followed: FollowedLog, receipt: Receipt) -> Iterator[Line]:
+        file, source = followed.file, followed.source.name
+        blank = Record(_without_home(file.name), redact_text(file.folder.lower()))
+        for growth in (each for each in followed.growths if each.has_news):
+            with self._refusing(growth.run, blank.file, file.path, receipt):
+                yield from self._growth(replace(blank, reading=growth.reading), growth, file.path, receipt)
+        receipt.versions[source] = readings.versions_for(source)
+        self.summary.notes += followed.notes
+        if not followed.is_checked:  # so that it is read again, should this process end before the check
+            receipt.stamp = ""
+
     def _read(self, file: File, path: Path, receipt: Receipt) -> Iterator[Line]:
         """Give what is new in a file, which is at `path` or unpacked from there."""
         name, folder = _without_home(file.name), redact_text(file.folder.lower())
         for item, reading in self._items(file, receipt):
             blank = Record(name, folder, reading=reading)
-            try:
+            with self._refusing(item, name, path, receipt):
                 if isinstance(item, Piece):
                     piece = redact_piece(item)
                     record, sent = replace(blank, piece=piece), _sent(piece, name, path)
@@ -146,12 +172,42 @@ class Outgoing:
                     self.pieces_held += 1
                 else:
                     yield from self._news(blank, item, path, receipt, not file.unpacked)
-            except Exception as error:
-                log.debug("Could not prepare a run of %s", name, exc_info=True)
-                reason = str(error) if isinstance(error, Unreadable) else fault("preparing it", error)
-                named = replace(item, source_id=redact_text(item.source_id))
-                self.summary.unsendable.append((_sent(named, name, path), reason))
-                receipt.stamp = ""
+
+    @contextmanager
+    def _refusing(self, item: Run | Piece, name: str, path: Path, receipt: Receipt) -> Iterator[None]:
+        """Note a run as unsendable if preparing it raises. Its file is then read again next time."""
+        try:
+            yield
+        except Exception as error:
+            log.debug("Could not prepare a run of %s", name, exc_info=True)
+            reason = str(error) if isinstance(error, Unreadable) else fault("preparing it", error)
+            named = replace(item, source_id=redact_text(item.source_id))
+            self.summary.unsendable.append((_sent(named, name, path), reason))
+            receipt.stamp = ""
+            self.logs.drop(path)
+
+    def _growth(self, blank: Record, growth: Growth, path: Path, receipt: Receipt) -> list[Line]:
+        """Give what is new in a run of a followed log, and if possible look at no more of it."""
+        if growth.is_new:
+            return self._news(blank, growth.whole(), path, receipt, local=True)
+        redact_run(news := growth.news())
+        project, sent = _name_project(news, blank.folder, local=True), _sent(news, blank.file, path)
+        if self._is_excluded(project):
+            self.summary.excluded[project].add(sent.mark)
+            receipt.runs.pop(sent.key, None)
+            return []
+        before = receipt.runs.get(sent.key)
+        marks = before and marks_after(before, growth, news)
+        if not (before and marks and can_go_in_part(growth.run, marks, before, self.server_knows_size)):
+            self.logs.note_whole(path, growth.size)
+            return self._news(blank, growth.whole(), path, receipt, local=True)
+        if marks == before:
+            return []
+        of_all = replace(blank.reading, size=len(marks.steps) + len(marks.calls))
+        lines = [_line(replace(blank, run=part, reading=of_all), sent) for part in parts(news)]
+        receipt.runs[sent.key] = marks
+        self.summary.send(project, sent.mark)
+        return [line._replace(growth_of=growth.size) for line in lines]
 
     def _news(self, blank: Record, run: Run, path: Path, receipt: Receipt, local: bool) -> list[Line]:
         redact_run(run)

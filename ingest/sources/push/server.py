@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from ingest.formats.pushed.records import VERSION, VERSION_HEADER
+from ingest.formats.pushed.records import AT_ONCE_HEADER, VERSION, VERSION_HEADER
 from ingest.formats.shared.refusals import Refusal
 from ingest.formats.shared.values import dig, mapping, mappings, parsed, string
 from ingest.sources.certificates import distrust, trusted
@@ -62,9 +62,14 @@ class Server:
             verify=trusted(),
         )
 
-    def send(self, packed: bytes) -> int:
-        """Upload, and give the id of the import once the server has it safe."""
-        response = self._deliver(packed)
+    def send(self, packed: bytes, at_once: bool = False) -> int | None:
+        """Upload, and give the id of the import once the server has it safe.
+
+        Gives None if it was stored `at_once`, which a server may do for a small addition to runs that it has.
+        """
+        response = self._deliver(packed, at_once)
+        if at_once and response.status_code == 204:
+            return None
         arrival = dig(parsed(response.text), "id")
         if response.status_code != 202 or not isinstance(arrival, int):
             raise self._refused(response)
@@ -84,10 +89,10 @@ class Server:
         failure = TooLarge if response.status_code == 413 else PushFailed
         return failure(f"{_refusal(response)} ({response.status_code} from {self.address})")
 
-    def _deliver(self, packed: bytes | None) -> httpx.Response:
+    def _deliver(self, packed: bytes | None, at_once: bool = False) -> httpx.Response:
         try:
             return retrying(
-                lambda: self._post(packed),
+                lambda: self._post(packed, at_once),
                 attempts=None if self.patient else ATTEMPTS,
                 longest=_LONGEST_PAUSE_SECONDS,
                 sleep=time.sleep,
@@ -96,9 +101,10 @@ class Server:
         except TryAgain as problem:
             raise _outage(str(problem)) from None
 
-    def _post(self, packed: bytes | None) -> httpx.Response:
+    def _post(self, packed: bytes | None, at_once: bool) -> httpx.Response:
+        files = {"file": ("push.jsonl.zst", packed)} if packed else None
         try:
-            response = self.client.post("", files={"file": ("push.jsonl.zst", packed)} if packed else None)
+            response = self.client.post("", files=files, headers={AT_ONCE_HEADER: "1"} if at_once else None)
         except httpx.RequestError as error:
             if problem := distrust(error):  # which passes only if it is a hotel's network
                 raise (TryAgain if self.patient else PushFailed)(f"{self.address} {problem}") from None

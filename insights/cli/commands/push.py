@@ -48,7 +48,7 @@ def command(
             closing(Server(address, token, watch, lambda why: say(f"Waiting: {why}", err=True))) as server,
             closing(Receipts(data_folder() / "pushed", server.address, token)) as receipts,
         ):
-            push = Push(receipts, exclude, again)
+            push = Push(receipts, exclude, again, watch)
             if watch:
                 _follow(paths, push, server)
             # In the order of an import, so that a run that is in two files is put down to the same one.
@@ -75,12 +75,15 @@ def _follow(paths: Sequence[Path], push: "Push", server: "Server") -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     listed: set[tuple[str, str]] = set()
     refused: set[object] = set()
-    for turn, changes in enumerate(follow([Folder(path) for path in paths], data_folder())):
+    for turn, changes in enumerate(
+        follow([Folder(path) for path in paths], data_folder(), push.outgoing.logs)
+    ):
         summary = push.send((file for files in changes.values() for file in files), server)
         summary.skipped = [each for each in summary.skipped if each not in listed]
         listed.update(summary.skipped)
         summary.refused = {mark: each for mark, each in summary.refused.items() if each not in refused}
         refused.update(summary.refused.values())
+        summary.unconfirmed = 0 if turn else summary.unconfirmed  # it asks again at each change
         if turn == 0 or summary.sent or summary.skipped or summary.refused:
             _show(summary, "Sent", details=turn == 0 or bool(summary.skipped))
         if turn == 0:

@@ -44,7 +44,7 @@ def save(builder):
 
 
 def follow(builder):
-    pipeline.follow_up(save(builder))
+    pipeline.follow_up(save(builder).row)
 
 
 def reading(builder, count):

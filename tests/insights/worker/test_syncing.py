@@ -36,7 +36,7 @@ def test_sync_goes_on_after_a_fault_of_the_database(tmp_path, monkeypatch):
     (tmp_path / "a.jsonl").write_text("{}\n")
     faults, tried = [OperationalError("it went away"), KeyboardInterrupt()], []
 
-    def fail(folder, found, starting):
+    def fail(folder, found, *_):
         tried.extend(file.path.name for file in found)
         raise faults.pop(0)
 

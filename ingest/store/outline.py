@@ -1,0 +1,55 @@
+"""What must be known of a whole stored run to add to it. It has no text, and is read once for many steps."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ingest import models, trace
+from ingest.models.runs import STEPS_PER_PACK
+from ingest.search.texts import Work, work_of
+from ingest.store.copies import relatives_of
+from ingest.store.database import in_pages, unpack
+from ingest.store.load import load_calls
+from ingest.store.save import asks
+from ingest.store.totals import RunningSums
+
+_PACKS_AT_ONCE = 10
+
+
+class Outline:
+    def __init__(self, row: models.Run) -> None:
+        self.version = version_of(row)
+        # Their numbers, by key.
+        self.steps: dict[str, int] = {}
+        self.calls: dict[str, int] = {}
+        self.opening: int | None = None  # the number of the prompt that the run is listed by
+        self.lacking: set[str] = set()  # the keys of model calls that steps name, and the run does not have
+        self.has_sums = False  # of calls that the source did not show
+        self.work: set[Work] = set()  # all that its model calls have named
+        self.relatives = relatives_of(row.id) if row.global_keys else set()
+        self.sums = RunningSums(row.id, row.started_at)
+
+        self.note_calls(enumerate(load_calls(row.id)))
+        for number, data in in_pages(
+            row.packs.order_by("number").values_list("number", "data"), _PACKS_AT_ONCE
+        ):
+            self.note_steps(enumerate(unpack(data, list[trace.Step]), number * STEPS_PER_PACK))
+
+    def note_calls(self, calls: Iterable[tuple[int, trace.ModelCall]]) -> None:
+        for number, call in calls:
+            self.calls[call.key] = number
+            self.has_sums |= call.is_sum
+            self.work |= work_of([call])
+
+    def note_steps(self, steps: Iterable[tuple[int, trace.Step]]) -> None:
+        """Take steps in their order, after their model calls."""
+        for number, step in steps:
+            self.steps[step.key] = number
+            if step.call is not None and step.call not in self.calls:
+                self.lacking.add(step.call)
+            if self.opening is None and asks(step):
+                self.opening = number
+
+
+def version_of(row: models.Run) -> tuple[Any, ...]:
+    """Give what shows any change to a run, also if it was deleted or restored and has that revision again."""
+    return row.id, row.revision, row.step_count, row.ended_at, row.expired, row.withdrawn
