@@ -20,6 +20,8 @@ ATTEMPTS = 5  # in a row with no progress, before a job is set aside
 RESEND = timedelta(seconds=10)  # a message that nobody has acted on by then may be lost
 SENT_AT_ONCE = 20  # so that a long queue is not sent again and again
 UNFINISHED = (Status.QUEUED, Status.RUNNING)
+# An idle worker asks this several times a second, and the ORM would take ten times as long.
+_ANY_DUE = "SELECT 1 FROM ingest_job WHERE status IN (%s, %s) AND due_at <= %s LIMIT 1"
 
 
 class LeaseLost(Exception):
@@ -57,6 +59,8 @@ def _claimable() -> QuerySet[Job]:
 def to_send() -> list[int]:
     """Pick the jobs to send to the broker. Of several sweepers, one gets each."""
     now = timezone.now()
+    if not execute(_ANY_DUE, *UNFINISHED, connection.ops.adapt_datetimefield_value(now)):
+        return []
     first = _claimable().order_by("due_at").values_list("id", "sent_at")[:SENT_AT_ONCE]
     unsent = Job.objects.filter(Q(sent_at=None) | Q(sent_at__lt=now - RESEND))
     due = [job for job, sent in first if sent is None or sent < now - RESEND]

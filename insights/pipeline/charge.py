@@ -68,7 +68,7 @@ def _version() -> str:
 
 
 def _uncharged(_: Stage) -> set[Id]:
-    return set(Finding.objects.filter(charged=False).values_list("run", flat=True))
+    return {run for (run,) in execute("SELECT run_id FROM insights_finding WHERE NOT charged")}
 
 
 def _charge_run(attempt: Attempt) -> None:

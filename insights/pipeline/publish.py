@@ -7,6 +7,7 @@ from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from ingest.store import key_of, writing
+from ingest.store.database import execute
 from insights.detectors.base import Wording
 from insights.detectors.registry import DETECTORS
 from insights.models import Event, Insight, Severity, Status
@@ -28,7 +29,7 @@ def _version() -> str:
 
 
 def _stale(_: Stage) -> set[Id]:
-    return set(Insight.objects.filter(stale=True).values_list("id", flat=True))
+    return {each for (each,) in execute("SELECT id FROM insights_insight WHERE stale = %s", True)}
 
 
 def _publish(attempt: Attempt) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from ingest.jobs import queue
-from insights.models import Insight
+from ingest.store.database import execute
 from insights.pipeline import guarding
 from insights.pipeline.charge import CHARGE
 from insights.pipeline.links import LINKED_KINDS, link_routines
@@ -34,7 +34,7 @@ def refresh(most_runs: int | None = None, insights: Collection[str] | None = Non
 @contextmanager
 def publishing() -> Iterator[None]:
     """Afterwards, update what follows from the insights that were stale."""
-    stale = set(Insight.objects.filter(stale=True).values_list("project", "kind"))
+    stale = set(execute("SELECT project_id, kind FROM insights_insight WHERE stale = %s", True))
     yield
     for project in {project for project, kind in stale if kind in LINKED_KINDS}:
         link_routines(project)

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from ingest import trace
 from ingest.models import ModelCall, Run, Step
 from ingest.store import key_of, load_steps
+from ingest.store.database import execute
 from insights.accounts.access import Viewer
 from insights.models import Analysis, Finding
 from insights.pipeline.signals import DETECT_STAGE
@@ -43,7 +44,11 @@ def steps(run: Run, viewer: Viewer) -> QuerySet[Step]:
 
 
 def step_rows(run: Run, viewer: Viewer) -> list[StepRow]:
-    return list(map(StepRow._make, steps(run, viewer).values_list(*StepRow._fields)))
+    """Load all of a run's steps. The ORM only writes the query: it would double the time to read the rows."""
+    if not viewer.may_open(run):
+        return []
+    sql, parameters = steps(run, viewer).values_list(*StepRow._fields).query.sql_with_params()
+    return list(map(StepRow._make, execute(sql, *parameters)))
 
 
 def step_row(run: Run, number: int, viewer: Viewer) -> StepRow | None:
@@ -72,11 +77,13 @@ def work(run: Run, viewer: Viewer) -> Work:
 
 
 def findings(run: Run, viewer: Viewer) -> list[Finding]:
-    """List its findings by first step, each with its insight."""
+    """List its findings by first step, each with its insight's kind, title and status."""
     if not viewer.may_open(run):
         return []
     own = visible.findings(Filter(), viewer).filter(run=run)
-    return list(own.select_related("insight").defer("data", "receipt").order_by("step", "insight"))
+    figures = ("step", "steps", "detail", "cost_usd", "waste_usd", "waste_tokens")
+    shown = own.select_related("insight").only(*figures, "insight__kind", "insight__title", "insight__status")
+    return list(shown.order_by("step", "insight"))
 
 
 def analysis(run: Run, viewer: Viewer) -> Analysis | None:

@@ -11,6 +11,9 @@ from insights.queries.transcript import StepRow
 MIN_ROUNDS = 5  # fewer are quicker to read than to expand
 MAX_CYCLE = 4  # calls in one round
 _WHOLE_TARGET = 100  # a shorter target was not cut, so it tells commands apart by itself
+# Named here, since looking a member up is most of the time for each step of a long run.
+_TOOL, _BREAKS = Kind.TOOL, {Kind.PROMPT, Kind.COMPACTION}
+_COMMANDS = {Action.RUN, Action.POLL, Action.WAIT}
 
 
 class Repeat(NamedTuple):
@@ -25,12 +28,9 @@ class Repeat(NamedTuple):
 
 def repeats_in(rows: Sequence[StepRow]) -> list[Repeat]:
     """Find the repeats, in order. One holds what the agent said between its calls, but never a prompt."""
-    stretches = groupby(rows, lambda row: (row.kind in (Kind.PROMPT, Kind.COMPACTION), row.inherited))
-    return [
-        repeat
-        for _, stretch in stretches
-        for repeat in _repeats([row for row in stretch if row.kind == Kind.TOOL])
-    ]
+    stretches = groupby(rows, lambda row: (row.kind in _BREAKS, row.inherited))
+    calls = ([row for row in stretch if row.kind == _TOOL] for _, stretch in stretches)
+    return [repeat for each in calls if len(each) >= MIN_ROUNDS for repeat in _repeats(each)]
 
 
 def _repeats(calls: list[StepRow]) -> Iterator[Repeat]:
@@ -53,6 +53,6 @@ def _repeats(calls: list[StepRow]) -> Iterator[Repeat]:
 
 def _key(call: StepRow) -> Hashable:
     """Tell calls apart. Where a target is only a file or a tool's name, sizes stand in for the arguments."""
-    if call.action in (Action.RUN, Action.POLL, Action.WAIT) and 0 < len(call.target) < _WHOLE_TARGET:
+    if call.action in _COMMANDS and 0 < len(call.target) < _WHOLE_TARGET:
         return call.tool, call.target, call.outcome
     return call.tool, call.target, call.outcome, call.text_tokens, call.result_tokens

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from ingest.trace import Kind, Outcome
@@ -27,6 +28,7 @@ _OVERLAP = 0.0002  # or rounding leaves a hairline between columns
 COST_HEIGHT = 36
 BAND_HEIGHT = 20
 THINNEST_BAND = 2
+_SORT_OF_STEP = attrgetter("kind", "outcome", "inherited")
 # From the top of a column down.
 _ROLES = {
     "compaction": "compaction",
@@ -111,7 +113,7 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
     columns = []
     for number, (first, made) in enumerate(zip(starts, calls, strict=True)):
         group = rows[first : first + each]
-        last, roles = min(first + each, count) - 1, Counter(map(_role, group))
+        last, roles = min(first + each, count) - 1, _roles(group)
         hover = [
             f"{unit} {first:,}".capitalize() if first == last else f"{unit}s {first:,}–{last:,}".capitalize(),
             ", ".join(counted(times, _ROLES[role]) for role, times in roles.items()),
@@ -185,10 +187,14 @@ def _stretches(marked: Iterable[bool], width: float) -> list[tuple[float, float]
     return stretches
 
 
-def _role(row: StepRow) -> str:
-    if row.inherited or row.outcome == Outcome.ERROR:
-        return "copied" if row.inherited else "failed"
-    return Kind.REPLY.value if row.kind == Kind.THOUGHT else row.kind
+def _roles(rows: list[StepRow]) -> Counter[str]:
+    roles: Counter[str] = Counter()
+    for (kind, outcome, is_copied), count in Counter(map(_SORT_OF_STEP, rows)).items():
+        if is_copied or outcome == Outcome.ERROR:
+            roles["copied" if is_copied else "failed"] += count
+        else:
+            roles[Kind.REPLY.value if kind == Kind.THOUGHT else kind] += count
+    return roles
 
 
 def _bands(roles: Counter[str]) -> list[Band]:
