@@ -75,6 +75,13 @@ def resting(task: str) -> set[int]:
     return {subject for (subject,) in rows}
 
 
+def rest_after(work: Callable[[], None]) -> datetime:
+    """Do work that has no subject, and give the end of the rest that it earns."""
+    started = process_time()
+    work()
+    return datetime.fromtimestamp(time() + min(REST * (process_time() - started), LONGEST_REST_SECONDS), UTC)
+
+
 def take_turns(tasks: Mapping[str, Parts]) -> None:
     """Give a turn to each subject that is due, task by task, and book the next turns."""
     for task, parts in tasks.items():

@@ -34,6 +34,7 @@ from insights.worker.celery import app
 log = logging.getLogger(__name__)
 
 _RUNS_REPLAYED_AT_ONCE = 100  # about a second, after which other jobs get their turn
+_RUNS_REPLAYED_AT_A_PACE = 10  # so that the rest after them is short
 
 
 def _unpack(job: Job) -> None:
@@ -71,10 +72,12 @@ def _settle(job: Job) -> None:
 
 
 def _replay(job: Job) -> None:
-    resting = pacing.resting(REPLAYING)
-    run_due(REPLAY, partial(_forgive, job), _RUNS_REPLAYED_AT_ONCE, but=resting)
-    if REPLAY.due(but=resting):
-        queue.enqueue(REPLAY.name, key=REPLAY.name)
+    """Replay some of the runs that are due. While a log is growing, they too are taken at a pace."""
+    growing = pacing.resting(REPLAYING)
+    most = _RUNS_REPLAYED_AT_A_PACE if growing else _RUNS_REPLAYED_AT_ONCE
+    rested_at = pacing.rest_after(partial(run_due, REPLAY, partial(_forgive, job), most, but=growing))
+    if REPLAY.due(but=growing):
+        queue.enqueue(REPLAY.name, key=REPLAY.name, at=rested_at if growing else None)
 
 
 def _catch_up(_: Job) -> None:

@@ -11,9 +11,9 @@ from ingest.models import Run
 from ingest.trace.rates import Rates
 from insights import pipeline
 from insights.models import CallSpend, ContextSpend, Finding, StoredLayout
-from insights.pipeline import arrivals, layouts, profiles, stretches
-from insights.pipeline.replay import REPLAY
+from insights.pipeline import arrivals, layouts, profiles, replay, stretches
 from insights.queries import run_costs
+from insights.worker import tasks
 from tests.builder import MODEL, RunBuilder
 from tests.clock import Clock
 from tests.insights.pipeline.samples import NOT_FOUND, looping, report
@@ -138,6 +138,19 @@ def test_other_background_work_leaves_a_growing_run_alone_but_for_a_new_price(cl
     assert spent(CallSpend) == pytest.approx(Run.objects.get().cost_usd)
 
 
+def test_a_backlog_of_replays_rests_while_a_log_grows(clock, monkeypatch):
+    monkeypatch.setattr(tasks, "_RUNS_REPLAYED_AT_A_PACE", 1)
+    monkeypatch.setattr(replay, "_trips", lambda _: clock.spend(0.03) or [])
+    for name in "ab":
+        pipeline.analyse(save(looping(name)))
+    follow(looping("c"))
+    pipeline.settle_soon()
+    work()
+    assert len(replay.REPLAY.due()) == 2
+    clock.wait(7)
+    assert replay.REPLAY.due() == []
+
+
 def test_a_growing_run_s_page_shows_its_last_step_and_accounts_for_its_whole_cost(clock, client, laid_out):
     follow(large().bash("echo newest", "newest"))
     row = Run.objects.get()
@@ -160,7 +173,7 @@ def test_runs_that_are_followed_at_any_pace_end_as_one_import(clock, seed):
             follow(reading(builder, chance.randrange(2)))
             clock.wait(chance.choice([0, 1, 1, 4]))
         clock.wait(10)
-        assert (work(), REPLAY.due()) == ([], [])
+        assert (work(), replay.REPLAY.due()) == ([], [])
         followed = derived()
     put(*builders)
     assert derived() == followed
