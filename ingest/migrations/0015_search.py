@@ -11,6 +11,9 @@ _MAKE = {
     "sqlite": [
         "CREATE VIRTUAL TABLE ingest_searchindex "
         "USING fts5(terms, content='', detail=none, tokenize=\"ascii tokenchars '_'\")",
+        # A batch of entries then makes one segment, and segments are merged less often.
+        "INSERT INTO ingest_searchindex (ingest_searchindex, rank) "
+        "VALUES ('hashsize', 8000000), ('automerge', 16), ('crisismerge', 32)",
         f"CREATE TRIGGER searchentry_added AFTER INSERT ON ingest_searchentry WHEN NOT new.waiting BEGIN {_ADD} END",
         f"CREATE TRIGGER searchentry_changed AFTER UPDATE ON ingest_searchentry BEGIN {_REMOVE} {_ADD} END",
         f"CREATE TRIGGER searchentry_deleted AFTER DELETE ON ingest_searchentry BEGIN {_REMOVE} END",

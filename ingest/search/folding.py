@@ -38,15 +38,29 @@ _FOLDED = _Folded()
 def fold(text: str) -> bytes:
     """Give the text as search compares it."""
     text = without_escapes(text)
-    data = text.encode(errors="replace")
-    if text.isascii():
-        return data
-    others = {each: _FOLDED[ord(each)] for each in set(data.translate(None, _ASCII).decode())}
-    if len(others) > _MOST_REPLACED or not "".join(others.values()).isascii():
-        return unicodedata.normalize("NFC", text).translate(_FOLDED).encode()
-    for character, folded in others.items():
-        data = data.replace(character.encode(), folded.encode())
-    return data
+    for _ in range(_MOST_REPLACED):
+        try:
+            return text.encode("ascii")
+        except UnicodeEncodeError as error:  # the quickest way to the next other character
+            character = text[error.start]
+        if not (folded := _FOLDED[ord(character)]).isascii():
+            break
+        text = text.replace(character, folded)
+    return unicodedata.normalize("NFC", text).translate(_FOLDED).encode()
+
+
+def is_plain(json: bytes) -> bool:
+    """Tell whether folding would change nothing in a JSON value's texts but their symbols."""
+    others = () if json.isascii() else set(json.translate(None, _ASCII).decode())
+    return all(map(is_symbol, others)) and b"\\u001b" not in json
+
+
+def is_symbol(character: str) -> bool:
+    """Tell whether it is such as an arrow or an emoji: no letter, and like nothing in ASCII."""
+    folded = _FOLDED[ord(character)]
+    return (
+        folded.startswith("\x02") and folded.endswith("\x03") and unicodedata.is_normalized("NFKC", character)
+    )
 
 
 def without_escapes(text: str) -> str:
@@ -92,10 +106,13 @@ def _fold_bare(character: str) -> str:
         return character
     if character.isspace():
         return " "
-    if (
-        unicodedata.category(character)[0] not in "LMN"
-    ):  # in bytes that are no word's, yet tell it from others
-        return f"\x02{ord(character):x}\x03".translate(_AS_CONTROLS)
+    if unicodedata.category(character)[0] not in "LMN":
+        return _as_symbol(character)
     if character < _FIRST_LONE_LETTER:
         return _TYPED.get(character, character)
     return f"{_AROUND_LONE_LETTER}{character}{_AROUND_LONE_LETTER}"
+
+
+def _as_symbol(character: str) -> str:
+    """Write a character in bytes that are no word's, and that tell it from any other."""
+    return f"\x02{ord(character):x}\x03".translate(_AS_CONTROLS)

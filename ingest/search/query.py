@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ingest.search.folding import WORD, fold
+from ingest.search.folding import WORD, fold, is_symbol
 from ingest.search.terms import PART, SHORTEST_START, TERM_BYTES
 
 # Each word is another question to the index.
@@ -15,6 +15,7 @@ _PHRASE_OR_WORD = re.compile(r'"([^"]*)"|([^\s"]+)')
 _CURLY_QUOTES = str.maketrans("“”„\0", '""" ')
 _CLOSING = "*.,;:!?"  # after a word, these end a sentence or ask for what search does anyway
 _WORDS = re.compile(rb"[%b]+" % WORD)
+_AS_IN_JSON = re.compile(rb'[^\0- "\\]+')  # what it does not escape
 _BEGINS_WORD = re.compile(rb"(?<![%b])" % WORD)
 _BEGINS_PART = re.compile(rb"(?<![%b])|%b" % (WORD, PART))
 _BEGINS_ANYWHERE = re.compile(b"")
@@ -37,18 +38,20 @@ class Needle:
 
         first, *others = map(re.escape, folded.split() or [b""])
         ending = rb"(?![%b])" % WORD if ends_in_word and not self.is_open else b""
-        self._pattern = re.compile(first + b"".join(rb"(?>%b%b)" % (_GAP, each) for each in others) + ending)
+        self.pattern = re.compile(first + b"".join(rb"(?>%b%b)" % (_GAP, each) for each in others) + ending)
         if not (self.words and folded.startswith(self.words[0])):
             self._start = _BEGINS_ANYWHERE
         else:
             self._start = _BEGINS_PART if len(self.words[0]) >= SHORTEST_START else _BEGINS_WORD
         # Whether the index alone tells which blocks have it.
         self.is_certain = self.words == [folded.strip(b"\x01")] and len(self.words[0]) < TERM_BYTES
+        # What a step's JSON has, in lower case, if the step has the needle and `folding.is_plain`.
+        self.cues = {*_AS_IN_JSON.findall(folded), *(each.encode() for each in typed if is_symbol(each))}
 
     def spans(self, folded: bytes, lower: bytes) -> Iterator[tuple[int, int]]:
         """Find it in a folded text, which is also given in lower case."""
         place = 0
-        while match := self._pattern.search(lower, place):
+        while match := self.pattern.search(lower, place):
             if self._start.match(folded, match.start()):
                 yield match.span()
                 place = match.end()

@@ -79,10 +79,8 @@ class _Text:
             len(blanked) - 7, "<u8", blanked, strides=(1,)
         )  # the bytes from each place on
         self._in_word = np.frombuffer(blanked, np.uint8) != ord(" ")
-        self.words = self._words(
-            np.flatnonzero(self._in_word[1:] > self._in_word[:-1]) + 1,
-            np.flatnonzero(self._in_word[1:] < self._in_word[:-1]) + 1,
-        )
+        edges = np.flatnonzero(self._in_word[1:] != self._in_word[:-1])
+        self.words = self._words(edges[::2] + 1, edges[1::2] + 1)
 
     def parts(self) -> tuple[_Words, Numbers]:
         """Give the rest of a word from each place where `terms.PART` matches, and that word's number."""
@@ -116,7 +114,8 @@ class _Text:
 def _counted(*columns: Numbers) -> bytes:
     """Write a term for each run of equal rows."""
     firsts = _firsts(*columns)
-    marks = _MARKS.view("<u8").take(np.diff(firsts, append=len(columns[0])), mode="clip")
+    counts = np.append(firsts[1:], len(columns[0]))[: len(firsts)] - firsts
+    marks = _MARKS.view("<u8").take(counts, mode="clip")
     return np.column_stack([*(each[firsts] for each in columns), marks]).tobytes().translate(None, b"\0")
 
 

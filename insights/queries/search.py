@@ -10,8 +10,10 @@ from insights.queries.filters import Filter
 from insights.queries.runs import run_ids
 
 RELEVANCE = "relevance"  # an order, beside `runs.ORDERS`
-# Characters that one request reads in runs which prove not to match. It then stops, and says where to go on.
-_MOST_IN_VAIN = 8_000_000
+# The work that one request may spend on text which proves not to match, for each result that it asks for.
+# It then stops, and says where to go on. For a page, that is about a tenth of a second.
+_MOST_IN_VAIN = 500_000
+_PAGE = 50  # a request for fewer results may work as long as one for this many
 
 
 class Position(NamedTuple):
@@ -61,8 +63,8 @@ def search(
         if each.matches and matches >= offset:
             hits[each.run] = each.hit
         matches += each.matches
-        in_vain += 0 if each.matches else each.work
-        if in_vain > _MOST_IN_VAIN and (left := len(runs) - place - 1):
+        in_vain += each.in_vain
+        if in_vain > _MOST_IN_VAIN * max(offset + most, _PAGE) and (left := len(runs) - place - 1):
             return Results(hits, Position(max(offset - matches, 0), place + 1), None, left)
     return Results(hits, None, None if start else matches)
 

@@ -1,14 +1,16 @@
 """Read the stored text of the runs that the index names: to check their phrases, and to find their hits."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import msgspec
 import zstandard
 
 from ingest import models, trace
 from ingest.actions.naming import one_line
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.search.entries import HEADING
+from ingest.search.folding import is_plain
 from ingest.search.passages import Hit, Passage
 from ingest.search.query import Needle, Query
 from ingest.search.texts import gist_of, text_of
@@ -17,32 +19,38 @@ from ingest.store.search.candidates import Block, Candidates
 from ingest.store.search.entries import stored_heading
 
 _RUNS_AT_ONCE = 64  # whose likeliest packs are read in one query
-_STEP_COST = 1000  # characters that take as long to read as a step does to open
+_STEP_WORK = 1000  # bytes of text that take as long to read as a step does to open
+_STEPS_AHEAD = 3  # after a hit, in which a better one is looked for
 _LABELS = {
     trace.Kind.PROMPT: "Prompt",
     trace.Kind.REPLY: "Reply",
     trace.Kind.THOUGHT: "Thinking",
     trace.Kind.COMPACTION: "Summary",
 }
+_decode_step = msgspec.json.Decoder(trace.Step).decode
+
+Steps = list[tuple[int, msgspec.Raw]]  # each one's number and JSON
+Glance = Callable[[bytes, list[Needle]], list[Needle]]  # picks the needles that a step's JSON may have
 
 
 class Checked(NamedTuple):
     run: int
     matches: bool
     hit: Hit | None
-    work: int  # characters that were read
+    in_vain: int  # the work on blocks that lacked a needle: bytes read, and `_STEP_WORK` for each step
 
 
 def check(runs: Sequence[int], query: Query, candidates: Candidates) -> Iterator[Checked]:
     """Check these runs in their order, as far as the caller goes on."""
     for batch in batches(runs, _RUNS_AT_ONCE):
-        likeliest = _packs([(run, candidates.blocks_of(run)[0].number) for run in batch])
+        blocks = {run: candidates.blocks_of(run) for run in batch}
+        likeliest = _packs([(run, blocks[run][0].number) for run in batch])
         for run in batch:
-            yield _Reader(run, query, likeliest).check(candidates.blocks_of(run))
+            yield _Reader(run, query, likeliest).check(blocks[run])
 
 
 class _Reader:
-    """Reads one run, no further than it must."""
+    """Reads one run, and decodes only the steps that may prove a needle or make a better hit."""
 
     def __init__(self, run: int, query: Query, packs: dict[tuple[int, int], bytes]) -> None:
         self._run, self._query, self._packs = run, query, packs
@@ -52,51 +60,77 @@ class _Reader:
         self._work = 0
 
     def check(self, blocks: list[Block]) -> Checked:
+        in_vain = 0
         for block in blocks:
-            if not self._best or not self._unproven.isdisjoint(block.needles):
+            if self._needs(block.needles):
+                self._work = 0
                 self._read(block)
+                in_vain += self._work if self._needs(block.needles) else 0
         hit = self._best.hit(self._in_best) if self._best and not self._unproven else None
-        return Checked(self._run, not self._unproven, hit, self._work)
+        return Checked(self._run, not self._unproven, hit, in_vain)
+
+    def _needs(self, needles: list[Needle]) -> bool:
+        return not (self._best and self._unproven.isdisjoint(needles))
 
     def _read(self, block: Block) -> None:
         wanted = sorted(block.needles, key=lambda needle: -len(needle.typed))  # the excerpt is of the first
         if block.together and self._query.together:
             wanted.insert(0, self._query.together)
         if block.number == HEADING:
-            rows = select(models.Run, "id = %s", self._run)
-            self._look((Passage(None, *line) for row in rows for line in stored_heading(row)), wanted)
-            return
-        steps = self._steps(block.number)
-        if (whole := self._look(_passages(steps, text_of), wanted)) and whole is self._best:
-            # A step that asks or does it says more than one whose output mentions it.
-            gists = _passages([each for each in steps if each[0] >= (whole.step or 0)], gist_of)
-            self._best = next((each for each in gists if all(map(each.first, wanted))), whole)
+            for row in select(models.Run, "id = %s", self._run):
+                for label, text in stored_heading(row):
+                    self._look(Passage(None, label, text), wanted)
+        else:
+            steps = self._steps(block.number)
+            for glance in (_likely, _possible):
+                if self._needs(wanted):
+                    self._go_through(steps, wanted, glance)
 
-    def _look(self, passages: Iterable[Passage], wanted: list[Needle]) -> Passage | None:
-        """Note what these passages have, up to the first that has all that is wanted, and give that."""
-        for passage in passages:
-            self._work += _STEP_COST + len(passage.text)
-            found = [needle for needle in wanted if passage.first(needle)]
-            self._unproven.difference_update(found)
-            if len(found) > len(self._in_best):
-                self._best, self._in_best = passage, found
-            if len(found) == len(wanted):
-                return passage
-        return None
+    def _go_through(self, steps: Steps, wanted: list[Needle], glance: Glance) -> None:
+        for place, (number, json) in enumerate(steps):
+            self._work += _STEP_WORK + len(json)
+            seen = glance(bytes(json), wanted)
+            if len(seen) > len(self._in_best) or not self._unproven.isdisjoint(seen):
+                self._look(_passage(number, json, text_of), wanted)
+                if len(self._in_best) >= len(wanted) and not self._needs(wanted):
+                    # A step that asks or does it says more than one that mentions it.
+                    gists = (_passage(*step, gist_of) for step in steps[place : place + 1 + _STEPS_AHEAD])
+                    doing = (gist for gist in gists if all(map(gist.first, self._in_best)))
+                    self._best = next(doing, self._best)
+                    return
 
-    def _steps(self, pack: int) -> list[tuple[int, trace.Step]]:
+    def _look(self, passage: Passage, wanted: list[Needle]) -> None:
+        self._work += 2 * (_STEP_WORK + len(passage.text))  # it was decoded, and folded
+        found = [needle for needle in wanted if passage.first(needle)]
+        self._unproven.difference_update(found)
+        if len(found) > len(self._in_best):
+            self._best, self._in_best = passage, found
+
+    def _steps(self, pack: int) -> Steps:
         key = (self._run, pack)
         try:
-            steps = unpack(self._packs.get(key) or _packs([key])[key], list[trace.Step])
+            steps = unpack(self._packs.get(key) or _packs([key])[key], list[msgspec.Raw])
         except (KeyError, zstandard.ZstdError):  # it was deleted just now, or is damaged
             return []
         return list(enumerate(steps, pack * STEPS_PER_PACK))
 
 
-def _passages(steps: list[tuple[int, trace.Step]], read: Callable[[trace.Step], str]) -> Iterator[Passage]:
-    for number, step in steps:
-        if text := read(step):
-            yield Passage(number, _LABELS.get(step.kind) or one_line(step.tool), text)
+def _likely(json: bytes, needles: list[Needle]) -> list[Needle]:
+    """Pick what is there as it stands. This is quick, and misses what has an accent or an escape."""
+    lower = json.lower()
+    return [needle for needle in needles if needle.pattern.search(lower)]
+
+
+def _possible(json: bytes, needles: list[Needle]) -> list[Needle]:
+    """Pick all but what is surely not there."""
+    lower = json.lower()
+    cued = [needle for needle in needles if all(map(lower.__contains__, needle.cues))]
+    return cued if cued == needles or is_plain(json) else needles
+
+
+def _passage(number: int, json: msgspec.Raw, read: Callable[[trace.Step], str]) -> Passage:
+    step = _decode_step(json)
+    return Passage(number, _LABELS.get(step.kind) or one_line(step.tool), read(step))
 
 
 def _packs(keys: Sequence[tuple[int, int]]) -> dict[tuple[int, int], bytes]:

@@ -1,8 +1,10 @@
 """Ask the search index which blocks have a word, or may have some words in a row."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 from django.db import connection, transaction
@@ -42,14 +44,15 @@ class Index:
         # They are read first, so that none is missed as it enters the full-text index.
         waiting = execute("SELECT id, terms FROM ingest_searchentry WHERE waiting")
         self._waiting = [(entry, f" {terms}") for entry, terms in waiting]
+        self._waiting_with = cache(self._waiting_with_start)
 
     def with_word(self, word: bytes, whole: bool) -> Numbers:
         """Find the blocks that have this word or, unless it must be `whole`, one that begins with it."""
-        return self._with_term(stem_of(word) + MARK * whole, _START)
+        return self._with_term(stem_of(word), MARK * whole, _START)
 
     def by_level(self, word: bytes) -> list[Numbers]:
         """Find the blocks that have this whole word, apart for each of `LEVELS`."""
-        return [self._with_term(stem_of(word) + level_mark(level), _TERM) for level in range(len(LEVELS))]
+        return [self._with_term(stem_of(word), level_mark(level), _TERM) for level in range(len(LEVELS))]
 
     def with_pairs(self, blocks: Numbers, words: Sequence[bytes]) -> Numbers:
         """Keep the blocks in which these words may follow each other."""
@@ -67,9 +70,17 @@ class Index:
         joined = "group_concat(id)" if connection.vendor == "sqlite" else "string_agg(id::text, ',')"
         return _blocks(_ids(f"SELECT {joined} FROM ingest_searchentry"))
 
-    def _with_term(self, term: str, forms: dict[str, str]) -> Numbers:
-        waiting = np.array([entry for entry, terms in self._waiting if f" {term}" in terms], np.int64)
-        indexed = _ids(_WITH_TERM[connection.vendor], forms[connection.vendor].format(term))
+    def _waiting_with_start(self, stem: str) -> list[tuple[int, str]]:
+        """Give the waiting entries' terms that begin so, each with its entry."""
+        pattern = re.compile(f" {re.escape(stem)}[^ ]*")
+        return [(entry, term[1:]) for entry, terms in self._waiting for term in pattern.findall(terms)]
+
+    def _with_term(self, stem: str, mark: str, forms: dict[str, str]) -> Numbers:
+        start = stem + mark
+        waiting = np.array(
+            [entry for entry, term in self._waiting_with(stem) if term.startswith(start)], np.int64
+        )
+        indexed = _ids(_WITH_TERM[connection.vendor], forms[connection.vendor].format(start))
         return _blocks(np.concatenate((waiting, indexed)))
 
 

@@ -150,7 +150,7 @@ def test_the_best_match_comes_first_unless_another_order_is_chosen(client):
 
 
 def test_a_search_that_stops_early_says_so_and_goes_on_with_nothing_lost(client, monkeypatch):
-    monkeypatch.setattr(searching, "_MOST_IN_VAIN", 1)
+    monkeypatch.setattr(searching, "_MOST_IN_VAIN", 0)
     save(*(RunBuilder(f"{n}", at=START - n).reply("a.b" if n in (2, 3, 4, 6) else "a b") for n in range(8)))
     for query in ("q=a.b&limit=2", "q=a.b&offset=1"):
         names, address = [], f"/api/v1/runs/?{query}"
@@ -163,7 +163,7 @@ def test_a_search_that_stops_early_says_so_and_goes_on_with_nothing_lost(client,
 
 
 def test_other_peoples_runs_change_no_count(client, monkeypatch):
-    monkeypatch.setattr(searching, "_MOST_IN_VAIN", 1)
+    monkeypatch.setattr(searching, "_MOST_IN_VAIN", 0)
     ada, bob = person("ada"), person("bob")
     save(RunBuilder("his").reply("a.b zebra"), person=bob.id)
     client.force_login(bob)
