@@ -6,13 +6,12 @@ Whoever changes that, or `folding`, must add a migration that lists every run as
 
 TERM_BYTES = 16  # of a word. What follows them is checked in the stored text
 LEVELS = (1, 2, 4, 16)  # the fewest times that a block has a word, for each level
-MARK = "_"
 SHORTEST_START = 3  # bytes. A shorter word of a query is found only whole, since it begins too many others
 PART = rb"(?=[A-Z][a-z]{2})|(?<=[a-z])(?=[A-Z]{3})"  # where one begins, as in `parseConfig` and `parseURL`
 
 
 def level_mark(level: int) -> str:
-    return f"{MARK}{level}"
+    return f"_{level}"
 
 
 def stem_of(word: bytes) -> str:

@@ -22,10 +22,10 @@ _MARKS = np.array(
     [f"{level_mark(sum(count >= each for each in LEVELS) - 1)} " for count in range(LEVELS[-1] + 1)], "S8"
 )
 _BYTES_AT_ONCE = 1 << 20  # the arrays take some twenty times as much
-# With three probes, the filter then lets through one in a hundred of the pairs that its text lacks.
-_BITS_PER_PAIR = 12
+# With four probes, the filter then lets through one in 400 of the pairs that its text lacks.
+_BITS_PER_PAIR = 16
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # any large odd number, as are the next
-_PROBES = np.array([[0x85EBCA6B], [0xC2B2AE35], [0x27D4EB2F]], np.uint32)
+_PROBES = np.array([[0x85EBCA6B], [0xC2B2AE35], [0x27D4EB2F], [0x165667B1]], np.uint32)
 
 
 class _Words(NamedTuple):

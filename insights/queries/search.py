@@ -44,11 +44,13 @@ def search(
     from ingest.store.search.checking import check
 
     candidates = Candidates(query)
-    scores = candidates.scores()
     by = ("date", False) if order == RELEVANCE else (order, ascending)
-    runs = [run for run in run_ids(chosen, viewer, *by, among=scores) if run in scores]
+    runs = [run for run in run_ids(chosen, viewer, *by, among=candidates.runs) if run in candidates.runs]
     if order == RELEVANCE:
-        runs.sort(key=scores.__getitem__, reverse=not ascending)
+        candidates.try_together(candidates.by_score(runs))
+        runs = candidates.by_score(runs)[:: -1 if ascending else 1]
+    else:
+        candidates.try_together(runs[position.start + position.offset :])
 
     offset, start = position
     if all(needle.is_certain for needle in query.needles):

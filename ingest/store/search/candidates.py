@@ -3,6 +3,7 @@
 A run's score depends on its own text alone, so an order tells nothing of runs that are not in it.
 """
 
+from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -21,7 +22,8 @@ _TOGETHER = 6
 _PER_DOUBLING = 0.25  # of the number of blocks with a match. It is small, or the longest run would always win
 # These bound the questions to the index. What they leave out only ranks, or is checked in the text.
 _NEEDLES_WEIGHED = 5
-_WORDS_ASKED = 6
+_WORDS_ASKED = 4
+_RUNS_TRIED_TOGETHER = 2000
 
 
 class Block(NamedTuple):
@@ -34,45 +36,62 @@ class Candidates:
     """Holds a table of points, with a row for each needle and a column for each block that has any."""
 
     def __init__(self, query: Query) -> None:
-        self._needles = query.needles
+        self._query = query
         with lookup.opened() as index:
             found = _blocks_of_each(index, query.needles)
             self._ids = distinct(np.concatenate(found))
-            self._points = np.array([np.isin(self._ids, blocks) for blocks in found], np.int8)
+            self._points = np.array([_among(self._ids, blocks) for blocks in found], np.int8)
             for points, needle in zip(self._points, query.needles[:_NEEDLES_WEIGHED], strict=False):
                 if needle.words and points.any():
                     points *= self._weights(index, max(needle.words, key=len))
-            has_all = self._points.all(axis=0)
-            words = query.together.words if query.together else []
-            self._together = np.isin(self._ids, index.with_pairs(self._ids[has_all], words) if words else [])
         self._runs = run_of(self._ids)
-        self._bonus = _ALL_IN_ONE_BLOCK * has_all + _TOGETHER * self._together
+        self._together = np.zeros(len(self._ids), bool)
+        self.runs: set[int] = set(self._runs.tolist())
 
-    def scores(self) -> dict[int, float]:
-        """Give the score of each run, by its id."""
+    def by_score(self, runs: Sequence[int]) -> list[int]:
+        """Order some of `runs`, the best first. Equals keep their order."""
         firsts = np.flatnonzero(np.diff(self._runs, prepend=-1))
         points = self._points + _IN_HEADING * ((self._points > 0) & (block_of(self._ids) == HEADING))
-        scores = np.maximum.reduceat(np.vstack((points, self._bonus)), firsts, axis=1).sum(axis=0)
-        spread = _PER_DOUBLING * np.log2(np.diff(firsts, append=len(self._runs)))
-        return dict(zip(self._runs[firsts].tolist(), (scores + spread).tolist(), strict=True))
+        bonus = _ALL_IN_ONE_BLOCK * self._points.all(axis=0) + _TOGETHER * self._together
+        best = np.maximum.reduceat(np.vstack((points, bonus)), firsts, axis=1).sum(axis=0)
+        scores = best + _PER_DOUBLING * np.log2(np.diff(firsts, append=len(self._runs)))
+        given = np.array(runs, np.int64)
+        order = np.argsort(-scores[np.searchsorted(self._runs[firsts], given)], kind="stable")
+        ordered: list[int] = given[order].tolist()
+        return ordered
+
+    def try_together(self, runs: Sequence[int]) -> None:
+        """Note which blocks of the first of these runs may have the needles in a row."""
+        if self._query.together:
+            tried = _among(self._runs, np.sort(runs[:_RUNS_TRIED_TOGETHER])) & self._points.all(axis=0)
+            self._together = _among(
+                self._ids, lookup.with_pairs(self._ids[tried], self._query.together.words)
+            )
 
     def blocks_of(self, run: int) -> list[Block]:
         """List a run's blocks, with the likeliest to have its best step first, and its heading last."""
         own = slice(*np.searchsorted(self._runs, (run, run + 1)))
-        points, together, numbers = self._points[:, own], self._together[own], block_of(self._ids[own])
-        order = np.lexsort(
-            (-points.sum(axis=0), -np.count_nonzero(points, axis=0), ~together, numbers == HEADING)
+        columns = zip(
+            self._ids[own].tolist(),
+            self._points[:, own].T.tolist(),
+            self._together[own].tolist(),
+            strict=True,
         )
-        return [
-            Block(int(numbers[i]), list(compress(self._needles, points[:, i].tolist())), bool(together[i]))
-            for i in order.tolist()
+        blocks = [
+            (Block(block_of(entry), list(compress(self._query.needles, points)), together), sum(points))
+            for entry, points, together in columns
         ]
+        return [block for block, _ in sorted(blocks, key=lambda each: _promise(*each), reverse=True)]
 
     def _weights(self, index: lookup.Index, word: bytes) -> Numbers:
         weights = np.ones(len(self._ids), np.int8)
         for weight, blocks in enumerate(index.by_level(word), 2):
-            weights[np.isin(self._ids, blocks)] = weight
+            weights[_among(self._ids, blocks)] = weight
         return weights
+
+
+def _promise(block: Block, points: int) -> tuple[int, ...]:
+    return block.number != HEADING, block.together, len(block.needles), points
 
 
 def _blocks_of_each(index: lookup.Index, needles: list[Needle]) -> list[Numbers]:
@@ -81,21 +100,27 @@ def _blocks_of_each(index: lookup.Index, needles: list[Needle]) -> list[Numbers]
     found = {longest: _blocks_with(index, longest, None)}
     runs = run_of(found[longest])
     for needle in others:
-        found[needle] = _blocks_with(index, needle, runs)
+        found[needle] = _blocks_with(index, needle, runs) if len(runs) else runs
         runs = run_of(found[needle])
-    return [found[needle][np.isin(run_of(found[needle]), runs)] for needle in needles]
+    return [found[needle][_among(run_of(found[needle]), runs)] for needle in needles]
 
 
 def _blocks_with(index: lookup.Index, needle: Needle, runs: Numbers | None) -> Numbers:
-    if runs is not None and not len(runs):
-        return runs
     last = len(needle.words) - 1
     wanted = {(word, i < last or not needle.is_open) for i, word in enumerate(needle.words)}
     longest = sorted(wanted, key=lambda each: (-len(each[0]), each))[:_WORDS_ASKED]
-    blocks = index.with_word(*longest[0]) if longest else index.every_block()
+    blocks = index.with_word(*longest[0]) if longest else lookup.every_block()
     if runs is not None:
-        blocks = blocks[np.isin(run_of(blocks), runs)]
+        blocks = blocks[_among(run_of(blocks), runs)]
     for word, whole in longest[1:]:
         if len(blocks):
-            blocks = blocks[np.isin(blocks, index.with_word(word, whole))]
-    return index.with_pairs(blocks, needle.words)
+            blocks = blocks[_among(blocks, index.with_word(word, whole))]
+    return lookup.with_pairs(blocks, needle.words)
+
+
+def _among(numbers: Numbers, ordered: Numbers) -> Numbers:
+    """Do as `np.isin`, and several times as fast, since the second array is sorted."""
+    if not len(ordered):
+        return np.zeros(len(numbers), bool)
+    found: Numbers = ordered.take(np.searchsorted(ordered, numbers), mode="clip") == numbers
+    return found

@@ -1,87 +1,91 @@
-"""Ask the search index which blocks have a word, or may have some words in a row."""
+"""Ask the search index which blocks have a word, or may have some words in a row.
+
+Blocks are given as a sorted array of the ids of their entries.
+"""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from django.db import connection, transaction
 
-from ingest.search.terms import LEVELS, MARK, level_mark, stem_of
+from ingest.search.terms import LEVELS, level_mark, stem_of
 from ingest.search.words import Numbers, distinct, probes_of
 from ingest.store.database import execute
 from ingest.store.search.ids import ROW_BITS
 
-_MOST_PROBES = 30  # ten pairs, which leave nothing to chance
-_WITH_BIT = [bytes(byte for byte in range(256) if byte >> bit & 1) for bit in range(8)]
+_MOST_PROBES = 40  # ten pairs, which leave nothing to chance
+_BYTES_WITH_BIT = [bytes(byte for byte in range(256) if byte >> bit & 1) for bit in range(8)]
 
-# Each gives its ids as one text, which is several times as fast as a row for each.
-_WITH_TERM = {
-    "sqlite": "SELECT group_concat(rowid) FROM ingest_searchindex WHERE ingest_searchindex MATCH %s",
-    "postgresql": "SELECT string_agg(id::text, ',') FROM ingest_searchentry WHERE NOT waiting "
-    "AND array_to_tsvector(string_to_array(rtrim(terms), ' ')) @@ %s::tsquery",
-}
-_TERM = {"sqlite": '"{}"', "postgresql": "'{}'"}
-_START = {"sqlite": '"{}"*', "postgresql": "'{}':*"}
-_AMONG = {
-    "sqlite": "SELECT group_concat(entry.id) FROM json_each(%s) wanted "
-    "CROSS JOIN ingest_searchentry entry WHERE entry.id = wanted.value",
-    "postgresql": "SELECT string_agg(id::text, ',') FROM ingest_searchentry "
-    "WHERE id = ANY(translate(%s, '[]', '{}')::bigint[])",
-}
-_HAS_BIT = {
-    "sqlite": " AND instr(%s, substr(pairs, %s %% length(pairs) + 1, 1))",
-    "postgresql": " AND position(substr(pairs, %s %% length(pairs) + 1, 1) IN %s) > 0",
+
+class _Dialect(NamedTuple):
+    """One database's SQL. A query gives its ids as one text, which is much faster than a row for each."""
+
+    every: str
+    among: str  # takes a JSON array of ids
+    has_bit: str  # a `byte` of the filter has the bit of a `mask`, or is among those `having` it
+    matching: str  # takes one of the next two
+    term: str
+    start: str
+
+
+_DIALECTS = {
+    "sqlite": _Dialect(
+        every="SELECT group_concat(id) FROM ingest_searchentry",
+        among="SELECT group_concat(entry.id) FROM json_each(%s) wanted "
+        "CROSS JOIN ingest_searchentry entry WHERE entry.id = wanted.value",
+        has_bit=" AND instr(x'{having}', substr(pairs, {byte} %% length(pairs) + 1, 1))",
+        matching="SELECT group_concat(rowid) FROM ingest_searchindex WHERE ingest_searchindex MATCH %s",
+        term='"{}"',
+        start='"{}"*',
+    ),
+    "postgresql": _Dialect(
+        every="SELECT string_agg(id::text, ',') FROM ingest_searchentry",
+        among="SELECT string_agg(id::text, ',') FROM ingest_searchentry "
+        "WHERE id = ANY(translate(%s, '[]', '{}')::bigint[])",
+        has_bit=" AND get_byte(pairs, {byte} %% length(pairs)) & {mask} > 0",
+        matching="SELECT string_agg(id::text, ',') FROM ingest_searchentry WHERE NOT waiting "
+        "AND array_to_tsvector(string_to_array(rtrim(terms), ' ')) @@ %s::tsquery",
+        term="'{}'",
+        start="'{}':*",
+    ),
 }
 
 
 class Index:
-    """The index, for one search. Blocks are given by the ids of their entries, in order."""
+    """The words of the index, for one search."""
 
     def __init__(self) -> None:
         # They are read first, so that none is missed as it enters the full-text index.
         waiting = execute("SELECT id, terms FROM ingest_searchentry WHERE waiting")
         self._waiting = [(entry, f" {terms}") for entry, terms in waiting]
-        self._waiting_with = cache(self._waiting_with_start)
+        self._waiting_with = cache(self._read_waiting)
+        self.by_level = cache(self._by_level)
 
     def with_word(self, word: bytes, whole: bool) -> Numbers:
         """Find the blocks that have this word or, unless it must be `whole`, one that begins with it."""
-        return self._with_term(stem_of(word), MARK * whole, _START)
+        if whole:
+            return distinct(np.concatenate(self.by_level(word)))
+        return self._with_term(stem_of(word), "", _dialect().start)
 
-    def by_level(self, word: bytes) -> list[Numbers]:
+    def _by_level(self, word: bytes) -> list[Numbers]:
         """Find the blocks that have this whole word, apart for each of `LEVELS`."""
-        return [self._with_term(stem_of(word), level_mark(level), _TERM) for level in range(len(LEVELS))]
+        marks = map(level_mark, range(len(LEVELS)))
+        return [self._with_term(stem_of(word), mark, _dialect().term) for mark in marks]
 
-    def with_pairs(self, blocks: Numbers, words: Sequence[bytes]) -> Numbers:
-        """Keep the blocks in which these words may follow each other."""
-        probes = probes_of(words)[:_MOST_PROBES]
-        if not (probes and len(blocks)):
-            return blocks
-        places = [(_WITH_BIT[probe % 8], probe // 8) for probe in probes]
-        values = [
-            value for place in places for value in (place if connection.vendor == "sqlite" else place[::-1])
-        ]
-        sql = _AMONG[connection.vendor] + _HAS_BIT[connection.vendor] * len(probes)
-        return _blocks(_ids(sql, json.dumps(blocks.tolist()), *values))
+    def _with_term(self, stem: str, mark: str, form: str) -> Numbers:
+        waiting = [entry for entry, rest in self._waiting_with(stem) if rest.startswith(mark)]
+        indexed = _ids(_dialect().matching, form.format(stem + mark))
+        return _blocks(np.concatenate((np.array(waiting, np.int64), indexed)))
 
-    def every_block(self) -> Numbers:
-        joined = "group_concat(id)" if connection.vendor == "sqlite" else "string_agg(id::text, ',')"
-        return _blocks(_ids(f"SELECT {joined} FROM ingest_searchentry"))
-
-    def _waiting_with_start(self, stem: str) -> list[tuple[int, str]]:
-        """Give the waiting entries' terms that begin so, each with its entry."""
-        pattern = re.compile(f" {re.escape(stem)}[^ ]*")
-        return [(entry, term[1:]) for entry, terms in self._waiting for term in pattern.findall(terms)]
-
-    def _with_term(self, stem: str, mark: str, forms: dict[str, str]) -> Numbers:
-        start = stem + mark
-        waiting = np.array(
-            [entry for entry, term in self._waiting_with(stem) if term.startswith(start)], np.int64
-        )
-        indexed = _ids(_WITH_TERM[connection.vendor], forms[connection.vendor].format(start))
-        return _blocks(np.concatenate((waiting, indexed)))
+    def _read_waiting(self, stem: str) -> list[tuple[int, str]]:
+        """Give the entry, and the rest, of each waiting term that begins so."""
+        pattern = re.compile(f" {re.escape(stem)}([^ ]+)")
+        return [(entry, rest) for entry, terms in self._waiting for rest in pattern.findall(terms)]
 
 
 @contextmanager
@@ -94,6 +98,26 @@ def opened() -> Iterator[Index]:
     with transaction.atomic():
         execute("SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '64MB'; SET LOCAL jit = off")
         yield Index()
+
+
+def with_pairs(blocks: Numbers, words: Sequence[bytes]) -> Numbers:
+    """Keep the blocks in which these words may follow each other."""
+    if len(words) < 2 or not len(blocks):
+        return blocks
+    places = [divmod(probe, 8) for probe in probes_of(words)[:_MOST_PROBES]]
+    has_bits = (
+        _dialect().has_bit.format(byte=byte, mask=1 << bit, having=_BYTES_WITH_BIT[bit].hex())
+        for byte, bit in places
+    )
+    return _blocks(_ids(_dialect().among + "".join(has_bits), json.dumps(blocks.tolist())))
+
+
+def every_block() -> Numbers:
+    return _blocks(_ids(_dialect().every))
+
+
+def _dialect() -> _Dialect:
+    return _DIALECTS[connection.vendor]
 
 
 def _ids(sql: str, *parameters: object) -> Numbers:
