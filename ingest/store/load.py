@@ -12,6 +12,7 @@ from ingest.actions import Act
 from ingest.formats import describe
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import batches, execute, unpack
+from ingest.trace.sizes import Sizes, sizes_of
 
 TEXT_FIELDS = (
     *("parent_id", "title", "cwd", "repository", "service", "branch"),
@@ -35,6 +36,10 @@ class Stored:
     @cached_property
     def acts(self) -> list[Act]:
         return [describe(step, self.run.cwd) for step in self.run.steps]
+
+    @cached_property
+    def sizes(self) -> list[Sizes]:
+        return list(map(sizes_of, self.run.steps))
 
     def read_inherited(self) -> None:
         self.inherited = set(self.row.steps.filter(inherited=True).values_list("number", flat=True))

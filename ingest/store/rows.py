@@ -12,11 +12,12 @@ from ingest.models.runs import STEPS_PER_PACK
 from ingest.search.entries import HEADING, entry_of_heading, entry_of_steps
 from ingest.search.texts import heading_of, work_of
 from ingest.store.database import insert, key_of, pack
+from ingest.store.load import Stored
 from ingest.store.prices import load_prices
 from ingest.store.search import entries
 from ingest.trace import ModelCall, Run, Step, Tokens
 from ingest.trace.pricing import Prices, cost_of
-from ingest.trace.sizes import sizes_of
+from ingest.trace.sizes import Sizes, sizes_of
 
 TARGET_CHARACTERS = 200
 
@@ -33,14 +34,12 @@ _NO_USAGE = (None,) * len(Tokens.__struct_fields__)
 class Rows:
     """The rows to write. They are made before the transaction, so that it holds the lock only to write."""
 
-    def __init__(
-        self, run: Run, acts: Sequence[Act], before: Run | None, anew: bool = False, expired: int = 0
-    ) -> None:
+    def __init__(self, stored: Stored, before: Run | None, anew: bool = False, expired: int = 0) -> None:
         """Make the rows from the first change on or, with `anew`, from the beginning.
 
         The first `expired` steps keep their rows, since only those still tell their sizes and actions.
         """
-        self.rewrites = before is not None
+        run, self.rewrites = stored.run, before is not None
         before = None if anew else before
         self.first_call = _common_start(run.calls, before.calls) if before else 0
         call_numbers = _call_numbers(run)
@@ -53,8 +52,10 @@ class Rows:
         self.first_step = max(self.first_pack * STEPS_PER_PACK, expired)
 
         self.steps = [
-            step_row(run, number, step, act, call_numbers[number])
-            for number, (step, act) in enumerate(zip(run.steps, acts, strict=True))
+            step_row(run, number, step, act, call_numbers[number], sizes)
+            for number, (step, act, sizes) in enumerate(
+                zip(run.steps, stored.acts, stored.sizes, strict=True)
+            )
             if number >= self.first_step
         ]
         self.prices = load_prices()
@@ -93,11 +94,13 @@ def shared_key(run: Run, key: str) -> int | None:
     return xxhash.xxh3_64_intdigest(f"{run.agent} {key}".encode()) >> 1 if run.global_keys else None
 
 
-def step_row(run: Run, number: int, step: Step, act: Act, call_number: int | None) -> tuple[Any, ...]:
+def step_row(
+    run: Run, number: int, step: Step, act: Act, call_number: int | None, sizes: Sizes | None = None
+) -> tuple[Any, ...]:
     return (
         *(number, step.at, shared_key(run, step.key), False, step.kind.value, call_number),
         *(step.tool, act.action.value, act.target[:TARGET_CHARACTERS], step.outcome.value),
-        *sizes_of(step),
+        *(sizes or sizes_of(step)),
         key_of(run.agent, step.child) if step.child else None,
     )
 

@@ -81,7 +81,7 @@ def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
         stored = Stored(row or models.Run(key=key, person_id=origin.person), merged)
         row = stored.row
         row.resumed_step, row.resumed_call = (resumed.steps, resumed.calls) if resumed else (None, None)
-        new_rows = Rows(merged, stored.acts, old.run if old else None, corrects, row.resumed_step or 0)
+        new_rows = Rows(stored, old.run if old else None, corrects, row.resumed_step or 0)
         with writing():
             if _version(key, origin.person) != known or load_prices() != new_rows.prices:
                 continue  # another writer came first: start again from what it stored

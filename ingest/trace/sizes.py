@@ -9,6 +9,8 @@ BYTES_PER_TOKEN = 4
 PIXELS_PER_TOKEN = 750
 IMAGE_TOKENS = 1600  # providers scale a large image down to about this, and most images are large
 
+Sizes = tuple[int, int | None]
+
 
 def tokens_in(text: str) -> int:
     """Estimate a text's tokens, with those of the images that its marks stand for."""
@@ -21,7 +23,7 @@ def tokens_in(text: str) -> int:
     return -(-size // BYTES_PER_TOKEN) + images
 
 
-def sizes_of(step: Step) -> tuple[int, int | None]:
+def sizes_of(step: Step) -> Sizes:
     """Estimate the tokens of a step's words or arguments, and of its result, if that was recorded."""
     result = None if step.result is None else tokens_in(step.result)
     if step.arguments is None:

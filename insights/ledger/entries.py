@@ -10,14 +10,12 @@ from msgspec.structs import replace
 
 from ingest.formats.shared.additions import REMINDERS
 from ingest.trace import Addition, Author, Kind, ModelCall, Sort, Step
-from ingest.trace.sizes import tokens_in
+from ingest.trace.sizes import Sizes, tokens_in
 from insights.ledger.amounts import share_out
 from insights.ledger.conversation import side_calls
 from insights.ledger.origins import key_of, origin_of
 from insights.ledger.segments import NOTICES, REPLIES, THINKING, Origin, Source
 from insights.timeline.timeline import Timeline
-
-Sizes = tuple[int, int | None]  # as `ingest.trace.sizes.sizes_of` gives them
 
 # No real text is denser than this many times its estimate, which is 1.3 bytes a token.
 DENSEST = 3

@@ -10,7 +10,8 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ingest.trace import Kind
 from insights.ledger.amounts import NOTHING, Amount, Band, total
@@ -36,7 +37,7 @@ def usd(dollars: float | None) -> float | None:
     return None if dollars is None else round(dollars, _DECIMALS)
 
 
-class BilledStep(NamedTuple):
+class BilledStep(Struct, frozen=True, gc=False):
     """What the ledger needs to know of a step."""
 
     kind: str
@@ -55,8 +56,9 @@ class Ledger:
         calls = profile.calls
         self.receipts: list[Receipt] = [{} for _ in claims]
 
-        self._tool_counts = Counter(step.call for step in steps if step.kind == Kind.TOOL)
-        self._step_counts = Counter(step.call for step in steps)
+        tool = Kind.TOOL
+        self._tool_counts = Counter([step.call for step in steps if step.kind == tool])
+        self._step_counts = Counter([step.call for step in steps])
         # The calls that issued steps, by their first step.
         first_steps: dict[int, int] = {}
         for number, step in enumerate(steps):

@@ -64,8 +64,9 @@ class Layout(Struct):
 
     def result_tokens(self) -> Counter[int]:
         """Give the size of each step's result, with the parts that were cut from it later."""
-        sizes: Counter[int] = Counter()
+        sizes: dict[int, int] = {}
+        result = Source.RESULT
         for segment in self.context:
-            if segment.origin.source is Source.RESULT and segment.step is not None:
-                sizes[segment.step] += segment.tokens
-        return sizes
+            if segment.origin.source is result and segment.step is not None:
+                sizes[segment.step] = sizes.get(segment.step, 0) + segment.tokens
+        return Counter(sizes)

@@ -12,11 +12,11 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from ingest.trace import ModelCall
-from ingest.trace.sizes import sizes_of
+from ingest.trace.sizes import Sizes, sizes_of
 from insights.ledger import segments
 from insights.ledger.amounts import share_out
 from insights.ledger.conversation import SAME_CONTEXT, SAME_TEXT, context_of
-from insights.ledger.entries import OWN_THINKING, Entry, Gap, Sizes, logged, sum_of
+from insights.ledger.entries import OWN_THINKING, Entry, Gap, logged, sum_of
 from insights.ledger.segments import Layout, Origin, Segment, Send, Source
 from insights.ledger.stack import Stack
 from insights.timeline.timeline import Timeline
@@ -36,7 +36,7 @@ _layouts: WeakKeyDictionary[Timeline, Layout] = WeakKeyDictionary()
 def layout_of(timeline: Timeline) -> Layout:
     """Lay a timeline out, once for all who ask."""
     if timeline not in _layouts:
-        known = timeline.expired_sizes
+        known = timeline.known_sizes
         _layouts[timeline] = _lay_out(timeline, [*known, *map(sizes_of, timeline.steps[len(known) :])])
     return _layouts[timeline]
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -11,11 +12,18 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ingest.models import Project, Run
+from ingest.store.database import execute
 from insights.detectors import base
 from insights.detectors.levers import Lever
 from insights.detectors.registry import detector_of
 from insights.proving.outcomes import Outcome
 from insights.replay.changes import Saving
+
+# In the order of `Finding.OLDEST_FIRST`. Wording and planning read each insight's, and the ORM is slow at it.
+_FOUND = """
+    SELECT run_id, data FROM insights_finding JOIN ingest_run run ON run.id = run_id
+    WHERE insight_id = %s AND NOT folded ORDER BY run.started_at NULLS FIRST, run.key, run_id, step
+"""
 
 
 class Severity(models.TextChoices):
@@ -152,15 +160,20 @@ class Insight(models.Model):
 
     def found(self) -> list[list[base.Finding[Any]]]:
         """Its findings as its detector made them: a list for each run, oldest run first."""
-        rows = self.findings.filter(folded=False).order_by(*Finding.OLDEST_FIRST).values_list("run", "data")
-        decoder = msgspec.json.Decoder(base.Finding[self.detector.facts])  # type: ignore[name-defined]
+        decoder = _decoder_for(self.detector.facts)  # type: ignore[arg-type]
         by_run = defaultdict(list)
-        for run, data in rows:
+        for run, data in execute(_FOUND, self.id):
             try:
                 by_run[run].append(decoder.decode(data))
             except msgspec.ValidationError:
                 continue  # an older detector's, on a run whose text has expired
         return list(by_run.values())
+
+
+@cache
+def _decoder_for(facts: type) -> msgspec.json.Decoder[base.Finding[Any]]:
+    """Make the decoder of a kind's findings once, as that takes longer than to decode an insight's."""
+    return msgspec.json.Decoder(base.Finding[facts])  # type: ignore[valid-type]
 
 
 class Alias(models.Model):

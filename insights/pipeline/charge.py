@@ -111,7 +111,9 @@ def _basis(run: Run, last_cited: int) -> Basis:
     steps, packed = billed_steps(run.id), packed_layout(run.id)
     if packed and last_cited < (packed.steps or 0) < run.step_count and (earlier := as_profiled(run, packed)):
         work = earlier.laid.work
-        known = [each if (each.call or 0) < len(work) else each._replace(call=None) for each in steps]
+        known = [
+            each if (each.call or 0) < len(work) else BilledStep(each.kind, None, each.at) for each in steps
+        ]
         return Basis(earlier.profile, known[: earlier.steps], work)
     laid = laid_out(run)
     return Basis(profile_of(run, laid.layout), steps, laid.work)

@@ -5,35 +5,41 @@ import re
 from functools import partial
 from typing import Any
 
-from django.db.models import Q, Sum
+from django.db.models import Q
 
 from ingest.actions import Action
 from ingest.models import Step
 from ingest.store import load_steps
+from ingest.store.database import execute
 from ingest.trace import Kind, Outcome
 from insights.detectors.fix import Evidence, PassedCall, Work
 from insights.models import Insight
 from insights.text.quoting import HOME
 
+_PLACES = """
+    SELECT DISTINCT agent, cwd FROM ingest_run
+    WHERE id IN (SELECT run_id FROM insights_finding WHERE insight_id = %s)
+"""
+_WASTE = "SELECT SUM(waste_usd), SUM(waste_tokens) FROM insights_finding WHERE insight_id = %s AND NOT folded"
+
 
 def agents_of(insight: Insight) -> frozenset[str]:
-    return frozenset(insight.findings.values_list("run__agent", flat=True).distinct())
+    return frozenset(agent for agent, _ in execute(_PLACES, insight.id))
 
 
 def evidence_of(insight: Insight) -> Evidence[Any] | None:
     """Gather the evidence for an insight's fix. None if it has no finding that can still be read."""
     if not (runs := insight.found()):
         return None
-    places = set(insight.findings.values_list("run__agent", "run__cwd").distinct())
-    waste = insight.findings.filter(folded=False).aggregate(usd=Sum("waste_usd"), tokens=Sum("waste_tokens"))
+    places, [(usd, tokens)] = execute(_PLACES, insight.id), execute(_WASTE, insight.id)
     return Evidence(
         insight_id=insight.id,
         suggestion=insight.suggestion,
         runs=runs,
         agents=frozenset(agent for agent, _ in places),
         folders=_project_folders({cwd.rstrip("/\\") for _, cwd in places}),
-        waste_usd=waste["usd"],
-        waste_tokens=int(waste["tokens"] or 0),
+        waste_usd=usd,
+        waste_tokens=int(tokens or 0),
         latest_work=partial(_latest_work, insight),
         linked_routines=partial(_linked_routines, insight),
     )

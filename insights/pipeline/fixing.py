@@ -14,7 +14,7 @@ from insights.detectors.shared.needless_rules import why_needless, without_odd_e
 from insights.models import Insight
 from insights.pipeline.evidence import evidence_of
 from insights.pipeline.excerpts import without_secrets
-from insights.pipeline.instructions import instructions_of
+from insights.pipeline.instructions import Instructions
 from insights.text.amounts import money_range
 from insights.text.phrases import code
 from insights.text.quoting import impersonal
@@ -48,23 +48,24 @@ def settings_in_words(settings: Sequence[Setting]) -> str:
     return ", ".join(f"`{each.name}` to `{each.value}` in `{each.file}`" for each in settings)
 
 
-def own_fix(insight: Insight) -> Fix:
+def own_fix(insight: Insight, instructions: Instructions | None = None) -> Fix:
     """Have the insight's kind make its fix. With no maker or no evidence, the fix is the suggestion."""
     make = fix_maker(insight.kind)
     if make is None or (evidence := evidence_of(insight)) is None:
         return Fix(Form.HABIT, impersonal(insight.suggestion))
     fix = make(evidence)
     if fix.rule:
-        fix = _if_needed(replace(fix, rule=without_odd_example(fix.rule)), insight, evidence)
+        fix = replace(fix, rule=without_odd_example(fix.rule))
+        fix = _if_needed(fix, insight, evidence, instructions or Instructions())
     return without_secrets(replace(fix, summary=impersonal(fix.summary, evidence.folders)), Fix)
 
 
-def _if_needed(fix: Fix, insight: Insight, evidence: Evidence[Any]) -> Fix:
+def _if_needed(fix: Fix, insight: Insight, evidence: Evidence[Any], instructions: Instructions) -> Fix:
     """Keep a fix's rule only if it would tell later runs something that they need and are not told."""
     runs = Run.objects.filter(project=insight.project_id, parent_key="").count()
     if why := why_needless(fix.rule, evidence, runs):
         return without_rule(fix, why)
-    for file, orders in instructions_of(insight).items():
+    for file, orders in instructions.of(insight).items():
         if is_given(fix.rule, orders):
             if not fix.files:
                 return without_rule(

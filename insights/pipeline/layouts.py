@@ -63,7 +63,8 @@ def packed_layout(run_id: int) -> Packed | None:
 
 def timeline_of(stored: Stored) -> Timeline:
     row = stored.row
-    sizes = execute(_SIZES, row.id, row.expired_steps) if row.expired_steps else ()
+    expired = execute(_SIZES, row.id, row.expired_steps) if row.expired_steps else ()
+    sizes = [*expired, *stored.sizes[len(expired) :]]
     timeline = Timeline(stored.run, None, stored.inherited, stored.inherited_calls, sizes)
     timeline.acts = stored.acts
     return timeline
@@ -75,7 +76,7 @@ def since_resumed(row: Run, timeline: Timeline) -> Timeline:
         return timeline
     steps = {*timeline.inherited, *range(row.resumed_step)}
     calls = {*timeline.inherited_calls, *range(row.resumed_call or 0)}
-    later = Timeline(timeline.run, timeline.rates, steps, calls, timeline.expired_sizes)
+    later = Timeline(timeline.run, timeline.rates, steps, calls, timeline.known_sizes)
     later.acts = timeline.acts
     return later
 
@@ -138,4 +139,4 @@ def _copied(run_id: int) -> set[int]:
 
 
 def billed_steps(run_id: int) -> list[BilledStep]:
-    return list(map(BilledStep._make, execute(_STEPS, run_id)))
+    return [BilledStep(*row) for row in execute(_STEPS, run_id)]

@@ -12,6 +12,7 @@ from insights.detectors.registry import lever_maker
 from insights.models import Insight
 from insights.pipeline.evidence import evidence_of
 from insights.pipeline.fixing import own_fix
+from insights.pipeline.instructions import Instructions
 from insights.pipeline.latest_days import LatestDays
 from insights.proving.promises import Promise, with_offer
 from insights.replay.changes import Avoided, Saving
@@ -49,6 +50,7 @@ class Offer(NamedTuple):
 
 def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
     wasted = {each.id: sum(found.usd for found in latest.waste.get(each.id, ())) for each in insights}
+    instructions = Instructions()
     for place, insight in enumerate(sorted(insights, key=lambda each: (-wasted[each.id], each.id))):
         if latest.has_stopped(insight):
             yield Offer(insight, stopped=True)
@@ -60,7 +62,9 @@ def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
             yield Offer(insight, guess_usd=latest.guesses.get(insight.id, 0))
         elif latest.is_one_off(insight):
             yield Offer(insight, guess_usd=usd)
-        elif (fix := own_fix(insight) if place < _MOST_FIXES else None) and fix.form is Form.NONE:
+        elif (
+            fix := own_fix(insight, instructions) if place < _MOST_FIXES else None
+        ) and fix.form is Form.NONE:
             yield Offer(insight)
         elif fix and fix.prevents_waste:
             upkeep = latest.prefix_usd * (tokens_in(fix.rule) + (_SKILL_TOKENS if fix.files else 0))

@@ -22,6 +22,7 @@ VERSION = 1  # raise it when the same runs complete each other otherwise
 _NAMES = Work.__struct_fields__
 _HANDED = ("branch", "pull_request", "skill", "subagent")
 _UPDATE = f"UPDATE insights_callspend SET {' = %s, '.join(_NAMES)} = %s, own = %s WHERE id = %s"
+_COMPLETED = "SELECT own, branch FROM insights_callspend WHERE run_id = %s AND own > '' ORDER BY id"
 _decode = msgspec.json.Decoder(Work).decode
 
 
@@ -48,7 +49,7 @@ def branch_at(step: int, steps: Sequence[BilledStep], work: Sequence[Work]) -> s
 
 def branch_handed_to(run: Run) -> str:
     """Give the branch that a subagent has from its parent, for the calls that name none."""
-    completed = run.call_spend.exclude(own="").values_list("own", "branch") if run.parent_key else ()
+    completed = execute(_COMPLETED, run.id) if run.parent_key else ()
     return next((branch for own, branch in completed if not _decode(own).branch), "")
 
 

@@ -30,7 +30,7 @@ class Timeline:
     `inherited` steps and `inherited_calls` are history copied from another run, and are counted there. They
     are context: no finding or signal may rest on them.
 
-    `expired_sizes` are those of its first steps, if their text is gone, as `sizes_of` once gave them.
+    `known_sizes` are those of its first steps, or of all, as `sizes_of` gave them. Their text may be gone.
     """
 
     def __init__(
@@ -39,14 +39,14 @@ class Timeline:
         rates: Sequence[Rates | None] | None = None,
         inherited: Set[int] = frozenset(),
         inherited_calls: Set[int] = frozenset(),
-        expired_sizes: Sequence[tuple[int, int | None]] = (),
+        known_sizes: Sequence[tuple[int, int | None]] = (),
     ) -> None:
         self.run = run
         self.steps = run.steps
         self.rates = rates or [None] * len(run.calls)
         self.inherited = inherited
         self.inherited_calls = inherited_calls
-        self.expired_sizes = expired_sizes
+        self.known_sizes = known_sizes
         self._novelty: dict[int, Novelty] = {}
         self._remembered: dict[Hashable, Any] = {}
 

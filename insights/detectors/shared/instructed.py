@@ -1,6 +1,7 @@
 """Tell whether a project's instructions already give a rule, in its words or in their own."""
 
 import re
+from functools import lru_cache
 
 _SPAN = re.compile(r"`([^`\n]+)`")
 _WORD = re.compile(r"\w[\w./-]*\w|\w")
@@ -23,7 +24,7 @@ _MOST_OF_AN_OPENING = 0.6  # of the words beside what it names: "do not read" fo
 
 def is_given(rule: str, instructions: str) -> bool:
     """Whether one line of the instructions tells agents what the rule does."""
-    lines = [_words(line) for line in instructions.splitlines()]
+    lines = _lines(instructions)
     if chain := _CHAIN.match(rule):
         return any(_recommends(line, _words(chain[1])) for line in lines)
     if way := _WAY_OUT.match(rule):
@@ -61,6 +62,11 @@ def _recommends(line: list[str], wanted: list[str]) -> bool:
     """Whether a line holds a command, and not as one to avoid."""
     starts = (at for at in range(len(line)) if line[at : at + len(wanted)] == wanted)
     return bool(wanted) and any("not" not in line[max(at - 2, 0) : at] for at in starts)
+
+
+@lru_cache(maxsize=16)  # every rule of a project is held against the same few files
+def _lines(instructions: str) -> tuple[list[str], ...]:
+    return tuple(map(_words, instructions.splitlines()))
 
 
 def _words(text: str) -> list[str]:

@@ -13,19 +13,20 @@ class Calls:
         self.tool_steps: list[list[int]] = [[] for _ in range(count)]
         self.prompts: list[list[int]] = [[] for _ in range(count)]  # those that it was the first to answer
         waiting: list[int] = []
-        latest = 0
+        latest, prompt, tool = 0, Kind.PROMPT, Kind.TOOL
         for index, (step, call) in enumerate(zip(timeline.steps, timeline.call_of, strict=True)):
-            if step.kind is Kind.PROMPT:
+            if step.kind is prompt:
                 waiting.append(index)
             elif call is not None:
                 latest = call
-                self.prompts[call] += waiting
-                waiting = []
-            if step.kind is Kind.TOOL and count:
+                if waiting:
+                    self.prompts[call] += waiting
+                    waiting = []
+            if step.kind is tool and count:
                 self.tool_steps[latest].append(index)
 
         # For each call, the first one since the latest prompt of whoever is in charge.
         self.turn_start: list[int] = []
         for number, prompts in enumerate(self.prompts):
-            begins = not number or any(is_by_hand(timeline.steps[index]) for index in prompts)
+            begins = not number or (prompts and any(is_by_hand(timeline.steps[index]) for index in prompts))
             self.turn_start.append(number if begins else self.turn_start[-1])

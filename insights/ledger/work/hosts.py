@@ -50,8 +50,8 @@ def told_by_commands(commands: Sequence[Command], output: str, repository: str |
         yield from (Told(key_at(found["address"]), found[1]) for found in _PUSHED.finditer(output))
     if all(name.startswith("git ") or not name for name in names):
         return
-    keys = addresses_in(output)
     if creates := [each for each in commands if each.name in CREATES]:
+        keys = addresses_in(output)
         for each, key in zip(creates, keys[-len(creates) :], strict=False):
             head = each.option("--head", "-H", "--source-branch", "-s").rpartition(":")[2]
             yield Told(key, head if is_branch(head) else "", each.folder, worked_on=True)
@@ -61,7 +61,7 @@ def told_by_commands(commands: Sequence[Command], output: str, repository: str |
             yield Told(key, "", each.folder, worked_on=True)
     views = [each for each in commands if each.name in _VIEWS]
     if len({tuple(each.operands(*_VALUED)[:1]) for each in views}) == 1 and "gh pr list" not in names:
-        yield from _viewed(views[0], keys, output, repository)
+        yield from _viewed(views[0], addresses_in(output), output, repository)
 
 
 def told_by_tool(step: Step, shape: str) -> Iterator[Told]:

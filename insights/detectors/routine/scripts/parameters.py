@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import takewhile
 
 from msgspec import Struct
 
 from insights.detectors.routine.scripts.columns import Column
 from insights.detectors.routine.scripts.names import VERSION, name_for
-from insights.detectors.routine.scripts.words import LIVE, UNLIKE, NotPlain, Words, variable
+from insights.detectors.routine.scripts.words import LIVE, REMEMBERED_LINES, UNLIKE, NotPlain, Words, variable
 
 Values = Mapping[int, str]  # by pass
 
@@ -82,7 +83,7 @@ def _template(values: Values, core: Values, name: str) -> str | None:
 
 def _core(values: Values, others: Sequence[Values]) -> Values:
     """Choose the part of the values that the caller should give: no less than explains the others."""
-    tokens = [_TOKEN.findall(value) for value in values.values()]
+    tokens = list(map(_tokens, values.values()))
     start = _shared_start(tokens)
     end = _shared_start([each[start:][::-1] for each in tokens])
     least = {n: "".join(each[start : len(each) - end]) for n, each in zip(values, tokens, strict=True)}
@@ -95,6 +96,11 @@ def _core(values: Values, others: Sequence[Values]) -> Values:
         (core for core in (unkeyed, least, values) if _template(values, core, "")),
         key=lambda core: sum(bool(_template(other, core, "")) for other in others),
     )
+
+
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _tokens(value: str) -> tuple[str, ...]:
+    return tuple(_TOKEN.findall(value))
 
 
 def _shared_start(lists: Sequence[Sequence[str]]) -> int:

@@ -48,9 +48,11 @@ def portable(line: Words, folders: Sequence[str]) -> Words:
 
 
 def portable_path(path: str, folders: Sequence[str]) -> str:
-    homes = {home[0] for folder in folders if (home := HOME.match(folder))}
-    path = with_folders_as(ROOT, path, folders)
-    return HOME.sub(lambda home: variable("HOME") if home[0] in homes or not homes else home[0], path)
+    def as_variable(home: re.Match[str]) -> str:
+        homes = {own[0] for folder in folders if (own := HOME.match(folder))}
+        return variable("HOME") if home[0] in homes or not homes else home[0]
+
+    return HOME.sub(as_variable, with_folders_as(ROOT, path, folders))
 
 
 def reaches_elsewhere(text: str) -> bool:
