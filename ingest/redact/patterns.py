@@ -6,7 +6,9 @@ and looks no further than `REACH` unless it is reading a secret, which is then p
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, AnyStr, NamedTuple, cast
+from typing import AnyStr, NamedTuple, cast
+
+from ingest.lazy import Lazy
 
 Span = tuple[int, int]
 Reader = Callable[[str, int, int], Iterable[Span]]
@@ -32,18 +34,9 @@ class Rule(NamedTuple):
     cue: str = ""  # if not the place itself
 
 
-class _Lazy:
-    def __init__(self, source: str | bytes) -> None:
-        self.source = source
-
-    def __getattr__(self, name: str) -> Any:
-        setattr(self, name, getattr(re.compile(self.source, re.ASCII), name))
-        return getattr(self, name)
-
-
 def lazy(source: AnyStr) -> re.Pattern[AnyStr]:
-    """Make a pattern that is compiled at its first use. The hook must start fast, and needs few."""
-    return cast("re.Pattern[AnyStr]", _Lazy(source))
+    """Make a pattern whose classes hold only ASCII, and that is compiled at its first use."""
+    return cast("re.Pattern[AnyStr]", Lazy(source, re.ASCII))
 
 
 def line_before(text: str, position: int) -> str:

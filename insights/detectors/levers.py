@@ -3,12 +3,12 @@
 docs/fixes.md says how each key, range and version was checked.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ingest.lazy import lazy
 from ingest.trace.sizes import BYTES_PER_TOKEN
 from insights.replay.bills import MCP
 from insights.replay.changes import Changes, Lifetime
@@ -44,7 +44,7 @@ _CLAUDE_SINCE = {
     "subagentPromptCacheTtl": "2.1.242",
     "bashOutputMaxChars": "2.1.261",
 }
-_RELEASE = re.compile(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})")
+_RELEASE = lazy(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})")
 
 _CODEX_TRUST = f"Codex reads `{CODEX_FILE}` only for those who have trusted the project."
 _SUBAGENTS_DEFAULT = (

@@ -1,6 +1,5 @@
 """Name what brought a result in: its tool, MCP server, command and files."""
 
-import re
 from collections.abc import Container, Iterator
 from functools import lru_cache
 
@@ -10,6 +9,7 @@ from ingest.actions.shapes import shape_of, unwrapped
 from ingest.actions.shell import joined_shape
 from ingest.actions.syntax import Command, parse
 from ingest.actions.vocabulary import WAITS_FOR
+from ingest.lazy import lazy
 from ingest.trace import Step
 from ingest.trace.unknown import GAP
 from insights.ledger.segments import Origin, Source
@@ -19,9 +19,7 @@ from insights.text.quoting import impersonal
 KEY_CHARACTERS = 200
 _ON_FILES = (Action.READ, Action.EDIT)
 _WORKING = (Action.READ, Action.SEARCH, Action.EDIT, Action.RUN)
-_MOUNTED_HOME = re.compile(
-    r"^(?:[A-Za-z]:)?/(?:[^/]*/){1,4}?(?:home|Users)/[^/]+"
-)  # of WSL, or another volume
+_MOUNTED_HOME = lazy(r"^(?:[A-Za-z]:)?/(?:[^/]*/){1,4}?(?:home|Users)/[^/]+")  # of WSL, or another volume
 _MOST_FILES = 8  # past that, a result is about none of them in particular
 
 

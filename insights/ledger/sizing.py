@@ -7,7 +7,6 @@ context grew by more than the text can have been. The rest of such growth is `un
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise, takewhile
-from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
@@ -19,7 +18,7 @@ from insights.ledger.conversation import SAME_CONTEXT, SAME_TEXT, context_of
 from insights.ledger.entries import OWN_THINKING, Entry, Gap, logged, sum_of
 from insights.ledger.segments import Layout, Origin, Segment, Send, Source
 from insights.ledger.stack import Stack
-from insights.timeline.timeline import Timeline
+from insights.timeline.timeline import Timeline, remembered
 
 VERSION = 1  # raise it when a run is laid out otherwise. Stored runs are then profiled and analysed again
 
@@ -30,15 +29,12 @@ _SPARSEST = 0.5  # text is at least this part of its estimate. If less arrived, 
 _TELLING_TOKENS = 500  # in fewer, the wrapping hides how dense a text is, and whether thinking was sent again
 _DENSE_SOURCES = (Source.RESULT, Source.OWN)  # code and output, where prompts and instructions are prose
 
-_layouts: WeakKeyDictionary[Timeline, Layout] = WeakKeyDictionary()
 
-
+@remembered
 def layout_of(timeline: Timeline) -> Layout:
     """Lay a timeline out, once for all who ask."""
-    if timeline not in _layouts:
-        known = timeline.known_sizes
-        _layouts[timeline] = _lay_out(timeline, [*known, *map(sizes_of, timeline.steps[len(known) :])])
-    return _layouts[timeline]
+    known = timeline.known_sizes
+    return _lay_out(timeline, [*known, *map(sizes_of, timeline.steps[len(known) :])])
 
 
 def _lay_out(timeline: Timeline, sizes: Sequence[Sizes]) -> Layout:

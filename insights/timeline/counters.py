@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ingest.actions.shapes import names
+from ingest.lazy import lazy
 from insights.timeline.masking import MASK
 from insights.timeline.roles import LOOKING, Role, parts_of
 from insights.timeline.under_way import is_under_way
@@ -47,15 +48,13 @@ _QUANTITIES = names("""
 """)
 _QUEUED = names("queue queued position pending backlog ahead")
 # Beside one of these, a number that rises is on its way somewhere.
-_HAS_AN_END = re.compile(
-    r"total|remaining|\beta\b|target|expected|\b(?!\w*thing|during)[a-z]{3,20}ing\b", re.I
-)
+_HAS_AN_END = lazy(r"total|remaining|\beta\b|target|expected|\b(?!\w*thing|during)[a-z]{3,20}ing\b", re.I)
 # Such a result lists nothing, or opens by saying that it has nothing.
-_FOUND_NOTHING = re.compile(r"\A[^\[]{0,120}\[\][^\[]{0,120}\Z|\A\W*(?:no|not|nothing|error)\b", re.I)
-_NUMBERED = re.compile(r"(.{0,40}?)(\d{1,18}(?:,\d{3}){0,5}(?:\.\d{1,18})?)")
-_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{5,}")
-_SHARE = re.compile(r" ?%| ?/ ?\d| (?:out )?of \d")
-_JOINS_A_NAME = re.compile(r"""\\?["']?[ \t]*[:=(>]?[ \t]*\\?["'$]?""")
+_FOUND_NOTHING = lazy(r"\A[^\[]{0,120}\[\][^\[]{0,120}\Z|\A\W*(?:no|not|nothing|error)\b", re.I)
+_NUMBERED = lazy(r"(.{0,40}?)(\d{1,18}(?:,\d{3}){0,5}(?:\.\d{1,18})?)")
+_RANDOM = lazy(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{5,}")
+_SHARE = lazy(r" ?%| ?/ ?\d| (?:out )?of \d")
+_JOINS_A_NAME = lazy(r"""\\?["']?[ \t]*[:=(>]?[ \t]*\\?["'$]?""")
 # A number this large on a receipt is an id, whichever way it moves.
 _LEAST_ID = 1_000
 # With fewer words beside it, a number is the answer.

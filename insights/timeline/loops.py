@@ -1,11 +1,11 @@
 """Where in a run a loop may lie, what to call it, and how to count it."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from ingest.actions import Act, Action
+from ingest.lazy import lazy
 from insights.text.phrases import clip
 from insights.timeline.masking import MASK, masked
 from insights.timeline.timeline import Timeline
@@ -15,7 +15,7 @@ EXCERPT = 200
 # However they are spelt, commands that were mangled on their way out of the model are one problem.
 GARBLED = "garbled commands"
 # `: > log`, `: "${HOME:?}"`, `>&2 echo` and `> log && …` are sound shell.
-_STRAY = re.compile(r"""[,)\]}]|:(?! (?:>|"?\$))|>(?!&\d|>? ?[^\s;]{1,200} ?(?:&&|;|\n|$))""")
+_STRAY = lazy(r"""[,)\]}]|:(?! (?:>|"?\$))|>(?!&\d|>? ?[^\s;]{1,200} ?(?:&&|;|\n|$))""")
 
 
 def is_garbled(act: Act) -> bool:

@@ -7,6 +7,8 @@ Ids, clocks, durations and process numbers are masked. Every other number is con
 import re
 from functools import lru_cache
 
+from ingest.lazy import lazy
+
 MASK = "#"
 # Polls and loops bring the same lines again and again. Longer ones would fill the cache's memory.
 _CACHED_LENGTH = 1_000
@@ -56,14 +58,14 @@ _BY_LABEL = "|".join(
 _WORD_START = r"(?=[a-z0-9](?<![a-z0-9].))"
 _FORM_START = r"(?=\d|[0-9a-f]{8})"
 # No match, and nothing that it looks at, reaches over the end of a line.
-_VOLATILE = re.compile(
+_VOLATILE = lazy(
     rf"{_WORD_START}(?:{_FORM_START}(?:{_BY_FORM})(?![a-z0-9])"
     rf"|({_BY_LABEL})(?:\.?[\w-]){{1,64}}?(?![\w-]|\.\d))",
     re.IGNORECASE | re.ASCII,
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
+_COLOUR = lazy(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 # A shell's notice of a background job, a sanitizer's prefix, syslog's `sshd[411]:` and a client's port.
-_PROCESS = re.compile(r"(\n\[\d{1,3}\][+-]? |\n==|\[(?<=[a-z]\[)(?=\d{3,7}\]: )|:(?=\d{5}->))\d{2,7}\b")
+_PROCESS = lazy(r"(\n\[\d{1,3}\][+-]? |\n==|\[(?<=[a-z]\[)(?=\d{3,7}\]: )|:(?=\d{5}->))\d{2,7}\b")
 # The process that a shell reports dead, and the figures on the line where `ps | grep` lists itself.
 _DIED = r"(: line \d{1,6}: {1,6})\d{1,7}(?= (?:Segmentation|Killed|Abort|Terminated|Bus|Floating|Illegal))"
 _OWN_LINE = r"(?m)^\S{1,32} {1,12}\d{1,7} .{0,100}?\d:\d\d(?:[.:]\d\d)? (?=\D.{0,300}grep |grep )"

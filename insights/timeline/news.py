@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from ingest.actions import Act, Action
+from ingest.lazy import lazy
 from ingest.trace import Kind, Outcome, Step
 from insights.timeline.briefs import brief_in
 from insights.timeline.notices import is_last_call
@@ -19,10 +20,10 @@ from insights.timeline.timeline import Timeline
 # Unseen characters that make a reply a piece of work. Saying how things stand takes fewer.
 SUBSTANTIAL = 400
 
-NUMBER = re.compile(r"\d+")
-_LINE_NUMBER = re.compile(r"^ *\d{1,7}(?:[→\t]|[:|] )", re.MULTILINE)
-SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n")
-_PRINTS = re.compile(r"true|:|echo(?: [^$`*<>|&;\n]*)?")
+NUMBER = lazy(r"\d+")
+_LINE_NUMBER = lazy(r"^ *\d{1,7}(?:[→\t]|[:|] )", re.MULTILINE)
+SENTENCE_END = lazy(r"(?<=[.!?])\s|(?<=[。！？])|\n")
+_PRINTS = lazy(r"true|:|echo(?: [^$`*<>|&;\n]*)?")
 _LOOKS = (Action.READ, Action.SEARCH, Action.FETCH, Action.POLL, Action.PLAN)
 _LOOKING_WORDS = frozenset({"get", "list", "read", "show", "view", "check", "status", "state"})
 

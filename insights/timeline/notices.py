@@ -3,31 +3,32 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ingest.lazy import lazy
 from ingest.trace import Author, Kind, Step
 from ingest.trace.unknown import holds_unknown
 from insights.timeline.resending import is_long, is_resent
 from insights.timeline.tasks import name_words
 
 # A built-in command, a shell escape or an interrupt: the harness logs it, but a person did it.
-_BY_HAND = re.compile(
+_BY_HAND = lazy(
     r"/[a-z][\w:-]*(?:\s|$)|! |\[(?:request )?interrupted"
     r"|<(?:turn_aborted|user_shell_command|bash-|local-command)",
     re.IGNORECASE,
 )
 # Claude Code then names the hook's command, or the goal's condition, in square brackets.
-_STOP_HOOK = re.compile(
+_STOP_HOOK = lazy(
     r"(?:<[\w-]{1,40}>\s*|\[)?(?:(?:subagent ?)?stop|after ?agent|teammate ?idle) hook\b"
     r"(?: feedback:\s*(?:\[(.{1,400}?)\]:)?)?|<hook_prompt\b",
     re.IGNORECASE,
 )
 # What a harness puts around the words themselves.
-_WRAPPING = re.compile(
+_WRAPPING = lazy(
     r"\A(?:<[^<>]{1,200}>\s*)*(?:\[?\w+ hook (?:feedback|blocking error)[]:]+\s*(?:\[.{1,400}?\]:)?)?"
     r"|</[\w-]{1,40}>"
 )
 # No person begins so, whoever the log says wrote it.
 _HOOK_OPENINGS = ("Stop hook feedback:", "<hook_prompt")
-_URGES = re.compile(
+_URGES = lazy(
     r"\b(?:continu(?:e|ation)|go on|carry on|keep (?:going|working)|resume|proceed|try again|retry|remains?"
     r"|(?:do not|don't|cannot) stop|not (?:yet )?(?:finished|done|complete|met)|unfinished|incomplete"
     r"|goal|objective|must|remember to|(?:use|call) (?:a|the) (?:tool|function)"
@@ -36,7 +37,7 @@ _URGES = re.compile(
     re.IGNORECASE,
 )
 # That something has happened, as against "until it is completed" or "has not finished".
-_REPORTS = re.compile(
+_REPORTS = lazy(
     r"\A<[\w-]{0,40}(?:notification|message|channel)"
     r"|(?<!\bis )(?<!\bare )(?<!\bbe )(?<!not )(?<!n't )(?<!yet )"
     r"\b(?:finished|completed|passed|failed|exited)\b",

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ingest.actions import Act, Action
+from ingest.lazy import lazy
 from ingest.trace import Step
 from insights.timeline.counters import FEWEST_UNNAMED
 from insights.timeline.cues import mentions
@@ -12,7 +13,7 @@ from insights.timeline.process_numbers import Named, Renumbered
 from insights.timeline.words import LONGEST
 
 # A flag such as `--attempt 2` and a name such as `try_2.py` choose a target, so neither matches.
-_NUMBERED = re.compile(
+_NUMBERED = lazy(
     r"(?<![\w/-])(attempt|retry|try|nonce|nocache|cache_?bust(?:er)?|idempotency[_-]?key"
     r"|(?:request|correlation|trace|client_?(?:msg|message))_?id)(?:_?(?:count|number|no))?"
     r"""['"]?[:= ] ?['"#]?([\w-]{0,40}\d[\w-]{0,40})""",

@@ -3,13 +3,14 @@
 import re
 
 from ingest.actions import Act, Action
+from ingest.lazy import lazy
 from ingest.trace import Outcome
 from insights.timeline.cues import mentions
 from insights.timeline.progress import REAL_PAUSE
 from insights.timeline.timeline import Timeline, remembered
 from insights.timeline.under_way import is_under_way
 
-_ASKS_STATUS = re.compile(
+_ASKS_STATUS = lazy(
     r"(?<![a-z])(?:poll|progress|jobs?|tasks?|runs?(?= (?:view|list))|checks|builds?(?![a-z]|$)|pipelines?"
     r"|workflows?|deploy(?:ment)?s?|rollout|pods?|operations?|stacks?|squeue|qstat)(?![a-z])"
 )
@@ -17,9 +18,10 @@ _STATUS_CUES = (
     *("poll", "progress", "job", "task", "view", "list", "checks", "build", "pipeline", "workflow", "deploy"),
     *("rollout", "pod", "operation", "stack", "squeue", "qstat"),
 )
-_LOOKS = re.compile(r"status|state|poll|progress|get|view|list|show|describe|check|curl|queue|stat")
-_JOB_STATUS = re.compile(r"(?:job|task|build|run|operation|export)[ _-]?(?:status|state|progress)|poll", re.I)
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_LOOKS = lazy(r"status|state|poll|progress|get|view|list|show|describe|check|curl|queue|stat")
+_JOB_STATUS = lazy(r"(?:job|task|build|run|operation|export)[ _-]?(?:status|state|progress)|poll", re.I)
+_WORD_START = lazy(r"(?<=[a-z])(?=[A-Z])")
+_ASKING = (Action.RUN, Action.CALL)
 # A result this short that says "running" says little else. In a longer one the word may be mere content.
 _BARE_STATUS = 80
 
@@ -66,7 +68,7 @@ def is_poll(timeline: Timeline, index: int) -> bool:
 
 
 def _asks_status(act: Act) -> bool:
-    if act.action not in (Action.RUN, Action.CALL) or not mentions(act.target, _STATUS_CUES):
+    if act.action not in _ASKING or not mentions(act.target, _STATUS_CUES):
         return False
     asked = _WORD_START.sub(" ", act.target).lower()
     return bool(_ASKS_STATUS.search(asked) and _LOOKS.search(asked))

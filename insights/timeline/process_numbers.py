@@ -7,11 +7,12 @@ upwards through numbers that nothing gave it.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from ingest.actions import Act, Action
+from ingest.lazy import lazy
 from ingest.trace import Kind, Step
 from insights.timeline.counters import FEWEST, FEWEST_UNNAMED
 from insights.timeline.cues import mentions
@@ -24,10 +25,11 @@ from insights.timeline.words import LONGEST, cut
 _LONGEST_CALL = 400
 # Steps before a call in which its number may have been handed out: a round of the longest cycle, with talk.
 _REACH = 18
-_ABOUT_A_PROCESS = re.compile(r"(?<!s)kill|\bps |\bwait |(?<![a-o])pid|proc|session|shell_?id|bash_?id", re.I)
+_ABOUT_A_PROCESS = lazy(r"(?<!s)kill|\bps |\bwait |(?<![a-o])pid|proc|session|shell_?id|bash_?id", re.I)
 _PROCESS_CUES = ("kill", "ps ", "wait ", "pid", "proc", "session", "shell", "bash")
-_WORD = re.compile(r"\w+")
-_HAS_DIGIT = re.compile(r"\d")
+_WITHOUT_IDS = (Action.EDIT, Action.PLAN, Action.DELEGATE)
+_WORD = lazy(r"\w+")
+_HAS_DIGIT = lazy(r"\d")
 
 
 class Renumbered(NamedTuple):
@@ -57,7 +59,7 @@ class Named:
 
 def text_of_call(step: Step, act: Act) -> str:
     """Write a short call that could hold an id. Empty for any other step."""
-    if act.signature is None or act.action in (Action.EDIT, Action.PLAN, Action.DELEGATE):
+    if act.signature is None or act.action in _WITHOUT_IDS:
         return ""
     text = act.command or (act.target if act.action is Action.READ else f"{step.tool} {step.arguments}")
     return text if len(text) <= _LONGEST_CALL else ""
@@ -75,48 +77,51 @@ def renumbered(
     steps: Sequence[Step], acts: Sequence[Act], named: Named, answer: Callable[[int], str | None]
 ) -> dict[int, Renumbered]:
     """Find the calls whose number makes no difference. `answer` masks a result, counters included."""
+    calls = list(map(text_of_call, steps, acts))
+    cut_once = cache(cut)  # a poll is asked in the same words many times
+
+    def source(index: int, number: str) -> Hashable:
+        """Say which call handed out a number, in what answer, and where in it. None if no call just did."""
+        for i in range(index - 1, max(index - _REACH, 0) - 1, -1):
+            result = steps[i].result or ""
+            if len(result) > LONGEST or number not in result or number in cut_once(calls[i]):
+                continue
+            if number in (parts := cut(result)):
+                if answer(i) is None or role_of(steps[i], acts[i]) is Role.MOVES_ON:
+                    return None
+                return acts[i].signature, answer(i), parts.index(number)
+        return None
+
+    numbered = {
+        i: text
+        for i, text in enumerate(calls)
+        if text and is_about_a_process(text, acts[i]) and _HAS_DIGIT.search(text)
+    }
     found: dict[int, Renumbered] = {}
-    for form, numbers in _alike_but_for_a_number(steps, acts):
-        sources = {i: _source(steps, acts, answer, i, number) for i, number in numbers.items()}
+    for form, numbers in _alike_but_for_a_number(numbered):
+        sources = {i: source(i, number) for i, number in numbers.items()}
         if not any(sources.values()) and _counts_upwards(steps, acts, named, numbers):
             sources = dict.fromkeys(numbers, "counted")
         found |= {i: Renumbered(numbers[i], repr((form, each))) for i, each in sources.items() if each}
     return found
 
 
-def _alike_but_for_a_number(
-    steps: Sequence[Step], acts: Sequence[Act]
-) -> Iterator[tuple[Hashable, dict[int, str]]]:
+def _alike_but_for_a_number(texts: dict[int, str]) -> Iterator[tuple[Hashable, dict[int, str]]]:
     """Give what the calls of each group share, and the number in each."""
+    if len(distinct := set(texts.values())) < FEWEST:
+        return
+    parts = {text: cut(text) for text in distinct}
+    forms = {
+        text: tuple("" if _HAS_DIGIT.search(part) else part for part in parts[text]) for text in distinct
+    }
     groups: dict[Hashable, dict[int, list[str]]] = defaultdict(dict)
-    known: dict[str, tuple[list[str], dict[int, list[str]]]] = {}  # each text's parts and its group
-    for i, (step, act) in enumerate(zip(steps, acts, strict=True)):
-        if (text := text_of_call(step, act)) and is_about_a_process(text, act) and _HAS_DIGIT.search(text):
-            if text not in known:
-                parts = cut(text)
-                known[text] = parts, groups[tuple("" if _HAS_DIGIT.search(part) else part for part in parts)]
-            parts, calls = known[text]
-            calls[i] = parts
+    for i, text in texts.items():
+        groups[forms[text]][i] = parts[text]
     for calls in groups.values():
         differing = {each for each in zip(*calls.values(), strict=True) if len(set(each)) > 1}
         if len(differing) == 1 and len(set(numbers := differing.pop())) >= FEWEST:
             form = tuple(part for part in next(iter(calls.values())) if part != numbers[0])
             yield form, dict(zip(calls, numbers, strict=True))
-
-
-def _source(
-    steps: Sequence[Step], acts: Sequence[Act], answer: Callable[[int], str | None], index: int, number: str
-) -> Hashable:
-    """Say which call handed out a number, in what answer, and where in it. None if no call just did."""
-    for i in range(index - 1, max(index - _REACH, 0) - 1, -1):
-        result = steps[i].result or ""
-        if len(result) > LONGEST or number not in result or number in cut(text_of_call(steps[i], acts[i])):
-            continue
-        if number in (parts := cut(result)):
-            if answer(i) is None or role_of(steps[i], acts[i]) is Role.MOVES_ON:
-                return None
-            return acts[i].signature, answer(i), parts.index(number)
-    return None
 
 
 def _counts_upwards(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from ingest.actions import Act, Action
+from ingest.lazy import lazy
 from ingest.trace import Author, Kind, Outcome, Step
 from insights.timeline.failures import reads_as_failure
 from insights.timeline.notices import requests
@@ -22,13 +23,13 @@ _SWAP_FIELDS = (
     ("oldText", "newText"),
     ("old_text", "new_text"),
 )
-_PATCH_LINE = re.compile(r"^([-+])(?!--|\+\+)(.*)", re.MULTILINE)
+_PATCH_LINE = lazy(r"^([-+])(?!--|\+\+)(.*)", re.MULTILINE)
 # Fields that say what is sought, as against where.
-_QUESTION = re.compile(r"query|pattern|regex|search|keyword|term|text|prompt|question|thought|^q$", re.I)
+_QUESTION = lazy(r"query|pattern|regex|search|keyword|term|text|prompt|question|thought|^q$", re.I)
 # In such a command a plain word is what is sought. In any other it is the target.
-_SEEKS = re.compile(r"search|find|grep|query|lookup|\brg\b")
+_SEEKS = lazy(r"search|find|grep|query|lookup|\brg\b")
 # A slow call with one of these words was waiting. Any other was working.
-_WAITS = re.compile(r"(?<![a-z])(?:a?wait|watch|follow|poll|until|rollout status|(?:tail|logs) -f)(?![a-z])")
+_WAITS = lazy(r"(?<![a-z])(?:a?wait|watch|follow|poll|until|rollout status|(?:tail|logs) -f)(?![a-z])")
 
 
 def pauses(steps: Sequence[Step], acts: Sequence[Act]) -> Iterator[float]:
@@ -47,9 +48,9 @@ def pauses(steps: Sequence[Step], acts: Sequence[Act]) -> Iterator[float]:
 
 def failed(step: Step, act: Act) -> bool:
     """Whether a call failed: by its source's word, or by its result where the source cannot tell."""
-    if step.outcome is Outcome.UNKNOWN and step.result:
+    if step.result and step.outcome is Outcome.UNKNOWN:
         return reads_as_failure(step.result, ran=act.action is Action.RUN)
-    if step.outcome is Outcome.OK and step.result and not act.command:
+    if step.result and not act.command and step.outcome is Outcome.OK:
         return is_only_an_error(step.result)
     return step.outcome is Outcome.ERROR
 
@@ -85,7 +86,7 @@ def fresh_starts(steps: Sequence[Step], acts: Sequence[Act]) -> list[bool]:
 
 def _may_have_changed(step: Step, act: Act) -> bool:
     # What a subagent did is in another run.
-    if step.outcome is Outcome.DECLINED or not (act.changes or act.action is Action.DELEGATE):
+    if not (act.changes or act.action is Action.DELEGATE) or step.outcome is Outcome.DECLINED:
         return False
     if failed(step, act):
         # In `sed -i … && pytest` it is the test that fails. The edit was made.
@@ -110,13 +111,15 @@ def place(step: Step, act: Act) -> Hashable:
     if act.paths:
         return act.paths
     if act.command:
-        operands = (word for word in act.command.split() if word[0] not in "-'\"" and ">" not in word)
+        operands = [word for word in act.command.split() if word[0] not in "-'\"" and ">" not in word]
         if act.action is Action.RUN and act.shape[:1].isalpha() and not _SEEKS.search(act.command):
             return frozenset(operands)
         return frozenset(word for word in operands if not word.replace("_", "").isalpha())
     if isinstance(step.arguments, dict):
-        where = ((name, value) for name, value in step.arguments.items() if not _QUESTION.search(name))
-        return step.tool, frozenset((name, str(value)) for name, value in where)
+        fields = step.arguments.items()
+        return step.tool, frozenset(
+            [(name, str(value)) for name, value in fields if not _QUESTION.search(name)]
+        )
     return step.tool
 
 

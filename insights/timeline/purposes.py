@@ -4,6 +4,7 @@ import re
 from itertools import islice, takewhile
 
 from ingest.actions import Action
+from ingest.lazy import lazy
 from ingest.trace import Kind
 from ingest.trace.unknown import with_images_as
 from insights.timeline.loops import is_garbled
@@ -16,7 +17,7 @@ from insights.timeline.tries import has_failed
 _REACH = 5
 # Steps into a forced turn by which it has begun its new work.
 _TURN_REACH = 60
-_NO_OUTPUT = re.compile(r"\s*(?:[(<\[]?[\w ]{0,40}(?:no output|empty)[\w ]{0,20}\.?[)>\]]?\s*)?", re.I)
+_NO_OUTPUT = lazy(r"\s*(?:[(<\[]?[\w ]{0,40}(?:no output|empty)[\w ]{0,20}\.?[)>\]]?\s*)?", re.I)
 _COUNTS = {
     word: number
     for number, word in enumerate(
@@ -24,18 +25,18 @@ _COUNTS = {
     )
 } | {"dozen": 12, "fifteen": 15, "twenty": 20}
 _COUNT = rf"(?i)(?<![\w#./:-])(\d{{1,3}}|{'|'.join(_COUNTS)})"
-_TIMES = re.compile(rf"{_COUNT}(?: (?:more )?times|x)\b")
-_THINGS = re.compile(rf"{_COUNT} (?:[\w-]{{1,30}} ){{0,3}}[a-z]{{3,30}}s\b")
+_TIMES = lazy(rf"{_COUNT}(?: (?:more )?times|x)\b")
+_THINGS = lazy(rf"{_COUNT} (?:[\w-]{{1,30}} ){{0,3}}[a-z]{{3,30}}s\b")
 # Characters of a prompt that are searched for a count. Further on, it quotes logs and code.
 _REQUEST = 600
 # "Verify that the token is refused", and not "check why it is refused" or "make sure that it is not".
-_CHECKS_REFUSAL = re.compile(
+_CHECKS_REFUSAL = lazy(
     r"(?i)\b(?:verify|confirm|check|test|ensure|prove|make sure)\b"
     r"(?:(?!\b(?:why|how|not|never|longer|no|fix|then)\b|n['’]t\b)[^.!?,;\n]){1,150}?"
     r"\b(?:(?:is|are|gets?) (?:\w{1,20} )?(?:refused|rejected|denied|blocked|forbidden)"
     r"|(?:refuses?|rejects?|denies|deny)\b|(?:returns?|gets?|gives?) (?:an? )?40[13]\b)"
 )
-_REFUSAL = re.compile(r"(?i)\b40[13]\b|forbidden|unauthori[sz]ed|denied|not (?:permitted|allowed)|read-only")
+_REFUSAL = lazy(r"(?i)\b40[13]\b|forbidden|unauthori[sz]ed|denied|not (?:permitted|allowed)|read-only")
 
 
 def shows_image(timeline: Timeline, index: int) -> bool:

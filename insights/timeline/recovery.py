@@ -8,6 +8,7 @@ from ingest.actions import Act, Action
 from ingest.actions.shapes import names, program, shape_of, unwrapped
 from ingest.actions.syntax import parse
 from ingest.actions.vocabulary import FOLDER
+from ingest.lazy import lazy
 from ingest.trace import Step
 from insights.timeline.failures import Failure, Fault
 from insights.timeline.tasks import is_check, is_query, tasks
@@ -20,13 +21,13 @@ _ASIDES = names(
     "cd pushd echo printf pwd which where whereis type command export source . set true test sleep"
 )
 # These get past a check by turning it off, which is nothing to teach an agent.
-_BYPASS = re.compile(r"--no-verify|--force(?![\w-])|--insecure|\bHUSKY=0|\bSKIP=|\bcommit -n\b|\bpush -f\b")
+_BYPASS = lazy(r"--no-verify|--force(?![\w-])|--insecure|\bHUSKY=0|\bSKIP=|\bcommit -n\b|\bpush -f\b")
 # They often end a chain of commands, and seldom are what broke it.
 _LOOKS = ("git status", "git log", "git diff", "git show", "git branch", "git rev-parse")
 # With one of these, a program runs the rest of its line: `docker compose exec web rspec`.
 _RUNS = names("run exec --")
 _LISTS_TASKS = ("run", "help", "tasks", "--list", "-l", "-T")
-_SETTING = re.compile(r"(?<!\S)[A-Z][A-Z\d_]{1,40}=")
+_SETTING = lazy(r"(?<!\S)[A-Z][A-Z\d_]{1,40}=")
 _MISSING = (Fault.COMMAND, Fault.MODULE)
 # What a command is shows in its first words.
 _WORDS = 30

@@ -1,11 +1,11 @@
 """What a call is for, as far as that decides whether a number in its result is news."""
 
-import re
 from collections.abc import Set
 from enum import Enum, auto
 
 from ingest.actions import Act, Action
 from ingest.actions.shapes import names
+from ingest.lazy import lazy
 from ingest.trace import Step
 from insights.timeline.task_output import is_detached
 from insights.timeline.words import unquoted
@@ -40,8 +40,8 @@ _ASPECTS = names("length len size depth count position stats info details summar
 LOOKING = names("get list search find read check query view show status poll inbox")
 # With nothing to make it of, a call asks for one more of a thing: a tab, a sandbox, a worker.
 _MAKING = names("create new open spawn")
-_POSTS = re.compile(r"curl .*?(?<= )(?:-d|--data|--json|-F)\b")
-_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
+_POSTS = lazy(r"curl .*?(?<= )(?:-d|--data|--json|-F)\b")
+_PART = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 # What a call does is said at its start.
 _START = 300
 # Fields that choose what a tool does, as against what it does that to.

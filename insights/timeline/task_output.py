@@ -1,19 +1,21 @@
 """Which calls look at the file that a background task writes its output to."""
 
-import re
 from collections.abc import Sequence
 
 from ingest.actions import Act, Action
+from ingest.lazy import lazy
 from ingest.trace import Author, Step
 from insights.timeline.output_files import NOTICE, files_written
 from insights.timeline.words import unquoted
 
 # Claude Code keeps each task's output in `tasks/ID.output`.
-_TASK_FILE = re.compile(r"\btasks[/\\]{1,4}([\w-]{1,80}\.output)\b")
-_DETACHED = re.compile(r"(?<![&>|])&(?![&>])")
+_TASK_FILE = lazy(r"\btasks[/\\]{1,4}([\w-]{1,80}\.output)\b")
+_DETACHED = lazy(r"(?<![&>|])&(?![&>])")
 _BACKGROUND_FIELDS = ("run_in_background", "is_background", "isBackground", "background")
-_ENDED = re.compile(r"\b(?:completed|finished|failed|killed|stopped|exited)\b")
-_FILE_NAME = re.compile(r"[\w.-]+")
+_ENDED = lazy(r"\b(?:completed|finished|failed|killed|stopped|exited)\b")
+_FILE_NAME = lazy(r"[\w.-]+")
+_LOOKS = (Action.READ, Action.SEARCH)
+_STARTS_WORK = (Action.RUN, Action.CALL, Action.DELEGATE)
 
 
 def looks_at_output(steps: Sequence[Step], acts: Sequence[Act]) -> dict[int, str]:
@@ -41,7 +43,7 @@ def is_claude_codes(name: str) -> bool:
 def is_detached(step: Step, act: Act) -> bool:
     """Whether a call asks for its work to be left running."""
     fields = step.arguments if isinstance(step.arguments, dict) else {}
-    if any(fields.get(name) is True for name in _BACKGROUND_FIELDS):
+    if any(fields[name] is True for name in fields.keys() & _BACKGROUND_FIELDS):
         return True
     command = act.command[:NOTICE]
     return "&" in command and "<<" not in command and bool(_DETACHED.search(unquoted(command)))
@@ -49,20 +51,20 @@ def is_detached(step: Step, act: Act) -> bool:
 
 def _looked_at(act: Act, written: set[str]) -> str | None:
     """Name the output file that a call looks at. A task's own file is good for nothing else."""
-    only_looks = act.action in (Action.READ, Action.SEARCH)
+    only_looks = act.action in _LOOKS
     if not only_looks and (act.action is not Action.RUN or act.changes):
         return None
     text = (act.command or " ".join(act.paths) or act.target)[:NOTICE]
     if ".output" in text and (found := _TASK_FILE.search(text)):
         return found[1]
     names = _FILE_NAME.findall(text) if only_looks and written else []
-    return next((name for name in names if name in written), None)
+    return next(filter(written.__contains__, names), None)
 
 
 def _output_files(step: Step, act: Act) -> set[str]:
     """Name the files to which a call sends the output of work that it leaves running."""
-    result = (step.result or "")[:NOTICE]
-    if act.action not in (Action.RUN, Action.CALL, Action.DELEGATE):
+    if act.action not in _STARTS_WORK:
         return set()
+    result = (step.result or "")[:NOTICE]
     in_background = "background" in result or is_detached(step, act)
     return files_written(act.command[:NOTICE], result) if in_background else set()

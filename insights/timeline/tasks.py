@@ -1,8 +1,7 @@
 """What the shape of a command or a named tool says about its work: a look, a check or a query."""
 
-import re
-
 from ingest.actions.shapes import names
+from ingest.lazy import lazy
 
 # They only look around: searching and reading by another name.
 _LOOKS = names("""
@@ -13,7 +12,7 @@ _CHECKS = names("""
     build compile test tests pytest unittest jest vitest rspec phpunit check vet lint eslint clippy tsc mypy
     ruff fmt format gofmt prettier black make install python node run stash checkout restore
 """)
-_WORD = re.compile(r"[A-Z]?[a-z]+")
+_WORD = lazy(r"[A-Z]?[a-z]+")
 
 
 def tasks(shape: str) -> set[str]:

@@ -186,7 +186,10 @@ class Timeline:
 
 
 def remembered(work: Callable[[Timeline, *Asked], Answer]) -> Callable[[Timeline, *Asked], Answer]:
-    """Keep a function's answers for as long as the timeline that they are about. Nobody may change one."""
+    """Keep a function's answers for as long as the timeline that they are about.
+
+    Nobody may change an answer, and none may depend on `rates`, which are set after a run is profiled.
+    """
 
     @wraps(work)
     def recall(timeline: Timeline, *asked: *Asked) -> Answer:

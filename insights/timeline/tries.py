@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 
 from ingest.actions import Action
+from ingest.lazy import lazy
 from ingest.trace import Outcome
 from ingest.trace.unknown import holds_unknown
 from insights.timeline.failures import Failure, Fault, failure_of, is_crash, is_red
@@ -11,14 +12,12 @@ from insights.timeline.loops import EXCERPT, GARBLED, is_garbled
 from insights.timeline.masking import MASK, masked
 from insights.timeline.timeline import Timeline, remembered
 
-_EXIT_LINE = re.compile(
-    r"\A\W{0,4}(?:\w{1,9} ){0,2}exit(?:ed with)?[ _](?:code|status):? -?\d+", re.IGNORECASE
-)
-_TAG = re.compile(r"</?\w{0,20}error>")
-_ABSENT = re.compile(r"not found|does not exist|no such|\b404\b", re.IGNORECASE)
-_COMPLAINT = re.compile(r"(?:error|fail|fatal|exception|panic)(?!\w*:? *$)", re.IGNORECASE)
-_HEADING = re.compile(r"\w+:")  # "ERROR:" or "Options:" says nothing by itself
-_LINE_NUMBER = re.compile(r"\b(line|char|column) \d+")
+_EXIT_LINE = lazy(r"\A\W{0,4}(?:\w{1,9} ){0,2}exit(?:ed with)?[ _](?:code|status):? -?\d+", re.IGNORECASE)
+_TAG = lazy(r"</?\w{0,20}error>")
+_ABSENT = lazy(r"not found|does not exist|no such|\b404\b", re.IGNORECASE)
+_COMPLAINT = lazy(r"(?:error|fail|fatal|exception|panic)(?!\w*:? *$)", re.IGNORECASE)
+_HEADING = lazy(r"\w+:")  # "ERROR:" or "Options:" says nothing by itself
+_LINE_NUMBER = lazy(r"\b(line|char|column) \d+")
 
 
 def thing_of(timeline: Timeline, index: int) -> str | None:

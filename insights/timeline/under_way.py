@@ -2,9 +2,10 @@
 
 import re
 
+from ingest.lazy import lazy
 from insights.timeline.cues import mentions
 
-_UNDER_WAY = re.compile(
+_UNDER_WAY = lazy(
     r"(?<![a-z])(?<!not )(?:running|pending|queued|in[ _-]?progress|waiting|processing|building|deploying"
     r"|provisioning|starting|initiali[sz]ing|(?:container)?creating|not (?:yet )?(?:ready|done|finished)"
     r"|(?:done|ready|finished|completed?)\W{1,4}false|executing|rendering|uploading"

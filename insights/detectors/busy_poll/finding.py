@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from ingest.actions import Action
 from ingest.trace import Kind
 from insights.detectors.base import Finding
-from insights.detectors.busy_poll.waiting import Wait, waits
+from insights.detectors.busy_poll.waiting import NO_WORK, Wait, waits
 from insights.detectors.busy_poll.ways import job_of, way_of
 from insights.ledger.claim import Claim
 from insights.text.phrases import clip, plural
@@ -69,7 +69,7 @@ def _busy_calls(timeline: Timeline) -> set[str | None]:
     return {
         timeline.steps[i].call
         for i in timeline.tool_steps
-        if timeline.acts[i].action not in (Action.WAIT, Action.PLAN) and not is_poll(timeline, i)
+        if timeline.acts[i].action not in NO_WORK and not is_poll(timeline, i)
     } - {None}
 
 
@@ -81,7 +81,9 @@ def _context(timeline: Timeline, index: int) -> int:
 
 def _find_costly(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]:
     """Give one finding for each way of waiting whose needless polls add up in this run."""
-    if not any(call.tokens and call.tokens.context >= thresholds.min_context for call in timeline.run.calls):
+    contexts = (call.tokens.context for call in timeline.run.calls if call.tokens)
+    sizes = [context for context in contexts if context >= thresholds.min_context]
+    if len(sizes) < thresholds.min_polls or sum(sizes) < thresholds.min_resent:
         return
     by_way: dict[str, list[Wait]] = defaultdict(list)
     for wait in waits(timeline):
@@ -139,31 +141,30 @@ def _find_hasty(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[
     busy = _busy_calls(timeline)
     for group in groups:
         for polls in split(group, partial(is_patient, timeline)):
-            jobs = {i: job_of(timeline, i) for i in polls}
-            # Only a poll that asks again, in a model call of its own, can be needless.
-            first = {job: i for i, job in reversed(jobs.items())}
-            again = {i for i in polls if i != first[jobs[i]] and timeline.steps[i].call not in busy}
+            again = [i for i in _asking_again(timeline, polls) if timeline.steps[i].call not in busy]
             if turns(timeline, again) < min(least, thresholds.min_trickle):
                 continue
-            learned = {i: n for i, n in _learned(timeline, jobs, {jobs[i] for i in again}) if i in again}
+            learned = dict(_learned(timeline, polls, set(again)))
             idle = [i for i, lines in learned.items() if not lines]
             trickling = _trickling(timeline, polls, learned, thresholds.min_trickle)
             if trickling or turns(timeline, idle) >= least:
                 yield _finding(timeline, polls, idle, trickling)
 
 
-def _learned(
-    timeline: Timeline, jobs: Mapping[int, str | None], wanted: Set[str | None]
-) -> Iterator[tuple[int, int]]:
-    """Give each poll that asks again while the agent waits, with the number of unseen lines that it got.
+def _asking_again(timeline: Timeline, polls: list[int]) -> Iterator[int]:
+    """Give the polls that ask what an earlier one asked. No other can be needless."""
+    first: dict[str | None, int] = {}
+    return (i for i in polls if first.setdefault(job_of(timeline, i), i) != i)
 
-    `jobs` has what each poll asks. Only the answers about the `wanted` jobs are read.
-    """
+
+def _learned(timeline: Timeline, polls: list[int], again: Set[int]) -> Iterator[tuple[int, int]]:
+    """Give each poll of `again` that is made while the agent waits, with its number of unseen lines."""
     told: dict[str | None, Counter[str]] = {}
-    for previous, i in pairwise([min(jobs), *jobs]):
-        if jobs[i] in wanted and (answer := timeline.answer(i)) is not None:
-            job, lines = jobs[i], _lines(timeline, i, answer)
-            if job in told and not _follows_work(timeline, previous, i):
+    jobs = {job_of(timeline, i) for i in again}
+    for previous, i in pairwise([polls[0], *polls]):
+        if (job := job_of(timeline, i)) in jobs and (answer := timeline.answer(i)) is not None:
+            lines = _lines(timeline, i, answer)
+            if i in again and job in told and not _follows_work(timeline, previous, i):
                 yield i, sum(max(times - told[job][line], 0) for line, times in lines.items())
             seen = told.setdefault(job, Counter())
             for line, times in lines.items():
@@ -181,7 +182,7 @@ def _trickling(timeline: Timeline, polls: list[int], learned: Mapping[int, int],
 
     def apart(earlier: int, later: int) -> bool:
         calls = (i for i in range(earlier + 1, later) if timeline.steps[i].kind is Kind.TOOL)
-        return any(timeline.acts[i].action not in (Action.WAIT, Action.PLAN) for i in calls)
+        return any(timeline.acts[i].action not in NO_WORK for i in calls)
 
     long = (series for series in split(reads, apart) if turns(timeline, series) >= least)
     return {i for series in long for i in series if learned[i]}

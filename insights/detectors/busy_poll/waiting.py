@@ -1,6 +1,5 @@
 """Find the polls that a longer wait would replace, however patient each of them is."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from ingest.actions import Action
 from ingest.actions.vocabulary import WAITS_FOR
 from ingest.formats.shared.values import dig, string
+from ingest.lazy import lazy
 from ingest.trace import Kind, Outcome
 from insights.detectors.busy_poll.ways import TERMINAL, job_of, way_of
 from insights.timeline.loops import lines_of
@@ -21,7 +21,9 @@ LONGEST_WAIT = 300
 # Unseen lines up to which an answer is progress. With more, the agent may be reading and not waiting.
 _PROGRESS_LINES = 10
 # The wait ended early, because it had something to tell.
-_WOKEN = re.compile(r'"timed_out": ?false')
+_WOKEN = lazy(r'"timed_out": ?false')
+_WORDS = (Kind.REPLY, Kind.THOUGHT)
+NO_WORK = (Action.WAIT, Action.PLAN)
 
 
 class Wait(NamedTuple):
@@ -65,7 +67,7 @@ def _series(timeline: Timeline) -> Iterator[list[int]]:
     steps = (
         i
         for i, (step, act) in enumerate(zip(timeline.steps, timeline.acts, strict=True))
-        if step.kind not in (Kind.REPLY, Kind.THOUGHT) and act.action not in (Action.WAIT, Action.PLAN)
+        if step.kind not in _WORDS and act.action not in NO_WORK
     )
     rows = (list(row) for polling, row in groupby(steps, lambda i: _only_asks(timeline, i)) if polling)
     return (row for row in rows if len(row) > 1)
@@ -73,9 +75,9 @@ def _series(timeline: Timeline) -> Iterator[list[int]]:
 
 def _only_asks(timeline: Timeline, index: int) -> bool:
     step = timeline.steps[index]
-    if step.kind is not Kind.TOOL or index in timeline.inherited or step.outcome is Outcome.DECLINED:
+    if step.kind is not Kind.TOOL or index in timeline.inherited or not is_poll(timeline, index):
         return False
-    return is_poll(timeline, index) and dig(step.arguments, "terminate") is not True
+    return step.outcome is not Outcome.DECLINED and dig(step.arguments, "terminate") is not True
 
 
 def _lengths(timeline: Timeline, polls: Sequence[int]) -> list[float]:

@@ -1,8 +1,7 @@
 """Name the way in which an agent waits, and what for. All polls of one way want one rule."""
 
-import re
-
 from ingest.actions import Action
+from ingest.lazy import lazy
 from ingest.trace import Step
 from insights.timeline.task_output import is_claude_codes
 from insights.timeline.timeline import Timeline
@@ -12,7 +11,7 @@ TASK_OUTPUT, COMMAND_OUTPUT = OUTPUTS = ("a background task's output file", "a b
 # Codex's poll of a running command. In code mode it takes turns with a `wait` for the script that made it.
 TERMINAL = "write_stdin"
 # A poll is the same poll after a longer sleep.
-_SLEEP = re.compile(r"\bsleep [\d.]+s? ?(?:&&|;) ?")
+_SLEEP = lazy(r"\bsleep [\d.]+s? ?(?:&&|;) ?")
 
 
 def way_of(timeline: Timeline, index: int) -> str | None:

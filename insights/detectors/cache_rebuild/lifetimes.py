@@ -1,15 +1,15 @@
 """How long a provider keeps a cached prompt that is not used."""
 
-import re
 from typing import NamedTuple
 
+from ingest.lazy import lazy
 from insights.ledger.caching import FIVE_MINUTES, HOUR
 
 HALF_HOUR = 1800
 DAY = 24 * HOUR
 
 # The open-weight `gpt-oss` is served by others.
-_OPENAI = re.compile(r"(?<![a-z])(?:gpt-(?!oss)(?:(\d+)(?:\.(\d+))?)?|o[134](?![\da-z])|codex)")
+_OPENAI = lazy(r"(?<![a-z])(?:gpt-(?!oss)(?:(\d+)(?:\.(\d+))?)?|o[134](?![\da-z])|codex)")
 # From this model on OpenAI promises half an hour. Earlier ones may keep a prompt for up to a day.
 _PROMISING_GPT = (5, 6)
 

@@ -1,6 +1,6 @@
 """Find replies and thoughts whose prose repeats itself, word for word or in other words."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Annotated, NamedTuple
@@ -18,7 +18,7 @@ from insights.ledger.sizing import layout_of
 from insights.text.phrases import clip, code
 from insights.timeline import repetition
 from insights.timeline.notices import is_by_hand
-from insights.timeline.timeline import Timeline
+from insights.timeline.timeline import Timeline, remembered
 
 # A collapse of this many words counts, however long the sound text around it.
 _RUNAWAY_WORDS = 300
@@ -63,7 +63,7 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
         text = monologues.words_of(step)
         if is_by_hand(step):
             request = step.text
-        elif (text or step.kind in (Kind.REPLY, Kind.THOUGHT)) and i not in timeline.inherited:
+        elif (text or step.kind in monologues.WORDS) and i not in timeline.inherited:
             if not (collapse := _collapse(text, thresholds)):
                 sound[i] = request
             elif not variants.are_asked_for(request, text):
@@ -163,6 +163,14 @@ def _call(timeline: Timeline, index: int) -> ModelCall | None:
 
 def _tokens(timeline: Timeline, index: int, words: list[str]) -> int:
     """Give these words their share of the output that a step was billed."""
-    billed = sum(segment.tokens for segment in layout_of(timeline).apart if segment.step == index)
     share = tokens_in(passages.with_gaps(repetition.join(words))) / max(sizes_of(timeline.steps[index])[0], 1)
-    return round(billed * min(share, 1))
+    return round(_billed(timeline)[index] * min(share, 1))
+
+
+@remembered
+def _billed(timeline: Timeline) -> Counter[int | None]:
+    """Count the output tokens that each step was billed."""
+    billed: Counter[int | None] = Counter()
+    for segment in layout_of(timeline).apart:
+        billed[segment.step] += segment.tokens
+    return billed

@@ -13,13 +13,14 @@ from insights.timeline.timeline import Timeline
 
 # A thought and the reply that follows it say the same by design.
 _FEWEST_STEPS = 3
+WORDS = (Kind.REPLY, Kind.THOUGHT)
 
 
 def words_of(step: Step) -> str:
     """Give the text of a reply or thought, also of one that a call to a thinking tool records."""
     if step.kind is Kind.TOOL:
         return thought_in(step.tool, step.arguments)
-    return step.text if step.kind in (Kind.REPLY, Kind.THOUGHT) else ""
+    return step.text if step.kind in WORDS else ""
 
 
 def monologues(steps: Sequence[int]) -> Iterator[list[int]]:

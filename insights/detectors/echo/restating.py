@@ -6,7 +6,6 @@ sentence, or each brings a name, a word or a pairing of words that the others la
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import chain, groupby, islice
 
 from insights.detectors.echo.verbatim import rough_words
@@ -50,15 +49,22 @@ def may_restate(text: str) -> bool:
     """Whether there are passages enough, and a few telling words come often. This clears most sound text."""
     if text.count("\n") < FEWEST_ROUNDS - 1 and count_sentences(text) < FEWEST_ROUNDS:
         return False
-    lines = [line for is_prose, block in prose.blocks(text) if is_prose for line in block.split("\n")]
-    if len(lines) < FEWEST_ROUNDS:
-        lines = [line for line in lines if count_sentences(line) >= FEWEST_ROUNDS]
+    if not _long_enough(list(filter(str.strip, text.splitlines()))):  # then nor are those that are prose
+        return False
+    lines = _long_enough([line for is_prose, line in prose.lines(text) if is_prose])
     plain = " ".join(lines).lower()
     for mark in _PUNCTUATION:  # `translate` is slow on all but ASCII
         plain = plain.replace(mark, "")
     counts = Counter(rough_words(plain))
     common = {word for word, count in counts.items() if count >= FEWEST_ROUNDS - 1}
     return sum(any(map(str.isalpha, word)) for word in common - GRAMMAR) >= FEWEST_TELLING - 1
+
+
+def _long_enough(lines: list[str]) -> list[str]:
+    """Keep the lines that could hold a series: all if they are many, and else those of many sentences."""
+    if len(lines) >= FEWEST_ROUNDS:
+        return lines
+    return [line for line in lines if count_sentences(line) >= FEWEST_ROUNDS]
 
 
 def restatements(paragraphs: Sequence[Passage]) -> Iterator[list[Passage]]:
@@ -89,7 +95,7 @@ def restated(passages: Sequence[Passage]) -> Iterator[list[int]]:
     series: list[list[int]] = []
     for at, own in enumerate(roots):
         before = roots[max(at - _ROUND_PASSAGES, 0) : at]
-        shared = max((len(own & each) for each in before), default=0)
+        shared = max(map(len, map(own.intersection, before)), default=0)
         if own and shared >= _ALIKE * len(own) and len(passages[at].telling) <= _MOST_TELLING:
             if not series or at - series[-1][-1] > _BREAK:
                 series.append([])
@@ -118,7 +124,6 @@ def _say_one_thing(passages: Sequence[Passage], roots: Sequence[set[bytes]]) -> 
     return sum(late) < _NEARLY_ALL * rounds / 2
 
 
-@lru_cache(maxsize=4096)
 def _root(word: str) -> bytes:
     return word.encode(errors="replace")[:_ROOT_BYTES]
 

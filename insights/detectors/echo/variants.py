@@ -2,10 +2,11 @@
 
 import re
 
+from ingest.lazy import lazy
 from insights.detectors.echo.restating import FEWEST_ROUNDS
 from insights.detectors.shared import passages
 
-_VARIANTS = re.compile(
+_VARIANTS = lazy(
     r"\b(?:paraphrases|re(?:word|phras)ings|phrasings|wordings|utterances|variations|formulations"
     r"|(?:variants|versions|rewrites) of|ways (?:to|of) (?:say|ask|phras|word|put|express)\w*"
     r"|(?:paraphras|rephras|reword|rewrit|restat)\w* .{0,200}\b(?:ways|times)"
@@ -13,9 +14,9 @@ _VARIANTS = re.compile(
     re.IGNORECASE,
 )
 _NUMBERS = {"ten": 10, "twelve": 12, "dozen": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "fifty": 50}
-_COUNT = re.compile(rf"(?<![\w.-])\d{{1,3}}(?![\w%-]|\.\d)|\b(?:{'|'.join(_NUMBERS)})\b")
+_COUNT = lazy(rf"(?<![\w.-])\d{{1,3}}(?![\w%-]|\.\d)|\b(?:{'|'.join(_NUMBERS)})\b")
 # What is counted is something to write, and not the seconds of a timeout.
-_WRITTEN = re.compile(
+_WRITTEN = lazy(
     r" (?:[\w-]+ ){0,3}(?:(?:tag|head)?lines|sentences|paragraphs|slogans|titles|captions|messages|prompts"
     r"|questions|queries|examples|samples|options|alternatives|variants|versions|drafts|replies|ways)\b"
 )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ingest.actions import Action
 from ingest.actions.shapes import names
+from ingest.lazy import lazy
 from ingest.trace import Kind, Outcome
 from insights.timeline.failures import LINE_LENGTH, Fault, is_red
 from insights.timeline.loops import far_apart, is_garbled, split, turns
@@ -34,18 +35,18 @@ _FILLER = names("""
     file files directory folder path resource record item entity object page url id
 """)
 # Whoever refuses or cancels a call has made a choice, whether or not the source marks it.
-_CALLED_OFF = re.compile(
+_CALLED_OFF = lazy(
     r"\bcancel|\bskipped|\bdeclined|\bapproval|\buser (?:has )?(?:denied|rejected|refused)"
     r"|(?<!connection )\b(?:abort|interrupted|(?:denied|rejected|refused|blocked) by)",
     re.IGNORECASE,
 )
-_UNKNOWN_TOOL = re.compile(
+_UNKNOWN_TOOL = lazy(
     r"(?:no such|unknown) tool|\btool (?:[^\s:]+ )?(?:is |was )?not (?:found|available)", re.I
 )
-_CLAUSE_END = re.compile(r"""[:,;.](?:\s|$)|[()\[\]{}：，]|"[:,]| [-–—] """)
-_PIECE = re.compile(r"""[^\s'"`‘’“”]+""")
-_PARTICULAR = re.compile(r"[/\\]|\w\.\w|(?!\b[45]\d\d\b)\b\w*\d")
-_WORD = re.compile(r"[^\W_]+")
+_CLAUSE_END = lazy(r"""[:,;.](?:\s|$)|[()\[\]{}：，]|"[:,]| [-–—] """)
+_PIECE = lazy(r"""[^\s'"`‘’“”]+""")
+_PARTICULAR = lazy(r"[/\\]|\w\.\w|(?!\b[45]\d\d\b)\b\w*\d")
+_WORD = lazy(r"[^\W_]+")
 
 
 class Cascade(NamedTuple):

@@ -10,6 +10,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ingest.actions import Action
+from ingest.lazy import lazy
 from ingest.trace import Kind
 from insights.detectors.base import Finding
 from insights.detectors.error_loop.cascades import FEWEST_TOOLS, Cascade, cascades
@@ -28,8 +29,8 @@ from insights.timeline.tries import cause_of, failure_at, has_failed, has_passed
 _WAY_OUT = 12
 _MOST_TOOLS = 20  # that a finding keeps the names of
 _FAIR_RETRIES = 3  # about what clients' own retry policies allow
-_NO_SUCH = re.compile(r"not found|does not exist|no such|(?:unknown|no) (?:task|todo|item)", re.I)
-_OUTAGE = re.compile(
+_NO_SUCH = lazy(r"not found|does not exist|no such|(?:unknown|no) (?:task|todo|item)", re.I)
+_OUTAGE = lazy(
     r"(service|temporarily) unavailable|bad gateway|gateway time-?out|too many requests|try again later", re.I
 )
 

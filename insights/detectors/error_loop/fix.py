@@ -2,6 +2,7 @@
 
 import re
 
+from ingest.lazy import lazy
 from insights.detectors.error_loop.finding import Facts
 from insights.detectors.fix import Evidence, Fix, Form, no_fix, rule
 from insights.detectors.shared.ways_out import added_risks, in_full, reason, tools_first
@@ -9,10 +10,10 @@ from insights.text.phrases import code
 from insights.timeline.failures import Fault
 from insights.timeline.loops import GARBLED
 
-_OPTION = re.compile(r"(?<!\S)--?[A-Za-z][\w-]*")
-_TOOL_CALL = re.compile(r'[\w.:-]+ \{"')  # a named tool with its arguments
+_OPTION = lazy(r"(?<!\S)--?[A-Za-z][\w-]*")
+_TOOL_CALL = lazy(r'[\w.:-]+ \{"')  # a named tool with its arguments
 # The sandbox, the network or the harness failed, which no rule for the agent mends.
-_NOT_THE_AGENTS = re.compile(r"No such container|is not running|^Tool '.*' error:|EXACTLY ONE action")
+_NOT_THE_AGENTS = lazy(r"No such container|is not running|^Tool '.*' error:|EXACTLY ONE action")
 _EDITING = {
     r"not been read|modified since": "Read a file before you edit it, and again if anything has changed it.",
     r"not found in|to replace not found|did not appear|could not find|find expected lines": (

@@ -2,6 +2,7 @@ import re
 from collections.abc import Sequence
 
 from ingest.actions import Action
+from ingest.lazy import lazy
 from insights.detectors.base import Finding, Wording, longest
 from insights.detectors.error_loop.finding import Facts
 from insights.detectors.shared.loops import GARBLED_ADVICE, recurrence
@@ -12,7 +13,7 @@ from insights.timeline.loops import EXCERPT, GARBLED
 # The step that stands for a reply in which the agent's harness found no action to run.
 _NO_ACTION = "format_error"
 # A harness checks a call against the tool's schema before it runs the tool.
-_INVALID_INPUT = re.compile(
+_INVALID_INPUT = lazy(
     r"InputValidation|validation (?:error|failed)|invalid (?:tool )?(?:input|arguments|param)"
     r"|parse function arg",
     re.I,

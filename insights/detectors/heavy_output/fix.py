@@ -1,11 +1,11 @@
 """Write one rule that keeps the worst of the output out of the context, and say what it would have saved."""
 
-import re
 from collections import Counter, defaultdict
 
 from msgspec.structs import replace
 
 from ingest.actions import Action
+from ingest.lazy import lazy
 from insights.detectors.fix import Evidence, Fix, no_fix, rule, saving_at_most
 from insights.detectors.heavy_output.advice import any_of, orders
 from insights.detectors.heavy_output.finding import IMAGES, Facts
@@ -14,7 +14,7 @@ from insights.detectors.heavy_output.sources import SAVED, Sort
 
 _LEAST_SHARE = 0.1  # a sort of source that brings less is not worth a sentence in every call
 # A path that is outside the project, in a folder of temporary files, or cut short.
-_NOT_THE_PROJECTS = re.compile(
+_NOT_THE_PROJECTS = lazy(
     r"(?:^|\s)(?:[/~]|\.\.[/\\]|[A-Za-z]:[/\\]|\$\w)|(?:^|[\s/\\])\.?(?i:te?mp|scratch)[/\\]|\.tmp\b|…"
 )
 _ON_IMAGES = (

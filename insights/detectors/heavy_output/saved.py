@@ -3,14 +3,15 @@
 import re
 
 from ingest.actions import Action
+from ingest.lazy import lazy
 from ingest.trace.unknown import is_redacted
 from insights.timeline.cues import mentions
 from insights.timeline.output_files import NOTICE
 from insights.timeline.timeline import Timeline, remembered
 
-_SAVED = re.compile(r"(?i)\b(?:output|result)\b[\w ]{0,30}\b(?:saved|written) to:? (\S{1,400}\w)")
+_SAVED = lazy(r"(?i)\b(?:output|result)\b[\w ]{0,30}\b(?:saved|written) to:? (\S{1,400}\w)")
 _SAVED_CUES = ("saved to", "written to")
-_PREVIEW = re.compile(r"\nPreview[^\n]{0,40}\n([^\n]{1,200})")
+_PREVIEW = lazy(r"\nPreview[^\n]{0,40}\n([^\n]{1,200})")
 _MOST_OPEN = 20  # a result is read soon after it was set aside, so only the latest are looked through
 
 

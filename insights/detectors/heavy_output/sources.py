@@ -7,6 +7,7 @@ from ingest.actions import Act, Action
 from ingest.actions.act import TOOL_LIST
 from ingest.actions.narrowing import GREPS
 from ingest.actions.syntax import parse
+from ingest.lazy import lazy
 from ingest.trace import Step
 from ingest.trace.images import MARK
 from ingest.trace.sizes import BYTES_PER_TOKEN
@@ -22,15 +23,15 @@ from insights.timeline.timeline import Timeline, remembered
 MATERIAL_ALLOWANCE = 2
 # Source code, and a file that the run edits, is what the task is about.
 SUBJECT_ALLOWANCE = 4
-_SOURCE = re.compile(r"\.(?:py|[jt]sx?|go|rs|java|kt|swift|c|cc|cpp|h|cs|rb|php|exs?|scala|sh|ps1|vue)$")
-_GENERATED = re.compile(r"\b(?:min|bundle|dist|build|vendor|node_modules|generated|gen|pb2?)\b")
+_SOURCE = lazy(r"\.(?:py|[jt]sx?|go|rs|java|kt|swift|c|cc|cpp|h|cs|rb|php|exs?|scala|sh|ps1|vue)$")
+_GENERATED = lazy(r"\b(?:min|bundle|dist|build|vendor|node_modules|generated|gen|pb2?)\b")
 # Where a call can say how long its result may be, this much holds a failing test's report.
 CAP_TOKENS = 5000
-_CAPS = re.compile(r"""\b(max_(?:output_)?tokens)['"]?: ?(\d{1,9})""")
-_AWAITED = re.compile(r" \((.+)\)$")  # the command that a poll waits for, in its target
-_GH_WRITES = re.compile(r"(?:-X ?|--method[ =])(?:POST|PATCH|PUT)| (?:-[fF]|--(?:raw-)?field|--input) ")
-_GH_READS = re.compile(r"(?:-X ?|--method[ =])GET|\bgraphql\b")  # which take fields too
-_PICKS_FIELDS = re.compile(r"\bjq\b| -[qt] |--template|--silent")
+_CAPS = lazy(r"""\b(max_(?:output_)?tokens)['"]?: ?(\d{1,9})""")
+_AWAITED = lazy(r" \((.+)\)$")  # the command that a poll waits for, in its target
+_GH_WRITES = lazy(r"(?:-X ?|--method[ =])(?:POST|PATCH|PUT)| (?:-[fF]|--(?:raw-)?field|--input) ")
+_GH_READS = lazy(r"(?:-X ?|--method[ =])GET|\bgraphql\b")  # which take fields too
+_PICKS_FIELDS = lazy(r"\bjq\b| -[qt] |--template|--silent")
 
 
 class Sort(StrEnum):

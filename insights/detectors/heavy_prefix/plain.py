@@ -1,6 +1,6 @@
 """What an agent starts with before anything is added to it, and which models count tokens alike."""
 
-import re
+from ingest.lazy import lazy
 
 # The upper end of what real runs with few tools and instructions start with.
 _PLAIN = {
@@ -15,8 +15,8 @@ _NEWER_CLAUDE = "claude from 4.7"
 _NEWER_CLAUDE_COUNTS = (
     1.5  # the same install that starts at 20,000 on Sonnet 4.6 starts at 30,000 on Opus 4.7
 )
-_OLDER_CLAUDE = re.compile(r"claude-(?:[a-z]+-)?(?:[23]|4(?![-.](?:[7-9]|\d\d)(?!\d)))(?!\d)")
-_FAMILY = re.compile(r"[a-z]*")
+_OLDER_CLAUDE = lazy(r"claude-(?:[a-z]+-)?(?:[23]|4(?![-.](?:[7-9]|\d\d)(?!\d)))(?!\d)")
+_FAMILY = lazy(r"[a-z]*")
 
 
 def tokenizer_of(model: str) -> str:

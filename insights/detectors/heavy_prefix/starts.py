@@ -1,6 +1,5 @@
 """Measure what a run starts with."""
 
-import re
 from collections import Counter
 from itertools import takewhile
 from zlib import crc32
@@ -8,6 +7,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from ingest.formats.shared.additions import ENVIRONMENT, OTHER_INSTRUCTIONS, PERMISSIONS, SYSTEM_PROMPT
+from ingest.lazy import lazy
 from ingest.trace import Sort
 from insights.detectors.heavy_prefix.plain import tokenizer_of
 from insights.ledger.segments import UNNAMED_PREFIX, Source
@@ -20,7 +20,7 @@ _LONGEST_PROMPT = 0.25
 _SMALL_PART = 500  # tokens
 # The agent's own, or too vague to act on.
 _NOT_NAMED = {UNNAMED_PREFIX, SYSTEM_PROMPT.name, PERMISSIONS.name, ENVIRONMENT.name, OTHER_INSTRUCTIONS.name}
-_INNER_WORKTREE = re.compile(r"[/\\](?:\.worktrees?|\.claude[/\\]worktrees)[/\\]")
+_INNER_WORKTREE = lazy(r"[/\\](?:\.worktrees?|\.claude[/\\]worktrees)[/\\]")
 
 
 class Start(Struct, frozen=True, array_like=True):

@@ -11,6 +11,7 @@ from msgspec import Struct
 from ingest.actions import Action
 from ingest.actions.shapes import shape_of, unwrapped
 from ingest.actions.syntax import parse
+from ingest.lazy import lazy
 from ingest.trace import Author, Outcome
 from ingest.trace.unknown import GAP, PUBLISHERS_MARK, is_redacted, with_redacted_as
 from insights.detectors.shared.exit_status import is_an_answer
@@ -29,10 +30,10 @@ MAX_SEARCHES = 10
 CALL_LENGTH = 200
 # With a digit, a publisher's mark is a particular of an error line, as an id is, and none of its words.
 _PARTICULAR = f"{PUBLISHERS_MARK}0"
-_TRIMMING = re.compile(r"(?: 2>&1)?(?: \| (?:head|tail)(?: -n)?(?: -?\d{1,6})?)?$")
+_TRIMMING = lazy(r"(?: 2>&1)?(?: \| (?:head|tail)(?: -n)?(?: -?\d{1,6})?)?$")
 # A shell's own complaint, at the start of a line or of a JSON string. In a log that was fetched, a time or a
 # job's name comes first.
-_SHELL_LACKS = re.compile(
+_SHELL_LACKS = lazy(
     r"""(?:^|"|\\n)((?:[\w/]{0,20}sh|\(eval\)):(?: line |\s)?\d{0,5}:? ?"""
     r"(?:command not found: ([\w.+-]{1,60})|([\w.+-]{1,60}): command not found))",
     re.MULTILINE,
@@ -79,6 +80,8 @@ def incidents_of(timeline: Timeline, window: int) -> list[Incident]:
     failures = {i: failure for i in own if (failure := _failure(timeline, i))}
     partly = {i: lacked for i in own if i not in failures and (lacked := _lacked_in_batch(timeline, i))}
     failures = dict(sorted((failures | partly).items()))
+    if not failures:
+        return []
     groups = defaultdict(list)
     for i, failure in failures.items():
         groups[failure.fingerprint].append(i)

@@ -1,6 +1,6 @@
-import re
 from collections.abc import Sequence
 
+from ingest.lazy import lazy
 from insights.detectors.base import Finding, Wording
 from insights.detectors.recurring_error.incidents import Facts
 from insights.detectors.recurring_error.remedies import Remedy, remedies
@@ -9,7 +9,7 @@ from insights.text.quoting import impersonal
 from insights.timeline.failures import Fault
 
 # A path from the root or a home folder, of which the last three parts say enough.
-_LONG_PATH = re.compile(r"(?<![^\s'\"=])~?(?:/[^\s/]+){2,}((?:/[^\s/]+){3})")
+_LONG_PATH = lazy(r"(?<![^\s'\"=])~?(?:/[^\s/]+){2,}((?:/[^\s/]+){3})")
 
 
 def shown(facts: Facts, call: str, width: int = 120) -> str:

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from ingest.actions import Action
 from ingest.actions.narrowing import GREPS
 from ingest.actions.shell import uncut
+from ingest.lazy import lazy
 from ingest.trace import Outcome
 from insights.detectors.base import Finding
 from insights.ledger.claim import Claim
@@ -29,8 +30,8 @@ _FETCHING = (Action.READ, Action.SEARCH, Action.RUN, Action.FETCH, Action.CALL)
 _MANY = 6
 # Characters. Fewer re-reads that bring back less than this are not worth a word.
 _GLANCE = 1_000
-_SEARCHED = re.compile(rf"\| ?(?:{'|'.join(sorted(GREPS))}) ")
-_LINE_NUMBER = re.compile(r"^ {0,8}\d{1,9}(?:[\t→|]|: )", re.MULTILINE)
+_SEARCHED = lazy(rf"\| ?(?:{'|'.join(sorted(GREPS))}) ")
+_LINE_NUMBER = lazy(r"^ {0,8}\d{1,9}(?:[\t→|]|: )", re.MULTILINE)
 
 
 class Thresholds(Struct, frozen=True):
@@ -56,7 +57,10 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
         for fetches in split([i for i in group if not is_poll(timeline, i)], apart):
             if _variants(timeline, fetches) < least:
                 continue
-            cited, wasted = (_reread if timeline.acts[fetches[0]].lines else _rerun)(timeline, fetches)
+            is_file = timeline.acts[fetches[0]].lines
+            if is_file and _overlaps(timeline, fetches) < least - 1:
+                continue
+            cited, wasted = (_reread if is_file else _rerun)(timeline, fetches)
             if len(wasted) >= least - 1 and _variants(timeline, cited) >= least:
                 yield _finding(timeline, cited, wasted)
 
@@ -97,6 +101,25 @@ def _rerun(timeline: Timeline, fetches: list[int]) -> tuple[list[int], list[int]
     return fetches, [i for i in fetches if i != largest]
 
 
+def _numbers(timeline: Timeline, index: int) -> range:
+    """Give the numbers of the lines that a read showed."""
+    first, last = timeline.acts[index].lines or (1, None)
+    end = first + (timeline.steps[index].result or "").count("\n")
+    return range(first, min(end, last or end) + 1)
+
+
+def _overlaps(timeline: Timeline, reads: list[int]) -> int:
+    """Count the reads that start where an earlier one did, or mostly lie within earlier ones."""
+    starts: set[int] = set()
+    shown: set[int] = set()
+    count = 0
+    for numbers in (_numbers(timeline, i) for i in reads):
+        count += numbers.start in starts or len(shown.intersection(numbers)) >= _MOSTLY * len(numbers)
+        starts.add(numbers.start)
+        shown.update(numbers)
+    return count
+
+
 def _reread(timeline: Timeline, reads: list[int]) -> tuple[list[int], list[int]]:
     """Choose the steps to cite and those to charge, of the reads of one file.
 
@@ -109,10 +132,8 @@ def _reread(timeline: Timeline, reads: list[int]) -> tuple[list[int], list[int]]
     wasted: set[int] = set()
     numbered = False
     for i in reads:
-        first, last = timeline.acts[i].lines or (1, None)
-        result = timeline.steps[i].result or ""
-        end = first + result.count("\n")
-        numbers = range(first, min(end, last or end) + 1)
+        numbers, result = _numbers(timeline, i), timeline.steps[i].result or ""
+        first = numbers.start
         text = lines_of(_LINE_NUMBER.sub("", result))
         if not numbered and _LINE_NUMBER.match(result):
             numbered = True

@@ -1,7 +1,8 @@
 """Requests that most software teams make, in wordings too unlike for a comparison of letters to join."""
 
-import re
 from typing import NamedTuple
+
+from ingest.lazy import lazy
 
 # A longer request says something of its own, and is grouped by its wording.
 MOST_WORDS = 24
@@ -99,18 +100,16 @@ CHORES = (
 )
 BY_NAME = {chore.name: chore for chore in CHORES}
 
-_PATTERNS = [(chore, re.compile(rf"\b(?:{'|'.join(chore.patterns)})\b")) for chore in CHORES]
+_PATTERNS = [(chore, lazy(rf"\b(?:{'|'.join(chore.patterns)})\b")) for chore in CHORES]
 _SYNONYMS = (
-    (re.compile(r"https?://\S{1,200}/(?:issues|discussions)/\d\S*"), "linked_report"),
-    (re.compile(r"https?://\S{1,200}/(?:actions|pipelines|jobs)/\S*"), "ci"),
+    (lazy(r"https?://\S{1,200}/(?:issues|discussions)/\d\S*"), "linked_report"),
+    (lazy(r"https?://\S{1,200}/(?:actions|pipelines|jobs)/\S*"), "ci"),
     (
-        re.compile(
-            r"https?://\S{1,200}/(?:pull|merge_requests)/\d\S*|\b(?:pull|merge) requests?|\b(?:prs|mr)\b"
-        ),
+        lazy(r"https?://\S{1,200}/(?:pull|merge_requests)/\d\S*|\b(?:pull|merge) requests?|\b(?:prs|mr)\b"),
         "pr",
     ),
 )
-_WORD = re.compile(r"\w+")
+_WORD = lazy(r"\w+")
 
 
 def chores_in(request: str) -> list[Chore]:

@@ -1,6 +1,6 @@
 """Words that cannot say what is wanted: assent, thanks, "go on", "try again", and the grammar around them."""
 
-import re
+from ingest.lazy import lazy
 
 # All in lower case and without apostrophes, as `prompts.plain` writes them.
 _BY_LANGUAGE = {
@@ -71,4 +71,4 @@ _UNSPACED = """
     下さい 続けて 続き 続行 進めて もう一度 もう一回 再度
     やって 試して みて それ これ そのまま ありがとう ございます 大丈夫 了解 です よろしく で を ね よ
     ใช่ ไม่ ครับ ค่ะ ตกลง ทำ ต่อ เลย ลอง อีกครั้ง ใหม่ ขอบคุณ"""
-UNSPACED_FILLER = re.compile("|".join(sorted(_UNSPACED.split(), key=len, reverse=True)))
+UNSPACED_FILLER = lazy("|".join(sorted(_UNSPACED.split(), key=len, reverse=True)))

@@ -21,7 +21,6 @@ from insights.detectors.repeated_ask.reruns import Setting, are_reruns, setting_
 from insights.detectors.repeated_ask.team_skills import Used, skills_used
 from insights.detectors.repeated_ask.turns import Turn, asking_turns
 from insights.detectors.shared.replays import bill_in
-from insights.ledger.work.calls import Calls
 from insights.ledger.work.skills import skills_of
 from insights.text.phrases import clip
 from insights.timeline.timeline import Timeline
@@ -62,7 +61,7 @@ class Facts(Struct, frozen=True):
 def extract(timeline: Timeline, thresholds: Thresholds) -> Signal | None:
     if not any(step.author is Author.PERSON for step in timeline.steps):
         return None
-    by_call = skills_of(timeline, Calls(timeline))
+    by_call = skills_of(timeline)
     turns = list(asking_turns(timeline, by_call))
     if chores := [index for index, turn in enumerate(turns) if chores_in(turn.text)]:
         bill = bill_in(timeline)

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from itertools import filterfalse
 
 from ingest.actions import Action
+from ingest.lazy import lazy
 from ingest.trace.unknown import holds_unknown
 from insights.detectors.fix import Evidence, Fix, Form, Work, no_fix, rule
 from insights.detectors.repeated_ask.chore_fix import NO_GAIN, ONLY_IF_ASKED, chore_fix
@@ -23,8 +24,8 @@ _NAME_WORDS = 3
 _ANSWER_CHARACTERS = 300  # a note is paid for on every call
 _ANSWER_WORDS = 3  # with fewer, it is "Done."
 _ALIKE = 0.7  # the share of their words, in order, that two replies have in common
-_QUESTION = re.compile(r"(?:what|where|which|why|how|who|when|explain)\b", re.IGNORECASE)
-_SENDS = re.compile(r"\b(?:push|publish|gh|glab)\b")
+_QUESTION = lazy(r"(?:what|where|which|why|how|who|when|explain)\b", re.IGNORECASE)
+_SENDS = lazy(r"\b(?:push|publish|gh|glab)\b")
 _VERBS = {Action.READ: "Read", Action.RUN: "Run", Action.EDIT: "Edit"}
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection
 
+from ingest.lazy import lazy
 from ingest.trace.unknown import is_redacted, with_images_as
 from insights.detectors.repeated_ask.filler import FILLER, SHIPPING, UNSPACED_FILLER
 
@@ -18,30 +19,31 @@ SENTENCE_WORDS = 3  # fewer are as short as any command that could replace them
 WORDS_FOR_AN_UNKNOWN = 5
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_UNSPACED_TEXT = re.compile(f"[{_UNSPACED}]+")
+_UNSPACED_TEXT = lazy(f"[{_UNSPACED}]+")
 # Python does not count combining marks as word characters, and Indic scripts and Thai are full of them.
-_WORD = re.compile(f"[\\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff{_UNSPACED}]+")
-_ASCII_WORD = re.compile(r"[!-~]+")
-_ID = re.compile(r"\b(?=[a-f]{0,40}\d)[\da-f]{7,}\b|\d+")
+_WORD = lazy(f"[\\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff{_UNSPACED}]+")
+_ASCII_WORD = lazy(r"[!-~]+")
+_ID = lazy(r"\b(?=[a-f]{0,40}\d)[\da-f]{7,}\b|\d+")
+_DIGIT = lazy(r"\d")
 # An address or a path is long enough to outweigh what is asked about it, so only its last word counts.
-_PLACE = re.compile(r"(?<![!-~])(?=[!-~]{0,200}/[!-~]{0,200}/)[!-~]+")
-_PLACE_WORD = re.compile(r"(?<![.a-z])[a-z_-]{2,}")
-_FILE = re.compile(r"(?:~?/|[A-Za-z]:\\)[^\n.]*\.\w+")  # all that differs between some filled-in templates
-SENTENCE_END = re.compile(r"\n|(?<=[.!?]) |(?<=[.!?][\"”’]) |(?<=[。！？])")
+_PLACE = lazy(r"(?<![!-~])(?=[!-~]{0,200}/[!-~]{0,200}/)[!-~]+")
+_PLACE_WORD = lazy(r"(?<![.a-z])[a-z_-]{2,}")
+_FILE = lazy(r"(?:~?/|[A-Za-z]:\\)[^\n.]*\.\w+")  # all that differs between some filled-in templates
+SENTENCE_END = lazy(r"\n|(?<=[.!?]) |(?<=[.!?][\"”’]) |(?<=[。！？])")
 # Manners make two different requests look alike, and one request look like two.
-_COURTESY = re.compile(r"\b(?:(?:hi|hello|hey)(?: there)?|please|thanks|thank you)\b ?")
+_COURTESY = lazy(r"\b(?:(?:hi|hello|hey)(?: there)?|please|thanks|thank you)\b ?")
 # Agents put these among a person's words, and their names hold a hyphen or underscore, unlike HTML's.
-_INJECTED = re.compile(
+_INJECTED = lazy(
     r"<((?:system|command|local|ide|bash|task|user|environment|turn)[-_](?!query|request)[\w-]+)>"
 )
-_ATTACHMENT = re.compile(r"\[(?:Image|Pasted|Request interrupted)[^\]\n]{0,300}\]")
+_ATTACHMENT = lazy(r"\[(?:Image|Pasted|Request interrupted)[^\]\n]{0,300}\]")
 # An address that was pasted, as some agents write it.
-_LINK = re.compile(r"\[[^\[\]\n]{1,300}\]\((https?://[^\s()]{1,300})\)")
+_LINK = lazy(r"\[[^\[\]\n]{1,300}\]\((https?://[^\s()]{1,300})\)")
 # A terminal's marks: what follows is output, which is alike whatever is asked.
-_PASTED = re.compile("[❯⏺⎿]")
-_TAG_LINE = re.compile(r"^(?:</?[\w-]+>|\[\[ ## \w+ ## \]\])$", re.MULTILINE)
+_PASTED = lazy("[❯⏺⎿]")
+_TAG_LINE = lazy(r"^(?:</?[\w-]+>|\[\[ ## \w+ ## \]\])$", re.MULTILINE)
 # A command (which is a saved request already), a shell escape, or one bracketed or shouted token.
-_NOT_TYPED = re.compile(r"[/$][a-z][\w:-]*(?:\s|$)|![a-z ]|\[[^\]]*\]$|#{2,}[\w -]+#{2,}$")
+_NOT_TYPED = lazy(r"[/$][a-z][\w:-]*(?:\s|$)|![a-z ]|\[[^\]]*\]$|#{2,}[\w -]+#{2,}$")
 _RESUMED = ("This session is being continued from", "Caveat: The messages below")
 
 
@@ -56,16 +58,17 @@ def typed(prompt: str) -> str:
         end = prompt.find(closing, opening.end())
         position = len(prompt) if end < 0 else end + len(closing)
     text = with_images_as("", "".join(kept) + prompt[position:])
-    text = _TAG_LINE.sub("", _ATTACHMENT.sub("", _LINK.sub(r"\1", text))).strip()
+    text = _ATTACHMENT.sub("", _LINK.sub(r"\1", text))
+    text = (_TAG_LINE.sub("", text) if "<" in text or "[[" in text else text).strip()
     return "" if _NOT_TYPED.match(text) else text
 
 
 def plain(text: str) -> str:
     """Reduce text to lower-case words, with every number and id the same."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("'", "").replace("’", "")
-    if "/" in text:
+    if text.count("/") > 1:
         text = _PLACE.sub(lambda place: "".join(_PLACE_WORD.findall(place[0])[-1:]), text)
-    return " ".join(_WORD.findall(_ID.sub("0", text)))
+    return " ".join(_WORD.findall(_ID.sub("0", text) if _DIGIT.search(text) else text))
 
 
 def gist(request: str) -> str:
@@ -92,8 +95,10 @@ def has_content(words: str, *, opens_run: bool = False) -> bool:
 
     That takes two telling words. One will do in a sentence that opens a run, where nothing was said before.
     """
-    is_sentence = len(_UNSPACED_TEXT.sub(" ", words).split()) >= SENTENCE_WORDS
-    return _telling_words(words) >= (1 if opens_run and is_sentence else 2)
+    telling = _telling_words(words)
+    if telling == 1 and opens_run:
+        return len(_UNSPACED_TEXT.sub(" ", words).split()) >= SENTENCE_WORDS
+    return telling > 1
 
 
 def _telling_words(words: str) -> int:

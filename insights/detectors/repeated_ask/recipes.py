@@ -1,6 +1,5 @@
 """Find the `gh` command with which an agent posted a reply, and the calls that it took to find that."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import mode
@@ -8,17 +7,18 @@ from statistics import mode
 from msgspec import Struct
 
 from ingest.actions.act import TOOL_LIST
+from ingest.lazy import lazy
 from ingest.trace import Outcome
 from insights.replay.bills import Bill
 from insights.timeline.timeline import Timeline
 
-_GH = re.compile(r"\bgh (?:api|discussion|issue)\b")
-_COMMENT = re.compile(r"\bgh (?:discussion|issue) comment\b")
+_GH = lazy(r"\bgh (?:api|discussion|issue)\b")
+_COMMENT = lazy(r"\bgh (?:discussion|issue) comment\b")
 # With variables, it holds no run's values.
-_MUTATION = re.compile(r"mutation\s*\(\s*\$[^'\"`{]{1,200}\{\s*(\w+)[^'\"`]{1,300}\}")
-_VARIABLE = re.compile(r"\$(\w+)\s*:")
+_MUTATION = lazy(r"mutation\s*\(\s*\$[^'\"`{]{1,200}\{\s*(\w+)[^'\"`]{1,300}\}")
+_VARIABLE = lazy(r"\$(\w+)\s*:")
 # A last paragraph of one line, before the quote or the word that ends the text.
-_CLOSING = re.compile(r"\n\n([^\n'\"`]{20,160})(?:['\"]|\n[A-Z]+)(?:\s|$)")
+_CLOSING = lazy(r"\n\n([^\n'\"`]{20,160})(?:['\"]|\n[A-Z]+)(?:\s|$)")
 _WAYS = 2  # to keep: one, and another in case an older `gh` lacks it
 _FEWEST_SEARCHES = 2  # runs that had to look for the way. Otherwise agents know it
 

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
+from ingest.lazy import lazy
 from ingest.trace import Run
 from insights.detectors.repeated_ask.turns import Turn
 
 TASK_CHARACTERS = 400  # nobody types so much twice in the same words
 SENTENCE_WORDS = 8  # fewer come out the same by chance
 SITTING_SECONDS = 24 * 3600  # trials follow each other closely, and a standing request comes back for weeks
-_DICTATION = re.compile(
+_DICTATION = lazy(
     r"\b(?:reply|respond|answer) (?:with )?(?:exactly|the exact|only|just|['\"“]|\S+ only\b)", re.I
 )
 

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence, Set
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
+from ingest.lazy import lazy
 from ingest.trace import Author
 from insights.detectors.repeated_ask.chores import Chore, chores_in
 from insights.text.quoting import HOME
 from insights.timeline.timeline import Timeline
 
-_FOLDER = re.compile(rf"({HOME.pattern}|~)?[\\/]\.\w+[\\/]skills[\\/]([\w.-]+)")
+_FOLDER = lazy(rf"({HOME.pattern}|~)?[\\/]\.\w+[\\/]skills[\\/]([\w.-]+)")
 _NOTICE_CHARACTERS = 300  # an agent names a skill's folder before its text
 _FEWEST_RUNS = 2  # one may have been a trial
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from ingest.lazy import lazy
 from ingest.trace import Author, Kind, Step
 from insights.detectors.repeated_ask.carrying import Carried
 from insights.detectors.repeated_ask.chores import chores_in
@@ -16,29 +17,32 @@ from insights.detectors.repeated_ask.prompts import (
     typed,
 )
 from insights.detectors.repeated_ask.recipes import Post
+from insights.timeline.cues import mentions
 from insights.timeline.timeline import Timeline
 
 # A task may stand before or after a long template, so a longer prompt keeps half of this from each end.
 STORED_CHARACTERS = 16_000
 CLOSING_CHARACTERS = 600  # a reply's questions come at its end, or just before a list of options
 
-_QUESTION = re.compile(r"[?？؟][\W_]{0,8}$")
-_SOLICITING = re.compile(
+_QUESTION = lazy(r"[?？؟][\W_]{0,8}$")
+_SOLICITING = lazy(
     r"\b(?:please|kindly) (?:provide|confirm|specify|share|tell|give|choose|reply|let me know (?!if))"
     r"|\bneed (?:your|you to)\b",
     re.IGNORECASE,
 )
-_REPORT = re.compile(
+_ASKING_CUES = ("?", "？", "؟", "please ", "kindly ", "need you")
+_REPORT = lazy(
     r"(?:(?:ok|okay|alright)\W+)?(?:I(?:['’]ve| have)?(?: just)? (?:\w+[^\We]ed|ran|reset|did)"
     r"|here['’]s what|sure)\b",
     re.IGNORECASE,
 )
 # It asks for nothing of its own: what came before it is a report.
-_WHAT_NEXT = re.compile(
+_WHAT_NEXT = lazy(
     r"\bwhat(?:['’]s| is| else)?(?: (?:should|do|can|shall) (?:I|we)(?: \w+){1,2})? (?:next|now)\b"
     r"|\bwhat else\b|\bthe next step\?",
     re.IGNORECASE,
 )
+_RESPONSE = (Kind.TOOL, Kind.REPLY)
 
 
 class Turn(Struct, frozen=True, array_like=True):
@@ -65,7 +69,7 @@ def asking_turns(timeline: Timeline, skills: Sequence[str]) -> Iterator[Turn]:
         words = plain(text[:COMPARED_CHARACTERS])
         if not has_content(words, opens_run=first == prompts[0]):
             continue
-        response = [step for step in steps[first:following] if step.kind in (Kind.TOOL, Kind.REPLY)]
+        response = [step for step in steps[first:following] if step.kind in _RESPONSE]
         answers = under_way and _wants_answer(steps[first - 1]) and not chores_in(text)
         follows_up = answers or (under_way and _is_remark(text, response))
         under_way = True
@@ -85,18 +89,22 @@ def _names(skill: str, words: str) -> bool:
 
 def _wants_answer(step: Step) -> bool:
     """Whether this is a reply that asks the person something. "Anything else?" does not count."""
-    return step.kind is Kind.REPLY and any(
+    closing = step.text[-CLOSING_CHARACTERS:]
+    if step.kind is not Kind.REPLY or not mentions(closing, _ASKING_CUES):
+        return False
+    return any(
         (_QUESTION.search(sentence.strip()) or _SOLICITING.search(sentence)) and has_content(plain(sentence))
-        for sentence in SENTENCE_END.split(step.text[-CLOSING_CHARACTERS:])
+        for sentence in SENTENCE_END.split(closing)
     )
 
 
 def _is_remark(text: str, response: Sequence[Step]) -> bool:
     """Whether a prompt reports what the person did, or opens with no question and leads to no work."""
     opening = SENTENCE_END.split(text, maxsplit=1)[0]
+    if _QUESTION.search(opening):
+        return False
     idle = all(step.kind is Kind.REPLY for step in response)
-    reports = _REPORT.match(opening) or _WHAT_NEXT.search(text[-CLOSING_CHARACTERS:])
-    return not _QUESTION.search(opening) and (idle or bool(reports))
+    return idle or bool(_REPORT.match(opening) or _WHAT_NEXT.search(text[-CLOSING_CHARACTERS:]))
 
 
 def _dictates(words: str, response: Sequence[Step]) -> bool:

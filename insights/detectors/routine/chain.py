@@ -1,11 +1,11 @@
 """Write the rule that has agents make a routine's commands in one call."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
 
+from ingest.lazy import lazy
 from insights.detectors.routine.finding import Performed
 from insights.detectors.routine.scripts import bash
 from insights.detectors.routine.scripts.commands import Command, Plan
@@ -19,7 +19,7 @@ from insights.text.quoting import inert, is_repeatable
 
 Passes = Sequence[Sequence[Performed]]
 
-_TRIMMED = re.compile(r"\| *(?:head|tail)\b")
+_TRIMMED = lazy(r"\| *(?:head|tail)\b")
 _OFTEN = 1 / 3  # of the passes: if so many trim their output, the rule says how to go on doing that
 
 

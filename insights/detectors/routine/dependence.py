@@ -1,16 +1,17 @@
 """Find the earlier result that the model had to read before it could make a call."""
 
-import re
 from collections import deque
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 from ingest.actions import Action
+from ingest.lazy import lazy
+from insights.timeline.memo import Memo
 from insights.timeline.timeline import Timeline
 
 # An id, a number, a version or a path. Other words are too common to trace to one result.
-_VALUE = re.compile(r"[\w.@/-]{3,}")
-_MARK = re.compile(r"\d|\w[./]\w")
-_NUMBER = re.compile(r"\d[\d.]+\d")
+_VALUE = lazy(r"[\w.@/-]{3,}")
+_MARK = lazy(r"\d|\w[./]\w")
+_NUMBER = lazy(r"\d[\d.]+\d")
 # These bound the work for each call: how many results are searched, how far, and for how many values.
 _RESULTS = 8
 _CHARACTERS = 20_000
@@ -60,7 +61,14 @@ class Dependence:
 
 
 def _values_in(text: str) -> set[str]:
-    """Collect a text's values. One with numbers, such as `v1.4.0` or `pulls/412`, is known by those."""
     # Most of a text is plain words, and splitting at spaces drops those quickly.
-    words = set(_VALUE.findall(" ".join(set(filterfalse(str.isalpha, text.split())))))
-    return {value for word in filter(_MARK.search, words) for value in _NUMBER.findall(word) or [word]}
+    return set(chain.from_iterable(map(_PIECES.__getitem__, filterfalse(str.isalpha, text.split()))))
+
+
+def _values_between_spaces(piece: str) -> list[str]:
+    """List the values. One with numbers, such as `v1.4.0` or `pulls/412`, is known by those."""
+    words = filter(_MARK.search, _VALUE.findall(piece))
+    return [value for word in words for value in _NUMBER.findall(word) or [word]]
+
+
+_PIECES = Memo(_values_between_spaces, longest=200, most=16_384)

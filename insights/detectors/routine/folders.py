@@ -3,11 +3,12 @@
 import re
 
 from ingest.actions.shell import folder_after
+from ingest.lazy import lazy
 from ingest.trace import Author, Kind, Outcome
 from insights.timeline.timeline import Timeline
 
 _KEEP_SHELL = frozenset(["claude-code", "openhands", "swe-agent"])
-_OUTSIDE = re.compile(r"[/~$]|\.\.|[A-Za-z]:")
+_OUTSIDE = lazy(r"[/~$]|\.\.|[A-Za-z]:")
 
 
 def shell_folders(timeline: Timeline) -> dict[int, str]:

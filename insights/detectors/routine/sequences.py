@@ -1,11 +1,11 @@
 """Find the chores that several runs do together, in one order or in any, and that are worth a script."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ingest.actions import Action
+from ingest.lazy import lazy
 from insights.detectors.routine.chance import LONGEST, Chance, Shapes
 from insights.detectors.routine.chores import Chore, Role
 from insights.detectors.routine.vocabulary import endpoint, is_general, is_inquiry, is_upkeep
@@ -21,7 +21,7 @@ MIN_TELLING = 2
 # After more looks than this in a row, the agent has turned to something else.
 MOST_LOOKS = 3
 
-_NUMBER = re.compile(r"\d+")
+_NUMBER = lazy(r"\d+")
 
 
 class Row(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from ingest.actions.shapes import names
+from ingest.lazy import lazy
 from insights.timeline.tasks import name_words, tasks
 
 # They serve any purpose, so only their arguments tell what they are for.
@@ -32,15 +33,15 @@ _JOBS = {
 }
 CHECKS = frozenset(_JOBS.values())
 # They ask a forge or a repository about anything at all, so only their arguments tell a routine from a look.
-_INQUIRY = re.compile(r"(?:gh|glab) (?:api|search.*|\S+ (?:view|list|diff|checks|status))|git ls-remote")
-_ENDPOINT = re.compile(r"""\bapi ["']?([^\s"']+/[^\s"']+)""")
+_INQUIRY = lazy(r"(?:gh|glab) (?:api|search.*|\S+ (?:view|list|diff|checks|status))|git ls-remote")
+_ENDPOINT = lazy(r"""\bapi ["']?([^\s"']+/[^\s"']+)""")
 # With no argument but these, `git branch`, `git remote` and `git tag` only list.
-_LISTING = re.compile(
+_LISTING = lazy(
     r"git (?:branch|remote|tag)(?: -[avr]+| --show-current| (?:-l|--list|get-url|show)\b[^;&|]*)*"
 )
 _LISTERS = {"git branch", "git remote", "git tag"}
 # To edit a changelog or a manifest is a task of a routine. To edit code is the work itself.
-_UPKEEP = re.compile(
+_UPKEEP = lazy(
     r"(?:\.(?:md|rst|txt|json|toml|ya?ml|xml|cfg|ini|properties|plist)|[ /][A-Z]+|[vV]ersion_*\.\w+)$"
 )
 

@@ -3,17 +3,18 @@
 import re
 
 from ingest.actions import Act
+from ingest.lazy import lazy
 from ingest.trace import Step
 from insights.timeline.failures import LINE_LENGTH, Fault, failure_of, reads_as_failure
 
 # The shapes of commands that ask whether CI is green, files differ, a service runs or packages are current.
-_ASKS = re.compile(
+_ASKS = lazy(
     r"(?:^| )(?:checks|status|diff|cmp|outdated|audit|is-[a-z]+|check-ignore|merge-base|grep|pgrep|pidof)$"
     r"|^(?:test|\[\[?|which|type|lsof|gh run watch)$"
 )
 # Options that make any command answer so.
-_ASKING = re.compile(r" --?(?:exit-status|exit-code|detailed-exitcode|check)(?![\w-])")
-_EXIT_LINE = re.compile(r"\A(?:Error: )?Exit code:? \d+\s*", re.IGNORECASE)
+_ASKING = lazy(r" --?(?:exit-status|exit-code|detailed-exitcode|check)(?![\w-])")
+_EXIT_LINE = lazy(r"\A(?:Error: )?Exit code:? \d+\s*", re.IGNORECASE)
 
 
 def is_an_answer(step: Step, act: Act) -> bool:

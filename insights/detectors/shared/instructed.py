@@ -3,21 +3,23 @@
 import re
 from functools import lru_cache
 
-_SPAN = re.compile(r"`([^`\n]+)`")
-_WORD = re.compile(r"\w[\w./-]*\w|\w")
-_NEGATION = re.compile(r"\b(?:never|don['’]t|avoid|instead of|rather than)\b")
-_ENDING = re.compile(r"(?:(?<=t)ting|(?<=t)ted|ing|s)$")  # "before committing" is before `git commit`
+from ingest.lazy import lazy
+
+_SPAN = lazy(r"`([^`\n]+)`")
+_WORD = lazy(r"\w[\w./-]*\w|\w")
+_NEGATION = lazy(r"\b(?:never|don['’]t|avoid|instead of|rather than)\b")
+_ENDING = lazy(r"(?:(?<=t)ting|(?<=t)ted|ing|s)$")  # "before committing" is before `git commit`
 _PLAIN = frozenset({"a", "an", "and", "the", "it", "to", "of", "or", "do", "is", "you", "that", "git", "in"})
 # A rule that gives a way out: what to type, and then what to avoid or when to do it.
-_WAY_OUT = re.compile(
+_WAY_OUT = lazy(
     r"(?:Use|Run|Call|In a new environment, run) (?:`[^`]+` as in )?`(?:Read )?(?P<wanted>[^`]+)`"
     r"(?:, not `(?:Read )?(?P<avoided>[^`]+)`|(?P<terms> (?:before|with|without|from the folder) `[^`]+`)"
     r"| first:|:)"
 )
-_CHAIN = re.compile(r"[^`]*in one call: `([^`]+)`")  # a rule that gives several commands as one
+_CHAIN = lazy(r"[^`]*in one call: `([^`]+)`")  # a rule that gives several commands as one
 _ORDERING = frozenset({"use", "always", "must", "prefer"})
 # Up to the end of the first sentence that names something. What follows is the reason, or more advice.
-_OPENING = re.compile(r"[^`]*(?:`[^`]*`[^`.:]*)*")
+_OPENING = lazy(r"[^`]*(?:`[^`]*`[^`.:]*)*")
 _MOST_OF_A_RULE = 0.8  # of its words, where it names nothing
 _MOST_OF_AN_OPENING = 0.6  # of the words beside what it names: "do not read" for "do not read whole"
 

@@ -1,8 +1,8 @@
 """The wording that the kinds of loop share."""
 
-import re
 from collections.abc import Sequence
 
+from ingest.lazy import lazy
 from insights.detectors.base import Facts, Finding
 from insights.text.phrases import plural
 
@@ -11,7 +11,7 @@ GARBLED_ADVICE = (
     "model's tool calls are parsed (the chat template, or the gateway's parser), or use another model."
 )
 # A commit, or the number of a CI run or a process: it will not come again.
-_ID = re.compile(r"(?<![\w./-])(?:\d{5,}|(?=[a-f]*\d)[0-9a-f]{7,40})(?![\w./-])")
+_ID = lazy(r"(?<![\w./-])(?:\d{5,}|(?=[a-f]*\d)[0-9a-f]{7,40})(?![\w./-])")
 
 
 def recurrence(runs: Sequence[Sequence[Finding[Facts]]]) -> str:

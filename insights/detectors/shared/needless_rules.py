@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ingest.lazy import lazy
 from insights.detectors.fix import Evidence, Fix, Form
 from insights.text.phrases import code
 from insights.text.quoting import HOME
@@ -14,21 +15,21 @@ ENOUGH_RUNS = 5  # with fewer in a project, one run does not show that a problem
 COSTLY_USD, COSTLY_TOKENS = 1.0, 1_000_000
 LONG_LOOP = 8  # steps: an agent that went on so long had no way out of its own
 
-_SPAN = re.compile(r"`([^`]+)`")
-_EXAMPLE = re.compile(r", as in `[^`]+`")
-_TEMPORARY = re.compile(
+_SPAN = lazy(r"`([^`]+)`")
+_EXAMPLE = lazy(r", as in `[^`]+`")
+_TEMPORARY = lazy(
     r"""(?:^|[\s/'"=>])\.?(?:te?mp|scratch|scratchpad)(?:/|$)|/var/folders/|\$\{?TMPDIR|%TEMP%"""
     r"|\btool-(?:results|outputs?)/|\bplans/\S+\.md|\w\.(?:output|tmp|bak|orig)(?![\w.(])",
     re.IGNORECASE,
 )
 # A hash, a part of a UUID, or a long number such as a CI run's. A number of milliseconds is shorter.
-_ID = re.compile(r"(?<![^\W_])(?=[a-f]{0,63}\d)[0-9a-f]{8,64}(?![^\W_])")
+_ID = lazy(r"(?<![^\W_])(?=[a-f]{0,63}\d)[0-9a-f]{8,64}(?![^\W_])")
 # What a person put in their home folder, an agent's own records, or one installed version of a program.
-_PERSONAL = re.compile(
+_PERSONAL = lazy(
     r"~/(?!\.)|~/\.(?:claude|codex|gemini|pi|cursor)/|/Volumes/|(?<![\w.])~?/\S{1,200}/v?\d+\.\d+\.\d+/"
 )
 # A path, a file's name, a quoted text or a number: it belongs to one task.
-_PARTICULAR = re.compile(r"""[/"'…]|\w\.\w|\b\d+\b""")
+_PARTICULAR = lazy(r"""[/"'…]|\w\.\w|\b\d+\b""")
 
 
 def without_odd_example(rule: str) -> str:

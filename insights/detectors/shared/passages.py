@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import partial
 from typing import NamedTuple
 
+from ingest.lazy import lazy
 from ingest.trace.unknown import GAP, PUBLISHERS_MARK, with_redacted_as
 from insights.detectors.shared import prose
 from insights.detectors.shared.vocabulary import GRAMMAR, meaning, stem
 from insights.timeline.cues import mentions
+from insights.timeline.memo import Memo
 
 # With fewer telling words it is a heading or a "Done.", and goes with the passage after it.
 FEWEST_TELLING = 3
@@ -21,20 +23,18 @@ _UNSPACED_LETTERS = "\u0e00-\u109f\u1780-\u17ff"  # Thai, Lao, Tibetan, Burmese 
 _LETTER = (
     rf"(?:[^\W{_HAN}{_HIRAGANA}{_KATAKANA}{_UNSPACED_LETTERS}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
 )
-_WORD = re.compile(
+_WORD = lazy(
     rf"(?P<spaced>{_LETTER}++(?>[-./]{_LETTER}++)*+(?:['’]t\b)?)|(?P<name>`[^`\n]{{1,80}}`|[〇一二三四五六七八九十百]{{2,}})"
     rf"|(?P<grammar>[{_HIRAGANA}]+)|(?P<letters>[{_UNSPACED_LETTERS}]+)|[{_KATAKANA}]+|[{_HAN}]|(?P<stop>[.!?:\n])"
 )
 # It counts the times that a thing was said, and names no item.
-_COUNTER = re.compile(r"(?i)\b(?:attempt|try|retry|iteration) #?\d++(?=[:,.)] )")
+_COUNTER = lazy(r"(?i)\b(?:attempt|try|retry|iteration) #?\d++(?=[:,.)] )")
 _COUNTED = ("attempt ", "try ", "iteration ")
 # What lies between spaces. Only a name in backticks holds any.
-_PIECE = re.compile(r"(?>[^ `]+|`[^`\n]{1,80}`|`)++")
-# Characters. Short pieces come again and again, and each is read only once.
-_CACHED_LENGTH = 32
-_SENTENCE_END = re.compile(r"(?<=[.!?…।؟]) |(?<=[。！？])|(?<=[\u0e00-\u0eff]) ")
+_PIECE = lazy(r"(?>[^ `]+|`[^`\n]{1,80}`|`)++")
+_SENTENCE_END = lazy(r"(?<=[.!?…।؟]) |(?<=[。！？])|(?<=[\u0e00-\u0eff]) ")
 # The same places, found by their marks, which is several times as quick.
-_SENTENCE_MARK = re.compile(r"[.!?…।؟\u0e00-\u0eff。！？](?:(?<=[。！？])| )")
+_SENTENCE_MARK = lazy(r"[.!?…।؟\u0e00-\u0eff。！？](?:(?<=[。！？])| )")
 # So many letters tell a word from most others, where nothing shows its ends.
 _LETTERS_IN_A_WORD = 3
 
@@ -105,8 +105,7 @@ def read(text: str) -> Passage:
     particulars: list[str] = []
     opens_sentence = True
     for piece in _PIECE.findall(uncounted) if "`" in uncounted else uncounted.split(" "):
-        reader = _cached if len(piece) <= _CACHED_LENGTH else _read_piece
-        its_words, its_telling, its_particulars, opens_sentence = reader(piece, opens_sentence)
+        its_words, its_telling, its_particulars, opens_sentence = _PIECES[opens_sentence][piece]
         words += its_words
         telling += its_telling
         particulars += its_particulars
@@ -135,7 +134,11 @@ def _read_piece(piece: str, opens_sentence: bool) -> tuple[Sequence[str], Sequen
     return tuple(words), tuple(telling), tuple(particulars), opens_sentence
 
 
-_cached = lru_cache(maxsize=16_384)(_read_piece)
+# Most pieces are common words, and each is read only once: within a sentence, and where it opens one.
+_PIECES = {
+    opens: Memo(partial(_read_piece, opens_sentence=opens), longest=32, most=16_384)
+    for opens in (False, True)
+}
 
 
 def _is_particular(word: str, opens_sentence: bool) -> bool:

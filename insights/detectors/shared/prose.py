@@ -1,19 +1,21 @@
 """Tell a reply's prose from its code, tables and lists, which repeat by nature."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 
-_FENCE = re.compile(r"\s*(?:(?:[-*+]|\d{1,9}[.)]) )?(`{3,}+(?!.*`)|~{3,}+)")
-_STRUCTURE = re.compile(
+from ingest.lazy import lazy
+
+_FENCE = lazy(r"\s*(?:(?:[-*+]|\d{1,9}[.)]) )?(`{3,}+(?!.*`)|~{3,}+)")
+_STRUCTURE = lazy(
     r" {4}|\t"  # indented code
     r"|\s*+(?:[-*+–]\s|[•◦▪・☐☑✓✔✅❌]|\(?(?:\d{1,9}|[A-Za-z])(?:[.)]\s|[、）．])|\[[ xX]\])"  # a list item
     r"|\s*+(?:[|{}\[<>\u2500-\u259f]|[\"'][^\"']{1,80}[\"']\s?:)"  # a table, a drawing, data, markup, a quote
     r'|\s*+["“«「][^"“”«»「」]++["”»」]\W{0,3}$'  # a line in quotation marks
 )
 # Brackets and the like, `a;b`, `a,b` and `a(`. It opens with one class, which is quick to search for.
-_SYNTAX = re.compile(r"[|\t{}\[\]<>=_\\;,(](?:(?<![;,(])|(?<=;)(?! \w)|(?<=,)(?:[^\W_]\(|\S)|(?<=[^\W_]\())")
-_INLINE_CODE = re.compile(r"`[^`]{1,80}`")
+_SYNTAX = lazy(r"[|\t{}\[\]<>=_\\;,(](?:(?<![;,(])|(?<=;)(?! \w)|(?<=,)(?:[^\W_]\(|\S)|(?<=[^\W_]\())")
+_INLINE_CODE = lazy(r"`[^`]{1,80}`")
 # Prose has less than one mark of syntax in so many characters.
 _CHARACTERS_PER_MARK = 30
 # A longer line with no letter is no rule or row of figures, but a model stuck on one sign.
@@ -22,17 +24,19 @@ _LONGEST_RULE = 500
 
 def blocks(text: str) -> Iterator[tuple[bool, str]]:
     """Split the text into (whether it is prose, its lines), in order. Blank lines are dropped."""
-    for is_prose, lines in groupby(_lines(text), lambda line: line[0]):
-        yield is_prose, "\n".join(line for _, line in lines)
+    for is_prose, group in groupby(lines(text), itemgetter(0)):
+        yield is_prose, "\n".join(map(itemgetter(1), group))
 
 
-def _lines(text: str) -> Iterator[tuple[bool, str]]:
+def lines(text: str) -> Iterator[tuple[bool, str]]:
+    """Give each line that is not blank, after whether it is prose."""
     fence = ""
+    has_fences = "```" in text or "~~~" in text
     for line in filter(str.strip, text.splitlines()):
         if fence:
             fence = "" if line.strip().startswith(fence) and not line.strip().strip(fence[0]) else fence
             yield False, line
-        elif opening := _FENCE.match(line):
+        elif has_fences and (opening := _FENCE.match(line)):
             fence = opening[1]
             yield False, line
         else:

@@ -12,7 +12,7 @@ from insights.replay.bills import Bill, bill_of
 from insights.replay.changes import Changes
 from insights.replay.history import LATEST_DAYS, History
 from insights.replay.savings import LOW, replay
-from insights.timeline.timeline import Timeline, remembered
+from insights.timeline.timeline import Timeline
 
 _LATEST_SECONDS = LATEST_DAYS * 86_400
 
@@ -27,7 +27,6 @@ Signal = TypeVar("Signal", bound=Dated)
 _bills: WeakKeyDictionary[Timeline, tuple[Sequence[Rates | None], Bill]] = WeakKeyDictionary()
 
 
-@remembered
 def bill_in(timeline: Timeline) -> Bill:
     """Make a timeline's bill at its present rates, once for all who ask."""
     if timeline not in _bills or _bills[timeline][0] is not timeline.rates:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ingest.actions.shapes import names, program
+from ingest.lazy import lazy
 from insights.text.phrases import code
 
 _PUBLISHING = names("""
@@ -14,11 +15,11 @@ _DESTRUCTIVE = names("""
     rm rmi rmdir del delete remove unlink shred dd mkfs truncate drop dropdb destroy prune purge clean reset
     restore rebase amend force hard kill pkill killall uninstall down migrate rollback flush flushall wipe mv
 """)
-_SENDS = re.compile(r"(?:curl|wget)\b.* (?:-[dFT]|--(?:data|form|json|upload|post))")
-_DISCARDS = re.compile(
+_SENDS = lazy(r"(?:curl|wget)\b.* (?:-[dFT]|--(?:data|form|json|upload|post))")
+_DISCARDS = lazy(
     r"git .*(?:checkout (?:.* )?(?:--|\.|-f)|branch -[dD]|tag -d|push (?:.* )?-f|stash clear)(?: |$)"
 )
-_RUNS_INPUT = re.compile(r"\| (?:sudo )?(?:sh|bash|zsh|python3?|node)(?: |$)")
+_RUNS_INPUT = lazy(r"\| (?:sudo )?(?:sh|bash|zsh|python3?|node)(?: |$)")
 
 
 def risks(commands: Iterable[tuple[str, Sequence[str]]]) -> list[str]:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Set
 
+from ingest.lazy import lazy
 from insights.detectors.fix import File
 from insights.text.quoting import inert
 
@@ -11,7 +12,7 @@ CLAUDE_FOLDER = ".claude/skills"
 SHARED_FOLDER = ".agents/skills"  # where Codex and Gemini CLI look
 _NAME_CHARACTERS = 40
 # Claude Code would put the skill's arguments here.
-_PLACEHOLDER = re.compile(r"\$(?=\d|ARGUMENTS)")
+_PLACEHOLDER = lazy(r"\$(?=\d|ARGUMENTS)")
 
 
 def skill_name(words: Iterable[str], insight_id: str) -> str:

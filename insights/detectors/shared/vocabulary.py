@@ -1,7 +1,8 @@
 """The words that a rewording may add, drop or swap and still say the same."""
 
-import re
 from functools import lru_cache
+
+from ingest.lazy import lazy
 
 # Grammar, and the words with which one marks time. Negations are not among them: they change what is said.
 _GRAMMAR = """
@@ -36,7 +37,7 @@ _SYNONYMS = """
     handle treat deal
     config configuration settings
     empty blank"""
-_AFFIX = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|s|e|ly)$|^\u0627\u0644(?=...)")
+_AFFIX = lazy(r"(?<=[a-z]{3})(?:ing|ed|es|s|e|ly)$|^\u0627\u0644(?=...)")
 
 
 @lru_cache(maxsize=4096)

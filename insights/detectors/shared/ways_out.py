@@ -1,14 +1,13 @@
 """Word a failure, and the way out of it, for a rule."""
 
-import re
-
 from ingest.actions.shapes import shape_of, unwrapped
+from ingest.lazy import lazy
 from insights.detectors.shared.risks import risks
 from insights.text.phrases import code
 from insights.text.quoting import COMMAND_CHARACTERS, is_repeatable
 from insights.timeline.failures import Fault
 
-_AMOUNT = re.compile(r"(?<![\w.#-])\d+(?:[.,]\d+)*(?![\w-])")
+_AMOUNT = lazy(r"(?<![\w.#-])\d+(?:[.,]\d+)*(?![\w-])")
 
 
 def reason(fault: Fault, name: str, call: str, error: str) -> str:

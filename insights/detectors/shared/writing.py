@@ -3,13 +3,14 @@
 import re
 from enum import Enum, auto
 
+from ingest.lazy import lazy
 from ingest.trace import Kind, Step
 from insights.detectors.shared import passages
 from insights.timeline.news import SENTENCE_END
 from insights.timeline.timeline import Timeline
 
 # That the agent waits, is stuck, has finished, or is about to go on.
-_STANDING = re.compile(
+_STANDING = lazy(
     r"\b(?:a?waiting|wait (?:for|until|on)|blocked|blocker|stuck|pending|outstanding|standing by|holding"
     r"|unchanged|nothing|still|yet|already|so far|as (?:before|i said|noted|mentioned)|the same|sorry"
     r"|no (?:further|more|new|other|change|word|news|update|action|progress|reply|response|answer)s?"

@@ -46,9 +46,8 @@ def find(timeline: Timeline, thresholds: Thresholds) -> Iterator[Finding[Facts]]
     twins = Twins(timeline, thresholds.epsilon, thresholds.history)
     # One retry, or one batch of calls, can be many steps. In a stall the repeats are themselves tried again.
     retries = min(thresholds.window, similarity.WINDOW) - 1
-    may_go_round, goes_round = (
-        partial(test, count=retries) for test in (twins.may_have_retries, twins.has_retries)
-    )
+    goes_round = partial(twins.has_retries, count=retries)
+    may_go_round = partial(twins.may_have_retries, count=retries)
     billed: list[int] = []
     for span in idle_spans(timeline, thresholds.window, may_go_round, goes_round):
         streaks = [list(group) for near, group in groupby(span, twins.is_repeat) if near]

@@ -1,10 +1,10 @@
 """The parts of a run in which nothing new came back."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse, islice, pairwise
 
 from ingest.actions import Action
+from ingest.lazy import lazy
 from ingest.trace import Kind, Step
 from insights.timeline.masking import stays_the_same
 from insights.timeline.polls import is_made_to_poll, is_patient, is_poll
@@ -14,8 +14,7 @@ from insights.timeline.timeline import Timeline
 # So many unseen lines of a result are tried as proof of progress, before its whole stretch is masked.
 _PROBES = 8
 # What masking hides has a digit in it, and is not a line's number.
-_UNMASKABLE = re.compile(r"\s*+(?:\d{1,7}[→\t:])?\D*+")
-
+_UNMASKABLE = lazy(r"\s*+(?:\d{1,7}[→\t:])?\D*+")
 
 Test = Callable[[list[int]], bool]
 

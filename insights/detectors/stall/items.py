@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ingest.lazy import lazy
 from ingest.trace import Kind
 from insights.detectors.shared import passages
 from insights.timeline.timeline import Timeline
@@ -10,7 +11,7 @@ from insights.timeline.timeline import Timeline
 # A rewording brings a new word now and then. This allows for an item that comes up twice.
 _NEARLY_ALL = 0.8
 # Where the agent only waits or means to act, a plain word is a rewording, and a number counts the wait.
-_PUTS_OFF = re.compile(
+_PUTS_OFF = lazy(
     r"\b(?:a?wait\w*|still|yet|again|retry\w*|let me|going to|i(?:['’]ll| will| must| need| should))\b", re.I
 )
 

@@ -1,17 +1,17 @@
 """Which earlier step of a stored run a step repeats, by the breaker's measure."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import islice
 
 from ingest.actions import Act, Action
+from ingest.lazy import lazy
 from ingest.trace import Kind, Step
 from insights.timeline import similarity
 from insights.timeline.timeline import Timeline
 
-_WORD = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+")
+_WORD = lazy(r"[A-Z]?[^\W_A-Z]+|[A-Z]+")
 # Two spellings of one name are nearer than this, and two names are not.
 _SAME_AIM = 0.6
 
@@ -38,7 +38,7 @@ class Twins:
         return any(self._is_near(index, i) for i in islice(earlier, self._history))
 
     def may_have_retries(self, steps: Sequence[int], count: int) -> bool:
-        """Whether so many of these steps are of a sort that an earlier response had too. No text is read."""
+        """Whether so many of these steps have an action that an earlier response had too. No text is read."""
         return len(self._second_tries(steps)) >= count
 
     def has_retries(self, steps: Sequence[int], count: int) -> bool:
@@ -46,9 +46,9 @@ class Twins:
         untested = self._second_tries(steps)
         while 0 < count <= len(untested):
             at = untested.pop()
-            count -= any(
-                self._is_retry(steps[at], i) for i in reversed(steps[max(0, at - self._history) : at])
-            )
+            recent = reversed(steps[max(0, at - self._history) : at])
+            if any(self._is_retry(steps[at], i) for i in recent):
+                count -= 1
         return count <= 0
 
     def _second_tries(self, steps: Sequence[int]) -> list[int]:
@@ -58,7 +58,7 @@ class Twins:
         positions = []
         for at, i in enumerate(steps):
             earlier, call = responses[acts[i].action], call_of[i]
-            if len(earlier) > (call is not None and call in earlier):
+            if any(call is None or other != call for other in earlier):
                 positions.append(at)
             earlier.add(call)
         return positions

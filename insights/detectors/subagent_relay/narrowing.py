@@ -1,8 +1,8 @@
 """Tell a task that is narrowed down as it is handed on from one that is only reworded."""
 
-import re
 from collections.abc import Set
 
+from ingest.lazy import lazy
 from insights.timeline.briefs import share_kept, terms
 
 # Rewordings keep this share of what the task is about, however many follow one another.
@@ -12,8 +12,8 @@ _KEPT_WITH_NAME = 0.7
 # A summary of a long brief keeps less, but takes this share of its terms from there.
 _SUMMARISED = 0.7
 # Three or more single words, as in "api, web and worker".
-_LIST = re.compile(r"(?<![\w/.-])[\w/.-]++(?>, (?!and |or )[\w/.-]++)++,? (?:and|or) [\w/.-]++")
-_CODE_NAME = re.compile(r"\b[^\W_]{2,}+(?:[_./][^\W_]{2,}+)+|\b[a-z]++[A-Z]\w+")
+_LIST = lazy(r"(?<![\w/.-])[\w/.-]++(?>, (?!and |or )[\w/.-]++)++,? (?:and|or) [\w/.-]++")
+_CODE_NAME = lazy(r"\b[^\W_]{2,}+(?:[_./][^\W_]{2,}+)+|\b[a-z]++[A-Z]\w+")
 
 
 def is_other_task(first: Set[str], last: Set[str], names_code: bool) -> bool:

@@ -8,7 +8,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from insights.ledger.work.calls import Calls
+from insights.ledger.work.calls import calls_of
 from insights.ledger.work.history import History, named
 from insights.ledger.work.keys import link_of, shown
 from insights.ledger.work.pull_requests import is_topic, pull_requests_of
@@ -34,7 +34,7 @@ class Work(Struct, frozen=True, omit_defaults=True):
 
 def work_of(timeline: Timeline) -> list[Work]:
     """Tell the work of each of a run's model calls."""
-    run, calls = timeline.run, Calls(timeline)
+    run, calls = timeline.run, calls_of(timeline)
     history = History(timeline, calls)
     pairs = zip(history.logged, history.branches, strict=True)
     branches = [seen if logged is None else logged for logged, seen in pairs]
@@ -46,4 +46,4 @@ def work_of(timeline: Timeline) -> list[Work]:
         key, head = pull_request
         return Work(*map(shown, (branch, key, skill, subagent, head)))
 
-    return list(map(work, branches, pull_requests_of(history, calls, worked_on), skills_of(timeline, calls)))
+    return list(map(work, branches, pull_requests_of(history, calls, worked_on), skills_of(timeline)))

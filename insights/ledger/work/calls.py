@@ -2,7 +2,7 @@
 
 from ingest.trace import Kind
 from insights.timeline.notices import is_by_hand
-from insights.timeline.timeline import Timeline
+from insights.timeline.timeline import Timeline, remembered
 
 
 class Calls:
@@ -30,3 +30,8 @@ class Calls:
         for number, prompts in enumerate(self.prompts):
             begins = not number or (prompts and any(is_by_hand(timeline.steps[index]) for index in prompts))
             self.turn_start.append(number if begins else self.turn_start[-1])
+
+
+@remembered
+def calls_of(timeline: Timeline) -> Calls:
+    return Calls(timeline)

@@ -1,6 +1,5 @@
 """The `git`, `gh` and `glab` commands of a step, each with the folder that it ran in."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -10,13 +9,14 @@ from ingest.actions.naming import locate
 from ingest.actions.shapes import program, unwrapped
 from ingest.actions.syntax import parse
 from ingest.actions.vocabulary import COMMAND, FOLDER
+from ingest.lazy import lazy
 from ingest.trace import Step
 from ingest.trace.addresses import PATH_LENGTH
 from insights.text.quoting import HOME
 
 # Most commands cannot tell of a branch or a pull request, and are not parsed again.
 # It begins with the letter that `git`, `gh` and `glab` share, as `re` finds that far sooner than a `\b`.
-_TELLING = re.compile(
+_TELLING = lazy(
     r"g(?<!\wg)(?:it(?:\.exe)? (?:-[Cc] \S+ |--\S+ ){0,4}"
     r"(?:checkout|switch|status|commit|branch|rev-parse|symbolic-ref|worktree|push|rebase|clone|init)"
     r"|h(?:\.exe)? (?:pr|repo clone|-R|--repo)|lab(?:\.exe)? mr)\b"

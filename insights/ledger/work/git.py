@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ingest.actions.shapes import names
+from ingest.lazy import lazy
 from insights.ledger.work.commands import Command
 
 # Work goes on in these for years, so none is the branch of one pull request.
@@ -16,11 +17,11 @@ _MOVES = ("git checkout", "git switch", *CHECKOUTS)
 _CREATING = ("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan")
 
 _NAME = r"[^\s~^:?*\[\]\\'\"`$…(){}<>|;,-][^\s~^:?*\[\]\\'\"`$…(){}<>|;,]{0,199}"
-_IS_NAME = re.compile(rf"(?!HEAD$|[/.@]|.*\.\.){_NAME}(?<![/.])")
-_FILE = re.compile(r".*\.[a-z]{1,4}")
-_COMMIT = re.compile(r"[0-9a-f]{7,40}")
+_IS_NAME = lazy(rf"(?!HEAD$|[/.@]|.*\.\.){_NAME}(?<![/.])")
+_FILE = lazy(r".*\.[a-z]{1,4}")
+_COMMIT = lazy(r"[0-9a-f]{7,40}")
 # Each is believed only beside a command that prints it. The group is named for what it shows.
-_SHOWN = re.compile(
+_SHOWN = lazy(
     rf"^(?:(?:Switched to (?:a new |and reset )?branch|Already on|Reset branch) '(?P<switch>{_NAME})'"
     r"|(?P<detach>HEAD is now at )"
     rf"|On branch (?P<status>{_NAME})"
@@ -42,7 +43,7 @@ _PRINTED_BY = {
     "rebase": ("git rebase",),
 }
 _PRINTING = frozenset(name for each in _PRINTED_BY.values() for name in each)
-_REFUSED = re.compile(r"^(?:fatal|error): ", re.MULTILINE)
+_REFUSED = lazy(r"^(?:fatal|error): ", re.MULTILINE)
 
 
 class Sighting(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ingest.lazy import lazy
 from ingest.trace import Step
 from insights.ledger.work.commands import Command
 from insights.ledger.work.git import CHECKOUTS, is_branch
@@ -18,20 +19,20 @@ _VALUED = (
 
 _FLAGS = re.IGNORECASE | re.ASCII | re.MULTILINE
 # An address that is a whole line or the value of a field. One in a title or a comment is only a mention.
-_TOLD = re.compile(
+_TOLD = lazy(
     rf"""(?:^[ \t]{{0,8}}(?:url:\s{{1,9}})?|"(?:html_|web_|display_)?url\\?": ?\\?"|"output": ?")"""
     rf"""(?P<address>{ADDRESS})(?=[ \t\r]{{0,8}}$|\\?"|\\n)""",
     _FLAGS,
 )
-_ANY = re.compile(ADDRESS, _FLAGS)
-_NUMBER = re.compile(r'^number:\s+([0-9]{1,9})$|"(?:number|iid)": ?([0-9]{1,9})\b', _FLAGS)
-_HEAD = re.compile(
+_ANY = lazy(ADDRESS, _FLAGS)
+_NUMBER = lazy(r'^number:\s+([0-9]{1,9})$|"(?:number|iid)": ?([0-9]{1,9})\b', _FLAGS)
+_HEAD = lazy(
     r'"(?:headRefName|head_ref|head|source_branch)": ?(?:\{(?:"label": ?"[^"]{0,300}", ?)?"ref": ?)?'
     r'"([^"]{1,200})"'
 )
-_PUSHED = re.compile(rf"View merge request for (\S{{1,200}}):\s+remote:\s+(?P<address>{ADDRESS})", _FLAGS)
-_TOOL = re.compile(r"pull_?request|merge_?request|_pr(?:_|$)", re.IGNORECASE)
-_CREATING_TOOL = re.compile(r"(?:create|open)_?(?:pull_?request|merge_?request|pr|mr)\b", re.IGNORECASE)
+_PUSHED = lazy(rf"View merge request for (\S{{1,200}}):\s+remote:\s+(?P<address>{ADDRESS})", _FLAGS)
+_TOOL = lazy(r"pull_?request|merge_?request|_pr(?:_|$)", re.IGNORECASE)
+_CREATING_TOOL = lazy(r"(?:create|open)_?(?:pull_?request|merge_?request|pr|mr)\b", re.IGNORECASE)
 _LONGEST_NAME = 200
 
 

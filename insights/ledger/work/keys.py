@@ -10,6 +10,7 @@ A link is built from a key's checked parts, and is never text from a log.
 
 import re
 
+from ingest.lazy import lazy
 from ingest.redact import redact_text
 from ingest.trace.addresses import address_of
 from ingest.trace.unknown import is_redacted
@@ -24,9 +25,9 @@ ADDRESS = (
     rf"https?://(?:www\.)?(?P<host>{_HOST})/(?P<path>(?:{_PART}/){{2,8}}?)"
     r"(?P<sort>pull|pulls|pull-requests|pullrequest|(?:-/)?merge_requests)/(?P<number>[0-9]{1,9})\b"
 )
-_ADDRESS = re.compile(ADDRESS, re.IGNORECASE | re.ASCII)
-_KEY = re.compile(rf"(?:({_HOST})/)?((?:{_PART}/){{1,7}}{_PART})([#!])([0-9]{{1,9}})")
-_NAME = re.compile(r"[a-z0-9_.-]{1,100}")
+_ADDRESS = lazy(ADDRESS, re.IGNORECASE | re.ASCII)
+_KEY = lazy(rf"(?:({_HOST})/)?((?:{_PART}/){{1,7}}{_PART})([#!])([0-9]{{1,9}})")
+_NAME = lazy(r"[a-z0-9_.-]{1,100}")
 
 
 def shown(name: str) -> str:

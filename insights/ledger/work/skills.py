@@ -1,29 +1,31 @@
 """Which skill each model call followed."""
 
-import re
 from collections.abc import Iterator
 
 from ingest.actions import Action
 from ingest.actions.vocabulary import plain
+from ingest.lazy import lazy
 from ingest.trace import Author, Outcome
-from insights.ledger.work.calls import Calls
-from insights.timeline.timeline import Timeline
+from insights.ledger.work.calls import Calls, calls_of
+from insights.timeline.timeline import Timeline, remembered
 
 _TOOLS = frozenset({"skill", "activateskill", "invokeskill", "useskill", "loadskill", "slashcommand"})
 _FIELDS = ("skill", "name", "skill_name", "command")
 _NAME = r"[\w.:@-]{1,100}"
-_IS_NAME = re.compile(rf"/?({_NAME})(?:\s|$)")
-_SLASH = re.compile(rf"/({_NAME})(?:\s|$)")
-_NOTICE = re.compile(rf"""<skill(?:>\s*<name>|(?:-context)? name=["'])({_NAME})""")
-_FILE = re.compile(rf"(?:^|/)skills/(?:[^/]+/){{0,2}}({_NAME})/SKILL\.md$")
+_IS_NAME = lazy(rf"/?({_NAME})(?:\s|$)")
+_SLASH = lazy(rf"/({_NAME})(?:\s|$)")
+_NOTICE = lazy(rf"""<skill(?:>\s*<name>|(?:-context)? name=["'])({_NAME})""")
+_FILE = lazy(rf"(?:^|/)skills/(?:[^/]+/){{0,2}}({_NAME})/SKILL\.md$")
 # What follows a slash command that has no text of its own to load.
 _NO_BODY = ("<", "[", "/", "! ", "Caveat:", "Stop hook", "A session-scoped")
 _SURVEY = 3  # whoever reads more skills at once is looking them over
 _LOADS_BY_TOOL = "claude-code"  # so where it reads a skill's file, it is working on that file
 
 
-def skills_of(timeline: Timeline, calls: Calls) -> list[str]:
+@remembered
+def skills_of(timeline: Timeline) -> list[str]:
     """Give each call's skill: as logged, or in a turn with none logged, the last that the turn loaded."""
+    calls = calls_of(timeline)
     logged = [call.skill or "" for call in timeline.run.calls]
     told_turns = {calls.turn_start[number] for number, skill in enumerate(logged) if skill}
     loaded = _loaded(timeline, calls)

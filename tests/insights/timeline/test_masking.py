@@ -54,3 +54,7 @@ def test_other_numbers_are_content(one, other):
 @given(st.uuids(), st.datetimes(), st.integers(0, 10**6))
 def test_any_id_clock_and_duration_is_masked(uuid, clock, took):
     assert masked(f"{uuid} at {clock.isoformat()} after {took}ms: 7 rows") == "# at # after #: 7 rows"
+
+
+def test_a_label_does_not_reach_into_the_next_line():
+    assert masked("pid\n41\ntook 3ms\n12:00:01") == "pid\n41\ntook #\n#"

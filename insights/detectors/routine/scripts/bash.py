@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from ingest.lazy import lazy
 from insights.detectors.routine.scripts.commands import PARAMETER, Command, Part, Plan
 from insights.detectors.routine.scripts.parameters import Parameter
 from insights.detectors.routine.scripts.words import (
@@ -40,7 +41,7 @@ show() {
   done
   printf '%s\n' "${words[*]}"
 }"""
-_ENVIRONMENT = re.compile(rf"{LIVE}\$\{{(?!(?:HOME|PWD)\}})([A-Z_][A-Z\d_]*)\}}{LIVE}")
+_ENVIRONMENT = lazy(rf"{LIVE}\$\{{(?!(?:HOME|PWD)\}})([A-Z_][A-Z\d_]*)\}}{LIVE}")
 
 
 def usage(plan: Plan) -> str:

@@ -1,15 +1,15 @@
 """A script's commands and parameters, and what it would do with given values. Nothing here runs."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from ingest.lazy import lazy
 from insights.detectors.routine.scripts.lines import Line
 from insights.detectors.routine.scripts.parameters import Parameter
 from insights.detectors.routine.scripts.words import GLOB, LIVE, Words
 
-PARAMETER = re.compile(rf"{LIVE}\$\{{(?!root\}})([a-z]\w*)(\[@\])?\}}{LIVE}")
+PARAMETER = lazy(rf"{LIVE}\$\{{(?!root\}})([a-z]\w*)(\[@\])?\}}{LIVE}")
 
 
 class Part(Struct, frozen=True):

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ingest.actions.shapes import names, shape_of
+from ingest.lazy import lazy
 from insights.detectors.routine.finding import Performed
 from insights.detectors.routine.scripts.paths import portable, portable_path
 from insights.detectors.routine.scripts.words import (
@@ -25,7 +26,7 @@ from insights.detectors.routine.scripts.words import (
 )
 from insights.timeline.tasks import tasks
 
-_ABSOLUTE = re.compile(rf"/|{LIVE}|[A-Za-z]:")
+_ABSOLUTE = lazy(rf"/|{LIVE}|[A-Za-z]:")
 _FILTERS = names("cat grep rg head tail wc jq sed ls true")
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from ingest.lazy import lazy
 from insights.detectors.routine.scripts.words import LIVE, REMEMBERED_LINES
 
 VERSION = r"v?\d+(\.\d+)+([-+][\w.]+)?"
@@ -43,7 +44,7 @@ _OPTIONS = (
     ("", "<<<", "input"),
 )
 # Long options that take no value, though a word may follow them.
-_SWITCH = re.compile(
+_SWITCH = lazy(
     r"--((no|all|force|skip|allow|ignore|set|with|without|only|save|follow|dry|update)(-.*)?|amend|cached|check"
     r"|debug|delete|detach|dev|draft|fix|frozen|global|hard|lib|locked|offline|oneline|paginate|quiet|rebase"
     r"|recursive|release|rm|short|silent|soft|squash|staged|stat|strict|tags|upgrade|verbose|watch|write|yes)?"

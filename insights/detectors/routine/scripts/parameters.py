@@ -7,16 +7,15 @@ from itertools import takewhile
 
 from msgspec import Struct
 
+from ingest.lazy import lazy
 from insights.detectors.routine.scripts.columns import Column
 from insights.detectors.routine.scripts.names import VERSION, name_for
 from insights.detectors.routine.scripts.words import LIVE, REMEMBERED_LINES, UNLIKE, NotPlain, Words, variable
 
 Values = Mapping[int, str]  # by pass
 
-_TOKEN = re.compile(
-    rf"{LIVE}[^{LIVE}]*{LIVE}|v(?=\d)|\d+(?:\.\d+)+(?:-(?:rc|alpha|beta)[.\d]*\d)?|[^\W_]+|.", re.S
-)
-_KEY = re.compile(r"[\w-]+=|[\w./-]+:(?=\w\S*$)")
+_TOKEN = lazy(rf"{LIVE}[^{LIVE}]*{LIVE}|v(?=\d)|\d+(?:\.\d+)+(?:-(?:rc|alpha|beta)[.\d]*\d)?|[^\W_]+|.", re.S)
+_KEY = lazy(r"[\w-]+=|[\w./-]+:(?=\w\S*$)")
 _TAKEN = ("root", "item", "dry_run", "given", "usage", "help")  # by the script itself
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ingest.actions.shapes import names, program
+from ingest.lazy import lazy
 from insights.detectors.routine.scripts.words import INPUT, ROOT, Words, command_in, segments, variable
 from insights.text.quoting import HOME, with_folders_as
 
@@ -35,7 +36,7 @@ _LOCAL_SUBCOMMANDS = names("cp build buildx save load import export install tran
 _REMOTE_SUBCOMMANDS = names("ssh execute-command send-command run-command")
 _REMOTE_OPTIONS = names("--build-arg --rsync-path --set --set-string")
 # A word's part from its first colon on is the path of a host, a container or a URL, unless it ends a drive.
-_PLACED = re.compile(r"((?>(?<![^\s='\"])[A-Za-z]:(?=[\\/])|[^:])*+)(:\S*+|\Z)")
+_PLACED = lazy(r"((?>(?<![^\s='\"])[A-Za-z]:(?=[\\/])|[^:])*+)(:\S*+|\Z)")
 
 
 def portable(line: Words, folders: Sequence[str]) -> Words:

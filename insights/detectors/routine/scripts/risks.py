@@ -1,14 +1,14 @@
 """Warn of what a script's commands may publish or destroy."""
 
-import re
 from collections.abc import Iterable
 from itertools import dropwhile
 
 from ingest.actions.shapes import shape_of, unwrapped
+from ingest.lazy import lazy
 from insights.detectors.routine.scripts.words import LIVE, Words, is_operator
 from insights.detectors.shared.risks import risks
 
-_SETS_A_VARIABLE = re.compile(r"[A-Za-z_]\w*=")
+_SETS_A_VARIABLE = lazy(r"[A-Za-z_]\w*=")
 
 
 def risks_of(commands: Iterable[Words]) -> list[str]:

@@ -11,6 +11,7 @@ from itertools import dropwhile, pairwise
 
 from ingest.actions.powershell import is_powershell
 from ingest.actions.shapes import names, unwrapped
+from ingest.lazy import lazy
 from insights.text.quoting import DASHED_HOME, REDACTED
 
 Words = tuple[str, ...]  # a command, or a pipeline
@@ -36,9 +37,9 @@ UNLIKE = "the commands differ too much from run to run"
 ROOT = variable("root")
 GLOB = live("*")
 INPUT = live("<<<")  # the next word is the command's input
-_OPERATOR = re.compile(rf"{LIVE}(?:\|\|?|[&\d]?>>?(?:&\d)?|<|<<<){LIVE}")
+_OPERATOR = lazy(rf"{LIVE}(?:\|\|?|[&\d]?>>?(?:&\d)?|<|<<<){LIVE}")
 _VARIABLE = r"\$(?:[A-Z_][A-Z\d_]*+(?!\w)|\{[A-Z_][A-Z\d_]*+\})"
-_PIECE = re.compile(
+_PIECE = lazy(
     r"(?P<space>(?>[ \t]|\\\n)++)|(?P<link>&&|[;\n])"
     r"|(?P<operator>\|\|?+(?!&)|(?:&|(?<!\S)\d)?>>?+(?:&\d)?|<(?![<(]))"
     r"|(?P<comment>(?<!\S)#[^\n]*+)"
@@ -53,12 +54,12 @@ _PIECE = re.compile(
     r"""|(?!\?(?![\w-]+=)|\[\w-\w)(?P<plain>\{[^\s{},.$`'"]*+\}|[^\s|&;<>(){}'"\\`$*])|(?P<other>.)""",
     re.DOTALL,
 )
-_IN_DOUBLE = re.compile(rf"""\\(?P<escaped>["\\$`\n])|(?P<variable>{_VARIABLE})|`|\$[\w({{@*#?!$-]""")
+_IN_DOUBLE = lazy(rf"""\\(?P<escaped>["\\$`\n])|(?P<variable>{_VARIABLE})|`|\$[\w({{@*#?!$-]""")
 _KEYWORDS = names("""
     if then else elif fi for while until do done case esac function select coproc [ [[ ! eval exec exit trap
     set alias read local return break continue pushd popd shift declare typeset readonly shopt
 """)
-_PLUGINS = re.compile(r"/\.(?:claude|codex)/plugins/")
+_PLUGINS = lazy(r"/\.(?:claude|codex)/plugins/")
 # Aligning goes a level deeper for each option. No command that an agent types again and again has more.
 _MOST_OPTIONS = 60
 _TRIMMERS = names("head tail")
