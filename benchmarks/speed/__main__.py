@@ -12,6 +12,7 @@ PARTS = {
     "batches": batches.batches,
     "sqlite": serving.on_sqlite,
     "postgresql": serving.on_postgresql,
+    "search": serving.search_in_teams,
     "workers": serving.workers,
 }
 

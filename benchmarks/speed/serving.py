@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.speed import inputs
+from benchmarks.speed import inputs, searching
 from benchmarks.speed.measure import WHEELSPIN, fresh, megabytes, show, timed
 from tests import history
 from tests.builder import RunBuilder
@@ -60,9 +60,6 @@ PAGES = [
     "/api/v1/imports/",
     "/api/v1/report/",
     "/api/v1/report/team/",
-    "/runs/?period=all&q=pytest",
-    "/runs/?period=all&q=nowhere-to-be-found",
-    "/api/v1/runs/?q=nowhere-to-be-found",
 ]
 
 
@@ -82,6 +79,12 @@ def on_postgresql(scratch):
         _a_year(scratch, "PostgreSQL", _command(scratch, postgres.url))
 
 
+def search_in_teams(scratch):
+    searching.in_teams(scratch, "SQLite", _command(scratch))
+    with postgres_server() as postgres:
+        searching.in_teams(scratch, "PostgreSQL", _command(scratch, postgres.url))
+
+
 def _a_year(scratch, name, wheelspin):
     logs = scratch / "year" if (scratch / "year").exists() else inputs.a_year(scratch, RUNS, time.time())
     show(
@@ -96,6 +99,7 @@ def _a_year(scratch, name, wheelspin):
         _added_lines(name, client, logs / "live.jsonl")
         wait_for(lambda: _is_idle(client), seconds=_LONGEST_REPLAY_SECONDS)
         _pages(name, client)
+        searching.show_searches(name, client, searching.IN_A_YEAR)
     (logs / "live.jsonl").unlink()
 
 
