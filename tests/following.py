@@ -80,10 +80,8 @@ def contents(but=()):
         "texts": [store.load(row).run for row in runs],
         "steps": rows(models.Step.objects, "run", "number"),
         "calls": rows(models.ModelCall.objects, "run", "number"),
-        "index": [
-            (sorted(row["terms"].split()), bytes(row["pairs"]))
-            for row in rows(models.SearchEntry.objects, "id")
-        ],
+        "index": [sorted(row["terms"].split()) for row in rows(models.SearchEntry.objects, "id")],
+        "pairs": [bytes(row["pairs"]) for row in rows(models.PairFilter.objects, "id")],
         "usage": rows(models.Usage.objects, "run", "day", "model"),
     }
 

@@ -47,7 +47,6 @@ class Migration(migrations.Migration):
                 ("id", models.BigIntegerField(primary_key=True, serialize=False)),
                 ("run", models.ForeignKey("ingest.run", models.CASCADE, related_name="+")),
                 ("waiting", models.BooleanField()),
-                ("pairs", models.BinaryField()),
                 ("terms", models.TextField()),
             ],
             options={
@@ -55,6 +54,19 @@ class Migration(migrations.Migration):
                     models.Index(fields=["id"], condition=models.Q(waiting=True), name="searchentry_waiting")
                 ]
             },
+        ),
+        migrations.CreateModel(
+            "PairFilter",
+            [
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("run", models.ForeignKey("ingest.run", models.CASCADE, related_name="+")),
+                ("pairs", models.BinaryField()),
+            ],
         ),
         migrations.CreateModel(
             "UnindexedRun",

@@ -12,7 +12,7 @@ from ingest.models.runs import (
     StepPack,
     Usage,
 )
-from ingest.models.search import SearchEntry, UnindexedRun
+from ingest.models.search import PairFilter, SearchEntry, UnindexedRun
 
 __all__ = [
     "Assembly",
@@ -24,6 +24,7 @@ __all__ = [
     "ImportedFile",
     "Job",
     "ModelCall",
+    "PairFilter",
     "Piece",
     "Place",
     "Price",

@@ -6,7 +6,7 @@ from ingest.models.runs import Run
 
 
 class SearchEntry(models.Model):
-    """What the index knows of a run's heading, or of one pack of its steps.
+    """The words of a run's heading, or of one pack of its steps.
 
     The database's own full-text index follows this table. On SQLite that takes triggers, which a migration
     that alters the table must make again.
@@ -16,11 +16,17 @@ class SearchEntry(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     # New entries wait, and enter the full-text index together. Until then a search reads their terms.
     waiting = models.BooleanField()
-    pairs = models.BinaryField()  # before `terms`, so that SQLite can skip those
     terms = models.TextField()  # SQLite takes an entry out of its index only when it is given them again
 
     class Meta:
         indexes = [models.Index(fields=["id"], condition=models.Q(waiting=True), name="searchentry_waiting")]
+
+
+class PairFilter(models.Model):
+    """The Bloom filter of the entry with the same id. It lies apart, so that thousands are quickly read."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    pairs = models.BinaryField()
 
 
 class UnindexedRun(models.Model):

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ingest.search.folding import BETWEEN_TEXTS, fold, place_in, without_escapes
 from ingest.search.query import Needle
 
-_BEFORE, _AFTER = 40, 110  # characters around the match
+_AROUND_FIRST, _AROUND_OTHERS = (40, 80), (20, 30)  # characters before and after a match
+_MOST_EXCERPTS = 3
 _LONGEST = 400  # of an excerpt, whose match may be a long phrase
 _SPACES = re.compile(r"\s+")
 
@@ -31,15 +32,35 @@ class Passage:
         return next(needle.spans(self._folded, self._lower), None)
 
     def hit(self, needles: Sequence[Needle]) -> Hit:
-        """Cut the text down to a match of the first needle, and mark all of them in that."""
+        """Cut the text down to a match of each of the first needles, and mark all of them in that."""
         text = unicodedata.normalize("NFC", without_escapes(self.text))
-        begin, end = (place_in(text, offset) for offset in self.first(needles[0]) or (0, 0))
-        opening = text.rfind(BETWEEN_TEXTS, 0, begin) + 1
-        closing = (text + BETWEEN_TEXTS).index(BETWEEN_TEXTS, end)
-        start = max(begin - _BEFORE, opening)
-        stop = min(end + _AFTER, start + _LONGEST, closing)
-        excerpt = f"{'…' * (start > opening)}{text[start:stop].strip()}{'…' * (stop < closing)}"
-        return Hit(self.step, self.label, [_SPACES.sub(" ", each) for each in _marked(excerpt, needles)])
+        pieces = [""]
+        for start, stop in sorted(self._excerpts(text, needles)):
+            opening = (
+                "…" if start and text[start - 1] != BETWEEN_TEXTS and not pieces[-1].endswith("… ") else ""
+            )
+            closing = "… " if stop < len(text) and text[stop] != BETWEEN_TEXTS else " "
+            first, *others = _marked(f"{opening}{text[start:stop].strip()}{closing}", needles)
+            pieces[-1:] = [pieces[-1] + first, *others]
+        pieces[-1] = pieces[-1].rstrip()
+        return Hit(self.step, self.label, [_SPACES.sub(" ", each) for each in pieces])
+
+    def _excerpts(self, text: str, needles: Sequence[Needle]) -> list[tuple[int, int]]:
+        """Choose parts of the text that do not overlap, each within one argument or result."""
+        chosen: list[tuple[int, int]] = []
+        for needle in needles:
+            shown = fold(BETWEEN_TEXTS.join(text[start:stop] for start, stop in chosen))
+            if len(chosen) < _MOST_EXCERPTS and not any(needle.spans(shown, shown.lower())):
+                begin, end = (place_in(text, offset) for offset in self.first(needle) or (0, 0))
+                opening = text.rfind(BETWEEN_TEXTS, 0, begin) + 1
+                closing = (text + BETWEEN_TEXTS).index(BETWEEN_TEXTS, end)
+                before, after = _AROUND_OTHERS if chosen else _AROUND_FIRST
+                start, stop = max(begin - before, opening), min(end + after, begin + _LONGEST, closing)
+                for other in [each for each in chosen if each[0] <= stop and start <= each[1]]:
+                    chosen.remove(other)
+                    start, stop = min(start, other[0]), max(stop, other[1])
+                chosen.append((start, stop))
+        return chosen
 
 
 def _marked(text: str, needles: Sequence[Needle]) -> list[str]:

@@ -1,9 +1,12 @@
 """Search the runs that a viewer may open, a page at a time."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ingest.search.passages import Hit
 from ingest.search.query import Query
+from ingest.store.search.candidates import Candidates
+from ingest.store.search.checking import Checked, check
 from insights.accounts.access import Viewer
 from insights.queries import visible
 from insights.queries.filters import Filter
@@ -40,9 +43,6 @@ def search(
     position: Position = Position(),  # noqa: B008  # it is a tuple
 ) -> Results:
     """Find the runs that have all of a query, which must have a needle. Of equals, the newest is first."""
-    from ingest.store.search.candidates import Candidates  # they load NumPy, which other pages do without
-    from ingest.store.search.checking import check
-
     candidates = Candidates(query)
     by = ("date", False) if order == RELEVANCE else (order, ascending)
     runs = [run for run in run_ids(chosen, viewer, *by, among=candidates.runs) if run in candidates.runs]
@@ -52,23 +52,34 @@ def search(
     else:
         candidates.try_together(runs[position.start + position.offset :])
 
-    offset, start = position
     if all(needle.is_certain for needle in query.needles):
-        stop = offset + most
-        hits = {each.run: each.hit for each in check(runs[offset:stop], query, candidates)}
-        return Results(hits, Position(stop) if stop < len(runs) else None, len(runs))
+        stop = position.offset + most
+        found = list(check(runs[position.offset : stop], query, candidates))
+        results = Results({}, Position(stop) if stop < len(runs) else None, len(runs))
+    else:
+        checked = check(runs[position.start :], query, candidates)
+        found, results = _fill_page(checked, len(runs), position, most)
+    if order == RELEVANCE:  # the index could only tell that they may be in a row
+        found.sort(key=lambda each: each.together, reverse=not ascending)
+    return results._replace(hits={each.run: each.hit for each in found})
 
-    hits, matches, in_vain = {}, 0, 0
-    for place, each in enumerate(check(runs[start:], query, candidates), start):
-        if each.matches and len(hits) == most:
-            return Results(hits, Position(0, place), None, len(runs) - place)
-        if each.matches and matches >= offset:
-            hits[each.run] = each.hit
-        matches += each.matches
+
+def _fill_page(
+    checked: Iterable[Checked], count: int, position: Position, most: int
+) -> tuple[list[Checked], Results]:
+    """Check runs until the page is full or too much was in vain. `count` is that of all the candidates."""
+    offset, start = position
+    found: list[Checked] = []
+    in_vain = 0
+    for place, each in enumerate(checked, start):
+        if each.matches:
+            if len(found) == offset + most:
+                return found[offset:], Results({}, Position(0, place), None, count - place)
+            found.append(each)
         in_vain += each.in_vain
-        if in_vain > _MOST_IN_VAIN * max(offset + most, _PAGE) and (left := len(runs) - place - 1):
-            return Results(hits, Position(max(offset - matches, 0), place + 1), None, left)
-    return Results(hits, None, None if start else matches)
+        if in_vain > _MOST_IN_VAIN * max(offset + most, _PAGE) and (left := count - place - 1):
+            return found[offset:], Results({}, Position(max(offset - len(found), 0), place + 1), None, left)
+    return found[offset:], Results({}, None, None if start else len(found))
 
 
 def count_unindexed(chosen: Filter, viewer: Viewer) -> int:

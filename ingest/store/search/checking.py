@@ -37,6 +37,7 @@ class Checked(NamedTuple):
     run: int
     matches: bool
     hit: Hit | None
+    together: bool  # whether the hit has the needles in a row
     in_vain: int  # the work on blocks that lacked a needle: bytes read, and `_STEP_WORK` for each step
 
 
@@ -67,7 +68,7 @@ class _Reader:
                 self._read(block)
                 in_vain += self._work if self._needs(block.needles) else 0
         hit = self._best.hit(self._in_best) if self._best and not self._unproven else None
-        return Checked(self._run, not self._unproven, hit, in_vain)
+        return Checked(self._run, not self._unproven, hit, self._query.together in self._in_best, in_vain)
 
     def _needs(self, needles: list[Needle]) -> bool:
         return not (self._best and self._unproven.isdisjoint(needles))

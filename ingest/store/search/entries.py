@@ -1,6 +1,6 @@
 """Keep the search index in step with the stored runs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from django.db import connection
 
@@ -18,20 +18,16 @@ _TERMS_IN_A_ROW = 450_000  # characters, of up to two bytes. PostgreSQL's tsvect
 _PAGES_AT_ONCE = 1000  # that one transaction merges
 
 
-def add(run: int, entries: Iterable[Entry]) -> None:
+def add(run: int, entries: Sequence[Entry]) -> None:
     """Add entries for blocks that have none. Call it while `writing`."""
     rows = [
-        (
-            entry_id(run, entry.block) + number,
-            run,
-            len(entry.terms) < _LARGE_TERMS,
-            b"" if number else entry.pairs,
-            terms,
-        )
+        (entry_id(run, entry.block) + number, run, len(entry.terms) < _LARGE_TERMS, terms)
         for entry in entries
         for number, terms in zip(range(1 << ROW_BITS), _in_rows(entry.terms), strict=False)
     ]
-    insert(models.SearchEntry, ("id", "run_id", "waiting", "pairs", "terms"), rows)
+    insert(models.SearchEntry, ("id", "run_id", "waiting", "terms"), rows)
+    filters = [(entry_id(run, entry.block), run, entry.pairs) for entry in entries]
+    insert(models.PairFilter, ("id", "run_id", "pairs"), filters)
     if execute("SELECT count(*) FROM ingest_searchentry WHERE waiting")[0][0] > _MOST_WAITING:
         execute("UPDATE ingest_searchentry SET waiting = FALSE WHERE waiting")
 
@@ -39,7 +35,8 @@ def add(run: int, entries: Iterable[Entry]) -> None:
 def remove(run: int, first_block: int = HEADING, last_block: int | None = None) -> None:
     """Remove a run's entries, or those from one block to another. Call it while `writing`."""
     end = entry_id(run + 1, HEADING) if last_block is None else entry_id(run, last_block + 1)
-    execute("DELETE FROM ingest_searchentry WHERE id BETWEEN %s AND %s", entry_id(run, first_block), end - 1)
+    for table in ("ingest_searchentry", "ingest_pairfilter"):
+        execute(f"DELETE FROM {table} WHERE id BETWEEN %s AND %s", entry_id(run, first_block), end - 1)
 
 
 def make_again(run: int) -> None:

@@ -35,17 +35,17 @@ class _Dialect(NamedTuple):
 
 _DIALECTS = {
     "sqlite": _Dialect(
-        every="SELECT group_concat(id) FROM ingest_searchentry",
+        every="SELECT group_concat(id) FROM ingest_pairfilter",
         among="SELECT group_concat(entry.id) FROM json_each(%s) wanted "
-        "CROSS JOIN ingest_searchentry entry WHERE entry.id = wanted.value",
+        "CROSS JOIN ingest_pairfilter entry WHERE entry.id = wanted.value",
         has_bit=" AND instr(x'{having}', substr(pairs, {byte} %% length(pairs) + 1, 1))",
         matching="SELECT group_concat(rowid) FROM ingest_searchindex WHERE ingest_searchindex MATCH %s",
         term='"{}"',
         start='"{}"*',
     ),
     "postgresql": _Dialect(
-        every="SELECT string_agg(id::text, ',') FROM ingest_searchentry",
-        among="SELECT string_agg(id::text, ',') FROM ingest_searchentry "
+        every="SELECT string_agg(id::text, ',') FROM ingest_pairfilter",
+        among="SELECT string_agg(id::text, ',') FROM ingest_pairfilter "
         "WHERE id = ANY(translate(%s, '[]', '{}')::bigint[])",
         has_bit=" AND get_byte(pairs, {byte} %% length(pairs)) & {mask} > 0",
         matching="SELECT string_agg(id::text, ',') FROM ingest_searchentry WHERE NOT waiting "

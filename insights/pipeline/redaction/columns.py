@@ -12,7 +12,17 @@ from django.apps import apps
 from django.db import IntegrityError, models, transaction
 from django.db.models import QuerySet
 
-from ingest.models import Assembly, DownloadedList, ImportedFile, Piece, Price, Run, SearchEntry, StepPack
+from ingest.models import (
+    Assembly,
+    DownloadedList,
+    ImportedFile,
+    PairFilter,
+    Piece,
+    Price,
+    Run,
+    SearchEntry,
+    StepPack,
+)
 from ingest.store.database import batches, in_pages, key_of, writing
 from insights.models import Chunk, Invitation, PasswordTries, Token
 from insights.pipeline.excerpts import with_text_as
@@ -23,7 +33,7 @@ Hide = Callable[[str], str]
 
 # Nothing in them is from a trace, but for an upload, which is redacted as it is read and then deleted.
 _LEFT_ALONE = {Chunk, DownloadedList, Invitation, PasswordTries, Price, Token}
-_WITH_OWN_CODE = {Piece, SearchEntry, StepPack}
+_WITH_OWN_CODE = {PairFilter, Piece, SearchEntry, StepPack}
 _TEXT = (models.CharField, models.TextField, models.JSONField, models.BinaryField)
 _STRING = re.compile(rb'"(?>[^"\\]++|\\.)*+"')
 _ROWS_AT_ONCE = 200

@@ -61,7 +61,9 @@ def pieces(text, typed):
         ("設定ファイルを読む", "ファイル", ["設定", "ファイル", "を読む"]),
         ("reconfigure parseConfig", "config", ["reconfigure parse", "Config", ""]),
         ("command\0git push\0done", "push", ["git ", "push", ""]),
-        ("é" * 500 + " it " + "é" * 500, "it", ["…" + "é" * 39 + " ", "it", " " + "é" * 109 + "…"]),
+        ("é" * 500 + " it " + "é" * 500, "it", ["…" + "é" * 39 + " ", "it", " " + "é" * 79 + "…"]),
+        ("make\0no rule", "rule make", ["", "make", " no ", "rule", ""]),
+        (f"cat{'.' * 200}dog", "dog cat", ["", "cat", f"{'.' * 30}… {'.' * 40}", "dog", ""]),
     ],
 )
 def test_an_excerpt_marks_the_text_as_it_was_written(text, typed, marked):
