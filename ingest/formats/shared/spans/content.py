@@ -1,8 +1,10 @@
 """A span's input and output, which keep the shape of whatever framework made them, as parts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+import msgspec
 
 from ingest.formats.shared.images import image_in, with_marks
 from ingest.formats.shared.messages import content_text, identifier, role_of
@@ -11,6 +13,7 @@ from ingest.formats.shared.spans.span import Content
 from ingest.formats.shared.textual import written_results
 from ingest.formats.shared.values import as_text, dig, mapping, mappings, parsed, string
 from ingest.trace import Kind
+from ingest.trace.limits import MB
 
 _CALLS = (
     "tool_call",
@@ -39,6 +42,9 @@ _TASK_KEYS = ("prompt", "task", "input", "inputs", "query", "question", "user_in
 _LANGCHAIN_ROLES = {"Human": "user", "AI": "assistant", "System": "system", "Tool": "tool"}
 _PRINTED_MESSAGE = re.compile(r"""(?:role='(\w+)' )?content=('(?>[^'\\]|\\.)*+'|"(?>[^"\\]|\\.)*+") \w+=""")
 _SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
+_HISTORY_ITEMS = 8  # a list so long is likely to be a conversation, which the next span has too
+_REPEATED_BYTES = 24 * MB  # the full contexts of a dozen agents
+_BYTES_A_MESSAGE = 600  # beyond its text
 
 
 def first(fields: dict[str, Any], *names: str) -> Any:
@@ -176,12 +182,36 @@ def _object(fields: dict[str, Any], role: str) -> Iterator[Content]:
         yield from parts(fields["output"], role)
 
 
+class _Repeated:
+    """The parts of the messages that were read lately, since each model span repeats those before it."""
+
+    def __init__(self) -> None:
+        self._parts: dict[tuple[bytes, str], list[Content]] = {}
+        self._size = 0
+
+    def parts(self, message: Any, role: str) -> Iterable[Content]:
+        try:
+            written = msgspec.json.encode(message)
+        except UnicodeEncodeError:  # half an emoji
+            return parts(message, role)
+        if (found := self._parts.get((written, role))) is None:
+            if self._size > _REPEATED_BYTES:
+                self._parts, self._size = {}, 0
+            found = self._parts[written, role] = list(parts(message, role))
+            self._size += 2 * len(written) + _BYTES_A_MESSAGE
+        return found
+
+
+_repeated = _Repeated()
+
+
 def parts(value: Any, role: str) -> Iterator[Content]:
-    """What `value` holds. `role` is the speaker wherever it names none."""
+    """What `value` holds. `role` is the speaker wherever it names none. The parts must not be altered."""
     value = parsed(value)
     if isinstance(value, list):
+        read = _repeated.parts if len(value) >= _HISTORY_ITEMS else parts
         for item in value:
-            yield from parts(item, role)
+            yield from read(item, role)
     elif isinstance(value, dict):
         yield from _object(value, role)
     elif not isinstance(value, str):
