@@ -35,6 +35,8 @@ def id_of(value: Any, size: int) -> str | None:
 
 def value_of(value: Any) -> Any:
     for kind, inner in mapping(value).items():
+        if kind == "stringValue":  # as nearly all are
+            return inner
         match kind.removesuffix("Value").removesuffix("_value"):
             case "string" | "bool" | "double":
                 return inner

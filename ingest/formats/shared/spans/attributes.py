@@ -1,7 +1,6 @@
 """What a span's attributes mean: GenAI, OpenInference, OpenLLMetry, Vercel, ADK and Langfuse, in any mix."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 from typing import Any
@@ -102,26 +101,25 @@ def _role(attributes: dict[str, Any], name: str) -> Role:
     return Role.WRAPPER if kinds or first(attributes, *_INPUTS) or tokens_of(attributes) else Role.PLAIN
 
 
-def _nested(paths: list[tuple[list[str], Any]]) -> Any:
-    """Rebuild the objects and lists that dotted names were flattened from."""
-    groups = defaultdict(list)
-    for path, value in paths:
-        if not path:
-            return value
-        groups[path[0]].append((path[1:], value))
-    if all(name.isdecimal() for name in groups):
-        return [_nested(groups[index]) for index in sorted(groups, key=lambda index: (len(index), index))]
-    return {name: _nested(group) for name, group in groups.items()}
+def _nested(tree: dict[Any, Any]) -> Any:
+    """Make objects and lists of a tree of names, in which a value lies under None."""
+    if None in tree:
+        return tree[None]
+    if all(map(str.isdecimal, tree)):
+        return [_nested(tree[index]) for index in sorted(tree, key=lambda index: (len(index), index))]
+    return {name: _nested(branch) for name, branch in tree.items()}
 
 
 def _value(attributes: dict[str, Any], name: str) -> Any:
-    """Read an attribute, whether whole or flattened."""
-    flattened = [
-        ([word for word in key[len(name) + 1 :].split(".") if word not in _ENVELOPES], value)
-        for key, value in attributes.items()
-        if key.startswith(name) and key[len(name) + 1 : len(name) + 2].isdecimal()
-    ]
-    return parsed(_nested(flattened) or attributes.get(name))
+    """Read an attribute, whether whole or flattened into dotted names."""
+    tree: dict[Any, Any] = {}
+    for key in [key for key in attributes if key.startswith(name)]:
+        if (rest := key[len(name) + 1 :])[:1].isdecimal():
+            branch = tree
+            for word in rest.split("."):
+                branch = branch if word in _ENVELOPES else branch.setdefault(word, {})
+            branch.setdefault(None, attributes[key])
+    return parsed(_nested(tree) or attributes.get(name))
 
 
 def _parts(attributes: dict[str, Any], names: Iterable[str], role: str) -> tuple[Any, list[Content]]:
