@@ -60,6 +60,8 @@ def untold(run: Run, session: str, person: int | None) -> Untold:
     key = key_of(run.agent, session)
     family = models.Run.objects.filter(Q(key=key) | Q(parent_key=key), global_keys=True)
     logged = [(row, call) for row in family.order_by("parent_key", "id") for call in load_calls(row.id)]
+    if not logged:
+        return Untold(run)
     twin_of = twins([traits_of(call) for call in run.calls], [traits_of(call) for _, call in logged])
     matched = {logged[position][0] for position in twin_of.values()}
     logs = list({row: None for row, _ in logged if row in matched or row.person_id == person})

@@ -14,9 +14,13 @@ from insights.pipeline.runner import OnProgress, run_all
 from insights.pipeline.stage import Attempt, Id, Stage, unrecorded
 
 ASSEMBLING = "assemble"  # the stage's name, the kind of the job, and the task of a large run
+# The task of a large session's telemetry that is matched with its logs. Those have put its steps on the page.
+MATCHING = "match"
 
 _IS_LARGE = f"SELECT 1 FROM ingest_piece WHERE assembly_id = %s LIMIT 1 OFFSET {LARGE_RUN}"
-_PROJECT = "SELECT project_id FROM ingest_run WHERE id = (SELECT run_id FROM ingest_assembly WHERE id = %s)"
+_OF_RUN = "FROM ingest_run WHERE id = (SELECT run_id FROM ingest_assembly WHERE id = %s)"
+_PROJECT = f"SELECT project_id {_OF_RUN}"
+_HAS_LOG = f"SELECT 1 {_OF_RUN} AND (global_keys OR parent_id <> '')"
 
 
 def _versions() -> dict[str, tuple[int, int]]:
@@ -77,11 +81,13 @@ def assemble_arrivals(on_progress: OnProgress = lambda: None) -> None:
 
     All that follows from a run is done at its own pace, so this costs the same in a store of any size.
     """
-    for each in sorted(set(_ON_ARRIVAL.due()) - pacing.resting(ASSEMBLING)):
+    resting = pacing.resting(ASSEMBLING) | pacing.resting(MATCHING)
+    for each in sorted(set(_ON_ARRIVAL.due()) - resting):
         if execute(_IS_LARGE, each):
+            task = MATCHING if execute(_HAS_LOG, each) else ASSEMBLING
             with writing():
-                pacing.note(ASSEMBLING, each)
-            pacing.take_turn(ASSEMBLING, each, [assemble_followed])
+                pacing.note(task, each)
+            pacing.take_turn(task, each, [assemble_followed])
         else:
             run_all(_ON_ARRIVAL, [each])
         on_progress()

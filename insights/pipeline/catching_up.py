@@ -4,7 +4,7 @@ from functools import partial
 
 from insights.pipeline import pacing
 from insights.pipeline.arrivals import ANALYSING, COMPARING, REPLAYING, STRETCHING, analyse_followed
-from insights.pipeline.assemble import ASSEMBLING, assemble_followed
+from insights.pipeline.assemble import ASSEMBLING, MATCHING, assemble_followed
 from insights.pipeline.compare import comparisons
 from insights.pipeline.planning import PLAN
 from insights.pipeline.proving import PROVE
@@ -22,6 +22,7 @@ def catch_up() -> None:
     pacing.take_turns(
         {
             ASSEMBLING: [assemble_followed],
+            MATCHING: [assemble_followed],
             ANALYSING: [analyse_followed],
             STRETCHING: [_analyse_stretch],
             COMPARING: [*of_project, _settle_the_rest],
