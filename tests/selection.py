@@ -18,6 +18,7 @@ _BOTH_DATABASES = (
     "ingest/imports/test_running",
     "ingest/imports/test_saving",
     "ingest/jobs/",
+    "ingest/store/test_held",
     "ingest/store/test_labelled",
     "ingest/store/test_pages",
     "ingest/store/test_save",

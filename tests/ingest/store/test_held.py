@@ -3,13 +3,11 @@
 import random
 
 import pytest
-from django.db import connection
 
 from ingest import store
-from ingest.models import Assembly, ModelCall, Piece, Run, Step, Usage
+from ingest.models import Assembly, ModelCall, Run, Step, Usage
 from ingest.store import held, pieces
-from tests import random_pieces, spans, telemetry
-from tests.insights.api.samples import JSON
+from tests import random_pieces
 from tests.stored import emptied
 
 pytestmark = pytest.mark.django_db
