@@ -14,6 +14,7 @@ from ingest.models import Assembly
 from ingest.redact import redact_recurring
 from ingest.store import pieces
 from ingest.store.database import batches
+from ingest.store.extending import Extended
 from ingest.store.labelled import save_labelled
 from ingest.trace import Kind, Piece, Run
 
@@ -91,7 +92,7 @@ class Saving:
     def _count(self, key: str, is_new: bool) -> None:
         self.changed[key] = is_new or self.changed.get(key, False)
 
-    def _note(self, mark: str, result: store.Stored | store.Result) -> None:
+    def _note(self, mark: str, result: store.Stored | Extended | store.Result) -> None:
         if result is store.Result.ERASED:
             self.refused[mark] = Refusal(run=mark, reason=_DELETED, deleted=True)
         elif isinstance(result, store.Stored):

@@ -36,7 +36,7 @@ from ingest.store.save import (
     set_portions,
 )
 from ingest.store.search import entries
-from ingest.store.splicing import splice
+from ingest.store.splicing import put_at_end, splice
 from ingest.store.telemetry import note_log
 from ingest.store.totals import time_of
 from ingest.trace import ModelCall, Run, Sort, Step
@@ -60,29 +60,41 @@ class Extended(NamedTuple):
     has_changed: bool
 
 
+class End(NamedTuple):
+    """Where a run's changed end begins, in one version of the stored run."""
+
+    version: tuple[Any, ...]  # as `version_of` gave it
+    step: int  # no earlier step names a model call that is new or has moved
+    call: int
+
+
 class Extender:
     """Keeps the outlines of the runs that it added to last. Threads may share it."""
 
     def __init__(self) -> None:
         self._outlines: dict[int, Outline] = {}  # by run, the latest last
 
-    def extend(self, news: Run, origin: Origin) -> Extended | None:
+    def extend(self, news: Run, origin: Origin, end: End | None = None) -> Extended | None:
         """Redact some of a copy, and merge it with the stored run. Gives None if it takes `save` to do so.
 
         Each new or changed step or call must come with its neighbours, and `origin.reading` must have the
-        size of the whole copy.
+        size of the whole copy. With an `end`, the news are all of the run from there on, and replace what is
+        stored there.
         """
+        size = len(news.steps) + len(news.calls)
         key, origin = prepare(news, origin)
         reading = origin.reading or Reading()
-        while row := _row(key, origin.person):
+        while row := row_of(key, origin.person):
             if not _can_be_extended(row, news, reading):
                 break
+            if end and (end.version != version_of(row) or size != len(news.steps) + len(news.calls)):
+                break  # the latter, if a key was there twice
             # It is taken out meanwhile, since a fault would leave it half changed.
             outline = self._outlines.pop(row.id, None)
             if not outline or outline.version != version_of(row):
                 outline = Outline(row)
             try:
-                extension = _Extension(row, outline, news, reading)
+                extension = _Extension(row, outline, news, reading, end)
             except (_TakesAll, KeyError):  # the latter, if another writer has made the run shorter
                 self._keep(row.id, outline)
                 break
@@ -111,21 +123,28 @@ class _TakesAll(Exception):
 class _Extension:
     """What to write. It is made before the transaction, so that it holds the lock only to write."""
 
-    def __init__(self, row: models.Run, outline: Outline, news: Run, reading: Reading) -> None:
+    def __init__(
+        self, row: models.Run, outline: Outline, news: Run, reading: Reading, end: End | None
+    ) -> None:
         self.row, self.outline, self.portions_read = row, outline, row.portions
-        is_longer = reading.size >= len(outline.steps) + len(outline.calls)
         stored, told = run_of(row, [], []), replace(news, steps=[], calls=[])
-        self.heading = merge(stored, told) if is_longer else merge(told, stored)
-        join_steps, join_calls = joins(second_is_longer=is_longer)
         self._stored_steps: dict[int, Step] = {}
-        steps = splice(news.steps, outline.steps, self._load_packs, join_steps)
-        calls = splice(news.calls, outline.calls, partial(_load_calls, row.id), join_calls)
+        if end:
+            self.heading = told
+            steps = put_at_end(news.steps, end.step, outline.steps, self._load_packs)
+            calls = put_at_end(news.calls, end.call, outline.calls, partial(_load_calls, row.id))
+        else:
+            is_longer = reading.size >= len(outline.steps) + len(outline.calls)
+            self.heading = merge(stored, told) if is_longer else merge(told, stored)
+            join_steps, join_calls = joins(second_is_longer=is_longer)
+            steps = splice(news.steps, outline.steps, self._load_packs, join_steps)
+            calls = splice(news.calls, outline.calls, partial(_load_calls, row.id), join_calls)
         if not (steps and calls) or any(
             getattr(self.heading, name) != getattr(stored, name) for name in _FIXED
         ):
             raise _TakesAll
         self.steps, self.calls, self.ended_at = steps, calls, row.ended_at
-        if self._reaches_other_calls(news) or self._changes_opening() or self._changes_span():
+        if (not end and self._reaches_other_calls(news)) or self._changes_opening() or self._changes_span():
             raise _TakesAll
 
         self.changes_heading = self.heading != stored
@@ -134,7 +153,8 @@ class _Extension:
         self.call_count = len(outline.calls) + len(calls.after) - len(calls.before)
         [portion] = portions_of(row)
         covering = [reading] if self.step_count + self.call_count >= reading.size else []
-        self.portions = [Portion(replace(portion.reading, covers=covered_by([*covering, portion.reading])))]
+        covers = reading.covers if end else covered_by([*covering, portion.reading])
+        self.portions = [Portion(replace(portion.reading, covers=covers))]
         self._make_rows()
 
     def _load_packs(self, numbers: Iterable[int]) -> dict[int, Step]:
@@ -191,7 +211,7 @@ class _Extension:
             self.entries.append(entry_of_steps(number, packed))
 
     def is_current(self) -> bool:
-        row = _row(self.row.key, self.row.person_id)
+        row = row_of(self.row.key, self.row.person_id)
         if not row or (version_of(row), row.portions) != (self.outline.version, self.portions_read):
             return False
         return load_prices() == self.prices
@@ -221,6 +241,7 @@ class _Extension:
 
         row.revision += 1
         self.outline.version = version_of(row)
+        self.outline.forget(self.steps.before.values(), self.calls.before.values())
         self.outline.note_calls(self.calls.after.items())
         self.outline.note_steps(self.steps.after.items())
         return True
@@ -245,7 +266,7 @@ class _Extension:
         outline.sums.add_up(range(first_step, self.step_count), range(first_call, self.call_count))
 
 
-def _row(key: str, person: int | None) -> models.Run | None:
+def row_of(key: str, person: int | None) -> models.Run | None:
     return next((row for row in select(models.Run, "key = %s", key) if row.person_id == person), None)
 
 

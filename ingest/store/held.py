@@ -8,8 +8,10 @@ from ingest import formats, models
 from ingest.formats import readings
 from ingest.formats.shared.plausible import make_plausible
 from ingest.formats.shared.source import Assembler
+from ingest.store.amending import Amender
 from ingest.store.database import execute, unpack
 from ingest.trace import Piece, Run
+from ingest.trace.comparing import common_start, copy_from
 from ingest.trace.limits import MB
 
 MOST_BYTES = 120 * MB  # of all together, which leaves a worker room to analyse the largest
@@ -23,10 +25,14 @@ _KNOWN = "SELECT COUNT(*), COALESCE(SUM(id), 0) FROM ingest_piece WHERE assembly
 class Held:
     """What was made of an assembly's pieces, up to one of their rows. A later row has a higher id."""
 
-    def __init__(self, assembler: Assembler) -> None:
-        self.run: Run | None = None  # the assembler's own, which must not be altered
+    def __init__(self, assembler: Assembler, reader: str) -> None:
+        self.amender = Amender(reader)
+        self.run: Run | None = (
+            None  # it shares its steps and calls with the next, so they must not be altered
+        )
         self.size = 0  # about the bytes that it takes
         self._assembler = assembler
+        self._built: Run | None = None  # as the assembler gave it, before it was made plausible
         self._rows: dict[str, int] = {}  # the id of each piece's, by its key
         self._last = self._sum = 0  # of those ids
 
@@ -40,15 +46,19 @@ class Held:
         if execute(_KNOWN, assembly, self._last) != [(len(self._rows), self._sum)]:
             return False
         if rows:
-            self.run = self._assembler.add([unpack(data, Piece) for *_, data in rows])
+            built = self._assembler.add([unpack(data, Piece) for *_, data in rows])
+            self.run, self._built = built and self._plausible(built), built
         return True
 
-    def copy(self) -> Run | None:
-        if not (run := self.run):
-            return None
-        return make_plausible(
-            replace(run, steps=[*map(replace, run.steps)], calls=[*map(replace, run.calls)])
+    def _plausible(self, built: Run) -> Run:
+        if not (self.run and self._built):
+            return make_plausible(copy_from(built))
+        step, call = (
+            common_start(built.steps, self._built.steps),
+            common_start(built.calls, self._built.calls),
         )
+        end = make_plausible(copy_from(built, step, call))
+        return replace(end, steps=self.run.steps[:step] + end.steps, calls=self.run.calls[:call] + end.calls)
 
 
 _held: dict[object, Held] = {}  # the one that was used last is the last
@@ -62,7 +72,7 @@ def take(assembly: models.Assembly) -> Held | None:
     if held and held.catch_up(assembly.id):
         return held
     begin = formats.SOURCES[assembly.format].assembler
-    held = Held(begin(assembly.source_id)) if begin else None
+    held = Held(begin(assembly.source_id), assembly.format) if begin else None
     return held if held and held.catch_up(assembly.id) else None
 
 

@@ -34,6 +34,13 @@ class Outline:
         ):
             self.note_steps(enumerate(unpack(data, list[trace.Step]), number * STEPS_PER_PACK))
 
+    def forget(self, steps: Iterable[trace.Step], calls: Iterable[trace.ModelCall]) -> None:
+        """Drop the numbers of those that were replaced."""
+        for step in steps:
+            del self.steps[step.key]
+        for call in calls:
+            del self.calls[call.key]
+
     def note_calls(self, calls: Iterable[tuple[int, trace.ModelCall]]) -> None:
         for number, call in calls:
             self.calls[call.key] = number

@@ -15,12 +15,15 @@ from ingest import formats, models
 from ingest.formats import readings
 from ingest.redact import redact_piece, redact_text
 from ingest.store import held, telemetry
+from ingest.store.amending import Amender
 from ingest.store.correct import Portion, combine
 from ingest.store.database import batches, execute, insert, key_of, select, slots, unpack, writing
+from ingest.store.extending import Extended
 from ingest.store.load import Stored
 from ingest.store.owners import handed_to
 from ingest.store.save import Origin, Result, is_erased, save
 from ingest.trace import Piece, Run
+from ingest.trace.comparing import copy_from
 from ingest.trace.limits import Unreadable
 from ingest.trace.reading import Reading
 
@@ -132,30 +135,39 @@ def absorb(assembly: models.Assembly, other: models.Assembly) -> None:
         _keep(assembly.format, assembly.source_id, group, origin)
 
 
-def assemble(assembly: models.Assembly, may_grow: bool = False) -> Stored | Result:
+def assemble(assembly: models.Assembly, may_grow: bool = False) -> Stored | Extended | Result:
     """Bring a run up to date with its pieces. One that `may_grow` is held in memory for the next time."""
-    if assembly.run and assembly.run.expired and not assembly.stale:
+    if not assembly.stale and assembly.run and assembly.run.expired:
         return Result.KNOWN  # its pieces went with its text
-    unchanged = models.Assembly.objects.filter(id=assembly.id, revision=assembly.revision)
     try:
         if not (may_grow and (kept := held.take(assembly))):
-            return _assemble(assembly, unchanged, _built(assembly))
-        result = _assemble(assembly, unchanged, kept.copy())
-        held.put_back(assembly, kept)
+            return _assemble(assembly, _built(assembly))
+        # A first build takes long. Were the pieces that came meanwhile left out, it might never be saved.
+        if newer := select(models.Assembly, "id = %s AND revision > %s", assembly.id, assembly.revision):
+            [assembly] = newer
+            if not kept.catch_up(assembly.id):
+                return _assemble(assembly, _built(assembly))
+        result = _assemble(assembly, kept.run, kept.amender)
+        if result is not Result.ERASED:
+            held.put_back(assembly, kept)
         return result
     except (OperationalError, InterfaceError):
         raise
     except Exception as error:  # one bad trace must not hold up the others
         if not isinstance(error, Unreadable):
             log.exception("Could not assemble the run %s", assembly.source_id)
-        unchanged.update(stale=False, error=redact_text(str(error)))
+        _unchanged(assembly).update(stale=False, error=redact_text(str(error)))
         return Result.KNOWN
 
 
+def _unchanged(assembly: models.Assembly) -> QuerySet[models.Assembly]:
+    return models.Assembly.objects.filter(id=assembly.id, revision=assembly.revision)
+
+
 def _assemble(
-    assembly: models.Assembly, unchanged: QuerySet[models.Assembly], whole: Run | None
-) -> Stored | Result:
-    session = telemetry.session_of(assembly)
+    assembly: models.Assembly, whole: Run | None, amender: Amender | None = None
+) -> Stored | Extended | Result:
+    unchanged, session = _unchanged(assembly), telemetry.session_of(assembly)
     untold = telemetry.untold(whole, session, assembly.person_id) if whole and session else None
     run = untold.run if untold else whole
     with writing():
@@ -173,13 +185,17 @@ def _assemble(
             if not (expired or assembly.lost_pieces):
                 _withdraw(assembly, whole, untold and untold.log)
             return Result.KNOWN
-        reading = readings.of_whole(assembly.format, run)
-        origin = Origin(assembly.file, assembly.folder, assembly.person_id, reading=reading)
-        result = save(run, origin, replace=not (expired or assembly.lost_pieces))
+        origin = Origin(assembly.file, assembly.folder, assembly.person_id)
+        has_all = not (expired or assembly.lost_pieces)
+        if amender and has_all:
+            result = amender.save(run, origin)
+        else:
+            reading = readings.of_whole(assembly.format, run)
+            result = save(copy_from(run), origin._replace(reading=reading), replace=has_all)
         if result is Result.ERASED:
             unchanged.delete()
-        elif isinstance(result, Stored):
-            unchanged.update(run=result.row, lost_pieces=expired or assembly.lost_pieces)
+        elif not isinstance(result, Result):
+            unchanged.update(run=result.row, lost_pieces=not has_all)
         elif expired:
             assembly.pieces.all().delete()
     return result

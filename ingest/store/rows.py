@@ -16,6 +16,7 @@ from ingest.store.load import Stored
 from ingest.store.prices import load_prices
 from ingest.store.search import entries
 from ingest.trace import ModelCall, Run, Step, Tokens
+from ingest.trace.comparing import common_start
 from ingest.trace.pricing import Prices, cost_of
 from ingest.trace.sizes import Sizes, sizes_of
 
@@ -41,12 +42,12 @@ class Rows:
         """
         run, self.rewrites = stored.run, before is not None
         before = None if anew else before
-        self.first_call = _common_start(run.calls, before.calls) if before else 0
+        self.first_call = common_start(run.calls, before.calls) if before else 0
         call_numbers = _call_numbers(run)
         same_steps = 0
         if before and before.cwd == run.cwd:
             same_steps = min(
-                _common_start(run.steps, before.steps), _common_start(call_numbers, _call_numbers(before))
+                common_start(run.steps, before.steps), common_start(call_numbers, _call_numbers(before))
             )
         self.first_pack = same_steps // STEPS_PER_PACK
         self.first_step = max(self.first_pack * STEPS_PER_PACK, expired)
@@ -121,8 +122,3 @@ def call_row(run: Run, number: int, call: ModelCall, prices: Prices) -> tuple[An
 def _call_numbers(run: Run) -> list[int | None]:
     numbers: dict[str | None, int] = {call.key: number for number, call in enumerate(run.calls)}
     return [numbers.get(step.call) for step in run.steps]
-
-
-def _common_start(one: Sequence[object], other: Sequence[object]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((i for i, (a, b) in pairs if a != b), min(len(one), len(other)))

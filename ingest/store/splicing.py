@@ -34,3 +34,17 @@ def splice(
     merged |= enumerate(union([stored[number] for number in moving], news[staying:], join), moving.start)
     after = {number: item for number, item in merged.items() if item != stored.get(number)}
     return Spliced({number: stored[number] for number in after if number in stored}, after)
+
+
+def put_at_end(
+    news: list[Item],
+    first: int,
+    numbers: Mapping[str, int],
+    load: Callable[[Iterable[int]], dict[int, Item]],
+) -> Spliced[Item] | None:
+    """Replace the stored items from the `first` on. Gives None if that leaves fewer, or a key twice."""
+    if first + len(news) < len(numbers) or any(numbers.get(item.key, first) < first for item in news):
+        return None
+    replaced = range(first, len(numbers))
+    stored = load(range(max(first - 1, 0), len(numbers)) if news else ())  # the one before may share a pack
+    return Spliced({number: stored[number] for number in replaced}, dict(enumerate(news, first)))

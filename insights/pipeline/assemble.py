@@ -7,6 +7,7 @@ from ingest.jobs import queue
 from ingest.models import Assembly
 from ingest.store import Stored, key_of, pieces, writing
 from ingest.store.database import execute, select
+from ingest.store.extending import Extended
 from ingest.trace.reading import FIRST_VERSIONS
 from insights.pipeline import pacing
 from insights.pipeline.arrivals import ANALYSING, COMPARING, LARGE_RUN, analyse, follow_up
@@ -17,7 +18,7 @@ ASSEMBLING = "assemble"  # the stage's name, the kind of the job, and the task o
 # The task of a large session's telemetry that is matched with its logs. Those have put its steps on the page.
 MATCHING = "match"
 
-_IS_LARGE = f"SELECT 1 FROM ingest_piece WHERE assembly_id = %s LIMIT 1 OFFSET {LARGE_RUN}"
+_HAS_MORE_PIECES = "SELECT 1 FROM ingest_piece WHERE assembly_id = %s LIMIT 1 OFFSET %s"
 _OF_RUN = "FROM ingest_run WHERE id = (SELECT run_id FROM ingest_assembly WHERE id = %s)"
 _PROJECT = f"SELECT project_id {_OF_RUN}"
 _HAS_LOG = f"SELECT 1 {_OF_RUN} AND (global_keys OR parent_id <> '')"
@@ -42,20 +43,20 @@ def _waiting(stage: Stage) -> list[Id]:
     return _stale(stage) + ([] if is_first else unrecorded(stage))
 
 
-def _build(attempt: Attempt) -> Stored | None:
+def _build(attempt: Attempt) -> Stored | Extended | None:
     """Build a run, and give it if it changed."""
     assembly = next(iter(select(Assembly, "id = %s", attempt.id)), None)
     result = assembly and pieces.assemble(assembly, may_grow=assembly.stale)
     with writing():
         attempt.finish()
-    return result if isinstance(result, Stored) else None
+    return result if isinstance(result, Stored | Extended) else None
 
 
 def _build_and_analyse(attempt: Attempt) -> None:
     if stored := _build(attempt):
         if stored.row.id in pacing.resting(ANALYSING):
             follow_up(stored.row)
-        else:
+        elif isinstance(stored, Stored):  # any other is not in memory, and the later stages load it
             analyse(stored)
 
 
@@ -83,7 +84,7 @@ def assemble_arrivals(on_progress: OnProgress = lambda: None) -> None:
     """
     resting = pacing.resting(ASSEMBLING) | pacing.resting(MATCHING)
     for each in sorted(set(_ON_ARRIVAL.due()) - resting):
-        if execute(_IS_LARGE, each):
+        if execute(_HAS_MORE_PIECES, each, LARGE_RUN):
             task = MATCHING if execute(_HAS_LOG, each) else ASSEMBLING
             with writing():
                 pacing.note(task, each)
