@@ -20,6 +20,10 @@ TEXT_FIELDS = (
 )
 OTHER_FIELDS = ("agent", "source_id", "passed", "batch", "global_keys")
 _CALL_FIELDS = [name for name in trace.ModelCall.__struct_fields__ if name != "tokens"]
+_BILLED = f"""
+    SELECT inherited, model, at, provider, recorded_cost, estimated, tier, searches,
+    {", ".join(trace.Tokens.__struct_fields__)} FROM ingest_modelcall WHERE run_id = %s ORDER BY number
+"""
 _decode_added = msgspec.json.Decoder(tuple[trace.Addition, ...]).decode
 _decode_changed = msgspec.json.Decoder(tuple[trace.Change, ...]).decode
 
@@ -81,6 +85,22 @@ def _call(key: str, model: str, at: float | None, provider: str, *others: Any) -
     work = (_decode_added(added) if added else (), branch or None, skill or None, pull_request or None)
     changes = _decode_changed(changed) if changed else ()
     return trace.ModelCall(key, model or None, at, tokens, provider or None, *terms, *work, changes)
+
+
+def load_billed(run_id: int) -> tuple[list[trace.ModelCall], set[int]]:
+    """Load a run's model calls with only what they are priced by, and the numbers of the inherited ones."""
+    calls, inherited = [], set()
+    for number, row in enumerate(execute(_BILLED, run_id)):
+        is_copy, model, at, provider, cost, estimated, tier, searches = row[:8]
+        tokens = None if None in (buckets := row[8:]) else trace.Tokens(*buckets)
+        calls.append(
+            trace.ModelCall(
+                "", model or None, at, tokens, provider or None, cost, estimated, tier or None, searches
+            )
+        )
+        if is_copy:
+            inherited.add(number)
+    return calls, inherited
 
 
 def load_steps(run_id: int, numbers: Iterable[int]) -> dict[int, trace.Step]:

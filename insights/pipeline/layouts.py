@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from ingest import actions
 from ingest.models import Run
-from ingest.store import Stored, load, load_calls, load_prices
+from ingest.store import Stored, load, load_prices
 from ingest.store.database import execute
+from ingest.store.load import load_billed
 from insights.ledger import sizing, work
 from insights.ledger.ledger import BilledStep
 from insights.ledger.profile import Profile
@@ -108,9 +109,9 @@ def profile_of(row: Run, layout: Layout | None = None, timeline: Timeline | None
     """Price a run's layout by today's prices."""
     if layout and timeline:
         return Profile(layout, row.agent, timeline.run.calls, load_prices(), timeline.inherited_calls)
-    return Profile(
-        layout or laid_out(row).layout, row.agent, load_calls(row.id), load_prices(), _copied(row.id)
-    )
+    layout = layout or laid_out(row).layout
+    calls, copied = load_billed(row.id)
+    return Profile(layout, row.agent, calls, load_prices(), copied)
 
 
 class Profiled(NamedTuple):
@@ -125,17 +126,12 @@ def as_profiled(row: Run, packed: Packed | None) -> Profiled | None:
     """Price a run's stored layout as it is. None if it does not fit the run."""
     if packed is None or packed.steps is None or packed.steps > row.step_count or row.expired:
         return None
-    laid, calls = decoded(packed.data, LaidOut), load_calls(row.id)
+    laid, (calls, inherited) = decoded(packed.data, LaidOut), load_billed(row.id)
     if laid is None or laid.version != VERSION or len(calls) < len(laid.work):
         return None
     known = len(laid.work)
-    copied = {call for call in _copied(row.id) if call < known}
+    copied = {call for call in inherited if call < known}
     return Profiled(packed.steps, laid, Profile(laid.layout, row.agent, calls[:known], load_prices(), copied))
-
-
-def _copied(run_id: int) -> set[int]:
-    copied = execute("SELECT number FROM ingest_modelcall WHERE run_id = %s AND inherited", run_id)
-    return {number for (number,) in copied}
 
 
 def billed_steps(run_id: int) -> list[BilledStep]:

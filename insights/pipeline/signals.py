@@ -4,11 +4,10 @@ from typing import TypeVar
 
 import msgspec
 import zstandard
-from django.db.models import F
 
 from ingest.models import Project
 from ingest.store import writing
-from ingest.store.database import unpack
+from ingest.store.database import execute, unpack
 from insights.detectors.registry import DETECTORS
 from insights.models import Analysis, Signal, StageRecord
 
@@ -17,6 +16,12 @@ T = TypeVar("T")
 PATTERNS = "patterns"  # the kind of the signal from which a project's patterns are summed
 DETECT_STAGE = "detect"  # which makes the signals
 _DAMAGED = "its stored signal could not be read"
+_SIGNALS = """
+    SELECT run_id, data FROM insights_signal JOIN ingest_run run ON run.id = run_id
+    WHERE run.project_id = %s AND kind = %s
+"""
+# The runs are sorted alone, to spare the database sorting the signals' bytes.
+_OLDEST_FIRST = "SELECT id FROM ingest_run WHERE project_id = %s ORDER BY started_at NULLS FIRST, key, id"
 
 
 def textless_kinds() -> list[str]:
@@ -26,11 +31,9 @@ def textless_kinds() -> list[str]:
 
 def signals_of(project: Project, kind: str, shape: type[T]) -> dict[int, T]:
     """Read them by run, oldest run first. A run whose signal is damaged is set aside, and left out."""
-    packed = dict(Signal.objects.filter(run__project=project, kind=kind).values_list("run", "data"))
-    # The runs are sorted alone, to spare the database sorting the signals' bytes.
-    oldest_first = project.runs.order_by(F("started_at").asc(nulls_first=True), "key", "id")
+    packed = dict(execute(_SIGNALS, project.id, kind))
     signals = {}
-    for run in oldest_first.values_list("id", flat=True) if packed else ():
+    for (run,) in execute(_OLDEST_FIRST, project.id) if packed else ():
         if run not in packed:
             continue
         if (signal := decoded(packed[run], shape)) is None:

@@ -75,7 +75,7 @@ class History:
             self.first_edit.append(self._edited)
             for index in self._calls.tool_steps[number]:
                 self._step(number, index)
-            if key := key_at(call.pull_request or ""):
+            if call.pull_request and (key := key_at(call.pull_request)):
                 self.met.append(Met(number, key, self._branch, is_ours=True, worked_on=True))
 
     def _step(self, call: int, index: int) -> None:

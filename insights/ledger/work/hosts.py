@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ingest.lazy import lazy
@@ -68,7 +69,7 @@ def told_by_commands(commands: Sequence[Command], output: str, repository: str |
 def told_by_tool(step: Step, shape: str) -> Iterator[Told]:
     """Read the result of a named tool that makes or fetches one pull request."""
     name, output = f"{step.tool[:_LONGEST_NAME]} {shape[:_LONGEST_NAME]}", step.result or ""
-    if not output or not _TOOL.search(name):
+    if not output or not _is_for_pull_requests(name):
         return
     keys, heads = addresses_in(output), _heads_in(output)
     if _CREATING_TOOL.search(name):
@@ -79,6 +80,11 @@ def told_by_tool(step: Step, shape: str) -> Iterator[Told]:
             yield Told(key, head if is_branch(head) else "", worked_on=True)
     elif len(keys) == len(heads) == 1:
         yield Told(keys[0], heads[0])
+
+
+@lru_cache(maxsize=1024)
+def _is_for_pull_requests(tool: str) -> bool:
+    return bool(_TOOL.search(tool))
 
 
 def addresses_in(output: str) -> list[str]:

@@ -1,7 +1,9 @@
+from math import inf
+
 import pytest
 
 from ingest.trace import ModelCall, Tokens
-from ingest.trace.pricing import Prices, cost_of, published
+from ingest.trace.pricing import Cost, Prices, cost_of, published
 from ingest.trace.pricing.price_list import BUNDLED, PriceList
 from ingest.trace.rates import FREE
 from tests.price_lists import model, price_list
@@ -57,7 +59,7 @@ def test_a_newer_version_takes_its_familys_latest_price_as_assumed(name, latest)
     ids=lambda name: name[:30],
 )
 def test_another_suffix_or_an_older_or_unknown_version_has_no_price(name):
-    assert cost(name) == (None, None, 0, False)
+    assert cost(name) == Cost(None)
 
 
 def test_an_own_price_a_recorded_cost_and_a_local_model_are_not_assumed():
@@ -109,3 +111,10 @@ def test_a_download_that_can_no_longer_be_read_is_passed_over_with_a_warning(cap
 def test_what_is_no_usable_list_is_refused_with_a_reason(data, reason):
     with pytest.raises(published.NoPriceList, match=reason):
         published.parse(data)
+
+
+@pytest.mark.parametrize(
+    ("model", "step"), [("claude-sonnet-4-5", 200_000), ("gpt-5.4", 272_000), ("claude-haiku-4-5", inf)]
+)
+def test_a_listing_tells_above_which_context_its_rates_first_change(model, step):
+    assert BUNDLED.find(model).first_step() == step

@@ -1,4 +1,6 @@
+from itertools import product
 from math import isfinite
+from unittest.mock import Mock, patch
 
 import pytest
 from hypothesis import given, settings
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 
 from insights.replay.assumptions import OBEYED
 from insights.replay.changes import Avoided, Changes
+from insights.replay.conversation import savings_by_call, savings_under
 from insights.replay.history import History
 from insights.replay.savings import HIGH, LOW, replay, saving_of
 from insights.replay.wording import assumptions_of
@@ -109,3 +112,25 @@ def test_changes_that_touch_nothing_touch_no_call(run):
 @given(clean_runs(), st.integers(1, 50_000), st.integers(1, 50_000))
 def test_trimming_more_saves_no_less(run, some, more):
     assert 0 <= saving(run, trim_prefix=some).low_usd <= saving(run, trim_prefix=some + more).low_usd
+
+
+def test_changes_with_the_same_effect_on_a_run_replay_it_once(monkeypatch):
+    walk = Mock(wraps=savings_under)
+    monkeypatch.setattr("insights.replay.history.savings_under", walk)
+    runs = history(four_calls(), four_calls(agent="codex"))
+    alone = saving_of(runs, TRIM)
+    assert saving_of(runs, [*TRIM, Changes(output_limit=9000)]) == alone  # no result is that large
+    assert walk.call_count == 4  # two runs at two ends
+    assert saving_of(runs, [*TRIM, Changes(output_limit=500, agent="codex")]) != alone
+    assert walk.call_count == 6
+
+
+@settings(max_examples=25)
+@given(any_run(), st.lists(st.sets(st.sampled_from(list(ALL))), max_size=5), st.sampled_from([10, 10**6]))
+def test_a_replay_does_not_depend_on_those_before_it(run, trials, remembered):
+    shared = history(run)
+    with patch("insights.replay.history._MOST_REMEMBERED", remembered):
+        for names, end in product(trials * 2, (LOW, HIGH)):
+            changes = [Changes(**{name: ALL[name]}) for name in sorted(names)]
+            alone = savings_by_call(bill(run), changes, shared.assumed[run.agent][end], shared.list_rates)
+            assert list(replay(shared, changes, end).by_call.get(0, ())) == alone
