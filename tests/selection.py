@@ -34,6 +34,7 @@ _BOTH_DATABASES = (
     "insights/pipeline/test_profiles",
     "insights/pipeline/test_projects",
     "insights/pipeline/test_redaction",
+    "insights/pipeline/test_rollups",
     "insights/pipeline/test_work",
     "insights/queries/test_search",
     "insights/queries/test_team",

@@ -8,6 +8,7 @@ from django.db import transaction
 from ingest import store
 from ingest.jobs import queue
 from ingest.models import Job, Run
+from ingest.store import stale_days
 from insights import pipeline
 from insights.pipeline.replay import REPLAY
 from insights.pipeline.runner import run_due
@@ -25,6 +26,11 @@ def put(*builders, person=None, file="runs.jsonl"):
     run_due(REPLAY)
     rows = Run.objects.filter(person=person)
     return [rows.filter(key=store.key_of(run.agent, run.source_id)).first() for run in runs]
+
+
+def by_hand():
+    """Change stored runs' figures within this, so that their rollups follow."""
+    return stale_days.changing(list(Run.objects.values_list("id", flat=True)))
 
 
 def work():

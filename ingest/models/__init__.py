@@ -2,12 +2,15 @@ from ingest.models.handovers import Handover
 from ingest.models.imports import Assembly, Cursor, Import, ImportedFile, Job, Piece
 from ingest.models.prices import DownloadedList, Price
 from ingest.models.runs import (
+    UNDATED,
+    Dated,
     ErasedRun,
     ModelCall,
     Place,
     Project,
     ProjectMove,
     Run,
+    StaleDay,
     Step,
     StepPack,
     Usage,
@@ -15,8 +18,10 @@ from ingest.models.runs import (
 from ingest.models.search import PairFilter, SearchEntry, UnindexedRun
 
 __all__ = [
+    "UNDATED",
     "Assembly",
     "Cursor",
+    "Dated",
     "DownloadedList",
     "ErasedRun",
     "Handover",
@@ -32,6 +37,7 @@ __all__ = [
     "ProjectMove",
     "Run",
     "SearchEntry",
+    "StaleDay",
     "Step",
     "StepPack",
     "UnindexedRun",

@@ -1,5 +1,7 @@
 """Stored runs. `ingest.store` writes them. Steps and model calls are numbered from 0."""
 
+from datetime import date
+
 from django.conf import settings
 from django.db import models
 
@@ -7,6 +9,7 @@ from ingest import trace
 
 STEPS_PER_PACK = 100  # enough to compress well, and few enough to open one step at once
 AGENT_CHARACTERS = 200  # longer than any real name, and short enough for an index
+UNDATED = date.min  # stands for the day of what has no time, where a day cannot be null
 
 
 class Project(models.Model):
@@ -235,7 +238,24 @@ class StepPack(models.Model):
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="part_number")]
 
 
-class Usage(Totals):
+class Dated(models.Model):
+    """A table of figures by `run` and `day`, which is rolled up. See `store.stale_days`."""
+
+    class Meta:
+        abstract = True
+
+
+class StaleDay(models.Model):
+    """A day of a project whose figures have changed since they were rolled up."""
+
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="+")
+    day = models.DateField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "day"], name="stale_day")]
+
+
+class Usage(Totals, Dated):
     """One run's figures for one day and model. Every run has a row; tool calls go under the model ""."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="usage")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from django.db.models import F, QuerySet
 
 from ingest.models import Place, Project, ProjectMove, Run
+from ingest.store import stale_days
 from ingest.store.database import key_of
 from ingest.store.merges import attach
 from ingest.trace.addresses import Repositories, name_of
@@ -156,4 +157,5 @@ def _unique(mark: str, name: str = "") -> str:
 
 def _changed(runs: QuerySet[Run], **fields: int) -> None:
     """Have runs analysed again, since their insights' ids are made from their project's name."""
-    runs.update(revision=F("revision") + 1, **fields)
+    with stale_days.changing(list(runs.values_list("id", flat=True)) if fields else ()):
+        runs.update(revision=F("revision") + 1, **fields)

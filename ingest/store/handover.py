@@ -7,7 +7,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 
 from ingest.formats.otlp import claude_code
 from ingest.models import Assembly, ErasedRun, Handover, Import, ImportedFile, ModelCall, Run
-from ingest.store import places
+from ingest.store import places, stale_days
 from ingest.store.copies import count_copies_once
 from ingest.store.database import execute, insert, key_of
 from ingest.store.totals import add_up
@@ -45,7 +45,9 @@ def give_all(person: int) -> None:
     unowned(ErasedRun).filter(has_copy(Run, person)).delete()
     unowned(ErasedRun).update(person=person)
     labels = Run.objects.filter(person=person).exclude(label="").values("label")  # a copy may have another id
-    unowned(Run).exclude(has_copy(Run, person)).exclude(label__in=labels).update(person=person)
+    given = unowned(Run).exclude(has_copy(Run, person)).exclude(label__in=labels)
+    stale_days.mark(list(given.values_list("id", flat=True)))
+    given.update(person=person)
     unowned(Assembly).exclude(has_copy(Assembly, person)).update(person=person)
     insert(Handover, ("key", "person_id"), [(key, person) for key in sorted(keys)])
     _give_imports(person)

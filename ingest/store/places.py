@@ -16,6 +16,7 @@ from django.db.models import Q, QuerySet
 
 from ingest import trace
 from ingest.models import Place, Project, Run
+from ingest.store import stale_days
 from ingest.store.database import batches, execute, key_of, writing
 from ingest.store.grouping import move, regroup, retire_if_empty
 from ingest.trace.addresses import may_be_same, name_of
@@ -45,6 +46,8 @@ def assign(row: Run, run: trace.Run, clue: Clue) -> bool:
     if found is None or _turns_away(found[1], name):
         return False
     row.place_id, project = found
+    if row.pk is not None and row.project_id != (project.merged_into_id or project.id):
+        stale_days.mark([row.id])  # in the project that it leaves
     row.clue_name, row.unmerged_project, row.project = name, project, project.merged_into or project
     return True
 

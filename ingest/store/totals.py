@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from django.utils import timezone
 
 from ingest.models import ModelCall, Run, Usage
+from ingest.store import stale_days
 from ingest.store.database import execute, insert, writing
 from ingest.store.load import load_calls
 from ingest.store.prices import load_prices
@@ -98,6 +99,7 @@ class _Sums:
             self.by_model[day, ""]["tool_calls"] = count
         rows = {key: self.by_model[key] for key in (*((day, "") for day in self.tools), *self.by_model)}
         rows = rows or {(day_of(self.start), ""): defaultdict(int)}
+        stale_days.mark([self.run_id])
         execute("DELETE FROM ingest_usage WHERE run_id = %s", self.run_id)
         insert(
             Usage,
@@ -116,6 +118,7 @@ class _Sums:
             max(self.models, key=self.models.__getitem__, default=""),
             self.run_id,
         )
+        stale_days.mark([self.run_id])
 
 
 def _figures(row: dict[str, float]) -> list[float | None]:

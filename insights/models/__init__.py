@@ -4,11 +4,22 @@ from insights.models.budgets import Budget, BudgetAlert
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Alias, Event, Finding, Insight, Severity, Status
 from insights.models.plans import Plan
-from insights.models.spend import CallSpend, ContextSpend, RolledSpend, Rollup, StoredLayout, SubagentStart
+from insights.models.rollups import (
+    ALL_PROJECTS,
+    Rolled,
+    RolledCalls,
+    RolledContext,
+    RolledRunContext,
+    RolledUsage,
+    RolledWaste,
+    Span,
+)
+from insights.models.spend import CallSpend, ContextSpend, StoredLayout, SubagentStart
 from insights.models.stages import Pace, Redaction, StageRecord
 from insights.models.team import Announcement, Chunk, TimeZone, Wait
 
 __all__ = [
+    "ALL_PROJECTS",
     "UNRESOLVED",
     "Alias",
     "Analysis",
@@ -31,10 +42,15 @@ __all__ = [
     "Plan",
     "Redaction",
     "ReplayedTrip",
-    "RolledSpend",
-    "Rollup",
+    "Rolled",
+    "RolledCalls",
+    "RolledContext",
+    "RolledRunContext",
+    "RolledUsage",
+    "RolledWaste",
     "Severity",
     "Signal",
+    "Span",
     "StageRecord",
     "Status",
     "StoredLayout",

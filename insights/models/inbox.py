@@ -11,7 +11,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from ingest.models import Project, Run
+from ingest.models import Dated, Project, Run
 from ingest.store.database import execute
 from insights.detectors import base
 from insights.detectors.levers import Lever
@@ -189,7 +189,7 @@ class FindingQuerySet(models.QuerySet["Finding"]):
         return self.filter(folded=False, insight__listed=True)
 
 
-class Finding(models.Model):
+class Finding(Dated):
     """What one detector saw in one run, and what the ledger charged it. Dollars are null with no price."""
 
     OLDEST_FIRST = (models.F("run__started_at").asc(nulls_first=True), "run__key", "run", "step")
@@ -221,6 +221,9 @@ class Finding(models.Model):
             models.Index(
                 fields=["day", "folded", "insight", "run", "waste_usd", "waste_tokens"], name="finding_by_day"
             ),
+            # These hold all that is read to order runs by waste, and an insight's findings by their runs.
+            models.Index(fields=["run", "folded", "insight", "waste_usd"], name="finding_of_run"),
+            models.Index(fields=["insight", "folded", "run", "step"], name="finding_of_insight"),
         ]
 
 

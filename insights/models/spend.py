@@ -6,7 +6,7 @@ a name is "" where there is none.
 
 from django.db import models
 
-from ingest.models import Project, Run
+from ingest.models import Dated, Run
 
 
 class StoredLayout(models.Model):
@@ -31,20 +31,7 @@ class Spend(models.Model):
         abstract = True
 
 
-class CallSpend(Spend):
-    """The model calls of one run and day that share a model and what they worked on."""
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="call_spend")
-    day = models.DateField(null=True, db_index=True)
-    model = models.TextField(blank=True)  # its usual name
-    branch = models.TextField(blank=True)
-    pull_request = models.TextField(blank=True)
-    skill = models.TextField(blank=True)
-    subagent = models.TextField(blank=True)
-    head = models.TextField(blank=True)  # as in `ledger.work.Work`
-    # JSON: the `Work` that the run itself tells, where `pipeline.work` has added to it from other runs.
-    own = models.TextField(blank=True, db_default="")
-
+class CallFigures(Spend):
     model_calls = models.IntegerField()
     unpriced_calls = models.IntegerField()
     assumed_calls = models.IntegerField()
@@ -69,6 +56,24 @@ class CallSpend(Spend):
     fresh_usd = models.FloatField()
 
     class Meta:
+        abstract = True
+
+
+class CallSpend(CallFigures, Dated):
+    """The model calls of one run and day that share a model and what they worked on."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="call_spend")
+    day = models.DateField(null=True, db_index=True)
+    model = models.TextField(blank=True)  # its usual name
+    branch = models.TextField(blank=True)
+    pull_request = models.TextField(blank=True)
+    skill = models.TextField(blank=True)
+    subagent = models.TextField(blank=True)
+    head = models.TextField(blank=True)  # as in `ledger.work.Work`
+    # JSON: the `Work` that the run itself tells, where `pipeline.work` has added to it from other runs.
+    own = models.TextField(blank=True, db_default="")
+
+    class Meta:
         indexes = [
             # It holds all that is read to sum pull requests.
             models.Index(
@@ -91,7 +96,11 @@ class SubagentStart(models.Model):
     subagent = models.TextField(blank=True)  # the type that it asked for
 
 
-class SourceSpend(Spend):
+class ContextSpend(Spend):
+    """What the segments of one origin cost in one run and day. Its days are among those of `CallSpend`."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="context_spend")
+    day = models.DateField(null=True, db_index=True)
     source = models.CharField(max_length=16)  # a `ledger.segments.Source`
     part = models.TextField(blank=True)  # a tool, or another part of the source, such as "CLAUDE.md"
     # Of a result only.
@@ -100,31 +109,15 @@ class SourceSpend(Spend):
     server = models.TextField(blank=True)
 
     class Meta:
-        abstract = True
-
-
-class ContextSpend(SourceSpend):
-    """What the segments of one origin cost in one run and day."""
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="context_spend")
-    day = models.DateField(null=True, db_index=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["source", "day", "command", "part"], name="spend_of_origin")]
-
-
-class Rollup(models.Model):
-    """A day or a month whose `ContextSpend` is summed, with files or without. See `pipeline.rollups`."""
-
-    first = models.DateField()
-    last = models.DateField()
-    has_files = models.BooleanField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["last", "first", "has_files"], name="rollup_days")]
-
-
-class RolledSpend(SourceSpend):
-    rollup = models.ForeignKey(Rollup, models.CASCADE, related_name="+")
-    project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="+")
-    agent = models.TextField()
+        # They hold all that is read to list the runs of a command or a server.
+        indexes = [
+            *(
+                models.Index(
+                    fields=[name, "run", "day", "source", "part", "usd", "tokens", "estimated_tokens"],
+                    condition=models.Q((f"{name}__gt", "")),
+                    name=f"spend_of_{name}",
+                )
+                for name in ("command", "server")
+            ),
+            models.Index(fields=["file"], condition=models.Q(file__gt=""), name="spend_of_file"),
+        ]

@@ -10,6 +10,7 @@ from insights.pipeline.planning import PLAN
 from insights.pipeline.proving import PROVE
 from insights.pipeline.refreshing import refresh
 from insights.pipeline.replay import REPLAY
+from insights.pipeline.rollups import ROLL_UP
 from insights.pipeline.runner import run_all
 from insights.pipeline.settling import settle
 from insights.pipeline.stage import Stage
@@ -18,7 +19,7 @@ from insights.pipeline.stretches import analyse_stretch
 
 def catch_up() -> None:
     """Take the turns that are due."""
-    of_project = [partial(_do, stage) for stage in (*comparisons().values(), PROVE, PLAN)]
+    of_project = [partial(_do, stage) for stage in (*comparisons().values(), PROVE, PLAN, ROLL_UP)]
     pacing.take_turns(
         {
             ASSEMBLING: [assemble_followed],
@@ -44,7 +45,7 @@ def _do(stage: Stage, project: int) -> None:
 
 
 def _settle_the_rest(_: int) -> None:
-    """Do what else a change may have made due, such as the rollups, or the runs that share its history."""
+    """Do what else a change may have made due, such as the runs that share its history."""
     settle(but_runs=pacing.resting(ANALYSING), but_projects=pacing.resting(COMPARING))
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ingest.models import Run
-from ingest.store import day_of, key_of, load_prices, time_of, writing
+from ingest.store import day_of, key_of, load_prices, stale_days, time_of, writing
 from ingest.store.database import execute, select, update_objects
 from insights.detectors import base
 from insights.detectors.folding import fold
@@ -77,7 +77,8 @@ def _charge_run(attempt: Attempt) -> None:
     with writing():
         if _inputs(attempt.id) != inputs:  # another writer came between
             changed, insights = _charge(attempt.id)
-        update_objects(changed, CHARGE_FIELDS)
+        with stale_days.changing([attempt.id] if changed else []):
+            update_objects(changed, CHARGE_FIELDS)
         mark_stale(insights)
         execute("UPDATE insights_finding SET charged = TRUE WHERE run_id = %s AND NOT charged", attempt.id)
         attempt.finish()

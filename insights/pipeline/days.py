@@ -3,7 +3,7 @@
 from django.conf import settings
 
 from ingest.models import Run
-from ingest.store import day_of, key_of, writing
+from ingest.store import day_of, key_of, stale_days, writing
 from ingest.store.totals import add_up
 from insights.models import Finding
 from insights.pipeline.profiles import sum_again
@@ -15,7 +15,7 @@ def _version() -> str:
 
 
 def _count_days(attempt: Attempt) -> None:
-    with writing():
+    with writing(), stale_days.changing([attempt.id]):
         for started in Run.objects.filter(id=attempt.id).values_list("started_at", flat=True):
             add_up(attempt.id, started, changed=False)
             sum_again(attempt.id)

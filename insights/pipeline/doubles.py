@@ -5,7 +5,7 @@ from typing import TypeVar
 from django.db.models import Exists, F, OuterRef
 
 from ingest.models import Assembly, ErasedRun, Handover, Run
-from ingest.store import Origin, load, pieces, save, writing
+from ingest.store import Origin, load, pieces, save, stale_days, writing
 from ingest.store.correct import split
 from ingest.store.handover import unmerged
 from ingest.store.labelled import find_copy, save_labelled
@@ -27,6 +27,8 @@ def _pair(model: type[Doubled], attempt: Attempt) -> tuple[Doubled, Doubled] | N
     copies = model.objects.filter(key=handed.key)
     own = next((each for each in copies if each.person_id == handed.person_id), None)
     handed.save(update_fields=["person"])
+    if isinstance(handed, Run):
+        stale_days.mark([handed.id])
     if isinstance(handed, Run) and handed.label and (own is None or own.label):
         own = find_copy(handed)
     return (handed, own) if own else None
@@ -90,7 +92,8 @@ def _merge(kept: Run, other: Run) -> None:
         other.project = kept.project
         findings.refile(other)
     if kept.expired_steps:
-        _take_findings(kept, other)
+        with stale_days.changing([kept.id, other.id]):
+            _take_findings(kept, other)
     for insight in Insight.objects.filter(fixed_at__isnull=False).exclude(runs_ahead=[]):
         if other.id in insight.runs_ahead:
             Insight.objects.filter(id=insight.id).update(runs_ahead=[*insight.runs_ahead, kept.id])

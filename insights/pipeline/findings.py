@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
+from django.db.models import QuerySet
 
 from ingest.models import Project, Run
-from ingest.store import key_of
+from ingest.store import key_of, stale_days
 from ingest.store.database import batches, execute, insert_objects, slots
 from insights.detectors import base
 from insights.models import Finding, Insight
@@ -77,6 +78,7 @@ def replace(runs: Sequence[int], kinds: Collection[str], findings: Sequence[Find
         if has_text(run, steps) and new.pop((run, insight, data), None) is None
     ]
     add(list(new.values()))
+    stale_days.mark({run for _, run, *_ in gone})
     if gone:
         for rows in batches([row for row, *_ in gone]):
             Finding.objects.filter(id__in=rows).delete()
@@ -108,6 +110,7 @@ def add(findings: Sequence[Finding]) -> None:
             [insights[each] for each in ids if each not in known], ignore_conflicts=True
         )
     insert_objects(findings)
+    stale_days.mark({each.run_id for each in findings})
 
 
 def stored_in(runs: Sequence[int], kinds: Collection[str]) -> list[StoredFinding]:
@@ -132,9 +135,20 @@ def refile(run: Run) -> None:
                 _copy(old, new)
             Insight.objects.filter(id=old).update(successor=new)
             for batch in batches(rows):
-                Finding.objects.filter(id__in=batch).update(insight=new, charged=False)
+                move(Finding.objects.filter(id__in=batch), new)
         Insight.objects.filter(id=new).update(project=run.project_id)
         mark_stale({old, new})
+
+
+def move(findings: QuerySet[Finding], insight: str) -> None:
+    """Give findings to another insight, and have them charged again. Call it while `writing`."""
+    mark_days(findings)
+    findings.update(insight=insight, charged=False)
+
+
+def mark_days(findings: QuerySet[Finding]) -> None:
+    """Have these findings rolled up again, as when their insight is listed. Call it while `writing`."""
+    stale_days.mark(set(findings.values_list("run", flat=True)))
 
 
 def _copy(old: str, new: str) -> None:

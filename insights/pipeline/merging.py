@@ -11,13 +11,13 @@ from collections.abc import Collection, Iterable
 from django.db.models import QuerySet
 
 from ingest.models import Project, Run
-from ingest.store import writing
+from ingest.store import stale_days, writing
 from ingest.store.merges import attach, merged_with
-from insights.models import Event, Finding, Insight, Rollup, Status
+from insights.models import Event, Finding, Insight, Status
 from insights.models.inbox import FIX_FIELDS, OWN_MARK
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
-from insights.pipeline.findings import fingerprint, mark_stale, subject_of
+from insights.pipeline.findings import fingerprint, mark_days, mark_stale, move, subject_of
 from insights.pipeline.refreshing import refresh, settle_soon
 
 _STATE = ("status", "owner", *FIX_FIELDS)
@@ -39,11 +39,11 @@ def merge_projects(project: Project, into: Project | None) -> None:
             _take_apart(top)
         project.refresh_from_db()
         runs = Run.objects.filter(unmerged_project__in=attach(project, into))
-        runs.update(project=project.merged_into_id or project.id)
+        with stale_days.changing(list(runs.values_list("id", flat=True))):
+            runs.update(project=project.merged_into_id or project.id)
         for top in Project.objects.filter(id__in=[project.id, *tops], merged_into=None):
             _join(top)
             request_comparisons(top.id)
-        Rollup.objects.all().delete()
         DETECT.request(runs.values_list("id", flat=True))
         settle_soon()
     refresh(_RUNS_WHILE_WAITING)
@@ -71,7 +71,7 @@ def _join(top: Project) -> None:
                 _copy_fields(own, joint, ("status", *FIX_FIELDS))
             joint.owner, joint.successor = joint.owner or own.owner, None
             _set(joint, joint, [*_history(joint), *_history(own)])
-            own.findings.update(insight=joint)
+            move(own.findings.all(), joint.id)
             joint.findings.update(charged=False)
             Insight.objects.filter(id=own.id).update(successor=joint, listed=False)
 
@@ -138,9 +138,7 @@ def _share_out(
         if is_recorded or not stays:  # else it may all have been done before the merge
             _apply(heir, since, joint)
         Insight.objects.filter(id=own.id).exclude(id=heir.id).update(successor=heir)
-        Finding.objects.filter(insight=joint, run__unmerged_project=project).update(
-            insight=heir, charged=False
-        )
+        move(Finding.objects.filter(insight=joint, run__unmerged_project=project), heir.id)
 
     kept = Insight.objects.get(id=joint.id)
     before = next(iter(owns.get(joint.project_id, ())), None)
@@ -149,6 +147,7 @@ def _share_out(
         _apply(kept, since, joint)
         kept.findings.update(charged=False)
     else:
+        mark_days(kept.findings.all())
         Insight.objects.filter(id=kept.id).update(successor=heir, listed=False)
 
 

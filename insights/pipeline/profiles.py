@@ -1,11 +1,11 @@
 """The stage that gives each of a run's dollars its place, and stores the layout and its sums."""
 
 from ingest.models import Run
-from ingest.store import key_of, writing
+from ingest.store import key_of, stale_days, writing
 from ingest.store.database import execute, insert, pack
 from insights.ledger.profile import Profile
 from insights.models import CallSpend, ContextSpend, StoredLayout, SubagentStart
-from insights.pipeline import layouts, rollups
+from insights.pipeline import layouts
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.layouts import laid_out, profile_of
 from insights.pipeline.spend_rows import SpendRows
@@ -48,7 +48,7 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
 def add_sums(rows: SpendRows) -> None:
     """Add to a run's sums. Call it while `writing`."""
     rows.write()
-    rollups.forget(rows.days)
+    stale_days.mark([rows.run_id])
 
 
 def _bill(row: Run, priced: Profile) -> bills.Bill:
@@ -66,7 +66,7 @@ def sum_again(run_id: int) -> None:
 
 
 def _forget_sums(run_id: int) -> None:
-    rollups.forget_runs([run_id])
+    stale_days.mark([run_id])
     for model in (CallSpend, ContextSpend, SubagentStart):
         model.objects.filter(run=run_id).delete()
 

@@ -10,8 +10,9 @@ from ingest.store import key_of, writing
 from ingest.store.database import execute
 from insights.detectors.base import Wording
 from insights.detectors.registry import DETECTORS
-from insights.models import Event, Insight, Severity, Status
+from insights.models import Event, Finding, Insight, Severity, Status
 from insights.models.inbox import FIX_FIELDS
+from insights.pipeline.findings import mark_days
 from insights.pipeline.fixing import fix_with
 from insights.pipeline.planning import PLAN
 from insights.pipeline.proving import PROVE
@@ -73,7 +74,10 @@ def _word(insight: Insight) -> tuple[Wording, str]:
 
 
 def _list(insight: Insight, wording: Wording, severity: Severity) -> None:
-    if levers := Insight.objects.only("levers").get(id=insight.id).chosen_levers():
+    stored = Insight.objects.only("levers", "listed").get(id=insight.id)
+    if not stored.listed:
+        mark_days(insight.findings.all())
+    if levers := stored.chosen_levers():
         wording = wording._replace(suggestion=fix_with(levers).summary)
     Insight.objects.filter(id=insight.id).update(
         **wording._asdict(), severity=severity, listed=True, stale=False, successor=None
@@ -104,6 +108,7 @@ def _note_regression(insight_id: str) -> None:
 
 def _retire(insight: Insight) -> None:
     """Take an insight off the list. What people set goes to its successor, or waits for its return."""
+    mark_days(Finding.objects.counted().filter(insight=insight))
     history = insight.events.exclude(what=Event.What.FIRST_SEEN)
     if insight.listed and history.exists() and (successor := _successor_of(insight)):
         _pass_on(insight, history, successor)

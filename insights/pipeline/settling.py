@@ -25,7 +25,7 @@ from insights.pipeline.publish import PUBLISH
 from insights.pipeline.redaction import hide_secrets, wipe_old_bytes
 from insights.pipeline.refreshing import publishing, settle_soon
 from insights.pipeline.removal import remove_withdrawn
-from insights.pipeline.rollups import roll_up
+from insights.pipeline.rollups import ROLL_UP
 from insights.pipeline.runner import OnProgress, on_all_cores, run_due, run_here
 
 
@@ -55,7 +55,6 @@ def settle(
             on_all_cores(in_a_child, stages[0].due())
         for stage in stages:
             run_due(stage, on_progress, but=left_out)
-    roll_up()
     if in_parallel:
         on_all_cores(_charge, CHARGE.due())
     for _ in range(2):  # an insight that inherits "false alarm" as it is published is then charged again
@@ -65,6 +64,7 @@ def settle(
     run_due(PROVE, on_progress, but=but_projects)
     run_due(PLAN, on_progress, but=but_projects)
     run_due(PUBLISH, on_progress)  # those that have lost their levers
+    run_due(ROLL_UP, on_progress, but=but_projects)
     guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
     run_due(INDEX, on_progress)
     wipe_old_bytes()

@@ -48,7 +48,6 @@ class SpendRows:
     def __init__(self, row: Run, profile: Profile, work: Sequence[Work]) -> None:
         terms = terms_of(row, profile)
         self.run_id = row.id
-        self.days = {each.day for each in terms}
         self._calls = _by_work(profile, terms, work)
         self._context = _by_origin(profile, terms)
 

@@ -14,7 +14,7 @@ from django.db import InterfaceError, OperationalError
 from msgspec.structs import replace
 
 from ingest.models import Run
-from ingest.store import load_calls, load_prices, load_steps, writing
+from ingest.store import load_calls, load_prices, load_steps, stale_days, writing
 from ingest.store.database import execute, slots
 from ingest.store.load import run_of
 from ingest.trace import Addition, Sort
@@ -150,6 +150,7 @@ def _add_findings(
             outdated.update(each.id for each in continued)
     staying = [_decode(each.data).claim for each in stored if each.id not in outdated]
     charge(found, basis, [_shifted(claim, -stretch.step, -stretch.call) for claim in staying])
+    stale_days.mark([row.id] if outdated else [])
     execute(f"DELETE FROM insights_finding WHERE id IN {slots(outdated)}", *outdated)
     findings.add([_renumbered(each, stretch) for each in added])
     findings.mark_stale(

@@ -1,20 +1,17 @@
 """Pick the runs that a fix is judged on: those like the ones that had its problem, before it and after."""
 
 import math
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import groupby, islice, starmap
-from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import TextField
-from django.db.models.functions import Cast
-from msgspec import Struct
+from django.db import connection
+from django.db.models import F, Q
 
-from ingest.models import Run
+from ingest.store.database import batches, execute, slots
 from insights.models import Finding, Insight
+from insights.pipeline.rolled import id_list, id_set
 from insights.pipeline.verdict import Sample, Verdict, verdict
 
 # The rate before is that of the latest runs: a problem that faded long ago is not the fix's doing.
@@ -22,24 +19,29 @@ RUNS_BEFORE = 200
 
 Waste = tuple[float | None, int]  # dollars, if there is a price, and tokens
 
-
-class _Run(Struct, gc=False):
-    id: int
-    project: int
-    agent: str
-    parent_key: str
-    step_count: int
-    started: str  # in UTC. Few are looked at, and making a time of each would take longer than all the rest
-
-    def started_at(self) -> datetime:
-        return datetime.fromisoformat(self.started).replace(tzinfo=UTC)
+_FIXES_AT_ONCE = 40  # in one query, which has some twenty parameters for each
 
 
 class _Found(NamedTuple):
+    """A finding, with what is needed of its run."""
+
     run: int
-    at: datetime | None
     waste_usd: float | None
     waste_tokens: int
+    agent: str
+    parent_key: str
+    step_count: int
+    is_comparable: bool  # the run is analysed, dated and in the insight's project
+    began_before: bool  # the fix
+    is_after: bool  # the finding itself
+
+
+_FOUND: tuple[Any, ...] = (
+    *("run", "waste_usd", "waste_tokens", "run__agent", "run__parent_key", "run__step_count"),
+    Q(run__project=F("insight__project"), run__analysis__isnull=False, run__started_at__isnull=False),
+    Q(run__started_at__lte=F("insight__fixed_at")),
+    Q(at__gt=F("insight__fixed_at")),
+)
 
 
 class Trial(NamedTuple):
@@ -70,52 +72,57 @@ class Trial(NamedTuple):
 
 
 def trials(insights: Sequence[Insight]) -> Iterator[Trial]:
-    """Give a trial for each of these insights that was fixed, in two queries."""
-    # Folded findings count too: the problem is still there, though another insight speaks for it.
-    findings = Finding.objects.filter(insight__in=insights)
-    found: dict[str, list[_Found]] = defaultdict(list)
-    for insight_id, *row in findings.values_list("insight", *_Found._fields):
-        found[insight_id].append(_Found._make(row))
-    by_project = _oldest_first({insight.project_id for insight in insights})
-    for insight in insights:
-        if insight.fixed_at:
-            yield _trial(insight, insight.fixed_at, by_project.get(insight.project_id, []), found[insight.id])
+    """Give a trial for each of these insights that was fixed. Two queries serve many of them."""
+    for fixed in batches([each for each in insights if each.fixed_at], _FIXES_AT_ONCE):
+        # Folded findings count too: the problem is still there, though another insight speaks for it.
+        found: dict[str, list[_Found]] = defaultdict(list)
+        for insight_id, *row in Finding.objects.filter(insight__in=fixed).values_list("insight", *_FOUND):
+            found[insight_id].append(_Found._make(row))
+        begun = [_without_runs(insight, found[insight.id]) for insight in fixed]
+        selects = [_runs_like(trial.insight, affected) for trial, affected in begun]
+        sql = " UNION ALL ".join(f"SELECT {place}, {sql}" for place, (sql, _) in enumerate(selects))
+        rows = sorted(execute(sql, *(each for _, parameters in selects for each in parameters)))
+        for (trial, _), (_, before, after) in zip(begun, rows, strict=True):
+            yield trial._replace(before=id_set(before), after=id_set(after))
 
 
-def _trial(insight: Insight, fixed_at: datetime, runs: list[_Run], found: Sequence[_Found]) -> Trial:
-    cut = bisect_right(runs, fixed_at, key=_Run.started_at)
-    end = bisect_right(runs, insight.reopened_at, key=_Run.started_at) if insight.reopened_at else len(runs)
-    earlier, later = runs[:cut], runs[cut:end]
-    if ahead := set(insight.runs_ahead):  # whatever their dates say, they were there before the fix
-        earlier += [run for run in runs[cut:] if run.id in ahead]
-        later = [run for run in later if run.id not in ahead]
-    begun = {run.id for run in earlier} - ahead
+def _without_runs(insight: Insight, found: Sequence[_Found]) -> tuple[Trial, list[_Found]]:
+    """Begin a trial, and list the findings in its runs from before the fix."""
+    ahead = set(insight.runs_ahead)  # whatever their dates say, they were there before the fix
     waste: dict[int, list[Waste]] = defaultdict(list)
-    straddling = set()
+    straddling, affected = set(), []
     for each in found:
-        if each.at and each.at > fixed_at and each.run in begun:
+        if each.is_after and each.is_comparable and each.began_before and each.run not in ahead:
             straddling.add(each.run)
-        else:
-            waste[each.run].append((each.waste_usd, each.waste_tokens))
-    alike = _like([run for run in earlier if run.id in waste])
-    before = islice(alike(reversed(earlier)), RUNS_BEFORE)
-    return Trial(insight, set(before), set(alike(later)), waste, len(straddling))
+            continue
+        waste[each.run].append((each.waste_usd, each.waste_tokens))
+        if each.is_comparable and (each.began_before or each.run in ahead):
+            affected.append(each)
+    return Trial(insight, set(), set(), waste, len(straddling)), affected
 
 
-def _oldest_first(projects: set[int]) -> dict[int, list[_Run]]:
-    analysed = Run.objects.filter(project__in=projects, analysis__isnull=False, started_at__isnull=False)
-    in_order = analysed.order_by("project", "started_at", "id")
-    rows = in_order.annotate(started=Cast("started_at", TextField())).values_list(*_Run.__struct_fields__)
-    return {project: list(runs) for project, runs in groupby(starmap(_Run, rows), attrgetter("project"))}
+def _runs_like(insight: Insight, affected: Collection[_Found]) -> tuple[str, list[Any]]:
+    """Write the SQL that lists the runs like these, before the fix and after it, and give its parameters.
 
-
-def _like(affected: Sequence[_Run]) -> Callable[[Iterable[_Run]], Iterator[int]]:
-    """Make a function that picks the runs like these: by agent, as subagents or not, and long enough."""
-    agents, are_main = {run.agent for run in affected}, {not run.parent_key for run in affected}
+    They are alike by agent, as subagents or not, and by being long enough.
+    """
+    agents, are_main = {each.agent for each in affected}, {not each.parent_key for each in affected}
     # Half, since a run is shorter without the problem.
-    shortest = math.ceil(min((run.step_count for run in affected), default=0) / 2)
-    return lambda runs: (
-        run.id
-        for run in runs
-        if run.step_count >= shortest and run.agent in agents and (not run.parent_key) in are_main
-    )
+    shortest = math.ceil(min((each.step_count for each in affected), default=0) / 2)
+    alike = f"""
+        FROM ingest_run WHERE project_id = %s AND step_count >= %s AND agent IN {slots(agents)}
+        AND (parent_key = '') IN {slots(are_main)} AND started_at IS NOT NULL
+        AND EXISTS (SELECT 1 FROM insights_analysis WHERE run_id = ingest_run.id)
+    """
+    given = [insight.project_id, shortest, *agents, *are_main, _as_stored(insight.fixed_at)]
+    ahead = ", ".join(f"{run:d}" for run in insight.runs_ahead)
+    earlier = f"(started_at <= %s OR id IN ({ahead}))" if ahead else "started_at <= %s"
+    later = f"started_at > %s AND id NOT IN ({ahead})" if ahead else "started_at > %s"
+    latest = f"SELECT id {alike} AND {earlier} ORDER BY started_at DESC, id DESC LIMIT {RUNS_BEFORE}"
+    ids, until = id_list("CAST(id AS TEXT)"), insight.reopened_at or datetime.max.replace(tzinfo=UTC)
+    sql = f"(SELECT {ids} FROM ({latest}) AS latest), (SELECT {ids} {alike} AND {later} AND started_at <= %s)"
+    return sql, [*given, *given, _as_stored(until)]
+
+
+def _as_stored(moment: datetime | None) -> object:
+    return connection.ops.adapt_datetimefield_value(moment)

@@ -10,6 +10,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 ERROR_RATE = 0.05
@@ -22,6 +23,7 @@ _LOWER = (1 / 1.5, 1 / 4, 1 / 16)
 _RATES = tuple(1 / (1 + math.exp(-step / 5)) for step in range(-35, 36))
 _BISECTIONS = 20
 _MOST_RUNS = 2000  # that anyone would wait for
+_VERDICTS_KEPT = 1024  # a page judges every fix, and few have had a run since the page before
 
 
 class Verdict(StrEnum):
@@ -40,6 +42,7 @@ class Sample(NamedTuple):
         return self.affected / self.runs if self.runs else 0.0
 
 
+@lru_cache(_VERDICTS_KEPT)
 def verdict(before: Sample, after: Sample) -> Verdict:
     if not (before.runs and after.runs):
         return Verdict.TOO_EARLY

@@ -9,7 +9,7 @@ from django.db.models import Q
 from msgspec.structs import astuple
 
 from ingest.models import Project, Run
-from ingest.store import writing
+from ingest.store import stale_days, writing
 from ingest.store.database import batches, execute, insert
 from insights.ledger.ledger import BilledStep
 from insights.ledger.work import Work
@@ -68,6 +68,7 @@ def _complete(attempt: Attempt) -> None:
             for row, final in batch:
                 own = "" if final == row.own else msgspec.json.encode(row.own).decode()
                 execute(_UPDATE, *astuple(final), own, row.id)
+            stale_days.mark({row.run for row, _ in batch})
             moved = {row.run for row, final in batch if final.branch != row.stored.branch}
             Finding.objects.filter(run__in=moved).update(charged=False)
     with writing():

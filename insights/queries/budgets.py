@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from datetime import date
 from typing import NamedTuple
 
-from django.db.models import F, Q, Sum
+from django.db.models import Q
 from django.db.models.functions import Lower
 from django.utils import timezone
 
@@ -12,9 +12,11 @@ from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
 from insights.models import Budget
 from insights.models.budgets import level_reached
+from insights.pipeline import rolled
 from insights.queries import visible
 from insights.queries.filters import Filter
 from insights.queries.forecast import LOOK_BACK, Forecast, still_to_come
+from insights.queries.sums import sums
 from insights.text.days import last_of_month
 
 
@@ -52,9 +54,10 @@ def standings(viewer: Viewer, project: str | None = None, month: date | None = N
 
     spend: dict[int | None, dict[date, float]] = defaultdict(lambda: defaultdict(float))
     unpriced: Counter[int | None] = Counter()
-    rows = visible.usage(Filter(min(month, today - LOOK_BACK), last_day), viewer)
-    sums = rows.values_list("day", F("run__project")).annotate(Sum("cost_usd"), Sum("unpriced_calls"))
-    for day, project_id, dollars, calls in sums:
+    days = Filter(min(month, today - LOOK_BACK), last_day)
+    for day, project_id, dollars, calls in sums(
+        rolled.USAGE, ("day", "project"), ("cost_usd", "unpriced_calls"), days, viewer
+    ):
         for whose in (None, project_id):
             spend[whose][day] += dollars or 0
             unpriced[whose] += calls if day >= month else 0

@@ -4,11 +4,13 @@ from collections import defaultdict
 from datetime import date
 from typing import Literal, NamedTuple
 
-from django.db.models import Count, Max, Sum
+from django.db.models import Max
 
 from insights.accounts.access import Viewer
+from insights.pipeline import rolled
 from insights.queries import visible
 from insights.queries.filters import Filter
+from insights.queries.sums import sums
 
 Measure = Literal["waste_usd", "waste_tokens"]
 
@@ -20,25 +22,25 @@ class KindOnDay(NamedTuple):
 
 
 def spend(chosen: Filter, viewer: Viewer) -> dict[date, float]:
-    priced = visible.usage(chosen, viewer).filter(day__isnull=False, cost_usd__isnull=False)
-    return dict(priced.values_list("day").annotate(Sum("cost_usd")))
+    days = sums(rolled.USAGE, ["day"], ["cost_usd"], chosen, viewer)
+    return {day: dollars for day, dollars in days if day and dollars is not None}
 
 
 def waste(chosen: Filter, viewer: Viewer, measure: Measure) -> dict[date, float]:
-    sums = visible.findings(chosen, viewer).values_list("day").annotate(waste=Sum(measure))
-    return {day: float(wasted) for day, wasted in sums if day and wasted}
+    days = sums(rolled.WASTE, ["day"], [measure], chosen, viewer)
+    return {day: float(wasted) for day, wasted in days if day and wasted}
 
 
 def waste_by_kind(chosen: Filter, viewer: Viewer, measure: Measure) -> list[KindOnDay]:
-    sums = visible.findings(chosen, viewer).values_list("day", "insight__kind").annotate(waste=Sum(measure))
-    return [KindOnDay(day, kind, float(wasted)) for day, kind, wasted in sums if wasted]
+    days = sums(rolled.WASTE, ["day", "kind"], [measure], chosen, viewer)
+    return [KindOnDay(day, kind, float(wasted)) for day, kind, wasted in days if wasted]
 
 
 def finding_counts(chosen: Filter, viewer: Viewer) -> dict[str, dict[date, float]]:
     """Count the findings of each insight on each day."""
     counts: dict[str, dict[date, float]] = defaultdict(dict)
-    for insight, day, count in (
-        visible.findings(chosen, viewer).values_list("insight", "day").annotate(Count("id"))
+    for insight, day, count in sums(
+        rolled.WASTE_BY_INSIGHT, ["insight", "day"], ["findings"], chosen, viewer
     ):
         if day:
             counts[insight][day] = count

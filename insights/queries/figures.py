@@ -4,18 +4,21 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple, NotRequired, TypedDict
 
-from django.db.models import Count, Max, Min, Sum
-
 from ingest.store.totals import COUNTS
 from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
 from insights.models import Insight
+from insights.pipeline import rolled
 from insights.queries import visible
-from insights.queries.aggregates import IdSet
 from insights.queries.filters import Filter
 from insights.queries.subagents import missing_subagents
+from insights.queries.sums import sums, total
 
 _MOST_IDS = 500  # to name in a query; past that, it is as quick to read them all
+_FIGURES = (  # in the order of `Figures`
+    *("runs", "people", "findings", "cost_usd", "cost_tokens", "waste_usd", "waste_tokens"),
+    *("first_seen", "last_seen", "most_assumed_calls"),
+)
 
 
 class TokenTotals(TypedDict):
@@ -68,13 +71,11 @@ def all_tokens(tokens: TokenTotals) -> int:
 
 
 def totals(chosen: Filter, viewer: Viewer) -> Totals:
-    spend, run = visible.spend(chosen, viewer)
-    sums = spend.aggregate(*map(Sum, (*COUNTS, "cost_usd")), runs=IdSet(f"{run}id"))
-    counts = {name: int(sums[f"{name}__sum"] or 0) for name in COUNTS}
-    waste = visible.findings(chosen, viewer).aggregate(usd=Sum("waste_usd"), tokens=Sum("waste_tokens"))
-    cost = usd(sums["cost_usd__sum"])
+    counts = total(rolled.USAGE, (*COUNTS, "cost_usd", "runs"), chosen, viewer)
+    waste = total(rolled.WASTE, ("waste_usd", "waste_tokens"), chosen, viewer)
+    cost = usd(counts["cost_usd"])
     summed = Totals(
-        runs=len(sums["runs"]),
+        runs=len(counts["runs"]),
         model_calls=counts["model_calls"],
         tool_calls=counts["tool_calls"],
         unpriced_calls=counts["unpriced_calls"],
@@ -85,55 +86,60 @@ def totals(chosen: Filter, viewer: Viewer) -> Totals:
             cache_write=counts["cache_write"],
         ),
         cost_usd=cost,
-        waste_usd=usd(waste["usd"]) or (None if cost is None else 0.0),
-        waste_tokens=int(waste["tokens"] or 0),
+        waste_usd=_waste_usd(waste["waste_usd"], cost),
+        waste_tokens=waste["waste_tokens"],
     )
     if counts["assumed_calls"]:
         summed["assumed_calls"] = counts["assumed_calls"]
-    if missing := missing_subagents(visible.runs(chosen, viewer), viewer):
+    if missing := missing_subagents(chosen, viewer):
         summed["missing_subagents"] = missing
     return summed
+
+
+def spend_and_waste(chosen: Filter, viewer: Viewer) -> tuple[float | None, float | None]:
+    """Give only the dollars of the totals, which is quicker."""
+    cost = usd(total(rolled.USAGE, ["cost_usd"], chosen, viewer)["cost_usd"])
+    return cost, _waste_usd(total(rolled.WASTE, ["waste_usd"], chosen, viewer)["waste_usd"], cost)
+
+
+def _waste_usd(waste: float | None, cost: float | None) -> float | None:
+    return usd(waste) or (None if cost is None else 0.0)
+
+
+def count_model_calls(chosen: Filter, viewer: Viewer) -> int:
+    return int(total(rolled.USAGE, ["model_calls"], chosen, viewer)["model_calls"])
 
 
 def spend_and_gaps(chosen: Filter, viewer: Viewer) -> tuple[float | None, Gaps]:
     """Give only these of the totals, which is quicker."""
     columns = ("cost_usd", "model_calls", "unpriced_calls", "assumed_calls")
-    sums = visible.spend(chosen, viewer)[0].aggregate(*map(Sum, columns))
-    return usd(sums["cost_usd__sum"]), Gaps(
-        model_calls=int(sums["model_calls__sum"] or 0),
-        unpriced_calls=int(sums["unpriced_calls__sum"] or 0),
-        assumed_calls=int(sums["assumed_calls__sum"] or 0),
-        missing_subagents=missing_subagents(visible.runs(chosen, viewer), viewer),
+    spend = total(rolled.USAGE, columns, chosen, viewer)
+    return usd(spend["cost_usd"]), Gaps(
+        model_calls=spend["model_calls"],
+        unpriced_calls=spend["unpriced_calls"],
+        assumed_calls=spend["assumed_calls"],
+        missing_subagents=missing_subagents(chosen, viewer),
     )
 
 
 def ranked(chosen: Filter, viewer: Viewer) -> list[Figures]:
     """Sum each insight's findings, and rank by waste, then wasted tokens, then cost."""
-    findings = visible.findings(chosen, viewer)
-    sums = findings.values_list("insight").annotate(
-        Count("run", distinct=True),
-        Count("run__person", distinct=True),
-        Count("id"),
-        *map(Sum, ("cost_usd", "cost_tokens", "waste_usd", "waste_tokens")),
-        Min("at"),
-        Max("at"),
-        Max("run__assumed_calls"),
-    )
+    rows = sums(rolled.WASTE_BY_INSIGHT, ["insight"], _FIGURES, chosen, viewer)
     figures = [
         Figures(
-            insight,
-            runs,
-            people,
+            key,
+            len(runs),
+            len(people),
             count,
             usd(cost),
-            int(tokens),
+            tokens,
             usd(waste),
-            int(wasted),
+            wasted,
             first,
             last,
             assumed > 0,
         )
-        for insight, runs, people, count, cost, tokens, waste, wasted, first, last, assumed in sums
+        for key, runs, people, count, cost, tokens, waste, wasted, first, last, assumed in rows
     ]
     return sorted(
         figures,
@@ -146,5 +152,5 @@ def with_insights(figures: Sequence[Figures], viewer: Viewer) -> list[tuple[Insi
     ids = [each.id for each in figures]
     every = visible.shared(Insight, viewer)
     rows = every.filter(id__in=ids) if len(ids) <= _MOST_IDS else every.filter(listed=True)
-    insights = {insight.id: insight for insight in rows.prefetch_related("project")}
+    insights = {insight.id: insight for insight in rows.select_related("project")}
     return [(insights[each.id], each) for each in figures if each.id in insights]

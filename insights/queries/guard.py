@@ -13,6 +13,7 @@ from insights.models import ReplayedTrip
 from insights.pipeline.replay import REPLAY
 from insights.queries import visible
 from insights.queries.filters import Filter
+from insights.queries.runs import count_runs
 
 
 class Summary(TypedDict):
@@ -41,8 +42,7 @@ def trips(chosen: Filter, viewer: Viewer) -> QuerySet[ReplayedTrip]:
 
 def summary(chosen: Filter, viewer: Viewer) -> Summary:
     """Sum the trips in everybody's runs."""
-    runs = visible.runs(chosen, viewer)
-    in_view = visible.to_count(ReplayedTrip, viewer).filter(run__in=runs)
+    in_view = visible.to_count(ReplayedTrip, viewer).filter(visible.of_run(chosen, viewer))
     sums = in_view.aggregate(
         tripped=Count("run", distinct=True),
         graded=Count("run", distinct=True, filter=Q(run__passed__isnull=False)),
@@ -52,7 +52,7 @@ def summary(chosen: Filter, viewer: Viewer) -> Summary:
         assumed=Count("run", filter=Q(run__assumed_calls__gt=0)),
     )
     summed = Summary(
-        runs=runs.count(),
+        runs=count_runs(chosen, viewer),
         tripped_runs=sums["tripped"],
         graded_runs=sums["graded"],
         passed_runs=sums["passed"],

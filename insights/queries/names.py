@@ -2,8 +2,10 @@
 
 from ingest.models import Project
 from insights.accounts.access import Viewer
+from insights.pipeline import rolled
 from insights.queries import visible
 from insights.queries.filters import Filter
+from insights.queries.sums import sums
 
 
 def projects(viewer: Viewer, meant_by: str | None = None) -> list[str]:
@@ -19,4 +21,4 @@ def is_project(name: str, viewer: Viewer) -> bool:
 
 
 def agents(viewer: Viewer) -> list[str]:
-    return sorted(visible.runs(Filter(), viewer).values_list("agent", flat=True).distinct())
+    return sorted(agent for (agent,) in sums(rolled.USAGE, ["agent"], (), Filter(), viewer))

@@ -1,7 +1,7 @@
 """Projects, as the Settings pages and `wheelspin fix` look for them."""
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.db.models.functions import Lower
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce, Lower
 
 from ingest.models import Project
 from ingest.store.merges import merged_with
@@ -23,7 +23,9 @@ def find_project(project_id: int, viewer: Viewer) -> Project | None:
 def search_projects(query: str, viewer: Viewer) -> QuerySet[Project]:
     """List by name the projects with this text in their name or key. Each also has `run_count`."""
     found = every_project(viewer).filter(Q(name__icontains=query) | Q(key__icontains=query))
-    counted = found.select_related("merged_into", "tuning").annotate(run_count=Count("unmerged_runs"))
+    runs = visible.runs(Filter(), viewer).filter(unmerged_project=OuterRef("pk")).values("unmerged_project")
+    count = Coalesce(Subquery(runs.annotate(count=Count("*")).values("count")), 0)
+    counted = found.select_related("merged_into", "tuning").annotate(run_count=count)
     return counted.order_by(Lower("name"), "id")
 
 

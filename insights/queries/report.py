@@ -51,7 +51,9 @@ def citations(chosen: Filter, viewer: Viewer, most: int | None = None) -> dict[s
     rows = visible.findings(chosen, viewer).order_by(*Finding.OLDEST_FIRST)
     if most:
         place = Window(RowNumber(), partition_by="insight", order_by=Finding.OLDEST_FIRST)
-        rows = rows.alias(place=place).filter(place__lte=most)
+        # Chosen apart, so that the text of all the others is not read and sorted too.
+        first = visible.findings(chosen, viewer).alias(place=place).filter(place__lte=most).values("id")
+        rows = visible.findings(Filter(), viewer).filter(id__in=first).order_by(*Finding.OLDEST_FIRST)
     shown = Case(
         When(Exists(visible.transcripts(Filter(), viewer).filter(id=OuterRef("run"))), then="run__file"),
         default=Value(""),

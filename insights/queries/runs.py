@@ -21,8 +21,10 @@ from django.db.models.functions import Coalesce
 from ingest.models import Run
 from ingest.store.owners import present_id
 from insights.accounts.access import Viewer
+from insights.pipeline import rolled
 from insights.queries import visible
 from insights.queries.filters import Filter
+from insights.queries.sums import total
 
 # Each order's column.
 ORDERS = {"date": "started_at", "cost": "cost_usd", "waste": "waste_usd", "length": "step_count"}
@@ -40,7 +42,9 @@ def any_transcripts(viewer: Viewer) -> bool:
 
 
 def count_runs(chosen: Filter, viewer: Viewer) -> int:
-    return visible.runs(chosen, viewer).count()
+    if not chosen.dated:
+        return visible.runs(chosen, viewer).count()
+    return len(total(rolled.USAGE, ["runs"], chosen, viewer)["runs"])
 
 
 def count_undated(chosen: Filter, viewer: Viewer) -> int:

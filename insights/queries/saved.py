@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from django.db.models import Sum
 
+from ingest.store.database import batches
 from insights.accounts.access import Viewer
 from insights.models import Insight, Status
+from insights.pipeline import rolled
 from insights.pipeline.proofs import later_runs
 from insights.pipeline.trials import Trial, trials
 from insights.pipeline.verdict import Verdict
 from insights.queries import visible
-from insights.queries.aggregates import IdSet
 from insights.queries.filters import Filter
+from insights.queries.sums import total
 
 
 class Working(NamedTuple):
@@ -64,18 +66,15 @@ def savings_by_run(fixes: Working, chosen: Filter, viewer: Viewer) -> dict[int, 
 
 
 def _by_settings(fixes: Working, chosen: Filter, viewer: Viewer) -> dict[int, float]:
-    if not fixes.per_dollar:
-        return {}
-    spend, path = visible.spend(chosen, viewer)
-    spent = spend.values_list(f"{path}id").annotate(usd=Sum("cost_usd"))
-    return {run: usd * fixes.per_dollar[run] for run, usd in spent if usd and run in fixes.per_dollar}
+    spent = visible.usage(chosen, viewer).values_list("run").annotate(Sum("cost_usd"))
+    rows = (row for runs in batches(list(fixes.per_dollar)) for row in spent.filter(run__in=runs))
+    return {run: usd * fixes.per_dollar[run] for run, usd in rows if usd}
 
 
 def _in_view(fixes: Sequence[Trial], chosen: Filter, viewer: Viewer) -> Iterator[tuple[Trial, set[int]]]:
     if not viewer.may_read:
         return iter(())
     if fixes and (chosen.dated or chosen.agent):
-        spend, run = visible.spend(chosen, viewer)
-        runs = spend.aggregate(runs=IdSet(f"{run}id"))["runs"]
+        runs = total(rolled.USAGE, ["runs"], chosen, viewer)["runs"]
         return ((trial, trial.after & runs) for trial in fixes)
     return ((trial, trial.after) for trial in fixes)

@@ -6,13 +6,15 @@ from enum import StrEnum
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, Sum
+from django.db.models import Q
 
 from ingest.models import Project
 from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
 from insights.ledger.profile import Payment
 from insights.ledger.segments import Source
+from insights.pipeline import rolled
+from insights.queries import sums as summing
 from insights.queries import visible
 from insights.queries.filters import Filter
 
@@ -38,12 +40,14 @@ class Key(StrEnum):
     DAY = "day"
 
 
-# The column of `ContextSpend` for each key of a result, and of `CallSpend` for each key of a model call.
+# The column of `ContextSpend` for each key of a result, and of `RolledCalls` for each key of a model call.
 OF_RESULT = {Key.TOOL: "part", Key.COMMAND: "command", Key.FILE: "file", Key.MCP_SERVER: "server"}
-OF_CALL = {
-    **{key: key.value for key in (Key.SKILL, Key.SUBAGENT, Key.MODEL, Key.BRANCH, Key.DAY)},
-    **{key: f"run__{key}" for key in (Key.PROJECT, Key.AGENT, Key.PERSON)},
-    Key.PULL_REQUEST: "pull_request",
+OF_CALL = {key: key.name.lower() for key in Key if key not in (Key.SOURCE, Key.PAYMENT, *OF_RESULT)}
+# Where it is not `rolled.CALLS`.
+_ROLLUPS = {
+    Key.BRANCH: rolled.CALLS_BY_BRANCH,
+    Key.PULL_REQUEST: rolled.CALLS_BY_BRANCH,
+    Key.PERSON: rolled.CALLS_BY_PERSON,
 }
 
 
@@ -93,7 +97,7 @@ def spend(by: Key, chosen: Filter, viewer: Viewer) -> Spend:
 
 def total_usd(chosen: Filter, viewer: Viewer) -> float | None:
     """Give the spend as the report has it."""
-    return usd(visible.spend(chosen, viewer)[0].aggregate(usd=Sum("cost_usd"))["usd"])
+    return usd(summing.total(rolled.USAGE, ["cost_usd"], chosen, viewer)["cost_usd"])
 
 
 def unplaced(total: float | None, placed: Iterable[Sums]) -> float:
@@ -107,8 +111,9 @@ def context_sums(
 ) -> dict[tuple[str, ...], Sums]:
     """Sum the segments by these columns of `ContextSpend`, which `where` may use too."""
     sums: dict[tuple[str, ...], Sums] = defaultdict(Sums)
-    for rows in visible.context_spend_in_parts(chosen, viewer, "file" in columns, where):
-        for row in rows.values_list(*columns).annotate(*map(Sum, _FIGURES)):
+    of_files = rolled.CONTEXT_BY_FILE if "file" in columns else rolled.CONTEXT_OF_FILES
+    for rollup in (rolled.CONTEXT_OF_NO_FILE, of_files):
+        for row in summing.sums(rollup, columns, _FIGURES, chosen, viewer, where):
             sums[row[: len(columns)]] = sums[row[: len(columns)]].plus(*row[len(columns) :])
     return dict(sums)
 
@@ -123,7 +128,8 @@ def _sums(by: Key, chosen: Filter, viewer: Viewer) -> Iterable[tuple[str | None,
         return ((key if source == Source.RESULT else None, each) for (source, key), each in groups)
     if by is Key.PAYMENT:
         return _payments(chosen, viewer)
-    rows = visible.call_spend(chosen, viewer).values_list(OF_CALL[by]).annotate(*map(Sum, _FIGURES))
+    rollup = _ROLLUPS.get(by, rolled.CALLS)
+    rows = summing.sums(rollup, [OF_CALL[by]], _FIGURES, chosen, viewer)
     names: dict[Any, str] = {key: str(key) for key, *_ in rows if key}
     if by is Key.PROJECT:
         names = dict(visible.shared(Project, viewer).values_list("id", "name"))
@@ -136,11 +142,11 @@ def _payments(chosen: Filter, viewer: Viewer) -> Iterable[tuple[str, Sums]]:
     """Sum by payment. A row of calls does not say which of its tokens are estimates, so they go pro rata."""
     counted = [payment for payment in Payment if payment is not Payment.FEE]
     columns = [*_FIGURES, *(f"{each}_usd" for each in Payment), *(f"{each}_tokens" for each in counted)]
-    sums = visible.call_spend(chosen, viewer).aggregate(*map(Sum, columns))
-    share = int(sums["estimated_tokens__sum"] or 0) / int(sums["tokens__sum"] or 1)
+    sums = summing.total(rolled.CALLS, columns, chosen, viewer)
+    share = sums["estimated_tokens"] / (sums["tokens"] or 1)
     for payment in Payment:
-        tokens = int(sums.get(f"{payment}_tokens__sum") or 0)
-        dollars = None if sums["usd__sum"] is None else sums[f"{payment}_usd__sum"]
+        tokens = sums.get(f"{payment}_tokens", 0)
+        dollars = None if sums["usd"] is None else sums[f"{payment}_usd"]
         yield payment.value, Sums(dollars, tokens, round(share * tokens))
 
 

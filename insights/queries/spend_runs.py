@@ -12,15 +12,17 @@ from ingest.models import Run
 from insights.accounts.access import Viewer
 from insights.ledger.profile import Payment
 from insights.ledger.segments import Origin, Segment, Source
+from insights.pipeline import rolled
 from insights.pipeline.spend_rows import terms_of
 from insights.queries import visible
 from insights.queries.filters import Filter
 from insights.queries.profiles import profile_of
 from insights.queries.spend import OF_CALL, OF_RESULT, Key, Sums, keys_for, unplaced
 from insights.queries.spend_places import Place, dearest_first, summed
+from insights.queries.sums import sums
 
 _FIGURES = {"dollars": Sum("usd"), "sent": Sum("tokens"), "estimated": Sum("estimated_tokens")}
-_BY_NAME = {Key.PROJECT: "run__project__name", Key.PERSON: "run__person__username"}
+_BY_NAME = {Key.PROJECT: "run__project__name", Key.PERSON: "run__person__username", Key.AGENT: "run__agent"}
 
 
 class RunSums(NamedTuple):
@@ -46,17 +48,24 @@ class _Start(NamedTuple):
 
 
 def runs_of_place(place: Place, chosen: Filter, viewer: Viewer) -> RunSums:
-    return _by_run(visible.context_spend(chosen, viewer).filter(**place.columns), _FIGURES, viewer)
+    columns = place.columns
+    for rollup in (rolled.RUNS_BY_SOURCE, rolled.RUNS_BY_PART):
+        if columns.keys() <= {*rollup.keys}:
+            return _by_viewer(sums(rollup, ["run"], Sums._fields, chosen, viewer, Q(**columns)), viewer)
+    # The database uses the index of a command, a file or a server only if it is told that they are named.
+    named = {f"{name}__gt": "" for name in ("command", "file", "server") if columns.get(name)}
+    return _by_run(visible.context_spend(chosen, viewer).filter(**columns, **named), _FIGURES, viewer)
 
 
 def runs_of_row(by: Key, key: str, chosen: Filter, viewer: Viewer) -> RunSums:
     """Divide a row of the spend by any key but the source. The row with no key is ""."""
     if by not in keys_for(viewer):
         raise PermissionDenied("Figures by person are only for those who may see people.")
+    if by in OF_RESULT and key:
+        return runs_of_place(Place(Source.RESULT, **{OF_RESULT[by]: key}), chosen, viewer)
     if by in OF_RESULT:
-        is_named = Q(source=Source.RESULT) & (Q(**{OF_RESULT[by]: key}) if key else ~Q(**{OF_RESULT[by]: ""}))
-        return _by_run(
-            visible.context_spend(chosen, viewer).filter(is_named if key else ~is_named), _FIGURES, viewer
+        return _by_viewer(
+            sums(rolled.RUNS_WITHOUT[OF_RESULT[by]], ["run"], Sums._fields, chosen, viewer), viewer
         )
     rows = visible.call_spend(chosen, viewer)
     if by is Key.PAYMENT:
@@ -77,9 +86,13 @@ def _of_payment(payment: Payment) -> dict[str, Sum]:
 
 
 def _by_run(rows: QuerySet[Any], figures: dict[str, Sum], viewer: Viewer) -> RunSums:
+    return _by_viewer(rows.values_list("run").annotate(**figures), viewer)
+
+
+def _by_viewer(rows: Iterable[tuple[Any, ...]], viewer: Viewer) -> RunSums:
     found = [
-        (run, Sums(dollars, int(tokens), int(estimated)))
-        for run, dollars, tokens, estimated in rows.values_list("run").annotate(**figures)
+        (run, Sums(dollars, tokens, estimated))
+        for run, dollars, tokens, estimated in rows
         if dollars or tokens
     ]
     found.sort(key=lambda pair: (-(pair[1].usd or 0), -pair[1].tokens, pair[0]))
@@ -136,6 +149,5 @@ def _share_in(place: Place, origin: Origin) -> float:
 
 def still_to_profile(total: float | None, chosen: Filter, viewer: Viewer) -> float:
     """Give the dollars of this total that no profile holds yet."""
-    return unplaced(
-        total, [Sums(visible.call_spend(chosen, viewer).aggregate(dollars=Sum("usd"))["dollars"])]
-    )
+    [(dollars,)] = sums(rolled.CALLS, (), ["usd"], chosen, viewer)
+    return unplaced(total, [Sums(dollars)])

@@ -1,6 +1,6 @@
 """The subagents that runs name, and whose usage the store lacks."""
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q
 
 from ingest.formats.otlp.claude_code import SUFFIX
 from ingest.models import Run
@@ -9,8 +9,19 @@ from insights.queries import visible
 from insights.queries.filters import Filter
 
 
-def missing_subagents(runs: QuerySet[Run], viewer: Viewer) -> int:
-    """Count the subagents that these runs started, and whose logs are absent or tell no usage."""
+def missing_subagents(chosen: Filter, viewer: Viewer) -> int:
+    """Count the subagents that the chosen runs started, and whose logs are absent or tell no usage."""
+    if chosen.dated:  # a short period has far fewer runs than the store has subagents
+        return _missing(Q(run__in=visible.usage(chosen, viewer).values("run")), viewer)
+    return _missing(visible.of_run(chosen, viewer), viewer)
+
+
+def missing_from(run: Run, viewer: Viewer) -> int:
+    """Count one run's missing subagents."""
+    return _missing(Q(run=run), viewer) if viewer.may_open(run) else 0
+
+
+def _missing(of_runs: Q, viewer: Viewer) -> int:
     no_usage = Q(model_calls__gt=0, calls_without_usage=F("model_calls"), cost_usd=None)
     told = Exists(visible.runs(Filter(), viewer).filter(~no_usage, key=OuterRef("child_key")))
     # What a session's logs lack is in its telemetry's run.
@@ -19,13 +30,9 @@ def missing_subagents(runs: QuerySet[Run], viewer: Viewer) -> int:
     )
     starts = visible.subagent_starts(viewer)
     # A fork names the subagents in its copied history by ids that only the original's have.
-    told_in_copy = starts.filter(told, shared_key__isnull=False).values("shared_key")
-    missing = starts.filter(
-        Exists(runs.filter(id=OuterRef("run"))), ~told, ~Exists(traced), inherited=False
-    ).exclude(shared_key__in=told_in_copy)
+    copied = starts.values("shared_key").alias(copies=Count("shared_key")).filter(copies__gt=1)
+    told_in_copy = starts.filter(told, shared_key__in=copied).values("shared_key")
+    missing = starts.filter(of_runs, ~told, ~Exists(traced), inherited=False).exclude(
+        shared_key__in=told_in_copy
+    )
     return missing.values("child_key").distinct().count()
-
-
-def missing_from(run: Run, viewer: Viewer) -> int:
-    """Count one run's missing subagents."""
-    return missing_subagents(visible.transcripts(Filter(), viewer).filter(id=run.id), viewer)

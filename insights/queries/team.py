@@ -11,6 +11,7 @@ from django.utils import timezone
 from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
 from insights.models import UNRESOLVED, Event, Insight, Status
+from insights.pipeline import rolled
 from insights.pipeline.severity import dollars
 from insights.queries import visible
 from insights.queries.breakdowns import By, Share, breakdowns
@@ -18,6 +19,7 @@ from insights.queries.change.explanation import SpendChange, explain
 from insights.queries.figures import Figures, Totals, ranked, totals, with_insights
 from insights.queries.filters import Filter
 from insights.queries.saved import Working, savings, savings_by_run, working_fixes
+from insights.queries.sums import sums
 
 # To be worse, waste must rise by a quarter and by a cent: less is the noise of any two weeks.
 WORSE_RATIO = 1.25
@@ -94,15 +96,14 @@ def _insights(chosen: Filter, before: Filter | None, viewer: Viewer) -> list[Rep
     ever = chosen.all_time()
     now = ranked(chosen, viewer)
     then = {each.id: each for each in ranked(before, viewer)} if before else {}
-    marked = visible.shared(Insight, viewer).filter(_within("fixed_at", chosen), status=Status.FIXED)
-    of_marked = visible.findings(ever, viewer).filter(insight__in=marked)
-    fixed = set(of_marked.values_list("insight", flat=True).distinct())
-    came_back = visible.shared(Event, viewer).filter(_within("at", chosen), what=Event.What.REGRESSED)
+    marked = visible.shared(Insight, viewer).filter(status=Status.FIXED).filter(_within("fixed_at", chosen))
+    ids = set(marked.values_list("id", flat=True))
+    fixed = _seen(ever, viewer, Q(insight__status=Status.FIXED)) & ids if ids else ids
+    came_back = visible.shared(Event, viewer).filter(what=Event.What.REGRESSED).filter(_within("at", chosen))
     regressed = set(came_back.filter(insight__status=Status.REGRESSED).values_list("insight", flat=True))
     old = set()
     if before and chosen.since:
-        earlier = visible.findings(replace(ever, until=chosen.since - timedelta(days=1)), viewer)
-        old = set(earlier.values_list("insight", flat=True).distinct())
+        old = _seen(replace(ever, until=chosen.since - timedelta(days=1)), viewer)
 
     def change(insight: Insight, figures: Figures) -> Change | None:
         if insight.id in fixed:
@@ -122,6 +123,10 @@ def _insights(chosen: Filter, before: Filter | None, viewer: Viewer) -> list[Rep
         _reported(insight, figures, then.get(insight.id, _no_figures(insight.id)), change(insight, figures))
         for insight, figures in with_insights(now + unseen, viewer)
     ]
+
+
+def _seen(chosen: Filter, viewer: Viewer, where: Q | None = None) -> set[str]:
+    return {insight for (insight,) in sums(rolled.WASTE_BY_INSIGHT, ["insight"], (), chosen, viewer, where)}
 
 
 def _within(field: str, chosen: Filter) -> Q:

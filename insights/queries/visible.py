@@ -1,9 +1,7 @@
 """The rows that a viewer may see. Every other query starts from one of these functions."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date
-from functools import reduce
-from operator import or_
 from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
@@ -25,6 +23,7 @@ from ingest.models import (
     UnindexedRun,
     Usage,
 )
+from ingest.store.database import execute, slots
 from ingest.store.projects import named
 from insights.accounts.access import Viewer
 from insights.models import (
@@ -39,16 +38,12 @@ from insights.models import (
     Pattern,
     Plan,
     ReplayedTrip,
-    RolledSpend,
-    Rollup,
     Signal,
     StageRecord,
     ToolUse,
     Wait,
 )
 from insights.queries.filters import Filter
-
-_MOST_GAPS = 200  # between rollups. SQLite refuses a condition of many more
 
 # The tables that are the same for the whole team. Each of the others has a function of its own below.
 Shared = TypeVar(
@@ -97,6 +92,12 @@ def runs(chosen: Filter, viewer: Viewer) -> QuerySet[Run]:
     return found.filter(id__in=Usage.objects.filter(_days(chosen)).values("run")) if chosen.dated else found
 
 
+def of_run(chosen: Filter, viewer: Viewer) -> Q:
+    """Match the rows whose `run` is among `runs`. It looks at each row's run, and so suits a small table."""
+    at_work = Exists(Usage.objects.filter(_days(chosen), run=OuterRef("run")))
+    return _of_runs(chosen, viewer, "run__") & (Q(at_work) if chosen.dated else Q())
+
+
 def transcripts(chosen: Filter, viewer: Viewer) -> QuerySet[Run]:
     """Give the runs that the viewer may open."""
     return viewer.transcripts(runs(chosen, viewer))
@@ -104,11 +105,6 @@ def transcripts(chosen: Filter, viewer: Viewer) -> QuerySet[Run]:
 
 def usage(chosen: Filter, viewer: Viewer) -> QuerySet[Usage]:
     return viewer.shared(Usage.objects.filter(_days(chosen), _of_runs(chosen, viewer, "run__")))
-
-
-def spend(chosen: Filter, viewer: Viewer) -> tuple[QuerySet[Any], str]:
-    """Give the fewest rows that hold the totals, and the path from them to their runs."""
-    return (usage(chosen, viewer), "run__") if chosen.dated else (runs(chosen, viewer), "")
 
 
 def call_spend(chosen: Filter, viewer: Viewer) -> QuerySet[CallSpend]:
@@ -119,41 +115,18 @@ def context_spend(chosen: Filter, viewer: Viewer) -> QuerySet[ContextSpend]:
     return viewer.shared(ContextSpend.objects.filter(_days(chosen), _of_runs(chosen, viewer, "run__")))
 
 
-def context_spend_in_parts(
-    chosen: Filter, viewer: Viewer, files: bool = True, where: Q | None = None
-) -> list[QuerySet[Any]]:
-    """Give the same dollars in fewer rows: rollups, and the runs' own rows for the days that have none."""
-    first, last, where = chosen.since or date.min, chosen.until or date.max, where or Q()
-    within = Rollup.objects.filter(has_files=files, first__gte=first, last__lte=last)
-    rollups, gaps = _cover(first, last, within.order_by("first", "-last").values_list("id", "first", "last"))
-    if not rollups or len(gaps) > _MOST_GAPS:
-        return [context_spend(chosen, viewer).filter(where)]
-    # SQLite finds these rows by their days only if each term is whole, and if runs are not joined.
-    days = [Q(day__range=gap) for gap in gaps] + ([] if chosen.dated else [Q(day=None)])
-    others = ContextSpend.objects.filter(reduce(or_, (where & each for each in days), Q(pk__in=[])))
-    if chosen.project or chosen.agent:
-        others = others.filter(Exists(runs(chosen.all_time(), viewer).filter(id=OuterRef("run"))))
-    rolled = RolledSpend.objects.filter(where, _of_runs(chosen, viewer, ""), rollup__in=rollups)
-    return [viewer.shared(rolled), viewer.shared(others)]
-
-
-def _cover(
-    first: date, last: date, rollups: Iterable[tuple[int, date, date]]
-) -> tuple[list[int], list[tuple[date, date]]]:
-    """Choose rollups that do not overlap, and list the stretches of the period that they leave."""
-    ids, gaps, reached = [], [], first.toordinal() - 1
-    for rollup, start, end in rollups:
-        if start.toordinal() > reached:
-            ids.append(rollup)
-            gaps.append((reached + 1, start.toordinal() - 1))
-            reached = end.toordinal()
-    gaps.append((reached + 1, last.toordinal()))
-    return ids, [(date.fromordinal(start), date.fromordinal(end)) for start, end in gaps if start <= end]
+def stale_days(projects: Collection[int] | None, viewer: Viewer) -> set[date]:
+    """Give the days on which the rollups of these projects, or of any, are behind."""
+    own = "" if projects is None else f"WHERE project_id IN {slots(projects)}"
+    days = (
+        execute(f"SELECT DISTINCT day FROM ingest_staleday {own}", *projects or ()) if viewer.may_read else ()
+    )
+    return {day for (day,) in days}
 
 
 def findings(chosen: Filter, viewer: Viewer) -> QuerySet[Finding]:
     counted = Finding.objects.counted().filter(_days(chosen), _of_runs(chosen, viewer, "run__"))
-    return viewer.shared(counted.filter(_of_insights(chosen)))
+    return viewer.shared(counted.filter(of_insights(chosen)))
 
 
 def steps(run: Run, viewer: Viewer) -> QuerySet[Step]:
@@ -182,7 +155,9 @@ def unindexed(chosen: Filter, viewer: Viewer) -> QuerySet[UnindexedRun]:
 
 def replayed_trips(chosen: Filter, viewer: Viewer) -> QuerySet[ReplayedTrip]:
     """Give the trips in runs that the viewer may open, since a trip's reason quotes its run."""
-    return ReplayedTrip.objects.filter(run__in=transcripts(chosen, viewer))
+    return ReplayedTrip.objects.filter(
+        of_run(chosen, viewer), Exists(transcripts(Filter(), viewer).filter(id=OuterRef("run")))
+    )
 
 
 def live_trips(viewer: Viewer) -> QuerySet[LiveTrip]:
@@ -239,7 +214,8 @@ def _of_runs(chosen: Filter, viewer: Viewer, path: str) -> Q:
     return agent & of_project(chosen.project, viewer, path)
 
 
-def _of_insights(chosen: Filter) -> Q:
+def of_insights(chosen: Filter) -> Q:
+    """Match the rows whose `insight` is of the sorts that are chosen."""
     sorts = {"kind": chosen.kinds, "severity": chosen.severities, "status": chosen.statuses}
     wanted = Q(**{f"insight__{name}__in": values for name, values in sorts.items() if values})
     if chosen.insights is not None:

@@ -15,6 +15,7 @@ from insights.models import Signal
 from insights.pipeline.detect import DETECT
 from insights.pipeline.indexing import INDEX
 from insights.pipeline.profiles import PROFILE
+from insights.pipeline.rollups import ROLL_UP
 from insights.pipeline.runner import run_due
 from insights.pipeline.signals import textless_kinds
 
@@ -25,6 +26,7 @@ def expire(before: datetime) -> int:
     count = sum(_expire(run, old[run]) for run in sorted(old.keys() - DETECT.due() - set(PROFILE.due())))
     if count:
         run_due(PROFILE)  # which drops their commands and files from the profiles
+        run_due(ROLL_UP)
         run_due(INDEX)  # by what is left of their headings
     with writing():
         settled = Assembly.objects.filter(stale=False)

@@ -10,7 +10,7 @@ from insights.accounts.access import Viewer
 from insights.detectors.base import Theme
 from insights.detectors.registry import detector_of
 from insights.queries import daily
-from insights.queries.figures import Totals, all_tokens, totals
+from insights.queries.figures import Totals, all_tokens, spend_and_waste, totals
 from insights.queries.filters import Filter
 from insights.queries.runs import count_undated
 from insights.queries.saved import savings, working_fixes
@@ -47,9 +47,9 @@ def headline(wanted: Filter, viewer: Viewer) -> Headline:
     now, saved = totals(wanted, viewer), savings(fixes, wanted, viewer)
     spend_change = waste_change = saved_change = None
     if previous := wanted.previous():
-        before = totals(previous, viewer)
-        spend_change = _change(now["cost_usd"], before["cost_usd"])
-        waste_change = _change(now["waste_usd"], before["waste_usd"])
+        spent, wasted_before = spend_and_waste(previous, viewer)
+        spend_change = _change(now["cost_usd"], spent)
+        waste_change = _change(now["waste_usd"], wasted_before)
         saved_change = _change(saved, savings(fixes, previous, viewer)) if saved else None
     in_tokens = not now["waste_usd"] and bool(now["waste_tokens"] or now["waste_usd"] is None)
     title, unit = ("Wasted tokens", amounts.tokens) if in_tokens else ("Waste", amounts.money)

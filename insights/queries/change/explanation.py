@@ -3,38 +3,27 @@
 from collections import defaultdict
 from typing import NamedTuple, TypedDict
 
-from django.db.models import F, Sum
 from django.utils import timezone
 
 from ingest.models import Project
 from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
+from insights.pipeline import rolled
 from insights.queries import visible
-from insights.queries.aggregates import IdSet
 from insights.queries.change import wording
 from insights.queries.change.causes import Calls, Cause, Work, split
 from insights.queries.change.wording import Portion, ProjectChange
 from insights.queries.filters import Filter
+from insights.queries.sums import sums
 from insights.text.days import day_in_words
 from insights.text.phrases import plural
 
 _NOISE_USD = 1e-6  # what sums of floats and stored roundings can differ by
 _PENDING_SHARE = 0.1  # of the largest part: with more spend unanalysed, another part may be the largest
-_CONTEXT_USD = F("first_usd") + F("carried_usd") + F("rebuilt_usd")
-_SUMS = {  # in the order of `Calls`
-    "calls": F("model_calls") - F("unpriced_calls"),
-    "dollars": F("usd"),
-    "first": F("fresh_tokens"),
-    "first_dollars": F("fresh_usd"),
-    "resent": F("tokens") - F("output_tokens") - F("fresh_tokens"),
-    "resent_dollars": _CONTEXT_USD - F("fresh_usd") - F("miss_usd") - F("opening_usd"),
-    "written": F("output_tokens"),
-    "written_dollars": F("output_usd"),
-    "rebuilt": F("rebuilt_tokens"),
-    "missed_dollars": F("miss_usd"),
-    "opening": F("opening_tokens"),
-    "opening_dollars": F("opening_usd"),
-}
+_FIGURES = (
+    *("model_calls", "unpriced_calls", "usd", "tokens", "first_usd", "carried_usd", "miss_usd"),
+    *(f"{part}_{unit}" for part in ("fresh", "output", "rebuilt", "opening") for unit in ("tokens", "usd")),
+)
 
 
 class Part(TypedDict):
@@ -105,16 +94,32 @@ def explain(chosen: Filter, viewer: Viewer) -> SpendChange | None:
 
 
 def _period(chosen: Filter, viewer: Viewer) -> _Period:
-    billed = visible.usage(chosen, viewer).aggregate(usd=Sum("cost_usd"), unpriced=Sum("unpriced_calls"))
-    profiled = (
-        visible.call_spend(chosen, viewer).filter(usd__isnull=False).values_list("model", "run__project")
-    )
+    [(dollars, unpriced)] = sums(rolled.USAGE, (), ("cost_usd", "unpriced_calls"), chosen, viewer)
     work: dict[int, Work] = defaultdict(Work)
-    sums = {name: Sum(column) for name, column in _SUMS.items()}
-    for model, project, runs, calls, *figures in profiled.annotate(runs=IdSet("run"), **sums):
+    for model, project, runs, *figures in sums(
+        rolled.PRICED_CALLS, ("model", "project"), ("runs", *_FIGURES), chosen, viewer
+    ):
         work[project].runs |= runs
-        work[project].models[model] = Calls(max(calls, 1), *map(float, figures))
-    return _Period(usd(billed["usd"]) or 0.0, int(billed["unpriced"] or 0), work)
+        work[project].models[model] = _calls(dict(zip(_FIGURES, map(float, figures), strict=True)))
+    return _Period(usd(dollars) or 0.0, unpriced, work)
+
+
+def _calls(summed: dict[str, float]) -> Calls:
+    context_usd = summed["first_usd"] + summed["carried_usd"] + summed["rebuilt_usd"]
+    return Calls(
+        calls=max(summed["model_calls"] - summed["unpriced_calls"], 1),
+        usd=summed["usd"],
+        first_tokens=summed["fresh_tokens"],
+        first_usd=summed["fresh_usd"],
+        resent_tokens=summed["tokens"] - summed["output_tokens"] - summed["fresh_tokens"],
+        resent_usd=context_usd - summed["fresh_usd"] - summed["miss_usd"] - summed["opening_usd"],
+        output_tokens=summed["output_tokens"],
+        output_usd=summed["output_usd"],
+        rebuilt_tokens=summed["rebuilt_tokens"],
+        miss_usd=summed["miss_usd"],
+        opening_tokens=summed["opening_tokens"],
+        opening_usd=summed["opening_usd"],
+    )
 
 
 def _projects(old: dict[int, Work], new: dict[int, Work], viewer: Viewer) -> list[ProjectChange]:

@@ -16,7 +16,7 @@ from insights.accounts.access import Need, Viewer, needs, viewer_of
 from insights.ledger.segments import Source
 from insights.ledger.work import link_of
 from insights.notices import channels
-from insights.queries.figures import Gaps, spend_and_gaps
+from insights.queries.figures import count_model_calls, spend_and_gaps
 from insights.queries.filters import Filter
 from insights.queries.projects import current_projects
 from insights.queries.pull_requests import pull_requests
@@ -125,7 +125,7 @@ def _shown(address: Address, run: Run | None, chosen: Filter, viewer: Viewer) ->
         return _steps(run, _crumbs(address)[-1].name, address.place, chosen, viewer)
     if address.key is not None:
         return _row(address.key, address, chosen, viewer)
-    is_small = address.zoom.part is not None or _is_small(spend_and_gaps(chosen, viewer)[1])
+    is_small = address.zoom.part is not None or count_model_calls(chosen, viewer) <= MOST_CALLS_WITH_FILES
     node = tree(address.zoom, chosen, viewer, files=is_small)
     whole, parts = lines.line_of_node(node, address)._replace(url=""), lines.of_node(node, address)
     by_run = address.into_runs or not parts.sums
@@ -142,13 +142,9 @@ def _shown(address: Address, run: Run | None, chosen: Filter, viewer: Viewer) ->
     return shown
 
 
-def _is_small(gaps: Gaps) -> bool:
-    return gaps["model_calls"] <= MOST_CALLS_WITH_FILES
-
-
 def _overview(address: Address, chosen: Filter, viewer: Viewer) -> Shown:
     total, gaps = spend_and_gaps(chosen, viewer)
-    root = tree(Place(), chosen, viewer, files=_is_small(gaps))
+    root = tree(Place(), chosen, viewer, files=gaps["model_calls"] <= MOST_CALLS_WITH_FILES)
     whole, parts = (
         Line(lines.term_of_place(root.place), root.sums._replace(usd=total)),
         lines.of_node(root, address),

@@ -1,5 +1,6 @@
 """What every page uses. Text from a trace goes through `visible` or `prose`, and is never marked safe."""
 
+import html
 import re
 from datetime import datetime
 from itertools import groupby
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from django import template
 from django.http import HttpRequest
 from django.utils import dateformat, timezone
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
@@ -47,8 +48,8 @@ def visible(text: object, limit: int | None = None) -> str:
 def prose(text: str) -> SafeString:
     """Render plain text in which backticks mark code."""
     pieces = _CODE.split(visible(text))
-    marked = (format_html("<code>{}</code>", piece) if i % 2 else piece for i, piece in enumerate(pieces))
-    return format_html_join("", "{}", ((piece,) for piece in marked))
+    escaped = map(html.escape, pieces)
+    return SafeString("".join(f"<code>{piece}</code>" if i % 2 else piece for i, piece in enumerate(escaped)))
 
 
 @register.filter

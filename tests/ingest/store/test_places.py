@@ -12,11 +12,13 @@ from ingest.store.projects import Ambiguous, named, one_named
 from ingest.trace.projects import _checkout
 from insights import pipeline
 from insights.models import Analysis, Insight, Tuning
+from insights.pipeline.rollups import ROLL_UP
+from insights.pipeline.runner import run_due
 from insights.upkeep.erase import erase_project
 from tests.builder import RunBuilder
 from tests.checkouts import PAYMENTS, SEARCH, checkout
 from tests.people import person
-from tests.stored import emptied
+from tests.stored import by_hand, emptied
 
 pytestmark = pytest.mark.django_db
 RULE = {"kind": "", "text": "make deploy"}
@@ -49,8 +51,10 @@ def as_stored_by_the_first_release():
         old, _ = Project.objects.get_or_create(name=name)
         for model in (Analysis, Insight):
             model.objects.filter(project__runs=run).update(project=old)
-        Run.objects.filter(id=run).update(project=old, unmerged_project=old, place=None, clue_name="")
+        with by_hand():
+            Run.objects.filter(id=run).update(project=old, unmerged_project=old, place=None, clue_name="")
     Place.objects.all().delete()
+    run_due(ROLL_UP)
     Project.objects.filter(id__in=newer).delete()
 
 

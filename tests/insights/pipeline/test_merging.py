@@ -12,7 +12,7 @@ from insights.upkeep.budgets import set_budget
 from insights.upkeep.erase import erase_project
 from tests.checkouts import PAYMENTS, SEARCH
 from tests.insights.pipeline.samples import looping, report
-from tests.stored import put
+from tests.stored import by_hand, put
 from tests.team_history import stuck, tables_that_hold
 
 pytestmark = pytest.mark.django_db
@@ -138,7 +138,8 @@ def test_merges_that_the_first_release_made_are_undone_by_the_insights_history()
     start = state()
     for moved, into in ((["a"], "b"), (["a", "b"], "c")):  # as that release did
         Project.objects.filter(name__in=moved).update(merged_into=project(into))
-        Run.objects.filter(unmerged_project__name__in=moved).update(project=project(into))
+        with by_hand():
+            Run.objects.filter(unmerged_project__name__in=moved).update(project=project(into))
         pipeline.detect.DETECT.request(Run.objects.values_list("id", flat=True))
         pipeline.settle()
     merge("b", None)

@@ -3,22 +3,21 @@
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
-from django.db.models import Sum
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ingest import store
-from ingest.models import Project, Run
+from ingest.models import Run
 from insights import pipeline
 from insights.accounts.access import LOCAL
-from insights.models import CallSpend, ContextSpend, RolledSpend, Rollup, StageRecord, StoredLayout
+from insights.models import CallSpend, ContextSpend, StageRecord, StoredLayout
 from insights.pipeline.profiles import PROFILE
 from insights.queries.figures import all_tokens, totals
 from insights.queries.filters import Filter
 from insights.queries.spend import Key, spend
 from insights.upkeep.erase import erase_run
 from insights.upkeep.retention import expire
-from tests.builder import MODEL, START
+from tests.builder import START
 from tests.insights.ledger.samples import Talk, any_run, text, usage
 from tests.insights.ledger.test_profile import hand_worked
 from tests.insights.pipeline.samples import looping, report
@@ -127,25 +126,6 @@ def test_a_run_that_is_still_to_be_profiled_is_in_the_row_with_no_key():
     assert_adds_up()
 
 
-def test_rollups_follow_growth_deletion_merging_and_prices():
-    first, *_ = put(built("a"), built("b", 1, cwd="/home/dev/blog"), built("c", 31), built("d", 95))
-    assert sorted(each.first.month for each in Rollup.objects.filter(has_files=True)) == [3, 4, 6]
-    assert_adds_up()
-    put(built("c", 31).wait(30 * DAY).bash("ls", text(50)).reply("Listed."))
-    assert_adds_up()
-    erase_run(first)
-    assert_adds_up()
-    pipeline.merge_projects(Project.objects.get(name="blog"), Project.objects.get(name="shop"))
-    assert_adds_up()
-    pipeline.set_price(
-        MODEL, dict.fromkeys(("input", "output", "cache_read", "cache_write_5m", "cache_write_1h"), 1)
-    )
-    pipeline.settle()
-    assert_adds_up()
-    by_month = RolledSpend.objects.filter(rollup__has_files=True).aggregate(usd=Sum("usd"))["usd"]
-    assert by_month == pytest.approx(report()["totals"]["cost_usd"])
-
-
 def test_a_new_time_zone_moves_the_dollars_to_their_new_day(settings):
     put(built("a"))
     settings.TIME_ZONE = "Pacific/Honolulu"
@@ -170,7 +150,7 @@ def test_a_run_that_expired_with_no_profile_gains_one_from_its_rows():
     put(hand_worked())
     before = rows("source")
     expire_all()
-    for model in (StoredLayout, CallSpend, ContextSpend, Rollup):
+    for model in (StoredLayout, CallSpend, ContextSpend):
         model.objects.all().delete()
     PROFILE.records().delete()
     pipeline.settle()

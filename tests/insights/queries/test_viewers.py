@@ -19,6 +19,7 @@ from ingest.models import Import, Job, Price, Project, Run
 from ingest.search.query import Query, parse
 from insights.accounts.access import LOCAL, NOTICE_READER, STRANGER, Need, Viewer
 from insights.models import Insight, LiveTrip, Severity
+from insights.pipeline import rolled
 from insights.queries import evidence, figures, imports
 from insights.queries.breakdowns import By
 from insights.queries.filters import Filter
@@ -38,6 +39,7 @@ PURE_MODULES = {
     "queries.change.causes",
     "queries.change.wording",
     "reports.causes",
+    "queries.covering",
     "queries.forecast",
     "reports.charts",
     "reports.outline",
@@ -56,6 +58,7 @@ PURE_FUNCTIONS = {
     "queries.spend_places.dearest_first",
     "queries.spend_places.summed",
     "queries.spend_places.sums_of",
+    "queries.visible.of_insights",
     "reports.formats.csv_cell",
     "reports.formats.file_name",
 }
@@ -142,6 +145,7 @@ def arguments(transactional_db):
         **{"splits": list(By), "saved": {}, "fixes": Working([], {}), "severities": Severity.values},
         **{"by": Key.COMMAND, "columns": ["source", "part", "command", "file"]},
         **{"place": Place("result"), "key": "", "total": 1.0},
+        **{"rollup": rolled.CALLS, "keys": ["model"], "projects": None},
         "changes": [Changes(compact_at=100_000)],
         "moment": timezone.now() - timedelta(days=9),
     }
@@ -163,16 +167,17 @@ def answers(arguments, viewer):
     by_type = {Project: given["run"].project, Query: parse(given["query"])}
 
     def answer(function):
+        own = given | ({"figures": ["usd"]} if function.__module__.endswith(".sums") else {})
         needed = {
-            each.name: by_type[each.annotation] if each.annotation in by_type else given[each.name]
+            each.name: by_type[each.annotation] if each.annotation in by_type else own[each.name]
             for each in inspect.signature(function).parameters.values()
             if each.default is each.empty
         }
-        # Spend comes in one part or in two, by whether a month has just ended.
-        return repr(plain(function(**needed))).replace("[[], []]", "[[]]")
+        return repr(plain(function(**needed)))
 
-    # It gives a condition, which no test can read rows from.
-    return {name: answer(each) for name, each in QUERIES.items() if name != "queries.visible.of_project"}
+    # They give conditions, which no test can read rows from.
+    conditions = ("queries.visible.of_project", "queries.visible.of_run")
+    return {name: answer(each) for name, each in QUERIES.items() if name not in conditions}
 
 
 def test_a_viewer_who_may_not_read_learns_nothing_from_any_query(arguments):
@@ -193,5 +198,5 @@ def test_no_query_gives_a_colleague_a_transcript_a_file_or_a_name(arguments, vie
     def telling(viewer):
         return {name for name, answer in answers(arguments, viewer).items() if "marker" in answer}
 
-    assert telling(viewer) == {"queries.visible.runs", "queries.visible.spend"}  # which are only summed
+    assert telling(viewer) == {"queries.visible.runs"}  # which is only summed
     assert {"queries.report.build", "queries.search.search", "queries.team.team_report"} < telling(LOCAL)

@@ -12,7 +12,7 @@ from insights.queries.figures import totals
 from insights.queries.filters import Filter
 from insights.reports.formats import render
 from tests.logs import claude_code_log
-from tests.stored import put
+from tests.stored import by_hand, put
 from tests.team_history import stuck
 
 pytestmark = pytest.mark.django_db
@@ -31,9 +31,10 @@ AWKWARD = [
 @pytest.fixture(params=AWKWARD)
 def awkward(request):
     put(stuck())
-    Run.objects.update(branch=request.param, agent=request.param)
-    for model in (CallSpend, Finding):
-        model.objects.update(branch=request.param)
+    with by_hand():
+        Run.objects.update(branch=request.param, agent=request.param)
+        for model in (CallSpend, Finding):
+            model.objects.update(branch=request.param)
     Project.objects.update(name=request.param)
     Insight.objects.update(title=request.param, suggestion=request.param)
     return request.param

@@ -17,7 +17,7 @@ from insights.reports.change import change_card
 from insights.reports.formats import render
 from tests.builder import RunBuilder
 from tests.spending import march
-from tests.stored import put
+from tests.stored import by_hand, put
 
 pytestmark = pytest.mark.django_db
 WEEK = Filter(date(2026, 3, 9), date(2026, 3, 15))
@@ -84,7 +84,8 @@ def test_a_period_with_no_spend_is_all_runs_and_two_are_nothing(weeks):
 
 
 def test_runs_with_no_profile_are_a_part_of_their_own_and_no_cause_is_guessed(weeks):
-    CallSpend.objects.filter(run=weeks[0]).delete()
+    with by_hand():
+        CallSpend.objects.filter(run=weeks[0]).delete()
     change = explain(WEEK, LOCAL)
     assert sum(parts(change).values()) == pytest.approx(1.155)
     assert parts(change)["pending"] == pytest.approx(-0.345)

@@ -1,0 +1,51 @@
+"""Conditions in SQL that choose rolled months and days, so that each day of a period is read once."""
+
+from collections.abc import Collection
+from datetime import date, timedelta
+
+from ingest.models import UNDATED
+from insights.models import Span
+from insights.queries.filters import Filter
+from insights.text.days import last_of_month
+
+_DAY = timedelta(days=1)
+
+
+def ends_of(chosen: Filter) -> tuple[date, date]:
+    """Give a period's first and last day. Only all time holds what has no time."""
+    if not chosen.dated:
+        return UNDATED, date.max
+    return max(chosen.since or UNDATED, UNDATED + _DAY), chosen.until or date.max
+
+
+def spans(first: date, last: date, stale: Collection[date], by_month: bool) -> list[str]:
+    """Match the rolled rows of a period but for its stale days: whole months if wanted, and other days."""
+    if not by_month:
+        return [f"span = '{Span.DAY}' AND {between(first, last)} AND NOT {among('day', stale)}"]
+    broken = {day.replace(day=1) for day in stale}
+    if first.day > 1:
+        broken.add(first.replace(day=1))
+    if last < last_of_month(last):
+        broken.add(last.replace(day=1))
+    months = f"span = '{Span.MONTH}' AND {between(first, last)} AND NOT {among('day', broken)}"
+    loose = [day for month in broken for day in _days_of(month) if first <= day <= last and day not in stale]
+    return [months, f"span = '{Span.DAY}' AND {among('day', loose)}"] if loose else [months]
+
+
+def on(days: Collection[date]) -> str:
+    """Match the runs' own rows of these days."""
+    return f"({among('day', days)} OR day IS NULL)" if UNDATED in days else among("day", days)
+
+
+def between(first: date, last: date) -> str:
+    return f"day BETWEEN '{first}' AND '{last}'"
+
+
+def among(column: str, values: Collection[int] | Collection[date]) -> str:
+    """Match some ids or days. They are written out, as there may be more than a statement has parameters."""
+    written = (f"'{each}'" if isinstance(each, date) else f"{each:d}" for each in values)
+    return f"{column} IN ({', '.join(written)})" if values else "FALSE"
+
+
+def _days_of(month: date) -> list[date]:
+    return [month.replace(day=number) for number in range(1, last_of_month(month).day + 1)]

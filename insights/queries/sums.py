@@ -1,0 +1,138 @@
+"""Sum the figures of a rollup for a filter. It gives what summing the runs' own rows would.
+
+It reads rolled months and days, and the runs' rows only for days that are stale. A page sums many rollups,
+so the SQL is put together from parts that are built once.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import Q
+
+from ingest.models import UNDATED
+from ingest.store.database import execute
+from insights.accounts.access import Viewer
+from insights.models import ALL_PROJECTS
+from insights.pipeline.rolled import ID_LISTS, WASTE, WASTE_BY_INSIGHT, Rollup, as_select, id_set, total_of
+from insights.queries import covering, visible
+from insights.queries.filters import Filter
+
+_MOST_STALE_DAYS = 200  # to name in a query. With more, rollups would save little
+_SELECTS_KEPT = 256  # several times as many as all pages use with one filter
+
+_Sql = tuple[str, tuple[Any, ...]]  # with its parameters
+
+
+def sums(
+    rollup: Rollup,
+    keys: Sequence[str],
+    figures: Sequence[str],
+    chosen: Filter,
+    viewer: Viewer,
+    where: Q | None = None,
+    but_runs: Collection[int] = (),
+) -> list[tuple[Any, ...]]:
+    """Give a row for each value of the keys, with those and then the figures. With no keys there is one row.
+
+    Keys are among the rollup's own, "project", "agent" and "day", and `where` may use the rollup's own.
+    Counts are 0 and dollars None where there are none, and ids come as a set.
+    """
+    columns = (*keys, *figures)
+    parts = list(_parts(rollup, columns, chosen, viewer, where or Q(), but_runs))
+    summed = " UNION ALL ".join(sql for sql, _ in parts)
+    totals = ", ".join((*keys, *(total_of(rollup.table, figure) for figure in figures)))
+    grouped = f"GROUP BY {', '.join(keys)}" if keys else ""
+    parameters = (each for _, own in parts for each in own)
+    rows = execute(f"SELECT {totals} FROM ({summed}) AS summed {grouped}", *parameters)
+    readers = [_READERS.get(name) for name in columns]
+    if not (rows and any(readers)):
+        return rows
+    values = zip(readers, zip(*rows, strict=True), strict=True)
+    return list(zip(*(map(read, each) if read else each for read, each in values), strict=True))
+
+
+def total(rollup: Rollup, figures: Sequence[str], chosen: Filter, viewer: Viewer) -> dict[str, Any]:
+    """Give these figures by name, undivided."""
+    return dict(zip(figures, sums(rollup, (), figures, chosen, viewer)[0], strict=True))
+
+
+def _parts(
+    rollup: Rollup,
+    columns: tuple[str, ...],
+    chosen: Filter,
+    viewer: Viewer,
+    where: Q,
+    but_runs: Collection[int],
+) -> Iterator[_Sql]:
+    """Select these columns in parts that together hold each figure once."""
+    narrowed = visible.of_insights(chosen) if rollup.table is WASTE.table else Q()
+    if narrowed and rollup is WASTE:
+        rollup = WASTE_BY_INSIGHT
+    projects = _projects(chosen, viewer)
+    first, last = covering.ends_of(chosen)
+
+    def part(is_rolled: bool, *conditions: str) -> _Sql:
+        sql, parameters = _select(rollup, is_rolled, columns, where & narrowed)
+        if not viewer.may_read:
+            conditions += ("FALSE",)
+        if chosen.agent:
+            conditions, parameters = (*conditions, "agent = %s"), (*parameters, chosen.agent)
+        return f"{sql} WHERE {' AND '.join(conditions) or 'TRUE'}", parameters
+
+    stale = visible.stale_days(projects, viewer)
+    own = [] if projects is None else [covering.among("project", projects)]
+    others = [f"NOT {covering.among('run', but_runs)}"] if but_runs else []
+    if but_runs:
+        sql, parameters = _select(rollup, False, ("day",), Q())
+        stale.update(
+            _day(day) or UNDATED
+            for (day,) in execute(f"{sql} WHERE {covering.among('run', but_runs)} GROUP BY day", *parameters)
+        )
+    stale = {day for day in stale if first <= day <= last}
+    if len(stale) > _MOST_STALE_DAYS or (narrowed and "insight" not in rollup.keys):
+        yield part(False, *own, *others, *([covering.between(first, last)] if chosen.dated else []))
+        return
+    if stale:
+        # The sum keeps the database from starting at a project's runs, where it should start at these days.
+        of_project = [] if projects is None else [covering.among("project + 0", projects)]
+        yield part(False, *of_project, *others, covering.on(stale))
+    if projects is None and rollup.has_all_projects:
+        own = [f"project {'>' if 'project' in columns else '='} {ALL_PROJECTS}"]
+    for span in covering.spans(first, last, stale, by_month=rollup.has_months and "day" not in columns):
+        yield part(True, f"rollup = {rollup.number}", span, *own)
+
+
+def _projects(chosen: Filter, viewer: Viewer) -> list[int] | None:
+    return (
+        [each["current"] for each in visible.projects_named(chosen.project, viewer)]
+        if chosen.project
+        else None
+    )
+
+
+@lru_cache(_SELECTS_KEPT)
+def _select(rollup: Rollup, is_rolled: bool, columns: tuple[str, ...], where: Q) -> _Sql:
+    """Select these columns of a rollup's own rows, or of those that it sums. Conditions can follow."""
+    rows, placing = (
+        (rollup.table._default_manager, ("rollup", "span")) if is_rolled else (rollup.rows, ("run",))
+    )
+    every = list(dict.fromkeys((*columns, *placing, "day", "project", "agent")))
+    sql, parameters = as_select(rows.filter(where), every)
+    named = f"WITH named ({', '.join(every)}) AS ({sql}) SELECT * FROM named"
+    return f"SELECT {', '.join(columns)} FROM ({named}) AS part", parameters
+
+
+def _day(value: date | str | None) -> date | None:
+    day = date.fromisoformat(value) if isinstance(value, str) else value
+    return None if day == UNDATED else day
+
+
+def _time(value: datetime | str | None) -> datetime | None:
+    return datetime.fromisoformat(f"{value}Z") if isinstance(value, str) else value
+
+
+# SQLite gives days and times as text.
+_READERS: dict[str, Callable[[Any], Any]] = {"day": _day, "first_seen": _time, "last_seen": _time}
+_READERS |= dict.fromkeys(ID_LISTS, id_set)
