@@ -26,6 +26,7 @@ MOST_PROCESSES = 8  # beyond these, they only queue for the database
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 30.0
 HEALTHY_SECONDS = 20.0  # a child that lived this long was not dying at its start
+_LOOK_SECONDS = 0.5  # between looks at whether a child lives. Each costs an idle server a little
 
 
 def become_child() -> None:
@@ -85,7 +86,7 @@ def supervised(target: Callable[..., None], *arguments: Any) -> Iterator[None]:
             child = multiprocessing.get_context("spawn").Process(target=target, args=arguments)
             started = time.monotonic()
             child.start()
-            while child.is_alive() and not stopping.wait(0.1):
+            while child.is_alive() and not stopping.wait(_LOOK_SECONDS):
                 pass
             child.kill()
             child.join()

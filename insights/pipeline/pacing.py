@@ -19,8 +19,8 @@ CATCH_UP = "catch up"  # the kind of the job that takes the turns
 REST = 70  # seconds for each second of processor time, so that a task takes about 1.4% of a core
 # Until a run is assembled, its new steps are not on the page, so that task may take a tenth of a core.
 SHORTER_RESTS = {"assemble": 9}
-QUIET_PART = 0.1  # of its rest, which a subject that has stopped changing still waits
-LONGEST_REST_SECONDS = 600  # so that a quiet subject waits a minute at most
+QUIET_PART = 0.05  # of its rest, which a subject that has stopped changing still waits
+LONGEST_REST_SECONDS = 1200  # so that a quiet subject waits a minute at most
 TURN_SECONDS = 0.4  # of processor time, after which a turn begins no further part
 _JOB_SECONDS = 0.015  # what it costs to send, claim and finish the job of a turn
 
