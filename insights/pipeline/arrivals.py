@@ -5,6 +5,7 @@ from functools import cache, partial
 
 from ingest.models import Run
 from ingest.store import Stored, load, writing
+from ingest.store.database import execute
 from insights.pipeline import pacing
 from insights.pipeline.days import DAYS
 from insights.pipeline.detect import DETECT, detect
@@ -18,10 +19,12 @@ from insights.pipeline.stage import Attempt
 # The tasks that follow from a change: for the whole run, its latest stretch, the guard, and its project.
 ANALYSING, STRETCHING, REPLAYING, COMPARING = "analyse", "stretch", "replay", "compare"
 
-LARGE_RUN = 600  # steps. A smaller run is analysed whole in a fraction of a second
+# The steps, or tokens of text, that make a run large. A smaller one is analysed in a fraction of a second.
+LARGE_RUN, LARGE_TEXT = 600, 1_000_000
 GROWTH = 1.25  # by which a large run must grow to be analysed whole again, unless it goes quiet
 # A large run is quiet after this long, and a second more for so many steps, as a mistake then costs more.
 QUIET_SECONDS, STEPS_A_SECOND = 3, 3000
+_TEXT = "SELECT COALESCE(SUM(text_tokens + COALESCE(result_tokens, 0)), 0) FROM ingest_step WHERE run_id = %s"
 
 
 def analyse(stored: Stored) -> None:
@@ -43,19 +46,24 @@ def follow_up(row: Run, here: bool = True) -> None:
 
     A small run that has rested is analysed `here` and now. All else is left to a job: see `catching_up`.
     """
-    is_large, quiet = row.step_count >= LARGE_RUN, QUIET_SECONDS + row.step_count / STEPS_A_SECOND
+    large, quiet = is_large(row), QUIET_SECONDS + row.step_count / STEPS_A_SECOND
     with writing():
         _note_if_new(row)
-        extent = extent_of(row.id) if is_large else None
+        extent = extent_of(row.id) if large else None
         waits = extent and extent.steps <= row.step_count < GROWTH * extent.steps
         pacing.note(ANALYSING, row.id, quiet if waits else 0)
-        if is_large:
+        if large:
             pacing.note(STRETCHING, row.id)
         pacing.note(REPLAYING, row.id, 2 * quiet)
         pacing.note(COMPARING, row.project_id)
         pacing.book()
-    if here and not is_large:
+    if here and not large:
         pacing.take_turn(ANALYSING, row.id, [analyse_followed])
+
+
+def is_large(row: Run) -> bool:
+    """Tell whether reading all of a run costs too much to do for each new step, or for a page."""
+    return max(row.step_count, row.model_calls) >= LARGE_RUN or execute(_TEXT, row.id)[0][0] >= LARGE_TEXT
 
 
 def analyse_followed(run_id: int) -> None:

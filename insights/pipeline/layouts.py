@@ -52,14 +52,18 @@ def extent_of(run_id: int) -> Extent | None:
 class Packed(NamedTuple):
     """A run's stored layout. It changes once a new step, price or copied call has been profiled."""
 
+    revision: int
     steps: int | None
     data: bytes
     bill: bytes
 
 
 def packed_layout(run_id: int) -> Packed | None:
-    stored = execute("SELECT steps, data, bill FROM insights_storedlayout WHERE run_id = %s", run_id)
-    return next((Packed(steps, bytes(data), bytes(bill)) for steps, data, bill in stored), None)
+    sql = "SELECT revision, steps, data, bill FROM insights_storedlayout WHERE run_id = %s"
+    rows = execute(sql, run_id)
+    return next(
+        (Packed(revision, steps, bytes(data), bytes(bill)) for revision, steps, data, bill in rows), None
+    )
 
 
 def timeline_of(stored: Stored) -> Timeline:

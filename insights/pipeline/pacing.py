@@ -5,7 +5,7 @@ subject keeps changing, the rest is taken in full. Once it is quiet, most of the
 changes again. So a cheap task is done at once, a dear one seldom, and each soon after the last change.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from time import process_time, time
 
@@ -75,11 +75,13 @@ def resting(task: str) -> set[int]:
     return {subject for (subject,) in rows}
 
 
-def rest_after(work: Callable[[], None]) -> datetime:
-    """Do work that has no subject, and give the end of the rest that it earns."""
+def take_some(work: Iterator[None]) -> datetime | None:
+    """Give one turn to work that has no subject. Gives the end of its rest, or None if it is all done."""
     started = process_time()
-    work()
-    return datetime.fromtimestamp(time() + min(REST * (process_time() - started), LONGEST_REST_SECONDS), UTC)
+    for _ in work:
+        if (cost := process_time() - started) >= TURN_SECONDS:
+            return datetime.fromtimestamp(time() + min(REST * cost, LONGEST_REST_SECONDS), UTC)
+    return None
 
 
 def take_turns(tasks: Mapping[str, Parts]) -> None:

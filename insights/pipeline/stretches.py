@@ -6,7 +6,9 @@ the run's findings. Both are provisional: the stages replace them when they next
 """
 
 import logging
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
@@ -38,7 +40,13 @@ from insights.timeline.timeline import Timeline
 
 log = logging.getLogger(__name__)
 
-CONTEXT_STEPS = 300  # before the new ones. Nearly every loop is shorter, and they take a tenth of a second
+# The most steps before the new ones, and the most tokens of their text. They take a tenth of a second.
+CONTEXT_STEPS, CONTEXT_TEXT = 300, 500_000
+_LEAST_CONTEXT = 20  # steps, however long: enough to see most loops
+_SIZES = """
+    SELECT text_tokens + COALESCE(result_tokens, 0) FROM ingest_step
+    WHERE run_id = %s AND number < %s ORDER BY number DESC LIMIT %s
+"""
 _FIRST_CALL = "SELECT MIN(call) FROM ingest_step WHERE run_id = %s AND number >= %s"
 _COPIED = "SELECT number FROM ingest_{} WHERE run_id = %s AND number >= %s AND inherited"
 _decode = msgspec.json.Decoder(base.Finding[Any]).decode
@@ -99,7 +107,9 @@ def _analyse(row: Run, extent: Extent) -> None:
 
 
 def _load(row: Run, extent: Extent) -> _Stretch:
-    first = max(extent.summed_steps - CONTEXT_STEPS, row.expired_steps)
+    sizes = [tokens for (tokens,) in execute(_SIZES, row.id, extent.summed_steps, CONTEXT_STEPS)]
+    context = max(bisect_right(list(accumulate(sizes)), CONTEXT_TEXT), len(sizes[:_LEAST_CONTEXT]))
+    first = max(extent.summed_steps - context, row.expired_steps)
     [(issuer,)] = execute(_FIRST_CALL, row.id, first)
     first_call = extent.summed_calls if issuer is None else min(issuer, extent.summed_calls)
     steps = list(load_steps(row.id, range(first, row.step_count)).values())

@@ -13,11 +13,10 @@ from insights.accounts.access import Viewer
 from insights.ledger.profile import Profile
 from insights.ledger.segments import THINKING, Source
 from insights.pipeline import layouts
-from insights.pipeline.arrivals import LARGE_RUN
+from insights.pipeline.arrivals import LARGE_RUN, is_large
 from insights.pipeline.profiles import PROFILE
 from insights.queries import visible
 from insights.queries.failures import failures_of
-from insights.queries.profiles import profile_of
 from insights.queries.spend import Sums
 
 _LARGE_RUNS_KEPT = 4  # to price one again would make a reader wait for each step that they open
@@ -162,19 +161,22 @@ def costs_of(run: Run, viewer: Viewer) -> RunCosts | None:
     """Price a run's steps. None if it has no model call, or if the profile stage has set it aside."""
     if not viewer.may_open(run) or any(each.stage == PROFILE.name for each in failures_of(run, viewer)):
         return None
-    if max(run.step_count, run.model_calls) < LARGE_RUN:
-        profile = profile_of(run, viewer)
-        return RunCosts(profile) if profile and profile.calls else None
-    costs = _kept(run, layouts.packed_layout(run.id))
+    packed = layouts.packed_layout(run.id)
+    if not (packed and packed.revision == run.revision) and not is_large(run):
+        costs = RunCosts(layouts.profile_of(run))
+    else:
+        costs = (_kept if run.step_count >= LARGE_RUN else _as_profiled)(run, packed)
     return costs if costs.call_usd else None
 
 
-@lru_cache(maxsize=_LARGE_RUNS_KEPT)
-def _kept(run: Run, packed: layouts.Packed | None) -> RunCosts:
-    """Keep a large run's costs until it is profiled again. They leave out the steps that it has gained."""
+def _as_profiled(run: Run, packed: layouts.Packed | None) -> RunCosts:
+    """Price a run by its stored layout, which leaves out any steps that it has gained since."""
     if profiled := layouts.as_profiled(run, packed):
         return RunCosts(profiled.profile, profiled.steps)
     return RunCosts(layouts.profile_of(run), run.step_count)
+
+
+_kept = lru_cache(maxsize=_LARGE_RUNS_KEPT)(_as_profiled)
 
 
 def calls_from(run: Run, number: int, viewer: Viewer) -> list[Sums]:

@@ -17,6 +17,7 @@ from ingest.jobs import queue
 from ingest.models import Job
 from ingest.models.imports import Status
 from ingest.store import writing
+from ingest.store.database import batches
 from insights import pipeline
 from insights.notices.delivery import deliver
 from insights.pipeline import pacing
@@ -25,7 +26,7 @@ from insights.pipeline.assemble import ASSEMBLING, assemble_arrivals
 from insights.pipeline.catching_up import catch_up
 from insights.pipeline.refreshing import SETTLE
 from insights.pipeline.replay import REPLAY
-from insights.pipeline.runner import run_due
+from insights.pipeline.runner import run_all
 from insights.queries.notices import DELIVER
 from insights.upkeep import scratch
 from insights.worker import schedule
@@ -33,8 +34,7 @@ from insights.worker.celery import app
 
 log = logging.getLogger(__name__)
 
-_RUNS_REPLAYED_AT_ONCE = 100  # about a second, after which other jobs get their turn
-_RUNS_REPLAYED_AT_A_PACE = 10  # so that the rest after them is short
+_RUNS_REPLAYED_AT_ONCE = 5  # a small part of a turn, after which other jobs get theirs
 
 
 def _unpack(job: Job) -> None:
@@ -74,14 +74,19 @@ def _settle(job: Job) -> None:
 def _replay(job: Job) -> None:
     """Replay some of the runs that are due. While a log is growing, they too are taken at a pace."""
     growing = pacing.resting(REPLAYING)
-    most = _RUNS_REPLAYED_AT_A_PACE if growing else _RUNS_REPLAYED_AT_ONCE
-    rested_at = pacing.rest_after(partial(run_due, REPLAY, partial(_forgive, job), most, but=growing))
-    if REPLAY.due(but=growing):
+
+    def replays() -> Iterator[None]:
+        for runs in batches(REPLAY.due(but=growing), _RUNS_REPLAYED_AT_ONCE):
+            run_all(REPLAY, runs, partial(_forgive, job))
+            yield
+
+    if rested_at := pacing.take_some(replays()):
         queue.enqueue(REPLAY.name, key=REPLAY.name, at=rested_at if growing else None)
 
 
 def _catch_up(_: Job) -> None:
     catch_up()
+    Job.objects.filter(kind=pacing.CATCH_UP, status=Status.FAILED).delete()  # their work is done now
 
 
 def _deliver(job: Job) -> None:

@@ -102,8 +102,20 @@ def test_a_loop_at_the_end_of_a_large_growing_run_shows_with_its_spend_and_the_r
     assert loops()[1] == (meanwhile[1][0], pytest.approx(meanwhile[1][1], rel=0.01), meanwhile[1][2])
 
 
+def test_a_run_of_few_steps_and_much_text_is_large_too(clock, client, monkeypatch, laid_out):
+    monkeypatch.setattr(arrivals, "LARGE_TEXT", 500)
+    builder = reading(RunBuilder("wordy"), 20)
+    [row] = put(builder)
+    grow(clock, builder, 4, "cargo publish", "error: no token found", 101)
+    assert "cargo publish" in client.get(f"/runs/{row.id}/").text
+    assert (laid_out, loops()[0][0]) == ([20], [20, 21, 22, 23])
+
+
 def test_a_loop_that_outlasts_the_stretch_is_not_charged_twice(clock):
-    grow(clock, large(), 22, "cargo publish", "error: no token found", 101)
+    builder = large()
+    for _ in range(6):
+        follow(builder.repeat(4, "cargo publish", "error: no token found", 101))
+        clock.wait(1)
     cited = [step for steps, *_ in loops() for step in steps]
     waste = report()["totals"]["waste_usd"]
     pipeline.settle()
@@ -139,15 +151,19 @@ def test_other_background_work_leaves_a_growing_run_alone_but_for_a_new_price(cl
 
 
 def test_a_backlog_of_replays_rests_while_a_log_grows(clock, monkeypatch):
-    monkeypatch.setattr(tasks, "_RUNS_REPLAYED_AT_A_PACE", 1)
-    monkeypatch.setattr(replay, "_trips", lambda _: clock.spend(0.03) or [])
+    monkeypatch.setattr(tasks, "_RUNS_REPLAYED_AT_ONCE", 1)
+    monkeypatch.setattr(replay, "_trips", lambda _: clock.spend(0.5) or [])
     for name in "ab":
         pipeline.analyse(save(looping(name)))
     follow(looping("c"))
     pipeline.settle_soon()
     work()
     assert len(replay.REPLAY.due()) == 2
-    clock.wait(7)
+    clock.now += 3
+    work()
+    assert len(replay.REPLAY.due()) == 2
+    clock.now += 40
+    work()
     assert replay.REPLAY.due() == []
 
 
