@@ -8,6 +8,9 @@ from ingest.sources.folders import Folder
 from ingest.sources.push import Push
 from ingest.sources.walk import walk
 from insights import pipeline
+from insights.accounts.access import LOCAL
+from insights.queries.filters import Filter
+from insights.queries.report import build
 from insights.worker import syncing
 from tests.ways_in import connected
 
@@ -87,9 +90,5 @@ def contents(but=()):
 
 
 def report():
-    from insights.accounts.access import LOCAL
-    from insights.queries.filters import Filter
-    from insights.queries.report import build
-
     pipeline.settle()
     return build(Filter(), LOCAL)

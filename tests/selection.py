@@ -15,6 +15,8 @@ _FIXTURES_BY_MARKER = {
 # CI has time to repeat only some of the store's tests on PostgreSQL. Those whose ids start so make nearly
 # nine in ten of the suite's distinct queries.
 _BOTH_DATABASES = (
+    "ingest/imports/test_following.py::test_a_fork",
+    "ingest/imports/test_following.py::test_a_heavy",
     "ingest/imports/test_running",
     "ingest/imports/test_saving",
     "ingest/jobs/",

@@ -2,13 +2,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import batches, imports, plans, serving
+from benchmarks.speed import batches, following, imports, plans, serving
 
 PARTS = {
     "peers": imports.peers,
     "tenfold": imports.tenfold,
     "giants": imports.giants,
     "plan": plans.on_teams,
+    "following": following.following,
     "batches": batches.batches,
     "sqlite": serving.on_sqlite,
     "postgresql": serving.on_postgresql,

@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import set_span_in_context
 
-from benchmarks.speed.measure import fresh, group_seconds, show
+from benchmarks.speed.measure import fresh, group_seconds, show, wait_until_idle
 from tests import spans, telemetry
 from tests.command import Command, wait_for
 
@@ -21,7 +21,6 @@ TURNS_A_BATCH = 5  # each a model call and a tool run
 BATCHES = 30  # one a second
 WATCHED_BATCHES = 8
 _HISTORY_TURNS = 10  # that each model span repeats, as an agent that trims its context does
-_IDLE_SHARE = 0.05  # of a core, below which the server has caught up
 _LONGEST_SECONDS = 900  # it only ends a hang
 
 
@@ -93,7 +92,7 @@ def _measure(server, client, sender, size):
     runs = wait_for(lambda: client.get("/api/v1/runs/").json()["results"], _LONGEST_SECONDS)
     page = f"/runs/{runs[0]['id']}/?step=last"
     wait_for(lambda: sender.mark(turns[-1]) in client.get(page).text, _LONGEST_SECONDS)
-    wait_for(lambda: _is_idle(server), _LONGEST_SECONDS)
+    wait_until_idle(server, _LONGEST_SECONDS)
 
     spent, waits = group_seconds(server), []
     for number in range(BATCHES + WATCHED_BATCHES):
@@ -110,10 +109,3 @@ def _measure(server, client, sender, size):
         f"{1000 * spent / BATCHES:.0f} ms of processor time each; "
         f"on the page in {statistics.median(waits):.2f} s, worst {max(waits):.2f} s",
     )
-
-
-def _is_idle(server, seconds=15):
-    """The analysis of a large run begins only after some quiet seconds."""
-    before = group_seconds(server)
-    time.sleep(seconds)
-    return group_seconds(server) - before < _IDLE_SHARE * seconds

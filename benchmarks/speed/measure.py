@@ -5,10 +5,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.command import wait_for
+
+_IDLE_SHARE = 0.05  # of a core, below which a server has caught up
+_IDLE_SECONDS = 15  # the analysis of a large run begins only after some quiet seconds
 WHEELSPIN = [sys.executable, "-m", "insights.site"]
 # A child's peak memory starts at its parent's size, so the parent is a small process of its own.
 _TIMER = """import resource, subprocess, sys, time
@@ -52,6 +57,15 @@ def group_seconds(process):
             if int(fields[2]) == process.pid:
                 ticks += sum(map(int, fields[11:15]))  # its own, and that of its ended children
     return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def wait_until_idle(server, longest_seconds):
+    def is_idle():
+        before = group_seconds(server)
+        time.sleep(_IDLE_SECONDS)
+        return group_seconds(server) - before < _IDLE_SHARE * _IDLE_SECONDS
+
+    wait_for(is_idle, longest_seconds)
 
 
 def median(measures):

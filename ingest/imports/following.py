@@ -18,7 +18,7 @@ from ingest.models import Import, ImportedFile
 from ingest.models import Run as RunRow
 from ingest.redact import redact_text
 from ingest.sources.following import Following
-from ingest.sources.following.log import FollowedLog
+from ingest.sources.following.followed_log import FollowedLog
 from ingest.sources.walk import File
 from ingest.store import Origin, Stored
 from ingest.store.extending import Extended, Extender

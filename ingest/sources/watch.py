@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 _TICK_MILLISECONDS = 250
 # Network drives and linked folders announce no changes.
 RESCAN_SECONDS = 60
+_RESCANNED_FILES_A_SECOND = 40  # so that more than a few thousand take no more of a core
+_LOOK_SECONDS = 0.9  # between looks at the folders that cannot be watched, such as those that do not exist
 # A file that cannot be read on is read from its start, several times as fast as this. So a busy one takes a
 # fraction of a core.
 REST_BYTES_A_SECOND = 5 * MB
@@ -73,15 +75,20 @@ def follow(
     pace, ours = Pace(logs.cost_of), ours.resolve()
     for turn, found in enumerate(_sightings(folders)):
         for folder, files in found:
-            inside = ours.is_relative_to(folder.root.resolve())
-            pace.notice(folder, (f for f in files if not (inside and f.path.resolve().is_relative_to(ours))))
+            pace.notice(folder, _outside(ours, folder, list(files)))
         for file in logs.to_check():
             pace.again(file)
         if (due := pace.due(time.monotonic())) or turn == 0:
             yield due
 
 
-def _sightings(folders: Sequence[Folder]) -> Iterator[list[tuple[Folder, Iterator[File]]]]:
+def _outside(ours: Path, folder: Folder, files: list[File]) -> list[File]:
+    if files and ours.is_relative_to(folder.root.resolve()):
+        return [file for file in files if not file.path.resolve().is_relative_to(ours)]
+    return files
+
+
+def _sightings(folders: Sequence[Folder]) -> Iterator[Sequence[tuple[Folder, Iterable[File]]]]:
     """A few times a second, the files that may have changed."""
     polling = False
     while True:
@@ -90,15 +97,20 @@ def _sightings(folders: Sequence[Folder]) -> Iterator[list[tuple[Folder, Iterato
         try:
             with closing(_changes(roots, polling)) as changes:
                 next(changes)  # the watch begins before the scan, so that no change falls between them
-                yield [(folder, folder.files()) for folder in folders]
-                until = time.monotonic() + RESCAN_SECONDS
+                scanned = {folder: list(folder.files()) for folder in folders}
+                rest = max(RESCAN_SECONDS, sum(map(len, scanned.values())) / _RESCANNED_FILES_A_SECOND)
+                yield [(folder, scanned.pop(folder, [])) for folder in folders]
+                until, look_at = time.monotonic() + rest, 0.0
                 for paths in changes:
-                    if paths & roots or _watchable(folders) != watched or time.monotonic() > until:
+                    if (now := time.monotonic()) > until or paths & roots:
                         break
-                    yield [
-                        (folder, _logs_among(folder, paths) if folder in watched else folder.files())
-                        for folder in folders
-                    ]
+                    found = [(folder, _logs_among(folder, paths)) for folder in watched if paths]
+                    if now >= look_at:
+                        if _watchable(folders) != watched:
+                            break
+                        found += [(folder, folder.files()) for folder in folders if folder not in watched]
+                        look_at = now + _LOOK_SECONDS
+                    yield found
         except (OSError, RuntimeError) as error:  # such as the system's limit on watches
             if not polling:
                 log.warning("Cannot be told of changes, so looking for them instead: %s", error)

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
+import zstandard
 from msgspec.structs import replace
 
 from ingest import models
@@ -46,6 +47,8 @@ from ingest.trace.reading import Reading, covered_by
 # The outlines that are kept have at most so many steps, beside the latest. Each step takes some 200 bytes.
 MOST_STEPS = 200_000
 MOST_RUNS = 200
+# Indexing takes 30 ms a megabyte. A larger pack is left to the pipeline until it is full, as few are.
+INDEXED_BYTES = 400_000
 
 # A change to one of these changes every step's row, or the run's project.
 _FIXED = ("cwd", "repository", "service", "parent_id", "global_keys", "label")
@@ -126,7 +129,7 @@ class _Extension:
     def __init__(
         self, row: models.Run, outline: Outline, news: Run, reading: Reading, end: End | None
     ) -> None:
-        self.row, self.outline, self.portions_read = row, outline, row.portions
+        self.row, self.outline = row, outline
         stored, told = run_of(row, [], []), replace(news, steps=[], calls=[])
         self._stored_steps: dict[int, Step] = {}
         if end:
@@ -207,22 +210,24 @@ class _Extension:
         self.packs, self.entries, known = [], [], self._stored_steps | steps
         for number in sorted({number // STEPS_PER_PACK for number in steps}):
             packed = [known[each] for each in _inside(number) if each < self.step_count]
-            self.packs.append((number, pack(packed)))
-            self.entries.append(entry_of_steps(number, packed))
+            self.packs.append((number, data := pack(packed)))
+            if len(packed) == STEPS_PER_PACK or zstandard.frame_content_size(data) <= INDEXED_BYTES:
+                self.entries.append(entry_of_steps(number, packed))
 
     def is_current(self) -> bool:
-        row = row_of(self.row.key, self.row.person_id)
-        if not row or (version_of(row), row.portions) != (self.outline.version, self.portions_read):
-            return False
-        return load_prices() == self.prices
+        row = self.row
+        now = execute(
+            "SELECT revision, portions, person_id FROM ingest_run WHERE id = %s AND NOT withdrawn", row.id
+        )
+        return now == [(row.revision, row.portions, row.person_id)] and load_prices() == self.prices
 
     def write(self, origin: Origin) -> bool:
         """Call it while `writing`. Gives False, and writes nothing, if the run was deleted."""
         row, run = self.row, self.heading
+        covers_more = self.portions != portions_of(row)
         set_portions(row, self.portions)
         if not self.changes_run:
-            if row.portions != self.portions_read:
-                update_objects([row], ["portions"])
+            update_objects([row] if covers_more else [], ["portions"])
             return True
         former_place = row.place_id
         clue = clue_of(run, row.clue_name or row.unmerged_project.name, origin.local)
@@ -242,7 +247,7 @@ class _Extension:
         row.revision += 1
         self.outline.version = version_of(row)
         self.outline.forget(self.steps.before.values(), self.calls.before.values())
-        self.outline.note_calls(self.calls.after.items())
+        self.outline.note_calls(self.calls.after)
         self.outline.note_steps(self.steps.after.items())
         return True
 
@@ -250,9 +255,9 @@ class _Extension:
         before, after = (work_of(calls.values()) for calls in self.calls)
         if self.changes_heading or after - self.outline.work or before - after:
             self.entries.append(entry_of_heading(entries.stored_heading(self.row)))
-        for entry in self.entries:
-            entries.remove(self.row.id, entry.block, entry.block)
-        entries.add(self.row.id, self.entries)
+        entries.replace(self.row.id, self.entries)
+        for block in {number for number, _ in self.packs} - {entry.block for entry in self.entries}:
+            entries.make_again(self.row.id, block)
 
     def _add_up(self) -> None:
         row, outline = self.row, self.outline

@@ -1,18 +1,29 @@
 """What must be known of a whole stored run to add to it. It has no text, and is read once for many steps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
+
+from msgspec import Struct
 
 from ingest import models, trace
 from ingest.models.runs import STEPS_PER_PACK
-from ingest.search.texts import Work, work_of
+from ingest.search.texts import CALL_FIELDS, Work, work_of
 from ingest.store.copies import relatives_of
-from ingest.store.database import in_pages, unpack
-from ingest.store.load import load_calls
+from ingest.store.database import execute, in_pages, unpack
 from ingest.store.save import asks
 from ingest.store.totals import RunningSums
 
 _PACKS_AT_ONCE = 10
+_CALLS = f"""
+    SELECT number, key, estimated AND aside, {", ".join(CALL_FIELDS)} FROM ingest_modelcall WHERE run_id = %s
+"""
+
+
+class _Keys(Struct):
+    """A step of a pack, of which no text is decoded."""
+
+    key: str
+    call: str | None = None
 
 
 class Outline:
@@ -28,11 +39,17 @@ class Outline:
         self.relatives = relatives_of(row.id) if row.global_keys else set()
         self.sums = RunningSums(row.id, row.started_at)
 
-        self.note_calls(enumerate(load_calls(row.id)))
-        for number, data in in_pages(
-            row.packs.order_by("number").values_list("number", "data"), _PACKS_AT_ONCE
-        ):
-            self.note_steps(enumerate(unpack(data, list[trace.Step]), number * STEPS_PER_PACK))
+        for number, key, is_sum, *work in execute(_CALLS, row.id):
+            self.calls[key] = number
+            self.has_sums |= bool(is_sum)
+            self.work.add(tuple(each or None for each in work))
+        packs = row.packs.order_by("number").values_list("number", "data")
+        for number, data in in_pages(packs, _PACKS_AT_ONCE):
+            first = number * STEPS_PER_PACK
+            self.note_steps(enumerate(unpack(data, list[_Keys]), first))
+            if self.opening is None:
+                steps = enumerate(unpack(data, list[trace.Step]), first)
+                self.opening = next((place for place, step in steps if asks(step)), None)
 
     def forget(self, steps: Iterable[trace.Step], calls: Iterable[trace.ModelCall]) -> None:
         """Drop the numbers of those that were replaced."""
@@ -41,20 +58,17 @@ class Outline:
         for call in calls:
             del self.calls[call.key]
 
-    def note_calls(self, calls: Iterable[tuple[int, trace.ModelCall]]) -> None:
-        for number, call in calls:
-            self.calls[call.key] = number
-            self.has_sums |= call.is_sum
-            self.work |= work_of([call])
+    def note_calls(self, calls: Mapping[int, trace.ModelCall]) -> None:
+        self.calls |= {call.key: number for number, call in calls.items()}
+        self.has_sums |= any(call.is_sum for call in calls.values())
+        self.work |= work_of(calls.values())
 
-    def note_steps(self, steps: Iterable[tuple[int, trace.Step]]) -> None:
-        """Take steps in their order, after their model calls."""
+    def note_steps(self, steps: Iterable[tuple[int, trace.Step | _Keys]]) -> None:
+        """Take steps, after their model calls."""
         for number, step in steps:
             self.steps[step.key] = number
             if step.call is not None and step.call not in self.calls:
                 self.lacking.add(step.call)
-            if self.opening is None and asks(step):
-                self.opening = number
 
 
 def version_of(row: models.Run) -> tuple[Any, ...]:

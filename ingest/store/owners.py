@@ -37,6 +37,11 @@ def folders_of(imports: QuerySet[Import]) -> dict[Path, int | None]:
 
 
 def handed_folders() -> dict[Path, int | None]:
+    # Most stores have none, and this is asked at every change of a followed log.
+    if not execute(
+        "SELECT 1 FROM ingest_import WHERE person_id IS NOT NULL AND source IN (%s, %s) LIMIT 1", *_LOCAL
+    ):
+        return {}
     return folders_of(Import.objects.exclude(person=None))
 
 

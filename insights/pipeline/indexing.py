@@ -8,11 +8,10 @@ from insights.pipeline.stage import Attempt, Id, Stage
 
 
 def _index(attempt: Attempt) -> None:
-    made = [entry for row in Run.objects.filter(id=attempt.id) for entry in entries.made_for(row)]
+    made = [entry for row in Run.objects.filter(id=attempt.id) for entry in entries.lacking(row)]
     with writing():
         if attempt.is_current():
-            entries.remove(attempt.id)
-            entries.add(attempt.id, made)
+            entries.replace(attempt.id, made)
             UnindexedRun.objects.filter(run=attempt.id).delete()
             attempt.stage.records([attempt.id]).delete()  # `UnindexedRun` alone says what is due
             attempt.finished = True

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ingest.sources.following.log import FollowedLog, Rewritten
+from ingest.sources.following.followed_log import FollowedLog, Rewritten
 from ingest.sources.walk import File
 from ingest.trace.limits import MB
 

@@ -20,8 +20,8 @@ from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.values import hash_of
 from ingest.redact import redact_piece, redact_run, redact_text
 from ingest.sources.following import Following
+from ingest.sources.following.followed_log import FollowedLog
 from ingest.sources.following.growth import Growth
-from ingest.sources.following.log import FollowedLog
 from ingest.sources.push.delta import can_go_in_part, delta, mark, marks_after, marks_of, parts
 from ingest.sources.push.receipts import Receipt, SentRun
 from ingest.sources.walk import File, opened
@@ -188,26 +188,31 @@ class Outgoing:
 
     def _growth(self, blank: Record, growth: Growth, path: Path, receipt: Receipt) -> list[Line]:
         """Give what is new in a run of a followed log, and if possible look at no more of it."""
-        if growth.is_new:
-            return self._news(blank, growth.whole(), path, receipt, local=True)
+        sent_before = set(receipt.runs)
+        if growth.is_new or (lines := self._only_news(blank, growth, path, receipt)) is None:
+            self.logs.note_whole(path, growth.size)
+            lines = self._news(blank, growth.whole(), path, receipt, local=True)
+        return [
+            line._replace(growth_of=growth.size) if line.run.key in sent_before else line for line in lines
+        ]
+
+    def _only_news(self, blank: Record, growth: Growth, path: Path, receipt: Receipt) -> list[Line] | None:
+        """Do as `_news` does, from the changed steps alone. Gives None if that takes the whole run."""
         redact_run(news := growth.news())
         project, sent = _name_project(news, blank.folder, local=True), _sent(news, blank.file, path)
         if self._is_excluded(project):
             self.summary.excluded[project].add(sent.mark)
             receipt.runs.pop(sent.key, None)
             return []
-        before = receipt.runs.get(sent.key)
-        marks = before and marks_after(before, growth, news)
-        if not (before and marks and can_go_in_part(growth.run, marks, before, self.server_knows_size)):
-            self.logs.note_whole(path, growth.size)
-            return self._news(blank, growth.whole(), path, receipt, local=True)
-        if marks == before:
+        if not (before := receipt.runs.get(sent.key)):
+            return None
+        if (marks := marks_after(before, growth, news)) == before:
             return []
-        of_all = replace(blank.reading, size=len(marks.steps) + len(marks.calls))
-        lines = [_line(replace(blank, run=part, reading=of_all), sent) for part in parts(news)]
+        if not can_go_in_part(growth.run, marks, before, self.server_knows_size):
+            return None
+        lines = self._lines(blank, news, len(marks.steps) + len(marks.calls), sent, project)
         receipt.runs[sent.key] = marks
-        self.summary.send(project, sent.mark)
-        return [line._replace(growth_of=growth.size) for line in lines]
+        return lines
 
     def _news(self, blank: Record, run: Run, path: Path, receipt: Receipt, local: bool) -> list[Line]:
         redact_run(run)
@@ -218,9 +223,14 @@ class Outgoing:
         marks = marks_of(run, blank.reading.versions)
         if not (news := delta(run, marks, receipt.runs.get(sent.key))):
             return []
-        of_all = replace(blank.reading, size=size_of(run))
-        lines = [_line(replace(blank, run=part, reading=of_all), sent) for part in parts(news)]
+        lines = self._lines(blank, news, size_of(run), sent, project)
         receipt.runs[sent.key] = marks
+        return lines
+
+    def _lines(self, blank: Record, news: Run, size: int, sent: SentRun, project: str) -> list[Line]:
+        """Write some or all of a run that has so many steps and model calls, and count it as sent."""
+        of_all = replace(blank.reading, size=size)
+        lines = [_line(replace(blank, run=part, reading=of_all), sent) for part in parts(news)]
         self.summary.send(project, sent.mark)
         return lines
 

@@ -7,14 +7,15 @@ from django.db import connection
 from ingest import models, trace
 from ingest.search.entries import HEADING, Entry, entry_of_heading, entry_of_steps
 from ingest.search.texts import CALL_FIELDS, Heading, heading_of
-from ingest.store.database import execute, in_pages, insert, unpack, writing
-from ingest.store.search.ids import ROW_BITS, entry_id
+from ingest.store.database import batches, execute, insert, unpack, writing
+from ingest.store.search.ids import ROW_BITS, block_of, entry_id
 
 # Entries that may wait. Many at once enter the index for a third of the cost, and the last pack of a log that
 # is being followed is replaced every second without touching the index at all.
 _MOST_WAITING = 100
 _LARGE_TERMS = 200_000  # characters. Such an entry does not wait, since every search would read it
 _TERMS_IN_A_ROW = 450_000  # characters, of up to two bytes. PostgreSQL's tsvector holds a megabyte
+_PACKS_AT_ONCE = 20
 _PAGES_AT_ONCE = 1000  # that one transaction merges
 
 
@@ -39,17 +40,30 @@ def remove(run: int, first_block: int = HEADING, last_block: int | None = None) 
         execute(f"DELETE FROM {table} WHERE id BETWEEN %s AND %s", entry_id(run, first_block), end - 1)
 
 
-def make_again(run: int) -> None:
-    """Remove a run's entries, since its text has changed, and have the pipeline make them anew."""
-    remove(run)
-    models.UnindexedRun.objects.get_or_create(run_id=run)
+def make_again(run: int, block: int | None = None) -> None:
+    """Remove a run's entries, or one block's, since its text has changed. The pipeline makes them anew."""
+    remove(run, HEADING if block is None else block, block)
+    execute("INSERT INTO ingest_unindexedrun (run_id) VALUES (%s) ON CONFLICT DO NOTHING", run)
 
 
-def made_for(row: models.Run) -> list[Entry]:
-    """Make all of a stored run's entries, reading a few packs at a time."""
-    packs = in_pages(row.packs.order_by("number").values_list("number", "data"), 20)
-    of_steps = [entry_of_steps(number, unpack(data, list[trace.Step])) for number, data in packs]
-    return [entry_of_heading(stored_heading(row)), *of_steps]
+def replace(run: int, entries: Sequence[Entry]) -> None:
+    """Put entries in the place of those for the same blocks. Call it while `writing`."""
+    for entry in entries:
+        remove(run, entry.block, entry.block)
+    add(run, entries)
+
+
+def lacking(row: models.Run) -> list[Entry]:
+    """Make the entries that a stored run lacks, and its heading's, reading a few packs at a time."""
+    present = {
+        block_of(each) for (each,) in execute("SELECT id FROM ingest_searchentry WHERE run_id = %s", row.id)
+    }
+    numbers = sorted({*row.packs.values_list("number", flat=True)} - present)
+    made = [entry_of_heading(stored_heading(row))]
+    for batch in batches(numbers, _PACKS_AT_ONCE):
+        packs = row.packs.filter(number__in=batch).order_by("number").values_list("number", "data")
+        made += [entry_of_steps(number, unpack(data, list[trace.Step])) for number, data in packs]
+    return made
 
 
 def stored_heading(row: models.Run) -> Heading:
