@@ -20,6 +20,12 @@ Model = TypeVar("Model", bound=models.Model)
 
 _WRITER_LOCK = 0x77686565  # any number that other users of the database will not pick
 _MOST_PARAMETERS = 900  # old SQLite builds allow 999
+# By half of its rows or more, and by enough of them for a bad plan to matter.
+_MUCH_CHANGED = """
+    SELECT relid::regclass::text FROM pg_stat_user_tables
+    WHERE relname ~ '^(ingest|insights)_' AND pg_table_is_visible(relid)
+    AND n_mod_since_analyze > GREATEST(1000, n_live_tup / 2)
+"""
 
 
 @contextmanager
@@ -59,6 +65,13 @@ def rebuild_file() -> None:
                 execute("VACUUM")
         except OperationalError as error:  # it needs room for two more copies
             log.warning("Could not rebuild the store's file, which may keep scraps of old text: %s", error)
+
+
+def update_statistics() -> None:
+    """Have PostgreSQL study the tables that have changed much. It would plan badly for a minute by itself."""
+    if connection.vendor == "postgresql":
+        for (table,) in execute(_MUCH_CHANGED):
+            execute(f"ANALYZE (SKIP_LOCKED) {table}")
 
 
 def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:

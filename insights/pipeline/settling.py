@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from django.db.models import F, QuerySet
 
 from ingest.store import places, writing
+from ingest.store.database import update_statistics
 from insights.detectors import repeated_ask
 from insights.models import Redaction, StageRecord
 from insights.pipeline import guarding
@@ -64,7 +65,9 @@ def settle(
     run_due(PROVE, on_progress, but=but_projects)
     run_due(PLAN, on_progress, but=but_projects)
     run_due(PUBLISH, on_progress)  # those that have lost their levers
+    update_statistics()  # for the sums that follow
     run_due(ROLL_UP, on_progress, but=but_projects)
+    update_statistics()  # and for the pages that read them
     guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
     run_due(INDEX, on_progress)
     wipe_old_bytes()
