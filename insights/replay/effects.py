@@ -26,16 +26,16 @@ class Effect(NamedTuple):
 def effect_on(bill: Bill, changes: Sequence[Changes], assumed: Assumed) -> Effect:
     """Join those of the changes that are for this run. One for its sort of run goes before one for all."""
     own = [each for each in changes if each.are_for(bill)]
-    if not own:
-        return Effect()
-    narrowest = sorted(own, key=lambda each: each.subagents is None)
-    return Effect(
-        threshold=min((each.compact_at for each in own if each.compact_at), default=inf),
-        ttl=next((LIFETIMES[each.cache_ttl] for each in narrowest if each.cache_ttl), 0),
-        model=next((each.model for each in narrowest if each.model), None),
-        trimmed=min(sum(_trimmed(bill, each, assumed) for each in own), bill.prefix),
-        cuts=tuple((call, tuple(each)) for call, each in cuts_of(bill, own, assumed.refetches).items()),
-    )
+    threshold, ttl, model, trimmed, cuts_results = inf, 0, None, 0, False
+    for each in sorted(own, key=lambda each: each.subagents is None):
+        threshold = min(threshold, each.compact_at or inf)
+        ttl = ttl or (LIFETIMES[each.cache_ttl] if each.cache_ttl else 0)
+        model = model or each.model or None
+        trimmed += _trimmed(bill, each, assumed) if each.trim_prefix else 0
+        cuts_results |= bool(each.output_limit or each.shortened)
+    cuts = cuts_of(bill, own, assumed.refetches) if cuts_results else {}
+    by_call = tuple([(call, tuple(each)) for call, each in cuts.items()])
+    return Effect(threshold, ttl, model, min(trimmed, bill.prefix), by_call)
 
 
 def _trimmed(bill: Bill, changes: Changes, assumed: Assumed) -> int:

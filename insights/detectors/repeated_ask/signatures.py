@@ -38,5 +38,9 @@ except ImportError:  # a later release is arranged otherwise
 
 def signatures_of(sets: Iterable[list[int]], length: int) -> NDArray[np.uint64]:
     """Give a row of `length` hashes, of 32 bits each, for each set of numbers."""
-    sketches = MinHash.generator(sets, num_perm=length, hashfunc=int, scheme=SCHEME)
-    return np.array([each.digest() for each in sketches], np.uint64)
+    sketch, rows = MinHash(num_perm=length, hashfunc=int, scheme=SCHEME), []
+    for numbers in sets:
+        sketch.clear()  # a new one, or a copy, takes longer to make than to fill
+        sketch.update_batch(numbers)
+        rows.append(sketch.digest())
+    return np.array(rows, np.uint64)
