@@ -21,8 +21,9 @@ _IS_NAME = lazy(rf"(?!HEAD$|[/.@]|.*\.\.){_NAME}(?<![/.])")
 _FILE = lazy(r".*\.[a-z]{1,4}")
 _COMMIT = lazy(r"[0-9a-f]{7,40}")
 # Each is believed only beside a command that prints it. The group is named for what it shows.
+# It begins with a line break, which `re` finds far sooner than a `^`.
 _SHOWN = lazy(
-    rf"^(?:(?:Switched to (?:a new |and reset )?branch|Already on|Reset branch) '(?P<switch>{_NAME})'"
+    rf"\n(?:(?:Switched to (?:a new |and reset )?branch|Already on|Reset branch) '(?P<switch>{_NAME})'"
     r"|(?P<detach>HEAD is now at )"
     rf"|On branch (?P<status>{_NAME})"
     r"|(?P<detached>HEAD detached (?:at|from) |## HEAD \(no branch\))"
@@ -109,7 +110,7 @@ def _shown(commands: Sequence[Command], output: str) -> Iterator[Sighting]:
         yield Sighting("" if lines[0] == "HEAD" else lines[0], moved=False)
     elif lines and _asks_branch(commands[0]) and _is_typical(lines[0]):
         yield Sighting(lines[0], moved=False)
-    for found in () if ran.isdisjoint(_PRINTING) else _SHOWN.finditer(output):
+    for found in () if ran.isdisjoint(_PRINTING) else _SHOWN.finditer(f"\n{output}"):
         sort = found.lastgroup or ""
         name, tracks, _ = found[sort].partition("...")
         if ran.isdisjoint(_PRINTED_BY[sort]):

@@ -8,6 +8,8 @@ from ingest.redact import redact_run
 from insights.detectors.base import Finding
 from insights.detectors.fix import Evidence
 from insights.detectors.shared.needless_rules import why_needless, without_odd_example
+from insights.models import Insight
+from insights.pipeline.instructions import Instructions
 from insights.upkeep.retention import expire
 from tests.insights.fixes.samples import calling_rspec, fix_of, performing
 
@@ -103,6 +105,16 @@ def test_a_rule_that_the_project_s_loaded_instructions_give_is_not_offered(path,
 def test_instructions_that_a_run_read_count_unless_they_came_after_the_problem(number, given):
     reading = calling_rspec(number, fails=False).read("/home/dev/shop/CLAUDE.md", f"     1→{ORDER}")
     assert bool(fix_of("recurring-error", reading, *map(calling_rspec, range(3))).rule) is not given
+
+
+@pytest.mark.django_db
+def test_runs_are_read_once_for_all_who_ask_for_their_instructions(django_assert_num_queries):
+    reading = calling_rspec(-1, fails=False).read("/home/dev/shop/CLAUDE.md", f"     1→{ORDER}")
+    fix_of("recurring-error", reading, *map(calling_rspec, range(3)))
+    insight, instructions = Insight.objects.get(kind="recurring-error"), Instructions()
+    assert instructions.of(insight) == {"CLAUDE.md": ORDER}
+    with django_assert_num_queries(2):  # for the insight's runs and the project's
+        assert instructions.of(insight) == {"CLAUDE.md": ORDER}
 
 
 @pytest.mark.django_db
