@@ -14,7 +14,7 @@ from ingest.trace import Piece, Run
 from ingest.trace.comparing import common_start, copy_from
 from ingest.trace.limits import MB
 
-MOST_BYTES = 120 * MB  # of all together, which leaves a worker room to analyse the largest
+MOST_BYTES = 100 * MB  # of all together, which leaves a worker room to analyse the largest
 MOST_ASSEMBLIES = 200  # more than are likely to grow at once
 _BYTES_A_PIECE = 3000  # beyond its text: its span, its steps, and what lets an assembler go back
 

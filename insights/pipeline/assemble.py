@@ -11,6 +11,7 @@ from ingest.store.extending import Extended
 from ingest.trace.reading import FIRST_VERSIONS
 from insights.pipeline import pacing
 from insights.pipeline.arrivals import ANALYSING, COMPARING, LARGE_RUN, analyse, follow_up
+from insights.pipeline.refreshing import refresh
 from insights.pipeline.runner import OnProgress, run_all
 from insights.pipeline.stage import Attempt, Id, Stage, unrecorded
 
@@ -61,7 +62,11 @@ def _build_and_analyse(attempt: Attempt) -> None:
 
 
 def _build_and_follow_up(attempt: Attempt) -> None:
-    if stored := _build(attempt):
+    stored = _build(attempt)
+    if isinstance(stored, Stored) and stored.row.revision == 1 and stored.row.step_count < LARGE_RUN:
+        analyse(stored)  # while it is in memory. Most traces are short, and come whole
+        follow_up(stored.row, here=False)
+    elif stored:
         follow_up(stored.row)
     else:  # telemetry that makes no run of its own may have changed its log's, or withdrawn an earlier one
         with writing():
@@ -83,15 +88,19 @@ def assemble_arrivals(on_progress: OnProgress = lambda: None) -> None:
     All that follows from a run is done at its own pace, so this costs the same in a store of any size.
     """
     resting = pacing.resting(ASSEMBLING) | pacing.resting(MATCHING)
+    small = []
     for each in sorted(set(_ON_ARRIVAL.due()) - resting):
         if execute(_HAS_MORE_PIECES, each, LARGE_RUN):
             task = MATCHING if execute(_HAS_LOG, each) else ASSEMBLING
             with writing():
                 pacing.note(task, each)
             pacing.take_turn(task, each, [assemble_followed])
+            on_progress()
         else:
-            run_all(_ON_ARRIVAL, [each])
-        on_progress()
+            small.append(each)
+    if small:
+        run_all(_ON_ARRIVAL, small, on_progress)
+        refresh()
     pacing.book()
 
 
