@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ingest.search.folding import WORD, fold, is_symbol
-from ingest.search.terms import PART, SHORTEST_START, TERM_BYTES
+from ingest.search.terms import AFTER_LETTER, CAMEL_PART, SHORTEST_START, TERM_BYTES
 
 # Each word is another question to the index.
 MOST_CHARACTERS = 1000
@@ -13,11 +13,12 @@ MOST_NEEDLES = 32
 
 _PHRASE_OR_WORD = re.compile(r'"([^"]*)"|([^\s"]+)')
 _CURLY_QUOTES = str.maketrans("“”„\0", '""" ')
-_CLOSING = "*.,;:!?"  # after a word, these end a sentence or ask for what search does anyway
+# Around a word these belong to the sentence, or ask for what search does anyway.
+_OPENING, _CLOSING = "('`", ")'`*.,;:!?"
 _WORDS = re.compile(rb"[%b]+" % WORD)
 _AS_IN_JSON = re.compile(rb'[^\0- "\\]+')  # what it does not escape
-_BEGINS_WORD = re.compile(rb"(?<![%b])" % WORD)
-_BEGINS_PART = re.compile(rb"(?<![%b])|%b" % (WORD, PART))
+_BEGINS_SHORT_WORD = re.compile(rb"(?<![%b])|%b" % (WORD, AFTER_LETTER))
+_BEGINS_WORD = re.compile(rb"%b|%b" % (_BEGINS_SHORT_WORD.pattern, CAMEL_PART))
 _BEGINS_ANYWHERE = re.compile(b"")
 # A space in a phrase stands for line breaks and marks too. The bound keeps a rule of dashes from being slow.
 _GAP = rb"[^%b\0]{1,100}?" % WORD
@@ -42,7 +43,7 @@ class Needle:
         if not (self.words and folded.startswith(self.words[0])):
             self._start = _BEGINS_ANYWHERE
         else:
-            self._start = _BEGINS_PART if len(self.words[0]) >= SHORTEST_START else _BEGINS_WORD
+            self._start = _BEGINS_WORD if len(self.words[0]) >= SHORTEST_START else _BEGINS_SHORT_WORD
         # Whether the index alone tells which blocks have it.
         self.is_certain = self.words == [folded.strip(b"\x01")] and len(self.words[0]) < TERM_BYTES
         # What a step's JSON has, in lower case, if the step has the needle and `folding.is_plain`.
@@ -80,5 +81,5 @@ def parse(typed: str) -> Query:
 
 
 def _bare(word: str) -> str:
-    bare = word.rstrip(_CLOSING)
+    bare = word.lstrip(_OPENING).rstrip(_CLOSING)
     return bare if bare[-1:].isalnum() else word

@@ -4,10 +4,15 @@ A term is the start of a folded word in lower case, and a mark of how often its 
 Whoever changes that, or `folding`, must add a migration that lists every run as an `UnindexedRun`.
 """
 
+from ingest.search.folding import WORD
+
 TERM_BYTES = 16  # of a word. What follows them is checked in the stored text
 LEVELS = (1, 2, 4, 16)  # the fewest times that a block has a word, for each level
 SHORTEST_START = 3  # bytes. A shorter word of a query is found only whole, since it begins too many others
-PART = rb"(?=[A-Z][a-z]{2})|(?<=[a-z])(?=[A-Z]{3})"  # where one begins, as in `parseConfig` and `parseURL`
+# Where a part of a word begins. The first is as in `parseConfig` and `parseURL`. The second, which may be
+# short, follows a single letter: as in `v1.2`, and after the `\n` of a string in JSON.
+CAMEL_PART = rb"(?=[A-Z][a-z]{2})|(?<=[a-z])(?=[A-Z]{3})"
+AFTER_LETTER = rb"(?<=(?<![%b])[A-Za-z])(?=[0-9])|(?<=\\[nt])(?=[%b])" % (WORD, WORD)
 
 
 def level_mark(level: int) -> str:

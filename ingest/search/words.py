@@ -72,7 +72,7 @@ class _Text:
     """A folded text, and its words."""
 
     def __init__(self, folded: bytes) -> None:
-        padded = b"".join((b" ", folded, b" " * TERM_BYTES))
+        padded = b"".join((b"  ", folded, b" " * TERM_BYTES))
         blanked = padded.translate(_BLANKED)
         self._bytes = np.frombuffer(padded, np.uint8)
         self._eights = np.ndarray(
@@ -83,11 +83,19 @@ class _Text:
         self.words = self._words(edges[::2] + 1, edges[1::2] + 1)
 
     def parts(self) -> tuple[_Words, Numbers]:
-        """Give the rest of a word from each place where `terms.PART` matches, and that word's number."""
-        lower, upper = (self._bytes - np.uint8(ord(first)) < 26 for first in "aA")
-        capitalised = self._in_word[:-3] & lower[2:-1] & lower[3:]
-        acronym = lower[:-3] & upper[2:-1] & upper[3:]
-        starts = np.flatnonzero(upper[1:-2] & (capitalised | acronym)) + 1
+        """Give the rest of a word from each of its parts, as `terms` defines them, and that word's number."""
+        data, in_word = self._bytes, self._in_word
+        lower, upper = data - np.uint8(ord("a")) < 26, data - np.uint8(ord("A")) < 26
+        digit = data - np.uint8(ord("0")) < 10
+
+        def at(mask: Numbers, distance: int) -> Numbers:
+            return mask[2 + distance : len(mask) - 3 + distance]
+
+        capitalised = at(in_word, -1) & at(lower, 1) & at(lower, 2)
+        acronym = at(lower, -1) & at(upper, 1) & at(upper, 2)
+        numbered = ~at(in_word, -2) & at(lower | upper, -1) & at(digit, 0)
+        escaped = at(data == ord("\\"), -2) & at((data == ord("n")) | (data == ord("t")), -1) & at(in_word, 0)
+        starts = np.flatnonzero(at(upper, 0) & (capitalised | acronym) | numbered | escaped) + 2
         within = np.searchsorted(self.words.starts, starts) - 1
         return self._words(starts, self.words.starts[within] + self.words.lengths[within]), within
 

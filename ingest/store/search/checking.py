@@ -19,7 +19,8 @@ from ingest.store.search.candidates import Block, Candidates
 from ingest.store.search.entries import stored_heading
 
 _RUNS_AT_ONCE = 64  # whose likeliest packs are read in one query
-_STEP_WORK = 1000  # bytes of text that take as long to read as a step does to open
+# Work is counted in bytes of text. Opening a step, or a block, takes as long as reading this many.
+_STEP_WORK, _BLOCK_WORK = 1000, 100_000
 _STEPS_AHEAD = 3  # after a hit, in which a better one is looked for
 _LABELS = {
     trace.Kind.PROMPT: "Prompt",
@@ -38,7 +39,7 @@ class Checked(NamedTuple):
     matches: bool
     hit: Hit | None
     together: bool  # whether the hit has the needles in a row
-    in_vain: int  # the work on blocks that lacked a needle: bytes read, and `_STEP_WORK` for each step
+    in_vain: int  # the work on blocks that lacked a needle
 
 
 def check(runs: Sequence[int], query: Query, candidates: Candidates) -> Iterator[Checked]:
@@ -64,7 +65,7 @@ class _Reader:
         in_vain = 0
         for block in blocks:
             if self._needs(block.needles):
-                self._work = 0
+                self._work = _BLOCK_WORK
                 self._read(block)
                 in_vain += self._work if self._needs(block.needles) else 0
         hit = self._best.hit(self._in_best) if self._best and not self._unproven else None

@@ -8,9 +8,9 @@ from ingest.search import words
 from ingest.search.folding import WORD, fold
 from ingest.search.passages import Passage
 from ingest.search.query import MOST_NEEDLES, parse
-from ingest.search.terms import LEVELS, PART, stem_of
+from ingest.search.terms import AFTER_LETTER, CAMEL_PART, LEVELS, stem_of
 
-BITS = ["a", "to", "parse", "Config", "URL", "x9", "internationalised", "é", "Ж", "語", "→", *"  \n._-/"]
+BITS = ["a", "to", "parse", "Config", "URL", "x9", "\\n", "internationalised", "é", "Ж", "語", "→", *"  \n._-/"]
 
 
 def any_text(chance, length):
@@ -20,7 +20,8 @@ def any_text(chance, length):
 def plain_terms(folded):
     """What the arrays should come to."""
     whole = re.findall(rb"[%b]+" % WORD, folded)
-    parts = [word[each.start() :] for word in whole for each in re.finditer(PART, word) if each.start()]
+    starts = re.finditer(rb"(?<=[%b])(?=(?:%b|%b)([%b]+))" % (WORD, CAMEL_PART, AFTER_LETTER, WORD), folded)
+    parts = [each[1] for each in starts]
     return {
         f"{stem}_{sum(count >= each for each in LEVELS) - 1}"
         for found in (whole, parts)

@@ -53,6 +53,7 @@ def everything():
     builder.tool("mcp__db__lookup", {"where": [{"port": 5432}]}, "on 127.0.0.1:8080, 100% up")
     builder.read("/srv/shop/src/a/b.py", "tryParseConfig(parse_options) HTTPServer")
     builder.reply("设置数据库连接。ファイルを開く ไม่พบไฟล์ 데이터베이스를 Ошибка соединения ＡＢＣ")
+    builder.reply('{"notes": "v1.22.3\\nUpgraded"}')
     for _ in range(100):
         builder.reply("more")
     builder.reply("zebra").run.calls[-1].branch = "fix/later-on"
@@ -67,6 +68,7 @@ FOUND = """
     | b.py | .py | parseConfig | config | parse_options | parse_opt | options | server
     | 数据库 | 数 | 连接 | ファイル | ไฟล์ | 데이터 | 베이스 | ошибка | СОЕДИН | abc | zebra gladly nightly
     | zebra* | "zebra | “very soon” | "Nightly job"
+    | 1.22.3 | upgraded | (zebra)
 """
 NOT_FOUND = """
     "soon very" | "ending gladly" | "zebr" | ebra | zebra giraffe | --verify | a.py
