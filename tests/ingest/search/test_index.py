@@ -10,7 +10,21 @@ from ingest.search.passages import Passage
 from ingest.search.query import MOST_NEEDLES, parse
 from ingest.search.terms import AFTER_LETTER, CAMEL_PART, LEVELS, stem_of
 
-BITS = ["a", "to", "parse", "Config", "URL", "x9", "\\n", "internationalised", "é", "Ж", "語", "→", *"  \n._-/"]
+BITS = [
+    "a",
+    "to",
+    "parse",
+    "Config",
+    "URL",
+    "x9",
+    "\\n",
+    "internationalised",
+    "é",
+    "Ж",
+    "語",
+    "→",
+    *"  \n._-/",
+]
 
 
 def any_text(chance, length):

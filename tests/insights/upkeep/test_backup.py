@@ -38,7 +38,8 @@ def lines_of(data):
     return zstandard.ZstdDecompressor().stream_reader(data).read().splitlines(keepends=True)
 
 
-def test_a_restored_store_has_the_same_report_states_and_accounts_and_goes_on_working(client):
+def test_a_restored_store_has_the_same_report_states_and_accounts_and_goes_on_working(client, monkeypatch):
+    monkeypatch.setattr("ingest.store.search.entries._MOST_WAITING", 0)
     ada = person("ada")
     token = bearer(ada, "read")
     deleted = calm("deleted")
@@ -52,6 +53,8 @@ def test_a_restored_store_has_the_same_report_states_and_accounts_and_goes_on_wo
     assert (build(Filter(), LOCAL), list(Event.objects.order_by("id").values())) == (report, history)
     assert sorted(lines_of(backed_up())) == sorted(lines_of(data))
     assert client.get("/api/v1/insights/", headers=token).json()["results"][0]["status"] == "fixed"
+    found = (client.get("/api/v1/runs/", {"q": word}, headers=token).json() for word in ("unicode", "npm"))
+    assert [len(each["results"]) for each in found] == [1, 0]
     assert [bool(row) for row in put(deleted, calm(), person=ada.id)] == [False, True]
 
 
