@@ -1,5 +1,6 @@
 """Child processes that never outlive their parent."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -33,6 +34,7 @@ def become_child() -> None:
     """Leave Ctrl-C to the parent, and end with it, even when it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     die_on_signals()
+    gc.freeze()  # a collection would look at all that a fork shares with its parent, and so copy it
 
     def follow() -> None:
         if parent := multiprocessing.parent_process():

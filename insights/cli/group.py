@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 
@@ -63,6 +64,7 @@ def wheelspin() -> None:
 
 def run() -> None:
     collect_seldom()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads spin, on cores that we use
     stop_on_signals()
     atexit.register(gc.freeze)
     from django.core.exceptions import ImproperlyConfigured

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
+from functools import partial
 
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError
@@ -48,11 +49,20 @@ def run_all(stage: Stage, ids: Sequence[Id], on_progress: OnProgress = lambda: N
         suspects = _run_apart(stage, suspects, on_progress)
 
 
-def on_all_cores(work: Callable[[Sequence[Id]], object], ids: Sequence[Id]) -> None:
-    """Do what can be done of some subjects in child processes. Whatever fails there stays due."""
-    if len(ids) > 1:
+def on_all_cores(*stages: Stage, work: Callable[[Sequence[Id]], object] | None = None) -> None:
+    """Do what is due of these stages in child processes, in any order. Whatever fails there stays due.
+
+    `work` takes the place of a stage's own, for some subjects at a time.
+    """
+    tasks = [
+        (work or partial(run_here, stage), batch)
+        for stage in stages
+        for ids in [stage.due()]
+        for batch in batches(ids, len(ids) // (8 * cores()) + 1)
+    ]
+    if len(tasks) > 1:
         with new_pool(cores()) as pool, suppress(BrokenProcessPool):
-            wait([pool.submit(work, batch) for batch in batches(ids, len(ids) // (8 * cores()) + 1)])
+            wait([pool.submit(*task) for task in tasks])
 
 
 def run_here(stage: Stage, ids: Sequence[Id], on_progress: OnProgress = lambda: None) -> list[Id]:

@@ -1,6 +1,7 @@
 """Run the stages in their order."""
 
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection
 
 from django.db.models import F, QuerySet
 
@@ -27,7 +28,8 @@ from insights.pipeline.redaction import hide_secrets, wipe_old_bytes
 from insights.pipeline.refreshing import publishing, settle_soon
 from insights.pipeline.removal import remove_withdrawn
 from insights.pipeline.rollups import ROLL_UP
-from insights.pipeline.runner import OnProgress, on_all_cores, run_due, run_here
+from insights.pipeline.runner import OnProgress, on_all_cores, run_due
+from insights.pipeline.stage import Stage
 
 
 def settle(
@@ -47,22 +49,25 @@ def settle(
     remove_withdrawn()
     copy_settings()
     trace_old_merges()
-    for stages, in_a_child, left_out in (
-        ((PRICE, DAYS), None, ()),
-        ((PROFILE, DETECT), analyse_again, but_runs),
-        (tuple(comparisons().values()), _compare, but_projects),
-    ):
-        if in_parallel and in_a_child:
-            on_all_cores(in_a_child, stages[0].due())
-        for stage in stages:
-            run_due(stage, on_progress, but=left_out)
+    for stage in (PRICE, DAYS):
+        run_due(stage, on_progress)
     if in_parallel:
-        on_all_cores(_charge, CHARGE.due())
+        on_all_cores(PROFILE, work=analyse_again)
+    for stage in (PROFILE, DETECT):
+        run_due(stage, on_progress, but=but_runs)
+    if in_parallel:
+        on_all_cores(*_comparisons_without_a_model())
+    for stage in comparisons().values():
+        run_due(stage, on_progress, but=but_projects)
+    if in_parallel:
+        on_all_cores(CHARGE)
     for _ in range(2):  # an insight that inherits "false alarm" as it is published is then charged again
         run_due(CHARGE, on_progress)
         with publishing():
             run_due(PUBLISH, on_progress)
     run_due(PROVE, on_progress, but=but_projects)
+    if in_parallel:
+        on_all_cores(PLAN)
     run_due(PLAN, on_progress, but=but_projects)
     run_due(PUBLISH, on_progress)  # those that have lost their levers
     update_statistics()  # for the sums that follow
@@ -79,15 +84,10 @@ def finish_redacting() -> None:
         settle()
 
 
-def _compare(projects: Sequence[int]) -> None:
-    """Compare these projects' runs, but for grouping their asks: each child would load its own model."""
-    for kind, stage in comparisons().items():
-        if kind != repeated_ask.DETECTOR.kind:
-            run_here(stage, sorted({*projects} & {*stage.due()}))
-
-
-def _charge(ids: Sequence[int]) -> None:
-    run_here(CHARGE, ids)
+def _comparisons_without_a_model() -> list[Stage]:
+    """List the comparisons that child processes may do. Each would load an embedding model of its own."""
+    asks = repeated_ask.DETECTOR.kind if os.environ.get("WHEELSPIN_EMBEDDING_MODEL") else None
+    return [stage for kind, stage in comparisons().items() if kind != asks]
 
 
 def try_again(records: QuerySet[StageRecord]) -> int:
