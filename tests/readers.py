@@ -16,7 +16,7 @@ def readers(version, mistake=None):
     """Give every source this version. Each run that is read or assembled goes through `mistake`."""
 
     def misread(read):
-        return lambda file: (mistake(item) if isinstance(item, Run) else item for item in read(file))
+        return lambda log: (mistake(item) if isinstance(item, Run) else item for item in read(log))
 
     def misassemble(assemble):
         return lambda *arguments: (run := assemble(*arguments)) and mistake(run)
@@ -27,7 +27,8 @@ def readers(version, mistake=None):
             patch.setitem(formats.SOURCES, name, source._replace(version=version))
             reader = import_module(f"{source.package}.reader")
             if mistake and name != "pushed":
-                patch.setattr(reader, "read", misread(reader.read))
+                owner, method = (reader.Log, "runs") if hasattr(reader, "Log") else (reader, "read")
+                patch.setattr(owner, method, misread(getattr(owner, method)))
                 if source.assemble:
                     patch.setattr(reader, "assemble", misassemble(reader.assemble))
         yield

@@ -44,17 +44,18 @@ def _waiting(stage: Stage) -> list[Id]:
     return _stale(stage) + ([] if is_first else unrecorded(stage))
 
 
-def _build(attempt: Attempt) -> Stored | Extended | None:
-    """Build a run, and give it if it changed."""
+def _build(attempt: Attempt, is_live: bool) -> Stored | Extended | None:
+    """Build a run, and give it if it changed. One from a file is held in memory only once it has grown."""
     assembly = next(iter(select(Assembly, "id = %s", attempt.id)), None)
-    result = assembly and pieces.assemble(assembly, may_grow=assembly.stale)
+    may_grow = is_live or bool(assembly and assembly.stale and assembly.run_id)
+    result = assembly and pieces.assemble(assembly, may_grow)
     with writing():
         attempt.finish()
     return result if isinstance(result, Stored | Extended) else None
 
 
 def _build_and_analyse(attempt: Attempt) -> None:
-    if stored := _build(attempt):
+    if stored := _build(attempt, is_live=False):
         if stored.row.id in pacing.resting(ANALYSING):
             follow_up(stored.row)
         elif isinstance(stored, Stored):  # any other is not in memory, and the later stages load it
@@ -62,7 +63,7 @@ def _build_and_analyse(attempt: Attempt) -> None:
 
 
 def _build_and_follow_up(attempt: Attempt) -> None:
-    stored = _build(attempt)
+    stored = _build(attempt, is_live=True)
     if isinstance(stored, Stored) and stored.row.revision == 1 and stored.row.step_count < LARGE_RUN:
         analyse(stored)  # while it is in memory. Most traces are short, and come whole
         follow_up(stored.row, here=False)

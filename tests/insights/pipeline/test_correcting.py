@@ -63,7 +63,7 @@ class Laptop:
         with closing(Receipts(self.folder / "receipts", "server", "token")) as receipts:
             push.Push(receipts, ()).send(walk(self.logs), self)
 
-    def send(self, packed):
+    def send(self, packed, at_once=False):
         self.sent += map(json.loads, zstandard.decompress(packed).splitlines()[1:])
         arrival = uploads.receive(io.BytesIO(packed), "push.jsonl.zst", None)
         assert work() == []
