@@ -74,9 +74,10 @@ def _settle(job: Job) -> None:
 def _replay(job: Job) -> None:
     """Replay some of the runs that are due. While a log is growing, they too are taken at a pace."""
     growing = pacing.resting(REPLAYING)
+    due = REPLAY.due(but=growing)
 
     def replays() -> Iterator[None]:
-        for runs in batches(REPLAY.due(but=growing), _RUNS_REPLAYED_AT_ONCE):
+        for runs in batches(due, _RUNS_REPLAYED_AT_ONCE):
             run_all(REPLAY, runs, partial(_forgive, job))
             yield
 
