@@ -97,27 +97,43 @@ def _charge(run_id: int) -> tuple[list[Finding], set[str]]:
     rows = _findings(run_id)
     if not rows:
         return [], set()
-    before = [[getattr(row, name) for name in CHARGE_FIELDS] for row in rows]
-    charge(rows, _basis(rows[0].run, max(max(row.steps) for row in rows)))
-    changed = [
-        row
-        for row, was in zip(rows, before, strict=True)
-        if was != [getattr(row, name) for name in CHARGE_FIELDS]
-    ]
+    before = {row.id: _charge_of(row) for row in rows}
+    run = rows[0].run
+    if earlier := _earlier_basis(run, rows):
+        charge(rows, earlier)
+        rows = [row for row in rows if max(row.steps) < len(earlier.steps)]
+    else:
+        laid = laid_out(run)
+        charge(rows, Basis(profile_of(run, laid.layout), billed_steps(run_id), laid.work))
+    changed = [row for row in rows if _charge_of(row) != before[row.id]]
     return changed, {row.insight_id for row in (*changed, *(row for row in rows if not row.charged))}
 
 
-def _basis(run: Run, last_cited: int) -> Basis:
-    """Load what a run is charged by. One that has grown is laid out again only if its new steps are cited."""
-    steps, packed = billed_steps(run.id), packed_layout(run.id)
-    if packed and last_cited < (packed.steps or 0) < run.step_count and (earlier := as_profiled(run, packed)):
-        work = earlier.laid.work
-        known = [
-            each if (each.call or 0) < len(work) else BilledStep(each.kind, None, each.at) for each in steps
-        ]
-        return Basis(earlier.profile, known[: earlier.steps], work)
-    laid = laid_out(run)
-    return Basis(profile_of(run, laid.layout), steps, laid.work)
+def _charge_of(row: Finding) -> list[object]:
+    return [getattr(row, name) for name in CHARGE_FIELDS]
+
+
+def _earlier_basis(run: Run, rows: Sequence[Finding]) -> Basis | None:
+    """Load a run that has grown as it was last profiled, which spares laying it out again.
+
+    The findings in its later steps then keep the charges that `stretches` gave them. None if one cannot.
+    """
+    extent = extent_of(run.id)
+    if extent is None or extent.steps >= run.step_count:
+        return None
+    later = (row for row in rows if max(row.steps) >= extent.steps and not row.folded)
+    if any(bool(row.waste_tokens) != _counts(row.insight) for row in later):
+        return None
+    if (earlier := as_profiled(run, packed_layout(run.id))) is None:
+        return None
+    calls, steps = len(earlier.laid.work), billed_steps(run.id)[: earlier.steps]
+    known = [each if (each.call or 0) < calls else BilledStep(each.kind, None, each.at) for each in steps]
+    return Basis(earlier.profile, known, earlier.laid.work)
+
+
+def _counts(insight: Insight) -> bool:
+    """Tell whether an insight's findings are charged their waste."""
+    return not insight.experimental and insight.status != Status.FALSE_ALARM
 
 
 def charge(findings: Sequence[Finding], basis: Basis, taken: Sequence[Claim] = ()) -> None:
@@ -134,10 +150,7 @@ def charge(findings: Sequence[Finding], basis: Basis, taken: Sequence[Claim] = (
         same_waste = row.insight.detector.overlap is base.Overlap.SAME_WASTE
         if number not in covered_by or (same_waste and not row.insight.experimental):
             members.setdefault(covered_by.get(number, number), []).append(number)
-    chargeable = [
-        not row.insight.experimental and row.insight.status != Status.FALSE_ALARM and number not in covered_by
-        for number, row in enumerate(rows)
-    ]
+    chargeable = [_counts(row.insight) and number not in covered_by for number, row in enumerate(rows)]
     claims = [
         _joined([found[member].claim for member in members.get(number, ())]) for number in range(len(rows))
     ]

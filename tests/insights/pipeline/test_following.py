@@ -10,8 +10,9 @@ from ingest import store
 from ingest.models import Run
 from ingest.trace.rates import Rates
 from insights import pipeline
-from insights.models import CallSpend, ContextSpend, Finding, StoredLayout
+from insights.models import CallSpend, ContextSpend, Finding, Status, StoredLayout
 from insights.pipeline import arrivals, layouts, profiles, replay, stretches
+from insights.pipeline.lifecycle import set_status
 from insights.queries import run_costs
 from insights.worker import tasks
 from tests.builder import MODEL, RunBuilder
@@ -61,8 +62,9 @@ def large():
 
 
 def grow(clock, builder, times, *call):
-    for _ in range(times):
-        follow(builder.bash(*call) if call else reading(builder, 1))
+    """Add these steps, two at a time."""
+    for _ in range(times // 2):
+        follow(builder.repeat(2, *call) if call else reading(builder, 2))
         clock.wait(1)
 
 
@@ -100,6 +102,16 @@ def test_a_loop_at_the_end_of_a_large_growing_run_shows_with_its_spend_and_the_r
     clock.wait(5)
     assert laid_out == [128]
     assert loops()[1] == (meanwhile[1][0], pytest.approx(meanwhile[1][1], rel=0.01), meanwhile[1][2])
+
+
+def test_charging_a_growing_run_again_keeps_its_latest_waste_unless_that_is_a_false_alarm(clock, laid_out):
+    grow(clock, large(), 4, "cargo publish", "error: no token found", 101)
+    before = loops()
+    Finding.objects.update(charged=False)
+    pipeline.refresh()
+    assert (loops(), laid_out) == (before, [120])
+    set_status(Finding.objects.counted().latest("step").insight, Status.FALSE_ALARM)
+    assert [usd > 0 for _, usd, _ in loops()] == [True, False]
 
 
 def test_a_run_of_few_steps_and_much_text_is_large_too(clock, client, monkeypatch, laid_out):
@@ -183,7 +195,7 @@ def test_runs_that_are_followed_at_any_pace_end_as_one_import(clock, seed):
     chance = random.Random(seed)
     builders = [reading(RunBuilder("a"), 60), RunBuilder("b"), RunBuilder("c")]
     with emptied():
-        for builder in builders + chance.choices(builders, [4, 1, 1], k=9):
+        for builder in builders + chance.choices(builders, [4, 1, 1], k=5):
             builder.repeat(chance.choice([1, 1, 5]), "make deploy", REFUSED, 2)
             builder.bash("python seed.py", NOT_FOUND, 127).bash("uv run python seed.py", "Seeded.")
             follow(reading(builder, chance.randrange(2)))

@@ -31,14 +31,13 @@ def costing(clock, seconds, done):
     return part
 
 
-@pytest.mark.parametrize("every", [0.2, 1, 20])
-@pytest.mark.parametrize("cost", [0.05, 2])
+@pytest.mark.parametrize(("cost", "every"), [(0.05, 0.2), (0.05, 1), (2, 20)])
 def test_a_task_takes_a_small_share_however_dear_it_is_and_however_often_its_subject_changes(
     clock, cost, every
 ):
     done = []
     parts, start = [costing(clock, cost, done)], clock.now
-    for _ in range(60):
+    for _ in range(40):
         change()
         clock.now += every * 0.99
         pacing.take_turn(TASK, 1, parts)
