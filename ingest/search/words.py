@@ -41,8 +41,8 @@ def terms_and_pairs(folded: bytes) -> tuple[str, bytes]:
         parts, within = text.parts()
         pairs += [_pairs(text.words.heads[:-1], text.words.heads[1:])]
         pairs += [_pairs(parts.heads, text.words.heads.take(within + 1, mode="clip"))]
-        terms += [text.terms(text.words), text.terms(parts)]
-    return b"".join(terms).decode("latin-1"), _filter_of(distinct(np.concatenate(pairs)))
+        terms += [text.terms(words).decode("latin-1") for words in (text.words, parts)]
+    return "".join(terms), _filter_of(distinct(np.concatenate(pairs)))
 
 
 def probes_of(words: Sequence[bytes]) -> list[int]:
@@ -144,5 +144,6 @@ def _pairs(heads: Numbers, following: Numbers) -> Numbers:
 
 def _filter_of(pairs: Numbers) -> bytes:
     bits = np.zeros(8 * (len(pairs) * _BITS_PER_PAIR // 8 + 1), bool)
-    bits[(pairs * _PROBES % np.uint32(len(bits))).astype(np.intp)] = True
+    for probe in _PROBES:
+        bits[(pairs * probe % np.uint32(len(bits))).astype(np.intp)] = True
     return np.packbits(bits, bitorder="little").tobytes()

@@ -15,7 +15,7 @@ from insights.queries.runs import run_ids
 RELEVANCE = "relevance"  # an order, beside `runs.ORDERS`
 # The work that one request may spend on text which proves not to match, for each result that it asks for.
 # It then stops, and says where to go on. For a page, that is about a tenth of a second.
-_MOST_IN_VAIN = 500_000
+_MOST_IN_VAIN = 400_000
 _PAGE = 50  # a request for fewer results may work as long as one for this many
 
 
