@@ -4,6 +4,7 @@ import logging
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from datetime import date
 from typing import Any, TypeVar
 
 import msgspec
@@ -90,6 +91,12 @@ def select(model: type[Model], condition: str, *parameters: Any) -> list[Model]:
 def slots(values: Collection[object]) -> str:
     """Write the list of parameters that follows IN."""
     return f"({', '.join(['%s'] * len(values)) or 'NULL'})"
+
+
+def among(column: str, values: Collection[int] | Collection[date]) -> str:
+    """Match some ids or days. They are written out, as there may be more than a statement has parameters."""
+    written = (f"'{each}'" if isinstance(each, date) else f"{each:d}" for each in values)
+    return f"{column} IN ({', '.join(written)})" if values else "FALSE"
 
 
 def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

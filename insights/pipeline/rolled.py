@@ -44,7 +44,6 @@ _FROM_ROWS: dict[str, Combinable] = {
 # The figures that are no sums.
 ID_LISTS = ("runs", "people")
 _EXTREMES = {"first_seen": "MIN", "last_seen": "MAX", "most_assumed_calls": "MAX"}
-_decode_ids = msgspec.json.Decoder(set[int]).decode
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,4 +135,4 @@ def id_list(ids: str) -> str:
 
 
 def id_set(listed: str | None) -> set[int]:
-    return _decode_ids(f"[{listed or ''}]")
+    return set(msgspec.json.decode(f"[{listed or ''}]"))

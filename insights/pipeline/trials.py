@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from django.db import connection
 from django.db.models import F, Q
 
-from ingest.store.database import batches, execute, slots
+from ingest.store.database import among, batches, execute, slots
 from insights.models import Finding, Insight
 from insights.pipeline.rolled import id_list, id_set
 from insights.pipeline.verdict import Sample, Verdict, verdict
@@ -20,6 +20,11 @@ RUNS_BEFORE = 200
 Waste = tuple[float | None, int]  # dollars, if there is a price, and tokens
 
 _FIXES_AT_ONCE = 40  # in one query, which has some twenty parameters for each
+# One pass over two indexes, where a look at each run's analysis would take most of a trial's time.
+_UNANALYSED = """
+    SELECT project_id, id FROM ingest_run
+    WHERE id IN (SELECT id FROM ingest_run EXCEPT SELECT run_id FROM insights_analysis ORDER BY 1)
+"""
 
 
 class _Found(NamedTuple):
@@ -31,14 +36,14 @@ class _Found(NamedTuple):
     agent: str
     parent_key: str
     step_count: int
-    is_comparable: bool  # the run is analysed, dated and in the insight's project
+    is_placed: bool  # the run is dated, and in the insight's project
     began_before: bool  # the fix
     is_after: bool  # the finding itself
 
 
 _FOUND: tuple[Any, ...] = (
     *("run", "waste_usd", "waste_tokens", "run__agent", "run__parent_key", "run__step_count"),
-    Q(run__project=F("insight__project"), run__analysis__isnull=False, run__started_at__isnull=False),
+    Q(run__project=F("insight__project"), run__started_at__isnull=False),
     Q(run__started_at__lte=F("insight__fixed_at")),
     Q(at__gt=F("insight__fixed_at")),
 )
@@ -72,36 +77,45 @@ class Trial(NamedTuple):
 
 
 def trials(insights: Sequence[Insight]) -> Iterator[Trial]:
-    """Give a trial for each of these insights that was fixed. Two queries serve many of them."""
+    """Give a trial for each of these insights that was fixed. Three queries serve many of them."""
     for fixed in batches([each for each in insights if each.fixed_at], _FIXES_AT_ONCE):
         # Folded findings count too: the problem is still there, though another insight speaks for it.
         found: dict[str, list[_Found]] = defaultdict(list)
         for insight_id, *row in Finding.objects.filter(insight__in=fixed).values_list("insight", *_FOUND):
             found[insight_id].append(_Found._make(row))
-        begun = [_without_runs(insight, found[insight.id]) for insight in fixed]
-        selects = [_runs_like(trial.insight, affected) for trial, affected in begun]
+        unanalysed: dict[int, set[int]] = defaultdict(set)
+        for project, run in execute(_UNANALYSED):
+            unanalysed[project].add(run)
+        begun = [_without_runs(each, found[each.id], unanalysed[each.project_id]) for each in fixed]
+        selects = [
+            _runs_like(trial.insight, affected, unanalysed[trial.insight.project_id])
+            for trial, affected in begun
+        ]
         sql = " UNION ALL ".join(f"SELECT {place}, {sql}" for place, (sql, _) in enumerate(selects))
         rows = sorted(execute(sql, *(each for _, parameters in selects for each in parameters)))
         for (trial, _), (_, before, after) in zip(begun, rows, strict=True):
             yield trial._replace(before=id_set(before), after=id_set(after))
 
 
-def _without_runs(insight: Insight, found: Sequence[_Found]) -> tuple[Trial, list[_Found]]:
+def _without_runs(
+    insight: Insight, found: Sequence[_Found], unanalysed: set[int]
+) -> tuple[Trial, list[_Found]]:
     """Begin a trial, and list the findings in its runs from before the fix."""
     ahead = set(insight.runs_ahead)  # whatever their dates say, they were there before the fix
     waste: dict[int, list[Waste]] = defaultdict(list)
     straddling, affected = set(), []
     for each in found:
-        if each.is_after and each.is_comparable and each.began_before and each.run not in ahead:
+        is_comparable = each.is_placed and each.run not in unanalysed
+        if each.is_after and is_comparable and each.began_before and each.run not in ahead:
             straddling.add(each.run)
             continue
         waste[each.run].append((each.waste_usd, each.waste_tokens))
-        if each.is_comparable and (each.began_before or each.run in ahead):
+        if is_comparable and (each.began_before or each.run in ahead):
             affected.append(each)
     return Trial(insight, set(), set(), waste, len(straddling)), affected
 
 
-def _runs_like(insight: Insight, affected: Collection[_Found]) -> tuple[str, list[Any]]:
+def _runs_like(insight: Insight, affected: Collection[_Found], unanalysed: set[int]) -> tuple[str, list[Any]]:
     """Write the SQL that lists the runs like these, before the fix and after it, and give its parameters.
 
     They are alike by agent, as subagents or not, and by being long enough.
@@ -112,12 +126,12 @@ def _runs_like(insight: Insight, affected: Collection[_Found]) -> tuple[str, lis
     alike = f"""
         FROM ingest_run WHERE project_id = %s AND step_count >= %s AND agent IN {slots(agents)}
         AND (parent_key = '') IN {slots(are_main)} AND started_at IS NOT NULL
-        AND EXISTS (SELECT 1 FROM insights_analysis WHERE run_id = ingest_run.id)
+        AND NOT {among("id", unanalysed)}
     """
     given = [insight.project_id, shortest, *agents, *are_main, _as_stored(insight.fixed_at)]
-    ahead = ", ".join(f"{run:d}" for run in insight.runs_ahead)
-    earlier = f"(started_at <= %s OR id IN ({ahead}))" if ahead else "started_at <= %s"
-    later = f"started_at > %s AND id NOT IN ({ahead})" if ahead else "started_at > %s"
+    ahead = among("id", insight.runs_ahead)
+    earlier = f"(started_at <= %s OR {ahead})" if insight.runs_ahead else "started_at <= %s"
+    later = f"started_at > %s AND NOT {ahead}"
     latest = f"SELECT id {alike} AND {earlier} ORDER BY started_at DESC, id DESC LIMIT {RUNS_BEFORE}"
     ids, until = id_list("CAST(id AS TEXT)"), insight.reopened_at or datetime.max.replace(tzinfo=UTC)
     sql = f"(SELECT {ids} FROM ({latest}) AS latest), (SELECT {ids} {alike} AND {later} AND started_at <= %s)"

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import date, timedelta
 
 from ingest.models import UNDATED
+from ingest.store.database import among
 from insights.models import Span
 from insights.queries.filters import Filter
 from insights.text.days import last_of_month
@@ -39,12 +40,6 @@ def on(days: Collection[date]) -> str:
 
 def between(first: date, last: date) -> str:
     return f"day BETWEEN '{first}' AND '{last}'"
-
-
-def among(column: str, values: Collection[int] | Collection[date]) -> str:
-    """Match some ids or days. They are written out, as there may be more than a statement has parameters."""
-    written = (f"'{each}'" if isinstance(each, date) else f"{each:d}" for each in values)
-    return f"{column} IN ({', '.join(written)})" if values else "FALSE"
 
 
 def _days_of(month: date) -> list[date]:

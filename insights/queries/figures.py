@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple, NotRequired, TypedDict
 
+from ingest.models import Project
 from ingest.store.totals import COUNTS
 from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
@@ -147,10 +148,15 @@ def ranked(chosen: Filter, viewer: Viewer) -> list[Figures]:
     )
 
 
-def with_insights(figures: Sequence[Figures], viewer: Viewer) -> list[tuple[Insight, Figures]]:
-    """Pair each of these figures with its insight."""
+def with_insights(
+    figures: Sequence[Figures], viewer: Viewer, fields: Sequence[str] = ()
+) -> list[tuple[Insight, Figures]]:
+    """Pair each of these figures with its insight. Loading only some of its `fields` is quicker."""
     ids = [each.id for each in figures]
     every = visible.shared(Insight, viewer)
     rows = every.filter(id__in=ids) if len(ids) <= _MOST_IDS else every.filter(listed=True)
-    insights = {insight.id: insight for insight in rows.select_related("project")}
+    insights = {insight.id: insight for insight in (rows.only("project", *fields) if fields else rows)}
+    projects = visible.shared(Project, viewer).in_bulk({each.project_id for each in insights.values()})
+    for insight in insights.values():
+        insight.project = projects[insight.project_id]
     return [(insights[each.id], each) for each in figures if each.id in insights]

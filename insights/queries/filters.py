@@ -1,7 +1,7 @@
 """What a page, a route or a command asks to see. `form` makes it from typed text."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 
@@ -24,6 +24,9 @@ class Filter:
     owner: str | None = None
     text: str | None = None  # in the title, the body or the suggestion
     insights: tuple[str, ...] | None = None
+
+    # The ids that project names mean, where they have been looked up: see `visible.looked_up`.
+    project_ids: Mapping[str, Sequence[int]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def dated(self) -> bool:

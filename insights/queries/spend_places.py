@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 
@@ -40,8 +41,10 @@ class Place(NamedTuple):
         ]
 
 
-def summed(figures: Iterable[Sums]) -> Sums:
-    dollars, tokens, estimated = list(zip(*figures, strict=True)) or ((), (), ())
+def summed(figures: Iterable[tuple[Any, ...]]) -> Sums:
+    """Add up `Sums`, or tuples like them."""
+    rows = list(figures)
+    dollars, tokens, estimated = (map(itemgetter(place), rows) for place in range(len(Sums._fields)))
     priced = [each for each in dollars if each is not None]
     return Sums(sum(priced) if priced else None, sum(tokens), sum(estimated))
 

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import F, Q, QuerySet, Sum, Value
+from django.db.models import BigIntegerField, F, Q, QuerySet, Sum, Value
+from django.db.models.functions import Cast
 
 from ingest.models import Run
+from ingest.store.database import execute
 from insights.accounts.access import Viewer
 from insights.ledger.profile import Payment
 from insights.ledger.segments import Origin, Segment, Source
@@ -26,7 +29,8 @@ _BY_NAME = {Key.PROJECT: "run__project__name", Key.PERSON: "run__person__usernam
 
 
 class RunSums(NamedTuple):
-    own: list[tuple[int, Sums]]  # by the id of each run that the viewer may open, the dearest first
+    ids: list[int]  # of the runs that the viewer may open, the dearest first
+    own: list[Sums]  # one for each of those
     closed_runs: int
     closed: Sums
 
@@ -86,21 +90,27 @@ def _of_payment(payment: Payment) -> dict[str, Sum]:
 
 
 def _by_run(rows: QuerySet[Any], figures: dict[str, Sum], viewer: Viewer) -> RunSums:
-    return _by_viewer(rows.values_list("run").annotate(**figures), viewer)
+    # Read without the ORM, which would convert each figure of each run in Python.
+    whole = {name: Cast(figures[name], BigIntegerField()) for name in ("sent", "estimated")}
+    sql, parameters = rolled.as_select(rows.values("run").annotate(**figures | whole), ("run", *figures))
+    return _by_viewer(execute(sql, *parameters), viewer)
 
 
 def _by_viewer(rows: Iterable[tuple[Any, ...]], viewer: Viewer) -> RunSums:
-    found = [
-        (run, Sums(dollars, tokens, estimated))
-        for run, dollars, tokens, estimated in rows
-        if dollars or tokens
-    ]
-    found.sort(key=lambda pair: (-(pair[1].usd or 0), -pair[1].tokens, pair[0]))
-    if viewer.sees_people:
-        return RunSums(found, 0, Sums())
-    openable = set(visible.transcripts(Filter(), viewer).values_list("id", flat=True))
-    closed = [sums for run, sums in found if run not in openable]
-    return RunSums([pair for pair in found if pair[0] in openable], len(closed), summed(closed))
+    """Order rows of a run and its `Sums`, and keep apart those of the runs that the viewer may not open."""
+    spent = [row for row in rows if row[1] or row[2]]
+    # Three stable sorts by a number are several times as quick as one by a tuple.
+    spent.sort(key=itemgetter(0))
+    spent.sort(key=itemgetter(2), reverse=True)
+    spent.sort(key=lambda row: row[1] or 0.0, reverse=True)
+    closed = []
+    if not viewer.sees_people:
+        openable = set(visible.transcripts(Filter(), viewer).values_list("id", flat=True))
+        closed = [row[1:] for row in spent if row[0] not in openable]
+        spent = [row for row in spent if row[0] in openable]
+    return RunSums(
+        [row[0] for row in spent], [Sums._make(row[1:]) for row in spent], len(closed), summed(closed)
+    )
 
 
 def named_runs(ids: Iterable[int], viewer: Viewer) -> dict[int, Run]:

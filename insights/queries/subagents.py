@@ -1,19 +1,26 @@
 """The subagents that runs name, and whose usage the store lacks."""
 
 from django.db.models import Count, Exists, F, OuterRef, Q
+from django.db.models.expressions import RawSQL
 
 from ingest.formats.otlp.claude_code import SUFFIX
 from ingest.models import Run
 from insights.accounts.access import Viewer
+from insights.pipeline import rolled
 from insights.queries import visible
+from insights.queries.aggregates import IdSet
 from insights.queries.filters import Filter
+from insights.queries.sums import total
 
 
 def missing_subagents(chosen: Filter, viewer: Viewer) -> int:
     """Count the subagents that the chosen runs started, and whose logs are absent or tell no usage."""
-    if chosen.dated:  # a short period has far fewer runs than the store has subagents
-        return _missing(Q(run__in=visible.usage(chosen, viewer).values("run")), viewer)
-    return _missing(visible.of_run(chosen, viewer), viewer)
+    parents = visible.subagent_starts(viewer).aggregate(runs=IdSet("run"))["runs"]
+    if parents and (chosen.dated or chosen.project or chosen.agent):
+        parents &= total(rolled.USAGE, ["runs"], chosen, viewer)["runs"]
+        # Written out, as there may be more than a statement has parameters.
+        return _missing(Q(run__in=RawSQL(", ".join(map(str, parents)), ())), viewer) if parents else 0
+    return _missing(Q(), viewer) if parents else 0
 
 
 def missing_from(run: Run, viewer: Viewer) -> int:

@@ -12,7 +12,7 @@ from typing import Any
 from django.db.models import Q
 
 from ingest.models import UNDATED
-from ingest.store.database import execute
+from ingest.store.database import among, execute
 from insights.accounts.access import Viewer
 from insights.models import ALL_PROJECTS
 from insights.pipeline.rolled import ID_LISTS, WASTE, WASTE_BY_INSIGHT, Rollup, as_select, id_set, total_of
@@ -70,11 +70,11 @@ def _parts(
     narrowed = visible.of_insights(chosen) if rollup.table is WASTE.table else Q()
     if narrowed and rollup is WASTE:
         rollup = WASTE_BY_INSIGHT
-    projects = _projects(chosen, viewer)
+    projects = visible.project_ids(chosen, viewer)
     first, last = covering.ends_of(chosen)
 
     def part(is_rolled: bool, *conditions: str) -> _Sql:
-        sql, parameters = _select(rollup, is_rolled, columns, where & narrowed)
+        sql, parameters = _select(rollup, is_rolled, columns, where, narrowed)
         if not viewer.may_read:
             conditions += ("FALSE",)
         if chosen.agent:
@@ -82,13 +82,13 @@ def _parts(
         return f"{sql} WHERE {' AND '.join(conditions) or 'TRUE'}", parameters
 
     stale = visible.stale_days(projects, viewer)
-    own = [] if projects is None else [covering.among("project", projects)]
-    others = [f"NOT {covering.among('run', but_runs)}"] if but_runs else []
+    own = [] if projects is None else [among("project", projects)]
+    others = [f"NOT {among('run', but_runs)}"] if but_runs else []
     if but_runs:
-        sql, parameters = _select(rollup, False, ("day",), Q())
+        sql, parameters = _select(rollup, False, ("day",), Q(), Q())
         stale.update(
             _day(day) or UNDATED
-            for (day,) in execute(f"{sql} WHERE {covering.among('run', but_runs)} GROUP BY day", *parameters)
+            for (day,) in execute(f"{sql} WHERE {among('run', but_runs)} GROUP BY day", *parameters)
         )
     stale = {day for day in stale if first <= day <= last}
     if len(stale) > _MOST_STALE_DAYS or (narrowed and "insight" not in rollup.keys):
@@ -96,30 +96,24 @@ def _parts(
         return
     if stale:
         # The sum keeps the database from starting at a project's runs, where it should start at these days.
-        of_project = [] if projects is None else [covering.among("project + 0", projects)]
+        of_project = [] if projects is None else [among("project + 0", projects)]
         yield part(False, *of_project, *others, covering.on(stale))
-    if projects is None and rollup.has_all_projects:
-        own = [f"project {'>' if 'project' in columns else '='} {ALL_PROJECTS}"]
+    if projects is None and rollup.has_all_projects and "project" not in columns:
+        own = [f"project = {ALL_PROJECTS}"]
+    elif projects is None and not (narrowed or "run" in rollup.keys):  # those have indexes of their own
+        own = ["project IN (SELECT id FROM ingest_project)"]  # by which the index leads to the days
     for span in covering.spans(first, last, stale, by_month=rollup.has_months and "day" not in columns):
         yield part(True, f"rollup = {rollup.number}", span, *own)
 
 
-def _projects(chosen: Filter, viewer: Viewer) -> list[int] | None:
-    return (
-        [each["current"] for each in visible.projects_named(chosen.project, viewer)]
-        if chosen.project
-        else None
-    )
-
-
 @lru_cache(_SELECTS_KEPT)
-def _select(rollup: Rollup, is_rolled: bool, columns: tuple[str, ...], where: Q) -> _Sql:
+def _select(rollup: Rollup, is_rolled: bool, columns: tuple[str, ...], where: Q, insights: Q) -> _Sql:
     """Select these columns of a rollup's own rows, or of those that it sums. Conditions can follow."""
     rows, placing = (
         (rollup.table._default_manager, ("rollup", "span")) if is_rolled else (rollup.rows, ("run",))
     )
     every = list(dict.fromkeys((*columns, *placing, "day", "project", "agent")))
-    sql, parameters = as_select(rows.filter(where), every)
+    sql, parameters = as_select(visible.with_insight(rows.filter(where), insights), every)
     named = f"WITH named ({', '.join(every)}) AS ({sql}) SELECT * FROM named"
     return f"SELECT {', '.join(columns)} FROM ({named}) AS part", parameters
 

@@ -24,6 +24,7 @@ from insights.queries.sums import sums
 # To be worse, waste must rise by a quarter and by a cent: less is the noise of any two weeks.
 WORSE_RATIO = 1.25
 WORSE_USD = 0.01
+_READ = ("kind", "severity", "status", "title", "suggestion", "extra")  # of an insight
 
 Change = Literal["new", "worse", "fixed"]
 
@@ -67,6 +68,7 @@ class TeamReport(Period):
 
 
 def team_report(chosen: Filter, viewer: Viewer, splits: tuple[By, ...] = tuple(By)) -> TeamReport:
+    chosen = visible.looked_up(chosen, viewer)
     before = chosen.before(timezone.localdate())
     fixes = working_fixes(chosen, viewer)
     saved = savings_by_run(fixes, chosen, viewer) if splits else {}
@@ -98,7 +100,7 @@ def _insights(chosen: Filter, before: Filter | None, viewer: Viewer) -> list[Rep
     then = {each.id: each for each in ranked(before, viewer)} if before else {}
     marked = visible.shared(Insight, viewer).filter(status=Status.FIXED).filter(_within("fixed_at", chosen))
     ids = set(marked.values_list("id", flat=True))
-    fixed = _seen(ever, viewer, Q(insight__status=Status.FIXED)) & ids if ids else ids
+    fixed = ids & _seen(ever, viewer, Status.FIXED) if ids else ids
     came_back = visible.shared(Event, viewer).filter(what=Event.What.REGRESSED).filter(_within("at", chosen))
     regressed = set(came_back.filter(insight__status=Status.REGRESSED).values_list("insight", flat=True))
     old = set()
@@ -121,12 +123,16 @@ def _insights(chosen: Filter, before: Filter | None, viewer: Viewer) -> list[Rep
     unseen = [_no_figures(insight) for insight in sorted(fixed - {each.id for each in now})]
     return [
         _reported(insight, figures, then.get(insight.id, _no_figures(insight.id)), change(insight, figures))
-        for insight, figures in with_insights(now + unseen, viewer)
+        for insight, figures in with_insights(now + unseen, viewer, _READ)
     ]
 
 
-def _seen(chosen: Filter, viewer: Viewer, where: Q | None = None) -> set[str]:
-    return {insight for (insight,) in sums(rolled.WASTE_BY_INSIGHT, ["insight"], (), chosen, viewer, where)}
+def _seen(chosen: Filter, viewer: Viewer, status: Status | None = None) -> set[str]:
+    """Find the insights that have findings in the period: all, or those of one status."""
+    if status and chosen.statuses and status not in chosen.statuses:
+        return set()
+    chosen = replace(chosen, statuses=(status,)) if status else chosen
+    return {insight for (insight,) in sums(rolled.WASTE_BY_INSIGHT, ["insight"], (), chosen, viewer)}
 
 
 def _within(field: str, chosen: Filter) -> Q:

@@ -1,6 +1,7 @@
 """The rows that a viewer may see. Every other query starts from one of these functions."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any, TypeVar
 
@@ -25,7 +26,7 @@ from ingest.models import (
 )
 from ingest.store.database import execute, slots
 from ingest.store.projects import named
-from insights.accounts.access import Viewer
+from insights.accounts.access import Rows, Viewer
 from insights.models import (
     Analysis,
     Budget,
@@ -81,9 +82,24 @@ def projects_named(name: str, viewer: Viewer) -> QuerySet[Project, Any]:
     return viewer.shared(named(name)).values(current=current)
 
 
-def of_project(project: str | None, viewer: Viewer, path: str = "") -> Q:
+def of_project(project: str | None, viewer: Viewer) -> Q:
     """Match the rows of the projects that a name means, or with no name, all rows."""
-    return Q(**{f"{path}project__in": projects_named(project, viewer)}) if project else Q()
+    return Q(project__in=projects_named(project, viewer)) if project else Q()
+
+
+def project_ids(chosen: Filter, viewer: Viewer) -> Sequence[int] | None:
+    """Give the ids of the chosen projects, or None for all."""
+    if not chosen.project:
+        return None
+    if chosen.project in chosen.project_ids:
+        return chosen.project_ids[chosen.project]
+    return [each["current"] for each in projects_named(chosen.project, viewer)]
+
+
+def looked_up(chosen: Filter, viewer: Viewer) -> Filter:
+    """Look its project's name up once, for a page that makes many queries."""
+    ids = project_ids(chosen, viewer)
+    return chosen if ids is None else replace(chosen, project_ids={str(chosen.project): ids})
 
 
 def runs(chosen: Filter, viewer: Viewer) -> QuerySet[Run]:
@@ -126,7 +142,12 @@ def stale_days(projects: Collection[int] | None, viewer: Viewer) -> set[date]:
 
 def findings(chosen: Filter, viewer: Viewer) -> QuerySet[Finding]:
     counted = Finding.objects.counted().filter(_days(chosen), _of_runs(chosen, viewer, "run__"))
-    return viewer.shared(counted.filter(of_insights(chosen)))
+    return viewer.shared(with_insight(counted, of_insights(chosen)))
+
+
+def with_insight(rows: Rows, wanted: Q) -> Rows:
+    """Keep the rows whose `insight` is wanted. With a join, SQLite would read all the rows to find them."""
+    return rows.filter(insight__in=Insight.objects.filter(wanted)) if wanted else rows
 
 
 def steps(run: Run, viewer: Viewer) -> QuerySet[Step]:
@@ -211,18 +232,18 @@ def _days(chosen: Filter) -> Q:
 
 def _of_runs(chosen: Filter, viewer: Viewer, path: str) -> Q:
     agent = Q(**{f"{path}agent": chosen.agent}) if chosen.agent else Q()
-    return agent & of_project(chosen.project, viewer, path)
+    ids = project_ids(chosen, viewer)
+    return agent if ids is None else agent & Q(**{f"{path}project__in": ids})
 
 
 def of_insights(chosen: Filter) -> Q:
-    """Match the rows whose `insight` is of the sorts that are chosen."""
+    """Match the insights of the sorts that are chosen."""
     sorts = {"kind": chosen.kinds, "severity": chosen.severities, "status": chosen.statuses}
-    wanted = Q(**{f"insight__{name}__in": values for name, values in sorts.items() if values})
+    wanted = Q(**{f"{name}__in": values for name, values in sorts.items() if values})
     if chosen.insights is not None:
-        wanted &= Q(insight__in=chosen.insights)
+        wanted &= Q(id__in=chosen.insights)
     if chosen.owner:
-        wanted &= Q(insight__owner__iexact=chosen.owner)
+        wanted &= Q(owner__iexact=chosen.owner)
     if text := chosen.text:
-        saying = Q(title__icontains=text) | Q(body__icontains=text) | Q(suggestion__icontains=text)
-        wanted &= Q(insight__in=Insight.objects.filter(saying))
+        wanted &= Q(title__icontains=text) | Q(body__icontains=text) | Q(suggestion__icontains=text)
     return wanted

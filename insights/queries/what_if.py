@@ -11,12 +11,14 @@ from ingest.store import load_prices
 from ingest.trace import ModelCall, Tokens
 from ingest.trace.pricing import rates_for
 from insights.accounts.access import Viewer
+from insights.ledger.ledger import usd
+from insights.pipeline import rolled
 from insights.pipeline.histories import history_of
 from insights.queries import visible
-from insights.queries.figures import spend_and_gaps
 from insights.queries.filters import Filter
 from insights.queries.form import MAX_TEXT
 from insights.queries.plans import SavingRange, as_range
+from insights.queries.sums import sums
 from insights.replay.changes import Changes
 from insights.replay.history import History
 from insights.replay.savings import saving_of
@@ -108,11 +110,13 @@ class ChangesForm(forms.Form):
 
 def what_if(changes: Sequence[Changes], chosen: Filter, viewer: Viewer) -> WhatIf:
     history = history_of(visible.runs(chosen, viewer), chosen.since, chosen.until)
-    spend, gaps = spend_and_gaps(chosen, viewer)
+    [(spend, unpriced)] = sums(rolled.USAGE, (), ("cost_usd", "unpriced_calls"), chosen, viewer)
     assumptions = assumptions_of(history, changes)
-    if unpriced := gaps["unpriced_calls"]:
+    if unpriced:
         assumptions.append(f"Left out for want of usage or a price: {plural(unpriced, 'model call')}.")
-    answer = WhatIf(spend_usd=spend, saving=as_range(saving_of(history, changes)), assumptions=assumptions)
+    answer = WhatIf(
+        spend_usd=usd(spend), saving=as_range(saving_of(history, changes)), assumptions=assumptions
+    )
     if varied := next((name for name in _THRESHOLDS if getattr(changes[0], name)), None):
         answer["curve"] = _curve(history, changes, varied)
     return answer

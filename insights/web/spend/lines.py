@@ -112,7 +112,7 @@ def of_runs(runs: RunSums, address: Address, viewer: Viewer) -> Parts:
     source = address.place and address.place.source
 
     def word(shown: slice) -> list[Line]:
-        named = named_runs((run for run, _ in runs.own[shown]), viewer)
+        named = named_runs(runs.ids[shown], viewer)
         return [
             Line(
                 term_of_run(named[run]),
@@ -122,12 +122,12 @@ def of_runs(runs: RunSums, address: Address, viewer: Viewer) -> Parts:
             )
             if run in named
             else Line(Term("A deleted run"), sums)
-            for run, sums in runs.own[shown]
+            for run, sums in zip(runs.ids[shown], runs.own[shown], strict=True)
         ]
 
     others = Term(f"{plural(runs.closed_runs, 'run')} of others", "You may not open them")
     rest = Line(others, runs.closed) if runs.closed_runs else None
-    return Parts("Run", [sums for _, sums in runs.own], word, rest)
+    return Parts("Run", runs.own, word, rest)
 
 
 def of_steps(steps: Sequence[StepSums], run: Run, viewer: Viewer) -> Parts:

@@ -206,7 +206,7 @@ def _runs(whole: Line, address: Address, chosen: Filter, viewer: Viewer) -> Show
         runs = runs_of_place(address.place, chosen, viewer)
     else:
         runs = runs_of_row(address.by, address.key or "", chosen, viewer)
-    sums = summed([runs.closed, *(each for _, each in runs.own)])
+    sums = summed([runs.closed, *runs.own])
     return Shown(whole._replace(sums=sums, url=""), lines.of_runs(runs, address, viewer))
 
 

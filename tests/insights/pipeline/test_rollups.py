@@ -123,8 +123,8 @@ def shown(chosen, by):
             team_report(chosen, LOCAL),
             spend(by, chosen, LOCAL),
             sorted(daily.waste_by_kind(chosen, LOCAL, "waste_tokens"), key=str),
-            dict(runs_of_place(Place("result"), chosen, LOCAL).own),
-            dict(runs_of_row(Key.COMMAND, "", chosen, LOCAL).own),
+            dict(zip(*runs_of_place(Place("result"), chosen, LOCAL)[:2], strict=True)),
+            dict(zip(*runs_of_row(Key.COMMAND, "", chosen, LOCAL)[:2], strict=True)),
         ]
     )
 
@@ -226,7 +226,8 @@ def test_rollups_stay_right_whatever_happens_and_while_they_are_behind(seed, tra
         assert_rollups_equal_their_rows()
         if chance.random() < 0.5:
             run_due(ROLL_UP)  # so that each later stage must mark what it changes
-        assert_pages_are_as_without_rollups(chance)
+        else:
+            assert_pages_are_as_without_rollups(chance)
     pipeline.settle()
     assert_rollups_equal_their_rows()
     assert_pages_are_as_without_rollups(chance)

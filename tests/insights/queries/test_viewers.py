@@ -59,6 +59,7 @@ PURE_FUNCTIONS = {
     "queries.spend_places.summed",
     "queries.spend_places.sums_of",
     "queries.visible.of_insights",
+    "queries.visible.with_insight",
     "reports.formats.csv_cell",
     "reports.formats.file_name",
 }
