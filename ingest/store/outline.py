@@ -37,7 +37,6 @@ class Outline:
         self.has_sums = False  # of calls that the source did not show
         self.work: set[Work] = set()  # all that its model calls have named
         self.relatives = relatives_of(row.id) if row.global_keys else set()
-        self.sums = RunningSums(row.id, row.started_at)
 
         for number, key, is_sum, *work in execute(_CALLS, row.id):
             self.calls[key] = number
@@ -50,6 +49,7 @@ class Outline:
             if self.opening is None:
                 steps = enumerate(unpack(data, list[trace.Step]), first)
                 self.opening = next((place for place, step in steps if asks(step)), None)
+        self.sums = RunningSums(row.id, row.started_at, len(self.steps), len(self.calls))
 
     def forget(self, steps: Iterable[trace.Step], calls: Iterable[trace.ModelCall]) -> None:
         """Drop the numbers of those that were replaced."""

@@ -44,10 +44,11 @@ def add_up(run_id: int, started: datetime | None, changed: bool = True) -> None:
 class RunningSums:
     """Does the same for a growing run, and keeps the sums of its earlier rows for the next time."""
 
-    def __init__(self, run_id: int, started: datetime | None) -> None:
+    def __init__(self, run_id: int, started: datetime | None, steps: int, calls: int) -> None:
+        """Begin with a stored run that has so many steps and model calls."""
         self._run_id, self._started = run_id, started
-        self._settled = _Sums(run_id, started)
-        self._written: set[tuple[object, ...]] = set()
+        self._written = set(execute(_USAGE, run_id))
+        self._settled = _Sums(run_id, started).up_to(steps - _UNSETTLED, calls - _UNSETTLED)
 
     def add_up(self, steps: range, calls: range) -> None:
         """Sum the run, whose rows have changed from the start of these ranges to its end."""

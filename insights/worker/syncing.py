@@ -57,14 +57,14 @@ def sync(folders: Sequence[Folder]) -> None:
 def take_in(folder: Folder, found: Sequence[File], starting: bool, follower: Follower | None = None) -> None:
     """Read what is new among these files. The `follower` remembers the logs that grow.
 
-    A change is read in this process, which is quick. If that kills it, the file is still unread when it is
-    `starting` again. At the latest after a second death it is read apart, where it can be put down to it.
+    A change is read in this process, which is quick, and so is a log that is likely to grow when `starting`.
+    If that kills it, the file is still unread. After a start that did not end well, all files are read
+    apart, where a death can be put down to one.
     """
     arrival, follower = _standing_import(folder), follower or Follower(pipeline.follow_up)
-    standing = Import.objects.filter(id=arrival.id)
-    others = [f for f in found if not (f in follower.logs and follower.take(arrival, f, _follow_up))]
-    new = _unread(arrival, others) if others else []
-    has_ended_well = arrival.status == Status.DONE
+    standing, has_ended_well = Import.objects.filter(id=arrival.id), arrival.status == Status.DONE
+    others = [file for file in found if not (file in follower.logs and follower.take(arrival, file))]
+    new = _unread(arrival, others)
     likely = likely_to_grow(others) if starting and has_ended_well else []
     if not (new or likely) and has_ended_well and arrival.finished_at:
         if len(others) < len(found):
@@ -74,30 +74,21 @@ def take_in(folder: Folder, found: Sequence[File], starting: bool, follower: Fol
     with running(arrival, shown=is_backlog):
         if is_backlog:
             standing.update(files_expected=len(found) if starting else arrival.files.count() + len(new))
-            for file in likely:
-                if file not in new:
-                    follower.logs.read_on(file)
-                elif follower.take(arrival, file, pipeline.analyse):
-                    new.remove(file)
-                    _publish()
-            for share in _shares(new):
+            taken = [file for file in likely if follower.take(arrival, file, is_stored=file not in new)]
+            for share in _shares([file for file in new if file not in taken]):
                 import_files(arrival, share, pipeline.analyse, apart=True)
-                _publish()
-        elif whole := [file for file in new if not follower.take(arrival, file, _follow_up)]:
+                pipeline.refresh()
+                pipeline.settle_soon()
+        elif whole := [file for file in new if not follower.take(arrival, file)]:
             for file in whole:
-                import_files(arrival, [file], pipeline.analyse)
-            _publish()
+                import_files(arrival, [file], _follow_up)
+            pipeline.settle_soon()  # which builds the runs that came in pieces
         count = arrival.files.count()
         standing.update(status=Status.DONE, error="", files_expected=count, finished_at=timezone.now())
 
 
 def _follow_up(stored: Stored) -> None:
     pipeline.follow_up(stored.row)
-
-
-def _publish() -> None:
-    pipeline.refresh()
-    pipeline.settle_soon()
 
 
 def _standing_import(folder: Folder) -> Import:

@@ -22,7 +22,7 @@ BUSY_SECONDS = 60  # for so long after a change, a log keeps its place against a
 # A log is checked wholly once it is quiet for this long, and a second more for so many bytes. Hashing is
 # about a hundred times as fast.
 QUIET_SECONDS, CHECKED_BYTES_A_SECOND = 2, 40 * MB
-_LARGE_BYTES = 2 * MB  # a smaller log is read whole in a fraction of a second
+LARGE_BYTES = 2 * MB  # a smaller log is read whole in a fraction of a second
 # At the start, so many of the large logs that changed so lately are read ahead of their next change.
 _LIKELY_LOGS, _LIKELY_SECONDS = 2, 600
 
@@ -69,7 +69,7 @@ class Following:
 
     def drop(self, path: Path) -> None:
         self._costs.pop(path, None)
-        if path in self._logs and self._logs.pop(path).log.file.size > _LARGE_BYTES:
+        if path in self._logs and self._logs.pop(path).log.file.size > LARGE_BYTES:
             gc.collect()  # a reader's parts refer to each other
 
     def note_whole(self, path: Path, size: int) -> None:
@@ -116,5 +116,5 @@ class Following:
 def likely_to_grow(files: Iterable[File]) -> list[File]:
     """Pick the large logs that an agent may be writing now."""
     since = time.time() - _LIKELY_SECONDS
-    likely = (file for file in files if file.changed_at > since and file.size > _LARGE_BYTES)
+    likely = (file for file in files if file.changed_at > since and file.size > LARGE_BYTES)
     return sorted(likely, key=lambda file: -file.changed_at)[:_LIKELY_LOGS]

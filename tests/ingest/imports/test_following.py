@@ -244,7 +244,7 @@ def test_a_large_log_counts_as_read_only_once_it_is_checked_wholly(root, monkeyp
 
 @pytest.mark.usefixtures("unanalysed")
 def test_at_the_start_a_log_that_may_grow_is_read_ahead_unless_the_last_start_failed(root, monkeypatch):
-    monkeypatch.setattr(following, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(following, "LARGE_BYTES", 0)
     serving = Session(root, steps=3).follower
     for status, is_read_ahead in (("running", False), ("done", True)):
         models.Import.objects.update(status=status)
