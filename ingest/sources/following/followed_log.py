@@ -32,7 +32,7 @@ class FollowedLog:
         self.file, self.source = file, source
         self.growths: list[Growth] = []  # of each of its runs, by the latest `read_on`
         self.was_unchanged = False  # by its stamp, so that it was only checked
-        self.is_checked = True  # all that was read was then still in the file
+        self.is_checked = True  # all that was read was then still in the file, and all its runs were compared
         self._trace_file, self._log = trace_file, log
         self._prefix = Prefix()
         # By source id, and then by turn, since files that were joined can tell a run twice.
@@ -112,6 +112,7 @@ class FollowedLog:
             times = self._trace_file.interval if run is main else []
             is_excerpt = run.source_id in self._trace_file.excerpts
             seen = self._seen[run.source_id][alike[run.source_id]]
-            growths.append(seen.growth(run, reading, None if is_excerpt else times, item_bytes))
+            size = int(item_bytes * (len(run.steps) + len(run.calls)))
+            growths.append(seen.growth(run, reading, None if is_excerpt else times, size, self.is_checked))
             alike[run.source_id] += 1
         return growths

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from itertools import compress, count
 from operator import ne
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -12,7 +12,10 @@ from ingest.formats.shared.cuts import safe_title
 from ingest.trace import ModelCall, Run, Step
 from ingest.trace.reading import Reading, interval_of, times_in
 
-Item = TypeVar("Item")
+Item = TypeVar("Item", Step, ModelCall)
+
+# At each change, so many of the latest steps and model calls are compared, and as many others in turn.
+COMPARED = 5000
 
 
 class Growth(NamedTuple):
@@ -49,19 +52,21 @@ class Growth(NamedTuple):
 
 
 class Seen:
-    """A run as it last was. Its copies share their texts with the reader's, so comparing them is quick."""
+    """A run as it last was."""
 
     def __init__(self) -> None:
         self._heading: tuple[Run, Reading] | None = None
-        self._steps: list[Step] = []
-        self._calls: list[ModelCall] = []
+        self._steps, self._calls = _Copies[Step](), _Copies[ModelCall]()
         self._times: list[float] = []  # the earliest and the latest
 
     def growth(
-        self, run: Run, reading: Reading, log_times: Iterable[float] | None, item_bytes: float
+        self, run: Run, reading: Reading, log_times: Iterable[float] | None, size: int, wholly: bool
     ) -> Growth:
-        """Note how the run is now. `log_times` are others that its log has, or None for an excerpt."""
-        steps, calls = _catch_up(self._steps, run.steps), _catch_up(self._calls, run.calls)
+        """Note how the run is now. `log_times` are others that its log has, or None for an excerpt.
+
+        Unless it is compared `wholly`, a change far back in a very long run may be told only later.
+        """
+        steps, calls = self._steps.catch_up(run.steps, wholly), self._calls.catch_up(run.calls, wholly)
         changed = replace(run, steps=[run.steps[n] for n in steps], calls=[run.calls[n] for n in calls])
         if times := [*self._times, *times_in(changed), *(log_times or ())]:
             self._times = [min(times), max(times)]
@@ -69,19 +74,36 @@ class Seen:
             reading = replace(reading, covers=interval_of(self._times))
         before, self._heading = self._heading, (replace(run, steps=[], calls=[]), reading)
         has_news = bool(steps or calls) or before != self._heading
-        size = int(item_bytes * (len(run.steps) + len(run.calls)))
         return Growth(run, reading, steps, calls, before is None, has_news, size)
 
 
-def _catch_up(seen: list[Item], items: list[Item]) -> list[int]:
-    """Make `seen` a copy of the items, and give the numbers of those that it did not have as they are."""
-    del seen[len(items) :]
-    changed: list[int] = list(compress(count(), map(ne, seen, items)))
-    for number in changed:
-        seen[number] = copy(items[number])
-    changed += range(len(seen), len(items))
-    seen += map(copy, items[len(seen) :])
-    return changed
+class _Copies(Generic[Item]):
+    """Copies of a run's steps or model calls. They share the reader's texts, and so compare quickly."""
+
+    def __init__(self) -> None:
+        self._seen: list[Item] = []
+        self._turn = 0
+
+    def catch_up(self, items: list[Item], wholly: bool) -> list[int]:
+        """Copy the items that are new or have changed, and give their numbers."""
+        seen = self._seen
+        del seen[len(items) :]
+        latest = max(len(seen) - COMPARED, 0)
+        start = self._turn if self._turn < latest else 0
+        self._turn = min(start + COMPARED, latest)
+        changed: list[int] = self._differing(items, start, self._turn) + self._differing(
+            items, latest, len(seen)
+        )
+        if wholly or any(seen[number].key != items[number].key for number in changed):  # then they have moved
+            changed = self._differing(items, 0, len(seen))
+        for number in changed:
+            seen[number] = copy(items[number])
+        changed += range(len(seen), len(items))
+        seen += map(copy, items[len(seen) :])
+        return changed
+
+    def _differing(self, items: list[Item], start: int, stop: int) -> list[int]:
+        return list(compress(count(start), map(ne, self._seen[start:stop], items[start:stop])))
 
 
 def _around(numbers: Iterable[int], size: int) -> list[int]:

@@ -4,7 +4,10 @@ import pytest
 
 from ingest.sources import following
 from ingest.sources.following import Following, likely_to_grow, prefix
+from ingest.sources.following.growth import Seen
 from ingest.sources.walk import file_at
+from ingest.trace import Kind, Step
+from ingest.trace.reading import Reading
 from tests.builder import RunBuilder
 from tests.following import append
 from tests.ingest.formats.agent_logs import LOGS
@@ -78,6 +81,30 @@ def test_only_what_changed_is_news_and_a_late_result_is_among_it(path):
         append(path, text)
         (growth,) = look(logs, path).growths
     assert (growth.steps, growth.calls, growth.neighbourhood()) == ([1, 7], [6], ([0, 1, 2, 6, 7], [5, 6]))
+
+
+@pytest.mark.parametrize("more_steps", [0, 5])
+@pytest.mark.usefixtures("small_blocks")
+def test_a_change_far_back_is_told_in_its_turn_or_when_the_log_is_checked(more_steps, path, monkeypatch):
+    monkeypatch.setattr(following.growth, "COMPARED", 3)
+    builder = RunBuilder().prompt("Go").repeat(20, "make", "Done")
+    written, logs = claude_code_log(builder).splitlines(keepends=True), Following()
+    late = written.pop(16)
+    pieces = ["".join(written[: 30 - more_steps]), late, *written[30 - more_steps : 30]]
+    told = []
+    for text in pieces:
+        append(path, text)
+        told.append(8 in look(logs, path).growths[0].steps)
+    checked = 8 in look(logs, path).growths[0].steps
+    assert (told[1], any(told[2:]), checked) == (False, bool(more_steps), not more_steps)
+
+
+def test_steps_that_move_far_back_are_all_told_at_once(monkeypatch):
+    monkeypatch.setattr(following.growth, "COMPARED", 2)
+    run, seen = RunBuilder().repeat(12, "make").run, Seen()
+    seen.growth(run, Reading(), None, 0, wholly=False)
+    run.steps.insert(6, Step("inserted", Kind.TOOL))
+    assert seen.growth(run, Reading(), None, 0, wholly=False).steps == list(range(6, 13))
 
 
 @pytest.mark.parametrize(
