@@ -17,9 +17,13 @@ from insights.models import Pace
 CATCH_UP = "catch up"  # the kind of the job that takes the turns
 
 REST = 70  # seconds for each second of processor time, so that a task takes about 1.4% of a core
-# Until a run is assembled, its new steps are not on the page, so that task may take a tenth of a core.
-SHORTER_RESTS = {"assemble": 9}
-QUIET_PART = 0.05  # of its rest, which a subject that has stopped changing still waits
+OTHER_RESTS = {
+    "assemble": 9,  # until then, a run's new steps are not on the page
+    "stretch": 120,  # a loop still shows within half a minute
+    "compare": 200,  # what a project's runs have in common changes slowly
+}
+# Of its rest, what a subject that has stopped changing still waits. A longer rest makes that no longer.
+QUIET_PART = 0.05
 LONGEST_REST_SECONDS = 1200  # so that a quiet subject waits a minute at most
 TURN_SECONDS = 0.4  # of processor time, after which a turn begins no further part
 _JOB_SECONDS = 0.015  # what it costs to send, claim and finish the job of a turn
@@ -47,7 +51,7 @@ def note(task: str, subject: int, quiet: float = 0) -> None:
     The task waits until the subject has not changed for `quiet` seconds, however well it is rested.
     """
     execute(_NOTE, task, subject, time(), quiet)
-    execute(_DUE_AT, QUIET_PART, QUIET_PART, task, subject)
+    _set_due(task, subject)
 
 
 def again(task: str, subject: int) -> None:
@@ -56,9 +60,14 @@ def again(task: str, subject: int) -> None:
         execute(
             "UPDATE insights_pace SET changes = changes + 1 WHERE task = %s AND subject = %s", task, subject
         )
-        execute(_DUE_AT, QUIET_PART, QUIET_PART, task, subject)
+        _set_due(task, subject)
     else:
         note(task, subject)
+
+
+def _set_due(task: str, subject: int) -> None:
+    part = QUIET_PART * min(REST / OTHER_RESTS.get(task, REST), 1)
+    execute(_DUE_AT, part, part, task, subject)
 
 
 def book() -> None:
@@ -108,9 +117,9 @@ def take_turn(task: str, subject: int, parts: Parts) -> None:
         part = (part + 1) % len(parts)
         if part == 0 or process_time() - started >= TURN_SECONDS:
             break
-    rest = SHORTER_RESTS.get(task, REST) * (process_time() - started + _JOB_SECONDS)
+    rest = OTHER_RESTS.get(task, REST) * (process_time() - started + _JOB_SECONDS)
     rested_at = min(max(pace.rested_at, time()) + rest, time() + LONGEST_REST_SECONDS)
     with writing():
         turned = "UPDATE insights_pace SET seen = %s, part = %s, rested_at = %s WHERE id = %s"
         execute(turned, seen, part, rested_at, pace.id)
-        execute(_DUE_AT, QUIET_PART, QUIET_PART, task, subject)
+        _set_due(task, subject)

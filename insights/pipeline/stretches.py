@@ -1,7 +1,7 @@
 """Analyse only the latest stretch of a large run that keeps growing, at a cost that does not grow with it.
 
 The stretch is the steps since the last look, with some before them as context. It is taken as a run of its
-own, numbered from 0. Its new model calls are added to the run's sums, and what it shows in its new steps to
+own, numbered from 0. Its new model calls are added to the run's sums, and the loops in its new steps to
 the run's findings. Both are provisional: the stages replace them when they next read the whole run.
 """
 
@@ -124,11 +124,15 @@ def _load(row: Run, extent: Extent) -> _Stretch:
 
 
 def _find(row: Run, timeline: Timeline) -> list[Finding]:
-    """Run the detectors that look at one run. Each finding has the run, and its insight as it now is."""
+    """Run the detectors of loops. Others, such as that of cache rebuilds, would misjudge a part of a run.
+
+    Each finding has the run, and its insight as it now is.
+    """
     tuning = Tuning.of(row.project_id)
     found = [
         findings.as_row(row.id, row.project, kind, each)
         for kind, detector in DETECTORS.items()
+        if detector.looped or detector.theme is base.Theme.STUCK
         for each in (detector.find(timeline, tuning.thresholds_for(detector)) if detector.find else ())
         if not tuning.ignores(kind, each)
     ]

@@ -127,7 +127,8 @@ def test_what_is_held_is_bounded(monkeypatch):
 
 def test_a_large_trace_rests_after_a_turn_and_is_then_brought_up_to_date(client, monkeypatch):
     monkeypatch.setattr(assemble, "LARGE_RUN", 1)
-    monkeypatch.setitem(pacing.SHORTER_RESTS, assemble.ASSEMBLING, 100_000)
+    monkeypatch.setattr(pacing, "REST", 100_000)
+    monkeypatch.delitem(pacing.OTHER_RESTS, assemble.ASSEMBLING)
     for number in (1, 2):
         client.post("/v1/traces", as_spans(number), JSON)
         work()
