@@ -32,4 +32,5 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("project", "day"), name="stale_day")],
             },
         ),
+        migrations.AddIndex("run", models.Index(fields=["id", "revision"], name="run_revision")),
     ]

@@ -143,6 +143,7 @@ class Run(Totals, Versioned):
             ),
             models.Index(fields=["id"], condition=models.Q(withdrawn=True), name="run_withdrawn"),
             models.Index(fields=["label"], name="run_label"),
+            models.Index(fields=["id", "revision"], name="run_revision"),  # to find those that have changed
         ]
 
     def __str__(self) -> str:

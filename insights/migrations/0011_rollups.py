@@ -68,6 +68,7 @@ class Migration(migrations.Migration):
         named("command", *_SUMMED),
         named("server", *_SUMMED),
         named("file"),
+        migrations.AddIndex("storedlayout", models.Index(fields=["run", "revision"], name="layout_revision")),
         migrations.AddIndex(
             "finding", models.Index(fields=["run", "folded", "insight", "waste_usd"], name="finding_of_run")
         ),

@@ -21,6 +21,9 @@ class StoredLayout(models.Model):
     summed_steps = models.IntegerField(null=True)
     summed_calls = models.IntegerField(null=True)
 
+    class Meta:
+        indexes = [models.Index(fields=["run", "revision"], name="layout_revision")]
+
 
 class Spend(models.Model):
     usd = models.FloatField(null=True)

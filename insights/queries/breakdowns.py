@@ -7,7 +7,7 @@ from enum import StrEnum
 from itertools import repeat, starmap
 from typing import Any, TypedDict
 
-from django.db.models import F, Sum
+from django.db.models import Sum
 from msgspec import Struct
 
 from ingest.models import Project
@@ -141,9 +141,8 @@ def _by_branch(chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _S
     [(runs, calls, _, _, *tokens)] = sums(rolled.USAGE, (), _USAGE, chosen, viewer)
     groups = sums(rolled.CALLS_BY_BRANCH, ["branch"], _CALLS, chosen, viewer)
     if (sum(each[2] for each in groups), sum(each[5] for each in groups)) != (calls, sum(tokens)):
-        outdated = visible.runs(Filter(), viewer).exclude(layout__revision=F("revision"))
-        ids = list(outdated.values_list("id", flat=True))
-        groups = sums(rolled.CALLS_BY_BRANCH, ["branch"], _CALLS, chosen, viewer, but_runs=ids)
+        outdated = visible.changed_since_profiled(viewer)
+        groups = sums(rolled.CALLS_BY_BRANCH, ["branch"], _CALLS, chosen, viewer, but_runs=outdated)
     for others in batches(list(runs.difference(*(own for _, own, *_ in groups)))):
         unprofiled = visible.usage(chosen, viewer).filter(run__in=others).values_list("run__branch")
         groups += unprofiled.annotate(ids=IdSet("run"), **{f"all_{name}": Sum(name) for name in _USAGE[1:]})

@@ -41,6 +41,7 @@ from insights.models import (
     ReplayedTrip,
     Signal,
     StageRecord,
+    StoredLayout,
     ToolUse,
     Wait,
 )
@@ -129,6 +130,13 @@ def call_spend(chosen: Filter, viewer: Viewer) -> QuerySet[CallSpend]:
 
 def context_spend(chosen: Filter, viewer: Viewer) -> QuerySet[ContextSpend]:
     return viewer.shared(ContextSpend.objects.filter(_days(chosen), _of_runs(chosen, viewer, "run__")))
+
+
+def changed_since_profiled(viewer: Viewer) -> list[int]:
+    """Give the ids of everybody's runs whose profile is missing, or of an earlier revision."""
+    profiled = StoredLayout.objects.values_list("run", "revision")
+    changed = viewer.shared(Run.objects.values_list("id", "revision")).difference(profiled)
+    return [run for run, _ in changed.order_by("id", "revision")]  # the order of both indexes
 
 
 def stale_days(projects: Collection[int] | None, viewer: Viewer) -> set[date]:
