@@ -1,12 +1,14 @@
 """Follow folders as their logs grow."""
 
 import logging
+import math
 import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 import watchfiles
 
@@ -28,6 +30,12 @@ REST_BYTES_A_SECOND = 5 * MB
 _SHORTEST_REST_SECONDS = 0.5
 
 
+class _Given(NamedTuple):
+    folder: Folder
+    stamp: str
+    at: float  # from when it rests
+
+
 class Pace:
     """Which files have changed, and have rested long enough to be read again.
 
@@ -36,29 +44,26 @@ class Pace:
 
     def __init__(self, cost_of: Callable[[File], int] = lambda file: file.size) -> None:
         self.cost_of = cost_of
-        self.stamps: dict[Path, str] = {}
-        self.changed: dict[Path, tuple[Folder, float]] = {}  # since it was first given: where, and when last
+        self.given: dict[Path, _Given] = {}
         self.waiting: dict[Path, tuple[Folder, File]] = {}
 
     def notice(self, folder: Folder, files: Iterable[File]) -> None:
         for file in files:
-            if self.stamps.get(file.path) != file.stamp:
+            if file.path not in self.given or self.given[file.path].stamp != file.stamp:
                 self.waiting[file.path] = folder, file
 
     def again(self, file: File) -> None:
-        """Have a changed file given once more, if it is still there."""
-        if file.path in self.changed and os.path.exists(file.path):  # noqa: PTH110 (it never raises)
-            self.waiting.setdefault(file.path, (self.changed[file.path][0], file))
+        """Have a file given once more, if it is still there."""
+        if file.path in self.given and os.path.exists(file.path):  # noqa: PTH110 (it never raises)
+            self.waiting.setdefault(file.path, (self.given[file.path].folder, file))
 
     def due(self, now: float) -> dict[Folder, list[File]]:
-        """Give the files that may be read now, newest first."""
+        """Give the files that may be read now, newest first. A file's first change does not wait."""
         due = defaultdict(list)
         for path, (folder, file) in sorted(self.waiting.items(), key=lambda each: -each[1][1].changed_at):
-            rest = max(self.cost_of(file) / REST_BYTES_A_SECOND, _SHORTEST_REST_SECONDS)
-            if path not in self.changed or self.changed[path][1] + rest <= now:
-                if path in self.stamps:
-                    self.changed[path] = folder, now
-                self.stamps[path] = file.stamp
+            before, rest = self.given.get(path), self.cost_of(file) / REST_BYTES_A_SECOND
+            if not before or before.at + max(rest, _SHORTEST_REST_SECONDS) <= now:
+                self.given[path] = _Given(folder, file.stamp, now if before else -math.inf)
                 del self.waiting[path]
                 due[folder].append(file)
         return due

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from ingest.sources.folders import Folder, usual_folders
+from ingest.sources.following import Following
 from ingest.sources.walk import File
 from ingest.sources.watch import REST_BYTES_A_SECOND, Pace, follow
 
@@ -131,3 +132,11 @@ def test_a_busy_log_rests_in_proportion_to_its_size_and_the_newest_comes_first()
     assert due(3, "c") == ["small"]
     assert due(21, "c") == ["huge"]
     assert due(99, "c") == []
+
+
+def test_a_log_that_is_to_be_checked_is_given_again_unchanged(tmp_path, monkeypatch):
+    log, logs = write(tmp_path / "a.jsonl"), Following()
+    with closing(follow([Folder(tmp_path)], tmp_path / "data", logs)) as changes:
+        (files,) = (first := next(changes)).values()
+        monkeypatch.setattr(logs, "to_check", lambda: files)
+        assert (paths(first), next(changes)) == ([log], first)
