@@ -49,8 +49,10 @@ def follow_up(row: Run, here: bool = True) -> None:
     large, quiet = is_large(row), QUIET_SECONDS + row.step_count / STEPS_A_SECOND
     with writing():
         _note_if_new(row)
-        extent = extent_of(row.id) if large else None
-        waits = extent and extent.steps <= row.step_count < GROWTH * extent.steps
+        extent = extent_of(row.id)
+        if row.revision == 1 or (extent and row.step_count < extent.steps):  # it is new, or was corrected
+            pacing.end_rest(ANALYSING, row.id)
+        waits = large and extent and extent.steps <= row.step_count < GROWTH * extent.steps
         pacing.note(ANALYSING, row.id, quiet if waits else 0)
         if large:
             pacing.note(STRETCHING, row.id)

@@ -65,6 +65,11 @@ def again(task: str, subject: int) -> None:
         note(task, subject)
 
 
+def end_rest(task: str, subject: int) -> None:
+    """Let a subject's next change be seen to at once. Call it while `writing`."""
+    execute("UPDATE insights_pace SET rested_at = 0 WHERE task = %s AND subject = %s", task, subject)
+
+
 def _set_due(task: str, subject: int) -> None:
     part = QUIET_PART * min(REST / OTHER_RESTS.get(task, REST), 1)
     execute(_DUE_AT, part, part, task, subject)

@@ -20,7 +20,7 @@ from ingest.sources.push.receipts import Receipts
 from ingest.sources.push.server import Verdict
 from ingest.sources.walk import walk
 from insights import pipeline
-from insights.models import Finding
+from insights.models import Finding, Pace
 from insights.pipeline.importing import import_paths
 from insights.upkeep.retention import expire
 from insights.worker import syncing
@@ -55,6 +55,7 @@ class Laptop:
         import_paths([self.logs])
 
     def by_sync(self):
+        Pace.objects.all().delete()  # a new reader comes long after any rest
         syncing.take_in(Folder(self.logs), list(Folder(self.logs).files()), starting=False)
         work()
 
