@@ -37,7 +37,7 @@ def sums(
     """Give a row for each value of the keys, with those and then the figures. With no keys there is one row.
 
     Keys are among the rollup's own, "project", "agent" and "day", and `where` may use the rollup's own.
-    Counts are 0 and dollars None where there are none, and ids come as a set.
+    Counts are 0 and dollars None where there are none, and ids come as a set. `but_runs` are left out.
     """
     columns = (*keys, *figures)
     parts = list(_parts(rollup, columns, chosen, viewer, where or Q(), but_runs))
@@ -79,31 +79,40 @@ def _parts(
             conditions += ("FALSE",)
         if chosen.agent:
             conditions, parameters = (*conditions, "agent = %s"), (*parameters, chosen.agent)
-        return f"{sql} WHERE {' AND '.join(conditions) or 'TRUE'}", parameters
+        return f"{sql} WHERE {' AND '.join(conditions)}", parameters
 
-    stale = visible.stale_days(projects, viewer)
-    own = [] if projects is None else [among("project", projects)]
-    others = [f"NOT {among('run', but_runs)}"] if but_runs else []
-    if but_runs:
-        sql, parameters = _select(rollup, False, ("day",), Q(), Q())
-        stale.update(
-            _day(day) or UNDATED
-            for (day,) in execute(f"{sql} WHERE {among('run', but_runs)} GROUP BY day", *parameters)
-        )
-    stale = {day for day in stale if first <= day <= last}
+    behind = visible.stale_days(projects, viewer) | _days_of(but_runs, rollup)
+    stale = {day for day in behind if first <= day <= last}
+    other_runs = f"NOT {among('run', but_runs)}"
     if len(stale) > _MOST_STALE_DAYS or (narrowed and "insight" not in rollup.keys):
-        yield part(False, *own, *others, *([covering.between(first, last)] if chosen.dated else []))
+        period = covering.between(first, last) if chosen.dated else "TRUE"
+        yield part(False, period, other_runs, _of_projects("project", projects))
         return
     if stale:
         # The sum keeps the database from starting at a project's runs, where it should start at these days.
-        of_project = [] if projects is None else [among("project + 0", projects)]
-        yield part(False, *of_project, *others, covering.on(stale))
+        yield part(False, covering.on(stale), other_runs, _of_projects("project + 0", projects))
+
     if projects is None and rollup.has_all_projects and "project" not in columns:
-        own = [f"project = {ALL_PROJECTS}"]
+        whose = f"project = {ALL_PROJECTS}"
     elif projects is None and not (narrowed or "run" in rollup.keys):  # those have indexes of their own
-        own = ["project IN (SELECT id FROM ingest_project)"]  # by which the index leads to the days
+        whose = "project IN (SELECT id FROM ingest_project)"  # by which the index leads to the days
+    else:
+        whose = _of_projects("project", projects)
     for span in covering.spans(first, last, stale, by_month=rollup.has_months and "day" not in columns):
-        yield part(True, f"rollup = {rollup.number}", span, *own)
+        yield part(True, f"rollup = {rollup.number}", span, whose)
+
+
+def _of_projects(column: str, projects: Collection[int] | None) -> str:
+    return "TRUE" if projects is None else among(column, projects)
+
+
+def _days_of(runs: Collection[int], rollup: Rollup) -> set[date]:
+    """Find the days on which these runs have rows that a rollup sums."""
+    if not runs:
+        return set()
+    sql, parameters = _select(rollup, False, ("day",), Q(), Q())
+    rows = execute(f"{sql} WHERE {among('run', runs)} GROUP BY day", *parameters)
+    return {_day(day) or UNDATED for (day,) in rows}
 
 
 @lru_cache(_SELECTS_KEPT)
