@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from enum import StrEnum
 from itertools import repeat, starmap
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from django.db.models import Sum
 from msgspec import Struct
@@ -22,6 +22,7 @@ from insights.queries.filters import Filter
 from insights.queries.sums import sums
 from insights.text.days import monday_of
 
+_OF_RUN = ("project", "agent")
 _USAGE = ("runs", "model_calls", "assumed_calls", "cost_usd", "input", "output", "cache_read", "cache_write")
 _CALLS = ("runs", "model_calls", "assumed_calls", "usd", "billed_tokens")
 _WASTE = ("waste_usd", "waste_tokens")
@@ -75,6 +76,19 @@ class _Sums(Struct):
 
 
 _Split = dict[Any, _Sums]
+_Rows = Sequence[tuple[Any, ...]]
+
+
+class _Whole(NamedTuple):
+    """The period's figures by `_OF_RUN`. Several breakdowns share them, since reading runs' ids is slow."""
+
+    spend: _Rows
+    waste: _Rows
+
+    def by(self, key: By) -> tuple[_Rows, _Rows]:
+        """Give the spend and the waste, with only one of their keys."""
+        spend, waste = ([(row[_OF_RUN.index(key)], *row[len(_OF_RUN) :]) for row in rows] for rows in self)
+        return spend, waste
 
 
 def breakdowns(
@@ -86,32 +100,39 @@ def breakdowns(
     `saved` is by run.
     """
     allowed = [by for by in splits if by is not By.PERSON or viewer.sees_people]
-    shares = {by: starmap(_share, _split(by, chosen, viewer, saved).items()) for by in allowed}
+    whole = _Whole(
+        sums(rolled.USAGE, _OF_RUN, _USAGE, chosen, viewer),
+        sums(rolled.WASTE, _OF_RUN, _WASTE, chosen, viewer),
+    )
+    shares = {by: starmap(_share, _split(by, whole, chosen, viewer, saved).items()) for by in allowed}
     return {by.value: _in_order(each, by) for by, each in shares.items()}
 
 
-def _split(by: By, chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Split:
-    if by is By.WEEK:
-        return _by_week(chosen, viewer, saved)
-    if by is By.MODEL:
-        return _by_model(chosen, viewer, saved)
-    if by is By.BRANCH:
-        return _by_branch(chosen, viewer, saved)
-    # A run has one of each of the others.
-    usage, waste = (
-        (rolled.USAGE_BY_PERSON, rolled.WASTE_BY_PERSON) if by is By.PERSON else (rolled.USAGE, rolled.WASTE)
-    )
-    split = _joined(
-        sums(usage, [by], _USAGE, chosen, viewer), sums(waste, [by], _WASTE, chosen, viewer), _or_none
-    )
-    _place_savings(((key, each.runs) for key, each in split.items()), split, saved)
-    if by is By.AGENT:
-        return split
-    projects, people = visible.shared(Project, viewer), visible.people(viewer)
-    names = dict(
-        projects.values_list("id", "name") if by is By.PROJECT else people.values_list("id", "username")
-    )
+def _split(by: By, whole: _Whole, chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Split:
+    match by:
+        case By.WEEK:
+            return _by_week(chosen, viewer, saved)
+        case By.MODEL:
+            return _by_model(chosen, viewer, saved)
+        case By.BRANCH:
+            return _by_branch(whole, chosen, viewer, saved)
+        case By.AGENT:
+            return _by_one_of_run(*whole.by(by), saved)
+        case By.PROJECT:
+            split = _by_one_of_run(*whole.by(by), saved)
+            names = dict(visible.shared(Project, viewer).values_list("id", "name"))
+        case By.PERSON:
+            spend = sums(rolled.USAGE_BY_PERSON, [by], _USAGE, chosen, viewer)
+            split = _by_one_of_run(spend, sums(rolled.WASTE_BY_PERSON, [by], _WASTE, chosen, viewer), saved)
+            names = dict(visible.people(viewer).values_list("id", "username"))
     return {names.get(number): each for number, each in split.items()}
+
+
+def _by_one_of_run(spend: _Rows, waste: _Rows, saved: Mapping[int, float]) -> _Split:
+    """Sum by something that a run has only one of."""
+    split = _joined(spend, waste, _or_none)
+    _place_savings(((key, each.runs) for key, each in split.items()), split, saved)
+    return split
 
 
 def _by_week(chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Split:
@@ -133,17 +154,22 @@ def _by_model(chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Sp
     return split
 
 
-def _by_branch(chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Split:
+def _by_branch(whole: _Whole, chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Split:
     """Sum by the branch of each model call. A run with no profile of its calls is on the one it began on.
 
     A run's saving goes to one of its branches: one for a piece of work before `main`, and that before none.
     """
-    [(runs, calls, _, _, *tokens)] = sums(rolled.USAGE, (), _USAGE, chosen, viewer)
+    billed = _Sums()
+    for _, _, *figures in whole.spend:
+        billed.spend(*figures)
     groups = sums(rolled.CALLS_BY_BRANCH, ["branch"], _CALLS, chosen, viewer)
-    if (sum(each[2] for each in groups), sum(each[5] for each in groups)) != (calls, sum(tokens)):
+    if (sum(each[2] for each in groups), sum(each[5] for each in groups)) != (
+        billed.model_calls,
+        billed.tokens,
+    ):
         outdated = visible.changed_since_profiled(viewer)
         groups = sums(rolled.CALLS_BY_BRANCH, ["branch"], _CALLS, chosen, viewer, but_runs=outdated)
-    for others in batches(list(runs.difference(*(own for _, own, *_ in groups)))):
+    for others in batches(list(billed.runs.difference(*(own for _, own, *_ in groups)))):
         unprofiled = visible.usage(chosen, viewer).filter(run__in=others).values_list("run__branch")
         groups += unprofiled.annotate(ids=IdSet("run"), **{f"all_{name}": Sum(name) for name in _USAGE[1:]})
     waste = sums(rolled.WASTE_BY_BRANCH, ["branch"], _WASTE, chosen, viewer)
@@ -153,9 +179,7 @@ def _by_branch(chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _S
     return split
 
 
-def _joined(
-    spend: Iterable[tuple[Any, ...]], waste: Iterable[tuple[Any, ...]], name: Callable[[Any], Any]
-) -> _Split:
+def _joined(spend: _Rows, waste: _Rows, name: Callable[[Any], Any]) -> _Split:
     """Add up rows of a key and figures, by the name of each key."""
     split: _Split = defaultdict(_Sums)
     for key, *figures in spend:
