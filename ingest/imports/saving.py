@@ -77,7 +77,9 @@ class Saving:
             result = save_labelled(run, origin) if run.label else store.save(run, origin)
             if not run.withdrawn:
                 self._count(store.key_of(run.agent, run.source_id), isinstance(result, store.Stored))
-            self._note(mark, result)
+            # A long run is pushed in parts. Analysing it is left to the last, or else stays due.
+            if not (isinstance(result, store.Stored) and _awaits_more(result.run, origin)):
+                self._note(mark, result)
 
     def _keep(self, waiting: list[Piece], origin: store.Origin) -> None:
         by_run = defaultdict(list)
@@ -114,6 +116,10 @@ class Saving:
         except Exception as error:
             log.debug("Could not store a run", exc_info=True)
             self.refuse(mark, item.source_id, fault("storing it", error))
+
+
+def _awaits_more(stored: Run, origin: store.Origin) -> bool:
+    return origin.reading is not None and origin.reading.size > len(stored.steps) + len(stored.calls)
 
 
 def _lacking(run: Run) -> Iterator[str]:

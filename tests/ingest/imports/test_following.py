@@ -11,6 +11,7 @@ from ingest import models, store
 from ingest.imports import intake
 from ingest.sources import following
 from ingest.sources.following import prefix
+from ingest.sources.push import delta
 from ingest.sources.walk import walk
 from ingest.store import extending
 from ingest.trace.rates import Rates
@@ -31,6 +32,7 @@ from tests.ingest.formats.agent_logs import (
 )
 from tests.logs import claude_code_log, json_lines
 from tests.stored import emptied
+from tests.ways_in import by_push
 
 pytestmark = pytest.mark.django_db
 
@@ -252,3 +254,14 @@ def test_at_the_start_a_log_that_may_grow_is_read_ahead_unless_the_last_start_fa
         (file,) = serving.folder.files()
         syncing.take_in(serving.folder, [file], True, serving.follower)
         assert (file in serving.follower.logs) == is_read_ahead
+
+
+@pytest.mark.usefixtures("unanalysed")
+def test_a_run_that_is_pushed_in_parts_is_analysed_with_the_last(root, monkeypatch):
+    analysed, builder = [], long_run(20)
+    monkeypatch.setattr(delta, "PART_BYTES", 1500)
+    monkeypatch.setattr(pipeline, "analyse", lambda stored: analysed.append(stored.row.step_count))
+    append(root / "a.jsonl", claude_code_log(builder))
+    by_push(root)
+    assert models.Run.objects.get().revision > 2
+    assert analysed == [len(builder.run.steps)]
