@@ -44,7 +44,7 @@ def _read_whole(file: File, person: int | None, local: bool, account: ImportedFi
     try:
         saving.save(with_origins(source, trace_file, file, person, local))
     finally:
-        saving.notes += trace_file.notes
+        saving.notes = trace_file.notes + saving.notes
     for agent, source_id in trace_file.malformed:
         saving.refuse(mark_of(Run(agent, source_id)), source_id, "it does not have the shape of a run")
     if source is pushed.SOURCE:  # its sender waits to hear of each run

@@ -5,13 +5,14 @@ import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from ingest.imports import files, intake
 from ingest.imports.running import scratch_of
-from ingest.jobs.processes import cores, new_pool
+from ingest.jobs.processes import Children
 from ingest.models import Import, ImportedFile
 from ingest.sources.unpack import is_archive
 from ingest.sources.walk import File, opened
@@ -34,10 +35,12 @@ def import_files(
     on_change: OnChange,
     progress: Progress = lambda *_: None,
     apart: bool = False,
+    children: Children | None = None,
 ) -> None:
     """Store and account for each file. `on_change` gets each run that changed, in the process that read it.
 
-    `apart` reads them in other processes, however few they are. Call it while `running`.
+    `apart` reads them in other processes, however few they are. Give `children` to keep those for later work.
+    Call it while `running`.
     """
     known = files.unchanged(found)
     files.record(arrival, [account for accounts in known.values() for account in accounts])
@@ -47,7 +50,10 @@ def import_files(
     Import.objects.filter(id=arrival.id, files_expected__lt=expected).update(files_expected=expected)
 
     archives: dict[str, list[str]] = {}
-    with tempfile.TemporaryDirectory(dir=scratch_of(arrival)) as scratch:
+    with (
+        tempfile.TemporaryDirectory(dir=scratch_of(arrival)) as scratch,
+        nullcontext(children) if children else Children() as readers,
+    ):
 
         def members() -> Iterator[File]:
             nonlocal expected
@@ -65,7 +71,7 @@ def import_files(
         read = partial(_read, on_change, arrival.person_id, handed_folders())
         waiting = []
         try:
-            for account in (_read_on_all_cores if worthwhile else map)(read, members()):
+            for account in _read_apart(read, members(), readers) if worthwhile else map(read, members()):
                 waiting.append(account)
                 done += 1
                 progress("Reading", done, expected)
@@ -90,37 +96,39 @@ def _read(
     return account
 
 
-def _read_on_all_cores(read: _Read, members: Iterable[File]) -> Iterator[ImportedFile]:
+def _read_apart(read: _Read, members: Iterable[File], children: Children) -> Iterator[ImportedFile]:
     """When a process dies, the files that were under way are tried one by one, to find which one kills it."""
     waiting = iter(members)
-    while suspects := (yield from _read_in_pool(read, waiting, cores())):
+    while suspects := (yield from _read_in_pool(read, waiting, children)):
         for file in suspects:
-            if (yield from _read_in_pool(read, iter([file]), 1)):
-                yield files.skipped(
-                    file.name, "reading it killed the process, perhaps for lack of memory", file.stamp
-                )
+            with Children(1) as child:
+                if (yield from _read_in_pool(read, iter([file]), child)):
+                    yield files.skipped(
+                        file.name, "reading it killed the process, perhaps for lack of memory", file.stamp
+                    )
 
 
 def _read_in_pool(
-    read: _Read, waiting: Iterator[File], processes: int
+    read: _Read, waiting: Iterator[File], children: Children
 ) -> Generator[ImportedFile, None, list[File]]:
     """Read files in child processes. If one dies, return the files that were under way."""
     load_prices().listed.load()  # once for all that fork
     under_way: dict[Future[ImportedFile], File] = {}
     unsent: list[File] = []
-    with new_pool(processes) as pool:
-        try:
-            while True:
-                unsent = list(islice(waiting, 4 * processes - len(under_way)))
-                while unsent:
-                    under_way[pool.submit(read, unsent[0])] = unsent[0]
-                    del unsent[0]
-                if not under_way:
-                    return []
-                for future in wait(under_way, return_when=FIRST_COMPLETED).done:
-                    yield future.result()
-                    del under_way[future]
-        except BrokenProcessPool:
-            finished = [future for future in under_way if future.done() and not future.exception()]
-            yield from (future.result() for future in finished)
-            return [file for future, file in under_way.items() if future not in finished] + unsent
+    pool = children.pool()
+    try:
+        while True:
+            unsent = list(islice(waiting, 4 * children.count - len(under_way)))
+            while unsent:
+                under_way[pool.submit(read, unsent[0])] = unsent[0]
+                del unsent[0]
+            if not under_way:
+                return []
+            for future in wait(under_way, return_when=FIRST_COMPLETED).done:
+                yield future.result()
+                del under_way[future]
+    except BrokenProcessPool:
+        children.end()
+        finished = [future for future in under_way if future.done() and not future.exception()]
+        yield from (future.result() for future in finished)
+        return [file for future, file in under_way.items() if future not in finished] + unsent

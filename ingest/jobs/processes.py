@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from multiprocessing import resource_tracker
 from typing import Any
 
@@ -63,6 +63,31 @@ def new_pool(processes: int) -> Iterator[ProcessPoolExecutor]:
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class Children(AbstractContextManager["Children"]):
+    """A child for each core. They start when first needed, and keep what they have loaded for later work."""
+
+    def __init__(self, count: int | None = None) -> None:
+        self.count = count or cores()
+        self._held = ExitStack()
+        self._pool: ProcessPoolExecutor | None = None
+
+    @property
+    def have_started(self) -> bool:
+        return self._pool is not None
+
+    def pool(self) -> ProcessPoolExecutor:
+        self._pool = self._pool or self._held.enter_context(new_pool(self.count))
+        return self._pool
+
+    def end(self) -> None:
+        """End them, as after the death of one. Later work gets new ones."""
+        self.__exit__(None, None, None)
+
+    def __exit__(self, *error: Any) -> None:
+        self._pool = None
+        self._held.__exit__(*error)
 
 
 def _start_method() -> str:

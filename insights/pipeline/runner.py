@@ -15,7 +15,7 @@ from functools import partial
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError
 
-from ingest.jobs.processes import cores, new_pool
+from ingest.jobs.processes import Children, new_pool
 from ingest.store import writing
 from ingest.store.database import batches
 from insights.pipeline.stage import Attempt, Id, Stage, error_text
@@ -49,20 +49,28 @@ def run_all(stage: Stage, ids: Sequence[Id], on_progress: OnProgress = lambda: N
         suspects = _run_apart(stage, suspects, on_progress)
 
 
-def on_all_cores(*stages: Stage, work: Callable[[Sequence[Id]], object] | None = None) -> None:
-    """Do what is due of these stages in child processes, in any order. Whatever fails there stays due.
+def share_out(
+    children: Children | None, *stages: Stage, work: Callable[[Sequence[Id]], object] | None = None
+) -> None:
+    """Have the children, if any, do what is due of these stages, in any order. What fails there stays due.
 
     `work` takes the place of a stage's own, for some subjects at a time.
     """
+    if children is None:
+        return
     tasks = [
         (work or partial(run_here, stage), batch)
         for stage in stages
         for ids in [stage.due()]
-        for batch in batches(ids, len(ids) // (8 * cores()) + 1)
+        for batch in batches(ids, len(ids) // (8 * children.count) + 1)
     ]
     if len(tasks) > 1:
-        with new_pool(cores()) as pool, suppress(BrokenProcessPool):
-            wait([pool.submit(*task) for task in tasks])
+        try:
+            done = wait([children.pool().submit(*task) for task in tasks]).done
+            if any(isinstance(each.exception(), BrokenProcessPool) for each in done):
+                children.end()
+        except BrokenProcessPool:
+            children.end()
 
 
 def run_here(stage: Stage, ids: Sequence[Id], on_progress: OnProgress = lambda: None) -> list[Id]:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from django.db.models import F, QuerySet
 
+from ingest.jobs.processes import Children
 from ingest.store import places, writing
 from ingest.store.database import update_statistics
 from insights.detectors import repeated_ask
@@ -28,17 +29,17 @@ from insights.pipeline.redaction import hide_secrets, wipe_old_bytes
 from insights.pipeline.refreshing import publishing, settle_soon
 from insights.pipeline.removal import remove_withdrawn
 from insights.pipeline.rollups import ROLL_UP
-from insights.pipeline.runner import OnProgress, on_all_cores, run_due
+from insights.pipeline.runner import OnProgress, run_due, share_out
 from insights.pipeline.stage import Stage
 
 
 def settle(
     on_progress: OnProgress = lambda: None,
-    in_parallel: bool = False,
+    children: Children | None = None,
     but_runs: Collection[int] = (),
     but_projects: Collection[int] = (),
 ) -> None:
-    """Do all that is due, but for replaying the guard. `in_parallel` is worth it after a large import.
+    """Do all that is due, but for replaying the guard. `children` help after a large import.
 
     The background leaves out the analysis of runs and projects that wait for their turn: see `pacing`.
     """
@@ -51,23 +52,19 @@ def settle(
     trace_old_merges()
     for stage in (PRICE, DAYS):
         run_due(stage, on_progress)
-    if in_parallel:
-        on_all_cores(PROFILE, work=analyse_again)
+    share_out(children, PROFILE, work=analyse_again)
     for stage in (PROFILE, DETECT):
         run_due(stage, on_progress, but=but_runs)
-    if in_parallel:
-        on_all_cores(*_comparisons_without_a_model())
+    share_out(children, *_comparisons_without_a_model())
     for stage in comparisons().values():
         run_due(stage, on_progress, but=but_projects)
-    if in_parallel:
-        on_all_cores(CHARGE)
+    share_out(children, CHARGE)
     for _ in range(2):  # an insight that inherits "false alarm" as it is published is then charged again
         run_due(CHARGE, on_progress)
         with publishing():
             run_due(PUBLISH, on_progress)
     run_due(PROVE, on_progress, but=but_projects)
-    if in_parallel:
-        on_all_cores(PLAN)
+    share_out(children, PLAN)
     run_due(PLAN, on_progress, but=but_projects)
     run_due(PUBLISH, on_progress)  # those that have lost their levers
     update_statistics()  # for the sums that follow

@@ -92,6 +92,7 @@ def hand_over_(name: str, yes: bool) -> None:
 
 def _hand_over(person: "User", asks: bool) -> bool:
     """Say what handing over means, and do it unless the answer is no."""
+    from ingest.jobs.processes import Children
     from insights import pipeline
     from insights.cli.output import say
     from insights.text.phrases import plural
@@ -107,7 +108,8 @@ def _hand_over(person: "User", asks: bool) -> bool:
     say(f"Handed {plural(done.runs, 'run')} to {person}.", err=True)
     if done.doubled:
         say("Merging the doubled ones. If this is interrupted, a server or this command goes on.", err=True)
-    pipeline.settle(in_parallel=done.doubled > _MANY_RUNS)
+    with Children() as children:
+        pipeline.settle(children=children if done.doubled > _MANY_RUNS else None)
     return True
 
 

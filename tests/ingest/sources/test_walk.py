@@ -58,7 +58,7 @@ def as_upload(folder):
 def test_readers_see_a_files_neighbours_however_it_arrives(bring, tmp_path, settings, monkeypatch):
     settings.MEDIA_ROOT = tmp_path / "uploads"
     monkeypatch.setattr(uploads, "SHARE_FILES", 2)
-    monkeypatch.setattr(local, "_read_on_all_cores", map)
+    monkeypatch.setattr(local, "_read_apart", lambda read, members, _: map(read, members))
     bring(tmp_path)
     runs = {(run.agent, run.project.name, run.passed, bool(run.parent())) for run in Run.objects.all()}
     assert runs == {

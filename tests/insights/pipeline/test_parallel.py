@@ -32,7 +32,8 @@ def test_settling_in_parallel_gives_the_same_report(transactional_db, monkeypatc
         monkeypatch.setattr(settling, "analyse_again", die)
     for each in runs:
         store.save(each.run, store.Origin("runs.jsonl", "imported"))
-    pipeline.settle(in_parallel=True)
+    with processes.Children(2) as children:
+        pipeline.settle(children=children)
     assert report() == alone
 
 
