@@ -13,7 +13,7 @@ class Clock:
     def __init__(self, monkeypatch):
         self.now, self.spent = float(round(time.time())), 0.0
         monkeypatch.setattr(pacing, "time", lambda: self.now)
-        monkeypatch.setattr(pacing, "process_time", lambda: self.spent)
+        monkeypatch.setattr(pacing, "thread_time", lambda: self.spent)
         monkeypatch.setattr(
             queue, "timezone", SimpleNamespace(now=lambda: datetime.fromtimestamp(self.now, UTC))
         )

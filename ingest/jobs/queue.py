@@ -1,6 +1,7 @@
 """The queue in the Job table. A job runs at least once, so what it writes must be idempotent."""
 
 import uuid
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -14,7 +15,7 @@ from ingest.models.imports import Status
 from ingest.redact import redact_text
 from ingest.sources.retry import growing_pause
 from ingest.store import writing
-from ingest.store.database import execute
+from ingest.store.database import execute, slots
 
 ATTEMPTS = 5  # in a row with no progress, before a job is set aside
 RESEND = timedelta(seconds=10)  # a message that nobody has acted on by then may be lost
@@ -65,6 +66,14 @@ def to_send() -> list[int]:
     unsent = Job.objects.filter(Q(sent_at=None) | Q(sent_at__lt=now - RESEND))
     due = [job for job, sent in first if sent is None or sent < now - RESEND]
     return [job for job in due if unsent.filter(id=job).update(sent_at=now)]
+
+
+def untried(kinds: Sequence[str]) -> list[int]:
+    """List the due jobs of these kinds that no worker has begun yet, the oldest first."""
+    due = f"status = %s AND due_at <= %s AND attempts = 0 AND kind IN {slots(kinds)}"
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    rows = execute(f"SELECT id FROM ingest_job WHERE {due} ORDER BY due_at", Status.QUEUED, now, *kinds)
+    return [job for (job,) in rows]
 
 
 def _lease() -> datetime:

@@ -24,9 +24,10 @@ _TICK_MILLISECONDS = 250
 RESCAN_SECONDS = 60
 _RESCANNED_FILES_A_SECOND = 40  # so that more than a few thousand take no more of a core
 _LOOK_SECONDS = 0.9  # between looks at the folders that cannot be watched, such as those that do not exist
-# A file that cannot be read on is read from its start, several times as fast as this. So a busy one takes a
-# fraction of a core.
+# A file that cannot be read on is read from its start. It then rests for its size, which stands for the work
+# of other processes, or for the processor time that it took here: so that comes to 5% of a core.
 REST_BYTES_A_SECOND = 5 * MB
+REST_FOR_A_SECOND = 20
 _SHORTEST_REST_SECONDS = 0.5
 
 
@@ -34,6 +35,7 @@ class _Given(NamedTuple):
     folder: Folder
     stamp: str
     at: float  # from when it rests
+    seconds: float = 0  # of processor time, that reading it whole then took
 
 
 class Pace:
@@ -61,12 +63,23 @@ class Pace:
         """Give the files that may be read now, newest first. A file's first change does not wait."""
         due = defaultdict(list)
         for path, (folder, file) in sorted(self.waiting.items(), key=lambda each: -each[1][1].changed_at):
-            before, rest = self.given.get(path), self.cost_of(file) / REST_BYTES_A_SECOND
-            if not before or before.at + max(rest, _SHORTEST_REST_SECONDS) <= now:
+            before = self.given.get(path)
+            if not before or before.at + self._rest(file, before) <= now:
                 self.given[path] = _Given(folder, file.stamp, now if before else -math.inf)
                 del self.waiting[path]
                 due[folder].append(file)
         return due
+
+    def charge(self, files: Sequence[File], seconds: float) -> None:
+        """Share the processor time that these files took among those that were read whole, by size."""
+        sizes = {file.path: size for file in files if (size := self.cost_of(file))}
+        total = sum(sizes.values())
+        for path, size in sizes.items():
+            self.given[path] = self.given[path]._replace(seconds=seconds * size / total)
+
+    def _rest(self, file: File, before: _Given) -> float:
+        for_size = self.cost_of(file) / REST_BYTES_A_SECOND
+        return max(for_size, REST_FOR_A_SECOND * before.seconds, _SHORTEST_REST_SECONDS)
 
 
 def follow(
@@ -84,7 +97,9 @@ def follow(
         for file in logs.to_check():
             pace.again(file)
         if (due := pace.due(time.monotonic())) or turn == 0:
+            started = time.process_time()
             yield due
+            pace.charge([file for files in due.values() for file in files], time.process_time() - started)
 
 
 def _outside(ours: Path, folder: Folder, files: list[File]) -> list[File]:

@@ -1,6 +1,6 @@
 """From stored runs to insights, in stages. `settling.py` orders them, and `stage.py` says what is due."""
 
-from insights.pipeline.arrivals import analyse, follow_up
+from insights.pipeline.arrivals import analyse, follow_up, settle_in_turn
 from insights.pipeline.assemble import assemble_soon
 from insights.pipeline.merging import merge_projects
 from insights.pipeline.redaction import hide_secrets
@@ -19,6 +19,7 @@ __all__ = [
     "set_price",
     "set_price_list",
     "settle",
+    "settle_in_turn",
     "settle_soon",
     "tune",
 ]

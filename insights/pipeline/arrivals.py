@@ -13,17 +13,20 @@ from insights.pipeline.layouts import extent_of, timeline_of
 from insights.pipeline.price import PRICE
 from insights.pipeline.profiles import PROFILE, profile
 from insights.pipeline.refreshing import refresh
+from insights.pipeline.replay import REPLAYING
 from insights.pipeline.runner import begin, perform
 from insights.pipeline.stage import Attempt
 
-# The tasks that follow from a change: for the whole run, its latest stretch, the guard, and its project.
-ANALYSING, STRETCHING, REPLAYING, COMPARING = "analyse", "stretch", "replay", "compare"
+# The tasks that follow from a change: for the whole run, its latest stretch, and its project.
+ANALYSING, STRETCHING, COMPARING = "analyse", "stretch", "compare"
+SETTLING = "settle"  # the task of the store as a whole, which has no id
 
 # The steps, or tokens of text, that make a run large. A smaller one is analysed in a fraction of a second.
 LARGE_RUN, LARGE_TEXT = 600, 1_000_000
 GROWTH = 1.25  # by which a large run must grow to be analysed whole again, unless it goes quiet
-# A large run is quiet after this long, and a second more for so many steps, as a mistake then costs more.
-QUIET_SECONDS, STEPS_A_SECOND = 3, 3000
+# A run is quiet after this long, and the square of its length in such units more, up to the longest. To take
+# an agent's pause for its end wastes a second on 3,000 steps, but most of a minute's share on 20,000.
+QUIET_SECONDS, QUIET_STEPS, LONGEST_QUIET_SECONDS = 3, 3000, 90
 _TEXT = "SELECT COALESCE(SUM(text_tokens + COALESCE(result_tokens, 0)), 0) FROM ingest_step WHERE run_id = %s"
 
 
@@ -46,7 +49,8 @@ def follow_up(row: Run, here: bool = True) -> None:
 
     A small run that has rested is analysed `here` and now. All else is left to a job: see `catching_up`.
     """
-    large, quiet = is_large(row), QUIET_SECONDS + row.step_count / STEPS_A_SECOND
+    large = is_large(row)
+    quiet = min(QUIET_SECONDS + (row.step_count / QUIET_STEPS) ** 2, LONGEST_QUIET_SECONDS)
     with writing():
         _note_if_new(row)
         extent = extent_of(row.id)
@@ -61,6 +65,13 @@ def follow_up(row: Run, here: bool = True) -> None:
         pacing.book()
     if here and not large:
         pacing.take_turn(ANALYSING, row.id, [analyse_followed])
+
+
+def settle_in_turn() -> None:
+    """Have all that is due done at a pace, after a change that may soon come again."""
+    with writing():
+        pacing.note(SETTLING, 0)
+        pacing.book()
 
 
 def is_large(row: Run) -> bool:

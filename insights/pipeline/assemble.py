@@ -1,6 +1,7 @@
 """The stage that builds a run from its pieces, such as spans, and the job that does it as they arrive."""
 
 from dataclasses import replace
+from threading import RLock
 
 from ingest.formats import SOURCES, readings
 from ingest.jobs import queue
@@ -12,12 +13,15 @@ from ingest.trace.reading import FIRST_VERSIONS
 from insights.pipeline import pacing
 from insights.pipeline.arrivals import ANALYSING, COMPARING, LARGE_RUN, analyse, follow_up
 from insights.pipeline.refreshing import refresh
-from insights.pipeline.runner import OnProgress, run_all
+from insights.pipeline.runner import OnProgress, run_all, run_due
 from insights.pipeline.stage import Attempt, Id, Stage, unrecorded
 
 ASSEMBLING = "assemble"  # the stage's name, the kind of the job, and the task of a large run
 # The task of a large session's telemetry that is matched with its logs. Those have put its steps on the page.
 MATCHING = "match"
+
+# A worker's two threads take turns, since each would take the other's open attempt for one that had died.
+_assembling = RLock()
 
 _HAS_MORE_PIECES = "SELECT 1 FROM ingest_piece WHERE assembly_id = %s LIMIT 1 OFFSET %s"
 _OF_RUN = "FROM ingest_run WHERE id = (SELECT run_id FROM ingest_assembly WHERE id = %s)"
@@ -83,6 +87,11 @@ def assemble_soon() -> None:
     queue.enqueue(ASSEMBLING, key=ASSEMBLING)
 
 
+def assemble_all(on_progress: OnProgress) -> None:
+    with _assembling:
+        run_due(ASSEMBLE, on_progress)
+
+
 def assemble_arrivals(on_progress: OnProgress = lambda: None) -> None:
     """Bring the runs that have new pieces up to date: a small one at once, and a large one in its turn.
 
@@ -100,11 +109,13 @@ def assemble_arrivals(on_progress: OnProgress = lambda: None) -> None:
         else:
             small.append(each)
     if small:
-        run_all(_ON_ARRIVAL, small, on_progress)
+        with _assembling:
+            run_all(_ON_ARRIVAL, small, on_progress)
         refresh()
     pacing.book()
 
 
 def assemble_followed(assembly: int) -> None:
-    if assembly in _ON_ARRIVAL.due():
-        run_all(_ON_ARRIVAL, [assembly])
+    with _assembling:
+        if assembly in _ON_ARRIVAL.due():
+            run_all(_ON_ARRIVAL, [assembly])

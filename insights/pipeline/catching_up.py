@@ -3,13 +3,13 @@
 from functools import partial
 
 from insights.pipeline import pacing
-from insights.pipeline.arrivals import ANALYSING, COMPARING, REPLAYING, STRETCHING, analyse_followed
+from insights.pipeline.arrivals import ANALYSING, COMPARING, SETTLING, STRETCHING, analyse_followed
 from insights.pipeline.assemble import ASSEMBLING, MATCHING, assemble_followed
 from insights.pipeline.compare import comparisons
 from insights.pipeline.planning import PLAN
 from insights.pipeline.proving import PROVE
 from insights.pipeline.refreshing import refresh
-from insights.pipeline.replay import REPLAY
+from insights.pipeline.replay import REPLAYING, replay_soon
 from insights.pipeline.rollups import ROLL_UP
 from insights.pipeline.runner import run_all
 from insights.pipeline.settling import settle
@@ -27,7 +27,8 @@ def catch_up() -> None:
             ANALYSING: [analyse_followed],
             STRETCHING: [_analyse_stretch],
             COMPARING: [*of_project, _settle_the_rest],
-            REPLAYING: [_replay],
+            SETTLING: [_settle_the_rest],
+            REPLAYING: [lambda _: replay_soon()],
         }
     )
 
@@ -47,8 +48,3 @@ def _do(stage: Stage, project: int) -> None:
 def _settle_the_rest(_: int) -> None:
     """Do what else a change may have made due, such as the runs that share its history."""
     settle(but_runs=pacing.resting(ANALYSING), but_projects=pacing.resting(COMPARING))
-
-
-def _replay(run: int) -> None:
-    if run in REPLAY.due():
-        run_all(REPLAY, [run])

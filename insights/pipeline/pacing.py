@@ -5,9 +5,9 @@ subject keeps changing, the rest is taken in full. Once it is quiet, most of the
 changes again. So a cheap task is done at once, a dear one seldom, and each soon after the last change.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from time import process_time, time
+from time import thread_time, time
 
 from ingest.jobs import queue
 from ingest.store import writing
@@ -23,9 +23,10 @@ OTHER_RESTS = {
     "compare": 200,  # what a project's runs have in common changes slowly
 }
 # Of its rest, what a subject that has stopped changing still waits. A longer rest makes that no longer.
-QUIET_PART = 0.05
-LONGEST_REST_SECONDS = 1200  # so that a quiet subject waits a minute at most
+QUIET_PART = 0.1
+LONGEST_REST_SECONDS = 1200  # so that a quiet subject waits two minutes at most
 TURN_SECONDS = 0.4  # of processor time, after which a turn begins no further part
+GROWING_SECONDS = 60  # for so long after a change, a subject is likely to change again
 _JOB_SECONDS = 0.015  # what it costs to send, claim and finish the job of a turn
 
 # A task's parts, in their order. Each takes the subject's id, and does nothing if that is gone.
@@ -89,13 +90,29 @@ def resting(task: str) -> set[int]:
     return {subject for (subject,) in rows}
 
 
-def take_some(work: Iterator[None]) -> datetime | None:
-    """Give one turn to work that has no subject. Gives the end of its rest, or None if it is all done."""
-    started = process_time()
-    for _ in work:
-        if (cost := process_time() - started) >= TURN_SECONDS:
-            return datetime.fromtimestamp(time() + min(REST * cost, LONGEST_REST_SECONDS), UTC)
-    return None
+def count_growing(task: str) -> int:
+    """Count the subjects that have changed lately."""
+    since = time() - GROWING_SECONDS
+    return int(execute("SELECT COUNT(*) FROM insights_pace WHERE task = %s AND changed_at > %s", task, since)[0][0])
+
+
+class Turn:
+    """The processor time that this thread spends from now on."""
+
+    def __init__(self) -> None:
+        self._started = thread_time()
+
+    @property
+    def cost(self) -> float:
+        return thread_time() - self._started
+
+    def is_over(self) -> bool:
+        return self.cost >= TURN_SECONDS
+
+    def rested_at(self, growing: int) -> datetime:
+        """Tell when work that so many growing subjects share may go on. With none, it needs no rest."""
+        rest = min(REST * self.cost / growing, LONGEST_REST_SECONDS) if growing else 0
+        return datetime.fromtimestamp(time() + rest, UTC)
 
 
 def take_turns(tasks: Mapping[str, Parts]) -> None:
@@ -105,13 +122,14 @@ def take_turns(tasks: Mapping[str, Parts]) -> None:
         for (subject,) in execute(due, task, time()):
             take_turn(task, subject, parts)
     with writing():
-        execute("DELETE FROM insights_pace WHERE due_at IS NULL AND rested_at < %s", time())
+        caught_up = "DELETE FROM insights_pace WHERE due_at IS NULL AND rested_at < %s AND changed_at < %s"
+        execute(caught_up, time(), time() - GROWING_SECONDS)
         book()
 
 
 def take_turn(task: str, subject: int, parts: Parts) -> None:
     """Go on with a task's parts, if it is due for this subject. A turn that is cut short stays due."""
-    started = process_time()
+    turn = Turn()
     pace = Pace.objects.filter(task=task, subject=subject, due_at__lte=time()).first()
     if pace is None:
         return
@@ -120,9 +138,9 @@ def take_turn(task: str, subject: int, parts: Parts) -> None:
     while True:
         parts[part](subject)
         part = (part + 1) % len(parts)
-        if part == 0 or process_time() - started >= TURN_SECONDS:
+        if part == 0 or turn.is_over():
             break
-    rest = OTHER_RESTS.get(task, REST) * (process_time() - started + _JOB_SECONDS)
+    rest = OTHER_RESTS.get(task, REST) * (turn.cost + _JOB_SECONDS)
     rested_at = min(max(pace.rested_at, time()) + rest, time() + LONGEST_REST_SECONDS)
     with writing():
         turned = "UPDATE insights_pace SET seen = %s, part = %s, rested_at = %s WHERE id = %s"

@@ -1,21 +1,30 @@
 """The stage that replays the guard on a stored run. No insight depends on it, so it has a job of its own."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from django.db.models import Q
 
 from ingest import actions, trace
+from ingest.jobs import queue
 from ingest.models import Run
-from ingest.store import Stored, key_of, load, writing
+from ingest.store import key_of, load, writing
+from ingest.store.database import batches
 from insights.ledger.amounts import total
 from insights.ledger.claim import Claim
 from insights.ledger.ledger import Ledger, usd
 from insights.live.guard import replay, rules
 from insights.live.guard.window import WINDOW
 from insights.models import ReplayedTrip
-from insights.pipeline import charge, detect
+from insights.pipeline import charge, detect, pacing
 from insights.pipeline.layouts import billed_steps, profile_of
+from insights.pipeline.runner import OnProgress, run_all, run_here
 from insights.pipeline.stage import Attempt, Id, Stage, unread
+
+REPLAYING = "replay"  # the stage's name, the kind of its job, and the task that waits for a run to go quiet
+
+# By run, the replays that this process has stopped part of the way, each with the revision that it is of.
+_stopped: dict[Id, tuple[int | None, replay.Replay]] = {}
 
 
 def _version() -> str:
@@ -29,31 +38,41 @@ def _waiting(stage: Stage) -> set[Id]:
     return set(unread(stage)).difference(deadly)
 
 
-def _replay(attempt: Attempt) -> None:
+def _replay(attempt: Attempt, must_stop: Callable[[], bool] = lambda: False) -> None:
     """Store the run's trips. Those in steps whose text has expired stay as they were."""
-    row = Run.objects.filter(id=attempt.id, expired=False).first()
-    trips = _trips(load(row)) if row else []
+    revision, begun = _stopped.pop(attempt.id, (None, None))
+    priced = []
+    if row := Run.objects.filter(id=attempt.id, expired=False).first():
+        under_way = begun if begun and revision == attempt.revision else _begin(row)
+        if (trips := under_way.go_on(must_stop)) is None:
+            _stopped[attempt.id] = attempt.revision, under_way
+            return
+        priced = _priced(row, trips) if trips else []
     with writing():
         if attempt.is_current():
             if row:
                 row.replayed_trips.filter(step__gte=row.expired_steps).delete()
-                ReplayedTrip.objects.bulk_create(trips)
+                ReplayedTrip.objects.bulk_create(priced)
             attempt.finish()
 
 
-def _trips(stored: Stored) -> list[ReplayedTrip]:
-    """Find and price the trips. Each saves only the repeats after it: the run may have needed the rest."""
-    context = {*stored.inherited, *range(stored.row.expired_steps)}
-    if not (trips := replay.replay(stored.run, context, _starters(stored.row))):
-        return []
-    profile = profile_of(stored.row)
-    ledger = Ledger(
-        profile, billed_steps(stored.row.id), [Claim(steps=tuple(trip.repeats)) for trip in trips]
-    )
+def _replay_for_a_turn(attempt: Attempt) -> None:
+    _replay(attempt, pacing.Turn().is_over)
+
+
+def _begin(row: Run) -> replay.Replay:
+    stored = load(row)
+    return replay.Replay(stored.run, {*stored.inherited, *range(row.expired_steps)}, _starters(row))
+
+
+def _priced(row: Run, trips: list[replay.Trip]) -> list[ReplayedTrip]:
+    """Price the trips. Each saves only the repeats after it: the run may have needed the rest."""
+    profile = profile_of(row)
+    ledger = Ledger(profile, billed_steps(row.id), [Claim(steps=tuple(trip.repeats)) for trip in trips])
     saved = [total(receipt.values()) for receipt in ledger.receipts]
     return [
         ReplayedTrip(
-            run_id=stored.row.id,
+            run_id=row.id,
             step=trip.step,
             kind=trip.kind,
             reason=trip.reason,
@@ -75,4 +94,28 @@ def _starters(row: Run) -> Iterator[trace.Run]:
         yield load(each).run
 
 
-REPLAY = Stage("replay", Run, _version, _replay, _waiting)
+REPLAY = Stage(REPLAYING, Run, _version, _replay, _waiting)
+_IN_TURNS = replace(REPLAY, work=_replay_for_a_turn)
+
+
+def replay_soon() -> None:
+    queue.enqueue(REPLAYING, key=REPLAYING)
+
+
+def replay_some(on_progress: OnProgress) -> None:
+    """Give a turn to the replays that are due, the shortest first, and book the next.
+
+    While runs grow, that follows a rest. A long replay takes many turns, and is dropped if its run changes.
+    """
+    turn = pacing.Turn()
+    due = list(set(REPLAY.due()) - pacing.resting(REPLAYING))
+    steps = dict(each for runs in batches(due) for each in REPLAY.select(runs, "subject.step_count"))
+    for run in _stopped.keys() - steps:
+        del _stopped[run]
+    for run in sorted(steps, key=steps.__getitem__):
+        if suspects := run_here(_IN_TURNS, [run], on_progress):
+            run_all(REPLAY, suspects, on_progress)  # to its end, as a child process remembers nothing
+        if turn.is_over():
+            break
+    if steps:
+        queue.schedule(REPLAYING, turn.rested_at(pacing.count_growing(REPLAYING)))

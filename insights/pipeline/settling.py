@@ -12,7 +12,7 @@ from insights.detectors import repeated_ask
 from insights.models import Redaction, StageRecord
 from insights.pipeline import guarding
 from insights.pipeline.arrivals import analyse_again
-from insights.pipeline.assemble import ASSEMBLE
+from insights.pipeline.assemble import assemble_all
 from insights.pipeline.charge import CHARGE
 from insights.pipeline.compare import comparisons
 from insights.pipeline.days import DAYS
@@ -45,8 +45,9 @@ def settle(
     """
     places.upgrade()
     hide_secrets(on_progress)
-    for stage in (*MERGES, ASSEMBLE):
+    for stage in MERGES:
         run_due(stage, on_progress)
+    assemble_all(on_progress)
     remove_withdrawn()
     copy_settings()
     trace_old_merges()

@@ -1,6 +1,7 @@
 """A Celery worker, with the sweeper that feeds it from the Job table."""
 
 import logging
+import sys
 import threading
 import time
 import warnings
@@ -14,6 +15,8 @@ log = logging.getLogger(__name__)
 SWEEP_SECONDS = 0.2
 _SWEEPS_BETWEEN_CHECKS = 10  # for killed imports: as often as the Imports page refreshes
 _AFTER_A_FAULT_SECONDS = 2
+# After each query, the thread that stores arrivals waits this long for a busy one. Python's own is 5 ms.
+_SWITCH_SECONDS = 0.0002
 
 
 def work() -> None:
@@ -25,6 +28,7 @@ def work() -> None:
 
     setup_logging.connect(_keep_our_logging)
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # as containers often do
+    sys.setswitchinterval(_SWITCH_SECONDS)
     pipeline.settle_soon()  # a new version may have new detectors or prices
     schedule.start()
     threading.Thread(target=_sweep, daemon=True).start()

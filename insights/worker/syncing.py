@@ -82,7 +82,8 @@ def take_in(folder: Folder, found: Sequence[File], starting: bool, follower: Fol
         elif whole := [file for file in new if not follower.take(arrival, file)]:
             for file in whole:
                 import_files(arrival, [file], _follow_up)
-            pipeline.settle_soon()  # which builds the runs that came in pieces
+            pipeline.assemble_soon()  # for the runs that came in pieces
+            pipeline.settle_in_turn()
         count = arrival.files.count()
         standing.update(status=Status.DONE, error="", files_expected=count, finished_at=timezone.now())
 

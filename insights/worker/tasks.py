@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from django.conf import settings
@@ -17,16 +17,14 @@ from ingest.jobs import queue
 from ingest.models import Job
 from ingest.models.imports import Status
 from ingest.store import writing
-from ingest.store.database import batches
 from insights import pipeline
 from insights.notices.delivery import deliver
 from insights.pipeline import pacing
-from insights.pipeline.arrivals import ANALYSING, REPLAYING
+from insights.pipeline.arrivals import ANALYSING
 from insights.pipeline.assemble import ASSEMBLING, assemble_arrivals
 from insights.pipeline.catching_up import catch_up
 from insights.pipeline.refreshing import SETTLE
-from insights.pipeline.replay import REPLAY
-from insights.pipeline.runner import run_all
+from insights.pipeline.replay import REPLAYING, replay_some, replay_soon
 from insights.queries.notices import DELIVER
 from insights.upkeep import scratch
 from insights.worker import schedule
@@ -34,7 +32,7 @@ from insights.worker.celery import app
 
 log = logging.getLogger(__name__)
 
-_RUNS_REPLAYED_AT_ONCE = 5  # a small part of a turn, after which other jobs get theirs
+_LOOK_SECONDS = 0.2  # between looks for arrivals during a job. Most jobs end before the first
 
 
 def _unpack(job: Job) -> None:
@@ -68,21 +66,11 @@ def _settle(job: Job) -> None:
         conclude(arrival)
     given_up.delete()
     pacing.book()  # for what it left out, if that job was set aside or lost
-    queue.enqueue(REPLAY.name, key=REPLAY.name)
+    replay_soon()
 
 
 def _replay(job: Job) -> None:
-    """Replay some of the runs that are due. While a log is growing, they too are taken at a pace."""
-    growing = pacing.resting(REPLAYING)
-    due = REPLAY.due(but=growing)
-
-    def replays() -> Iterator[None]:
-        for runs in batches(due, _RUNS_REPLAYED_AT_ONCE):
-            run_all(REPLAY, runs, partial(_forgive, job))
-            yield
-
-    if rested_at := pacing.take_some(replays()):
-        queue.enqueue(REPLAY.name, key=REPLAY.name, at=rested_at if growing else None)
+    replay_some(partial(_forgive, job))
 
 
 def _catch_up(_: Job) -> None:
@@ -107,7 +95,7 @@ HANDLERS: dict[str, Callable[[Job], None]] = {
     ASSEMBLING: _assemble,
     SETTLE: _settle,
     pacing.CATCH_UP: _catch_up,
-    REPLAY.name: _replay,
+    REPLAYING: _replay,
     DELIVER: _deliver,
     **dict.fromkeys(schedule.RECURRING, schedule.recur),
 }
@@ -117,18 +105,49 @@ HANDLERS: dict[str, Callable[[Job], None]] = {
 def run_job(job_id: int) -> None:
     close_old_connections()
     try:
-        perform(job_id)
+        perform(job_id, with_arrivals=True)
     except DatabaseError as error:  # its lease will run out, and it will be sent again
         log.warning("Job %s lost the database: %s", job_id, error)
         connection.close()
 
 
-def perform(job_id: int) -> None:
+def perform(job_id: int, with_arrivals: bool = False) -> None:
     if job := queue.claim(job_id):
         try:
-            _attempt(job)
+            with _storing_arrivals(job) if with_arrivals else nullcontext():
+                _attempt(job)
         except queue.LeaseLost:
             log.warning("Job %s (%s) is left to the worker that holds it now", job.id, job.kind)
+
+
+@contextmanager
+def _storing_arrivals(job: Job) -> Iterator[None]:
+    """Have a second thread store the spans and uploads that arrive during a job, which may take long.
+
+    It begins no second upload, to spare memory. And it leaves any job that was tried before: if that kills
+    the worker again, it must be alone to take the blame.
+    """
+    done = threading.Event()
+    kinds = [ASSEMBLING] if job.arrival else [ASSEMBLING, uploads.UNPACK, uploads.READ]
+
+    def store() -> None:
+        try:
+            while not done.wait(_LOOK_SECONDS):
+                for waiting in queue.untried(kinds):
+                    if not done.is_set():
+                        perform(waiting)
+        except DatabaseError as error:
+            log.warning("Arrivals must wait for job %s: %s", job.id, error)
+        finally:
+            connection.close()
+
+    thread = threading.Thread(target=store, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+    thread.join()
 
 
 def _attempt(job: Job) -> None:

@@ -1,6 +1,6 @@
 """What the hook would have done in a recorded run."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from ingest.trace import Kind, Run
@@ -21,27 +21,42 @@ class Trip(NamedTuple):
     repeats: list[int]  # the later steps that went on with the loop
 
 
-def replay(run: Run, inherited: Set[int] = frozenset(), starters: Iterable[Run] = ()) -> list[Trip]:
-    """One trip for each loop.
+class Replay:
+    """A replay that can be stopped after any event, and go on later.
 
     `inherited` steps are history for which another run answers. `starters` are the subagents that may have
     started this run, and are read only if it passes its brief on.
     """
-    trips = list(_of_relay(run, inherited, starters))
-    latest: dict[str, Trip] = {}  # by the kind of event
-    for heard in hear(run):
-        if (loop := _loop(heard, run.cwd)) is None or heard.step in inherited:
-            continue
-        if loop.is_new or heard.kind not in latest:
-            latest[heard.kind] = Trip(heard.step, loop.kind, loop.reason, [])
-            trips.append(latest[heard.kind])
+
+    def __init__(self, run: Run, inherited: Set[int], starters: Iterable[Run]) -> None:
+        self._run, self._inherited, self._events = run, inherited, hear(run)
+        self._trips = list(_of_relay(run, inherited, starters))
+        self._latest: dict[str, Trip] = {}  # by the kind of event
+
+    def go_on(self, must_stop: Callable[[], bool]) -> list[Trip] | None:
+        """Give one trip for each loop, or None if it had to stop first."""
+        for heard in self._events:
+            if (loop := _loop(heard, self._run.cwd)) and heard.step not in self._inherited:
+                self._note(heard, loop)
+            if must_stop():
+                return None
+        return sorted(self._trips, key=lambda trip: trip.step)
+
+    def _note(self, heard: Heard, loop: rules.Loop) -> None:
+        trip = self._latest.get(heard.kind)
+        if loop.is_new or trip is None:
+            self._latest[heard.kind] = Trip(heard.step, loop.kind, loop.reason, [])
+            self._trips.append(self._latest[heard.kind])
         elif heard.kind == marks.CALL:
-            latest[heard.kind].repeats.append(heard.step)
+            trip.repeats.append(heard.step)
         else:
-            trip = latest[heard.kind]
             whole_round = range((trip.repeats or [trip.step])[-1] + 1, heard.step + 1)
-            trip.repeats.extend(i for i in whole_round if run.steps[i].kind is not Kind.PROMPT)
-    return sorted(trips, key=lambda trip: trip.step)
+            trip.repeats.extend(i for i in whole_round if self._run.steps[i].kind is not Kind.PROMPT)
+
+
+def replay(run: Run, inherited: Set[int] = frozenset(), starters: Iterable[Run] = ()) -> list[Trip]:
+    """Replay a run to its end, and give one trip for each loop."""
+    return Replay(run, inherited, starters).go_on(lambda: False) or []
 
 
 def windows(run: Run) -> Iterator[tuple[int, list[Call]]]:

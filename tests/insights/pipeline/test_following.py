@@ -14,7 +14,6 @@ from insights.models import CallSpend, ContextSpend, Finding, Status, StoredLayo
 from insights.pipeline import arrivals, layouts, profiles, replay, stretches
 from insights.pipeline.lifecycle import set_status
 from insights.queries import run_costs
-from insights.worker import tasks
 from tests.builder import MODEL, RunBuilder
 from tests.clock import Clock
 from tests.insights.pipeline.samples import NOT_FOUND, looping, report
@@ -163,8 +162,7 @@ def test_other_background_work_leaves_a_growing_run_alone_but_for_a_new_price(cl
 
 
 def test_a_backlog_of_replays_rests_while_a_log_grows(clock, monkeypatch):
-    monkeypatch.setattr(tasks, "_RUNS_REPLAYED_AT_ONCE", 1)
-    monkeypatch.setattr(replay, "_trips", lambda _: clock.spend(0.5) or [])
+    monkeypatch.setattr(replay, "_priced", lambda *_: clock.spend(0.5) or [])
     for name in "ab":
         pipeline.analyse(save(looping(name)))
     follow(looping("c"))

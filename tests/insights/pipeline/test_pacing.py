@@ -56,9 +56,9 @@ def test_a_task_is_done_soon_after_the_last_change_and_then_forgotten(clock):
     pacing.take_turns(tasks)
     assert len(done) == 1
     assert pacing.resting(TASK) == {1}
-    assert Job.objects.get().due_at.timestamp() == pytest.approx(clock.now + 7, abs=0.5)
+    assert Job.objects.get().due_at.timestamp() == pytest.approx(clock.now + 14, abs=0.5)
 
-    clock.now += 8
+    clock.now += 15
     pacing.take_turns(tasks)
     assert (len(done), pacing.resting(TASK)) == (2, set())
     clock.now += pacing.LONGEST_REST_SECONDS
