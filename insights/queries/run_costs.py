@@ -19,6 +19,7 @@ from insights.queries import visible
 from insights.queries.failures import failures_of
 from insights.queries.spend import Sums
 
+_MOST_LAID_OUT = 3000  # steps. To lay out more would keep a reader waiting, so that is left to the stage
 _LARGE_RUNS_KEPT = 4  # to price one again would make a reader wait for each step that they open
 
 
@@ -42,8 +43,8 @@ class _Columns:
         self.size, self.calls, self.usd, self.tokens, self.estimated = (_zeros(steps + 1) for _ in range(5))
 
     def spent(self, start: int, stop: int) -> Sums:
-        usd, tokens, estimated = (sum(each[start:stop]) for each in (self.usd, self.tokens, self.estimated))
-        return Sums(usd, round(tokens), round(estimated))
+        part = slice(start, stop)
+        return Sums(sum(self.usd[part]), round(sum(self.tokens[part])), round(sum(self.estimated[part])))
 
 
 class RunCosts:
@@ -65,6 +66,7 @@ class RunCosts:
         self._stacks = _stacks(profile)
         self._thinking = _zeros(self._steps + 1)
         self._columns = self._summed(profile)
+        self._ranked: dict[int, list[int]] = {}
 
     def _summed(self, profile: Profile) -> dict[Source, _Columns]:
         columns: dict[Source, _Columns] = defaultdict(lambda: _Columns(self._steps))
@@ -137,6 +139,11 @@ class RunCosts:
 
     def costliest(self, most: int) -> list[int]:
         """Number the steps that cost most: in dollars, and then in tokens."""
+        if most not in self._ranked:
+            self._ranked[most] = self._rank(most)
+        return self._ranked[most]
+
+    def _rank(self, most: int) -> list[int]:
         columns = self._columns.values()
         dollars = map(sum, zip(*(each.usd for each in columns), strict=True))
         tokens = map(sum, zip(*(each.tokens for each in columns), strict=True))
@@ -158,10 +165,12 @@ def _stacks(profile: Profile) -> dict[Source, "array[float]"]:
 
 
 def costs_of(run: Run, viewer: Viewer) -> RunCosts | None:
-    """Price a run's steps. None if it has no model call, or if the profile stage has set it aside."""
+    """Price a run's steps. None if it has no model call, is set aside, or is long and not yet profiled."""
     if not viewer.may_open(run) or any(each.stage == PROFILE.name for each in failures_of(run, viewer)):
         return None
     packed = layouts.packed_layout(run.id)
+    if not packed and run.step_count > _MOST_LAID_OUT:
+        return None
     if not (packed and packed.revision == run.revision) and not is_large(run):
         costs = RunCosts(layouts.profile_of(run))
     else:

@@ -2,19 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet, Sum
 
 from ingest import trace
 from ingest.models import ModelCall, Run, Step
 from ingest.store import key_of, load_steps
 from ingest.store.database import execute
 from insights.accounts.access import Viewer
-from insights.models import Analysis, Finding
+from insights.models import Analysis, Finding, Redaction
 from insights.pipeline.signals import DETECT_STAGE
 from insights.queries import visible
 from insights.queries.filters import Filter
+
+# Of a long run, whole blocks of so many rows are kept in memory, but for the latest, which may still change.
+_BLOCK_STEPS = 500
+_LONG_RUNS_KEPT = 3  # each step takes some 400 bytes
 
 
 class StepRow(NamedTuple):
@@ -44,11 +49,28 @@ def steps(run: Run, viewer: Viewer) -> QuerySet[Step]:
 
 
 def step_rows(run: Run, viewer: Viewer) -> list[StepRow]:
-    """Load all of a run's steps. The ORM only writes the query: it would double the time to read the rows."""
+    """Load all of a run's steps."""
     if not viewer.may_open(run):
         return []
-    sql, parameters = steps(run, viewer).values_list(*StepRow._fields).query.sql_with_params()
+    rows = steps(run, viewer).values_list(*StepRow._fields)
+    kept = (run.step_count // _BLOCK_STEPS - 1) * _BLOCK_STEPS
+    if kept <= 0 or not Redaction.is_hidden():  # redacting changes rows where they lie
+        return _rows(*rows.query.sql_with_params())
+    early, late = rows.filter(number__lt=kept), rows.filter(number__gte=kept)
+    # A step that changes gets a row with a higher id, unless it only expires or turns out to be a copy.
+    sums = early.aggregate(Count("id"), Sum("id"), copied=Sum("number", filter=Q(inherited=True)))
+    state = (run.expired_steps, *sums.values())
+    return _kept_rows(*early.query.sql_with_params(), state) + _rows(*late.query.sql_with_params())
+
+
+def _rows(sql: str, parameters: tuple[object, ...]) -> list[StepRow]:
+    """Run a query that the ORM wrote. It would itself take twice as long to read the rows."""
     return list(map(StepRow._make, execute(sql, *parameters)))
+
+
+@lru_cache(maxsize=_LONG_RUNS_KEPT)
+def _kept_rows(sql: str, parameters: tuple[object, ...], _state: object) -> list[StepRow]:
+    return _rows(sql, parameters)
 
 
 def step_row(run: Run, number: int, viewer: Viewer) -> StepRow | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.contrib import messages
@@ -48,10 +49,10 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
     if step is not None and not 0 <= step < len(transcript.rows):
         step = None
     starts = sorted({finding.step for finding in transcript.findings})
-    copied = sum(each.inherited for each in transcript.rows)
+    copied = sum(map(attrgetter("inherited"), transcript.rows))
     analysis = queries.analysis(row, viewer)
     mean_ms = analysis.features["mean_duration_ms"] if analysis and analysis.features else None
-    work = queries.work(row, viewer)
+    work, section = queries.work(row, viewer), transcript.around(step)
     context = {
         "run": row,
         "seconds": (row.ended_at - row.started_at).total_seconds()
@@ -73,7 +74,9 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "costliest": transcript.costliest(),
         "work": work,
         "pull_requests": [(key, link_of(key)) for key in work.pull_requests],
-        "section": transcript.around(step),
+        "section": section,
+        "nested": False,
+        "latest": transcript.latest() if section.later.size else [],
         "step": step,
         "no_such_step": step is None and bool(request.GET.get("step")),
         "previous": max((start for start in starts if step is not None and start < step), default=None),

@@ -33,10 +33,20 @@ def repeats_in(rows: Sequence[StepRow]) -> list[Repeat]:
     return [repeat for each in calls if len(each) >= MIN_ROUNDS for repeat in _repeats(each)]
 
 
+def widened(rows: Sequence[StepRow], start: int, stop: int) -> tuple[int, int]:
+    """Widen a range of steps until no repeat can cross its ends."""
+    earlier = (number for number in range(start, 0, -1) if rows[number].kind in _BREAKS)
+    later = (number for number in range(stop, len(rows)) if rows[number].kind in _BREAKS)
+    return next(earlier, 0), next(later, len(rows))
+
+
 def _repeats(calls: list[StepRow]) -> Iterator[Repeat]:
     keys = list(map(_key, calls))
     first = 0
     while first + MIN_ROUNDS <= len(calls):
+        if keys[first] not in keys[first + 1 : first + 1 + MAX_CYCLE]:  # as most are, and quick to tell
+            first += 1
+            continue
         for size in range(1, MAX_CYCLE + 1):
             end = first + size
             while end < len(keys) and keys[end] == keys[end - size]:

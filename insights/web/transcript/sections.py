@@ -13,12 +13,13 @@ from insights.queries import transcript as queries
 from insights.queries.run_costs import calls_from, costs_of
 from insights.queries.transcript import StepRow
 from insights.web.transcript.costs import worded
-from insights.web.transcript.outline import Repeat, repeats_in
+from insights.web.transcript.outline import Repeat, repeats_in, widened
 from insights.web.transcript.steps import ShownStep, load_shown
 
 AT_ONCE = 100  # steps or repeats
 LEAD_IN = 20  # of those, before the step that a link names
-COSTLIEST = 5
+COSTLIEST = LATEST = 5
+_REACH = 400  # steps to either side of one, which mostly hold its section
 
 
 class Gap(NamedTuple):
@@ -77,13 +78,26 @@ class Transcript:
 
     def costliest(self) -> list[ShownStep]:
         numbers = self.costs.costliest(COSTLIEST) if self.costs else []
-        rows = [self.rows[number] for number in numbers if number < len(self.rows)]
+        return self._listed([self.rows[number] for number in numbers if number < len(self.rows)])
+
+    def latest(self) -> list[ShownStep]:
+        """Load the last steps, the newest first."""
+        return self._listed(self.rows[-LATEST:][::-1])
+
+    def _listed(self, rows: Sequence[StepRow]) -> list[ShownStep]:
         return list(load_shown(self.run, rows, self.costs, self.viewer).values())
 
     def _around(self, step: int | None, within: Gap, expanded: bool) -> Section:
-        entries = self._entries(within, expanded)
-        first = max(bisect_right(entries, step or 0, key=lambda entry: _extent(entry).start) - 1 - LEAD_IN, 0)
-        return self._section(entries[first : first + AT_ONCE], within, expanded, step)
+        # Repeats are sought only near the step, and in all of the run if those leave too few entries.
+        at = step or 0
+        near = Gap(*widened(self.rows, at - _REACH, at + _REACH))
+        for part in (within,) if expanded else (near, within):
+            entries = self._entries(part, expanded)
+            first = bisect_right(entries, at, key=lambda entry: _extent(entry).start) - 1 - LEAD_IN
+            shown = entries[max(first, 0) :][:AT_ONCE]
+            if (first >= 0 or part.start == within.start) and (len(shown) == AT_ONCE or part.stop == within.stop):
+                break
+        return self._section(shown, within, expanded, step)
 
     def _entries(self, within: Gap, expanded: bool) -> list[StepRow | Repeat]:
         rows = self.rows[within.start : within.stop]

@@ -21,6 +21,7 @@ from insights.ledger.segments import Source
 from insights.models import Finding
 from insights.queries import transcript as queries
 from insights.queries.run_costs import RunCosts
+from insights.queries.spend import Sums
 from insights.queries.transcript import StepRow
 from insights.text.quoting import separated
 from insights.web.transcript.costs import Line, parts_of, worded
@@ -65,6 +66,7 @@ class ShownStep:
     cited: bool = False
     findings: list[Finding] = field(default_factory=list)  # those that begin here
     note: str = ""  # on where inherited history begins or ends
+    repeat = None  # the template asks, and takes long to find that a name is missing
 
     @property
     def role(self) -> str:
@@ -163,14 +165,18 @@ class ShownStep:
     def time(self) -> datetime | None:
         return time_of(self.row.at)
 
-    @property
+    @cached_property
+    def spent(self) -> Sums | None:
+        return self.costs.of_step(self.row.number) if self.costs else None
+
+    @cached_property
     def cost(self) -> str:
         """What it went on to cost, or "" where that is unknown."""
-        return worded(self.costs.of_step(self.row.number)) if self.costs else ""
+        return worded(self.spent) if self.spent else ""
 
     @property
     def is_dear(self) -> bool:
-        spent = self.costs.of_step(self.row.number).usd if self.costs else None
+        spent = self.spent.usd if self.spent else None
         return bool(spent and spent >= _DEAR * (self.run.cost_usd or 0))
 
     @cached_property
@@ -180,13 +186,13 @@ class ShownStep:
         written = "text" if self.row.kind != Kind.TOOL else "command" if self.act.command else "tool call"
         return parts_of(self.costs, self.row.number, written)
 
-    @property
+    @cached_property
     def result_size(self) -> float:
         """The tokens of its result in the context. One that no call was sent has no size."""
         part = self.costs.parts(self.row.number).get(Source.RESULT) if self.costs else None
         return part.size if part else 0
 
-    @property
+    @cached_property
     def written_size(self) -> float:
         """The tokens that the model wrote for an edit or a long call, if they are more than its result."""
         part = self.costs.parts(self.row.number).get(Source.OUTPUT) if self.costs else None

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from ingest.trace import Kind, Outcome
 from insights.ledger.segments import Source
 from insights.queries.run_costs import RunCosts
-from insights.queries.transcript import StepRow
 from insights.reports.spend_words import SOURCES
 from insights.text import amounts
 from insights.web.templatetags.wheelspin import counted
@@ -112,8 +111,8 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
     width = 100 / len(starts)
     columns = []
     for number, (first, made) in enumerate(zip(starts, calls, strict=True)):
-        group = rows[first : first + each]
-        last, roles = min(first + each, count) - 1, _roles(group)
+        sorts = Counter(map(_SORT_OF_STEP, rows[first : first + each]))
+        last, roles = min(first + each, count) - 1, _roles(sorts)
         hover = [
             f"{unit} {first:,}".capitalize() if first == last else f"{unit}s {first:,}–{last:,}".capitalize(),
             ", ".join(counted(times, _ROLES[role]) for role, times in roles.items()),
@@ -128,7 +127,7 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
                 bands=_bands(roles),
                 cited=bool(found[number]),
                 current=current is not None and first <= current <= last,
-                compaction=_edge(calls, number) if Kind.COMPACTION in (row.kind for row in group) else "",
+                compaction=_edge(calls, number) if Kind.COMPACTION in (kind for kind, *_ in sorts) else "",
                 cost=max(round(COST_HEIGHT * made.usd / top_cost, 1), 1) if made.usd else 0,
                 hover="\n".join(filter(None, hover)),
             )
@@ -187,9 +186,9 @@ def _stretches(marked: Iterable[bool], width: float) -> list[tuple[float, float]
     return stretches
 
 
-def _roles(rows: list[StepRow]) -> Counter[str]:
+def _roles(sorts: Counter[tuple[str, str, bool]]) -> Counter[str]:
     roles: Counter[str] = Counter()
-    for (kind, outcome, is_copied), count in Counter(map(_SORT_OF_STEP, rows)).items():
+    for (kind, outcome, is_copied), count in sorts.items():
         if is_copied or outcome == Outcome.ERROR:
             roles["copied" if is_copied else "failed"] += count
         else:
