@@ -28,6 +28,7 @@ UNPACK, READ = "unpack", "read"
 SHARE_BYTES = 16 * MB
 SHARE_FILES = 200
 COMPANY_BYTES = GB  # files that need their neighbours stay in one share, up to this size
+SMALL_BYTES = MB // 4  # as it was sent. Even compressed, that takes about a second to read
 _INDEX = "index"  # in a share: the name, folder and problem of each file
 _LOOSE_FILES = "uploads"  # the project of a lone file's runs, if they name none
 
@@ -84,6 +85,14 @@ def pass_over(job: Job, arrival: Import) -> bool:
         record(arrival, [skipped(name, f"failed {queue.ATTEMPTS} times: {job.error or 'its worker died'}")])
         queue.note_progress(job, done=job.arguments["done"] + 1, reading=None)
     return True
+
+
+def is_small(job: Job) -> bool:
+    """Tell whether a job has little to unpack or read."""
+    try:
+        return default_storage.size(job.arguments["stored"]) <= SMALL_BYTES
+    except OSError:  # another worker has just done it
+        return False
 
 
 def discard(job: Job) -> None:

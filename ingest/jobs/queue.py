@@ -15,7 +15,7 @@ from ingest.models.imports import Status
 from ingest.redact import redact_text
 from ingest.sources.retry import growing_pause
 from ingest.store import writing
-from ingest.store.database import execute, slots
+from ingest.store.database import execute
 
 ATTEMPTS = 5  # in a row with no progress, before a job is set aside
 RESEND = timedelta(seconds=10)  # a message that nobody has acted on by then may be lost
@@ -68,12 +68,10 @@ def to_send() -> list[int]:
     return [job for job in due if unsent.filter(id=job).update(sent_at=now)]
 
 
-def untried(kinds: Sequence[str]) -> list[int]:
-    """List the due jobs of these kinds that no worker has begun yet, the oldest first."""
-    due = f"status = %s AND due_at <= %s AND attempts = 0 AND kind IN {slots(kinds)}"
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    rows = execute(f"SELECT id FROM ingest_job WHERE {due} ORDER BY due_at", Status.QUEUED, now, *kinds)
-    return [job for (job,) in rows]
+def untried(kinds: Sequence[str]) -> list[Job]:
+    """List the first due jobs of these kinds that no worker has begun yet."""
+    due = Job.objects.filter(status=Status.QUEUED, due_at__lte=timezone.now(), attempts=0, kind__in=kinds)
+    return list(due.order_by("due_at")[:SENT_AT_ONCE])
 
 
 def _lease() -> datetime:

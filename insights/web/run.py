@@ -53,6 +53,7 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
     analysis = queries.analysis(row, viewer)
     mean_ms = analysis.features["mean_duration_ms"] if analysis and analysis.features else None
     work, section = queries.work(row, viewer), transcript.around(step)
+    costliest, latest = transcript.costliest_and_latest()
     context = {
         "run": row,
         "seconds": (row.ended_at - row.started_at).total_seconds()
@@ -71,12 +72,12 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "insights": _by_insight(transcript.findings),
         "strip": strip_of(transcript, step),
         "account": transcript.costs and account_of(transcript.costs, transcript.later_calls),
-        "costliest": transcript.costliest(),
+        "costliest": costliest,
         "work": work,
         "pull_requests": [(key, link_of(key)) for key in work.pull_requests],
         "section": section,
         "nested": False,
-        "latest": transcript.latest() if section.later.size else [],
+        "latest": latest if section.later.size else [],
         "step": step,
         "no_such_step": step is None and bool(request.GET.get("step")),
         "previous": max((start for start in starts if step is not None and start < step), default=None),

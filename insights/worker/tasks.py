@@ -122,10 +122,10 @@ def perform(job_id: int, with_arrivals: bool = False) -> None:
 
 @contextmanager
 def _storing_arrivals(job: Job) -> Iterator[None]:
-    """Have a second thread store the spans and uploads that arrive during a job, which may take long.
+    """Have a second thread store the spans and small uploads that arrive during a job, which may take long.
 
-    It begins no second upload, to spare memory. And it leaves any job that was tried before: if that kills
-    the worker again, it must be alone to take the blame.
+    It begins no upload beside another. And it leaves any job that was tried before: if that kills the
+    worker again, it must be alone to take the blame.
     """
     done = threading.Event()
     kinds = [ASSEMBLING] if job.arrival else [ASSEMBLING, uploads.UNPACK, uploads.READ]
@@ -134,8 +134,8 @@ def _storing_arrivals(job: Job) -> Iterator[None]:
         try:
             while not done.wait(_LOOK_SECONDS):
                 for waiting in queue.untried(kinds):
-                    if not done.is_set():
-                        perform(waiting)
+                    if not done.is_set() and (waiting.kind == ASSEMBLING or uploads.is_small(waiting)):
+                        perform(waiting.id)
         except DatabaseError as error:
             log.warning("Arrivals must wait for job %s: %s", job.id, error)
         finally:

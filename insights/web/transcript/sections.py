@@ -76,16 +76,17 @@ class Transcript:
         entries = self._entries(gap, expanded)
         return self._section(entries[-AT_ONCE:] if backwards else entries[:AT_ONCE], gap, expanded, None)
 
-    def costliest(self) -> list[ShownStep]:
+    def costliest_and_latest(self) -> tuple[list[ShownStep], list[ShownStep]]:
+        """Load the steps that are listed beside the transcript, the dearest and the newest first."""
         numbers = self.costs.costliest(COSTLIEST) if self.costs else []
-        return self._listed([self.rows[number] for number in numbers if number < len(self.rows)])
+        costliest = [self.rows[number] for number in numbers if number < len(self.rows)]
+        latest = self.rows[-LATEST:][::-1]
+        loaded = load_shown(self.run, [*costliest, *latest], self.costs, self.viewer)
 
-    def latest(self) -> list[ShownStep]:
-        """Load the last steps, the newest first."""
-        return self._listed(self.rows[-LATEST:][::-1])
+        def shown(rows: Sequence[StepRow]) -> list[ShownStep]:
+            return [loaded[row.number] for row in rows if row.number in loaded]
 
-    def _listed(self, rows: Sequence[StepRow]) -> list[ShownStep]:
-        return list(load_shown(self.run, rows, self.costs, self.viewer).values())
+        return shown(costliest), shown(latest)
 
     def _around(self, step: int | None, within: Gap, expanded: bool) -> Section:
         # Repeats are sought only near the step, and in all of the run if those leave too few entries.

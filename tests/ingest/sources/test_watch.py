@@ -8,7 +8,7 @@ import pytest
 from ingest.sources.folders import Folder, usual_folders
 from ingest.sources.following import Following
 from ingest.sources.walk import File
-from ingest.sources.watch import REST_BYTES_A_SECOND, Pace, follow
+from ingest.sources.watch import REST_BYTES_A_SECOND, REST_FOR_A_SECOND, Pace, follow
 
 
 def write(path, text="{}\n"):
@@ -132,6 +132,20 @@ def test_a_busy_log_rests_in_proportion_to_its_size_and_the_newest_comes_first()
     assert due(3, "c") == ["small"]
     assert due(21, "c") == ["huge"]
     assert due(99, "c") == []
+
+
+def test_a_file_that_is_read_whole_rests_by_the_time_that_it_took():
+    folder, store, log = Folder(Path("logs")), *(File(Path(name), name, "logs", size=100) for name in "ab")
+    pace = Pace(lambda file: 0 if file.path == log.path else file.size)
+
+    def due(now):
+        pace.notice(folder, [file._replace(stamp=str(now)) for file in (store, log)])
+        files = pace.due(now)[folder]
+        pace.charge(files, seconds=1)
+        return {file.name for file in files}
+
+    assert due(0) == due(1) == {"a", "b"}
+    assert [due(REST_FOR_A_SECOND), due(REST_FOR_A_SECOND + 1)] == [{"b"}, {"a", "b"}]
 
 
 def test_a_log_that_is_to_be_checked_is_given_again_unchanged(tmp_path, monkeypatch):

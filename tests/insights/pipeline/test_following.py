@@ -10,8 +10,9 @@ from ingest import store
 from ingest.models import Run
 from ingest.trace.rates import Rates
 from insights import pipeline
-from insights.models import CallSpend, ContextSpend, Finding, Status, StoredLayout
-from insights.pipeline import arrivals, layouts, profiles, replay, stretches
+from insights.live.guard import replay as guard_replay
+from insights.models import CallSpend, ContextSpend, Finding, ReplayedTrip, Status, StoredLayout
+from insights.pipeline import arrivals, layouts, pacing, profiles, replay, stretches
 from insights.pipeline.lifecycle import set_status
 from insights.queries import run_costs
 from tests.builder import MODEL, RunBuilder
@@ -174,7 +175,36 @@ def test_a_backlog_of_replays_rests_while_a_log_grows(clock, monkeypatch):
     assert len(replay.REPLAY.due()) == 2
     clock.now += 40
     work()
-    assert replay.REPLAY.due() == []
+    assert len(replay.REPLAY.due()) == 1
+    clock.now += pacing.GROWING_SECONDS
+    assert (work(), replay.REPLAY.due()) == ([], [])
+
+
+@pytest.mark.parametrize("grows", [False, True])
+def test_a_long_replay_goes_on_from_turn_to_turn_unless_its_run_has_changed(clock, monkeypatch, grows):
+    builder, heard, loop = RunBuilder("long").repeat(12, "make deploy", REFUSED, 2), [], guard_replay._loop
+    monkeypatch.setattr(guard_replay, "_loop", lambda *given: heard.append(clock.spend(0.1)) or loop(*given))
+    pipeline.analyse(save(builder))
+    replay.replay_some(lambda: None)
+    first_turn = len(heard)
+    assert (first_turn < 6, ReplayedTrip.objects.count()) == (True, 0)
+    if grows:
+        pipeline.analyse(save(builder.repeat(2, "make deploy", REFUSED, 2)))
+    work()
+    assert len(heard) == (first_turn + 14 if grows else 12)
+    [trip] = guard_replay.replay(builder.run)
+    assert list(ReplayedTrip.objects.values_list("step", "repeats")) == [(trip.step, len(trip.repeats))]
+
+
+def test_a_very_long_run_is_not_read_again_in_an_agent_s_pause(clock, monkeypatch, laid_out):
+    monkeypatch.setattr(arrivals, "QUIET_STEPS", 15)  # as if it had 24,000 steps
+    follow(reading(large(), 1))
+    clock.now += 60
+    work()
+    assert laid_out == [120]
+    clock.now += 10
+    work()
+    assert laid_out == [120, 121]
 
 
 def test_a_growing_run_s_page_shows_its_last_step_and_accounts_for_its_whole_cost(clock, client, laid_out):

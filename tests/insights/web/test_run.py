@@ -1,5 +1,6 @@
 import copy
 import html
+import random
 import re
 
 import pytest
@@ -8,8 +9,11 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from ingest.models import Run
+from insights.accounts.access import LOCAL
 from insights.models import StageRecord
+from insights.queries import transcript
 from insights.upkeep.retention import expire
+from insights.web.transcript import sections
 from insights.web.transcript.strip import COLUMNS
 from tests.builder import RunBuilder
 from tests.insights.web.long_runs import looping, reading
@@ -68,6 +72,48 @@ def test_a_longer_run_takes_no_more_queries_and_its_strip_is_downsampled(client)
     )
     assert all(500 <= each.step < 700 for each in columns if each.cited)
     assert any(each.cited for each in columns)
+
+
+def test_a_run_too_long_for_one_page_lists_its_latest_steps(client):
+    short, long = put(reading(3, source_id="short"), reading(110, source_id="long"))
+    assert 'id="latest"' not in page(client, short).text
+    assert "file109.py" in page(client, long).text.split('id="latest"')[1].split("</ol>")[0]
+
+
+def test_a_section_is_the_same_however_near_its_repeats_are_sought(monkeypatch):
+    chance, builder = random.Random(1), RunBuilder()
+    for _ in range(12):
+        builder.prompt("Go on").repeat(chance.choice([1, 4, 9]), "ls", "a").reply("Done")
+    [run] = put(builder)
+    monkeypatch.setattr(sections, "AT_ONCE", 6)
+    monkeypatch.setattr(sections, "LEAD_IN", 2)
+    whole = sections.Transcript(run, LOCAL)
+
+    def extents(reach):
+        monkeypatch.setattr(sections, "_REACH", reach)
+        around = map(whole.around, [None, *range(0, run.step_count, 3)])
+        return [(each.earlier, len(each.blocks), each.later) for each in around]
+
+    assert extents(4) == extents(1000)
+
+
+def test_the_rows_that_are_kept_of_a_long_run_follow_its_changes(monkeypatch):
+    monkeypatch.setattr(transcript, "_BLOCK_STEPS", 5)
+    builder = reading(20)
+
+    def first_row():
+        return transcript.step_rows(Run.objects.get(), LOCAL)[0]
+
+    builder.run.steps[0].result, result = None, builder.run.steps[0].result
+    put(builder)
+    assert first_row() is first_row()
+    builder.run.steps[0].result = result
+    put(builder)
+    assert first_row().result_tokens
+    Run.objects.get().steps.update(inherited=True)
+    assert first_row().inherited
+    expire(timezone.now())
+    assert first_row().target == ""
 
 
 def test_next_and_previous_lead_from_finding_to_finding(client):

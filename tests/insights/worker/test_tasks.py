@@ -1,4 +1,5 @@
 import io
+import threading
 import zipfile
 from datetime import timedelta
 
@@ -59,6 +60,20 @@ def test_an_upload_is_split_read_analysed_and_deleted(storage, monkeypatch):
     }
     assert Insight.objects.filter(listed=True).exists()
     assert list(storage.iterdir()) == []
+
+
+@pytest.mark.django_db(transaction=True)
+def test_spans_are_stored_during_a_long_job_unless_they_were_tried_before(monkeypatch):
+    assembled, seen = threading.Event(), []
+    monkeypatch.setattr(tasks, "_LOOK_SECONDS", 0.01)
+    monkeypatch.setitem(tasks.HANDLERS, "assemble", lambda _: assembled.set())
+    monkeypatch.setitem(tasks.HANDLERS, "long", lambda _: seen.append(assembled.wait(60)))
+    tried, _, long = (
+        Job.objects.create(kind=kind, attempts=attempts, due_at=timezone.now())
+        for kind, attempts in (("assemble", 1), ("assemble", 0), ("long", 0))
+    )
+    tasks.run_job(long.id)
+    assert (seen, list(Job.objects.all())) == ([True], [tried])
 
 
 def test_an_upload_with_nothing_to_read_fails_with_the_reason():
