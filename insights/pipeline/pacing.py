@@ -93,7 +93,9 @@ def resting(task: str) -> set[int]:
 def count_growing(task: str) -> int:
     """Count the subjects that have changed lately."""
     since = time() - GROWING_SECONDS
-    return int(execute("SELECT COUNT(*) FROM insights_pace WHERE task = %s AND changed_at > %s", task, since)[0][0])
+    return int(
+        execute("SELECT COUNT(*) FROM insights_pace WHERE task = %s AND changed_at > %s", task, since)[0][0]
+    )
 
 
 class Turn:

@@ -96,7 +96,9 @@ class Transcript:
             entries = self._entries(part, expanded)
             first = bisect_right(entries, at, key=lambda entry: _extent(entry).start) - 1 - LEAD_IN
             shown = entries[max(first, 0) :][:AT_ONCE]
-            if (first >= 0 or part.start == within.start) and (len(shown) == AT_ONCE or part.stop == within.stop):
+            if (first >= 0 or part.start == within.start) and (
+                len(shown) == AT_ONCE or part.stop == within.stop
+            ):
                 break
         return self._section(shown, within, expanded, step)
 
