@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ingest.models import Run
 from insights.pipeline import pacing
 from insights.pipeline.arrivals import ANALYSING, COMPARING, SETTLING, STRETCHING, analyse_followed
 from insights.pipeline.assemble import ASSEMBLING, MATCHING, assemble_followed
@@ -15,6 +16,9 @@ from insights.pipeline.runner import run_all
 from insights.pipeline.settling import settle
 from insights.pipeline.stage import Stage
 from insights.pipeline.stretches import analyse_stretch
+
+# With a run of so many steps, a plan takes a second or more. It waits until the run is analysed whole again.
+_DEAR_TO_PLAN = 3000
 
 
 def catch_up() -> None:
@@ -40,11 +44,16 @@ def _analyse_stretch(run: int) -> None:
 
 def _do(stage: Stage, project: int) -> None:
     """Do a project's stage if it is due. What it finds is charged now, as the next turn may be far off."""
-    if project in stage.due():
+    if project in stage.due() and not (stage is PLAN and project in _plans_put_off()):
         run_all(stage, [project])
         refresh()
 
 
 def _settle_the_rest(_: int) -> None:
     """Do what else a change may have made due, such as the runs that share its history."""
-    settle(but_runs=pacing.resting(ANALYSING), but_projects=pacing.resting(COMPARING))
+    settle(but_runs=pacing.resting(ANALYSING), but_projects=pacing.resting(COMPARING) | _plans_put_off())
+
+
+def _plans_put_off() -> set[int]:
+    waiting = Run.objects.filter(id__in=pacing.resting(ANALYSING), step_count__gte=_DEAR_TO_PLAN)
+    return set(waiting.values_list("project", flat=True))

@@ -12,8 +12,9 @@ from ingest.trace.rates import Rates
 from insights import pipeline
 from insights.live.guard import replay as guard_replay
 from insights.models import CallSpend, ContextSpend, Finding, ReplayedTrip, Status, StoredLayout
-from insights.pipeline import arrivals, layouts, pacing, profiles, replay, stretches
+from insights.pipeline import arrivals, catching_up, layouts, pacing, profiles, replay, stretches
 from insights.pipeline.lifecycle import set_status
+from insights.pipeline.planning import PLAN
 from insights.queries import run_costs
 from tests.builder import MODEL, RunBuilder
 from tests.clock import Clock
@@ -194,6 +195,14 @@ def test_a_long_replay_goes_on_from_turn_to_turn_unless_its_run_has_changed(cloc
     assert len(heard) == (first_turn + 14 if grows else 12)
     [trip] = guard_replay.replay(builder.run)
     assert list(ReplayedTrip.objects.values_list("step", "repeats")) == [(trip.step, len(trip.repeats))]
+
+
+def test_a_project_s_plan_waits_for_the_analysis_of_its_very_long_run(clock, monkeypatch):
+    monkeypatch.setattr(catching_up, "_DEAR_TO_PLAN", 100)
+    grow(clock, large(), 4, "cargo publish", "error: no token found", 101)
+    assert PLAN.due() == [Run.objects.get().project_id]
+    clock.wait(10)
+    assert PLAN.due() == []
 
 
 def test_a_very_long_run_is_not_read_again_in_an_agent_s_pause(clock, monkeypatch, laid_out):
