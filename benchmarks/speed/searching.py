@@ -17,6 +17,8 @@ IN_A_YEAR = {
     "a phrase of common words that is nowhere": '"please pytest"',
     "the start of many words": "bab",
     "a word that is nowhere": "nowhere-to-be-found",
+    "ten common words": "please src py file path command bash read edit old",
+    "the inside of a word": "ytes",
 }
 IN_TEAMS = {
     "a word in every run": "the",
@@ -25,6 +27,7 @@ IN_TEAMS = {
     "a phrase of common words that is nowhere": '"the of and"',
     "a file's name": "go.mod",
     "a command with a flag": "git push --force",
+    "a word that is nowhere, even inside another": "zzqqx",
     "marks alone": "%%%%",
 }
 

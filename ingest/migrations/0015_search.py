@@ -11,6 +11,7 @@ _MAKE = {
     "sqlite": [
         "CREATE VIRTUAL TABLE ingest_searchindex "
         "USING fts5(terms, content='', detail=none, tokenize=\"ascii tokenchars '_'\")",
+        "CREATE VIRTUAL TABLE ingest_searchterm USING fts5vocab(ingest_searchindex, instance)",
         # A batch of entries then makes one segment, and segments are merged less often.
         "INSERT INTO ingest_searchindex (ingest_searchindex, rank) "
         "VALUES ('hashsize', 8000000), ('automerge', 16), ('crisismerge', 32)",
@@ -35,6 +36,7 @@ def make_index(apps: Any, editor: Any) -> None:
 
 def drop_index(apps: Any, editor: Any) -> None:
     if editor.connection.vendor == "sqlite":
+        editor.execute("DROP TABLE ingest_searchterm")
         editor.execute("DROP TABLE ingest_searchindex")
 
 
@@ -80,6 +82,10 @@ class Migration(migrations.Migration):
                     ),
                 )
             ],
+        ),
+        migrations.AddIndex(
+            "run",
+            models.Index(fields=["-started_at", "id", "person", "project", "agent"], name="run_by_date"),
         ),
         migrations.RunPython(make_index, drop_index),
         migrations.RunSQL(

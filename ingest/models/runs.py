@@ -142,6 +142,8 @@ class Run(Totals, Versioned):
                 name="run_in_project",
             ),
             models.Index(fields=["id"], condition=models.Q(withdrawn=True), name="run_withdrawn"),
+            # It holds all that is read to list a viewer's runs, the newest first.
+            models.Index(fields=["-started_at", "id", "person", "project", "agent"], name="run_by_date"),
             models.Index(fields=["label"], name="run_label"),
             models.Index(fields=["id", "revision"], name="run_revision"),  # to find those that have changed
         ]

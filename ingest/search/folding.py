@@ -9,13 +9,16 @@ import unicodedata
 
 WORD = rb"0-9A-Za-z\x80-\xff"  # the bytes of a word, for a character class
 BETWEEN_TEXTS = "\0"  # no phrase reaches across it
+SYMBOL_START = 2  # the byte before a symbol's code point, as `_as_symbol` writes it
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))")
 _ASCII = bytes(range(128))
 # Letters from here on include the scripts that have no spaces, so each is made a word of its own.
 _FIRST_LONE_LETTER = "\u0800"
 _AROUND_LONE_LETTER = "\x01"
-_AS_CONTROLS = str.maketrans("0123456789abcdef", "".join(map(chr, range(0x10, 0x20))))
+_DIGITS, _CONTROLS = b"0123456789abcdef", bytes(range(0x10, 0x20))  # the two ways to write a code point
+_AS_CONTROLS = str.maketrans(_DIGITS.decode(), _CONTROLS.decode())
+FROM_CONTROLS = bytes.maketrans(_CONTROLS, _DIGITS)
 # What people type for the characters that Unicode does not take apart.
 _TYPED = {"æ": "ae", "œ": "oe"} | dict(zip("łøđı‘’“”‐‑–—−", "lodi''\"\"-----", strict=True))
 _MOST_REPLACED = 20  # characters. For more, one slow pass over the text beats a quick one for each

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ingest.search.folding import WORD
-from ingest.search.terms import LEVELS, SHORTEST_START, TERM_BYTES, level_mark
+from ingest.search.folding import SYMBOL_START, WORD
+from ingest.search.terms import LEVELS, SHORTEST_START, TERM_BYTES, as_flag, level_mark, stem_of, symbols_in
 
 Numbers = NDArray[Any]
 
@@ -42,6 +42,7 @@ def terms_and_pairs(folded: bytes) -> tuple[str, bytes]:
         pairs += [_pairs(text.words.heads[:-1], text.words.heads[1:])]
         pairs += [_pairs(parts.heads, text.words.heads.take(within + 1, mode="clip"))]
         terms += [text.terms(words).decode("latin-1") for words in (text.words, parts)]
+        terms += [f"{stem_of(word)}{level_mark(0)} " for word in (*text.symbols(), *text.flags())]
     return "".join(terms), _filter_of(distinct(np.concatenate(pairs)))
 
 
@@ -75,9 +76,7 @@ class _Text:
         padded = b"".join((b"  ", folded, b" " * TERM_BYTES))
         blanked = padded.translate(_BLANKED)
         self._bytes = np.frombuffer(padded, np.uint8)
-        self._eights = np.ndarray(
-            len(blanked) - 7, "<u8", blanked, strides=(1,)
-        )  # the bytes from each place on
+        self._eights = _eights(blanked)
         self._in_word = np.frombuffer(blanked, np.uint8) != ord(" ")
         edges = np.flatnonzero(self._in_word[1:] != self._in_word[:-1])
         self.words = self._words(edges[::2] + 1, edges[1::2] + 1)
@@ -99,6 +98,16 @@ class _Text:
         within = np.searchsorted(self.words.starts, starts) - 1
         return self._words(starts, self.words.starts[within] + self.words.lengths[within]), within
 
+    def symbols(self) -> list[bytes]:
+        starts = np.flatnonzero(self._bytes == SYMBOL_START)
+        return symbols_in(distinct(_eights(self._bytes.data)[starts]).tobytes())
+
+    def flags(self) -> list[bytes]:
+        dashes = self._bytes == ord("-")
+        starts = np.flatnonzero(dashes[:-2] & dashes[1:-1] & self._in_word[2:]) + 2
+        heads = self.words.heads[np.searchsorted(self.words.starts, starts)]
+        return list(map(as_flag, distinct(heads).view("S8").tolist()))
+
     def terms(self, words: _Words) -> bytes:
         """Give each distinct one of these words, with the mark of how often it is there."""
         long = np.flatnonzero(words.lengths > 8)
@@ -117,6 +126,11 @@ class _Text:
         """Give up to eight bytes from each start, as one number."""
         read: Numbers = self._eights[starts] & _FIRST_BYTES.take(lengths, mode="clip")
         return read
+
+
+def _eights(text: bytes | memoryview) -> Numbers:
+    """View the eight bytes from each place on as one number."""
+    return np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
 
 
 def _counted(*columns: Numbers) -> bytes:

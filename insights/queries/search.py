@@ -31,6 +31,7 @@ class Results(NamedTuple):
     following: Position | None
     total: int | None  # if it is known without reading more runs
     unchecked: int = 0  # later runs that may match
+    is_widened: bool = False  # no run had the query's words, so it looked inside words
 
 
 def search(
@@ -42,13 +43,26 @@ def search(
     ascending: bool = False,
     position: Position = Position(),  # noqa: B008  # it is a tuple
 ) -> Results:
-    """Find the runs that have all of a query, which must have a needle. Of equals, the newest is first."""
-    candidates = Candidates(query)
+    """Find the runs that have all of a query, which must have a needle. Of equals, the newest is first.
+
+    If none has its words, they are looked for inside other words.
+    """
     by = ("date", False) if order == RELEVANCE else (order, ascending)
-    runs = [run for run in run_ids(chosen, viewer, *by, among=candidates.runs) if run in candidates.runs]
+
+    def select(among: list[int]) -> list[int]:
+        return list(run_ids(chosen, viewer, *by, among=among))
+
+    candidates, widened = Candidates(query, select), query.inside_words()
+    is_widened = not candidates.runs and any(
+        new.inner != old.inner for new, old in zip(widened.needles, query.needles, strict=True)
+    )
+    if is_widened:
+        query, candidates = widened, Candidates(widened, select)
+    runs = candidates.runs
     if order == RELEVANCE:
-        candidates.try_together(candidates.by_score(runs))
-        runs = candidates.by_score(runs)[:: -1 if ascending else 1]
+        if query.together:
+            candidates.try_together(candidates.by_score())
+        runs = candidates.by_score()[:: -1 if ascending else 1]
     else:
         candidates.try_together(runs[position.start + position.offset :])
 
@@ -61,7 +75,7 @@ def search(
         found, results = _fill_page(checked, len(runs), position, most)
     if order == RELEVANCE:  # the index could only tell that they may be in a row
         found.sort(key=lambda each: each.together, reverse=not ascending)
-    return results._replace(hits={each.run: each.hit for each in found})
+    return results._replace(hits={each.run: each.hit for each in found}, is_widened=is_widened)
 
 
 def _fill_page(

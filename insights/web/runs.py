@@ -1,5 +1,6 @@
 """The Runs page: which run was it?"""
 
+import re
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -14,6 +15,7 @@ from insights.web import filter_bar
 
 PAGE = 50
 _LONGEST_NUMBER = 9  # digits, past any list
+_WORD_STARTS = re.compile(r"(?<!\S)(?=\w)")
 
 
 @needs(Need.READ)
@@ -36,6 +38,7 @@ def runs(request: HttpRequest) -> HttpResponse:
                 )
         rows = [(run, results.hits[run.id]) for run in open_runs(list(results.hits), viewer)]
         context |= {
+            "starred": "" if results.is_widened else _starred(typed),
             "query": query,
             "results": results,
             "is_continued": position != Position(),
@@ -49,6 +52,12 @@ def runs(request: HttpRequest) -> HttpResponse:
         rows = [(run, None) for run in open_runs(list(context["page"]), viewer)]
     context |= {"rows": rows, "sort": sort, "any_runs": bool(rows) or any_transcripts(viewer)}
     return render(request, "runs/list.html", context)
+
+
+def _starred(typed: str) -> str:
+    """Write a query so that it also looks inside words. Gives "" if it has a phrase, or no word."""
+    starred = _WORD_STARTS.sub("*", typed)
+    return "" if '"' in typed or starred == typed else starred
 
 
 def _number(request: HttpRequest, name: str) -> int:

@@ -3,7 +3,7 @@
 A run's score depends on its own text alone, so an order tells nothing of runs that are not in it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -21,9 +21,11 @@ _ALL_IN_ONE_BLOCK = 2
 _TOGETHER = 6
 _PER_DOUBLING = 0.25  # of the number of blocks with a match. It is small, or the longest run would always win
 # These bound the questions to the index. What they leave out only ranks, or is checked in the text.
-_NEEDLES_WEIGHED = 5
+_NEEDLES_WEIGHED = 3
 _WORDS_ASKED = 4
 _RUNS_TRIED_TOGETHER = 2000
+# Of more blocks than this a sample is tried first. If most of that passes its filters, the rest is not tried.
+_MANY_BLOCKS, _SAMPLE, _MOST = 4000, 400, 0.75
 
 
 class Block(NamedTuple):
@@ -35,27 +37,41 @@ class Block(NamedTuple):
 class Candidates:
     """Holds a table of points, with a row for each needle and a column for each block that has any."""
 
-    def __init__(self, query: Query) -> None:
-        self._query = query
-        with lookup.opened() as index:
-            found = _blocks_of_each(index, query.needles)
-            self._ids = distinct(np.concatenate(found))
-            self._points = np.array([_among(self._ids, blocks) for blocks in found], np.int8)
-            for points, needle in zip(self._points, query.needles[:_NEEDLES_WEIGHED], strict=False):
-                if needle.words and points.any():
-                    points *= self._weights(index, max(needle.words, key=len))
-        self._runs = run_of(self._ids)
-        self._together = np.zeros(len(self._ids), bool)
-        self.runs: set[int] = set(self._runs.tolist())
+    def __init__(self, query: Query, select: Callable[[list[int]], Sequence[int]]) -> None:
+        """`select` is given the runs that have the words. It lists, in its order, those that are wanted."""
+        self._query, index = query, lookup.Index()
+        needles = sorted(query.needles, key=lambda each: -len(each.typed))  # the first leaves the fewest runs
+        found: dict[Needle, Numbers] = {}
+        runs = None
+        for needle in needles:
+            found[needle] = _with_terms(index, needle, runs)
+            runs = distinct(run_of(found[needle]))
+        assert runs is not None
+        wanted = np.array(select(runs.tolist()), np.int64)
+        runs = np.sort(wanted[_among(wanted, runs)])
+        for needle in needles:
+            found[needle] = _in_a_row(_within(found[needle], runs), needle)
+            runs = distinct(run_of(found[needle]))
+        self.runs: list[int] = wanted[_among(wanted, runs)].tolist()
 
-    def by_score(self, runs: Sequence[int]) -> list[int]:
-        """Order some of `runs`, the best first. Equals keep their order."""
+        self._ids = _within(distinct(np.concatenate(list(found.values()))), runs)
+        self._runs = run_of(self._ids)
+        self._points = np.array([_among(self._ids, found[needle]) for needle in query.needles], np.int8)
+        for points, needle in zip(self._points, query.needles, strict=True):
+            if needle in needles[:_NEEDLES_WEIGHED] and needle.words and self.runs:
+                points *= self._weights(index, max(needle.words, key=len))
+        self._together = np.zeros(len(self._ids), bool)
+
+    def by_score(self) -> list[int]:
+        """Give `runs` with the best first. Equals keep their order."""
         firsts = np.flatnonzero(np.diff(self._runs, prepend=-1))
-        points = self._points + _IN_HEADING * ((self._points > 0) & (block_of(self._ids) == HEADING))
+        # Any block may have a needle without terms, so that tells nothing.
+        known = self._points * np.array([[bool(needle.terms)] for needle in self._query.needles])
+        points = known + np.int8(_IN_HEADING) * ((known > 0) & (block_of(self._ids) == HEADING))
         bonus = _ALL_IN_ONE_BLOCK * self._points.all(axis=0) + _TOGETHER * self._together
-        best = np.maximum.reduceat(np.vstack((points, bonus)), firsts, axis=1).sum(axis=0)
-        scores = best + _PER_DOUBLING * np.log2(np.diff(firsts, append=len(self._runs)))
-        given = np.array(runs, np.int64)
+        best = np.maximum.reduceat(np.vstack((points, bonus), dtype=np.int8), firsts, axis=1).sum(axis=0)
+        scores = best + _PER_DOUBLING * np.log2(np.add.reduceat(known.any(axis=0), firsts).clip(1))
+        given = np.array(self.runs, np.int64)
         order = np.argsort(-scores[np.searchsorted(self._runs[firsts], given)], kind="stable")
         ordered: list[int] = given[order].tolist()
         return ordered
@@ -94,28 +110,32 @@ def _promise(block: Block, points: int) -> tuple[int, ...]:
     return block.number != HEADING, block.together, len(block.needles), points
 
 
-def _blocks_of_each(index: lookup.Index, needles: list[Needle]) -> list[Numbers]:
-    """Find the blocks that may have each needle, in the runs that may have them all."""
-    longest, *others = sorted(needles, key=lambda each: -len(each.typed))  # it leaves the fewest runs
-    found = {longest: _blocks_with(index, longest, None)}
-    runs = run_of(found[longest])
-    for needle in others:
-        found[needle] = _blocks_with(index, needle, runs) if len(runs) else runs
-        runs = run_of(found[needle])
-    return [found[needle][_among(run_of(found[needle]), runs)] for needle in needles]
-
-
-def _blocks_with(index: lookup.Index, needle: Needle, runs: Numbers | None) -> Numbers:
-    last = len(needle.words) - 1
-    wanted = {(word, i < last or not needle.is_open) for i, word in enumerate(needle.words)}
-    longest = sorted(wanted, key=lambda each: (-len(each[0]), each))[:_WORDS_ASKED]
-    blocks = index.with_word(*longest[0]) if longest else lookup.every_block()
+def _with_terms(index: lookup.Index, needle: Needle, runs: Numbers | None) -> Numbers:
+    """Find the blocks that have a needle's words, in these runs or in any."""
+    if runs is not None and not len(runs):
+        return runs
+    longest = sorted(needle.terms, key=lambda each: (-len(each[0]), each))[:_WORDS_ASKED]
+    blocks = index.with_word(*longest[0]) if longest else index.every_block()
     if runs is not None:
-        blocks = blocks[_among(run_of(blocks), runs)]
+        blocks = _within(blocks, runs)
     for word, whole in longest[1:]:
         if len(blocks):
             blocks = blocks[_among(blocks, index.with_word(word, whole))]
+    return blocks
+
+
+def _in_a_row(blocks: Numbers, needle: Needle) -> Numbers:
+    """Leave out blocks in which a needle's words do not follow each other, unless those are few."""
+    if len(blocks) > _MANY_BLOCKS:
+        sample = blocks[:: len(blocks) // _SAMPLE]
+        if len(lookup.with_pairs(sample, needle.words)) > _MOST * len(sample):
+            return blocks
     return lookup.with_pairs(blocks, needle.words)
+
+
+def _within(blocks: Numbers, runs: Numbers) -> Numbers:
+    kept: Numbers = blocks[_among(run_of(blocks), runs)]
+    return kept
 
 
 def _among(numbers: Numbers, ordered: Numbers) -> Numbers:

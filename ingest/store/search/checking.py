@@ -1,6 +1,8 @@
 """Read the stored text of the runs that the index names: to check their phrases, and to find their hits."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, islice
 from typing import NamedTuple
 
 import msgspec
@@ -15,12 +17,14 @@ from ingest.search.passages import Hit, Passage
 from ingest.search.query import Needle, Query
 from ingest.search.texts import gist_of, text_of
 from ingest.store.database import batches, execute, select, unpack
+from ingest.store.search import lookup
 from ingest.store.search.candidates import Block, Candidates
 from ingest.store.search.entries import stored_heading
 
 _RUNS_AT_ONCE = 64  # whose likeliest packs are read in one query
-# Work is counted in bytes of text. Opening a step, or a block, takes as long as reading this many.
-_STEP_WORK, _BLOCK_WORK = 1000, 100_000
+# Work is counted in bytes of JSON that are looked through. Other things take as long as so many of those.
+_BLOCK_WORK, _STEP_WORK, _CHARACTER_WORK = 50_000, 10_000, 3
+_STEPS_COMPARED = 4  # of those with the longest needle, for the one with most of the others
 _STEPS_AHEAD = 3  # after a hit, in which a better one is looked for
 _LABELS = {
     trace.Kind.PROMPT: "Prompt",
@@ -29,9 +33,6 @@ _LABELS = {
     trace.Kind.COMPACTION: "Summary",
 }
 _decode_step = msgspec.json.Decoder(trace.Step).decode
-
-Steps = list[tuple[int, msgspec.Raw]]  # each one's number and JSON
-Glance = Callable[[bytes, list[Needle]], list[Needle]]  # picks the needles that a step's JSON may have
 
 
 class Checked(NamedTuple):
@@ -45,14 +46,48 @@ class Checked(NamedTuple):
 def check(runs: Sequence[int], query: Query, candidates: Candidates) -> Iterator[Checked]:
     """Check these runs in their order, as far as the caller goes on."""
     for batch in batches(runs, _RUNS_AT_ONCE):
-        blocks = {run: candidates.blocks_of(run) for run in batch}
-        likeliest = _packs([(run, blocks[run][0].number) for run in batch])
+        blocks, work = _blocks_to_read(batch, query, candidates)
+        likeliest = _packs([(run, blocks[run][0].number) for run in blocks])
         for run in batch:
-            yield _Reader(run, query, likeliest).check(blocks[run])
+            if run in blocks:
+                yield _Reader(run, query, likeliest).check(blocks[run])
+            else:
+                yield Checked(run, matches=False, hit=None, together=False, in_vain=work[run])
+
+
+def _blocks_to_read(
+    runs: Sequence[int], query: Query, candidates: Candidates
+) -> tuple[dict[int, list[Block]], dict[int, int]]:
+    """Give the blocks of each run that may match, and the work that it took to rule out each other run.
+
+    The index knows only how words begin. For a needle that may be inside one, the runs' terms are read.
+    """
+    inner = [needle.inner for needle in query.needles if needle.inner]
+    if not inner:
+        return {run: candidates.blocks_of(run) for run in runs}, {}
+    blocks, work = {}, {}
+    for run, terms in lookup.terms_of(runs).items():
+        if terms and all(any(part in each for each in terms.values()) for part in inner):
+            blocks[run] = [
+                block._replace(needles=[n for n in block.needles if n.inner in terms.get(block.number, "")])
+                for block in candidates.blocks_of(run)
+            ]
+        else:
+            work[run] = sum(map(len, terms.values()))
+    return blocks, work
+
+
+class _Step:
+    def __init__(self, number: int, json: msgspec.Raw) -> None:
+        self.number, self.json = number, json
+
+    @cached_property
+    def lower(self) -> bytes:
+        return bytes(self.json).lower()
 
 
 class _Reader:
-    """Reads one run, and decodes only the steps that may prove a needle or make a better hit."""
+    """Reads one run, and decodes only the steps that may prove a needle or make its hit."""
 
     def __init__(self, run: int, query: Query, packs: dict[tuple[int, int], bytes]) -> None:
         self._run, self._query, self._packs = run, query, packs
@@ -64,79 +99,91 @@ class _Reader:
     def check(self, blocks: list[Block]) -> Checked:
         in_vain = 0
         for block in blocks:
-            if self._needs(block.needles):
+            if any(map(self._needs, block.needles)):
                 self._work = _BLOCK_WORK
                 self._read(block)
-                in_vain += self._work if self._needs(block.needles) else 0
-        hit = self._best.hit(self._in_best) if self._best and not self._unproven else None
-        return Checked(self._run, not self._unproven, hit, self._query.together in self._in_best, in_vain)
+                in_vain += self._work if any(map(self._needs, block.needles)) else 0
+        together = self._query.together in self._in_best
+        marked = self._in_best[:1] if together else self._in_best
+        hit = self._best.hit(marked) if self._best and not self._unproven else None
+        return Checked(self._run, not self._unproven, hit, together, in_vain)
 
-    def _needs(self, needles: list[Needle]) -> bool:
-        return not (self._best and self._unproven.isdisjoint(needles))
+    def _needs(self, needle: Needle) -> bool:
+        return needle in self._unproven or not self._best
 
     def _read(self, block: Block) -> None:
-        wanted = sorted(block.needles, key=lambda needle: -len(needle.typed))  # the excerpt is of the first
-        if block.together and self._query.together:
-            wanted.insert(0, self._query.together)
+        needles = sorted(block.needles, key=lambda needle: -len(needle.typed))
+        together = [self._query.together] if block.together and self._query.together else []
+        wanted = together + needles  # the excerpt is of the first that is found
         if block.number == HEADING:
             for row in select(models.Run, "id = %s", self._run):
                 for label, text in stored_heading(row):
                     self._look(Passage(None, label, text), wanted)
-        else:
-            steps = self._steps(block.number)
-            for glance in (_likely, _possible):
-                if self._needs(wanted):
-                    self._go_through(steps, wanted, glance)
+            return
+        steps = self._steps(block.number)
+        for needle in together:
+            self._find(needle, self._likely(needle, steps), steps, wanted)
+        for needle in filter(self._needs, needles):
+            likely = self._likely(needle, steps)
+            first = list(islice(likely, _STEPS_COMPARED if len(needles) > 1 and not self._best else 0))
+            first.sort(key=lambda step: -sum(other.seems_in(step.lower) for other in needles))
+            self._find(needle, chain(first, likely, self._unlikely(needle, steps)), steps, wanted)
 
-    def _go_through(self, steps: Steps, wanted: list[Needle], glance: Glance) -> None:
-        for place, (number, json) in enumerate(steps):
-            self._work += _STEP_WORK + len(json)
-            seen = glance(bytes(json), wanted)
-            if len(seen) > len(self._in_best) or not self._unproven.isdisjoint(seen):
-                self._look(_passage(number, json, text_of), wanted)
-                if len(self._in_best) >= len(wanted) and not self._needs(wanted):
+    def _find(self, needle: Needle, tried: Iterator[_Step], steps: list[_Step], wanted: list[Needle]) -> None:
+        """Read some of the steps, until one has the needle."""
+        for step in tried:
+            passage = _passage(step, text_of)
+            self._work += _STEP_WORK + _CHARACTER_WORK * len(passage.text)
+            if passage.first(needle):
+                self._look(passage, wanted)
+                if self._best is passage:
                     # A step that asks or does it says more than one that mentions it.
-                    gists = (_passage(*step, gist_of) for step in steps[place : place + 1 + _STEPS_AHEAD])
-                    doing = (gist for gist in gists if all(map(gist.first, self._in_best)))
-                    self._best = next(doing, self._best)
-                    return
+                    near = steps[step.number - steps[0].number :][: 1 + _STEPS_AHEAD]
+                    gists = (_passage(each, gist_of) for each in near if needle.seems_in(each.lower))
+                    self._best = next(
+                        (gist for gist in gists if all(map(gist.first, self._in_best))), passage
+                    )
+                return
+
+    def _likely(self, needle: Needle, steps: list[_Step]) -> Iterator[_Step]:
+        for step in steps:
+            self._work += len(step.json)
+            if needle.seems_in(step.lower):
+                yield step
+
+    def _unlikely(self, needle: Needle, steps: list[_Step]) -> Iterator[_Step]:
+        """Give the other steps that may have a needle, such as with an accent or in a terminal's colours."""
+        for step in steps:
+            self._work += 2 * len(step.json)
+            may_have = all(map(step.lower.__contains__, needle.cues)) or not is_plain(step.lower)
+            if may_have and not needle.seems_in(step.lower):
+                yield step
 
     def _look(self, passage: Passage, wanted: list[Needle]) -> None:
-        self._work += 2 * (_STEP_WORK + len(passage.text))  # it was decoded, and folded
         found = [needle for needle in wanted if passage.first(needle)]
         self._unproven.difference_update(found)
         if len(found) > len(self._in_best):
             self._best, self._in_best = passage, found
 
-    def _steps(self, pack: int) -> Steps:
+    def _steps(self, pack: int) -> list[_Step]:
         key = (self._run, pack)
         try:
             steps = unpack(self._packs.get(key) or _packs([key])[key], list[msgspec.Raw])
         except (KeyError, zstandard.ZstdError):  # it was deleted just now, or is damaged
             return []
-        return list(enumerate(steps, pack * STEPS_PER_PACK))
+        self._work += sum(map(len, steps))
+        return [_Step(number, json) for number, json in enumerate(steps, pack * STEPS_PER_PACK)]
 
 
-def _likely(json: bytes, needles: list[Needle]) -> list[Needle]:
-    """Pick what is there as it stands. This is quick, and misses what has an accent or an escape."""
-    lower = json.lower()
-    return [needle for needle in needles if needle.pattern.search(lower)]
-
-
-def _possible(json: bytes, needles: list[Needle]) -> list[Needle]:
-    """Pick all but what is surely not there."""
-    lower = json.lower()
-    cued = [needle for needle in needles if all(map(lower.__contains__, needle.cues))]
-    return cued if cued == needles or is_plain(json) else needles
-
-
-def _passage(number: int, json: msgspec.Raw, read: Callable[[trace.Step], str]) -> Passage:
-    step = _decode_step(json)
-    return Passage(number, _LABELS.get(step.kind) or one_line(step.tool), read(step))
+def _passage(stored: _Step, read: Callable[[trace.Step], str]) -> Passage:
+    step = _decode_step(stored.json)
+    return Passage(stored.number, _LABELS.get(step.kind) or one_line(step.tool), read(step))
 
 
 def _packs(keys: Sequence[tuple[int, int]]) -> dict[tuple[int, int], bytes]:
     """Read packs by their run and number."""
+    if not keys:
+        return {}
     rows = execute(
         f"SELECT run_id, number, data FROM (VALUES {', '.join(['(%s, %s)'] * len(keys))}) wanted "
         "JOIN ingest_steppack ON run_id = wanted.column1 AND number = wanted.column2",

@@ -8,7 +8,7 @@ from ingest.search import words
 from ingest.search.folding import WORD, fold
 from ingest.search.passages import Passage
 from ingest.search.query import MOST_NEEDLES, parse
-from ingest.search.terms import AFTER_LETTER, CAMEL_PART, LEVELS, stem_of
+from ingest.search.terms import AFTER_LETTER, CAMEL_PART, LEVELS, as_flag, stem_of, symbols_in
 
 BITS = [
     "a",
@@ -23,6 +23,8 @@ BITS = [
     "Ж",
     "語",
     "→",
+    "👌",
+    "--",
     *"  \n._-/",
 ]
 
@@ -36,11 +38,12 @@ def plain_terms(folded):
     whole = re.findall(rb"[%b]+" % WORD, folded)
     starts = re.finditer(rb"(?<=[%b])(?=(?:%b|%b)([%b]+))" % (WORD, CAMEL_PART, AFTER_LETTER, WORD), folded)
     parts = [each[1] for each in starts]
+    flags = re.findall(rb"--([%b]+)" % WORD, folded.lower())
     return {
         f"{stem}_{sum(count >= each for each in LEVELS) - 1}"
         for found in (whole, parts)
         for stem, count in Counter(stem_of(word.lower()) for word in found).items()
-    }
+    } | {f"{stem_of(word)}_0" for word in (*symbols_in(folded), *map(as_flag, flags))}
 
 
 @pytest.mark.parametrize("length", [0, 1, 2, 30, 3000])

@@ -12,7 +12,7 @@ from ingest.search.passages import Passage
 from ingest.search.query import parse
 from ingest.search.texts import text_of
 from ingest.store.database import empty_journal, execute
-from ingest.store.search import entries
+from ingest.store.search import candidates, entries
 from insights import pipeline
 from insights.accounts.access import LOCAL
 from insights.queries import search as searching
@@ -68,12 +68,12 @@ FOUND = """
     | b.py | .py | parseConfig | config | parse_options | parse_opt | options | server
     | 数据库 | 数 | 连接 | ファイル | ไฟล์ | 데이터 | 베이스 | ошибка | СОЕДИН | abc | zebra gladly nightly
     | zebra* | "zebra | “very soon” | "Nightly job"
-    | 1.22.3 | upgraded | (zebra)
+    | 1.22.3 | upgraded | (zebra) | ebra | ze | *ebra | ightly ladl | ommit --no-verify | hop/src/a | шибк
 """
 NOT_FOUND = """
-    "soon very" | "ending gladly" | "zebr" | ebra | zebra giraffe | --verify | a.py
+    "soon very" | "ending gladly" | "zebr" | "ebra" | zebra giraffe | --verify | a.py
     | 127.0.0.2 | 31merror | 4be1c07d9e2f4a6b8c0d1e2f3a4b5c6d7e8f9013 | parse_config | 库数
-    | ハイル | ❌ | %% | "zebra more" | ze
+    | ハイル | ❌ | %% | "zebra more" | ebra giraffe
 """
 
 
@@ -91,19 +91,62 @@ def test_the_index_gives_the_runs_that_reading_them_all_would(monkeypatch):
     builders = [RunBuilder(f"{n}").reply(any_text(chance, 25)).reply(any_text(chance, 25)) for n in range(9)]
     save(*builders)
     texts = {each.run.source_id: [Passage(0, "", text_of(s)) for s in each.run.steps] for each in builders}
+    names = dict(Run.objects.values_list("id", "source_id"))
+
+    def having(query):
+        return {
+            name
+            for name, steps in texts.items()
+            if all(any(step.first(needle) for step in steps) for needle in query.needles)
+        }
+
     with_results = 0
     for _ in range(150):
         typed = chance.choice(["{}", '"{}"']).format(any_text(chance, chance.randrange(1, 4)))
-        if needles := parse(typed).needles:
-            having = {
-                name
-                for name, steps in texts.items()
-                if all(any(step.first(needle) for step in steps) for needle in needles)
-            }
-            if all(needle.words for needle in needles):  # a mark alone is also in each run's folder
-                assert set(found(typed)) == having, typed
-                with_results += bool(having)
+        query = parse(typed)
+        if query.needles and all(each.terms for each in query.needles):  # a mark is also in each run's folder
+            results = searching.search(Filter(), LOCAL, query, 1000)
+            if not results.is_widened:
+                assert {names[run] for run in results.hits} == having(query), typed
+                with_results += bool(results.hits)
+            else:
+                assert not having(query), typed
     assert with_results > 30
+
+
+def test_the_inside_of_a_word_is_found_when_asked_for_or_when_nothing_else_is(client, none_waiting):
+    save(RunBuilder("ruby").bash("bundle exec rspec", "see tsconfig.json"))
+    assert found("spec") == found("config.json exec") == ["ruby"]
+    assert "looks inside words" in client.get("/runs/", {"q": "spec"}).text
+    [run] = client.get("/api/v1/runs/", {"q": "spec"}).json()["results"]
+    assert (run["hit"]["text"], run["hit"]["marks"]) == ("bundle exec rspec", [[13, 17]])
+
+    save(RunBuilder("plain", at=START + 99).reply("the spec"))
+    assert (found("spec"), found("*spec")) == (["plain"], ["plain", "ruby"])
+    assert "q=%2Aspec" in client.get("/runs/", {"q": "spec"}).text
+
+
+def test_a_symbol_or_a_flag_is_found_without_reading_runs_that_lack_it(monkeypatch, none_waiting):
+    monkeypatch.setattr(searching, "_MOST_IN_VAIN", 0)
+    save(
+        RunBuilder("first", at=START + 99).reply("force → force"), RunBuilder("it").bash("rm --force", "👌🏽")
+    )
+    assert found("👌🏽") == found("--force") == found("--forc") == ["it"]
+
+
+def test_a_pasted_line_leads_to_the_step_that_has_all_of_it():
+    line = '183→\t\treturn fmt.Errorf("no home: %w", err) // 1'
+    save(RunBuilder().reply(" ".join(reversed(line.split()))).reply("no home: %w").reply(line))
+    [hit] = searching.search(Filter(), LOCAL, parse(line), 9).hits.values()
+    assert (hit.step, hit.pieces) == (2, ["", " ".join(line.split()), ""])
+
+
+def test_a_phrase_that_most_blocks_may_have_is_left_to_the_text(monkeypatch):
+    monkeypatch.setattr(candidates, "_MANY_BLOCKS", 2)
+    monkeypatch.setattr(candidates, "_SAMPLE", 2)
+    monkeypatch.setattr(candidates, "_MOST", 0.4)
+    save(*(RunBuilder(f"{n}", at=START - n).reply("red fox" if n else "fox red") for n in range(5)))
+    assert (found('"red fox"'), found('"fox red"')) == (["1", "2", "3", "4"], ["0"])
 
 
 @pytest.mark.parametrize("route", ["/runs/", "/api/v1/runs/"])
