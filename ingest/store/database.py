@@ -21,11 +21,14 @@ Model = TypeVar("Model", bound=models.Model)
 
 _WRITER_LOCK = 0x77686565  # any number that other users of the database will not pick
 _MOST_PARAMETERS = 900  # old SQLite builds allow 999
-# By half of its rows or more, and by enough of them for a bad plan to matter.
+# By half of their rows or more, and by enough of them for a bad plan to matter. Changes are counted seconds
+# late, so a table's size, in pages of 8 kB, is also compared with what it was when it was last studied.
 _MUCH_CHANGED = """
-    SELECT relid::regclass::text FROM pg_stat_user_tables
-    WHERE relname ~ '^(ingest|insights)_' AND pg_table_is_visible(relid)
-    AND n_mod_since_analyze > GREATEST(1000, n_live_tup / 2)
+    SELECT relid::regclass::text FROM pg_stat_user_tables AS counts JOIN pg_class ON pg_class.oid = relid
+    WHERE counts.relname ~ '^(ingest|insights)_' AND pg_table_is_visible(relid) AND (
+        n_mod_since_analyze > GREATEST(1000, n_live_tup / 2)
+        OR pg_relation_size(relid) / 8192 > 2 * relpages + 10
+    )
 """
 
 
@@ -69,10 +72,14 @@ def rebuild_file() -> None:
 
 
 def update_statistics() -> None:
-    """Have PostgreSQL study the tables that have changed much. It would plan badly for a minute by itself."""
+    """Have PostgreSQL study the tables that have changed much. It would plan badly for a minute by itself.
+
+    Only after a vacuum does it answer from an index alone, but that cannot be done in a transaction.
+    """
     if connection.vendor == "postgresql":
+        vacuum = "VACUUM (ANALYZE, SKIP_LOCKED, TRUNCATE FALSE)"
         for (table,) in execute(_MUCH_CHANGED):
-            execute(f"ANALYZE (SKIP_LOCKED) {table}")
+            execute(f"{'ANALYZE (SKIP_LOCKED)' if connection.in_atomic_block else vacuum} {table}")
 
 
 def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:

@@ -25,7 +25,7 @@ from ingest.jobs.queue import UNFINISHED
 from ingest.models import Import, Project, Run
 from ingest.models.imports import Status
 from ingest.store import writing
-from ingest.store.database import insert
+from ingest.store.database import insert, update_statistics
 from ingest.trace.limits import MB
 from insights.upkeep import revocations
 from insights.upkeep.migrating import check_foreign_keys
@@ -140,7 +140,9 @@ def restore(source: IO[bytes], known: revocations.Known | None = None) -> revoca
             error="it was under way when the backup was made: send it again",
             finished_at=timezone.now(),
         )
-        return revocations.keep(known, header.issued)
+        outcome = revocations.keep(known, header.issued)
+    update_statistics()
+    return outcome
 
 
 def _read_header(lines: IO[bytes]) -> _Header:
