@@ -33,4 +33,16 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.AddIndex("run", models.Index(fields=["id", "revision"], name="run_revision")),
+        migrations.AddIndex(
+            "run",
+            models.Index(
+                fields=["key", "model_calls", "calls_without_usage", "cost_usd"], name="run_usage_by_key"
+            ),
+        ),
+        migrations.AddIndex(
+            "run",
+            models.Index(
+                fields=["started_at", "key", "id", "model_calls", "cost_usd"], name="run_cost_by_start"
+            ),
+        ),
     ]

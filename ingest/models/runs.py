@@ -146,6 +146,13 @@ class Run(Totals, Versioned):
             models.Index(fields=["-started_at", "id", "person", "project", "agent"], name="run_by_date"),
             models.Index(fields=["label"], name="run_label"),
             models.Index(fields=["id", "revision"], name="run_revision"),  # to find those that have changed
+            # These hold all that is read to find missing subagents, and to draw a sample of runs to replay.
+            models.Index(
+                fields=["key", "model_calls", "calls_without_usage", "cost_usd"], name="run_usage_by_key"
+            ),
+            models.Index(
+                fields=["started_at", "key", "id", "model_calls", "cost_usd"], name="run_cost_by_start"
+            ),
         ]
 
     def __str__(self) -> str:

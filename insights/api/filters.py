@@ -67,7 +67,7 @@ def read_query(
     refused = {name: [why] for name, why in filters.problems(_WORDS).items()}
     if problems := refused | dict(others.errors):
         raise serializers.ValidationError(problems)
-    return filters.chosen(), dict(others.validated_data)
+    return filters.chosen().remembering(), dict(others.validated_data)
 
 
 def filter_parameters(fields: Sequence[str] = FILTER_FIELDS) -> list[OpenApiParameter]:

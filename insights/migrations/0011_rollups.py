@@ -73,7 +73,8 @@ class Migration(migrations.Migration):
             "finding", models.Index(fields=["run", "folded", "insight", "waste_usd"], name="finding_of_run")
         ),
         migrations.AddIndex(
-            "finding", models.Index(fields=["insight", "folded", "run", "step"], name="finding_of_insight")
+            "finding",
+            models.Index(fields=["insight", "folded", "run", "step", "day"], name="finding_of_insight"),
         ),
         rolled(
             "RolledUsage",
@@ -142,7 +143,21 @@ class Migration(migrations.Migration):
                 *each(models.DateTimeField, "first_seen last_seen", null=True),
                 ("runs", models.TextField()),
             ],
-            models.Index(fields=["rollup", "span", "insight", "day"], name="rolledwaste_insight"),
+            models.Index(
+                fields=[
+                    "rollup",
+                    "span",
+                    "insight",
+                    "day",
+                    "project",
+                    "agent",
+                    "kind",
+                    "findings",
+                    "waste_usd",
+                    "waste_tokens",
+                ],
+                name="rolledwaste_insight",
+            ),
         ),
         migrations.RunSQL(_MARK_ALL, migrations.RunSQL.noop),
     ]

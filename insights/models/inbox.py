@@ -223,7 +223,7 @@ class Finding(Dated):
             ),
             # These hold all that is read to order runs by waste, and an insight's findings by their runs.
             models.Index(fields=["run", "folded", "insight", "waste_usd"], name="finding_of_run"),
-            models.Index(fields=["insight", "folded", "run", "step"], name="finding_of_insight"),
+            models.Index(fields=["insight", "folded", "run", "step", "day"], name="finding_of_insight"),
         ]
 
 

@@ -112,5 +112,20 @@ class RolledWaste(Rolled):
     class Meta(Rolled.Meta):
         indexes = [
             *Rolled.Meta.indexes,
-            models.Index(fields=["rollup", "span", "insight", "day"], name="rolledwaste_insight"),
+            # It holds all that is read for the totals and charts of some insights.
+            models.Index(
+                fields=[
+                    "rollup",
+                    "span",
+                    "insight",
+                    "day",
+                    "project",
+                    "agent",
+                    "kind",
+                    "findings",
+                    "waste_usd",
+                    "waste_tokens",
+                ],
+                name="rolledwaste_insight",
+            ),
         ]

@@ -15,6 +15,7 @@ from ingest.redact import redact_text
 from ingest.sources.walk import walk
 from ingest.store.owners import handed_folders, owner_of
 from insights import pipeline
+from insights.pipeline import rollups
 
 
 def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) -> Import:
@@ -32,7 +33,10 @@ def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) ->
             with Children() as children:
                 import_files(arrival, found, pipeline.analyse, progress, children=children)
                 progress("Analysing", 0, 0)
-                pipeline.settle(children=children if children.have_started else None)
+                # A server rolls up whatever is left when it starts.
+                pipeline.settle(
+                    children=children if children.have_started else None, roll_up=rollups.are_needed()
+                )
             conclude(arrival)
         except BaseException:
             with suppress(DatabaseError):

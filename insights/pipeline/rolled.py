@@ -45,6 +45,8 @@ _FROM_ROWS: dict[str, Combinable] = {
 ID_LISTS = ("runs", "people")
 _EXTREMES = {"first_seen": "MIN", "last_seen": "MAX", "most_assumed_calls": "MAX"}
 
+_ID_SETS = msgspec.json.Decoder(set[int])
+
 
 @dataclass(frozen=True, eq=False)
 class Rollup:
@@ -96,17 +98,18 @@ RUNS_WITHOUT = {
 }
 
 WASTE = Rollup(40, RolledWaste, _FINDINGS, ("kind",))
-WASTE_BY_PERSON = Rollup(41, RolledWaste, _FINDINGS, ("person",))
-WASTE_BY_BRANCH = Rollup(42, RolledWaste, _FINDINGS, ("branch",))
-WASTE_BY_MAIN_MODEL = Rollup(43, RolledWaste, _FINDINGS, ("main_model",))
 WASTE_BY_INSIGHT = Rollup(44, RolledWaste, _FINDINGS, ("insight", "kind"))
+WASTE_BY_WORK = Rollup(45, RolledWaste, _FINDINGS, ("person", "branch", "main_model"))
+WASTE_BY_INSIGHT_AND_WORK = Rollup(46, RolledWaste, _FINDINGS, ("insight", *WASTE_BY_WORK.keys))
+# What is read in their place where only some insights are wanted.
+BY_INSIGHT = {WASTE: WASTE_BY_INSIGHT, WASTE_BY_WORK: WASTE_BY_INSIGHT_AND_WORK}
 
 ROLLUPS = (
     *(USAGE, USAGE_BY_PERSON, USAGE_BY_MODEL, USAGE_BY_MAIN_MODEL),
     *(CALLS, CALLS_BY_BRANCH, CALLS_BY_PERSON, PRICED_CALLS),
     *(CONTEXT_OF_NO_FILE, CONTEXT_OF_FILES, CONTEXT_BY_FILE),
     *(RUNS_BY_SOURCE, RUNS_BY_PART, *RUNS_WITHOUT.values()),
-    *(WASTE, WASTE_BY_PERSON, WASTE_BY_BRANCH, WASTE_BY_MAIN_MODEL, WASTE_BY_INSIGHT),
+    *(WASTE, WASTE_BY_INSIGHT, WASTE_BY_WORK, WASTE_BY_INSIGHT_AND_WORK),
 )
 
 
@@ -135,4 +138,4 @@ def id_list(ids: str) -> str:
 
 
 def id_set(listed: str | None) -> set[int]:
-    return set(msgspec.json.decode(f"[{listed or ''}]"))
+    return _ID_SETS.decode(f"[{listed or ''}]")

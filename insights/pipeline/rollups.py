@@ -13,13 +13,14 @@ from typing import Any
 from ingest.models import UNDATED, Dated, Project
 from ingest.store import stale_days, writing
 from ingest.store.database import execute, slots
-from insights.models import ALL_PROJECTS, Rolled, Span
+from insights.models import ALL_PROJECTS, ContextSpend, Rolled, Span
 from insights.pipeline.rolled import ROLLUPS, Rollup, as_select, total_of
 from insights.pipeline.stage import Attempt, Id, Stage
 from insights.text.days import last_of_month
 
 _BY_TABLE = {each.table: [other for other in ROLLUPS if other.table is each.table] for each in ROLLUPS}
 _DAY = f"COALESCE(day, '{UNDATED}')"  # of a run's row. No index has it, so rows are found by their runs
+_FEW_ROWS = 30_000  # of context, the largest table that is summed. A page sums that many in about 0.1 s
 
 
 def _roll_up(attempt: Attempt) -> None:
@@ -34,8 +35,12 @@ def _roll_up(attempt: Attempt) -> None:
 
 
 def _roll_up_days(project: int, month: date, days: Sequence[date]) -> None:
-    """Sum these days of a month again. All projects are summed by the last that has a day or month to do."""
-    _drop(project, month, days)
+    """Sum these days of a month again. All projects are summed by the last that has a day or month to do.
+
+    Their old sums stay until then, for a page that has just found those days not to be stale.
+    """
+    _drop(project, Span.DAY, days)
+    _drop(project, Span.MONTH, [month])
     _sum_days(project, days)
     _sum_month(project, month, [each for each in ROLLUPS if each.has_months])
     execute(f"DELETE FROM ingest_staleday WHERE project_id = %s AND day IN {slots(days)}", project, *days)
@@ -44,10 +49,17 @@ def _roll_up_days(project: int, month: date, days: Sequence[date]) -> None:
     stale = {day for (day,) in execute(of_month, month, last_of_month(month))}
     shared = [each for each in ROLLUPS if each.has_all_projects]
     if done := [day for day in days if day not in stale]:
+        _drop(ALL_PROJECTS, Span.DAY, done)
         of_projects = f"project IN (SELECT id FROM ingest_project) AND day IN {slots(done)}"
         _sum_rolled(shared, Span.DAY, "day", ALL_PROJECTS, of_projects, *done)
     if not stale:
+        _drop(ALL_PROJECTS, Span.MONTH, [month])
         _sum_month(ALL_PROJECTS, month, shared)
+
+
+def are_needed() -> bool:
+    """Whether the store is so large that its pages would be slow until it is rolled up."""
+    return ContextSpend.objects.count() > _FEW_ROWS
 
 
 def forget_runs(ids: Sequence[int]) -> None:
@@ -55,7 +67,9 @@ def forget_runs(ids: Sequence[int]) -> None:
     stale_days.mark(ids)
     for (project,) in execute(f"SELECT DISTINCT project_id FROM ingest_run WHERE id IN {slots(ids)}", *ids):
         for month, days in _stale_days(project).items():
-            _drop(project, month, days)
+            for whose in (project, ALL_PROJECTS):
+                _drop(whose, Span.DAY, days)
+                _drop(whose, Span.MONTH, [month])
 
 
 def _stale_days(project: int) -> dict[date, list[date]]:
@@ -66,16 +80,10 @@ def _stale_days(project: int) -> dict[date, list[date]]:
     return by_month
 
 
-def _drop(project: int, month: date, days: Sequence[date]) -> None:
-    """Delete all that holds these days of a project."""
+def _drop(project: int, span: Span, days: Sequence[date]) -> None:
+    wanted = f"project = %s AND day IN {slots(days)}"
     for table, rollups in _BY_TABLE.items():
-        for span, firsts in ((Span.DAY, days), (Span.MONTH, [month])):
-            wanted = f"project IN (%s, {ALL_PROJECTS}) AND day IN {slots(firsts)}"
-            execute(
-                f"DELETE FROM {table._meta.db_table} WHERE {_of(rollups, span)} AND {wanted}",
-                project,
-                *firsts,
-            )
+        execute(f"DELETE FROM {table._meta.db_table} WHERE {_of(rollups, span)} AND {wanted}", project, *days)
 
 
 def _of(rollups: Iterable[Rollup], span: Span) -> str:
@@ -101,7 +109,7 @@ def _runs_on(project: int, days: Sequence[date]) -> list[int]:
 @cache
 def _day_sums(rollup: Rollup) -> tuple[str, tuple[Any, ...]]:
     """Write the statement that sums a rollup's `{wanted}` rows by day, and give its first parameters."""
-    keys, figures = ("project", "agent", *rollup.keys), _figures(rollup.table)
+    keys, figures = (*rollup.keys, "project", "agent"), _figures(rollup.table)
     select, parameters = as_select(rollup.rows, ("run_id", "day", *keys, *figures))
     totals = (total_of(rollup.table, figure, distinct=True) for figure in figures)
     columns = _columns(rollup.table, *keys, *figures)
@@ -109,7 +117,7 @@ def _day_sums(rollup: Rollup) -> tuple[str, tuple[Any, ...]]:
         INSERT INTO {rollup.table._meta.db_table} (rollup, span, day, {columns})
         WITH summed (run_id, day, {_listed((*keys, *figures))}) AS ({select})
         SELECT {rollup.number}, '{Span.DAY}', {_DAY}, {_listed((*keys, *totals))}
-        FROM summed WHERE {{wanted}} GROUP BY day, {_listed(keys)}
+        FROM summed WHERE {{wanted}} GROUP BY {_listed(keys)}, day
     """
     return sql, parameters
 

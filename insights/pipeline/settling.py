@@ -38,6 +38,7 @@ def settle(
     children: Children | None = None,
     but_runs: Collection[int] = (),
     but_projects: Collection[int] = (),
+    roll_up: bool = True,
 ) -> None:
     """Do all that is due, but for replaying the guard. `children` help after a large import.
 
@@ -68,9 +69,10 @@ def settle(
     share_out(children, PLAN)
     run_due(PLAN, on_progress, but=but_projects)
     run_due(PUBLISH, on_progress)  # those that have lost their levers
-    update_statistics()  # for the sums that follow
-    run_due(ROLL_UP, on_progress, but=but_projects)
-    update_statistics()  # and for the pages that read them
+    if roll_up:
+        update_statistics()  # for its sums
+        run_due(ROLL_UP, on_progress, but=but_projects)
+    update_statistics()  # for the pages
     guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
     run_due(INDEX, on_progress)
     wipe_old_bytes()

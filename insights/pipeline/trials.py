@@ -77,15 +77,13 @@ class Trial(NamedTuple):
 
 
 def trials(insights: Sequence[Insight]) -> Iterator[Trial]:
-    """Give a trial for each of these insights that was fixed. Three queries serve many of them."""
+    """Give a trial for each of these insights that was fixed. A few queries serve many of them."""
     for fixed in batches([each for each in insights if each.fixed_at], _FIXES_AT_ONCE):
         # Folded findings count too: the problem is still there, though another insight speaks for it.
         found: dict[str, list[_Found]] = defaultdict(list)
         for insight_id, *row in Finding.objects.filter(insight__in=fixed).values_list("insight", *_FOUND):
             found[insight_id].append(_Found._make(row))
-        unanalysed: dict[int, set[int]] = defaultdict(set)
-        for project, run in execute(_UNANALYSED):
-            unanalysed[project].add(run)
+        unanalysed = _unanalysed()
         begun = [_without_runs(each, found[each.id], unanalysed[each.project_id]) for each in fixed]
         selects = [
             _runs_like(trial.insight, affected, unanalysed[trial.insight.project_id])
@@ -95,6 +93,17 @@ def trials(insights: Sequence[Insight]) -> Iterator[Trial]:
         rows = sorted(execute(sql, *(each for _, parameters in selects for each in parameters)))
         for (trial, _), (_, before, after) in zip(begun, rows, strict=True):
             yield trial._replace(before=id_set(before), after=id_set(after))
+
+
+def _unanalysed() -> dict[int, set[int]]:
+    """Find each project's runs that have no analysis yet. Counting is quicker, and there are seldom any."""
+    runs: dict[int, set[int]] = defaultdict(set)
+    [(count,)] = execute(
+        "SELECT (SELECT COUNT(*) FROM ingest_run) - (SELECT COUNT(*) FROM insights_analysis)"
+    )
+    for project, run in execute(_UNANALYSED) if count else ():
+        runs[project].add(run)
+    return runs
 
 
 def _without_runs(

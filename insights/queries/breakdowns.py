@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from enum import StrEnum
 from itertools import repeat, starmap
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 from django.db.models import Sum
 from msgspec import Struct
@@ -16,14 +16,16 @@ from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
 from insights.ledger.work import is_topic, named
 from insights.pipeline import rolled
+from insights.pipeline.rolled import Rollup
 from insights.queries import visible
 from insights.queries.aggregates import IdSet
 from insights.queries.filters import Filter
-from insights.queries.sums import sums
+from insights.queries.sums import runs_at_work, sums
 from insights.text.days import monday_of
 
 _OF_RUN = ("project", "agent")
-_USAGE = ("runs", "model_calls", "assumed_calls", "cost_usd", "input", "output", "cache_read", "cache_write")
+_TOKENS = ("input", "output", "cache_read", "cache_write")
+_USAGE = ("runs", "model_calls", "assumed_calls", "cost_usd", *_TOKENS)
 _CALLS = ("runs", "model_calls", "assumed_calls", "usd", "billed_tokens")
 _WASTE = ("waste_usd", "waste_tokens")
 
@@ -52,7 +54,7 @@ class Share(TypedDict):
 
 
 class _Sums(Struct):
-    runs: set[int] = set()
+    runs: list[set[int]] = []  # of each row that was added
     model_calls: int = 0
     assumed_calls: int = 0
     tokens: int = 0
@@ -62,7 +64,7 @@ class _Sums(Struct):
     saved_usd: float = 0.0
 
     def spend(self, runs: set[int], calls: int, assumed: int, dollars: float | None, *tokens: int) -> None:
-        self.runs |= runs
+        self.runs.append(runs)
         self.model_calls += calls
         self.assumed_calls += assumed
         self.tokens += int(sum(tokens))
@@ -79,18 +81,6 @@ _Split = dict[Any, _Sums]
 _Rows = Sequence[tuple[Any, ...]]
 
 
-class _Whole(NamedTuple):
-    """The period's figures by `_OF_RUN`. Several breakdowns share them, since reading runs' ids is slow."""
-
-    spend: _Rows
-    waste: _Rows
-
-    def by(self, key: By) -> tuple[_Rows, _Rows]:
-        """Give the spend and the waste, with only one of their keys."""
-        spend, waste = ([(row[_OF_RUN.index(key)], *row[len(_OF_RUN) :]) for row in rows] for rows in self)
-        return spend, waste
-
-
 def breakdowns(
     chosen: Filter, viewer: Viewer, splits: Sequence[By], saved: Mapping[int, float]
 ) -> dict[str, list[Share]]:
@@ -100,38 +90,57 @@ def breakdowns(
     `saved` is by run.
     """
     allowed = [by for by in splits if by is not By.PERSON or viewer.sees_people]
-    whole = _Whole(
-        sums(rolled.USAGE, _OF_RUN, _USAGE, chosen, viewer),
-        sums(rolled.WASTE, _OF_RUN, _WASTE, chosen, viewer),
-    )
-    shares = {by: starmap(_share, _split(by, whole, chosen, viewer, saved).items()) for by in allowed}
+    chosen = chosen.remembering()
+    shares = {by: starmap(_share, _split(by, chosen, viewer, saved).items()) for by in allowed}
     return {by.value: _in_order(each, by) for by, each in shares.items()}
 
 
-def _split(by: By, whole: _Whole, chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Split:
+def _split(by: By, chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Split:
     match by:
         case By.WEEK:
             return _by_week(chosen, viewer, saved)
         case By.MODEL:
             return _by_model(chosen, viewer, saved)
         case By.BRANCH:
-            return _by_branch(whole, chosen, viewer, saved)
+            return _by_branch(chosen, viewer, saved)
         case By.AGENT:
-            return _by_one_of_run(*whole.by(by), saved)
+            return _by_one_of_run(*_by_project_or_agent(by, chosen, viewer), saved)
         case By.PROJECT:
-            split = _by_one_of_run(*whole.by(by), saved)
+            split = _by_one_of_run(*_by_project_or_agent(by, chosen, viewer), saved)
             names = dict(visible.shared(Project, viewer).values_list("id", "name"))
         case By.PERSON:
             spend = sums(rolled.USAGE_BY_PERSON, [by], _USAGE, chosen, viewer)
-            split = _by_one_of_run(spend, sums(rolled.WASTE_BY_PERSON, [by], _WASTE, chosen, viewer), saved)
+            split = _by_one_of_run(spend, _waste_by("person", chosen, viewer), saved)
             names = dict(visible.people(viewer).values_list("id", "username"))
     return {names.get(number): each for number, each in split.items()}
+
+
+def _by_project_or_agent(by: By, chosen: Filter, viewer: Viewer) -> tuple[_Rows, _Rows]:
+    """Give the spend and the waste."""
+    return (
+        _by_one_key(rolled.USAGE, _OF_RUN, by, _USAGE, chosen, viewer),
+        _by_one_key(rolled.WASTE, _OF_RUN, by, _WASTE, chosen, viewer),
+    )
+
+
+def _waste_by(key: str, chosen: Filter, viewer: Viewer) -> _Rows:
+    return _by_one_key(rolled.WASTE_BY_WORK, rolled.WASTE_BY_WORK.keys, key, _WASTE, chosen, viewer)
+
+
+def _by_one_key(
+    rollup: Rollup, keys: Sequence[str], key: str, figures: Sequence[str], chosen: Filter, viewer: Viewer
+) -> _Rows:
+    """Give rows of one key and the figures. The breakdowns by all these keys share one query."""
+    rows = chosen.once(
+        (rollup, keys, figures, chosen, viewer), lambda: sums(rollup, keys, figures, chosen, viewer)
+    )
+    return [(row[keys.index(key)], *row[len(keys) :]) for row in rows]
 
 
 def _by_one_of_run(spend: _Rows, waste: _Rows, saved: Mapping[int, float]) -> _Split:
     """Sum by something that a run has only one of."""
     split = _joined(spend, waste, _or_none)
-    _place_savings(((key, each.runs) for key, each in split.items()), split, saved)
+    _place_savings(((key, runs) for key, each in split.items() for runs in each.runs), split, saved)
     return split
 
 
@@ -140,43 +149,40 @@ def _by_week(chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Spl
     days = sums(rolled.USAGE, ["day"], _USAGE, chosen, viewer)
     split = _joined(days, sums(rolled.WASTE, ["day"], _WASTE, chosen, viewer), _monday)
     weeks = sorted(split, key=lambda monday: (monday is None, monday))
-    _place_savings(((monday, split[monday].runs) for monday in weeks), split, saved)
+    _place_savings(((monday, runs) for monday in weeks for runs in split[monday].runs), split, saved)
     return split
 
 
 def _by_model(chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Split:
     """Sum by the model of each call. A run's waste and saving go to the one that it called most."""
     spend = sums(rolled.USAGE_BY_MODEL, ["model"], _USAGE, chosen, viewer)
-    split = _joined(spend, sums(rolled.WASTE_BY_MAIN_MODEL, ["main_model"], _WASTE, chosen, viewer), _or_none)
+    split = _joined(spend, _waste_by("main_model", chosen, viewer), _or_none)
     if saved:
         groups = sums(rolled.USAGE_BY_MAIN_MODEL, ["main_model"], ["runs"], chosen, viewer)
         _place_savings(((model or None, runs) for model, runs in groups), split, saved)
     return split
 
 
-def _by_branch(whole: _Whole, chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Split:
+def _by_branch(chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Split:
     """Sum by the branch of each model call. A run with no profile of its calls is on the one it began on.
 
     A run's saving goes to one of its branches: one for a piece of work before `main`, and that before none.
     """
-    billed = _Sums()
-    for _, _, *figures in whole.spend:
-        billed.spend(*figures)
-    groups = sums(rolled.CALLS_BY_BRANCH, ["branch"], _CALLS, chosen, viewer)
-    if (sum(each[2] for each in groups), sum(each[5] for each in groups)) != (
-        billed.model_calls,
-        billed.tokens,
-    ):
-        outdated = visible.changed_since_profiled(viewer)
-        groups = sums(rolled.CALLS_BY_BRANCH, ["branch"], _CALLS, chosen, viewer, but_runs=outdated)
-    for others in batches(list(billed.runs.difference(*(own for _, own, *_ in groups)))):
+    outdated = () if _are_all_calls_profiled(chosen, viewer) else visible.changed_since_profiled(viewer)
+    groups = sums(rolled.CALLS_BY_BRANCH, ["branch"], _CALLS, chosen, viewer, but_runs=outdated)
+    for others in batches(list(runs_at_work(chosen, viewer).difference(*(own for _, own, *_ in groups)))):
         unprofiled = visible.usage(chosen, viewer).filter(run__in=others).values_list("run__branch")
         groups += unprofiled.annotate(ids=IdSet("run"), **{f"all_{name}": Sum(name) for name in _USAGE[1:]})
-    waste = sums(rolled.WASTE_BY_BRANCH, ["branch"], _WASTE, chosen, viewer)
+    waste = _waste_by("branch", chosen, viewer)
     split = _joined(groups, waste, lambda branch: named(branch) or None)
     groups.sort(key=lambda row: (not is_topic(named(row[0])), not row[0], row[0]))
     _place_savings(((named(branch) or None, own) for branch, own, *_ in groups), split, saved)
     return split
+
+
+def _are_all_calls_profiled(chosen: Filter, viewer: Viewer) -> bool:
+    [(calls, *tokens)] = sums(rolled.USAGE, (), ("model_calls", *_TOKENS), chosen, viewer)
+    return sums(rolled.CALLS, (), ("model_calls", "billed_tokens"), chosen, viewer) == [(calls, sum(tokens))]
 
 
 def _joined(spend: _Rows, waste: _Rows, name: Callable[[Any], Any]) -> _Split:
@@ -204,7 +210,7 @@ def _or_none(key: object) -> object:
 def _share(name: str | None, summed: _Sums) -> Share:
     return Share(
         name=name,
-        runs=len(summed.runs),
+        runs=len(summed.runs[0] if len(summed.runs) == 1 else set().union(*summed.runs)),
         model_calls=summed.model_calls,
         assumed_calls=summed.assumed_calls,
         tokens=summed.tokens,

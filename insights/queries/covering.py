@@ -10,6 +10,7 @@ from insights.queries.filters import Filter
 from insights.text.days import last_of_month
 
 _DAY = timedelta(days=1)
+_MOST_BROKEN_MONTHS = 6  # to read by day beside the whole ones, since each adds a part to the query
 
 
 def ends_of(chosen: Filter) -> tuple[date, date]:
@@ -21,16 +22,17 @@ def ends_of(chosen: Filter) -> tuple[date, date]:
 
 def spans(first: date, last: date, stale: Collection[date], by_month: bool) -> list[str]:
     """Match the rolled rows of a period but for its stale days: whole months if wanted, and other days."""
-    if not by_month:
-        return [f"span = '{Span.DAY}' AND {between(first, last)} AND NOT {among('day', stale)}"]
     broken = {day.replace(day=1) for day in stale}
     if first.day > 1:
         broken.add(first.replace(day=1))
     if last < last_of_month(last):
         broken.add(last.replace(day=1))
-    months = f"span = '{Span.MONTH}' AND {between(first, last)} AND NOT {among('day', broken)}"
-    loose = [day for month in broken for day in _days_of(month) if first <= day <= last and day not in stale]
-    return [months, f"span = '{Span.DAY}' AND {among('day', loose)}"] if loose else [months]
+    if not by_month or len(broken) > _MOST_BROKEN_MONTHS:
+        return [_but(Span.DAY, first, last, stale)]
+    days = (
+        _but(Span.DAY, max(first, each), min(last, last_of_month(each)), stale) for each in sorted(broken)
+    )
+    return [_but(Span.MONTH, first, last, broken), *days]
 
 
 def on(days: Collection[date]) -> str:
@@ -42,5 +44,5 @@ def between(first: date, last: date) -> str:
     return f"day BETWEEN '{first}' AND '{last}'"
 
 
-def _days_of(month: date) -> list[date]:
-    return [month.replace(day=number) for number in range(1, last_of_month(month).day + 1)]
+def _but(span: Span, first: date, last: date, left_out: Collection[date]) -> str:
+    return f"span = '{span}' AND {between(first, last)} AND NOT {among('day', left_out)}"

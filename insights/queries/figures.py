@@ -13,7 +13,7 @@ from insights.pipeline import rolled
 from insights.queries import visible
 from insights.queries.filters import Filter
 from insights.queries.subagents import missing_subagents
-from insights.queries.sums import sums, total
+from insights.queries.sums import runs_at_work, sums, total
 
 _MOST_IDS = 500  # to name in a query; past that, it is as quick to read them all
 _FIGURES = (  # in the order of `Figures`
@@ -72,11 +72,12 @@ def all_tokens(tokens: TokenTotals) -> int:
 
 
 def totals(chosen: Filter, viewer: Viewer) -> Totals:
-    counts = total(rolled.USAGE, (*COUNTS, "cost_usd", "runs"), chosen, viewer)
+    chosen = chosen.remembering()
+    counts = total(rolled.USAGE, (*COUNTS, "cost_usd"), chosen, viewer)
     waste = total(rolled.WASTE, ("waste_usd", "waste_tokens"), chosen, viewer)
     cost = usd(counts["cost_usd"])
     summed = Totals(
-        runs=len(counts["runs"]),
+        runs=len(runs_at_work(chosen, viewer)),
         model_calls=counts["model_calls"],
         tool_calls=counts["tool_calls"],
         unpriced_calls=counts["unpriced_calls"],

@@ -1,8 +1,11 @@
 """What a page, a route or a command asks to see. `form` makes it from typed text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,24 @@ class Filter:
     text: str | None = None  # in the title, the body or the suggestion
     insights: tuple[str, ...] | None = None
 
-    # The ids that project names mean, where they have been looked up: see `visible.looked_up`.
-    project_ids: Mapping[str, Sequence[int]] = field(default_factory=dict, compare=False, repr=False)
+    # What `once` has looked up, if this filter is `remembering`. Those that are made from it share this.
+    answers: dict[Hashable, Any] | None = field(default=None, compare=False, repr=False)
 
     @property
     def dated(self) -> bool:
         return bool(self.since or self.until)
+
+    def remembering(self) -> "Filter":
+        """Give the same filter for one page, whose many queries need some of the same answers."""
+        return replace(self, answers={}) if self.answers is None else self
+
+    def once(self, question: Hashable, look_up: Callable[[], T]) -> T:
+        """Look something up, unless this filter remembers the answer."""
+        answers = {} if self.answers is None else self.answers
+        if question not in answers:
+            answers[question] = look_up()
+        answer: T = answers[question]
+        return answer
 
     def only(self, insight_ids: Iterable[str]) -> "Filter":
         """Narrow it to these insights."""

@@ -9,13 +9,12 @@ from django.db.models import Sum
 from ingest.store.database import batches
 from insights.accounts.access import Viewer
 from insights.models import Insight, Status
-from insights.pipeline import rolled
 from insights.pipeline.proofs import later_runs
 from insights.pipeline.trials import Trial, trials
 from insights.pipeline.verdict import Verdict
 from insights.queries import visible
 from insights.queries.filters import Filter
-from insights.queries.sums import total
+from insights.queries.sums import runs_at_work
 
 
 class Working(NamedTuple):
@@ -75,6 +74,6 @@ def _in_view(fixes: Sequence[Trial], chosen: Filter, viewer: Viewer) -> Iterator
     if not viewer.may_read:
         return iter(())
     if fixes and (chosen.dated or chosen.agent):
-        runs = total(rolled.USAGE, ["runs"], chosen, viewer)["runs"]
+        runs = runs_at_work(chosen, viewer)
         return ((trial, trial.after & runs) for trial in fixes)
     return ((trial, trial.after) for trial in fixes)

@@ -1,34 +1,31 @@
 """The subagents that runs name, and whose usage the store lacks."""
 
 from django.db.models import Count, Exists, F, OuterRef, Q
-from django.db.models.expressions import RawSQL
 
 from ingest.formats.otlp.claude_code import SUFFIX
 from ingest.models import Run
 from insights.accounts.access import Viewer
-from insights.pipeline import rolled
 from insights.queries import visible
-from insights.queries.aggregates import IdSet
 from insights.queries.filters import Filter
-from insights.queries.sums import total
+from insights.queries.sums import runs_at_work
 
 
 def missing_subagents(chosen: Filter, viewer: Viewer) -> int:
     """Count the subagents that the chosen runs started, and whose logs are absent or tell no usage."""
-    parents = visible.subagent_starts(viewer).aggregate(runs=IdSet("run"))["runs"]
-    if parents and (chosen.dated or chosen.project or chosen.agent):
-        parents &= total(rolled.USAGE, ["runs"], chosen, viewer)["runs"]
-        # Written out, as there may be more than a statement has parameters.
-        return _missing(Q(run__in=RawSQL(", ".join(map(str, parents)), ())), viewer) if parents else 0
-    return _missing(Q(), viewer) if parents else 0
+    missing = chosen.once((missing_subagents, viewer), lambda: _missing(Q(), viewer))
+    if missing and (chosen.dated or chosen.project or chosen.agent):
+        parents = runs_at_work(chosen, viewer)
+        missing = [(run, child) for run, child in missing if run in parents]
+    return len({child for _, child in missing})
 
 
 def missing_from(run: Run, viewer: Viewer) -> int:
     """Count one run's missing subagents."""
-    return _missing(Q(run=run), viewer) if viewer.may_open(run) else 0
+    return len(_missing(Q(run=run), viewer)) if viewer.may_open(run) else 0
 
 
-def _missing(of_runs: Q, viewer: Viewer) -> int:
+def _missing(of_runs: Q, viewer: Viewer) -> list[tuple[int, str]]:
+    """List the id of each such run, with the key of each subagent that it lacks."""
     no_usage = Q(model_calls__gt=0, calls_without_usage=F("model_calls"), cost_usd=None)
     told = Exists(visible.runs(Filter(), viewer).filter(~no_usage, key=OuterRef("child_key")))
     # What a session's logs lack is in its telemetry's run.
@@ -42,4 +39,4 @@ def _missing(of_runs: Q, viewer: Viewer) -> int:
     missing = starts.filter(of_runs, ~told, ~Exists(traced), inherited=False).exclude(
         shared_key__in=told_in_copy
     )
-    return missing.values("child_key").distinct().count()
+    return list(missing.values_list("run", "child_key").distinct())

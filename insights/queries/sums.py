@@ -15,7 +15,16 @@ from ingest.models import UNDATED
 from ingest.store.database import among, execute
 from insights.accounts.access import Viewer
 from insights.models import ALL_PROJECTS
-from insights.pipeline.rolled import ID_LISTS, WASTE, WASTE_BY_INSIGHT, Rollup, as_select, id_set, total_of
+from insights.pipeline.rolled import (
+    BY_INSIGHT,
+    ID_LISTS,
+    USAGE,
+    WASTE,
+    Rollup,
+    as_select,
+    id_set,
+    total_of,
+)
 from insights.queries import covering, visible
 from insights.queries.filters import Filter
 
@@ -58,6 +67,13 @@ def total(rollup: Rollup, figures: Sequence[str], chosen: Filter, viewer: Viewer
     return dict(zip(figures, sums(rollup, (), figures, chosen, viewer)[0], strict=True))
 
 
+def runs_at_work(chosen: Filter, viewer: Viewer) -> set[int]:
+    """Give the ids of everybody's runs that were at work in the period. Leave the set as it is."""
+    summed = chosen.once((runs_at_work, chosen, viewer), lambda: total(USAGE, ["runs"], chosen, viewer))
+    runs: set[int] = summed["runs"]
+    return runs
+
+
 def _parts(
     rollup: Rollup,
     columns: tuple[str, ...],
@@ -68,8 +84,8 @@ def _parts(
 ) -> Iterator[_Sql]:
     """Select these columns in parts that together hold each figure once."""
     narrowed = visible.of_insights(chosen) if rollup.table is WASTE.table else Q()
-    if narrowed and rollup is WASTE:
-        rollup = WASTE_BY_INSIGHT
+    if narrowed:
+        rollup = BY_INSIGHT.get(rollup, rollup)
     projects = visible.project_ids(chosen, viewer)
     first, last = covering.ends_of(chosen)
 
@@ -81,10 +97,10 @@ def _parts(
             conditions, parameters = (*conditions, "agent = %s"), (*parameters, chosen.agent)
         return f"{sql} WHERE {' AND '.join(conditions)}", parameters
 
-    behind = visible.stale_days(projects, viewer) | _days_of(but_runs, rollup)
+    behind = visible.stale_days(chosen, viewer) | _days_of(but_runs, rollup)
     stale = {day for day in behind if first <= day <= last}
     other_runs = f"NOT {among('run', but_runs)}"
-    if len(stale) > _MOST_STALE_DAYS or (narrowed and "insight" not in rollup.keys):
+    if len(stale) > _MOST_STALE_DAYS:
         period = covering.between(first, last) if chosen.dated else "TRUE"
         yield part(False, period, other_runs, _of_projects("project", projects))
         return

@@ -68,7 +68,7 @@ class TeamReport(Period):
 
 
 def team_report(chosen: Filter, viewer: Viewer, splits: tuple[By, ...] = tuple(By)) -> TeamReport:
-    chosen = visible.looked_up(chosen, viewer)
+    chosen = chosen.remembering()
     before = chosen.before(timezone.localdate())
     fixes = working_fixes(chosen, viewer)
     saved = savings_by_run(fixes, chosen, viewer) if splits else {}

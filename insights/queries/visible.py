@@ -1,7 +1,6 @@
 """The rows that a viewer may see. Every other query starts from one of these functions."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any, TypeVar
 
@@ -24,7 +23,7 @@ from ingest.models import (
     UnindexedRun,
     Usage,
 )
-from ingest.store.database import execute, slots
+from ingest.store.database import among, execute
 from ingest.store.projects import named
 from insights.accounts.access import Rows, Viewer
 from insights.models import (
@@ -90,17 +89,11 @@ def of_project(project: str | None, viewer: Viewer) -> Q:
 
 def project_ids(chosen: Filter, viewer: Viewer) -> Sequence[int] | None:
     """Give the ids of the chosen projects, or None for all."""
-    if not chosen.project:
+    if not (name := chosen.project):
         return None
-    if chosen.project in chosen.project_ids:
-        return chosen.project_ids[chosen.project]
-    return [each["current"] for each in projects_named(chosen.project, viewer)]
-
-
-def looked_up(chosen: Filter, viewer: Viewer) -> Filter:
-    """Look its project's name up once, for a page that makes many queries."""
-    ids = project_ids(chosen, viewer)
-    return chosen if ids is None else replace(chosen, project_ids={str(chosen.project): ids})
+    return chosen.once(
+        (project_ids, name, viewer), lambda: [each["current"] for each in projects_named(name, viewer)]
+    )
 
 
 def runs(chosen: Filter, viewer: Viewer) -> QuerySet[Run]:
@@ -139,13 +132,12 @@ def changed_since_profiled(viewer: Viewer) -> list[int]:
     return [run for run, _ in changed.order_by("id", "revision")]  # the order of both indexes
 
 
-def stale_days(projects: Collection[int] | None, viewer: Viewer) -> set[date]:
-    """Give the days on which the rollups of these projects, or of any, are behind."""
-    own = "" if projects is None else f"WHERE project_id IN {slots(projects)}"
-    days = (
-        execute(f"SELECT DISTINCT day FROM ingest_staleday {own}", *projects or ()) if viewer.may_read else ()
-    )
-    return {day for (day,) in days}
+def stale_days(chosen: Filter, viewer: Viewer) -> set[date]:
+    """Give the days of all time on which the rollups of the chosen projects are behind."""
+    projects = project_ids(chosen, viewer) if viewer.may_read else ()
+    own = "TRUE" if projects is None else among("project_id", projects)
+    sql = f"SELECT DISTINCT day FROM ingest_staleday WHERE {own}"
+    return chosen.once(sql, lambda: {day for (day,) in execute(sql)})
 
 
 def findings(chosen: Filter, viewer: Viewer) -> QuerySet[Finding]:

@@ -16,7 +16,7 @@ from django.http import HttpRequest
 from insights.accounts.access import Viewer, viewer_of
 from insights.detectors.registry import DETECTORS
 from insights.models import Severity, Status
-from insights.queries import names, visible
+from insights.queries import names
 from insights.queries.filters import Filter
 from insights.queries.form import PERIODS, Refusal, StrictFilterForm, days_of, match
 from insights.queries.runs import any_runs
@@ -79,7 +79,7 @@ def chosen(
     """
     offered = (*fields, *_DATED) if dated else fields
     form = _BarForm(request.GET.dict(), offered, viewer_of(request))
-    wanted = visible.looked_up(form.chosen(), form.viewer)
+    wanted = form.chosen().remembering()
     menus = [_menu(form, name) for name in fields]
     period: str = form.cleaned_data.get("period") or ""
     since = until = None

@@ -4,8 +4,11 @@ import copy
 import io
 import os
 import random
+import sqlite3
 from collections import defaultdict
+from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
+from itertools import repeat
 
 import pytest
 from django.db import connection
@@ -13,13 +16,15 @@ from django.test.utils import CaptureQueriesContext
 
 from ingest import store
 from ingest.models import UNDATED, Project, Run, StaleDay
+from ingest.store import stale_days
 from insights import pipeline
 from insights.accounts.access import LOCAL
 from insights.models import ALL_PROJECTS, Insight, RolledContext, Span, Status
-from insights.pipeline import lifecycle, rolled
+from insights.pipeline import lifecycle, rolled, rollups
+from insights.pipeline.importing import import_paths
 from insights.pipeline.rollups import ROLL_UP
 from insights.pipeline.runner import run_due
-from insights.queries import daily, sums
+from insights.queries import covering, daily, sums
 from insights.queries.filters import Filter
 from insights.queries.spend import Key, spend
 from insights.queries.spend_places import Place
@@ -30,6 +35,7 @@ from insights.upkeep.erase import erase_run
 from insights.upkeep.retention import expire
 from tests.builder import MODEL, START
 from tests.insights.pipeline.samples import DAY, looping
+from tests.logs import claude_code_log
 from tests.people import person
 from tests.stored import put
 
@@ -250,6 +256,45 @@ def test_a_settled_store_is_summed_without_its_runs_rows(db):
     with CaptureQueriesContext(connection) as queries:
         assert spend(Key.SOURCE, FILTERS[3], LOCAL)["total_usd"] == Run.objects.get(source_id="b").cost_usd
     assert not [each for each in queries if "ingest_usage" in each["sql"] or "contextspend" in each["sql"]]
+
+
+def test_a_page_that_began_before_two_projects_changed_still_finds_their_day(db):
+    shop, blog = put(looping("a"), looping("b", cwd="/home/dev/blog"))
+    page = Filter().remembering()
+    before = spend(Key.SOURCE, page, LOCAL)
+    with store.writing():
+        stale_days.mark([shop.id, blog.id])
+    run_due(ROLL_UP, most=1)
+    assert rounded(spend(Key.SOURCE, page, LOCAL)) == rounded(before)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_each_day_of_a_period_that_is_not_stale_is_in_one_span(seed):
+    chance = random.Random(seed)
+    year = [date(2026, 1, 1) + timedelta(days=number) for number in range(365)]
+    first, last = sorted(chance.choices(year, k=2))
+    period = [day for day in year if first <= day <= last]
+    stale = set(chance.choices(period, k=chance.choice([0, 2, 30])))
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE rolled (span, day, holds)")
+        for span, begins in ((Span.DAY, year), (Span.MONTH, [day.replace(day=1) for day in year])):
+            rows = zip(repeat(span.value), map(str, begins), map(str, year))
+            database.executemany("INSERT INTO rolled VALUES (?, ?, ?)", rows)
+        read = [
+            day
+            for span in covering.spans(first, last, stale, by_month=True)
+            for (day,) in database.execute(f"SELECT holds FROM rolled WHERE {span}")
+        ]
+    assert sorted(read) == [str(day) for day in period if day not in stale]
+
+
+@pytest.mark.parametrize(("few_rows", "is_left"), [(1000, True), (1, False)])
+def test_an_import_rolls_up_only_a_large_store(transactional_db, tmp_path, monkeypatch, few_rows, is_left):
+    monkeypatch.setattr(rollups, "_FEW_ROWS", few_rows)
+    (log := tmp_path / "a.jsonl").write_text(claude_code_log(looping("a")))
+    import_paths([log])
+    assert StaleDay.objects.exists() == is_left
+    assert spend(Key.SOURCE, Filter(), LOCAL)["total_usd"] == pytest.approx(Run.objects.get().cost_usd)
 
 
 def test_a_deleted_run_leaves_no_command_or_file_in_a_rollup_even_before_the_next_job(db):
