@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from ingest import actions, trace
 from ingest.jobs import queue
+from ingest.jobs.collector import give_memory_back
 from ingest.models import Run
 from ingest.store import key_of, load, writing
 from ingest.store.database import batches
@@ -107,7 +108,7 @@ def replay_some(on_progress: OnProgress) -> None:
 
     While runs grow, that follows a rest. A long replay takes many turns, and is dropped if its run changes.
     """
-    turn = pacing.Turn()
+    turn, held = pacing.Turn(), set(_stopped)
     due = list(set(REPLAY.due()) - pacing.resting(REPLAYING))
     steps = dict(each for runs in batches(due) for each in REPLAY.select(runs, "subject.step_count"))
     for run in _stopped.keys() - steps:
@@ -117,5 +118,7 @@ def replay_some(on_progress: OnProgress) -> None:
             run_all(REPLAY, suspects, on_progress)  # to its end, as a child process remembers nothing
         if turn.is_over():
             break
+    if held - _stopped.keys():
+        give_memory_back()
     if steps:
         queue.schedule(REPLAYING, turn.rested_at(pacing.count_growing(REPLAYING)))

@@ -13,6 +13,7 @@ from ingest.imports.files import forget_outdated
 from ingest.imports.following import Follower
 from ingest.imports.local import import_files
 from ingest.imports.running import running
+from ingest.jobs.collector import shrinking_after_large_work
 from ingest.models import Import
 from ingest.models.imports import Status
 from ingest.redact import redact_text
@@ -47,7 +48,8 @@ def sync(folders: Sequence[Folder]) -> None:
             for turn, changes in enumerate(follow(folders, settings.DATA_FOLDER, follower.logs)):
                 close_old_connections()
                 for folder, found in changes.items():
-                    take_in(folder, found, turn == 0, follower)
+                    with shrinking_after_large_work():
+                        take_in(folder, found, turn == 0, follower)
         except (DatabaseError, OSError) as error:
             log.warning("Folder sync is held up, and will go on: %s", " ".join(str(error).split()))
             connection.close()

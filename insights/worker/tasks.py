@@ -14,6 +14,7 @@ from django.db import close_old_connections, connection
 from ingest.imports import uploads
 from ingest.imports.status import awaiting_analysis, conclude, resume_after
 from ingest.jobs import queue
+from ingest.jobs.collector import shrinking_after_large_work
 from ingest.models import Job
 from ingest.models.imports import Status
 from ingest.store import writing
@@ -105,7 +106,8 @@ HANDLERS: dict[str, Callable[[Job], None]] = {
 def run_job(job_id: int) -> None:
     close_old_connections()
     try:
-        perform(job_id, with_arrivals=True)
+        with shrinking_after_large_work():
+            perform(job_id, with_arrivals=True)
     except DatabaseError as error:  # its lease will run out, and it will be sent again
         log.warning("Job %s lost the database: %s", job_id, error)
         connection.close()

@@ -1,6 +1,7 @@
 """The part of a run that a server does not have yet. The store merges copies by their steps' keys."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import TypeVar
 
 import msgspec
@@ -59,7 +60,8 @@ def can_go_in_part(run: Run, now: Marks, sent: Marks, knows_size: bool = False) 
     if now.calls[:1] != sent.calls[:1]:
         return False
     if knows_size:
-        return not any(call.is_sum for call in run.calls if call.estimated)  # which a part might displace
+        estimated = filter(attrgetter("estimated"), run.calls)
+        return not any(call.is_sum for call in estimated)  # which a part might displace
     # Of two titles, or two estimates, the store believes the longer copy's. So that copy must be this one.
     return now.heading == sent.heading and not any(call.estimated for call in run.calls)
 

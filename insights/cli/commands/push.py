@@ -69,6 +69,7 @@ def command(
 
 def _follow(paths: Sequence[Path], push: "Push", server: "Server") -> None:
     """Push whatever changes in these folders, until interrupted."""
+    from ingest.jobs.collector import shrinking_after_large_work
     from ingest.sources.folders import Folder
     from ingest.sources.watch import follow
 
@@ -78,7 +79,8 @@ def _follow(paths: Sequence[Path], push: "Push", server: "Server") -> None:
     for turn, changes in enumerate(
         follow([Folder(path) for path in paths], data_folder(), push.outgoing.logs)
     ):
-        summary = push.send((file for files in changes.values() for file in files), server)
+        with shrinking_after_large_work():
+            summary = push.send((file for files in changes.values() for file in files), server)
         summary.skipped = [each for each in summary.skipped if each not in listed]
         listed.update(summary.skipped)
         summary.refused = {mark: each for mark, each in summary.refused.items() if each not in refused}
