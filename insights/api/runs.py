@@ -169,7 +169,7 @@ class RunSteps(APIView):
         """Its steps in order, numbered from 0. Once its text has expired, `text` is null.
 
         `cost_usd` and `cost_tokens` are what a step went on to cost: writing it, and each call that sent it.
-        They are null for the latest steps of a large run that is still growing.
+        They are null for the latest steps of a large run that is still growing, and for all of a giant one.
         """
         viewer, run = viewer_of(request), run_or_404(request, id)
 

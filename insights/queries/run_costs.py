@@ -19,7 +19,9 @@ from insights.queries import visible
 from insights.queries.failures import failures_of
 from insights.queries.spend import Sums
 
-_MOST_LAID_OUT = 3000  # steps. To lay out more would keep a reader waiting, so that is left to the stage
+# The most steps that a page lays out itself, and that it prices while their run grows. Either takes half a
+# second, and more would hold up the newest steps.
+_MOST_LAID_OUT, _MOST_PRICED = 3000, 20_000
 _LARGE_RUNS_KEPT = 4  # to price one again would make a reader wait for each step that they open
 
 
@@ -165,17 +167,25 @@ def _stacks(profile: Profile) -> dict[Source, "array[float]"]:
 
 
 def costs_of(run: Run, viewer: Viewer) -> RunCosts | None:
-    """Price a run's steps. None if it has no model call, is set aside, or is long and not yet profiled."""
+    """Price a run's steps. None if it has no model call, is set aside, or awaits its profile."""
     if not viewer.may_open(run) or any(each.stage == PROFILE.name for each in failures_of(run, viewer)):
         return None
-    packed = layouts.packed_layout(run.id)
-    if not packed and run.step_count > _MOST_LAID_OUT:
+    if awaits_profile(run):
         return None
+    packed = layouts.packed_layout(run.id)
     if not (packed and packed.revision == run.revision) and not is_large(run):
         costs = RunCosts(layouts.profile_of(run))
     else:
         costs = (_kept if run.step_count >= LARGE_RUN else _as_profiled)(run, packed)
     return costs if costs.call_usd else None
+
+
+def awaits_profile(run: Run) -> bool:
+    """Tell whether a run is too long for its steps to be priced before the stage has read it as it is."""
+    if run.step_count <= _MOST_LAID_OUT:
+        return False
+    extent = layouts.extent_of(run.id)
+    return not extent or (extent.revision != run.revision and run.step_count > _MOST_PRICED)
 
 
 def _as_profiled(run: Run, packed: layouts.Packed | None) -> RunCosts:

@@ -17,7 +17,7 @@ from insights.models import Finding, Insight
 from insights.queries import transcript as queries
 from insights.queries.failures import failures_of
 from insights.queries.filters import Filter
-from insights.queries.run_costs import costs_of
+from insights.queries.run_costs import awaits_profile, costs_of
 from insights.queries.runs import count_subagents, deletable_run, open_run, run_exists
 from insights.queries.subagents import missing_from
 from insights.text.phrases import plural
@@ -61,6 +61,7 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         else None,
         "analysis": analysis,
         "analysis_due": queries.analysis_due(row, viewer),
+        "awaits_profile": not transcript.costs and awaits_profile(row),
         "failures": failures_of(row, viewer),
         "mean_seconds": mean_ms and mean_ms / 1000,
         "parent": queries.parent(row, viewer),

@@ -227,6 +227,18 @@ def test_a_growing_run_s_page_shows_its_last_step_and_accounts_for_its_whole_cos
     assert [each["cost_usd"] is None for each in steps] == [False, True]
 
 
+def test_a_giant_run_s_steps_are_priced_only_once_it_has_been_analysed(clock, client, monkeypatch):
+    monkeypatch.setattr(run_costs, "_MOST_LAID_OUT", 50)
+    monkeypatch.setattr(run_costs, "_MOST_PRICED", 100)
+    follow(large().bash("echo newest", "newest"))
+    address = f"/runs/{Run.objects.get().id}/"
+    text = client.get(address).text
+    assert ("echo newest" in text, "is very long" in text, "step-cost" in text) == (True, True, False)
+    clock.wait(5)
+    text = client.get(address).text
+    assert ("is very long" in text, "step-cost" in text) == (False, True)
+
+
 def test_runs_that_are_followed_at_any_pace_end_as_one_import(clock):
     chance = random.Random(1)
     builders = [reading(RunBuilder("a"), 60), RunBuilder("b"), RunBuilder("c")]
