@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from heapq import heappop, heappush
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -19,21 +20,27 @@ ROOM = 10_000  # tokens of new work between two compactions, however low the thr
 _SMALLEST_WINDOW, _FULL = 100_000, 0.8
 
 
+class Savings(NamedTuple):
+    by_call: list[float]
+    are_assumed: bool  # else they are the same under any assumptions
+
+
 def savings_by_call(
     bill: Bill, changes: Sequence[Changes], assumed: Assumed, list_rates: ListRates
 ) -> list[float]:
     """Give the dollars that these changes save at each call of a run, or none if they touch nothing."""
     effect = effect_on(bill, changes, assumed)
-    return savings_under(bill, effect, assumed, list_rates) if effect.touches(bill) else []
+    return savings_under(bill, effect, assumed, list_rates).by_call if effect.touches(bill) else []
 
 
-def savings_under(bill: Bill, effect: Effect, assumed: Assumed, list_rates: ListRates) -> list[float]:
+def savings_under(bill: Bill, effect: Effect, assumed: Assumed, list_rates: ListRates) -> Savings:
     """Give the dollars that are saved at each call of a run."""
     replay = _Replay(bill, effect, assumed, list_rates)
     savings = replay.through(bill.lines)
     if replay.has_refilled:  # a later compaction can also be luck, which the low figure does not count on
-        return min(savings, savings_under(bill, effect, replace(assumed, refills=False), list_rates), key=sum)
-    return savings
+        unlucky = savings_under(bill, effect, replace(assumed, refills=False), list_rates)
+        savings = min(savings, unlucky.by_call, key=sum)
+    return Savings(savings, replay.has_assumed)
 
 
 def compactions_under(bill: Bill, changes: Changes, assumed: Assumed, list_rates: ListRates) -> list[Line]:
@@ -53,7 +60,8 @@ class _Replay:
     """Follows how the context differs from the real one, and prices each call for that difference."""
 
     def __init__(self, bill: Bill, effect: Effect, assumed: Assumed, list_rates: ListRates) -> None:
-        self.prefix, self.peak, self.assumed, self.list_rates = bill.prefix, bill.peak, assumed, list_rates
+        self.prefix, self.peak, self.list_rates = bill.prefix, bill.peak, list_rates
+        self._assumed, self.has_assumed = assumed, False
         self.threshold, self.ttl, self.model, self.trimmed, cuts = effect
         self.cuts = dict(cuts)
         self.changes_every_call = bool(self.ttl or self.model or self.trimmed)
@@ -70,6 +78,12 @@ class _Replay:
         # The tokens of the real history that are not sent, as they were cut or else compacted away.
         self.cut, self.dropped = 0.0, 0.0
         self.cuts_ending: list[Cut] = []  # a heap
+
+    @property
+    def assumed(self) -> Assumed:
+        """The assumptions. It notes that the replay needed them."""
+        self.has_assumed = True
+        return self._assumed
 
     def through(self, lines: Sequence[Line]) -> list[float]:
         return [self.beside(line) if line.aside else self.send(i, line) for i, line in enumerate(lines)]

@@ -35,9 +35,12 @@ class History:
         if known := self._savings.get((run, end, effect)):
             return known
         bill = self.bills[run]
-        savings = savings_under(bill, effect, self.assumed[bill.agent][end], self.list_rates)
+        ends = self.assumed[bill.agent]
+        savings, are_assumed = savings_under(bill, effect, ends[end], self.list_rates)
         if self._remembered + len(savings) <= _MOST_REMEMBERED:
-            self._savings[run, end, effect] = array("d", savings)
+            kept = array("d", savings)
+            for each in (end,) if are_assumed else range(len(ends)):
+                self._savings[run, each, effect] = kept
             self._remembered += len(savings)
         return savings
 

@@ -125,6 +125,13 @@ def test_changes_with_the_same_effect_on_a_run_replay_it_once(monkeypatch):
     assert walk.call_count == 6
 
 
+def test_a_replay_that_assumes_nothing_serves_both_ends(monkeypatch):
+    walk = Mock(wraps=savings_under)
+    monkeypatch.setattr("insights.replay.history.savings_under", walk)
+    low, high = saving_of(history(four_calls()), [Changes(cache_ttl="1h")])
+    assert (walk.call_count, low) == (1, high)
+
+
 @settings(max_examples=25)
 @given(any_run(), st.lists(st.sets(st.sampled_from(list(ALL))), max_size=5), st.sampled_from([10, 10**6]))
 def test_a_replay_does_not_depend_on_those_before_it(run, trials, remembered):
