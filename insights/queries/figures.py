@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple, NotRequired, TypedDict
 
+from django.db.models import QuerySet
+
 from ingest.models import Project
 from ingest.store.totals import COUNTS
 from insights.accounts.access import Viewer
@@ -149,14 +151,16 @@ def ranked(chosen: Filter, viewer: Viewer) -> list[Figures]:
     )
 
 
-def with_insights(
-    figures: Sequence[Figures], viewer: Viewer, fields: Sequence[str] = ()
-) -> list[tuple[Insight, Figures]]:
-    """Pair each of these figures with its insight. Loading only some of its `fields` is quicker."""
+def insights_behind(figures: Sequence[Figures], viewer: Viewer) -> QuerySet[Insight]:
+    """Give the insights of these figures, and perhaps others."""
     ids = [each.id for each in figures]
     every = visible.shared(Insight, viewer)
-    rows = every.filter(id__in=ids) if len(ids) <= _MOST_IDS else every.filter(listed=True)
-    insights = {insight.id: insight for insight in (rows.only("project", *fields) if fields else rows)}
+    return every.filter(id__in=ids) if len(ids) <= _MOST_IDS else every.filter(listed=True)
+
+
+def with_insights(figures: Sequence[Figures], viewer: Viewer) -> list[tuple[Insight, Figures]]:
+    """Pair each of these figures with its insight."""
+    insights = {insight.id: insight for insight in insights_behind(figures, viewer)}
     projects = visible.shared(Project, viewer).in_bulk({each.project_id for each in insights.values()})
     for insight in insights.values():
         insight.project = projects[insight.project_id]

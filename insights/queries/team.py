@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
-from typing import Literal, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from insights.accounts.access import Viewer
+from insights.detectors.base import RERUN
+from insights.detectors.registry import detector_of
 from insights.ledger.ledger import usd
 from insights.models import UNRESOLVED, Event, Insight, Status
 from insights.pipeline import rolled
@@ -16,7 +18,7 @@ from insights.pipeline.severity import dollars
 from insights.queries import visible
 from insights.queries.breakdowns import By, Share, breakdowns
 from insights.queries.change.explanation import SpendChange, explain
-from insights.queries.figures import Figures, Totals, ranked, totals, with_insights
+from insights.queries.figures import Figures, Totals, insights_behind, ranked, totals
 from insights.queries.filters import Filter
 from insights.queries.saved import Working, savings, savings_by_run, working_fixes
 from insights.queries.sums import sums
@@ -24,7 +26,6 @@ from insights.queries.sums import sums
 # To be worse, waste must rise by a quarter and by a cent: less is the noise of any two weeks.
 WORSE_RATIO = 1.25
 WORSE_USD = 0.01
-_READ = ("kind", "severity", "status", "title", "suggestion", "extra")  # of an insight
 
 Change = Literal["new", "worse", "fixed"]
 
@@ -67,6 +68,23 @@ class TeamReport(Period):
     insights: list[ReportedInsight]
 
 
+class _Insight(NamedTuple):
+    """What the report needs of an insight. Hundreds of whole ones would take a tenth of its time to load."""
+
+    id: str
+    kind: str
+    severity: str
+    status: str
+    title: str
+    suggestion: str
+    project_name: str
+    rerun: bool
+
+    @property
+    def experimental(self) -> bool:
+        return detector_of(self.kind).experimental or self.rerun
+
+
 def team_report(chosen: Filter, viewer: Viewer, splits: tuple[By, ...] = tuple(By)) -> TeamReport:
     chosen = chosen.remembering()
     before = chosen.before(timezone.localdate())
@@ -107,7 +125,7 @@ def _insights(chosen: Filter, before: Filter | None, viewer: Viewer) -> list[Rep
     if before and chosen.since:
         old = _seen(replace(ever, until=chosen.since - timedelta(days=1)), viewer)
 
-    def change(insight: Insight, figures: Figures) -> Change | None:
+    def change(insight: _Insight, figures: Figures) -> Change | None:
         if insight.id in fixed:
             return "fixed"
         if insight.status not in UNRESOLVED or insight.experimental:
@@ -123,8 +141,16 @@ def _insights(chosen: Filter, before: Filter | None, viewer: Viewer) -> list[Rep
     unseen = [_no_figures(insight) for insight in sorted(fixed - {each.id for each in now})]
     return [
         _reported(insight, figures, then.get(insight.id, _no_figures(insight.id)), change(insight, figures))
-        for insight, figures in with_insights(now + unseen, viewer, _READ)
+        for insight, figures in _with_insights(now + unseen, viewer)
     ]
+
+
+def _with_insights(figures: list[Figures], viewer: Viewer) -> list[tuple[_Insight, Figures]]:
+    rows = insights_behind(figures, viewer).annotate(
+        project_name=F("project__name"), rerun=Q(extra__has_key=RERUN)
+    )
+    insights = {row[0]: _Insight._make(row) for row in rows.values_list(*_Insight._fields)}
+    return [(insights[each.id], each) for each in figures if each.id in insights]
 
 
 def _seen(chosen: Filter, viewer: Viewer, status: Status | None = None) -> set[str]:
@@ -149,7 +175,7 @@ def _no_figures(insight: str) -> Figures:
     return Figures(insight, 0, 0, 0, 0.0, 0, 0.0, 0, None, None)
 
 
-def _reported(insight: Insight, now: Figures, then: Figures, change: Change | None) -> ReportedInsight:
+def _reported(insight: _Insight, now: Figures, then: Figures, change: Change | None) -> ReportedInsight:
     return ReportedInsight(
         id=insight.id,
         kind=insight.kind,
@@ -158,7 +184,7 @@ def _reported(insight: Insight, now: Figures, then: Figures, change: Change | No
         experimental=insight.experimental,
         title=insight.title,
         suggestion=insight.suggestion,
-        project=insight.project.name,
+        project=insight.project_name,
         change=change,
         runs=now.runs,
         cost_usd=now.cost_usd,

@@ -200,11 +200,16 @@ def rank(by_steps: Mapping[tuple[str, ...], Sequence[Sightings]]) -> list[Patter
     """Make patterns of the sequences that recur, from the sightings in each run that holds them."""
     patterns = []
     for steps, sightings in by_steps.items():
-        frequency = sum(each.frequency for each in sightings)
+        frequency = failures = timed = 0
+        durations = []
+        for each in sightings:  # in one pass, since those of many runs lie far apart in memory
+            frequency += each.frequency
+            failures += each.failures
+            timed += each.timed
+            durations.append(each.duration_ms)
         if frequency < MIN_FREQUENCY:
             continue
-        success_rate = 1 - sum(each.failures for each in sightings) / (frequency * len(steps))
-        timed = sum(each.timed for each in sightings)
+        success_rate = 1 - failures / (frequency * len(steps))
         patterns.append(
             Pattern(
                 id=hashlib.sha256(ascii(steps).encode()).hexdigest()[:10],
@@ -212,7 +217,7 @@ def rank(by_steps: Mapping[tuple[str, ...], Sequence[Sightings]]) -> list[Patter
                 frequency=frequency,
                 runs=len(sightings),
                 success_rate=success_rate,
-                mean_duration_ms=math.fsum(each.duration_ms for each in sightings) / timed if timed else None,
+                mean_duration_ms=math.fsum(durations) / timed if timed else None,
                 confidence=success_rate * min(frequency / TRUSTED_FREQUENCY, 1),
             )
         )
