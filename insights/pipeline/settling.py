@@ -52,7 +52,7 @@ def settle(
     remove_withdrawn()
     copy_settings()
     trace_old_merges()
-    for stage in (PRICE, DAYS):
+    for stage in (PRICE, DAYS, INDEX):  # after an upgrade, search should not wait for the long analysis
         run_due(stage, on_progress)
     share_out(children, PROFILE, work=analyse_again)
     for stage in (PROFILE, DETECT):
@@ -74,7 +74,6 @@ def settle(
         run_due(ROLL_UP, on_progress, but=but_projects)
     update_statistics()  # for the pages
     guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
-    run_due(INDEX, on_progress)
     wipe_old_bytes()
 
 

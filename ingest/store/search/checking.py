@@ -24,6 +24,7 @@ from ingest.store.search.entries import stored_heading
 _RUNS_AT_ONCE = 64  # whose likeliest packs are read in one query
 # Work is counted in bytes of JSON that are looked through. Other things take as long as so many of those.
 _BLOCK_WORK, _STEP_WORK, _CHARACTER_WORK = 50_000, 10_000, 3
+_TERMS_WORK = 5000  # to fetch a run's terms, however short
 _STEPS_COMPARED = 4  # of those with the longest needle, for the one with most of the others
 _STEPS_AHEAD = 3  # after a hit, in which a better one is looked for
 _LABELS = {
@@ -68,12 +69,13 @@ def _blocks_to_read(
     blocks, work = {}, {}
     for run, terms in lookup.terms_of(runs).items():
         if terms and all(any(part in each for each in terms.values()) for part in inner):
-            blocks[run] = [
+            narrowed = (
                 block._replace(needles=[n for n in block.needles if n.inner in terms.get(block.number, "")])
                 for block in candidates.blocks_of(run)
-            ]
+            )
+            blocks[run] = sorted(narrowed, key=lambda block: (block.number == HEADING, -len(block.needles)))
         else:
-            work[run] = sum(map(len, terms.values()))
+            work[run] = _TERMS_WORK + sum(map(len, terms.values()))
     return blocks, work
 
 

@@ -15,6 +15,7 @@ from ingest.store.database import empty_journal, execute
 from ingest.store.search import candidates, entries
 from insights import pipeline
 from insights.accounts.access import LOCAL
+from insights.models import StoredLayout
 from insights.queries import search as searching
 from insights.queries.filters import Filter
 from insights.upkeep.erase import erase_run
@@ -253,7 +254,10 @@ def test_an_older_store_is_indexed_by_the_pipeline_and_the_page_says_so_meanwhil
     entries.make_again(Run.objects.get().id)
     assert "1 run is still to be indexed" in client.get("/runs/", {"q": "zebra"}).text
     assert client.get("/api/v1/runs/", {"q": "zebra"}).json()["unindexed"] == 1
-    pipeline.settle()
+    states = set()
+    pipeline.settle(lambda: states.add((UnindexedRun.objects.exists(), StoredLayout.objects.exists())))
+    assert (False, True) in states
+    assert (True, True) not in states  # the index did not wait for the analysis
     assert list(SearchEntry.objects.order_by("id").values()) == saved
     assert "to be indexed" not in client.get("/runs/", {"q": "zebra"}).text
 
