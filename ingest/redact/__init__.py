@@ -70,6 +70,7 @@ def redact_piece(piece: Piece) -> Piece:
 
 def redact_run(run: Run) -> None:
     _redact_labels(run)
+    run.former_ids = tuple(map(_name, run.former_ids))
     for step in run.steps:
         if step.text:
             step.text = redact_recurring(step.text)

@@ -7,7 +7,7 @@ import msgspec
 
 from ingest import models
 from ingest.models.runs import AGENT_CHARACTERS
-from ingest.redact import redact_run
+from ingest.redact import redact_recurring, redact_run
 from ingest.store.copies import count_after_deletion, count_copies_once, relatives_of
 from ingest.store.correct import Portion, believed, combine
 from ingest.store.database import execute, insert_objects, key_of, writing
@@ -46,11 +46,14 @@ class Result(Enum):
 
 def save(run: Run, origin: Origin, replace: bool = False) -> Stored | Result:
     """Redact a run and combine it with its stored copy, or `replace` that. Gives the run if it changed."""
+    former_ids = run.former_ids
     key, origin = prepare(run, origin)
     reading = origin.reading or Reading()
     if run.withdrawn:
         _withdraw(key, origin.person, reading)
         return Result.KNOWN
+    for former_id in former_ids:
+        _withdraw_beginning(key_of(run.agent, redact_recurring(former_id)), run, origin)
     while True:
         known = _version(key, origin.person)
         row = (
@@ -112,6 +115,18 @@ def _withdraw(key: str, person: int | None, reading: Reading) -> None:
         rows.update(withdrawn=True)
 
 
+def _withdraw_beginning(key: str, run: Run, origin: Origin) -> None:
+    """Mark for deletion what the run's own file told under this key, unless that has more than the run."""
+    rows = models.Run.objects.filter(key=key, person=origin.person, file=origin.file, withdrawn=False)
+    if (row := rows.first()) and _keys(load(row).run) <= _keys(run):
+        with writing():
+            rows.filter(revision=row.revision).update(withdrawn=True)
+
+
+def _keys(run: Run) -> set[str]:
+    return {step.key for step in run.steps} | {call.key for call in run.calls}
+
+
 def portions_of(row: models.Run) -> list[Portion]:
     """Give what a stored run has from each reading, the newest first."""
     return msgspec.json.decode(row.portions, type=list[Portion]) if row.portions else [Portion(Reading())]
@@ -156,7 +171,7 @@ def is_erased(run: Run, person: int | None) -> bool:
 
 def _tidy(run: Run) -> None:
     """Make a run equal to what `load` would give back, so that a second import sees no change."""
-    run.agent, run.label_is_unique = run.agent[:AGENT_CHARACTERS], False
+    run.agent, run.label_is_unique, run.former_ids = run.agent[:AGENT_CHARACTERS], False, ()
     for name in TEXT_FIELDS:
         setattr(run, name, getattr(run, name) or None)
     run.steps = list({step.key: step for step in run.steps}.values())

@@ -14,6 +14,7 @@ UNPACKED_AT_ANY_RATIO = 128 * MB  # too little to do harm
 ARCHIVE_FILES = 200_000
 ARCHIVE_NESTING = 3
 NAME_LENGTH = 1000  # of a file: enough for any real path, and short enough for a page
+MOST_FORMER_IDS = 100  # of a session that was resumed again and again. Each costs a look-up
 OTLP_BYTES = 64 * MB  # one request, after inflating
 
 

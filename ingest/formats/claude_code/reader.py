@@ -4,6 +4,7 @@ A record belongs to the session and agent that it names, unless a later session 
 A fork keeps the ids of the history that it copies, so keys are global.
 """
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -36,6 +37,7 @@ from ingest.formats.shared.trace_file import TraceFile
 from ingest.formats.shared.usage import side_calls, with_extras
 from ingest.formats.shared.values import dig, hash_of, mapping, mappings, moment, string
 from ingest.trace import Author, Kind, ModelCall, Run, Step
+from ingest.trace.limits import MOST_FORMER_IDS
 
 # The field of each kind of title, the best first.
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
@@ -81,6 +83,7 @@ class Log:
     def __init__(self, file: TraceFile) -> None:
         self.notes = file.notes
         self.excerpts = file.excerpts
+        self.folder = file.path.parent
         self.folder_names = {*PurePosixPath(file.name).parts, *file.path.parts}
         self.file_stem = PurePosixPath(file.name).name.partition(".")[0]
         self.drafts: dict[str, Draft] = {}
@@ -140,6 +143,7 @@ class Log:
             runs[self.drafts[source_id]].cwd = _starting_folder(list(folders), self.folder_names)
         self.lineage.settle(runs)
         for run in runs.values():
+            run.former_ids = tuple(filter(self._is_told_nowhere, run.former_ids))
             if run.parent_id not in self.drafts:
                 run.parent_id = self.renamed.get(run.parent_id, run.parent_id)
             # A subagent opens where its parent had moved to, which is the same project.
@@ -148,6 +152,11 @@ class Log:
                 run.cwd = start
         yield from runs_of(runs.values(), SOURCE.label)
         yield from self.withdrawn
+
+    def _is_told_nowhere(self, session: str) -> bool:
+        """Tell whether a session has no run in this file, and no transcript beside it."""
+        beside = self.folder / f"{session}.jsonl"
+        return session not in self.drafts and not os.path.exists(beside)  # noqa: PTH110 (it never raises)
 
     def _title(self, kind: str, record: dict[str, Any]) -> None:
         if title := string(record.get(_TITLES[kind])):
@@ -239,6 +248,7 @@ class Log:
     def _rename(self, draft: Draft, session: str) -> None:
         """Move a run to another session's id. A resumed session's file can open with the id before it."""
         before, draft.run.source_id = draft.run.source_id, session
+        draft.run.former_ids = (*draft.run.former_ids, before)[-MOST_FORMER_IDS:]
         self.drafts[session], self.renamed[before] = self.drafts.pop(before), session
         if before in self.folders:
             self.folders[session] = self.folders.pop(before)

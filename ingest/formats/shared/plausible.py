@@ -7,6 +7,7 @@ from ingest.formats.shared.request_changes import one_each
 from ingest.formats.shared.values import count, exit_code, moment
 from ingest.trace import Addition, Run, Tokens
 from ingest.trace.instructions import KEPT_CHARACTERS
+from ingest.trace.limits import MOST_FORMER_IDS
 
 _MOST_CLEARED = 10_000  # results, by one compaction
 _MOST_DOLLARS = 1e6  # for one model call
@@ -18,6 +19,7 @@ def make_plausible(run: Run) -> Run:
     if run.batch is not None and run.batch.bit_length() > 63:
         run.batch = None
     run.role, run.label = _name(run.role), _name(run.label)
+    run.former_ids = run.former_ids[-MOST_FORMER_IDS:]
     for step in run.steps:
         step.server = _name(step.server)
         step.cleared = step.cleared and step.cleared[:_MOST_CLEARED]

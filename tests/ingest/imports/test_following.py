@@ -16,6 +16,7 @@ from ingest.sources.walk import walk
 from ingest.store import extending
 from ingest.trace.rates import Rates
 from insights import pipeline
+from insights.pipeline.removal import remove_withdrawn
 from insights.upkeep.erase import erase_runs
 from insights.upkeep.retention import expire
 from insights.worker import syncing
@@ -24,6 +25,9 @@ from tests.following import Pushing, Serving, append, contents, report, write_in
 from tests.history import work
 from tests.ingest.formats.agent_logs import (
     LOGS,
+    claude,
+    claude_says,
+    claude_user,
     codex,
     codex_line,
     codex_message,
@@ -120,6 +124,44 @@ def test_a_fork_and_a_subagent_in_random_pieces_give_the_store_and_the_report_of
     )
     assert models.Step.objects.filter(inherited=True).count() == 96
     assert report()["insights"]
+
+
+def resumed_twice():
+    """The lines of a session's log that opens with copies of two earlier sessions."""
+    records = claude(
+        *(claude_user("Start"), claude_says("m1", "Done.")),
+        *(claude_user("Go on", sessionId="s2"), claude_says("m2", "Done too.", sessionId="s2")),
+        claude_user("Finish", sessionId="s3"),
+    )
+    return json_lines(records).splitlines(keepends=True)
+
+
+def counted():
+    remove_withdrawn()
+    return dict(models.Run.objects.values_list("source_id", "model_calls"))
+
+
+@pytest.mark.parametrize(("way", "cuts"), [(Serving, (1, 2, 4)), (Serving, (2,)), (Pushing, (2,))])
+@pytest.mark.usefixtures("unanalysed")
+def test_a_resumed_log_that_is_read_within_its_copied_history_leaves_no_earlier_run(way, cuts, root):
+    with closing(way(root)) as follower:
+        for end in (*cuts, None):
+            (root / "s3.jsonl").write_text("".join(resumed_twice()[:end]))
+            follower.restart()
+            follower.look()
+    assert counted() == {"s3": 2}
+
+
+@pytest.mark.parametrize(("own_log", "more"), [("s1.jsonl", False), ("../elsewhere.jsonl", True)])
+@pytest.mark.usefixtures("unanalysed")
+def test_the_earlier_session_stays_if_it_has_a_log_there_or_told_more(own_log, more, root):
+    lines = resumed_twice()
+    last = json_lines(claude(claude_user("Bye", uuid="last", parentUuid="u0")))
+    (root / own_log).write_text(lines[0] + (last if more else ""))
+    for end in (0, 2, None):
+        (root / "s3.jsonl").write_text("".join(lines[:end]))
+        import_once(root.parent)
+    assert counted() == {"s1": 1, "s3": 1}
 
 
 @pytest.mark.parametrize("way", [Serving, Pushing])
