@@ -102,7 +102,12 @@ def take_pushed(
         return False
     if not (items and pushed.SOURCE.recognises(trace_file)) or trace_file.notes:
         return False
-    return all(isinstance(run, Run) and _extend(extender, run, origin, on_change) for run, origin in items)
+    for run, origin in items:
+        if not (isinstance(run, Run) and (extended := _extend(extender, run, origin, on_change))):
+            return False
+        if not extended.has_changed:  # the attempt that stored it may have failed before it was followed up
+            on_change(extended.row)
+    return True
 
 
 def _extend(

@@ -83,15 +83,17 @@ class Pace:
 
 
 def follow(
-    folders: Sequence[Folder], ours: Path, logs: Following | None = None
+    folders: Sequence[Folder], ours: Path, logs: Following | None = None, until: Callable[[], bool] = lambda: False
 ) -> Generator[dict[Folder, list[File]], None, None]:
-    """Give all that the folders hold, and then for ever what changes. Nothing under `ours` is given.
+    """Give all that the folders hold, and then what changes, `until` told to stop. None is under `ours`.
 
     Those of the `logs` that are being read on rest less, and are given again when they are to be checked.
     """
     logs = logs or Following()
     pace, ours = Pace(logs.cost_of), ours.resolve()
     for turn, found in enumerate(_sightings(folders)):
+        if until():
+            return
         for folder, files in found:
             pace.notice(folder, _outside(ours, folder, list(files)))
         for file in logs.to_check():

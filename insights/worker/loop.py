@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import count
 
 from ingest.jobs.processes import become_child
+from insights.disk.restores import restored_from_now
 
 log = logging.getLogger(__name__)
 
@@ -22,15 +23,12 @@ _SWITCH_SECONDS = 0.0002
 def work() -> None:
     from celery.signals import setup_logging
 
-    from insights import pipeline
-    from insights.worker import schedule
     from insights.worker.celery import app
 
     setup_logging.connect(_keep_our_logging)
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # as containers often do
     sys.setswitchinterval(_SWITCH_SECONDS)
-    pipeline.settle_soon()  # a new version may have new detectors or prices
-    schedule.start()
+    _book_first_jobs()
     threading.Thread(target=_sweep, daemon=True).start()
     with suppress(KeyboardInterrupt):
         app.Worker(
@@ -47,6 +45,14 @@ def work_embedded() -> None:
     work()
 
 
+def _book_first_jobs() -> None:
+    from insights import pipeline
+    from insights.worker import schedule
+
+    pipeline.settle_soon()  # a new version may have new detectors or prices
+    schedule.start()
+
+
 def _keep_our_logging(**_: object) -> None:
     """Do nothing. While anything listens for its signal, Celery leaves logging as Django set it."""
 
@@ -59,11 +65,15 @@ def _sweep() -> None:
     from ingest.jobs import queue
     from insights.worker.tasks import run_job
 
+    is_restored = restored_from_now()
     for turn in count():
         try:
             if turn % _SWEEPS_BETWEEN_CHECKS == 0:
                 close_old_connections()
                 mark_interrupted()
+                if is_restored():  # a backup has no jobs
+                    _book_first_jobs()
+                    is_restored = restored_from_now()
             for job_id in queue.to_send():
                 run_job.delay(job_id)
         except Exception as error:  # the database or the broker is away, and will be back

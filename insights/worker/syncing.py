@@ -26,6 +26,7 @@ from ingest.store.database import batches
 from ingest.store.owners import handed_folders, owner_of
 from ingest.trace.limits import MB
 from insights import pipeline
+from insights.disk.restores import restored_from_now
 from insights.models import Redaction
 
 log = logging.getLogger(__name__)
@@ -39,17 +40,19 @@ _LOOK_AGAIN_SECONDS = 0.5
 
 
 def sync(folders: Sequence[Folder]) -> None:
-    follower = Follower(pipeline.follow_up)
+    follower, is_restored = Follower(pipeline.follow_up), restored_from_now()
     while True:
         try:
             pipeline.settle_soon()  # for what was read just before a fault
             while not Redaction.is_hidden():  # that job must see the old text before a log replaces it
                 time.sleep(_LOOK_AGAIN_SECONDS)
-            for turn, changes in enumerate(follow(folders, settings.DATA_FOLDER, follower.logs)):
+            for turn, changes in enumerate(follow(folders, settings.DATA_FOLDER, follower.logs, is_restored)):
                 close_old_connections()
                 for folder, found in changes.items():
                     with shrinking_after_large_work():
                         take_in(folder, found, turn == 0, follower)
+            is_restored = restored_from_now()
+            follower.logs.forget()  # the backup may lack any of their steps
         except (DatabaseError, OSError) as error:
             log.warning("Folder sync is held up, and will go on: %s", " ".join(str(error).split()))
             connection.close()

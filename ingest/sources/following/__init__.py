@@ -72,6 +72,12 @@ class Following:
         if path in self._logs and self._logs.pop(path).log.file.size > LARGE_BYTES:
             gc.collect()  # a reader's parts refer to each other
 
+    def forget(self) -> None:
+        """Have all their runs count as new when the logs are next read."""
+        for each in self._logs.values():
+            for growth in each.log.growths:
+                each.log.forget(growth)
+
     def note_whole(self, path: Path, size: int) -> None:
         """Note that a log's latest change had a run of so many bytes saved or sent whole."""
         if costs := self._costs.get(path):

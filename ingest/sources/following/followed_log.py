@@ -59,7 +59,7 @@ class FollowedLog:
         return self._trace_file.notes + Counter({HALF_WRITTEN: int(self._is_half_written)})
 
     def forget(self, growth: Growth) -> None:
-        """Have a run count as new next time, since it could not be stored."""
+        """Have a run count as new next time, since the store may not have it."""
         self._seen.pop(growth.run.source_id, None)
 
     def read_on(self, file: File) -> None:

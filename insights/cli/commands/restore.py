@@ -5,6 +5,7 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from insights.cli.group import Failure
+from insights.disk.restores import note_restore
 from insights.upkeep.startup import open_store
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ def command(file: IO[bytes], force: bool) -> None:
         outcome = _beside_the_store(file, cause) if cause else _into_the_store(file, force)
     except Unrestorable as error:
         raise Failure(f"nothing was restored: {error}") from None
+    note_restore()
     price_copy.save()
     pipeline.finish_redacting()
     click.echo(f"Restored {plural(count_runs(Filter(), LOCAL), 'run')}.")

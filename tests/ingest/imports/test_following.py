@@ -230,6 +230,16 @@ def test_what_another_writer_did_meanwhile_is_kept(root):
     assert (len(steps), steps[-1].text) == (len(session.builder.run.steps) + 1, "From elsewhere")
 
 
+@pytest.mark.usefixtures("unanalysed")
+def test_a_pushed_step_that_comes_again_is_followed_up_again(root, monkeypatch):
+    session, followed = Session(root, Pushing, steps=3), []
+    send = session.follower.server.send
+    monkeypatch.setattr(session.follower.server, "send", lambda *a, **k: send(*a, **k) or send(*a, **k))
+    monkeypatch.setattr(pipeline, "follow_up", lambda row, here: followed.append(row.step_count))
+    session.step()
+    assert followed == [len(session.builder.run.steps)] * 2
+
+
 def test_a_new_price_reaches_the_sums_of_a_run_that_goes_on(root):
     session = Session(root)
     pipeline.set_price(MODEL, dict.fromkeys(Rates.__struct_fields__, 1))

@@ -2,9 +2,12 @@ import pytest
 from django.db import OperationalError
 
 from ingest.models import Import, ImportedFile, Run
+from ingest.sources import watch
 from ingest.sources.folders import Folder
+from insights.disk.restores import note_restore
 from insights.worker import syncing
 from tests.builder import RunBuilder
+from tests.following import append
 from tests.logs import claude_code_log
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -45,3 +48,24 @@ def test_sync_goes_on_after_a_fault_of_the_database(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         syncing.sync([Folder(tmp_path)])
     assert tried == ["a.jsonl", "a.jsonl"]
+
+
+def test_after_a_restore_sync_reads_again_what_the_backup_lacks(tmp_path, monkeypatch):
+    (root := tmp_path / "logs").mkdir()
+    folder, looks = Folder(root), []
+
+    def sightings(_):
+        looks.append(list(Run.objects.values_list("source_id", flat=True)))
+        yield [(folder, folder.files())]
+        if len(looks) > 1:
+            raise KeyboardInterrupt
+        append(root / "a.jsonl", claude_code_log(RunBuilder("new").prompt("Hello")))
+        yield [(folder, folder.files())]
+        assert Run.objects.all().delete()[0]
+        note_restore()
+        yield []
+
+    monkeypatch.setattr(watch, "_sightings", sightings)
+    with pytest.raises(KeyboardInterrupt):
+        syncing.sync([folder])
+    assert (looks, Run.objects.get().source_id) == ([[], []], "new")
