@@ -52,6 +52,7 @@ def _do(stage: Stage, project: int) -> None:
 def _settle_the_rest(_: int) -> None:
     """Do what else a change may have made due, such as the runs that share its history."""
     settle(but_runs=pacing.resting(ANALYSING), but_projects=pacing.resting(COMPARING) | _plans_put_off())
+    replay_soon()
 
 
 def _plans_put_off() -> set[int]:
