@@ -4,6 +4,7 @@ import io
 import zipfile
 from contextlib import closing, contextmanager
 from functools import partial
+from unittest.mock import patch
 
 import httpx
 from django.test import Client
@@ -47,6 +48,7 @@ def by_push(folder, token="", again=False):
 def connected(folder, token=""):
     """Gives this process as a server, and its receipts, which lie beside the folder."""
     with (
+        patch("ingest.sources.push.server.trusted", lambda: False),  # loading certificates takes long
         closing(Server("http://127.0.0.1", token, False, lambda _: None)) as server,
         closing(Receipts(folder.parent / "receipts", server.address, token)) as receipts,
     ):

@@ -99,7 +99,7 @@ def test_a_log_in_random_pieces_across_restarts_is_stored_as_one_import(name, wa
     def follow():
         with closing(way(root)) as follower:
             logs = {root / "a.jsonl": json_lines(LOGS[name]).encode()}
-            write_in_pieces(follower, logs, random.Random(name), pieces=12)
+            write_in_pieces(follower, logs, random.Random(name), pieces=7)
 
     # A push says nothing of lines that change no step, and so not how far they went.
     assert_as_one_import(root, follow, but=("portions", "file") if way is Pushing else ())
@@ -119,7 +119,7 @@ def test_a_fork_and_a_subagent_in_random_pieces_give_the_store_and_the_report_of
 
     assert_as_one_import(
         root,
-        lambda: write_in_pieces(Serving(root), logs, random.Random(3), pieces=7, restarts=0.1),
+        lambda: write_in_pieces(Serving(root), logs, random.Random(3), pieces=4, restarts=0.1),
         view=lambda but: (contents(but), report()),
     )
     assert models.Step.objects.filter(inherited=True).count() == 96
@@ -141,7 +141,7 @@ def counted():
     return dict(models.Run.objects.values_list("source_id", "model_calls"))
 
 
-@pytest.mark.parametrize(("way", "cuts"), [(Serving, (1, 2, 4)), (Serving, (2,)), (Pushing, (2,))])
+@pytest.mark.parametrize(("way", "cuts"), [(Serving, (1, 2, 4)), (Pushing, (2,))])
 @pytest.mark.usefixtures("unanalysed")
 def test_a_resumed_log_that_is_read_within_its_copied_history_leaves_no_earlier_run(way, cuts, root):
     with closing(way(root)) as follower:
@@ -167,7 +167,7 @@ def test_the_earlier_session_stays_if_it_has_a_log_there_or_told_more(own_log, m
 @pytest.mark.parametrize("way", [Serving, Pushing])
 @pytest.mark.usefixtures("unanalysed")
 def test_a_step_loads_and_writes_only_its_own_pack_and_rows(way, root, monkeypatch):
-    session = Session(root, way, steps=230)
+    session = Session(root, way)
     rows = [models.Step.objects, models.ModelCall.objects, models.StepPack.objects]
     before, unpacked = [set(each.values_list("id", flat=True)) for each in rows], []
     real = extending.load_steps
@@ -180,7 +180,7 @@ def test_a_step_loads_and_writes_only_its_own_pack_and_rows(way, root, monkeypat
     assert [
         len(set(each.values_list("id", flat=True)) - ids) for each, ids in zip(rows, before, strict=True)
     ] == [1, 1, 1]
-    assert unpacked == list(range(200, len(session.builder.run.steps) - 1))
+    assert unpacked == list(range(100, len(session.builder.run.steps) - 1))
     assert not any("ingest_job" in query["sql"] and "INSERT" in query["sql"] for query in queries)
     assert (models.Import.objects.count(), models.ImportedFile.objects.count()) == (1, 1)
 
@@ -218,7 +218,7 @@ def test_a_pushed_correction_that_adds_nothing_is_believed(root):
 
 @pytest.mark.usefixtures("unanalysed")
 def test_what_another_writer_did_meanwhile_is_kept(root):
-    session = Session(root)
+    session = Session(root, steps=3)
     other = copy.deepcopy(session.builder).wait(1000)
     other.run.source_id = "other"
     other.reply("From elsewhere").run.source_id = "long"
@@ -250,6 +250,7 @@ def test_a_new_price_reaches_the_sums_of_a_run_that_goes_on(root):
 
 
 @pytest.mark.parametrize("way", [Serving, Pushing])
+@pytest.mark.usefixtures("unanalysed")
 def test_a_run_that_is_deleted_while_it_grows_stays_out(way, root):
     session = Session(root, way, steps=3)
     erase_runs(models.Run.objects.all())

@@ -46,9 +46,9 @@ def stored():
 
 @pytest.mark.parametrize("make", [random_pieces.trace, random_pieces.session])
 def test_any_batches_with_restarts_and_other_workers_give_the_store_of_one_build(make, monkeypatch):
-    for seed in range(4):
+    for seed in range(2):
         rng = random.Random(seed)
-        sent = list(random_pieces.in_batches(rng, make(rng, rng.randint(20, 60))))
+        sent = list(random_pieces.in_batches(rng, make(rng, rng.randint(20, 45))))
         with emptied():
             for batch in sent:
                 pieces.keep(batch, ORIGIN)

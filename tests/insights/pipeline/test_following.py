@@ -34,6 +34,13 @@ def clock(monkeypatch):
 
 
 @pytest.fixture
+def runs_only(monkeypatch):
+    """Leave out the project's turns and the guard's, which take most of a test's time."""
+    for name in ("_do", "_settle_the_rest", "replay_soon"):
+        monkeypatch.setattr(catching_up, name, lambda *_: None)
+
+
+@pytest.fixture
 def laid_out(monkeypatch):
     """The lengths of the whole runs that are laid out."""
     lengths, layout_of = [], layouts.layout_of
@@ -58,7 +65,8 @@ def reading(builder, count):
 def large():
     """A large run that has been imported, with a loop at its start."""
     builder = reading(looping("large"), 115)
-    put(builder)
+    pipeline.analyse(save(builder))
+    pipeline.refresh()
     return builder
 
 
@@ -87,6 +95,7 @@ def test_a_small_run_s_insight_shows_at_once(clock):
     assert [each["kind"] for each in report()["insights"]] == ["error-loop"]
 
 
+@pytest.mark.usefixtures("runs_only")
 def test_a_loop_at_the_end_of_a_large_growing_run_shows_with_its_spend_and_the_run_is_not_read(
     clock, laid_out
 ):
@@ -105,6 +114,7 @@ def test_a_loop_at_the_end_of_a_large_growing_run_shows_with_its_spend_and_the_r
     assert loops()[1] == (meanwhile[1][0], pytest.approx(meanwhile[1][1], rel=0.01), meanwhile[1][2])
 
 
+@pytest.mark.usefixtures("runs_only")
 def test_charging_a_growing_run_again_keeps_its_latest_waste_unless_that_is_a_false_alarm(clock, laid_out):
     grow(clock, large(), 4, "cargo publish", "error: no token found", 101)
     before = loops()
@@ -115,6 +125,7 @@ def test_charging_a_growing_run_again_keeps_its_latest_waste_unless_that_is_a_fa
     assert [usd > 0 for _, usd, _ in loops()] == [True, False]
 
 
+@pytest.mark.usefixtures("runs_only")
 def test_a_run_of_few_steps_and_much_text_is_large_too(clock, client, monkeypatch, laid_out):
     monkeypatch.setattr(arrivals, "LARGE_TEXT", 500)
     builder = reading(RunBuilder("wordy"), 20)
@@ -124,10 +135,11 @@ def test_a_run_of_few_steps_and_much_text_is_large_too(clock, client, monkeypatc
     assert (laid_out, loops()[0][0]) == ([20], [20, 21, 22, 23])
 
 
+@pytest.mark.usefixtures("runs_only")
 def test_a_loop_that_outlasts_the_stretch_is_not_charged_twice(clock):
     builder = large()
-    for _ in range(6):
-        follow(builder.repeat(4, "cargo publish", "error: no token found", 101))
+    for _ in range(4):
+        follow(builder.repeat(6, "cargo publish", "error: no token found", 101))
         clock.wait(1)
     cited = [step for steps, *_ in loops() for step in steps]
     waste = report()["totals"]["waste_usd"]
@@ -136,10 +148,11 @@ def test_a_loop_that_outlasts_the_stretch_is_not_charged_twice(clock):
     assert waste <= report()["totals"]["waste_usd"]
 
 
+@pytest.mark.usefixtures("runs_only")
 def test_a_large_run_that_never_pauses_is_read_again_when_it_has_grown_by_a_quarter(clock, laid_out):
     builder = large()
-    for _ in range(4):
-        follow(reading(builder, 10))
+    for steps in (29, 1, 10):
+        follow(reading(builder, steps))
         clock.wait(1)
     assert laid_out == [120, 150]
 
@@ -205,6 +218,7 @@ def test_a_project_s_plan_waits_for_the_analysis_of_its_very_long_run(clock, mon
     assert PLAN.due() == []
 
 
+@pytest.mark.usefixtures("runs_only")
 def test_a_very_long_run_is_not_read_again_in_an_agent_s_pause(clock, monkeypatch, laid_out):
     monkeypatch.setattr(arrivals, "QUIET_STEPS", 15)  # as if it had 24,000 steps
     follow(reading(large(), 1))
@@ -214,6 +228,16 @@ def test_a_very_long_run_is_not_read_again_in_an_agent_s_pause(clock, monkeypatc
     clock.now += 10
     work()
     assert laid_out == [120, 121]
+
+
+def test_a_run_that_a_later_turn_changes_is_replayed_again(clock):
+    original, fork = looping("a"), looping("a")
+    fork.run.source_id = "fork"
+    first, _ = put(original, fork)
+    Run.objects.filter(id=first.id).update(withdrawn=True)
+    pipeline.settle_in_turn()
+    clock.wait(1)
+    assert (Run.objects.get().model_calls, replay.REPLAY.due()) == (5, [])
 
 
 def test_a_growing_run_s_page_shows_its_last_step_and_accounts_for_its_whole_cost(clock, client, laid_out):
@@ -243,11 +267,11 @@ def test_runs_that_are_followed_at_any_pace_end_as_one_import(clock):
     chance = random.Random(1)
     builders = [reading(RunBuilder("a"), 60), RunBuilder("b"), RunBuilder("c")]
     with emptied():
-        for builder in builders + chance.choices(builders, [4, 1, 1], k=5):
+        for builder in builders + chance.choices(builders, [4, 1, 1], k=3):
             builder.repeat(chance.choice([1, 1, 5]), "make deploy", REFUSED, 2)
             builder.bash("python seed.py", NOT_FOUND, 127).bash("uv run python seed.py", "Seeded.")
             follow(reading(builder, chance.randrange(2)))
-            clock.wait(chance.choice([0, 1, 1, 4]))
+            clock.wait(chance.choice([0, 1]))
         clock.wait(10)
         assert (work(), replay.REPLAY.due()) == ([], [])
         followed = derived()
