@@ -83,7 +83,10 @@ class Pace:
 
 
 def follow(
-    folders: Sequence[Folder], ours: Path, logs: Following | None = None, until: Callable[[], bool] = lambda: False
+    folders: Sequence[Folder],
+    ours: Path,
+    logs: Following | None = None,
+    until: Callable[[], bool] = lambda: False,
 ) -> Generator[dict[Folder, list[File]], None, None]:
     """Give all that the folders hold, and then what changes, `until` told to stop. None is under `ours`.
 

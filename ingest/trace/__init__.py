@@ -181,7 +181,7 @@ class Run(Struct, omit_defaults=True):
     # the steps to tell which runs of one label are one conversation, and may change `source_id` and keys.
     label: str | None = None
     label_is_unique: bool = False  # that id is random, and no row number or name of a task. It is not stored
-    # The ids that it had while its log was shorter, and that no other log is known to tell. Not stored either.
+    # The ids that it had while its log was shorter, and that no other log tells. They are not stored.
     former_ids: tuple[str, ...] = ()
 
 
