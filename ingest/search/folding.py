@@ -73,16 +73,14 @@ def without_escapes(text: str) -> str:
 
 def place_in(text: str, offset: int) -> int:
     """Give the place in a text, in NFC and without escapes, that has this offset once it is folded."""
-    if text.isascii():
-        return offset
     start, stop = 0, len(text)
-    while start < stop:
+    while not text[start:stop].isascii():
         middle = (start + stop + 1) // 2
         if (size := len(fold(text[start:middle]))) <= offset:
             start, offset = middle, offset - size
         else:
             stop = middle - 1
-    return start
+    return min(start + offset, stop)
 
 
 def _fold_character(character: str) -> str:

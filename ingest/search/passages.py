@@ -51,7 +51,9 @@ class Passage:
         for needle in needles:
             shown = fold(BETWEEN_TEXTS.join(text[start:stop] for start, stop in chosen))
             if len(chosen) < _MOST_EXCERPTS and not any(needle.spans(shown, shown.lower())):
-                begin, end = (place_in(text, offset) for offset in self.first(needle) or (0, 0))
+                first, last = self.first(needle) or (0, 0)
+                begin = place_in(text, first)
+                end = begin + place_in(text[begin : begin + _LONGEST], last - first)
                 opening = text.rfind(BETWEEN_TEXTS, 0, begin) + 1
                 closing = (text + BETWEEN_TEXTS).index(BETWEEN_TEXTS, end)
                 before, after = _AROUND_OTHERS if chosen else _AROUND_FIRST
