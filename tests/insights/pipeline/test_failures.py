@@ -2,6 +2,7 @@
 
 import os
 import signal
+from unittest import mock
 
 import pytest
 from msgspec.structs import replace
@@ -204,8 +205,15 @@ def test_a_member_sees_and_tries_only_their_own_and_an_admin_reads_nobody_elses_
     assert len(failed()) == 1
 
 
+@pytest.fixture
+def detectors():
+    """The registry, which is put back in its order."""
+    with mock.patch.dict(DETECTORS):
+        yield DETECTORS
+
+
 @pytest.mark.parametrize("kind", ["error-loop", "recurring-error", "routine"])
-def test_an_insight_whose_detector_was_removed_keeps_its_words_on_every_page(client, monkeypatch, kind):
+def test_an_insight_whose_detector_was_removed_keeps_its_words_on_every_page(client, detectors, kind):
     chores = [
         RunBuilder(f"chore-{n}").bash("make docs").bash("make dist").bash("twine upload") for n in range(3)
     ]
@@ -213,7 +221,7 @@ def test_an_insight_whose_detector_was_removed_keeps_its_words_on_every_page(cli
     insight = Insight.objects.get(kind=kind)
     run = insight.findings.first().run_id
     [before] = [each for each in report()["insights"] if each["id"] == insight.id]
-    monkeypatch.delitem(DETECTORS, kind)
+    del detectors[kind]
     record = f"/api/v1/insights/{insight.id}/"
     for settled in (False, True):
         if settled:

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.django_db
 
 def test_the_plan_heads_the_inbox_and_nothing_is_replayed_for_it(client, monkeypatch):
     put(long(repository="team/a b'c"))
-    monkeypatch.delattr("insights.replay.savings.savings_by_call")
+    monkeypatch.delattr("insights.replay.history.savings_under")
     text = text_of(client.get("/"))
     assert (
         text.index(money_range(*Insight.objects.get().saving))

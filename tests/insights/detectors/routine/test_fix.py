@@ -98,7 +98,8 @@ def test_a_skill_keeps_a_remote_path():
 
 
 @pytest.mark.django_db(transaction=True)
-def test_scripts_from_real_traces_issue_the_commands_of_their_evidence(traces, tmp_path):
+def test_scripts_from_real_traces_issue_the_commands_of_their_evidence(traces, tmp_path, monkeypatch):
+    monkeypatch.setattr("ingest.imports.local.POOL_BYTES", float("inf"))  # a child may not see this database
     import_paths([traces("claude-code") / "marot+spotter"])  # the one project that has a script
     routines = Insight.objects.filter(kind="routine")
     assert sum(len(check_script(evidence_of(each), tmp_path / each.id)) for each in routines) > 0
