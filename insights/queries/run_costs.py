@@ -170,7 +170,7 @@ def costs_of(run: Run, viewer: Viewer) -> RunCosts | None:
     """Price a run's steps. None if it has no model call, is set aside, or awaits its profile."""
     if not viewer.may_open(run) or any(each.stage == PROFILE.name for each in failures_of(run, viewer)):
         return None
-    if awaits_profile(run):
+    if awaits_profile(run, viewer):
         return None
     packed = layouts.packed_layout(run.id)
     if not (packed and packed.revision == run.revision) and not is_large(run):
@@ -180,9 +180,9 @@ def costs_of(run: Run, viewer: Viewer) -> RunCosts | None:
     return costs if costs.call_usd else None
 
 
-def awaits_profile(run: Run) -> bool:
+def awaits_profile(run: Run, viewer: Viewer) -> bool:
     """Tell whether a run is too long for its steps to be priced before the stage has read it as it is."""
-    if run.step_count <= _MOST_LAID_OUT:
+    if run.step_count <= _MOST_LAID_OUT or not viewer.may_open(run):
         return False
     extent = layouts.extent_of(run.id)
     return not extent or (extent.revision != run.revision and run.step_count > _MOST_PRICED)

@@ -61,7 +61,7 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         else None,
         "analysis": analysis,
         "analysis_due": queries.analysis_due(row, viewer),
-        "awaits_profile": not transcript.costs and awaits_profile(row),
+        "awaits_profile": not transcript.costs and awaits_profile(row, viewer),
         "failures": failures_of(row, viewer),
         "mean_seconds": mean_ms and mean_ms / 1000,
         "parent": queries.parent(row, viewer),
