@@ -96,7 +96,7 @@ def select(model: type[Model], condition: str, *parameters: Any) -> list[Model]:
 
 
 def slots(values: Collection[object]) -> str:
-    """Write the list of parameters that follows IN."""
+    """Write the list of parameters that follows IN or VALUES."""
     return f"({', '.join(['%s'] * len(values)) or 'NULL'})"
 
 
@@ -117,7 +117,7 @@ def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Seq
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+            cursor.executemany(f"INSERT INTO {table} VALUES {slots(columns)}", rows)
 
 
 def insert_objects(objects: Sequence[models.Model]) -> None:

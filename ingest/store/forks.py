@@ -12,13 +12,13 @@ from functools import cache
 from typing import NamedTuple
 
 from ingest.models import ModelCall, Run, Step
-from ingest.store.database import batches, execute
+from ingest.store.database import batches, execute, slots
 
 # Calls that only share a key are both counted, and are no copies.
 _SHARED = """
     SELECT mine.shared_key, mine.run_id, other.run_id
     FROM ingest_modelcall mine JOIN ingest_modelcall other ON other.shared_key = mine.shared_key
-    WHERE mine.run_id IN ({}) AND other.run_id <> mine.run_id AND (mine.inherited OR other.inherited)
+    WHERE mine.run_id IN {} AND other.run_id <> mine.run_id AND (mine.inherited OR other.inherited)
 """
 
 
@@ -38,7 +38,7 @@ def holders_of(runs: Collection[int]) -> Holders:
     """Find the runs that share history with these, which should be a set."""
     by_call: dict[int, set[int]] = defaultdict(set)
     for batch in batches(list(runs)):
-        for key, *pair in execute(_SHARED.format(", ".join(["%s"] * len(batch))), *batch):
+        for key, *pair in execute(_SHARED.format(slots(batch)), *batch):
             by_call[key].update(pair)
     calls = cache(_calls)
     forks, others = set[int](), set[int]()
