@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _LARGE_WORK_SECONDS = 1  # of processor time, beside which a collection costs little
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as malloc.h numbers them
+_KEPT_BYTES = 32 << 20  # the largest block that the GNU C library will keep for use again
 
 
 def collect_seldom() -> None:
@@ -15,13 +17,23 @@ def collect_seldom() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
+def keep_freed_memory() -> None:
+    """Spare a short-lived process from asking the system for the same memory again with each run."""
+    _tell_allocator("mallopt", _M_TRIM_THRESHOLD, 2 * _KEPT_BYTES)
+    _tell_allocator("mallopt", _M_MMAP_THRESHOLD, _KEPT_BYTES)
+
+
 def give_memory_back() -> None:
     """Shrink this process. The GNU C library would keep what a large run took, for as long as it lives."""
+    gc.collect()
+    _tell_allocator("malloc_trim", 0)
+
+
+def _tell_allocator(function: str, *arguments: int) -> None:
     import ctypes
 
-    gc.collect()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    if sys.platform == "linux" and (call := getattr(ctypes.CDLL(None), function, None)):
+        call(*arguments)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from typing import Any
 import django
 from django.db import connection
 
-from ingest.jobs.collector import collect_seldom
+from ingest.jobs.collector import collect_seldom, keep_freed_memory
 from ingest.jobs.signals import die_on_signals
 from ingest.sources.retry import growing_pause
 
@@ -46,15 +46,22 @@ def become_child() -> None:
     django.setup()
 
 
-def cores() -> int:
-    return min(os.cpu_count() or 1, MOST_PROCESSES)
+def _join_pool() -> None:
+    become_child()
+    keep_freed_memory()
+
+
+def usual_count() -> int:
+    """Give a child for each core, and one to use the core of whichever waits for its turn to write."""
+    cores = os.cpu_count() or 1
+    return 1 if cores == 1 else min(cores + 1, MOST_PROCESSES)
 
 
 @contextmanager
 def new_pool(processes: int) -> Iterator[ProcessPoolExecutor]:
     """Start children that can use the store. An interruption kills them, and waits for none of their work."""
     connection.close()  # a child must not share it
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context(_start_method()), become_child)
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context(_start_method()), _join_pool)
     try:
         yield pool
     except BaseException:
@@ -66,10 +73,10 @@ def new_pool(processes: int) -> Iterator[ProcessPoolExecutor]:
 
 
 class Children(AbstractContextManager["Children"]):
-    """A child for each core. They start when first needed, and keep what they have loaded for later work."""
+    """Children that start when first needed, and keep what they have loaded for later work."""
 
     def __init__(self, count: int | None = None) -> None:
-        self.count = count or cores()
+        self.count = count or usual_count()
         self._held = ExitStack()
         self._pool: ProcessPoolExecutor | None = None
 

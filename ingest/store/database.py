@@ -3,8 +3,9 @@
 import logging
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import date
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -20,6 +21,7 @@ T = TypeVar("T")
 Model = TypeVar("Model", bound=models.Model)
 
 _WRITER_LOCK = 0x77686565  # any number that other users of the database will not pick
+_JOURNAL_BYTES = 24_000_000  # under half of the length at which the settings have SQLite copy it
 _MOST_PARAMETERS = 900  # old SQLite builds allow 999
 # By half of their rows or more, and by enough of them for a bad plan to matter. Changes are counted seconds
 # late, so a table's size, in pages of 8 kB, is also compared with what it was when it was last studied.
@@ -50,6 +52,17 @@ def _turn_to_write() -> Iterator[None]:
     with (settings.DATA_FOLDER / "writer.lock").open("wb") as file:
         locks.lock(file, locks.LOCK_EX)
         yield
+    _copy_long_journal()
+
+
+def _copy_long_journal() -> None:
+    """Copy SQLite's journal into its file once it is long, while others write.
+
+    SQLite would do that within a commit, and keep every writer waiting for the disk.
+    """
+    with suppress(OSError, OperationalError):  # what was committed stays in the journal
+        if Path(f"{connection.settings_dict['NAME']}-wal").stat().st_size > _JOURNAL_BYTES:
+            execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def empty_journal() -> bool:

@@ -2,12 +2,14 @@
 
 from functools import partial
 
-from ingest.models import Run
+from ingest.models import Project, Run
 from insights.pipeline import pacing
 from insights.pipeline.arrivals import ANALYSING, COMPARING, SETTLING, STRETCHING, analyse_followed
 from insights.pipeline.assemble import ASSEMBLING, MATCHING, assemble_followed
 from insights.pipeline.compare import comparisons
+from insights.pipeline.detect import DETECT
 from insights.pipeline.planning import PLAN
+from insights.pipeline.profiles import PROFILE
 from insights.pipeline.proving import PROVE
 from insights.pipeline.refreshing import refresh
 from insights.pipeline.replay import REPLAYING, replay_soon
@@ -44,17 +46,28 @@ def _analyse_stretch(run: int) -> None:
 
 def _do(stage: Stage, project: int) -> None:
     """Do a project's stage if it is due. What it finds is charged now, as the next turn may be far off."""
-    if project in stage.due() and not (stage is PLAN and project in _plans_put_off()):
+    if project in stage.due(but=_dear_plans(stage)):
         run_all(stage, [project])
         refresh()
 
 
 def _settle_the_rest(_: int) -> None:
     """Do what else a change may have made due, such as the runs that share its history."""
-    settle(but_runs=pacing.resting(ANALYSING), but_projects=pacing.resting(COMPARING) | _plans_put_off())
+    settle(put_off=lambda stage: resting_runs(stage) | _resting_projects(stage) | _dear_plans(stage))
     replay_soon()
 
 
-def _plans_put_off() -> set[int]:
+def resting_runs(stage: Stage) -> set[int]:
+    """Find the runs that wait for their turn at this stage."""
+    return pacing.resting(ANALYSING) if stage in (PROFILE, DETECT) else set()
+
+
+def _resting_projects(stage: Stage) -> set[int]:
+    return pacing.resting(COMPARING) if stage.subjects is Project else set()
+
+
+def _dear_plans(stage: Stage) -> set[int]:
+    if stage is not PLAN:
+        return set()
     waiting = Run.objects.filter(id__in=pacing.resting(ANALYSING), step_count__gte=_DEAR_TO_PLAN)
     return set(waiting.values_list("project", flat=True))

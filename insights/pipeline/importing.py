@@ -33,10 +33,8 @@ def import_paths(paths: Sequence[Path], progress: Progress = lambda *_: None) ->
             with Children() as children:
                 import_files(arrival, found, pipeline.analyse, progress, children=children)
                 progress("Analysing", 0, 0)
-                # A server rolls up whatever is left when it starts.
-                pipeline.settle(
-                    children=children if children.have_started else None, roll_up=rollups.are_needed()
-                )
+                helpers = children if children.have_started else None
+                pipeline.settle(children=helpers, put_off=rollups.left_to_the_server)
             conclude(arrival)
         except BaseException:
             with suppress(DatabaseError):

@@ -57,9 +57,9 @@ def _roll_up_days(project: int, month: date, days: Sequence[date]) -> None:
         _sum_month(ALL_PROJECTS, month, shared)
 
 
-def are_needed() -> bool:
-    """Whether the store is so large that its pages would be slow until it is rolled up."""
-    return ContextSpend.objects.count() > _FEW_ROWS
+def left_to_the_server(stage: Stage) -> list[int]:
+    """List the projects that a command need not roll up, since pages are quick on a store so small."""
+    return stage.due() if stage is ROLL_UP and ContextSpend.objects.count() <= _FEW_ROWS else []
 
 
 def forget_runs(ids: Sequence[int]) -> None:

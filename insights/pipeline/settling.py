@@ -1,7 +1,7 @@
 """Run the stages in their order."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from django.db.models import F, QuerySet
 
@@ -30,48 +30,43 @@ from insights.pipeline.refreshing import publishing, settle_soon
 from insights.pipeline.removal import remove_withdrawn
 from insights.pipeline.rollups import ROLL_UP
 from insights.pipeline.runner import OnProgress, run_due, share_out
-from insights.pipeline.stage import Stage
+from insights.pipeline.stage import Id, Stage
+
+# Gives the subjects that a stage should leave for later, although they are due.
+PutOff = Callable[[Stage], Collection[Id]]
 
 
 def settle(
-    on_progress: OnProgress = lambda: None,
-    children: Children | None = None,
-    but_runs: Collection[int] = (),
-    but_projects: Collection[int] = (),
-    roll_up: bool = True,
+    on_progress: OnProgress = lambda: None, children: Children | None = None, put_off: PutOff = lambda _: ()
 ) -> None:
-    """Do all that is due, but for replaying the guard. `children` help after a large import.
+    """Do all that is due, but for replaying the guard. `children` help after a large import."""
 
-    The background leaves out the analysis of runs and projects that wait for their turn: see `pacing`.
-    """
+    def do(*stages: Stage) -> None:
+        for stage in stages:
+            run_due(stage, on_progress, but=put_off(stage))
+
     places.upgrade()
     hide_secrets(on_progress)
-    for stage in MERGES:
-        run_due(stage, on_progress)
+    do(*MERGES)
     assemble_all(on_progress)
     remove_withdrawn()
     copy_settings()
     trace_old_merges()
-    for stage in (PRICE, DAYS, INDEX):  # after an upgrade, search should not wait for the long analysis
-        run_due(stage, on_progress)
+    do(PRICE, DAYS, INDEX)  # after an upgrade, search should not wait for the long analysis
     share_out(children, PROFILE, work=analyse_again)
-    for stage in (PROFILE, DETECT):
-        run_due(stage, on_progress, but=but_runs)
+    do(PROFILE, DETECT)
     share_out(children, *_comparisons_without_a_model())
-    for stage in comparisons().values():
-        run_due(stage, on_progress, but=but_projects)
+    do(*comparisons().values())
     share_out(children, CHARGE)
     for _ in range(2):  # an insight that inherits "false alarm" as it is published is then charged again
-        run_due(CHARGE, on_progress)
+        do(CHARGE)
         with publishing():
-            run_due(PUBLISH, on_progress)
-    run_due(PROVE, on_progress, but=but_projects)
+            do(PUBLISH)
+    do(PROVE)
     share_out(children, PLAN)
-    run_due(PLAN, on_progress, but=but_projects)
-    run_due(PUBLISH, on_progress)  # those that have lost their levers
-    if roll_up:
-        update_statistics()  # for its sums
-        run_due(ROLL_UP, on_progress, but=but_projects)
+    do(PLAN, PUBLISH)  # the insights that have lost their levers
+    update_statistics()  # for the rollups' sums
+    do(ROLL_UP)
     update_statistics()  # for the pages
     guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
     wipe_old_bytes()

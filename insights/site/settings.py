@@ -108,7 +108,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         "transaction_mode": "IMMEDIATE",
         "timeout": 120,
         "init_command": "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA cache_size=-32000; "
-        "PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=4000000",
+        "PRAGMA wal_autocheckpoint=16000; PRAGMA journal_size_limit=4000000",
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -21,9 +21,8 @@ from ingest.store import writing
 from insights import pipeline
 from insights.notices.delivery import deliver
 from insights.pipeline import pacing
-from insights.pipeline.arrivals import ANALYSING
 from insights.pipeline.assemble import ASSEMBLING, assemble_arrivals
-from insights.pipeline.catching_up import catch_up
+from insights.pipeline.catching_up import catch_up, resting_runs
 from insights.pipeline.refreshing import SETTLE
 from insights.pipeline.replay import REPLAYING, replay_some, replay_soon
 from insights.queries.notices import DELIVER
@@ -62,7 +61,7 @@ def _settle(job: Job) -> None:
     arrivals = list(awaiting_analysis())
     pipeline.hide_secrets(partial(_forgive, job))  # first, since pages wait for it
     pipeline.refresh()
-    pipeline.settle(partial(_forgive, job), but_runs=pacing.resting(ANALYSING))
+    pipeline.settle(partial(_forgive, job), put_off=resting_runs)
     for arrival in arrivals:
         conclude(arrival)
     given_up.delete()
