@@ -85,6 +85,7 @@ def contents(but=()):
         "calls": rows(models.ModelCall.objects, "run", "number"),
         "index": [sorted(row["terms"].split()) for row in rows(models.SearchEntry.objects, "id")],
         "pairs": [bytes(row["pairs"]) for row in rows(models.PairFilter.objects, "id")],
+        "grams": [bytes(row["grams"]) for row in rows(models.GramFilter.objects, "id")],
         "usage": rows(models.Usage.objects, "run", "day", "model"),
     }
 

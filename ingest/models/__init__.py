@@ -15,7 +15,7 @@ from ingest.models.runs import (
     StepPack,
     Usage,
 )
-from ingest.models.search import PairFilter, SearchEntry, UnindexedRun
+from ingest.models.search import GramFilter, PairFilter, SearchEntry, UnindexedRun
 
 __all__ = [
     "UNDATED",
@@ -24,6 +24,7 @@ __all__ = [
     "Dated",
     "DownloadedList",
     "ErasedRun",
+    "GramFilter",
     "Handover",
     "Import",
     "ImportedFile",

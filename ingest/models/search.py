@@ -23,10 +23,18 @@ class SearchEntry(models.Model):
 
 
 class PairFilter(models.Model):
-    """The Bloom filter of the entry with the same id. It lies apart, so that thousands are quickly read."""
+    """A Bloom filter of the entry with the same id. Each lies apart, so that thousands are quickly read."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     pairs = models.BinaryField()
+
+
+class GramFilter(models.Model):
+    """The other filter of that entry. `ingest.search.filters` says what they hold."""
+
+    id = models.BigIntegerField(primary_key=True)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    grams = models.BinaryField()
 
 
 class UnindexedRun(models.Model):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ingest.search.folding import fold
-from ingest.search.texts import Heading, text_of
+from ingest.search.folding import BETWEEN_TEXTS, fold
+from ingest.search.texts import Heading, caption_of, text_of
 from ingest.trace import Author, Kind, Step
 
 HEADING = -1  # in place of the number of a block of steps
@@ -17,13 +17,17 @@ class Entry(NamedTuple):
     block: int
     terms: str
     pairs: bytes
+    grams: bytes
 
 
-def entry_of_steps(block: int, steps: Sequence[Step]) -> Entry:
+def entry_of_steps(block: int, steps: Sequence[Step], targets: Iterable[str]) -> Entry:
+    """Make the entry of a block's steps, given the `target` that is stored for each."""
+    kept = [(step, target) for step, target in zip(steps, targets, strict=True) if not step.is_blank]
+    captions = BETWEEN_TEXTS.join(caption_of(step.tool, target) for step, target in kept)
     asked = [
         _start(step.text) for step in steps if step.kind is Kind.PROMPT and step.author is not Author.HARNESS
     ]
-    return _entry(block, [*(text_of(step) for step in steps if not step.is_blank), *asked * _PROMPT_REPEATS])
+    return _entry(block, [*(text_of(step) for step, _ in kept), captions, *asked * _PROMPT_REPEATS])
 
 
 def entry_of_heading(heading: Heading) -> Entry:
@@ -36,6 +40,7 @@ def _start(prompt: str) -> str:
 
 
 def _entry(block: int, texts: Iterable[str]) -> Entry:
-    from ingest.search.words import terms_and_pairs  # NumPy is slow to load, and most commands index nothing
+    # NumPy is slow to load, and most commands index nothing.
+    from ingest.search.filters import terms_and_filters
 
-    return Entry(block, *terms_and_pairs(b" ".join(map(fold, texts))))
+    return Entry(block, *terms_and_filters(b" ".join(map(fold, texts))))

@@ -1,7 +1,7 @@
 """Fold a text, so that accents, widths and terminal colours make no difference to search.
 
 The result is UTF-8 in which a word is a run of ASCII letters, digits and bytes above 127. ASCII letters keep
-their case, which tells where a part of `parseConfig` begins. All other letters are in lower case.
+their case, and all others are in lower case.
 """
 
 import re
@@ -9,16 +9,13 @@ import unicodedata
 
 WORD = rb"0-9A-Za-z\x80-\xff"  # the bytes of a word, for a character class
 BETWEEN_TEXTS = "\0"  # no phrase reaches across it
-SYMBOL_START = 2  # the byte before a symbol's code point, as `_as_symbol` writes it
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))")
 _ASCII = bytes(range(128))
 # Letters from here on include the scripts that have no spaces, so each is made a word of its own.
 _FIRST_LONE_LETTER = "\u0800"
 _AROUND_LONE_LETTER = "\x01"
-_DIGITS, _CONTROLS = b"0123456789abcdef", bytes(range(0x10, 0x20))  # the two ways to write a code point
-_AS_CONTROLS = str.maketrans(_DIGITS.decode(), _CONTROLS.decode())
-FROM_CONTROLS = bytes.maketrans(_CONTROLS, _DIGITS)
+_AS_CONTROLS = str.maketrans("0123456789abcdef", bytes(range(0x10, 0x20)).decode())
 # What people type for the characters that Unicode does not take apart.
 _TYPED = {"æ": "ae", "œ": "oe"} | dict(zip("łøđı‘’“”‐‑–—−", "lodi''\"\"-----", strict=True))
 _MOST_REPLACED = 20  # characters. For more, one slow pass over the text beats a quick one for each
@@ -52,10 +49,14 @@ def fold(text: str) -> bytes:
     return unicodedata.normalize("NFC", text).translate(_FOLDED).encode()
 
 
-def is_plain(json: bytes) -> bool:
-    """Tell whether folding would change nothing in a JSON value's texts but their symbols."""
-    others = () if json.isascii() else set(json.translate(None, _ASCII).decode())
-    return all(map(is_symbol, others)) and b"\\u001b" not in json
+def beyond_ascii(text: bytes) -> set[str]:
+    return set() if text.isascii() else set(text.translate(None, _ASCII).decode())
+
+
+def folds_into(character: str, letters: set[str]) -> bool:
+    """Tell whether folding drops a character, or turns it into any of these, which are in NFD."""
+    folded = unicodedata.normalize("NFD", _FOLDED[ord(character)].lower())
+    return not folded or not (letters.isdisjoint(folded) or is_symbol(character))
 
 
 def is_symbol(character: str) -> bool:

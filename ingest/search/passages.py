@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ingest.search.folding import BETWEEN_TEXTS, fold, place_in, without_escapes
-from ingest.search.query import Needle
+from ingest.search.needles import Needle
 
 _AROUND_FIRST, _AROUND_OTHERS = (40, 80), (20, 30)  # characters before and after a match
 _MOST_EXCERPTS = 3
@@ -24,12 +24,11 @@ class Hit(NamedTuple):
 class Passage:
     def __init__(self, step: int | None, label: str, text: str) -> None:
         self.step, self.label, self.text = step, label, text
-        self._folded = fold(text)
-        self._lower = self._folded.lower()
+        self._lower = fold(text).lower()
 
     def first(self, needle: Needle) -> tuple[int, int] | None:
-        """Give the span of a needle's first match, in the folded text."""
-        return next(needle.spans(self._folded, self._lower), None)
+        """Give the span of a needle's first good match, or else its first, in the folded text."""
+        return next(needle.spans(self._lower), None)
 
     def hit(self, needles: Sequence[Needle]) -> Hit:
         """Cut the text down to a match of each of the first needles, and mark all of them in that."""
@@ -49,8 +48,8 @@ class Passage:
         """Choose parts of the text that do not overlap, each within one argument or result."""
         chosen: list[tuple[int, int]] = []
         for needle in needles:
-            shown = fold(BETWEEN_TEXTS.join(text[start:stop] for start, stop in chosen))
-            if len(chosen) < _MOST_EXCERPTS and not any(needle.spans(shown, shown.lower())):
+            shown = fold(BETWEEN_TEXTS.join(text[start:stop] for start, stop in chosen)).lower()
+            if len(chosen) < _MOST_EXCERPTS and not any(needle.spans(shown)):
                 first, last = self.first(needle) or (0, 0)
                 begin = place_in(text, first)
                 end = begin + place_in(text[begin : begin + _LONGEST], last - first)
@@ -66,8 +65,8 @@ class Passage:
 
 
 def _marked(text: str, needles: Sequence[Needle]) -> list[str]:
-    folded, cuts = fold(text), [0]
-    for start, stop in sorted(span for needle in needles for span in needle.spans(folded, folded.lower())):
+    folded, cuts = fold(text).lower(), [0]
+    for start, stop in sorted(span for needle in needles for span in needle.spans(folded)):
         if len(cuts) > 1 and start <= cuts[-1]:
             cuts[-1] = max(cuts[-1], stop)
         else:

@@ -45,6 +45,11 @@ def text_of(step: Step) -> str:
     return BETWEEN_TEXTS.join(filter(None, texts))
 
 
+def caption_of(tool: str, target: str) -> str:
+    """Give the line that stands for a call on its run's page, such as `Read src/a.py`."""
+    return f"{tool} {target}" if target else ""
+
+
 def gist_of(step: Step) -> str:
     """Give what was asked or done: a prompt, or a call's first argument, such as its command or its path."""
     if step.kind is Kind.PROMPT:

@@ -200,10 +200,9 @@ class _Extension:
         new_calls = {call.key: number for number, call in calls.items()}
         self.prices = load_prices()
         self.call_rows = [rows.call_row(run, number, call, self.prices) for number, call in calls.items()]
+        acts = {number: describe(step, run.cwd) for number, step in steps.items()}
         self.step_rows = [
-            rows.step_row(
-                run, number, step, describe(step, run.cwd), new_calls.get(key, self.outline.calls.get(key))
-            )
+            rows.step_row(run, number, step, acts[number], new_calls.get(key, self.outline.calls.get(key)))
             for number, step in steps.items()
             for key in [step.call or ""]
         ]
@@ -212,7 +211,9 @@ class _Extension:
             packed = [known[each] for each in _inside(number) if each < self.step_count]
             self.packs.append((number, data := pack(packed)))
             if len(packed) == STEPS_PER_PACK or zstandard.frame_content_size(data) <= INDEXED_BYTES:
-                self.entries.append(entry_of_steps(number, packed))
+                targets = entries.stored_targets(self.row.id, number, len(packed))
+                targets |= {each: rows.target_of(acts[each]) for each in targets if each in acts}
+                self.entries.append(entry_of_steps(number, packed, targets.values()))
 
     def is_current(self) -> bool:
         row = self.row

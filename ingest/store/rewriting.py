@@ -12,7 +12,7 @@ from ingest.formats import describe
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.redact import redact_run, redact_text
 from ingest.store.database import key_of, pack, unpack
-from ingest.store.rows import TARGET_CHARACTERS, shared_key
+from ingest.store.rows import shared_key, target_of
 from ingest.store.save import opening_of
 from ingest.store.search import entries
 
@@ -61,7 +61,7 @@ def rewrite_of(row: models.Run, on_change: Callable[[list[Any], list[Any]], None
                 if was != step:
                     on_change(list(astuple(was)), list(astuple(step)))
                     rewrite.changed[place] = {
-                        "target": "" if place < row.expired_steps else act.target[:TARGET_CHARACTERS],
+                        "target": "" if place < row.expired_steps else target_of(act),
                         "shared_key": shared_key(run, step.key),
                         "child_key": key_of(run.agent, step.child) if step.child else None,
                     }

@@ -20,7 +20,7 @@ from ingest.trace.comparing import common_start
 from ingest.trace.pricing import Prices, cost_of
 from ingest.trace.sizes import Sizes, sizes_of
 
-TARGET_CHARACTERS = 200
+_TARGET_CHARACTERS = 200
 
 _COPYABLE = ("number", "at", "shared_key", "inherited")
 _ACT = ("tool", "action", "target", "outcome")
@@ -68,7 +68,8 @@ class Rows:
         for start in range(self.first_pack * STEPS_PER_PACK, len(run.steps), STEPS_PER_PACK):
             number, packed = start // STEPS_PER_PACK, run.steps[start : start + STEPS_PER_PACK]
             self.packs.append((number, pack(packed)))
-            self.entries.append(entry_of_steps(number, packed))
+            targets = map(target_of, stored.acts[start : start + STEPS_PER_PACK])
+            self.entries.append(entry_of_steps(number, packed, targets))
         heading = heading_of(run, work_of(run.calls))
         self.has_new_heading = not before or heading != heading_of(before, work_of(before.calls))
         if self.has_new_heading:
@@ -95,12 +96,16 @@ def shared_key(run: Run, key: str) -> int | None:
     return xxhash.xxh3_64_intdigest(f"{run.agent} {key}".encode()) >> 1 if run.global_keys else None
 
 
+def target_of(act: Act) -> str:
+    return act.target[:_TARGET_CHARACTERS]
+
+
 def step_row(
     run: Run, number: int, step: Step, act: Act, call_number: int | None, sizes: Sizes | None = None
 ) -> tuple[Any, ...]:
     return (
         *(number, step.at, shared_key(run, step.key), False, step.kind.value, call_number),
-        *(step.tool, act.action.value, act.target[:TARGET_CHARACTERS], step.outcome.value),
+        *(step.tool, act.action.value, target_of(act), step.outcome.value),
         *(sizes or sizes_of(step)),
         key_of(run.agent, step.child) if step.child else None,
     )

@@ -16,12 +16,12 @@ T = TypeVar("T")
 
 PAGE_ROWS = 50
 MAX_PAGE_ROWS = 1000
-MAX_OFFSET = 10**9  # past any list, and within every database's integers
+_MAX_OFFSET = 10**9  # past any list, and within every database's integers
 
 
 class PageQuery(Input):
     limit = serializers.IntegerField(min_value=1, max_value=MAX_PAGE_ROWS, default=PAGE_ROWS)
-    offset = serializers.IntegerField(min_value=0, max_value=MAX_OFFSET, default=0)
+    offset = serializers.IntegerField(min_value=0, max_value=_MAX_OFFSET, default=0)
 
 
 def page(

@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import remove_query_param, replace_query_param
+from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from ingest import store, trace
@@ -18,7 +18,7 @@ from ingest.search.passages import Hit
 from ingest.search.query import parse
 from insights.accounts.access import viewer_of
 from insights.api.filters import AnyText, filter_parameters, read_query
-from insights.api.paging import MAX_OFFSET, PageQuery, page, page_of
+from insights.api.paging import PageQuery, page, page_of
 from insights.ledger.ledger import usd
 from insights.models import Finding
 from insights.queries import transcript
@@ -27,7 +27,7 @@ from insights.queries.filters import Filter
 from insights.queries.patterns import Features, PatternRecord, export
 from insights.queries.run_costs import RunCosts, costs_of
 from insights.queries.runs import ORDERS, open_run, open_runs, run_ids
-from insights.queries.search import RELEVANCE, Position, count_unindexed, search
+from insights.queries.search import RELEVANCE, Progress, count_unindexed, search
 
 
 class RunRecord(TypedDict):
@@ -113,8 +113,10 @@ class RunQuery(PageQuery):
         [*ORDERS, RELEVANCE], default="date", help_text="With `q`, `relevance` by default."
     )
     order = serializers.ChoiceField(["desc", "asc"], default="desc")
-    start = serializers.IntegerField(
-        min_value=0, max_value=MAX_OFFSET, default=0, help_text="Where a search goes on, as `next` gives it."
+    resume = serializers.RegexField(
+        r"^[0-9]{1,9}-[0-9]{1,9}$",
+        default="0-0",
+        help_text="Speeds up a search's later page, as `next` gives it.",
     )
 
 
@@ -127,8 +129,7 @@ class Runs(APIView):
     def get(self, request: Request) -> Response:
         """Runs, newest first. `kind`, `severity` and `status` keep those with such a finding.
 
-        With `q`, the best match is first, and each run has its `hit`. A page may then be short, or empty,
-        and still have a `next`.
+        With `q`, the best match is first, and each run has its `hit`.
         """
         viewer = viewer_of(request)
         chosen, given = read_query(request, RunQuery)
@@ -138,8 +139,9 @@ class Runs(APIView):
             return page(request, ids, lambda shown: map(_record, open_runs(shown, viewer)))
 
         sort = given["sort"] if request.query_params.get("sort") else RELEVANCE
-        position = Position(given["offset"], given["start"])
-        hits, following, *_ = search(chosen, viewer, query, given["limit"], sort, ascending, position)
+        wanted = range(given["offset"], given["offset"] + given["limit"])
+        progress = Progress(*map(int, given["resume"].split("-")))
+        hits, following, *_ = search(chosen, viewer, query, wanted, sort, ascending, progress)
         found = [ListedRun(**_record(run), hit=_hit(hits[run.id])) for run in open_runs(list(hits), viewer)]
         address = following and _address_of(request, following)
         return Response({"results": found, "next": address, "unindexed": count_unindexed(chosen, viewer)})
@@ -227,11 +229,9 @@ def _hit(hit: Hit | None) -> HitRecord | None:
     return HitRecord(step=hit.step, label=hit.label, text="".join(hit.pieces), marks=marks)
 
 
-def _address_of(request: Request, position: Position) -> str:
-    address = request.build_absolute_uri()
-    for name, value in position._asdict().items():
-        address = replace_query_param(address, name, value) if value else remove_query_param(address, name)
-    return address
+def _address_of(request: Request, progress: Progress) -> str:
+    address = replace_query_param(request.build_absolute_uri(), "offset", progress.found)
+    return replace_query_param(address, "resume", f"{progress.found}-{progress.checked}")
 
 
 def _finding(finding: Finding) -> FindingRecord:

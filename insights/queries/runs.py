@@ -1,6 +1,6 @@
 """Find, count and order runs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import (
@@ -28,7 +28,6 @@ from insights.queries.sums import total
 
 # Each order's column.
 ORDERS = {"date": "started_at", "cost": "cost_usd", "waste": "waste_usd", "length": "step_count"}
-_FEW_IDS = 500  # more would take longer to put in a query than to leave out of its answer
 _LONGEST_ID = 18  # digits that fit a database's integer
 
 
@@ -57,21 +56,18 @@ def run_ids(
     viewer: Viewer,
     order: str = "date",
     ascending: bool = False,
-    among: Collection[int] | None = None,
 ) -> QuerySet[Any, int]:
     """List the runs that the viewer may open, in one of `ORDERS`.
 
     What is unknown comes last. Kinds, severities and statuses keep the runs that have such a finding.
-    A caller that wants only those `among` some ids may be spared the others.
     """
     runs = visible.transcripts(chosen, viewer)
-    if among is not None and len(among) <= _FEW_IDS:
-        runs = runs.filter(id__in=list(among))
     if chosen.kinds or chosen.severities or chosen.statuses:
         runs = runs.filter(id__in=visible.findings(chosen, viewer).values("run"))
     column = F(ORDERS[order])
     by = column.asc(nulls_last=True) if ascending else column.desc(nulls_last=True)
-    return _with_waste(runs, viewer).order_by(by, "id").values_list("id", flat=True)
+    runs = _with_waste(runs, viewer) if order == "waste" else runs
+    return runs.order_by(by, "id").values_list("id", flat=True)
 
 
 def open_runs(ids: Sequence[int], viewer: Viewer) -> list[Run]:

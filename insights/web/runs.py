@@ -1,6 +1,5 @@
 """The Runs page: which run was it?"""
 
-import re
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -10,12 +9,11 @@ from django.shortcuts import render
 from ingest.search.query import parse
 from insights.accounts.access import Need, needs, viewer_of
 from insights.queries.runs import ORDERS, any_transcripts, open_runs, run_ids
-from insights.queries.search import RELEVANCE, Position, count_unindexed, search
+from insights.queries.search import RELEVANCE, count_unindexed, search
 from insights.web import filter_bar
 
 PAGE = 50
 _LONGEST_NUMBER = 9  # digits, past any list
-_WORD_STARTS = re.compile(r"(?<!\S)(?=\w)")
 
 
 @needs(Need.READ)
@@ -28,20 +26,15 @@ def runs(request: HttpRequest) -> HttpResponse:
 
     if query.needles:
         number = _number(request, "page") or 1
-        position = Position((number - 1) * PAGE, _number(request, "start"))
-        results = search(wanted, viewer, query, PAGE, sort, ascending, position)
-        if results.total is not None:
-            context["page"] = page = Paginator(range(results.total), PAGE).get_page(number)
-            if page.number < number:
-                results = search(
-                    wanted, viewer, query, PAGE, sort, ascending, Position((page.number - 1) * PAGE)
-                )
+        results = search(wanted, viewer, query, _rows_of(number), sort, ascending, counts=True)
+        page = Paginator(range(results.total), PAGE).get_page(number)
+        if page.number < number:
+            results = search(wanted, viewer, query, _rows_of(page.number), sort, ascending)
         rows = [(run, results.hits[run.id]) for run in open_runs(list(results.hits), viewer)]
         context |= {
-            "starred": "" if results.is_widened else _starred(typed),
             "query": query,
-            "results": results,
-            "is_continued": position != Position(),
+            "page": page,
+            "may_be_more": not results.is_counted,
             "unindexed": count_unindexed(wanted, viewer),
             "phrase": f'"{typed.strip()}"' if query.together and '"' not in typed else "",
         }
@@ -54,10 +47,8 @@ def runs(request: HttpRequest) -> HttpResponse:
     return render(request, "runs/list.html", context)
 
 
-def _starred(typed: str) -> str:
-    """Write a query so that it also looks inside words. Gives "" if it has a phrase, or no word."""
-    starred = _WORD_STARTS.sub("*", typed)
-    return "" if '"' in typed or starred == typed else starred
+def _rows_of(page: int) -> range:
+    return range((page - 1) * PAGE, page * PAGE)
 
 
 def _number(request: HttpRequest, name: str) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from django.db import connection
 
 from ingest import models, trace
+from ingest.models.runs import STEPS_PER_PACK
 from ingest.search.entries import HEADING, Entry, entry_of_heading, entry_of_steps
 from ingest.search.texts import CALL_FIELDS, Heading, heading_of
 from ingest.store.database import batches, execute, insert, unpack, writing
@@ -27,8 +28,9 @@ def add(run: int, entries: Sequence[Entry]) -> None:
         for number, terms in zip(range(1 << ROW_BITS), _in_rows(entry.terms), strict=False)
     ]
     insert(models.SearchEntry, ("id", "run_id", "waiting", "terms"), rows)
-    filters = [(entry_id(run, entry.block), run, entry.pairs) for entry in entries]
-    insert(models.PairFilter, ("id", "run_id", "pairs"), filters)
+    for model, column in ((models.PairFilter, "pairs"), (models.GramFilter, "grams")):
+        filters = [(entry_id(run, entry.block), run, getattr(entry, column)) for entry in entries]
+        insert(model, ("id", "run_id", column), filters)
     if execute("SELECT count(*) FROM ingest_searchentry WHERE waiting")[0][0] > _MOST_WAITING:
         execute("UPDATE ingest_searchentry SET waiting = FALSE WHERE waiting")
 
@@ -36,7 +38,7 @@ def add(run: int, entries: Sequence[Entry]) -> None:
 def remove(run: int, first_block: int = HEADING, last_block: int | None = None) -> None:
     """Remove a run's entries, or those from one block to another. Call it while `writing`."""
     end = entry_id(run + 1, HEADING) if last_block is None else entry_id(run, last_block + 1)
-    for table in ("ingest_searchentry", "ingest_pairfilter"):
+    for table in ("ingest_searchentry", "ingest_pairfilter", "ingest_gramfilter"):
         execute(f"DELETE FROM {table} WHERE id BETWEEN %s AND %s", entry_id(run, first_block), end - 1)
 
 
@@ -62,8 +64,18 @@ def lacking(row: models.Run) -> list[Entry]:
     made = [entry_of_heading(stored_heading(row))]
     for batch in batches(numbers, _PACKS_AT_ONCE):
         packs = row.packs.filter(number__in=batch).order_by("number").values_list("number", "data")
-        made += [entry_of_steps(number, unpack(data, list[trace.Step])) for number, data in packs]
+        for number, data in packs:
+            steps = unpack(data, list[trace.Step])
+            made.append(entry_of_steps(number, steps, stored_targets(row.id, number, len(steps)).values()))
     return made
+
+
+def stored_targets(run: int, block: int, count: int) -> dict[int, str]:
+    """Give the targets of a block's first steps, by their numbers and in order."""
+    first = block * STEPS_PER_PACK
+    sql = "SELECT number, target FROM ingest_step WHERE run_id = %s AND number BETWEEN %s AND %s"
+    stored = execute(sql, run, first, first + count - 1)
+    return dict.fromkeys(range(first, first + count), "") | dict(stored)
 
 
 def stored_heading(row: models.Run) -> Heading:

@@ -1,4 +1,4 @@
-"""Ask the search index which blocks have a word, or may have some words in a row.
+"""Ask the search index which blocks have a word, and which pass their filters.
 
 Blocks are given as a sorted array of the ids of their entries.
 """
@@ -12,45 +12,54 @@ from typing import NamedTuple
 import numpy as np
 from django.db import connection, transaction
 
+from ingest.search.filters import Probes
 from ingest.search.terms import LEVELS, level_mark, stem_of
-from ingest.search.words import Numbers, distinct, probes_of
-from ingest.store.database import among, execute
-from ingest.store.search.ids import ROW_BITS, block_of, run_of
+from ingest.search.words import Numbers, among, distinct
+from ingest.store.database import execute
+from ingest.store.search.ids import BLOCK_BITS, ROW_BITS, run_of
 
-_MOST_PROBES = 40  # ten pairs, which leave nothing to chance
 _BYTES_WITH_BIT = [bytes(byte for byte in range(256) if byte >> bit & 1) for bit in range(8)]
 
 
 class _Dialect(NamedTuple):
     """One database's SQL. A query gives its ids as one text, which is much faster than a row for each."""
 
-    every: str
-    among: str  # takes a JSON array of ids
-    has_bit: str  # a `byte` of the filter has the bit of a `mask`, or is among those `having` it
+    every: str  # the rows of a `table` of filters
+    of_blocks: str  # those for a JSON array of ids
+    of_runs: str
+    has_bit: (
+        str  # a `byte` of the filter in a `column` has the bit of a `mask`, or is among those `having` it
+    )
     with_term: str
     with_start: str  # takes the start of a term
 
 
+_TABLES = {"pairs": "ingest_pairfilter", "grams": "ingest_gramfilter"}  # by their filter's column
+_MANY_RUNS = 8000  # for more, it is quicker to go through all filters than to look theirs up
+_RUN_SHIFT = BLOCK_BITS + ROW_BITS
+_JOINED = "SELECT group_concat(entry.id) FROM json_each(%s) wanted CROSS JOIN {table} entry WHERE "
+_LISTED = "SELECT string_agg(id::text, ',') FROM {table} WHERE "
+_IN_LIST = " = ANY(translate(%s, '[]', '{{}}')::bigint[])"
 _MATCHING = (
     "SELECT string_agg(id::text, ',') FROM ingest_searchentry WHERE NOT waiting "
     "AND array_to_tsvector(string_to_array(rtrim(terms), ' ')) @@ (quote_literal(%s::text) || '{}')::tsquery"
 )
 _DIALECTS = {
     "sqlite": _Dialect(
-        every="SELECT group_concat(id) FROM ingest_pairfilter",
-        among="SELECT group_concat(entry.id) FROM json_each(%s) wanted "
-        "CROSS JOIN ingest_pairfilter entry WHERE entry.id = wanted.value",
-        has_bit=" AND instr(x'{having}', substr(pairs, {byte} %% length(pairs) + 1, 1))",
+        every="SELECT group_concat(id) FROM {table} WHERE TRUE",
+        of_blocks=f"{_JOINED}entry.id = value",
+        of_runs=f"{_JOINED}entry.id >= value << {_RUN_SHIFT} AND entry.id < (value + 1) << {_RUN_SHIFT}",
+        has_bit=" AND instr(x'{having}', substr({column}, {byte} %% length({column}) + 1, 1))",
         with_term="SELECT group_concat(rowid) FROM ingest_searchindex(json_quote(%s))",
         # A prefix query would sort its rows, and take twice as long. No character of a term is above 255.
         with_start="SELECT group_concat(doc) FROM (SELECT %s AS stem) "
         "CROSS JOIN ingest_searchterm WHERE term BETWEEN stem AND stem || char(256)",
     ),
     "postgresql": _Dialect(
-        every="SELECT string_agg(id::text, ',') FROM ingest_pairfilter",
-        among="SELECT string_agg(id::text, ',') FROM ingest_pairfilter "
-        "WHERE id = ANY(translate(%s, '[]', '{}')::bigint[])",
-        has_bit=" AND get_byte(pairs, {byte} %% length(pairs)) & {mask} > 0",
+        every=f"{_LISTED}TRUE",
+        of_blocks=f"{_LISTED}id{_IN_LIST}",
+        of_runs=f"{_LISTED}run_id{_IN_LIST}",
+        has_bit=" AND get_byte({column}, {byte} %% length({column})) & {mask} > 0",
         with_term=_MATCHING.format(""),
         with_start=_MATCHING.format(":*"),
     ),
@@ -66,7 +75,6 @@ class Index:
         self._waiting = [(entry, f" {terms}") for entry, terms in waiting]
         self._waiting_with = cache(self._read_waiting)
         self.by_level = cache(self._by_level)
-        self.every_block = cache(lambda: _blocks(_ids(_dialect().every)))
 
     def with_word(self, word: bytes, whole: bool) -> Numbers:
         """Find the blocks that have this word or, unless it must be `whole`, one that begins with it."""
@@ -90,25 +98,40 @@ class Index:
         return [(entry, rest) for entry, terms in self._waiting for rest in pattern.findall(terms)]
 
 
-def with_pairs(blocks: Numbers, words: Sequence[bytes]) -> Numbers:
-    """Keep the blocks in which these words may follow each other."""
-    if len(words) < 2 or not len(blocks):
-        return blocks
-    places = [divmod(probe, 8) for probe in probes_of(words)[:_MOST_PROBES]]
+def terms_of(runs: Sequence[int]) -> list[str]:
+    """Give the terms of each run's heading and first block, with a space before each."""
+    sql = "SELECT terms FROM ingest_searchentry WHERE run_id = %s ORDER BY id LIMIT 2"
+    return [" " + "".join(terms for (terms,) in execute(sql, run)) for run in runs]
+
+
+def blocks_passing(probes: Probes, blocks: Numbers) -> Numbers:
+    """Keep the blocks whose filters have these bits."""
+    for column, bits in probes._asdict().items():
+        if bits and len(blocks):
+            blocks = _passing(column, bits, _dialect().of_blocks, json.dumps(blocks.tolist()))
+    return blocks
+
+
+def passing_in_runs(probes: Probes, runs: Numbers) -> Numbers:
+    """Find the blocks of these runs, which are sorted, whose filters have these bits."""
+    if not len(runs):
+        return runs
+    column = "pairs" if probes.pairs else "grams"
+    bits = getattr(probes, column)
+    if len(runs) > _MANY_RUNS:
+        blocks = _passing(column, bits, _dialect().every)
+        blocks = blocks[among(run_of(blocks), runs)]
+    else:
+        blocks = _passing(column, bits, _dialect().of_runs, json.dumps(runs.tolist()))
+    return blocks_passing(probes._replace(**{column: []}), blocks)
+
+
+def _passing(column: str, bits: Sequence[int], sql: str, *parameters: str) -> Numbers:
     has_bits = (
-        _dialect().has_bit.format(byte=byte, mask=1 << bit, having=_BYTES_WITH_BIT[bit].hex())
-        for byte, bit in places
+        _dialect().has_bit.format(column=column, byte=byte, mask=1 << bit, having=_BYTES_WITH_BIT[bit].hex())
+        for byte, bit in (divmod(each, 8) for each in bits)
     )
-    return _blocks(_ids(_dialect().among + "".join(has_bits), json.dumps(blocks.tolist())))
-
-
-def terms_of(runs: Sequence[int]) -> dict[int, dict[int, str]]:
-    """Read the terms of each block of these runs."""
-    terms: dict[int, dict[int, str]] = {run: {} for run in runs}
-    for entry, row in execute(f"SELECT id, terms FROM ingest_searchentry WHERE {among('run_id', runs)}"):
-        blocks = terms[run_of(entry)]
-        blocks[block_of(entry)] = blocks.get(block_of(entry), "") + row
-    return terms
+    return _blocks(_ids(sql.format(table=_TABLES[column]) + "".join(has_bits), *parameters))
 
 
 def _dialect() -> _Dialect:

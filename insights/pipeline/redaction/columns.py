@@ -15,6 +15,7 @@ from django.db.models import QuerySet
 from ingest.models import (
     Assembly,
     DownloadedList,
+    GramFilter,
     ImportedFile,
     PairFilter,
     Piece,
@@ -33,7 +34,7 @@ Hide = Callable[[str], str]
 
 # Nothing in them is from a trace, but for an upload, which is redacted as it is read and then deleted.
 _LEFT_ALONE = {Chunk, DownloadedList, Invitation, PasswordTries, Price, Token}
-_WITH_OWN_CODE = {PairFilter, Piece, SearchEntry, StepPack}
+_WITH_OWN_CODE = {GramFilter, PairFilter, Piece, SearchEntry, StepPack}
 _TEXT = (models.CharField, models.TextField, models.JSONField, models.BinaryField)
 _STRING = re.compile(rb'"(?>[^"\\]++|\\.)*+"')
 _ROWS_AT_ONCE = 200

@@ -4,11 +4,12 @@ from collections import Counter
 
 import pytest
 
-from ingest.search import words
+from ingest.search import filters
 from ingest.search.folding import WORD, fold
+from ingest.search.needles import Needle
 from ingest.search.passages import Passage
 from ingest.search.query import MOST_NEEDLES, parse
-from ingest.search.terms import AFTER_LETTER, CAMEL_PART, LEVELS, as_flag, stem_of, symbols_in
+from ingest.search.terms import LEVELS, stem_of
 
 BITS = [
     "a",
@@ -33,38 +34,41 @@ def any_text(chance, length):
     return "".join(chance.choices(BITS, k=length))
 
 
-def plain_terms(folded):
-    """What the arrays should come to."""
-    whole = re.findall(rb"[%b]+" % WORD, folded)
-    starts = re.finditer(rb"(?<=[%b])(?=(?:%b|%b)([%b]+))" % (WORD, CAMEL_PART, AFTER_LETTER, WORD), folded)
-    parts = [each[1] for each in starts]
-    flags = re.findall(rb"--([%b]+)" % WORD, folded.lower())
-    return {
-        f"{stem}_{sum(count >= each for each in LEVELS) - 1}"
-        for found in (whole, parts)
-        for stem, count in Counter(stem_of(word.lower()) for word in found).items()
-    } | {f"{stem_of(word)}_0" for word in (*symbols_in(folded), *map(as_flag, flags))}
+def passes(made, probes):
+    """Tell whether the filters that were made of a text have these bits."""
+    return all(
+        bits[probe // 8 % len(bits)] >> probe % 8 & 1
+        for bits, each in zip(made[1:], probes, strict=True)
+        for probe in each
+    )
 
 
 @pytest.mark.parametrize("length", [0, 1, 2, 30, 3000])
-def test_the_terms_are_the_distinct_words_and_parts_with_their_levels(length):
+def test_the_terms_are_the_distinct_words_with_their_levels(length):
     for seed in range(5):
         folded = fold(any_text(random.Random(seed), length))
-        terms, _ = words.terms_and_pairs(folded)
-        assert {*terms.split(" ")} - {""} == plain_terms(folded)
+        counts = Counter(map(stem_of, re.findall(rb"[%b]+" % WORD, folded.lower())))
+        expected = [f"{stem}_{sum(count >= each for each in LEVELS) - 1}" for stem, count in counts.items()]
+        assert sorted(filters.terms_and_filters(folded)[0].split(" ")[:-1]) == sorted(expected)
 
 
-@pytest.mark.parametrize("at_once", [20, 1 << 20])
-def test_the_filter_has_each_pair_and_few_others(monkeypatch, at_once):
-    monkeypatch.setattr(words, "_BYTES_AT_ONCE", at_once)
-    said = [b"%03d" % number for number in random.Random(1).sample(range(1000), 300)]
-    _, pairs = words.terms_and_pairs(b" ".join(said))
+@pytest.mark.parametrize("at_once", [7, 1 << 20])
+def test_the_filters_let_through_any_piece_of_their_text(monkeypatch, at_once):
+    monkeypatch.setattr(filters, "_BYTES_AT_ONCE", at_once)
+    chance = random.Random(2)
+    for _ in range(12):
+        text = any_text(chance, 40)
+        made = filters.terms_and_filters(fold(text))
+        for start in chance.sample(range(len(text)), 30):
+            piece = Needle(text[start : start + chance.randrange(1, 12)], quoted=True)
+            assert passes(made, filters.probes_anywhere(piece.folded)), (text, piece.typed)
 
-    def passes(*row):
-        return all(pairs[probe // 8 % len(pairs)] >> probe % 8 & 1 for probe in words.probes_of(row))
 
-    assert passes(*said)
-    assert sum(map(passes, said, said[2:])) < 15
+def test_the_filters_let_through_little_else():
+    said = [b"%04d" % number for number in random.Random(1).sample(range(10_000), 600)]
+    made = filters.terms_and_filters(b" ".join(said[:300]))
+    apart = [b"%b %b" % each for each in zip(said[:298], said[2:300], strict=True)]
+    assert sum(passes(made, filters.probes_anywhere(each)) for each in [*apart, *said[300:]]) < 15
 
 
 def pieces(text, typed):
@@ -77,7 +81,8 @@ def pieces(text, typed):
         ("Die Straße → Cafe\u0301 Zürich", "strasse cafe", ["Die ", "Straße", " → ", "Café", " Zürich"]),
         ("\x1b[31merror\x1b[0m: no", "error", ["", "error", ": no"]),
         ("設定ファイルを読む", "ファイル", ["設定", "ファイル", "を読む"]),
-        ("reconfigure parseConfig", "config", ["reconfigure parse", "Config", ""]),
+        ("reconfigure the config", "config", ["reconfigure the ", "config", ""]),
+        ("parseConfig", "config", ["parse", "Config", ""]),
         ("command\0git push\0done", "push", ["git ", "push", ""]),
         ("é" * 500 + " it " + "é" * 500, "it", ["…" + "é" * 39 + " ", "it", " " + "é" * 79 + "…"]),
         ("make\0no rule", "rule make", ["", "make", " no ", "rule", ""]),

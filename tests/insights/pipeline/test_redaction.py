@@ -154,6 +154,7 @@ def test_every_text_column_of_every_model_is_redacted(tmp_path, monkeypatch):
             elif isinstance(field, models.BinaryField) and model.__name__ not in (
                 "StepPack",
                 "Piece",
+                "GramFilter",
                 "PairFilter",
             ):
                 values[field.name] = pack([SECRET])

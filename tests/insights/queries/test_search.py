@@ -10,9 +10,9 @@ from ingest import store
 from ingest.models import Run, SearchEntry, UnindexedRun
 from ingest.search.passages import Passage
 from ingest.search.query import parse
-from ingest.search.texts import text_of
+from ingest.search.texts import heading_of, text_of
 from ingest.store.database import empty_journal, execute
-from ingest.store.search import candidates, entries
+from ingest.store.search import candidates, entries, lookup
 from insights import pipeline
 from insights.accounts.access import LOCAL
 from insights.models import StoredLayout
@@ -41,7 +41,7 @@ def save(*builders, person=None):
 
 
 def found(typed, **options):
-    hits = searching.search(Filter(), LOCAL, parse(typed), 1000, **options).hits
+    hits = searching.search(Filter(), LOCAL, parse(typed), range(1000), **options).hits
     names = dict(Run.objects.values_list("id", "source_id"))
     return [names[run] for run in hits]
 
@@ -70,9 +70,10 @@ FOUND = """
     | 数据库 | 数 | 连接 | ファイル | ไฟล์ | 데이터 | 베이스 | ошибка | СОЕДИН | abc | zebra gladly nightly
     | zebra* | "zebra | “very soon” | "Nightly job"
     | 1.22.3 | upgraded | (zebra) | ebra | ze | *ebra | ightly ladl | ommit --no-verify | hop/src/a | шибк
+    | "zebr" | "ebra" | e8f9012 | "it --no-ver" | "Read src/a/b.py" | read src/a/b.py
 """
 NOT_FOUND = """
-    "soon very" | "ending gladly" | "zebr" | "ebra" | zebra giraffe | --verify | a.py
+    "soon very" | "ending gladly" | zebra giraffe | --verify | a.py
     | 127.0.0.2 | 31merror | 4be1c07d9e2f4a6b8c0d1e2f3a4b5c6d7e8f9013 | parse_config | 库数
     | ハイル | ❌ | %% | "zebra more" | ebra giraffe
 """
@@ -91,7 +92,12 @@ def test_the_index_gives_the_runs_that_reading_them_all_would(monkeypatch):
     chance = random.Random(5)
     builders = [RunBuilder(f"{n}").reply(any_text(chance, 25)).reply(any_text(chance, 25)) for n in range(9)]
     save(*builders)
-    texts = {each.run.source_id: [Passage(0, "", text_of(s)) for s in each.run.steps] for each in builders}
+    texts = {
+        run.source_id: [
+            Passage(0, "", text) for text in (*map(text_of, run.steps), *dict(heading_of(run, [])).values())
+        ]
+        for run in (each.run for each in builders)
+    }
     names = dict(Run.objects.values_list("id", "source_id"))
 
     def having(query):
@@ -102,52 +108,52 @@ def test_the_index_gives_the_runs_that_reading_them_all_would(monkeypatch):
         }
 
     with_results = 0
-    for _ in range(150):
-        typed = chance.choice(["{}", '"{}"']).format(any_text(chance, chance.randrange(1, 4)))
-        query = parse(typed)
-        if query.needles and all(each.terms for each in query.needles):  # a mark is also in each run's folder
-            results = searching.search(Filter(), LOCAL, query, 1000)
-            if not results.is_widened:
-                assert {names[run] for run in results.hits} == having(query), typed
-                with_results += bool(results.hits)
-            else:
-                assert not having(query), typed
+    for _ in range(120):
+        text = any_text(chance, chance.randrange(1, 4))
+        query = parse(chance.choice(["{}", '"{}"']).format(text[chance.randrange(3) :]))
+        if query.needles:
+            results = searching.search(Filter(), LOCAL, query, range(1000))
+            assert {names[run] for run in results.hits} == having(query), text
+            with_results += bool(results.hits)
     assert with_results > 30
 
 
-def test_the_inside_of_a_word_is_found_when_asked_for_or_when_nothing_else_is(client, none_waiting):
-    save(RunBuilder("ruby").bash("bundle exec rspec", "see tsconfig.json"))
-    assert found("spec") == found("config.json exec") == ["ruby"]
-    assert "looks inside words" in client.get("/runs/", {"q": "spec"}).text
+def test_the_inside_of_a_word_is_found_after_whole_words(client, none_waiting):
+    save(RunBuilder("ruby", at=START + 99).bash("bundle exec rspec", "see tsconfig.json, data.py"))
     [run] = client.get("/api/v1/runs/", {"q": "spec"}).json()["results"]
     assert (run["hit"]["text"], run["hit"]["marks"]) == ("bundle exec rspec", [[13, 17]])
 
-    save(RunBuilder("plain", at=START + 99).reply("the spec"))
-    assert (found("spec"), found("*spec")) == (["plain"], ["plain", "ruby"])
-    assert "q=%2Aspec" in client.get("/runs/", {"q": "spec"}).text
+    save(RunBuilder("plain").reply("inspect data.py").reply("the spec of config.json and a.py"))
+    assert found("spec") == found("config.json") == found("a.py") == ["plain", "ruby"]
+    assert found("spec", order="date") == ["ruby", "plain"]
+    for typed in ("spec", "a.py"):
+        assert client.get("/api/v1/runs/", {"q": typed}).json()["results"][0]["hit"]["step"] == 1
 
 
-def test_a_symbol_or_a_flag_is_found_without_reading_runs_that_lack_it(monkeypatch, none_waiting):
-    monkeypatch.setattr(searching, "_MOST_IN_VAIN", 0)
-    save(
-        RunBuilder("first", at=START + 99).reply("force → force"), RunBuilder("it").bash("rm --force", "👌🏽")
-    )
-    assert found("👌🏽") == found("--force") == found("--forc") == ["it"]
+def test_a_symbol_a_flag_or_marks_are_found_without_reading_runs_that_lack_them(none_waiting):
+    save(RunBuilder("other").reply("force → force = >"), RunBuilder("it").bash("rm --force", "👌🏽 =>"))
+    runs = list(Run.objects.values_list("id", flat=True))
+    for typed in ("👌🏽", "--force", "--forc", "=>"):
+        assert found(typed) == ["it"]
+        assert sum(map(len, candidates.Candidates(parse(typed), runs).narrow(runs))) == 1
 
 
 def test_a_pasted_line_leads_to_the_step_that_has_all_of_it():
     line = '183→\t\treturn fmt.Errorf("no home: %w", err) // 1'
     save(RunBuilder().reply(" ".join(reversed(line.split()))).reply("no home: %w").reply(line))
-    [hit] = searching.search(Filter(), LOCAL, parse(line), 9).hits.values()
+    [hit] = searching.search(Filter(), LOCAL, parse(line), range(9)).hits.values()
     assert (hit.step, hit.pieces) == (2, ["", " ".join(line.split()), ""])
 
 
-def test_a_phrase_that_most_blocks_may_have_is_left_to_the_text(monkeypatch):
-    monkeypatch.setattr(candidates, "_MANY_BLOCKS", 2)
-    monkeypatch.setattr(candidates, "_SAMPLE", 2)
-    monkeypatch.setattr(candidates, "_MOST", 0.4)
-    save(*(RunBuilder(f"{n}", at=START - n).reply("red fox" if n else "fox red") for n in range(5)))
-    assert (found('"red fox"'), found('"fox red"')) == (["1", "2", "3", "4"], ["0"])
+def test_the_shortcuts_for_many_runs_change_no_result(monkeypatch):
+    monkeypatch.setattr(candidates, "_FIRST_RUNS", (1, 2))
+    monkeypatch.setattr(candidates, "_MANY_RUNS", 2)
+    monkeypatch.setattr(candidates, "_FEW_RUNS", 2)
+    monkeypatch.setattr(lookup, "_MANY_RUNS", 1)
+    texts = ["red fox ran", "red fox ran", "fox red", "red fox rang", "fired foxes", "a red fox"]
+    save(*(RunBuilder(f"{n}", at=START - n).reply(f"first second third {t}") for n, t in enumerate(texts)))
+    assert (found('"red fox"'), found('"fox red"')) == (["0", "1", "3", "5", "4"], ["2"])
+    assert found("ran third second first") == ["0", "1", "3"]
 
 
 @pytest.mark.parametrize("route", ["/runs/", "/api/v1/runs/"])
@@ -195,28 +201,50 @@ def test_the_best_match_comes_first_unless_another_order_is_chosen(client):
     }
 
 
-def test_a_search_that_stops_early_says_so_and_goes_on_with_nothing_lost(client, monkeypatch):
-    monkeypatch.setattr(searching, "_MOST_IN_VAIN", 0)
-    save(*(RunBuilder(f"{n}", at=START - n).reply("a.b" if n in (2, 3, 4, 6) else "a b") for n in range(8)))
-    for query in ("q=a.b&limit=2", "q=a.b&offset=1"):
-        names, address = [], f"/api/v1/runs/?{query}"
-        while address:
-            answer = client.get(address).json()
-            names, address = names + [run["source_id"] for run in answer["results"]], answer["next"]
-        assert names == ["2", "3", "4", "6"]["offset" in query :]
-    page = client.get("/runs/", {"q": "a.b"}).text
-    assert all(each in page for each in ("No match so far", "7 more runs may match", "start=1"))
+@pytest.mark.parametrize("sort", ["relevance", "date"])
+def test_every_page_is_full_and_together_they_have_every_match(client, sort):
+    matching = ["2", "3", "4", "6", "9"]
+    texts = {f"{n}": "a.b.c" if f"{n}" in matching else "a.b.x b.c" for n in range(11)}
+    save(*(RunBuilder(name, at=START - int(name)).reply(text) for name, text in texts.items()))
+
+    def page(address):
+        answer = client.get(address).json()
+        return [run["source_id"] for run in answer["results"]], answer["next"]
+
+    first = f"/api/v1/runs/?q=a.b.c&limit=2&sort={sort}"
+    whole, _ = page(first.replace("limit=2", "limit=99"))
+    assert sorted(whole) == matching
+    following = first
+    for offset in (0, 2, 4):
+        before = following
+        names, following = page(before)
+        assert names == page(f"{first}&offset={offset}")[0] == whole[offset : offset + 2]
+    assert following is None
+    assert page(before.replace("offset=4", "offset=1"))[0] == whole[1:3]
 
 
-def test_other_peoples_runs_change_no_count(client, monkeypatch):
-    monkeypatch.setattr(searching, "_MOST_IN_VAIN", 0)
+def test_the_page_counts_the_matches_unless_that_takes_long(client, monkeypatch):
+    monkeypatch.setattr("insights.web.runs.PAGE", 2)
+    save(*(RunBuilder(f"{n}").reply("red fox") for n in range(5)))
+
+    def shown(typed, **more):
+        return " ".join(client.get("/runs/", {"q": typed, **more}).text.split())
+
+    assert "<p> 5 runs found" in shown('"red fox"')
+    monkeypatch.setattr(searching, "_MOST_READ", 0)
+    assert "<p> 5 runs found" in shown("fox")
+    assert all(each in shown('"red fox"') for each in ("At least 3 runs", "of at least 3", "page=2"))
+    assert "5–5 of 5" in shown('"red fox"', page=9)
+
+
+def test_other_peoples_runs_change_no_count(client):
     ada, bob = person("ada"), person("bob")
     save(RunBuilder("his").reply("a.b zebra"), person=bob.id)
     client.force_login(bob)
 
     def seen():
         pages = [client.get("/runs/", {"q": typed}).context for typed in ("zebra", "a.b")]
-        return [(page["results"], page["unindexed"]) for page in pages]
+        return [(page["rows"], page["page"].paginator.count, page["unindexed"]) for page in pages]
 
     alone = seen()
     save(*(RunBuilder(f"{n}", at=START + 99).reply("a b zebra zebra") for n in range(3)), person=ada.id)

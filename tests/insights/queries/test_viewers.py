@@ -53,7 +53,6 @@ PURE_FUNCTIONS = {
     "queries.form.match",
     "queries.plans.as_range",
     "queries.report.record",
-    "queries.search.terms_of",
     "queries.spend.unplaced",
     "queries.spend_places.dearest_first",
     "queries.spend_places.summed",
@@ -165,7 +164,7 @@ def plain(value):
 
 def answers(arguments, viewer):
     given = arguments | {"viewer": viewer}
-    by_type = {Project: given["run"].project, Query: parse(given["query"])}
+    by_type = {Project: given["run"].project, Query: parse(given["query"]), range: range(5)}
 
     def answer(function):
         own = given | ({"figures": ["usd"]} if function.__module__.endswith(".sums") else {})

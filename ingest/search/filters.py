@@ -1,0 +1,141 @@
+"""A block's two Bloom filters, which tell that some characters are nowhere in it without reading its text.
+
+A text that has a needle, even inside its words, has all of the needle's pairs and grams.
+
+- A *pair* is the end of a word with the start of the next, whatever lies between them.
+- A *gram* is two to four bytes in a row, without a space: in a word, or with a mark as the second.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ingest.search.terms import TERM_BYTES
+from ingest.search.words import (
+    BLANKED,
+    FIRST_BYTES,
+    MIXER,
+    Numbers,
+    Words,
+    distinct,
+    windows,
+    without_repeats,
+)
+
+_GRAM_BYTES, _SIDE_BYTES = 4, 3
+# The bytes that a pair has of each word. The lesser ones serve a needle that begins or ends with few.
+_SIDES = ((_SIDE_BYTES, _SIDE_BYTES), (2, 1), (1, 2))
+_LAST_BYTES = FIRST_BYTES[_SIDE_BYTES] ^ FIRST_BYTES[_SIDE_BYTES::-1]  # masks for a word's end, by its length
+# A filter then lets through one in 85 of the pairs that its text lacks, and one in 25 of the grams.
+# Most needles have many grams, and a phrase of two words may have only one pair that tells.
+_BITS_PER_PAIR, _BITS_PER_GRAM = 10, 7
+_SPARE_BITS = 1024  # make that far rarer for a small text, such as a heading, at little cost
+_PROBES = np.array([[0x85EBCA6B], [0xC2B2AE35], [0x27D4EB2F]], np.uint32)  # any large odd numbers
+_KEYS_ASKED = 10  # of a long needle's pairs or grams. More would rule out little more
+_BYTES_AT_ONCE = 1 << 20  # the arrays take some twenty times as much
+_CASE_BITS = np.uint32(0x20202020)  # setting them is the quickest way to lower case
+_SPACE, _NEWLINE = b" \n"
+
+
+class Probes(NamedTuple):
+    """Some bits, modulo its size, that each filter must have."""
+
+    pairs: list[int]
+    grams: list[int]
+
+
+def terms_and_filters(folded: bytes) -> tuple[str, bytes, bytes]:
+    """Give a text's terms, with a space after each, and the filters of its pairs and of its grams."""
+    terms: list[bytes] = []
+    pairs: list[Numbers] = []
+    grams: list[Numbers] = []
+    for words in map(Words, _pieces(folded)):
+        terms.append(words.terms())
+        widest = distinct(_pairs(words))
+        pairs += (widest & _mask(*sides) for sides in _SIDES)
+        grams += _grams(words, terms[-1])
+    return (
+        b"".join(terms).decode("latin-1"),
+        _filter_of(distinct(_hashed(pairs)), _BITS_PER_PAIR),
+        _filter_of(_hashed(grams), _BITS_PER_GRAM),
+    )
+
+
+def probes_anywhere(needle: bytes) -> Probes:
+    """Give the bits that are set for a text that has this folded needle."""
+    words = Words(needle)
+    pairs = _pairs(words)
+    # The first and the last word may be longer in the text, so a pair takes no more than they have.
+    before, after = np.full((2, len(pairs)), _SIDE_BYTES)
+    before[:1], after[-1:] = words.lengths[:1], words.lengths[-1:]
+    known = [pairs[(before >= end) & (after >= start)] & _mask(end, start) for end, start in _SIDES]
+    return Probes(_probes(known), _probes([*_grams(words, words.terms())]))
+
+
+def probes_as_words(needle: bytes) -> Probes:
+    """Give the bits that are set for a text in which the words of this needle follow each other."""
+    return Probes(_probes([_pairs(Words(needle))]), [])
+
+
+def _pieces(folded: bytes) -> Iterator[bytes]:
+    """Cut a giant text between words. Each piece begins with enough of the one before to lose no key."""
+    start = stop = 0
+    blanked = folded.translate(BLANKED) if len(folded) > _BYTES_AT_ONCE else b""
+    while (stop := blanked.find(b" ", stop + _BYTES_AT_ONCE)) > 0:
+        yield folded[start:stop]
+        start += blanked[start : stop - _GRAM_BYTES].rstrip().rfind(b" ") + 1
+    yield folded[start:]
+
+
+def _grams(words: Words, terms: bytes) -> Iterator[Numbers]:
+    """Give the distinct grams of each length, from the longest. Their first byte is the highest.
+
+    Those in words are read from the terms, which are a tenth as long as the text, and from what they cut off.
+    """
+    long = np.flatnonzero(words.lengths > TERM_BYTES)
+    cuts = words.starts[long] + TERM_BYTES - _GRAM_BYTES
+    rests = {words.text[cut:end] for cut, end in zip(cuts.tolist(), words.ends[long].tolist(), strict=True)}
+    in_words = b" ".join((terms.replace(b"_", b" "), *rests, b" " * _GRAM_BYTES))
+    text = np.frombuffer(words.text, np.uint8)
+    is_ink = (text != _SPACE) & (text != _NEWLINE)
+    before_marks = np.flatnonzero(is_ink[:-1] & is_ink[1:] & ~words.in_word[1:])
+    with_marks = windows(words.text, ">u4")[before_marks]
+    grams = np.concatenate((windows(in_words, ">u4"), with_marks), dtype=np.uint32)
+    grams |= _CASE_BITS
+    grams.sort()
+    for _ in range(_GRAM_BYTES - 1):
+        grams = without_repeats(grams)
+        yield grams[(grams.view(np.uint8) == _SPACE).view(np.uint32) == 0]
+        grams >>= 8
+
+
+def _pairs(words: Words) -> Numbers:
+    """Give the end of each word and the start of the next, as one number. Zeros pad a short word."""
+    ends = words.eights[words.ends[:-1] - _SIDE_BYTES] & _LAST_BYTES.take(words.lengths[:-1], mode="clip")
+    pairs: Numbers = ends | (words.heads[1:] & FIRST_BYTES[_SIDE_BYTES]) << 8 * _SIDE_BYTES
+    return pairs
+
+
+def _mask(end: int, start: int) -> np.uint64:
+    """Give the bits of a pair that hold so many bytes of the one word's end and of the other's start."""
+    return np.uint64(((1 << 8 * (end + start)) - 1) << 8 * (_SIDE_BYTES - end))
+
+
+def _hashed(keys: list[Numbers]) -> Numbers:
+    hashes: Numbers = np.concatenate(keys, dtype=np.uint64) * MIXER >> 32
+    return hashes.astype(np.uint32)
+
+
+def _probes(keys: list[Numbers]) -> list[int]:
+    probes: list[int] = (_hashed(keys)[:_KEYS_ASKED] * _PROBES).T.ravel().tolist()
+    return probes
+
+
+def _filter_of(keys: Numbers, bits_per_key: int) -> bytes:
+    size = len(keys) * bits_per_key // 8 * 8 + _SPARE_BITS
+    probes = (keys * _PROBES).ravel()
+    probes -= probes // size * size  # NumPy's `%` takes several times as long
+    bits = np.zeros(size, bool)
+    bits[probes.astype(np.intp)] = True
+    return np.packbits(bits, bitorder="little").tobytes()

@@ -1,0 +1,97 @@
+"""A word or a phrase of a query, and how it is found: in a folded text, and roughly in stored JSON."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cached_property
+
+from ingest.search.folding import WORD, beyond_ascii, fold, folds_into, is_symbol
+from ingest.search.terms import SHORTEST_START, TERM_BYTES
+
+_WORDS = re.compile(rb"[%b]+" % WORD)
+# A space in a phrase stands for line breaks and marks too. The bound keeps a rule of dashes from being slow.
+_GAP = rb"[^%b\0]{1,100}?" % WORD
+_GAP_IN_JSON = rb"(?:[^0-9a-z\\]|\\[^u]|\\u00..){1,400}?"  # where a mark may take several bytes
+_ESCAPE_IN_JSON = re.compile(rb"\\u001b")
+
+
+class Needle:
+    """Characters that a run must have, anywhere.
+
+    A *good* match begins where a word does. If the needle was quoted or its last word is short, it also ends
+    where one does. Those are the matches that the index knows of, and they are preferred.
+    """
+
+    def __init__(self, typed: str, quoted: bool) -> None:
+        self.typed = typed
+        self.folded = b" ".join(fold(typed).lower().split())
+        self.words: list[bytes] = _WORDS.findall(self.folded)
+        self._begins_in_word = bool(_WORDS.match(self.folded))
+        ends_in_word = bool(_WORDS.match(self.folded[-1:]))
+        self._ends_word = ends_in_word and (quoted or len(self.words[-1]) < SHORTEST_START)
+        is_open = ends_in_word and not self._ends_word
+        # Each word of a good match, and whether it is whole.
+        self.terms = {(word, not is_open or n < len(self.words)) for n, word in enumerate(self.words, 1)}
+        # Whether a block that has those terms has the needle.
+        self.is_term = self.words == [self.folded.strip(b"\x01")] and len(self.words[0]) < TERM_BYTES
+
+    def spans(self, lower: bytes) -> Iterator[tuple[int, int]]:
+        """Find its good matches in a folded text in lower case or, if there are none, the others."""
+        if first := self._any.search(lower):
+            good = self._good.search(lower, first.start())
+            pattern, start = (self._good, good.start()) if good else (self._any, first.start())
+            yield from (match.span() for match in pattern.finditer(lower, start))
+
+    @cached_property
+    def _any(self) -> re.Pattern[bytes]:
+        return re.compile(_in_a_row(self.folded.split(), _GAP))
+
+    @cached_property
+    def _good(self) -> re.Pattern[bytes]:
+        return self._as_words(self.folded.split(), _GAP, rb"(?<![%b]%%b)" % WORD)
+
+    # These are for JSON with its ASCII in lower case. They only choose the steps that are worth decoding.
+
+    @cached_property
+    def good_in_json(self) -> re.Pattern[bytes]:
+        return self._as_words(_as_json(self.typed), _GAP_IN_JSON, rb"(?<!(?<!\\)[0-9a-z]%b)")
+
+    @cached_property
+    def typed_in_json(self) -> re.Pattern[bytes]:
+        return re.compile(_in_a_row(_as_json(self.typed), _GAP_IN_JSON))
+
+    def disguises_in(self, lower_json: bytes) -> Iterator[re.Pattern[bytes]]:
+        """Give the signs that this JSON may have it other than as typed, such as an accent or a colour."""
+        if not self.typed.isascii():
+            yield self._folded_in_json
+        yield _ESCAPE_IN_JSON
+        for each in sorted(beyond_ascii(lower_json)):
+            if folds_into(each, self._letters):
+                yield re.compile(each.encode())
+
+    @cached_property
+    def _letters(self) -> set[str]:
+        return set(unicodedata.normalize("NFD", self.folded.decode())) - {" ", "\x01"}
+
+    @cached_property
+    def _folded_in_json(self) -> re.Pattern[bytes]:
+        typed = unicodedata.normalize("NFC", self.typed)
+        plain = "".join(each if is_symbol(each) else fold(each).decode() for each in typed)
+        return re.compile(_in_a_row(_as_json(plain), _GAP_IN_JSON))
+
+    def _as_words(self, pieces: list[bytes], gap: bytes, begins_word: bytes) -> re.Pattern[bytes]:
+        """Make the pattern of a good match. It looks back after its first piece, which `re` finds quickly."""
+        first = re.escape(pieces[0])
+        start = first + begins_word % first if self._begins_in_word else first
+        end = rb"(?![%b])" % WORD if self._ends_word else b""
+        return re.compile(start + _in_a_row([b"", *pieces[1:]], gap) + end)
+
+
+def _as_json(text: str) -> list[bytes]:
+    return [json.dumps(each, ensure_ascii=False)[1:-1].encode().lower() for each in text.split()]
+
+
+def _in_a_row(pieces: list[bytes], gap: bytes) -> bytes:
+    first, *others = map(re.escape, pieces or [b""])
+    return first + b"".join(rb"(?>%b%b)" % (gap, each) for each in others)
