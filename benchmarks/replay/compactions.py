@@ -10,10 +10,10 @@ from ingest.trace.pricing import LIST_PRICES
 from insights.replay.assumptions import ends_for, telling_compactions
 from insights.replay.bills import SETTLING_CALLS
 from insights.replay.changes import Changes
-from insights.replay.conversation import savings_by_call
 from insights.replay.history import History
 from insights.replay.list_rates import ListRates
 from insights.replay.savings import saving_of
+from tests.insights.replay.samples import savings_by_call
 
 RATES = ListRates(LIST_PRICES)
 _FULL = 100_000  # tokens. A smaller context was compacted by hand, and not at a threshold

@@ -12,8 +12,8 @@ from ingest.trace import Tokens
 from ingest.trace.pricing import LIST_PRICES
 from insights.replay.assumptions import LIFETIMES, ends_for, goes_on, lifetime_of
 from insights.replay.changes import Changes
-from insights.replay.conversation import savings_by_call
 from insights.replay.list_rates import ListRates
+from tests.insights.replay.samples import savings_by_call
 
 RATES = ListRates(LIST_PRICES)
 _MINUTES = (1, 5, 6, 60)  # at which the classes of pauses end

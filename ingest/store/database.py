@@ -102,6 +102,12 @@ def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
         return cursor.fetchall() if cursor.description else []
 
 
+def rows_of(query: models.QuerySet[Any, Any]) -> list[Any]:
+    """Read a `values_list` of plain numbers and text. The ORM itself takes twice as long for many rows."""
+    sql, parameters = query.query.get_compiler(connection.alias, elide_empty=False).as_sql()
+    return execute(sql, *parameters)
+
+
 def select(model: type[Model], condition: str, *parameters: Any) -> list[Model]:
     """Load the objects whose rows meet a condition in plain SQL, for the same reason."""
     sql = f"SELECT * FROM {model._meta.db_table} WHERE {condition}"

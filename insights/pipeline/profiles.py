@@ -10,6 +10,7 @@ from insights.pipeline.compare import request_comparisons
 from insights.pipeline.layouts import laid_out, profile_of
 from insights.pipeline.spend_rows import SpendRows
 from insights.pipeline.stage import Attempt, Stage, unread
+from insights.pipeline.stored_bills import pack_bill
 from insights.pipeline.work import COMPLETE_WORK, write_starts
 from insights.replay import bills
 from insights.timeline.timeline import Timeline
@@ -30,7 +31,7 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
         return
     laid = laid_out(row, timeline)
     priced = profile_of(row, laid.layout, timeline)
-    rows, data, bill = SpendRows(row, priced, laid.work), pack(laid), pack(_bill(row, priced))
+    rows, data, bill = SpendRows(row, priced, laid.work), pack(laid), pack_bill(_bill(row, priced))
     with writing():
         if attempt.may_write(row):
             if execute("SELECT 1 FROM insights_storedlayout WHERE run_id = %s", row.id):

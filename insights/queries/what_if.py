@@ -1,19 +1,20 @@
 """What stored runs would have cost under other settings. One form serves the page, API and command."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, NotRequired, TypedDict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NotRequired, TypedDict, TypeVar, cast
 
 from django import forms
+from django.core.cache.backends.locmem import LocMemCache
 from msgspec.structs import replace
 
-from ingest.store import load_prices
+from ingest.store import key_of, load_prices
 from ingest.trace import ModelCall, Tokens
 from ingest.trace.pricing import rates_for
 from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
 from insights.pipeline import rolled
-from insights.pipeline.histories import history_of
+from insights.pipeline.histories import PackedHistory, packed_history
 from insights.queries import visible
 from insights.queries.filters import Filter
 from insights.queries.form import MAX_TEXT
@@ -25,6 +26,8 @@ from insights.replay.savings import saving_of
 from insights.replay.wording import assumptions_of
 from insights.text.phrases import plural
 
+T = TypeVar("T")
+
 MOST_TOKENS = 100_000_000  # far above any model's context
 # The values that a curve shows for each threshold. Of two that are given, the first is the one that varies.
 _THRESHOLDS = {
@@ -33,6 +36,8 @@ _THRESHOLDS = {
 }
 _SHORT = re.compile(r"(\d{1,9}(?:\.\d{1,6})?)([km])", re.IGNORECASE)
 _GROUPED = re.compile(r"\d{1,3}(?:[,_ ]\d{3})+")
+# The latest figures and sentences of replays, which are enough for some twenty curves.
+_replayed = LocMemCache("replays", {"TIMEOUT": 3600, "OPTIONS": {"MAX_ENTRIES": 300}})
 
 
 class Point(TypedDict):
@@ -109,32 +114,42 @@ class ChangesForm(forms.Form):
 
 
 def what_if(changes: Sequence[Changes], chosen: Filter, viewer: Viewer) -> WhatIf:
-    history = history_of(visible.runs(chosen, viewer), chosen.since, chosen.until)
+    history = packed_history(visible.runs(chosen, viewer), chosen.since, chosen.until)
     [(spend, unpriced)] = sums(rolled.USAGE, (), ("cost_usd", "unpriced_calls"), chosen, viewer)
-    assumptions = assumptions_of(history, changes)
+    assumptions = _recalled(assumptions_of, history, changes)
     if unpriced:
         assumptions.append(f"Left out for want of usage or a price: {plural(unpriced, 'model call')}.")
-    answer = WhatIf(
-        spend_usd=usd(spend), saving=as_range(saving_of(history, changes)), assumptions=assumptions
-    )
+    answer = WhatIf(spend_usd=usd(spend), saving=_saving(history, changes), assumptions=assumptions)
     if varied := next((name for name in _THRESHOLDS if getattr(changes[0], name)), None):
         answer["curve"] = _curve(history, changes, varied)
     return answer
 
 
-def _curve(history: History, changes: Sequence[Changes], varied: str) -> Curve:
+def _curve(history: PackedHistory, changes: Sequence[Changes], varied: str) -> Curve:
     """Replay at other values of one threshold, up to the first that no run reaches. Other changes stay."""
     first, *others = changes
-    bills = history.bills.values()
-    sizes = (
-        (b.peak for b in bills)
-        if varied == "compact_at"
-        else (r.tokens for b in bills for r in b.results[:1])
-    )
-    largest = max(sizes, default=0)
+    largest = _recalled(_largest, history, varied)
     reached = sum(size < largest for size in _THRESHOLDS[varied])
     points = [
-        Point(tokens=size, saving=as_range(saving_of(history, [replace(first, **{varied: size}), *others])))
+        Point(tokens=size, saving=_saving(history, [replace(first, **{varied: size}), *others]))
         for size in sorted({*_THRESHOLDS[varied][: reached + 1], getattr(first, varied)})
     ]
     return Curve(change=varied, points=points)
+
+
+def _largest(history: History, threshold: str) -> int:
+    """Give the size of the largest context or result, whichever this threshold limits."""
+    bills = history.bills.values()
+    if threshold == "compact_at":
+        return max((bill.peak for bill in bills), default=0)
+    return max((result.tokens for bill in bills for result in bill.results[:1]), default=0)
+
+
+def _saving(history: PackedHistory, changes: Sequence[Changes]) -> SavingRange:
+    return as_range(_recalled(saving_of, history, changes))
+
+
+def _recalled(work_out: Callable[[History, Any], T], history: PackedHistory, asked: object) -> T:
+    """Work something out, unless this process lately did for the very same bills, prices and period."""
+    key = key_of(work_out.__name__, history.key, asked)
+    return cast("T", _replayed.get_or_set(key, lambda: work_out(history.unpacked, asked)))

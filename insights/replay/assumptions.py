@@ -5,6 +5,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import sqrt
+from operator import attrgetter
 from statistics import fmean, stdev
 
 from msgspec import Struct
@@ -144,7 +145,8 @@ def _range_of(real: Sequence[Compaction]) -> tuple[Compacting, Compacting]:
 def _misses(bills: Sequence[Bill]) -> float:
     """Give the most of a one-hour cache that is likely to be missed after five minutes or more."""
     long, short = list[float](), list[float]()
-    for bill in bills:
+    paused = (bill for bill in bills if max(map(attrgetter("pause"), bill.lines), default=0) > _SHORT_PAUSE)
+    for bill in paused:
         for pause, lost in _living_caches(bill):
             (long if pause > LIFETIMES["5m"] else short).append(lost)
     losses, factor = (long, 1) if len(long) >= FEWEST_PAUSES else (short, _LONG_TO_SHORT)

@@ -14,7 +14,7 @@ from insights.ledger.amounts import BilledCall
 from insights.ledger.caching import SAME_PROMPT
 from insights.ledger.segments import Layout, Source
 
-VERSION = 3  # raise it when the same run gives another bill
+VERSION = 4  # raise it when the same run gives another bill, or a bill is stored otherwise
 MCP = "mcp"  # stands for the tools of every MCP server
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 # For this many calls after its start or a compaction, a real run grows faster than it does later.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ingest.trace.rates import Rates
-from insights.ledger.caching import BLOCK
+from insights.ledger.caching import BLOCK, FIVE_MINUTES
 from insights.replay.assumptions import CALL_OUTPUT, LIFETIMES, Assumed, goes_on, lifetime_of
 from insights.replay.bills import Bill, Line
 from insights.replay.changes import Changes
@@ -23,14 +23,6 @@ _SMALLEST_WINDOW, _FULL = 100_000, 0.8
 class Savings(NamedTuple):
     by_call: list[float]
     are_assumed: bool  # else they are the same under any assumptions
-
-
-def savings_by_call(
-    bill: Bill, changes: Sequence[Changes], assumed: Assumed, list_rates: ListRates
-) -> list[float]:
-    """Give the dollars that these changes save at each call of a run, or none if they touch nothing."""
-    effect = effect_on(bill, changes, assumed)
-    return savings_under(bill, effect, assumed, list_rates).by_call if effect.touches(bill) else []
 
 
 def savings_under(bill: Bill, effect: Effect, assumed: Assumed, list_rates: ListRates) -> Savings:
@@ -64,7 +56,6 @@ class _Replay:
         self._assumed, self.has_assumed = assumed, False
         self.threshold, self.ttl, self.model, self.trimmed, cuts = effect
         self.cuts = dict(cuts)
-        self.changes_every_call = bool(self.ttl or self.model or self.trimmed)
         self.models = {line.model for line in bill.lines if not line.aside} if self.model else set()
 
         self.before: Line | None = None
@@ -90,10 +81,14 @@ class _Replay:
 
     def beside(self, line: Line) -> float:
         """Price a call beside the conversation. One on a model of its own, as for a title, stays on that."""
-        rates = self.list_rates.rates(line, line.context, self.model if line.model in self.models else None)
+        return self._repriced(line, line.context, self.model if line.model in self.models else None)
+
+    def _repriced(self, line: Line, context: int, model: str | None) -> float:
+        """Give what is saved at a call that sends and reads what it really did."""
+        rates = self.list_rates.rates(line, context, model) if model else line.rates
         if rates is line.rates and not self._rewrites(line):
-            return 0
-        return line.usd - self._input_cost(line, rates, line.context, line.read) - line.output * rates.output
+            return 0.0
+        return line.usd - self._input_cost(line, rates, context, line.read) - line.output * rates.output
 
     def send(self, index: int, line: Line) -> float:
         """Give what is saved at a call of the conversation."""
@@ -103,10 +98,11 @@ class _Replay:
         written_for = self.lifetime
         self.lifetime = lifetime_of(line) or written_for
 
-        differs = self.changes_every_call or self.dropped or self.cut or self.cuts_ending
-        if not (differs or index in self.cuts or line.compacted or context > self.compacts_above):
+        differs = self.trimmed or self.dropped or self.cut or self.cuts_ending or index in self.cuts
+        depends_on_ttl = self.ttl and (before is None or line.pause > FIVE_MINUTES)
+        if not (differs or depends_on_ttl or line.compacted or context > self.compacts_above):
             self.size = context
-            return 0.0
+            return self._repriced(line, context, self.model) if self.ttl or self.model else 0.0
 
         saved, cut, fetches = 0.0, 0.0, 0.0
         if line.compacted and before and self._needs_no_compaction(before):

@@ -50,7 +50,11 @@ class History:
     @cached_property
     def counted(self) -> dict[int, list[bool]]:
         """For each run, which of its calls count."""
-        return {run: list(map(self.counts, bill.lines)) for run, bill in self.bills.items()}
+        start, end = self.start, self.end
+        return {
+            run: [line.counted and start <= line.at < end for line in bill.lines]
+            for run, bill in self.bills.items()
+        }
 
     def lines(self) -> Iterator[tuple[Bill, Line]]:
         """Give the calls that count."""

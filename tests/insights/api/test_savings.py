@@ -1,6 +1,11 @@
+from unittest.mock import Mock
+
 import pytest
 
-from tests.plan_samples import long, short
+from ingest.models import Price
+from ingest.trace.rates import Rates
+from insights.replay.conversation import savings_under
+from tests.plan_samples import DAY, long, short
 from tests.stored import put
 
 
@@ -65,3 +70,25 @@ def test_the_plan_and_its_insight_state_one_saving(api):
     (change,) = api.get("/api/v1/plan/").json()["changes"]
     assert api.get(f"/api/v1/insights/{change['insight']}/").json()["saving"] == change["saving"]
     assert api.get("/api/v1/plan/?project=blog").json()["changes"] == []
+
+
+def test_a_replay_is_kept_until_its_runs_period_or_prices_change(api, monkeypatch):
+    walk = Mock(wraps=savings_under)
+    monkeypatch.setattr("insights.replay.history.savings_under", walk)
+
+    def saved(query=""):
+        return replayed(api, f"model=claude-haiku-4-5&{query}")["saving"]["low_usd"]
+
+    run = short().wait(DAY).edit("later.py")
+    put(run)
+    figures = [saved()]
+    walk.reset_mock()
+    assert (saved(), walk.call_count) == (figures[0], 0)
+
+    figures.append(saved("until=2026-03-02"))
+    put(run.edit("more.py"))
+    figures.append(saved())
+    rates = dict.fromkeys(Rates.__struct_fields__, 0)
+    Price.objects.create(model="claude-haiku-4-5", **rates)
+    figures.append(saved())
+    assert figures[1] < figures[0] < figures[2] < figures[3]

@@ -9,6 +9,8 @@ import pytest
 from ingest.trace import Tokens
 from insights.replay.bills import bill_of
 from insights.replay.changes import Changes
+from insights.replay.conversation import savings_under
+from insights.replay.effects import effect_on
 from insights.replay.history import History
 from insights.replay.savings import saving_of
 from tests.builder import MODEL
@@ -60,6 +62,12 @@ def history(*runs, **fields):
 
 def saving(*runs, **changes):
     return saving_of(history(*runs), [Changes(**changes)])
+
+
+def savings_by_call(bill, changes, assumed, list_rates):
+    """What these changes save at each call of one run, or nothing if they do not touch it."""
+    effect = effect_on(bill, changes, assumed)
+    return savings_under(bill, effect, assumed, list_rates).by_call if effect.touches(bill) else []
 
 
 def usd(micro):

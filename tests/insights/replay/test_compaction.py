@@ -3,10 +3,9 @@ from msgspec.structs import replace
 
 from insights.replay.assumptions import Compacting, ends_for
 from insights.replay.changes import Changes
-from insights.replay.conversation import savings_by_call
 from insights.replay.savings import saving_of
 from insights.replay.wording import assumptions_of
-from tests.insights.replay.samples import Clean, bill, history, saving, usd
+from tests.insights.replay.samples import Clean, bill, history, saving, savings_by_call, usd
 
 # A compaction leaves 10,000 + 5,000 tokens, and 3,000 are read again in 2 calls. Its summary writes 2,000.
 KNOWN = replace(ends_for("test-agent", [])[1], compacting=Compacting(5000, 1600, 1, 3000, 2), written=2000)

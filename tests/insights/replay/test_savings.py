@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from insights.replay.assumptions import OBEYED
 from insights.replay.changes import Avoided, Changes
-from insights.replay.conversation import savings_by_call, savings_under
+from insights.replay.conversation import savings_under
 from insights.replay.history import History
 from insights.replay.savings import HIGH, LOW, replay, saving_of
 from insights.replay.wording import assumptions_of
 from tests.builder import MODEL
 from tests.insights.ledger.samples import any_run
-from tests.insights.replay.samples import Clean, bill, exactly, history, saving
+from tests.insights.replay.samples import Clean, bill, exactly, history, saving, savings_by_call
 
 TRIM = [Changes(trim_prefix=1000)]
 ALL = {"compact_at": 15_000, "cache_ttl": "1h", "trim_prefix": 1000, "output_limit": 500, "model": MODEL}
