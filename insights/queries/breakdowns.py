@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from enum import StrEnum
-from itertools import repeat, starmap
+from itertools import starmap
 from typing import Any, TypedDict
 
 from django.db.models import Sum
@@ -131,9 +131,7 @@ def _by_one_key(
     rollup: Rollup, keys: Sequence[str], key: str, figures: Sequence[str], chosen: Filter, viewer: Viewer
 ) -> _Rows:
     """Give rows of one key and the figures. The breakdowns by all these keys share one query."""
-    rows = chosen.once(
-        (rollup, keys, figures, chosen, viewer), lambda: sums(rollup, keys, figures, chosen, viewer)
-    )
+    rows = sums(rollup, keys, figures, chosen, viewer)
     return [(row[keys.index(key)], *row[len(keys) :]) for row in rows]
 
 
@@ -199,7 +197,7 @@ def _place_savings(groups: Iterable[tuple[Any, set[int]]], split: _Split, saved:
     """Give each run's saving to the first of these groups that has the run."""
     unplaced = dict(saved)
     for name, runs in groups if saved else ():
-        if dollars := sum(map(unplaced.pop, runs, repeat(0.0))):
+        if dollars := sum(map(unplaced.pop, unplaced.keys() & runs)):
             split[name].saved_usd += dollars
 
 

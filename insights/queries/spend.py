@@ -63,6 +63,10 @@ class Sums(NamedTuple):
         return Sums(both, self.tokens + int(tokens), self.estimated_tokens + int(estimated_tokens))
 
 
+# The same as a plain tuple. For thousands of parts, `Sums` would take longer to make than the page to show.
+PlainSums = tuple[float | None, int, int]
+
+
 class Row(TypedDict):
     key: str | None
     usd: float | None

@@ -11,7 +11,7 @@ from django.db.models import BigIntegerField, F, Q, QuerySet, Sum, Value
 from django.db.models.functions import Cast
 
 from ingest.models import Run
-from ingest.store.database import execute
+from ingest.store.database import rows_of
 from insights.accounts.access import Viewer
 from insights.ledger.profile import Payment
 from insights.ledger.segments import Origin, Segment, Source
@@ -20,17 +20,17 @@ from insights.pipeline.spend_rows import terms_of
 from insights.queries import visible
 from insights.queries.filters import Filter
 from insights.queries.profiles import profile_of
-from insights.queries.spend import OF_CALL, OF_RESULT, Key, Sums, keys_for, unplaced
+from insights.queries.spend import OF_CALL, OF_RESULT, Key, PlainSums, Sums, keys_for, unplaced
 from insights.queries.spend_places import Place, dearest_first, summed
 from insights.queries.sums import sums
 
 _FIGURES = {"dollars": Sum("usd"), "sent": Sum("tokens"), "estimated": Sum("estimated_tokens")}
-_BY_NAME = {Key.PROJECT: "run__project__name", Key.PERSON: "run__person__username", Key.AGENT: "run__agent"}
+_OF_RUN = {Key.PROJECT: "project__name", Key.PERSON: "person__username", Key.AGENT: "agent"}
 
 
 class RunSums(NamedTuple):
     ids: list[int]  # of the runs that the viewer may open, the dearest first
-    own: list[Sums]  # one for each of those
+    own: list[PlainSums]  # one for each of those
     closed_runs: int
     closed: Sums
 
@@ -74,9 +74,11 @@ def runs_of_row(by: Key, key: str, chosen: Filter, viewer: Viewer) -> RunSums:
     rows = visible.call_spend(chosen, viewer)
     if by is Key.PAYMENT:
         return _by_run(rows, _of_payment(Payment(key)), viewer)
-    column = _BY_NAME.get(by, OF_CALL[by])
-    is_nullable = by in (Key.PERSON, Key.DAY)
-    return _by_run(rows.filter(**{column: (key or None) if is_nullable else key}), _FIGURES, viewer)
+    value = (key or None) if by in (Key.PERSON, Key.DAY) else key
+    if by in _OF_RUN:  # a join would read each run's whole row, where this reads an index
+        named = visible.runs(Filter(), viewer).filter(**{_OF_RUN[by]: value})
+        return _by_run(rows.filter(run__in=named), _FIGURES, viewer)
+    return _by_run(rows.filter(**{OF_CALL[by]: value}), _FIGURES, viewer)
 
 
 def _of_payment(payment: Payment) -> dict[str, Sum]:
@@ -90,10 +92,9 @@ def _of_payment(payment: Payment) -> dict[str, Sum]:
 
 
 def _by_run(rows: QuerySet[Any], figures: dict[str, Sum], viewer: Viewer) -> RunSums:
-    # Read without the ORM, which would convert each figure of each run in Python.
     whole = {name: Cast(figures[name], BigIntegerField()) for name in ("sent", "estimated")}
-    sql, parameters = rolled.as_select(rows.values("run").annotate(**figures | whole), ("run", *figures))
-    return _by_viewer(execute(sql, *parameters), viewer)
+    by_run = rows.values("run").annotate(**figures | whole)
+    return _by_viewer(rows_of(by_run.values_list("run", *figures)), viewer)
 
 
 def _by_viewer(rows: Iterable[tuple[Any, ...]], viewer: Viewer) -> RunSums:
@@ -108,9 +109,7 @@ def _by_viewer(rows: Iterable[tuple[Any, ...]], viewer: Viewer) -> RunSums:
         openable = set(visible.transcripts(Filter(), viewer).values_list("id", flat=True))
         closed = [row[1:] for row in spent if row[0] not in openable]
         spent = [row for row in spent if row[0] in openable]
-    return RunSums(
-        [row[0] for row in spent], [Sums._make(row[1:]) for row in spent], len(closed), summed(closed)
-    )
+    return RunSums([row[0] for row in spent], [row[1:] for row in spent], len(closed), summed(closed))
 
 
 def named_runs(ids: Iterable[int], viewer: Viewer) -> dict[int, Run]:

@@ -5,6 +5,7 @@ so the SQL is put together from parts that are built once.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
@@ -31,6 +32,7 @@ from insights.queries.filters import Filter
 _MOST_STALE_DAYS = 200  # to name in a query. With more, rollups would save little
 _SELECTS_KEPT = 256  # several times as many as all pages use with one filter
 
+_Rows = list[tuple[Any, ...]]
 _Sql = tuple[str, tuple[Any, ...]]  # with its parameters
 
 
@@ -42,14 +44,38 @@ def sums(
     viewer: Viewer,
     where: Q | None = None,
     but_runs: Collection[int] = (),
-) -> list[tuple[Any, ...]]:
+) -> _Rows:
     """Give a row for each value of the keys, with those and then the figures. With no keys there is one row.
 
     Keys are among the rollup's own, "project", "agent" and "day", and `where` may use the rollup's own.
     Counts are 0 and dollars None where there are none, and ids come as a set. `but_runs` are left out.
+    A filter that is `remembering` does not ask again for figures that it has had by the same keys.
     """
+    where = where or Q()
+    if but_runs:
+        return _read(rollup, keys, figures, chosen, viewer, where, but_runs)
+    asked = replace(chosen, answers=None)  # else the answers would refer to themselves, and outlive the page
+    known: dict[tuple[str, ...], _Rows] = chosen.once((sums, rollup, *keys, asked, viewer, where), dict)
+    wanted = (*keys, *figures)
+    for columns, rows in known.items():
+        if set(wanted) <= set(columns):
+            places = [columns.index(name) for name in wanted]
+            return [tuple([row[place] for place in places]) for row in rows]
+    known[wanted] = _read(rollup, keys, figures, chosen, viewer, where, ())
+    return list(known[wanted])
+
+
+def _read(
+    rollup: Rollup,
+    keys: Sequence[str],
+    figures: Sequence[str],
+    chosen: Filter,
+    viewer: Viewer,
+    where: Q,
+    but_runs: Collection[int],
+) -> _Rows:
     columns = (*keys, *figures)
-    parts = list(_parts(rollup, columns, chosen, viewer, where or Q(), but_runs))
+    parts = list(_parts(rollup, columns, chosen, viewer, where, but_runs))
     summed = " UNION ALL ".join(sql for sql, _ in parts)
     totals = ", ".join((*keys, *(total_of(rollup.table, figure) for figure in figures)))
     grouped = f"GROUP BY {', '.join(keys)}" if keys else ""
@@ -69,8 +95,7 @@ def total(rollup: Rollup, figures: Sequence[str], chosen: Filter, viewer: Viewer
 
 def runs_at_work(chosen: Filter, viewer: Viewer) -> set[int]:
     """Give the ids of everybody's runs that were at work in the period. Leave the set as it is."""
-    summed = chosen.once((runs_at_work, chosen, viewer), lambda: total(USAGE, ["runs"], chosen, viewer))
-    runs: set[int] = summed["runs"]
+    runs: set[int] = total(USAGE, ["runs"], chosen, viewer)["runs"]
     return runs
 
 

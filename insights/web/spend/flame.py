@@ -59,7 +59,8 @@ def flame(whole: Line, parts: Parts) -> list[Drawing]:
 def _grow(line: Line, parts: Parts | None, scale: Scale, depth: int) -> _Branch:
     if parts is None:
         return _Branch(line, None, [], Sums())
-    wide = len(list(takewhile(lambda sums: scale.part(sums) >= min(NARROWEST.values()), parts.sums)))
+    widths = (scale.part(Sums(*sums)) for sums in parts.sums)
+    wide = len(list(takewhile(lambda width: width >= min(NARROWEST.values()), widths)))
     branches = [
         _grow(each, each.inside() if each.inside and depth + 1 < _DEEPEST else None, scale, depth + 1)
         for each in (parts.word(slice(wide)) if wide else [])

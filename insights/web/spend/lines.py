@@ -12,7 +12,7 @@ from ingest.models import Run
 from insights.accounts.access import Viewer
 from insights.ledger.segments import Source
 from insights.queries import transcript
-from insights.queries.spend import OF_RESULT, Key, Row, Sums
+from insights.queries.spend import OF_RESULT, Key, Row, PlainSums, Sums
 from insights.queries.spend_places import Node, Place, sums_of
 from insights.queries.spend_runs import RunSums, StepSums, named_runs
 from insights.reports.spend_words import KEYS, SOURCES, UNPLACED, Term, part_of, row_of
@@ -45,7 +45,7 @@ class Parts(NamedTuple):
     """The parts of a whole, the dearest first. There may be thousands, so only those shown are worded."""
 
     heading: str
-    sums: Sequence[Sums]
+    sums: Sequence[PlainSums]
     word: Callable[[slice], list[Line]]
     rest: Line | None = None  # what is none of them
 
@@ -122,7 +122,7 @@ def of_runs(runs: RunSums, address: Address, viewer: Viewer) -> Parts:
             )
             if run in named
             else Line(Term("A deleted run"), sums)
-            for run, sums in zip(runs.ids[shown], runs.own[shown], strict=True)
+            for run, sums in zip(runs.ids[shown], map(Sums._make, runs.own[shown]), strict=True)
         ]
 
     others = Term(f"{plural(runs.closed_runs, 'run')} of others", "You may not open them")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.core.paginator import Page, Paginator
 
-from insights.queries.spend import Sums
+from insights.queries.spend import PlainSums, Sums
 from insights.reports.spend_figures import Scale, figure
 from insights.web.spend.lines import Line, Parts
 
@@ -20,7 +20,7 @@ class TableRow(NamedTuple):
 
 class Table(NamedTuple):
     heading: str
-    page: "Page[Sums]"
+    page: "Page[PlainSums]"
     rows: list[TableRow]
     total: TableRow
 
@@ -29,7 +29,7 @@ def table(whole: Line, parts: Parts, number: str | None = None, size: int = PAGE
     """What is none of the parts comes last and has no bar, so that it does not dwarf them."""
     scale = Scale(whole.sums)
     page = Paginator(parts.sums, size).get_page(number)
-    longest = scale.part(parts.sums[0]) if parts.sums else 0
+    longest = scale.part(Sums(*parts.sums[0])) if parts.sums else 0
 
     def row(line: Line, has_bar: bool) -> TableRow:
         bar = round(100 * scale.part(line.sums) / longest, 2) if has_bar and longest else None
