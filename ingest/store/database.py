@@ -102,9 +102,15 @@ def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
         return cursor.fetchall() if cursor.description else []
 
 
+def sql_of(query: models.QuerySet[Any, Any]) -> tuple[str, tuple[Any, ...]]:
+    """Write a query's SQL and parameters, also if it can match nothing."""
+    sql, parameters = query.query.get_compiler(connection.alias, elide_empty=False).as_sql()
+    return sql, tuple(parameters)
+
+
 def rows_of(query: models.QuerySet[Any, Any]) -> list[Any]:
     """Read a `values_list` of plain numbers and text. The ORM itself takes twice as long for many rows."""
-    sql, parameters = query.query.get_compiler(connection.alias, elide_empty=False).as_sql()
+    sql, parameters = sql_of(query)
     return execute(sql, *parameters)
 
 

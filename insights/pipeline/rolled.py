@@ -14,6 +14,7 @@ from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast
 
 from ingest.models import Usage
+from ingest.store.database import sql_of
 from insights.ledger.segments import Source
 from insights.models import (
     CallSpend,
@@ -116,9 +117,7 @@ ROLLUPS = (
 def as_select(rows: QuerySet[Any], columns: Iterable[str]) -> tuple[str, tuple[Any, ...]]:
     """Write the SQL that reads these columns of a rollup, from its own rows or from those that it sums."""
     renamed = {} if issubclass(rows.model, Rolled) else _FROM_ROWS
-    query = rows.values_list(*(renamed.get(name, name) for name in columns)).query
-    sql, parameters = query.get_compiler(connection.alias, elide_empty=False).as_sql()
-    return sql, tuple(parameters)
+    return sql_of(rows.values_list(*(renamed.get(name, name) for name in columns)))
 
 
 def total_of(table: type[Rolled], figure: str, distinct: bool = False) -> str:

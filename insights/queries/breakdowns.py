@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from enum import StrEnum
-from itertools import starmap
+from itertools import repeat, starmap
 from typing import Any, TypedDict
 
 from django.db.models import Sum
@@ -197,7 +197,7 @@ def _place_savings(groups: Iterable[tuple[Any, set[int]]], split: _Split, saved:
     """Give each run's saving to the first of these groups that has the run."""
     unplaced = dict(saved)
     for name, runs in groups if saved else ():
-        if dollars := sum(map(unplaced.pop, unplaced.keys() & runs)):
+        if dollars := sum(map(unplaced.pop, runs, repeat(0.0))):
             split[name].saved_usd += dollars
 
 

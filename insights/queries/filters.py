@@ -47,6 +47,11 @@ class Filter:
         answer: T = answers[question]
         return answer
 
+    def once_for_it(self, question: Hashable, look_up: Callable[[], T]) -> T:
+        """Likewise look up something that depends on what this filter chooses."""
+        # If the key held the answers, they would stay in memory until the next collection of cycles.
+        return self.once((question, replace(self, answers=None)), look_up)
+
     def only(self, insight_ids: Iterable[str]) -> "Filter":
         """Narrow it to these insights."""
         return replace(self, insights=tuple(insight_ids))

@@ -1,18 +1,25 @@
 """The subagents that runs name, and whose usage the store lacks."""
 
-from django.db.models import Count, Exists, F, OuterRef, Q
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from ingest.formats.otlp.claude_code import SUFFIX
 from ingest.models import Run
+from ingest.store.database import execute, sql_of
 from insights.accounts.access import Viewer
 from insights.queries import visible
 from insights.queries.filters import Filter
 from insights.queries.sums import runs_at_work
 
+_VIEWERS_KEPT = 100  # more than use a server at one time
+
 
 def missing_subagents(chosen: Filter, viewer: Viewer) -> int:
     """Count the subagents that the chosen runs started, and whose logs are absent or tell no usage."""
-    missing = chosen.once((missing_subagents, viewer), lambda: _missing(Q(), viewer))
+    sql, parameters = _of_all_runs(viewer)
+    missing = chosen.once(sql, lambda: execute(sql, *parameters))
     if missing and (chosen.dated or chosen.project or chosen.agent):
         parents = runs_at_work(chosen, viewer)
         missing = [(run, child) for run, child in missing if run in parents]
@@ -24,7 +31,13 @@ def missing_from(run: Run, viewer: Viewer) -> int:
     return len(_missing(Q(run=run), viewer)) if viewer.may_open(run) else 0
 
 
-def _missing(of_runs: Q, viewer: Viewer) -> list[tuple[int, str]]:
+@lru_cache(_VIEWERS_KEPT)
+def _of_all_runs(viewer: Viewer) -> tuple[str, tuple[Any, ...]]:
+    """Write the SQL once. Most pages need it, and writing it takes the ORM some 5 ms."""
+    return sql_of(_missing(Q(), viewer))
+
+
+def _missing(of_runs: Q, viewer: Viewer) -> QuerySet[Any, tuple[int, str]]:
     """List the id of each such run, with the key of each subagent that it lacks."""
     no_usage = Q(model_calls__gt=0, calls_without_usage=F("model_calls"), cost_usd=None)
     told = Exists(visible.runs(Filter(), viewer).filter(~no_usage, key=OuterRef("child_key")))
@@ -39,4 +52,4 @@ def _missing(of_runs: Q, viewer: Viewer) -> list[tuple[int, str]]:
     missing = starts.filter(of_runs, ~told, ~Exists(traced), inherited=False).exclude(
         shared_key__in=told_in_copy
     )
-    return list(missing.values_list("run", "child_key").distinct())
+    return missing.values_list("run", "child_key").distinct()

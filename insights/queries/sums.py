@@ -5,7 +5,6 @@ so the SQL is put together from parts that are built once.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
 from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
@@ -54,8 +53,7 @@ def sums(
     where = where or Q()
     if but_runs:
         return _read(rollup, keys, figures, chosen, viewer, where, but_runs)
-    asked = replace(chosen, answers=None)  # else the answers would refer to themselves, and outlive the page
-    known: dict[tuple[str, ...], _Rows] = chosen.once((sums, rollup, *keys, asked, viewer, where), dict)
+    known: dict[tuple[str, ...], _Rows] = chosen.once_for_it((sums, rollup, *keys, viewer, where), dict)
     wanted = (*keys, *figures)
     for columns, rows in known.items():
         if set(wanted) <= set(columns):

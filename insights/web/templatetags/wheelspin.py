@@ -3,11 +3,13 @@
 import html
 import re
 from datetime import datetime
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
 from django import template
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.utils import dateformat, timezone
 from django.utils.html import format_html
 from django.utils.http import urlencode
@@ -83,6 +85,19 @@ def stretches(steps: list[str]) -> list[tuple[str, int]]:
 @register.filter
 def status_name(status: str) -> str:
     return "Came back" if status == "regressed" else status.replace("-", " ").capitalize()
+
+
+# A report can have a thousand of these two marks, which come in a few sorts. So each sort is rendered once.
+@register.filter
+@cache
+def status_mark(status: str, experimental: bool) -> SafeString:
+    return render_to_string("parts/status.html", {"status": status, "experimental": experimental})
+
+
+@register.filter
+@cache
+def severity_mark(severity: str) -> SafeString:
+    return render_to_string("parts/severity.html", {"severity": severity})
 
 
 @register.filter
