@@ -51,7 +51,7 @@ class PatternExport(APIView):
         viewer, run_id = viewer_of(request), query.get("run")
         if run_id is not None and not (open_run(run_id, viewer) and run_exists(run_id, chosen, viewer)):
             raise NotFound("There is no such run.")
-        return Response(export(chosen, viewer, run_id))
+        return Response(export(chosen.project, viewer, run_id))
 
 
 def _record(row: Pattern) -> ProjectPattern:

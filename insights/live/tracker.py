@@ -60,6 +60,6 @@ class PatternTracker:
     def _analyse(self) -> None:
         events = list(self._events)
         sightings = patterns.count_sequences(events, self._length)
-        self._patterns = patterns.rank({each.steps: [each] for each in sightings})
+        self._patterns = patterns.rank(patterns.sum_sightings(sightings))
         self._features = patterns.measure(events, sightings, len({event.name for event in events}))
         self._unanalysed: int = 0

@@ -1,5 +1,5 @@
 from insights.models.accounts import Clearance, Invitation, PasswordTries, Token
-from insights.models.analysis import Analysis, Pattern, Signal, ToolUse, Tuning
+from insights.models.analysis import Analysis, Pattern, PatternTotals, Signal, ToolUse, Tuning
 from insights.models.budgets import Budget, BudgetAlert
 from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Alias, Event, Finding, Insight, Severity, Status
@@ -39,6 +39,7 @@ __all__ = [
     "Pace",
     "PasswordTries",
     "Pattern",
+    "PatternTotals",
     "Plan",
     "Redaction",
     "ReplayedTrip",

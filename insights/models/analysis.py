@@ -84,6 +84,13 @@ class Pattern(models.Model):
         indexes = [models.Index(fields=["-confidence", "-frequency", "key"], name="pattern_rank")]
 
 
+class PatternTotals(models.Model):
+    """A project's `timeline.patterns.Totals`, compressed. Unlike `Pattern`, they add up across projects."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    data = models.BinaryField()
+
+
 class ToolUse(models.Model):
     """The calls of one tool by one agent in a project's runs that began in one week."""
 

@@ -18,6 +18,7 @@ from insights.models.inbox import FIX_FIELDS, OWN_MARK
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
 from insights.pipeline.findings import fingerprint, mark_days, mark_stale, move, subject_of
+from insights.pipeline.patterns import SUM_PATTERNS
 from insights.pipeline.refreshing import refresh, settle_soon
 
 _STATE = ("status", "owner", *FIX_FIELDS)
@@ -44,6 +45,7 @@ def merge_projects(project: Project, into: Project | None) -> None:
         for top in Project.objects.filter(id__in=[project.id, *tops], merged_into=None):
             _join(top)
             request_comparisons(top.id)
+        SUM_PATTERNS.request({project.id, *tops})  # also one that has just lost all its runs
         DETECT.request(runs.values_list("id", flat=True))
         settle_soon()
     refresh(_RUNS_WHILE_WAITING)

@@ -9,19 +9,20 @@ from django.utils import timezone
 
 from ingest.models import Project
 from ingest.store import key_of, writing
-from ingest.store.database import batches, insert_objects
-from insights.models import Pattern, ToolUse
+from ingest.store.database import batches, insert_objects, pack
+from insights.models import Pattern, PatternTotals, ToolUse
 from insights.pipeline.signals import PATTERNS, signals_of
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 from insights.text.days import monday_of
 from insights.timeline import patterns
 
+VERSION = 1  # raise it when the same signals are summed otherwise
 _PATTERN = ("key", "steps", "frequency", "runs", "success_rate", "mean_duration_ms", "confidence", "weeks")
 _TOOL_USE = ("agent", "tool", "week", "calls", "failures")
 
 
 def _version() -> str:
-    return key_of(patterns.VERSION, settings.TIME_ZONE)
+    return key_of(VERSION, patterns.VERSION, settings.TIME_ZONE)
 
 
 def _sum_patterns(attempt: Attempt) -> None:
@@ -29,7 +30,7 @@ def _sum_patterns(attempt: Attempt) -> None:
     if project is None:
         return
     signals = signals_of(project, PATTERNS, patterns.RunPatterns)
-    sightings = defaultdict(list)
+    totals = patterns.totals_of(signals.values())
     weeks: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     calls: Counter[tuple[str, str, date | None]] = Counter()
     failures = calls.copy()
@@ -39,9 +40,8 @@ def _sum_patterns(attempt: Attempt) -> None:
         summary = signals[run]
         week = _week(started)
         monday = week and week.isoformat()
-        for sequence in summary.sequences:
-            sightings[sequence.steps].append(sequence)
-            if monday:
+        if monday:
+            for sequence in summary.sequences:
                 weeks[sequence.steps][monday] += sequence.frequency
         for tool, use in summary.tools.items():
             calls[agent, tool, week] += use.calls
@@ -58,9 +58,11 @@ def _sum_patterns(attempt: Attempt) -> None:
             p.confidence,
             dict(weeks[p.steps]),
         )
-        for p in patterns.rank(sightings)
+        for p in patterns.rank(totals.sequences)
     ]
+    packed = pack(totals)
     with writing():
+        PatternTotals(project=project, data=packed).save()
         _replace(Pattern, project, _PATTERN, {row[:1]: row for row in rows})
         _replace(ToolUse, project, _TOOL_USE, {key: (*key, calls[key], failures[key]) for key in calls})
         attempt.finish()

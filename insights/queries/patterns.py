@@ -8,8 +8,10 @@ from typing import NamedTuple, TypedDict
 import msgspec
 from django.db.models import Avg, F, QuerySet, Sum
 
+from ingest.models import Project, Run
 from insights.accounts.access import Viewer
-from insights.models import Analysis, Pattern, Signal, ToolUse
+from insights.models import Analysis, Pattern, PatternTotals, Signal, ToolUse
+from insights.pipeline.patterns import SUM_PATTERNS
 from insights.pipeline.signals import PATTERNS, decoded
 from insights.queries import visible
 from insights.queries.filters import Filter
@@ -97,12 +99,28 @@ def echo_by_batch(project: str | None, viewer: Viewer) -> dict[str, list[tuple[i
     return dict(by_project)
 
 
-def export(chosen: Filter, viewer: Viewer, run_id: int | None = None) -> Export:
+def export(project: str | None, viewer: Viewer, run_id: int | None = None) -> Export:
     """Give the patterns and features of all the chosen runs together, or of one that the viewer may open."""
-    if run_id is None:
-        runs = visible.runs(chosen, viewer)
+    chosen = Filter(project=project)
+    if run_id is not None:
+        totals = _totals_of(visible.transcripts(chosen, viewer).filter(id=run_id), viewer)
     else:
-        runs = visible.transcripts(chosen, viewer).filter(id=run_id)
+        stored = _stored_totals(project, viewer)
+        others = visible.shared(Project, viewer).exclude(id__in=stored)
+        unsummed = _totals_of(visible.runs(chosen, viewer).filter(project__in=others), viewer)
+        totals = patterns.joined([*stored.values(), unsummed])
+    return msgspec.convert(patterns.export(patterns.rank(totals.sequences), totals.features()), Export)
+
+
+def _stored_totals(project: str | None, viewer: Viewer) -> dict[int, patterns.Totals]:
+    """Read the totals of the projects whose runs have not changed since they were summed."""
+    done = SUM_PATTERNS.records().filter(version=SUM_PATTERNS.version(), answered=F("requested"), error="")
+    rows = visible.shared(PatternTotals, viewer).filter(visible.of_project(project, viewer))
+    current = rows.filter(project__in=done.values("project")).values_list("project", "data")
+    return {number: totals for number, data in current if (totals := decoded(data, patterns.Totals))}
+
+
+def _totals_of(runs: QuerySet[Run], viewer: Viewer) -> patterns.Totals:
     signals = visible.shared(Signal, viewer).filter(kind=PATTERNS, run__in=runs)
     summaries = []
     for run, data in signals.values_list("run", "data"):
@@ -110,8 +128,7 @@ def export(chosen: Filter, viewer: Viewer, run_id: int | None = None) -> Export:
             summaries.append(summary)
         else:  # the project's next comparison sets the run aside
             log.warning("The stored patterns of run %s are damaged, and were left out", run)
-    found = patterns.combine(summaries)
-    return msgspec.convert(patterns.export(found, patterns.measure_together(summaries, found)), Export)
+    return patterns.totals_of(summaries)
 
 
 def _uses(project: str | None, viewer: Viewer) -> QuerySet[ToolUse]:

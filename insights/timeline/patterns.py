@@ -2,10 +2,10 @@
 
 import hashlib
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from operator import add
-from statistics import fmean
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
+from operator import add, neg
 from typing import Any, NamedTuple
 
 from msgspec import Struct, to_builtins
@@ -85,6 +85,39 @@ class RunPatterns(Struct, frozen=True, omit_defaults=True):
     expired: "RunPatterns | None" = None
 
 
+class Summed(Struct, array_like=True, gc=False):
+    """The `Sightings` of one sequence in several runs."""
+
+    steps: tuple[str, ...]
+    runs: int
+    frequency: int
+    failures: int
+    timed: int
+    durations_ms: list[float]
+
+
+class Totals(Struct):
+    """Several runs together. A sum of floats is kept as a few terms, so that joining totals rounds nothing."""
+
+    sequences: list[Summed]
+    tools: list[str]
+    calls: int
+    successes: list[float]
+    timed_calls: int  # of the runs that have durations
+    durations_ms: list[float]
+
+    def features(self) -> Features:
+        if not self.calls:
+            return measure([], [], 0)
+        return Features(
+            call_count=self.calls,
+            success_rate=math.fsum(self.successes) / self.calls,
+            mean_duration_ms=math.fsum(self.durations_ms) / self.timed_calls if self.timed_calls else None,
+            distinct_tools=len(self.tools),
+            pattern_density=sum(each.frequency >= MIN_FREQUENCY for each in self.sequences) / self.calls,
+        )
+
+
 @remembered
 def events_of(timeline: Timeline) -> dict[int, Event]:
     """List the run's own tool calls by step, less those that were declined and so never ran."""
@@ -154,36 +187,70 @@ def resumed(stored: RunPatterns | None, step: int, later: RunPatterns | None) ->
             sequences[each.steps] = Sightings(each.steps, *map(add, known[1:], astuple(each)[1:]))
         for tool, use in part.tools.items():
             tools[tool] = ToolUse(*map(add, astuple(tools.get(tool, ToolUse(0, 0))), astuple(use)))
-    features = measure_together(parts, rank({steps: [each] for steps, each in sequences.items()}))
+    features = totals_of(parts).features()
     return RunPatterns(
         [*sequences.values()], tools, features, step, expired and replace(expired, expired=None)
     )
 
 
-def combine(summaries: Iterable[RunPatterns]) -> list[Pattern]:
-    """Find the patterns of these runs together, the most confident first."""
-    by_steps: dict[tuple[str, ...], list[Sightings]] = defaultdict(list)
-    for summary in summaries:
-        for each in summary.sequences:
-            by_steps[each.steps].append(each)
-    return rank(by_steps)
-
-
-def measure_together(summaries: Sequence[RunPatterns], found: Sequence[Pattern]) -> Features:
-    """Measure the features of these runs as one, each weighing as many calls as it made."""
+def totals_of(summaries: Collection[RunPatterns]) -> Totals:
+    """Sum these runs. In the features, each weighs as many calls as it made."""
     features = [summary.features for summary in summaries]
-    if not (calls := sum(each.call_count for each in features)):
-        return measure([], [], 0)
     timed = [
         (each.mean_duration_ms, each.call_count) for each in features if each.mean_duration_ms is not None
     ]
-    return Features(
-        call_count=calls,
-        success_rate=math.fsum(each.success_rate * each.call_count for each in features) / calls,
-        mean_duration_ms=fmean(*zip(*timed, strict=True)) if timed else None,
-        distinct_tools=len({tool for summary in summaries for tool in summary.tools}),
-        pattern_density=len(found) / calls,
+    return Totals(
+        sum_sightings(each for summary in summaries for each in summary.sequences),
+        tools=sorted({tool for summary in summaries for tool in summary.tools}),
+        calls=sum(each.call_count for each in features),
+        successes=_shortened([each.success_rate * each.call_count for each in features]),
+        timed_calls=sum(calls for _, calls in timed),
+        durations_ms=_shortened([mean * calls for mean, calls in timed]),
     )
+
+
+def sum_sightings(sightings: Iterable[Sightings]) -> list[Summed]:
+    """Sum sightings by their sequence. Each stands for one run."""
+    summed = _by_sequence(
+        Summed(each.steps, 1, each.frequency, each.failures, each.timed, [each.duration_ms])
+        for each in sightings
+    )
+    for each in summed:
+        each.durations_ms = _shortened(each.durations_ms)
+    return summed
+
+
+def joined(parts: Collection[Totals]) -> Totals:
+    """Give what `totals_of` would for all their runs. The parts are used up."""
+    return Totals(
+        _by_sequence(each for part in parts for each in part.sequences),
+        tools=sorted({tool for part in parts for tool in part.tools}),
+        calls=sum(part.calls for part in parts),
+        successes=[term for part in parts for term in part.successes],
+        timed_calls=sum(part.timed_calls for part in parts),
+        durations_ms=[term for part in parts for term in part.durations_ms],
+    )
+
+
+def _by_sequence(sums: Iterable[Summed]) -> list[Summed]:
+    """Add each of these to the first with the same steps."""
+    by_steps: dict[tuple[str, ...], Summed] = {}
+    for each in sums:
+        if (first := by_steps.setdefault(each.steps, each)) is not each:
+            first.runs += each.runs
+            first.frequency += each.frequency
+            first.failures += each.failures
+            first.timed += each.timed
+            first.durations_ms += each.durations_ms
+    return list(by_steps.values())
+
+
+def _shortened(terms: list[float]) -> list[float]:
+    """Give a few numbers with exactly the sum of these: the rounded sum, and what rounding left out."""
+    short: list[float] = []
+    while math.isfinite(rest := math.fsum(chain(terms, map(neg, short)))) and rest:
+        short.append(rest)
+    return terms if rest else short
 
 
 def export(found: Sequence[Pattern], features: Features) -> dict[str, Any]:
@@ -196,17 +263,10 @@ def export(found: Sequence[Pattern], features: Features) -> dict[str, Any]:
     }
 
 
-def rank(by_steps: Mapping[tuple[str, ...], Sequence[Sightings]]) -> list[Pattern]:
-    """Make patterns of the sequences that recur, from the sightings in each run that holds them."""
+def rank(sequences: Iterable[Summed]) -> list[Pattern]:
+    """Make patterns of the sequences that recur, the most confident first."""
     patterns = []
-    for steps, sightings in by_steps.items():
-        frequency = failures = timed = 0
-        durations = []
-        for each in sightings:  # in one pass, since those of many runs lie far apart in memory
-            frequency += each.frequency
-            failures += each.failures
-            timed += each.timed
-            durations.append(each.duration_ms)
+    for steps, runs, frequency, failures, timed, durations in map(astuple, sequences):
         if frequency < MIN_FREQUENCY:
             continue
         success_rate = 1 - failures / (frequency * len(steps))
@@ -215,7 +275,7 @@ def rank(by_steps: Mapping[tuple[str, ...], Sequence[Sightings]]) -> list[Patter
                 id=hashlib.sha256(ascii(steps).encode()).hexdigest()[:10],
                 steps=steps,
                 frequency=frequency,
-                runs=len(sightings),
+                runs=runs,
                 success_rate=success_rate,
                 mean_duration_ms=math.fsum(durations) / timed if timed else None,
                 confidence=success_rate * min(frequency / TRUSTED_FREQUENCY, 1),

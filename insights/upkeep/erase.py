@@ -17,7 +17,18 @@ from ingest.store import deleted, load, writing
 from ingest.store.database import batches, insert
 from ingest.store.merges import merged_with
 from insights import pipeline
-from insights.models import Budget, BudgetAlert, Event, Insight, LiveRun, LiveTrip, Pattern, ToolUse, Tuning
+from insights.models import (
+    Budget,
+    BudgetAlert,
+    Event,
+    Insight,
+    LiveRun,
+    LiveTrip,
+    Pattern,
+    PatternTotals,
+    ToolUse,
+    Tuning,
+)
 from insights.pipeline.removal import RUNS_AT_ONCE, remove
 
 
@@ -63,7 +74,7 @@ def erase_project(project: Project) -> int:
     Project.objects.filter(id__in=projects).update(blocked=True)
     count = erase_runs(Run.objects.filter(unmerged_project__in=projects))
     with writing():
-        for model in (Budget, BudgetAlert, Insight, Pattern, ToolUse, Tuning):
+        for model in (Budget, BudgetAlert, Insight, Pattern, PatternTotals, ToolUse, Tuning):
             model.objects.filter(project__in=projects).delete()
     return count
 

@@ -12,7 +12,7 @@ from ingest.models import Run
 from insights.accounts.access import Viewer
 from insights.ledger.segments import Source
 from insights.queries import transcript
-from insights.queries.spend import OF_RESULT, Key, Row, PlainSums, Sums
+from insights.queries.spend import OF_RESULT, Key, PlainSums, Row, Sums
 from insights.queries.spend_places import Node, Place, sums_of
 from insights.queries.spend_runs import RunSums, StepSums, named_runs
 from insights.reports.spend_words import KEYS, SOURCES, UNPLACED, Term, part_of, row_of

@@ -1,7 +1,14 @@
 import pytest
 
+from ingest.models import Project
+from ingest.store import writing
 from ingest.store.database import pack
-from insights.models import Insight, Signal
+from insights import pipeline
+from insights.accounts.access import LOCAL
+from insights.models import Insight, PatternTotals, Signal
+from insights.pipeline.removal import remove
+from insights.queries.patterns import export
+from tests.builder import RunBuilder
 from tests.insights.pipeline.samples import stumbling
 from tests.stored import put
 
@@ -17,6 +24,7 @@ def test_damaged_signals_break_no_page_before_their_run_is_set_aside(client, cap
     bad, *_ = put(*map(stumbling, "abc"))
     calls = client.get("/api/v1/patterns/export/").json()["event_count"]
     Signal.objects.filter(run=bad).update(data=damage)
+    PatternTotals.objects.update(data=damage)
 
     insight = Insight.objects.get(kind="recurring-error").id
     shared = ("runs/", f"runs/{bad.id}/", f"insights/{insight}/", "patterns/", "report/", "imports/")
@@ -28,3 +36,24 @@ def test_damaged_signals_break_no_page_before_their_run_is_set_aside(client, cap
     assert client.get("/api/v1/patterns/export/").json()["event_count"] == calls * 2 / 3 > 0
     assert client.get(f"/api/v1/runs/{bad.id}/").json()["features"] is None
     assert f"The stored patterns of run {bad.id} are damaged" in caplog.text
+
+
+def once_through(project):
+    return RunBuilder(cwd=f"/home/dev/{project}").prompt("go").read("a.py").edit("a.py").bash("make")
+
+
+def test_the_export_joins_projects_without_reading_their_runs():
+    put(once_through("shop"), once_through("blog"))
+    Signal.objects.all().delete()
+    assert [each["runs"] for each in export(None, LOCAL)["patterns"]] == [2]
+    assert export("shop", LOCAL)["patterns"] == []
+
+
+def test_the_export_does_not_wait_for_a_project_to_be_summed_again(monkeypatch):
+    first, *_ = put(*map(once_through, ("shop", "blog", "docs")))
+    monkeypatch.setattr("insights.pipeline.merging.refresh", lambda _: None)
+    pipeline.merge_projects(Project.objects.get(name="blog"), Project.objects.get(name="docs"))
+    assert [export(name, LOCAL)["event_count"] for name in (None, "docs")] == [9, 6]
+    with writing():
+        remove([first.id])
+    assert export(None, LOCAL)["event_count"] == 6

@@ -1,9 +1,9 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ingest.trace import Outcome
-from insights.timeline.patterns import Event, combine, count_sequences, summarise
+from insights.timeline.patterns import Event, count_sequences, joined, rank, summarise, totals_of
 from tests.builder import RunBuilder
 
 
@@ -12,6 +12,10 @@ def summary(names, failing="", seconds=2.0):
     for name in names:
         builder.tool(name, {}, "", Outcome.ERROR if name in failing else Outcome.OK, seconds)
     return summarise(builder.timeline())
+
+
+def combine(summaries):
+    return rank(totals_of(summaries).sequences)
 
 
 def test_a_sequence_seen_twice_is_a_pattern_with_figures_for_each_call():
@@ -23,6 +27,17 @@ def test_a_sequence_seen_twice_is_a_pattern_with_figures_for_each_call():
 def test_sightings_add_up_across_runs_under_one_id():
     [across], [within] = combine([summary("abc"), summary("xabc")]), combine([summary("abcabc")])
     assert (across.id, across.runs) == (within.id, 2)
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.tuples(st.text("ab", min_size=1, max_size=6), st.floats(0, 1e6)), max_size=8),
+    st.integers(0, 8),
+)
+def test_joined_totals_are_to_the_last_digit_those_of_all_their_runs(runs, cut):
+    summaries = [summary(names, "b", seconds) for names, seconds in runs]
+    whole, parts = totals_of(summaries), joined([totals_of(summaries[:cut]), totals_of(summaries[cut:])])
+    assert (rank(parts.sequences), parts.features()) == (rank(whole.sequences), whole.features())
 
 
 def test_patterns_rank_by_confidence():
