@@ -23,7 +23,6 @@ from insights.ledger.ledger import usd
 from insights.models import Finding
 from insights.queries import transcript
 from insights.queries.figures import TokenTotals
-from insights.queries.filters import Filter
 from insights.queries.patterns import Features, PatternRecord, export
 from insights.queries.run_costs import RunCosts, costs_of
 from insights.queries.runs import ORDERS, open_run, open_runs, run_ids
@@ -152,7 +151,7 @@ class OneRun(APIView):
     def get(self, request: Request, id: int) -> Response:
         """A run with its features, patterns and findings."""
         viewer, run = viewer_of(request), run_or_404(request, id)
-        patterns, parent = export(Filter(), viewer, id), transcript.parent(run, viewer)
+        patterns, parent = export(None, viewer, id), transcript.parent(run, viewer)
         return Response(
             FullRun(
                 **_record(run),

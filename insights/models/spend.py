@@ -16,6 +16,7 @@ class StoredLayout(models.Model):
     revision = models.IntegerField()  # of the run, as it was laid out
     data = models.BinaryField()
     bill = models.BinaryField(default=b"")  # a `replay.bills.Bill`: the same at today's prices, for replay
+    by_step = models.BinaryField(null=True)  # only of a very long run: see `pipeline.stored_steps`
     steps = models.IntegerField(null=True)  # that the run had then. Null if that was not recorded
     # The steps and model calls that its findings and sums reach, which may be more: see `pipeline.stretches`.
     summed_steps = models.IntegerField(null=True)

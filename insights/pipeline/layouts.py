@@ -56,14 +56,16 @@ class Packed(NamedTuple):
     steps: int | None
     data: bytes
     bill: bytes
+    by_step: bytes | None
+
+    def fits(self, row: Run) -> bool:
+        """Whether it is of this run's first steps, or of all."""
+        return self.steps is not None and self.steps <= row.step_count and not row.expired
 
 
 def packed_layout(run_id: int) -> Packed | None:
-    sql = "SELECT revision, steps, data, bill FROM insights_storedlayout WHERE run_id = %s"
-    rows = execute(sql, run_id)
-    return next(
-        (Packed(revision, steps, bytes(data), bytes(bill)) for revision, steps, data, bill in rows), None
-    )
+    sql = f"SELECT {', '.join(Packed._fields)} FROM insights_storedlayout WHERE run_id = %s"
+    return next(map(Packed._make, execute(sql, run_id)), None)
 
 
 def timeline_of(stored: Stored) -> Timeline:
@@ -128,7 +130,7 @@ class Profiled(NamedTuple):
 
 def as_profiled(row: Run, packed: Packed | None) -> Profiled | None:
     """Price a run's stored layout as it is. None if it does not fit the run."""
-    if packed is None or packed.steps is None or packed.steps > row.step_count or row.expired:
+    if packed is None or packed.steps is None or not packed.fits(row):
         return None
     laid, (calls, inherited) = decoded(packed.data, LaidOut), load_billed(row.id)
     if laid is None or laid.version != VERSION or len(calls) < len(laid.work):

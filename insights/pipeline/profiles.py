@@ -3,9 +3,10 @@
 from ingest.models import Run
 from ingest.store import key_of, stale_days, writing
 from ingest.store.database import execute, insert, pack
+from insights.ledger.by_step import by_step
 from insights.ledger.profile import Profile
 from insights.models import CallSpend, ContextSpend, StoredLayout, SubagentStart
-from insights.pipeline import layouts
+from insights.pipeline import layouts, stored_steps
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.layouts import laid_out, profile_of
 from insights.pipeline.spend_rows import SpendRows
@@ -16,7 +17,7 @@ from insights.replay import bills
 from insights.timeline.timeline import Timeline
 
 VERSION = 1  # raise it when the same run is summed otherwise
-_LAYOUT = ("run_id", "revision", "data", "bill", "steps", "summed_steps", "summed_calls")
+_LAYOUT = ("run_id", "revision", "data", "bill", "by_step", "steps", "summed_steps", "summed_calls")
 
 
 def _version() -> str:
@@ -32,6 +33,8 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
     laid = laid_out(row, timeline)
     priced = profile_of(row, laid.layout, timeline)
     rows, data, bill = SpendRows(row, priced, laid.work), pack(laid), pack_bill(_bill(row, priced))
+    is_very_long = row.step_count >= stored_steps.FEWEST_STEPS
+    costs = stored_steps.pack_steps(by_step(priced)) if is_very_long else None
     with writing():
         if attempt.may_write(row):
             if execute("SELECT 1 FROM insights_storedlayout WHERE run_id = %s", row.id):
@@ -39,7 +42,7 @@ def profile(attempt: Attempt, row: Run | None = None, timeline: Timeline | None 
                 _forget_sums(row.id)
             execute("UPDATE insights_finding SET charged = FALSE WHERE run_id = %s AND charged", row.id)
             steps, calls = len(timeline.steps) if timeline else row.step_count, len(priced.calls)
-            insert(StoredLayout, _LAYOUT, [(row.id, row.revision, data, bill, steps, steps, calls)])
+            insert(StoredLayout, _LAYOUT, [(row.id, row.revision, data, bill, costs, steps, steps, calls)])
             add_sums(rows)
             write_starts(row.id, laid.starts, laid.work)
             request_comparisons(row.project_id, [COMPLETE_WORK.name])

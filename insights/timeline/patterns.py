@@ -97,7 +97,7 @@ class Summed(Struct, array_like=True, gc=False):
 
 
 class Totals(Struct):
-    """Several runs together. A sum of floats is kept as a few terms, so that joining totals rounds nothing."""
+    """Several runs together. A sum of floats is kept as a few terms, so that joining rounds nothing."""
 
     sequences: list[Summed]
     tools: list[str]

@@ -68,13 +68,13 @@ def worded(spent: Sums) -> str:
 
 
 def account_of(costs: RunCosts, later_calls: Sequence[Sums] = ()) -> Account:
-    sources = costs.by_source()
+    sources = costs.by_source
     later = Sums()
     for call in later_calls:
         later = later.plus(*call)
     return Account(
         _by_source(sources),
-        worded(costs.of_steps()),
+        worded(costs.of_all_steps),
         [
             line._replace(label=_OF_NO_STEP.get(line.source, f"{line.label}, outside the steps"))
             for line in _by_source(costs.of_no_step())

@@ -67,16 +67,12 @@ class Strip(NamedTuple):
     context: Layers | None
     copied: list[tuple[float, float]]  # where each stretch of copied history begins, and its width
     top_cost: str  # the label of the axis, or "" where the source has nothing to draw
+    compacted: int  # columns that hold a compaction
 
     @property
     def floor(self) -> int:
         """Where the template's last lane with something to draw ends."""
         return 30 + (190 if self.context else 0) + (64 if self.top_cost else 0)
-
-    @property
-    def compacted(self) -> int:
-        """Count the columns that hold a compaction."""
-        return sum(bool(column.compaction) for column in self.columns)
 
     @property
     def compaction_end(self) -> int:
@@ -136,7 +132,8 @@ def strip_of(transcript: Transcript, current: int | None) -> Strip | None:
     ticks = [tick for tick in ticks if tick[0] < _LAST_TICK]
     copied = _stretches((column.copied for column in calls), width)
     label = dollars(top_cost) if top_cost else ""
-    return Strip(columns, round(width + _OVERLAP, 4), unit, each, ticks, context, copied, label)
+    compacted = sum(bool(column.compaction) for column in columns)
+    return Strip(columns, round(width + _OVERLAP, 4), unit, each, ticks, context, copied, label, compacted)
 
 
 def _by_column(transcript: Transcript, costs: RunCosts, each: int, columns: int) -> list[_Calls]:

@@ -5,7 +5,10 @@ from hypothesis import strategies as st
 from ingest.trace.rates import Rates
 from insights import pipeline
 from insights.accounts.access import LOCAL
-from insights.models import StageRecord
+from insights.ledger.by_step import by_step
+from insights.models import StageRecord, StoredLayout
+from insights.pipeline import stored_steps
+from insights.pipeline.profiles import PROFILE
 from insights.queries import run_costs
 from insights.queries.run_costs import RunCosts, costs_of
 from tests.builder import MODEL
@@ -18,7 +21,7 @@ def millionths(costs, steps):
 
 
 def test_a_step_costs_its_output_its_words_sent_again_and_its_result():
-    costs = RunCosts(profile_of(hand_worked()))
+    costs = RunCosts(by_step(profile_of(hand_worked())))
     command = 100 * 15 + (100 + 4000) * (3.75 + 0.3 + 3.75)
     image = 50 * 15 + (50 + 1500) * (3.75 + 3.75)
     assert millionths(costs, 9) == pytest.approx([810, command, image, 3750, 187.5, 1500, 3750, 900, 0])
@@ -29,7 +32,7 @@ def test_a_step_costs_its_output_its_words_sent_again_and_its_result():
 
 
 def test_a_copied_step_costs_only_what_later_calls_paid_to_send_it():
-    costs = RunCosts(profile_of(hand_worked(), inherited={0, 1, 2}))
+    costs = RunCosts(by_step(profile_of(hand_worked(), inherited={0, 1, 2})))
     assert millionths(costs, 4) == [100 * 3.75, 4100 * 3.75, 1550 * 3.75, 200 * 3.75]
     assert costs.parts(1)["result"].calls == 1
 
@@ -38,7 +41,7 @@ def test_an_estimate_with_no_price_marks_no_dollars():
     run = hand_worked()
     run.run.calls[2].tokens = None
     run.run.calls[4].estimated = True
-    costs = RunCosts(profile_of(run))
+    costs = RunCosts(by_step(profile_of(run)))
     assert [step for step in range(8) if costs.of_step(step).estimated_tokens] == [6, 7]
 
 
@@ -46,10 +49,10 @@ def test_an_estimate_with_no_price_marks_no_dollars():
 @given(any_run(), st.integers(0, 3))
 def test_steps_and_the_rest_add_up_to_the_run_and_each_stack_to_its_context(run, copied):
     profile = profile_of(run, set(range(copied)))
-    costs = RunCosts(profile)
+    costs = RunCosts(by_step(profile))
     steps = [costs.of_step(step) for step in range(len(run.steps))]
     billed = sum(cost.usd or 0 for call, cost in enumerate(profile.costs) if call >= copied)
-    for places in ([*steps, *costs.of_no_step().values()], costs.by_source().values()):
+    for places in ([*steps, *costs.of_no_step().values()], costs.by_source.values()):
         assert sum(each.usd or 0 for each in places) == pytest.approx(billed, abs=1e-9)
         assert all((each.usd or 0) >= 0 and 0 <= each.estimated_tokens <= each.tokens for each in places)
     assert all(sum(costs.stack(send.call).values()) == send.tokens for send in profile.layout.sends)
@@ -69,6 +72,21 @@ def test_a_long_run_is_priced_again_only_when_it_or_a_price_changes(monkeypatch)
     pipeline.set_price(MODEL, dict.fromkeys(Rates.__struct_fields__, 1))
     [run] = put(builder)
     assert millionths(costs_of(run, LOCAL), 2) == [400, 12_400]
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_very_long_run_is_priced_for_its_page_only_if_its_stored_costs_are_damaged(monkeypatch, is_damaged):
+    [run] = put(hand_worked())
+    fresh = vars(costs_of(run, LOCAL)) | {"reach": run.step_count}
+    monkeypatch.setattr(stored_steps, "FEWEST_STEPS", 5)
+    PROFILE.request([run.id])
+    pipeline.settle()
+    if is_damaged:
+        StoredLayout.objects.update(by_step=StoredLayout.objects.get().by_step[:-9])
+    else:
+        monkeypatch.delattr(run_costs, "by_step")
+    assert vars(costs_of(run, LOCAL)) == fresh
 
 
 @pytest.mark.django_db

@@ -1,4 +1,4 @@
-"""Add the totals from which patterns are exported."""
+"""Add the totals from which patterns are exported, and the costs of a very long run's steps."""
 
 import django.db.models.deletion
 from django.db import migrations, models
@@ -27,4 +27,5 @@ class Migration(migrations.Migration):
                 ("data", models.BinaryField()),
             ],
         ),
+        migrations.AddField(model_name="storedlayout", name="by_step", field=models.BinaryField(null=True)),
     ]
