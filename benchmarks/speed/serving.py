@@ -6,12 +6,13 @@ import statistics
 import sys
 import time
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import httpx
 
 from benchmarks.speed import inputs, searching
-from benchmarks.speed.measure import WHEELSPIN, fresh, megabytes, show, timed
+from benchmarks.speed.measure import WHEELSPIN, fresh, megabytes, show, timed, wait_until_idle
 from tests import history
 from tests.builder import RunBuilder
 from tests.command import Command, wait_for
@@ -19,7 +20,7 @@ from tests.services import postgres_server, redis_server
 
 RUNS = 20_000
 REQUESTS = 20
-_LONGEST_REPLAY_SECONDS = 1800  # it only ends a hang
+_LONGEST_START_SECONDS = 900  # it only ends a hang
 PAGES = [
     "/",
     "/?period=all",
@@ -101,12 +102,17 @@ def _command(scratch, database=None):
 
 
 def on_sqlite(scratch):
-    _a_year(scratch, "SQLite", _command(scratch))
+    _serve_the_year("SQLite", *_a_year(scratch))
 
 
 def on_postgresql(scratch):
+    """The year is moved from SQLite, as a team moves its store. A second import would take far longer."""
+    (imported, logs), backup = _a_year(scratch), scratch / "year.backup"
+    timed([*WHEELSPIN, "backup", backup], imported.env)
     with postgres_server() as postgres:
-        _a_year(scratch, "PostgreSQL", _command(scratch, postgres.url))
+        wheelspin = _command(scratch, postgres.url)
+        show("PostgreSQL: restore the year", timed([*WHEELSPIN, "restore", backup], wheelspin.env))
+        _serve_the_year("PostgreSQL", wheelspin, logs)
 
 
 def search_in_teams(scratch):
@@ -115,35 +121,44 @@ def search_in_teams(scratch):
         searching.in_teams(scratch, "PostgreSQL", _command(scratch, postgres.url))
 
 
-def _a_year(scratch, name, wheelspin):
-    logs = scratch / "year" if (scratch / "year").exists() else inputs.a_year(scratch, RUNS, time.time())
+@cache
+def _a_year(scratch):
+    """Gives the command of an SQLite store that has nothing left to do, and the logs that it is of."""
+    wheelspin, logs = _command(scratch), inputs.a_year(scratch, RUNS, time.time())
     show(
-        f"{name}: import {RUNS:,} runs of 50 steps, {megabytes(logs):,.0f} MB",
+        f"SQLite: import {RUNS:,} runs of 50 steps, {megabytes(logs):,.0f} MB",
         timed([*WHEELSPIN, "import", logs], wheelspin.env),
     )
     timed([sys.executable, "-m", "benchmarks.speed.fixing"], wheelspin.env)
+    # A server would do this in short turns, which take longer, and a core from the pages.
+    show("SQLite: replay the guard on them", timed([*WHEELSPIN, "guard", "replay"], wheelspin.env))
+    return wheelspin, logs
+
+
+def _serve_the_year(name, wheelspin, logs):
+    log = logs / f"live-on-{name}.jsonl"
     with (
         wheelspin.serving("--watch", logs) as server,
         httpx.Client(base_url=server.url, timeout=60) as client,
     ):
-        _added_lines(name, client, logs / "live.jsonl")
-        wait_for(lambda: _is_idle(client), seconds=_LONGEST_REPLAY_SECONDS)
+        wait_until_idle(server, _LONGEST_START_SECONDS)
         _pages(name, client)
         searching.show_searches(name, client, searching.IN_A_YEAR)
-    (logs / "live.jsonl").unlink()
+        _added_lines(name, client, log)  # last, since it leaves the worker with a project to compare
+    log.unlink()
 
 
 def _added_lines(name, client, log):
-    """One every two seconds, to a run in the largest project. The first also waits for the server's start."""
+    """One every two seconds, to a run in the largest project."""
     builder = history.work(
-        RunBuilder("live", cwd="/home/dev/project-0", at=time.time()), random.Random(4), 50
+        RunBuilder(log.stem, cwd="/home/dev/project-0", at=time.time()), random.Random(4), 50
     )
     history.write(log, [builder])
     run = wait_for(
         lambda: [
             each["id"]
             for each in client.get("/api/v1/runs/").json()["results"]
-            if each["source_id"] == "live"
+            if each["source_id"] == log.stem
         ]
     )[0]
     waits = []
@@ -158,12 +173,6 @@ def _added_lines(name, client, log):
         f"{name}: a line added to a watched log is on the page",
         f"median {statistics.median(waits):.2f} s, worst {max(waits):.2f} s",
     )
-
-
-def _is_idle(client):
-    """The worker replays the guard on all that was imported, which would take a core from the pages."""
-    time.sleep(2)
-    return "still to replay" not in client.get("/guard/").text
 
 
 def _pages(name, client):
@@ -183,9 +192,10 @@ def _pages(name, client):
     }
     for page in PAGES:
         answers = [client.get(page.format(**ids)).raise_for_status() for _ in range(1 + REQUESTS)]
-        times = [answer.elapsed.total_seconds() for answer in answers[1:]]  # the first loads templates
+        # The first loads templates, and works out what the server then keeps.
+        first, *times = (answer.elapsed.total_seconds() for answer in answers)
         p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
-        show(f"{name}: {page}", f"p95 {1000 * p95:.0f} ms")
+        show(f"{name}: {page}", f"p95 {1000 * p95:.0f} ms, the first {1000 * first:.0f} ms")
 
 
 def workers(scratch):

@@ -15,6 +15,7 @@ from insights.text.phrases import plural
 from insights.upkeep.startup import open_store, throwaway_store
 
 TRIPS_SHOWN = 20
+_MANY_RUNS = 100  # to replay, which take long enough to be worth child processes
 # The fields of a trip in --json.
 _OF_TRIP = ("step", "kind", "reason", "repeats", "saved_usd", "saved_tokens")
 _OF_RUN = ("source_id", "file", "passed")
@@ -47,12 +48,16 @@ def replay(paths: Sequence[Path], as_json: bool) -> None:
 
 
 def _outcome() -> dict[str, Any]:
+    from ingest.jobs.processes import Children
     from insights.accounts.access import LOCAL
     from insights.pipeline.replay import REPLAY
-    from insights.pipeline.runner import run_due
+    from insights.pipeline.runner import run_due, share_out
     from insights.queries import guard
     from insights.queries.filters import Filter
 
+    if len(REPLAY.due()) >= _MANY_RUNS:
+        with Children() as children:
+            share_out(children, REPLAY)
     run_due(REPLAY)
     trips = [
         {name: getattr(trip, name) for name in _OF_TRIP} | {name: getattr(trip.run, name) for name in _OF_RUN}
