@@ -23,6 +23,15 @@ def keep_freed_memory() -> None:
     _tell_allocator("mallopt", _M_MMAP_THRESHOLD, _KEPT_BYTES)
 
 
+def collect_now() -> None:
+    """Do the collection that Python would do next. The last page's cycles are few, but can hold megabytes.
+
+    Left to pile up, they would swell a server, and then hold one page up for 50 ms.
+    """
+    (_, young, middle), (_, most_young, most_middle) = gc.get_count(), gc.get_threshold()
+    gc.collect(2 if middle > most_middle else 1 if young > most_young else 0)
+
+
 def give_memory_back() -> None:
     """Shrink this process. The GNU C library would keep what a large run took, for as long as it lives."""
     gc.collect()

@@ -10,10 +10,12 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
+from django.core.signals import request_started
 from django.core.wsgi import get_wsgi_application
 from waitress.server import MultiSocketServer, create_server
 
 from ingest.imports.running import mark_interrupted
+from ingest.jobs.collector import collect_now
 from ingest.jobs.processes import supervised
 from ingest.sources.folders import Folder
 from ingest.trace import limits
@@ -26,6 +28,7 @@ THREADS = 8
 
 
 def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequence[Folder] = ()) -> None:
+    request_started.connect(_collect)
     application, options = _without_head_bodies(get_wsgi_application()), exposure.prepare(host)
     try:
         server = create_server(
@@ -58,6 +61,10 @@ def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequen
         address = f"http://{f'[{host}]' if ':' in host else host}:{bound}/"
         threading.Thread(target=on_ready, args=[address], daemon=True).start()
         server.run()
+
+
+def _collect(**_: object) -> None:
+    collect_now()
 
 
 def _without_head_bodies(django: WSGIHandler) -> WSGIApplication:
