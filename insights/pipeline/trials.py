@@ -4,12 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import F, Q
 
-from ingest.store.database import among, batches, execute, slots
+from ingest.store.database import among, batches, execute, rows_of, slots
 from insights.models import Finding, Insight
 from insights.pipeline.rolled import id_list, id_set
 from insights.pipeline.verdict import Sample, Verdict, verdict
@@ -19,12 +20,9 @@ RUNS_BEFORE = 200
 
 Waste = tuple[float | None, int]  # dollars, if there is a price, and tokens
 
-_FIXES_AT_ONCE = 40  # in one query, which has some twenty parameters for each
+_FIXES_AT_ONCE = 40  # in one query, which has some ten parameters for each
 # One pass over two indexes, where a look at each run's analysis would take most of a trial's time.
-_UNANALYSED = """
-    SELECT project_id, id FROM ingest_run
-    WHERE id IN (SELECT id FROM ingest_run EXCEPT SELECT run_id FROM insights_analysis ORDER BY 1)
-"""
+_UNANALYSED = "SELECT id FROM ingest_run EXCEPT SELECT run_id FROM insights_analysis ORDER BY 1"
 
 
 class _Found(NamedTuple):
@@ -47,6 +45,14 @@ _FOUND: tuple[Any, ...] = (
     Q(run__started_at__lte=F("insight__fixed_at")),
     Q(at__gt=F("insight__fixed_at")),
 )
+
+
+class _Sort(NamedTuple):
+    """What a fix's runs have in common with those that had its problem."""
+
+    agents: frozenset[str]
+    are_main: frozenset[bool]  # and not subagents
+    ahead: frozenset[int]  # the runs that count as earlier, whatever their dates
 
 
 class Trial(NamedTuple):
@@ -81,29 +87,28 @@ def trials(insights: Sequence[Insight]) -> Iterator[Trial]:
     for fixed in batches([each for each in insights if each.fixed_at], _FIXES_AT_ONCE):
         # Folded findings count too: the problem is still there, though another insight speaks for it.
         found: dict[str, list[_Found]] = defaultdict(list)
-        for insight_id, *row in Finding.objects.filter(insight__in=fixed).values_list("insight", *_FOUND):
+        for insight_id, *row in rows_of(
+            Finding.objects.filter(insight__in=fixed).values_list("insight", *_FOUND)
+        ):
             found[insight_id].append(_Found._make(row))
         unanalysed = _unanalysed()
-        begun = [_without_runs(each, found[each.id], unanalysed[each.project_id]) for each in fixed]
-        selects = [
-            _runs_like(trial.insight, affected, unanalysed[trial.insight.project_id])
-            for trial, affected in begun
-        ]
-        sql = " UNION ALL ".join(f"SELECT {place}, {sql}" for place, (sql, _) in enumerate(selects))
+        begun = [_without_runs(each, found[each.id], unanalysed) for each in fixed]
+        by_sort = defaultdict(list)
+        for place, (trial, affected) in enumerate(begun):
+            by_sort[_sort_of(trial.insight, affected)].append((place, *_limits(trial.insight, affected)))
+        selects = [_runs_like(sort, limits, unanalysed) for sort, limits in by_sort.items()]
+        sql = " UNION ALL ".join(sql for sql, _ in selects)
         rows = sorted(execute(sql, *(each for _, parameters in selects for each in parameters)))
         for (trial, _), (_, before, after) in zip(begun, rows, strict=True):
             yield trial._replace(before=id_set(before), after=id_set(after))
 
 
-def _unanalysed() -> dict[int, set[int]]:
-    """Find each project's runs that have no analysis yet. Counting is quicker, and there are seldom any."""
-    runs: dict[int, set[int]] = defaultdict(set)
+def _unanalysed() -> set[int]:
+    """Find the runs that have no analysis yet. Counting is quicker, and there are seldom any."""
     [(count,)] = execute(
         "SELECT (SELECT COUNT(*) FROM ingest_run) - (SELECT COUNT(*) FROM insights_analysis)"
     )
-    for project, run in execute(_UNANALYSED) if count else ():
-        runs[project].add(run)
-    return runs
+    return {run for (run,) in execute(_UNANALYSED)} if count else set()
 
 
 def _without_runs(
@@ -124,27 +129,40 @@ def _without_runs(
     return Trial(insight, set(), set(), waste, len(straddling)), affected
 
 
-def _runs_like(insight: Insight, affected: Collection[_Found], unanalysed: set[int]) -> tuple[str, list[Any]]:
-    """Write the SQL that lists the runs like these, before the fix and after it, and give its parameters.
-
-    They are alike by agent, as subagents or not, and by being long enough.
-    """
+def _sort_of(insight: Insight, affected: Collection[_Found]) -> _Sort:
     agents, are_main = {each.agent for each in affected}, {not each.parent_key for each in affected}
+    return _Sort(frozenset(agents), frozenset(are_main), frozenset(insight.runs_ahead))
+
+
+def _limits(insight: Insight, affected: Collection[_Found]) -> tuple[object, ...]:
+    """Give the project of a fix's runs, their fewest steps, and the times between which it was in force."""
     # Half, since a run is shorter without the problem.
     shortest = math.ceil(min((each.step_count for each in affected), default=0) / 2)
-    alike = f"""
-        FROM ingest_run WHERE project_id = %s AND step_count >= %s AND agent IN {slots(agents)}
-        AND (parent_key = '') IN {slots(are_main)} AND started_at IS NOT NULL
-        AND NOT {among("id", unanalysed)}
+    until = insight.reopened_at or datetime.max.replace(tzinfo=UTC)
+    return insight.project_id, shortest, _as_stored(insight.fixed_at), _as_stored(until)
+
+
+def _runs_like(sort: _Sort, fixes: Sequence[Sequence[object]], unanalysed: set[int]) -> tuple[str, list[Any]]:
+    """Write the SQL that lists the runs before and after each fix, and give its parameters.
+
+    A fix is its place and its `_limits`. Those of one sort share a statement, as planning is half its time.
     """
-    given = [insight.project_id, shortest, *agents, *are_main, _as_stored(insight.fixed_at)]
-    ahead = among("id", insight.runs_ahead)
-    earlier = f"(started_at <= %s OR {ahead})" if insight.runs_ahead else "started_at <= %s"
-    later = f"started_at > %s AND NOT {ahead}"
+    alike = f"""
+        FROM ingest_run WHERE project_id = fix.project AND step_count >= fix.shortest
+        AND agent IN {slots(sort.agents)} AND (parent_key = '') IN {slots(sort.are_main)}
+        AND started_at IS NOT NULL AND NOT {among("id", unanalysed)}
+    """
+    ahead = among("id", sort.ahead)
+    earlier = f"(started_at <= fix.since OR {ahead})" if sort.ahead else "started_at <= fix.since"
+    later = f"started_at > fix.since AND started_at <= fix.until AND NOT {ahead}"
     latest = f"SELECT id {alike} AND {earlier} ORDER BY started_at DESC, id DESC LIMIT {RUNS_BEFORE}"
-    ids, until = id_list("CAST(id AS TEXT)"), insight.reopened_at or datetime.max.replace(tzinfo=UTC)
-    sql = f"(SELECT {ids} FROM ({latest}) AS latest), (SELECT {ids} {alike} AND {later} AND started_at <= %s)"
-    return sql, [*given, *given, _as_stored(until)]
+    ids = id_list("CAST(id AS TEXT)")
+    sql = f"""SELECT * FROM (
+        WITH fix (place, project, shortest, since, until) AS (VALUES {", ".join(map(slots, fixes))})
+        SELECT place, (SELECT {ids} FROM ({latest}) AS latest) AS earlier,
+        (SELECT {ids} {alike} AND {later}) AS later FROM fix
+    ) AS listed"""
+    return sql, [*chain(*fixes), *2 * [*sort.agents, *sort.are_main]]
 
 
 def _as_stored(moment: datetime | None) -> object:

@@ -134,11 +134,15 @@ def _parts(
     if projects is None and rollup.has_all_projects and "project" not in columns:
         whose = f"project = {ALL_PROJECTS}"
     elif projects is None and not (narrowed or "run" in rollup.keys):  # those have indexes of their own
-        whose = "project IN (SELECT id FROM ingest_project)"  # by which the index leads to the days
+        whose = among("project", _all_projects(chosen))  # by which the index leads to the days
     else:
         whose = _of_projects("project", projects)
     for span in covering.spans(first, last, stale, by_month=rollup.has_months and "day" not in columns):
         yield part(True, f"rollup = {rollup.number}", span, whose)
+
+
+def _all_projects(chosen: Filter) -> list[int]:
+    return chosen.once(_all_projects, lambda: [each for (each,) in execute("SELECT id FROM ingest_project")])
 
 
 def _of_projects(column: str, projects: Collection[int] | None) -> str:

@@ -85,6 +85,11 @@ class _Insight(NamedTuple):
         return detector_of(self.kind).experimental or self.rerun
 
 
+class _Waste(NamedTuple):
+    waste_usd: float | None = 0.0
+    waste_tokens: int = 0
+
+
 def team_report(chosen: Filter, viewer: Viewer, splits: tuple[By, ...] = tuple(By)) -> TeamReport:
     chosen = chosen.remembering()
     before = chosen.before(timezone.localdate())
@@ -115,7 +120,7 @@ def _insights(chosen: Filter, before: Filter | None, viewer: Viewer) -> list[Rep
     """List insights by waste. One that was fixed in the period is listed even if it was not seen in it."""
     ever = chosen.all_time()
     now = ranked(chosen, viewer)
-    then = {each.id: each for each in ranked(before, viewer)} if before else {}
+    then = _waste_by_insight(before, viewer) if before else {}
     marked = visible.shared(Insight, viewer).filter(status=Status.FIXED).filter(_within("fixed_at", chosen))
     ids = set(marked.values_list("id", flat=True))
     fixed = ids & _seen(ever, viewer, Status.FIXED) if ids else ids
@@ -136,13 +141,18 @@ def _insights(chosen: Filter, before: Filter | None, viewer: Viewer) -> list[Rep
             return None
         if insight.id not in old:
             return "new"
-        return "worse" if _has_grown(figures, then.get(insight.id)) else None
+        return "worse" if _has_grown(figures, then.get(insight.id, _Waste())) else None
 
     unseen = [_no_figures(insight) for insight in sorted(fixed - {each.id for each in now})]
     return [
-        _reported(insight, figures, then.get(insight.id, _no_figures(insight.id)), change(insight, figures))
+        _reported(insight, figures, then.get(insight.id, _Waste()), change(insight, figures))
         for insight, figures in _with_insights(now + unseen, viewer)
     ]
+
+
+def _waste_by_insight(chosen: Filter, viewer: Viewer) -> dict[str, _Waste]:
+    rows = sums(rolled.WASTE_BY_INSIGHT, ["insight"], _Waste._fields, chosen, viewer)
+    return {insight: _Waste(usd(wasted), tokens) for insight, wasted, tokens in rows}
 
 
 def _with_insights(figures: list[Figures], viewer: Viewer) -> list[tuple[_Insight, Figures]]:
@@ -166,8 +176,8 @@ def _within(field: str, chosen: Filter) -> Q:
     return Q(**{lookup: day for lookup, day in ends.items() if day})
 
 
-def _has_grown(now: Figures, then: Figures | None) -> bool:
-    was = dollars(then.waste_usd, then.waste_tokens) if then else 0
+def _has_grown(now: Figures, then: _Waste) -> bool:
+    was = dollars(*then)
     return dollars(now.waste_usd, now.waste_tokens) >= max(was * WORSE_RATIO, was + WORSE_USD)
 
 
@@ -175,7 +185,7 @@ def _no_figures(insight: str) -> Figures:
     return Figures(insight, 0, 0, 0, 0.0, 0, 0.0, 0, None, None)
 
 
-def _reported(insight: _Insight, now: Figures, then: Figures, change: Change | None) -> ReportedInsight:
+def _reported(insight: _Insight, now: Figures, then: _Waste, change: Change | None) -> ReportedInsight:
     return ReportedInsight(
         id=insight.id,
         kind=insight.kind,
