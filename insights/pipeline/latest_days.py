@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,12 +19,14 @@ from insights.models import Finding, Insight
 from insights.pipeline.histories import history_of
 from insights.pipeline.severity import COST_WEIGHT, dollars
 from insights.replay.changes import Avoided, Changes, Saving
-from insights.replay.choosing import has_stopped
+from insights.replay.choosing import has_stopped_among
 from insights.replay.history import LATEST_DAYS, History
 from insights.replay.savings import HIGH, replay
 
 _PROBE_TOKENS = 1000
 _VERSIONED_RUNS = 20  # the latest so many tell which versions a team uses
+
+_Sort = tuple[str, bool]  # of a run: its agent, and whether it is a subagent's
 
 
 class _Claimed(msgspec.Struct):
@@ -37,10 +39,8 @@ class _Claimed(msgspec.Struct):
 
 
 class _Ended(NamedTuple):
-    id: int
-    agent: str
-    parent_key: str
-    ended_at: datetime | None
+    sort: _Sort
+    at: float
 
 
 @dataclass
@@ -48,6 +48,7 @@ class LatestDays:
     """A project's latest days of runs, or all its runs if they have no times."""
 
     project: int
+    _times: dict[frozenset[_Sort], list[float]] = field(default_factory=dict)  # at which such runs ended
 
     @cached_property
     def until(self) -> date | None:
@@ -149,8 +150,11 @@ class LatestDays:
         return list(latest.values_list("agent_version", flat=True))
 
     @cached_property
-    def _ended(self) -> list[_Ended]:
-        return list(map(_Ended._make, self._runs.values_list(*_Ended._fields)))
+    def _ended(self) -> dict[int, _Ended]:
+        return {
+            run: _Ended((agent, bool(parent)), ended.timestamp() if ended else 0)
+            for run, agent, parent, ended in self._runs.values_list("id", "agent", "parent_key", "ended_at")
+        }
 
     @cached_property
     def prefix_usd(self) -> float:
@@ -166,8 +170,8 @@ class LatestDays:
     def has_stopped(self, insight: Insight) -> bool:
         """Whether the latest runs of the sort that had an insight's problem no longer have it."""
         affected = {each.run for each in self.waste.get(insight.id, ())}
-        sorts = {(run.agent, not run.parent_key) for run in self._ended if run.id in affected}
-        alike = (run for run in self._ended if (run.agent, not run.parent_key) in sorts)
-        return has_stopped(
-            [(run.ended_at.timestamp() if run.ended_at else 0, run.id in affected) for run in alike]
-        )
+        hits = [self._ended[run] for run in affected if run in self._ended]
+        sorts = frozenset(run.sort for run in hits)
+        if sorts not in self._times:
+            self._times[sorts] = sorted(run.at for run in self._ended.values() if run.sort in sorts)
+        return has_stopped_among(self._times[sorts], [run.at for run in hits])

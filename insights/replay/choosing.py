@@ -1,5 +1,6 @@
 """Choose among the values of a setting, and tell whether a problem has stopped."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from math import lgamma, log
 
@@ -35,13 +36,17 @@ def has_stopped(runs: Sequence[tuple[float, bool]]) -> bool:
 
     Each run is given as its time and whether it had the problem.
     """
-    in_order = sorted(runs)
-    hits = [index for index, (_, hit) in enumerate(in_order) if hit]
+    return has_stopped_among(sorted(at for at, _ in runs), [at for at, hit in runs if hit])
+
+
+def has_stopped_among(times: Sequence[float], hits: Sequence[float]) -> bool:
+    """Tell the same from the times of all runs, in order, and of those that had the problem."""
     if not hits:
         return True
-    if in_order[-1][0] - in_order[hits[-1]][0] < _QUIET_SECONDS:
+    if times[-1] - max(hits) < _QUIET_SECONDS:
         return False
-    return _log_choices(hits[-1] + 1, len(hits)) - _log_choices(len(runs), len(hits)) < log(_CHANCE)
+    until_last = bisect_right(times, max(hits))
+    return _log_choices(until_last, len(hits)) - _log_choices(len(times), len(hits)) < log(_CHANCE)
 
 
 def _log_choices(among: int, chosen: int) -> float:
