@@ -7,6 +7,7 @@ A text that has a needle, even inside its words, has all of the needle's pairs a
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ _LAST_BYTES = FIRST_BYTES[_SIDE_BYTES] ^ FIRST_BYTES[_SIDE_BYTES::-1]  # masks f
 _BITS_PER_PAIR, _BITS_PER_GRAM = 10, 7
 _SPARE_BITS = 1024  # make that far rarer for a small text, such as a heading, at little cost
 _PROBES = np.array([[0x85EBCA6B], [0xC2B2AE35], [0x27D4EB2F]], np.uint32)  # any large odd numbers
-_KEYS_ASKED = 10  # of a long needle's pairs or grams. More would rule out little more
+_KEYS_ASKED, _KEYS_OF_A_KIND = 16, 12  # of a long needle's pairs or grams. More would rule out little more
 _BYTES_AT_ONCE = 1 << 20  # the arrays take some twenty times as much
 _CASE_BITS = np.uint32(0x20202020)  # setting them is the quickest way to lower case
 _SPACE, _NEWLINE = b" \n"
@@ -70,7 +71,10 @@ def probes_anywhere(needle: bytes) -> Probes:
     before, after = np.full((2, len(pairs)), _SIDE_BYTES)
     before[:1], after[-1:] = words.lengths[:1], words.lengths[-1:]
     known = [pairs[(before >= end) & (after >= start)] & _mask(end, start) for end, start in _SIDES]
-    return Probes(_probes(known), _probes([*_grams(words, words.terms())]))
+    longest, *shorter = _grams(words, words.terms())
+    # A gram that begins a longer one tells little more.
+    own = [np.setdiff1d(each, longer >> 8) for longer, each in pairwise((longest, *shorter))]
+    return Probes(_probes(known), _probes([longest, *own, *shorter]))
 
 
 def probes_as_words(needle: bytes) -> Probes:
@@ -128,8 +132,8 @@ def _hashed(keys: list[Numbers]) -> Numbers:
 
 
 def _probes(keys: list[Numbers]) -> list[int]:
-    probes: list[int] = (_hashed(keys)[:_KEYS_ASKED] * _PROBES).T.ravel().tolist()
-    return probes
+    hashes = _hashed([each[:_KEYS_OF_A_KIND] for each in keys])
+    return [*dict.fromkeys((hashes * _PROBES).T.ravel().tolist())][: _KEYS_ASKED * len(_PROBES)]
 
 
 def _filter_of(keys: Numbers, bits_per_key: int) -> bytes:

@@ -12,7 +12,8 @@ from ingest.search.terms import SHORTEST_START, TERM_BYTES
 _WORDS = re.compile(rb"[%b]+" % WORD)
 # A space in a phrase stands for line breaks and marks too. The bound keeps a rule of dashes from being slow.
 _GAP = rb"[^%b\0]{1,100}?" % WORD
-_GAP_IN_JSON = rb"(?:[^0-9a-z\\]|\\[^u]|\\u00..){1,400}?"  # where a mark may take several bytes
+_MARK_IN_JSON = rb"(?>[^0-9a-z\\]|\\[^u]|\\u00..)"  # or a byte of one
+_GAP_IN_JSON = _MARK_IN_JSON + b"{1,400}?"
 _ESCAPE_IN_JSON = re.compile(rb"\\u001b")
 
 
@@ -63,19 +64,27 @@ class Needle:
 
     def disguises_in(self, lower_json: bytes) -> Iterator[re.Pattern[bytes]]:
         """Give the signs that this JSON may have it other than as typed, such as an accent or a colour."""
-        if not self.typed.isascii():
-            yield self._folded_in_json
         yield _ESCAPE_IN_JSON
-        for each in sorted(beyond_ascii(lower_json)):
-            if folds_into(each, self._letters):
+        others = [each for each in sorted(beyond_ascii(lower_json)) if folds_into(each, self._characters)]
+        if others or not self.typed.isascii():
+            yield self._plain_in_json
+        for each in others:
+            if not self.words or folds_into(each, self._letters):
                 yield re.compile(each.encode())
 
     @cached_property
-    def _letters(self) -> set[str]:
+    def _characters(self) -> set[str]:
         return set(unicodedata.normalize("NFD", self.folded.decode())) - {" ", "\x01"}
 
     @cached_property
-    def _folded_in_json(self) -> re.Pattern[bytes]:
+    def _letters(self) -> set[str]:
+        return set(unicodedata.normalize("NFD", b"".join(self.words).decode()))
+
+    @cached_property
+    def _plain_in_json(self) -> re.Pattern[bytes]:
+        """Find its folded words with any marks between them or, if it has no word, its folded marks."""
+        if self.words:
+            return re.compile((_MARK_IN_JSON + b"++").join(map(re.escape, self.words)))
         typed = unicodedata.normalize("NFC", self.typed)
         plain = "".join(each if is_symbol(each) else fold(each).decode() for each in typed)
         return re.compile(_in_a_row(_as_json(plain), _GAP_IN_JSON))

@@ -140,9 +140,9 @@ class Runs(APIView):
         sort = given["sort"] if request.query_params.get("sort") else RELEVANCE
         wanted = range(given["offset"], given["offset"] + given["limit"])
         progress = Progress(*map(int, given["resume"].split("-")))
-        hits, following, *_ = search(chosen, viewer, query, wanted, sort, ascending, progress)
+        hits, total, _, progress = search(chosen, viewer, query, wanted, sort, ascending, progress)
         found = [ListedRun(**_record(run), hit=_hit(hits[run.id])) for run in open_runs(list(hits), viewer)]
-        address = following and _address_of(request, following)
+        address = _address_of(request, wanted.stop, progress) if total > wanted.stop else None
         return Response({"results": found, "next": address, "unindexed": count_unindexed(chosen, viewer)})
 
 
@@ -228,8 +228,8 @@ def _hit(hit: Hit | None) -> HitRecord | None:
     return HitRecord(step=hit.step, label=hit.label, text="".join(hit.pieces), marks=marks)
 
 
-def _address_of(request: Request, progress: Progress) -> str:
-    address = replace_query_param(request.build_absolute_uri(), "offset", progress.found)
+def _address_of(request: Request, offset: int, progress: Progress) -> str:
+    address = replace_query_param(request.build_absolute_uri(), "offset", offset)
     return replace_query_param(address, "resume", f"{progress.found}-{progress.checked}")
 
 

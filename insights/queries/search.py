@@ -1,5 +1,6 @@
 """Search the runs that a viewer may open, a page at a time."""
 
+from operator import itemgetter
 from typing import NamedTuple
 
 from ingest.search.passages import Hit
@@ -15,6 +16,8 @@ RELEVANCE = "relevance"  # an order, beside `runs.ORDERS`
 # After its page is full, a search goes on only to count, and only if that takes some hundredths of a second:
 # with so few runs that the index leaves open, and until it has read so many bytes of them.
 _MOST_OPEN, _MOST_READ = 1000, 4_000_000
+# The filters only tell that words may be in a row. Of so many first results, those whose text has that move up.
+_REORDERED = 50
 
 
 class Progress(NamedTuple):
@@ -26,9 +29,9 @@ class Progress(NamedTuple):
 
 class Results(NamedTuple):
     hits: dict[int, Hit | None]  # by the ids of the page's runs, in order
-    following: Progress | None  # at the next result, if there is one
-    total: int
-    is_counted: bool = True  # else there may be more than `total`
+    total: int  # more than the page's end if there is another page
+    is_counted: bool  # else there may be more than `total`
+    progress: Progress  # for that page
 
 
 def search(
@@ -49,21 +52,29 @@ def search(
     candidates = Candidates(query, runs)
     if order == RELEVANCE:
         runs = candidates.by_score()[:: -1 if ascending else 1]
-    found, checked = progress if progress and progress.found <= wanted.start else Progress()
+    is_reordered = order == RELEVANCE and not ascending and query.together and wanted.start < _REORDERED
+    read = range(max(wanted.stop, _REORDERED)) if is_reordered else wanted
+    start = progress if progress and progress.found <= read.start else Progress()
     still_open = len(runs) - candidates.sure
-    hits, following, read = {}, None, 0
-    for reader in readers(runs[checked:], query, candidates):
-        if reader.matches(wants_hit=found in wanted):
-            if found in wanted:
-                hits[reader.run] = reader.hit()
-            elif found == wanted.stop:
-                following = Progress(found, checked + reader.place)
+
+    found, following, work, is_counted = start.found, start, 0, True
+    shown: list[tuple[bool, int, Hit | None]] = []
+    for reader in readers(runs[start.checked :], query, candidates):
+        if reader.matches(wants_hit=found in read):
+            if found in read:
+                shown.append((reader.is_in_a_row, reader.run, reader.hit()))
+            elif found == read.stop:
+                following = Progress(found, start.checked + reader.place)
             found += 1
-        if following:
-            read += reader.work
-            if not (counts and 0 < still_open <= _MOST_OPEN and read <= _MOST_READ):
-                return Results(hits, following, max(found, candidates.sure), is_counted=not still_open)
-    return Results(hits, following, found)
+        if found > read.stop:
+            work += reader.work
+            if not (counts and 0 < still_open <= _MOST_OPEN and work <= _MOST_READ):
+                found, is_counted = max(found, candidates.sure), not still_open
+                break
+    if is_reordered:
+        shown[:_REORDERED] = sorted(shown[:_REORDERED], key=itemgetter(0), reverse=True)
+        shown = shown[wanted.start : wanted.stop]
+    return Results({run: hit for _, run, hit in shown}, found, is_counted, following)
 
 
 def count_unindexed(chosen: Filter, viewer: Viewer) -> int:

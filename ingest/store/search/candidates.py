@@ -23,7 +23,7 @@ from ingest.store.search.ids import block_of, run_of
 # A block has one point for a needle's terms, and with the whole word one more for each of `terms.LEVELS`.
 _IN_HEADING = 5  # more points, so that a title beats any number of mentions
 _ALL_IN_ONE_BLOCK = 2
-_IN_A_ROW = 6
+_IN_A_ROW = 20
 _ALL_IN_THE_RUN = 1000  # more than all the rest, so that a match inside a word comes after the others
 _PER_DOUBLING = 0.25  # of the number of blocks with a match. It is small, or the longest run would always win
 # These bound the questions to the index. What they leave out only ranks, or is checked in the text.
@@ -78,12 +78,13 @@ class Candidates:
 
     def by_score(self) -> list[int]:
         """Give the runs with the best first. Equals keep their order."""
-        is_full = self._points[self._is_asked].all(axis=0)
-        bonus = _ALL_IN_ONE_BLOCK * is_full
+        lacking = (self._points[self._is_asked] == 0).sum(axis=0)
+        bonus = _ALL_IN_ONE_BLOCK * (lacking == 0)
         ordered = self._ordered(bonus)
         probes = probes_as_words((self._query.together or self._query.needles[0]).folded)
         if probes.pairs:
-            tried = is_full & among(self._runs, np.sort(ordered[:_RUNS_TRIED_IN_A_ROW]))
+            # A text that was pasted may begin inside a word.
+            tried = (lacking <= 1) & among(self._runs, np.sort(ordered[:_RUNS_TRIED_IN_A_ROW]))
             in_a_row = lookup.blocks_passing(probes, self._blocks[tried])
             ordered = self._ordered(bonus + _IN_A_ROW * among(self._blocks, in_a_row))
         runs: list[int] = ordered.tolist()

@@ -1,24 +1,22 @@
 """Read the stored text of the runs that may match: to prove what the index cannot, and to find their hits."""
 
-import re
-from bisect import bisect
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
 import numpy as np
 import zstandard
+from django.db import connection
 
-from ingest import models, trace
+from ingest import models
 from ingest.actions.naming import one_line
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.search.entries import HEADING
 from ingest.search.filters import probes_anywhere
-from ingest.search.folding import BETWEEN_TEXTS
 from ingest.search.needles import Needle
+from ingest.search.packs import Pack
 from ingest.search.passages import Hit, Passage
 from ingest.search.query import Query
 from ingest.search.texts import caption_of, gist_of, text_of
@@ -28,21 +26,19 @@ from ingest.store.search.candidates import Block, Candidate, Candidates
 from ingest.store.search.entries import stored_heading
 from ingest.store.search.ids import entry_id
 
-_RUNS_AT_ONCE = 64  # whose likeliest packs are read in one query
+_RUNS_AT_ONCE = 64  # whose likeliest blocks are read in one query
 _BLOCK_WORK = 20_000  # opening a block takes as long as looking through so many bytes
+_BLOCKS_TRIED = 3  # of those that may have the needles in a row, for one that does
 # So many steps with the longest needle are compared, for the one with most of so many needles.
 _STEPS_COMPARED, _NEEDLES_COMPARED = 4, 5
 _STEPS_AHEAD = 3  # after a hit, in which a better one is looked for
-_LABELS = {
-    trace.Kind.PROMPT: "Prompt",
-    trace.Kind.REPLY: "Reply",
-    trace.Kind.THOUGHT: "Thinking",
-    trace.Kind.COMPACTION: "Summary",
-}
-_decode_step = msgspec.json.Decoder(trace.Step).decode
+_PACKS = "ingest_steppack ON run_id = column1 AND number = column2"
+_CALLS = (
+    f"ingest_step ON run_id = column1 AND number >= column2 * {STEPS_PER_PACK} "
+    f"AND number < (column2 + 1) * {STEPS_PER_PACK} WHERE target != ''"
+)
 
 _Key = tuple[int, int]  # a run, and the number of a block
-_Call = tuple[int, str, str]  # a step's number, tool and target
 
 
 def readers(runs: Sequence[int], query: Query, candidates: Candidates) -> Iterator["Reader"]:
@@ -57,86 +53,45 @@ class _Batch:
     """Fetches what the readers of some runs need in a few queries, once one of them asks."""
 
     def __init__(self, some: Sequence[Candidate], query: Query, candidates: Candidates) -> None:
-        self._query = query
-        self._some, self._candidates = some, candidates
+        self._some, self._query, self._candidates = some, query, candidates
 
     @cached_property
-    def blocks(self) -> dict[int, list[tuple[Block, bool]]]:
-        """Give each run's blocks, and whether they may have the needles in a row.
-
-        The likeliest to have its best step is first, and its heading is last.
-        """
+    def blocks(self) -> dict[int, list[Block]]:
+        """Give each run's blocks, with the likeliest to have its best step first, and its heading last."""
         blocks = {each.run: self._candidates.blocks_of(each) for each in self._some}
-        every = len(self._query.needles)
-        full = [entry_id(run, b.number) for run in blocks for b in blocks[run] if len(b.needles) == every]
-        in_a_row = set()
         if together := self._query.together:
+            every = len(self._query.needles)
+            full = {entry_id(run, b.number): b for run in blocks for b in blocks[run] if len(b.needles) == every}
             probes = probes_anywhere(together.folded)._replace(grams=[])
-            in_a_row = set(lookup.blocks_passing(probes, np.array(full, np.int64)).tolist())
+            for entry in lookup.blocks_passing(probes, np.array([*full], np.int64)).tolist():
+                full[entry].needles.insert(0, together)
         return {
-            run: sorted(((b, entry_id(run, b.number) in in_a_row) for b in own), key=_promise)
+            run: sorted(own, key=lambda b: (b.number == HEADING, -len(b.needles), -b.points, b.number))
             for run, own in blocks.items()
         }
 
-    def pack(self, key: _Key) -> bytes:
-        return (self._packs if key in self._likeliest else _packs([key])).get(key, b"")
+    def pack(self, key: _Key) -> Pack:
+        data = (self._packs if key in self._likeliest else _packs([key])).get(key, b"")
+        try:
+            return Pack(key[1] * STEPS_PER_PACK, unpack(data, list[msgspec.Raw]))
+        except (msgspec.DecodeError, zstandard.ZstdError):  # it was deleted just now, or is damaged
+            return Pack(0, [])
 
-    def calls(self, key: _Key) -> list[_Call]:
-        return (self._calls if key in self._likeliest else _calls([key])).get(key, [])
+    def captions(self, key: _Key) -> Passage:
+        """Give the captions of a block's calls as one text, which is quick to rule out."""
+        return Passage(None, "", (self._captions if key in self._likeliest else _captions([key])).get(key, ""))
 
     @cached_property
     def _likeliest(self) -> set[_Key]:
-        return {(run, blocks[0][0].number) for run, blocks in self.blocks.items()}
+        return {(run, blocks[0].number) for run, blocks in self.blocks.items()}
 
     @cached_property
     def _packs(self) -> dict[_Key, bytes]:
         return _packs(self._likeliest)
 
     @cached_property
-    def _calls(self) -> dict[_Key, list[_Call]]:
-        return _calls(self._likeliest)
-
-
-def _promise(pair: tuple[Block, bool]) -> tuple[int, ...]:
-    block, in_a_row = pair
-    return block.number == HEADING, not in_a_row, -len(block.needles), -block.points, block.number
-
-
-class _Pack:
-    """A pack's steps as JSON, which is searched as a whole. A step is known by its place in the pack."""
-
-    def __init__(self, number: int, data: bytes) -> None:
-        try:
-            self._steps = unpack(data, list[msgspec.Raw])
-        except (msgspec.DecodeError, zstandard.ZstdError):  # it was deleted just now, or is damaged
-            self._steps = []
-        self._first = number * STEPS_PER_PACK
-        self.lower = b"".join(self._steps).lower()
-        self._starts = [0, *accumulate(map(len, self._steps))]
-
-    def having(self, pattern: re.Pattern[bytes]) -> Iterator[int]:
-        start = 0
-        while match := pattern.search(self.lower, start):
-            following = bisect(self._starts, match.start())
-            yield following - 1
-            start = self._starts[following]
-
-    def has(self, place: int, pattern: re.Pattern[bytes]) -> bool:
-        return place < len(self._steps) and bool(pattern.search(self.lower, *self._starts[place : place + 2]))
-
-    def may_have(self, needle: Needle) -> Iterator[int]:
-        """Give every step that may have a needle, the likeliest first."""
-        as_typed = (needle.good_in_json, needle.typed_in_json)
-        given = set()
-        for pattern in chain(as_typed, needle.disguises_in(self.lower)):
-            for place in self.having(pattern):
-                if place not in given:
-                    given.add(place)
-                    yield place
-
-    def passage(self, place: int, read: Callable[[trace.Step], str]) -> Passage:
-        step = _decode_step(self._steps[place])
-        return Passage(self._first + place, _LABELS.get(step.kind) or one_line(step.tool), read(step))
+    def _captions(self) -> dict[_Key, str]:
+        return _captions(self._likeliest)
 
 
 class Reader:
@@ -145,102 +100,107 @@ class Reader:
     def __init__(self, candidate: Candidate, query: Query, batch: _Batch) -> None:
         self.place, self.run, unproven = candidate
         self._query, self._batch = query, batch
-        self._unproven = set(unproven)
+        self._unproven = [*unproven]  # the rarest first
         self._wants_hit = False
         self._best: Passage | None = None
         self._in_best: list[Needle] = []
+        self._last_pack: tuple[int, Pack] | None = None
         self.work = 0  # about the bytes that it has looked through
 
     def matches(self, wants_hit: bool) -> bool:
         self._wants_hit = wants_hit
-        if wants_hit or self._unproven:
-            for block, in_a_row in self._batch.blocks[self.run]:
-                if any(map(self._needs, block.needles)):
-                    self._read(block, in_a_row and wants_hit)
-        return not self._unproven
+        if wants_hit and (together := self._query.together):
+            self._find(together, _BLOCKS_TRIED)
+        while self._unproven:
+            if not self._find(self._unproven[0]):
+                return False
+        if wants_hit and not self._best:
+            for block in self._batch.blocks[self.run]:
+                if self._read(block, max(self._apart(block), key=lambda each: len(each.folded))):
+                    break
+        return True
+
+    @property
+    def is_in_a_row(self) -> bool:
+        """Whether its hit has all needles in a row."""
+        return self._query.together in self._in_best
 
     def hit(self) -> Hit | None:
-        together = self._query.together in self._in_best
-        return self._best.hit(self._in_best[:1] if together else self._in_best) if self._best else None
+        return self._best.hit(self._in_best[: 1 if self.is_in_a_row else None]) if self._best else None
 
-    def _needs(self, needle: Needle) -> bool:
-        return needle in self._unproven or (self._wants_hit and not self._best)
+    def _find(self, needle: Needle, most_blocks: int | None = None) -> bool:
+        blocks = [block for block in self._batch.blocks[self.run] if needle in block.needles]
+        return any(self._read(block, needle) for block in blocks[:most_blocks])
 
-    def _read(self, block: Block, in_a_row: bool) -> None:
-        needles = sorted(block.needles, key=lambda needle: -len(needle.folded))
-        together = [self._query.together] if in_a_row and self._query.together else []
-        wanted = together + needles  # the excerpt is of the first that is found
+    def _apart(self, block: Block) -> list[Needle]:
+        return [each for each in block.needles if each is not self._query.together]
+
+    def _read(self, block: Block, needle: Needle) -> bool:
+        """Tell whether a block has a needle, and note what else the first passage with it has."""
         self.work += _BLOCK_WORK
+        for passage in self._passages(block, needle):
+            if passage.first(needle):
+                found = [each for each in block.needles if each is needle or passage.first(each)]
+                self._unproven = [each for each in self._unproven if each not in found]
+                if self._wants_hit and len(found) > len(self._in_best) and not self.is_in_a_row:
+                    self._in_best = sorted(found, key=lambda each: -len(each.folded))
+                    self._best = next(self._gists(passage), passage)
+                return True
+        return False
+
+    def _passages(self, block: Block, needle: Needle) -> Iterator[Passage]:
+        """Give every passage of a block that may have a needle, the likeliest to make a good hit first."""
         if block.number == HEADING:
             for row in select(models.Run, "id = %s", self.run):
-                for label, text in stored_heading(row):
-                    self._look(Passage(None, label, text), wanted)
+                yield from (Passage(None, label, text) for label, text in stored_heading(row))
             return
-        pack = _Pack(block.number, self._batch.pack((self.run, block.number)))
-        self.work += len(pack.lower)
-        for needle in together:
-            self._find(needle, pack, pack.having(needle.typed_in_json), wanted)
-        for needle in filter(self._needs, needles):
-            compared = _STEPS_COMPARED if len(needles) > 1 and self._wants_hit and not self._best else 0
-            first = list(islice(pack.having(needle.good_in_json), compared))
-            others = [
-                each.good_in_json for each in needles[:_NEEDLES_COMPARED] if first and each is not needle
-            ]
-            first.sort(key=lambda place: -sum(pack.has(place, each) for each in others))
-            self._find(needle, pack, chain(first, pack.may_have(needle)), wanted)
-        if lacking := [*filter(self._needs, needles)]:
-            self._read_captions(block, lacking, wanted)
+        pack = self._pack(block.number)
+        yield from (pack.passage(place, text_of) for place in self._places(pack, block, needle))
+        key = (self.run, block.number)
+        if self._batch.captions(key).first(needle):
+            for number, tool, target in sorted(_joined([key], "number, tool, target", _CALLS)):
+                yield Passage(number, one_line(tool), caption_of(tool, target))
 
-    def _read_captions(self, block: Block, lacking: list[Needle], wanted: list[Needle]) -> None:
-        calls = self._batch.calls((self.run, block.number))
-        captions = [caption_of(tool, target) for _, tool, target in calls]
-        if any(map(Passage(None, "", BETWEEN_TEXTS.join(captions)).first, lacking)):
-            for (number, tool, _), caption in zip(calls, captions, strict=True):
-                self._look(Passage(number, one_line(tool), caption), wanted)
+    def _places(self, pack: Pack, block: Block, needle: Needle) -> Iterable[int]:
+        others = [each for each in self._apart(block) if each is not needle]
+        if needle is self._query.together or self._best or not (self._wants_hit and others):
+            return pack.may_have(needle)
+        first = sorted(
+            islice(pack.having(needle.good_in_json), _STEPS_COMPARED),
+            key=lambda place: -sum(pack.has(place, each.good_in_json) for each in others[:_NEEDLES_COMPARED]),
+        )
+        return chain(first, pack.may_have(needle))
 
-    def _find(self, needle: Needle, pack: _Pack, places: Iterator[int], wanted: list[Needle]) -> None:
-        """Read some steps, until one has the needle."""
-        for place in places:
-            passage = pack.passage(place, text_of)
-            if passage.first(needle):
-                self._look(passage, wanted)
-                if self._best is passage and self._wants_hit:
-                    # A step that asks or does it says more than one that mentions it.
-                    near = range(place, place + 1 + _STEPS_AHEAD)
-                    gists = (
-                        pack.passage(each, gist_of) for each in near if pack.has(each, needle.good_in_json)
-                    )
-                    self._best = next(
-                        (gist for gist in gists if all(map(gist.first, self._in_best))), passage
-                    )
-                return
+    def _gists(self, passage: Passage) -> Iterator[Passage]:
+        """Find a step nearby that asks or does what the best has. It says more than one that mentions it."""
+        if passage.step is not None:
+            number, place = divmod(passage.step, STEPS_PER_PACK)
+            pack = self._pack(number)
+            for each in range(place, place + 1 + _STEPS_AHEAD):
+                if pack.has(each, self._in_best[0].good_in_json):
+                    gist = pack.passage(each, gist_of)
+                    if all(map(gist.first, self._in_best)):
+                        yield gist
 
-    def _look(self, passage: Passage, wanted: list[Needle]) -> None:
-        found = [needle for needle in wanted if passage.first(needle)]
-        self._unproven.difference_update(found)
-        if len(found) > len(self._in_best):
-            self._best, self._in_best = passage, found
+    def _pack(self, number: int) -> Pack:
+        if not self._last_pack or self._last_pack[0] != number:
+            self._last_pack = number, self._batch.pack((self.run, number))
+            self.work += self._last_pack[1].size
+        return self._last_pack[1]
 
 
 def _packs(keys: Collection[_Key]) -> dict[_Key, bytes]:
-    rows = _joined(keys, "number, data", "ingest_steppack ON run_id = column1 AND number = column2")
-    return {(run, number): data for run, number, data in rows}
+    return {(run, number): data for run, number, data in _joined(keys, "run_id, number, data", _PACKS)}
 
 
-def _calls(keys: Collection[_Key]) -> dict[_Key, list[_Call]]:
-    rows = _joined(
-        keys,
-        "column2, number, tool, target",
-        f"ingest_step ON run_id = column1 AND number >= column2 * {STEPS_PER_PACK} "
-        f"AND number < (column2 + 1) * {STEPS_PER_PACK} WHERE target != ''",
-    )
-    calls = defaultdict(list)
-    for run, block, number, tool, target in sorted(rows):
-        calls[run, block].append((number, tool, target))
-    return calls
+def _captions(keys: Collection[_Key]) -> dict[_Key, str]:
+    join = "group_concat" if connection.vendor == "sqlite" else "string_agg"
+    columns = f"column1, column2, {join}(tool || ' ' || target, ' ')"
+    rows = _joined(keys, columns, f"{_CALLS} GROUP BY column1, column2")
+    return {(run, number): text for run, number, text in rows}
 
 
 def _joined(keys: Collection[_Key], columns: str, table: str) -> list[tuple[Any, ...]]:
-    """Select the run and some columns of a table that is joined to keys, as `column1` and `column2`."""
+    """Select from a table that is joined to keys, which it knows as `column1` and `column2`."""
     values = ", ".join(f"({run:d}, {block:d})" for run, block in keys)
-    return execute(f"SELECT run_id, {columns} FROM (VALUES {values}) wanted JOIN {table}")
+    return execute(f"SELECT {columns} FROM (VALUES {values}) wanted JOIN {table}")
