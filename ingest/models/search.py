@@ -17,6 +17,8 @@ class SearchEntry(models.Model):
     # New entries wait, and enter the full-text index together. Until then a search reads their terms.
     waiting = models.BooleanField()
     terms = models.TextField()  # SQLite takes an entry out of its index only when it is given them again
+    # In full, those that their terms cut short. They are not indexed, and are null where they are very many.
+    long_words = models.TextField(null=True)  # noqa: DJ001
 
     class Meta:
         indexes = [models.Index(fields=["id"], condition=models.Q(waiting=True), name="searchentry_waiting")]

@@ -16,6 +16,7 @@ _PROMPT_CHARACTERS = 1000
 class Entry(NamedTuple):
     block: int
     terms: str
+    long_words: str
     pairs: bytes
     grams: bytes
 
@@ -41,6 +42,6 @@ def _start(prompt: str) -> str:
 
 def _entry(block: int, texts: Iterable[str]) -> Entry:
     # NumPy is slow to load, and most commands index nothing.
-    from ingest.search.filters import terms_and_filters
+    from ingest.search.filters import summary_of
 
-    return Entry(block, *terms_and_filters(b" ".join(map(fold, texts))))
+    return Entry(block, *summary_of(b" ".join(map(fold, texts))))

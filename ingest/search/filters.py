@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ingest.search.terms import TERM_BYTES
 from ingest.search.words import (
     BLANKED,
     FIRST_BYTES,
@@ -46,18 +45,29 @@ class Probes(NamedTuple):
     grams: list[int]
 
 
-def terms_and_filters(folded: bytes) -> tuple[str, bytes, bytes]:
-    """Give a text's terms, with a space after each, and the filters of its pairs and of its grams."""
+class Summary(NamedTuple):
+    """All that the index keeps of a text."""
+
+    terms: str  # with a space after each
+    long_words: str
+    pairs: bytes  # a filter, as is the next
+    grams: bytes
+
+
+def summary_of(folded: bytes) -> Summary:
     terms: list[bytes] = []
+    long_words: list[bytes] = []
     pairs: list[Numbers] = []
     grams: list[Numbers] = []
     for words in map(Words, _pieces(folded)):
         terms.append(words.terms())
+        long_words.append(words.long_words())
         widest = distinct(_pairs(words))
         pairs += (widest & _mask(*sides) for sides in _SIDES)
-        grams += _grams(words, terms[-1])
-    return (
+        grams += _grams(words, terms[-1], long_words[-1])
+    return Summary(
         b"".join(terms).decode("latin-1"),
+        b" ".join(long_words).decode("latin-1"),
         _filter_of(distinct(_hashed(pairs)), _BITS_PER_PAIR),
         _filter_of(_hashed(grams), _BITS_PER_GRAM),
     )
@@ -71,7 +81,7 @@ def probes_anywhere(needle: bytes) -> Probes:
     before, after = np.full((2, len(pairs)), _SIDE_BYTES)
     before[:1], after[-1:] = words.lengths[:1], words.lengths[-1:]
     known = [pairs[(before >= end) & (after >= start)] & _mask(end, start) for end, start in _SIDES]
-    longest, *shorter = _grams(words, words.terms())
+    longest, *shorter = _grams(words, words.terms(), words.long_words())
     # A gram that begins a longer one tells little more.
     own = [np.setdiff1d(each, longer >> 8) for longer, each in pairwise((longest, *shorter))]
     return Probes(_probes(known), _probes([longest, *own, *shorter]))
@@ -92,15 +102,12 @@ def _pieces(folded: bytes) -> Iterator[bytes]:
     yield folded[start:]
 
 
-def _grams(words: Words, terms: bytes) -> Iterator[Numbers]:
+def _grams(words: Words, terms: bytes, long_words: bytes) -> Iterator[Numbers]:
     """Give the distinct grams of each length, from the longest. Their first byte is the highest.
 
-    Those in words are read from the terms, which are a tenth as long as the text, and from what they cut off.
+    Those in words are read from the terms and the long words, which are a tenth as long as the text.
     """
-    long = np.flatnonzero(words.lengths > TERM_BYTES)
-    cuts = words.starts[long] + TERM_BYTES - _GRAM_BYTES
-    rests = {words.text[cut:end] for cut, end in zip(cuts.tolist(), words.ends[long].tolist(), strict=True)}
-    in_words = b" ".join((terms.replace(b"_", b" "), *rests, b" " * _GRAM_BYTES))
+    in_words = b" ".join((terms.replace(b"_", b" "), long_words, b" " * _GRAM_BYTES))
     text = np.frombuffer(words.text, np.uint8)
     is_ink = (text != _SPACE) & (text != _NEWLINE)
     before_marks = np.flatnonzero(is_ink[:-1] & is_ink[1:] & ~words.in_word[1:])

@@ -29,7 +29,7 @@ class Words:
 
     def __init__(self, folded: bytes) -> None:
         self.text = b"".join((_MARGIN, folded, _MARGIN))
-        blanked = self.text.translate(BLANKED)
+        self._blanked = blanked = self.text.translate(BLANKED)
         self.eights = windows(blanked, "<u8")
         self.in_word = np.frombuffer(blanked, np.uint8) != ord(" ")
         changes = np.flatnonzero(self.in_word[1:] != self.in_word[:-1]) + 1
@@ -46,6 +46,12 @@ class Words:
         short[long] = 0
         short.sort()
         return _counted(short[len(long) :]) + _counted(heads[order], tails[order])
+
+    def long_words(self) -> bytes:
+        """Give each distinct word that its term cuts short, with spaces between them."""
+        long = np.flatnonzero(self.lengths > TERM_BYTES)
+        spans = zip(self.starts[long].tolist(), self.ends[long].tolist(), strict=True)
+        return b" ".join(dict.fromkeys(self._blanked[start:end] for start, end in spans))
 
     def _read(self, starts: Numbers, lengths: Numbers) -> Numbers:
         """Give up to eight bytes from each start, as one number."""

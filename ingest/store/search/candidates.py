@@ -57,7 +57,8 @@ class Candidates:
         self._query, self._given = query, np.array(runs, np.int64)
         index, wanted = lookup.Index(), np.sort(self._given)
         asked = _worth_asking(query, runs)
-        found = dict.fromkeys(query.needles, _NO_BLOCKS) | {each: _with_terms(index, each) for each in asked}
+        self._found = {needle: _with_terms(index, needle) for needle in asked}
+        found = dict.fromkeys(query.needles, _NO_BLOCKS) | self._found
         blocks = distinct(np.concatenate(list(found.values())))
         self._blocks = blocks[among(run_of(blocks), wanted)]
         self._runs = run_of(self._blocks)
@@ -98,7 +99,7 @@ class Candidates:
             left, passed = np.sort(batch), {}
             for needle in self._rarest_first:
                 is_proven = among(left, self._proven[needle])
-                passed[needle] = lookup.passing_in_runs(probes[needle], left[~is_proven])
+                passed[needle] = self._with_words(needle, lookup.passing_in_runs(probes[needle], left[~is_proven]))
                 left = left[is_proven | among(left, run_of(passed[needle]))]
             unproven: dict[int, dict[Needle, list[int]]] = defaultdict(dict)
             for needle, blocks in passed.items():
@@ -122,6 +123,17 @@ class Candidates:
             for number in passed:
                 needles[number].append(needle)
         return [Block(number, may_have, points[number]) for number, may_have in needles.items()]
+
+    def _with_words(self, needle: Needle, blocks: Numbers) -> Numbers:
+        """Keep the blocks that have a needle's longest words, be it inside others."""
+        if needle not in self._found:
+            return blocks
+        is_found = among(blocks, self._found[needle])
+        others = blocks[~is_found]
+        for word in sorted(needle.words, key=len, reverse=True)[:_WORDS_ASKED]:
+            others = lookup.with_part(others, word)
+        kept: Numbers = blocks[is_found | among(blocks, others)]
+        return kept
 
     def _ordered(self, bonus: Numbers) -> Numbers:
         """Sort the runs by their best block for each needle, and their best `bonus`."""

@@ -16,6 +16,7 @@ from ingest.store.search.ids import ROW_BITS, block_of, entry_id
 _MOST_WAITING = 100
 _LARGE_TERMS = 200_000  # characters. Such an entry does not wait, since every search would read it
 _TERMS_IN_A_ROW = 450_000  # characters, of up to two bytes. PostgreSQL's tsvector holds a megabyte
+_MOST_LONG_WORDS = 30_000  # characters. More are data, such as an image, and not worth a second copy
 _PACKS_AT_ONCE = 20
 _PAGES_AT_ONCE = 1000  # that one transaction merges
 
@@ -23,11 +24,12 @@ _PAGES_AT_ONCE = 1000  # that one transaction merges
 def add(run: int, entries: Sequence[Entry]) -> None:
     """Add entries for blocks that have none. Call it while `writing`."""
     rows = [
-        (entry_id(run, entry.block) + number, run, len(entry.terms) < _LARGE_TERMS, terms)
+        (entry_id(run, entry.block) + number, run, len(entry.terms) < _LARGE_TERMS, terms, long_words)
         for entry in entries
+        for long_words in [entry.long_words if len(entry.long_words) <= _MOST_LONG_WORDS else None]
         for number, terms in zip(range(1 << ROW_BITS), _in_rows(entry.terms), strict=False)
     ]
-    insert(models.SearchEntry, ("id", "run_id", "waiting", "terms"), rows)
+    insert(models.SearchEntry, ("id", "run_id", "waiting", "terms", "long_words"), rows)
     for model, column in ((models.PairFilter, "pairs"), (models.GramFilter, "grams")):
         filters = [(entry_id(run, entry.block), run, getattr(entry, column)) for entry in entries]
         insert(model, ("id", "run_id", column), filters)

@@ -30,6 +30,7 @@ class _Dialect(NamedTuple):
     has_bit: (
         str  # a `byte` of the filter in a `column` has the bit of a `mask`, or is among those `having` it
     )
+    with_part: str  # takes a JSON array of ids, and twice a part of a word
     with_term: str
     with_start: str  # takes the start of a term
 
@@ -40,6 +41,11 @@ _RUN_SHIFT = BLOCK_BITS + ROW_BITS
 _JOINED = "SELECT group_concat(entry.id) FROM json_each(%s) wanted CROSS JOIN {table} entry WHERE "
 _LISTED = "SELECT string_agg(id::text, ',') FROM {table} WHERE "
 _IN_LIST = " = ANY(translate(%s, '[]', '{{}}')::bigint[])"
+_WITH_PART = (
+    "SELECT {join} FROM {ids} CROSS JOIN ingest_searchentry entry "
+    f"WHERE entry.id >= value AND entry.id < value + {1 << ROW_BITS} "
+    "AND (long_words IS NULL OR {find}(terms, %s) > 0 OR {find}(long_words, %s) > 0)"
+)
 _MATCHING = (
     "SELECT string_agg(id::text, ',') FROM ingest_searchentry WHERE NOT waiting "
     "AND array_to_tsvector(string_to_array(rtrim(terms), ' ')) @@ (quote_literal(%s::text) || '{}')::tsquery"
@@ -50,6 +56,7 @@ _DIALECTS = {
         of_blocks=f"{_JOINED}entry.id = value",
         of_runs=f"{_JOINED}entry.id >= value << {_RUN_SHIFT} AND entry.id < (value + 1) << {_RUN_SHIFT}",
         has_bit=" AND instr(x'{having}', substr({column}, {byte} %% length({column}) + 1, 1))",
+        with_part=_WITH_PART.format(join="group_concat(entry.id)", ids="json_each(%s)", find="instr"),
         with_term="SELECT group_concat(rowid) FROM ingest_searchindex(json_quote(%s))",
         # A prefix query would sort its rows, and take twice as long. No character of a term is above 255.
         with_start="SELECT group_concat(doc) FROM (SELECT %s AS stem) "
@@ -60,6 +67,11 @@ _DIALECTS = {
         of_blocks=f"{_LISTED}id{_IN_LIST}",
         of_runs=f"{_LISTED}run_id{_IN_LIST}",
         has_bit=" AND get_byte({column}, {byte} %% length({column})) & {mask} > 0",
+        with_part=_WITH_PART.format(
+            join="string_agg(id::text, ',')",
+            ids="unnest(translate(%s, '[]', '{}')::bigint[]) value",
+            find="strpos",
+        ),
         with_term=_MATCHING.format(""),
         with_start=_MATCHING.format(":*"),
     ),
@@ -102,6 +114,14 @@ def terms_of(runs: Sequence[int]) -> list[str]:
     """Give the terms of each run's heading and first block, with a space before each."""
     sql = "SELECT terms FROM ingest_searchentry WHERE run_id = %s ORDER BY id LIMIT 2"
     return [" " + "".join(terms for (terms,) in execute(sql, run)) for run in runs]
+
+
+def with_part(blocks: Numbers, part: bytes) -> Numbers:
+    """Keep the blocks that may have a word with these bytes in it."""
+    if not len(blocks):
+        return blocks
+    text = part.decode("latin-1")
+    return _blocks(_ids(_dialect().with_part, json.dumps(blocks.tolist()), text, text))
 
 
 def blocks_passing(probes: Probes, blocks: Numbers) -> Numbers:

@@ -38,7 +38,7 @@ def passes(made, probes):
     """Tell whether the filters that were made of a text have these bits."""
     return all(
         bits[probe // 8 % len(bits)] >> probe % 8 & 1
-        for bits, each in zip(made[1:], probes, strict=True)
+        for bits, each in zip((made.pairs, made.grams), probes, strict=True)
         for probe in each
     )
 
@@ -49,7 +49,7 @@ def test_the_terms_are_the_distinct_words_with_their_levels(length):
         folded = fold(any_text(random.Random(seed), length))
         counts = Counter(map(stem_of, re.findall(rb"[%b]+" % WORD, folded.lower())))
         expected = [f"{stem}_{sum(count >= each for each in LEVELS) - 1}" for stem, count in counts.items()]
-        assert sorted(filters.terms_and_filters(folded)[0].split(" ")[:-1]) == sorted(expected)
+        assert sorted(filters.summary_of(folded).terms.split(" ")[:-1]) == sorted(expected)
 
 
 @pytest.mark.parametrize("at_once", [7, 1 << 20])
@@ -58,7 +58,7 @@ def test_the_filters_let_through_any_piece_of_their_text(monkeypatch, at_once):
     chance = random.Random(2)
     for _ in range(12):
         text = any_text(chance, 40)
-        made = filters.terms_and_filters(fold(text))
+        made = filters.summary_of(fold(text))
         for start in chance.sample(range(len(text)), 30):
             piece = Needle(text[start : start + chance.randrange(1, 12)], quoted=True)
             assert passes(made, filters.probes_anywhere(piece.folded)), (text, piece.typed)
@@ -66,7 +66,7 @@ def test_the_filters_let_through_any_piece_of_their_text(monkeypatch, at_once):
 
 def test_the_filters_let_through_little_else():
     said = [b"%04d" % number for number in random.Random(1).sample(range(10_000), 600)]
-    made = filters.terms_and_filters(b" ".join(said[:300]))
+    made = filters.summary_of(b" ".join(said[:300]))
     apart = [b"%b %b" % each for each in zip(said[:298], said[2:300], strict=True)]
     assert sum(passes(made, filters.probes_anywhere(each)) for each in [*apart, *said[300:]]) < 15
 
