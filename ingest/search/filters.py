@@ -3,7 +3,7 @@
 A text that has a needle, even inside its words, has all of the needle's pairs and grams.
 
 - A *pair* is the end of a word with the start of the next, whatever lies between them.
-- A *gram* is two to four bytes in a row, without a space: in a word, or with a mark as the second.
+- A *gram* is up to four bytes in a row, without a space: in a word, or from a mark on.
 """
 
 from collections.abc import Iterator
@@ -77,9 +77,13 @@ def probes_anywhere(needle: bytes) -> Probes:
     """Give the bits that are set for a text that has this folded needle."""
     words = Words(needle)
     pairs = _pairs(words)
-    # The first and the last word may be longer in the text, so a pair takes no more than they have.
+    # A word at either end may be longer in the text, so a pair takes no more of it than the needle has.
     before, after = np.full((2, len(pairs)), _SIDE_BYTES)
-    before[:1], after[-1:] = words.lengths[:1], words.lengths[-1:]
+    blanked = needle.translate(BLANKED)
+    if not blanked.startswith(b" "):
+        before[:1] = words.lengths[:1]
+    if not blanked.endswith(b" "):
+        after[-1:] = words.lengths[-1:]
     known = [pairs[(before >= end) & (after >= start)] & _mask(end, start) for end, start in _SIDES]
     longest, *shorter = _grams(words, words.terms(), words.long_words())
     # A gram that begins a longer one tells little more.
@@ -109,13 +113,12 @@ def _grams(words: Words, terms: bytes, long_words: bytes) -> Iterator[Numbers]:
     """
     in_words = b" ".join((terms.replace(b"_", b" "), long_words, b" " * _GRAM_BYTES))
     text = np.frombuffer(words.text, np.uint8)
-    is_ink = (text != _SPACE) & (text != _NEWLINE)
-    before_marks = np.flatnonzero(is_ink[:-1] & is_ink[1:] & ~words.in_word[1:])
-    with_marks = windows(words.text, ">u4")[before_marks]
+    marks = np.flatnonzero((text != _SPACE) & (text != _NEWLINE) & ~words.in_word)
+    with_marks = windows(words.text, ">u4")[marks]
     grams = np.concatenate((windows(in_words, ">u4"), with_marks), dtype=np.uint32)
     grams |= _CASE_BITS
     grams.sort()
-    for _ in range(_GRAM_BYTES - 1):
+    for _ in range(_GRAM_BYTES):
         grams = without_repeats(grams)
         yield grams[(grams.view(np.uint8) == _SPACE).view(np.uint32) == 0]
         grams >>= 8

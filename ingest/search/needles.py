@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 
-from ingest.search.folding import WORD, beyond_ascii, fold, folds_into, is_symbol
+from ingest.search.folding import WORD, fold, folds_into, is_symbol
 from ingest.search.terms import SHORTEST_START, TERM_BYTES
 
 _WORDS = re.compile(rb"[%b]+" % WORD)
@@ -14,7 +14,6 @@ _WORDS = re.compile(rb"[%b]+" % WORD)
 _GAP = rb"[^%b\0]{1,100}?" % WORD
 _MARK_IN_JSON = rb"(?>[^0-9a-z\\]|\\[^u]|\\u00..)"  # or a byte of one
 _GAP_IN_JSON = _MARK_IN_JSON + b"{1,400}?"
-_ESCAPE_IN_JSON = re.compile(rb"\\u001b")
 
 
 class Needle:
@@ -62,15 +61,13 @@ class Needle:
     def typed_in_json(self) -> re.Pattern[bytes]:
         return re.compile(_in_a_row(_as_json(self.typed), _GAP_IN_JSON))
 
-    def disguises_in(self, lower_json: bytes) -> Iterator[re.Pattern[bytes]]:
-        """Give the signs that this JSON may have it other than as typed, such as an accent or a colour."""
-        yield _ESCAPE_IN_JSON
-        others = [each for each in sorted(beyond_ascii(lower_json)) if folds_into(each, self._characters)]
-        if others or not self.typed.isascii():
-            yield self._plain_in_json
-        for each in others:
-            if not self.words or folds_into(each, self._letters):
-                yield re.compile(each.encode())
+    def may_be_spelt_with(self, character: str) -> bool:
+        """Tell whether a match may have this character where `plain_in_json` would not find it."""
+        return folds_into(character, self._letters if self.words else self._characters)
+
+    def may_be_marked_with(self, character: str) -> bool:
+        """Tell whether this character may stand for one of its marks, as a dash does for a hyphen."""
+        return folds_into(character, self._characters)
 
     @cached_property
     def _characters(self) -> set[str]:
@@ -81,7 +78,7 @@ class Needle:
         return set(unicodedata.normalize("NFD", b"".join(self.words).decode()))
 
     @cached_property
-    def _plain_in_json(self) -> re.Pattern[bytes]:
+    def plain_in_json(self) -> re.Pattern[bytes]:
         """Find its folded words with any marks between them or, if it has no word, its folded marks."""
         if self.words:
             return re.compile((_MARK_IN_JSON + b"++").join(map(re.escape, self.words)))

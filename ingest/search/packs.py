@@ -2,34 +2,34 @@
 
 import re
 from bisect import bisect
-from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, chain
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import accumulate
 
 import msgspec
 
 from ingest.actions.naming import one_line
+from ingest.search.folding import beyond_ascii
 from ingest.search.needles import Needle
 from ingest.search.passages import Passage
 from ingest.trace import Kind, Step
 
 _LABELS = {Kind.PROMPT: "Prompt", Kind.REPLY: "Reply", Kind.THOUGHT: "Thinking", Kind.COMPACTION: "Summary"}
-# Most of what folding takes out. `Needle.disguises_in` sees to any other escape.
-_COLOURS = re.compile(rb"\\u001b(?<!\\\\u001b)\[[0-9;]*m")
+_ESCAPE = b"\\u001b"
+_COLOURS = re.compile(rb"\\u001b(?<!\\\\u001b)\[[0-9;]*m")  # most of the escapes that folding takes out
 _decode_step = msgspec.json.Decoder(Step).decode
 
 
 class Pack:
-    """Knows a step by its place in the pack."""
+    """Knows a step by its place in the pack. The JSON has no space between its steps."""
 
-    def __init__(self, first_step: int, steps: Sequence[msgspec.Raw]) -> None:
-        self._first_step, self._steps = first_step, steps
-        self._lower = _COLOURS.sub(b"", b"\n".join(steps)).lower()
-        self._starts = [0, *accumulate(len(each) + 1 for each in self._lower.split(b"\n"))]
-        self.size = len(self._lower)
+    def __init__(self, first_step: int, json: bytes) -> None:
+        self._first_step, self.json, self._lower = first_step, json, json.lower()
 
     def having(self, pattern: re.Pattern[bytes]) -> Iterator[int]:
-        start = 0
-        while self._steps and (match := pattern.search(self._lower, start)):
+        """Give the steps whose JSON has a pattern."""
+        start = 1
+        while match := pattern.search(self._lower, start, len(self._lower) - 1):
             following = bisect(self._starts, match.start())
             yield following - 1
             start = self._starts[following]
@@ -39,14 +39,40 @@ class Pack:
 
     def may_have(self, needle: Needle) -> Iterator[int]:
         """Give every step that may have a needle, the likeliest first."""
-        as_typed = (needle.good_in_json, needle.typed_in_json) if needle.typed_in_json.search(self._lower) else ()
         given = set()
-        for pattern in chain(as_typed, needle.disguises_in(self._lower)):
-            for place in self.having(pattern):
-                if place not in given:
-                    given.add(place)
-                    yield place
+        for place in self._suspects(needle):
+            if place not in given:
+                given.add(place)
+                yield place
 
     def passage(self, place: int, read: Callable[[Step], str]) -> Passage:
         step = _decode_step(self._steps[place])
         return Passage(self._first_step + place, _LABELS.get(step.kind) or one_line(step.tool), read(step))
+
+    def _suspects(self, needle: Needle) -> Iterator[int]:
+        if needle.typed_in_json.search(self._lower):
+            yield from self.having(needle.good_in_json)
+            yield from self.having(needle.typed_in_json)
+        # The rest may have it other than as typed: with other marks, with an accent, or in colours.
+        if not needle.typed.isascii():
+            yield from self.having(needle.plain_in_json)
+        for character in sorted(beyond_ascii(self._lower)):
+            if needle.may_be_spelt_with(character):
+                yield from self._containing(character.encode())
+            elif needle.may_be_marked_with(character):
+                yield from (p for p in self._containing(character.encode()) if self.has(p, needle.plain_in_json))
+        for place in self._containing(_ESCAPE):
+            plain = _COLOURS.sub(b"", self._lower[self._starts[place] : self._starts[place + 1]])
+            if _ESCAPE in plain or needle.plain_in_json.search(plain):
+                yield place
+
+    def _containing(self, part: bytes) -> Iterator[int]:
+        return self.having(re.compile(re.escape(part))) if part in self._lower else iter(())
+
+    @cached_property
+    def _steps(self) -> list[msgspec.Raw]:
+        return msgspec.json.decode(self.json, type=list[msgspec.Raw])
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(accumulate((len(step) + 1 for step in self._steps), initial=1))

@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
-import msgspec
 import numpy as np
 import zstandard
 from django.db import connection
@@ -20,7 +19,7 @@ from ingest.search.packs import Pack
 from ingest.search.passages import Hit, Passage
 from ingest.search.query import Query
 from ingest.search.texts import caption_of, gist_of, text_of
-from ingest.store.database import batches, execute, select, unpack
+from ingest.store.database import batches, execute, select
 from ingest.store.search import lookup
 from ingest.store.search.candidates import Block, Candidate, Candidates
 from ingest.store.search.entries import stored_heading
@@ -73,9 +72,9 @@ class _Batch:
     def pack(self, key: _Key) -> Pack:
         data = (self._packs if key in self._likeliest else _packs([key])).get(key, b"")
         try:
-            return Pack(key[1] * STEPS_PER_PACK, unpack(data, list[msgspec.Raw]))
-        except (msgspec.DecodeError, zstandard.ZstdError):  # it was deleted just now, or is damaged
-            return Pack(0, [])
+            return Pack(key[1] * STEPS_PER_PACK, zstandard.decompress(data))
+        except zstandard.ZstdError:  # it was deleted just now, or is damaged
+            return Pack(0, b"[]")
 
     def captions(self, key: _Key) -> Passage:
         """Give the captions of a block's calls as one text, which is quick to rule out."""
@@ -185,7 +184,7 @@ class Reader:
     def _pack(self, number: int) -> Pack:
         if not self._last_pack or self._last_pack[0] != number:
             self._last_pack = number, self._batch.pack((self.run, number))
-            self.work += self._last_pack[1].size
+            self.work += len(self._last_pack[1].json)
         return self._last_pack[1]
 
 
