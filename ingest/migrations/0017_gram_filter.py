@@ -21,4 +21,5 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.RunPython(keep_in_row, migrations.RunPython.noop),
+        migrations.AddField("searchentry", "long_words", models.TextField(null=True)),
     ]

@@ -64,7 +64,8 @@ def summary_of(folded: bytes) -> Summary:
         long_words.append(words.long_words())
         widest = distinct(_pairs(words))
         pairs += (widest & _mask(*sides) for sides in _SIDES)
-        grams += _grams(words, terms[-1], long_words[-1])
+        # These have all of its words, in a tenth of its length.
+        grams += _grams(words, terms[-1].replace(b"_", b" ") + long_words[-1])
     return Summary(
         b"".join(terms).decode("latin-1"),
         b" ".join(long_words).decode("latin-1"),
@@ -85,7 +86,7 @@ def probes_anywhere(needle: bytes) -> Probes:
     if not blanked.endswith(b" "):
         after[-1:] = words.lengths[-1:]
     known = [pairs[(before >= end) & (after >= start)] & _mask(end, start) for end, start in _SIDES]
-    longest, *shorter = _grams(words, words.terms(), words.long_words())
+    longest, *shorter = _grams(words, blanked)
     # A gram that begins a longer one tells little more.
     own = [np.setdiff1d(each, longer >> 8) for longer, each in pairwise((longest, *shorter))]
     return Probes(_probes(known), _probes([longest, *own, *shorter]))
@@ -106,16 +107,13 @@ def _pieces(folded: bytes) -> Iterator[bytes]:
     yield folded[start:]
 
 
-def _grams(words: Words, terms: bytes, long_words: bytes) -> Iterator[Numbers]:
-    """Give the distinct grams of each length, from the longest. Their first byte is the highest.
-
-    Those in words are read from the terms and the long words, which are a tenth as long as the text.
-    """
-    in_words = b" ".join((terms.replace(b"_", b" "), long_words, b" " * _GRAM_BYTES))
+def _grams(words: Words, spaced_words: bytes) -> Iterator[Numbers]:
+    """Give the distinct grams of each length, from the longest. Their first byte is the highest."""
+    in_words = windows(spaced_words + b" " * _GRAM_BYTES, ">u4")
     text = np.frombuffer(words.text, np.uint8)
     marks = np.flatnonzero((text != _SPACE) & (text != _NEWLINE) & ~words.in_word)
     with_marks = windows(words.text, ">u4")[marks]
-    grams = np.concatenate((windows(in_words, ">u4"), with_marks), dtype=np.uint32)
+    grams = np.concatenate((in_words, with_marks), dtype=np.uint32)
     grams |= _CASE_BITS
     grams.sort()
     for _ in range(_GRAM_BYTES):

@@ -8,7 +8,6 @@ from itertools import accumulate
 
 import msgspec
 
-from ingest.actions.naming import one_line
 from ingest.search.folding import beyond_ascii
 from ingest.search.needles import Needle
 from ingest.search.passages import Passage
@@ -35,7 +34,9 @@ class Pack:
             start = self._starts[following]
 
     def has(self, place: int, pattern: re.Pattern[bytes]) -> bool:
-        return place < len(self._steps) and bool(pattern.search(self._lower, *self._starts[place : place + 2]))
+        return place < len(self._steps) and bool(
+            pattern.search(self._lower, *self._starts[place : place + 2])
+        )
 
     def may_have(self, needle: Needle) -> Iterator[int]:
         """Give every step that may have a needle, the likeliest first."""
@@ -47,7 +48,7 @@ class Pack:
 
     def passage(self, place: int, read: Callable[[Step], str]) -> Passage:
         step = _decode_step(self._steps[place])
-        return Passage(self._first_step + place, _LABELS.get(step.kind) or one_line(step.tool), read(step))
+        return Passage(self._first_step + place, _LABELS.get(step.kind) or step.tool, read(step))
 
     def _suspects(self, needle: Needle) -> Iterator[int]:
         if needle.typed_in_json.search(self._lower):
@@ -60,7 +61,9 @@ class Pack:
             if needle.may_be_spelt_with(character):
                 yield from self._containing(character.encode())
             elif needle.may_be_marked_with(character):
-                yield from (p for p in self._containing(character.encode()) if self.has(p, needle.plain_in_json))
+                yield from (
+                    p for p in self._containing(character.encode()) if self.has(p, needle.plain_in_json)
+                )
         for place in self._containing(_ESCAPE):
             plain = _COLOURS.sub(b"", self._lower[self._starts[place] : self._starts[place + 1]])
             if _ESCAPE in plain or needle.plain_in_json.search(plain):

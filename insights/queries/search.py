@@ -15,8 +15,8 @@ from insights.queries.runs import run_ids
 RELEVANCE = "relevance"  # an order, beside `runs.ORDERS`
 # After its page is full, a search goes on only to count, and only if that takes some hundredths of a second:
 # with so few runs that the index leaves open, and until it has read so many bytes of them.
-_MOST_OPEN, _MOST_READ = 1000, 4_000_000
-# The filters only tell that words may be in a row. Of so many first results, those whose text has that move up.
+_MOST_OPEN, _MOST_READ = 1000, 2_000_000
+# The filters only tell that words may be in a row. Of so many first results, those that have that move up.
 _REORDERED = 50
 
 

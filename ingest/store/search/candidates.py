@@ -99,7 +99,9 @@ class Candidates:
             left, passed = np.sort(batch), {}
             for needle in self._rarest_first:
                 is_proven = among(left, self._proven[needle])
-                passed[needle] = self._with_words(needle, lookup.passing_in_runs(probes[needle], left[~is_proven]))
+                passed[needle] = self._with_words(
+                    needle, lookup.passing_in_runs(probes[needle], left[~is_proven])
+                )
                 left = left[is_proven | among(left, run_of(passed[needle]))]
             unproven: dict[int, dict[Needle, list[int]]] = defaultdict(dict)
             for needle, blocks in passed.items():

@@ -26,7 +26,7 @@ from ingest.store.search.entries import stored_heading
 from ingest.store.search.ids import entry_id
 
 _RUNS_AT_ONCE = 64  # whose likeliest blocks are read in one query
-_BLOCK_WORK = 20_000  # opening a block takes as long as looking through so many bytes
+_BLOCK_WORK = 10_000  # opening a block takes as long as looking through so many bytes
 _BLOCKS_TRIED = 3  # of those that may have the needles in a row, for one that does
 # So many steps with the longest needle are compared, for the one with most of so many needles.
 _STEPS_COMPARED, _NEEDLES_COMPARED = 4, 5
@@ -60,7 +60,9 @@ class _Batch:
         blocks = {each.run: self._candidates.blocks_of(each) for each in self._some}
         if together := self._query.together:
             every = len(self._query.needles)
-            full = {entry_id(run, b.number): b for run in blocks for b in blocks[run] if len(b.needles) == every}
+            full = {
+                entry_id(run, b.number): b for run in blocks for b in blocks[run] if len(b.needles) == every
+            }
             probes = probes_anywhere(together.folded)._replace(grams=[])
             for entry in lookup.blocks_passing(probes, np.array([*full], np.int64)).tolist():
                 full[entry].needles.insert(0, together)
@@ -78,7 +80,9 @@ class _Batch:
 
     def captions(self, key: _Key) -> Passage:
         """Give the captions of a block's calls as one text, which is quick to rule out."""
-        return Passage(None, "", (self._captions if key in self._likeliest else _captions([key])).get(key, ""))
+        return Passage(
+            None, "", (self._captions if key in self._likeliest else _captions([key])).get(key, "")
+        )
 
     @cached_property
     def _likeliest(self) -> set[_Key]:
@@ -125,7 +129,10 @@ class Reader:
         return self._query.together in self._in_best
 
     def hit(self) -> Hit | None:
-        return self._best.hit(self._in_best[: 1 if self.is_in_a_row else None]) if self._best else None
+        if not self._best:
+            return None
+        hit = self._best.hit(self._in_best[: 1 if self.is_in_a_row else None])
+        return hit._replace(label=one_line(hit.label))
 
     def _find(self, needle: Needle, most_blocks: int | None = None) -> bool:
         blocks = [block for block in self._batch.blocks[self.run] if needle in block.needles]
@@ -158,7 +165,7 @@ class Reader:
         key = (self.run, block.number)
         if self._batch.captions(key).first(needle):
             for number, tool, target in sorted(_joined([key], "number, tool, target", _CALLS)):
-                yield Passage(number, one_line(tool), caption_of(tool, target))
+                yield Passage(number, tool, caption_of(tool, target))
 
     def _places(self, pack: Pack, block: Block, needle: Needle) -> Iterable[int]:
         others = [each for each in self._apart(block) if each is not needle]

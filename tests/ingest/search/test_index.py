@@ -57,9 +57,9 @@ def test_the_filters_let_through_any_piece_of_their_text(monkeypatch, at_once):
     monkeypatch.setattr(filters, "_BYTES_AT_ONCE", at_once)
     chance = random.Random(2)
     for _ in range(12):
-        text = any_text(chance, 40)
+        text = f"{any_text(chance, 20)} " * chance.choice([1, 3])
         made = filters.summary_of(fold(text))
-        for start in chance.sample(range(len(text)), 30):
+        for start in chance.sample(range(len(text)), 20):
             piece = Needle(text[start : start + chance.randrange(1, 12)], quoted=True)
             assert passes(made, filters.probes_anywhere(piece.folded)), (text, piece.typed)
 

@@ -54,6 +54,7 @@ def everything():
     builder.tool("mcp__db__lookup", {"where": [{"port": 5432}]}, "on 127.0.0.1:8080, 100% up")
     builder.read("/srv/shop/src/a/b.py", "tryParseConfig(parse_options) HTTPServer")
     builder.reply("设置数据库连接。ファイルを開く ไม่พบไฟล์ 데이터베이스를 Ошибка соединения ＡＢＣ")
+    builder.reply("dry—run, un\x1b[1mbroken \x1b]0;title\x07ﬁnal re\u0301sume\u0301 wait…")
     builder.reply('{"notes": "v1.22.3\\nUpgraded"}')
     for _ in range(100):
         builder.reply("more")
@@ -71,6 +72,7 @@ FOUND = """
     | zebra* | "zebra | “very soon” | "Nightly job"
     | 1.22.3 | upgraded | (zebra) | ebra | ze | *ebra | ightly ladl | ommit --no-verify | hop/src/a | шибк
     | "zebr" | "ebra" | e8f9012 | "it --no-ver" | "Read src/a/b.py" | read src/a/b.py
+    | dry-run | "nbroken fina" | esume | t... | ry–ru
 """
 NOT_FOUND = """
     "soon very" | "ending gladly" | zebra giraffe | --verify | a.py
@@ -136,6 +138,27 @@ def test_a_symbol_a_flag_or_marks_are_found_without_reading_runs_that_lack_them(
     for typed in ("👌🏽", "--force", "--forc", "=>"):
         assert found(typed) == ["it"]
         assert sum(map(len, candidates.Candidates(parse(typed), runs).narrow(runs))) == 1
+
+
+def test_the_step_with_the_words_in_a_row_wins_wherever_a_page_begins(client):
+    seems = RunBuilder("seems", at=START + 99).reply("red fox, a fox den " * 20)
+    has = RunBuilder("has").reply("red fox, a fox den " * 20)
+    for _ in range(100):
+        has.reply("more")
+    save(seems, has.reply("a red fox den"))
+    pages = [client.get(f"/api/v1/runs/?q=red+fox+den&limit=1&offset={n}").json() for n in (0, 1)]
+    shown = [(run["source_id"], run["hit"]["step"]) for page in pages for run in page["results"]]
+    assert shown == [("has", 101), ("seems", 0)]
+    assert [bool(page["next"]) for page in pages] == [True, False]
+
+
+@pytest.mark.parametrize("most_long_words", [0, 100])
+def test_a_run_is_not_read_for_a_word_of_which_it_has_only_pieces(monkeypatch, most_long_words):
+    monkeypatch.setattr(entries, "_MOST_LONG_WORDS", most_long_words)
+    save(RunBuilder("pieces").reply("compile piling"), RunBuilder("far").reply("x" * 20 + "compiling"))
+    runs, query = list(Run.objects.values_list("id", flat=True)), parse("compiling")
+    assert sum(map(len, candidates.Candidates(query, runs).narrow(runs))) == 1
+    assert found("compiling") == ["far"]
 
 
 def test_a_pasted_line_leads_to_the_step_that_has_all_of_it():
