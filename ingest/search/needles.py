@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 
-from ingest.search.folding import WORD, fold, folds_into, is_symbol
+from ingest.search.folding import WORD, fold, folds_into, is_symbol, without_escapes
 from ingest.search.terms import SHORTEST_START, TERM_BYTES
 
 _WORDS = re.compile(rb"[%b]+" % WORD)
@@ -24,7 +24,7 @@ class Needle:
     """
 
     def __init__(self, typed: str, quoted: bool) -> None:
-        self.typed = typed
+        self.typed = without_escapes(typed)
         self.folded = b" ".join(fold(typed).lower().split())
         self.words: list[bytes] = _WORDS.findall(self.folded)
         self._begins_in_word = bool(_WORDS.match(self.folded))
@@ -82,7 +82,7 @@ class Needle:
         """Find its folded words with any marks between them or, if it has no word, its folded marks."""
         if self.words:
             return re.compile((_MARK_IN_JSON + b"++").join(map(re.escape, self.words)))
-        typed = unicodedata.normalize("NFC", self.typed)
+        typed = unicodedata.normalize("NFKC", self.typed)
         plain = "".join(each if is_symbol(each) else fold(each).decode() for each in typed)
         return re.compile(_in_a_row(_as_json(plain), _GAP_IN_JSON))
 

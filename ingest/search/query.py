@@ -29,7 +29,7 @@ def parse(typed: str) -> Query:
     if typed[MOST_CHARACTERS:].strip() and len(words := kept.rsplit(maxsplit=1)) > 1:
         kept = words[0]
     found = [(phrase or _bare(word), bool(phrase)) for phrase, word in _PHRASE_OR_WORD.findall(kept)]
-    found = [each for each in found if fold(each[0]).strip() and each[0].strip()]
+    found = [each for each in found if fold(each[0]).decode().strip()]
     distinct = list(dict.fromkeys(found))
     is_cut = len(distinct) > MOST_NEEDLES or bool(typed[MOST_CHARACTERS:].strip())
     together = Needle(" ".join(each[0] for each in found), found[-1][1]) if len(found) > 1 else None
