@@ -49,9 +49,7 @@ def visible(text: object, limit: int | None = None) -> str:
 @register.filter
 def prose(text: str) -> SafeString:
     """Render plain text in which backticks mark code."""
-    pieces = _CODE.split(visible(text))
-    escaped = map(html.escape, pieces)
-    return SafeString("".join(f"<code>{piece}</code>" if i % 2 else piece for i, piece in enumerate(escaped)))
+    return SafeString(_CODE.sub(lambda code: f"<code>{code[1]}</code>", html.escape(visible(text))))
 
 
 @register.filter
