@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _LARGE_WORK_SECONDS = 1  # of processor time, beside which a collection costs little
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as malloc.h numbers them
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # as malloc.h numbers them
 _KEPT_BYTES = 32 << 20  # the largest block that the GNU C library will keep for use again
 
 
@@ -18,9 +18,14 @@ def collect_seldom() -> None:
 
 
 def keep_freed_memory() -> None:
-    """Spare a short-lived process from asking the system for the same memory again with each run."""
+    """Spare this process from asking the system for the same memory again with each run or page."""
     _tell_allocator("mallopt", _M_TRIM_THRESHOLD, 2 * _KEPT_BYTES)
     _tell_allocator("mallopt", _M_MMAP_THRESHOLD, _KEPT_BYTES)
+
+
+def share_one_heap() -> None:
+    """Let threads use what others have freed. Else each of a server's keeps room for its largest page."""
+    _tell_allocator("mallopt", _M_ARENA_MAX, 1)
 
 
 def collect_now() -> None:

@@ -15,7 +15,7 @@ from django.core.wsgi import get_wsgi_application
 from waitress.server import MultiSocketServer, create_server
 
 from ingest.imports.running import mark_interrupted
-from ingest.jobs.collector import collect_now
+from ingest.jobs.collector import collect_now, keep_freed_memory, share_one_heap
 from ingest.jobs.processes import supervised
 from ingest.sources.folders import Folder
 from ingest.trace import limits
@@ -28,6 +28,8 @@ THREADS = 8
 
 
 def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequence[Folder] = ()) -> None:
+    share_one_heap()
+    keep_freed_memory()
     request_started.connect(_collect)
     application, options = _without_head_bodies(get_wsgi_application()), exposure.prepare(host)
     try:
