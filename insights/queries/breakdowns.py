@@ -95,6 +95,11 @@ def breakdowns(
     return {by.value: _in_order(each, by) for by, each in shares.items()}
 
 
+def splits_to_show(viewer: Viewer) -> tuple[By, ...]:
+    """List the splits that are worth summing for a reader. With no accounts, no run has a person."""
+    return tuple(by for by in By if by is not By.PERSON or visible.people(viewer).exists())
+
+
 def _split(by: By, chosen: Filter, viewer: Viewer, saved: Mapping[int, float]) -> _Split:
     match by:
         case By.WEEK:

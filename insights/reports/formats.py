@@ -9,6 +9,7 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from insights.accounts.access import Viewer
+from insights.queries.breakdowns import By, splits_to_show
 from insights.queries.figures import all_tokens
 from insights.queries.filters import Filter
 from insights.queries.team import TeamReport, team_report
@@ -29,7 +30,7 @@ _FORMULA = tuple("=+-@＝＋－＠")
 
 def render(format: str, chosen: Filter, viewer: Viewer) -> str:
     """Write the team's report as md, csv or html."""
-    report = team_report(chosen, viewer)
+    report = team_report(chosen, viewer, tuple(By) if format == "csv" else splits_to_show(viewer))
     if format == "html":
         return _html(report, spend_chart(chosen, viewer))
     return {"md": _markdown, "csv": _csv}[format](report)

@@ -6,7 +6,7 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
 from insights.accounts.access import Need, needs, viewer_of
-from insights.queries.breakdowns import By
+from insights.queries.breakdowns import splits_to_show
 from insights.queries.team import team_report
 from insights.reports.outline import outline
 from insights.reports.spend_chart import spend_chart
@@ -27,10 +27,9 @@ def page(request: HttpRequest) -> HttpResponse:
         name: f"/api/v1/report/?{urlencode(query | {'format': format})}"
         for name, format in _DOWNLOADS.items()
     }
-    splits = tuple(by for by in By if by is not By.PERSON or viewer.accounts)  # else no run has a person
     context = {
         "bar": bar,
-        "report": outline(team_report(wanted, viewer, splits)),
+        "report": outline(team_report(wanted, viewer, splits_to_show(viewer))),
         "chart": spend_chart(wanted, viewer),
         "downloads": downloads,
     }
