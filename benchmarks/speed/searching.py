@@ -16,7 +16,8 @@ IN_A_YEAR = {
     "a phrase in every run": '"pytest tests"',
     "a phrase of common words that is nowhere": '"please pytest"',
     "the start of many words": "bab",
-    "a word that is nowhere": "nowhere-to-be-found",
+    "a word that is nowhere": "zzqqx",
+    "a name with marks that is nowhere": "nowhere-to-be-found",
     "ten common words": "please src py file path command bash read edit old",
     "the inside of a word": "ytes",
 }
@@ -27,7 +28,9 @@ IN_TEAMS = {
     "a phrase of common words that is nowhere": '"the of and"',
     "a file's name": "go.mod",
     "a command with a flag": "git push --force",
-    "a word that is nowhere, even inside another": "zzqqx",
+    "a phrase and a file's name": '"no such file" go.mod',
+    "the inside of a word": "pec",
+    "a word that is nowhere": "zzqqx",
     "marks alone": "%%%%",
 }
 

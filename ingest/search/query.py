@@ -28,12 +28,17 @@ def parse(typed: str) -> Query:
     kept = typed[:MOST_CHARACTERS].translate(_CURLY_QUOTES)
     if typed[MOST_CHARACTERS:].strip() and len(words := kept.rsplit(maxsplit=1)) > 1:
         kept = words[0]
-    found = [(phrase or _bare(word), bool(phrase)) for phrase, word in _PHRASE_OR_WORD.findall(kept)]
+    found = [(_uncut(phrase) or _bare(_uncut(word)), bool(phrase)) for phrase, word in _PHRASE_OR_WORD.findall(kept)]
     found = [each for each in found if fold(each[0]).decode().strip()]
     distinct = list(dict.fromkeys(found))
     is_cut = len(distinct) > MOST_NEEDLES or bool(typed[MOST_CHARACTERS:].strip())
     together = Needle(" ".join(each[0] for each in found), found[-1][1]) if len(found) > 1 else None
     return Query([Needle(*each) for each in distinct[:MOST_NEEDLES]], together, is_cut)
+
+
+def _uncut(text: str) -> str:
+    """Leave out the sign with which a page shows that it has cut a text."""
+    return text.strip("…") or text
 
 
 def _bare(word: str) -> str:

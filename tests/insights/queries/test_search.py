@@ -72,7 +72,7 @@ FOUND = """
     | zebra* | "zebra | “very soon” | "Nightly job"
     | 1.22.3 | upgraded | (zebra) | ebra | ze | *ebra | ightly ladl | ommit --no-verify | hop/src/a | шибк
     | "zebr" | "ebra" | e8f9012 | "it --no-ver" | "Read src/a/b.py" | read src/a/b.py
-    | dry-run | "nbroken fina" | esume | t... | ry–ru
+    | dry-run | "nbroken fina" | esume | t... | ry–ru | zeb… | "…ery soo…"
 """
 NOT_FOUND = """
     "soon very" | "ending gladly" | zebra giraffe | --verify | a.py
