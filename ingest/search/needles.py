@@ -10,6 +10,7 @@ from ingest.search.folding import WORD, fold, folds_into, is_symbol, without_esc
 from ingest.search.terms import SHORTEST_START, TERM_BYTES
 
 _WORDS = re.compile(rb"[%b]+" % WORD)
+_MOST_TERMS = 3  # each is a question to the index, and the text is checked anyway
 # A space in a phrase stands for line breaks and marks too. The bound keeps a rule of dashes from being slow.
 _GAP = rb"[^%b\0]{1,100}?" % WORD
 _MARK_IN_JSON = rb"(?>[^0-9a-z\\]|\\[^u]|\\u00..)"  # or a byte of one
@@ -31,8 +32,9 @@ class Needle:
         ends_in_word = bool(_WORDS.match(self.folded[-1:]))
         self._ends_word = ends_in_word and (quoted or len(self.words[-1]) < SHORTEST_START)
         is_open = ends_in_word and not self._ends_word
-        # Each word of a good match, and whether it is whole.
-        self.terms = {(word, not is_open or n < len(self.words)) for n, word in enumerate(self.words, 1)}
+        terms = {(word, not is_open or n < len(self.words)) for n, word in enumerate(self.words, 1)}
+        # The longest words of a good match, and whether each is whole.
+        self.terms = sorted(terms, key=lambda each: (-len(each[0]), each))[:_MOST_TERMS]
         # Whether a block that has those terms has the needle.
         self.is_term = self.words == [self.folded.strip(b"\x01")] and len(self.words[0]) < TERM_BYTES
 

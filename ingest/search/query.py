@@ -28,7 +28,10 @@ def parse(typed: str) -> Query:
     kept = typed[:MOST_CHARACTERS].translate(_CURLY_QUOTES)
     if typed[MOST_CHARACTERS:].strip() and len(words := kept.rsplit(maxsplit=1)) > 1:
         kept = words[0]
-    found = [(_uncut(phrase) or _bare(_uncut(word)), bool(phrase)) for phrase, word in _PHRASE_OR_WORD.findall(kept)]
+    found = [
+        (_uncut(phrase) or _bare(_uncut(word)), bool(phrase))
+        for phrase, word in _PHRASE_OR_WORD.findall(kept)
+    ]
     found = [each for each in found if fold(each[0]).decode().strip()]
     distinct = list(dict.fromkeys(found))
     is_cut = len(distinct) > MOST_NEEDLES or bool(typed[MOST_CHARACTERS:].strip())

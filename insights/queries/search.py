@@ -1,21 +1,21 @@
 """Search the runs that a viewer may open, a page at a time."""
 
-from operator import itemgetter
 from typing import NamedTuple
 
 from ingest.search.passages import Hit
 from ingest.search.query import Query
 from ingest.store.search.candidates import Candidates
 from ingest.store.search.checking import readers
+from ingest.store.search.ranking import Ranking
 from insights.accounts.access import Viewer
 from insights.queries import visible
 from insights.queries.filters import Filter
 from insights.queries.runs import run_ids
 
 RELEVANCE = "relevance"  # an order, beside `runs.ORDERS`
-# After its page is full, a search goes on only to count, and only if that takes some hundredths of a second:
-# with so few runs that the index leaves open, and until it has read so many bytes of them.
-_MOST_OPEN, _MOST_READ = 1000, 2_000_000
+# Matches beyond the page are counted only if that takes some hundredths of a second: if the index leaves
+# so few runs undecided, and until so many bytes of them are read.
+_MOST_UNDECIDED, _MOST_READ = 1000, 2_000_000
 # The filters only tell that words may be in a row. Of so many first results, those that have that move up.
 _REORDERED = 50
 
@@ -23,8 +23,8 @@ _REORDERED = 50
 class Progress(NamedTuple):
     """How far a search has come. With it, a later page need not check the same runs again."""
 
-    found: int = 0
-    checked: int = 0
+    found: int
+    checked: int
 
 
 class Results(NamedTuple):
@@ -32,6 +32,12 @@ class Results(NamedTuple):
     total: int  # more than the page's end if there is another page
     is_counted: bool  # else there may be more than `total`
     progress: Progress  # for that page
+
+
+class _Match(NamedTuple):
+    run: int
+    hit: Hit | None
+    is_in_a_row: bool
 
 
 def search(
@@ -49,32 +55,48 @@ def search(
     It reads as many runs as that takes, and if it `counts`, a few more. Of equals, the newest is first.
     """
     runs = list(run_ids(chosen, viewer, *(("date", False) if order == RELEVANCE else (order, ascending))))
-    candidates = Candidates(query, runs)
+    ranking = Ranking(query, runs)
+    candidates = Candidates(query, ranking)
     if order == RELEVANCE:
-        runs = candidates.by_score()[:: -1 if ascending else 1]
-    is_reordered = order == RELEVANCE and not ascending and query.together and wanted.start < _REORDERED
-    read = range(max(wanted.stop, _REORDERED)) if is_reordered else wanted
-    start = progress if progress and progress.found <= read.start else Progress()
-    still_open = len(runs) - candidates.sure
+        runs = ranking.by_score()[:: -1 if ascending else 1]
+    if order == RELEVANCE and not ascending and query.together and wanted.start < _REORDERED:
+        matches, reached = _read(runs, candidates, range(max(wanted.stop, _REORDERED)), None)
+        matches[:_REORDERED] = sorted(matches[:_REORDERED], key=lambda each: not each.is_in_a_row)
+        matches = matches[wanted.start : wanted.stop]
+    else:
+        matches, reached = _read(runs, candidates, wanted, progress)
+    more, is_counted = _count(runs[reached.checked :], candidates, _MOST_READ if counts else 0)
+    return Results({each.run: each.hit for each in matches}, reached.found + more, is_counted, reached)
 
-    found, following, work, is_counted = start.found, start, 0, True
-    shown: list[tuple[bool, int, Hit | None]] = []
-    for reader in readers(runs[start.checked :], query, candidates):
-        if reader.matches(wants_hit=found in read):
-            if found in read:
-                shown.append((reader.is_in_a_row, reader.run, reader.hit()))
-            elif found == read.stop:
-                following = Progress(found, start.checked + reader.place)
+
+def _read(
+    runs: list[int], candidates: Candidates, wanted: range, progress: Progress | None
+) -> tuple[list[_Match], Progress]:
+    """Give the `wanted` matches, and the progress at the next one or at the end."""
+    found, start = progress if progress and progress.found <= wanted.start else (0, 0)
+    matches = []
+    for reader in readers(runs[start:], candidates):
+        if reader.matches(wants_hit=found in wanted):
+            if found == wanted.stop:
+                return matches, Progress(found, start + reader.place)
+            if found in wanted:
+                matches.append(_Match(reader.run, reader.hit(), reader.is_in_a_row))
             found += 1
-        if found > read.stop:
-            work += reader.work
-            if not (counts and 0 < still_open <= _MOST_OPEN and work <= _MOST_READ):
-                found, is_counted = max(found, candidates.sure), not still_open
-                break
-    if is_reordered:
-        shown[:_REORDERED] = sorted(shown[:_REORDERED], key=itemgetter(0), reverse=True)
-        shown = shown[wanted.start : wanted.stop]
-    return Results({run: hit for _, run, hit in shown}, found, is_counted, following)
+    return matches, Progress(found, len(runs))
+
+
+def _count(runs: list[int], candidates: Candidates, most_read: int) -> tuple[int, bool]:
+    """Count the matches among runs of which the first is one, and tell whether that is all of them."""
+    undecided = candidates.undecided(runs[1:])
+    count = len(runs) - len(undecided)
+    if undecided and (not most_read or len(undecided) > _MOST_UNDECIDED):
+        return count, False
+    for reader in readers(undecided, candidates):
+        if most_read < 0:
+            return count, False
+        count += reader.matches(wants_hit=False)
+        most_read -= reader.work
+    return count, True
 
 
 def count_unindexed(chosen: Filter, viewer: Viewer) -> int:

@@ -40,26 +40,26 @@ _CALLS = (
 _Key = tuple[int, int]  # a run, and the number of a block
 
 
-def readers(runs: Sequence[int], query: Query, candidates: Candidates) -> Iterator["Reader"]:
+def readers(runs: Sequence[int], candidates: Candidates) -> Iterator["Reader"]:
     """Give a reader for each of these runs that may match, in their order."""
     for passed in candidates.narrow(runs):
         for some in batches(passed, _RUNS_AT_ONCE):
-            batch = _Batch(some, query, candidates)
-            yield from (Reader(each, query, batch) for each in some)
+            batch = _Batch(some, candidates)
+            yield from (Reader(each, candidates.query, batch) for each in some)
 
 
 class _Batch:
     """Fetches what the readers of some runs need in a few queries, once one of them asks."""
 
-    def __init__(self, some: Sequence[Candidate], query: Query, candidates: Candidates) -> None:
-        self._some, self._query, self._candidates = some, query, candidates
+    def __init__(self, some: Sequence[Candidate], candidates: Candidates) -> None:
+        self._some, self._candidates = some, candidates
 
     @cached_property
     def blocks(self) -> dict[int, list[Block]]:
         """Give each run's blocks, with the likeliest to have its best step first, and its heading last."""
         blocks = {each.run: self._candidates.blocks_of(each) for each in self._some}
-        if together := self._query.together:
-            every = len(self._query.needles)
+        if together := self._candidates.query.together:
+            every = len(self._candidates.query.needles)
             full = {
                 entry_id(run, b.number): b for run in blocks for b in blocks[run] if len(b.needles) == every
             }

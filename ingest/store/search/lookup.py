@@ -27,9 +27,8 @@ class _Dialect(NamedTuple):
     every: str  # the rows of a `table` of filters
     of_blocks: str  # those for a JSON array of ids
     of_runs: str
-    has_bit: (
-        str  # a `byte` of the filter in a `column` has the bit of a `mask`, or is among those `having` it
-    )
+    # A `byte` of the filter in a `column` has the bit of a `mask`, or is among those `having` it.
+    has_bit: str
     with_part: str  # takes a JSON array of ids, and twice a part of a word
     with_term: str
     with_start: str  # takes the start of a term

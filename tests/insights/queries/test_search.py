@@ -12,7 +12,7 @@ from ingest.search.passages import Passage
 from ingest.search.query import parse
 from ingest.search.texts import heading_of, text_of
 from ingest.store.database import empty_journal, execute
-from ingest.store.search import candidates, entries, lookup
+from ingest.store.search import candidates, entries, lookup, ranking
 from insights import pipeline
 from insights.accounts.access import LOCAL
 from insights.models import StoredLayout
@@ -44,6 +44,11 @@ def found(typed, **options):
     hits = searching.search(Filter(), LOCAL, parse(typed), range(1000), **options).hits
     names = dict(Run.objects.values_list("id", "source_id"))
     return [names[run] for run in hits]
+
+
+def count_candidates(typed):
+    query, runs = parse(typed), list(Run.objects.values_list("id", flat=True))
+    return sum(map(len, candidates.Candidates(query, ranking.Ranking(query, runs)).narrow(runs)))
 
 
 def everything():
@@ -134,10 +139,9 @@ def test_the_inside_of_a_word_is_found_after_whole_words(client, none_waiting):
 
 def test_a_symbol_a_flag_or_marks_are_found_without_reading_runs_that_lack_them(none_waiting):
     save(RunBuilder("other").reply("force → force = >"), RunBuilder("it").bash("rm --force", "👌🏽 =>"))
-    runs = list(Run.objects.values_list("id", flat=True))
     for typed in ("👌🏽", "--force", "--forc", "=>"):
         assert found(typed) == ["it"]
-        assert sum(map(len, candidates.Candidates(parse(typed), runs).narrow(runs))) == 1
+        assert count_candidates(typed) == 1
 
 
 def test_the_step_with_the_words_in_a_row_wins_wherever_a_page_begins(client):
@@ -156,8 +160,7 @@ def test_the_step_with_the_words_in_a_row_wins_wherever_a_page_begins(client):
 def test_a_run_is_not_read_for_a_word_of_which_it_has_only_pieces(monkeypatch, most_long_words):
     monkeypatch.setattr(entries, "_MOST_LONG_WORDS", most_long_words)
     save(RunBuilder("pieces").reply("compile piling"), RunBuilder("far").reply("x" * 20 + "compiling"))
-    runs, query = list(Run.objects.values_list("id", flat=True)), parse("compiling")
-    assert sum(map(len, candidates.Candidates(query, runs).narrow(runs))) == 1
+    assert count_candidates("compiling") == 1
     assert found("compiling") == ["far"]
 
 
@@ -170,8 +173,8 @@ def test_a_pasted_line_leads_to_the_step_that_has_all_of_it():
 
 def test_the_shortcuts_for_many_runs_change_no_result(monkeypatch):
     monkeypatch.setattr(candidates, "_FIRST_RUNS", (1, 2))
-    monkeypatch.setattr(candidates, "_MANY_RUNS", 2)
-    monkeypatch.setattr(candidates, "_FEW_RUNS", 2)
+    monkeypatch.setattr(ranking, "_MANY_RUNS", 2)
+    monkeypatch.setattr(ranking, "_FEW_RUNS", 2)
     monkeypatch.setattr(lookup, "_MANY_RUNS", 1)
     texts = ["red fox ran", "red fox ran", "fox red", "red fox rang", "fired foxes", "a red fox"]
     save(*(RunBuilder(f"{n}", at=START - n).reply(f"first second third {t}") for n, t in enumerate(texts)))
