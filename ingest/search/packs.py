@@ -25,9 +25,9 @@ class Pack:
     def __init__(self, first_step: int, json: bytes) -> None:
         self._first_step, self.json, self._lower = first_step, json, json.lower()
 
-    def having(self, pattern: re.Pattern[bytes]) -> Iterator[int]:
-        """Give the steps whose JSON has a pattern."""
-        start = 1
+    def having(self, pattern: re.Pattern[bytes], first: int = 0) -> Iterator[int]:
+        """Give the steps, from the `first` on, whose JSON has a pattern."""
+        start = self._starts[first] if first else 1
         while match := pattern.search(self._lower, start, len(self._lower) - 1):
             following = bisect(self._starts, match.start())
             yield following - 1
@@ -51,9 +51,10 @@ class Pack:
         return Passage(self._first_step + place, _LABELS.get(step.kind) or step.tool, read(step))
 
     def _suspects(self, needle: Needle) -> Iterator[int]:
-        if needle.typed_in_json.search(self._lower):
-            yield from self.having(needle.good_in_json)
-            yield from self.having(needle.typed_in_json)
+        if first := needle.typed_in_json.search(self._lower):
+            place = max(bisect(self._starts, first.start()) - 1, 0)
+            yield from self.having(needle.good_in_json, place)
+            yield from self.having(needle.typed_in_json, place)
         # The rest may have it other than as typed: with other marks, with an accent, or in colours.
         if not needle.typed.isascii():
             yield from self.having(needle.plain_in_json)

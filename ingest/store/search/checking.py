@@ -107,7 +107,7 @@ class Reader:
         self._wants_hit = False
         self._best: Passage | None = None
         self._in_best: list[Needle] = []
-        self._last_pack: tuple[int, Pack] | None = None
+        self._opened: dict[int, Pack] = {}
         self.work = 0  # about the bytes that it has looked through
 
     def matches(self, wants_hit: bool) -> bool:
@@ -168,8 +168,10 @@ class Reader:
                 yield Passage(number, tool, caption_of(tool, target))
 
     def _places(self, pack: Pack, block: Block, needle: Needle) -> Iterable[int]:
+        if needle is self._query.together:  # it only makes a better hit, so a quick look is enough
+            return pack.having(needle.typed_in_json)
         others = [each for each in self._apart(block) if each is not needle]
-        if needle is self._query.together or self._best or not (self._wants_hit and others):
+        if self._best or not (self._wants_hit and others):
             return pack.may_have(needle)
         first = sorted(
             islice(pack.having(needle.good_in_json), _STEPS_COMPARED),
@@ -189,10 +191,12 @@ class Reader:
                         yield gist
 
     def _pack(self, number: int) -> Pack:
-        if not self._last_pack or self._last_pack[0] != number:
-            self._last_pack = number, self._batch.pack((self.run, number))
-            self.work += len(self._last_pack[1].json)
-        return self._last_pack[1]
+        if number not in self._opened:
+            if len(self._opened) >= _BLOCKS_TRIED:
+                self._opened.popitem()
+            self._opened[number] = self._batch.pack((self.run, number))
+            self.work += len(self._opened[number].json)
+        return self._opened[number]
 
 
 def _packs(keys: Collection[_Key]) -> dict[_Key, bytes]:
