@@ -74,7 +74,7 @@ def _read(
 ) -> tuple[list[_Match], Progress]:
     """Give the `wanted` matches, and the progress at the next one or at the end."""
     found, start = progress if progress and progress.found <= wanted.start else (0, 0)
-    matches = []
+    matches: list[_Match] = []
     for reader in readers(runs[start:], candidates):
         if reader.matches(wants_hit=found in wanted):
             if found == wanted.stop:

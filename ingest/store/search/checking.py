@@ -3,11 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 import zstandard
-from django.db import connection
 
 from ingest import models
 from ingest.actions.naming import one_line
@@ -25,17 +23,12 @@ from ingest.store.search.candidates import Block, Candidate, Candidates
 from ingest.store.search.entries import stored_heading
 from ingest.store.search.ids import entry_id
 
-_RUNS_AT_ONCE = 64  # whose likeliest blocks are read in one query
+_RUNS_AT_ONCE = 18  # whose likeliest packs are read in one query. Three such fill a page with little to spare
 _BLOCK_WORK = 10_000  # opening a block takes as long as looking through so many bytes
 _BLOCKS_TRIED = 3  # of those that may have the needles in a row, for one that does
 # So many steps with the longest needle are compared, for the one with most of so many needles.
 _STEPS_COMPARED, _NEEDLES_COMPARED = 4, 5
 _STEPS_AHEAD = 3  # after a hit, in which a better one is looked for
-_PACKS = "ingest_steppack ON run_id = column1 AND number = column2"
-_CALLS = (
-    f"ingest_step ON run_id = column1 AND number >= column2 * {STEPS_PER_PACK} "
-    f"AND number < (column2 + 1) * {STEPS_PER_PACK} WHERE target != ''"
-)
 
 _Key = tuple[int, int]  # a run, and the number of a block
 
@@ -78,12 +71,6 @@ class _Batch:
         except zstandard.ZstdError:  # it was deleted just now, or is damaged
             return Pack(0, b"[]")
 
-    def captions(self, key: _Key) -> Passage:
-        """Give the captions of a block's calls as one text, which is quick to rule out."""
-        return Passage(
-            None, "", (self._captions if key in self._likeliest else _captions([key])).get(key, "")
-        )
-
     @cached_property
     def _likeliest(self) -> set[_Key]:
         return {(run, blocks[0].number) for run, blocks in self.blocks.items()}
@@ -91,10 +78,6 @@ class _Batch:
     @cached_property
     def _packs(self) -> dict[_Key, bytes]:
         return _packs(self._likeliest)
-
-    @cached_property
-    def _captions(self) -> dict[_Key, str]:
-        return _captions(self._likeliest)
 
 
 class Reader:
@@ -162,10 +145,8 @@ class Reader:
             return
         pack = self._pack(block.number)
         yield from (pack.passage(place, text_of) for place in self._places(pack, block, needle))
-        key = (self.run, block.number)
-        if self._batch.captions(key).first(needle):
-            for number, tool, target in sorted(_joined([key], "number, tool, target", _CALLS)):
-                yield Passage(number, tool, caption_of(tool, target))
+        if needle is not self._query.together:
+            yield from _captions_with(needle, self.run, block.number)
 
     def _places(self, pack: Pack, block: Block, needle: Needle) -> Iterable[int]:
         if needle is self._query.together:  # it only makes a better hit, so a quick look is enough
@@ -200,17 +181,21 @@ class Reader:
 
 
 def _packs(keys: Collection[_Key]) -> dict[_Key, bytes]:
-    return {(run, number): data for run, number, data in _joined(keys, "run_id, number, data", _PACKS)}
-
-
-def _captions(keys: Collection[_Key]) -> dict[_Key, str]:
-    join = "group_concat" if connection.vendor == "sqlite" else "string_agg"
-    columns = f"column1, column2, {join}(tool || ' ' || target, ' ')"
-    rows = _joined(keys, columns, f"{_CALLS} GROUP BY column1, column2")
-    return {(run, number): text for run, number, text in rows}
-
-
-def _joined(keys: Collection[_Key], columns: str, table: str) -> list[tuple[Any, ...]]:
-    """Select from a table that is joined to keys, which it knows as `column1` and `column2`."""
     values = ", ".join(f"({run:d}, {block:d})" for run, block in keys)
-    return execute(f"SELECT {columns} FROM (VALUES {values}) wanted JOIN {table}")
+    rows = execute(
+        f"SELECT run_id, number, data FROM (VALUES {values}) wanted "
+        "JOIN ingest_steppack ON run_id = column1 AND number = column2"
+    )
+    return {(run, number): data for run, number, data in rows}
+
+
+def _captions_with(needle: Needle, run: int, block: int) -> list[Passage]:
+    """Give the captions of a block's calls, unless none can have the needle."""
+    calls = execute(
+        "SELECT number, tool, target FROM ingest_step "
+        "WHERE run_id = %s AND number >= %s AND number < %s AND target != '' ORDER BY number",
+        *(run, block * STEPS_PER_PACK, (block + 1) * STEPS_PER_PACK),
+    )
+    captions = [(number, tool, caption_of(tool, target)) for number, tool, target in calls]
+    all_in_one = Passage(None, "", " ".join(text for *_, text in captions))
+    return [Passage(*each) for each in captions] if all_in_one.first(needle) else []

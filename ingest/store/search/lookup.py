@@ -38,7 +38,11 @@ _TABLES = {"pairs": "ingest_pairfilter", "grams": "ingest_gramfilter"}  # by the
 _MANY_RUNS = 8000  # for more, it is quicker to go through all filters than to look theirs up
 _RUN_SHIFT = BLOCK_BITS + ROW_BITS
 _JOINED = "SELECT group_concat(entry.id) FROM json_each(%s) wanted CROSS JOIN {table} entry WHERE "
-_LISTED = "SELECT string_agg(id::text, ',') FROM {table} WHERE "
+# A large filter lies outside its row, and would be fetched again for each bit.
+_LISTED = (
+    "SELECT string_agg(id::text, ',') "
+    "FROM {table} CROSS JOIN LATERAL (SELECT {column} || '' AS bits OFFSET 0) fetched WHERE "
+)
 _IN_LIST = " = ANY(translate(%s, '[]', '{{}}')::bigint[])"
 _WITH_PART = (
     "SELECT {join} FROM {ids} CROSS JOIN ingest_searchentry entry "
@@ -65,7 +69,7 @@ _DIALECTS = {
         every=f"{_LISTED}TRUE",
         of_blocks=f"{_LISTED}id{_IN_LIST}",
         of_runs=f"{_LISTED}run_id{_IN_LIST}",
-        has_bit=" AND get_byte({column}, {byte} %% length({column})) & {mask} > 0",
+        has_bit=" AND get_byte(bits, {byte} %% length(bits)) & {mask} > 0",
         with_part=_WITH_PART.format(
             join="string_agg(id::text, ',')",
             ids="unnest(translate(%s, '[]', '{}')::bigint[]) value",
@@ -150,7 +154,7 @@ def _passing(column: str, bits: Sequence[int], sql: str, *parameters: str) -> Nu
         _dialect().has_bit.format(column=column, byte=byte, mask=1 << bit, having=_BYTES_WITH_BIT[bit].hex())
         for byte, bit in (divmod(each, 8) for each in bits)
     )
-    return _blocks(_ids(sql.format(table=_TABLES[column]) + "".join(has_bits), *parameters))
+    return _blocks(_ids(sql.format(table=_TABLES[column], column=column) + "".join(has_bits), *parameters))
 
 
 def _dialect() -> _Dialect:

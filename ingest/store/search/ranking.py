@@ -28,6 +28,7 @@ _NEEDLES_WEIGHED = 3
 _RUNS_TRIED_IN_A_ROW = 500
 # Among many runs, a word that all of the first few have is slow to ask for, and tells little.
 _MANY_RUNS, _FEW_RUNS = 5000, 16
+_ALWAYS_ASKED = 2  # the longest needles, however common
 
 
 class Ranking:
@@ -94,9 +95,9 @@ class Ranking:
 def _worth_asking(query: Query, runs: Sequence[int]) -> list[Needle]:
     """Choose the needles whose words are looked up in the index, the longest first."""
     needles = sorted((each for each in query.needles if each.terms), key=lambda each: -len(each.folded))
-    if len(runs) > _MANY_RUNS and (others := needles[_NEEDLES_WEIGHED:]):
+    if len(runs) > _MANY_RUNS and (others := needles[_ALWAYS_ASKED:]):
         sample = lookup.terms_of(runs[:_FEW_RUNS])
-        needles[_NEEDLES_WEIGHED:] = [
+        needles[_ALWAYS_ASKED:] = [
             needle
             for needle in others
             if not all(f" {stem_of(word)}_" in terms for terms in sample for word in needle.words)
