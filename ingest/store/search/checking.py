@@ -23,7 +23,6 @@ from ingest.store.search.candidates import Block, Candidate, Candidates
 from ingest.store.search.entries import stored_heading
 from ingest.store.search.ids import entry_id
 
-_RUNS_AT_ONCE = 18  # whose likeliest packs are read in one query. Three such fill a page with little to spare
 _BLOCK_WORK = 10_000  # opening a block takes as long as looking through so many bytes
 _BLOCKS_TRIED = 3  # of those that may have the needles in a row, for one that does
 # So many steps with the longest needle are compared, for the one with most of so many needles.
@@ -33,10 +32,10 @@ _STEPS_AHEAD = 3  # after a hit, in which a better one is looked for
 _Key = tuple[int, int]  # a run, and the number of a block
 
 
-def readers(runs: Sequence[int], candidates: Candidates) -> Iterator["Reader"]:
-    """Give a reader for each of these runs that may match, in their order."""
+def readers(runs: Sequence[int], candidates: Candidates, at_once: int) -> Iterator["Reader"]:
+    """Give a reader for each of these runs that may match, in order. So many fetch their packs `at_once`."""
     for passed in candidates.narrow(runs):
-        for some in batches(passed, _RUNS_AT_ONCE):
+        for some in batches(passed, at_once):
             batch = _Batch(some, candidates)
             yield from (Reader(each, candidates.query, batch) for each in some)
 
