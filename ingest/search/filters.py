@@ -35,7 +35,8 @@ _PROBES = np.array([[0x85EBCA6B], [0xC2B2AE35], [0x27D4EB2F]], np.uint32)  # any
 _KEYS_ASKED, _KEYS_OF_A_KIND = 16, 12  # of a long needle's pairs or grams. More would rule out little more
 _BYTES_AT_ONCE = 1 << 20  # the arrays take some twenty times as much
 _CASE_BITS = np.uint32(0x20202020)  # setting them is the quickest way to lower case
-_SPACE, _NEWLINE = b" \n"
+_SPACE = ord(" ")
+_LAST_BREAK = ord("\r")  # the bytes up to it, such as tabs, begin no gram
 
 
 class Probes(NamedTuple):
@@ -111,7 +112,7 @@ def _grams(words: Words, spaced_words: bytes) -> Iterator[Numbers]:
     """Give the distinct grams of each length, from the longest. Their first byte is the highest."""
     in_words = windows(spaced_words + b" " * _GRAM_BYTES, ">u4")
     text = np.frombuffer(words.text, np.uint8)
-    marks = np.flatnonzero((text != _SPACE) & (text != _NEWLINE) & ~words.in_word)
+    marks = np.flatnonzero((text > _LAST_BREAK) & (text != _SPACE) & ~words.in_word)
     with_marks = windows(words.text, ">u4")[marks]
     grams = np.concatenate((in_words, with_marks), dtype=np.uint32)
     grams |= _CASE_BITS
