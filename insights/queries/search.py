@@ -16,7 +16,6 @@ RELEVANCE = "relevance"  # an order, beside `runs.ORDERS`
 # Matches beyond the page are counted only if that takes some hundredths of a second: if the index leaves
 # so few runs undecided, and until so many bytes of them are read.
 _MOST_UNDECIDED, _MOST_READ = 1000, 2_000_000
-_READ_AT_ONCE, _COUNTED_AT_ONCE = 56, 8  # runs: a little more than a page, and few, as counting soon stops
 # The filters only tell that words may be in a row. Of so many first results, those that have that move up.
 _REORDERED = 50
 
@@ -76,7 +75,7 @@ def _read(
     """Give the `wanted` matches, and the progress at the next one or at the end."""
     found, start = progress if progress and progress.found <= wanted.start else (0, 0)
     matches: list[_Match] = []
-    for reader in readers(runs[start:], candidates, _READ_AT_ONCE):
+    for reader in readers(runs[start:], candidates, wanted.stop - found + 1):
         if reader.matches(wants_hit=found in wanted):
             if found == wanted.stop:
                 return matches, Progress(found, start + reader.place)
@@ -92,7 +91,7 @@ def _count(runs: list[int], candidates: Candidates, most_read: int) -> tuple[int
     count = len(runs) - len(undecided)
     if undecided and (not most_read or len(undecided) > _MOST_UNDECIDED):
         return count, False
-    for reader in readers(undecided, candidates, _COUNTED_AT_ONCE):
+    for reader in readers(undecided, candidates):
         if most_read < 0:
             return count, False
         count += reader.matches(wants_hit=False)

@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import numpy as np
 import zstandard
+from django.db import connection
 
 from ingest import models
 from ingest.actions.naming import one_line
@@ -17,12 +18,13 @@ from ingest.search.packs import Pack
 from ingest.search.passages import Hit, Passage
 from ingest.search.query import Query
 from ingest.search.texts import caption_of, gist_of, text_of
-from ingest.store.database import batches, execute, select
+from ingest.store.database import execute, select
 from ingest.store.search import lookup
 from ingest.store.search.candidates import Block, Candidate, Candidates
 from ingest.store.search.entries import stored_heading
 from ingest.store.search.ids import entry_id
 
+_FEWEST_AT_ONCE, _MOST_AT_ONCE = 12, 64  # runs, whose likeliest packs are read in one query
 _BLOCK_WORK = 10_000  # opening a block takes as long as looking through so many bytes
 _BLOCKS_TRIED = 3  # of those that may have the needles in a row, for one that does
 # So many steps with the longest needle are compared, for the one with most of so many needles.
@@ -32,10 +34,12 @@ _STEPS_AHEAD = 3  # after a hit, in which a better one is looked for
 _Key = tuple[int, int]  # a run, and the number of a block
 
 
-def readers(runs: Sequence[int], candidates: Candidates, at_once: int) -> Iterator["Reader"]:
-    """Give a reader for each of these runs that may match, in order. So many fetch their packs `at_once`."""
+def readers(runs: Sequence[int], candidates: Candidates, expected: int = 0) -> Iterator["Reader"]:
+    """Give a reader for each of these runs that may match, in order. The caller will use the `expected`."""
     for passed in candidates.narrow(runs):
-        for some in batches(passed, at_once):
+        while some := passed[: min(max(expected, _FEWEST_AT_ONCE), _MOST_AT_ONCE)]:
+            del passed[: len(some)]
+            expected -= len(some)
             batch = _Batch(some, candidates)
             yield from (Reader(each, candidates.query, batch) for each in some)
 
@@ -189,12 +193,12 @@ def _packs(keys: Collection[_Key]) -> dict[_Key, bytes]:
 
 
 def _captions_with(needle: Needle, run: int, block: int) -> list[Passage]:
-    """Give the captions of a block's calls, unless none can have the needle."""
-    calls = execute(
-        "SELECT number, tool, target FROM ingest_step "
-        "WHERE run_id = %s AND number >= %s AND number < %s AND target != '' ORDER BY number",
-        *(run, block * STEPS_PER_PACK, (block + 1) * STEPS_PER_PACK),
-    )
-    captions = [(number, tool, caption_of(tool, target)) for number, tool, target in calls]
-    all_in_one = Passage(None, "", " ".join(text for *_, text in captions))
-    return [Passage(*each) for each in captions] if all_in_one.first(needle) else []
+    """Give the captions of a block's calls, unless none can have the needle, which one text shows sooner."""
+    calls = "FROM ingest_step WHERE run_id = %s AND number >= %s AND number < %s AND target != ''"
+    place = (run, block * STEPS_PER_PACK, (block + 1) * STEPS_PER_PACK)
+    join = "group_concat" if connection.vendor == "sqlite" else "string_agg"
+    [(all_in_one,)] = execute(f"SELECT {join}(tool || ' ' || target, ' ') {calls}", *place)
+    if not Passage(None, "", all_in_one or "").first(needle):
+        return []
+    rows = execute(f"SELECT number, tool, target {calls} ORDER BY number", *place)
+    return [Passage(number, tool, caption_of(tool, target)) for number, tool, target in rows]
