@@ -4,6 +4,8 @@ A text that has a needle, even inside its words, has all of the needle's pairs a
 
 - A *pair* is the end of a word with the start of the next, whatever lies between them.
 - A *gram* is up to four bytes in a row, without a space: in a word, or from a mark on.
+
+Lesser pairs go with the grams, so that the filter of pairs, which a phrase asks first, is small.
 """
 
 from collections.abc import Iterator
@@ -24,15 +26,17 @@ from ingest.search.words import (
 )
 
 _GRAM_BYTES, _SIDE_BYTES = 4, 3
-# The bytes that a pair has of each word. The lesser ones serve a needle that begins or ends with few.
-_SIDES = ((_SIDE_BYTES, _SIDE_BYTES), (2, 1), (1, 2))
+# The bytes that a lesser pair has of each word. It serves a needle that begins or ends with a short word.
+_LESSER_SIDES = ((2, 1), (1, 2))
 _LAST_BYTES = FIRST_BYTES[_SIDE_BYTES] ^ FIRST_BYTES[_SIDE_BYTES::-1]  # masks for a word's end, by its length
-# A filter then lets through one in 85 of the pairs that its text lacks, and one in 25 of the grams.
+# A filter then lets through one in 150 of the pairs that its text lacks, and one in 25 of the grams.
 # Most needles have many grams, and a phrase of two words may have only one pair that tells.
-_BITS_PER_PAIR, _BITS_PER_GRAM = 10, 7
+_BITS_PER_PAIR, _BITS_PER_GRAM = 11, 7
 _SPARE_BITS = 1024  # make that far rarer for a small text, such as a heading, at little cost
-_PROBES = np.array([[0x85EBCA6B], [0xC2B2AE35], [0x27D4EB2F]], np.uint32)  # any large odd numbers
-_KEYS_ASKED, _KEYS_OF_A_KIND = 16, 12  # of a long needle's pairs or grams. More would rule out little more
+# A key sets one bit for each of these, which are any large odd numbers.
+_PAIR_FACTORS = np.array([[0x85EBCA6B], [0xC2B2AE35], [0x27D4EB2F], [0x165667B1], [0x9E3779B1]], np.uint32)
+_GRAM_FACTORS = _PAIR_FACTORS[:3]
+_BITS_ASKED, _KEYS_OF_A_KIND = 48, 12  # of a long needle. More would rule out little more
 _BYTES_AT_ONCE = 1 << 20  # the arrays take some twenty times as much
 _CASE_BITS = np.uint32(0x20202020)  # setting them is the quickest way to lower case
 _SPACE = ord(" ")
@@ -63,15 +67,15 @@ def summary_of(folded: bytes) -> Summary:
     for words in map(Words, _pieces(folded)):
         terms.append(words.terms())
         long_words.append(words.long_words())
-        widest = distinct(_pairs(words))
-        pairs += (widest & _mask(*sides) for sides in _SIDES)
+        pairs.append(distinct(_pairs(words)))
+        grams.append(distinct(_hashed([pairs[-1] & _mask(*sides) for sides in _LESSER_SIDES])))
         # These have all of its words, in a tenth of its length.
-        grams += _grams(words, terms[-1].replace(b"_", b" ") + long_words[-1])
+        grams.append(_hashed([*_grams(words, terms[-1].replace(b"_", b" ") + long_words[-1])]))
     return Summary(
         b"".join(terms).decode("latin-1"),
         b" ".join(long_words).decode("latin-1"),
-        _filter_of(distinct(_hashed(pairs)), _BITS_PER_PAIR),
-        _filter_of(_hashed(grams), _BITS_PER_GRAM),
+        _filter_of(_hashed(pairs), _BITS_PER_PAIR, _PAIR_FACTORS),
+        _filter_of(np.concatenate(grams), _BITS_PER_GRAM, _GRAM_FACTORS),
     )
 
 
@@ -86,16 +90,23 @@ def probes_anywhere(needle: bytes) -> Probes:
         before[:1] = words.lengths[:1]
     if not blanked.endswith(b" "):
         after[-1:] = words.lengths[-1:]
-    known = [pairs[(before >= end) & (after >= start)] & _mask(end, start) for end, start in _SIDES]
+    is_whole = (before >= _SIDE_BYTES) & (after >= _SIDE_BYTES)
+    is_outer = np.isin(np.arange(len(pairs)), (0, len(pairs) - 1))
+    lesser = [
+        pairs[is_outer & (before >= end) & (after >= start)] & _mask(end, start)
+        for end, start in _LESSER_SIDES
+    ]
     longest, *shorter = _grams(words, blanked)
     # A gram that begins a longer one tells little more.
     own = [np.setdiff1d(each, longer >> 8) for longer, each in pairwise((longest, *shorter))]
-    return Probes(_probes(known), _probes([longest, *own, *shorter]))
+    return Probes(
+        _probes([pairs[is_whole]], _PAIR_FACTORS), _probes([*lesser, longest, *own, *shorter], _GRAM_FACTORS)
+    )
 
 
 def probes_as_words(needle: bytes) -> Probes:
     """Give the bits that are set for a text in which the words of this needle follow each other."""
-    return Probes(_probes([_pairs(Words(needle))]), [])
+    return Probes(_probes([_pairs(Words(needle))], _PAIR_FACTORS), [])
 
 
 def _pieces(folded: bytes) -> Iterator[bytes]:
@@ -140,14 +151,14 @@ def _hashed(keys: list[Numbers]) -> Numbers:
     return hashes.astype(np.uint32)
 
 
-def _probes(keys: list[Numbers]) -> list[int]:
+def _probes(keys: list[Numbers], factors: Numbers) -> list[int]:
     hashes = _hashed([each[:_KEYS_OF_A_KIND] for each in keys])
-    return [*dict.fromkeys((hashes * _PROBES).T.ravel().tolist())][: _KEYS_ASKED * len(_PROBES)]
+    return [*dict.fromkeys((hashes * factors).T.ravel().tolist())][:_BITS_ASKED]
 
 
-def _filter_of(keys: Numbers, bits_per_key: int) -> bytes:
+def _filter_of(keys: Numbers, bits_per_key: int, factors: Numbers) -> bytes:
     size = len(keys) * bits_per_key // 8 * 8 + _SPARE_BITS
-    probes = (keys * _PROBES).ravel()
+    probes = (keys * factors).ravel()
     probes -= probes // size * size  # NumPy's `%` takes several times as long
     bits = np.zeros(size, bool)
     bits[probes.astype(np.intp)] = True
