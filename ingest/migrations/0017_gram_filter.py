@@ -22,4 +22,13 @@ class Migration(migrations.Migration):
         ),
         migrations.RunPython(keep_in_row, migrations.RunPython.noop),
         migrations.AddField("searchentry", "long_words", models.TextField(null=True)),
+        # Entries without these parts are made again.
+        migrations.RunSQL(
+            [
+                "DELETE FROM ingest_searchentry",
+                "DELETE FROM ingest_pairfilter",
+                "INSERT INTO ingest_unindexedrun SELECT id FROM ingest_run WHERE TRUE ON CONFLICT DO NOTHING",
+            ],
+            migrations.RunSQL.noop,
+        ),
     ]
