@@ -27,6 +27,7 @@ _Read = Callable[[File], ImportedFile]
 
 POOL_BYTES = 2 * MB  # less is read sooner than processes start
 _ACCOUNTS_AT_ONCE = 50
+_EVENT_BYTES = 1000  # a smaller file is likely to be one event of a run
 
 
 def import_files(
@@ -118,8 +119,8 @@ def _read_in_pool(
     pool = children.pool()
     try:
         while True:
-            unsent = list(islice(waiting, 4 * children.count - len(under_way)))
-            while unsent:
+            unsent += islice(waiting, 4 * children.count - len(under_way) - len(unsent))
+            while unsent and not _waits_for_neighbours(unsent[0], under_way.values()):
                 under_way[pool.submit(read, unsent[0])] = unsent[0]
                 del unsent[0]
             if not under_way:
@@ -132,3 +133,8 @@ def _read_in_pool(
         finished = [future for future in under_way if future.done() and not future.exception()]
         yield from (future.result() for future in finished)
         return [file for future, file in under_way.items() if future not in finished] + unsent
+
+
+def _waits_for_neighbours(file: File, under_way: Iterable[File]) -> bool:
+    """Keep a folder's events in order, since a run that is made of many files names the last one read."""
+    return file.size < _EVENT_BYTES and any(other.path.parent == file.path.parent for other in under_way)

@@ -3,6 +3,7 @@ import os
 import random
 import signal
 import tarfile
+import time
 
 import pytest
 
@@ -15,6 +16,7 @@ from insights.pipeline.importing import import_paths
 from insights.queries.filters import Filter
 from insights.queries.report import build
 from tests.builder import RunBuilder
+from tests.ingest.formats import benchmark_samples as samples
 from tests.ingest.formats.agent_logs import LOGS
 from tests.logs import claude_code_log
 from tests.public import table
@@ -117,6 +119,27 @@ def test_a_file_that_kills_its_process_is_named_and_the_rest_import(transactiona
     arrival = import_paths([tmp_path])
     assert [name for name, result in results(arrival).items() if result == "skipped"] == ["deadly.jsonl"]
     assert Run.objects.count() == 3
+
+
+def test_a_run_of_many_files_names_the_same_one_whichever_process_is_slow(
+    transactional_db, tmp_path, monkeypatch
+):
+    events = [
+        samples.write(tmp_path, f"talk/events/event-{number:05d}-{event['id']}.json", event)
+        for number, event in enumerate(samples.sdk_events())
+    ]
+    *_, slow, smallest = sorted(events, key=lambda path: -path.stat().st_size)
+    read = intake.read
+
+    def lagging(file, *rest):
+        time.sleep(0.3 * (file.path == slow))
+        return read(file, *rest)
+
+    monkeypatch.setattr(intake, "read", lagging)
+    monkeypatch.setattr(local, "POOL_BYTES", 0)
+    monkeypatch.setattr(processes, "_start_method", lambda: "fork")
+    import_paths([tmp_path])
+    assert Run.objects.get().file == str(smallest)
 
 
 def test_an_import_that_fails_midway_is_not_left_running(db, tmp_path):
