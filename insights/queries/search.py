@@ -17,7 +17,7 @@ RELEVANCE = "relevance"  # an order, beside `runs.ORDERS`
 # so few runs undecided, and until so many bytes of them are read.
 _MOST_UNDECIDED, _MOST_READ = 1000, 2_000_000
 # The filters only tell that words may be in a row. Of so many first results, those that have that move up.
-_REORDERED = 50
+_REORDERED = 25
 
 
 class Progress(NamedTuple):

@@ -13,6 +13,7 @@ from insights.queries.search import RELEVANCE, count_unindexed, search
 from insights.web import filter_bar
 
 PAGE = 50
+SEARCH_PAGE = 25  # fewer, since each result is read for its excerpt
 _LONGEST_NUMBER = 9  # digits, past any list
 
 
@@ -27,7 +28,7 @@ def runs(request: HttpRequest) -> HttpResponse:
     if query.needles:
         number = _number(request, "page") or 1
         results = search(wanted, viewer, query, _rows_of(number), sort, ascending, counts=True)
-        page = Paginator(range(results.total), PAGE).get_page(number)
+        page = Paginator(range(results.total), SEARCH_PAGE).get_page(number)
         if page.number < number:
             results = search(wanted, viewer, query, _rows_of(page.number), sort, ascending)
         rows = [(run, results.hits[run.id]) for run in open_runs(list(results.hits), viewer)]
@@ -48,7 +49,7 @@ def runs(request: HttpRequest) -> HttpResponse:
 
 
 def _rows_of(page: int) -> range:
-    return range((page - 1) * PAGE, page * PAGE)
+    return range((page - 1) * SEARCH_PAGE, page * SEARCH_PAGE)
 
 
 def _number(request: HttpRequest, name: str) -> int:

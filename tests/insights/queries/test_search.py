@@ -250,7 +250,7 @@ def test_every_page_is_full_and_together_they_have_every_match(client, sort):
 
 
 def test_the_page_counts_the_matches_unless_that_takes_long(client, monkeypatch):
-    monkeypatch.setattr("insights.web.runs.PAGE", 2)
+    monkeypatch.setattr("insights.web.runs.SEARCH_PAGE", 2)
     save(*(RunBuilder(f"{n}").reply("red fox") for n in range(5)))
 
     def shown(typed, **more):
