@@ -361,6 +361,6 @@ def test_a_secret_that_a_script_puts_together_is_in_no_finding_or_fix():
     put(builder)
     insight = Insight.objects.get(listed=True)
     assert "DB_PASSWORD=[redacted-" in insight.title + insight.body + insight.findings.get().data
-    # In the step's own text, nothing says that it is one.
-    assert leaks() == {"ingest_steppack.data", "ingest_searchentry.terms"}
+    # In the step's own text, nothing says that it is one. The index has that text's words.
+    assert leaks() == {"ingest_steppack.data", "ingest_searchentry.terms", "ingest_searchentry.long_words"}
     assert VALUE not in repr(fix_for(insight))
