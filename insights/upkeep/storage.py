@@ -6,6 +6,8 @@ from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import Storage
+from django.db.models import Sum
+from django.db.models.functions import Length
 
 from ingest.trace.limits import MB
 from insights.models import Chunk
@@ -33,6 +35,12 @@ class DatabaseStorage(Storage):
 
     def exists(self, name: str) -> bool:
         return Chunk.objects.filter(name=name).exists()
+
+    def size(self, name: str) -> int:
+        size: int | None = Chunk.objects.filter(name=name).aggregate(size=Sum(Length("data")))["size"]
+        if size is None:
+            raise FileNotFoundError(name)
+        return size
 
     def delete(self, name: str) -> None:
         Chunk.objects.filter(name=name).delete()

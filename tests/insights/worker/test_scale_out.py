@@ -21,10 +21,12 @@ def test_the_database_gives_back_a_file_of_any_size_until_it_is_deleted(size):
     name = storage.save("upload", ContentFile(content))
     with storage.open(name) as file:
         assert file.read() == content
+    assert storage.size(name) == size
     storage.delete(name)
     assert not Chunk.objects.exists()
-    with pytest.raises(FileNotFoundError):
-        storage.open(name)
+    for ask in (storage.open, storage.size, storage.get_modified_time):
+        with pytest.raises(FileNotFoundError):
+            ask(name)
 
 
 def write_logs(folder, laptop):
@@ -64,7 +66,8 @@ def test_two_workers_and_two_laptops_give_the_report_of_one_local_import(wheelsp
         team = httpx.get(f"{server.url}/api/v1/report/", headers={"Authorization": f"Bearer {reader}"}).json()
         assert [process.poll() for process in processes] == [None, None]
 
-    assert not [process for process in processes if "Traceback" in process.log.read_text()]
+    for process in processes:
+        assert "Traceback" not in (log := process.log.read_text()), log
     assert not [machine for machine in (wheelspin, *workers) if (machine.data / "uploads").exists()]
     alone = Command(tmp_path / "alone")
     alone("import", *logs.values())
