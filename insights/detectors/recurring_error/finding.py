@@ -39,15 +39,15 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
     for run, signal in signals.items():
         for incident in signal.incidents:
             groups[incident.fingerprint][run] = incident
-    for incidents in map(_of_one_program, groups.values()):
+    for incidents in map(of_one_program, groups.values()):
         if len(incidents) >= thresholds.min_runs and (
-            facts := _way_out(list(incidents.values()), thresholds)
+            facts := agreed_way_out(list(incidents.values()), thresholds)
         ):
             for run, incident in incidents.items():
                 yield run, _finding(incident, facts)
 
 
-def _of_one_program(incidents: dict[int, Incident]) -> dict[int, Incident]:
+def of_one_program(incidents: dict[int, Incident]) -> dict[int, Incident]:
     """Keep the incidents of the commonest program: two that refuse the same word are two problems."""
     programs = Counter(
         each.facts.program for each in incidents.values() if each.facts.fault in (Fault.FLAG, Fault.TASK)
@@ -67,7 +67,8 @@ def _witnesses(facts: Facts, thresholds: Thresholds) -> int:
     return {Fault.HOOK: 0, Fault.MODULE: 1, Fault.FLAG: 1}.get(facts.fault, 2)
 
 
-def _way_out(incidents: list[Incident], thresholds: Thresholds) -> Facts | None:
+def agreed_way_out(incidents: list[Incident], thresholds: Thresholds) -> Facts | None:
+    """Give the clearest example of the commonest way out, if enough of these incidents took it."""
     recovered = [incident for incident in incidents if incident.worked is not None]
     votes = Counter(change for incident in recovered for change in incident.changes)
     change = max(sorted(votes), key=votes.__getitem__, default="")

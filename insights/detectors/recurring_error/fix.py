@@ -13,8 +13,7 @@ from insights.text.phrases import code, plural
 
 def make(evidence: Evidence[Facts]) -> Fix:
     facts = _general(evidence.worst)
-    way = next(filter(None, (_rule_for(remedy, facts) for remedy in remedies(facts))), "")
-    if not way:
+    if not (way := as_rule(evidence.worst)):
         return no_fix(f"What got past {code(facts.error)} was too long, or too particular, to be a rule.")
     summary = f"Tell agents the way out, which they had to look for in {plural(len(evidence.runs), 'run')}."
     if Remedy.INSTALL in remedies(facts):
@@ -22,6 +21,12 @@ def make(evidence: Evidence[Facts]) -> Fix:
             f"Add {code(facts.name)} to the set-up of the agents' environment. Until then, use this rule."
         )
     return rule(summary, way, *added_risks(facts.failed, facts.worked, facts.first))
+
+
+def as_rule(facts: Facts) -> str:
+    """Word the way out for an agent. Empty if it was too long, or too particular, to be a rule."""
+    facts = _general(facts)
+    return next(filter(None, (_rule_for(remedy, facts) for remedy in remedies(facts))), "")
 
 
 def _general(facts: Facts) -> Facts:

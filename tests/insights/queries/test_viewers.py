@@ -119,6 +119,8 @@ def arguments(transactional_db):
     ada = person("ada.marker")
     for number in range(3):
         run = error_loop(days=number + 1, title="marker").prompt("A marker").bash("echo marker", "marker")
+        if not number:
+            run.bash("ls --marker", "ls: unknown option --marker", exit_code=2).bash("ls -a marker")
         uploads.receive(io.BytesIO(claude_code_log(run).encode()), f"marker-{number}.jsonl", ada.id)
     uploads.receive(io.BytesIO(b"not a trace"), "marker.txt", ada.id)
     work()
@@ -146,6 +148,7 @@ def arguments(transactional_db):
         **{"by": Key.COMMAND, "columns": ["source", "part", "command", "file"]},
         **{"place": Place("result"), "key": "", "total": 1.0},
         **{"rollup": rolled.CALLS, "keys": ["model"], "projects": None},
+        "error": "ls: unknown option --marker",
         "changes": [Changes(compact_at=100_000)],
         "moment": timezone.now() - timedelta(days=9),
     }
@@ -199,4 +202,7 @@ def test_no_query_gives_a_colleague_a_transcript_a_file_or_a_name(arguments, vie
         return {name for name, answer in answers(arguments, viewer).items() if "marker" in answer}
 
     assert telling(viewer) == {"queries.visible.runs"}  # which is only summed
-    assert {"queries.report.build", "queries.search.search", "queries.team.team_report"} < telling(LOCAL)
+    assert {
+        *("queries.report.build", "queries.search.search", "queries.team.team_report"),
+        "queries.known_fixes.known_fix",
+    } < telling(LOCAL)

@@ -1,0 +1,55 @@
+"""Find the way out of one error that somebody asks about, among the incidents of a project's runs."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from insights.detectors.recurring_error.finding import Signal, Thresholds, agreed_way_out, of_one_program
+from insights.detectors.recurring_error.incidents import Facts, Incident
+from insights.timeline.failures import Failure, Fault, failure_of
+
+# Whoever asks has met the failure once more, so it takes a run fewer than an insight does.
+_ASKED = Thresholds(min_runs=2)
+
+
+class Known(NamedTuple):
+    facts: Facts  # the clearest example
+    runs: int  # that met the failure
+    run: int  # the example's
+    step: int  # the call that worked in it
+
+
+def failure_in(error: str, folder_name: str) -> Failure | None:
+    """Read a failure from its text alone. A path is taken to begin below the folder of this name."""
+    failure = failure_of(error)
+    if failure and re.match(r"/|~/|[A-Za-z]:/", failure.name) and failure.fault is not Fault.OTHER:
+        return failure._replace(name=failure.name.partition(f"/{folder_name}/")[2] or failure.name)
+    return failure
+
+
+def is_like(failure: Failure, facts: Facts) -> bool:
+    """Tell whether a failure with the same fingerprint is the same problem.
+
+    Two programs can refuse the same word. The asker's is not known, but each has its own way to say it.
+    """
+    asked, known = failure.line.casefold(), facts.error.casefold()
+    return failure.fault not in (Fault.FLAG, Fault.TASK) or asked in known or known in asked
+
+
+def look_up(failure: Failure, signals: Mapping[int, Signal]) -> Known | None:
+    met = of_one_program(
+        {
+            run: incident
+            for run, signal in signals.items()
+            for incident in signal.incidents
+            if incident.fingerprint == failure.fingerprint and is_like(failure, incident.facts)
+        }
+    )
+    if not (facts := agreed_way_out(list(met.values()), _ASKED)):
+        return None
+    run, step = max((run, each.worked) for run, each in met.items() if each.worked and _shows(each, facts))
+    return Known(facts, len(met), run, step)
+
+
+def _shows(incident: Incident, facts: Facts) -> bool:
+    return (incident.facts.failed, incident.facts.worked) == (facts.failed, facts.worked)
