@@ -15,7 +15,9 @@ parser.add_argument(
 parser.add_argument(
     "--draw", type=Path, metavar="FOLDER", help="write the drawn findings that have no label here"
 )
-parser.add_argument("--teams", action="store_true", help="measure only precision, on the two teams' logs")
+parser.add_argument(
+    "--teams", action="store_true", help="measure precision and known_fix, on two teams' logs"
+)
 options = parser.parse_args()
 
 with tempfile.TemporaryDirectory(prefix="wheelspin-quality-") as temporary:
@@ -24,7 +26,7 @@ with tempfile.TemporaryDirectory(prefix="wheelspin-quality-") as temporary:
     model = os.environ.pop("WHEELSPIN_EMBEDDING_MODEL", None)
     os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
     open_store()
-    from benchmarks.quality import asks, outcomes, precision, recall
+    from benchmarks.quality import asks, known_fixes, outcomes, precision, recall
     from insights.pipeline.importing import import_paths
 
     if not (folder / "traces").exists():
@@ -35,8 +37,11 @@ with tempfile.TemporaryDirectory(prefix="wheelspin-quality-") as temporary:
         import_paths(sorted(Path().iterdir()))
     if options.draw:
         precision.write_unlabelled(options.draw)
+        if options.teams:
+            known_fixes.write_unlabelled(options.draw)
     elif options.teams:
         precision.report()
+        known_fixes.report()
     else:
         precision.report()
         recall.report()

@@ -86,10 +86,11 @@ def _run(row, marked, kind):
     yield f"RUN {run.agent}, {row.model}, {row.tool_calls} tool calls ({row.failed_calls} failed), {cost}"
     if kind == "repeated-ask":
         yield from (
-            _step(run, number, True, 700) for number in range(marked[0], min(marked[0] + 1, len(run.steps)))
+            shown_step(run, number, True, 700)
+            for number in range(marked[0], min(marked[0] + 1, len(run.steps)))
         )
         yield from (
-            _step(run, number, False, 150)
+            shown_step(run, number, False, 150)
             for number in range(marked[0] + 1, min(marked[0] + 3, len(run.steps)))
         )
         return
@@ -108,7 +109,7 @@ def _run(row, marked, kind):
         if number > previous + 1:
             gap = set(range(previous + 1, number))
             yield f"   … {len(gap)} steps, {len(marks & gap)} of them marked"
-        yield _step(
+        yield shown_step(
             run, number, number in marks, (1800 if kind == "echo" else 320) if number in marks else 130
         )
         previous = number
@@ -137,7 +138,7 @@ def _calls(run, step):
         yield f"{'>>' if number == at else '  '} MODEL CALL {number}, {call.model}, {pause}, {call.tokens}"
 
 
-def _step(run, number, marked, width):
+def shown_step(run, number, marked, width):
     step = run.steps[number]
     start = f"{'>>' if marked else '  '} {number} "
     if step.kind is not Kind.TOOL:

@@ -89,6 +89,7 @@ _RULES = (
     (Fault.FLAG, "argument", rf"{_REFUSED} arguments?:? (?=['\"`]?-){_FLAG}"),
     (Fault.PATH, "no such file", r"""no such file or directory[:,] (?:\w+ )?['"]([^'"]+)"""),
     (Fault.PATH, "no such file", r"""['"‘]([^'"‘’]+)['"’]: (?:\[errno 2\] )?no such file"""),
+    (Fault.PATH, "no such file", r"^\S+: no such file or directory: (\S+)"),  # zsh names itself first
     (Fault.PATH, "no such file", r"(?:^|\s)([^\s'\"]+): no such file"),
     (Fault.PATH, "no such file", r"no such file or directory: (\S+)"),
     (Fault.PATH, "not ", rf"(?:file|path|directory) (?:not found|does not exist): {_NAME}{_END}"),

@@ -223,6 +223,8 @@ def _is_all_set_up(timeline: Timeline, between: Sequence[int], known: int) -> bo
 def _swap(tried: Words, again: Words) -> tuple[str, str] | None:
     """Find how a program's start changed, if it did: `rspec` and `bundle exec rspec`."""
     ends = [i + 1 for i, word in enumerate(again) if program(word) == program(tried[0])]
+    # In `mise x hk -- hk install`, the program is the one that its arguments follow.
+    ends.sort(key=lambda end: again[end : end + 1] != tried[1:2])
     if not ends and tried[1:] and again[1 - len(tried) :] == tried[1:]:
         ends = [len(again) - len(tried) + 1]
     start = " ".join(again[: ends[0]]) if ends else ""

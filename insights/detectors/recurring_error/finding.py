@@ -1,7 +1,7 @@
 """Group the incidents of a project's runs, and report those with an agreed way out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -41,7 +41,7 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
             groups[incident.fingerprint][run] = incident
     for incidents in map(of_one_program, groups.values()):
         if len(incidents) >= thresholds.min_runs and (
-            facts := agreed_way_out(list(incidents.values()), thresholds)
+            facts := agreed_way_out(incidents.values(), lambda facts: witnesses(facts, thresholds.min_runs))
         ):
             for run, incident in incidents.items():
                 yield run, _finding(incident, facts)
@@ -58,25 +58,26 @@ def of_one_program(incidents: dict[int, Incident]) -> dict[int, Incident]:
     return {run: incident for run, incident in incidents.items() if incident.facts.program == commonest}
 
 
-def _witnesses(facts: Facts, thresholds: Thresholds) -> int:
+def witnesses(facts: Facts, min_runs: int) -> int:
     """Say how many runs must agree on a way out, before it is more than what happened to come next."""
     if facts.fault is Fault.OTHER:
-        return thresholds.min_runs
+        return min_runs
     if facts.fault is Fault.COMMAND:
         return 1 if facts.name in facts.worked else 2
     return {Fault.HOOK: 0, Fault.MODULE: 1, Fault.FLAG: 1}.get(facts.fault, 2)
 
 
-def agreed_way_out(incidents: list[Incident], thresholds: Thresholds) -> Facts | None:
-    """Give the clearest example of the commonest way out, if enough of these incidents took it."""
+def agreed_way_out(incidents: Iterable[Incident], needed: Callable[[Facts], int]) -> Facts | None:
+    """Give the clearest example of the commonest way out, if as many took it as are needed."""
     recovered = [incident for incident in incidents if incident.worked is not None]
     votes = Counter(change for incident in recovered for change in incident.changes)
-    change = max(sorted(votes), key=votes.__getitem__, default="")
+    # Where every run dropped the word that was refused, that is the cure, whatever else they changed.
+    cures = {f"without {each.facts.name}" for each in recovered if each.facts.fault is Fault.FLAG}
+    change = max(sorted(votes), key=lambda each: (votes[each], each in cures), default="")
     examples = [
         incident.facts
         for incident in recovered
-        if (change in incident.changes or not votes)
-        and votes[change] >= _witnesses(incident.facts, thresholds)
+        if (change in incident.changes or not votes) and votes[change] >= needed(incident.facts)
     ]
     if not examples:
         return None

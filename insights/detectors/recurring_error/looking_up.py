@@ -4,12 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from insights.detectors.recurring_error.finding import Signal, Thresholds, agreed_way_out, of_one_program
+from insights.detectors.recurring_error.finding import Signal, agreed_way_out, of_one_program, witnesses
 from insights.detectors.recurring_error.incidents import Facts, Incident
 from insights.timeline.failures import Failure, Fault, failure_of
-
-# Whoever asks has met the failure once more, so it takes a run fewer than an insight does.
-_ASKED = Thresholds(min_runs=2)
 
 
 class Known(NamedTuple):
@@ -45,10 +42,15 @@ def look_up(failure: Failure, signals: Mapping[int, Signal]) -> Known | None:
             if incident.fingerprint == failure.fingerprint and is_like(failure, incident.facts)
         }
     )
-    if not (facts := agreed_way_out(list(met.values()), _ASKED)):
+    if not (facts := agreed_way_out(met.values(), _witnesses)):
         return None
     run, step = max((run, each.worked) for run, each in met.items() if each.worked and _shows(each, facts))
     return Known(facts, len(met), run, step)
+
+
+def _witnesses(facts: Facts) -> int:
+    """Ask for fewer than an insight does. One run's next call is a good guess only if a name was missing."""
+    return 1 if facts.fault in (Fault.PATH, Fault.TASK) else witnesses(facts, min_runs=2)
 
 
 def _shows(incident: Incident, facts: Facts) -> bool:

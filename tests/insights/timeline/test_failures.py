@@ -29,6 +29,8 @@ from insights.timeline.failures import LINE_LENGTH, failure_of
         ("flag provided but not defined: -short", "flag:-short"),
         ("pytest: error: unrecognized arguments: --cov", "flag:--cov"),
         ("cat: /srv/app/docs/api.md: No such file or directory", "path:docs/api.md"),
+        ("(eval):cd:1: no such file or directory: web/app", "path:web/app"),
+        ("zsh: no such file or directory: ./bin/check", "path:bin/check"),
         ("Error: ENOENT: no such file or directory, open './web/.env'", "path:web/.env"),
         ("✖ 2 problems\nhusky - pre-commit script failed (code 1)", "hook:pre-commit"),
     ],

@@ -48,6 +48,11 @@ FIRING = {
         ("rspec spec/a{n}.rb", NO_RSPEC),
         "bundle exec rspec spec/a{n}.rb",
     ],
+    "use `mise x hk -- hk` instead": [("hk fix", "zsh: command not found: hk"), "mise x hk -- hk fix"],
+    "`gh pr diff` without `--stat`": [
+        ("gh pr diff --stat", "unknown flag: --stat"),
+        "gh pr diff --name-only",
+    ],
     "use `./mvnw` instead of `mvn`": [("mvn -q verify", "bash: mvn: command not found"), "./mvnw -q verify"],
     "use `docker compose` instead": [
         ("docker-compose up", "sh: 1: docker-compose: not found"),
