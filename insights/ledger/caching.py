@@ -13,7 +13,6 @@ REPORT_CACHE = frozenset({"claude-code", "opencode", "pi"})
 BLOCK = 1024
 # A side call that touched less of a context in the cache, as one for a title does, had a prompt of its own.
 SAME_PROMPT = 0.5
-FIVE_MINUTES, HOUR = 300, 3600  # the lifetimes that a cache is sold with, in seconds
 
 
 def could_have_cached(agent: str, rates: Rates) -> bool:

@@ -11,7 +11,8 @@ from statistics import fmean, stdev
 from msgspec import Struct
 from msgspec.structs import replace
 
-from insights.ledger.caching import BLOCK, FIVE_MINUTES, HOUR
+from insights.ledger.caching import BLOCK
+from insights.ledger.lifetimes import FIVE_MINUTES, HOUR
 from insights.replay.bills import MCP, Bill, Compaction, Line
 
 LIFETIMES = {"5m": FIVE_MINUTES, "1h": HOUR}

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ingest.trace.rates import Rates
-from insights.ledger.caching import BLOCK, FIVE_MINUTES
+from insights.ledger.caching import BLOCK
+from insights.ledger.lifetimes import FIVE_MINUTES
 from insights.replay.assumptions import CALL_OUTPUT, LIFETIMES, Assumed, goes_on, lifetime_of
 from insights.replay.bills import Bill, Line
 from insights.replay.changes import Changes

@@ -19,7 +19,7 @@ _INJECTED = (
     "Stop hook feedback:",
 )
 # Commands that work the program and give the model no task.
-_BUILT_IN = re.compile(
+BUILT_IN = re.compile(
     r"add-dir|agents|bashes|bug|chrome|clear|color|compact|config|context|copy|cost|diff|doctor|effort|exit"
     r"|export|extra-usage|fast|feedback|fork|help|hooks|ide|install-github-app|keybindings|login|logout|mcp"
     r"|memory|model|new|output-style|permissions|plugins?|privacy-settings|quit|release-notes|reload-plugins"
@@ -49,7 +49,7 @@ def prompt_of(record: dict[str, Any], content: Any) -> tuple[str, Author]:
     typed = without_elements(text, *_CONTEXT_TAGS)
     if typed.startswith("<command-") and (name := element(typed, "command-name")):
         name = name.removeprefix("/")
-        author = Author.HARNESS if _BUILT_IN.fullmatch(name) else Author.PERSON
+        author = Author.HARNESS if BUILT_IN.fullmatch(name) else Author.PERSON
         return f"/{name} {element(typed, 'command-args') or ''}", author
     if typed.startswith("<bash-input>"):
         return f"! {element(typed, 'bash-input') or ''}", Author.HARNESS

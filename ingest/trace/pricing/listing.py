@@ -48,14 +48,17 @@ class Listing:
         return rates
 
     def first_step(self) -> float:
-        """Give the least size of context above which a rate changes, on any date and in any tier."""
+        return min(self.steps(), default=inf)
+
+    def steps(self) -> set[int]:
+        """Give the sizes of context above which a rate changes, on any date and in any tier."""
         every: list[ModelPrice] = []
         for model in (self.model, self.makers):
             every += (
                 [each.prices for each in model.prices] if isinstance(model.prices, list) else [model.prices]
             )
             every += [each.prices for each in model.price_variants or ()]
-        return min((step for prices in every for step in _steps(prices)), default=inf)
+        return {step for prices in every for step in _steps(prices)}
 
     def search_fee(self, when: datetime) -> float:
         thousand = _price(self.model.get_prices(when), "web_searches_kcount", 0)

@@ -12,8 +12,8 @@ from insights.detectors.base import Finding
 from insights.detectors.cache_rebuild.changes import CHANGES
 from insights.detectors.cache_rebuild.rebuilds import Cause, Rebuild, rebuilds_of, worth_keeping
 from insights.detectors.levers import newest
-from insights.ledger.caching import FIVE_MINUTES
 from insights.ledger.claim import Claim
+from insights.ledger.lifetimes import FIVE_MINUTES
 from insights.text.phrases import clip, code, plural
 from insights.timeline.timeline import Timeline
 

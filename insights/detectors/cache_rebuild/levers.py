@@ -8,7 +8,7 @@ from insights.detectors.cache_rebuild.finding import Facts
 from insights.detectors.cache_rebuild.rebuilds import Cause
 from insights.detectors.fix import Evidence
 from insights.detectors.levers import Lever, cache_lifetime
-from insights.ledger.caching import FIVE_MINUTES, HOUR
+from insights.ledger.lifetimes import FIVE_MINUTES, HOUR
 from insights.replay.history import History
 
 _RECENT_RUNS = 10

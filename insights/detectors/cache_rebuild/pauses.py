@@ -7,7 +7,7 @@ from statistics import median
 from insights.detectors.cache_rebuild.finding import Facts, duration, mostly
 from insights.detectors.cache_rebuild.rebuilds import LARGE_CONTEXT
 from insights.detectors.levers import newest, release
-from insights.ledger.caching import FIVE_MINUTES, HOUR
+from insights.ledger.lifetimes import FIVE_MINUTES, HOUR
 from insights.text.amounts import money
 from insights.text.days import day_in_words
 from insights.text.phrases import code

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ingest.trace import Kind, ModelCall, Setting, Tokens
 from ingest.trace.rates import Rates
-from insights.detectors.cache_rebuild.lifetimes import is_openais, lifetime_of
 from insights.detectors.cache_rebuild.warming import Warmings
 from insights.ledger.caching import could_have_cached, rebuilt_tokens
 from insights.ledger.conversation import SAME_CONTEXT, SAME_TEXT
+from insights.ledger.lifetimes import is_openais, lifetime_of
 from insights.ledger.sizing import layout_of
 from insights.timeline.timeline import Timeline
 

@@ -22,7 +22,12 @@ def run(arguments: list[str]) -> None:
         payload = json.loads(sys.stdin.buffer.read(_MAX_PAYLOAD).decode("utf-8-sig", "replace"))
         if options["--agent"] in protocol.AGENTS:
             folder = os.path.join(options.get("--home") or _home(), "guard")
-            if reply := answer(options["--agent"], payload, folder, options.get("--on-trip", protocol.NUDGE)):
+            reply = answer(options["--agent"], payload, folder, options.get("--on-trip", protocol.NUDGE))
+            if payload.get("hook_event_name") in protocol.PROMPTED:
+                from insights.live.guard import cold_start
+
+                reply = cold_start.added_to(reply, payload, folder, options)
+            if reply:
                 os.write(sys.stdout.fileno(), json.dumps(reply).encode() + b"\n")
     except Exception:
         if os.environ.get("WHEELSPIN_LOG_LEVEL", "").lower() == "debug":

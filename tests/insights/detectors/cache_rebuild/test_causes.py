@@ -2,7 +2,7 @@ import pytest
 
 from ingest.trace import Change, Setting, Tokens
 from insights.detectors.cache_rebuild import DETECTOR
-from insights.detectors.cache_rebuild.lifetimes import lifetime_of
+from insights.ledger.lifetimes import lifetime_of
 from tests.builder import MODEL, RunBuilder, detect
 from tests.insights.detectors.cache_rebuild.test_finding import READ, REWRITTEN, WRITTEN, only, talk
 from tests.insights.fixes.samples import fix_of

@@ -1,10 +1,11 @@
-"""How long a provider keeps a cached prompt that is not used."""
+"""How long a provider keeps a cached prompt that is not used.
 
-from typing import NamedTuple
+The hook imports this, so it does without `typing`.
+"""
 
 from ingest.lazy import lazy
-from insights.ledger.caching import FIVE_MINUTES, HOUR
 
+FIVE_MINUTES, HOUR = 300, 3600  # the lifetimes that a cache is sold with, in seconds
 HALF_HOUR = 1800
 DAY = 24 * HOUR
 
@@ -14,11 +15,11 @@ _OPENAI = lazy(r"(?<![a-z])(?:gpt-(?!oss)(?:(\d+)(?:\.(\d+))?)?|o[134](?![\da-z]
 _PROMISING_GPT = (5, 6)
 
 
-class Lifetime(NamedTuple):
+class Lifetime:
     """Seconds after which the cache may have expired, and after which it is taken to have."""
 
-    least: int
-    most: int
+    def __init__(self, least: int, most: int) -> None:
+        self.least, self.most = least, most
 
 
 def is_openais(model: str) -> bool:

@@ -1,0 +1,60 @@
+"""Tell a person who sends a prompt to a large context whose cache has expired what that costs."""
+# There is no time to import pathlib.
+# ruff: noqa: PTH113, PTH123
+
+import os
+import time
+
+from insights.live.guard import protocol
+from insights.live.guard.protocol import Json, text
+from insights.live.logs import ends
+from insights.live.logs.context import Context
+
+WARN, BLOCK, IGNORE = ON_COLD_START = ("warn", "block", "ignore")
+DEFAULT_USD = 0.5  # below it, starting afresh saves too little to be worth a person's attention
+
+# Gemini's cache has no stated lifetime, and its log does not show one.
+AGENTS = (protocol.CLAUDE_CODE, protocol.CODEX)
+# Seconds. So soon after its lifetime, a cache is found warm more often than not.
+_GRACE = 30
+# Finding its way again costs a new conversation too, so the old one must be this many times as large.
+_LEAST_RATIO = 2
+
+
+def has_expired(context: Context, now: float) -> bool:
+    expires_at = context.expires_at()
+    return expires_at is not None and now > expires_at + _GRACE
+
+
+def is_large(context: Context) -> bool:
+    return context.tokens >= _LEAST_RATIO * context.prefix()
+
+
+def added_to(reply: Json | None, payload: Json, folder: str, options: dict[str, str]) -> Json | None:
+    """Add the warning to the hook's reply to a prompt, if one is due. `options` are the hook's."""
+    agent, action = options["--agent"], options.get("--on-cold-start", WARN)
+    path, now = text(payload, "transcript_path"), time.time()
+    by_person = not (protocol.is_notice(payload) or text(payload, "agent_id"))
+    if agent not in AGENTS or action == IGNORE or not by_person or not os.path.isfile(path):
+        return reply
+    try:
+        with open(path, "rb") as log:
+            context = ends.at_end(agent, log)
+            context.model = context.model or text(payload, "model")
+            if not has_expired(context, now):
+                return reply
+            start = ends.at_start(agent, log)
+        context.first, context.provider = start.first, start.provider
+        if not is_large(context):
+            return reply
+        from insights.live.guard import cold_warning
+
+        above = float(options.get("--cold-start-above", DEFAULT_USD))
+        warning = cold_warning.once(agent, payload, context, now, folder, above, action == BLOCK)
+    except OSError:  # if it cannot note that it spoke, it might block for ever
+        return reply
+    if not warning:
+        return reply
+    if action == BLOCK:
+        return (reply or {}) | {"decision": "block", "reason": warning}
+    return (reply or {}) | protocol.warn(f"{text(reply or {}, 'systemMessage')}\n{warning}".lstrip())

@@ -1,0 +1,78 @@
+"""Price calls as `scan` does, from a small file of the rates that were needed before.
+
+The price list takes a quarter of a second to load, so it is asked only once for each model and day.
+"""
+# There is no time to import pathlib or contextlib.
+# ruff: noqa: PTH116, PTH118, PTH123, SIM105
+
+import json
+import os
+import time
+from importlib.machinery import PathFinder
+from operator import mul
+
+from insights.live.guard.state import write
+from insights.live.logs.context import Usage
+from insights.live.logs.values import record_in
+
+DOWNLOADED = "price-list"  # the copy of a refreshed list, in the data folder
+DAY = 86_400
+
+# From this second of the day, and from this size of context: the five rates, and the fee for a search.
+Row = tuple[int, int, list[float], float]
+
+_VERSION = 1  # raise it when the same lists give a call another price
+_NAME = "rates.json"
+_MOST_KEPT = 100  # days of one model: many more than are in use at once
+
+
+class Prices:
+    def __init__(self, home: str) -> None:
+        self._home, self._folder = home, os.path.join(home, "guard")
+        installed = PathFinder.find_spec("genai_prices")
+        lists = (installed and installed.origin, os.path.join(home, DOWNLOADED))
+        self.edition = [_VERSION, *(_changed(path or "") for path in lists)]
+        self.assumed = False  # whether any price that was given is that of a model's older version
+        self._days = self._load()
+        self._has_learnt = False
+
+    def cost(self, call: Usage) -> float | None:
+        """Give a call's cost, or None if its model has no price."""
+        day, second = divmod(int(call.at or time.time()), DAY)
+        key = f"{day} {call.tier} {call.provider} {call.model}"
+        if key not in self._days:
+            from insights.live.logs.rates import rates_on
+
+            self._days[key], self._has_learnt = rates_on(day, call, self._home), True
+        assumed, rows = self._days[key]
+        self.assumed |= assumed
+        sent = call.sent
+        for since, least, rates, fee in reversed(rows):
+            if since <= second and least <= sent:
+                return float(sum(map(mul, call.tokens, rates)) + call.searches * fee)
+        return None
+
+    def save(self) -> None:
+        """Keep what was learnt, if the data folder can be written."""
+        if self._has_learnt:
+            kept = {"edition": self.edition, "days": dict(list(self._days.items())[-_MOST_KEPT:])}
+            try:
+                write(self._folder, _NAME, json.dumps(kept).encode())
+            except OSError:
+                pass
+
+    def _load(self) -> dict[str, tuple[bool, list[Row]]]:
+        try:
+            with open(os.path.join(self._folder, _NAME), "rb") as file:
+                kept = record_in(file.read())
+        except OSError:
+            return {}
+        days = kept.get("days")
+        return days if kept.get("edition") == self.edition and isinstance(days, dict) else {}
+
+
+def _changed(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
