@@ -1,0 +1,132 @@
+"""The tools `list_insights`, `get_fix` and `known_fix`."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote_plus
+
+from ingest.redact import redact_text
+from insights.mcp.api import Api, Missing, Unanswered
+from insights.mcp.arguments import Arguments
+from insights.mcp.paging import document, listing
+from insights.mcp.projects import filters, project_in, project_named, require_runs
+from insights.mcp.quoting import block, quote
+from insights.mcp.spend import in_dollars
+from insights.text.amounts import amount, assumed
+from insights.text.phrases import plural
+from insights.text.quoting import impersonal
+from insights.timeline.failures import EDGE_LENGTH
+
+if TYPE_CHECKING:
+    from insights.api.fixes import FixRecord
+    from insights.api.shapes import InsightRecord
+    from insights.queries.known_fixes import WayOut
+
+_INSIGHTS = 15  # more would seldom fit in an answer
+_CITED = 3  # runs, which show the problem well enough
+_SENTENCE = 150  # tokens, which hold a title
+_CALLS = 360  # tokens, which hold the longest call of a way out in any script
+_LONGEST_QUERY = 7000  # bytes. nginx refuses an address of over 8 kB
+
+
+def list_insights(api: Api, given: Arguments) -> str:
+    status = "" if given.status == "all" else given.status
+    found = api.get("insights/", q=given.query, status=status, **filters(api, given), **given.rows(_INSIGHTS))
+    if not found["results"]:
+        require_runs(api)
+        return f"No {'further ' if given.offset else ''}insight matches."
+    return listing([], list(map(_summary, found["results"])), given.offset, bool(found["next"]))
+
+
+def get_fix(api: Api, given: Arguments) -> str:
+    if not re.fullmatch("[0-9a-f]+", given.id):
+        raise Unanswered("That is not an insight's id. list_insights gives them.")
+    try:
+        insight: InsightRecord = api.get(f"insights/{given.id}/")
+    except Missing:
+        require_runs(api)
+        raise Unanswered("There is no insight with this id. list_insights gives them.") from None
+    fix: FixRecord = api.get(f"insights/{given.id}/fix/")
+    return document([*_problem(insight), *_fix(fix, insight["id"])], given.page)
+
+
+def known_fix(api: Api, given: Arguments) -> str:
+    """Look in the named project, else in that of the working folder, else in all."""
+    project = project_named(api, given.project) or project_in(api, Path.cwd())
+    fix: WayOut | None = api.get("known-fix/", error=_ends_of(given.error), project=project)["fix"]
+    if fix:
+        return "\n".join(_way_out(fix))
+    require_runs(api)
+    place = f"in project {quote(project)}" if project else "in any project"
+    return f"There is no known fix for this error {place}. search_runs may find a run that met it."
+
+
+def _summary(insight: "InsightRecord") -> str:
+    waste = amount(insight["waste_usd"], insight["waste_tokens"]) + assumed(
+        bool(insight.get("assumed_price"))
+    )
+    saving = insight.get("saving")
+    facts = [
+        f"Insight {insight['id']}",
+        insight["kind"] + (" (experimental)" if insight["experimental"] else ""),
+        insight["severity"],
+        insight["status"],
+        f"project {quote(insight['project'])}",
+        f"{f'{waste} wasted' if insight['waste_tokens'] else 'seen'} in {plural(insight['runs'], 'run')}",
+        f"acting would save {in_dollars(saving)} in 30 days" if saving else "",
+    ]
+    return f"{', '.join(filter(None, facts))}: {quote(impersonal(insight['title']), _SENTENCE)}"
+
+
+def _problem(insight: "InsightRecord") -> Iterator[str]:
+    yield _summary(insight)
+    yield from block(impersonal(insight["body"]))
+    # Only a run that the asker may open has a file.
+    latest = {each["run"]: each["steps"] for each in insight["evidence"] if each["file"] and each["steps"]}
+    if places := [f"run {run} at step {steps[0]}" for run, steps in latest.items()][-_CITED:]:
+        yield f"Seen last in {', '.join(reversed(places))}."
+
+
+def _fix(fix: "FixRecord", insight: str) -> Iterator[str]:
+    yield "The fix:"
+    yield from block("\n".join(filter(None, [fix["summary"], fix["saving"], *fix["cautions"]])))
+    if fix["rule"] or fix["files"] or fix.get("settings"):
+        yield f"From a local store, `wheelspin fix {insight} --write` would install:"
+    if fix["rule"]:
+        yield f"A line in {' and '.join(map(quote, fix['rule_files']))}:"
+        yield from block(fix["rule"])
+    for setting in fix.get("settings", []):
+        yield f"A setting in {quote(setting['file'])}:"
+        yield from block(f"{'.'.join(setting['key'])} = {json.dumps(setting['value'])}")
+    for file in fix["files"]:
+        yield f"The {'executable ' if file['executable'] else ''}file {quote(file['path'], _SENTENCE)}:"
+        yield from block(file["text"])
+
+
+def _ends_of(error: str) -> str:
+    """Shorten an error to fit in an address. It is redacted first, as a cut could disguise a secret."""
+    error, kept = redact_text(error.replace("\0", "")), EDGE_LENGTH
+    while True:
+        ends = error if len(error) <= 2 * kept else f"{error[:kept]}\n{error[-kept:]}"
+        if len(quote_plus(ends)) <= _LONGEST_QUERY:
+            return ends
+        kept = kept * 3 // 4
+
+
+def _way_out(fix: "WayOut") -> Iterator[str]:
+    met = f"{plural(fix['runs'], 'run')} of project {quote(fix['project'])}"
+    yield f"{met} met {quote(fix['error'], _SENTENCE)}"
+    yield f"Failed: {quote(fix['failed'], _SENTENCE)}"
+    if fix["first"]:
+        yield f"Needed first: {quote('; '.join(fix['first']), _CALLS)}"
+    yield f"Worked: {quote(fix['worked'], _CALLS)}"
+    if fix["advice"]:
+        yield f"As a rule: {quote(fix['advice'], _SENTENCE)}"
+    if fix["risks"]:
+        yield f"Ask the user first, as it adds a risk: {quote(', '.join(fix['risks']))}"
+    if fix["run"] is not None:
+        yield f"See it work: get_run id={fix['run']} step={fix['step']}"
+    if fix["insight"]:
+        yield f"To keep it from coming back: get_fix id={fix['insight']}"
