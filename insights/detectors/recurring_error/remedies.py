@@ -27,7 +27,7 @@ def remedies(facts: Facts) -> list[Remedy]:
         Remedy.PREPARE: facts.first,
         Remedy.CHANGE_FOLDER: facts.change.startswith("cd "),
         Remedy.DROP_ARGUMENT: facts.change.startswith("without "),
-        Remedy.ADD_ARGUMENT: facts.change.startswith("-") or facts.change.endswith("="),
+        Remedy.ADD_ARGUMENT: facts.change != "--" and (facts.change[:1] == "-" or facts.change.endswith("=")),
         Remedy.COPY_CALL: True,
     }
     return [remedy for remedy, it_fits in fits.items() if it_fits]
