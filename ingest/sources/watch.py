@@ -87,10 +87,12 @@ def follow(
     ours: Path,
     logs: Following | None = None,
     until: Callable[[], bool] = lambda: False,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Generator[dict[Folder, list[File]], None, None]:
     """Give all that the folders hold, and then what changes, `until` told to stop. None is under `ours`.
 
     Those of the `logs` that are being read on rest less, and are given again when they are to be checked.
+    `meanwhile` is called a few times a second, whether or not anything changes.
     """
     logs = logs or Following()
     pace, ours = Pace(logs.cost_of), ours.resolve()
@@ -105,6 +107,7 @@ def follow(
             started = time.process_time()
             yield due
             pace.charge([file for files in due.values() for file in files], time.process_time() - started)
+        meanwhile()
 
 
 def _outside(ours: Path, folder: Folder, files: list[File]) -> list[File]:

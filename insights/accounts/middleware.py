@@ -16,6 +16,7 @@ from insights.models import Clearance, Token
 
 MEMBER = Need.PUBLIC | Need.SEND | Need.READ | Need.TRIAGE | Need.ACCOUNT
 SCOPES: dict[str, Need] = {
+    Token.Scope.SEND_READ: Need.PUBLIC | Need.SEND | Need.READ,
     Token.Scope.SEND: Need.PUBLIC | Need.SEND,
     Token.Scope.READ: Need.PUBLIC | Need.READ,
     Token.Scope.TRIAGE: Need.PUBLIC | Need.READ | Need.TRIAGE,

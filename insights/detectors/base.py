@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from insights.ledger.claim import Claim
 from insights.timeline.timeline import Timeline
@@ -51,6 +51,11 @@ class Finding(Struct, Generic[Facts], frozen=True):
     # With no claim: the low and high dollars that the kind's own fix would have saved here. Replay does not
     # know of them, so they are in no plan. If an insight's add up to nothing, it is small.
     saving: tuple[float, float] | None = None
+
+    @property
+    def said(self) -> str:
+        """The text in which ignore rules look."""
+        return f"{self.subject}\n{self.detail}\n{json.encode(self.facts).decode()}"
 
 
 def longest(runs: Sequence[Sequence[Finding[Facts]]]) -> Finding[Facts]:

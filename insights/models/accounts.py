@@ -16,6 +16,7 @@ class Clearance(models.Model):
 
 class Token(models.Model):
     class Scope(models.TextChoices):
+        SEND_READ = "send-read", "Send and read: push runs, and get what the team knows for your guard"
         SEND = "send", "Send: upload and push runs, and read nothing"
         READ = "read", "Read: see what you see, and change nothing"
         TRIAGE = "triage", "Triage: read, and set an insight's status and owner"

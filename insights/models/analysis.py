@@ -33,11 +33,7 @@ class Tuning(models.Model):
 
     def ignores(self, kind: str, finding: Finding[Any]) -> bool:
         texts = self._ignored_texts(kind)
-        if not texts:
-            return False
-        said = (
-            f"{finding.subject}\n{finding.detail}\n{msgspec.json.encode(finding.facts).decode()}".casefold()
-        )
+        said = finding.said.casefold() if texts else ""
         return any(text in said for text in texts)
 
 

@@ -2,6 +2,7 @@
 
 from insights.pipeline.arrivals import analyse, follow_up, settle_in_turn
 from insights.pipeline.assemble import assemble_soon
+from insights.pipeline.guarding import share_knowledge
 from insights.pipeline.merging import merge_projects
 from insights.pipeline.redaction import hide_secrets
 from insights.pipeline.refreshing import refresh, settle_soon
@@ -21,5 +22,6 @@ __all__ = [
     "settle",
     "settle_in_turn",
     "settle_soon",
+    "share_knowledge",
     "tune",
 ]

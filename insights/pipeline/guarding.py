@@ -1,48 +1,94 @@
-"""Tell the guard the inbox's recurring errors."""
+"""Tell the guard what the store knows: the ways out of recurring errors, and each project's tuning."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import msgspec
 from django.conf import settings
 from django.db.models import OuterRef, Subquery
 
 from ingest.models import Project
+from ingest.redact import redact_text
+from insights.accounts.access import LOCAL, Viewer
 from insights.detectors import base, recurring_error
-from insights.live.guard import known_errors
-from insights.live.guard.wording import inert
-from insights.models import Finding, Insight, Status
-from insights.text.phrases import code
+from insights.live.guard import copies, knowledge
+from insights.live.guard.copies import IgnoreRule, Knowledge, KnownError, ProjectKnowledge
+from insights.live.guard.kinds import DETECTORS
+from insights.models import Finding, Insight, Status, Tuning
+from insights.text.quoting import impersonal
 from insights.timeline.failures import Fault
 
 KIND = recurring_error.DETECTOR.kind
 _UNHEEDED = (Status.MUTED, Status.FALSE_ALARM)
-_CALL_LENGTH = 120
+_ROOM = copies.MOST_BYTES - 100  # the rest is for what stands around the projects
 
 
-def share_known_errors() -> None:
-    """Write them to a file, since the hook has no time to open the store."""
-    known: known_errors.KnownErrors = defaultdict(dict)
+def share_knowledge() -> None:
+    """Write it to a file, since the hook has no time to open the store."""
+    folder = settings.DATA_FOLDER / "guard"
+    copies.save(folder, knowledge.LOCAL, knowledge_for(LOCAL))
+    copies.remove(folder, knowledge.OLD)
+
+
+def knowledge_for(viewer: Viewer) -> Knowledge:
+    """Gather it. If room runs out, tuning comes first, then the dearest errors, and last the bare projects.
+
+    Those tell the hook which of several projects a name or a folder means.
+    """
+    projects, room, left_out = _projects(viewer), _ROOM, 0
+    sent: dict[int, ProjectKnowledge] = {}
+
+    def add(project_id: int, *errors: KnownError) -> bool:
+        nonlocal room
+        project = projects[project_id]
+        size = len(msgspec.json.encode([*errors] if project_id in sent else [project, *errors]))
+        if size > room or len(project["errors"]) + len(errors) > copies.MOST_ERRORS:
+            return False
+        room -= size
+        sent[project_id] = project
+        project["errors"] += errors
+        return True
+
+    for project_id, project in projects.items():
+        if copies.is_tuned(project):
+            add(project_id)
+    left_out += sum(not add(project_id, error) for project_id, error in _errors(viewer) if project_id in projects)
+    left_out += sum(not add(project_id) for project_id in projects if project_id not in sent)
+    return Knowledge(projects=[sent[project_id] for project_id in sorted(sent)], left_out=left_out)
+
+
+def _projects(viewer: Viewer) -> dict[int, ProjectKnowledge]:
+    """Give, by id, the projects that runs count under, as yet with no errors."""
+    addresses = defaultdict(list)
+    current = viewer.shared(Project.objects.filter(retired=False, blocked=False)).order_by("id")
+    for own_id, merged_into, key, name in current.values_list("id", "merged_into", "key", "name"):
+        addresses[merged_into or own_id].append(key or name)
+    tunings, untuned = Tuning.objects.in_bulk(), Tuning()
+    return {each: _project(own, tunings.get(each, untuned)) for each, own in addresses.items()}
+
+
+def _project(addresses: list[str], tuning: Tuning) -> ProjectKnowledge:
+    rules = (rule for rule in tuning.ignore if rule["kind"] in ("", *DETECTORS))
+    return ProjectKnowledge(
+        addresses=addresses,
+        thresholds={kind: own for kind, own in tuning.thresholds.items() if own and kind in DETECTORS},
+        ignore=[IgnoreRule(kind=rule["kind"], text=redact_text(rule["text"])) for rule in rules],
+        errors=[],
+    )
+
+
+def _errors(viewer: Viewer) -> Iterator[tuple[int, KnownError]]:
+    """Give each recurring error that has a way out, with its project's id, the dearest first."""
     # All findings of such an insight have the same subject and facts.
     example = Finding.objects.filter(insight=OuterRef("id"), folded=False).order_by("-id").values("data")[:1]
-    heeded = Insight.objects.filter(kind=KIND, listed=True).exclude(status__in=_UNHEEDED)
-    keys = defaultdict(list)
-    for each in Project.objects.filter(retired=False):
-        keys[each.merged_into_id or each.id].append(each.key or each.name)
-    for project, data in heeded.values_list("project", Subquery(example)):
+    heeded = viewer.shared(Insight.objects.filter(kind=KIND, listed=True)).exclude(status__in=_UNHEEDED)
+    for project_id, data in heeded.order_by("-worth", "id").values_list("project", Subquery(example)):
         try:
             found = msgspec.json.decode(data or "null", type=base.Finding[recurring_error.Facts])
         except msgspec.DecodeError:
             continue  # its findings have just gone, are damaged, or are an older detector's
         if (facts := found.facts).worked:
             # Another program that refuses the same word is another problem.
-            program = facts.shape.partition(" ")[0] if facts.fault in (Fault.FLAG, Fault.TASK) else ""
-            known[found.subject] |= dict.fromkeys(keys[project], (program, _advice(facts)))
-    known_errors.save(str(settings.DATA_FOLDER / "guard"), known)
-
-
-def _advice(facts: recurring_error.Facts) -> str:
-    first = f", after {' and '.join(code(call) for call in facts.first)}" if facts.first else ""
-    return inert(
-        f"Earlier runs in this project met this failure too. In one, {code(facts.worked, _CALL_LENGTH)} "
-        f"then worked{first}."
-    )
+            program = facts.program if facts.fault in (Fault.FLAG, Fault.TASK) else ""
+            worked, *first = map(impersonal, (facts.worked, *facts.first))
+            yield project_id, KnownError(fingerprint=found.subject, program=program, worked=worked, first=first)

@@ -18,6 +18,7 @@ from insights.models.inbox import FIX_FIELDS, OWN_MARK
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
 from insights.pipeline.findings import fingerprint, mark_days, mark_stale, move, subject_of
+from insights.pipeline.guarding import share_knowledge
 from insights.pipeline.patterns import SUM_PATTERNS
 from insights.pipeline.refreshing import refresh, settle_soon
 
@@ -49,6 +50,7 @@ def merge_projects(project: Project, into: Project | None) -> None:
         DETECT.request(runs.values_list("id", flat=True))
         settle_soon()
     refresh(_RUNS_WHILE_WAITING)
+    share_knowledge()
 
 
 def _members(top: Project) -> list[Project]:

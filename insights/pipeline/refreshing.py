@@ -39,4 +39,4 @@ def publishing() -> Iterator[None]:
     for project in {project for project, kind in stale if kind in LINKED_KINDS}:
         link_routines(project)
     if any(kind == guarding.KIND for _, kind in stale):
-        guarding.share_known_errors()
+        guarding.share_knowledge()

@@ -68,7 +68,7 @@ def settle(
     update_statistics()  # for the rollups' sums
     do(ROLL_UP)
     update_statistics()  # for the pages
-    guarding.share_known_errors()  # also after a project was deleted, which publishes nothing
+    guarding.share_knowledge()
     wipe_old_bytes()
 
 

@@ -13,6 +13,7 @@ from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
+from insights.pipeline.guarding import share_knowledge
 from insights.pipeline.price import PRICE
 from insights.pipeline.refreshing import settle_soon
 from insights.pipeline.stage import unrecorded
@@ -42,6 +43,7 @@ def tune(
         request_comparisons(project.id, changed)
         DETECT.request(project.runs.values_list("id", flat=True))
         settle_soon()
+    share_knowledge()
 
 
 def set_price(model: str, per_million: Mapping[str, float] | None) -> None:

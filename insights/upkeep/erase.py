@@ -76,6 +76,7 @@ def erase_project(project: Project) -> int:
     with writing():
         for model in (Budget, BudgetAlert, Insight, Pattern, PatternTotals, ToolUse, Tuning):
             model.objects.filter(project__in=projects).delete()
+    pipeline.share_knowledge()
     return count
 
 

@@ -16,6 +16,7 @@ ATTEMPTS = 5  # which take 15 seconds
 _LONGEST_PAUSE_SECONDS = 60
 _TIMEOUT = httpx.Timeout(300, connect=10)
 _POLL_SECONDS = 0.3
+_FETCH_SECONDS = 10  # for the guard's knowledge, without which a push is still done
 _PASSING = (408, 429, 500, 502, 503, 504)
 _REFUSALS = {
     401: "the server wants a valid token: set WHEELSPIN_TOKEN to one that may send",
@@ -31,6 +32,16 @@ class PushFailed(Exception):
 
 class TooLarge(PushFailed):
     """A smaller upload may still be taken."""
+
+
+class TokenRefused(PushFailed):
+    """The token is unknown, or may not send."""
+
+
+class Fetched(NamedTuple):
+    status: int
+    body: bytes = b""
+    tag: str = ""  # the answer's ETag
 
 
 class Verdict(NamedTuple):
@@ -85,8 +96,36 @@ class Server:
         if response.status_code != 204 and not lacks_file:
             raise self._refused(response)
 
+    def knowledge(self, tag: str, most_bytes: int) -> Fetched:
+        """Ask once for the guard's knowledge, unless it still has this tag.
+
+        Raises `PushFailed` unless the server gives it, says that it is unchanged or absent, or refuses it.
+        """
+        url, until = f"{self.address}/api/v1/guard/knowledge/", time.monotonic() + _FETCH_SECONDS
+        # A compressed answer could be of any size once it is unpacked.
+        headers = {"Accept-Encoding": "identity"} | ({"If-None-Match": tag} if tag else {})
+        body = bytearray()
+        try:
+            with self.client.stream("GET", url, headers=headers, timeout=_FETCH_SECONDS) as response:
+                if response.status_code in (304, 401, 403, 404):
+                    return Fetched(response.status_code)
+                if response.status_code != 200:
+                    raise PushFailed(f"{self.address} answered {response.status_code}")
+                for chunk in response.iter_raw():
+                    body += chunk
+                    if len(body) > most_bytes:
+                        raise PushFailed(f"the answer has over {most_bytes:,} bytes")
+                    if time.monotonic() > until:
+                        raise PushFailed(f"the answer took over {_FETCH_SECONDS} seconds")
+        except httpx.RequestError as error:
+            raise PushFailed(self._unreachable(error)) from None
+        return Fetched(200, bytes(body), response.headers.get("ETag", ""))
+
+    def _unreachable(self, error: httpx.RequestError) -> str:
+        return f"could not reach {self.address} ({str(error) or type(error).__name__})"
+
     def _refused(self, response: httpx.Response) -> PushFailed:
-        failure = TooLarge if response.status_code == 413 else PushFailed
+        failure = {401: TokenRefused, 403: TokenRefused, 413: TooLarge}.get(response.status_code, PushFailed)
         return failure(f"{_refusal(response)} ({response.status_code} from {self.address})")
 
     def _deliver(self, packed: bytes | None, at_once: bool = False) -> httpx.Response:
@@ -108,7 +147,7 @@ class Server:
         except httpx.RequestError as error:
             if problem := distrust(error):  # which passes only if it is a hotel's network
                 raise (TryAgain if self.patient else PushFailed)(f"{self.address} {problem}") from None
-            raise TryAgain(f"could not reach {self.address} ({str(error) or type(error).__name__})") from None
+            raise TryAgain(self._unreachable(error)) from None
         if response.status_code not in _PASSING:
             return response
         problem = f"{self.address} answered {response.status_code}"

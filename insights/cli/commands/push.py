@@ -4,7 +4,7 @@ import os
 import signal
 import sqlite3
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,11 +34,16 @@ if TYPE_CHECKING:
 def command(
     paths: Sequence[Path], address: str, watch: bool, dry_run: bool, exclude: Sequence[str], again: bool
 ) -> None:
-    """Redact what is new, and send it to a team server. The token is read from WHEELSPIN_TOKEN."""
+    """Redact what is new, and send it to a team server. The token is read from WHEELSPIN_TOKEN.
+
+    With one that may also read (scope send-read), the guard gets the team's known errors, thresholds and
+    ignore rules.
+    """
     from ingest.sources.push import Push
     from ingest.sources.push.receipts import Receipts
-    from ingest.sources.push.server import PushFailed, Server
+    from ingest.sources.push.server import PushFailed, Server, TokenRefused
     from ingest.sources.walk import walk
+    from insights.cli.fetching import Fetcher
 
     if watch and dry_run:
         raise Failure("--dry-run shows one push, so it cannot go with --watch")
@@ -48,17 +53,23 @@ def command(
             closing(Server(address, token, watch, lambda why: say(f"Waiting: {why}", err=True))) as server,
             closing(Receipts(data_folder() / "pushed", server.address, token)) as receipts,
         ):
-            push = Push(receipts, exclude, again, watch)
-            if watch:
-                _follow(paths, push, server)
-            # In the order of an import, so that a run that is in two files is put down to the same one.
-            files = sorted((file for path in paths for file in walk(path)), key=lambda file: -file.size)
-            summary = push.rehearse(files, _show_lines) if dry_run else push.send(files, server)
+            push, fetcher = Push(receipts, exclude, again, watch), Fetcher(server, data_folder() / "guard")
+            try:
+                if watch:
+                    _follow(paths, push, server, fetcher.fetch_if_due)
+                # In the order of an import, so that a run that is in two files is put down to the same one.
+                files = sorted((file for path in paths for file in walk(path)), key=lambda file: -file.size)
+                summary = push.rehearse(files, _show_lines) if dry_run else push.send(files, server)
+            except TokenRefused:
+                fetcher.fetch(quietly=True)  # the copy goes, unless the token may still read
+                raise
+            _show(summary, "Would send" if dry_run else "Sent", err=dry_run)
+            if not dry_run:
+                fetcher.fetch()
     except PushFailed as error:
         raise Failure(printable(str(error))) from None
     except sqlite3.Error as error:
         raise Failure(f"could not note what was sent, in {data_folder() / 'pushed'}: {error}") from None
-    _show(summary, "Would send" if dry_run else "Sent", err=dry_run)
     if dry_run and summary.sent and sys.stdout.isatty():
         say("To read exactly what would leave, redirect this command's output to a file.", err=True)
     if summary.refused:
@@ -67,7 +78,7 @@ def command(
         raise Failure("nothing could be read")
 
 
-def _follow(paths: Sequence[Path], push: "Push", server: "Server") -> None:
+def _follow(paths: Sequence[Path], push: "Push", server: "Server", meanwhile: Callable[[], None]) -> None:
     """Push whatever changes in these folders, until interrupted."""
     from ingest.jobs.collector import shrinking_after_large_work
     from ingest.sources.folders import Folder
@@ -77,7 +88,7 @@ def _follow(paths: Sequence[Path], push: "Push", server: "Server") -> None:
     listed: set[tuple[str, str]] = set()
     refused: set[object] = set()
     for turn, changes in enumerate(
-        follow([Folder(path) for path in paths], data_folder(), push.outgoing.logs)
+        follow([Folder(path) for path in paths], data_folder(), push.outgoing.logs, meanwhile=meanwhile)
     ):
         with shrinking_after_large_work():
             summary = push.send((file for files in changes.values() for file in files), server)

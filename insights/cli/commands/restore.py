@@ -40,6 +40,7 @@ def command(file: IO[bytes], force: bool) -> None:
     note_restore()
     price_copy.save()
     pipeline.finish_redacting()
+    pipeline.share_knowledge()
     click.echo(f"Restored {plural(count_runs(Filter(), LOCAL), 'run')}.")
     restored.show(outcome)
 

@@ -20,8 +20,8 @@ def command() -> None:
 @click.option(
     "--scope",
     required=True,
-    type=click.Choice(["send", "read", "triage"]),
-    help="Send runs; read; or read and set an insight's status and owner.",
+    type=click.Choice(["send-read", "send", "read", "triage"]),
+    help="Send runs and read, which suits `push`; only send; only read; or read and set an insight's status and owner.",
 )
 @click.option("--label", default="command line", help="What it is for.")
 def create(name: str, scope: str, label: str) -> None:

@@ -1,54 +1,31 @@
-"""The inbox's recurring errors, in a file that analysis writes and the hook reads."""
+"""Tell an agent the call that got earlier runs past the failure that it has just met."""
 
-import json
-import os
-
-from insights.live.guard import state
+from insights.live.guard.knowledge import Known
 from insights.live.guard.window import Call
 
-# By the fingerprint of a failure and the key of a project: the program that refuses, if it matters which,
-# and what to tell the agent.
-KnownErrors = dict[str, dict[str, tuple[str, str]]]
-
-_FILE = "known-errors.json"
+_KIND = "recurring-error"
 _SHORT = 600  # characters. Where the outcome is unknown, a longer result did more than complain
 
 
-def save(guard_folder: str, known: KnownErrors) -> None:
-    if known or os.path.exists(os.path.join(guard_folder, _FILE)):
-        state.write(guard_folder, _FILE, json.dumps(known).encode())
-
-
-def way_out(guard_folder: str, calls: list[Call], cwd: str) -> str | None:
+def way_out(known: Known, calls: list[Call], cwd: str) -> str | None:
     """Give what worked before, if the latest call is the first of its window to fail in a known way."""
     call = calls[-1]
     if not call.result or (call.outcome != "error" and len(call.result) > _SHORT):
         return None
-    if not (known := _load(guard_folder)):
-        return None
     from insights.timeline.failures import failure_of
 
     failure = failure_of(call.result, call.text("file_path", "absolute_path", "path"), cwd)
-    if not failure or failure.fingerprint not in known or any(c.told == failure.fingerprint for c in calls):
+    if not failure or failure.fingerprint not in known.ways_out:
         return None
-    from ingest.trace.addresses import may_be_same
-    from ingest.trace.projects import clue_in
-
-    by_project, address = known[failure.fingerprint], clue_in(cwd).address
-    keys = (key for key in (address, *by_project) if key in by_project and may_be_same(key, address))
-    program, advice = next((by_project[key] for key in keys), ("", ""))
-    if not advice or program not in (call.text("command") or call.tool):
+    program, *helped = known.ways_out[failure.fingerprint]
+    called = call.text("command") or call.tool
+    if program not in called or any(each.told == failure.fingerprint for each in calls):
+        return None
+    # The rules may be another store's than the error, or newer than its analysis.
+    if known.tuning.ignores(_KIND, "\n".join([failure.fingerprint, failure.line, *helped])):
         return None
     from ingest.redact import redact_text
+    from insights.live.guard import wording
 
     call.told = failure.fingerprint
-    return redact_text(advice)  # older rules may have written the file
-
-
-def _load(guard_folder: str) -> KnownErrors:
-    try:
-        with open(os.path.join(guard_folder, _FILE), "rb") as file:
-            known: KnownErrors = json.load(file)
-    except (OSError, ValueError):  # loops are still worth finding
-        return {}
-    return known
+    return wording.way_out(*map(redact_text, helped))  # older rules may have written the file

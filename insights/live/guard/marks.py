@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from itertools import pairwise, takewhile
 
+from insights.live.guard.tuning import Tuning
 from insights.live.guard.window import bounded
 from insights.timeline.resending import is_long, is_resent
 
@@ -19,7 +20,7 @@ BRIEF = "brief"  # given to a subagent
 
 # Seconds. It is the detectors' real pause, but their module is too slow to load.
 PAUSE = 30
-# The fewest compactions or turns that can be a loop.
+# The fewest compactions or turns that can be a loop, unless a project lowers a threshold.
 _FEWEST = 3
 
 
@@ -87,18 +88,20 @@ def start_of_calls(events: Iterable[tuple[float, str]]) -> float:
     return start
 
 
-def may_close_loop(marks: Sequence[Mark]) -> bool:
+def may_close_loop(marks: Sequence[Mark], tuning: Tuning) -> bool:
     """Test quickly whether the latest compaction, stop or prompt in mid-turn could be part of a loop."""
     latest = marks[-1]
-    alike = [mark for mark in marks if mark.kind == latest.kind]
-    if len(alike) < _FEWEST:
+    if latest.kind == COMPACTION:
+        fewest = tuning.at_most(_FEWEST, "compaction-loop", "min_compactions", "min_in_a_row")
+        return sum(mark.kind == COMPACTION for mark in marks) >= fewest
+    passes = 1 + tuning.at_most(_FEWEST - 1, "forced-turns", "min_replays")  # the first, and its replays
+    ends = [mark for mark in marks if mark.kind in (STOP, MIDWAY)]
+    if len(ends) < tuning.at_most(passes, "forced-turns", "min_turns"):
         return False
-    if latest.kind == MIDWAY:
-        return all(mark.text == latest.text for mark in alike[-_FEWEST:])
-    if latest.kind == COMPACTION or latest.forced or not alike[-2].text:
+    if latest.kind == MIDWAY or latest.forced or not ends[-2].text:
         return True
     typed = [mark for mark in marks if mark.kind in (PROMPT, MIDWAY)]
-    is_asked = typed and typed[-1].at > alike[-2].at
+    is_asked = typed and typed[-1].at >= ends[-2].at
     return not is_asked or any(mark.text == typed[-1].text for mark in typed[:-1])
 
 

@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from ingest.formats.shared.nudges import from_stop_hook
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step
 from insights.detectors import compaction_loop, forced_turns
-from insights.detectors.compaction_loop import finding as compacting
-from insights.detectors.forced_turns import finding as forcing
 from insights.detectors.forced_turns.turns import Cause
 from insights.live.guard import marks
 from insights.live.guard.marks import Mark
-from insights.live.guard.rules import Loop
+from insights.live.guard.rules import Loop, findings
+from insights.live.guard.tuning import Tuning
 from insights.live.guard.window import WINDOW, Call
 from insights.timeline.timeline import Timeline
 
@@ -39,16 +38,16 @@ _UNHEARD = "(a prompt that no event announced)"  # such as a goal's hidden conti
 Timed = tuple[float, Call]
 
 
-def trip(calls: Sequence[Timed], marked: Sequence[Mark], cwd: str | None) -> Loop | None:
+def trip(calls: Sequence[Timed], marked: Sequence[Mark], agent: str, cwd: str | None, tuning: Tuning) -> Loop | None:
     """Find the loop that the latest mark goes on with, and note it on that mark."""
     *earlier, latest = marked
-    events = _merged(calls, marked)
+    events, run = _merged(calls, marked), Run(agent, "", cwd=cwd)
     if latest.kind == marks.COMPACTION:
-        kind, reason = compaction_loop.DETECTOR.kind, _compacted(_timeline(events, cwd, Author.HARNESS))
+        kind, reason = compaction_loop.DETECTOR.kind, _compacted(_timeline(events, run, Author.HARNESS), tuning)
     elif latest.kind == marks.MIDWAY:  # it ends the turn before it, which is the one to judge
-        kind, reason = forced_turns.DETECTOR.kind, _forced(_timeline(events[:-1], cwd, Author.PERSON))
+        kind, reason = forced_turns.DETECTOR.kind, _forced(_timeline(events[:-1], run, Author.PERSON), tuning)
     else:  # an unheard prompt may have brought news, so it must show itself a program's as a person's would
-        kind, reason = forced_turns.DETECTOR.kind, _forced(_timeline(events, cwd, Author.PERSON))
+        kind, reason = forced_turns.DETECTOR.kind, _forced(_timeline(events, run, Author.PERSON), tuning)
     if reason is None:
         return None
     before = [mark for mark in earlier if mark.kind == latest.kind]
@@ -56,16 +55,16 @@ def trip(calls: Sequence[Timed], marked: Sequence[Mark], cwd: str | None) -> Loo
     return Loop(kind, reason, is_new=not (before and before[-1].told))
 
 
-def _compacted(timeline: Timeline) -> str | None:
-    for finding in compacting.find(timeline, compacting.Thresholds()):
+def _compacted(timeline: Timeline, tuning: Tuning) -> str | None:
+    for finding in findings(compaction_loop.DETECTOR, timeline, tuning):
         if len(timeline.steps) - 1 in finding.steps:
             return f"{_COMPACTED} ({finding.detail})"
     return None
 
 
-def _forced(timeline: Timeline) -> str | None:
+def _forced(timeline: Timeline, tuning: Tuning) -> str | None:
     opening = max((i for i, step in enumerate(timeline.steps) if step.kind is Kind.PROMPT), default=0)
-    for finding in forcing.find(timeline, forcing.Thresholds()):
+    for finding in findings(forced_turns.DETECTOR, timeline, tuning):
         if opening in finding.steps:
             reason = _REPLAYED if finding.facts.error else _FORCED_BY.get(finding.facts.cause, _FORCED)
             return f"{reason} ({finding.detail})"
@@ -80,9 +79,8 @@ def _merged(calls: Sequence[Timed], marked: Sequence[Mark]) -> list[tuple[float,
     return sorted((event for event in events if event[0] >= start), key=lambda event: event[0])
 
 
-def _timeline(events: list[tuple[float, Call | Mark]], cwd: str | None, unheard: Author) -> Timeline:
-    """Write the events as a log would have them. `unheard` wrote the prompts that no event announced."""
-    run = Run("", "", cwd=cwd)
+def _timeline(events: list[tuple[float, Call | Mark]], run: Run, unheard: Author) -> Timeline:
+    """Add the events to a run, as a log would have them. `unheard` wrote the prompts that had no event."""
     opening = None  # the prompt of the turn under way
     for number, (ended, event) in enumerate(events):
         key = str(number)

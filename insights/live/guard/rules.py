@@ -1,19 +1,21 @@
 """Ask the detectors whether the latest call of a window is part of a loop."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
+
+import msgspec
 
 from ingest.actions import Act
 from ingest.formats import describe
 from ingest.redact import redact_text, redact_value
 from ingest.trace import Kind, ModelCall, Outcome, Run, Step, Tokens
 from insights.detectors import busy_poll, call_loop, error_loop, refetch_loop, stall
-from insights.detectors.base import Detector, Finding
+from insights.detectors.base import Detector, Facts, Finding
 from insights.detectors.busy_poll.ways import OUTPUTS
 from insights.detectors.folding import fold
-from insights.detectors.refetch_loop import finding as refetches
 from insights.detectors.refetch_loop.wording import advise
+from insights.live.guard.tuning import DEFAULTS, Tuning
 from insights.live.guard.window import Call
 from insights.live.guard.wording import HOW_TO_WAIT, inert
 from insights.timeline.similarity import MIN_TOKENS
@@ -38,14 +40,14 @@ class Loop(NamedTuple):
     is_new: bool  # the agent has not been told of it yet
 
 
-def trip(calls: list[Call], cwd: str | None, kinds: Set[str]) -> Loop | None:
+def trip(calls: list[Call], cwd: str | None, kinds: Set[str], tuning: Tuning = DEFAULTS) -> Loop | None:
     """Find the loop, of one of these kinds, in which the latest call is wasted, and note it on that call."""
     if not kinds:
         return None
     timeline = _timeline(calls, cwd)
     for detector in TRIPPING:
-        if detector.kind in kinds and (finding := _ending_here(detector, timeline)):
-            if detector is stall.DETECTOR and _is_a_refetch(finding, timeline):
+        if detector.kind in kinds and (finding := _ending_here(detector, timeline, tuning)):
+            if detector is stall.DETECTOR and _is_a_refetch(finding, timeline, tuning):
                 return None
             if detector is busy_poll.DETECTOR and finding.subject not in OUTPUTS:
                 continue  # with a polling tool, the agent may have no better way to wait
@@ -61,13 +63,13 @@ def trip(calls: list[Call], cwd: str | None, kinds: Set[str]) -> Loop | None:
     return None
 
 
-def refetch_advice(calls: list[Call], cwd: str | None) -> str | None:
+def refetch_advice(calls: list[Call], cwd: str | None, tuning: Tuning) -> str | None:
     """Advise on a refetch loop that cites the latest call, once for each loop.
 
     That call need not be charged, since any variant may be the largest.
     """
     detector = refetch_loop.DETECTOR
-    for finding in _refetches(_timeline(calls, cwd)):
+    for finding in findings(detector, _timeline(calls, cwd), tuning):
         if finding.steps[-1] == len(calls) - 1 and all(calls[i].told != detector.kind for i in finding.steps):
             calls[-1].told = detector.kind
             return inert(advise(finding.facts))
@@ -78,18 +80,21 @@ def signature(call: Call, cwd: str | None) -> str | None:
     return _describe(call, cwd)[1].signature
 
 
-def _ending_here(detector: Detector[Any, Any], timeline: Timeline) -> Finding[Any] | None:
-    findings = detector.find(timeline, detector.thresholds()) if detector.find else ()
-    return next((each for each in findings if len(timeline.steps) - 1 in each.claim.steps), None)
+def findings(detector: Detector[Any, Facts], timeline: Timeline, tuning: Tuning) -> Iterator[Finding[Facts]]:
+    """Run a detector as the pipeline does: with a project's thresholds, and without what it ignores."""
+    thresholds = msgspec.convert(tuning.thresholds.get(detector.kind, {}), detector.thresholds)
+    found = detector.find(timeline, thresholds) if detector.find else ()
+    return (each for each in found if not tuning.ignores(detector.kind, each.said))
 
 
-def _refetches(timeline: Timeline) -> list[Finding[refetches.Facts]]:
-    return list(refetches.find(timeline, refetches.Thresholds()))
+def _ending_here(detector: Detector[Any, Any], timeline: Timeline, tuning: Tuning) -> Finding[Any] | None:
+    found = findings(detector, timeline, tuning)
+    return next((each for each in found if len(timeline.steps) - 1 in each.claim.steps), None)
 
 
-def _is_a_refetch(stalled: Finding[Any], timeline: Timeline) -> bool:
+def _is_a_refetch(stalled: Finding[Any], timeline: Timeline, tuning: Tuning) -> bool:
     """Whether a stall would fold under a refetch loop, which earns advice and no trip."""
-    found = [(refetch_loop.DETECTOR, each.steps) for each in _refetches(timeline)]
+    found = [(refetch_loop.DETECTOR, each.steps) for each in findings(refetch_loop.DETECTOR, timeline, tuning)]
     return len(found) in fold([*found, (stall.DETECTOR, stalled.steps)])
 
 

@@ -15,7 +15,7 @@ from insights.live.guard.window import WINDOW, Call
 
 SECOND = 1e9  # in the nanoseconds with which names begin
 _KEPT_SECONDS = 24 * 3600  # a run that has been silent for this long is over
-_CALL, _BEGAN, _MARK, _HELD = f".{CALL}", ".began", ".mark", ".held"
+_CALL, _BEGAN, _MARK, _HELD, _PROJECT = f".{CALL}", ".began", ".mark", ".held", ".project"
 _DAMAGED = (OSError, ValueError, TypeError)
 
 
@@ -86,6 +86,16 @@ class State:
             return None
         return (nudge, reason_to_stop) if _remove(os.path.join(self._folder, _HELD)) else None
 
+    def keep_project(self, cwd: str, known: object) -> None:
+        """Keep what is known of the project of a folder."""
+        self._write(f"{_hash(cwd)}{_PROJECT}", json.dumps(known).encode())
+
+    def project(self, cwd: str) -> object:
+        try:
+            return json.loads(self._read(f"{_hash(cwd)}{_PROJECT}"))
+        except _DAMAGED:
+            return None
+
     def keep(self, ended: int, prompt: str, call: Call) -> None:
         self._write(f"{ended}{_CALL}", json.dumps([prompt, vars(call)]).encode())
         trim(self._folder, _CALL, WINDOW)
@@ -124,6 +134,15 @@ class State:
                 continue
 
 
+def forget_projects(guard_folder: str) -> None:
+    """Remove what every session keeps of its projects."""
+    runs = os.path.join(guard_folder, "runs")
+    for folder in (os.path.join(runs, name) for name in _names(runs)):
+        for name in _names(folder):
+            if name.endswith(_PROJECT):
+                _remove(os.path.join(folder, name))
+
+
 def write(folder: str, name: str, data: bytes) -> None:
     """Write a file that only this user can read, whole or not at all."""
     if not os.path.isdir(folder):
@@ -151,7 +170,7 @@ def _hash(text: str) -> str:
 def _names(folder: str) -> list[str]:
     try:
         return sorted(os.listdir(folder))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return []
 
 

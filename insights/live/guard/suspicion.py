@@ -9,15 +9,16 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
+from insights.live.guard.tuning import DEFAULTS, Tuning
 from insights.live.guard.window import WINDOW, Call
 from insights.timeline.masking import MASK, masked
 from insights.timeline.output_files import NOTICE, files_written
 from insights.timeline.words import LONGEST, differ_in_few_words, has_no_more, is_only_an_error, reports_error
 
-# No detector calls fewer tries, rounds or steps a loop.
-FEWEST = 3
-_FEWEST_POLLS = 6  # the first, and five that learn nothing
-_FEWEST_READS = 13  # the first, and twelve that bring a line or two
+# The detectors' default thresholds, whose modules are too slow to load.
+_FEWEST = 3  # tries, rounds, steps or variants
+_FEWEST_POLLS = 5  # that learn nothing
+_FEWEST_READS = 12  # that bring a line or two
 _PROBES = 8  # unseen lines that are tried as proof that a result is new, or other results that it is not
 _MOST_GROWTH = 100  # characters by which a few ids and counters make one result longer than another
 # A command with one of these may be the same under another number.
@@ -28,30 +29,34 @@ _NEW_TEXT = ("new_string", "content")
 _LIMIT = r"(?i)(?:\s-[a-z]?\s*|--max-count[= ]|limit\s+)\d+|\d+,\d+p"
 
 
-def possible_loops(calls: list[Call]) -> set[str]:
+def possible_loops(calls: list[Call], tuning: Tuning = DEFAULTS) -> set[str]:
     """The kinds of loop that the latest call could be a wasted part of."""
     *earlier, latest = calls
     kinds: set[str] = set()
-    if len(calls) < FEWEST:
+    tries = tuning.at_most(_FEWEST, "error-loop", "min_tries")
+    rounds = tuning.at_most(_FEWEST, "call-loop", "min_rounds")
+    repeats = tuning.at_most(_FEWEST, "stall", "window")
+    if len(calls) < min(tries, rounds, repeats + 1):
         return kinds
-    if _may_have_failed(latest) and _has_enough(filter(_may_have_failed, reversed(earlier)), FEWEST - 1):
+    if _may_have_failed(latest) and _has_enough(filter(_may_have_failed, reversed(earlier)), tries - 1):
         kinds.add("error-loop")
-    is_new = _says_something_new(calls, -1)
-    if _may_poll_output(latest, earlier, is_new):
+    alike = min(rounds, repeats + 1)
+    is_new = _says_something_new(calls, -1, alike)
+    if _may_poll_output(latest, earlier, is_new, tuning):
         kinds.add("busy-poll")
     if is_new:
         return kinds
     gist = _gist(latest)
-    if sum(_gist(call) == gist for call in calls) >= FEWEST:
+    if sum(_gist(call) == gist for call in calls) >= rounds:
         kinds.add("call-loop")
-    if not any(
-        _says_something_new(calls, n) or _looks_elsewhere(calls[n], calls[:n]) for n in range(-FEWEST, 0)
+    if len(calls) >= repeats and not any(
+        _says_something_new(calls, n, alike) or _looks_elsewhere(calls[n], calls[:n]) for n in range(-repeats, 0)
     ):
         kinds.add("stall")
     return kinds
 
 
-def may_refetch(calls: list[Call]) -> bool:
+def may_refetch(calls: list[Call], tuning: Tuning) -> bool:
     """Whether one source was cut in several ways since the last edit. It can miss, as it is only advice."""
     source = _source(calls[-1])
     variants = set()
@@ -60,7 +65,7 @@ def may_refetch(calls: list[Call]) -> bool:
             break
         if call.outcome != "error" and _source(call) == source:
             variants.add(call.text(*_COMMAND) or _input(call))
-    return len(variants) >= FEWEST
+    return len(variants) >= tuning.at_most(_FEWEST, "refetch-loop", "min_variants")
 
 
 def _has_enough(calls: Iterator[Call], least: int) -> bool:
@@ -77,9 +82,11 @@ def _may_have_failed(call: Call) -> bool:
     return call.outcome == "error" or is_only_an_error(call.result or "")
 
 
-def _may_poll_output(call: Call, earlier: list[Call], is_new: bool) -> bool:
+def _may_poll_output(call: Call, earlier: list[Call], is_new: bool, tuning: Tuning) -> bool:
     """Whether it is one of many looks at a file that could be the output of work in the background."""
-    others = (_FEWEST_READS if is_new and not has_no_more(call.result or "") else _FEWEST_POLLS) - 1
+    others = tuning.at_most(_FEWEST_READS, "busy-poll", "min_trickle")
+    if not is_new or has_no_more(call.result or ""):
+        others = min(others, tuning.at_most(_FEWEST_POLLS, "busy-poll", "min_polls"))
     if len(earlier) < others:
         return False
     if ".output" in _input(call):
@@ -99,23 +106,23 @@ def _may_log_to(call: Call) -> set[str]:
     return set()
 
 
-def _says_something_new(calls: list[Call], n: int) -> bool:
+def _says_something_new(calls: list[Call], n: int, alike: int) -> bool:
     """Whether a call's result has text that no earlier one holds, and that is more than ids and counters."""
-    return _has_unseen_text(calls[n], calls[:n]) and not _may_be_renumbered(calls[n], calls)
+    return _has_unseen_text(calls[n], calls[:n]) and not _may_be_renumbered(calls[n], calls, alike)
 
 
-def _may_be_renumbered(call: Call, calls: list[Call]) -> bool:
-    """Whether much the same call was told the same two other times, but for a few words."""
+def _may_be_renumbered(call: Call, calls: list[Call], alike: int) -> bool:
+    """Whether so many calls that are much like this one, itself included, were told the same but for a few words."""
     if not (call.result and _outline(call)):
         return False
     same = [each for each in calls if each.tool == call.tool and _outline(each) == _outline(call)]
     same = [each for each in same if abs(len(each.result or "") - len(call.result)) <= _MOST_GROWTH]
-    if len(same) < FEWEST:
+    if len(same) < alike:
         return False
     told = masked(call.result)
     likeliest = sorted(same, key=lambda each: _input(each) == _input(call))[-_PROBES:]
     near = (each for each in reversed(likeliest) if differ_in_few_words(told, masked(each.result or "")))
-    return _has_enough(near, FEWEST)
+    return _has_enough(near, alike)
 
 
 @lru_cache(2 * WINDOW)

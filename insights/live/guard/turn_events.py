@@ -2,7 +2,7 @@
 
 import time
 
-from insights.live.guard import marks, protocol
+from insights.live.guard import knowledge, marks, protocol
 from insights.live.guard.marks import Mark
 from insights.live.guard.protocol import Json, text
 from insights.live.guard.state import SECOND, State
@@ -40,12 +40,13 @@ def _closed(agent: str, payload: Json, mark: Mark, state: State, folder: str, on
     """Note the end of a turn or of a context, and answer if it goes on with a loop."""
     state.mark(mark)
     marked = [*(each for each in state.marks() if each.at < mark.at), mark]
-    if not marks.may_close_loop(marked):
+    tuning = knowledge.of_project(folder, agent, payload).tuning
+    if not marks.may_close_loop(marked, tuning):
         return None
     from insights.live.guard import rounds, turn_response
 
     calls = [(at / SECOND, call) for at, call in state.all_calls()]
-    if (loop := rounds.trip(calls, marked, text(payload, "cwd") or None)) is None:
+    if (loop := rounds.trip(calls, marked, agent, text(payload, "cwd") or None, tuning)) is None:
         return None
     state.mark(mark)
     if mark.kind != marks.COMPACTION:
@@ -68,22 +69,23 @@ def delegating(
     """
     from insights.live.guard import relays
 
-    gave = relays.terms_of(payload.get("tool_input"))
+    brief, tuning = payload.get("tool_input"), knowledge.of_project(folder, agent, payload).tuning
+    gave, fewest = relays.terms_of(brief), relays.fewest_hops(tuning)
     mark = Mark(marks.BRIEF, _now(), " ".join(sorted(gave)), by=text(payload, "agent_id"))
     start = next((each.at for each in state.marks() if each.kind == marks.START), None)
     if start and not relays.has_worked(call.tool for _, call in state.all_calls()):
         earlier = briefs.marks()
         like = [
-            each for each in earlier if each.at < start and relays.is_same_task(set(each.text.split()), gave)
+            each for each in earlier if each.at < start and relays.is_same_task(set(each.text.split()), gave, tuning)
         ]
         if like and all(each.by != mark.by for each in earlier):
             mark.hops = like[-1].hops + 1
-    if mark.hops < relays.FEWEST_HOPS:
+    if mark.hops < fewest or relays.is_ignored(agent, brief, tuning):
         briefs.mark(mark)
         return None
     from insights.live.guard import turn_response
 
-    return turn_response.to_relay(agent, mark, briefs, folder, on_trip)
+    return turn_response.to_relay(agent, mark, fewest, briefs, folder, on_trip)
 
 
 def held_for(agent: str, event: str, state: State) -> Json | None:

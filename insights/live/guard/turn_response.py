@@ -34,10 +34,10 @@ def to_compaction(agent: str, loop: Loop, state: State, folder: str, on_trip: st
     return _warn(agent, loop, folder)
 
 
-def to_relay(agent: str, brief: Mark, briefs: State, folder: str, on_trip: str) -> Json:
+def to_relay(agent: str, brief: Mark, fewest_hops: int, briefs: State, folder: str, on_trip: str) -> Json:
     """Warn the user, and have the subagent that starts next told. If that one was told in vain, refuse."""
     warning = _warn(agent, Loop(relays.KIND, relays.REASON, is_new=True), folder)
-    if brief.hops > relays.FEWEST_HOPS and on_trip in (protocol.BLOCK, protocol.STOP):
+    if brief.hops > fewest_hops and on_trip in (protocol.BLOCK, protocol.STOP):
         return protocol.deny(agent, "PreToolUse", _DO_IT)
     briefs.mark(brief)
     briefs.hold(_DO_IT)

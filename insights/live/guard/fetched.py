@@ -1,0 +1,25 @@
+"""Check the knowledge that a server has sent, which is trusted no more than a trace."""
+
+import msgspec
+
+from ingest.redact import redact_text
+from insights.live.guard.copies import Knowledge
+from insights.live.guard.kinds import DETECTORS
+
+
+def checked(data: bytes) -> Knowledge:
+    """Read and redact it. Raises `ValueError` if it has another shape, or a threshold that cannot be."""
+    try:
+        knowledge = msgspec.json.decode(data, type=Knowledge)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    for project in knowledge["projects"]:
+        # A newer release may have kinds that this one lacks.
+        project["thresholds"] = {kind: own for kind, own in project["thresholds"].items() if kind in DETECTORS}
+        for kind, own in project["thresholds"].items():
+            msgspec.convert(own, DETECTORS[kind].thresholds)
+        for rule in project["ignore"]:
+            rule["text"] = redact_text(rule["text"])
+        for error in project["errors"]:
+            error["worked"], *error["first"] = map(redact_text, [error["worked"], *error["first"]])
+    return knowledge

@@ -1,0 +1,28 @@
+"""A project's own thresholds and ignore rules, in a form that is quick to load."""
+
+from collections.abc import Mapping, Sequence
+
+
+class Tuning:
+    """`thresholds` has, by kind and name, those that are not the default.
+
+    Each rule in `ignore` has a `text` to look for, and a `kind`, which is empty for all kinds.
+    """
+
+    def __init__(
+        self, thresholds: Mapping[str, Mapping[str, float]], ignore: Sequence[Mapping[str, str]] = ()
+    ) -> None:
+        self.thresholds = thresholds
+        self.ignore = ignore
+
+    def at_most(self, default: int, kind: str, *names: str) -> int:
+        """Give the lowest of a default and these thresholds. A quick test need not heed a higher one."""
+        own = self.thresholds.get(kind, {})
+        return int(min(default, *(own.get(name, default) for name in names)))
+
+    def ignores(self, kind: str, said: str) -> bool:
+        rules = (rule for rule in self.ignore if rule["kind"] in ("", kind))
+        return any(rule["text"].casefold() in said.casefold() for rule in rules)
+
+
+DEFAULTS = Tuning({})
