@@ -12,7 +12,9 @@ from insights.text.phrases import clip, plural
 # Seconds between the fetches of `push --watch`. An answer is empty unless something has changed.
 EVERY = 60
 EVERY_IF_REFUSED = 3600  # as each refusal is a line in the server's log
-_WIDER = "With a send-read token, the guard would also get the team's known errors, thresholds and ignore rules."
+_WIDER = (
+    "With a send-read token, the guard would also get the team's known errors, thresholds and ignore rules."
+)
 
 
 class Fetcher:

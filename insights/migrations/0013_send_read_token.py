@@ -4,15 +4,22 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('insights', '0012_stored_sums'),
+        ("insights", "0012_stored_sums"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='token',
-            name='scope',
-            field=models.CharField(choices=[('send-read', 'Send and read: push runs, and get what the team knows for your guard'), ('send', 'Send: upload and push runs, and read nothing'), ('read', 'Read: see what you see, and change nothing'), ('triage', "Triage: read, and set an insight's status and owner")], max_length=16),
+            model_name="token",
+            name="scope",
+            field=models.CharField(
+                choices=[
+                    ("send-read", "Send and read: push runs, and get what the team knows for your guard"),
+                    ("send", "Send: upload and push runs, and read nothing"),
+                    ("read", "Read: see what you see, and change nothing"),
+                    ("triage", "Triage: read, and set an insight's status and owner"),
+                ],
+                max_length=16,
+            ),
         ),
     ]

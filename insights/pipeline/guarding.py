@@ -52,7 +52,9 @@ def knowledge_for(viewer: Viewer) -> Knowledge:
     for project_id, project in projects.items():
         if copies.is_tuned(project):
             add(project_id)
-    left_out += sum(not add(project_id, error) for project_id, error in _errors(viewer) if project_id in projects)
+    left_out += sum(
+        not add(project_id, error) for project_id, error in _errors(viewer) if project_id in projects
+    )
     left_out += sum(not add(project_id) for project_id in projects if project_id not in sent)
     return Knowledge(projects=[sent[project_id] for project_id in sorted(sent)], left_out=left_out)
 
@@ -91,4 +93,7 @@ def _errors(viewer: Viewer) -> Iterator[tuple[int, KnownError]]:
             # Another program that refuses the same word is another problem.
             program = facts.program if facts.fault in (Fault.FLAG, Fault.TASK) else ""
             worked, *first = map(impersonal, (facts.worked, *facts.first))
-            yield project_id, KnownError(fingerprint=found.subject, program=program, worked=worked, first=first)
+            yield (
+                project_id,
+                KnownError(fingerprint=found.subject, program=program, worked=worked, first=first),
+            )

@@ -15,7 +15,9 @@ def checked(data: bytes) -> Knowledge:
         raise ValueError("it is nested too deeply") from None
     for project in knowledge["projects"]:
         # A newer release may have kinds that this one lacks.
-        project["thresholds"] = {kind: own for kind, own in project["thresholds"].items() if kind in DETECTORS}
+        project["thresholds"] = {
+            kind: own for kind, own in project["thresholds"].items() if kind in DETECTORS
+        }
         for kind, own in project["thresholds"].items():
             msgspec.convert(own, DETECTORS[kind].thresholds)
         for rule in project["ignore"]:

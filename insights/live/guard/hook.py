@@ -5,7 +5,7 @@ import os
 import sys
 import time
 
-from insights.live.guard import protocol, suspicion, turn_events
+from insights.live.guard import knowledge, protocol, suspicion, turn_events
 from insights.live.guard.protocol import Json, text
 from insights.live.guard.state import SECOND, State
 from insights.live.guard.thinking import thoughts_at_end
@@ -113,18 +113,21 @@ def _after(agent: str, payload: Json, state: State, folder: str, on_trip: str) -
 
 
 def _judge(agent: str, payload: Json, calls: list[Call], folder: str, on_trip: str) -> Json | None:
-    known = None
-    if calls[-1].outcome != "ok":
+    known, way_out = knowledge.of_project(folder, agent, payload), None
+    if calls[-1].outcome != "ok" and known.ways_out:
         from insights.live.guard import known_errors
 
-        known = known_errors.way_out(folder, calls, text(payload, "cwd"))
+        way_out = known_errors.way_out(known, calls, text(payload, "cwd"))
     if not (
-        known or suspicion.possible_loops(calls) or suspicion.may_refetch(calls) or thoughts_at_end(calls)
+        way_out
+        or suspicion.possible_loops(calls, known.tuning)
+        or suspicion.may_refetch(calls, known.tuning)
+        or thoughts_at_end(calls)
     ):
         return None
     from insights.live.guard import response
 
-    return response.after(agent, payload, calls, known, folder, on_trip)
+    return response.after(agent, payload, calls, known.tuning, way_out, folder, on_trip)
 
 
 def _prompt(payload: Json) -> str:

@@ -36,13 +36,12 @@ def of_project(guard_folder: str, agent: str, payload: Json) -> Known:
     session, cwd = State(guard_folder, json.dumps([agent, text(payload, "session_id")])), text(payload, "cwd")
     # Not their times, since a copy is touched whenever its server confirms it.
     stamp = repr([(name, status.st_ino, status.st_size) for name, status in found.items()])
-    match session.project(cwd):
-        case [kept_stamp, thresholds, ignore, ways_out] if kept_stamp == stamp:
-            return Known(Tuning(thresholds, ignore), ways_out)
+    if isinstance(kept := session.project(cwd), dict) and kept.get("stamp") == stamp:
+        return Known(Tuning(**kept["tuning"]), kept["ways_out"])
     from insights.live.guard import lookup
 
     known = lookup.in_folder(cwd, lookup.read(guard_folder, found))
-    session.keep_project(cwd, [stamp, known.tuning.thresholds, known.tuning.ignore, known.ways_out])
+    session.keep_project(cwd, {"stamp": stamp, "tuning": vars(known.tuning), "ways_out": known.ways_out})
     return known
 
 

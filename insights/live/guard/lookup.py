@@ -28,14 +28,18 @@ def read(guard_folder: str, names: Iterable[str]) -> list[Source]:
     for name in names:
         with suppress(OSError, ValueError):
             data = Path(guard_folder, name).read_bytes()
-            sources.append(_old(data) if name == OLD else msgspec.json.decode(data, type=Knowledge)["projects"])
+            sources.append(
+                _old(data) if name == OLD else msgspec.json.decode(data, type=Knowledge)["projects"]
+            )
     return sources
 
 
 def _old(data: bytes) -> Source:
     """Read what 0.1.0 wrote: by fingerprint and project, a program and a sentence that quotes the calls."""
     errors: dict[str, list[KnownError]] = {}
-    for fingerprint, by_project in msgspec.json.decode(data, type=dict[str, dict[str, tuple[str, str]]]).items():
+    for fingerprint, by_project in msgspec.json.decode(
+        data, type=dict[str, dict[str, tuple[str, str]]]
+    ).items():
         for address, (program, advice) in by_project.items():
             worked, *first = advice.split("`")[1::2] or [advice]
             error = KnownError(fingerprint=fingerprint, program=program, worked=worked, first=first)
@@ -50,7 +54,8 @@ def in_folder(cwd: str, sources: Sequence[Source]) -> Known:
     """Look up the project of a folder on this machine. Outside a checkout, it may be that of one above."""
     clue = clue_in(cwd)
     above = () if clue.recorded else islice(PurePath(cwd).parents, _FOLDERS_UP)
-    return at([clue.address, *(clue_in(str(folder)).address for folder in above)], sources)
+    addresses = [clue.address, *(clue_in(str(folder)).address for folder in above)]
+    return at(list(filter(None, addresses)), sources)
 
 
 def at(addresses: Sequence[str], sources: Sequence[Source]) -> Known:
@@ -59,7 +64,7 @@ def at(addresses: Sequence[str], sources: Sequence[Source]) -> Known:
     for source in sources:
         if project := next(filter(None, (_project(address, source) for address in addresses)), None):
             found.append(project)
-    tunings = (Tuning(each["thresholds"], each["ignore"]) for each in found if is_tuned(each))  # type: ignore[arg-type]
+    tunings = (Tuning(each["thresholds"], each["ignore"]) for each in found if is_tuned(each))
     ways_out = {
         error["fingerprint"]: [error["program"], error["worked"], *error["first"]]
         for project in reversed(found)

@@ -29,7 +29,9 @@ class Replay:
     led to this run, and are read only if it passes its brief on. `tuning` is that of its project.
     """
 
-    def __init__(self, run: Run, inherited: Set[int], starters: Iterable[Run], tuning: Tuning = DEFAULTS) -> None:
+    def __init__(
+        self, run: Run, inherited: Set[int], starters: Iterable[Run], tuning: Tuning = DEFAULTS
+    ) -> None:
         self._run, self._inherited, self._events = run, inherited, hear(run)
         self._tuning = tuning
         self._trips = list(_of_relay(run, inherited, starters, tuning))
@@ -56,7 +58,9 @@ class Replay:
             trip.repeats.extend(i for i in whole_round if self._run.steps[i].kind is not Kind.PROMPT)
 
 
-def replay(run: Run, inherited: Set[int] = frozenset(), starters: Iterable[Run] = (), tuning: Tuning = DEFAULTS) -> list[Trip]:
+def replay(
+    run: Run, inherited: Set[int] = frozenset(), starters: Iterable[Run] = (), tuning: Tuning = DEFAULTS
+) -> list[Trip]:
     """Replay a run to its end, and give one trip for each loop."""
     return Replay(run, inherited, starters, tuning).go_on(lambda: False) or []
 
@@ -82,7 +86,9 @@ def _of_relay(run: Run, inherited: Set[int], starters: Iterable[Run], tuning: Tu
         return
     if relays.is_ignored(run.agent, run.steps[number].arguments, tuning):
         return
-    passed = {each.source_id: each.steps[at] for each in starters if (at := _passes_on(each, tuning)) is not None}
+    passed = {
+        each.source_id: each.steps[at] for each in starters if (at := _passes_on(each, tuning)) is not None
+    }
     subagent, call = run.source_id, run.steps[number]
     for _ in range(relays.fewest_hops(tuning) - 1):
         found = (each for each, earlier in passed.items() if _led_to(earlier, subagent, call, tuning))

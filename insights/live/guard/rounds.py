@@ -38,12 +38,17 @@ _UNHEARD = "(a prompt that no event announced)"  # such as a goal's hidden conti
 Timed = tuple[float, Call]
 
 
-def trip(calls: Sequence[Timed], marked: Sequence[Mark], agent: str, cwd: str | None, tuning: Tuning) -> Loop | None:
+def trip(
+    calls: Sequence[Timed], marked: Sequence[Mark], agent: str, cwd: str | None, tuning: Tuning
+) -> Loop | None:
     """Find the loop that the latest mark goes on with, and note it on that mark."""
     *earlier, latest = marked
     events, run = _merged(calls, marked), Run(agent, "", cwd=cwd)
     if latest.kind == marks.COMPACTION:
-        kind, reason = compaction_loop.DETECTOR.kind, _compacted(_timeline(events, run, Author.HARNESS), tuning)
+        kind, reason = (
+            compaction_loop.DETECTOR.kind,
+            _compacted(_timeline(events, run, Author.HARNESS), tuning),
+        )
     elif latest.kind == marks.MIDWAY:  # it ends the turn before it, which is the one to judge
         kind, reason = forced_turns.DETECTOR.kind, _forced(_timeline(events[:-1], run, Author.PERSON), tuning)
     else:  # an unheard prompt may have brought news, so it must show itself a program's as a person's would

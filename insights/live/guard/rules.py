@@ -94,7 +94,9 @@ def _ending_here(detector: Detector[Any, Any], timeline: Timeline, tuning: Tunin
 
 def _is_a_refetch(stalled: Finding[Any], timeline: Timeline, tuning: Tuning) -> bool:
     """Whether a stall would fold under a refetch loop, which earns advice and no trip."""
-    found = [(refetch_loop.DETECTOR, each.steps) for each in findings(refetch_loop.DETECTOR, timeline, tuning)]
+    found = [
+        (refetch_loop.DETECTOR, each.steps) for each in findings(refetch_loop.DETECTOR, timeline, tuning)
+    ]
     return len(found) in fold([*found, (stall.DETECTOR, stalled.steps)])
 
 

@@ -50,7 +50,8 @@ def possible_loops(calls: list[Call], tuning: Tuning = DEFAULTS) -> set[str]:
     if sum(_gist(call) == gist for call in calls) >= rounds:
         kinds.add("call-loop")
     if len(calls) >= repeats and not any(
-        _says_something_new(calls, n, alike) or _looks_elsewhere(calls[n], calls[:n]) for n in range(-repeats, 0)
+        _says_something_new(calls, n, alike) or _looks_elsewhere(calls[n], calls[:n])
+        for n in range(-repeats, 0)
     ):
         kinds.add("stall")
     return kinds
@@ -112,7 +113,7 @@ def _says_something_new(calls: list[Call], n: int, alike: int) -> bool:
 
 
 def _may_be_renumbered(call: Call, calls: list[Call], alike: int) -> bool:
-    """Whether so many calls that are much like this one, itself included, were told the same but for a few words."""
+    """Whether it is one of so many calls, much alike, that were told the same but for a few words."""
     if not (call.result and _outline(call)):
         return False
     same = [each for each in calls if each.tool == call.tool and _outline(each) == _outline(call)]

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
+TYPE_CHECKING = False  # `typing` is slow to load
+if TYPE_CHECKING:
+    from insights.live.guard.copies import IgnoreRule
+
 
 class Tuning:
-    """`thresholds` has, by kind and name, those that are not the default.
-
-    Each rule in `ignore` has a `text` to look for, and a `kind`, which is empty for all kinds.
-    """
+    """`thresholds` has, by kind and name, those that are not the default."""
 
     def __init__(
-        self, thresholds: Mapping[str, Mapping[str, float]], ignore: Sequence[Mapping[str, str]] = ()
+        self, thresholds: Mapping[str, Mapping[str, float]], ignore: "Sequence[IgnoreRule]" = ()
     ) -> None:
         self.thresholds = thresholds
         self.ignore = ignore

@@ -76,7 +76,9 @@ def delegating(
     if start and not relays.has_worked(call.tool for _, call in state.all_calls()):
         earlier = briefs.marks()
         like = [
-            each for each in earlier if each.at < start and relays.is_same_task(set(each.text.split()), gave, tuning)
+            each
+            for each in earlier
+            if each.at < start and relays.is_same_task(set(each.text.split()), gave, tuning)
         ]
         if like and all(each.by != mark.by for each in earlier):
             mark.hops = like[-1].hops + 1

@@ -12,7 +12,6 @@ from ingest.store.database import empty_journal, rebuild_file, writing
 from ingest.store.search import entries
 from insights.live.guard import trip_log
 from insights.models import Redaction
-from insights.pipeline.guarding import share_knowledge
 from insights.pipeline.redaction.columns import redact_rows, tables_apart_from_runs
 from insights.pipeline.redaction.hiding import Hider
 from insights.pipeline.redaction.stages import REDACT, REDACT_PIECES, rows_of
@@ -42,7 +41,6 @@ def hide_secrets(on_progress: OnProgress = lambda: None) -> None:
         redact_rows(model._base_manager.all(), Hider().text)
         on_progress()
     trip_log.rewrite(settings.DATA_FOLDER / "guard", Hider().text)
-    share_knowledge()
     with writing():
         Redaction.objects.update(hidden=redact.VERSION, wiped=0)
         for stage in _STAGES:

@@ -21,6 +21,7 @@ GIVEN = {
     "revoked token": set(),
     "deactivated member": set(),
     "send token": {Need.SEND},
+    "send-read token": {Need.SEND, Need.READ},
     "read token": {Need.READ},
     "triage token": {Need.READ, Need.TRIAGE},
     "member": MEMBER,

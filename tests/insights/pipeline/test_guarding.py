@@ -1,15 +1,18 @@
 import pytest
 
-from ingest.models import Project
+from ingest.models import Project, Run
 from insights import pipeline
 from insights.accounts.access import LOCAL
+from insights.live.guard import copies
 from insights.models import Insight, ReplayedTrip, Status
-from insights.pipeline import lifecycle
+from insights.pipeline import guarding, lifecycle
 from insights.queries import guard
 from insights.queries.filters import Filter
+from insights.upkeep.erase import erase_project, erase_runs
 from tests.builder import RunBuilder
 from tests.checkouts import PAYMENTS, SEARCH, checkout
 from tests.insights.live.guard.agents import Agent, told
+from tests.people import bearer, person
 from tests.stored import put
 
 pytestmark = pytest.mark.django_db
@@ -37,7 +40,6 @@ def test_another_error_or_project_is_told_nothing_until_the_projects_are_merged(
     assert agent.run(*FAILURE, cwd="/home/dev/blog", session_id="second") is None
     put(RunBuilder(cwd="/home/dev/blog").bash("ls"))
     pipeline.merge_projects(Project.objects.get(name="blog"), Project.objects.get(name="shop"))
-    pipeline.settle()
     assert agent.run(*FAILURE, cwd="/home/dev/blog", session_id="third")
 
 
@@ -54,6 +56,60 @@ def test_a_checkout_is_told_nothing_of_another_repository_of_its_name(settings, 
 def test_an_insight_that_was_dismissed_is_not_passed_on(agent, status):
     lifecycle.set_status(Insight.objects.get(kind="recurring-error"), status)
     assert agent.run(*FAILURE) is None
+
+
+def test_a_change_of_tuning_reaches_the_hook_before_any_analysis(agent):
+    rules = [{"kind": "recurring-error", "text": "rspec"}]
+    pipeline.tune(Project.objects.get(), {"call-loop": {"min_rounds": 2}}, rules)
+    assert agent.run(*FAILURE) is None
+    assert [bool(agent.run("docker ps", "web")) for _ in range(2)] == [False, True]
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_what_is_deleted_is_kept_nowhere_for_the_hook(agent, whole):
+    agent.run("ls")
+    if whole:
+        pipeline.tune(Project.objects.get(), {}, [{"kind": "", "text": "bundle install"}])
+        erase_project(Project.objects.get())
+    else:
+        erase_runs(Run.objects.all())
+    assert not any(b"bundle" in path.read_bytes() for path in agent.folder.rglob("*.*"))
+
+
+def test_the_route_gives_a_member_what_the_hook_needs_and_tells_when_that_is_unchanged(agent, client):
+    rules = [{"kind": "", "text": "flaky"}, {"kind": "routine", "text": "git"}]
+    pipeline.tune(Project.objects.get(), {"stall": {"epsilon": 0.2}, "routine": {"min_runs": 9}}, rules)
+    route, headers = "/api/v1/guard/knowledge/", bearer(person("bob"), "send-read")
+    answer = client.get(route, headers=headers)
+    error = {
+        "fingerprint": "command:rspec",
+        "program": "",
+        "worked": f"bundle exec {FAILURE[0]}",
+        "first": [],
+    }
+    shop = {"addresses": ["shop"], "thresholds": {"stall": {"epsilon": 0.2}}, "ignore": rules[:1]}
+    assert answer.json() == {"projects": [shop | {"errors": [error]}], "left_out": 0}
+    headers["If-None-Match"] = answer["ETag"]
+    assert client.get(route, headers=headers).status_code == 304
+    lifecycle.set_status(Insight.objects.get(kind="recurring-error"), Status.MUTED)
+    assert client.get(route, headers=headers).json()["projects"] == [shop | {"errors": []}]
+
+
+def test_where_room_runs_out_tuning_goes_first_and_the_rest_is_counted(agent, monkeypatch):
+    put(*(RunBuilder(cwd=f"/srv/{name}").bash("ls") for name in ("blog", "wiki")))
+    pipeline.tune(Project.objects.get(name="wiki"), {"stall": {"window": 5}}, [])
+
+    def sent():
+        knowledge = guarding.knowledge_for(LOCAL)
+        return {each["addresses"][0]: len(each["errors"]) for each in knowledge["projects"]}, knowledge[
+            "left_out"
+        ]
+
+    assert sent() == ({"shop": 1, "blog": 0, "wiki": 0}, 0)
+    monkeypatch.setattr(guarding, "_ROOM", 280)
+    assert sent() == ({"shop": 1, "wiki": 0}, 1)
+    monkeypatch.setattr(copies, "MOST_ERRORS", 0)
+    assert sent() == ({"shop": 0, "blog": 0, "wiki": 0}, 1)
 
 
 def test_a_trip_saves_only_the_repeats_after_it_and_follows_a_growing_run():

@@ -22,6 +22,8 @@ from ingest.trace.reading import Reading
 from insights import pipeline
 from insights.api import redacting
 from insights.live.guard import known_errors, trip_log
+from insights.live.guard.knowledge import Known
+from insights.live.guard.tuning import DEFAULTS
 from insights.live.guard.window import Call
 from insights.models import Alias, Insight, LiveTrip, Redaction, StageRecord, Status, Tuning
 from insights.notices import channels, delivery
@@ -346,11 +348,11 @@ def test_the_old_bytes_are_gone_from_the_disk(settings, tmp_path):
     assert len(trip_log.entries(tmp_path / "guard")) == 1
 
 
-def test_the_guard_redacts_advice_that_older_rules_left_for_it(tmp_path):
+def test_the_guard_redacts_advice_that_older_rules_left_for_it():
     error = "bash: line 1: python: command not found"
-    known_errors.save(str(tmp_path), {failure_of(error, "", "").fingerprint: {"shop": ("", f"Try {SECRET}")}})
+    known = Known(DEFAULTS, {failure_of(error, "", "").fingerprint: ["", f"env {SECRET} python3"]})
     call = Call(tool="Bash", arguments={"command": "python seed.py"}, result=error, outcome="error")
-    assert known_errors.way_out(str(tmp_path), [call], "/srv/shop").startswith("Try DB_PASSWORD=[redacted-")
+    assert "`env DB_PASSWORD=[redacted-" in known_errors.way_out(known, [call], "/srv/shop")
 
 
 def test_a_secret_that_a_script_puts_together_is_in_no_finding_or_fix():

@@ -4,7 +4,7 @@ import itertools
 import json
 import subprocess
 
-from insights.live.guard import hook
+from insights.live.guard import copies, hook, knowledge
 
 CWD = "/home/dev/shop"
 _ids = itertools.count()
@@ -65,6 +65,26 @@ class InstalledAgent(Agent):
         )
         assert (done.returncode, done.stderr) == (0, "")
         return json.loads(done.stdout) if done.stdout else None
+
+
+def project(*addresses, thresholds=None, ignore=(), **ways_out):
+    """What a store knows of a project. `ways_out` has, by a missing command, the call that worked."""
+    return {
+        "addresses": addresses or ["shop"],
+        "thresholds": thresholds or {},
+        "ignore": [{"kind": kind, "text": text} for kind, text in ignore],
+        "errors": [
+            {"fingerprint": f"command:{name}", "program": "", "worked": worked, "first": []}
+            for name, worked in ways_out.items()
+        ],
+    }
+
+
+def teach(folder, *projects, server=None):
+    """Leave knowledge for the hook, as a push to this server does, or else as the local analysis does."""
+    name = copies.name_for(server) if server else knowledge.LOCAL
+    copies.save(folder, name, {"projects": projects, "left_out": 0})
+    return folder / name
 
 
 def told(reply):

@@ -10,7 +10,7 @@ from insights.live.guard import trip_log
 from insights.live.guard.protocol import AGENTS
 from insights.live.guard.window import WINDOW
 from tests.command import PROGRAM
-from tests.insights.live.guard.agents import Agent, payloads, told
+from tests.insights.live.guard.agents import Agent, payloads, project, teach, told
 
 DENIED = "deploy@build: Permission denied (publickey)."
 SECRET = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY1zC3"
@@ -164,15 +164,19 @@ def test_any_fault_lets_the_call_through_in_silence(arguments, given):
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
-def test_an_ordinary_call_loads_nothing_slow(tmp_path):
+@pytest.mark.parametrize("knows", [False, True])
+def test_an_ordinary_call_loads_nothing_slow(knows, tmp_path):
     agent = Agent("codex", tmp_path / "guard")
+    if knows:
+        eager = project("blog", thresholds={"stall": {"window": 1}})
+        teach(agent.folder, eager, project(ignore=[("", "deploy")], python="uv run python"))
     for n in range(5):
         agent.run(f"cat part{n}.py", f"part {n}")
     script = "import sys; old = set(sys.modules); from insights.site.main import main; main(); "
     command = [sys.executable, "-c", script + "print(*set(sys.modules) - old)", "guard", "hook"]
     done = subprocess.run([*command, "--agent=codex", "--home", tmp_path], input=CALL, capture_output=True)
     loaded = set(done.stdout.decode().split())
-    assert len(files(tmp_path)) == 6
+    assert len(list(tmp_path.rglob("*.call"))) == 6
     assert "insights.live.guard.suspicion" in loaded
     assert not loaded & {"click", "django", "msgspec", "pathlib", "typing"}
 

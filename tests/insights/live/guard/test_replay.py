@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from insights.live.guard import rules, suspicion
 from insights.live.guard.replay import replay, windows
+from insights.live.guard.tuning import DEFAULTS
 from tests.builder import RunBuilder
 from tests.ingest.reading import read_runs
 from tests.insights.live.guard.agents import Agent
@@ -26,12 +27,12 @@ def built(calls):
     return builder.run
 
 
-def overlooked(run):
+def overlooked(run, tuning=DEFAULTS):
     """The steps at which the full rules find a loop that the quick tests ruled out."""
     return [
         number
         for number, calls in windows(run)
-        if rules.trip(calls, run.cwd, KINDS - suspicion.possible_loops(calls))
+        if rules.trip(calls, run.cwd, KINDS - suspicion.possible_loops(calls, tuning), tuning)
     ]
 
 
