@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from ingest.redact import redact_text
 from ingest.store.projects import FOLDER_MARK, choices, exact_name
 from ingest.trace.projects import clue_in
 from insights.accounts.access import LOCAL
 from insights.cli.group import Failure
-from insights.cli.output import say
+from insights.cli.output import say, say_diff
 from insights.fixes import Fix, fix_for
 from insights.fixes.repository.draft import Draft, Refused
 from insights.fixes.repository.install import fitted, installed_ids, with_fix, without_fix
@@ -26,7 +25,6 @@ from insights.text.phrases import plural
 # Every rule, and every skill's description, is paid for on every call.
 MOST_AT_ONCE = 10
 _PROJECTS_NAMED = 12
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def offer(
@@ -169,13 +167,7 @@ def _pass_over(refusal: Refused, alone: bool) -> None:
 
 def _show(draft: Draft) -> int:
     """Print the diff and its warnings, and give the number of files that would change."""
-    # The lines that go, or stand around a change, may hold a secret: an older release's fix, or a setting.
-    diff = redact_text("\n".join(draft.diff()))
-    lines = diff.split("\n") if diff else []
-    for line in lines:
-        say(line, fg=_COLOURS.get(line[:1]))
-    if lines:
-        say("")
+    say_diff(draft.diff())
     for warning in dict.fromkeys(draft.warnings):
         say(warning, fg="yellow")
     return len(draft.changed())

@@ -1,5 +1,6 @@
 """The arguments and options that several commands take."""
 
+import math
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -41,6 +42,13 @@ _FILTER_OPTIONS = {
     "project": click.option("--project", help="Cover only this project."),
     "agent": click.option("--agent", help="Cover only this agent, such as claude-code."),
 }
+
+
+def dollars(typed: str) -> float:
+    """Read an option's amount of money."""
+    if not 0 <= (amount := float(typed)) < math.inf:
+        raise ValueError(f"{typed} is not an amount of 0 or more")
+    return amount
 
 
 def repository_at(folder: Path | None) -> Path:

@@ -13,7 +13,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ingest.sources.push.receipts import Receipts
 from tests.insights.live.guard.agents import InstalledAgent, told
-from tests.insights.live.guard.test_install import FILES
+from tests.insights.live.install.test_hooks import FILES
 from tests.stored import work
 
 CLIENTS = Path(__file__).parent / "0.1.0-clients"

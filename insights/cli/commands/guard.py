@@ -1,37 +1,20 @@
 """`wheelspin guard`"""
 
-import difflib
-import os
-import shutil
-import sys
-import sysconfig
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import click
 
 from insights.cli.commands.guard_replay import replay
-from insights.cli.group import Failure
-from insights.disk.home import data_folder
+from insights.cli.installing import AGENT, DRY_RUN, REPOSITORY, YES, change, given_or_found, this_program
+from insights.cli.options import dollars
 from insights.live.guard import hook as live_hook
-from insights.live.guard.install import hook_command, plan, settings_path
+from insights.live.guard.cold_start import DEFAULT_USD, ON_COLD_START, WARN
 from insights.live.guard.protocol import AGENTS, CODEX, NUDGE, ON_TRIP
+from insights.live.install import hooks
+from insights.live.install.places import hooks_file
 
-AGENT = click.option(
-    "--agent",
-    "agents",
-    type=click.Choice(AGENTS),
-    multiple=True,
-    help="Repeat it for several. By default, each agent that has a folder in your home.",
-)
-REPOSITORY = click.option(
-    "--dir",
-    "repository",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Change this repository's settings instead of your own.",
-)
-YES = click.option("--yes", "-y", is_flag=True, help="Do not ask. Without a terminal, nothing is asked.")
-DRY_RUN = click.option("--dry-run", is_flag=True, help="Show the diff, and change nothing.")
 TRIP = click.option(
     "--on-trip",
     type=click.Choice(ON_TRIP),
@@ -39,34 +22,51 @@ TRIP = click.option(
     show_default=True,
     help="What follows the first nudge if the loop goes on: more nudges, a blocked call, or a stop.",
 )
+COLD_START = click.option(
+    "--on-cold-start",
+    type=click.Choice(ON_COLD_START),
+    default=WARN,
+    show_default=True,
+    help="What to do, once, about a prompt to a large context whose cache has expired.",
+)
+COLD_START_ABOVE = click.option(
+    "--cold-start-above",
+    type=dollars,
+    default=DEFAULT_USD,
+    show_default=True,
+    metavar="USD",
+    help="Say nothing of a cold start that costs no more than this.",
+)
 
 
 @click.group("guard", commands=[replay])
 def command() -> None:
-    """Stop an agent's loop while it runs."""
+    """Stop an agent's loop while it runs, and warn before a cold start."""
 
 
 @command.command()
 @AGENT
 @REPOSITORY
 @TRIP
+@COLD_START
+@COLD_START_ABOVE
 @YES
 @DRY_RUN
-def install(agents: Sequence[str], repository: Path | None, on_trip: str, yes: bool, dry_run: bool) -> None:
+def install(
+    agents: Sequence[str],
+    repository: Path | None,
+    on_trip: str,
+    on_cold_start: str,
+    cold_start_above: float,
+    yes: bool,
+    dry_run: bool,
+) -> None:
     """Add the hook to an agent's settings, after showing the diff."""
-    agents = agents or [agent for agent in AGENTS if settings_path(agent, None).parent.is_dir()]
-    if not agents:
-        raise Failure(f"no agent was found in your home folder: give --agent ({', '.join(AGENTS)})")
-    folders = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-    if not (program := shutil.which("wheelspin", path=folders)):
-        raise Failure("the `wheelspin` command is not on the path, so an agent could not run it")
-    program = str(Path(program).absolute())
-    changed = _change(
-        agents, repository, lambda agent: hook_command(program, agent, on_trip, data_folder()), yes, dry_run
-    )
-    if changed:
+    agents, options = given_or_found(agents), _hook_options(on_trip, on_cold_start, cold_start_above)
+    add = partial(hooks.add, repository=repository, program=this_program(), options=options)
+    if written := change(agents, add, yes, dry_run):
         click.echo("The guard starts with the agent's next session.")
-    if CODEX in changed:
+    if hooks_file(CODEX, repository) in written:
         click.echo("Codex skips a new hook until you trust it: run /hooks there.")
 
 
@@ -77,42 +77,26 @@ def install(agents: Sequence[str], repository: Path | None, on_trip: str, yes: b
 @DRY_RUN
 def uninstall(agents: Sequence[str], repository: Path | None, yes: bool, dry_run: bool) -> None:
     """Take the hook out again. Other hooks stay."""
-    _change(agents or AGENTS, repository, lambda _: None, yes, dry_run)
+    change(agents or AGENTS, partial(hooks.remove, repository=repository), yes, dry_run)
 
 
 @command.command()
 @click.option("--agent", type=click.Choice(AGENTS), required=True)
 @TRIP
+@COLD_START
+@COLD_START_ABOVE
 @click.option("--home", metavar="FOLDER", help="The data folder, if it is not the usual one.")
-def hook(agent: str, on_trip: str, home: str | None) -> None:
+def hook(agent: str, on_trip: str, on_cold_start: str, cold_start_above: float, home: str | None) -> None:
     """What an agent runs: reads one event from standard input. It always exits with 0."""
-    live_hook.run(["--agent", agent, "--on-trip", on_trip, "--home", home or ""])
+    options = _hook_options(on_trip, on_cold_start, cold_start_above)
+    live_hook.run(["--agent", agent, *options, "--home", home or ""])
 
 
-def _change(
-    agents: Sequence[str],
-    repository: Path | None,
-    command_for: Callable[[str], str | None],
-    yes: bool,
-    dry_run: bool,
-) -> list[str]:
-    """Change these agents' settings, and list those written. If one file is not understood, none is."""
-    changes = {}
-    for agent in agents:
-        path = settings_path(agent, repository)
-        try:
-            change = plan(agent, path, command_for(agent))
-        except (ValueError, RecursionError) as error:
-            raise Failure(f"{path} was left alone, as it is not settings in plain JSON: {error}") from None
-        if change.after != change.before:
-            changes[agent] = change
-            lines = change.before.splitlines(), change.after.splitlines()
-            click.echo("\n".join(difflib.unified_diff(*lines, str(path), str(path), lineterm="")))
-    if not changes:
-        click.echo("Nothing to change.")
-    if dry_run or not changes or not (yes or not sys.stdin.isatty() or click.confirm("Write this?")):
-        return []
-    for change in changes.values():
-        change.write()
-        click.echo(f"Wrote {change.path}")
-    return list(changes)
+def _hook_options(on_trip: str, on_cold_start: str, cold_start_above: float) -> list[str]:
+    """List the hook's options, without a cold start's defaults: Codex distrusts a command that changed."""
+    options = ["--on-trip", on_trip]
+    if on_cold_start != WARN:
+        options += ["--on-cold-start", on_cold_start]
+    if cold_start_above != DEFAULT_USD:
+        options += ["--cold-start-above", str(cold_start_above).removesuffix(".0")]
+    return options

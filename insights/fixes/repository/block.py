@@ -3,7 +3,8 @@
 import re
 from collections.abc import Set
 
-from insights.fixes.repository.draft import Refused, checksum, newline_of
+from insights.fixes.repository.draft import Refused, checksum
+from insights.text.lines import newline_of
 
 _END = "<!-- wheelspin:end -->"
 # The word after "begin" is for undoing: we made the file, or put so many line ends before the block.

@@ -26,11 +26,6 @@ def checksum(text: str) -> str:
     return hashlib.sha256(lines).hexdigest()[:_CHECKSUM_DIGITS]
 
 
-def newline_of(text: str) -> str:
-    """Give the line end that most of a text's lines have."""
-    return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
-
-
 @dataclass
 class Draft:
     root: Path  # resolved

@@ -11,8 +11,8 @@ from insights.detectors.fix import Fix, Form
 from insights.detectors.levers import CLAUDE_FILE, CODEX_FILE, GEMINI_FILE, Setting
 from insights.fixes.repository.draft import Draft, Refused
 from insights.fixes.repository.install import installed_ids, with_fix, without_fix
-from insights.fixes.repository.settings.json_text import JsonText
-from insights.fixes.repository.settings.toml_text import TomlText
+from insights.text.json_text import JsonText
+from insights.text.toml_text import TomlText
 from tests.insights.fixes.test_repository import skill, tree, undo, write
 
 

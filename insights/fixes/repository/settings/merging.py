@@ -9,11 +9,11 @@ from pathlib import Path
 
 from insights.detectors.levers import CLAUDE_FILE, CODEX_FILE, GEMINI_FILE, Setting, record_beside
 from insights.fixes.repository.draft import Draft, Refused
-from insights.fixes.repository.settings.json_text import JsonText, Key
 from insights.fixes.repository.settings.overrides import overrides_of
 from insights.fixes.repository.settings.record import Record, Written, read_record, write_record
-from insights.fixes.repository.settings.toml_text import TomlText
+from insights.text.json_text import JsonText, Key
 from insights.text.phrases import clip
+from insights.text.toml_text import TomlText
 
 _Text = JsonText | TomlText
 _QUOTED_CHARACTERS = 40  # of a value, in a message

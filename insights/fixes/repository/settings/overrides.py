@@ -6,7 +6,7 @@ from typing import Any
 
 from insights.detectors.levers import CLAUDE_FILE, Setting
 from insights.fixes.repository.draft import Draft, Refused
-from insights.fixes.repository.settings.json_text import JsonText, Key
+from insights.text.json_text import JsonText, Key
 
 _LOCAL_FILE = ".claude/settings.local.json"
 # The keys that win over each of ours, in either file. `*` is any name.

@@ -6,12 +6,15 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple, NoReturn
 
-from insights.fixes.repository.draft import newline_of
+from insights.text.lines import newline_of
 
 Key = tuple[str, ...]
 
 _SPACE = " \t\r\n"
-_STRING_OR_COMMENT = re.compile(r'"(?>[^"\\\n]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+# All up to the next comment is one match, since a file may hold a great many strings.
+_CODE_OR_COMMENT = re.compile(
+    r"""(?>[^"/]+|"(?>[^"\\\n]+|\\.)*+"?)++|(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))""", re.DOTALL
+)
 _NEXT = re.compile(r"[^ \t\r\n:,]")
 _DECODER = json.JSONDecoder()
 
@@ -46,6 +49,9 @@ class JsonText:
         member = self._find(key)
         return self.text[member.value : member.end] if member else None
 
+    def has_comment_in(self, key: Key) -> bool:
+        return any(found["comment"] for found in _CODE_OR_COMMENT.finditer(self.literal(key) or ""))
+
     def put(self, key: Key, literal: str) -> None:
         if member := self._find(key):
             self._splice(member.value, member.end, literal)
@@ -57,6 +63,16 @@ class JsonText:
         else:
             start = self.text.startswith("\ufeff")
             self._splice(start, start, literal + newline_of(self.text))
+
+    def set(self, key: Key, value: object) -> None:
+        """Put a value, laid out as the text around it is."""
+        if not self._find(key):
+            self.put(key, "null")
+        member, marked = self._find(key), self._marked()
+        assert member
+        indent = _indent(marked, member.start)
+        literal = json.dumps(value, ensure_ascii=False, indent=None if indent is None else _unit(marked))
+        self._splice(member.value, member.end, literal.replace("\n", f"{newline_of(self.text)}{indent}"))
 
     def remove(self, key: Key) -> None:
         """Take a key out, if it is there, and leave the objects around it as we found them."""
@@ -82,14 +98,15 @@ class JsonText:
         assert holder
         close = holder.end - 1
         last = _end_of_text(marked, close)
-        unit = found[1] if (found := re.search(r'\n([ \t]+)"', marked)) else "  "
+        unit = _unit(marked)
         outer = _indent(marked, holder.start) if key[:-1] else ""
         members = list(self._members(holder).values())
         if members:
             indent = _indent(marked, members[-1].start)
-        elif (indent := None if outer is None else outer + unit) and "\n" not in marked[last:close]:
+        else:
             self.opened.setdefault(".".join(key[:-1]), marked[last:close])
-            self._splice(last, close, f"{newline}{outer}")
+            if (indent := None if outer is None else outer + unit) and "\n" not in marked[last:close]:
+                self._splice(last, close, f"{newline}{outer}")
         if indent is None and marked[last - 1] == "/":
             indent = unit * len(key)
         lead = " " * bool(members) if indent is None else newline + indent
@@ -139,18 +156,18 @@ class JsonText:
         """Give the text as plain JSON, with everything in its place."""
 
         def blank(found: re.Match[str]) -> str:
-            if found[0][0] == '"' or (found[0][1] == "*" and not found[0][2:].endswith("*/")):
+            if not found["comment"] or (found[0][1] == "*" and not found[0][2:].endswith("*/")):
                 return found[0]
             if not self.comments:
                 raise json.JSONDecodeError("This file may hold no comments", self.text, found.start())
             return re.sub(".", " ", found[0])
 
-        return _STRING_OR_COMMENT.sub(blank, re.sub(r"\A\ufeff", " ", self.text))
+        return _CODE_OR_COMMENT.sub(blank, re.sub(r"\A\ufeff", " ", self.text))
 
     def _marked(self) -> str:
         """Give the text with each line comment as a row of `/`, and each other comment as a row of `*`."""
-        return _STRING_OR_COMMENT.sub(
-            lambda found: found[0] if found[0][0] == '"' else found[0][1] * len(found[0]), self.text
+        return _CODE_OR_COMMENT.sub(
+            lambda found: found[0][1] * len(found[0]) if found["comment"] else found[0], self.text
         )
 
     def _splice(self, start: int, end: int, new: str) -> None:
@@ -159,6 +176,11 @@ class JsonText:
 
 def _end_of_text(text: str, before: int) -> int:
     return len(text[:before].rstrip(_SPACE))
+
+
+def _unit(text: str) -> str:
+    """Give one level of a text's indentation."""
+    return found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
 
 
 def _indent(text: str, at: int) -> str | None:
