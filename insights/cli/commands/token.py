@@ -21,7 +21,7 @@ def command() -> None:
     "--scope",
     required=True,
     type=click.Choice(["send-read", "send", "read", "triage"]),
-    help="Send runs and read, as `push` does best; only send; only read; or read and triage insights.",
+    help="Send runs and read (best for `push`); only send; only read; or read and triage insights.",
 )
 @click.option("--label", default="command line", help="What it is for.")
 def create(name: str, scope: str, label: str) -> None:

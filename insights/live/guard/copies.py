@@ -12,7 +12,7 @@ from msgspec import Meta
 from insights.live.guard import state
 from insights.live.guard.knowledge import FOLDER
 
-# Of JSON: some thousands of errors, which the hook reads in a few hundredths of a second, once in a session.
+# Of JSON: some thousands of errors, which the hook reads in a few hundredths of a second when they change.
 MOST_BYTES = 2_000_000
 MOST_ERRORS = 200  # of one project. The hook reads those at every call
 
@@ -43,7 +43,7 @@ class ProjectKnowledge(TypedDict):
     """
 
     addresses: list[str]
-    thresholds: dict[str, dict[str, int | float]]
+    thresholds: dict[str, dict[str, float]]
     ignore: list[IgnoreRule]
     errors: Annotated[list[KnownError], Meta(max_length=MOST_ERRORS)]
 

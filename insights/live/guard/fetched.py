@@ -5,6 +5,7 @@ import msgspec
 from ingest.redact import redact_text
 from insights.live.guard.copies import Knowledge
 from insights.live.guard.kinds import DETECTORS
+from insights.live.guard.rules import thresholds_of
 
 
 def checked(data: bytes) -> Knowledge:
@@ -19,7 +20,7 @@ def checked(data: bytes) -> Knowledge:
             kind: own for kind, own in project["thresholds"].items() if kind in DETECTORS
         }
         for kind, own in project["thresholds"].items():
-            msgspec.convert(own, DETECTORS[kind].thresholds)
+            thresholds_of(DETECTORS[kind], own)
         for rule in project["ignore"]:
             rule["text"] = redact_text(rule["text"])
         for error in project["errors"]:

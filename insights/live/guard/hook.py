@@ -113,11 +113,12 @@ def _after(agent: str, payload: Json, state: State, folder: str, on_trip: str) -
 
 
 def _judge(agent: str, payload: Json, calls: list[Call], folder: str, on_trip: str) -> Json | None:
-    known, way_out = knowledge.of_project(folder, agent, payload), None
+    cwd = text(payload, "cwd")
+    known, way_out = knowledge.of_project(folder, cwd), None
     if calls[-1].outcome != "ok" and known.ways_out:
         from insights.live.guard import known_errors
 
-        way_out = known_errors.way_out(known, calls, text(payload, "cwd"))
+        way_out = known_errors.way_out(known, calls, cwd)
     if not (
         way_out
         or suspicion.possible_loops(calls, known.tuning)

@@ -1,6 +1,6 @@
 """Ask the detectors whether the latest call of a window is part of a loop."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -82,9 +82,14 @@ def signature(call: Call, cwd: str | None) -> str | None:
 
 def findings(detector: Detector[Any, Facts], timeline: Timeline, tuning: Tuning) -> Iterator[Finding[Facts]]:
     """Run a detector as the pipeline does: with a project's thresholds, and without what it ignores."""
-    thresholds = msgspec.convert(tuning.thresholds.get(detector.kind, {}), detector.thresholds)
+    thresholds = thresholds_of(detector, tuning.thresholds.get(detector.kind, {}))
     found = detector.find(timeline, thresholds) if detector.find else ()
     return (each for each in found if not tuning.ignores(detector.kind, each.said))
+
+
+def thresholds_of(detector: Detector[Any, Any], own: Mapping[str, float]) -> Any:
+    """Fill in the defaults. Raises `ValueError` for a value that cannot be. 2.0 will do for 2."""
+    return msgspec.convert(own, detector.thresholds, strict=False)
 
 
 def _ending_here(detector: Detector[Any, Any], timeline: Timeline, tuning: Tuning) -> Finding[Any] | None:

@@ -86,13 +86,13 @@ class State:
             return None
         return (nudge, reason_to_stop) if _remove(os.path.join(self._folder, _HELD)) else None
 
-    def keep_project(self, cwd: str, known: object) -> None:
-        """Keep what is known of the project of a folder."""
-        self._write(f"{_hash(cwd)}{_PROJECT}", json.dumps(known).encode())
+    def keep_project(self, known: object) -> None:
+        """Keep what is known of a project. Its state is named by a working folder, in place of a run."""
+        self._write(_PROJECT, json.dumps(known).encode())
 
-    def project(self, cwd: str) -> object:
+    def project(self) -> object:
         try:
-            return json.loads(self._read(f"{_hash(cwd)}{_PROJECT}"))
+            return json.loads(self._read(_PROJECT))
         except _DAMAGED:
             return None
 
@@ -135,12 +135,11 @@ class State:
 
 
 def forget_projects(guard_folder: str) -> None:
-    """Remove what every session keeps of its projects."""
+    """Remove what is kept of every folder's project."""
     runs = os.path.join(guard_folder, "runs")
     for folder in (os.path.join(runs, name) for name in _names(runs)):
-        for name in _names(folder):
-            if name.endswith(_PROJECT):
-                _remove(os.path.join(folder, name))
+        if os.path.isdir(folder):
+            _remove(os.path.join(folder, _PROJECT))
 
 
 def write(folder: str, name: str, data: bytes) -> None:
@@ -170,7 +169,7 @@ def _hash(text: str) -> str:
 def _names(folder: str) -> list[str]:
     try:
         return sorted(os.listdir(folder))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError:
         return []
 
 

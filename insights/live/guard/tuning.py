@@ -1,7 +1,5 @@
 """A project's own thresholds and ignore rules, in a form that is quick to load."""
 
-from collections.abc import Mapping, Sequence
-
 TYPE_CHECKING = False  # `typing` is slow to load
 if TYPE_CHECKING:
     from insights.live.guard.copies import IgnoreRule
@@ -11,10 +9,10 @@ class Tuning:
     """`thresholds` has, by kind and name, those that are not the default."""
 
     def __init__(
-        self, thresholds: Mapping[str, Mapping[str, float]], ignore: "Sequence[IgnoreRule]" = ()
+        self, thresholds: dict[str, dict[str, float]], ignore: "list[IgnoreRule] | None" = None
     ) -> None:
         self.thresholds = thresholds
-        self.ignore = ignore
+        self.ignore = ignore or []
 
     def at_most(self, default: int, kind: str, *names: str) -> int:
         """Give the lowest of a default and these thresholds. A quick test need not heed a higher one."""

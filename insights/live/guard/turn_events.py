@@ -40,7 +40,7 @@ def _closed(agent: str, payload: Json, mark: Mark, state: State, folder: str, on
     """Note the end of a turn or of a context, and answer if it goes on with a loop."""
     state.mark(mark)
     marked = [*(each for each in state.marks() if each.at < mark.at), mark]
-    tuning = knowledge.of_project(folder, agent, payload).tuning
+    tuning = knowledge.of_project(folder, text(payload, "cwd")).tuning
     if not marks.may_close_loop(marked, tuning):
         return None
     from insights.live.guard import rounds, turn_response
@@ -69,7 +69,7 @@ def delegating(
     """
     from insights.live.guard import relays
 
-    brief, tuning = payload.get("tool_input"), knowledge.of_project(folder, agent, payload).tuning
+    brief, tuning = payload.get("tool_input"), knowledge.of_project(folder, text(payload, "cwd")).tuning
     gave, fewest = relays.terms_of(brief), relays.fewest_hops(tuning)
     mark = Mark(marks.BRIEF, _now(), " ".join(sorted(gave)), by=text(payload, "agent_id"))
     start = next((each.at for each in state.marks() if each.kind == marks.START), None)

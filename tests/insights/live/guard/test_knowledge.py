@@ -3,11 +3,14 @@
 import itertools
 import json
 import os
+import shutil
 import time
+from unittest import mock
 
 import pytest
 
-from insights.live.guard import copies, knowledge
+from ingest.trace import projects
+from insights.live.guard import copies, knowledge, lookup
 from tests.checkouts import PAYMENTS, SEARCH, checkout
 from tests.insights.live.guard.agents import Agent, project, teach, told
 
@@ -52,6 +55,7 @@ def age(path, seconds):
         ("/home/bob/workshop", None),
         ("/home/bob", None),
         ("", None),
+        ("/srv/\0", None),
     ],
 )
 def test_a_project_is_known_by_its_folder_on_any_laptop(folder, cwd, expected):
@@ -68,6 +72,16 @@ def test_a_checkout_is_known_by_its_remote_whatever_its_name(folder, tmp_path):
     assert [advice(folder, cwd=str(each)) for each in (clone, clone / "api", tree)] == ["uv"] * 3
     assert advice(folder, cwd=str(checkout(tmp_path / "backend", origin=SEARCH))) is None
     assert advice(folder, cwd="/srv/backend") is None  # either could be meant
+
+
+def test_a_folder_that_gets_another_checkout_is_looked_up_again(folder, tmp_path):
+    teach(folder, project("github.com/payments/backend", python="uv"), project("gitlab.com/search/backend"))
+    place = checkout(tmp_path / "workspace", origin=SEARCH)
+    age(place / ".git/config", 60)
+    assert advice(folder, cwd=str(place / "api")) is None
+    shutil.rmtree(place)
+    projects._checkout.cache_clear()  # as each hook is a process of its own
+    assert advice(folder, cwd=str(checkout(place, origin=PAYMENTS) / "api")) == "uv"
 
 
 def test_a_checkout_gets_what_is_known_under_its_bare_name(folder, tmp_path):
@@ -125,3 +139,11 @@ def test_what_0_1_0_wrote_is_used_beside_a_server_s_copy(folder):
     (folder / knowledge.OLD).write_text(json.dumps({"command:rake": {"shop": ["", said]}}))
     assert said in told(Agent("codex", folder).run("rake", "bash: rake: command not found", 127))
     assert advice(folder) == "team"
+
+
+def test_the_files_are_read_once_for_a_folder_however_many_sessions_and_pushes_follow(folder):
+    with mock.patch.object(lookup, "read", wraps=lookup.read) as read:
+        for _ in range(3):
+            teach(folder, project(python="uv"), server=TEAM)
+            assert advice(folder) == "uv"
+    assert read.call_count == 1
