@@ -64,17 +64,15 @@ def known_fix(api: Api, given: Arguments) -> str:
 
 
 def _summary(insight: "InsightRecord") -> str:
-    waste = amount(insight["waste_usd"], insight["waste_tokens"]) + assumed(
-        bool(insight.get("assumed_price"))
-    )
-    saving = insight.get("saving")
+    saving, is_assumed = insight.get("saving"), insight.get("assumed_price", False)  # 0.1.0 has neither
+    waste = f"{amount(insight['waste_usd'], insight['waste_tokens'])}{assumed(is_assumed)} wasted"
     facts = [
         f"Insight {insight['id']}",
         insight["kind"] + (" (experimental)" if insight["experimental"] else ""),
         insight["severity"],
         insight["status"],
         f"project {quote(insight['project'])}",
-        f"{f'{waste} wasted' if insight['waste_tokens'] else 'seen'} in {plural(insight['runs'], 'run')}",
+        f"{waste if insight['waste_tokens'] else 'seen'} in {plural(insight['runs'], 'run')}",
         f"acting would save {in_dollars(saving)} in 30 days" if saving else "",
     ]
     return f"{', '.join(filter(None, facts))}: {quote(impersonal(insight['title']), _SENTENCE)}"

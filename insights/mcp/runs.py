@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 # More would seldom fit in an answer.
 _RUNS, _STEPS = 15, 30
-# What a run's heading names, so that it leaves room for steps.
-_FINDINGS, _SUBAGENTS = 3, 10
+# What a run's heading names, so that it always leaves room for a step.
+_FINDINGS, _SUBAGENTS = 3, 5
 # Tokens of a short text, and of one that says what went on.
 _BRIEF, _TELLING = 50, 150
 

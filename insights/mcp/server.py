@@ -17,6 +17,8 @@ from insights.mcp.api import PATIENCE_SECONDS, Api, Unanswered
 from insights.mcp.quoting import NOTICE, has_quotes, quote
 from insights.mcp.tools import TOOLS
 
+# Claude Code shows a model only this and the tools' names, until it asks for more.
+_INSTRUCTIONS = "Past agent runs, their costs and their fixes. When a command fails, try known_fix."
 _CAUSE_TOKENS = 200
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True)
 
@@ -40,7 +42,13 @@ def server_for(api: Api) -> Server[Any]:
             )
         return _refusal(f"Wheelspin gave no answer within {PATIENCE_SECONDS} seconds. Try again later.")
 
-    return Server("wheelspin", version=version("wheelspin"), on_list_tools=list_tools, on_call_tool=call_tool)
+    return Server(
+        "wheelspin",
+        version=version("wheelspin"),
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
 
 
 def serve(api: Api) -> None:

@@ -5,9 +5,9 @@ The ledger's estimate aims at the usual text, and would let base64 or rare scrip
 
 import re
 
-# Two small letters or a few spaces count as a token, and so does every other byte.
-_TOKEN = rb"(?s: ?[a-z]{1,2}| {2,4}|.)"
-_LONGEST_TOKEN = 4  # characters
+# Two of the commoner small letters count as a token, with a space before them, and so does every other byte.
+_TOKEN = rb"(?s: ?[a-il-pr-uy]{1,2}|.)"
+_LONGEST_TOKEN = 3  # characters
 
 
 def size(text: str) -> int:

@@ -31,8 +31,8 @@ def spend(api: Api, given: Arguments) -> str:
         return f"No spend is recorded for {scope}."
     rows = _with_key(split["rows"], given.key) if given.key else split["rows"]
     matching = f" with {quote(given.key)}" if given.key else ""
-    total = f"{money(split['total_usd'])} in all for {scope}"
-    head = [f"{plural(len(rows), 'row')} by {split['by']}{matching}, out of {total}."]
+    total = f"a total of {money(split['total_usd'])} for {scope}"
+    head = [f"{plural(len(rows), 'row')} by {split['by']}{matching}, in {total}."]
     if unpriced := sum(row["tokens"] for row in split["rows"] if row["usd"] is None):
         head.append(f"Dollars leave out at least {tokens(unpriced)} tokens that have no price.")
     end = given.offset + min(given.limit, _ROWS)

@@ -1,5 +1,7 @@
 """Pass the API's requests on to a team server."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 
 import httpx
@@ -15,9 +17,11 @@ _TOLD_TOKENS = 200  # of what the network or the server says
 _SET_TOKEN = "Set WHEELSPIN_TOKEN to a token that may read, and start the agent again."
 
 
-def api_at(address: str, token: str) -> Api:
+@contextmanager
+def api_at(address: str, token: str) -> Iterator[Api]:
     """Connect as `push` does. Raises `PushFailed` if the address or the token cannot be one."""
-    return Api(partial(_send, Server(address, token, patient=False, on_wait=lambda _: None)))
+    with closing(Server(address, token, patient=False, on_wait=lambda _: None)) as server:
+        yield Api(partial(_send, server))
 
 
 def _send(server: Server, path: str, query: str) -> Reply:
@@ -51,5 +55,5 @@ def _fault(response: httpx.Response, reply: Reply) -> str | None:
     if status == 403 and "token's scope" in detail:
         return f"does not let this token read. {_SET_TOKEN}"
     if status == 404 and "no such route" in detail:
-        return "lacks what this needs: it runs an older Wheelspin, and must be upgraded."
+        return "lacks what this needs: it runs an older Wheelspin, or --server has a wrong path."
     return None if status in (403, 404) else f"answered {status}: {detail}"

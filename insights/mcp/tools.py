@@ -11,6 +11,7 @@ from insights.mcp.arguments import NUMBERS, Arguments
 from insights.mcp.quoting import one_line
 
 _NAME_TOKENS = 50  # of an argument that a refusal repeats
+_GEMINIS_OWN = "wait_for_previous"  # Gemini CLI adds this argument to every tool, and passes it on
 
 
 class Tool(NamedTuple):
@@ -32,10 +33,10 @@ class Tool(NamedTuple):
     def read(self, sent: Mapping[str, Any]) -> Arguments:
         """Check what a client sent. A number may come as text and the other way round, and null as absent."""
         takes = f"This tool takes {', '.join(self.names)}."
+        sent = {name: value for name, value in sent.items() if value is not None and name != _GEMINIS_OWN}
         if unknown := [name for name in sent if name not in self.names]:
             raise Unanswered(f"Unknown argument: {one_line(', '.join(unknown), _NAME_TOKENS)}. {takes}")
-        texts = {name: _as_text(value, name) for name, value in sent.items() if value is not None}
-        given = {name: value for name, value in texts.items() if value != ""}
+        given = {name: text for name, value in sent.items() if (text := _as_text(value, name)) != ""}
         if missing := [name for name in self.required if name not in given]:
             raise Unanswered(f"Missing argument: {', '.join(missing)}. {takes}")
         try:
