@@ -11,12 +11,12 @@ from ingest.redact import redact_text
 from insights.mcp.api import Api, Missing, Unanswered
 from insights.mcp.arguments import Arguments
 from insights.mcp.paging import document, listing
-from insights.mcp.projects import filters, project_in, project_named, require_runs
+from insights.mcp.projects import UnknownProject, filters, project_in, project_named, require_runs
 from insights.mcp.quoting import block, quote
 from insights.mcp.spend import in_dollars
 from insights.text.amounts import amount, assumed
 from insights.text.phrases import plural
-from insights.text.quoting import impersonal
+from insights.text.quoting import impersonal, with_folders_as
 from insights.timeline.failures import EDGE_LENGTH
 
 if TYPE_CHECKING:
@@ -54,8 +54,14 @@ def get_fix(api: Api, given: Arguments) -> str:
 
 def known_fix(api: Api, given: Arguments) -> str:
     """Look in the named project, else in that of the working folder, else in all."""
-    project = project_named(api, given.project) or project_in(api, Path.cwd())
-    fix: WayOut | None = api.get("known-fix/", error=_ends_of(given.error), project=project)["fix"]
+    folder = Path.cwd()
+    try:
+        project = project_named(api, given.project) or project_in(api, folder)
+    except UnknownProject as unknown:
+        return f"There is no known fix for this error. {unknown}"
+    # A missing file is known by its path within the project.
+    error = with_folders_as(".", given.error, [str(folder)] if folder.name else [])
+    fix: WayOut | None = api.get("known-fix/", error=_ends_of(error), project=project)["fix"]
     if fix:
         return "\n".join(_way_out(fix))
     require_runs(api)

@@ -15,6 +15,10 @@ NO_RUNS = "There are no runs yet. Add some with `wheelspin import PATH`, or `whe
 _NAMED, _NAME_TOKENS = 25, 50  # which together fit in an answer
 
 
+class UnknownProject(Unanswered):
+    """The store has runs, but none of this project."""
+
+
 def filters(api: Api, given: Arguments) -> dict[str, str]:
     return {"project": project_named(api, given.project), "since": given.since, "until": given.until}
 
@@ -31,7 +35,7 @@ def project_named(api: Api, typed: str) -> str:
     listed = ", ".join(quote(name, _NAME_TOKENS) for name in names[:_NAMED])
     others = ', and more: see spend(by="project")' if names[_NAMED:] else ""
     unknown = "No runs are known of this folder" if is_folder else f"There is no project {quote(typed)}"
-    raise Unanswered(f"{unknown}. The projects are {listed}{others}.")
+    raise UnknownProject(f"{unknown}. The projects are {listed}{others}.")
 
 
 def project_in(api: Api, folder: Path) -> str:

@@ -93,6 +93,15 @@ def test_known_fix_looks_in_the_working_folders_project(agent, tmp_path, monkeyp
     assert "Worked:" in agent("known_fix", error="数据\0\n" * 50_000 + NO_PYTHON)
 
 
+def test_known_fix_knows_a_missing_file_in_a_checkout_of_any_name(agent, tmp_path, monkeypatch):
+    run = RunBuilder(repository=PAYMENTS).prompt("Go")
+    put(run.bash("cat ci.yml", "cat: ci.yml: No such file or directory", exit_code=1).bash("cat ci.yaml"))
+    monkeypatch.chdir(folder := checkout(tmp_path / "mine", origin=PAYMENTS))
+    error = f"cat: {folder}/ci.yml: No such file or directory"
+    assert "Worked: «cat ci.yaml»" in agent("known_fix", error=error)
+    assert "no known fix for this error. There is no project" in agent("known_fix", error=error, project="x")
+
+
 def test_a_checkout_finds_runs_that_recorded_only_its_folder(agent, tmp_path, monkeypatch):
     put(*tripping(), RunBuilder(cwd="/home/dev/blog").prompt("Go").reply("Done"))
     assert "No runs are known of this folder" in agent.refused("spend", project=".")
