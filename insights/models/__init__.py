@@ -1,7 +1,7 @@
 from insights.models.accounts import Clearance, Invitation, PasswordTries, Token
 from insights.models.analysis import Analysis, Pattern, PatternTotals, Signal, ToolUse, Tuning
 from insights.models.budgets import Budget, BudgetAlert
-from insights.models.guard import LiveRun, LiveTrip, ReplayedTrip
+from insights.models.guard import LiveRun, LiveTrip, ReplayedColdStart, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Alias, Event, Finding, Insight, Severity, Status
 from insights.models.plans import Plan
 from insights.models.rollups import (
@@ -42,6 +42,7 @@ __all__ = [
     "PatternTotals",
     "Plan",
     "Redaction",
+    "ReplayedColdStart",
     "ReplayedTrip",
     "Rolled",
     "RolledCalls",

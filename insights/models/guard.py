@@ -19,6 +19,15 @@ class ReplayedTrip(models.Model):
     saved_tokens = models.BigIntegerField()
 
 
+class ReplayedColdStart(models.Model):
+    """A prompt of a stored run that the hook warns of, if resuming costs enough. Null with no price."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="replayed_cold_starts")
+    step = models.IntegerField()
+    resume_usd = models.FloatField(null=True)
+    afresh_usd = models.FloatField(null=True)
+
+
 class LiveRun(models.Model):
     """The breaker of a run that reports to the API. It holds no text."""
 

@@ -4,7 +4,7 @@ from ingest.models import Run
 from ingest.store import key_of, reprice, writing
 from ingest.store.prices import download_in_use
 from ingest.trace.pricing.published import bundled_version
-from insights.models import Finding, ReplayedTrip
+from insights.models import Finding, ReplayedColdStart, ReplayedTrip
 from insights.pipeline.detect import DETECT
 from insights.pipeline.profiles import sum_again
 from insights.pipeline.replay import REPLAY
@@ -23,7 +23,7 @@ def _price(attempt: Attempt) -> None:
         sum_again(attempt.id)
         Finding.objects.filter(run=attempt.id).update(charged=False)
         DETECT.request([attempt.id])  # only the detectors whose prices changed will run
-        if ReplayedTrip.objects.filter(run=attempt.id).exists():
+        if any(each.objects.filter(run=attempt.id).exists() for each in (ReplayedTrip, ReplayedColdStart)):
             REPLAY.request([attempt.id])
         attempt.finish()
 

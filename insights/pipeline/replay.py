@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from django.db.models import Q
 
@@ -9,14 +10,14 @@ from ingest import actions, trace
 from ingest.jobs import queue
 from ingest.jobs.collector import give_memory_back
 from ingest.models import Run
-from ingest.store import key_of, load, writing
+from ingest.store import key_of, load, load_prices, writing
 from ingest.store.database import batches
 from insights.ledger.amounts import total
 from insights.ledger.claim import Claim
 from insights.ledger.ledger import Ledger, usd
-from insights.live.guard import replay, rules
+from insights.live.guard import cold_replay, replay, rules
 from insights.live.guard.window import WINDOW
-from insights.models import ReplayedTrip
+from insights.models import ReplayedColdStart, ReplayedTrip
 from insights.pipeline import charge, detect, pacing
 from insights.pipeline.layouts import billed_steps, profile_of
 from insights.pipeline.runner import OnProgress, run_all, run_here
@@ -24,13 +25,21 @@ from insights.pipeline.stage import Attempt, Id, Stage, unread
 
 REPLAYING = "replay"  # the stage's name, the kind of its job, and the task that waits for a run to go quiet
 
+
+class _Begun(NamedTuple):
+    loops: replay.Replay
+    cold_starts: list[ReplayedColdStart]
+
+
 # By run, the replays that this process has stopped part of the way, each with the revision that it is of.
-_stopped: dict[Id, tuple[int | None, replay.Replay]] = {}
+_stopped: dict[Id, tuple[int | None, _Begun]] = {}
 
 
 def _version() -> str:
     tripping = [detector.version for detector in rules.TRIPPING]
-    return key_of(replay.VERSION, tripping, actions.VERSION, detect.VERSION, charge.VERSION)
+    return key_of(
+        replay.VERSION, cold_replay.VERSION, tripping, actions.VERSION, detect.VERSION, charge.VERSION
+    )
 
 
 def _waiting(stage: Stage) -> set[Id]:
@@ -40,12 +49,12 @@ def _waiting(stage: Stage) -> set[Id]:
 
 
 def _replay(attempt: Attempt, must_stop: Callable[[], bool] = lambda: False) -> None:
-    """Store the run's trips. Those in steps whose text has expired stay as they were."""
+    """Store the run's trips and cold starts. Those in steps whose text has expired stay as they were."""
     revision, begun = _stopped.pop(attempt.id, (None, None))
     priced = []
     if row := Run.objects.filter(id=attempt.id, expired=False).first():
         under_way = begun if begun and revision == attempt.revision else _begin(row)
-        if (trips := under_way.go_on(must_stop)) is None:
+        if (trips := under_way.loops.go_on(must_stop)) is None:
             _stopped[attempt.id] = attempt.revision, under_way
             return
         priced = _priced(row, trips) if trips else []
@@ -54,6 +63,8 @@ def _replay(attempt: Attempt, must_stop: Callable[[], bool] = lambda: False) -> 
             if row:
                 row.replayed_trips.filter(step__gte=row.expired_steps).delete()
                 ReplayedTrip.objects.bulk_create(priced)
+                row.replayed_cold_starts.filter(step__gte=row.expired_steps).delete()
+                ReplayedColdStart.objects.bulk_create(under_way.cold_starts)
             attempt.finish()
 
 
@@ -61,9 +72,15 @@ def _replay_for_a_turn(attempt: Attempt) -> None:
     _replay(attempt, pacing.Turn().is_over)
 
 
-def _begin(row: Run) -> replay.Replay:
+def _begin(row: Run) -> _Begun:
     stored = load(row)
-    return replay.Replay(stored.run, {*stored.inherited, *range(row.expired_steps)}, _starters(row))
+    inherited = {*stored.inherited, *range(row.expired_steps)}
+    cold_starts = [
+        ReplayedColdStart(run_id=row.id, **each._asdict())
+        for each in cold_replay.cold_starts(stored.run, load_prices())
+        if each.step not in inherited
+    ]
+    return _Begun(replay.Replay(stored.run, inherited, _starters(row)), cold_starts)
 
 
 def _priced(row: Run, trips: list[replay.Trip]) -> list[ReplayedTrip]:

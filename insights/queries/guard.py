@@ -9,7 +9,8 @@ from django.db.models import Count, F, Q, QuerySet, Sum
 from insights.accounts.access import Viewer
 from insights.ledger.ledger import usd
 from insights.live.guard import trip_log
-from insights.models import ReplayedTrip
+from insights.live.guard.cold_start import DEFAULT_USD
+from insights.models import ReplayedColdStart, ReplayedTrip
 from insights.pipeline.replay import REPLAY
 from insights.queries import visible
 from insights.queries.filters import Filter
@@ -24,6 +25,15 @@ class Summary(TypedDict):
     saved_usd: float | None  # None where no run that tripped has a price
     saved_tokens: int
     assumed_price: NotRequired[bool]  # only where a run that tripped has calls at an assumed price
+
+
+class ColdStarts(TypedDict):
+    above_usd: float  # what resuming must cost for a warning
+    warnings: int
+    runs: int
+    resume_usd: float  # the sum of what the warnings would have stated, as is the next
+    afresh_usd: float
+    unpriced: int  # cold starts of which it would have said nothing, since their model has no price
 
 
 class RecentTrip(NamedTuple):
@@ -62,6 +72,27 @@ def summary(chosen: Filter, viewer: Viewer) -> Summary:
     if sums["assumed"]:
         summed["assumed_price"] = True
     return summed
+
+
+def cold_starts(chosen: Filter, viewer: Viewer, above: float = DEFAULT_USD) -> ColdStarts:
+    """Sum the warnings of a cold start in everybody's runs."""
+    in_view = visible.to_count(ReplayedColdStart, viewer).filter(visible.of_run(chosen, viewer))
+    warned = Q(resume_usd__gt=above)
+    sums = in_view.aggregate(
+        warnings=Count("id", filter=warned),
+        runs=Count("run", distinct=True, filter=warned),
+        resuming=Sum("resume_usd", filter=warned, default=0),
+        afresh=Sum("afresh_usd", filter=warned, default=0),
+        unpriced=Count("id", filter=Q(resume_usd=None)),
+    )
+    return ColdStarts(
+        above_usd=above,
+        warnings=sums["warnings"],
+        runs=sums["runs"],
+        resume_usd=usd(sums["resuming"]) or 0.0,
+        afresh_usd=usd(sums["afresh"]) or 0.0,
+        unpriced=sums["unpriced"],
+    )
 
 
 def count_unreplayed(viewer: Viewer) -> int:

@@ -38,6 +38,7 @@ from insights.models import (
     Pattern,
     PatternTotals,
     Plan,
+    ReplayedColdStart,
     ReplayedTrip,
     Signal,
     StageRecord,
@@ -65,7 +66,7 @@ Shared = TypeVar(
     ToolUse,
     Wait,
 )
-Private = Import | ImportedFile | Job | ReplayedTrip | StageRecord
+Private = Import | ImportedFile | Job | ReplayedColdStart | ReplayedTrip | StageRecord
 
 
 def shared(model: type[Shared], viewer: Viewer) -> QuerySet[Shared]:

@@ -5,11 +5,16 @@ import sys
 
 
 def main() -> None:
-    # An agent waits for its hook at every call, and click alone takes longer to load than the hook may run.
-    if sys.argv[1:3] == ["guard", "hook"] and not {"-h", "--help"} & set(sys.argv):
+    # An agent starts these two at every call, and click alone takes longer to load than they may run.
+    wants_help = {"-h", "--help"} & set(sys.argv)
+    if sys.argv[1:3] == ["guard", "hook"] and not wants_help:
         from insights.live.guard import hook
 
         hook.run(sys.argv[3:])
+    elif sys.argv[1:2] == ["statusline"] and not wants_help:
+        from insights.live.statusline import command
+
+        command.run(sys.argv[2:])
     else:
         from insights.cli.group import run
 

@@ -22,6 +22,7 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {
         "bar": bar,
         "summary": summary,
+        "cold": guard.cold_starts(wanted, viewer),
         "waiting": guard.count_unreplayed(viewer),
         "share": summary["tripped_runs"] / (summary["runs"] or 1),
         "page": Paginator(guard.trips(wanted, viewer), PAGE_ROWS).get_page(request.GET.get("page")),

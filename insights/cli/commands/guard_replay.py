@@ -10,7 +10,8 @@ from insights.cli.commands.import_ import import_with_progress
 from insights.cli.group import Failure
 from insights.cli.options import JSON, TRACES
 from insights.cli.output import say, say_json
-from insights.text.amounts import amount, assumed
+from insights.live.guard.cold_start import DEFAULT_USD
+from insights.text.amounts import amount, assumed, money
 from insights.text.phrases import plural
 from insights.upkeep.startup import open_store, throwaway_store
 
@@ -23,8 +24,17 @@ _OF_RUN = ("source_id", "file", "passed")
 
 @click.command("replay")
 @click.argument("paths", nargs=-1, type=TRACES)
+@click.option(
+    "--cold-start-above",
+    "above",
+    type=click.FloatRange(0),
+    default=DEFAULT_USD,
+    show_default=True,
+    metavar="USD",
+    help="Count the warnings of a cold start that costs more than this.",
+)
 @JSON
-def replay(paths: Sequence[Path], as_json: bool) -> None:
+def replay(paths: Sequence[Path], above: float, as_json: bool) -> None:
     """Show what the guard would have done in these files, or with none, in the stored runs."""
     if paths:
         with throwaway_store():
@@ -34,20 +44,20 @@ def replay(paths: Sequence[Path], as_json: bool) -> None:
             arrival = import_with_progress(paths)
             if arrival.error:
                 raise Failure(arrival.error)
-            outcome = _outcome() | {"skipped": skipped(LOCAL, arrival)}
+            outcome = _outcome(above) | {"skipped": skipped(LOCAL, arrival)}
     else:
         open_store()
         from insights import pipeline
 
         pipeline.settle()
-        outcome = _outcome() | {"skipped": []}
+        outcome = _outcome(above) | {"skipped": []}
     if as_json:
         say_json(outcome)
     else:
         say("\n".join(_lines(outcome)))
 
 
-def _outcome() -> dict[str, Any]:
+def _outcome(above: float) -> dict[str, Any]:
     from ingest.jobs.processes import Children
     from insights.accounts.access import LOCAL
     from insights.pipeline.replay import REPLAY
@@ -63,7 +73,11 @@ def _outcome() -> dict[str, Any]:
         {name: getattr(trip, name) for name in _OF_TRIP} | {name: getattr(trip.run, name) for name in _OF_RUN}
         for trip in guard.trips(Filter(), LOCAL)
     ]
-    return {**guard.summary(Filter(), LOCAL), "trips": trips}
+    return {
+        **guard.summary(Filter(), LOCAL),
+        "trips": trips,
+        "cold_starts": guard.cold_starts(Filter(), LOCAL, above),
+    }
 
 
 def _lines(outcome: dict[str, Any]) -> list[str]:
@@ -76,6 +90,7 @@ def _lines(outcome: dict[str, Any]) -> list[str]:
         lines.append(f"The repeats that followed cost {saved}{assumed('assumed_price' in outcome)}.")
     if graded := outcome["graded_runs"]:
         lines.append(f"Of the {graded:,} with a grade, {outcome['passed_runs']:,} went on to pass.")
+    lines += _of_cold_starts(outcome["cold_starts"])
     for trip in trips[:TRIPS_SHOWN]:
         after = f"{plural(trip['repeats'], 'more repeat')}, {amount(trip['saved_usd'], trip['saved_tokens'])}"
         lines += ["", trip["reason"], f"  {trip['file']} ({trip['source_id']}), step {trip['step']}: {after}"]
@@ -83,4 +98,19 @@ def _lines(outcome: dict[str, Any]) -> list[str]:
         lines += ["", f"… and {len(trips) - TRIPS_SHOWN:,} smaller trips. --json lists all."]
     if outcome["skipped"]:
         lines += ["", f"Skipped {plural(len(outcome['skipped']), 'file')}. --json says which, and why."]
+    return lines
+
+
+def _of_cold_starts(cold: dict[str, Any]) -> list[str]:
+    above = f"above {money(cold['above_usd'])}"
+    lines = [f"It would have warned of no cold start {above}."]
+    if cold["warnings"]:
+        warnings, runs = plural(cold["warnings"], "cold start"), plural(cold["runs"], "run")
+        resuming, afresh = money(cold["resume_usd"]), money(cold["afresh_usd"])
+        lines = [
+            f"It would have warned of {warnings} {above}, in {runs}.",
+            f"Resuming cost about {resuming}. Starting afresh would have cost {afresh}, plus reading again.",
+        ]
+    if cold["unpriced"]:
+        lines.append(f"It would have been silent at {plural(cold['unpriced'], 'cold start')} with no price.")
     return lines

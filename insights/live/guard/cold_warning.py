@@ -20,7 +20,6 @@ def once(
     agent: str, payload: Json, context: Context, now: float, folder: str, above: float, blocks: bool
 ) -> str | None:
     """Give the warning if resuming costs more than `above` dollars, and it was not given in this pause."""
-    context.model = text(payload, "model") or context.model  # the person may have chosen another
     prices = Prices(os.path.dirname(folder))
     resuming = prices.cost(context.sending(now, context.tokens))
     afresh = prices.cost(context.sending(now, context.prefix()))

@@ -1,6 +1,7 @@
 """Learn of a conversation's context from the two ends of its log, however long that is."""
 
 import os
+from collections.abc import Iterator
 from io import BufferedReader
 
 from insights.live.guard.protocol import CLAUDE_CODE
@@ -14,19 +15,21 @@ if TYPE_CHECKING:
 _SIZES = (2**15, 2**18, 2**21, 2**24)
 
 
-def at_end(agent: str, file: BufferedReader) -> Context:
-    """Read back to the latest call but one, since the first line seen may only repeat an older call."""
+def at_end(agent: str, file: BufferedReader) -> Iterator[Context]:
+    """Give the context as more and more of the log's end shows it.
+
+    Each takes in two calls at least, since the first line seen may only repeat an older one.
+    """
     size = file.seek(0, os.SEEK_END)
     for most in _SIZES:
         file.seek(max(size - most, 0))
         log = _log(agent)
         keys = {key for line in file.read(most).split(b"\n") for key, _ in log.take(line)}
-        context = log.context
-        # Only a write shows which of its two lifetimes Anthropic's cache has.
-        knows_lifetime = context.written_for or not context.cached or agent != CLAUDE_CODE
-        if most >= size or context.is_compacted or (len(keys) > 1 and context.tokens and knows_lifetime):
-            break
-    return context
+        is_all = most >= min(size, _SIZES[-1])
+        if is_all or log.context.is_compacted or (len(keys) > 1 and log.context.tokens):
+            yield log.context
+        if is_all:
+            return
 
 
 def at_start(agent: str, file: BufferedReader) -> Context:

@@ -2,8 +2,8 @@
 
 The price list takes a quarter of a second to load, so it is asked only once for each model and day.
 """
-# There is no time to import pathlib or contextlib.
-# ruff: noqa: PTH116, PTH118, PTH123, SIM105
+# There is no time to import pathlib.
+# ruff: noqa: PTH116, PTH118
 
 import json
 import os
@@ -11,9 +11,8 @@ import time
 from importlib.machinery import PathFinder
 from operator import mul
 
-from insights.live.guard.state import write
+from insights.live.logs import kept
 from insights.live.logs.context import Usage
-from insights.live.logs.values import record_in
 
 DOWNLOADED = "price-list"  # the copy of a refreshed list, in the data folder
 DAY = 86_400
@@ -22,7 +21,7 @@ DAY = 86_400
 Row = tuple[int, int, list[float], float]
 
 _VERSION = 1  # raise it when the same lists give a call another price
-_NAME = "rates.json"
+_NAME = "rates"
 _MOST_KEPT = 100  # days of one model: many more than are in use at once
 
 
@@ -31,9 +30,10 @@ class Prices:
         self._home, self._folder = home, os.path.join(home, "guard")
         installed = PathFinder.find_spec("genai_prices")
         lists = (installed and installed.origin, os.path.join(home, DOWNLOADED))
-        self.edition = [_VERSION, *(_changed(path or "") for path in lists)]
+        self.edition = str([_VERSION, *(_changed(path or "") for path in lists)])
         self.assumed = False  # whether any price that was given is that of a model's older version
-        self._days = self._load()
+        known = kept.load(self._folder, _NAME, self.edition)
+        self._days: dict[str, tuple[bool, list[Row]]] = json.loads(known or b"{}")
         self._has_learnt = False
 
     def cost(self, call: Usage) -> float | None:
@@ -53,22 +53,9 @@ class Prices:
         return None
 
     def save(self) -> None:
-        """Keep what was learnt, if the data folder can be written."""
         if self._has_learnt:
-            kept = {"edition": self.edition, "days": dict(list(self._days.items())[-_MOST_KEPT:])}
-            try:
-                write(self._folder, _NAME, json.dumps(kept).encode())
-            except OSError:
-                pass
-
-    def _load(self) -> dict[str, tuple[bool, list[Row]]]:
-        try:
-            with open(os.path.join(self._folder, _NAME), "rb") as file:
-                kept = record_in(file.read())
-        except OSError:
-            return {}
-        days = kept.get("days")
-        return days if kept.get("edition") == self.edition and isinstance(days, dict) else {}
+            latest = dict(list(self._days.items())[-_MOST_KEPT:])
+            kept.save(self._folder, _NAME, self.edition, json.dumps(latest).encode())
 
 
 def _changed(path: str) -> int:

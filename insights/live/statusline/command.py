@@ -1,0 +1,52 @@
+"""`wheelspin statusline`: Claude Code's status on standard input, and one line in answer."""
+# There is no time to import pathlib or contextlib.
+# ruff: noqa: PTH100, PTH111, PTH113, SIM105
+
+import os
+import sys
+import time
+
+from insights.live.logs.prices import Prices
+from insights.live.logs.values import Json, mapping, record_in, string
+from insights.live.statusline import wording
+from insights.live.statusline.session import Session
+
+_MAX_STATUS = 2**20  # bytes. Claude Code sends about a thousand
+
+
+def run(arguments: list[str]) -> None:
+    """Print the line. It never fails: Claude Code would then show nothing."""
+    status: Json = {}
+    try:
+        status = {} if sys.stdin.isatty() else record_in(sys.stdin.buffer.read(_MAX_STATUS))
+        said = line(status, _home(arguments), time.time())
+    except Exception:
+        if os.environ.get("WHEELSPIN_LOG_LEVEL", "").lower() == "debug":
+            sys.excepthook(*sys.exc_info())
+        said = wording.without_log(status, "cannot read the log", time.time())
+    try:
+        os.write(1, f"{said}\n".encode(errors="replace"))
+    except OSError:  # nobody is listening
+        pass
+
+
+def line(status: Json, home: str, now: float) -> str:
+    path = string(status.get("transcript_path"))
+    if not os.path.isfile(path):
+        return wording.without_log(status, "no log yet" if path else "no status from Claude Code", now)
+    prices = Prices(home)
+    session = Session(os.path.abspath(path), home, prices)
+    session.catch_up(string(mapping(status, "model").get("id")))
+    said = wording.of_session(session, status, prices, now)
+    prices.save()
+    return said
+
+
+def _home(arguments: list[str]) -> str:
+    words = [part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
+    options = dict(zip(words[::2], words[1::2], strict=False))
+    if home := options.get("--home") or os.environ.get("WHEELSPIN_HOME"):
+        return os.path.expanduser(home)
+    from insights.disk.home import data_path
+
+    return str(data_path())
