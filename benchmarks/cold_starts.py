@@ -24,7 +24,9 @@ def outcomes(above: float) -> Iterator[tuple[str, bool, float, float]]:
     for row in Run.objects.filter(parent_key=""):
         stored = store.load(row)
         run = stored.run
-        calls = [call for call in run.calls if call.at and call.tokens and call.tokens.context and not call.aside]
+        calls = [
+            call for call in run.calls if call.at and call.tokens and call.tokens.context and not call.aside
+        ]
         for each in cold_starts(run, prices):
             sent = sum(call.at < run.steps[each.step].at for call in calls)
             if each.step not in stored.inherited and (each.resume_usd or 0) > above and sent < len(calls):

@@ -45,7 +45,11 @@ def event(session: str, name: str = "PostToolUse", step: int | None = None) -> d
 def logged_call(at: float) -> str:
     """A model call that takes three lines of a Claude Code log, and its command's result: 8 kB in all."""
     step = next(_steps)
-    common = {"sessionId": "long", "cwd": "/srv/shop", "timestamp": datetime.fromtimestamp(at, UTC).isoformat()}
+    common = {
+        "sessionId": "long",
+        "cwd": "/srv/shop",
+        "timestamp": datetime.fromtimestamp(at, UTC).isoformat(),
+    }
     usage = {
         "input_tokens": 3,
         "cache_read_input_tokens": 20_000 + step % 150 * 1_000,
@@ -59,13 +63,20 @@ def logged_call(at: float) -> str:
     ]
     said = {"id": f"msg_{step:024}", "role": "assistant", "model": "claude-opus-4-6"}
     records = [
-        {"type": "assistant", "message": said | {"content": [block], "usage": usage | {"output_tokens": 90 * n}}}
+        {
+            "type": "assistant",
+            "message": said | {"content": [block], "usage": usage | {"output_tokens": 90 * n}},
+        }
         for n, block in enumerate(blocks, 1)
     ]
     output = event("long", step=step)["tool_response"]
     result = {"type": "tool_result", "tool_use_id": f"call_{step}", "content": output["stdout"]}
-    records.append({"type": "user", "message": {"role": "user", "content": [result]}, "toolUseResult": output})
-    return "".join(json.dumps(common | {"uuid": f"{step}-{n}"} | each) + "\n" for n, each in enumerate(records))
+    records.append(
+        {"type": "user", "message": {"role": "user", "content": [result]}, "toolUseResult": output}
+    )
+    return "".join(
+        json.dumps(common | {"uuid": f"{step}-{n}"} | each) + "\n" for n, each in enumerate(records)
+    )
 
 
 def write_long_log(path: Path) -> None:

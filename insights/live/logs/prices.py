@@ -14,6 +14,10 @@ from operator import mul
 from insights.live.logs import kept
 from insights.live.logs.context import Usage
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ingest.trace import pricing
+
 DOWNLOADED = "price-list"  # the copy of a refreshed list, in the data folder
 DAY = 86_400
 
@@ -34,26 +38,27 @@ class Prices:
         self.assumed = False  # whether any price that was given is that of a model's older version
         known = kept.load(self._folder, _NAME, self.edition)
         self._days: dict[str, tuple[bool, list[Row]]] = json.loads(known or b"{}")
-        self._has_learnt = False
+        self._lists: pricing.Prices | None = None  # once they had to be loaded
 
     def cost(self, call: Usage) -> float | None:
         """Give a call's cost, or None if its model has no price."""
         day, second = divmod(int(call.at or time.time()), DAY)
         key = f"{day} {call.tier} {call.provider} {call.model}"
         if key not in self._days:
-            from insights.live.logs.rates import rates_on
+            from insights.live.logs import rates
 
-            self._days[key], self._has_learnt = rates_on(day, call, self._home), True
+            self._lists = self._lists or rates.lists_in(self._home)
+            self._days[key] = rates.rates_on(day, call, self._lists)
         assumed, rows = self._days[key]
         self.assumed |= assumed
         sent = call.sent
-        for since, least, rates, fee in reversed(rows):
+        for since, least, by_bucket, fee in reversed(rows):
             if since <= second and least <= sent:
-                return float(sum(map(mul, call.tokens, rates)) + call.searches * fee)
+                return float(sum(map(mul, call.tokens, by_bucket)) + call.searches * fee)
         return None
 
     def save(self) -> None:
-        if self._has_learnt:
+        if self._lists:
             latest = dict(list(self._days.items())[-_MOST_KEPT:])
             kept.save(self._folder, _NAME, self.edition, json.dumps(latest).encode())
 

@@ -1,6 +1,5 @@
 """Ask the price list for all the rates that a model has on one day."""
 
-from functools import lru_cache
 from pathlib import Path
 
 from msgspec.structs import astuple
@@ -14,9 +13,9 @@ from insights.live.logs.prices import DAY, DOWNLOADED, Row
 _HALF_HOUR = 1800  # off-peak prices begin and end on one
 
 
-def rates_on(day: int, like: Usage, home: str) -> tuple[bool, list[Row]]:
+def rates_on(day: int, like: Usage, prices: Prices) -> tuple[bool, list[Row]]:
     """Tell whether the price of calls like this one is assumed, and list its rates. It may have none."""
-    prices, provider = _prices(home), like.provider or None
+    provider = like.provider or None
     listing = prices.listed.find(like.model, provider)
     sizes = sorted({0, *(step + 1 for step in listing.steps())}) if listing else [0]
     rows: list[Row] = []
@@ -34,8 +33,8 @@ def rates_on(day: int, like: Usage, home: str) -> tuple[bool, list[Row]]:
     return cost.assumed, rows
 
 
-@lru_cache(maxsize=1)
-def _prices(home: str) -> Prices:
+def lists_in(home: str) -> Prices:
+    """Give the prices that `scan` uses: the installed list, and a refreshed one's copy in the data folder."""
     try:
         bundled_then, _, data = Path(home, DOWNLOADED).read_bytes().partition(b"\n")
     except OSError:

@@ -34,7 +34,7 @@ def string(value: object) -> str:
 
 
 def count(value: object) -> int:
-    return int(value) if isinstance(value, int | float) and 0 < value < _MOST_TOKENS else 0
+    return int(value) if isinstance(value, (int, float)) and 0 < value < _MOST_TOKENS else 0
 
 
 def moment(value: object) -> float:

@@ -36,7 +36,8 @@ def line(status: Json, home: str, now: float) -> str:
         return wording.without_log(status, "no log yet" if path else "no status from Claude Code", now)
     prices = Prices(home)
     session = Session(os.path.abspath(path), home, prices)
-    session.catch_up(string(mapping(status, "model").get("id")))
+    model = string(mapping(status, "model").get("id"))
+    session.catch_up(model.partition("[")[0])  # a mark such as [1m] is no part of the name
     said = wording.of_session(session, status, prices, now)
     prices.save()
     return said

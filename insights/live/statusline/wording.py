@@ -4,7 +4,7 @@ import time
 
 from insights.live.logs.claude_code import usage_of
 from insights.live.logs.context import Context
-from insights.live.logs.prices import Prices
+from insights.live.logs.prices import DAY, Prices
 from insights.live.logs.values import Json, count, mapping
 from insights.live.statusline.bill import Bill
 from insights.live.statusline.session import Session
@@ -21,9 +21,9 @@ def of_session(session: Session, status: Json, prices: Prices, now: float) -> st
         return _BETWEEN.join([_spent(session.bill), "no calls yet"])
     size = f"context {'~' if context.is_compacted else ''}{tokens(context.tokens)}"
     expires_at = context.expires_at()
-    next_call = _next_call(
-        context, session.next_model, expires_at and (_stated_expiry(status) or expires_at), prices, now
-    )
+    if expires_at and (stated := _stated_expiry(status, now)):
+        expires_at = stated
+    next_call = _next_call(context, session.next_model, expires_at, prices, now)
     return _BETWEEN.join([_spent(session.bill), size, *next_call])
 
 
@@ -35,7 +35,7 @@ def without_log(status: Json, why: str, now: float) -> str:
         parts.append(f"run {money(usd)} by Claude Code's count")
     if size := sum(usage_of("", 0, mapping(status, "context_window", "current_usage")).tokens):
         parts.append(f"context {tokens(size)}")
-    if expires_at := _stated_expiry(status):
+    if expires_at := _stated_expiry(status, now):
         parts.append(_cache(expires_at, now))
     return _BETWEEN.join([*parts, f"wheelspin: {why}"])
 
@@ -48,9 +48,10 @@ def _spent(bill: Bill) -> str:
     return f"{spent} + {name} (no price)" if bill.usd else f"no price for {name}"
 
 
-def _stated_expiry(status: Json) -> int:
+def _stated_expiry(status: Json, now: float) -> int:
     """Give the second at which Claude Code says that the cache expires, or 0. It knows of unlogged calls."""
-    return count(mapping(status, "prompt_cache").get("expires_at"))
+    stated = count(mapping(status, "prompt_cache").get("expires_at"))
+    return stated if stated < now + DAY else 0
 
 
 def _next_call(
@@ -58,7 +59,7 @@ def _next_call(
 ) -> list[str]:
     """Give the price of the next call's input, and the state of the cache."""
     warm, cold = context.sending(now, context.tokens, context.cached), context.sending(now, context.tokens)
-    cold.model = next_model.partition("[")[0] or cold.model  # a mark such as [1m] is no part of the name
+    cold.model = next_model or cold.model
     if context.is_compacted:
         call, cache = cold, "just compacted"
     elif next_model:
@@ -71,7 +72,7 @@ def _next_call(
         call, cache = warm if now < expires_at else cold, _cache(expires_at, now)
     if (usd := prices.cost(call)) is None:
         return [cache]
-    if_cold = f" ({money(prices.cost(cold))} later)" if call is warm else ""
+    if_cold = f" ({money(prices.cost(cold))} uncached)" if call is warm else ""
     return [f"next call {money(usd)}{if_cold}", cache]
 
 

@@ -5,7 +5,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("ingest", "0017_gram_filter"),
-        ("insights", "0012_stored_sums"),
+        ("insights", "0013_send_read_token"),
     ]
 
     operations = [
