@@ -8,7 +8,7 @@ import click
 
 from insights.cli.commands.import_ import import_with_progress
 from insights.cli.group import Failure
-from insights.cli.options import JSON, TRACES
+from insights.cli.options import JSON, TRACES, dollars
 from insights.cli.output import say, say_json
 from insights.live.guard.cold_start import DEFAULT_USD
 from insights.text.amounts import amount, assumed, money
@@ -27,7 +27,7 @@ _OF_RUN = ("source_id", "file", "passed")
 @click.option(
     "--cold-start-above",
     "above",
-    type=click.FloatRange(0),
+    type=dollars,
     default=DEFAULT_USD,
     show_default=True,
     metavar="USD",

@@ -40,7 +40,12 @@ def codex_turn(at, sent, model, **settings):
         codex_line(at, "event_msg", type="task_started"),
         codex_line(at, "turn_context", model=model, **settings),
         codex_line(at, "event_msg", type="user_message", message="Go on"),
-        codex_line(at + 1, "event_msg", type="token_count", info={"last_token_usage": used, "total_token_usage": used}),
+        codex_line(
+            at + 1,
+            "event_msg",
+            type="token_count",
+            info={"last_token_usage": used, "total_token_usage": used},
+        ),
     ]
 
 
@@ -56,7 +61,9 @@ def send(tmp_path):
         path = tmp_path / "s1.jsonl"
         path.write_text(json_lines(log) if isinstance(log, list) else claude_code_log(log))
         payload = {"session_id": "s1", "transcript_path": str(path), "prompt": "Go on"} | fields
-        return cold_start.added_to(reply, payload, str(tmp_path / "guard"), {"--agent": agent, **dict(options)})
+        return cold_start.added_to(
+            reply, payload, str(tmp_path / "guard"), {"--agent": agent, **dict(options)}
+        )
 
     return send
 
@@ -86,7 +93,9 @@ def test_it_does_not_block_if_it_cannot_remember_that(send, tmp_path):
 
 
 def test_it_joins_another_reply(send):
-    assert send(claude(HOUR), reply={"systemMessage": "A loop."})["systemMessage"].startswith("A loop.\nWheel")
+    assert send(claude(HOUR), reply={"systemMessage": "A loop."})["systemMessage"].startswith(
+        "A loop.\nWheel"
+    )
 
 
 @pytest.mark.parametrize(

@@ -236,7 +236,9 @@ def command(home, given, after="", **streams):
 def test_a_new_call_loads_nothing_slow(begun):
     line({"transcript_path": str(begun.log)}, str(begun.home), time.time())
     begun.add(said("msg_3", usage(0, 160_000)))
-    done = command(begun.home, json.dumps({"transcript_path": str(begun.log)}).encode(), "print(*sys.modules)")
+    done = command(
+        begun.home, json.dumps({"transcript_path": str(begun.log)}).encode(), "print(*sys.modules)"
+    )
     assert done.stdout.startswith(b"run $1.75")
     assert not {"click", "django", "msgspec", "genai_prices", "typing"} & set(done.stdout.decode().split())
 
