@@ -35,28 +35,29 @@ def knowledge_for(viewer: Viewer) -> Knowledge:
 
     Those tell the hook which of several projects a name or a folder means.
     """
-    projects, room, left_out = _projects(viewer), _ROOM, 0
-    sent: dict[int, ProjectKnowledge] = {}
-
-    def add(project_id: int, *errors: KnownError) -> bool:
-        nonlocal room
+    projects = _projects(viewer)
+    parts: list[tuple[int, list[KnownError]]] = [
+        *((project_id, []) for project_id, project in projects.items() if copies.is_tuned(project)),
+        *((project_id, [error]) for project_id, error in _errors(viewer) if project_id in projects),
+        *((project_id, []) for project_id, project in projects.items() if not copies.is_tuned(project)),
+    ]
+    sent: set[int] = set()
+    room, left_out = _ROOM, 0
+    for project_id, errors in parts:
         project = projects[project_id]
-        size = len(msgspec.json.encode([*errors] if project_id in sent else [project, *errors]))
+        size = sum(map(_size, errors)) + (0 if project_id in sent else _size(project))
         if size > room or len(project["errors"]) + len(errors) > copies.MOST_ERRORS:
-            return False
-        room -= size
-        sent[project_id] = project
-        project["errors"] += errors
-        return True
+            left_out += 1
+        else:
+            room -= size
+            sent.add(project_id)
+            project["errors"] += errors
+    return Knowledge(projects=[projects[project_id] for project_id in sorted(sent)], left_out=left_out)
 
-    for project_id, project in projects.items():
-        if copies.is_tuned(project):
-            add(project_id)
-    left_out += sum(
-        not add(project_id, error) for project_id, error in _errors(viewer) if project_id in projects
-    )
-    left_out += sum(not add(project_id) for project_id in projects if project_id not in sent)
-    return Knowledge(projects=[sent[project_id] for project_id in sorted(sent)], left_out=left_out)
+
+def _size(value: object) -> int:
+    """Count its bytes in a JSON list, with the comma."""
+    return len(msgspec.json.encode(value)) + 1
 
 
 def _projects(viewer: Viewer) -> dict[int, ProjectKnowledge]:

@@ -7,9 +7,13 @@ from insights.live.guard.copies import Knowledge
 from insights.live.guard.kinds import DETECTORS
 from insights.live.guard.rules import thresholds_of
 
+# Of a way out. Both are more than the hook quotes.
+_MOST_CALLS = 8
+_CALL_LENGTH = 400
+
 
 def checked(data: bytes) -> Knowledge:
-    """Read and redact it. Raises `ValueError` if it has another shape, or a threshold that cannot be."""
+    """Read, redact and cut it. Raises `ValueError` if it has another shape, or a threshold that cannot be."""
     try:
         knowledge = msgspec.json.decode(data, type=Knowledge)
     except RecursionError:
@@ -24,5 +28,6 @@ def checked(data: bytes) -> Knowledge:
         for rule in project["ignore"]:
             rule["text"] = redact_text(rule["text"])
         for error in project["errors"]:
-            error["worked"], *error["first"] = map(redact_text, [error["worked"], *error["first"]])
+            calls = [error["worked"], *error["first"]][:_MOST_CALLS]
+            error["worked"], *error["first"] = (redact_text(call)[:_CALL_LENGTH] for call in calls)
     return knowledge

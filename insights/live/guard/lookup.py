@@ -27,19 +27,20 @@ def read(guard_folder: str, names: Iterable[str]) -> list[Source]:
     sources: list[Source] = []
     for name in names:
         with suppress(OSError, ValueError):
-            data = Path(guard_folder, name).read_bytes()
-            sources.append(
-                _old(data) if name == OLD else msgspec.json.decode(data, type=Knowledge)["projects"]
-            )
+            parse = _old if name == OLD else _current
+            sources.append(parse(Path(guard_folder, name).read_bytes()))
     return sources
+
+
+def _current(data: bytes) -> Source:
+    return msgspec.json.decode(data, type=Knowledge)["projects"]
 
 
 def _old(data: bytes) -> Source:
     """Read what 0.1.0 wrote: by fingerprint and project, a program and a sentence that quotes the calls."""
     errors: dict[str, list[KnownError]] = {}
-    for fingerprint, by_project in msgspec.json.decode(
-        data, type=dict[str, dict[str, tuple[str, str]]]
-    ).items():
+    written = msgspec.json.decode(data, type=dict[str, dict[str, tuple[str, str]]])
+    for fingerprint, by_project in written.items():
         for address, (program, advice) in by_project.items():
             worked, *first = advice.split("`")[1::2] or [advice]
             error = KnownError(fingerprint=fingerprint, program=program, worked=worked, first=first)
