@@ -1,6 +1,7 @@
 """Changes to agents' settings, held in memory until they have been shown."""
 
 import difflib
+import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -80,9 +81,9 @@ class Changes:
             name, before = str(edited.file.path), (edited.stored or b"").decode()
             parts = {name: (before, edited.text.text)}
             if edited.file.private:
-                old, new = JsonText(before, {}, edited.file.comments), edited.text
+                old = JsonText(before, {}, edited.file.comments)
                 parts = {
-                    f"{name}: {'.'.join(key)}": (old.literal(key) or "", new.literal(key) or "")
+                    f"{name}: {'.'.join(key)}": (_excerpt(old, key), _excerpt(edited.text, key))
                     for key in sorted(edited.keys)
                 }
             for title, (was, now) in parts.items():
@@ -141,6 +142,11 @@ class Changes:
         old = (stored or b"").decode()
         text = TomlText(old) if file.path.suffix == ".toml" else JsonText(old, origin.opened, file.comments)
         return _Edited(file, stored, text, origin)
+
+
+def _excerpt(text: _Text, key: Key) -> str:
+    literal = text.literal(key)
+    return json.dumps(json.loads(literal), indent=2, ensure_ascii=False) if literal else ""
 
 
 def _stored(path: Path) -> bytes | None:
