@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple, NoReturn
 
 from insights.text.lines import newline_of
@@ -36,12 +37,7 @@ class JsonText:
     comments: bool  # whether the agent allows them
 
     def values(self) -> dict[str, Any]:
-        bare = self._bare()
-        if not bare.strip(_SPACE):
-            return {}
-        values = json.loads(bare, object_pairs_hook=_without_duplicates, parse_constant=_not_json)
-        if not isinstance(values, dict):
-            raise ValueError("it does not hold an object")
+        values: dict[str, Any] = json.loads(self._bare().strip(_SPACE) or "{}")
         return values
 
     def literal(self, key: Key) -> str | None:
@@ -68,7 +64,7 @@ class JsonText:
         """Put a value, laid out as the text around it is."""
         if not self._find(key):
             self.put(key, "null")
-        member, marked = self._find(key), self._marked()
+        member, marked = self._find(key), _marked(self.text)
         assert member
         indent = _indent(marked, member.start)
         literal = json.dumps(value, ensure_ascii=False, indent=None if indent is None else _unit(marked))
@@ -84,7 +80,7 @@ class JsonText:
         if holder := self._find(key[:-1]):
             if self._members(holder):
                 return
-            marked = self._marked()
+            marked = _marked(self.text)
             last = _end_of_text(marked, holder.end - 1)
             if (space := self.opened[name]) is not None and marked[last - 1] != "/":
                 self._splice(last, holder.end - 1, space)
@@ -94,7 +90,7 @@ class JsonText:
             self.remove(key[:-1])
 
     def _append(self, key: Key, literal: str) -> None:
-        holder, marked, newline = self._find(key[:-1]), self._marked(), newline_of(self.text)
+        holder, marked, newline = self._find(key[:-1]), _marked(self.text), newline_of(self.text)
         assert holder
         close = holder.end - 1
         last = _end_of_text(marked, close)
@@ -123,7 +119,7 @@ class JsonText:
         after, before = len(bare) - len(bare[member.end :].lstrip(_SPACE)), _end_of_text(bare, member.start)
         if bare[after] == ",":
             self._splice(after, after + 1, "")
-        marked = self._marked()
+        marked = _marked(self.text)
         start, rest = _end_of_text(marked, member.start), marked[member.end :].partition("\n")[0].strip()
         if rest and (marked[start - 1] == "/" or rest[0] in "/*"):  # the rest must not move up a line
             start = member.start
@@ -138,7 +134,6 @@ class JsonText:
             if holder and self.text[holder.value] != "{":
                 raise ValueError(f"`{'.'.join(key[:-1])}` is not an object")
             return holder and self._members(holder).get(key[-1])
-        self.values()
         bare = self._bare()
         return _Member(start, start, bare.rindex("}") + 1) if (start := bare.find("{")) >= 0 else None
 
@@ -153,25 +148,36 @@ class JsonText:
         return members
 
     def _bare(self) -> str:
-        """Give the text as plain JSON, with everything in its place."""
-
-        def blank(found: re.Match[str]) -> str:
-            if not found["comment"] or (found[0][1] == "*" and not found[0][2:].endswith("*/")):
-                return found[0]
-            if not self.comments:
-                raise json.JSONDecodeError("This file may hold no comments", self.text, found.start())
-            return re.sub(".", " ", found[0])
-
-        return _CODE_OR_COMMENT.sub(blank, re.sub(r"\A\ufeff", " ", self.text))
-
-    def _marked(self) -> str:
-        """Give the text with each line comment as a row of `/`, and each other comment as a row of `*`."""
-        return _CODE_OR_COMMENT.sub(
-            lambda found: found[0][1] * len(found[0]) if found["comment"] else found[0], self.text
-        )
+        return _bare(self.text, self.comments)
 
     def _splice(self, start: int, end: int, new: str) -> None:
         self.text = self.text[:start] + new + self.text[end:]
+
+
+@lru_cache(maxsize=1)  # each edit asks many times, and a text may have megabytes
+def _bare(text: str, comments: bool) -> str:
+    """Check a text, and give it as plain JSON, with everything in its place."""
+
+    def blank(found: re.Match[str]) -> str:
+        if not found["comment"] or (found[0][1] == "*" and not found[0][2:].endswith("*/")):
+            return found[0]
+        if not comments:
+            raise json.JSONDecodeError("This file may hold no comments", text, found.start())
+        return re.sub(".", " ", found[0])
+
+    bare = _CODE_OR_COMMENT.sub(blank, re.sub(r"\A\ufeff", " ", text))
+    if bare.strip(_SPACE):
+        values = json.loads(bare, object_pairs_hook=_without_duplicates, parse_constant=_not_json)
+        if not isinstance(values, dict):
+            raise ValueError("it does not hold an object")
+    return bare
+
+
+def _marked(text: str) -> str:
+    """Give a text with each line comment as a row of `/`, and each other comment as a row of `*`."""
+    return _CODE_OR_COMMENT.sub(
+        lambda found: found[0][1] * len(found[0]) if found["comment"] else found[0], text
+    )
 
 
 def _end_of_text(text: str, before: int) -> int:

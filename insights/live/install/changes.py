@@ -41,7 +41,7 @@ class Changes:
     """Every method raises `Refused` for a file that is not understood."""
 
     def __init__(self) -> None:
-        self.notes: list[str] = []  # for the user, on what was left alone
+        self.notes: list[str] = []  # for the user, to show with the diff
         self._origins = read_origins()
         self._files: dict[Path, _Edited] = {}  # by their real paths, so that links stay links
 

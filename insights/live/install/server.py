@@ -3,22 +3,18 @@
 from pathlib import Path
 from typing import Any
 
-from insights.live.guard.protocol import CLAUDE_CODE, CODEX, GEMINI_CLI
+from insights.live.guard.protocol import CODEX, GEMINI_CLI
 from insights.live.install.changes import Changes
 from insights.live.install.places import servers_file
 from insights.live.install.program import Program, is_written_by_us
 
-# How each agent is told to pass on what the server needs from the environment. No value is ever written.
-_PASSING_ON: dict[str, dict[str, object]] = {
-    CLAUDE_CODE: {},  # it passes on all
-    CODEX: {  # it passes on little but HOME and PATH
-        "env_vars": [
-            *("WHEELSPIN_TOKEN", "WHEELSPIN_DATABASE_URL", "WHEELSPIN_TIME_ZONE"),
-            *("SSL_CERT_FILE", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
-        ]
-    },
-    GEMINI_CLI: {"env": {"WHEELSPIN_TOKEN": "$WHEELSPIN_TOKEN"}},  # it holds back what looks like a secret
-}
+_TOKEN = "WHEELSPIN_TOKEN"
+# What the server needs to reach its store or the team. Claude Code passes on its whole environment, Gemini CLI
+# all but what looks like a secret, and Codex little but the variables that are listed.
+_VARIABLES = [
+    *(_TOKEN, "WHEELSPIN_DATABASE_URL", "WHEELSPIN_TIME_ZONE"),
+    *("SSL_CERT_FILE", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
+]
 
 
 def add(changes: Changes, agent: str, repository: Path | None, program: Program, address: str | None) -> None:
@@ -31,12 +27,19 @@ def add(changes: Changes, agent: str, repository: Path | None, program: Program,
             remove(changes, agent, repository)
             return
     arguments = program.arguments("mcp", "--server", address) if address else program.arguments("mcp")
-    start = {"command": program.path, "args": arguments}
-    if changes.get(file, key):
-        for name, value in start.items():
-            changes.set(file, (*key, name), value)
-    else:
-        changes.set(file, key, start | _PASSING_ON[agent])
+    if not changes.get(file, key):
+        changes.set(file, key, {"command": program.path, "args": arguments})
+    changes.set(file, (*key, "command"), program.path)
+    changes.set(file, (*key, "args"), arguments)
+    if agent == CODEX:
+        listed = changes.get(file, (*key, "env_vars"), list) or []
+        changes.set(file, (*key, "env_vars"), listed + [name for name in _VARIABLES if name not in listed])
+    if agent == GEMINI_CLI and address:
+        changes.set(file, (*key, "env", _TOKEN), f"${_TOKEN}")
+        changes.notes.append(
+            f"`gemini mcp add` and `gemini mcp remove` put the value of ${_TOKEN} into {file.path}. "
+            "Run this command again after them, to take it out."
+        )
 
 
 def remove(changes: Changes, agent: str, repository: Path | None) -> None:

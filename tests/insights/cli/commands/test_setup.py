@@ -30,7 +30,7 @@ def test_a_repository_gets_the_server_and_the_status_line_but_no_token(wheelspin
     assert "letmein" not in str(tree(shop))
 
     wheelspin("guard", "install", *ALL)
-    assert wheelspin(*setup).stdout == "Nothing to change.\n"
+    assert wheelspin(*setup).stdout.endswith("Nothing to change.\n")
     wheelspin("setup", "--undo", "--dir", shop)
     assert not tree(shop)
 

@@ -147,3 +147,13 @@ def test_a_new_table_is_laid_out_as_codex_would(home):
         b'[tui]\r\n\r\n[mcp_servers.wheelspin]\r\ncommand = "/opt/bin/wheelspin"\r\n'
     )
     assert "WHEELSPIN_DATABASE_URL" in tomllib.loads(path.read_text())["mcp_servers"]["wheelspin"]["env_vars"]
+
+
+def test_gemini_cli_gets_the_token_only_for_a_team_and_a_value_that_it_wrote_is_taken_out(home):
+    path = home / FILES["gemini-cli"]
+    apply(server.add, "gemini-cli", None, PROGRAM, None)
+    assert servers(path) == {"wheelspin": START}
+    apply(server.add, "gemini-cli", None, PROGRAM, "https://team.example")
+    path.write_text(path.read_text().replace("$WHEELSPIN_TOKEN", "letmein"))
+    apply(server.add, "gemini-cli", None, PROGRAM, "https://team.example")
+    assert servers(path)["wheelspin"]["env"] == {"WHEELSPIN_TOKEN": "$WHEELSPIN_TOKEN"}
