@@ -35,9 +35,8 @@ def command(
         return
     address = None if address is None else _checked(address)
     agents = given_or_found(agents)
-    if change(
-        agents, partial(_add, repository=repository, program=this_program(), address=address), yes, dry_run
-    ):
+    add = partial(_add, repository=repository, program=this_program(), address=address)
+    if change(agents, add, yes, dry_run):
         say("It starts with the agent's next session. To take it back, add --undo to this command.")
         if repository:
             say("The agent must trust the repository. Do not commit this: it holds your own paths.")

@@ -42,10 +42,8 @@ class Program(NamedTuple):
 def is_written_by_us(command: Sequence[object], name: str) -> bool:
     """Say whether these words start this command of Wheelspin as we would, wherever it was installed then."""
     match command:
-        case [str(path), first, "--home", _] | [str(path), first, "--server", _, "--home", _] if (
-            first == name
-        ):
-            return bool(re.search(rf"[/\\]{NAME}\Z", path, re.IGNORECASE))
+        case [str(path), first, "--home", _] | [str(path), first, "--server", _, "--home", _]:
+            return first == name and bool(re.search(rf"[/\\]{NAME}\Z", path, re.IGNORECASE))
     return False
 
 

@@ -27,10 +27,11 @@ def add(changes: Changes, agent: str, repository: Path | None, program: Program,
             remove(changes, agent, repository)
             return
     arguments = program.arguments("mcp", "--server", address) if address else program.arguments("mcp")
-    if not changes.get(file, key):
+    if changes.get(file, key):
+        changes.set(file, (*key, "command"), program.path)
+        changes.set(file, (*key, "args"), arguments)
+    else:
         changes.set(file, key, {"command": program.path, "args": arguments})
-    changes.set(file, (*key, "command"), program.path)
-    changes.set(file, (*key, "args"), arguments)
     if agent == CODEX:
         listed = changes.get(file, (*key, "env_vars"), list) or []
         changes.set(file, (*key, "env_vars"), listed + [name for name in _VARIABLES if name not in listed])
