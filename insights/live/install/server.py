@@ -9,8 +9,8 @@ from insights.live.install.places import servers_file
 from insights.live.install.program import Program, is_written_by_us
 
 _TOKEN = "WHEELSPIN_TOKEN"
-# What the server needs to reach its store or the team. Claude Code passes on its whole environment, Gemini CLI
-# all but what looks like a secret, and Codex little but the variables that are listed.
+# What the server needs to reach its store or the team. Claude Code passes on its whole environment,
+# Gemini CLI all but what looks like a secret, and Codex little but the variables that are listed.
 _VARIABLES = [
     *(_TOKEN, "WHEELSPIN_DATABASE_URL", "WHEELSPIN_TIME_ZONE"),
     *("SSL_CERT_FILE", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
