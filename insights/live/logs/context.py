@@ -6,7 +6,7 @@ from insights.ledger.lifetimes import HOUR, is_openais, lifetime_of
 
 # A first call that sent more than this went on from an earlier conversation, or had a file pasted in.
 _LARGEST_PREFIX = 75_000
-# What first calls send in the public logs lies between half and one and a half times this.
+# For a log that does not show it. In the public logs, most first calls send from 12,000 to 45,000 tokens.
 _USUAL_PREFIX = 30_000
 
 

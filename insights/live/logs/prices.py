@@ -26,7 +26,7 @@ Row = tuple[int, int, list[float], float]
 
 _VERSION = 1  # raise it when the same lists give a call another price
 _NAME = "rates"
-_MOST_KEPT = 100  # days of one model: many more than are in use at once
+_MOST_KEPT = 100  # pairs of a model and a day: many more than are in use at once
 
 
 class Prices:

@@ -20,13 +20,14 @@ from insights.live.statusline.followed import Followed
 
 _VERSION = 1  # raise it when the file's fields change, or a log is read otherwise
 _KEPT_SECONDS = 7 * DAY  # a session that is resumed later is only read again
+_ENDING = ".session"
 _LOGS = (".jsonl", ".jsonl.record")
 
 
 class Session:
     def __init__(self, path: str, home: str, prices: Prices) -> None:
         self._path, self._prices = path, prices
-        name = blake2b(os.fsencode(path), digest_size=12).hexdigest()
+        name = blake2b(os.fsencode(path), digest_size=12).hexdigest() + _ENDING
         self._file = os.path.join(home, "statusline"), name, f"{_VERSION} {prices.edition}"
         head, *rest = kept.load(*self._file).split(b"\n")
         self._chosen: str  # the model that the status named when the latest call was first seen
@@ -102,7 +103,7 @@ def _sweep(folder: str) -> None:
     """Remove the files of sessions that are over, and what a killed command left."""
     try:
         for entry in list(os.scandir(folder)):
-            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+            if entry.name.endswith((_ENDING, ".draft")) and entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 os.remove(entry.path)
     except OSError:  # there is none yet, or another command is sweeping too
         pass

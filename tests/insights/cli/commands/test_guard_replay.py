@@ -1,5 +1,9 @@
 import pytest
 
+from ingest.trace import Tokens
+from tests.builder import RunBuilder
+from tests.logs import claude_code_log
+
 
 def test_given_files_are_replayed_apart_from_the_store_and_with_none_the_store_is(new_wheelspin, shared):
     cases = shared / "cases" / "cycle-of-two", next((shared / "cases").glob("quiet-*"))
@@ -11,6 +15,13 @@ def test_given_files_are_replayed_apart_from_the_store_and_with_none_the_store_i
     assert not new_wheelspin.data.exists()
     new_wheelspin("import", *cases)
     assert trip["reason"] in new_wheelspin("guard", "replay").stdout
+
+
+def test_cold_starts_are_counted_above_the_given_amount(wheelspin, tmp_path):
+    run = RunBuilder().prompt("Begin").reply("Yes").reply("Done", tokens=Tokens(cache_write_5m=100_000))
+    (log := tmp_path / "run.jsonl").write_text(claude_code_log(run.wait(3_600).prompt("Go on")))
+    said = wheelspin("guard", "replay", log, "--cold-start-above", "0.1").stdout
+    assert "It would have warned of 1 cold start above $0.10, in 1 run." in said
 
 
 def test_files_that_cannot_be_read_are_an_error(wheelspin, tmp_path):

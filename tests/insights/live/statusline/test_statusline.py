@@ -162,11 +162,12 @@ def test_damaged_or_unwritable_state_only_costs_time(begun):
 
 
 def test_a_new_session_removes_the_state_of_old_ones(begun):
-    old = begun.home / "statusline" / "old"
-    begun.add(b"", to=old)
-    os.utime(old, (0, time.time() - 8 * DAY))
+    files = [begun.home / "statusline" / name for name in ("old.session", "old.draft", "not-ours.sh")]
+    for file in files:
+        begun.add(to=file)
+        os.utime(file, (0, time.time() - 8 * DAY))
     begun.line()
-    assert [file == old for file in old.parent.iterdir()] == [False]
+    assert [file.exists() for file in files] == [False, False, True]
 
 
 def random_logs(rng):
