@@ -13,7 +13,7 @@ from insights.live.logs.context import Context
 WARN, BLOCK, IGNORE = ON_COLD_START = ("warn", "block", "ignore")
 DEFAULT_USD = 0.5  # below it, starting afresh saves too little to be worth a person's attention
 
-# Gemini's cache has no stated lifetime, and its log does not show one.
+# Gemini CLI's log does not show how long its cache lasts, so no figure would be honest.
 AGENTS = (protocol.CLAUDE_CODE, protocol.CODEX)
 # Seconds. So soon after its lifetime, a cache is found warm more often than not.
 _GRACE = 30

@@ -103,7 +103,10 @@ def _sweep(folder: str) -> None:
     """Remove the files of sessions that are over, and what a killed command left."""
     try:
         for entry in list(os.scandir(folder)):
-            if entry.name.endswith((_ENDING, ".draft")) and entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+            if (
+                entry.name.endswith((_ENDING, ".draft"))
+                and entry.stat().st_mtime < time.time() - _KEPT_SECONDS
+            ):
                 os.remove(entry.path)
     except OSError:  # there is none yet, or another command is sweeping too
         pass
