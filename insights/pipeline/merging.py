@@ -21,6 +21,7 @@ from insights.pipeline.findings import fingerprint, mark_days, mark_stale, move,
 from insights.pipeline.guarding import share_knowledge
 from insights.pipeline.patterns import SUM_PATTERNS
 from insights.pipeline.refreshing import refresh, settle_soon
+from insights.pipeline.replay import REPLAY
 
 _STATE = ("status", "owner", *FIX_FIELDS)
 _RUNS_WHILE_WAITING = 20  # to charge again before a page answers; a job does the rest
@@ -47,7 +48,8 @@ def merge_projects(project: Project, into: Project | None) -> None:
             _join(top)
             request_comparisons(top.id)
         SUM_PATTERNS.request({project.id, *tops})  # also one that has just lost all its runs
-        DETECT.request(runs.values_list("id", flat=True))
+        for stage in (DETECT, REPLAY):
+            stage.request(runs.values_list("id", flat=True))
         settle_soon()
     refresh(_RUNS_WHILE_WAITING)
     share_knowledge()

@@ -6,6 +6,7 @@ from ingest.store.merges import merged_with
 from insights.models import Budget, BudgetAlert, Insight, Tuning
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
+from insights.pipeline.replay import REPLAY
 
 
 def copy_settings() -> None:
@@ -17,7 +18,8 @@ def copy_settings() -> None:
                 _pass_on_budget(Project.objects.get(id=move.source_id))
             if is_first and _add(Tuning.of(move.source_id), Tuning.of(move.target_id)):
                 request_comparisons(move.target_id)
-                DETECT.request(Run.objects.filter(project=move.target_id).values_list("id", flat=True))
+                for stage in (DETECT, REPLAY):
+                    stage.request(Run.objects.filter(project=move.target_id).values_list("id", flat=True))
 
 
 def trace_old_merges() -> None:

@@ -18,7 +18,7 @@ from insights.ledger.ledger import Ledger, usd
 from insights.live.guard import cold_replay, replay, rules
 from insights.live.guard.window import WINDOW
 from insights.models import ReplayedColdStart, ReplayedTrip
-from insights.pipeline import charge, detect, pacing
+from insights.pipeline import charge, detect, hook_tuning, pacing
 from insights.pipeline.layouts import billed_steps, profile_of
 from insights.pipeline.runner import OnProgress, run_all, run_here
 from insights.pipeline.stage import Attempt, Id, Stage, unread
@@ -31,15 +31,14 @@ class _Begun(NamedTuple):
     cold_starts: list[ReplayedColdStart]
 
 
-# By run, the replays that this process has stopped part of the way, each with the revision that it is of.
-_stopped: dict[Id, tuple[int | None, _Begun]] = {}
+# By run, the replays that this process has stopped part of the way, each with the attempt that began it.
+_stopped: dict[Id, tuple[Attempt, _Begun]] = {}
 
 
 def _version() -> str:
     tripping = [detector.version for detector in rules.TRIPPING]
-    return key_of(
-        replay.VERSION, cold_replay.VERSION, tripping, actions.VERSION, detect.VERSION, charge.VERSION
-    )
+    code = replay.VERSION, cold_replay.VERSION, tripping, actions.VERSION, detect.VERSION, charge.VERSION
+    return key_of(code, hook_tuning.of_servers())
 
 
 def _waiting(stage: Stage) -> set[Id]:
@@ -50,12 +49,12 @@ def _waiting(stage: Stage) -> set[Id]:
 
 def _replay(attempt: Attempt, must_stop: Callable[[], bool] = lambda: False) -> None:
     """Store the run's trips and cold starts. Those in steps whose text has expired stay as they were."""
-    revision, begun = _stopped.pop(attempt.id, (None, None))
+    earlier, begun = _stopped.pop(attempt.id, (None, None))
     priced = []
     if row := Run.objects.filter(id=attempt.id, expired=False).first():
-        under_way = begun if begun and revision == attempt.revision else _begin(row)
+        under_way = begun if begun and earlier == attempt else _begin(row)
         if (trips := under_way.loops.go_on(must_stop)) is None:
-            _stopped[attempt.id] = attempt.revision, under_way
+            _stopped[attempt.id] = attempt, under_way
             return
         priced = _priced(row, trips) if trips else []
     with writing():
@@ -80,7 +79,8 @@ def _begin(row: Run) -> _Begun:
         for each in cold_replay.cold_starts(stored.run, load_prices())
         if each.step not in inherited
     ]
-    return _Begun(replay.Replay(stored.run, inherited, _starters(row)), cold_starts)
+    loops = replay.Replay(stored.run, inherited, _starters(row), hook_tuning.tuning_of(row))
+    return _Begun(loops, cold_starts)
 
 
 def _priced(row: Run, trips: list[replay.Trip]) -> list[ReplayedTrip]:
@@ -103,8 +103,11 @@ def _priced(row: Run, trips: list[replay.Trip]) -> list[ReplayedTrip]:
 
 
 def _starters(row: Run) -> Iterator[trace.Run]:
-    """Load the subagents that may have started this one, the latest first. Some logs call them siblings."""
-    kin = Run.objects.filter(Q(key=row.parent_key) | Q(parent_key=row.parent_key), person=row.person_id)
+    """Load the subagents that may have led to this one, the latest first. Some logs call them siblings."""
+    own, above = Run.objects.filter(person=row.person_id), [row.parent_key]
+    while len(above) < WINDOW and (parent := own.filter(key=above[-1]).exclude(parent_key="").first()):
+        above.append(parent.parent_key)
+    kin = own.filter(Q(key__in=above) | Q(parent_key=row.parent_key))
     kin = kin.filter(steps__action=actions.Action.DELEGATE, expired=False).exclude(parent_key="")
     if row.started_at:
         kin = kin.filter(started_at__lte=row.started_at)

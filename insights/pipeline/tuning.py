@@ -16,6 +16,7 @@ from insights.pipeline.detect import DETECT
 from insights.pipeline.guarding import share_knowledge
 from insights.pipeline.price import PRICE
 from insights.pipeline.refreshing import settle_soon
+from insights.pipeline.replay import REPLAY
 from insights.pipeline.stage import unrecorded
 
 
@@ -41,7 +42,8 @@ def tune(
         after.save()
         changed = [kind for kind in DETECTORS if before.settings_for(kind) != after.settings_for(kind)]
         request_comparisons(project.id, changed)
-        DETECT.request(project.runs.values_list("id", flat=True))
+        for stage in (DETECT, REPLAY):
+            stage.request(project.runs.values_list("id", flat=True))
         settle_soon()
     share_knowledge()
 

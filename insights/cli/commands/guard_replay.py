@@ -10,6 +10,7 @@ from insights.cli.commands.import_ import import_with_progress
 from insights.cli.group import Failure
 from insights.cli.options import JSON, TRACES, dollars
 from insights.cli.output import say, say_json
+from insights.disk.home import data_path
 from insights.live.guard.cold_start import DEFAULT_USD
 from insights.text.amounts import amount, assumed, money
 from insights.text.phrases import plural
@@ -37,13 +38,16 @@ _OF_RUN = ("source_id", "file", "passed")
 def replay(paths: Sequence[Path], above: float, as_json: bool) -> None:
     """Show what the guard would have done in these files, or with none, in the stored runs."""
     if paths:
+        users_folder = data_path()
         with throwaway_store():
             from insights.accounts.access import LOCAL
+            from insights.pipeline import hook_tuning
             from insights.queries.imports import skipped
 
             arrival = import_with_progress(paths)
             if arrival.error:
                 raise Failure(arrival.error)
+            hook_tuning.take_from(users_folder)
             outcome = _outcome(above) | {"skipped": skipped(LOCAL, arrival)}
     else:
         open_store()

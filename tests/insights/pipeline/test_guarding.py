@@ -11,7 +11,8 @@ from insights.queries.filters import Filter
 from insights.upkeep.erase import erase_project, erase_runs
 from tests.builder import RunBuilder
 from tests.checkouts import PAYMENTS, SEARCH, checkout
-from tests.insights.live.guard.agents import Agent, told
+from tests.insights.detectors.subagent_relay.test_finding import BRIEF, chain
+from tests.insights.live.guard.agents import Agent, project, teach, told
 from tests.people import bearer, person
 from tests.stored import put
 
@@ -110,6 +111,29 @@ def test_where_room_runs_out_tuning_goes_first_and_the_rest_is_counted(agent, mo
     assert sent() == ({"shop": 1, "wiki": 0}, 1)
     monkeypatch.setattr(copies, "MOST_ERRORS", 0)
     assert sent() == ({"shop": 0, "blog": 0, "wiki": 0}, 1)
+
+
+def replayed():
+    put()
+    return sorted(ReplayedTrip.objects.values_list("run__source_id", "step"))
+
+
+def test_stored_runs_are_replayed_again_whenever_the_hook_s_tuning_changes(settings, tmp_path):
+    settings.DATA_FOLDER = tmp_path
+    put(looping(3, "shop"), looping(3, "blog", cwd="/home/dev/blog"))
+    shop, blog = (Project.objects.get(name=name) for name in ("shop", "blog"))
+    pipeline.tune(shop, {"call-loop": {"min_rounds": 2}}, [])
+    assert replayed() == [("blog", 3), ("shop", 2)]
+    teach(tmp_path / "guard", project(ignore=[("", "docker")]), server="https://team.example")
+    assert replayed() == [("blog", 3)]
+    pipeline.merge_projects(blog, shop)
+    assert replayed() == [("blog", 2)]
+
+
+def test_replay_follows_a_chain_of_subagents_as_far_up_as_the_project_asks():
+    put(*chain([BRIEF] * 5, nested=True))
+    pipeline.tune(Project.objects.get(), {"subagent-relay": {"min_relays": 4}}, [])
+    assert replayed() == [("main:3", 1)]
 
 
 def test_a_trip_saves_only_the_repeats_after_it_and_follows_a_growing_run():

@@ -2,6 +2,7 @@ import pytest
 
 from ingest.trace import Tokens
 from tests.builder import RunBuilder
+from tests.insights.live.guard.agents import project, teach
 from tests.logs import claude_code_log
 
 
@@ -22,6 +23,14 @@ def test_cold_starts_are_counted_above_the_given_amount(wheelspin, tmp_path):
     (log := tmp_path / "run.jsonl").write_text(claude_code_log(run.wait(3_600).prompt("Go on")))
     said = wheelspin("guard", "replay", log, "--cold-start-above", "0.1").stdout
     assert "It would have warned of 1 cold start above $0.10, in 1 run." in said
+
+
+def test_given_files_are_replayed_with_the_tuning_that_the_hook_has_here(new_wheelspin, tmp_path):
+    (log := tmp_path / "run.jsonl").write_text(
+        claude_code_log(RunBuilder().prompt("Go.").repeat(2, "ls", "a"))
+    )
+    teach(new_wheelspin.data / "guard", project(thresholds={"call-loop": {"min_rounds": 2}}))
+    assert [trip["step"] for trip in new_wheelspin.json("guard", "replay", log)["trips"]] == [2]
 
 
 def test_files_that_cannot_be_read_are_an_error(wheelspin, tmp_path):
