@@ -26,9 +26,8 @@ def test_cold_starts_are_counted_above_the_given_amount(wheelspin, tmp_path):
 
 
 def test_given_files_are_replayed_with_the_tuning_that_the_hook_has_here(new_wheelspin, tmp_path):
-    (log := tmp_path / "run.jsonl").write_text(
-        claude_code_log(RunBuilder().prompt("Go.").repeat(2, "ls", "a"))
-    )
+    run = RunBuilder().prompt("Go.").repeat(2, "ls", "a")
+    (log := tmp_path / "run.jsonl").write_text(claude_code_log(run))
     teach(new_wheelspin.data / "guard", project(thresholds={"call-loop": {"min_rounds": 2}}))
     assert [trip["step"] for trip in new_wheelspin.json("guard", "replay", log)["trips"]] == [2]
 
