@@ -13,14 +13,18 @@ from ingest.trace.rates import MILLION, Rates
 
 def load_prices() -> Prices:
     """Load all that calls are priced by. It asks the store each time, so a running process sees changes."""
-    rows = execute(f"SELECT model, {', '.join(Rates.__struct_fields__)} FROM ingest_price")
-    own = {model: Rates(*(price / MILLION for price in prices)) for model, *prices in rows}
+    own = own_prices()
     while download := download_in_use():
         try:
             return Prices(own, _list_with(*download))
         except DownloadedList.DoesNotExist:
             continue  # another process has just replaced it
     return Prices(own, BUNDLED)
+
+
+def own_prices() -> dict[str, Rates]:
+    rows = execute(f"SELECT model, {', '.join(Rates.__struct_fields__)} FROM ingest_price")
+    return {model: Rates(*(price / MILLION for price in prices)) for model, *prices in rows}
 
 
 def download_in_use() -> tuple[str, str] | None:

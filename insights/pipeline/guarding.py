@@ -9,11 +9,13 @@ from django.db.models import OuterRef, Subquery
 
 from ingest.models import Project
 from ingest.redact import redact_text
+from ingest.store.prices import own_prices
 from insights.accounts.access import LOCAL, Viewer
 from insights.detectors import base, recurring_error
 from insights.live.guard import copies, knowledge
 from insights.live.guard.copies import IgnoreRule, Knowledge, KnownError, ProjectKnowledge
 from insights.live.guard.kinds import DETECTORS
+from insights.live.logs.rates import keep_own
 from insights.models import Finding, Insight, Status, Tuning
 from insights.text.quoting import impersonal
 from insights.timeline.failures import Fault
@@ -24,10 +26,11 @@ _ROOM = copies.MOST_BYTES - 100  # the rest is for what stands around the projec
 
 
 def share_knowledge() -> None:
-    """Write it to a file, since the hook has no time to open the store."""
+    """Write it to a file, and the store's own prices to another: the hook has no time to open the store."""
     folder = settings.DATA_FOLDER / "guard"
     copies.save(folder, knowledge.LOCAL, knowledge_for(LOCAL))
     copies.remove(folder, knowledge.OLD)
+    keep_own(settings.DATA_FOLDER, own_prices())
 
 
 def knowledge_for(viewer: Viewer) -> Knowledge:

@@ -1,6 +1,4 @@
 """Tell a person who sends a prompt to a large context whose cache has expired what that costs."""
-# There is no time to import pathlib.
-# ruff: noqa: PTH113, PTH123
 
 import os
 import time

@@ -1,6 +1,4 @@
 """Price a cold start and word its warning, once for each pause."""
-# There is no time to import pathlib.
-# ruff: noqa: PTH112, PTH118, PTH120, PTH208
 
 import os
 import time

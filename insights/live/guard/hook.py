@@ -10,6 +10,7 @@ from insights.live.guard.protocol import Json, text
 from insights.live.guard.state import SECOND, State
 from insights.live.guard.thinking import thoughts_at_end
 from insights.live.guard.window import WINDOW, Call
+from insights.live.options import home_in, options_in
 
 _MAX_PAYLOAD = 32 * 2**20  # bytes. A larger one is let through unread
 
@@ -17,11 +18,10 @@ _MAX_PAYLOAD = 32 * 2**20  # bytes. A larger one is let through unread
 def run(arguments: list[str]) -> None:
     """Answer one event. It never fails, even on wrong use: to an agent, status 2 means "block the call"."""
     try:
-        words = [part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
-        options = dict(zip(words[::2], words[1::2], strict=False))
+        options = options_in(arguments)
         payload = json.loads(sys.stdin.buffer.read(_MAX_PAYLOAD).decode("utf-8-sig", "replace"))
         if options["--agent"] in protocol.AGENTS:
-            folder = os.path.join(options.get("--home") or _home(), "guard")
+            folder = os.path.join(home_in(options), "guard")
             reply = answer(options["--agent"], payload, folder, options.get("--on-trip", protocol.NUDGE))
             if payload.get("hook_event_name") in protocol.PROMPTED:
                 from insights.live.guard import cold_start
@@ -32,14 +32,6 @@ def run(arguments: list[str]) -> None:
     except Exception:
         if os.environ.get("WHEELSPIN_LOG_LEVEL", "").lower() == "debug":
             sys.excepthook(*sys.exc_info())
-
-
-def _home() -> str:
-    if home := os.environ.get("WHEELSPIN_HOME"):
-        return os.path.expanduser(home)
-    from insights.disk.home import data_folder
-
-    return str(data_folder())
 
 
 def answer(agent: str, payload: Json, folder: str, on_trip: str) -> Json | None:

@@ -1,11 +1,11 @@
 """What the guard remembers of a run besides its calls, and which of those things start it afresh."""
 
 from collections.abc import Iterable, Sequence
-from hashlib import blake2b
 from itertools import pairwise, takewhile
 
 from insights.live.guard.tuning import Tuning
 from insights.live.guard.window import bounded
+from insights.live.hashing import digest
 from insights.timeline.resending import is_long, is_resent
 
 CALL = "call"
@@ -63,7 +63,7 @@ def prompt(at: float, text: str, is_notice: bool, earlier: Sequence[Mark], calle
     if is_notice:
         return Mark(NOTICE, at, text)
     if is_long(text) and at - called < PAUSE and called > (earlier[-1].at if earlier else 0):
-        return Mark(MIDWAY, at, blake2b(text.encode(errors="replace"), digest_size=12).hexdigest())
+        return Mark(MIDWAY, at, digest(text))
     if not earlier or (ended := earlier[-1]).kind != STOP or at - ended.at >= PAUSE:
         return None
     typed = (mark.text for mark in reversed(earlier) if mark.kind in (PROMPT, RESENT))

@@ -8,10 +8,10 @@ import json
 import os
 import time
 from collections.abc import Iterable
-from hashlib import blake2b
 
 from insights.live.guard.marks import CALL, Mark, start_of_calls
 from insights.live.guard.window import WINDOW, Call
+from insights.live.hashing import digest
 
 SECOND = 1e9  # in the nanoseconds with which names begin
 _KEPT_SECONDS = 24 * 3600  # a run that has been silent for this long is over
@@ -22,7 +22,7 @@ _DAMAGED = (OSError, ValueError, TypeError)
 class State:
     def __init__(self, guard_folder: str, run: str) -> None:
         self._runs = os.path.join(guard_folder, "runs")
-        self._folder = os.path.join(self._runs, _hash(run))
+        self._folder = os.path.join(self._runs, digest(run))
 
     def calls(self, prompt: str) -> list[tuple[int, Call]]:
         """Read the calls among which a loop is sought, oldest first, each with the time at which it ended."""
@@ -101,12 +101,12 @@ class State:
         trim(self._folder, _CALL, WINDOW)
 
     def begin(self, call_id: str) -> None:
-        self._write(f"{time.time_ns()}.{_hash(call_id)}{_BEGAN}", b"")
+        self._write(f"{time.time_ns()}.{digest(call_id)}{_BEGAN}", b"")
         trim(self._folder, _BEGAN, WINDOW)  # a call that is denied never ends
 
     def began(self, call_id: str) -> int | None:
         """Say when a call that has now ended began, if the hook was told."""
-        ending = f".{_hash(call_id)}{_BEGAN}"
+        ending = f".{digest(call_id)}{_BEGAN}"
         for name in reversed(_names(self._folder)):
             if name.endswith(ending) and _remove(os.path.join(self._folder, name)):
                 return int(name.removesuffix(ending))
@@ -160,10 +160,6 @@ def trim(folder: str, ending: str, most: int) -> None:
     """Keep only the latest files with this ending. Names begin with a time."""
     for name in [name for name in _names(folder) if name.endswith(ending)][:-most]:
         _remove(os.path.join(folder, name))
-
-
-def _hash(text: str) -> str:
-    return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 
 def _names(folder: str) -> list[str]:

@@ -1,8 +1,8 @@
 """What the guard remembers of a run: its latest calls, each of bounded size."""
 
 import json
-from hashlib import blake2b
 
+from insights.live.hashing import digest
 from insights.timeline.masking import uncoloured
 
 # Calls. Three rounds with as much other work between them as the detectors allow fit in it.
@@ -71,5 +71,5 @@ def _ends(text: str) -> str:
     """Replace the middle of a long text with its hash, written in letters since digits would be masked."""
     if len(text) <= 2 * _EDGE:
         return text
-    middle = blake2b(text[_EDGE:-_EDGE].encode(errors="replace"), digest_size=8).hexdigest()
+    middle = digest(text[_EDGE:-_EDGE], 8)
     return f"{text[:_EDGE]}\n{middle.translate(_LETTERS)}\n{text[-_EDGE:]}"

@@ -1,6 +1,4 @@
 """Files that only save work. One that is missing, damaged or of another edition counts as empty."""
-# There is no time to import pathlib or contextlib.
-# ruff: noqa: PTH118, PTH123, SIM105
 
 import os
 from zlib import crc32

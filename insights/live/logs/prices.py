@@ -1,9 +1,7 @@
-"""Price calls as `scan` does, from a small file of the rates that were needed before.
+"""Price calls as the store does, from a small file of the rates that were needed before.
 
 The price list takes a quarter of a second to load, so it is asked only once for each model and day.
 """
-# There is no time to import pathlib.
-# ruff: noqa: PTH116, PTH118
 
 import json
 import os
@@ -19,6 +17,7 @@ if TYPE_CHECKING:
     from ingest.trace import pricing
 
 DOWNLOADED = "price-list"  # the copy of a refreshed list, in the data folder
+OWN = "guard/own-prices.json"  # and that of the store's own prices
 DAY = 86_400
 
 # From this second of the day, and from this size of context: the five rates, and the fee for a search.
@@ -33,7 +32,7 @@ class Prices:
     def __init__(self, home: str) -> None:
         self._home, self._folder = home, os.path.join(home, "guard")
         installed = PathFinder.find_spec("genai_prices")
-        lists = (installed and installed.origin, os.path.join(home, DOWNLOADED))
+        lists = (installed and installed.origin, *(os.path.join(home, name) for name in (DOWNLOADED, OWN)))
         self.edition = str([_VERSION, *(_changed(path or "") for path in lists)])
         self.assumed = False  # whether any price that was given is that of a model's older version
         known = kept.load(self._folder, _NAME, self.edition)

@@ -1,14 +1,19 @@
 """Ask the price list for all the rates that a model has on one day."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import astuple
 
 from ingest.trace import ModelCall, Tokens
 from ingest.trace.pricing import LIST_PRICES, Prices, cost_of
 from ingest.trace.pricing.published import with_bundled
+from ingest.trace.rates import Rates
+from insights.live.guard.state import write
 from insights.live.logs.context import Usage
-from insights.live.logs.prices import DAY, DOWNLOADED, Row
+from insights.live.logs.prices import DAY, DOWNLOADED, OWN, Row
 
 _HALF_HOUR = 1800  # off-peak prices begin and end on one
 
@@ -34,9 +39,20 @@ def rates_on(day: int, like: Usage, prices: Prices) -> tuple[bool, list[Row]]:
 
 
 def lists_in(home: str) -> Prices:
-    """Give the prices that `scan` uses: the installed list, and a refreshed one's copy in the data folder."""
-    try:
+    """Give the installed list, with the data folder's copies of a refreshed list and of one's own prices."""
+    own, listed = {}, LIST_PRICES.listed
+    with suppress(OSError, ValueError):
+        own = msgspec.json.decode(Path(home, OWN).read_bytes(), type=dict[str, Rates])
+    with suppress(OSError):
         bundled_then, _, data = Path(home, DOWNLOADED).read_bytes().partition(b"\n")
-    except OSError:
-        return LIST_PRICES
-    return Prices(listed=with_bundled(data, bundled_then.decode("ascii", "replace")))
+        listed = with_bundled(data, bundled_then.decode("ascii", "replace"))
+    return Prices(own, listed)
+
+
+def keep_own(home: Path, own: Mapping[str, Rates]) -> None:
+    """Write the copy of one's own prices. An unchanged one is left, so that no log is read again for it."""
+    path, data = home / OWN, msgspec.json.encode(own, order="deterministic")
+    if not own:
+        path.unlink(missing_ok=True)
+    elif not path.exists() or path.read_bytes() != data:
+        write(str(path.parent), path.name, data)

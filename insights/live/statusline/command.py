@@ -1,6 +1,4 @@
 """`wheelspin statusline`: Claude Code's status on standard input, and one line in answer."""
-# There is no time to import pathlib or contextlib.
-# ruff: noqa: PTH100, PTH111, PTH113, SIM105
 
 import os
 import sys
@@ -8,6 +6,7 @@ import time
 
 from insights.live.logs.prices import Prices
 from insights.live.logs.values import Json, mapping, record_in, string
+from insights.live.options import home_in, options_in
 from insights.live.statusline import wording
 from insights.live.statusline.session import Session
 
@@ -19,7 +18,7 @@ def run(arguments: list[str]) -> None:
     status: Json = {}
     try:
         status = {} if sys.stdin.isatty() else record_in(sys.stdin.buffer.read(_MAX_STATUS))
-        said = line(status, _home(arguments), time.time())
+        said = line(status, home_in(options_in(arguments)), time.time())
     except Exception:
         if os.environ.get("WHEELSPIN_LOG_LEVEL", "").lower() == "debug":
             sys.excepthook(*sys.exc_info())
@@ -41,13 +40,3 @@ def line(status: Json, home: str, now: float) -> str:
     said = wording.of_session(session, status, prices, now)
     prices.save()
     return said
-
-
-def _home(arguments: list[str]) -> str:
-    words = [part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
-    options = dict(zip(words[::2], words[1::2], strict=False))
-    if home := options.get("--home") or os.environ.get("WHEELSPIN_HOME"):
-        return os.path.expanduser(home)
-    from insights.disk.home import data_path
-
-    return str(data_path())

@@ -1,6 +1,4 @@
 """One log that grows, and how far it has been read."""
-# There is no time to import pathlib.
-# ruff: noqa: PTH116, PTH123
 
 import os
 from collections.abc import Iterator

@@ -3,14 +3,12 @@
 The file is replaced whole and is true of the logs up to the places that it names. So whichever of two
 parallel commands writes last, and wherever one is killed, the next can go on from it.
 """
-# There is no time to import pathlib or contextlib.
-# ruff: noqa: PTH107, PTH113, PTH118, PTH122, PTH123, PTH208
 
 import json
 import os
 import time
-from hashlib import blake2b
 
+from insights.live.hashing import digest
 from insights.live.logs import kept
 from insights.live.logs.context import Context
 from insights.live.logs.prices import DAY, Prices
@@ -27,7 +25,7 @@ _LOGS = (".jsonl", ".jsonl.record")
 class Session:
     def __init__(self, path: str, home: str, prices: Prices) -> None:
         self._path, self._prices = path, prices
-        name = blake2b(os.fsencode(path), digest_size=12).hexdigest() + _ENDING
+        name = digest(path) + _ENDING
         self._file = os.path.join(home, "statusline"), name, f"{_VERSION} {prices.edition}"
         head, *rest = kept.load(*self._file).split(b"\n")
         self._chosen: str  # the model that the status named when the latest call was first seen

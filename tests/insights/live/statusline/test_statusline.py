@@ -10,6 +10,8 @@ import pytest
 from ingest import formats
 from ingest.formats.shared.trace_file import TraceFile
 from ingest.trace.pricing import cost_of
+from ingest.trace.rates import Rates
+from insights import pipeline
 from insights.live.logs import claude_code
 from insights.live.logs.prices import DAY, Prices
 from insights.live.statusline.command import line
@@ -131,6 +133,16 @@ def test_a_refreshed_price_list_prices_the_run_again(begun):
     assert begun.line().startswith("run $0.75")
     (begun.home / "price-list").write_text("999\n" + json.dumps(listed))
     assert begun.line().startswith("run $12.00")
+
+
+@pytest.mark.django_db
+def test_a_price_of_ones_own_holds_until_it_is_removed(begun, settings):
+    settings.DATA_FOLDER = begun.home
+    assert begun.line().startswith("run $0.75")
+    for price, start in [(dict.fromkeys(Rates.__struct_fields__, 100), "run $12.00"), (None, "run $0.75")]:
+        pipeline.set_price(OPUS, price)
+        pipeline.settle()
+        assert begun.line().startswith(start)
 
 
 def test_it_reads_only_what_is_new_and_a_half_written_line_waits(begun, monkeypatch):
