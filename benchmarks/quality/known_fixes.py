@@ -14,6 +14,7 @@ from insights.detectors.recurring_error.fix import as_rule
 from insights.detectors.recurring_error.looking_up import Known, failure_in, look_up
 from insights.pipeline.signals import signals_of
 from insights.text.quoting import impersonal
+from insights.timeline.failures import lacks_path
 from insights.timeline.timeline import Timeline
 
 LABELS = Path(__file__).with_name("known_fixes.tsv")
@@ -26,6 +27,7 @@ class Question(NamedTuple):
     has_cause: bool
     met_before: bool
     answer: Known | None
+    path_added: bool
     same_way: bool | None  # whether the run's own way out made that change. None if it found none
 
     @property
@@ -46,11 +48,11 @@ def questions(project):
                 continue
             step = timeline.steps[number]
             error = step.result or ""
-            if paths := timeline.acts[number].paths:  # an agent would add the file that a tool leaves unsaid
-                error = error.replace("File does not exist.", f"File does not exist: {paths[0]}\n")
+            if added := lacks_path(error) and timeline.acts[number].paths:  # as the tool asks an agent to
+                error += f"\n{added[0]}"
             failure = failure_in(impersonal(error, [row.cwd] if row.cwd else []), project.short_name)
             if not failure:
-                yield Question(row, number, False, False, None, None)
+                yield Question(row, number, False, False, None, False, None)
             elif failure.fingerprint not in asked:
                 asked.add(failure.fingerprint)
                 ended = (each.id for each in rows if each != row and _before(each.ended_at, step.at))
@@ -58,7 +60,7 @@ def questions(project):
                 met = {each.fingerprint for signal in earlier.values() for each in signal.incidents}
                 answer, changes = look_up(failure, earlier), own[number].changes if number in own else []
                 same_way = answer.facts.change in changes if answer and changes else None
-                yield Question(row, number, True, failure.fingerprint in met, answer, same_way)
+                yield Question(row, number, True, failure.fingerprint in met, answer, bool(added), same_way)
 
 
 def _before(ended, at):
@@ -104,7 +106,8 @@ def report():
         marks = Counter(labels.get(each.id, "unlabelled") for each in answered)
         print(
             f"  {project.name}: {len(asked)} failures, {sum(each.has_cause for each in asked)} with a cause, "
-            f"{sum(each.met_before for each in asked)} met before, {len(answered)} answered\n"
+            f"{sum(each.met_before for each in asked)} met before, {len(answered)} answered, "
+            f"{sum(each.path_added for each in answered)} of them with the file's path added\n"
             f"    the run then made that change {ways[True]}, another {ways[False]}, none {ways[None]}\n"
             f"    right, model-labelled: {dict(marks.most_common())}"
         )

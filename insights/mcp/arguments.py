@@ -17,6 +17,7 @@ class Arguments(Struct, frozen=True):
     since: _Text = ""
     until: _Text = ""
     sort: _Text = ""
+    kind: _Text = ""
     status: _Text = "open,regressed"
     by: _Text = "source"
     key: _Text = ""

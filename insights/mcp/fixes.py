@@ -11,18 +11,19 @@ from ingest.redact import redact_text
 from insights.mcp.api import Api, Missing, Unanswered
 from insights.mcp.arguments import Arguments
 from insights.mcp.paging import document, listing
-from insights.mcp.projects import UnknownProject, filters, project_in, project_named, require_runs
+from insights.mcp.projects import UnknownProject, filters, project_in, project_named, require_runs, scope_of
 from insights.mcp.quoting import block, quote
 from insights.mcp.spend import in_dollars
 from insights.text.amounts import amount, assumed
 from insights.text.phrases import plural
 from insights.text.quoting import impersonal, with_folders_as
-from insights.timeline.failures import EDGE_LENGTH
+from insights.timeline.failures import EDGE_LENGTH, lacks_path
 
 if TYPE_CHECKING:
     from insights.api.fixes import FixRecord
     from insights.api.shapes import InsightRecord
     from insights.queries.known_fixes import WayOut
+    from insights.queries.plans import SavingRange
 
 _INSIGHTS = 15  # more would seldom fit in an answer
 _CITED = 3  # runs, which show the problem well enough
@@ -33,10 +34,12 @@ _LONGEST_QUERY = 7000  # bytes. nginx refuses an address of over 8 kB
 
 def list_insights(api: Api, given: Arguments) -> str:
     status = "" if given.status == "all" else given.status
-    found = api.get("insights/", q=given.query, status=status, **filters(api, given), **given.rows(_INSIGHTS))
+    chosen = filters(api, given) | {"q": given.query, "kind": given.kind, "status": status}
+    found = api.get("insights/", **chosen, **given.rows(_INSIGHTS))
     if not found["results"]:
         require_runs(api)
-        return f"No {'further ' if given.offset else ''}insight matches."
+        hint = " query looks in their words, and not at their kind." if given.query else ""
+        return f"No {'further ' if given.offset else ''}insight matches.{hint}"
     return listing([], list(map(_summary, found["results"])), given.offset, bool(found["next"]))
 
 
@@ -65,8 +68,9 @@ def known_fix(api: Api, given: Arguments) -> str:
     if fix:
         return "\n".join(_way_out(fix))
     require_runs(api)
-    place = f"in project {quote(project)}" if project else "in any project"
-    return f"There is no known fix for this error {place}. search_runs may find a run that met it."
+    hint = "If it does not name the missing file, add the path and ask again. " if lacks_path(error) else ""
+    place = scope_of(project) if project else "any project"
+    return f"There is no known fix for this error in {place}. {hint}search_runs may find a run that met it."
 
 
 def _summary(insight: "InsightRecord") -> str:
@@ -79,9 +83,15 @@ def _summary(insight: "InsightRecord") -> str:
         insight["status"],
         f"project {quote(insight['project'])}",
         f"{waste if insight['waste_tokens'] else 'seen'} in {plural(insight['runs'], 'run')}",
-        f"acting would save {in_dollars(saving)} in 30 days" if saving else "",
+        _worth(saving) if saving else "",
     ]
     return f"{', '.join(filter(None, facts))}: {quote(impersonal(insight['title']), _SENTENCE)}"
+
+
+def _worth(saving: "SavingRange") -> str:
+    if saving["high_usd"] <= 0:
+        return "its fix would have saved nothing in 30 days"
+    return f"acting would save {in_dollars(saving)} in 30 days"
 
 
 def _problem(insight: "InsightRecord") -> Iterator[str]:

@@ -44,6 +44,10 @@ def project_in(api: Api, folder: Path) -> str:
     return _first_known(api, clue.address, f"folder:{clue.name}") if clue.address else ""
 
 
+def scope_of(project: str) -> str:
+    return f"project {quote(project.removeprefix('folder:'))}" if project else "all projects"
+
+
 def require_runs(api: Api) -> None:
     if not _has_runs(api, ""):
         raise Unanswered(NO_RUNS)

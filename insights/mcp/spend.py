@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from insights.mcp.api import Api
 from insights.mcp.arguments import Arguments
 from insights.mcp.paging import document, listing
-from insights.mcp.projects import filters, project_named, require_runs
+from insights.mcp.projects import filters, project_named, require_runs, scope_of
 from insights.mcp.quoting import block, quote
 from insights.text.amounts import money, money_range, share, tokens
 from insights.text.phrases import plural
@@ -23,14 +23,20 @@ _LONG = 300  # tokens, which hold a deep path or a change's title
 def spend(api: Api, given: Arguments) -> str:
     chosen = filters(api, given)
     split: Spend = api.get("spend/", by=given.by.lower().replace("_", "-"), **chosen)
-    scope = f"project {quote(chosen['project'])}" if chosen["project"] else "all projects"
     days = [f"{name} {quote(chosen[name])}" for name in ("since", "until") if chosen[name]]
-    scope += f", {' '.join(days) or 'all time'}"
+    scope = f"{scope_of(chosen['project'])}, {' '.join(days) or 'all time'}"
     if not split["rows"]:
         require_runs(api)
         return f"No spend is recorded for {scope}."
     rows = _with_key(split["rows"], given.key) if given.key else split["rows"]
+    if not rows:
+        return (
+            f"No spend is recorded under a {split['by']} like {quote(given.key)}, for {scope}. "
+            "If that is another sort of thing, such as a branch, name the sort in by."
+        )
     matching = f" with {quote(given.key)}" if given.key else ""
+    if given.key and len(rows) > 1 and (priced := [row["usd"] for row in rows if row["usd"] is not None]):
+        matching += f", together {money(sum(priced))}"
     total = f"a total of {money(split['total_usd'])} for {scope}"
     head = [f"{plural(len(rows), 'row')} by {split['by']}{matching}, in {total}."]
     if unpriced := sum(row["tokens"] for row in split["rows"] if row["usd"] is None):

@@ -69,13 +69,14 @@ TOOLS = {
     ),
     "list_insights": Tool(
         fixes.list_insights,
-        "What agents keep wasting money on. status: open, fixed or all.",
-        ("query", *_FILTERS, "status", *_ROWS),
+        "What agents keep wasting money on. kind: such as recurring-error. status: open, fixed or all.",
+        ("query", "kind", *_FILTERS, "status", *_ROWS),
     ),
     "get_fix": Tool(fixes.get_fix, "An insight and its fix.", ("page",), required=("id",)),
     "known_fix": Tool(
         fixes.known_fix,
-        "When a call fails, pass its error text to get the call that worked in earlier runs.",
+        "When a call fails, pass its error text, with any missing file's path, "
+        "to get the call that worked in earlier runs.",
         ("project",),
         required=("error",),
     ),

@@ -157,7 +157,7 @@ def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure |
     if named:
         return named
     if path and lines and re.search(_UNNAMED_PATH, lines[0], re.I):
-        return Failure(Fault.PATH, _relative(path, cwd), lines[0].partition(". ")[0])
+        return Failure(Fault.PATH, relative(path, cwd), lines[0].partition(". ")[0])
     # A stack trace ends with its cause. Other programs start with it.
     ordered = lines[::-1] if is_crash(result) else lines
     coded = None  # a line that is only an error's code, which will do if none says more
@@ -177,6 +177,12 @@ def failure_of(result: str, path: str = "", cwd: str | None = None) -> Failure |
 def names_a_cause(result: str) -> bool:
     """Whether a result says what was missing or refused. This is much quicker than `failure_of`."""
     return _named(_lines(result), None) is not None
+
+
+def lacks_path(result: str) -> bool:
+    """Whether a short result says that a file is missing, and not which."""
+    is_short = len(result) <= _COMPLAINT_LENGTH
+    return is_short and bool(re.search(_UNNAMED_PATH, result, re.I)) and not names_a_cause(result)
 
 
 def reads_as_failure(result: str, *, ran: bool) -> bool:
@@ -222,11 +228,11 @@ def _named(lines: list[str], cwd: str | None) -> Failure | None:
                 if cue in lower and (match := re.search(pattern, line, re.I)):
                     if fault is Fault.HOOK:  # some escape their report's line ends
                         return Failure(fault, match[1].lower(), line.replace("\\n", " "))
-                    return Failure(fault, _relative(match[1], cwd), line)
+                    return Failure(fault, relative(match[1], cwd), line)
     return None
 
 
-def _relative(path: str, cwd: str | None) -> str:
+def relative(path: str, cwd: str | None = None) -> str:
     """Make a path the same in every checkout of a project."""
     path = re.sub(r"\\+", "/", path)
     if cwd:

@@ -42,8 +42,8 @@ def command(
             say("The agent must trust the repository. Do not commit this: it holds your own paths.")
     if address and not os.environ.get("WHEELSPIN_TOKEN"):
         say("Set WHEELSPIN_TOKEN, to a token that may read, where you start the agent.")
-    if not all(hooks.are_installed(agent, repository) for agent in agents):
-        say("`wheelspin guard install` adds the guard, which breaks loops and warns before a cold start.")
+    if unguarded := ", ".join(agent for agent in agents if not hooks.are_installed(agent, repository)):
+        say(f"`wheelspin guard install` adds the guard to {unguarded}, against loops and cold starts.")
 
 
 def _add(

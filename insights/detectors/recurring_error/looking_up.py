@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from insights.detectors.recurring_error.finding import Signal, agreed_way_out, of_one_program, witnesses
 from insights.detectors.recurring_error.incidents import Facts, Incident
-from insights.timeline.failures import Failure, Fault, failure_of
+from insights.timeline.failures import LINE_LENGTH, Failure, Fault, failure_of, lacks_path, relative
+
+# A word with a slash or an ending, and without a sentence's full stop.
+_PATH = re.compile(rf"(?<![^\s'\"`(])[\w~./\\:@+-]{{0,{LINE_LENGTH}}}[/\\.][\w@+-]*\w")
+# Claude Code names these in place of the file that is missing.
+_OTHER_PATHS = re.compile(
+    r"(?:did you mean|working directory(?: is|:)) \S+|</?tool_use_error>", re.IGNORECASE
+)
 
 
 class Known(NamedTuple):
@@ -17,8 +24,13 @@ class Known(NamedTuple):
 
 
 def failure_in(error: str, folder_name: str) -> Failure | None:
-    """Read a failure from its text alone. A path is taken to begin below the folder of this name."""
+    """Read a failure from its text alone. A path is taken to begin below the folder of this name.
+
+    Where a tool does not say which file is missing, the asker may have named it anywhere in the text.
+    """
     failure = failure_of(error)
+    if lacks_path(error) and (path := _PATH.search(_OTHER_PATHS.sub("", error))):
+        failure = Failure(Fault.PATH, relative(path[0]), "")
     if failure and re.match(r"/|~/|[A-Za-z]:/", failure.name) and failure.fault is not Fault.OTHER:
         return failure._replace(name=failure.name.partition(f"/{folder_name}/")[2] or failure.name)
     return failure

@@ -10,6 +10,7 @@ from msgspec.structs import astuple
 from ingest.trace import Author, Kind, ModelCall, Outcome, Run, Step, Tokens
 from ingest.trace.pricing import Prices, cost_of
 from insights.live.guard.cold_start import AGENTS, has_expired, is_large
+from insights.live.guard.cold_warning import is_command
 from insights.live.logs.context import Context, Usage
 
 VERSION = 1  # raise it when the hook warns elsewhere than before, or of other amounts
@@ -49,9 +50,8 @@ def cold_starts(run: Run, prices: Prices) -> Iterator[ColdStart]:
 
 def _is_typed(step: Step, before: Step) -> bool:
     """Whether a step is a person's prompt. No hook hears of the reason that they gave to refuse a call."""
-    return (
-        step.kind is Kind.PROMPT and step.author is Author.PERSON and before.outcome is not Outcome.DECLINED
-    )
+    is_persons = step.kind is Kind.PROMPT and step.author is Author.PERSON
+    return is_persons and before.outcome is not Outcome.DECLINED and not is_command(step.text)
 
 
 def _cost(call: Usage, prices: Prices) -> float | None:

@@ -22,7 +22,7 @@ def once(
     resuming = prices.cost(context.sending(now, context.tokens))
     afresh = prices.cost(context.sending(now, context.prefix()))
     prices.save()
-    if resuming is None or resuming <= above or _is_command(text(payload, "prompt")):
+    if resuming is None or resuming <= above or is_command(text(payload, "prompt")):
         return None
     if not _is_first(os.path.join(folder, "pauses"), text(payload, "session_id"), context.used_at):
         return None
@@ -40,7 +40,7 @@ def once(
     )
 
 
-def _is_command(prompt: str) -> bool:
+def is_command(prompt: str) -> bool:
     """Whether a prompt only works the program. A skill's name is sent to the model like any other."""
     if not prompt.lstrip().startswith("/"):
         return False

@@ -11,6 +11,7 @@ from insights.live.statusline import wording
 from insights.live.statusline.session import Session
 
 _MAX_STATUS = 2**20  # bytes. Claude Code sends about a thousand
+_START = 4096  # characters, which reach past any blank lines
 
 
 def run(arguments: list[str]) -> None:
@@ -37,6 +38,13 @@ def line(status: Json, home: str, now: float) -> str:
     session = Session(os.path.abspath(path), home, prices)
     model = string(mapping(status, "model").get("id"))
     session.catch_up(model.partition("[")[0])  # a mark such as [1m] is no part of the name
+    if not session.context.tokens and not _begins_as_log(path):
+        return wording.without_log(status, "the log is not JSON lines in UTF-8", now)
     said = wording.of_session(session, status, prices, now)
     prices.save()
     return said
+
+
+def _begins_as_log(path: str) -> bool:
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        return file.read(_START).lstrip("\0 \t\n")[:1] in ("{", "")

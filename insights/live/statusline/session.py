@@ -6,6 +6,7 @@ parallel commands writes last, and wherever one is killed, the next can go on fr
 
 import json
 import os
+import re
 import time
 
 from insights.live.hashing import digest
@@ -49,9 +50,12 @@ class Session:
         latest, changed = main.log.context.used_at, self._read(self._path)
         for path in self._subagents():
             changed |= self._read(path)
+        ours, called = _release_of(chosen), _release_of(main.log.context.model)
         if main.log.context.used_at != latest:
-            self._chosen = chosen
-        self.next_model = chosen if self._chosen not in ("", chosen) else ""
+            was_resumed_on_another = not latest and ours and called and ours != called
+            self._chosen = called if was_resumed_on_another else chosen
+        is_back = ours and ours == called
+        self.next_model = chosen if self._chosen not in ("", chosen) and not is_back else ""
         if changed:
             head = json.dumps(
                 [self._chosen, self._others, {path: log.saved() for path, log in self._logs.items()}]
@@ -88,6 +92,12 @@ class Session:
                 elif owner:
                     self._others.append(name)
         return sorted(filter(os.path.isfile, found))
+
+
+def _release_of(model: str) -> str:
+    """Give a Claude model's name without its date or a cloud's marks. It is empty for an alias."""
+    found = re.search(r"claude-[a-z]+-\d+(?:-[1-9]\d?(?!\d))?", model)
+    return found[0] if found else ""
 
 
 def _session_of(path: str) -> str:

@@ -106,6 +106,21 @@ def test_a_path_is_known_in_another_persons_checkout(api):
     assert ask(api, "cat: /Users/bob/code/shop/web/ci.yml: No such file or directory") is None
 
 
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Read docs/ci.yml: File does not exist.",
+        "<tool_use_error>File does not exist. Did you mean ci.yaml?</tool_use_error> (./docs/ci.yml)",
+        "File does not exist. Note: your current working directory is /srv/shop.\n/srv/shop/docs/ci.yml",
+        "I opened `docs\\ci.yml`. File not found.",
+    ],
+)
+def test_a_file_that_the_tool_does_not_name_may_be_named_anywhere(api, error):
+    put(*runs("cat docs/ci.yml", "cat: docs/ci.yml: No such file or directory", "cat docs/ci.yaml"))
+    assert ask(api, error)["worked"] == "cat docs/ci.yaml"
+    assert ask(api, "File does not exist. Did you mean docs/ci.yml?") is None
+
+
 def test_a_false_alarm_and_an_ignored_error_have_none_but_a_muted_one_has(api):
     put(*runs())
     Insight.objects.update(status=Status.MUTED)

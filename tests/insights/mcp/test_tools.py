@@ -99,6 +99,7 @@ def test_known_fix_knows_a_missing_file_in_a_checkout_of_any_name(agent, tmp_pat
     monkeypatch.chdir(folder := checkout(tmp_path / "mine", origin=PAYMENTS))
     error = f"cat: {folder}/ci.yml: No such file or directory"
     assert "Worked: «cat ci.yaml»" in agent("known_fix", error=error)
+    assert "add the path and ask again" in agent("known_fix", error="File does not exist.")
     assert "no known fix for this error. There is no project" in agent("known_fix", error=error, project="x")
 
 
@@ -106,7 +107,9 @@ def test_a_checkout_finds_runs_that_recorded_only_its_folder(agent, tmp_path, mo
     put(*tripping(), RunBuilder(cwd="/home/dev/blog").prompt("Go").reply("Done"))
     assert "No runs are known of this folder" in agent.refused("spend", project=".")
     monkeypatch.chdir(checkout(tmp_path / "shop", origin="git@example.com:acme/shop.git"))
-    assert "1 row by project" in agent("spend", by="project", project=".")
+    assert re.search("1 row by project.* for project «shop»", agent("spend", by="project", project="."))
+    assert "python" in agent("list_insights", kind="recurring-error", project=".")
+    assert agent("list_insights", kind="echo") == "No insight matches."
 
 
 def test_one_branch_is_found_among_many_and_pages_hold_them_all(agent):
@@ -115,8 +118,9 @@ def test_one_branch_is_found_among_many_and_pages_hold_them_all(agent):
     assert agent("spend", by="branch", key="fix").endswith(
         f"\n«fix»: ${runs[0].cost_usd:.2f} (4.0%), 10.0k tokens"
     )
-    assert "5 rows by branch" in agent("spend", by="branch", key="数-2")
-    assert "0 rows by branch" in agent("spend", by="branch", key="main")
+    assert f"with «数-2», together ${5 * runs[0].cost_usd:.2f}," in agent("spend", by="branch", key="数-2")
+    assert "No spend is recorded under a branch" in (nothing := agent("spend", by="branch", key="main"))
+    assert "$" not in nothing
     for tool, arguments, row in [
         ("spend", {"by": "branch"}, "\n«(.*)»:"),
         ("search_runs", {}, "branch «(.*?)»"),

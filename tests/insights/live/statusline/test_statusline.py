@@ -117,6 +117,16 @@ def test_another_model_has_no_cache_until_it_is_called(begun):
     assert "warm" in begun.add(said("msg_3", usage(0, 100_000), 30, "claude-sonnet-4-6")).line(model=sonnet)
 
 
+def test_a_session_that_is_resumed_on_another_model_has_no_cache_unless_it_goes_back(begun):
+    assert begun.line(model={"id": "claude-sonnet-4-6"}).endswith("$0.38 · cache cold (new model)")
+    assert "warm" in begun.line(model={"id": f"us.anthropic.{OPUS}-20260205-v1:0"})
+
+
+def test_a_file_that_is_no_log_is_not_taken_for_a_run_that_cost_nothing(begun):
+    begun.log.write_text(begun.log.read_text(), "utf-16")
+    assert begun.line() == "wheelspin: the log is not JSON lines in UTF-8"
+
+
 def test_a_model_with_no_price_is_named_without_its_control_characters(project):
     project.add(said("msg_1", usage(9_000), model="own\x1b]0;x\x07\n\u2028\u202e"))
     assert project.line() == "no price for own]0;x · context 9.0k · cache lifetime unknown"
