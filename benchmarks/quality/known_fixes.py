@@ -11,7 +11,7 @@ from ingest.models import Project, Run
 from insights.detectors.recurring_error import DETECTOR
 from insights.detectors.recurring_error.finding import Signal
 from insights.detectors.recurring_error.fix import as_rule
-from insights.detectors.recurring_error.looking_up import Known, failure_in, look_up
+from insights.detectors.recurring_error.looking_up import Known, below, failure_in, look_up
 from insights.pipeline.signals import signals_of
 from insights.text.quoting import impersonal
 from insights.timeline.failures import lacks_path
@@ -50,7 +50,8 @@ def questions(project):
             error = step.result or ""
             if added := lacks_path(error) and timeline.acts[number].paths:  # as the tool asks an agent to
                 error += f"\n{added[0]}"
-            failure = failure_in(impersonal(error, [row.cwd] if row.cwd else []), project.short_name)
+            failure = failure_in(impersonal(error, [row.cwd] if row.cwd else []))
+            failure = failure and below(failure, project.short_name)
             if not failure:
                 yield Question(row, number, False, False, None, False, None)
             elif failure.fingerprint not in asked:

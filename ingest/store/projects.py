@@ -4,9 +4,7 @@ from django.db.models import Q, QuerySet
 
 from ingest.models import Place, Project, Run
 from ingest.trace.addresses import address_of, name_of, spellings
-
-# Before a name, it means only the runs whose repository is not known, and not the repositories of that name.
-FOLDER_MARK = "folder:"
+from ingest.trace.projects import FOLDER_MARK
 
 
 class Ambiguous(Exception):

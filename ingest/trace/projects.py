@@ -10,6 +10,9 @@ from ingest.trace import Run
 from ingest.trace.addresses import NAME_LENGTH, PATH_LENGTH, address_of, name_of
 from ingest.trace.unknown import is_redacted, with_redacted_as
 
+# Before a name, it means only the runs whose repository is not known, and not the repositories of that name.
+FOLDER_MARK = "folder:"
+
 # Where tools put their copies of a repository. The first to match names it.
 _COPIES = [
     re.compile(pattern)

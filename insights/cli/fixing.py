@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from ingest.store.projects import FOLDER_MARK, choices, exact_name
-from ingest.trace.projects import clue_in
+from ingest.store.projects import choices, exact_name
+from ingest.trace.projects import FOLDER_MARK, clue_in
 from insights.accounts.access import LOCAL
 from insights.cli.group import Failure
 from insights.cli.output import say, say_diff

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ingest.trace.projects import clue_in
+from ingest.trace.projects import FOLDER_MARK, clue_in
 from insights.mcp.api import Api, Unanswered
 from insights.mcp.arguments import Arguments
 from insights.mcp.quoting import quote
@@ -41,11 +41,11 @@ def project_named(api: Api, typed: str) -> str:
 def project_in(api: Api, folder: Path) -> str:
     """Name a folder's project as `wheelspin fix` does: by its remote, else among those with no remote."""
     clue = clue_in(str(folder.absolute()))
-    return _first_known(api, clue.address, f"folder:{clue.name}") if clue.address else ""
+    return _first_known(api, clue.address, FOLDER_MARK + clue.name) if clue.address else ""
 
 
 def scope_of(project: str) -> str:
-    return f"project {quote(project.removeprefix('folder:'))}" if project else "all projects"
+    return f"project {quote(project.removeprefix(FOLDER_MARK))}" if project else "all projects"
 
 
 def require_runs(api: Api) -> None:

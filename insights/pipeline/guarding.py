@@ -18,7 +18,6 @@ from insights.live.guard.kinds import DETECTORS
 from insights.live.logs.rates import keep_own
 from insights.models import Finding, Insight, Status, Tuning
 from insights.text.quoting import impersonal
-from insights.timeline.failures import Fault
 
 KIND = recurring_error.DETECTOR.kind
 _UNHEEDED = (Status.MUTED, Status.FALSE_ALARM)
@@ -58,6 +57,15 @@ def knowledge_for(viewer: Viewer) -> Knowledge:
     return Knowledge(projects=[projects[project_id] for project_id in sorted(sent)], left_out=left_out)
 
 
+def with_way_out(data: str | None) -> base.Finding[recurring_error.Facts] | None:
+    """Read a stored finding of a recurring error, if it has a call that worked."""
+    try:
+        found = msgspec.json.decode(data or "null", type=base.Finding[recurring_error.Facts])
+    except msgspec.DecodeError:  # it has just gone, is damaged, or is an older detector's
+        return None
+    return found if found.facts.worked else None
+
+
 def _size(value: object) -> int:
     """Count its bytes in a JSON list, with the comma."""
     return len(msgspec.json.encode(value)) + 1
@@ -89,13 +97,9 @@ def _errors(viewer: Viewer) -> Iterator[tuple[int, KnownError]]:
     example = Finding.objects.filter(insight=OuterRef("id"), folded=False).order_by("-id").values("data")[:1]
     heeded = viewer.shared(Insight.objects.filter(kind=KIND, listed=True)).exclude(status__in=_UNHEEDED)
     for project_id, data in heeded.order_by("-worth", "id").values_list("project", Subquery(example)):
-        try:
-            found = msgspec.json.decode(data or "null", type=base.Finding[recurring_error.Facts])
-        except msgspec.DecodeError:
-            continue  # its findings have just gone, are damaged, or are an older detector's
-        if (facts := found.facts).worked:
-            # Another program that refuses the same word is another problem.
-            program = facts.program if facts.fault in (Fault.FLAG, Fault.TASK) else ""
+        if found := with_way_out(data):
+            facts = found.facts
+            program = facts.program if facts.program_matters else ""
             worked, *first = map(impersonal, (facts.worked, *facts.first))
             yield (
                 project_id,

@@ -2,8 +2,6 @@
 
 from typing import TypedDict
 
-import msgspec
-
 from ingest.models import Project
 from ingest.redact import redact_text
 from insights.accounts.access import Viewer
@@ -11,10 +9,11 @@ from insights.detectors import base
 from insights.detectors.recurring_error import DETECTOR, Facts
 from insights.detectors.recurring_error.finding import Signal as Incidents
 from insights.detectors.recurring_error.fix import as_rule
-from insights.detectors.recurring_error.looking_up import failure_in, is_like, look_up
+from insights.detectors.recurring_error.looking_up import below, failure_in, is_like, look_up
 from insights.detectors.shared.ways_out import added_risks
 from insights.models import Insight, Signal, Status, Tuning
 from insights.pipeline.findings import fingerprint
+from insights.pipeline.guarding import with_way_out
 from insights.pipeline.signals import decoded
 from insights.queries import visible
 from insights.queries.filters import Filter
@@ -48,15 +47,12 @@ def known_fix(error: str, project: str, viewer: Viewer) -> KnownFix:
 
     Of runs that the viewer may not open, it tells only what an insight shows to all.
     """
-    error = redact_text(error)
+    if not (failure := failure_in(redact_text(error))):
+        return {"fix": None}
     projects = visible.shared(Project, viewer).filter(merged_into=None).order_by("name")
     if project:
         projects = projects.filter(id__in=visible.projects_named(project, viewer))
-    found = (
-        _in_project(failure, each, viewer)
-        for each in projects
-        if (failure := failure_in(error, each.short_name))
-    )
+    found = (_in_project(below(failure, each.short_name), each, viewer) for each in projects)
     return {"fix": max(filter(None, found), key=lambda each: each["runs"], default=None)}
 
 
@@ -91,12 +87,8 @@ def _in_project(failure: Failure, project: Project, viewer: Viewer) -> WayOut | 
 def _of_insight(failure: Failure, insight: Insight, viewer: Viewer) -> tuple[Facts, int] | None:
     """Give the facts that all of an insight's findings have, and the number of its runs."""
     findings = viewer.shared(insight.findings.counted())
-    data = findings.order_by("-id").values_list("data", flat=True).first()
-    try:
-        facts = msgspec.json.decode(data or "null", type=base.Finding[Facts]).facts
-    except msgspec.DecodeError:  # they have just gone, are damaged, or are an older detector's
-        return None
-    return (facts, findings.count()) if facts.worked and is_like(failure, facts) else None
+    found = with_way_out(findings.order_by("-id").values_list("data", flat=True).first())
+    return (found.facts, findings.count()) if found and is_like(failure, found.facts) else None
 
 
 def _incidents(project: Project, viewer: Viewer) -> dict[int, Incidents]:

@@ -11,13 +11,13 @@ from ingest.store.database import unpack
 from ingest.store.prices import keep_download
 from insights.disk.home import data_folder
 from insights.disk.staging import staged
-
-_NAME = "price-list"
+from insights.live.logs.prices import DOWNLOADED
+from insights.live.logs.rates import download_in
 
 
 def save() -> None:
     """Make the copy agree with the store."""
-    path = data_folder() / _NAME
+    path = data_folder() / DOWNLOADED
     if download := DownloadedList.objects.first():
         content = f"{download.bundled_version}\n".encode() + unpack(download.data, bytes)
         with staged(path, lambda file: file.write(content)) as draft:
@@ -28,9 +28,6 @@ def save() -> None:
 
 def take_from(folder: Path) -> None:
     """Have this store price by the copy in another data folder, if there is one to read."""
-    try:
-        bundled_then, _, data = (folder / _NAME).read_bytes().partition(b"\n")
-    except OSError:
-        return
-    with writing():
-        keep_download(data, bundled_then.decode("ascii", "replace"))
+    if download := download_in(folder):
+        with writing():
+            keep_download(*download)

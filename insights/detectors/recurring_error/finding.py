@@ -49,9 +49,7 @@ def compare(signals: Mapping[int, Signal], thresholds: Thresholds) -> Iterator[t
 
 def of_one_program(incidents: dict[int, Incident]) -> dict[int, Incident]:
     """Keep the incidents of the commonest program: two that refuse the same word are two problems."""
-    programs = Counter(
-        each.facts.program for each in incidents.values() if each.facts.fault in (Fault.FLAG, Fault.TASK)
-    )
+    programs = Counter(each.facts.program for each in incidents.values() if each.facts.program_matters)
     if not programs:
         return incidents
     commonest = max(sorted(programs), key=programs.__getitem__)

@@ -59,6 +59,11 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     def program(self) -> str:
         return self.shape.partition(" ")[0]
 
+    @property
+    def program_matters(self) -> bool:
+        """Whether the same failure from another program is another problem, as a refused word is."""
+        return self.fault in (Fault.FLAG, Fault.TASK)
+
 
 class Incident(Struct, array_like=True):
     fingerprint: str

@@ -23,15 +23,19 @@ class Known(NamedTuple):
     step: int  # the call that worked in it
 
 
-def failure_in(error: str, folder_name: str) -> Failure | None:
-    """Read a failure from its text alone. A path is taken to begin below the folder of this name.
+def failure_in(error: str) -> Failure | None:
+    """Read a failure from its text alone.
 
     Where a tool does not say which file is missing, the asker may have named it anywhere in the text.
     """
-    failure = failure_of(error)
     if lacks_path(error) and (path := _PATH.search(_OTHER_PATHS.sub("", error))):
-        failure = Failure(Fault.PATH, relative(path[0]), "")
-    if failure and re.match(r"/|~/|[A-Za-z]:/", failure.name) and failure.fault is not Fault.OTHER:
+        return Failure(Fault.PATH, relative(path[0]), "")
+    return failure_of(error)
+
+
+def below(failure: Failure, folder_name: str) -> Failure:
+    """Take a full path in a failure to begin below the folder of this name."""
+    if re.match(r"/|~/|[A-Za-z]:/", failure.name) and failure.fault is not Fault.OTHER:
         return failure._replace(name=failure.name.partition(f"/{folder_name}/")[2] or failure.name)
     return failure
 
@@ -42,7 +46,7 @@ def is_like(failure: Failure, facts: Facts) -> bool:
     Two programs can refuse the same word. The asker's is not known, but each has its own way to say it.
     """
     asked, known = failure.line.casefold(), facts.error.casefold()
-    return failure.fault not in (Fault.FLAG, Fault.TASK) or asked in known or known in asked
+    return not facts.program_matters or asked in known or known in asked
 
 
 def look_up(failure: Failure, signals: Mapping[int, Signal]) -> Known | None:

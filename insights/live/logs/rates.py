@@ -40,13 +40,20 @@ def rates_on(day: int, like: Usage, prices: Prices) -> tuple[bool, list[Row]]:
 
 def lists_in(home: str) -> Prices:
     """Give the installed list, with the data folder's copies of a refreshed list and of one's own prices."""
-    own, listed = {}, LIST_PRICES.listed
+    own = {}
     with suppress(OSError, ValueError):
         own = msgspec.json.decode(Path(home, OWN).read_bytes(), type=dict[str, Rates])
-    with suppress(OSError):
-        bundled_then, _, data = Path(home, DOWNLOADED).read_bytes().partition(b"\n")
-        listed = with_bundled(data, bundled_then.decode("ascii", "replace"))
-    return Prices(own, listed)
+    download = download_in(Path(home))
+    return Prices(own, with_bundled(*download) if download else LIST_PRICES.listed)
+
+
+def download_in(home: Path) -> tuple[bytes, str] | None:
+    """Read the copy of a refreshed list: its data, and the version of genai-prices installed then."""
+    try:
+        bundled_then, _, data = (home / DOWNLOADED).read_bytes().partition(b"\n")
+    except OSError:
+        return None
+    return data, bundled_then.decode("ascii", "replace")
 
 
 def keep_own(home: Path, own: Mapping[str, Rates]) -> None:
