@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from msgspec import Struct, json
+from msgspec import Struct
 
 from insights.ledger.claim import Claim
 from insights.timeline.timeline import Timeline
@@ -51,11 +51,6 @@ class Finding(Struct, Generic[Facts], frozen=True):
     # With no claim: the low and high dollars that the kind's own fix would have saved here. Replay does not
     # know of them, so they are in no plan. If an insight's add up to nothing, it is small.
     saving: tuple[float, float] | None = None
-
-    @property
-    def said(self) -> str:
-        """The text in which ignore rules look."""
-        return f"{self.subject}\n{self.detail}\n{json.encode(self.facts).decode()}"
 
 
 def longest(runs: Sequence[Sequence[Finding[Facts]]]) -> Finding[Facts]:
@@ -109,6 +104,9 @@ class Detector(Struct, Generic[Thresholds, Facts], frozen=True, kw_only=True):
     # Every field has a default, and bounds and a description in `Annotated[..., msgspec.Meta]`.
     thresholds: type[Thresholds]
     facts: type[Facts]
+    # Where ignore rules look: the commands, files, errors or quoted words that a finding is about. None for
+    # a kind that is about whole runs.
+    mentions: Callable[[Facts], Sequence[str]] | None = None
     # Words an insight from all its findings, given as one list for each run, oldest run first.
     word: Callable[[Sequence[Sequence[Finding[Facts]]]], Wording]
     find: Callable[[Timeline, Thresholds], Iterable[Finding[Facts]]] | None = None

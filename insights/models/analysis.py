@@ -8,6 +8,8 @@ from django.db import models
 from ingest.models import Project, Run
 from ingest.store.database import select
 from insights.detectors.base import Detector, Finding
+from insights.detectors.registry import detector_of
+from insights.live.guard.tuning import hides
 
 
 class Tuning(models.Model):
@@ -32,9 +34,8 @@ class Tuning(models.Model):
         return [rule["text"].casefold() for rule in self.ignore if rule["kind"] in ("", kind)]
 
     def ignores(self, kind: str, finding: Finding[Any]) -> bool:
-        texts = self._ignored_texts(kind)
-        said = finding.said.casefold() if texts else ""
-        return any(text in said for text in texts)
+        mentions = detector_of(kind).mentions
+        return bool(mentions and any(hides(rule, kind, mentions(finding.facts)) for rule in self.ignore))
 
 
 class Analysis(models.Model):

@@ -45,6 +45,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (facts.call, facts.shape),
     word=word,
     find=find,
     looped=lambda facts: Looped((facts.call,), facts.polls),

@@ -48,6 +48,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (facts.waited_for,),
     word=word,
     find=find,
     uses_prices=True,

@@ -40,6 +40,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (*facts.calls, facts.error),
     word=word,
     find=find,
     looped=lambda facts: Looped(facts.calls, facts.rounds),

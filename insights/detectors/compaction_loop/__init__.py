@@ -36,6 +36,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: facts.fetched,
     word=word,
     find=find,
 )

@@ -38,6 +38,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (facts.phrase, facts.tool),
     word=word,
     find=find,
 )

@@ -41,6 +41,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (facts.thing, facts.call, facts.error, *facts.tools),
     word=word,
     find=find,
     looped=lambda facts: Looped((facts.call,), facts.tries),

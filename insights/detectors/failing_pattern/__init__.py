@@ -35,6 +35,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (*facts.sequence, facts.error),
     word=word,
     across=CrossRun(Signal, extract, compare),
 )

@@ -41,6 +41,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (facts.hook, facts.prompt, facts.error, facts.reply, facts.call),
     word=word,
     find=find,
 )

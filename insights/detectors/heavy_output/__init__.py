@@ -46,6 +46,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (facts.name, facts.call),
     word=word,
     across=CrossRun(Signal, extract, compare),
 )

@@ -39,6 +39,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (facts.failed, facts.error, facts.name),
     word=word,
     across=CrossRun(Signal, extract, compare),
 )

@@ -35,6 +35,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (facts.source, facts.first, facts.last),
     word=word,
     find=find,
     looped=lambda facts: Looped((facts.source,), facts.fetches),

@@ -62,6 +62,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=Facts.calls,
     word=word,
     across=CrossRun(Signal, extract, compare),
 )

@@ -14,7 +14,7 @@ from insights.detectors.routine.savings import saved
 from insights.detectors.routine.sequences import commands
 from insights.detectors.routine.surroundings import LATEST
 from insights.ledger.claim import Claim
-from insights.text.phrases import code
+from insights.text.phrases import clip, code
 from insights.timeline.timeline import Timeline
 
 
@@ -57,6 +57,10 @@ class Facts(Struct, frozen=True):
     @property
     def in_full(self) -> tuple[Performed, ...]:
         return (*self.before, *self.steps, *self.after)
+
+    def calls(self) -> list[str]:
+        """List the shape of each step, and the start of each shell command."""
+        return [step.shape for step in self.in_full] + [clip(step.text) for step in self.steps if step.shell]
 
 
 def all_passes(runs: Sequence[Sequence[Finding[Facts]]]) -> list[Facts]:

@@ -36,6 +36,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (facts.repeated,),
     word=word,
     find=find,
     looped=lambda facts: Looped((facts.repeated,), facts.steps),

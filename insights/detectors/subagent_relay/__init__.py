@@ -34,6 +34,7 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
+    mentions=lambda facts: (facts.brief,),
     word=word,
     across=CrossRun(Relay, extract, compare),
 )

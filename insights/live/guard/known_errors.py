@@ -22,7 +22,7 @@ def way_out(known: Known, calls: list[Call], cwd: str) -> str | None:
     if program not in called or any(each.told == failure.fingerprint for each in calls):
         return None
     # The rules may be another store's than the error, or newer than its analysis.
-    if known.tuning.ignores(_KIND, "\n".join([failure.fingerprint, failure.line, *helped])):
+    if known.tuning.ignores(_KIND, (called, failure.line, failure.name)):
         return None
     from ingest.redact import redact_text
     from insights.live.guard import wording

@@ -37,8 +37,8 @@ def fewest_hops(tuning: Tuning) -> int:
     return int(tuning.thresholds.get(KIND, {}).get("min_relays", _FEWEST_HOPS))
 
 
-def is_ignored(agent: str, brief: object, tuning: Tuning) -> bool:
-    return tuning.ignores(KIND, f"{agent}\n{clip(brief_in(brief), _QUOTED)}")
+def is_ignored(brief: object, tuning: Tuning) -> bool:
+    return tuning.ignores(KIND, [clip(brief_in(brief), _QUOTED)])
 
 
 def has_worked(tools: Iterable[str]) -> bool:

@@ -84,7 +84,7 @@ def _of_relay(run: Run, inherited: Set[int], starters: Iterable[Run], tuning: Tu
     """Give the trip of a subagent that passes on a brief which others passed on to it. It has no repeats."""
     if (number := _passes_on(run, tuning, inherited)) is None:
         return
-    if relays.is_ignored(run.agent, run.steps[number].arguments, tuning):
+    if relays.is_ignored(run.steps[number].arguments, tuning):
         return
     passed = {
         each.source_id: each.steps[at] for each in starters if (at := _passes_on(each, tuning)) is not None

@@ -1,6 +1,6 @@
 """Ask the detectors whether the latest call of a window is part of a loop."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -47,6 +47,8 @@ def trip(calls: list[Call], cwd: str | None, kinds: Set[str], tuning: Tuning = D
     timeline = _timeline(calls, cwd)
     for detector in TRIPPING:
         if detector.kind in kinds and (finding := _ending_here(detector, timeline, tuning)):
+            if _is_ignored(detector, finding, tuning):
+                return None  # the later kinds would only be other names for the same loop
             if detector is stall.DETECTOR and _is_a_refetch(finding, timeline, tuning):
                 return None
             if detector is busy_poll.DETECTOR and finding.subject not in OUTPUTS:
@@ -82,9 +84,16 @@ def signature(call: Call, cwd: str | None) -> str | None:
 
 def findings(detector: Detector[Any, Facts], timeline: Timeline, tuning: Tuning) -> Iterator[Finding[Facts]]:
     """Run a detector as the pipeline does: with a project's thresholds, and without what it ignores."""
+    return (each for each in _found(detector, timeline, tuning) if not _is_ignored(detector, each, tuning))
+
+
+def _found(detector: Detector[Any, Facts], timeline: Timeline, tuning: Tuning) -> Iterable[Finding[Facts]]:
     thresholds = thresholds_of(detector, tuning.thresholds.get(detector.kind, {}))
-    found = detector.find(timeline, thresholds) if detector.find else ()
-    return (each for each in found if not tuning.ignores(detector.kind, each.said))
+    return detector.find(timeline, thresholds) if detector.find else ()
+
+
+def _is_ignored(detector: Detector[Any, Facts], finding: Finding[Facts], tuning: Tuning) -> bool:
+    return bool(detector.mentions and tuning.ignores(detector.kind, detector.mentions(finding.facts)))
 
 
 def thresholds_of(detector: Detector[Any, Any], own: Mapping[str, float]) -> Any:
@@ -93,15 +102,13 @@ def thresholds_of(detector: Detector[Any, Any], own: Mapping[str, float]) -> Any
 
 
 def _ending_here(detector: Detector[Any, Any], timeline: Timeline, tuning: Tuning) -> Finding[Any] | None:
-    found = findings(detector, timeline, tuning)
+    found = _found(detector, timeline, tuning)
     return next((each for each in found if len(timeline.steps) - 1 in each.claim.steps), None)
 
 
 def _is_a_refetch(stalled: Finding[Any], timeline: Timeline, tuning: Tuning) -> bool:
     """Whether a stall would fold under a refetch loop, which earns advice and no trip."""
-    found = [
-        (refetch_loop.DETECTOR, each.steps) for each in findings(refetch_loop.DETECTOR, timeline, tuning)
-    ]
+    found = [(refetch_loop.DETECTOR, each.steps) for each in _found(refetch_loop.DETECTOR, timeline, tuning)]
     return len(found) in fold([*found, (stall.DETECTOR, stalled.steps)])
 
 

@@ -2,6 +2,8 @@
 
 TYPE_CHECKING = False  # `typing` is slow to load
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from insights.live.guard.copies import IgnoreRule
 
 
@@ -19,9 +21,15 @@ class Tuning:
         own = self.thresholds.get(kind, {})
         return int(min(default, *(own.get(name, default) for name in names)))
 
-    def ignores(self, kind: str, said: str) -> bool:
-        rules = (rule for rule in self.ignore if rule["kind"] in ("", kind))
-        return any(rule["text"].casefold() in said.casefold() for rule in rules)
+    def ignores(self, kind: str, mentions: "Sequence[str]") -> bool:
+        return any(hides(rule, kind, mentions) for rule in self.ignore)
+
+
+def hides(rule: "IgnoreRule", kind: str, mentions: "Sequence[str]") -> bool:
+    """Tell whether a rule covers a finding that mentions these texts. The store asks this too."""
+    from insights.text.whole_words import has_words
+
+    return rule["kind"] in ("", kind) and any(has_words(text, rule["text"]) for text in mentions)
 
 
 DEFAULTS = Tuning({})

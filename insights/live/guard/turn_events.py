@@ -82,7 +82,7 @@ def delegating(
         ]
         if like and all(each.by != mark.by for each in earlier):
             mark.hops = like[-1].hops + 1
-    if mark.hops < fewest or relays.is_ignored(agent, brief, tuning):
+    if mark.hops < fewest or relays.is_ignored(brief, tuning):
         briefs.mark(mark)
         return None
     from insights.live.guard import turn_response

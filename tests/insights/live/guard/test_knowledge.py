@@ -101,7 +101,7 @@ def test_the_latest_server_comes_first_and_the_local_store_last(folder):
 
 def test_the_team_s_ignore_rule_covers_an_error_that_the_local_store_knows(folder):
     teach(folder, project(python="uv run python", rake="bin/rake"))
-    teach(folder, project(ignore=[("recurring-error", "UV run")]), server=TEAM)
+    teach(folder, project(ignore=[("recurring-error", "Python")]), server=TEAM)
     assert (advice(folder), advice(folder, "rake")) == (None, "bin/rake")
 
 

@@ -88,16 +88,22 @@ def test_a_threshold_moves_the_round_in_which_the_hook_speaks(kind, name, rounds
         ("stall", "invoice"),
         ("busy-poll", "b1f3"),
         ("refetch-loop", "npm test"),
-        ("echo", "mcp__notes"),
+        ("echo", "mcp__notes__think"),
         ("forced-turns", "sign-off"),
         ("compaction-loop", "ledger.go"),
-        ("subagent-relay", BRIEF[:20]),
+        ("subagent-relay", " ".join(BRIEF.split()[:4])),
     ],
 )
 def test_an_ignore_rule_silences_what_mentions_its_text_and_is_of_its_kind(kind, text, tmp_path):
     assert first_answer(kind, tmp_path / "all", ignore=[("", text)]) is None
     assert first_answer(kind, tmp_path / "own", ignore=[(kind, text)]) is None
-    assert first_answer(kind, tmp_path / "other", ignore=[("routine", text), (kind, "something else")])
+    assert first_answer(kind, tmp_path / "other", ignore=[("routine", text), (kind, text[:-1])])
+
+
+def test_an_ignored_loop_does_not_trip_under_another_name(tmp_path):
+    teach(tmp_path, project(ignore=[("", "registry refused")]))
+    agent = Agent("claude-code", tmp_path)
+    assert not any(ROUNDS["error-loop"](agent, n) for n in range(8))
 
 
 def test_another_project_s_tuning_changes_nothing(tmp_path):
