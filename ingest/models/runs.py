@@ -64,6 +64,7 @@ class Totals(models.Model):
     model_calls = models.IntegerField(default=0)
     unpriced_calls = models.IntegerField(default=0)
     assumed_calls = models.IntegerField(default=0)  # priced as an older version of their model
+    recorded_calls = models.IntegerField(default=0)  # whose source recorded a cost
     input = models.BigIntegerField(default=0)
     output = models.BigIntegerField(default=0)
     cache_read = models.BigIntegerField(default=0)

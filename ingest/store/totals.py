@@ -16,11 +16,12 @@ from ingest.trace.pricing import cost_of
 from ingest.trace.pricing.names import usual_name
 
 _TOKENS = ("input", "output", "cache_read", "cache_write")
-COUNTS = ("tool_calls", "model_calls", "unpriced_calls", "assumed_calls", *_TOKENS)
+COUNTS = ("tool_calls", "model_calls", "unpriced_calls", "assumed_calls", "recorded_calls", *_TOKENS)
 _BETWEEN = "run_id = %s AND number >= %s AND number < %s AND NOT inherited"
 _TOOLS = f"SELECT at, outcome, result_tokens FROM ingest_step WHERE {_BETWEEN} AND kind = 'tool'"
 _CALLS = f"""
-    SELECT at, model, cost_usd, assumed, input, output, cache_read, cache_write_5m + cache_write_1h
+    SELECT at, model, cost_usd, assumed, recorded_cost,
+        input, output, cache_read, cache_write_5m + cache_write_1h
     FROM ingest_modelcall WHERE {_BETWEEN} ORDER BY number
 """
 _USAGE = f"SELECT day, model, {', '.join(COUNTS)}, cost_usd FROM ingest_usage WHERE run_id = %s"
@@ -80,12 +81,13 @@ class _Sums:
             whole["failed_calls"] += outcome == Outcome.ERROR
             whole["calls_without_result"] += result_tokens is None
 
-        for at, spelling, cost, assumed, *tokens in execute(_CALLS, self.run_id, self.calls, calls):
+        for at, spelling, cost, assumed, recorded, *tokens in execute(_CALLS, self.run_id, self.calls, calls):
             model = usual_name(spelling)
             row = self.by_model[day_of(at or start), model]
             row["model_calls"] += 1
             row["unpriced_calls"] += cost is None
             row["assumed_calls"] += assumed
+            row["recorded_calls"] += bool(recorded)
             row["cost_usd"] += cost or 0
             for name, count in zip(_TOKENS, tokens, strict=True):
                 row[name] += count or 0

@@ -14,6 +14,7 @@ from insights.reports.outline import caveats
 from insights.reports.spend_figures import Scale, figure
 from insights.reports.spend_words import KEYS, SOURCES, place_in_words, row_of
 from insights.text.phrases import plural
+from insights.text.prices_used import PricesUsed
 
 ROWS_SHOWN = 20
 PLACES_SHOWN = 5
@@ -28,7 +29,7 @@ class _Line(NamedTuple):
     has_bar: bool = True
 
 
-def show_spend(spend: Spend, gaps: Gaps, scope: str) -> None:
+def show_spend(spend: Spend, gaps: Gaps, prices: PricesUsed, scope: str) -> None:
     by, rows = spend["by"], spend["rows"]
     if not rows:
         say("No spend here. Add runs with `wheelspin import PATH`, or widen the period.")
@@ -50,11 +51,11 @@ def show_spend(spend: Spend, gaps: Gaps, scope: str) -> None:
         if (term := row_of(by, key)).meaning:
             say_wrapped(f"{key or term.label.lower()}: {term.meaning}.")
     listing = ["--json and --format csv list every row."] if rest else []
-    for note in [*scale.notes(line.sums for line in lines), *caveats(gaps), *listing]:
+    for note in [*scale.notes((line.sums for line in lines), prices), *caveats(gaps), *listing]:
         say_wrapped(note)
 
 
-def show_places(places: Mapping[tuple[str, str], Sums]) -> None:
+def show_places(places: Mapping[tuple[str, str], Sums], prices: PricesUsed) -> None:
     """Show the few largest of these places, which are given the dearest first."""
     scale = Scale(summed(places.values()))
     largest = [(place, sums) for place, sums in places.items() if scale.part(sums)][:PLACES_SHOWN]
@@ -62,7 +63,7 @@ def show_places(places: Mapping[tuple[str, str], Sums]) -> None:
         return
     say(f"\nWhere the {'tokens' if scale.in_tokens else 'money'} went:", bold=True)
     _draw([_Line(_explained(*place), sums) for place, sums in largest], scale)
-    for note in scale.notes(sums for _, sums in largest):
+    for note in scale.notes((sums for _, sums in largest), prices):
         say_wrapped(note)
     say_wrapped("After `wheelspin import`, `wheelspin spend` shows it all.")
 

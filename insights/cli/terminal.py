@@ -22,6 +22,7 @@ from insights.reports.outline import caveats, marks_of
 from insights.text.amounts import amount, money, share, tokens
 from insights.text.escaping import printable
 from insights.text.phrases import plural
+from insights.text.prices_used import PricesUsed
 
 INSIGHTS_SHOWN = 20
 FILES_SHOWN = 20
@@ -74,7 +75,7 @@ def show_import(arrival: Import) -> None:
         console.print(_text("See what they show with `wheelspin report` or `wheelspin serve`.", "dim"))
 
 
-def show_report(report: Report, change: SpendChange | None = None) -> None:
+def show_report(report: Report, prices: PricesUsed, change: SpendChange | None = None) -> None:
     console, totals = Console(), report["totals"]
     if not totals["runs"]:
         console.print(_text("No runs here. Add some with `wheelspin import PATH`, or widen the period."))
@@ -86,7 +87,7 @@ def show_report(report: Report, change: SpendChange | None = None) -> None:
     waste = amount(totals["waste_usd"], totals["waste_tokens"])
     if cost := totals["cost_usd"]:
         wasted = share((totals["waste_usd"] or 0) / cost)
-        console.print(_text(f"Spend {money(cost)} at list prices. Waste {waste} ({wasted}).", "bold"))
+        console.print(_text(f"Spend {money(cost)} at {prices.words}. Waste {waste} ({wasted}).", "bold"))
     elif cost == 0:
         console.print(_text(f"Spend {money(0)}. Waste {waste}.", "bold"))
     else:

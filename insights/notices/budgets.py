@@ -9,6 +9,8 @@ from insights.accounts.access import NOTICE_READER
 from insights.models import BudgetAlert
 from insights.notices.messages import Bullet, Message, link
 from insights.queries.budgets import Standing, standings
+from insights.queries.filters import Filter
+from insights.queries.prices import prices_used
 from insights.reports.budgets import BudgetLine
 
 
@@ -56,9 +58,14 @@ def message(alert_id: int) -> Message | None:
 
 
 def _worded(line: BudgetLine, level: int, month: date) -> Message:
-    whose = line.name if line.standing.budget.project else "the team"
+    project = line.standing.budget.project
+    whose = line.name if project else "the team"
+    counted = Filter(month, line.standing.last_day, project.name if project else None)
     lines = [f"Spent: {line.spent}", line.forecast if line.standing.forecast else "", line.basis]
     return Message(
         f"Wheelspin: {whose} has reached {level}% of its budget for {month:%B %Y}",
-        [[Bullet(text) for text in lines if text], [Bullet("Dollars are list prices.", link(line.link))]],
+        [
+            [Bullet(text) for text in lines if text],
+            [Bullet(prices_used(counted, NOTICE_READER).sentence, link(line.link))],
+        ],
     )

@@ -39,7 +39,8 @@ class Message(NamedTuple):
 
 def digest(monday: date) -> Message:
     week = Filter(monday, sunday_of(monday))
-    said = outline(team_report(week, NOTICE_READER, splits=()))
+    report = team_report(week, NOTICE_READER, splits=())
+    said = outline(report)
     figures = [Bullet(f"{label}: {value}{note and f' ({note})'}") for label, value, note in said.key_figures]
     subject = f"Wheelspin: the week of {said.scope}"
     if not said.has_runs:
@@ -56,7 +57,7 @@ def digest(monday: date) -> Message:
             *_plans(monday),
             *([_causes(said.spend_change)] if said.spend_change else []),
             *(_section(title, items) for title, items in sections.items() if items),
-            [Bullet("Dollars are list prices.", link(f"/report/?since={week.since}&until={week.until}"))],
+            [Bullet(report["prices"], link(f"/report/?since={week.since}&until={week.until}"))],
         ],
     )
 

@@ -8,6 +8,8 @@ from insights.ledger.ledger import usd
 from insights.models import UNRESOLVED, Insight, Plan
 from insights.pipeline.planning import worked_out
 from insights.queries import visible
+from insights.queries.filters import Filter
+from insights.queries.prices import prices_used
 from insights.replay.changes import Saving
 
 
@@ -96,7 +98,10 @@ def whole_plan(project: str | None, viewer: Viewer) -> WholePlan:
                 until=plan.until,
                 spend_usd=plan.spend_usd,
                 saving=as_range(plan.saving),
-                assumptions=plan.assumptions,
+                assumptions=[
+                    prices_used(Filter(plan.since, plan.until, plan.project.name), viewer).sentence,
+                    *plan.assumptions,
+                ],
             )
             for plan in plans
             if plan.changes

@@ -1,17 +1,24 @@
-"""The price list in use, the team's own prices, and the models that lack one or have an assumed one."""
+"""The price list in use, the team's own prices, which of them a figure uses, and the models that lack one."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet, Sum
 
-from ingest.models import DownloadedList, Price
+from ingest.models import DownloadedList, Price, Run
 from ingest.store import load_prices
+from ingest.trace.pricing.names import usual_name
 from ingest.trace.pricing.published import bundled_version, is_superseded
 from insights.accounts.access import Viewer
+from insights.pipeline import rolled
 from insights.queries import visible
 from insights.queries.aggregates import ALL_TOKENS
 from insights.queries.filters import Filter
+from insights.queries.sums import sums
+from insights.text.prices_used import PricesUsed
+
+_CALLS = ("model_calls", "unpriced_calls", "recorded_calls")
 
 
 class ListInUse(NamedTuple):
@@ -21,6 +28,28 @@ class ListInUse(NamedTuple):
 
 def own_prices(viewer: Viewer) -> QuerySet[Price]:
     return visible.shared(Price, viewer).order_by("model")
+
+
+def prices_used(chosen: Filter, viewer: Viewer) -> PricesUsed:
+    """Tell which prices the spend of a period is at."""
+    return _used(sums(rolled.USAGE_BY_MODEL, ["model"], _CALLS, chosen, viewer), viewer)
+
+
+def prices_of_runs(runs: Iterable[Run] | QuerySet[Any], viewer: Viewer) -> PricesUsed:
+    usage = visible.usage(Filter(), viewer).filter(run__in=runs)
+    return _used(usage.values_list("model").annotate(*map(Sum, _CALLS)), viewer)
+
+
+def _used(by_model: Iterable[tuple[Any, ...]], viewer: Viewer) -> PricesUsed:
+    with_own_price = set(map(usual_name, own_prices(viewer).values_list("model", flat=True)))
+    own, any_recorded, any_listed = [], False, False
+    for model, calls, unpriced, recorded in by_model:
+        if model not in with_own_price:
+            any_recorded |= recorded > 0
+            any_listed |= calls > unpriced + recorded
+        elif calls > unpriced:
+            own.append(model)
+    return PricesUsed(tuple(sorted(own)), any_recorded, any_listed or not (own or any_recorded))
 
 
 def unpriced_models(viewer: Viewer) -> QuerySet[Any]:

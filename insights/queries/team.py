@@ -20,6 +20,7 @@ from insights.queries.breakdowns import By, Share, breakdowns
 from insights.queries.change.explanation import SpendChange, explain
 from insights.queries.figures import Figures, Totals, insights_behind, ranked, totals
 from insights.queries.filters import Filter
+from insights.queries.prices import prices_used
 from insights.queries.saved import Working, savings, savings_by_run, working_fixes
 from insights.queries.sums import sums
 
@@ -60,6 +61,7 @@ class Period(TypedDict):
 
 class TeamReport(Period):
     time_zone: str
+    prices: str  # which prices its dollars are at, as a sentence
     project: str | None
     agent: str | None
     previous: Period | None
@@ -98,6 +100,7 @@ def team_report(chosen: Filter, viewer: Viewer, splits: tuple[By, ...] = tuple(B
     return TeamReport(
         **_period(chosen, viewer, fixes),
         time_zone=settings.TIME_ZONE,
+        prices=prices_used(chosen, viewer).sentence,
         project=chosen.project,
         agent=chosen.agent,
         previous=_period(before, viewer, fixes) if before else None,

@@ -19,6 +19,7 @@ from insights.queries import visible
 from insights.queries.filters import Filter
 from insights.queries.form import MAX_TEXT
 from insights.queries.plans import SavingRange, as_range
+from insights.queries.prices import prices_used
 from insights.queries.sums import sums
 from insights.replay.changes import Changes
 from insights.replay.history import History
@@ -116,7 +117,7 @@ class ChangesForm(forms.Form):
 def what_if(changes: Sequence[Changes], chosen: Filter, viewer: Viewer) -> WhatIf:
     history = packed_history(visible.runs(chosen, viewer), chosen.since, chosen.until)
     [(spend, unpriced)] = sums(rolled.USAGE, (), ("cost_usd", "unpriced_calls"), chosen, viewer)
-    assumptions = _recalled(assumptions_of, history, changes)
+    assumptions = [prices_used(chosen, viewer).sentence, *_recalled(assumptions_of, history, changes)]
     if unpriced:
         assumptions.append(f"Left out for want of usage or a price: {plural(unpriced, 'model call')}.")
     answer = WhatIf(spend_usd=usd(spend), saving=_saving(history, changes), assumptions=assumptions)

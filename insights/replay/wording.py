@@ -19,7 +19,7 @@ RULES_ASSUME = (
 
 
 def assumptions_of(history: History, changes: Sequence[Changes]) -> list[str]:
-    said = ["The agents do the same work, in the same model calls, at list prices."]
+    said = ["The agents do the same work, in the same model calls, at the same prices."]
     for each in changes:
         said += _of_change(history, each)
     if history.weights:

@@ -183,7 +183,7 @@ def _worded(insight: ReportedInsight, compared: bool) -> WordedInsight:
 
 def _notes(report: TeamReport) -> list[str]:
     return [
-        "Dollars are list prices, whatever your subscription costs.",
+        report["prices"],
         f"Days are in {report['time_zone']}, and a week is named for its Monday.",
         "A run counts for each of its weeks, models and branches; its waste goes to its main model.",
         *caveats(report["totals"]),

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from insights.queries.spend import Spend, Sums
 from insights.reports.formats import csv_cell
-from insights.reports.spend_words import ESTIMATED, IN_TOKENS, LIST_PRICES
+from insights.reports.spend_words import ESTIMATED, IN_TOKENS
 from insights.text.amounts import amount, money, share, tokens
+from insights.text.prices_used import PricesUsed
 
 _COLUMNS = ("key", "usd", "tokens", "estimated_tokens")
 # With fewer estimated tokens than this, one odd log would put a mark on every figure of a team's.
@@ -33,9 +34,9 @@ class Scale(NamedTuple):
             return ""
         return f"<{share(0.001)}" if 0 < self.part(sums) < 0.0005 else share(self.part(sums))
 
-    def notes(self, shown: Iterable[Sums]) -> list[str]:
+    def notes(self, shown: Iterable[Sums], prices: PricesUsed) -> list[str]:
         """Say what the unit is, and what the mark means if one of these figures has it."""
-        notes = [IN_TOKENS if self.in_tokens else LIST_PRICES]
+        notes = [IN_TOKENS if self.in_tokens else prices.sentence]
         if any(map(is_estimate, [self.whole, *shown])):
             notes.append(ESTIMATED)
         return notes

@@ -115,7 +115,6 @@ KEYS = {
 }
 OF_A_RESULT = f"What its results cost, {_AND_AFTER}"
 JOINED = "A name with && is several commands in one call, whose output cannot be told apart."
-LIST_PRICES = "Dollars are list prices, which a subscription may not charge."
 IN_TOKENS = "No model call here has a price above zero, so this is in tokens."
 ESTIMATED = "~ marks a figure that is partly an estimate, since some logs do not give each call's usage."
 RESENT = "A token counts each time that it is sent."

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_safe
 
 from insights.accounts.access import Need, needs, viewer_of
 from insights.queries import guard
+from insights.queries.prices import prices_used
 from insights.web import filter_bar
 
 PAGE_ROWS = 15
@@ -22,6 +23,7 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {
         "bar": bar,
         "summary": summary,
+        "prices": prices_used(wanted, viewer),
         "cold": guard.cold_starts(wanted, viewer),
         "waiting": guard.count_unreplayed(viewer),
         "share": summary["tripped_runs"] / (summary["runs"] or 1),

@@ -12,10 +12,12 @@ from insights.detectors.registry import detector_of
 from insights.queries import daily
 from insights.queries.figures import Totals, all_tokens, spend_and_waste, totals
 from insights.queries.filters import Filter
+from insights.queries.prices import prices_used
 from insights.queries.runs import count_undated
 from insights.queries.saved import savings, working_fixes
 from insights.reports import charts
 from insights.text import amounts
+from insights.text.prices_used import PricesUsed
 
 _KINDS = 3  # that fit beside the totals
 
@@ -39,6 +41,7 @@ class Headline:
     saved_change: float | None
     chart: charts.Chart | None
     kinds: list[KindWaste]  # the costliest, over all projects: one cause is often an insight in each
+    prices: PricesUsed
     undated_runs: int  # a period leaves them out, and no chart can place them
 
 
@@ -65,6 +68,7 @@ def headline(wanted: Filter, viewer: Viewer) -> Headline:
         saved_change=saved_change,
         chart=charts.by_day(title, _by_theme(wasted), unit, wanted.since, wanted.until),
         kinds=_costliest_kinds(wasted, unit),
+        prices=prices_used(wanted, viewer),
         undated_runs=count_undated(wanted, viewer),
     )
 

@@ -13,10 +13,11 @@ from django.views.decorators.http import require_safe
 from insights.accounts.access import Need, Viewer, needs, viewer_of
 from insights.ledger.ledger import Item
 from insights.models import Insight
-from insights.queries import daily, evidence
+from insights.queries import daily, evidence, visible
 from insights.queries.figures import Figures, ranked
 from insights.queries.filters import Filter
 from insights.queries.insight import any_estimated, any_unpriced, find_insight, history, linked, owners
+from insights.queries.prices import prices_of_runs
 from insights.queries.receipts import receipt_of
 from insights.reports import charts
 from insights.text import amounts
@@ -64,6 +65,7 @@ def insight_page(request: HttpRequest, insight_id: str) -> HttpResponse:
         "in_view": in_view[0] if in_view and in_view != ever else None,
         "view": ", ".join(filter(None, (bar.period.lower(), wanted.agent))),
         "receipt": _receipt(own, viewer),
+        "prices": prices_of_runs(visible.findings(own, viewer).values("run"), viewer),
         "estimated": any_estimated(own, viewer),
         "partly_priced": ever[0].waste_usd is not None and any_unpriced(own, viewer),
         "trend": _trend(insight, ever[0], viewer),

@@ -17,6 +17,7 @@ from insights.models import Finding, Insight
 from insights.queries import transcript as queries
 from insights.queries.failures import failures_of
 from insights.queries.filters import Filter
+from insights.queries.prices import prices_of_runs
 from insights.queries.run_costs import awaits_profile, costs_of
 from insights.queries.runs import count_subagents, deletable_run, open_run, run_exists
 from insights.queries.subagents import missing_from
@@ -59,6 +60,7 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "seconds": (row.ended_at - row.started_at).total_seconds()
         if row.started_at and row.ended_at
         else None,
+        "prices": prices_of_runs([row], viewer),
         "analysis": analysis,
         "analysis_due": queries.analysis_due(row, viewer),
         "awaits_profile": not transcript.costs and awaits_profile(row, viewer),

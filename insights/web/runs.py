@@ -8,6 +8,7 @@ from django.shortcuts import render
 
 from ingest.search.query import parse
 from insights.accounts.access import Need, needs, viewer_of
+from insights.queries.prices import prices_of_runs
 from insights.queries.runs import ORDERS, any_transcripts, open_runs, run_ids
 from insights.queries.search import RELEVANCE, count_unindexed, search
 from insights.web import filter_bar
@@ -45,6 +46,7 @@ def runs(request: HttpRequest) -> HttpResponse:
         context["page"] = Paginator(ids, PAGE).get_page(request.GET.get("page"))
         rows = [(run, None) for run in open_runs(list(context["page"]), viewer)]
     context |= {"rows": rows, "sort": sort, "any_runs": bool(rows) or any_transcripts(viewer)}
+    context["prices"] = prices_of_runs([run for run, _ in rows], viewer)
     return render(request, "runs/list.html", context)
 
 

@@ -10,7 +10,6 @@ from insights.cli.output import say_json
 
 if TYPE_CHECKING:
     from insights.queries.filters import Filter
-    from insights.queries.report import Report
 
 
 @click.command("report")
@@ -35,14 +34,6 @@ def command(chosen: "Filter", as_json: bool, format: str | None) -> None:
     else:
         from insights.cli import terminal
         from insights.queries.change.explanation import explain
+        from insights.queries.prices import prices_used
 
-        terminal.show_report(build(chosen, LOCAL), explain(chosen, LOCAL))
-
-
-def show(report: "Report", as_json: bool) -> None:
-    if as_json:
-        say_json(report)
-    else:
-        from insights.cli import terminal
-
-        terminal.show_report(report)
+        terminal.show_report(build(chosen, LOCAL), prices_used(chosen, LOCAL), explain(chosen, LOCAL))

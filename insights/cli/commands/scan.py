@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from insights.cli.commands.import_ import import_with_progress
-from insights.cli.commands.report import show
 from insights.cli.group import Failure
 from insights.cli.options import JSON, PATHS
+from insights.cli.output import say_json
 from insights.upkeep.startup import throwaway_store
 
 SEVERITIES = ("low", "medium", "high", "critical")
@@ -28,15 +28,21 @@ def command(paths: Sequence[Path], as_json: bool, fail_on: str | None) -> int:
         from insights.accounts.access import LOCAL
         from insights.cli.bars import show_places
         from insights.queries.filters import Filter
+        from insights.queries.prices import prices_used
         from insights.queries.report import build
         from insights.queries.spend_places import largest_places
 
         arrival = import_with_progress(paths)
         report = build(Filter(), LOCAL)
         places = {} if as_json else largest_places(Filter(), LOCAL)
-    if as_json or not arrival.error:
-        show(report, as_json)
-        show_places(places)
+        prices = prices_used(Filter(), LOCAL)
+    if as_json:
+        say_json(report)
+    elif not arrival.error:
+        from insights.cli.terminal import show_report
+
+        show_report(report, prices)
+        show_places(places, prices)
     if arrival.error:
         raise Failure(arrival.error)
     failing = SEVERITIES[SEVERITIES.index(fail_on) :] if fail_on else ()

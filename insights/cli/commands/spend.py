@@ -38,6 +38,7 @@ def command(chosen: "Filter", by: str, as_json: bool, format: str | None) -> Non
     from insights.accounts.access import LOCAL
     from insights.cli.bars import show_spend
     from insights.queries.figures import spend_and_gaps
+    from insights.queries.prices import prices_used
     from insights.queries.spend import Key, spend
     from insights.reports.spend_figures import as_csv
 
@@ -49,4 +50,4 @@ def command(chosen: "Filter", by: str, as_json: bool, format: str | None) -> Non
         click.echo(as_csv(split).encode(), nl=False)
     else:
         scope = filter(None, [period_in_words(chosen.since, chosen.until), chosen.project, chosen.agent])
-        show_spend(split, spend_and_gaps(chosen, LOCAL)[1], ", ".join(scope))
+        show_spend(split, spend_and_gaps(chosen, LOCAL)[1], prices_used(chosen, LOCAL), ", ".join(scope))

@@ -18,6 +18,7 @@ from insights.ledger.work import link_of
 from insights.notices import channels
 from insights.queries.figures import count_model_calls, spend_and_gaps
 from insights.queries.filters import Filter
+from insights.queries.prices import prices_of_runs, prices_used
 from insights.queries.projects import current_projects
 from insights.queries.pull_requests import pull_requests
 from insights.queries.runs import any_runs, run_exists
@@ -84,7 +85,8 @@ def page(request: HttpRequest) -> HttpResponse:
     drawings = flame(shown.whole, shown.parts) if has_graph else []
     named = [shown.whole, *(row.line for row in figures.rows)]
     drawn = [tile.line for drawing in drawings for tile in drawing.tiles]
-    unit_notes = Scale(shown.whole.sums).notes(line.sums for line in (*named, *drawn))
+    prices = prices_of_runs([run], viewer) if run else prices_used(chosen, viewer)
+    unit_notes = Scale(shown.whole.sums).notes((line.sums for line in (*named, *drawn)), prices)
     context = {
         "bar": bar,
         "dated": chosen.dated,

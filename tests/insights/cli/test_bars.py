@@ -1,6 +1,7 @@
 import pytest
 
 from insights.cli.bars import ROWS_SHOWN, show_spend
+from insights.text.prices_used import PricesUsed
 
 
 @pytest.fixture
@@ -10,7 +11,9 @@ def shown(capsys, monkeypatch):
         monkeypatch.setenv("PYTHONIOENCODING", encoding)
         rows = [dict(zip(("key", "usd", "tokens", "estimated_tokens"), row, strict=False)) for row in rows]
         total = sum(row["usd"] or 0 for row in rows) or None
-        show_spend({"by": by, "total_usd": total, "rows": rows}, {"unpriced_calls": 0}, "All time")
+        show_spend(
+            {"by": by, "total_usd": total, "rows": rows}, {"unpriced_calls": 0}, PricesUsed(), "All time"
+        )
         return capsys.readouterr().out
 
     return show

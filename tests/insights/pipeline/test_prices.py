@@ -17,6 +17,7 @@ from insights.queries.report import build
 from insights.queries.team import team_report
 from insights.reports.formats import render
 from insights.text.days import monday_of
+from insights.text.prices_used import PricesUsed
 from tests.builder import MODEL, RunBuilder
 from tests.price_lists import model, price_list
 from tests.stored import put, work
@@ -41,7 +42,7 @@ def by_model():
 
 def places_that_say_assumed(client, capsys):
     run, insight = Run.objects.get(), Insight.objects.filter(listed=True).first()
-    terminal.show_report(build(Filter(), LOCAL))
+    terminal.show_report(build(Filter(), LOCAL), PricesUsed())
     texts = {"terminal": capsys.readouterr().out} | {
         each: render(each, Filter(), LOCAL) for each in ("md", "html")
     }
@@ -131,7 +132,7 @@ def test_a_local_model_is_free_and_its_waste_is_told_in_tokens(client, capsys):
     report = build(Filter(), LOCAL)
     assert (report["totals"]["cost_usd"], report["totals"]["unpriced_calls"]) == (0, 0)
     assert report["insights"][0]["severity"] == "medium"  # by its tokens, as with no price
-    terminal.show_report(report)
+    terminal.show_report(report, PricesUsed())
     said = capsys.readouterr().out
     assert (said.count("$0.00"), "Spend $0.00" in said) == (1, True)
     assert "no price" not in (client.get("/?period=all").text + client.get("/imports/").text).lower()

@@ -15,6 +15,7 @@ from insights.queries.filters import Filter
 from insights.queries.report import build
 from insights.reports.change import change_card
 from insights.reports.formats import render
+from insights.text.prices_used import PricesUsed
 from tests.builder import RunBuilder
 from tests.spending import march
 from tests.stored import by_hand, put
@@ -54,7 +55,7 @@ def test_every_report_gives_the_same_cause(weeks, client, capsys):
     )
     assert change["notes"] == ["It leaves out 20 model calls with no price."]
 
-    terminal.show_report(build(WEEK, LOCAL), change)
+    terminal.show_report(build(WEEK, LOCAL), PricesUsed(), change)
     texts = [client.get("/report/", query).text, channels.as_text(messages.digest(WEEK.since))]
     texts += [capsys.readouterr().out, *(render(format, WEEK, LOCAL) for format in ("md", "html", "csv"))]
     for text in texts:
