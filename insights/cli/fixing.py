@@ -76,12 +76,19 @@ def _finish(draft: Draft, taken: Sequence[Insight], write: bool, mark_fixed: boo
         say(f"Wrote {plural(count, 'file')} in {draft.root}. `wheelspin fix --undo` takes this back.")
     else:
         say(f"Nothing was written. Add --write to apply this to {draft.root}.")
-    if taken and mark_fixed:
-        for insight in taken:
+    in_force = [insight for insight in taken if insight.id not in draft.overridden]
+    if in_force and mark_fixed:
+        for insight in in_force:
             lifecycle.set_status(insight, Status.FIXED)
-        say(f"Marked {plural(len(taken), 'insight')} as fixed.")
-    elif write and any(insight.status != Status.FIXED for insight in taken):
+        say(f"Marked {plural(len(in_force), 'insight')} as fixed.")
+    elif write and any(insight.status != Status.FIXED for insight in in_force):
         say("Once agents have it, mark it as fixed (on its page, or --mark-fixed) to see if it works.")
+    for insight_id in sorted(draft.overridden) if mark_fixed else ():
+        say(
+            f"Did not mark {insight_id} as fixed: its setting is overridden, so it is not in force. Take out "
+            "what overrides it and run this again, or mark it on its page.",
+            fg="yellow",
+        )
 
 
 def undo(draft: Draft, insight_id: str | None, force: bool) -> None:

@@ -3,13 +3,13 @@
 docs/fixes.md says how each key, range and version was checked.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ingest.lazy import lazy
 from ingest.trace.sizes import BYTES_PER_TOKEN
+from insights.detectors.shared.versions import ADVISED, UPGRADE, mostly_lack, newest, older_than, release
 from insights.replay.bills import MCP
 from insights.replay.changes import Changes, Lifetime
 
@@ -44,7 +44,6 @@ _CLAUDE_SINCE = {
     "subagentPromptCacheTtl": "2.1.242",
     "bashOutputMaxChars": "2.1.261",
 }
-_RELEASE = lazy(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})")
 
 _CODEX_TRUST = f"Codex reads `{CODEX_FILE}` only for those who have trusted the project."
 _SUBAGENTS_DEFAULT = (
@@ -76,44 +75,30 @@ class Lever(Struct, frozen=True):
     title: str  # what to do, as an order: "Compact at 150,000 tokens"
     settings: tuple[Setting, ...] = ()  # none if the agent has no such setting, so that it is only advice
     cautions: tuple[str, ...] = ()  # what it costs in other ways, and what it needs
-    upgrade: tuple[str, str] | None = None  # the version of Claude Code in use, and the later one it needs
-
-
-def release(version: str) -> tuple[int, ...]:
-    """Give a version's numbers, which sort as releases do. Empty if it has none."""
-    found = _RELEASE.match(version)
-    return tuple(map(int, found.groups())) if found else ()
-
-
-def newest(versions: Iterable[str]) -> str:
-    """Pick the latest release. Empty if none is named."""
-    return max((found[0] for found in map(_RELEASE.match, versions) if found), key=release, default="")
+    needs_upgrade: bool = False  # half of the latest runs had a Claude Code that ignores its setting
 
 
 def for_versions(lever: Lever, in_use: Sequence[str]) -> Lever:
-    """Say which version of Claude Code a lever needs: first, if some of the latest runs used an older one."""
+    """Caution that a lever needs a later Claude Code: first, if some of the latest runs had an older one."""
     key = next((each.name for each in lever.settings if each.name in _CLAUDE_SINCE), None)
     if key is None:
         return lever
     needed, known = _CLAUDE_SINCE[key], [each for each in in_use if release(each)]
-    old = [each for each in known if release(each) < release(needed)]
-    needs = f"`{key}` needs Claude Code {needed} or later."
-    if not old:
-        return lever if known else replace(lever, cautions=(*lever.cautions, needs))
+    if not known:
+        return replace(lever, cautions=(*lever.cautions, f"`{key}` needs Claude Code {needed} or later."))
+    if not (old := older_than(needed, known)):
+        return lever
     runs = "The latest runs" if old == known else f"{len(old)} of the latest {len(known)} runs"
     used = newest(old) + (" or older" if len(set(old)) > 1 else "")
-    caution = f"{runs} used Claude Code {used}, where this saves nothing. {needs}"
-    upgrade = (newest(old), needed) if 2 * len(old) >= len(known) else None
-    return replace(lever, cautions=(caution, *lever.cautions), upgrade=upgrade)
+    caution = f"{runs} used Claude Code {used}, which ignores `{key}`. There it saves nothing "
+    caution += f"before an upgrade to {ADVISED} or later."
+    return replace(lever, cautions=(caution, *lever.cautions), needs_upgrade=mostly_lack(needed, known))
 
 
 def title_of(levers: Sequence[Lever]) -> str:
     """Join the levers' titles into one order, after the upgrade that they need."""
-    titles = [lever.title for lever in levers]
-    if upgrades := [lever.upgrade for lever in levers if lever.upgrade]:
-        used, needed = map(newest, zip(*upgrades, strict=True))
-        titles.insert(0, f"Upgrade Claude Code from {used} to {needed} or later")
-    first, *others = dict.fromkeys(titles)
+    upgrade = [UPGRADE for lever in levers if lever.needs_upgrade]
+    first, *others = dict.fromkeys([*upgrade, *(lever.title for lever in levers)])
     return ", and ".join([first, *(title[0].lower() + title[1:] for title in others)])
 
 

@@ -62,6 +62,11 @@ def remainder_maker(kind: str) -> Callable[[History], Callable[[Any], float]] | 
     return getattr(_module(kind, "levers"), "remainder", None)
 
 
+def suggestion_maker(kind: str) -> Callable[[Evidence[Any], Sequence[str]], str] | None:
+    """Load `suggestion` from a kind's `levers.py`. It advises a team with these versions of Claude Code."""
+    return getattr(_module(kind, "levers"), "suggestion", None)
+
+
 def _module(kind: str, name: str) -> ModuleType | None:
     path = f"{_PACKAGE_OF[kind]}.{name}" if kind in DETECTORS else None
     return import_module(path) if path and find_spec(path) else None

@@ -72,9 +72,8 @@ def _if_needed(fix: Fix, insight: Insight, evidence: Evidence[Any], instructions
                     fix, f"{code(file)} already says this, and agents do not follow it", _REWORD
                 )
             why = f"{code(file)} already gives these commands as one, and agents still run them apart"
-            return replace(
-                fix, summary=f"{why}. {_REWORD} Or try this {fix.form}.", rule="", disregarded=True
-            )
+            summary = f"{why}. {_REWORD} Or try the {fix.form} that `wheelspin fix` writes."
+            return replace(fix, summary=summary, rule="", disregarded=True)
         if wrong := misleading_in(fix.rule, orders):
             caution = f"{code(file)} itself points agents to {code(wrong)}. Correct it there too."
             fix = replace(fix, cautions=(*fix.cautions, caution))

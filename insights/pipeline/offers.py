@@ -8,10 +8,10 @@ import msgspec
 from ingest.trace.sizes import tokens_in
 from insights.detectors.fix import Fix, Form
 from insights.detectors.levers import Lever, for_versions
-from insights.detectors.registry import lever_maker
+from insights.detectors.registry import lever_maker, suggestion_maker
 from insights.models import Insight
 from insights.pipeline.evidence import evidence_of
-from insights.pipeline.fixing import own_fix
+from insights.pipeline.fixing import fix_with, own_fix
 from insights.pipeline.instructions import Instructions
 from insights.pipeline.latest_days import LatestDays
 from insights.proving.promises import Promise, with_offer
@@ -36,6 +36,7 @@ class Offer(NamedTuple):
     avoided: Sequence[Avoided] = ()
     upkeep_usd: float = 0
     guess_usd: float = 0  # with no saving: the most that it may be worth, from its waste or its cost
+    suggestion: str = ""  # in place of its kind's own, which knows only the insight's findings
 
     @property
     def most_usd(self) -> float:
@@ -74,7 +75,8 @@ def offers(insights: Sequence[Insight], latest: LatestDays) -> Iterator[Offer]:
             )
             yield Offer(insight, saving, fix=fix, avoided=avoided, upkeep_usd=upkeep)
         else:  # a habit may not change at all
-            yield Offer(insight, Saving.between((0, usd)))
+            instead = fix.summary if fix and fix.disregarded else ""
+            yield Offer(insight, Saving.between((0, usd)), suggestion=instead)
 
 
 def with_promises(offer: Offer, latest: LatestDays) -> Offer:
@@ -83,6 +85,15 @@ def with_promises(offer: Offer, latest: LatestDays) -> Offer:
     if offer.levers or (promises and not offer.stopped):
         promises = with_offer(promises, offer.levers, offer.saving, latest.history)
     return offer._replace(promises=promises)
+
+
+def with_suggestion(offer: Offer, latest: LatestDays) -> Offer:
+    """Advise the levers or, with none, what suits the versions of the latest runs."""
+    if offer.levers:
+        return offer._replace(suggestion=fix_with(offer.levers).summary)
+    if (make := suggestion_maker(offer.insight.kind)) and (evidence := evidence_of(offer.insight)):
+        return offer._replace(suggestion=make(evidence, latest.claude_versions))
+    return offer
 
 
 def _best_levers(insight: Insight, latest: LatestDays) -> tuple[Lever, ...]:

@@ -15,7 +15,7 @@ from insights.pipeline.evidence import agents_of
 from insights.pipeline.findings import mark_stale
 from insights.pipeline.fixing import fix_with, settings_in_words
 from insights.pipeline.latest_days import LatestDays
-from insights.pipeline.offers import Offer, offers, with_promises
+from insights.pipeline.offers import Offer, offers, with_promises, with_suggestion
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 from insights.replay import bills
 from insights.replay.changes import Changes, Saving
@@ -23,7 +23,7 @@ from insights.replay.savings import HIGH, LOW, saved_at
 from insights.replay.wording import RULES_ASSUME, assumptions_of
 from insights.text.phrases import code
 
-VERSION = 4  # raise it when the same findings and bills give other savings
+VERSION = 5  # raise it when the same findings and bills give other savings or advice
 MOST_CHANGES = 5
 # What a change must surely save to be worth a minute: this part of the spend, within these dollars.
 WORTH_SHARE, WORTH_USD = 0.005, (1, 5)
@@ -38,7 +38,7 @@ def worked_out(project_id: int) -> tuple[Plan, list[Offer]]:
     """Work out a project's plan and its insights' savings, and store nothing."""
     latest = LatestDays(project_id)
     listed = Insight.objects.filter(project=project_id, listed=True, status__in=(*UNRESOLVED, Status.MUTED))
-    offered = [with_promises(offer, latest) for offer in offers(list(listed), latest)]
+    offered = [with_suggestion(with_promises(each, latest), latest) for each in offers(list(listed), latest)]
     chosen, saving = _choose(offered, latest)
     assumptions = assumptions_of(latest.history, _changes(chosen)) if chosen else []
     plan = Plan(
@@ -120,7 +120,7 @@ def _plan(attempt: Attempt) -> None:
 
 
 def _note(offer: Offer, spend: float) -> None:
-    """Store an insight's saving and levers. One that was fixed meanwhile keeps the levers that it had."""
+    """Store an insight's saving, levers and advice. One that was fixed meanwhile keeps those that it had."""
     insight, (low, high) = offer.insight, offer.saving or (None, None)
     small = offer.most_usd < min(SMALL_SHARE * spend, SMALL_USD)
     new = {
@@ -129,6 +129,7 @@ def _note(offer: Offer, spend: float) -> None:
         "stopped": offer.stopped,
         "worth": round(offer.worth_usd, 6),
         "small": small,
+        "suggestion": offer.suggestion or insight.suggestion,
     }
     changed: dict[str, object] = {
         name: value for name, value in new.items() if getattr(insight, name) != value
@@ -137,9 +138,7 @@ def _note(offer: Offer, spend: float) -> None:
         changed["offered"] = msgspec.to_builtins(offer.promises)
     if offer.levers != insight.chosen_levers():
         changed["levers"] = msgspec.to_builtins(offer.levers)
-        if offer.levers:
-            changed["suggestion"] = fix_with(offer.levers).summary
-        else:
+        if not offer.suggestion:
             mark_stale([insight.id])  # for its own suggestion
     if changed:
         Insight.objects.filter(id=insight.id).exclude(status=Status.FIXED).update(**changed)

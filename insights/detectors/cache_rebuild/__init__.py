@@ -33,7 +33,7 @@ writes all of it again, at over twelve times the price of reading it.
 After a break, start afresh instead of resuming a long conversation. From 2.1.290, Claude Code compacts an
 idle one by itself (`idleCompaction`). Choose the model, effort, speed and MCP servers before a task begins.
 Editing `CLAUDE.md` or changing the permission mode keeps the cache, unless the mode changes the model, as
-under `opusplan`.
+under `opusplan`. Where the log shows no cause, check for an MCP server that reconnects, and for a gateway.
 """
 
 from insights.detectors.base import Detector, Theme
@@ -43,7 +43,7 @@ from insights.detectors.cache_rebuild.wording import word
 DETECTOR = Detector(
     kind="cache-rebuild",
     theme=Theme.OVERHEAD,
-    version=5,
+    version=6,
     rank=110,
     doc=__doc__,
     thresholds=Thresholds,

@@ -70,8 +70,6 @@ CHANGES = {
         "Each time, the thinking setting differed from that of the prompt before: these versions log one "
         "for a typed prompt, and none for a slash command, a skill or an approved plan. Misses are far more "
         "common after such a difference. That is a correlation; the log states no cause.",
-        "Upgrade Claude Code (`claude update`) wherever it is older than 2.1.50. The pattern is not known "
-        "in later versions, so if everyone has upgraded since these runs, nothing is left to do. Until "
-        "then, use slash commands and skills early in a conversation, or compact first.",
+        "In the older versions, use slash commands and skills early in a conversation, or compact first.",
     ),
 }

@@ -11,7 +11,7 @@ from ingest.trace import Kind, Outcome, Step
 from insights.detectors.base import Finding
 from insights.detectors.cache_rebuild.changes import CHANGES
 from insights.detectors.cache_rebuild.rebuilds import Cause, Rebuild, rebuilds_of, worth_keeping
-from insights.detectors.levers import newest
+from insights.detectors.shared.versions import newest
 from insights.ledger.claim import Claim
 from insights.ledger.lifetimes import FIVE_MINUTES
 from insights.text.phrases import clip, code, plural
@@ -111,10 +111,11 @@ def _finding(timeline: Timeline, group: list[Rebuild], least_usd: float = 0) -> 
         version=newest([timeline.run.agent_version or ""]),
         least_usd=least_usd,
     )
+    lifetime = duration(first.lifetime)
     reason = {
-        Cause.PAUSE: f"after a pause of {duration(first.pause or 0)}",
+        Cause.PAUSE: f"after a pause of {duration(first.pause or 0)}, on a cache good for {lifetime}",
         Cause.OFF: f"over {plural(facts.calls, 'call')} with no cache",
-        Cause.UNKNOWN: "just after tools were loaded" if facts.loaded_tools else "with the cache still warm",
+        Cause.UNKNOWN: "just after tools were loaded" if facts.loaded_tools else "with no long pause before",
     }.get(facts.cause) or f"after a change of {CHANGES[facts.cause].what} {from_to(facts)}".rstrip()
     return Finding(
         subject=facts.cause.value,

@@ -1,11 +1,12 @@
-"""Offer the one-hour cache to those who do not use it yet, and tell what it has cured for those who do."""
+"""Fit the advice to the latest runs: offer them the one-hour cache, or tell what it has cured."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from statistics import fmean
 
 from insights.detectors.cache_rebuild.finding import Facts
 from insights.detectors.cache_rebuild.rebuilds import Cause
+from insights.detectors.cache_rebuild.wording import advise
 from insights.detectors.fix import Evidence
 from insights.detectors.levers import Lever, cache_lifetime
 from insights.ledger.lifetimes import FIVE_MINUTES, HOUR
@@ -21,6 +22,10 @@ def levers(evidence: Evidence[Facts], history: History) -> Iterator[list[Lever]]
     ):
         if not _uses_the_hour(history, agent, subagents):
             yield [cache_lifetime(agent, "1h", subagents)]
+
+
+def suggestion(evidence: Evidence[Facts], claude_versions: Sequence[str]) -> str:
+    return advise([finding.facts for run in evidence.runs for finding in run], claude_versions)
 
 
 def remainder(history: History) -> Callable[[Facts], float]:

@@ -6,7 +6,7 @@ from statistics import median
 
 from insights.detectors.cache_rebuild.finding import Facts, duration, mostly
 from insights.detectors.cache_rebuild.rebuilds import LARGE_CONTEXT
-from insights.detectors.levers import newest, release
+from insights.detectors.shared.versions import UPGRADE, mostly_lack
 from insights.ledger.lifetimes import FIVE_MINUTES, HOUR
 from insights.text.amounts import money
 from insights.text.days import day_in_words
@@ -31,7 +31,7 @@ def describe(facts: Sequence[Facts]) -> str:
     return told
 
 
-def advise(facts: Sequence[Facts]) -> str:
+def advise(facts: Sequence[Facts], in_use: Sequence[str]) -> str:
     if mostly(facts, lambda each: each.waited_for):
         tool = max((each for each in facts if each.waited_for), key=lambda each: each.tokens).waited_for
         return (
@@ -39,21 +39,27 @@ def advise(facts: Sequence[Facts]) -> str:
             "sooner, or have slow work run in the background and be checked before the cache expires."
         )
     large = median(each.tokens for each in facts) >= LARGE_CONTEXT
-    lifetime = max(each.lifetime_seconds for each in facts)
     which = f"over {LARGE_CONTEXT:,} tokens" if large else "great length"
     advice = (
-        f"After a break of more than {duration(lifetime)}, do not resume a conversation of {which}: start a "
-        "new one, and say in a few lines what is left to do."
+        f"After a break {_too_long(facts)}, do not resume a conversation of {which}: start a new one, and "
+        "say in a few lines what is left to do."
     )
     if not mostly(facts, lambda each: each.agent == "claude-code" and not each.subagent):
         return advice
-    used = newest(each.version for each in facts if each.agent == "claude-code")
-    if release(used) >= release(_IDLE_COMPACTION):
-        return f"{advice} Leave `idleCompaction` on, so that Claude Code compacts an idle one by itself."
-    return (
-        f"Upgrade Claude Code{f' from {used}' if used else ''} to {_IDLE_COMPACTION} or later, which "
-        f"can compact an idle conversation by itself if it is large enough (`idleCompaction`). {advice}"
-    )
+    if mostly_lack(_IDLE_COMPACTION, in_use):
+        return (
+            f"{UPGRADE}, which can compact an idle conversation by itself if it is large enough "
+            f"(`idleCompaction`). {advice}"
+        )
+    return f"{advice} Leave `idleCompaction` on, so that Claude Code compacts an idle one by itself."
+
+
+def _too_long(facts: Sequence[Facts]) -> str:
+    """Say which breaks cost the cache, for every lifetime that these runs had."""
+    shortest, *longer = map(duration, sorted({each.lifetime_seconds for each in facts}))
+    if not longer:
+        return f"of more than {shortest}"
+    return f"that outlasts the cache ({shortest} in some of these runs, {' or '.join(longer)} in the others)"
 
 
 def _by_cache(facts: Sequence[Facts]) -> tuple[list[Facts], list[Facts]]:

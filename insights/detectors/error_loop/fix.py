@@ -4,6 +4,7 @@ import re
 
 from ingest.lazy import lazy
 from insights.detectors.error_loop.finding import Facts
+from insights.detectors.error_loop.wording import lacks_own_program
 from insights.detectors.fix import Evidence, Fix, Form, no_fix, rule
 from insights.detectors.shared.ways_out import added_risks, in_full, reason, tools_first
 from insights.text.phrases import code
@@ -35,7 +36,7 @@ _ONLY_STOPS = "The rule only stops the retries. Removing the cause is better."
 def make(evidence: Evidence[Facts]) -> Fix:
     loops = [finding for run in evidence.runs for finding in run]
     facts = evidence.impersonal(max(loops, key=lambda f: (bool(f.facts.worked), len(f.steps))).facts)
-    if facts.thing == GARBLED:
+    if facts.thing == GARBLED or lacks_own_program(facts):
         return Fix(Form.HABIT, evidence.suggestion)
     if facts.tools:
         text = f"If two different tools fail with {code(facts.error)}, do not try others: stop and report it."

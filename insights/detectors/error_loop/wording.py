@@ -18,7 +18,15 @@ _INVALID_INPUT = lazy(
     r"|parse function arg",
     re.I,
 )
+# How Node.js and Bun say that a program could not be started.
+_NOT_STARTED = lazy(r"\bposix_spawn\b|\bspawn \S{1,300} ENOENT\b")
 _TOOLS_NAMED = 4  # enough to show that they are of all sorts
+
+
+def lacks_own_program(facts: Facts) -> bool:
+    """Whether a tool could not start a program that its call never named, and no way out was seen."""
+    is_unnamed = facts.fault is Fault.PATH and facts.name not in facts.call
+    return is_unnamed and not facts.worked and bool(_NOT_STARTED.search(facts.error))
 
 
 def advise(facts: Facts) -> str:
@@ -26,6 +34,11 @@ def advise(facts: Facts) -> str:
     thing, name = code(facts.thing), code(facts.name)
     if facts.thing == GARBLED:
         return GARBLED_ADVICE
+    if lacks_own_program(facts):
+        return (
+            f"{thing} could not start a program that it needs, so the agent's call was not at fault. Install "
+            "that program, or restart the agent if it was upgraded or moved while it ran."
+        )
     if facts.worked:
         before = f", after {' and '.join(map(code, facts.first))}" if facts.first else ""
         return f"Tell the agent what worked in the end: {code(facts.worked, EXCERPT)}{before}."

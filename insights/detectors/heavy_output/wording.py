@@ -60,7 +60,7 @@ def _label(facts: Facts) -> str:
     if facts.sort in SAVED:
         return f"the saved output of {code(facts.name)}"
     if facts.sort is Sort.BATCH:
-        return f"reads and searches in one command, {code(facts.name)}"
+        return f"reads and searches chained as {code(facts.name)}"
     if facts.sort is Sort.BACKGROUND:
         return f"background commands read with {code(facts.name)}"
     if facts.name == TOOL_LIST:

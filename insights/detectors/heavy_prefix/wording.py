@@ -43,7 +43,7 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         f"tokens of tools and instructions, and {calls} sent them."
     )
     if len(runs) > len(facts):
-        body += f" Another {plural(len(runs) - len(facts), 'run')} started large too."
+        body += f" Those figures leave out {plural(len(runs) - len(facts), 'more run')} that started large."
     if usual.heavy_people and usual.light_people:
         some = plural(usual.heavy_people, "person has", "people have")
         others = plural(usual.light_people, "other has", "others have")

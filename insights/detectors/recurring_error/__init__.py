@@ -20,6 +20,7 @@ In five runs `rspec` gives "command not found", and each time `bundle exec rspec
 
 ## What to do
 Write the way out in the project's instruction file, or mend the environment so that the first try works.
+If the way out mostly says that it had nothing to do, the insight quotes that: the call may not be needed.
 """
 
 from insights.detectors.base import CrossRun, Detector, Overlap, Theme
@@ -33,7 +34,7 @@ __all__ = ["DETECTOR", "Facts"]
 DETECTOR = Detector(
     kind="recurring-error",
     theme=Theme.FRICTION,
-    version=4,
+    version=5,
     rank=10,
     overlap=Overlap.SAME_WASTE,
     doc=__doc__,

@@ -79,7 +79,9 @@ def agreed_way_out(incidents: Iterable[Incident], needed: Callable[[Facts], int]
     ]
     if not examples:
         return None
-    return replace(min(examples, key=_clearest_first), change=change)
+    example = min(examples, key=_clearest_first)
+    mostly_idle = 2 * sum(bool(facts.idle) for facts in examples) > len(examples)
+    return replace(example, change=change, idle=example.idle if mostly_idle else "")
 
 
 def _clearest_first(facts: Facts) -> tuple[bool, int, str, str]:
@@ -90,7 +92,8 @@ def _clearest_first(facts: Facts) -> tuple[bool, int, str, str]:
 def _finding(incident: Incident, facts: Facts) -> Finding[Facts]:
     cited = {*incident.failed, *incident.detour}
     own = incident.facts
-    then = f"; then {shown(own, own.worked, 60)} worked" if own.worked else ""
+    outcome = "ran, with nothing to do" if own.idle else "worked"
+    then = f"; then {shown(own, own.worked, 60)} {outcome}" if own.worked else ""
     return Finding(
         subject=incident.fingerprint,
         steps=tuple(sorted(cited if incident.worked is None else cited | {*incident.first, incident.worked})),

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from insights.detectors.fix import Evidence, Fix, no_fix, rule
 from insights.detectors.recurring_error.incidents import Facts
 from insights.detectors.recurring_error.remedies import Remedy, remedies
+from insights.detectors.recurring_error.wording import doubt
 from insights.detectors.shared.ways_out import added_risks, in_full, reason, tools_first
 from insights.text.phrases import code, plural
 
@@ -20,7 +21,8 @@ def make(evidence: Evidence[Facts]) -> Fix:
         summary = (
             f"Add {code(facts.name)} to the set-up of the agents' environment. Until then, use this rule."
         )
-    return rule(summary, way, *added_risks(facts.failed, facts.worked, facts.first))
+    cautions = [doubt(facts), *added_risks(facts.failed, facts.worked, facts.first)]
+    return rule(summary, way, *filter(None, cautions))
 
 
 def as_rule(facts: Facts) -> str:

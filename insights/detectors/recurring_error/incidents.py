@@ -28,6 +28,8 @@ HOOK_PATIENCE = 4
 # A failure that a run has not got past after so many tries is a loop, and is searched no further.
 MAX_SEARCHES = 10
 CALL_LENGTH = 200
+# A command that had nothing to do says so within this many characters. After more, it did something.
+IDLE_OUTPUT_LENGTH = 300
 # With a digit, a publisher's mark is a particular of an error line, as an id is, and none of its words.
 _PARTICULAR = f"{PUBLISHERS_MARK}0"
 _TRIMMING = lazy(r"(?: 2>&1)?(?: \| (?:head|tail)(?: -n)?(?: -?\d{1,6})?)?$")
@@ -38,6 +40,8 @@ _SHELL_LACKS = lazy(
     r"(?:command not found: ([\w.+-]{1,60})|([\w.+-]{1,60}): command not found))",
     re.MULTILINE,
 )
+# How commands say that they did nothing, as in "nothing to install" and "no tests ran".
+_NOTHING_DONE = lazy(r"(?i)\bnothing to \w|\bno (?:\w{1,20} ){1,2}(?:ran|configured|matched|to run)\b")
 
 
 class Facts(Struct, frozen=True, omit_defaults=True):
@@ -54,6 +58,7 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     shell: bool = True  # whether the calls are shell commands
     # What most runs changed: an option, "NAME=" for a variable or argument, "cd web", "without -P".
     change: str = ""
+    idle: str = ""  # the line in which the call that worked said that it had nothing to do
 
     @property
     def program(self) -> str:
@@ -211,4 +216,13 @@ def _facts(timeline: Timeline, i: int, failure: Failure, recovery: Recovery | No
         first=tuple(_call(timeline, j) for j in recovery.first) if recovery else (),
         swap=recovery.swap if recovery else None,
         shell=bool(words),
+        idle=_idle_line(timeline, recovery.step, shape.partition(" ")[0]) if recovery and words else "",
     )
+
+
+def _idle_line(timeline: Timeline, i: int, program: str) -> str:
+    """Find where a command says that it did nothing. Among several commands, the line must name it."""
+    alone = len(timeline.acts[i].parts) <= 1
+    lines = (timeline.steps[i].result or "")[:IDLE_OUTPUT_LENGTH].splitlines()
+    own = (line for line in lines if alone or line.lstrip().startswith((f"{program} ", f"{program}:")))
+    return clip(next(filter(_NOTHING_DONE.search, own), ""), CALL_LENGTH)

@@ -32,12 +32,21 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     }[facts.fault]
     first = " and ".join(code(call, 120) for call in facts.first)
     then = f"After {first}," if first else "Then"
+    outcome = f"ran, but said {code(impersonal(facts.idle), 160)}" if facts.idle else "worked"
     body = (
         f"{plural(len(runs), 'run')} met this failure. In one, {shown(facts, facts.failed)} gave "
-        f"{code(facts.error, 160)}. {then} {shown(facts, facts.worked)} worked."
+        f"{code(facts.error, 160)}. {then} {shown(facts, facts.worked)} {outcome}."
     )
     advice = (_advise(remedy, facts, first) for remedy in remedies(facts))
-    return Wording(title, body, next(filter(None, advice)))
+    return Wording(title, body, f"{next(filter(None, advice))} {doubt(facts)}".rstrip())
+
+
+def doubt(facts: Facts) -> str:
+    """Warn of a way out that ends the error and gets nothing done. Empty for any other."""
+    return facts.idle and (
+        f"In most runs that got past the error, {code(facts.shape)} had nothing to do. If it is not needed, "
+        "have agents stop running it instead."
+    )
 
 
 def _advise(remedy: Remedy, facts: Facts, first: str) -> str:

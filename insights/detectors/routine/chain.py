@@ -6,7 +6,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from ingest.lazy import lazy
-from insights.detectors.routine.finding import Performed
+from insights.detectors.routine.finding import Performed, as_typed
 from insights.detectors.routine.scripts import bash
 from insights.detectors.routine.scripts.commands import Command, Plan
 from insights.detectors.routine.scripts.lines import is_look
@@ -33,7 +33,7 @@ def rule_for(passes: Passes, shapes: Sequence[str], plans: Sequence[Plan | None]
         if any(each and each.parameters for each in plans):
             said += " Add any options that you need."
     else:
-        named = listed(list(dict.fromkeys(commands(shapes))))
+        named = listed([as_typed(each, passes[-1]) for each in dict.fromkeys(commands(shapes))])
         said = f"When you need several of {named}, run them in one shell call, not one by one."
     if is_trimmed(passes):
         said += " To trim output, pipe only the last to `tail`."

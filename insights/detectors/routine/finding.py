@@ -1,5 +1,6 @@
 """Report each pass through a sequence of steps that several runs share."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
@@ -61,6 +62,13 @@ class Facts(Struct, frozen=True):
     def calls(self) -> list[str]:
         """List the shape of each step, and the start of each shell command."""
         return [step.shape for step in self.in_full] + [clip(step.text) for step in self.steps if step.shell]
+
+
+def as_typed(shape: str, steps: Sequence[Performed]) -> str:
+    """Give a shape's program the version that these steps typed: `python` may be missing beside `python3`."""
+    program, space, rest = shape.partition(" ")
+    typed = re.search(rf"(?<!\S){re.escape(program)}[\d.]*(?= )", " ".join(step.text for step in steps))
+    return f"{typed[0]}{space}{rest}" if typed else shape
 
 
 def all_passes(runs: Sequence[Sequence[Finding[Facts]]]) -> list[Facts]:

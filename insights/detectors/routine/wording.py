@@ -5,7 +5,14 @@ from contextlib import suppress
 
 from ingest.actions import Action
 from insights.detectors.base import Finding, Wording
-from insights.detectors.routine.finding import Facts, Performed, all_passes, full_passes, usual_passes
+from insights.detectors.routine.finding import (
+    Facts,
+    Performed,
+    all_passes,
+    as_typed,
+    full_passes,
+    usual_passes,
+)
 from insights.detectors.routine.scripts.lines import essentials, read
 from insights.detectors.routine.scripts.words import NotPlain
 from insights.detectors.routine.sequences import SHORTEST, commands
@@ -95,12 +102,12 @@ def _varying(passes: Sequence[Facts]) -> str:
     """Name the steps that have no usual arguments, or say that some are not known."""
     latest = passes[-LATEST:]
     varying = [
-        code(taken[0].shape)
+        taken[0].shape
         for taken in zip(*(each.steps for each in latest), strict=True)
         if max(Counter(map(_arguments, taken)).values()) < len(latest) / 2
     ]
     if varying:
-        return f"The arguments of {', '.join(dict.fromkeys(varying))} differ."
+        return f"The arguments of {listed(list(dict.fromkeys(varying)))} differ."
     is_known = all(step.whole for each in latest for step in each.steps)
     return "" if is_known else "Some of the arguments are not known."
 
@@ -114,7 +121,7 @@ def _arguments(step: Performed) -> Hashable:
 
 
 def _suggestion(steps: Sequence[Performed]) -> str:
-    named = listed([step.shape for step in steps])
+    named = listed([as_typed(step.shape, [step]) for step in steps])
     actions = {step.action for step in steps}
     if Action.EDIT in actions:
         return f"Write a skill that lists {named}, with one call for commands that follow each other."

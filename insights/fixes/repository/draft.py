@@ -6,6 +6,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from operator import methodcaller
 from pathlib import Path
@@ -33,11 +34,10 @@ class Draft:
     modes: dict[Path, int] = field(default_factory=dict)  # for new files
     made_folders: set[Path] = field(default_factory=set)  # ours, and to be removed once they are empty
     warnings: list[str] = field(default_factory=list)  # to show with the changes
+    overridden: set[str] = field(default_factory=set)  # ids of the insights whose setting is not in force
 
     def copy(self) -> "Draft":
-        return Draft(
-            self.root, dict(self.texts), dict(self.modes), set(self.made_folders), list(self.warnings)
-        )
+        return deepcopy(self)
 
     def locate(self, name: str | Path) -> Path:
         """Resolve a path. Links are followed, so that they stay links, but never out of the repository."""

@@ -308,3 +308,10 @@ def test_what_overrides_a_setting_is_named(tmp_path, local, named):
     save(tmp_path, ".claude/settings.local.json", local)
     draft = with_fix(Draft(tmp_path), "a1", set(), window(), set(), False)
     assert [warning.split("`")[1] for warning in draft.warnings] == named
+
+
+def test_the_local_file_can_lift_an_override(tmp_path):
+    save(tmp_path, ".claude/settings.json", '{"autoCompactEnabled": false}')
+    assert with_fix(Draft(tmp_path), "a1", set(), window(), set(), False).overridden == {"a1"}
+    save(tmp_path, ".claude/settings.local.json", '{"autoCompactEnabled": true}')
+    assert with_fix(Draft(tmp_path), "a1", set(), window(), set(), False).overridden == set()

@@ -145,3 +145,4 @@ def test_a_chain_that_the_instructions_give_keeps_its_script_and_is_not_sure_to_
     fix = fix_of("routine", reading, *(performing(*steps, number=number) for number in range(3)))
     assert (fix.rule, fix.files[0].executable, fix.prevents_waste) == ("", True, False)
     assert fix.summary.startswith("`CLAUDE.md` already gives these commands")
+    assert Insight.objects.get(kind="routine").suggestion == fix.summary

@@ -114,7 +114,7 @@ def test_a_problem_that_has_stopped_saves_nothing_and_gets_its_own_advice_back()
     [
         (
             ["2.1.9", "2.1.42"],
-            "Upgrade Claude Code from 2.1.42 to 2.1.242 or later, and use",
+            "Upgrade Claude Code to 2.1.290 or later, and use",
             "The latest runs",
         ),
         (["2.1.42", "2.1.242", "2.2.0"], "Use", "1 of the latest 3 runs used Claude Code 2.1.42,"),
@@ -128,7 +128,7 @@ def test_a_setting_says_first_that_the_latest_runs_are_too_old_for_it(versions, 
     ]
     assert change["title"] == f"{title} the one-hour cache"
     assert change["cautions"][0].startswith(caution)
-    assert ("needs Claude Code 2.1.242" in " ".join(change["cautions"])) == ("2.1.300" not in versions)
+    assert ("needs Claude Code 2.1.242" in " ".join(change["cautions"])) == ("dev" in versions)
 
 
 def test_lapses_that_the_hour_cache_has_cured_are_not_in_the_saving():

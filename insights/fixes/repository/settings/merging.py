@@ -43,7 +43,9 @@ def write(
         record.made_folder |= not path.parent.exists() or path.parent in ours
         with _editing(draft, setting.file, record) as text:
             _set(text, record, setting, ids, insight_id, force)
-        draft.warnings.extend(overrides_of(draft, setting))
+        if overrides := overrides_of(draft, setting):
+            draft.warnings += overrides
+            draft.overridden.add(insight_id)
 
 
 def undo(draft: Draft, insight_id: str, force: bool) -> None:

@@ -20,17 +20,21 @@ _STRONGER: dict[Key, tuple[Key, ...]] = {
 }
 
 
-def overrides_of(draft: Draft, setting: Setting) -> Iterator[str]:
-    """Give a warning for each."""
+def overrides_of(draft: Draft, setting: Setting) -> list[str]:
+    """Give a warning for each. Where both files have a key, the local one's value counts."""
+    warnings: dict[Key, str] = {}
     for file in (CLAUDE_FILE, _LOCAL_FILE) if setting.file == CLAUDE_FILE else ():
         with suppress(Refused, ValueError, RecursionError, OSError):  # it overrides nothing that we can see
             values = JsonText(draft.read(draft.locate(file)) or "", {}, comments=False).values()
             for key in (setting.key, *_STRONGER.get(setting.key, ())):
                 for name, value in _found(values, key):
-                    if str(value) != str(setting.value):
-                        yield f"`{'.'.join(name)}` in {file} overrides `{setting.name}`."
-            if setting.key == ("autoCompactWindow",) and values.get("autoCompactEnabled") is False:
-                yield f"`autoCompactEnabled` is off in {file}, so `{setting.name}` does nothing."
+                    warning = f"`{'.'.join(name)}` in {file} overrides `{setting.name}`."
+                    warnings[name] = warning if str(value) != str(setting.value) else ""
+            if setting.key == ("autoCompactWindow",):
+                for name, value in _found(values, ("autoCompactEnabled",)):
+                    warning = f"`autoCompactEnabled` is off in {file}, so `{setting.name}` does nothing."
+                    warnings[name] = warning if value is False else ""
+    return list(filter(None, warnings.values()))
 
 
 def _found(values: Any, key: Key, above: Key = ()) -> Iterator[tuple[Key, Any]]:

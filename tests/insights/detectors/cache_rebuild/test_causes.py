@@ -2,6 +2,7 @@ import pytest
 
 from ingest.trace import Change, Setting, Tokens
 from insights.detectors.cache_rebuild import DETECTOR
+from insights.detectors.shared.versions import UPGRADE
 from insights.ledger.lifetimes import lifetime_of
 from tests.builder import MODEL, RunBuilder, detect
 from tests.insights.detectors.cache_rebuild.test_finding import READ, REWRITTEN, WRITTEN, only, talk
@@ -41,7 +42,7 @@ def test_the_thinking_setting_is_a_correlation_that_an_upgrade_ends():
     wording, _ = only(changing(Setting.THINKING))
     assert "correlation" in wording.body
     assert "`old`" not in wording.body
-    assert "older than 2.1.50" in wording.suggestion
+    assert wording.suggestion.startswith(UPGRADE)
 
 
 def test_tools_that_a_search_changed_are_to_be_searched_for_early():
@@ -90,7 +91,7 @@ def test_fast_mode_costs_the_cache_once_and_a_service_tier_each_time(model, tier
 
 @pytest.mark.parametrize(
     ("version", "advice"),
-    [("2.1.42", "Upgrade Claude Code from 2.1.42 to 2.1.290"), ("2.1.300", "Leave `idleCompaction` on")],
+    [("2.1.42", UPGRADE), ("2.1.300", "Leave `idleCompaction` on")],
 )
 def test_an_upgrade_is_advised_only_below_the_version_with_idle_compaction(version, advice):
     suggestion = only(talk(WRITTEN, REWRITTEN, pause=900, agent="claude-code", agent_version=version))[
@@ -107,6 +108,28 @@ def test_pauses_are_told_apart_by_their_cache_and_state_their_threshold():
     five, hour = wording.body.split("The other 1 had the one-hour cache")
     assert all(part in five for part in ("2 of these calls had the five-minute", "15 minutes", "2.1.17"))
     assert all(part in hour for part in ("3 hours", "under $0.75"))
+    assert "(5 minutes in some of these runs, 60 minutes in the others)" in wording.suggestion
+
+
+def test_a_pause_is_cited_with_the_lifetime_that_it_outlasted():
+    [(wording, [finding])] = detect(DETECTOR, talk(WRITTEN, REWRITTEN, pause=420))
+    assert finding.detail.endswith("after a pause of 7 minutes, on a cache good for 5 minutes")
+    assert "a break of more than 5 minutes" in wording.suggestion
+
+
+@pytest.mark.parametrize(
+    ("agent", "version", "step"),
+    [
+        ("claude-code", "2.1.42", UPGRADE),
+        ("claude-code", "2.1.200", "in a new conversation"),
+        ("pi", "0.1.0", "compare the start of two requests"),
+    ],
+)
+def test_a_miss_with_no_cause_still_says_what_to_do_next(agent, version, step):
+    wording, _ = only(talk(WRITTEN, REWRITTEN, agent=agent, agent_version=version))
+    assert step in wording.suggestion
+    assert "MCP server" in wording.suggestion
+    assert ("Upgrade" in wording.suggestion) == (step == UPGRADE)
 
 
 def test_idle_compaction_is_mentioned_only_for_claude_code():

@@ -1,5 +1,6 @@
 import pytest
 
+from ingest.trace import Outcome
 from insights.detectors.fix import Form
 from tests.builder import RunBuilder
 from tests.insights.fixes.samples import fix_of
@@ -28,3 +29,13 @@ def test_an_error_cannot_close_the_block_or_run_on_load():
 def test_a_fault_of_the_sandbox_gets_no_rule():
     fix = fix_of("error-loop", failing("make all", "Error response from daemon: No such container: 4f2a"))
     assert (fix.form, fix.installable) == (Form.NONE, False)
+
+
+def test_a_tool_that_cannot_start_its_own_program_is_not_the_agent_s_mistake():
+    run = RunBuilder().prompt("go")
+    error = "ENOENT: no such file or directory, posix_spawn '/opt/agent/bin/rg'"
+    for _ in range(4):
+        run.tool("Grep", {"pattern": "total"}, error, Outcome.ERROR)
+    fix = fix_of("error-loop", run)
+    assert not fix.installable
+    assert "restart the agent" in fix.summary

@@ -211,3 +211,26 @@ def test_a_missing_program_amid_other_output_is_counted_but_the_call_is_not_char
 )
 def test_a_complaint_that_is_expected_or_only_quoted_is_no_failure(script, complaint):
     assert detect(DETECTOR, *(batch(script, complaint) for _ in range(3))) == []
+
+
+IDLE = "rspec: no examples matched"
+
+
+@pytest.mark.parametrize(
+    ("after", "outputs", "doubted"),
+    [
+        ("", [IDLE] * 3, True),
+        ("", ["Nothing to do."] * 3, True),
+        (" && git status", [f"{IDLE}\nOn branch main"] * 3, True),
+        (" && git status", ["3 examples\nnothing to commit"] * 3, False),
+        ("", [IDLE, "3 examples", "3 examples"], False),
+        ("", ["warning: `should` is deprecated\n3 examples"] * 3, False),
+    ],
+)
+def test_a_way_out_that_mostly_had_nothing_to_do_is_not_said_to_have_worked(after, outputs, doubted):
+    builders = runs((f"rspec{after}", NO_RSPEC))
+    for builder, output in zip(builders, outputs, strict=True):
+        builder.bash(f"bundle exec rspec{after}", output)
+    [(wording, _)] = detect(DETECTOR, *builders)
+    assert wording.body.endswith(f"ran, but said `{outputs[0].splitlines()[0]}`." if doubted else "worked.")
+    assert ("had nothing to do" in wording.suggestion) == doubted

@@ -59,3 +59,9 @@ def test_no_chain_reaches_across_an_edit():
 def test_a_skill_that_only_lists_named_tools_prevents_no_waste():
     fix = fix_of("routine", *performing(*map(call, ["get_member", "get_loans", "renew_loan"])))
     assert (fix.installable, fix.rule, fix.prevents_waste) == (True, "", False)
+
+
+def test_a_rule_and_its_suggestion_name_the_interpreter_that_runs_typed():
+    fix = fix_of("routine", *performing("python3 stamp.py $(date)", "make dist", "make upload"))
+    for said in (fix.rule, Insight.objects.get(kind="routine").suggestion):
+        assert "`python3 stamp.py`, `make dist`" in said
