@@ -22,3 +22,11 @@ def browser_of(user):
 
 def bearer(user, scope):
     return {"Authorization": f"Bearer {tokens.create(user, scope, 'test')}"}
+
+
+def sign_in(page, live_server, user):
+    """Give a Playwright page this person's session."""
+    cookies = browser_of(user).cookies.values()
+    page.context.add_cookies(
+        [{"name": each.key, "value": each.value, "url": live_server.url} for each in cookies]
+    )

@@ -2,7 +2,6 @@
 
 import logging
 
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
@@ -14,16 +13,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from insights.accounts import people, throttle, tokens
+from insights.accounts.examples import example_call, server_url
 from insights.accounts.forms import TokenForm
 from insights.models import Invitation
 from insights.web.accounts import once
 from insights.web.accounts.entry import address_of, refuse_guessing
 
 log = logging.getLogger(__name__)
-
-
-def server_url(request: HttpRequest) -> str:
-    return settings.URL or f"{request.scheme}://{request.get_host()}"
 
 
 def signed_in(request: HttpRequest) -> User:
@@ -50,8 +46,12 @@ def account(request: HttpRequest) -> HttpResponse:
             request,
             "account",
             lambda secret: tokens.create(acting(request), secret=secret, **form.cleaned_data),
+            about=form.cleaned_data["scope"],
         )
+    new = once.take(request)
     context = {
+        **new,
+        "example": example_call(request, new["secret"], new["about"]) if new else example_call(request),
         "form": form,
         "server": server_url(request),
         "tokens": person.tokens.order_by("-id"),

@@ -12,10 +12,11 @@ from django.views.decorators.http import require_POST
 from ingest.store import writing
 from insights.accounts import invitations, people
 from insights.accounts.access import viewer_of
+from insights.accounts.examples import server_url
 from insights.accounts.forms import InvitationForm
 from insights.upkeep.handover import count_unowned
 from insights.web.accounts import once
-from insights.web.accounts.account import acting, server_url
+from insights.web.accounts.account import acting
 from insights.web.edits import EditForm
 
 
@@ -38,6 +39,7 @@ def everyone(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         return once.make(request, "people", invite)
     context = {
+        **once.take(request),
         "form": form,
         "invitation_days": invitations.INVITATION_DAYS,
         "reset_days": invitations.RESET_DAYS,

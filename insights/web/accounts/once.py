@@ -62,18 +62,23 @@ def make(request: HttpRequest, page: str, create: Callable[[str], str], about: s
     return response
 
 
-def show(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    """Render a page with `once` for its forms, and with `secret` and `about` if one waits to be shown."""
-    context = context | {"once": tokens.new_secret()}
+def take(request: HttpRequest) -> dict[str, str]:
+    """Give the `secret` that waits to be shown, if any, and its `about`. It is never given again."""
     if request.method != "GET" or ASKED not in request.GET or not (form := request.COOKIES.get(COOKIE)):
-        return render(request, template, context)
+        return {}
     with writing():
         made = repeats.recall(form)
-        if made and made.get("person") == str(viewer_of(request).person):
-            repeats.note(form, {"shown": "yes"}, REMEMBERED)
-            context |= {"secret": _text(form, made), "about": made["about"]}
-    response = render(request, template, context)
-    response.delete_cookie(COOKIE, path=request.path, samesite="Strict")
+        if not made or made.get("person") != str(viewer_of(request).person):
+            return {}
+        repeats.note(form, {"shown": "yes"}, REMEMBERED)
+    return {"secret": _text(form, made), "about": made["about"]}
+
+
+def show(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    """Render a page with `once` for its forms, and drop the cookie of a secret that it was asked for."""
+    response = render(request, template, context | {"once": tokens.new_secret()})
+    if ASKED in request.GET and COOKIE in request.COOKIES:
+        response.delete_cookie(COOKIE, path=request.path, samesite="Strict")
     return response
 
 
