@@ -1,7 +1,7 @@
 """What the guard would have done in the stored runs, and what it has done."""
 
 from datetime import UTC, datetime
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from django.conf import settings
 from django.db.models import Count, F, Q, QuerySet, Sum
@@ -93,6 +93,18 @@ def cold_starts(chosen: Filter, viewer: Viewer, above: float = DEFAULT_USD) -> C
         afresh_usd=usd(sums["afresh"]) or 0.0,
         unpriced=sums["unpriced"],
     )
+
+
+def warned_cold_starts(chosen: Filter, viewer: Viewer) -> QuerySet[Any]:
+    """List the cold starts that it would have warned of in runs that the viewer may open, dearest first."""
+    warned = visible.to_count(ReplayedColdStart, viewer).filter(
+        visible.of_run(chosen, viewer),
+        resume_usd__gt=DEFAULT_USD,
+        run__in=visible.transcripts(Filter(), viewer),
+    )
+    of_run = {"project": F("run__project__name"), "agent": F("run__agent"), "began": F("run__started_at")}
+    rows = warned.values("run", "step", "resume_usd", "afresh_usd", **of_run)
+    return rows.order_by("-resume_usd", "run", "step")
 
 
 def count_unreplayed(viewer: Viewer) -> int:

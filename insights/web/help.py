@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from markdown_it import MarkdownIt
 
 from insights.accounts.access import Need, needs
+from insights.accounts.examples import server_url
 from insights.detectors.base import Detector, Theme
 from insights.detectors.registry import DETECTORS
 from insights.pipeline import severity
@@ -37,7 +38,8 @@ class Threshold(NamedTuple):
 @require_safe
 def help_index(request: HttpRequest) -> HttpResponse:
     topics = [_topic(each) for theme in Theme for each in DETECTORS.values() if each.theme is theme]
-    return render(request, "help/index.html", {"topics": topics, "rule": _SEVERITY_RULE})
+    context = {"topics": topics, "rule": _SEVERITY_RULE, "server": server_url(request)}
+    return render(request, "help/index.html", context)
 
 
 @needs(Need.READ)
