@@ -14,7 +14,7 @@ from insights import pipeline
 from insights.accounts.access import viewer_of
 from insights.api.filters import Input
 from insights.api.paging import PageQuery, page, page_of
-from insights.queries.prices import own_prices
+from insights.queries.prices import own_prices, unused_prices
 
 _MOST_DOLLARS = 1_000_000  # a dollar a token
 
@@ -26,6 +26,10 @@ class PriceRecord(TypedDict):
     cache_write_5m: float
     cache_write_1h: float
     output: float
+
+
+class SavedPrice(PriceRecord):
+    in_use: bool
 
 
 class _Dollars(serializers.FloatField):
@@ -59,13 +63,13 @@ class Prices(APIView):
         """The prices that take the place of list prices."""
         return page(request, own_prices(viewer_of(request)).values(*PriceRecord.__annotations__), list)
 
-    @extend_schema(request=OwnPrice, responses={200: PriceRecord})
+    @extend_schema(request=OwnPrice, responses={200: SavedPrice})
     def post(self, request: Request) -> Response:
-        """Set a model's price. A worker then prices its history again."""
+        """Set a model's price. A worker then prices its history again. `in_use` says if any run has it."""
         rates = OwnPrice.read(request.data)
         model = rates.pop("model")
         pipeline.set_price(model, rates)
-        return Response({"model": model, **rates})
+        return Response({"model": model, **rates, "in_use": not unused_prices([model], viewer_of(request))})
 
     @extend_schema(parameters=[ModelName], responses={204: None})
     def delete(self, request: Request) -> Response:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet, Sum
 
-from ingest.models import DownloadedList, Price, Run
+from ingest.models import DownloadedList, ModelCall, Price, Run
 from ingest.store import load_prices
-from ingest.trace.pricing.names import usual_name
+from ingest.trace.pricing.names import LONGEST_NAME, is_local, usual_name
 from ingest.trace.pricing.published import bundled_version, is_superseded
 from insights.accounts.access import Viewer
 from insights.pipeline import rolled
@@ -50,6 +51,32 @@ def _used(by_model: Iterable[tuple[Any, ...]], viewer: Viewer) -> PricesUsed:
         elif calls > unpriced:
             own.append(model)
     return PricesUsed(tuple(sorted(own)), any_recorded, any_listed or not (own or any_recorded))
+
+
+def models_in_use(viewer: Viewer, near: str = "") -> list[dict[str, Any]]:
+    """List the models that runs have, by their usual names: the closest to a name first, or the most used."""
+    usage = visible.usage(Filter(), viewer).exclude(model="").values("model")
+    summed = usage.annotate(calls=Sum("model_calls"), unpriced=Sum("unpriced_calls"))
+    wanted = usual_name(near)
+    return sorted(
+        summed.order_by("-calls", "model"),
+        key=lambda each: -SequenceMatcher(None, wanted, each["model"][:LONGEST_NAME]).ratio(),
+    )
+
+
+def unused_prices(models: Iterable[str], viewer: Viewer) -> set[str]:
+    """Pick the names whose price no stored call would take, under any spelling."""
+    used, calls = {each["model"] for each in models_in_use(viewer)}, visible.shared(ModelCall, viewer)
+
+    def is_used(model: str) -> bool:
+        if usual_name(model) not in used:
+            return False
+        # The price of a model on one's own hardware holds for that spelling alone.
+        return (
+            not is_local(model, None) or model.lower() in used or calls.filter(model__iexact=model).exists()
+        )
+
+    return {model for model in models if not is_used(model)}
 
 
 def unpriced_models(viewer: Viewer) -> QuerySet[Any]:

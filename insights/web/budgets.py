@@ -77,6 +77,9 @@ def budgets(request: HttpRequest) -> HttpResponse:
             if str(budget.id) == request.POST["remove"]:
                 set_budget(budget.project_id, None)
                 messages.success(request, f"Removed the budget of {_whose(budget.project)}.")
+                break
+        else:
+            messages.info(request, "That budget had already been removed.")
         return redirect("budgets")
     if request.method == "POST":
         form = BudgetForm(viewer, data=request.POST)

@@ -1,7 +1,6 @@
-"""The Settings pages: prices, and each project's merging, thresholds, ignore rules and deletion."""
+"""The Settings pages of projects: their merging, thresholds, ignore rules and deletion."""
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -18,14 +17,12 @@ from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
 from insights.queries import projects as queries
 from insights.queries.budgets import budget_of
-from insights.queries.prices import assumed_models, list_in_use, own_prices, unpriced_models
 from insights.text.phrases import listed, plural
 from insights.upkeep.erase import erase_project, own_runs
 from insights.upkeep.forks import copies_of, erase_copies
-from insights.web.settings_forms import IgnoreForm, PriceForm, ThresholdForm
+from insights.web.settings_forms import AGAIN, IgnoreForm, ThresholdForm
 
 PAGE_ROWS = 50
-_AGAIN = "Stored runs are being analysed again."
 
 
 @needs(Need.ADMIN)
@@ -34,43 +31,6 @@ def projects(request: HttpRequest) -> HttpResponse:
     found = queries.search_projects(query, viewer_of(request))
     page = Paginator(found, PAGE_ROWS).get_page(request.GET.get("page"))
     return render(request, "settings/projects.html", {"page": page, "query": query})
-
-
-@needs(Need.ADMIN)
-@never_cache
-def prices(request: HttpRequest) -> HttpResponse:
-    viewer = viewer_of(request)
-    own = own_prices(viewer)
-    if request.method == "POST":
-        form = PriceForm(request.POST, label_suffix="")
-        if removed := own.filter(model=request.POST.get("remove", "").replace("\0", "")).first():
-            pipeline.set_price(removed.model, None)
-            messages.success(request, f"Removed your price for `{removed.model}`. {_AGAIN}")
-            return redirect("prices")
-        if form.is_valid():
-            model = form.cleaned_data["model"]
-            try:
-                with writing():
-                    pipeline.set_price(
-                        model, form.per_million(own.filter(model=model.lower()).values().first())
-                    )
-            except ValidationError as error:
-                messages.error(request, f"`{model}` was not saved. {error.message}")
-            else:
-                messages.success(request, f"Saved the price of `{model}`. {_AGAIN}")
-            return redirect("prices")
-    else:
-        model = request.GET.get("model", "").replace("\0", "")
-        initial = own.filter(model=model.lower()).values().first() or {"model": model}
-        form = PriceForm(initial=dict(initial), label_suffix="")
-    context = {
-        "prices": own,
-        "form": form,
-        "unpriced": unpriced_models(viewer),
-        "assumed": assumed_models(viewer),
-        "listed": list_in_use(viewer),
-    }
-    return render(request, "settings/prices.html", context, status=400 if form.errors else 200)
 
 
 @needs(Need.ADMIN)
@@ -94,7 +54,7 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
             except ValueError as error:
                 refusal = str(error)
             else:
-                messages.success(request, f"Saved the thresholds. {_AGAIN}")
+                messages.success(request, f"Saved the thresholds. {AGAIN}")
                 return redirect("project", row.id)
     context = {
         "project": row,
@@ -130,7 +90,7 @@ def ignore(request: HttpRequest, project_id: int) -> HttpResponse:
         pipeline.tune(
             row, tuning.thresholds, others if "remove" in request.POST else [*others, form.cleaned_data]
         )
-    messages.success(request, f"Saved the ignore rules. {_AGAIN}")
+    messages.success(request, f"Saved the ignore rules. {AGAIN}")
     return redirect("project", row.id)
 
 
@@ -145,11 +105,11 @@ def merge(request: HttpRequest, project_id: int) -> HttpResponse:
         pipeline.merge_projects(row, None)
         along = [f"`{each.name}`" for each in queries.merged_projects(row, viewer_of(request))]
         together = f", with {listed(along)}" if along else ""
-        messages.success(request, f"`{row.name}` is a project of its own again{together}. {_AGAIN}")
+        messages.success(request, f"`{row.name}` is a project of its own again{together}. {AGAIN}")
     elif into:
         pipeline.merge_projects(row, into)
         paused = " Its own budget is paused." if budget_of(row.id, viewer_of(request)) else ""
-        messages.success(request, f"`{row.name}` now counts under `{into.name}`.{paused} {_AGAIN}")
+        messages.success(request, f"`{row.name}` now counts under `{into.name}`.{paused} {AGAIN}")
     else:
         messages.error(request, "Choose another project to merge it into.")
     return redirect("project", row.id)

@@ -10,6 +10,7 @@ from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
 from insights.web.edits import EditForm
 
+AGAIN = "Stored runs are being analysed again."  # said after most changes
 LARGEST_THRESHOLD = 10**9  # where a detector sets no bound of its own
 LARGEST_PRICE = 1_000_000  # a dollar a token
 

@@ -118,7 +118,7 @@ def test_an_old_page_changes_only_the_prices_that_were_edited(admin):
     pipeline.set_price("m", PRICES)
     save = admin.form("/settings/prices/?model=m", "output")
     pipeline.set_price("m", PRICES | {"input": 9.0})
-    save(output=5), save(model="copy")
+    save(output=5), save(model="copy", ahead="")
     assert Price.objects.values(*PRICES).get(model="m") == PRICES | {"input": 9.0, "output": 5.0}
     assert Price.objects.values(*PRICES).get(model="copy") == PRICES
     pipeline.set_price("m", None)

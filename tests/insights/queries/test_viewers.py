@@ -28,6 +28,7 @@ from insights.queries.spend import Key
 from insights.queries.spend_places import Place
 from insights.replay.changes import Changes
 from insights.upkeep.erase import erase_runs
+from tests.builder import MODEL
 from tests.insights.web.samples import error_loop
 from tests.logs import claude_code_log
 from tests.people import person
@@ -149,6 +150,7 @@ def arguments(transactional_db):
         **{"place": Place("result"), "key": "", "total": 1.0},
         **{"rollup": rolled.CALLS, "keys": ["model"], "projects": None},
         "error": "ls: unknown option --marker",
+        "models": [MODEL],
         "changes": [Changes(compact_at=100_000)],
         "moment": timezone.now() - timedelta(days=9),
     }

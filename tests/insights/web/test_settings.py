@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from ingest.models import Price, Project, Run
@@ -88,6 +90,34 @@ def test_a_price_changes_stored_runs_until_it_is_removed(client):
     client.post("/settings/prices/", {"remove": MODEL})
     work()
     assert Run.objects.get().cost_usd == pytest.approx(run.cost_usd)
+
+
+def test_a_name_is_in_use_where_its_price_would_apply_and_else_the_closest_are_offered(client):
+    runs = [reading(1) for _ in range(3)]
+    for run, model in zip(runs, ("Ollama/Qwen3", "house-1", "claude-opus-4-6"), strict=True):
+        for call in run.run.calls:
+            call.model = model
+    put(*runs)
+
+    def offered(model):
+        typed = {"model": model, "initial-model": "", "input": 1, "output": 1}
+        return re.findall(r'name="use"\s+value="(.*?)"', client.post("/settings/prices/", typed).text)
+
+    assert offered("hause-1") == ["house-1", "claude-opus-4-6", "qwen3"]
+    assert offered("vllm/qwen3")[0] == "qwen3"
+    assert not Price.objects.exists()
+    assert not any(map(offered, ("us.anthropic.claude-opus-4-6-v1", "HOUSE-1", "ollama/qwen3")))
+    assert Price.objects.count() == 3
+
+
+def test_a_script_may_price_a_model_that_no_run_has_and_is_told_so(client):
+    put(reading(1))
+    answer = client.post("/settings/prices/", {"model": "next", "input": 1, "output": 1}, follow=True)
+    assert f"No run has that model yet. Runs have <code>{MODEL}</code>" in answer.text
+    rates = Price.objects.values("input", "output", "cache_read", "cache_write_5m", "cache_write_1h").get()
+    for model, in_use in (("later", False), (f"anthropic/{MODEL}", True)):
+        answer = client.post("/api/v1/prices/", rates | {"model": model}, "application/json")
+        assert answer.json()["in_use"] is in_use
 
 
 @pytest.mark.parametrize("wrong", [{"input": -1}, {"output": "inf"}, {"input": ""}, {"model": "\0"}])
