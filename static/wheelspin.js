@@ -98,7 +98,10 @@
     j: () => moveRow(1),
     k: () => moveRow(-1),
     x: () => document.activeElement.closest("[data-row]")?.querySelector("[type=checkbox]")?.click(),
-    "/": () => (document.querySelector("[type=search]") ?? document.querySelector("#filters select"))?.focus(),
+    "/": () => {
+      const filter = all("#filters :is(summary, select)").find((control) => control.checkVisibility());
+      (document.querySelector("[type=search]") ?? filter)?.focus();
+    },
   };
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") {

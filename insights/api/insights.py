@@ -20,6 +20,7 @@ from insights.pipeline import lifecycle
 from insights.queries import report
 from insights.queries.figures import Figures, ranked, with_insights
 from insights.queries.filters import Filter
+from insights.queries.inbox import Order, in_order
 from insights.queries.insight import find_insight, history
 from insights.queries.receipts import ReceiptLine, receipt_of
 
@@ -47,6 +48,11 @@ class Triaged(TypedDict):
 class InsightQuery(PageQuery):
     owner = text("An owner's name.")
     q = text("Text in the title, the body or the suggestion.")
+    sort = serializers.ChoiceField(
+        [order.value for order in Order],
+        default=Order.WASTE.value,
+        help_text="The most, or the latest, first.",
+    )
 
 
 @extend_schema_serializer(component_name="Change")
@@ -73,7 +79,7 @@ class Insights(APIView):
         responses=page_of(InsightRecord),
     )
     def get(self, request: Request) -> Response:
-        """Insights by waste, largest first, each with its first 20 pieces of evidence."""
+        """Insights by waste, largest first, or by `sort`, each with its first 20 pieces of evidence."""
         viewer = viewer_of(request)
         chosen, query = read_query(request, InsightQuery)
         chosen = replace(chosen, owner=query.get("owner"), text=query.get("q"))
@@ -83,7 +89,7 @@ class Insights(APIView):
             paired = with_insights(shown, viewer)
             return [report.record(insight, each, cited[insight.id]) for insight, each in paired]
 
-        return page(request, ranked(chosen, viewer), records)
+        return page(request, in_order(ranked(chosen, viewer), Order(query["sort"]), chosen, viewer), records)
 
     @extend_schema(operation_id="insights_bulk_update", request=BulkTriage, responses=page_of(Triaged))
     def patch(self, request: Request) -> Response:

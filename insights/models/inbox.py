@@ -45,6 +45,8 @@ UNRESOLVED = (Status.OPEN, Status.REGRESSED)
 FIX_FIELDS = ("fixed_at", "reopened_at", "runs_ahead", "promised", "proof")  # an insight's, of its latest fix
 # Ends the id of a copy of what people had set on an insight before other projects were merged into its own.
 OWN_MARK = "-own"
+# In a receipt, where a false alarm makes a difference: what the finding would be charged if there were none.
+AS_FOUND = "as_found"
 
 
 class SettingProof(msgspec.Struct, frozen=True):
@@ -124,10 +126,17 @@ class Insight(models.Model):
 
     @property
     def saving(self) -> Saving | None:
-        """What acting on it would save now. One that has been dealt with has none."""
+        """What acting on it would save now. None if it was dealt with, or if its fix could only lose."""
         if self.low_usd is None or self.high_usd is None or self.status in (Status.FIXED, Status.FALSE_ALARM):
             return None
-        return Saving(self.low_usd, self.high_usd)
+        return Saving(self.low_usd, self.high_usd) if self.high_usd > 0 else None
+
+    def waste_as_found(self) -> list[tuple[float | None, int]]:
+        """The dollars and tokens that each finding would be charged if no insight were a false alarm."""
+        rows = self.findings.filter(folded=False).values_list(
+            f"receipt__{AS_FOUND}", "waste_usd", "waste_tokens"
+        )
+        return [(found[1], found[0]) if found else (usd, tokens) for found, usd, tokens in rows]
 
     def chosen_levers(self) -> tuple[Lever, ...]:
         return msgspec.convert(self.levers, tuple[Lever, ...])
@@ -207,7 +216,7 @@ class Finding(Dated):
     waste_usd = models.FloatField(null=True)
     waste_tokens = models.BigIntegerField(default=0)
     estimated = models.BooleanField(default=False)  # the source had no usage for some calls of the run
-    receipt = models.JSONField(default=dict)  # [tokens, dollars] for each `ledger.Item`
+    receipt = models.JSONField(default=dict)  # [tokens, dollars] for each `ledger.Item`, and for `AS_FOUND`
     steps = models.JSONField()
     detail = models.TextField()
     data = models.TextField()  # the detector's own `Finding`, as JSON

@@ -17,6 +17,7 @@ from insights.ledger.ledger import BilledStep, Ledger, Receipt, usd
 from insights.ledger.profile import Profile
 from insights.ledger.work import Work
 from insights.models import Finding, Insight, Status
+from insights.models.inbox import AS_FOUND
 from insights.pipeline.findings import mark_stale
 from insights.pipeline.layouts import (
     as_profiled,
@@ -29,7 +30,7 @@ from insights.pipeline.layouts import (
 from insights.pipeline.stage import Attempt, Id, Stage
 from insights.pipeline.work import branch_at, branch_handed_to
 
-VERSION = 2  # raise it when folding or the ledger charges the same findings otherwise
+VERSION = 3  # raise it when folding or the ledger charges the same findings otherwise
 CHARGE_FIELDS = (
     "at",
     "day",
@@ -150,19 +151,24 @@ def charge(findings: Sequence[Finding], basis: Basis, taken: Sequence[Claim] = (
         same_waste = row.insight.detector.overlap is base.Overlap.SAME_WASTE
         if number not in covered_by or (same_waste and not row.insight.experimental):
             members.setdefault(covered_by.get(number, number), []).append(number)
-    chargeable = [_counts(row.insight) and number not in covered_by for number, row in enumerate(rows)]
     claims = [
         _joined([found[member].claim for member in members.get(number, ())]) for number in range(len(rows))
     ]
-    charged = [claim if ok else Claim() for claim, ok in zip(claims, chargeable, strict=True)]
-    ledger = Ledger(basis.profile, basis.steps, [*taken, *charged])
-    # What a finding cost does not depend on whether it is charged.
-    costs = ledger if charged == claims else Ledger(basis.profile, basis.steps, [*taken, *claims])
+    sure = [
+        Claim() if row.insight.experimental or number in covered_by else claims[number]
+        for number, row in enumerate(rows)
+    ]
+    charged = [claim if _counts(row.insight) else Claim() for claim, row in zip(sure, rows, strict=True)]
+    # What a finding cost does not depend on whether it is charged, nor its severity on any status.
+    costs = Ledger(basis.profile, basis.steps, [*taken, *claims])
+    as_found = costs if sure == claims else Ledger(basis.profile, basis.steps, [*taken, *sure])
+    ledger = as_found if charged == sure else Ledger(basis.profile, basis.steps, [*taken, *charged])
     handed = branch_handed_to(rows[0].run)
     for number, row in enumerate(rows):
         row.folded = number in covered_by
         row.branch = branch_at(row.step, basis.steps, basis.work) or handed
-        _fill(row, found[number], claims[number], ledger.receipts[len(taken) + number], costs)
+        receipt, found_receipt = (each.receipts[len(taken) + number] for each in (ledger, as_found))
+        _fill(row, found[number], claims[number], receipt, total(found_receipt.values()), costs)
 
 
 def _findings(run_id: int) -> list[Finding]:
@@ -179,7 +185,9 @@ def _joined(claims: list[Claim]) -> Claim:
     return Claim(*(sum((getattr(claim, name) for claim in claims), ()) for name in Claim.__struct_fields__))
 
 
-def _fill(row: Finding, found: base.Finding[Any], claim: Claim, receipt: Receipt, ledger: Ledger) -> None:
+def _fill(
+    row: Finding, found: base.Finding[Any], claim: Claim, receipt: Receipt, as_found: Amount, ledger: Ledger
+) -> None:
     waste = total(receipt.values())
     if found.span:
         cost = ledger.cost_of_span(*found.span)
@@ -187,7 +195,7 @@ def _fill(row: Finding, found: base.Finding[Any], claim: Claim, receipt: Receipt
         cost = total(ledger.calls[call].amount for call, _ in claim.rebuilt if call < len(ledger.calls))
     else:
         cost = ledger.cost_of_steps([*found.steps, *claim.steps, *claim.shares])
-    cost = Amount(max(cost.tokens, waste.tokens), max(cost.usd, waste.usd))
+    cost = Amount(*map(max, cost, waste, as_found))
     priced = cost.usd > 0 or ledger.profile.is_priced
 
     def dollars(amount: Amount) -> float | None:
@@ -196,6 +204,8 @@ def _fill(row: Finding, found: base.Finding[Any], claim: Claim, receipt: Receipt
     row.cost_usd, row.cost_tokens = dollars(cost), round(cost.tokens)
     row.waste_usd, row.waste_tokens = dollars(waste), round(waste.tokens)
     row.receipt = {item.value: [round(amount.tokens), dollars(amount)] for item, amount in receipt.items()}
+    if as_found != waste:
+        row.receipt[AS_FOUND] = [round(as_found.tokens), dollars(as_found)]
     row.estimated = ledger.profile.has_estimates
     at = ledger.steps[row.step].at if row.step < len(ledger.steps) else None
     at = at or (row.run.started_at.timestamp() if row.run.started_at else None)

@@ -20,7 +20,6 @@ _PLACES = """
     SELECT DISTINCT agent, cwd FROM ingest_run
     WHERE id IN (SELECT run_id FROM insights_finding WHERE insight_id = %s)
 """
-_WASTE = "SELECT SUM(waste_usd), SUM(waste_tokens) FROM insights_finding WHERE insight_id = %s AND NOT folded"
 
 
 def agents_of(insight: Insight) -> frozenset[str]:
@@ -31,15 +30,16 @@ def evidence_of(insight: Insight) -> Evidence[Any] | None:
     """Gather the evidence for an insight's fix. None if it has no finding that can still be read."""
     if not (runs := insight.found()):
         return None
-    places, [(usd, tokens)] = execute(_PLACES, insight.id), execute(_WASTE, insight.id)
+    places, waste = execute(_PLACES, insight.id), insight.waste_as_found()
+    priced = [usd for usd, _ in waste if usd is not None]
     return Evidence(
         insight_id=insight.id,
         suggestion=insight.suggestion,
         runs=runs,
         agents=frozenset(agent for agent, _ in places),
         folders=_project_folders({cwd.rstrip("/\\") for _, cwd in places}),
-        waste_usd=usd,
-        waste_tokens=int(tokens or 0),
+        waste_usd=sum(priced) if priced else None,
+        waste_tokens=sum(tokens for _, tokens in waste),
         latest_work=partial(_latest_work, insight),
         linked_routines=partial(_linked_routines, insight),
     )

@@ -21,7 +21,7 @@ from insights.pipeline.stage import Attempt, Id, Stage, error_text
 
 log = logging.getLogger(__name__)
 
-VERSION = 1  # raise it when the same findings give another severity
+VERSION = 2  # raise it when the same findings give another severity
 ENOUGH_RUNS = 3  # that a cross-run insight must keep after folding
 
 
@@ -38,14 +38,14 @@ def _publish(attempt: Attempt) -> None:
     insight = Insight.objects.filter(id=attempt.id).first()
     if insight is None:
         return
-    figures = ("run", "folded", "waste_usd", "waste_tokens", "cost_usd", "cost_tokens")
+    figures = ("run", "folded", "cost_usd", "cost_tokens")
     rows = list(insight.findings.values_list(*figures, named=True))
     kept = [row for row in rows if not row.folded]
     runs, all_runs = len({row.run for row in kept}), len({row.run for row in rows})
     # What others explain in most of its runs is not a pattern of its own.
     explained = insight.detector.across and runs < max(all_runs / 2, min(all_runs, ENOUGH_RUNS))
     wording, error = _word(insight) if kept and (insight.promised or not explained) else (None, "")
-    waste = sum(dollars(row.waste_usd, row.waste_tokens) for row in kept)
+    waste = sum(dollars(usd, tokens) for usd, tokens in insight.waste_as_found())
     cost = sum(dollars(row.cost_usd, row.cost_tokens) for row in kept)
     with writing():
         if attempt.is_current():

@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import or_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 from django.db.models import Count, F, Max, QuerySet, Sum, Window
 from django.db.models.functions import RowNumber
 
@@ -17,7 +18,7 @@ from ingest.models import Run, Step
 from ingest.models.runs import STEPS_PER_PACK
 from ingest.store.database import unpack
 from insights.accounts.access import Viewer
-from insights.ledger.ledger import Item
+from insights.detectors import base
 from insights.models import Finding
 from insights.queries import visible
 from insights.queries.aggregates import CONTEXT_TOKENS
@@ -25,7 +26,7 @@ from insights.queries.filters import Filter
 from insights.text.phrases import clip
 from insights.timeline.failures import failure_of
 
-FINDINGS = 2  # of a run: the most wasteful
+FINDINGS = 2  # of a run: the costliest, which no status changes
 STEPS = 6  # of a finding, which is the longest routine; of more, the first `_OPENING_STEPS` and the last
 _OPENING_STEPS = 3
 _LINE = 160  # characters
@@ -73,9 +74,9 @@ def runs_behind(chosen: Filter, viewer: Viewer) -> QuerySet[Finding, RunSums]:
 
 
 def cited_runs(sums: Sequence[RunSums], chosen: Filter, viewer: Viewer) -> list[CitedRun]:
-    """Load these runs with their most wasteful findings, in the same few queries however many they are."""
+    """Load these runs with their costliest findings, in the same few queries however many they are."""
     runs = visible.runs(Filter(), viewer).in_bulk([run for run, *_ in sums])
-    order = (F("waste_usd").desc(nulls_last=True), "-waste_tokens", "step")
+    order = (F("cost_usd").desc(nulls_last=True), "-cost_tokens", "step")
     findings = visible.findings(chosen, viewer).filter(run__in=runs)
     placed = findings.annotate(place=Window(RowNumber(), "run", order))
     shown = list(placed.filter(place__lte=FINDINGS).order_by("step"))
@@ -84,7 +85,7 @@ def cited_runs(sums: Sequence[RunSums], chosen: Filter, viewer: Viewer) -> list[
     for finding in shown:
         sampled[runs[finding.run_id]] += _sample(finding.steps)
     rows, texts = _load(sampled, viewer)
-    rebuilt = {(f.run_id, number) for f in shown if Item.REBUILD in f.receipt for number in f.steps}
+    rebuilt = {(f.run_id, number) for f in shown if _is_rebuild(f) for number in f.steps}
     calls = _calls({place: row.call for place, row in rows.items() if place in rebuilt}, runs, viewer)
     cited = defaultdict(list)
     for finding in shown:
@@ -102,6 +103,11 @@ def cited_runs(sums: Sequence[RunSums], chosen: Filter, viewer: Viewer) -> list[
         for run, count, usd, tokens in sums
         if run in runs
     ]
+
+
+def _is_rebuild(finding: Finding) -> bool:
+    """Tell that by its claim, since a false alarm's receipt is empty."""
+    return bool(msgspec.json.decode(finding.data, type=base.Finding[Any]).claim.rebuilt)
 
 
 def _sample(steps: Sequence[int]) -> Sequence[int]:

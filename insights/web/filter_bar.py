@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
+from django.utils.http import urlencode
 
 from insights.accounts.access import Viewer, viewer_of
 from insights.detectors.registry import DETECTORS
@@ -26,6 +27,7 @@ SHARED = ("project", "agent")
 DEFAULT_PERIOD = "30"
 _DATED = ("since", "until", "period")
 _PAGING = ("page", "start")
+_LAYOUT = ("status", "sort", "ascending")  # a page's tab and order, which clearing its filters keeps
 _YEARS = range(1970, 3000)  # so that a chart's arithmetic on the dates cannot overflow
 
 
@@ -45,6 +47,17 @@ class FilterBar:
     narrowed: bool  # the address holds a filter
     errors: list[str]
     hidden: list[tuple[str, str]]  # the page's own parameters, which a change of filter keeps
+
+    @property
+    def in_force(self) -> list[str]:
+        """The period and the other filters that are set, in words, for when the bar is folded away."""
+        named = [menu.options[menu.value] for menu in self.menus if menu.value and menu.name != "period"]
+        return [self.period, *named]
+
+    @property
+    def cleared(self) -> str:
+        """The query of the page with no filter."""
+        return _query([(name, value) for name, value in self.hidden if name in _LAYOUT])
 
 
 class _BarForm(StrictFilterForm):
@@ -110,6 +123,17 @@ def pick(request: HttpRequest, name: str, options: Collection[str], errors: list
     except ValidationError as error:
         errors += error.messages
         return ""
+
+
+def unpaged(request: HttpRequest) -> str:
+    """Give the query of a page's address without its paging, for a link that leads back to the same list."""
+    return _query(
+        [(name, value) for name, value in request.GET.dict().items() if value and name not in _PAGING]
+    )
+
+
+def _query(parameters: Sequence[tuple[str, str]]) -> str:
+    return f"?{urlencode(parameters)}" if parameters else ""
 
 
 def _menu(form: _BarForm, name: str) -> Menu:

@@ -15,7 +15,7 @@ from insights.queries import daily
 from insights.queries.activity import activity_for
 from insights.queries.figures import Figures, with_insights
 from insights.queries.filters import Filter
-from insights.queries.inbox import SMALL, STOPPED, sort_into_tabs
+from insights.queries.inbox import FIXES, SMALL, STOPPED, Order, sort_into_tabs
 from insights.queries.runs import any_runs
 from insights.reports import charts
 from insights.upkeep import handover
@@ -28,19 +28,30 @@ FOLDED_ROWS = 10  # of each fold; a link leads to the rest
 # By the value of `status` in the address. A tab with nothing in it is hidden, unless it is one of `_ALWAYS`.
 _TABS = {
     "open": "To fix",
-    "regressed": "Came back",
     "fixed": "Fixed",
     "muted": "Muted",
     "false-alarm": "False alarms",
     "experimental": "Experimental",
     "all": "All",
 }
-# What "To fix" folds away, with the noun for its line. Each has a tab only while that is open.
+# Lists whose insights are in those tabs too. Each has a tab of its own only while it is shown.
+_VIEWS = {"regressed": "Came back", SMALL: "Small", STOPPED: "Stopped", FIXES: "Ever fixed"}
+# What "To fix" folds away, with the noun for its line.
 _FOLDS = {
     SMALL: "small insight with little to save,small insights with little to save",
     STOPPED: "problem that has stopped,problems that have stopped",
 }
 _ALWAYS = ("open", "fixed", "muted")
+_DEALT_WITH = ("fixed", "muted", "false-alarm", FIXES)  # there is nothing to save, so they go by waste
+_ORDERS = {
+    Order.SAVING: "Saving",
+    Order.WASTE: "Waste",
+    Order.SEVERITY: "Severity",
+    Order.FIRST_SEEN: "Newest",
+    Order.LAST_SEEN: "Last seen",
+    Order.RUNS: "Most runs",
+    Order.PEOPLE: "Most people",
+}
 
 
 class Tab(NamedTuple):
@@ -72,10 +83,13 @@ def inbox(request: HttpRequest) -> HttpResponse:
     if not any_runs(Filter(), viewer):
         return render(request, "inbox/no_runs.html", {"activity": activity})
     wanted, bar = filter_bar.chosen(request, (*filter_bar.SHARED, "kind", "severity"))
-    status = filter_bar.pick(request, "status", [*_TABS, *_FOLDS], bar.errors) or "open"
-    tabs = sort_into_tabs(wanted, viewer)
+    status = filter_bar.pick(request, "status", [*_TABS, *_VIEWS], bar.errors) or "open"
+    order = Order(filter_bar.pick(request, "sort", list(Order), bar.errors) or Order.SAVING)
+    if order is Order.SAVING and status in _DEALT_WITH:
+        order = Order.WASTE
+    tabs = sort_into_tabs(wanted, viewer, order, quiet_fixes=True)
     folds = {tab: tabs[tab] for tab in _FOLDS if tab in tabs}
-    if status != "open" or wanted.severities or wanted.kinds:
+    if status != "open" or order is not Order.SAVING or wanted.severities or wanted.kinds:
         folds = {}
     folded = {each.id for figures in folds.values() for each in figures}
     unfolded = [each for each in tabs.get(status, []) if each.id not in folded]
@@ -83,7 +97,6 @@ def inbox(request: HttpRequest) -> HttpResponse:
     rows = _rows(
         [*page, *(each for figures in folds.values() for each in figures[:FOLDED_ROWS])], wanted, viewer
     )
-    names = _TABS | ({status: status.capitalize()} if status in _FOLDS else {})
     context = {
         "activity": activity,
         "unowned": handover.count_for_first_account(viewer),
@@ -93,9 +106,14 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "status": status,
         "tabs": [
             Tab(key, name, len(tabs.get(key, [])))
-            for key, name in names.items()
-            if key in (*tabs, *_ALWAYS, status)
+            for key, name in (_TABS | _VIEWS).items()
+            if key in (*_ALWAYS, status) or (key in tabs and key in _TABS)
         ],
+        "order": order,
+        "orders": _orders(status, order, tabs.get("all", [])),
+        "query": filter_bar.unpaged(request),
+        "may_reopen": status in (*_DEALT_WITH, "regressed", "all"),
+        "came_back": len(tabs.get("regressed", [])),
         "experimental": len(tabs.get("experimental", [])),
         "page": page,
         "rows": [row for row in rows if row.insight.id not in folded],
@@ -103,6 +121,16 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "plans": plan_card(wanted.project, viewer),
     }
     return render(request, "inbox/page.html", context)
+
+
+def _orders(status: str, order: Order, figures: Sequence[Figures]) -> dict[Order, str]:
+    """Name the orders that mean something in this tab."""
+    orders = dict(_ORDERS)
+    if status in _DEALT_WITH:
+        del orders[Order.SAVING]
+    if order is not Order.PEOPLE and not any(each.people for each in figures):
+        del orders[Order.PEOPLE]
+    return orders
 
 
 def _fold(tab: str, figures: Sequence[Figures], rows: Sequence[InsightRow]) -> Fold:

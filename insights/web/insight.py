@@ -26,7 +26,7 @@ from insights.web import filter_bar
 RUNS_A_PAGE = 8  # of evidence: at first, and again each time more are asked for
 _SHORTEST_TREND = timedelta(days=13)  # two weeks, so that two busy days read as a spike
 _ITEMS = {
-    Item.CALLS: ("Model calls", "Calls that issued the wasted steps, or nothing"),
+    Item.CALLS: ("Model calls", "They issued the wasted steps, or no step at all"),
     Item.OUTPUT: ("Repeated output", "Text that the model wrote over and over"),
     Item.REBUILD: ("Cache rebuilds", "The price paid, less that of a cache read"),
     Item.CARRY: ("Carried results", "Sent again with each later model call"),
@@ -61,6 +61,7 @@ def insight_page(request: HttpRequest, insight_id: str) -> HttpResponse:
     page = Paginator(evidence.runs_behind(own, viewer), RUNS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "insight": insight,
+        "query": filter_bar.unpaged(request),
         "figures": ever[0],
         "in_view": in_view[0] if in_view and in_view != ever else None,
         "view": ", ".join(filter(None, (bar.period.lower(), wanted.agent))),

@@ -23,6 +23,7 @@ urlpatterns = [
     path("", inbox.inbox, name="inbox"),
     path("insights/<str:insight_id>/", insight.insight_page, name="insight"),
     path("triage/", triage.triage, name="triage"),
+    path("triage/undo/", triage.undo, name="undo"),
     path("spend/", spend.page, name="spend"),
     path("patterns/", patterns.patterns, name="patterns"),
     path("help/", help.help_index, name="help"),

@@ -192,3 +192,40 @@ def test_queries_do_not_grow_with_insights(client):
     few = queries(client, "/")
     put(*(error_loop(f"make part{n}", days=n, cwd=f"/home/dev/shop{n}") for n in range(1, 9)))
     assert queries(client, "/") == few
+
+
+def test_each_order_lists_all_with_nothing_folded_and_the_api_agrees(client):
+    ada, bo = person("ada"), person("bo")
+    put(*(error_loop("make deploy", days=days) for days in (60, 5, 4, 3)))
+    put(error_loop("cargo publish", days=8, tries=30), person=ada.id)
+    put(error_loop("cargo publish", days=7), person=bo.id)
+    put(small_loop("npm audit"), error_loop("ant", days=70), error_loop("ant", days=2), person=bo.id)
+    client.force_login(bo)
+    since = timezone.localdate() - timedelta(days=29)
+    for order, expected in {
+        "waste": ["cargo publish", "make deploy", "ant", "npm audit"],
+        "severity": ["cargo publish", "make deploy", "ant", "npm audit"],
+        "first-seen": ["npm audit", "cargo publish", "make deploy", "ant"],
+        "last-seen": ["npm audit", "ant", "make deploy", "cargo publish"],
+        "runs": ["make deploy", "cargo publish", "ant", "npm audit"],
+        "people": ["cargo publish", "ant", "npm audit", "make deploy"],
+    }.items():
+        assert commands(client.get("/", {"sort": order})) == expected
+        records = client.get("/api/v1/insights/", {"sort": order, "since": since}).json()["results"]
+        assert [each["title"].split("`")[1] for each in records] == expected
+    assert "no sort “odd”" in text_of(client.get("/?sort=odd"))
+
+
+@pytest.mark.parametrize(("high", "said"), [(-0.2, "No saving found"), (0.2, "up to $0.20")])
+def test_a_saving_below_zero_is_not_shown_as_one(client, high, said):
+    put(error_loop())
+    Insight.objects.update(low_usd=-0.3, high_usd=high, worth=0, small=True)
+    text = text_of(client.get("/"))
+    assert said in text
+    assert "−$" not in text
+
+
+def test_one_that_saves_less_than_another_projects_small_one_is_folded_too(client):
+    put(error_loop(), error_loop("cargo publish", cwd="/home/dev/attic"))
+    Insight.objects.filter(project__name="shop").update(high_usd=5, small=True)
+    assert (commands(client.get("/")), commands(client.get("/?project=attic"))) == ([], ["cargo publish"])
