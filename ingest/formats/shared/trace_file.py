@@ -24,6 +24,10 @@ BROKEN, HALF_WRITTEN = "broken lines", "half-written last line"  # reasons in `T
 _EXPORT_BANNER = re.compile(r"\AExporting session: [\w ]*")
 _BLANK = re.compile(r"\s*")
 _OPENING = re.compile(r"\s*[{\[]")
+# How a trace's JSON begins, or as much of that as there is: with an object's first key, perhaps in arrays.
+# Markdown, TOML, templates and logs also begin with brackets, but go on otherwise.
+_RECORD_OPENING = re.compile(r'[\s\[]*+(?:\Z|\{\s*+(?:\Z|"[^"\n]*+(?:\Z|"\s*+(?:\Z|:))))')
+_OPENING_CHARACTERS = 1000  # far more than comes before the first value of any trace
 # Each costs a pass over the text before it, to find its line.
 _MOST_BROKEN_RECORDS = 1000
 _BUFFER_BYTES = 1 << 18  # many lines are longer than the default
@@ -185,8 +189,9 @@ class TraceFile:
                 value, position = LENIENT.raw_decode(text, blank.end())
                 values.append(value)
             except (ValueError, RecursionError) as error:
-                why = "nested too deeply" if isinstance(error, RecursionError) else error
-                self.fault = f"broken JSON: {why}"
+                if _RECORD_OPENING.match(text, blank.end(), blank.end() + _OPENING_CHARACTERS):
+                    why = "nested too deeply" if isinstance(error, RecursionError) else error
+                    self.fault = f"broken JSON: {why}"
                 if not values:
                     break
                 self.notes["broken records"] += 1

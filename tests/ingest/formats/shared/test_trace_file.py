@@ -8,6 +8,27 @@ from ingest.trace import limits
 from tests.builder import START
 from tests.ingest.formats.agent_logs import read
 
+TRACE = '[\n  {\n    "role": "user",\n    "content": "Hello"\n  }\n]'
+BRACKETED = (
+    "[![CI](https://example.com/badge.svg)](https://example.com)\n\n# Shop\n",
+    "[ ] Buy milk\n[x] Pay\n",
+    "[1]: https://example.com\n",
+    "[tool.ruff]\nline-length = 110\n",
+    '[[package]]\nname = "shop"\n',
+    '["quoted key"]\na = 1\n',
+    "\ufeff\r\n[core]\r\n\tbare = false\r\n",
+    '[2026-01-01 09:00:00] Started\n{"level": "info"}\n',
+    "[INFO] Scanning\n",
+    "[1/5] Building\n",
+    "[12.5] Booting\n[13.5] Booted\n",
+    "{{ title }}\n",
+    "[{{ name }}]({{ url }})\n",
+    '{% extends "base.html" %}\n',
+    "{'loss': 0.31}\n",
+    '{\n  "title": "Front matter"\n}\n\n# Shop\n',
+    '{"level": "info"} Started\n',
+)
+
 
 def records(folder, text):
     (folder / "file").write_text(text, encoding="utf-8")
@@ -24,6 +45,10 @@ def records(folder, text):
         ('{"name": "shop"}', "not a known trace format"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not a known trace format"),
         ('{\n"a": [1,', "broken JSON: .* line 2"),
+        *((text, "not a known trace format") for text in BRACKETED),
+        *((TRACE[:length], "broken JSON") for length in (1, 4, 5, 12, 16, 17, 40)),
+        ('{"type": "user", "message": {"role": "us', "broken JSON"),
+        ('{\n"type": "summary"\n}\n{\n"type": us', "broken JSON"),
         ("[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: repr(value)[:20],
