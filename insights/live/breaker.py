@@ -7,6 +7,7 @@ import zlib
 from collections import OrderedDict, deque
 from collections.abc import Callable, Sequence
 from enum import StrEnum
+from functools import partial
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -203,9 +204,12 @@ def load_state(breaker: Breaker, state: bytes) -> None:
 def _embedding_function(embedder: Any) -> Callable[[str], Any]:
     if embedder is None:
         return similarity.embed
-    function: Callable[[str], Any] = getattr(embedder, "encode", embedder)
+    function: Callable[..., Any] = getattr(embedder, "encode", embedder)
     if isinstance(embedder, str) or not callable(function):
         raise checks.wrong_type("embedder", "a function or a model with `encode`", embedder)
+    # Such a model would draw a bar for each step, in a program that logs at the level INFO.
+    if any(each.__module__.startswith("sentence_transformers.") for each in type(embedder).__mro__):
+        return partial(function, show_progress_bar=False)
     return function
 
 

@@ -1,6 +1,8 @@
 """Compare texts by their meaning, with a sentence-transformers model."""
 
+import logging
 import sqlite3
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import closing
@@ -21,6 +23,7 @@ BANDS = 48
 # Random planes in a band. Vectors at cosine 0.75 meet in a band's bucket one time in eight.
 BUCKET_PLANES = 8
 ORDER_PLANES = 32  # these give the order within a bucket
+_LIBRARIES = ("sentence_transformers", "transformers", "huggingface_hub")  # whose logs reach the terminal
 
 
 class EmbeddingError(Exception):
@@ -67,8 +70,13 @@ def _vectors(texts: Sequence[str], model_name: str) -> Vectors:
 
 @cache
 def _load(model_name: str) -> Any:
+    """Load a model in silence, since its bars and reports would break into ours."""
     from sentence_transformers import SentenceTransformer
 
+    for library in _LIBRARIES:  # only now, since each sets its level as it is imported
+        logging.getLogger(library).setLevel(logging.ERROR)
+    if transformers := sys.modules.get("transformers"):
+        transformers.logging.disable_progress_bar()  # the hub's too
     return SentenceTransformer(model_name)
 
 
