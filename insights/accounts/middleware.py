@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
@@ -10,7 +11,7 @@ from insights.accounts import throttle, tokens
 from insights.accounts.access import LOCAL, SAFE_METHODS, STRANGER, Need, View, Viewer, rule_of, viewer_of
 from insights.accounts.people import FIRST_ADMIN, accounts_exist
 from insights.accounts.perimeter import is_local
-from insights.accounts.refusals import ask_who, bearer_secret, is_script, refuse, too_many
+from insights.accounts.refusals import ask_who, bearer_secret, explain, is_script, refuse, too_many
 from insights.accounts.way_back import route_above
 from insights.models import Clearance, Token
 
@@ -48,7 +49,7 @@ class AccessMiddleware(MiddlewareMixin):
         # Routes that take runs have larger limits of their own.
         limit, length = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, request.headers.get("Content-Length", "")
         if Need.SEND not in need and length.isdecimal() and int(length) > limit:
-            return refuse(request, 413, f"This route takes at most {limit:,} bytes.")
+            return refuse(request, *explain(RequestDataTooBig()))
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:

@@ -9,7 +9,7 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from insights.accounts.access import SAFE_METHODS
-from insights.accounts.refusals import refuse
+from insights.accounts.refusals import explain, refuse
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -57,8 +57,10 @@ def _proxied(request: HttpRequest) -> bool:
 def _refusal(request: HttpRequest) -> HttpResponse | None:
     try:
         host = request.get_host()
-    except DisallowedHost:
-        return refuse(request, 400, "This server does not answer to that host name. Set WHEELSPIN_URL to it.")
+    except DisallowedHost as error:
+        # The page that says so needs its styles, which are the same for everyone.
+        is_static = request.method == "GET" and request.path.startswith(settings.STATIC_URL)
+        return None if is_static else refuse(request, *explain(error))
     if request.method not in SAFE_METHODS and _is_cross_origin(request, host):
         return refuse(request, 403, "A page on another site may not change anything here.")
     return None

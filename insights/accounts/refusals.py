@@ -2,13 +2,19 @@
 
 from http import HTTPStatus
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from insights.accounts.access import SAFE_METHODS
 from insights.accounts.way_back import form_page
+
+# Where the status's own phrase would tell a person little.
+_HEADINGS = {400: "That request cannot be answered", 413: "That is too much at once"}
+MALFORMED = "The request is malformed, or broke off on its way. Nothing was changed: send it again."
 
 
 def is_script(request: HttpRequest) -> bool:
@@ -28,8 +34,34 @@ def bearer_secret(request: HttpRequest) -> str | None:
 def refuse(request: HttpRequest, status: int, detail: str) -> HttpResponse:
     if is_script(request):
         return JsonResponse({"detail": detail}, status=status)
-    context = {"heading": HTTPStatus(status).phrase, "detail": detail}
+    context = {"heading": _HEADINGS.get(status, HTTPStatus(status).phrase), "detail": detail}
     return render(request, "accounts/refused.html", context, status=status)
+
+
+def explain(error: Exception) -> tuple[int, str]:
+    """Give the status for a request that Django would not read, and say what to do about it."""
+    match error:
+        case DisallowedHost():
+            return 400, (
+                "This server does not answer to that host name. Use the address that it printed at its "
+                "start, or have its admin set WHEELSPIN_URL to this one."
+            )
+        case TooManyFilesSent():
+            return 413, (
+                f"An upload takes up to {settings.DATA_UPLOAD_MAX_NUMBER_FILES:,} files, so nothing was "
+                "imported. Pack them into one zip or tar, and upload that."
+            )
+        case TooManyFieldsSent():
+            return 413, (
+                f"A form or address takes up to {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields, so "
+                "nothing was changed. Choose fewer at once."
+            )
+        case RequestDataTooBig():
+            return 413, (
+                f"This route takes up to {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes, so nothing was "
+                "changed. Send less at once. Logs go to Imports, as files."
+            )
+    return 400, MALFORMED
 
 
 def ask_who(request: HttpRequest) -> HttpResponse:

@@ -6,14 +6,12 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults
 
-from insights.accounts.refusals import is_script
+from insights.accounts.refusals import explain, is_script, refuse
 from insights.api import traces
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if is_script(request):
-        return JsonResponse({"detail": "The request is malformed or too large."}, status=400)
-    return defaults.bad_request(request, exception)
+    return refuse(request, *explain(exception))
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -10,6 +10,8 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from insights.accounts.refusals import explain
+
 
 class TooLarge(exceptions.APIException):
     status_code = 413
@@ -29,7 +31,8 @@ def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
     from rest_framework.views import exception_handler  # which imports this module, through the settings
 
     if isinstance(error, SuspiciousOperation):
-        error = TooLarge("The request is too large, or has too many fields.")
-    elif isinstance(error, RecursionError):
+        status, detail = explain(error)
+        return Response({"detail": detail}, status)
+    if isinstance(error, RecursionError):
         error = exceptions.ParseError("The JSON is nested too deeply.")
     return exception_handler(error, context)

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.signals import request_started
 from django.core.wsgi import get_wsgi_application
+from waitress.channel import HTTPChannel
 from waitress.server import MultiSocketServer, create_server
 
 from ingest.imports.running import mark_interrupted
@@ -21,6 +22,7 @@ from ingest.sources.folders import Folder
 from ingest.trace import limits
 from insights.cli import exposure
 from insights.cli.group import Failure
+from insights.cli.unread import Refusal
 from insights.worker import loop
 from insights.worker.children import sync_embedded
 
@@ -32,6 +34,7 @@ def serve(host: str, port: int, on_ready: Callable[[str], None], folders: Sequen
     keep_freed_memory()
     request_started.connect(_collect)
     application, options = _without_head_bodies(get_wsgi_application()), exposure.prepare(host)
+    HTTPChannel.error_task_class = Refusal
     try:
         server = create_server(
             application,

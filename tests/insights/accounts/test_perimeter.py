@@ -10,7 +10,7 @@ MISSING = f"{API}0000000000/"
 
 
 def test_a_foreign_host_is_refused_with_the_setting_named(client):
-    for path in ("/", API, "/healthz", "/static/wheelspin.css"):
+    for path in ("/", API, "/healthz", "/static/missing.css"):
         response = client.get(path, headers={"Host": "rebound.example"})
         assert response.status_code == 400
         assert "WHEELSPIN_URL" in response.text

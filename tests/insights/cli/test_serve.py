@@ -120,10 +120,18 @@ def test_the_demo_shows_most_kinds_and_two_fixes_in_a_store_of_its_own(new_wheel
     assert not (tmp_path / "mine.sqlite3").exists()
 
 
-def test_the_answer_to_head_has_no_body(wheelspin, tmp_path):
+def test_the_answer_to_head_has_no_body_and_too_large_an_upload_is_told_what_to_do(wheelspin, tmp_path):
     with wheelspin.serving("--watch", tmp_path) as server:
         url = httpx.URL(server.url)
-        with socket.create_connection((url.host, url.port)) as client:
-            client.sendall(b"HEAD /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
-            head, _, body = client.makefile("rb").read().partition(b"\r\n\r\n")
-    assert (head.split()[1], body) == (b"200", b"")
+
+        def answer(request, header):
+            with socket.create_connection((url.host, url.port)) as client:
+                client.sendall(f"{request} HTTP/1.1\r\nHost: localhost\r\n{header}\r\n\r\n".encode())
+                head, _, body = client.makefile("rb").read().partition(b"\r\n\r\n")
+            return int(head.split()[1]), body.decode()
+
+        assert answer("HEAD /healthz", "Connection: close") == (200, "")
+        status, page = answer("POST /imports/", f"Content-Length: {9 << 30}")
+        assert status == 413 and "<h1>That is too much at once" in page and "send it in parts" in page
+        status, error = answer("POST /api/v1/imports/", f"Content-Length: {9 << 30}")
+        assert status == 413 and error.startswith('{"detail": "An upload takes up to 8 GB')
