@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from ingest.imports.files import record
+from ingest.imports.files import DELETED_RUNS, record
 from ingest.models import Assembly, Import, ImportedFile
 from ingest.models.imports import Status
 from ingest.store import Origin, pieces, writing
@@ -42,6 +42,7 @@ class Feed:
             runs, noted = runs + self._new_traces, notes + Counter(earlier_notes)
             if self.source is not Import.Source.OTLP or _is_time_to_count(arrival):
                 runs, noted[_EMPTY] = self._count()
+                runs += noted[DELETED_RUNS]
             arrival.status, arrival.error = Status.FAILED if error else Status.DONE, error
             arrival.files_expected, arrival.finished_at = 1, timezone.now()
             arrival.save()

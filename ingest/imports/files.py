@@ -2,15 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import accumulate
+
+from django.db.models import Q
 
 from ingest.formats.readings import versions_for
 from ingest.models import Import, ImportedFile
 from ingest.redact import redact_text
+from ingest.sources.unpack.streams import CutShort, Damaged
 from ingest.sources.walk import File
 from ingest.store import key_of, writing
 from ingest.store.database import batches
 
 ERASED_NAME = "(deleted)"
+DELETED_RUNS = "runs that were deleted here, and stay out"  # the note that counts them, among a file's `runs`
+# Archives that could not be unpacked to their end, and the files that they broke off in. Release 0.1.0 gave
+# both one reason.
+CUT_SHORT = Q(reason__startswith=CutShort.reason) | Q(reason__startswith="cut short or damaged")
+DAMAGED = Q(reason__startswith=Damaged.reason)
 _ACCOUNT = (
     "stamp",
     "result",
@@ -18,6 +27,7 @@ _ACCOUNT = (
     "format",
     "runs",
     "first_run",
+    "run_keys",
     "changed_runs",
     "notes",
     "refused",
@@ -33,6 +43,16 @@ def skipped(name: str, reason: str, stamp: str = "") -> ImportedFile:
 def erased_name(name: str) -> str:
     """Give what stands for the name of a file whose runs were all deleted."""
     return f"{ERASED_NAME} {key_of(redact_text(name))[:8]}"
+
+
+def shown_name(name: str) -> str:
+    """Give a file's name, or nothing if it went with its runs."""
+    return "" if name.startswith(ERASED_NAME) else name
+
+
+def lacks(notes: dict[str, int]) -> dict[str, int]:
+    """Give a file's notes, but for the count of its deleted runs."""
+    return {note: count for note, count in notes.items() if note != DELETED_RUNS}
 
 
 def forget_outdated(files: Sequence[File]) -> None:
@@ -65,6 +85,19 @@ def unchanged(files: Sequence[File]) -> dict[str, list[ImportedFile]]:
                 new.result, new.changed_runs = ImportedFile.Result.KNOWN, 0
             accounts.setdefault(old.stamp, {})[old.name] = new
     return {stamp: list(by_name.values()) for stamp, by_name in accounts.items()}
+
+
+def forget_broken(arrival: Import, names: Iterable[str]) -> None:
+    """Stop reporting the broken archives of these names, and what was in them, since new copies have come."""
+    broken = ImportedFile.objects.filter(CUT_SHORT | DAMAGED, latest=True, arrival__person=arrival.person_id)
+    if not (accounts := list(broken.values_list("id", "name"))):
+        return
+    again = set(map(redact_text, names))
+    ids = [id for id, name in accounts if again.intersection(accumulate(name.split("/"), "{}/{}".format))]
+    for batch in batches(ids):
+        with writing():
+            arrival.files.filter(id__in=batch).delete()  # a watched folder has one import for good
+            ImportedFile.objects.filter(id__in=batch).update(latest=False)
 
 
 def record(arrival: Import, accounts: Iterable[ImportedFile]) -> None:

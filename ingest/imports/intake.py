@@ -13,7 +13,7 @@ from ingest.formats import pushed, readings
 from ingest.formats.shared.refusals import fault, mark_of
 from ingest.formats.shared.source import Source
 from ingest.formats.shared.trace_file import TraceFile
-from ingest.imports.files import erased_name, skipped
+from ingest.imports.files import DELETED_RUNS, erased_name, skipped
 from ingest.imports.saving import Saving
 from ingest.models import ImportedFile
 from ingest.redact import redact_text
@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 
 _MOST_NAMED = 100  # runs in one file's account
 _ID_CHARACTERS = 100
-_ERASED = "runs that were deleted here, and stay out"
 
 
 def read(
@@ -72,13 +71,15 @@ def account_for(file: File, saving: Saving, save: Callable[[ImportedFile, Saving
 
     changed, deleted = saving.changed, [each for each in saving.refused.values() if each["deleted"]]
     account.runs, account.changed_runs = len(changed), sum(changed.values())
-    account.first_run = next(iter(changed), "")
-    account.notes = dict(saving.notes + Counter({_ERASED: len(deleted)})) if account.format else {}
+    account.first_run, account.run_keys = next(iter(changed), ""), list(changed)
+    account.notes = dict(saving.notes + Counter({DELETED_RUNS: len(deleted)})) if account.format else {}
     # A file that broke off names none of its failures, lest a sender take all its other runs for stored.
     account.refused = (deleted if account.reason else list(saving.refused.values())) or None
     if changed and len(deleted) >= len(changed) and not saving.failed:
         account.name = erased_name(file.name)
-    if account.reason and changed:
+    if file.damage:
+        account.reason = file.damage_told(was_read=bool(changed))
+    elif account.reason and changed:
         account.reason += " (the runs before that were read)"
     if saving.failed:
         account.reason, account.stamp = "; ".join(filter(None, [account.reason, _naming_failed(saving)])), ""

@@ -47,6 +47,7 @@ def import_files(
     files.record(arrival, [account for accounts in known.values() for account in accounts])
     # The largest go first, so that no process is left with one at the end.
     new = sorted((file for file in found if file.stamp not in known), key=lambda file: -file.size)
+    files.forget_broken(arrival, (file.name for file in new))
     done, expected = len(found) - len(new), len(found)
     Import.objects.filter(id=arrival.id, files_expected__lt=expected).update(files_expected=expected)
 

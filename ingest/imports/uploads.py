@@ -2,9 +2,11 @@
 
 import json
 import shutil
+import tempfile
 import uuid
 import zipfile
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -13,7 +15,7 @@ from django.core import files as django_files
 from django.core.files.storage import default_storage
 
 from ingest.imports import intake
-from ingest.imports.files import record, skipped
+from ingest.imports.files import forget_broken, record, skipped
 from ingest.jobs import queue
 from ingest.models import Import, Job
 from ingest.models.imports import Status
@@ -29,24 +31,44 @@ SHARE_BYTES = 16 * MB
 SHARE_FILES = 200
 COMPANY_BYTES = GB  # files that need their neighbours stay in one share, up to this size
 SMALL_BYTES = MB // 4  # as it was sent. Even compressed, that takes about a second to read
-_INDEX = "index"  # in a share: the name, folder and problem of each file
+_INDEX = "index"  # in a share: the name, folder, problem and damage of each file
 _LOOSE_FILES = "uploads"  # the project of a lone file's runs, if they name none
 
 
-def receive(content: IO[bytes], name: str, person: int | None) -> Import:
+def receive(content: IO[bytes], name: str, person: int | None, is_share: bool = False) -> Import:
     """When this returns, the upload is safe, and a worker will take it from there."""
     stored = default_storage.save(uuid.uuid4().hex, django_files.File(content))
     with writing():
         arrival = Import.objects.create(source=Import.Source.UPLOAD, name=redact_text(name), person_id=person)
-        queue.enqueue(UNPACK, arrival=arrival, stored=stored, shares=0)
+        queue.enqueue(UNPACK, arrival=arrival, stored=stored, shares=0, is_share=is_share)
     return arrival
+
+
+def receive_together(sent: Sequence[tuple[str, IO[bytes]]], person: int | None) -> Import:
+    """Take many named files as one import. They are stored as one share, to be split like an archive."""
+    index, seen = [], Counter[str]()
+    with tempfile.TemporaryFile() as packed:
+        with zipfile.ZipFile(packed, "w") as share:
+            for number, (name, content) in enumerate(sent):
+                with share.open(str(number), "w", force_zip64=True) as member:
+                    shutil.copyfileobj(content, member, MB)
+                # Browsers do not tell folders, and a name has only one account.
+                seen[name] += 1
+                unique = name if seen[name] == 1 else f"{seen[name]}/{name}"
+                index.append((redact_text(unique), _LOOSE_FILES, None))
+            share.writestr(_INDEX, json.dumps(index))
+        return receive(packed, f"{len(sent):,} files", person, is_share=True)
 
 
 def split(job: Job, arrival: Import, scratch: Path) -> None:
     """Unpack an upload into shares, each with a job to read it."""
     Import.objects.filter(id=arrival.id).update(status=Status.RUNNING)
-    upload = File(_fetch(job, scratch), arrival.name, _LOOSE_FILES)
-    members = opened(upload, scratch)
+    upload = _fetch(job, scratch)
+    is_share = job.arguments.get("is_share")
+    sent = _extract(upload, arrival, scratch) if is_share else [File(upload, arrival.name, _LOOSE_FILES)]
+    if not job.arguments["shares"]:
+        forget_broken(arrival, (file.name for file in sent))
+    members = (member for file in sent for member in opened(file, scratch))
     expected = 0
     for number in count():
         if not (filled := _fill(scratch / "share", members)):
@@ -108,7 +130,7 @@ def _fetch(job: Job, scratch: Path) -> Path:
 
 def _fill(path: Path, members: Iterator[File]) -> int:
     """Move the next members into a share. Gives how many."""
-    files: list[tuple[str, str, str | None]] = []
+    files: list[tuple[str, str, str | None, str | None]] = []
     size = 0
     with zipfile.ZipFile(path, "w", strict_timestamps=False) as share:
         for member in members:
@@ -117,7 +139,9 @@ def _fill(path: Path, members: Iterator[File]) -> int:
             else:
                 share.write(member.path, str(len(files)))
             member.discard()
-            files.append((redact_text(member.name), redact_text(member.folder), member.problem))
+            files.append(
+                (redact_text(member.name), redact_text(member.folder), member.problem, member.damage)
+            )
             size += member.size
             is_full = size >= SHARE_BYTES or len(files) >= SHARE_FILES
             if size >= COMPANY_BYTES or (is_full and not member.in_company):
@@ -129,9 +153,10 @@ def _fill(path: Path, members: Iterator[File]) -> int:
 def _extract(path: Path, arrival: Import, scratch: Path) -> list[File]:
     files = []
     with zipfile.ZipFile(path) as share:
-        for number, (name, folder, problem) in enumerate(json.loads(share.read(_INDEX))):
+        # What release 0.1.0 left waiting tells no damage.
+        for number, (name, folder, problem, *damage) in enumerate(json.loads(share.read(_INDEX))):
             member = Path(share.extract(str(number), scratch))
-            if not problem and (inside := name[len(arrival.name) + 1 :]):
+            if not problem and (inside := name.removeprefix(arrival.name).lstrip("/")):
                 member = placed(member, inside, scratch / "files")
-            files.append(File(member, name, folder, problem=problem))
+            files.append(File(member, name, folder, problem=problem, damage=next(iter(damage), None)))
     return files

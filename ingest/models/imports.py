@@ -61,6 +61,7 @@ class ImportedFile(models.Model):
     format = models.CharField(max_length=32, blank=True)
     runs = models.IntegerField(default=0)
     first_run = models.CharField(max_length=32, blank=True)  # the key of a run, or of its assembly
+    run_keys = models.JSONField(null=True)  # of all its runs. Null for a live source, and from release 0.1.0
     changed_runs = models.IntegerField(default=0)
     notes = models.JSONField(default=dict)  # what was passed over or is lacking, counted by reason
     refused = models.JSONField(

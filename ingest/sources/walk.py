@@ -36,6 +36,12 @@ class File(NamedTuple):
     changed_at: float = 0
     unpacked: bool = False
     in_company: bool = False  # unpacked beside its neighbours, whose readers may need it
+    damage: str | None = None  # why only its beginning could be unpacked
+
+    def damage_told(self, was_read: bool) -> str:
+        """Say why it is not whole, and whether its beginning was of use."""
+        kept = "its beginning was read" if was_read else "nothing of it could be read"
+        return f"{self.damage}, within this file; {kept}"
 
     def discard(self) -> None:
         """Free the disk of an unpacked file that has been read."""
@@ -121,12 +127,11 @@ def _members(archive: File, scratch: Path) -> Iterator[File]:
             path.unlink()
             company.append(File(archive.path, name, folder, problem=_LOGIN))
         else:
-            member = File(path, name, folder, size=path.stat().st_size, unpacked=True)
+            member = File(path, name, folder, size=path.stat().st_size, unpacked=True, damage=problem)
             if inside and _NEEDS_NEIGHBOURS.search(inside):
                 company.append(member._replace(path=placed(path, inside, root), in_company=True))
             else:
                 yield member
-    # A file that was cut short comes before its problem, whose account then replaces its own.
     for member in sorted(company, key=lambda member: (not member.in_company, member.name)):
         yield _counted_once(member, root)
     yield from (File(archive.path, name, folder, problem=_NO_TRACES) for name in sorted(unsearched))

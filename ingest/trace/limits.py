@@ -4,6 +4,7 @@ MB = 1 << 20
 GB = 1 << 30
 
 FILE_BYTES = 8 * GB  # an upload, or a log of lines, which streams
+UPLOAD_FILES = 10_000  # in one drop: years of one person's logs. An archive may hold more
 DOCUMENT_BYTES = 256 * MB  # a file that is one JSON value, which cannot stream
 LINE_BYTES = DOCUMENT_BYTES  # a document may be written on one line
 NESTING = 100  # levels of JSON kept as structure; what lies deeper is kept as text

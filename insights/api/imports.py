@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
-from typing import TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from django.core.files.uploadedfile import UploadedFile
 from drf_spectacular.types import OpenApiTypes
@@ -18,7 +18,8 @@ from rest_framework.views import APIView
 from ingest.formats.pushed import records as pushed
 from ingest.formats.shared.refusals import Refusal
 from ingest.imports import following, uploads
-from ingest.models import Import, ImportedFile
+from ingest.imports.files import lacks, shown_name
+from ingest.models import Import
 from ingest.models.imports import Status
 from ingest.store.extending import Extender
 from ingest.trace import limits
@@ -29,7 +30,7 @@ from insights.api.paging import PageQuery, page, page_of
 from insights.api.protocol import TooLarge
 from insights.models import Redaction
 from insights.queries import imports
-from insights.queries.imports import ImportAccount
+from insights.queries.imports import ImportAccount, Outcome
 
 _EXTENDER = Extender()
 
@@ -40,6 +41,7 @@ class FileCounts(TypedDict):
     read: int
     known: int
     skipped: int
+    deleted: NotRequired[int]  # only where all the runs of some have been deleted
 
 
 class ImportRecord(TypedDict):
@@ -48,9 +50,11 @@ class ImportRecord(TypedDict):
     name: str
     status: Status
     error: str | None
+    warning: str | None
     created_at: datetime
     finished_at: datetime | None
     runs: int
+    deleted_runs: int
     files: FileCounts
 
 
@@ -60,11 +64,12 @@ class ImportDetail(ImportRecord):
 
 class FileRecord(TypedDict):
     name: str
-    result: ImportedFile.Result
+    result: Outcome
     reason: str
     format: str
     runs: int
     changed_runs: int
+    deleted_runs: int
     notes: dict[str, int]
 
 
@@ -83,7 +88,7 @@ class ImportQuery(PageQuery):
 
 
 class FileQuery(PageQuery):
-    result = serializers.ChoiceField(ImportedFile.Result.values, required=False)
+    result = serializers.ChoiceField(Outcome.values, required=False)
 
 
 class Imports(APIView):
@@ -117,7 +122,10 @@ class Imports(APIView):
 class OneImport(APIView):
     @extend_schema(responses={200: ImportDetail})
     def get(self, request: Request, id: int) -> Response:
-        """An import and its progress. `done` means analysed too. `files.expected` is 0 until counted."""
+        """An import and its progress. `done` means analysed too. `files.expected` is 0 until counted.
+
+        One that is done has a `warning` if an archive ended early or is damaged.
+        """
         arrival = _import_or_404(request, id)
         (record,) = _records(request, [arrival])
         return Response(ImportDetail(**record, refused=imports.refusals(arrival, viewer_of(request))))
@@ -126,10 +134,10 @@ class OneImport(APIView):
 class ImportFiles(APIView):
     @extend_schema(parameters=[FileQuery], responses=page_of(FileRecord))
     def get(self, request: Request, id: int) -> Response:
-        """What became of each file: read, already known, or skipped and why."""
+        """What became of each file: read, already known, skipped and why, or deleted with its runs."""
         arrival = _import_or_404(request, id)
         files = imports.files(arrival, viewer_of(request), FileQuery.read(request.query_params).get("result"))
-        return page(request, files.values(*FileRecord.__annotations__), list)
+        return page(request, files, lambda shown: list(map(_file_record, shown)))
 
 
 def _take_at_once(file: UploadedFile, person: int | None) -> bool:
@@ -153,15 +161,17 @@ def _records(request: Request, arrivals: Sequence[Import]) -> list[ImportRecord]
 
 def _record(account: ImportAccount) -> ImportRecord:
     arrival = account.arrival
-    return ImportRecord(
+    record = ImportRecord(
         id=arrival.id,
         source=Import.Source(arrival.source),
-        name=arrival.name,
+        name=account.title,
         status=Status(arrival.status),
         error=arrival.error or None,
+        warning=account.warning or None,
         created_at=arrival.created_at,
         finished_at=arrival.finished_at,
         runs=account.runs,
+        deleted_runs=account.deleted_runs,
         files=FileCounts(
             expected=arrival.files_expected,
             done=account.done,
@@ -169,4 +179,20 @@ def _record(account: ImportAccount) -> ImportRecord:
             known=account.known,
             skipped=account.skipped,
         ),
+    )
+    if account.deleted:
+        record["files"]["deleted"] = account.deleted
+    return record
+
+
+def _file_record(file: Any) -> FileRecord:
+    return FileRecord(
+        name=shown_name(file.name),
+        result=file.outcome,
+        reason=file.reason,
+        format=file.format,
+        runs=file.kept_runs,
+        changed_runs=min(file.changed_runs, file.kept_runs),
+        deleted_runs=file.deleted_runs,
+        notes=lacks(file.notes),
     )

@@ -8,6 +8,7 @@ from typing import Any
 import environ
 from django.conf import global_settings
 
+from ingest.trace import limits
 from insights.disk.home import data_folder, secret_key
 from insights.site import environment
 from insights.site.environment import setting
@@ -133,6 +134,11 @@ EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMA
     "like smtp+tls://user:password@host:587",
 )
 
+DATA_UPLOAD_MAX_NUMBER_FILES = limits.UPLOAD_FILES
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "insights.site.spooling.SpoolingHandler",
+]
 MEDIA_ROOT = DATA_FOLDER / "uploads"
 if REDIS_URL:  # workers may be on other machines
     STORAGES = {**global_settings.STORAGES, "default": {"BACKEND": "insights.upkeep.storage.DatabaseStorage"}}

@@ -3,6 +3,7 @@
 Totals and the inbox are right when these return. A job then compares the remaining runs again.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Replace
 
 from ingest.imports import uploads
-from ingest.imports.files import ERASED_NAME, erased_name
+from ingest.imports.files import DELETED_RUNS, ERASED_NAME, erased_name
 from ingest.models import Assembly, ErasedRun, Import, ImportedFile, Job, Project, Run
 from ingest.store import deleted, load, writing
 from ingest.store.database import batches, insert
@@ -113,29 +114,55 @@ def with_subagents(runs: QuerySet[Run]) -> list[_Doomed]:
 
 
 def _forget_files(doomed: Sequence[_Doomed]) -> None:
-    """Rename the accounts of files that held only these runs. Their stamps stay, so sync skips them."""
+    """Note these runs as deleted in the accounts of their files, and rename those that held no others.
+
+    Their stamps stay, so sync skips them.
+    """
     ids = {run.id for run in doomed}
     for person in {run.person for run in doomed}:
         theirs = [run for run in doomed if run.person == person]
-        names = {run.file for run in theirs}
+        names = Counter(run.file for run in theirs)
         # A run names only the file that last changed it. Any other copy's account has its key.
         assemblies = Assembly.objects.filter(person=person).values_list("run", "key")
         keys = {run.key for run in theirs} | {key for run, key in assemblies if run in ids}
         rows = Run.objects.filter(person=person).values_list("id", "file")
         in_use = {file for run, file in rows if run not in ids}
         accounts = ImportedFile.objects.filter(arrival__person=person)
-        gone = [
-            (account, arrival, name)
-            for account, arrival, name, key in accounts.values_list("id", "arrival", "name", "first_run")
-            if name not in in_use and (name in names or key in keys)
+        touched = [
+            account
+            for account, name, first, held in accounts.values_list("id", "name", "first_run", "run_keys")
+            if name in names or not keys.isdisjoint(held or [first])
         ]
-        for batch in batches(gone):
+        for batch in batches(touched):
             with writing():
-                for account, arrival, name in batch:
-                    ImportedFile.objects.filter(id=account).update(name=erased_name(name), reason="")
-                    Import.objects.filter(id=arrival).update(
-                        name=Replace("name", Value(name), Value(ERASED_NAME))
-                    )
+                for account in accounts.filter(id__in=batch):
+                    has_others = _note_deleted(account, keys, names[account.name])
+                    if account.name not in in_use and (account.name in names or not has_others):
+                        _erase_name(account)
+                    account.save(update_fields=["name", "reason", "notes", "run_keys"])
                 named = ImportedFile.objects.filter(~Q(name__startswith=ERASED_NAME), arrival=OuterRef("id"))
-                arrivals = Import.objects.filter(id__in={arrival for _, arrival, _ in batch})
+                arrivals = Import.objects.filter(id__in=accounts.filter(id__in=batch).values("arrival"))
                 arrivals.filter(~Exists(named)).update(name=ERASED_NAME, error="", folders=[])
+
+
+def _note_deleted(account: ImportedFile, keys: set[str], naming_it: int) -> bool:
+    """Count the runs with these keys as deleted, and say whether the file has others.
+
+    Where an account does not list its runs, those count that name its file.
+    """
+    held = account.run_keys if account.run_keys is not None else [account.first_run]
+    lost = len(keys.intersection(held))
+    if account.run_keys is not None:  # so that none counts twice, if a deletion is asked for again
+        account.run_keys = [key for key in held if key not in keys]
+    elif account.runs > 1:
+        lost = max(lost, naming_it)
+    if deleted := min(account.notes.get(DELETED_RUNS, 0) + lost, account.runs):
+        account.notes[DELETED_RUNS] = deleted
+    return bool(deleted < account.runs)
+
+
+def _erase_name(account: ImportedFile) -> None:
+    if not account.name.startswith(ERASED_NAME):
+        erased = Replace("name", Value(account.name), Value(ERASED_NAME))
+        Import.objects.filter(id=account.arrival_id).update(name=erased)
+        account.name, account.reason = erased_name(account.name), ""

@@ -1,6 +1,7 @@
 """The Imports page: did it all arrive?"""
 
 import os
+from typing import IO
 
 from django.conf import settings
 from django.contrib import messages
@@ -10,9 +11,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from ingest.imports import uploads
+from ingest.imports.files import lacks, shown_name
 from ingest.imports.status import resume_after
 from ingest.jobs import queue
-from ingest.models import ImportedFile
 from ingest.store import writing
 from ingest.trace import limits
 from insights.accounts.access import Need, needs, viewer_of
@@ -62,16 +63,15 @@ def one_import(request: HttpRequest, import_id: int) -> HttpResponse:
     viewer = viewer_of(request)
     if (arrival := queries.find_import(import_id, viewer)) is None:
         raise Http404
-    if (result := request.GET.get("result", "")) not in ImportedFile.Result.values:
+    if (result := request.GET.get("result", "")) not in queries.Outcome.values:
         result = ""
-    # Skipped files come first, as they are what people look for.
-    files = queries.files(arrival, viewer, result).order_by("-result", "name")
+    files = queries.problems_first(arrival, viewer, result)
     page = Paginator(files, FILES_A_PAGE).get_page(request.GET.get("page"))
     run_ids = queries.sole_runs(arrival, list(page), viewer)
     context = {
         "account": queries.accounts_of([arrival], viewer)[0],
         "page": page,
-        "files": [(file, run_ids.get(file.id)) for file in page],
+        "files": [(file, shown_name(file.name), lacks(file.notes), run_ids.get(file.id)) for file in page],
         "result": result,
         "notes": queries.notes(arrival, viewer).most_common(),
     }
@@ -105,8 +105,15 @@ def _receive(request: HttpRequest) -> None:
     files = request.FILES.getlist("file")
     if not files:
         messages.error(request, "Choose at least one file to upload.")
+    taken: list[tuple[str, IO[bytes]]] = []
     for file in files:
         if (file.size or 0) > limits.FILE_BYTES:
             messages.error(request, f"`{file.name}` is over {limits.FILE_BYTES // limits.GB} GB. Split it.")
         else:
-            uploads.receive(file, file.name or "upload", viewer_of(request).person)
+            taken.append((file.name or "upload", file))
+    person = viewer_of(request).person
+    if len(taken) > IMPORTS_A_PAGE:  # an import for each would bury the others, and show no total
+        uploads.receive_together(taken, person)
+        return
+    for name, content in taken:
+        uploads.receive(content, name, person)

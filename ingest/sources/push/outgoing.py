@@ -235,15 +235,17 @@ class Outgoing:
         return lines
 
     def _items(self, file: File, receipt: Receipt) -> Iterator[tuple[Run | Piece, Reading]]:
+        reason, was_read = "", False
         try:
             if file.problem:
                 raise Unreadable(file.problem)
             trace_file = TraceFile(file.path, file.name)
             source = formats.recognise(trace_file)
-            yield from readings.read(source, trace_file)
+            for each in readings.read(source, trace_file):
+                was_read = True
+                yield each
             receipt.versions[source.name] = readings.versions_for(source.name)
             self.summary.notes += trace_file.notes
-            return
         except Unreadable as error:
             reason = str(error)
         except OSError as error:
@@ -251,8 +253,9 @@ class Outgoing:
         except Exception as error:
             log.debug("Could not read %s", file.name, exc_info=True)
             reason = fault("the reader", error)
-        receipt.versions[""] = readings.versions_for("")
-        receipt.skipped.append((redact_text(file.name), redact_text(reason)))
+        if reason := file.damage_told(was_read) if file.damage else reason:
+            receipt.versions[""] = readings.versions_for("")
+            receipt.skipped.append((redact_text(file.name), redact_text(reason)))
 
 
 def _sent(item: Run | Piece, name: str, path: Path) -> SentRun:

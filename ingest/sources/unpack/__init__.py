@@ -15,14 +15,13 @@ from ingest.sources.unpack.streams import Damaged, Forward, chunks, inflated
 from ingest.trace import limits
 from ingest.trace.limits import Unreadable
 
-_DAMAGED = "cut short or damaged: only what came before the damage was read"
 # What macOS and Windows add to a folder by themselves.
 _LITTER = re.compile(r"(?:^|/)(?:__MACOSX/|\._[^/]*$|(?:\.DS_Store|Thumbs\.db|desktop\.ini)$)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 class Member(NamedTuple):
-    """A file, or a problem. A file that was cut short comes as both, one after the other."""
+    """A file, a problem, or the beginning of a file with the reason why it has no more."""
 
     path: Path | None
     name: str
@@ -58,14 +57,18 @@ class _Unpacking:
         self.entries = 0
 
     def members(self, file: io.BufferedReader, name: str, depth: int) -> Iterator[Member]:
+        whole = 0
         try:
             for entry in self._entries(file, name):
                 if entry.problem:
                     yield Member(None, entry.name, entry.problem)
                 elif entry.content:
-                    yield from self._written(entry.content, entry.name, depth)
-        except Damaged:
-            yield Member(None, name, _DAMAGED)
+                    for member in self._written(entry.content, entry.name, depth):
+                        whole += not member.problem
+                        yield member
+        except Damaged as damage:
+            kept = f"{whole:,} whole file{'' if whole == 1 else 's'}"
+            yield Member(None, name, f"{damage.reason}, after {kept}")
 
     def _entries(self, file: io.BufferedReader, name: str) -> Iterator[Entry]:
         if file.peek(4).startswith(ZIP_MAGIC):
@@ -101,23 +104,26 @@ class _Unpacking:
 
     def _written(self, content: Iterator[bytes], name: str, depth: int) -> Iterator[Member]:
         descriptor, generated = tempfile.mkstemp(prefix="member-", dir=self.into)
-        path, damaged = Path(generated), False
+        path, problem = Path(generated), None
         try:
             with os.fdopen(descriptor, "wb") as file:
                 file.writelines(content)
-        except Damaged:
-            damaged = True
+        except Damaged as damage:
+            problem = damage.reason
         except (Unreadable, OSError):
             path.unlink()
             raise
         if is_archive(path):
-            yield from self._nested(path, name, depth)
-        elif damaged and not path.stat().st_size:
-            path.unlink()
+            for member in self._nested(path, name, depth):
+                problem = None if member.name == name else problem  # a name gets one account
+                yield member
+        elif path.stat().st_size or not problem:
+            yield Member(path, name, problem)
+            return
         else:
-            yield Member(path, name, None)
-        if damaged:
-            yield Member(None, name, _DAMAGED)
+            path.unlink()
+        if problem:
+            yield Member(None, name, problem)
 
     def _nested(self, path: Path, name: str, depth: int) -> Iterator[Member]:
         try:

@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple, cast
 
-from ingest.sources.unpack.streams import Damaged, Forward, chunks, deflated
+from ingest.sources.unpack.streams import CutShort, Damaged, Forward, chunks, deflated
 
 ZIP_ENTRY = b"PK\3\4"
 ZIP_MAGIC = (ZIP_ENTRY, b"PK\5\6")
@@ -51,11 +51,11 @@ def tar_entries(source: Iterator[bytes]) -> Iterator[Entry]:
                 else:
                     yield Entry(info.name, problem=None if info.isdir() else _NOT_A_FILE)
     except (tarfile.TarError, ValueError, IndexError, RecursionError) as error:
-        raise Damaged from error
+        raise stream.fault() from error
     # tarfile takes a broken header for the end, and a compressor checks its sum only after the padding.
     ended = stream.last == bytes(tarfile.BLOCKSIZE)
     if not ended or any(chunk.strip(b"\0") for chunk in stream.rest()):
-        raise Damaged
+        raise stream.fault()
 
 
 def zip_entries(file: io.BufferedReader) -> Iterator[Entry]:
@@ -67,7 +67,7 @@ def zip_entries(file: io.BufferedReader) -> Iterator[Entry]:
         whole = False
     if not whole:
         yield from _salvaged(file)
-        raise Damaged
+        raise CutShort
     for info in archive.infolist():
         name = (
             info.filename

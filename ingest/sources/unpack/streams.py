@@ -21,7 +21,20 @@ _BZIP2 = re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)")
 
 
 class Damaged(Exception):
-    """The bytes stop early or make no sense. Those that came before are still worth reading."""
+    """The bytes make no sense. Those that came before are still worth reading."""
+
+    reason = "damaged: a part of the archive cannot be unpacked"
+
+
+class CutShort(Damaged):
+    """The bytes stop early."""
+
+    reason = "cut short: the archive ended early"
+
+
+def tells_of_damage(reason: str) -> bool:
+    """Tell whether a file's reason for being skipped is that its archive is not whole."""
+    return reason.startswith((Damaged.reason, CutShort.reason))
 
 
 def inflated(file: BinaryIO) -> Iterator[bytes] | None:
@@ -42,7 +55,9 @@ def chunks(stream: io.BufferedIOBase) -> Iterator[bytes]:
     try:
         while chunk := stream.read1(CHUNK):
             yield chunk
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile) as error:
+    except EOFError as error:
+        raise CutShort from error
+    except (OSError, zlib.error, lzma.LZMAError, BadZipFile) as error:
         raise Damaged from error
 
 
@@ -54,7 +69,7 @@ def deflated(file: BinaryIO) -> Iterator[bytes]:
             data = inflater.unconsumed_tail or file.read(io.DEFAULT_BUFFER_SIZE)
             chunk = inflater.decompress(data, CHUNK)
             if not data and not chunk:
-                raise Damaged
+                raise CutShort
             yield chunk
     except zlib.error as error:
         raise Damaged from error
@@ -76,7 +91,7 @@ def _zstd(file: BinaryIO) -> Iterator[bytes]:
     except zstandard.ZstdError as error:
         raise Damaged from error
     if not frame.eof:
-        raise Damaged
+        raise CutShort
 
 
 class Forward:
@@ -86,7 +101,8 @@ class Forward:
         self._source = source
         self._chunk = io.BytesIO()
         self._position = 0
-        self.damaged = False
+        self._damage: Damaged | None = None
+        self._has_ended = False
         self.last = b""  # what the latest `read` gave
 
     def take(self, size: int) -> Iterator[bytes]:
@@ -99,21 +115,26 @@ class Forward:
                 continue
             try:
                 self._chunk = io.BytesIO(next(self._source))
-            except Damaged:
-                self.damaged = True
+            except Damaged as damage:
+                self._damage = damage
             except StopIteration:
+                self._has_ended = True
                 return
+
+    def fault(self) -> Damaged:
+        """Say why what was expected here is not."""
+        return self._damage or (CutShort() if self._has_ended else Damaged())
 
     def exactly(self, size: int) -> Iterator[bytes]:
         end = self._position + size
         yield from self.take(size)
         if self._position != end:
-            raise Damaged
+            raise self.fault()
 
     def rest(self) -> Iterator[bytes]:
         yield from self.take(sys.maxsize)
-        if self.damaged:
-            raise Damaged
+        if self._damage:
+            raise self._damage
 
     def read(self, size: int) -> bytes:
         if size > CHUNK:  # only headers are read whole

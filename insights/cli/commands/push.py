@@ -109,6 +109,8 @@ def _show_lines(lines: bytes) -> None:
 
 
 def _show(summary: "PushSummary", verb: str, err: bool = False, details: bool = True) -> None:
+    from ingest.sources.unpack.streams import tells_of_damage
+
     runs = plural(sum(map(len, summary.sent.values())), "new or changed run")
     lines = [f"{verb} {runs} ({summary.packed_bytes / 1000:,.1f} kB)."] if summary.sent else []
     if not (summary.sent or summary.refused):
@@ -119,9 +121,11 @@ def _show(summary: "PushSummary", verb: str, err: bool = False, details: bool = 
             f"Excluded {plural(count, 'run')} of {name}." for name, count in summary.counted(summary.excluded)
         ]
         lines += [f"{note[:1].upper()}{note[1:]}: {count:,}" for note, count in summary.notes.most_common()]
-        if summary.skipped:
-            lines.append(f"Skipped {plural(len(summary.skipped), 'file')}:")
-        lines += [f"  {name}: {reason}" for name, reason in sorted(summary.skipped)]
+        broken = [each for each in summary.skipped if tells_of_damage(each[1])]
+        others = [each for each in summary.skipped if not tells_of_damage(each[1])]
+        for heading, files in (("Not whole:", broken), (f"Skipped {plural(len(others), 'file')}:", others)):
+            if files:
+                lines += [heading, *(f"  {name}: {reason}" for name, reason in sorted(files))]
         if deleted := summary.deleted_earlier:
             lines.append(f"Left out {plural(len(deleted), 'run')} that the server refused as deleted:")
             lines += sorted(f"  {run.source_id} in {run.file}" for run in deleted)

@@ -56,7 +56,8 @@ def opened(tmp_path):
                 assert member.path.parent == tmp_path / "into"
                 files[member.name] = member.path.read_bytes()
                 member.path.unlink()
-            else:
+            if member.problem:
+                assert member.name not in problems
                 problems[member.name] = member.problem
         assert [each for each in tmp_path.rglob("*") if each.is_file()] == [path]
         return files, problems
@@ -117,6 +118,40 @@ def test_a_cut_archive_gives_what_came_before_the_cut(opened, kind):
     files, problems = opened(ARCHIVES[kind][: len(ARCHIVES[kind]) * 3 // 4])
     assert files["up/logs/a.jsonl"] == LOG
     assert "cut short" in problems["up"]
+
+
+@pytest.mark.parametrize("kind", ARCHIVES)
+def test_wherever_an_archive_is_cut_it_says_that_it_ended_early(opened, kind):
+    data = ARCHIVES[kind]
+    end = len(data.rstrip(b"\0")) if kind == "tar" else len(data)  # its padding holds nothing
+    for length in random.Random(kind).sample(range(512, end), 25):
+        files, problems = opened(data[:length])
+        assert all("ended early" in problem for problem in problems.values())
+        assert "up" in problems
+        if whole := len(files.keys() - problems.keys()):
+            assert f"after {whole} whole file" in problems["up"]
+
+
+@pytest.mark.parametrize("kind", ["zip", "stored zip", "tar"])
+def test_an_archive_that_is_cut_between_two_files_ended_early(opened, kind):
+    data = ARCHIVES[kind]
+    second = data.index("logs/é".encode()) // 512 * 512 - 512 if kind == "tar" else data.index(b"PK\3\4", 4)
+    assert opened(data[:second]) == (
+        {"up/logs/a.jsonl": LOG},
+        {"up": "cut short: the archive ended early, after 1 whole file"},
+    )
+
+
+def test_a_cut_inside_an_inner_archive_is_told_once_for_each(opened):
+    files, problems = opened(tarred({"in.zip": ARCHIVES["stored zip"]})[: len(LOG) + 2000])
+    assert files["up/in.zip/logs/a.jsonl"] == LOG
+    assert list(problems) == ["up/in.zip/logs/é.jsonl", "up/in.zip", "up"]
+
+
+def test_a_whole_archive_with_a_wrong_byte_is_damaged_and_did_not_end_early(opened):
+    files, problems = opened(ARCHIVES["stored zip"].replace(b'"line": 7,', b'"line": 8,'))
+    assert files["up/logs/é.jsonl"] == LOG[::-1]
+    assert problems == {"up/logs/a.jsonl": "damaged: a part of the archive cannot be unpacked"}
 
 
 @pytest.mark.parametrize("compress", COMPRESSORS.values())
