@@ -1,6 +1,6 @@
 """The report, as `wheelspin report` gives it."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import msgspec
 from django.http import HttpResponse
@@ -25,6 +25,7 @@ class ReportRecord(TypedDict):
     skipped: list[Skipped]
     incomplete: list[Incomplete]
     insights: list[InsightRecord]
+    undated_runs: NotRequired[int]  # only where its period leaves out runs that have no times
 
 
 class ReportQuery(Input):

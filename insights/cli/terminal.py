@@ -12,6 +12,7 @@ from rich.text import Text
 
 from ingest.imports.local import Progress
 from ingest.models import Import
+from ingest.sources.unpack.streams import tells_of_damage
 from insights.accounts.access import LOCAL
 from insights.queries import imports
 from insights.queries.change.explanation import SpendChange
@@ -20,6 +21,7 @@ from insights.queries.report import Report
 from insights.reports.causes import WordedChange, worded_change
 from insights.reports.outline import caveats, marks_of
 from insights.text.amounts import amount, money, share, tokens
+from insights.text.days import left_out_notes
 from insights.text.escaping import printable
 from insights.text.phrases import plural
 from insights.text.prices_used import PricesUsed
@@ -69,7 +71,11 @@ def show_import(arrival: Import) -> None:
     line = f"Read {plural(account.read, 'file')}, with {plural(account.changed_runs, 'new or changed run')}."
     if account.known:
         line += f" {plural(account.known, 'file')} held nothing new."
+    if account.deleted_runs:
+        line += f" Left out {plural(account.deleted_runs, 'run')} that had been deleted."
     console.print(_text(line))
+    if account.warning:
+        console.print(_text(account.warning, "yellow"))
     _show_gaps(console, imports.skipped(LOCAL, arrival), imports.notes(arrival, LOCAL))
     if not arrival.error:
         console.print(_text("See what they show with `wheelspin report` or `wheelspin serve`.", "dim"))
@@ -77,6 +83,8 @@ def show_import(arrival: Import) -> None:
 
 def show_report(report: Report, prices: PricesUsed, change: SpendChange | None = None) -> None:
     console, totals = Console(), report["totals"]
+    for note in left_out_notes(report.get("undated_runs", 0)):
+        console.print(_text(note, "yellow"))
     if not totals["runs"]:
         console.print(_text("No runs here. Add some with `wheelspin import PATH`, or widen the period."))
         return
@@ -142,8 +150,14 @@ def _insight_table(insights: Sequence[dict[str, Any]]) -> Table:
 def _show_gaps(console: Console, files: Sequence[imports.Skipped], notes: Counter[str]) -> None:
     for note, count in notes.most_common():
         console.print(_text(f"{note[:1].upper()}{note[1:]}: {count:,}", "yellow"), soft_wrap=True)
-    if files:
-        console.print(_text(f"Skipped {plural(len(files), 'file')}:", "yellow"))
+    if broken := [file for file in files if tells_of_damage(file["reason"])]:
+        _show_files(console, "Not whole:", broken)
+    if others := [file for file in files if not tells_of_damage(file["reason"])]:
+        _show_files(console, f"Skipped {plural(len(others), 'file')}:", others)
+
+
+def _show_files(console: Console, heading: str, files: Sequence[imports.Skipped]) -> None:
+    console.print(_text(heading, "yellow"))
     for file in files[:FILES_SHOWN]:
         console.print(_text(f"  {file['path']}: {file['reason']}"), soft_wrap=True)
     if len(files) > FILES_SHOWN:

@@ -25,6 +25,8 @@ def spend(api: Api, given: Arguments) -> str:
     split: Spend = api.get("spend/", by=given.by.lower().replace("_", "-"), **chosen)
     days = [f"{name} {quote(chosen[name])}" for name in ("since", "until") if chosen[name]]
     scope = f"{scope_of(chosen['project'])}, {' '.join(days) or 'all time'}"
+    if undated := split.get("undated_runs"):
+        scope += f", without {plural(undated, 'run that has', 'runs that have')} no times"
     if not split["rows"]:
         require_runs(api)
         return f"No spend is recorded for {scope}."

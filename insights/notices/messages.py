@@ -43,8 +43,9 @@ def digest(monday: date) -> Message:
     said = outline(report)
     figures = [Bullet(f"{label}: {value}{note and f' ({note})'}") for label, value, note in said.key_figures]
     subject = f"Wheelspin: the week of {said.scope}"
+    left_out = list(map(Bullet, said.left_out))
     if not said.has_runs:
-        return Message(subject, [[Bullet("There were no runs.")]])
+        return Message(subject, [[Bullet("There were no runs."), *left_out]])
     by_id = {item.insight["id"]: item for item in said.items if item.insight["waste_tokens"]}
     to_fix = [
         by_id[each.id] for each in sort_into_tabs(week, NOTICE_READER).get("open", []) if each.id in by_id
@@ -53,7 +54,7 @@ def digest(monday: date) -> Message:
     return Message(
         subject,
         [
-            figures,
+            figures + left_out,
             *_plans(monday),
             *([_causes(said.spend_change)] if said.spend_change else []),
             *(_section(title, items) for title, items in sections.items() if items),

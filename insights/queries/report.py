@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from datetime import UTC, datetime
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import msgspec
 from django.db.models import Case, Exists, OuterRef, TextField, Value, When, Window
@@ -15,6 +15,7 @@ from insights.queries.figures import Figures, Totals, ranked, totals, with_insig
 from insights.queries.filters import Filter
 from insights.queries.imports import Incomplete, Skipped, incomplete, skipped
 from insights.queries.plans import as_range
+from insights.queries.undated import count_left_out
 
 
 class Citation(TypedDict):
@@ -30,11 +31,12 @@ class Report(TypedDict):
     skipped: list[Skipped]
     incomplete: list[Incomplete]
     insights: list[dict[str, Any]]
+    undated_runs: NotRequired[int]  # only where its period leaves out runs that have no times
 
 
 def build(chosen: Filter, viewer: Viewer) -> Report:
     cited = citations(chosen, viewer)
-    return Report(
+    report = Report(
         totals=totals(chosen, viewer),
         skipped=skipped(viewer),
         incomplete=incomplete(viewer),
@@ -43,6 +45,9 @@ def build(chosen: Filter, viewer: Viewer) -> Report:
             for insight, figures in with_insights(ranked(chosen, viewer), viewer)
         ],
     )
+    if undated := count_left_out(chosen, viewer):
+        report["undated_runs"] = undated
+    return report
 
 
 def citations(chosen: Filter, viewer: Viewer, most: int | None = None) -> dict[str, list[Citation]]:

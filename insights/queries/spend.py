@@ -17,6 +17,7 @@ from insights.pipeline import rolled
 from insights.queries import sums as summing
 from insights.queries import visible
 from insights.queries.filters import Filter
+from insights.queries.undated import count_left_out
 
 _FIGURES = ("usd", "tokens", "estimated_tokens")
 _NOISE_USD = 1e-6  # two sums of the same dollars differ by less
@@ -78,6 +79,7 @@ class Spend(TypedDict):
     by: str
     total_usd: float | None
     rows: list[Row]
+    undated_runs: NotRequired[int]  # only where its period leaves out runs that have no times
 
 
 def keys_for(viewer: Viewer) -> list[Key]:
@@ -96,7 +98,10 @@ def spend(by: Key, chosen: Filter, viewer: Viewer) -> Spend:
         sums[None] = sums[None].plus(rest, 0, 0)
     rows = [_row(key, each) for key, each in sums.items() if each.usd or each.tokens]
     rows.sort(key=lambda row: (-(row["usd"] or 0), -row["tokens"], row["key"] or ""))
-    return Spend(by=by.value, total_usd=total, rows=rows)
+    split = Spend(by=by.value, total_usd=total, rows=rows)
+    if undated := count_left_out(chosen, viewer):
+        split["undated_runs"] = undated
+    return split
 
 
 def total_usd(chosen: Filter, viewer: Viewer) -> float | None:

@@ -23,6 +23,7 @@ from insights.queries.filters import Filter
 from insights.queries.prices import prices_used
 from insights.queries.saved import Working, savings, savings_by_run, working_fixes
 from insights.queries.sums import sums
+from insights.queries.undated import count_left_out
 
 # To be worse, waste must rise by a quarter and by a cent: less is the noise of any two weeks.
 WORSE_RATIO = 1.25
@@ -64,6 +65,7 @@ class TeamReport(Period):
     prices: str  # which prices its dollars are at, as a sentence
     project: str | None
     agent: str | None
+    undated_runs: int  # which have no times, and which its period leaves out
     previous: Period | None
     spend_change: SpendChange | None
     breakdowns: dict[str, list[Share]]
@@ -103,6 +105,7 @@ def team_report(chosen: Filter, viewer: Viewer, splits: tuple[By, ...] = tuple(B
         prices=prices_used(chosen, viewer).sentence,
         project=chosen.project,
         agent=chosen.agent,
+        undated_runs=count_left_out(chosen, viewer),
         previous=_period(before, viewer, fixes) if before else None,
         spend_change=explain(chosen, viewer),
         breakdowns=breakdowns(chosen, viewer, splits, saved) if splits else {},

@@ -21,10 +21,12 @@ from insights.queries.form import MAX_TEXT
 from insights.queries.plans import SavingRange, as_range
 from insights.queries.prices import prices_used
 from insights.queries.sums import sums
+from insights.queries.undated import count_left_out
 from insights.replay.changes import Changes
 from insights.replay.history import History
 from insights.replay.savings import saving_of
 from insights.replay.wording import assumptions_of
+from insights.text.days import left_out_notes
 from insights.text.phrases import plural
 
 T = TypeVar("T")
@@ -120,6 +122,7 @@ def what_if(changes: Sequence[Changes], chosen: Filter, viewer: Viewer) -> WhatI
     assumptions = [prices_used(chosen, viewer).sentence, *_recalled(assumptions_of, history, changes)]
     if unpriced:
         assumptions.append(f"Left out for want of usage or a price: {plural(unpriced, 'model call')}.")
+    assumptions += left_out_notes(count_left_out(chosen, viewer))
     answer = WhatIf(spend_usd=usd(spend), saving=_saving(history, changes), assumptions=assumptions)
     if varied := next((name for name in _THRESHOLDS if getattr(changes[0], name)), None):
         answer["curve"] = _curve(history, changes, varied)

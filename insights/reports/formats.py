@@ -16,6 +16,7 @@ from insights.queries.team import TeamReport, team_report
 from insights.reports.charts import Chart
 from insights.reports.outline import WordedInsight, outline
 from insights.reports.spend_chart import spend_chart
+from insights.text.days import left_out_notes
 from insights.text.escaping import markdown_prose, markdown_text, on_one_line
 
 CONTENT_TYPES = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
@@ -23,7 +24,7 @@ CONTENT_TYPES = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
 _COLUMNS = (
     *("section", "name", "id", "kind", "severity", "status", "change", "project", "runs", "model_calls"),
     *("tokens", "cost_usd", "waste_usd", "waste_tokens", "saved_usd", "previous_waste_usd", "suggestion"),
-    *("assumed_calls", "assumed_price", "missing_subagents", "change_usd", "detail"),
+    *("assumed_calls", "assumed_price", "missing_subagents", "change_usd", "detail", "undated_runs"),
 )
 _FORMULA = tuple("=+-@＝＋－＠")
 
@@ -59,12 +60,15 @@ def _csv(report: TeamReport) -> str:
         *({"section": "insight", "name": each["title"], **each} for each in report["insights"]),
         *({"section": by, **share} for by, shares in report["breakdowns"].items() for share in shares),
     ]
+    detail = left_out_notes(report["undated_runs"])
     if change := report["spend_change"]:
-        rows[0] |= {"change_usd": change["usd"], "detail": " ".join([change["summary"], *change["notes"]])}
+        detail = [change["summary"], *change["notes"], *detail]
+        rows[0] |= {"change_usd": change["usd"]}
         rows += [
             {"section": "cause", "name": part["cause"], "change_usd": part["usd"], **part}
             for part in change["parts"]
         ]
+    rows[0] |= {"detail": " ".join(detail), "undated_runs": report["undated_runs"]}
     table.writerows({column: csv_cell(value) for column, value in row.items()} for row in rows)
     return output.getvalue()
 
@@ -86,6 +90,7 @@ def _markdown(report: TeamReport) -> str:
 def _blocks(report: TeamReport) -> Iterator[str]:
     said = outline(report)
     yield f"# Wheelspin report\n\n{markdown_text(said.scope)}"
+    yield from said.left_out
     if not said.has_runs:
         yield "There are no runs in this period."
         return

@@ -9,7 +9,7 @@ from insights.queries.team import Change, ReportedInsight, TeamReport
 from insights.reports.causes import WordedChange, worded_change
 from insights.text import amounts
 from insights.text.amounts import amount, money
-from insights.text.days import day_in_words, period_in_words
+from insights.text.days import day_in_words, left_out_notes, period_in_words
 from insights.text.phrases import plural
 
 _UNNAMED = {By.WEEK: "No date", By.PERSON: "No account"}
@@ -51,6 +51,7 @@ class WordedInsight(NamedTuple):
 class Outline(NamedTuple):
     scope: str
     has_runs: bool
+    left_out: list[str]
     key_figures: list[KeyFigure]
     spend_change: WordedChange | None
     period_before: str
@@ -72,6 +73,7 @@ def outline(report: TeamReport) -> Outline:
     return Outline(
         scope=" · ".join(filter(None, [period, report["project"], report["agent"]])),
         has_runs=bool(report["totals"]["runs"]),
+        left_out=left_out_notes(report["undated_runs"]),
         key_figures=_key_figures(report),
         spend_change=worded_change(spend_change) if spend_change else None,
         period_before=period_in_words(previous["since"], previous["until"]) if previous else "",

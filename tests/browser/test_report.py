@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from insights.accounts.access import LOCAL
 from insights.queries.filters import Filter
 from insights.reports.formats import render
-from tests.insights.web.samples import error_loop
+from tests.insights.web.samples import error_loop, without_times
 from tests.stored import put
 from tests.team_history import calm, stuck
 
@@ -40,6 +40,18 @@ def test_the_last_quarter_is_chosen_and_downloaded(page):
     assert download.value.suggested_filename.endswith(f"-{last_day}.html")
     text = download.value.path().read_text("utf-8")
     assert "cargo publish" in text and "make deploy" not in text
+
+
+def test_a_period_says_that_it_leaves_out_runs_with_no_times(page):
+    put(error_loop(), without_times(error_loop("cargo publish")))
+    page.goto("/report/?period=7")
+    note = page.get_by_text("1 run has no times, so this period leaves it out.")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Markdown").click()
+    assert "1 run has no times" in download.value.path().read_text("utf-8")
+    note.get_by_role("link", name="all time").click()
+    expect(page.get_by_role("link", name="cargo publish").first).to_be_visible()
+    expect(note).to_have_count(0)
 
 
 def test_the_file_is_accessible_and_makes_no_request(page, accessible):

@@ -6,6 +6,7 @@ import click
 
 from insights.cli.group import Failure
 from insights.cli.options import filter_options
+from insights.cli.output import say
 
 if TYPE_CHECKING:
     from insights.fixes.brief import Brief
@@ -27,8 +28,12 @@ def gather(chosen: "Filter") -> "Brief":
     from insights.accounts.access import LOCAL
     from insights.fixes.brief import brief_of
     from insights.queries.runs import any_runs
+    from insights.queries.undated import count_left_out
+    from insights.text.days import left_out_notes
 
     if chosen.project and not any_runs(chosen.all_time(), LOCAL):
         raise Failure(f"there is no project named {chosen.project!r}")
     pipeline.settle()
+    for note in left_out_notes(count_left_out(chosen, LOCAL)):
+        say(note, err=True)
     return brief_of(chosen, LOCAL)

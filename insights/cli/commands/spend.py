@@ -6,8 +6,8 @@ import click
 
 from insights.cli.group import Failure
 from insights.cli.options import JSON, filter_options
-from insights.cli.output import say_json
-from insights.text.days import period_in_words
+from insights.cli.output import say, say_json
+from insights.text.days import left_out_notes, period_in_words
 
 if TYPE_CHECKING:
     from insights.queries.filters import Filter
@@ -46,7 +46,10 @@ def command(chosen: "Filter", by: str, as_json: bool, format: str | None) -> Non
     split = spend(Key(by), chosen, LOCAL)
     if as_json:
         say_json(split)
-    elif format:
+        return
+    for note in left_out_notes(split.get("undated_runs", 0)):
+        say(note, err=bool(format))
+    if format:
         click.echo(as_csv(split).encode(), nl=False)
     else:
         scope = filter(None, [period_in_words(chosen.since, chosen.until), chosen.project, chosen.agent])

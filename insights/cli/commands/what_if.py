@@ -6,7 +6,7 @@ import click
 
 from insights.cli.group import Failure
 from insights.cli.options import JSON, filter_options
-from insights.cli.output import say_json
+from insights.cli.output import say, say_json
 
 if TYPE_CHECKING:
     from insights.queries.filters import Filter
@@ -26,7 +26,9 @@ def command(chosen: "Filter", as_json: bool, **typed: str | None) -> None:
     from insights import pipeline
     from insights.accounts.access import LOCAL
     from insights.cli.savings import show_what_if
+    from insights.queries.undated import count_left_out
     from insights.queries.what_if import ChangesForm, what_if
+    from insights.text.days import left_out_notes
 
     form = ChangesForm(typed)
     if not form.is_bound:
@@ -37,4 +39,10 @@ def command(chosen: "Filter", as_json: bool, **typed: str | None) -> None:
         )
     pipeline.settle()
     answer = what_if(form.changes(), chosen, LOCAL)
-    say_json(answer) if as_json else show_what_if(answer, chosen)
+    if as_json:
+        say_json(answer)
+        return
+    show_what_if(answer, chosen)
+    if not answer["spend_usd"]:  # so it showed no assumptions, among which this is
+        for note in left_out_notes(count_left_out(chosen, LOCAL)):
+            say(note)

@@ -31,6 +31,7 @@ from insights.queries.spend_runs import (
     steps_of_place,
     still_to_profile,
 )
+from insights.queries.undated import count_left_out
 from insights.reports.budgets import budget_lines
 from insights.reports.change import change_card
 from insights.reports.charts import by_day
@@ -38,6 +39,7 @@ from insights.reports.outline import caveats
 from insights.reports.spend_figures import Scale
 from insights.reports.spend_words import JOINED, KEYS, OF_A_RESULT, RESENT, UNPLACED, Term
 from insights.text.amounts import amount, money
+from insights.text.days import left_out_notes
 from insights.web import filter_bar
 from insights.web.spend import lines
 from insights.web.spend.address import Address, read
@@ -90,6 +92,7 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {
         "bar": bar,
         "dated": chosen.dated,
+        "left_out": left_out_notes(count_left_out(chosen, viewer)),
         "has_runs": bool(figures.rows) or any_runs(chosen, viewer),
         "keys": [Link(KEYS[key].label, address.top(key).url, key is address.by) for key in keys_for(viewer)],
         "crumbs": _crumbs(address),
