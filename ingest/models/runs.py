@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import models
 
 from ingest import trace
+from ingest.trace.titles import short_title
 
 STEPS_PER_PACK = 100  # enough to compress well, and few enough to open one step at once
 AGENT_CHARACTERS = 200  # longer than any real name, and short enough for an index
@@ -157,7 +158,7 @@ class Run(Totals, Versioned):
         ]
 
     def __str__(self) -> str:
-        return self.title or self.opening or self.source_id
+        return short_title(self.title) or short_title(self.opening) or self.source_id
 
     @property
     def expired_steps(self) -> int:

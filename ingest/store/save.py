@@ -22,8 +22,8 @@ from ingest.store.totals import add_up, time_of
 from ingest.trace import Author, Kind, Run, Step
 from ingest.trace.projects import clue_of
 from ingest.trace.reading import Reading
+from ingest.trace.titles import OPENING_CHARACTERS
 
-OPENING_CHARACTERS = 200
 _ID_DIGITS = 10  # hexadecimal: ids rarely collide, and JavaScript still reads them exactly
 _CALL_TEXTS = ("model", "provider", "tier", "request", "branch", "skill", "pull_request")
 
