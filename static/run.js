@@ -11,7 +11,7 @@
   addEventListener("load", () => {
     // After Back or a reload, the browser restores the place that the reader had reached.
     const step = document.querySelector(".step.is-current");
-    if (!step || performance.getEntriesByType("navigation")[0].type !== "navigate") return;
+    if (!step || performance.getEntriesByType("navigation")[0]?.type !== "navigate") return;
     if (!location.hash) step.scrollIntoView();
     (step.querySelector("summary") ?? step.querySelector("a")).focus({ preventScroll: true });
   });

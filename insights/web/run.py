@@ -25,6 +25,7 @@ from insights.text.phrases import plural
 from insights.upkeep.erase import erase_run
 from insights.upkeep.forks import copies_of_run, erase_copies
 from insights.web.transcript.costs import account_of
+from insights.web.transcript.following import following
 from insights.web.transcript.sections import Gap, Transcript
 from insights.web.transcript.steps import ShownStep, load_shown
 from insights.web.transcript.strip import strip_of
@@ -43,9 +44,13 @@ class InsightInRun(NamedTuple):
 
 @needs(Need.READ)
 def run(request: HttpRequest, run_id: int) -> HttpResponse:
+    """Show a run. A page that is open asks with the state that it has `seen`, and the steps that it shows."""
     viewer = viewer_of(request)
     row = _opened(run_id, viewer)
-    transcript = Transcript(row, viewer)
+    now = following(row, viewer)
+    if request.GET.get("seen") == now.state:
+        return HttpResponse(status=204)
+    transcript = Transcript(row, viewer, _numbers(request, "opened"), _numbers(request, "kept"))
     step = len(transcript.rows) - 1 if request.GET.get("step") == "last" else _number(request, "step")
     if step is not None and not 0 <= step < len(transcript.rows):
         step = None
@@ -53,10 +58,13 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
     copied = sum(map(attrgetter("inherited"), transcript.rows))
     analysis = queries.analysis(row, viewer)
     mean_ms = analysis.features["mean_duration_ms"] if analysis and analysis.features else None
-    work, section = queries.work(row, viewer), transcript.around(step)
+    work = queries.work(row, viewer)
+    shown = Gap(_number(request, "start") or 0, _number(request, "stop") or 0)
+    section = transcript.again(shown, step) if "seen" in request.GET else transcript.around(step)
     costliest, latest = transcript.costliest_and_latest()
     context = {
         "run": row,
+        "following": now,
         "seconds": (row.ended_at - row.started_at).total_seconds()
         if row.started_at and row.ended_at
         else None,
@@ -164,6 +172,11 @@ def _shown(run_id: int, number: int, viewer: Viewer, priced: bool = True) -> Sho
     if not loaded:
         raise Http404("This run has no such step.")
     return replace(loaded[number], opened=True)
+
+
+def _numbers(request: HttpRequest, name: str) -> set[int]:
+    typed = request.GET.get(name, "").split(",")
+    return {int(each) for each in typed if each.isdecimal() and len(each) <= _DIGITS}
 
 
 def _number(request: HttpRequest, name: str) -> int | None:

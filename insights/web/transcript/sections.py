@@ -1,8 +1,8 @@
 """A transcript in sections, so that a run of any length opens at once, at any step."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from insights.web.transcript.steps import ShownStep, load_shown
 AT_ONCE = 100  # steps or repeats
 LEAD_IN = 20  # of those, before the step that a link names
 COSTLIEST = LATEST = 5
+MOST_REDRAWN = 500  # steps or repeats of a page that follows its run, and steps inside each repeat
 _REACH = 400  # steps to either side of one, which mostly hold its section
 
 
@@ -42,7 +43,11 @@ class ShownRepeat(NamedTuple):
     cited: bool
     findings: list[Finding]
     note: str
-    inside: "Section | None"  # loaded only when it holds the step that a link names
+    inside: "Section | None"  # loaded only when it holds a step that a link names, or that is in use
+
+    @property
+    def first(self) -> int:
+        return self.repeat.start
 
 
 class Section(NamedTuple):
@@ -55,7 +60,12 @@ class Section(NamedTuple):
 
 
 class Transcript:
-    def __init__(self, run: Run, viewer: Viewer) -> None:
+    """A run's steps. Those that are `opened` have their bodies, and no repeat hides them or the `kept`."""
+
+    def __init__(
+        self, run: Run, viewer: Viewer, opened: Set[int] = frozenset(), kept: Set[int] = frozenset()
+    ) -> None:
+        self._opened, self._kept = opened, sorted({*opened, *kept})
         self.run = run
         self.viewer = viewer
         self.rows = queries.step_rows(run, viewer)
@@ -75,6 +85,13 @@ class Transcript:
         """Load the first steps of a gap, or its last."""
         entries = self._entries(gap, expanded)
         return self._section(entries[-AT_ONCE:] if backwards else entries[:AT_ONCE], gap, expanded, None)
+
+    def again(self, shown: Gap, step: int | None) -> Section:
+        """Load again the steps that a page shows, and those after them if they are few."""
+        entries = self._entries(Gap(shown.start, len(self.rows)), expanded=False)
+        known = bisect_left(entries, shown.stop, key=lambda entry: _extent(entry).start)
+        drawn = entries if len(entries) - known <= AT_ONCE else entries[: known or AT_ONCE]
+        return self._section(drawn[:MOST_REDRAWN], Gap(0, len(self.rows)), False, step)
 
     def costliest_and_latest(self) -> tuple[list[ShownStep], list[ShownStep]]:
         """Load the steps that are listed beside the transcript, the dearest and the newest first."""
@@ -126,15 +143,25 @@ class Transcript:
             findings = [] if expanded else [each for n in steps for each in self._beginning.get(n, [])]
             note = "" if expanded else self._note(steps.start)
             if isinstance(entry, Repeat):
-                inside = self._around(step, _extent(entry), expanded=True) if step in steps else None
+                inside = self._inside(_extent(entry), step)
                 cycle = [loaded[row.number] for row in entry.cycle if row.number in loaded]
                 blocks.append(ShownRepeat(entry, cycle, self._cost(entry), cited, findings, note, inside))
             elif shown := loaded.get(entry.number):
-                blocks.append(replace(shown, opened=step in steps, cited=cited, findings=findings, note=note))
+                shown = replace(shown, cited=cited, findings=findings, note=note, current=step in steps)
+                blocks.append(replace(shown, opened=shown.current or entry.number in self._opened))
         earlier = Gap(within.start, _extent(entries[0]).start)
         return Section(
             earlier, blocks, Gap(_extent(entries[-1]).stop, min(within.stop, len(self.rows))), expanded
         )
+
+    def _inside(self, repeat: Gap, step: int | None) -> Section | None:
+        """Load the steps of a repeat that are in use, out to either of its ends if that is near."""
+        kept = self._kept[bisect_left(self._kept, repeat.start) : bisect_left(self._kept, repeat.stop)]
+        if not kept:
+            return self._around(step, repeat, expanded=True) if step in range(*repeat) else None
+        start = repeat.start if kept[0] - repeat.start <= AT_ONCE else kept[0]
+        stop = repeat.stop if repeat.stop - kept[-1] <= AT_ONCE else kept[-1] + 1
+        return self._section(self.rows[start:stop][-MOST_REDRAWN:], repeat, True, step)
 
     def _cost(self, repeat: Repeat) -> str:
         if self.costs and self.costs.covers(repeat.stop - 1):

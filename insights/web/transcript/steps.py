@@ -63,10 +63,16 @@ class ShownStep:
     costs: RunCosts | None
     child: models.Run | None  # the subagent that it started
     opened: bool = False
+    current: bool = False  # a link names it
     cited: bool = False
     findings: list[Finding] = field(default_factory=list)  # those that begin here
     note: str = ""  # on where inherited history begins or ends
     repeat = None  # the template asks, and takes long to find that a name is missing
+
+    @property
+    def first(self) -> int:
+        """Its number, under the name that a repeat has for that of its first step."""
+        return self.row.number
 
     @property
     def role(self) -> str:
