@@ -29,7 +29,11 @@ def tables_that_hold(text):
     for model in apps.get_models():
         for field in model._meta.fields:
             for value in model._base_manager.values_list(field.attname, flat=True):
-                is_packed = isinstance(field, models.BinaryField) and field.name not in ("pairs", "grams")
+                is_packed = isinstance(field, models.BinaryField) and field.name not in (
+                    "pairs",
+                    "grams",
+                    "rows",
+                )
                 said = unpack(value, object) if is_packed and value else value
                 if text.lower() in str(said).lower():
                     found.add(model.__name__)

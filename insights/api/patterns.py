@@ -1,5 +1,7 @@
 """Sequences of tool calls that come up again and again."""
 
+from collections import Counter
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
@@ -10,11 +12,12 @@ from rest_framework.views import APIView
 from insights.accounts.access import viewer_of
 from insights.api.filters import MAX_ID, Input, filter_parameters, read_query
 from insights.api.paging import PageQuery, page, page_of
-from insights.models import Pattern
-from insights.queries.patterns import Export, PatternRecord, export, sequences
+from insights.queries.call_counts import Counted, by_day, sequences
+from insights.queries.patterns import Export, PatternRecord, export
 from insights.queries.runs import open_run, run_exists
+from insights.text.days import monday_of
 
-_FIELDS = ("project",)
+_FIELDS = ("since", "until", "project", "agent")
 
 
 class ProjectPattern(PatternRecord):
@@ -37,32 +40,35 @@ class Patterns(APIView):
         responses=page_of(ProjectPattern),
     )
     def get(self, request: Request) -> Response:
-        """Each project's patterns over all time, the most confident first."""
+        """Each project's patterns, the most confident first. With no period, they cover all time."""
         chosen, query = read_query(request, PatternQuery, _FIELDS)
-        rows = sequences(chosen.project, viewer_of(request), query["sort"])
+        rows = sequences(chosen, viewer_of(request), query["sort"])
         return page(request, rows, lambda shown: map(_record, shown))
 
 
 class PatternExport(APIView):
     @extend_schema(parameters=[ExportQuery, *filter_parameters(_FIELDS)], responses={200: Export})
     def get(self, request: Request) -> Response:
-        """The patterns and features of one run, of one project, or of all runs together."""
+        """The patterns and features of one run, or of all that the filter lets through together."""
         chosen, query = read_query(request, ExportQuery, _FIELDS)
         viewer, run_id = viewer_of(request), query.get("run")
         if run_id is not None and not (open_run(run_id, viewer) and run_exists(run_id, chosen, viewer)):
             raise NotFound("There is no such run.")
-        return Response(export(chosen.project, viewer, run_id))
+        return Response(export(chosen, viewer, run_id))
 
 
-def _record(row: Pattern) -> ProjectPattern:
+def _record(sequence: Counted) -> ProjectPattern:
+    weeks: Counter[str] = Counter()
+    for day, times in by_day(sequence.rows, "times").items():
+        weeks[monday_of(day).isoformat()] += times
     return ProjectPattern(
-        id=row.key,
-        steps=row.steps,
-        frequency=row.frequency,
-        runs=row.runs,
-        success_rate=row.success_rate,
-        mean_duration_ms=row.mean_duration_ms,
-        confidence=row.confidence,
-        project=row.project.name,
-        weeks=row.weeks,
+        id=sequence.id,
+        steps=list(sequence.subject),
+        frequency=sequence.tally.times,
+        runs=sequence.runs,
+        success_rate=sequence.success_rate,
+        mean_duration_ms=sequence.mean_duration_ms,
+        confidence=sequence.confidence,
+        project=sequence.within,
+        weeks=weeks,
     )

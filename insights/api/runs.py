@@ -1,12 +1,13 @@
 """Runs and their steps. A caller gets only the transcripts that are theirs to open."""
 
+from dataclasses import replace
 from datetime import datetime
 from itertools import accumulate
 from typing import Any, NotRequired, TypedDict
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import NotFound
+from rest_framework.exceptions import NotFound, PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -17,12 +18,13 @@ from ingest.models import Run, Step
 from ingest.search.passages import Hit
 from ingest.search.query import parse
 from insights.accounts.access import viewer_of
-from insights.api.filters import AnyText, filter_parameters, read_query
+from insights.api.filters import AnyText, filter_parameters, read_query, text
 from insights.api.paging import PageQuery, page, page_of
 from insights.ledger.ledger import usd
 from insights.models import Finding
 from insights.queries import transcript
 from insights.queries.figures import TokenTotals
+from insights.queries.filters import NOBODY, Filter
 from insights.queries.patterns import Features, PatternRecord, export
 from insights.queries.run_costs import RunCosts, costs_of
 from insights.queries.runs import ORDERS, open_run, open_runs, run_ids
@@ -34,6 +36,7 @@ class RunRecord(TypedDict):
     source_id: str
     agent: str
     project: str
+    person: str | None
     title: str
     file: str
     branch: str | None
@@ -108,6 +111,7 @@ _UNINDEXED = {"type": "integer", "description": "With `q`: the runs that have ye
 
 class RunQuery(PageQuery):
     q = AnyText(help_text='Words or "phrases" in any step, or in the title, folder or branch.')
+    person = text(f"An account's name, or `{NOBODY}`. Only for those who may see people.")
     sort = serializers.ChoiceField(
         [*ORDERS, RELEVANCE], default="date", help_text="With `q`, `relevance` by default."
     )
@@ -129,9 +133,13 @@ class Runs(APIView):
         """Runs, newest first. `kind`, `severity` and `status` keep those with such a finding.
 
         With `q`, the best match is first, and each run has its `hit`.
+        A run's `person` is null unless the caller may see people.
         """
         viewer = viewer_of(request)
         chosen, given = read_query(request, RunQuery)
+        if given.get("person") and not viewer.sees_people:
+            raise PermissionDenied("Only those who may see people can filter by person.")
+        chosen = replace(chosen, person=given.get("person"))
         query, ascending = parse(given.get("q", "")), given["order"] == "asc"
         if not query.needles:
             ids = run_ids(chosen, viewer, "date" if given["sort"] == RELEVANCE else given["sort"], ascending)
@@ -151,7 +159,7 @@ class OneRun(APIView):
     def get(self, request: Request, id: int) -> Response:
         """A run with its features, patterns and findings."""
         viewer, run = viewer_of(request), run_or_404(request, id)
-        patterns, parent = export(None, viewer, id), transcript.parent(run, viewer)
+        patterns, parent = export(Filter(), viewer, id), transcript.parent(run, viewer)
         return Response(
             FullRun(
                 **_record(run),
@@ -195,6 +203,7 @@ def _record(run: Any) -> RunRecord:
         source_id=run.source_id,
         agent=run.agent,
         project=run.project.name,
+        person=run.person_name,
         title=str(run),
         file=run.file,
         branch=run.branch or None,

@@ -1,5 +1,5 @@
 from insights.models.accounts import Clearance, Invitation, PasswordTries, Token
-from insights.models.analysis import Analysis, Pattern, PatternTotals, Signal, ToolUse, Tuning
+from insights.models.analysis import Analysis, CallCounts, PatternTotals, Signal, Tuning
 from insights.models.budgets import Budget, BudgetAlert
 from insights.models.guard import LiveRun, LiveTrip, ReplayedColdStart, ReplayedTrip
 from insights.models.inbox import UNRESOLVED, Alias, Event, Finding, Insight, Severity, Status
@@ -26,6 +26,7 @@ __all__ = [
     "Announcement",
     "Budget",
     "BudgetAlert",
+    "CallCounts",
     "CallSpend",
     "Chunk",
     "Clearance",
@@ -38,7 +39,6 @@ __all__ = [
     "LiveTrip",
     "Pace",
     "PasswordTries",
-    "Pattern",
     "PatternTotals",
     "Plan",
     "Redaction",
@@ -59,7 +59,6 @@ __all__ = [
     "SubagentStart",
     "TimeZone",
     "Token",
-    "ToolUse",
     "Tuning",
     "Wait",
 ]

@@ -64,36 +64,19 @@ class Signal(models.Model):
         constraints = [models.UniqueConstraint(fields=["run", "kind"], name="signal_kind")]
 
 
-class Pattern(models.Model):
-    """A sequence of step shapes, summed over a project's runs."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="patterns")
-    key = models.CharField(max_length=16)  # the same for this sequence in every project
-    steps = models.JSONField()
-    frequency = models.IntegerField()
-    runs = models.IntegerField()
-    success_rate = models.FloatField()
-    mean_duration_ms = models.FloatField(null=True)
-    confidence = models.FloatField()
-    weeks = models.JSONField()  # its frequency by the ISO date of each week's Monday
-
-    class Meta:
-        indexes = [models.Index(fields=["-confidence", "-frequency", "key"], name="pattern_rank")]
-
-
 class PatternTotals(models.Model):
-    """A project's `timeline.patterns.Totals`, compressed. Unlike `Pattern`, they add up across projects."""
+    """A project's `timeline.patterns.Totals`, compressed. They add up across projects."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     data = models.BinaryField()
 
 
-class ToolUse(models.Model):
-    """The calls of one tool by one agent in a project's runs that began in one week."""
+class CallCounts(models.Model):
+    """How often each of a project's runs had each tool and sequence, by day. See `pipeline.patterns`.
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    agent = models.TextField()
-    tool = models.TextField()
-    week = models.DateField(null=True)
-    calls = models.IntegerField()
-    failures = models.IntegerField()
+    They are one array and not a table, since a page sums up to a million of them under any filter.
+    """
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    names = models.BinaryField()  # its `Names`, compressed
+    rows = models.BinaryField()  # of `ROW`, in the order of subject, run and day

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+NOBODY = "(nobody)"  # as the person of runs that have none. No account's name has brackets
+
 
 @dataclass(frozen=True)
 class Filter:
@@ -19,6 +21,7 @@ class Filter:
     until: date | None = None
     project: str | None = None
     agent: str | None = None
+    person: str | None = None  # it narrows only the runs that are listed, and no sum
 
     # These narrow findings by their insight, and leave spend as it is.
     kinds: tuple[str, ...] = ()

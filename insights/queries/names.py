@@ -1,4 +1,4 @@
-"""The projects and agents that a filter can name."""
+"""The projects, agents and people that a filter can name."""
 
 from ingest.models import Project
 from insights.accounts.access import Viewer
@@ -18,6 +18,11 @@ def projects(viewer: Viewer, meant_by: str | None = None) -> list[str]:
 
 def is_project(name: str, viewer: Viewer) -> bool:
     return visible.projects_named(name, viewer).exists()
+
+
+def people(viewer: Viewer) -> list[str]:
+    """List the accounts, for a viewer who sees people."""
+    return sorted(visible.people(viewer).values_list("username", flat=True), key=str.casefold)
 
 
 def agents(viewer: Viewer) -> list[str]:

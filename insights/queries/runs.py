@@ -13,6 +13,7 @@ from django.db.models import (
     QuerySet,
     Subquery,
     Sum,
+    TextField,
     Value,
     When,
 )
@@ -73,7 +74,8 @@ def run_ids(
 def open_runs(ids: Sequence[int], viewer: Viewer) -> list[Run]:
     """Load those of these runs that the viewer may open, in the same order.
 
-    Each also has `waste_usd` (null with no price), `waste_tokens` and `finding_count`.
+    Each also has `waste_usd` (null with no price), `waste_tokens` and `finding_count`, and `person_name`,
+    which is null unless the viewer sees people.
     """
     rows = _openable(viewer).in_bulk(ids)
     return [rows[each] for each in ids if each in rows]
@@ -112,7 +114,9 @@ def deletable_runs_named(typed: str, viewer: Viewer) -> list[Run]:
 
 
 def _openable(viewer: Viewer) -> QuerySet[Any]:
-    return _with_waste(visible.transcripts(Filter(), viewer).select_related("project"), viewer)
+    name = F("person__username") if viewer.sees_people else Value(None, TextField())
+    runs = visible.transcripts(Filter(), viewer).select_related("project").annotate(person_name=name)
+    return _with_waste(runs, viewer)
 
 
 def _with_waste(runs: QuerySet[Run], viewer: Viewer) -> QuerySet[Any]:

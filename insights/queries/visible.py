@@ -29,13 +29,13 @@ from insights.accounts.access import Rows, Viewer
 from insights.models import (
     Analysis,
     Budget,
+    CallCounts,
     CallSpend,
     ContextSpend,
     Event,
     Finding,
     Insight,
     LiveTrip,
-    Pattern,
     PatternTotals,
     Plan,
     ReplayedColdStart,
@@ -43,27 +43,25 @@ from insights.models import (
     Signal,
     StageRecord,
     StoredLayout,
-    ToolUse,
     Wait,
 )
-from insights.queries.filters import Filter
+from insights.queries.filters import NOBODY, Filter
 
 # The tables that are the same for the whole team. Each of the others has a function of its own below.
 Shared = TypeVar(
     "Shared",
     Analysis,
     Budget,
+    CallCounts,
     DownloadedList,
     Event,
     Insight,
     ModelCall,
-    Pattern,
     PatternTotals,
     Plan,
     Price,
     Project,
     Signal,
-    ToolUse,
     Wait,
 )
 Private = Import | ImportedFile | Job | ReplayedColdStart | ReplayedTrip | StageRecord
@@ -112,8 +110,13 @@ def of_run(chosen: Filter, viewer: Viewer) -> Q:
 
 
 def transcripts(chosen: Filter, viewer: Viewer) -> QuerySet[Run]:
-    """Give the runs that the viewer may open."""
-    return viewer.transcripts(runs(chosen, viewer))
+    """Give the runs that the viewer may open. Only whoever sees people finds any by their person."""
+    found = viewer.transcripts(runs(chosen, viewer))
+    if not chosen.person:
+        return found
+    if chosen.person == NOBODY:
+        return found.filter(person=None) if viewer.sees_people else found.none()
+    return found.filter(person__in=people(viewer).filter(username=chosen.person))
 
 
 def usage(chosen: Filter, viewer: Viewer) -> QuerySet[Usage]:

@@ -155,19 +155,18 @@ def by_day(
     until: date | None = None,
     marks: Mapping[date, str] | None = None,
     *,
-    weekly: bool = False,
     out_of: Mapping[date, float] | None = None,
 ) -> Chart | None:
     """Chart bars over time: by day or, for a long period, by week, month or year, as the title then says.
 
-    `weekly` is for values that are already sums of weeks. With `out_of`, each bar is a share of that.
+    With `out_of`, each bar is a share of that.
     """
     days = [day for values in series.values() for day in values]
     if not days:
         return None
     days += marks or {}
     first, last = since or min(days), until or max(days)
-    grain, start_of, pattern = _grain(first, last, weekly)
+    grain, start_of, pattern = _grain(first, last)
     starts = [start_of(last)]
     while starts[-1] > first:
         starts.append(start_of(starts[-1] - timedelta(days=1)))
@@ -205,10 +204,10 @@ def sparkline(values: Mapping[date, float], since: date, until: date) -> str:
     )
 
 
-def _grain(first: date, last: date, weekly: bool) -> tuple[str, Callable[[date], date], str]:
+def _grain(first: date, last: date) -> tuple[str, Callable[[date], date], str]:
     length = (last - first).days
     pattern = "j M" if first.year == last.year else "j M Y"
-    if length <= _LONGEST_BY_DAY and not weekly:
+    if length <= _LONGEST_BY_DAY:
         return "day", lambda day: day, pattern
     if length <= _LONGEST_BY_WEEK:
         return "week", monday_of, pattern

@@ -2,8 +2,8 @@
 
 import hashlib
 import math
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from operator import add, neg
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from msgspec.structs import astuple, replace
 from ingest.trace import Outcome
 from insights.timeline.timeline import Timeline, remembered
 
-VERSION = 1  # raise it when `summarise` changes its answers: stored runs are then summed again
+VERSION = 2  # raise it when `summarise` changes its answers: stored runs are then summed again
 LENGTH = 3
 # Seen once, a sequence is only something that happened.
 MIN_FREQUENCY = 2
@@ -74,6 +74,35 @@ class ToolUse(Struct, frozen=True, array_like=True):
     failures: int
 
 
+class Call(Struct, frozen=True, array_like=True, gc=False):
+    """An `Event` at its place in a stored run."""
+
+    step: int
+    at: float | None
+    tool: str
+    name: str
+    failed: bool
+    duration_ms: float | None
+
+
+class Tally(NamedTuple):
+    """The figures of some occurrences. The last three are summed over their calls."""
+
+    times: int
+    failed: int  # the times at which a call failed
+    failures: int
+    timed: int
+    duration_ms: float
+
+
+class Occurrence(NamedTuple):
+    """One call of a tool, or one sighting of a sequence. With no `calls`, it is all of those in a run."""
+
+    subject: tuple[str, ...]  # the tool's name, or the sequence's steps
+    calls: Sequence[Call]
+    tally: Tally
+
+
 class RunPatterns(Struct, frozen=True, omit_defaults=True):
     """What is stored for each run. A sequence seen once is kept, since another run may hold it too."""
 
@@ -83,6 +112,7 @@ class RunPatterns(Struct, frozen=True, omit_defaults=True):
     # Of a run that went on after its text expired: the step at which it did, and the part from before.
     resumed_step: int = 0
     expired: "RunPatterns | None" = None
+    calls: list[Call] = []  # release 0.1.0 kept none, and so a run whose text it dropped has none
 
 
 class Summed(Struct, array_like=True, gc=False):
@@ -170,7 +200,55 @@ def summarise(timeline: Timeline) -> RunPatterns | None:
     events = list(by_step.values())
     sequences = count_sequences(events)
     tools = {tool: ToolUse(count, failures[tool]) for tool, count in calls.items()}
-    return RunPatterns(sequences, tools, measure(events, sequences, len(tools)))
+    placed = [Call(i, timeline.steps[i].at, timeline.steps[i].tool, *event) for i, event in by_step.items()]
+    return RunPatterns(sequences, tools, measure(events, sequences, len(tools)), calls=placed)
+
+
+def occurrences(summary: RunPatterns) -> Iterator[Occurrence]:
+    """List a run's calls of tools, and then its sightings of sequences, each in the order of its steps."""
+    calls = summary.calls
+    if len(calls) < summary.features.call_count:
+        for tool, use in summary.tools.items():
+            yield Occurrence((tool,), (), Tally(use.calls, use.failures, use.failures, 0, 0))
+        for steps, times, failures, timed, duration_ms in map(astuple, summary.sequences):
+            yield Occurrence(steps, (), Tally(times, min(failures, times), failures, timed, duration_ms))
+        return
+    names, failed = tuple(call.name for call in calls), [call.failed for call in calls]
+    timed, durations = [call.duration_ms is not None for call in calls], [c.duration_ms or 0 for c in calls]
+    for i, call in enumerate(calls):
+        yield Occurrence((call.tool,), (call,), Tally(1, failed[i], failed[i], timed[i], durations[i]))
+    for start in range(len(calls) - LENGTH + 1):
+        of = slice(start, start + LENGTH)
+        tally = Tally(1, any(failed[of]), sum(failed[of]), sum(timed[of]), sum(durations[of]))
+        yield Occurrence(names[of], calls[of], tally)
+
+
+def added(tallies: Iterable[Tally]) -> Tally:
+    return Tally._make(map(sum, zip(Tally(0, 0, 0, 0, 0), *tallies, strict=True)))
+
+
+def summary_of(some: Iterable[Occurrence]) -> RunPatterns:
+    """Sum some of a run's occurrences, such as those of a period."""
+    by_subject = defaultdict(list)
+    for each in some:
+        by_subject[each.subject].append(each.tally)
+    sums = {subject: added(tallies) for subject, tallies in by_subject.items()}
+    tools = {subject[0]: tally for subject, tally in sums.items() if len(subject) == 1}
+    sequences = [
+        Sightings(steps, each.times, each.failures, each.timed, each.duration_ms)
+        for steps, each in sums.items()
+        if len(steps) > 1
+    ]
+    calls, _, failures, timed, duration_ms = added(tools.values())
+    recurring = sum(each.frequency >= MIN_FREQUENCY for each in sequences)
+    mean_ms = duration_ms / timed if timed else None
+    features = Features(calls, 1 - failures / (calls or 1), mean_ms, len(tools), recurring / (calls or 1))
+    return RunPatterns(sequences, {tool: ToolUse(n.times, n.failed) for tool, n in tools.items()}, features)
+
+
+def is_listed(subject: tuple[str, ...], times: int) -> bool:
+    """Say whether this is a tool, or a sequence that recurs."""
+    return len(subject) == 1 or times >= MIN_FREQUENCY
 
 
 def resumed(stored: RunPatterns | None, step: int, later: RunPatterns | None) -> RunPatterns | None:
@@ -188,9 +266,9 @@ def resumed(stored: RunPatterns | None, step: int, later: RunPatterns | None) ->
         for tool, use in part.tools.items():
             tools[tool] = ToolUse(*map(add, astuple(tools.get(tool, ToolUse(0, 0))), astuple(use)))
     features = totals_of(parts).features()
-    return RunPatterns(
-        [*sequences.values()], tools, features, step, expired and replace(expired, expired=None)
-    )
+    before = expired and replace(expired, expired=None)
+    calls = [call for part in parts for call in part.calls]
+    return RunPatterns([*sequences.values()], tools, features, step, before, calls)
 
 
 def totals_of(summaries: Collection[RunPatterns]) -> Totals:
@@ -263,6 +341,14 @@ def export(found: Sequence[Pattern], features: Features) -> dict[str, Any]:
     }
 
 
+def id_of(steps: tuple[str, ...]) -> str:
+    return hashlib.sha256(ascii(steps).encode()).hexdigest()[:10]
+
+
+def confidence_of(success_rate: float, frequency: int) -> float:
+    return success_rate * min(frequency / TRUSTED_FREQUENCY, 1)
+
+
 def rank(sequences: Iterable[Summed]) -> list[Pattern]:
     """Make patterns of the sequences that recur, the most confident first."""
     patterns = []
@@ -272,13 +358,13 @@ def rank(sequences: Iterable[Summed]) -> list[Pattern]:
         success_rate = 1 - failures / (frequency * len(steps))
         patterns.append(
             Pattern(
-                id=hashlib.sha256(ascii(steps).encode()).hexdigest()[:10],
+                id=id_of(steps),
                 steps=steps,
                 frequency=frequency,
                 runs=runs,
                 success_rate=success_rate,
                 mean_duration_ms=math.fsum(durations) / timed if timed else None,
-                confidence=success_rate * min(frequency / TRUSTED_FREQUENCY, 1),
+                confidence=confidence_of(success_rate, frequency),
             )
         )
     return sorted(patterns, key=lambda pattern: (-pattern.confidence, -pattern.frequency, pattern.steps))

@@ -21,13 +21,12 @@ from insights import pipeline
 from insights.models import (
     Budget,
     BudgetAlert,
+    CallCounts,
     Event,
     Insight,
     LiveRun,
     LiveTrip,
-    Pattern,
     PatternTotals,
-    ToolUse,
     Tuning,
 )
 from insights.pipeline.removal import RUNS_AT_ONCE, remove
@@ -75,7 +74,7 @@ def erase_project(project: Project) -> int:
     Project.objects.filter(id__in=projects).update(blocked=True)
     count = erase_runs(Run.objects.filter(unmerged_project__in=projects))
     with writing():
-        for model in (Budget, BudgetAlert, Insight, Pattern, PatternTotals, ToolUse, Tuning):
+        for model in (Budget, BudgetAlert, CallCounts, Insight, PatternTotals, Tuning):
             model.objects.filter(project__in=projects).delete()
     pipeline.share_knowledge()
     return count

@@ -17,10 +17,11 @@ from ingest.trace.rates import Rates
 from insights import pipeline
 from insights.accounts.access import LOCAL
 from insights.detectors.registry import DETECTORS
-from insights.models import Analysis, Insight, Pattern, Status
+from insights.models import Analysis, Insight, Status
 from insights.pipeline import lifecycle
 from insights.pipeline.compare import comparisons
 from insights.pipeline.detect import DETECT
+from insights.queries.call_counts import sequences
 from insights.queries.filters import Filter
 from insights.queries.report import build
 from insights.upkeep.retention import expire
@@ -182,7 +183,7 @@ def test_merged_projects_share_insights_and_part_again():
     pipeline.merge_projects(copy, shop)
     pipeline.settle()
     assert [(each["project"], each["runs"]) for each in insights()] == [("shop", 2)]
-    assert set(Pattern.objects.values_list("project__name", "runs")) == {("shop", 2)}
+    assert {(each.within, each.runs) for each in sequences(Filter(), LOCAL)} == {("shop", 2)}
     pipeline.merge_projects(copy, None)
     pipeline.settle()
     assert build(Filter(), LOCAL) == apart

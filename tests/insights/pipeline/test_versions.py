@@ -8,10 +8,13 @@ from msgspec.structs import replace
 from ingest.models import Project, Usage
 from ingest.trace.rates import Rates
 from insights import pipeline
+from insights.accounts.access import LOCAL
 from insights.detectors.registry import DETECTORS
-from insights.models import Finding, ToolUse
+from insights.models import Finding
 from insights.pipeline import detect, price
 from insights.pipeline.replay import REPLAY
+from insights.queries.call_counts import by_day, rows_of, tools
+from insights.queries.filters import Filter
 from tests.builder import MODEL
 from tests.insights.pipeline.samples import looping, report, stumbling
 from tests.stored import put
@@ -49,12 +52,12 @@ def raise_version(monkeypatch, kind):
     monkeypatch.setitem(DETECTORS, kind, replace(DETECTORS[kind], version=DETECTORS[kind].version + 1))
 
 
-def test_a_new_time_zone_moves_days_and_weeks_and_runs_no_detector(calls, settings):
+def test_a_new_time_zone_moves_days_and_runs_no_detector(calls, settings):
     settings.TIME_ZONE = "Pacific/Honolulu"  # where the runs began on Sunday evening
     pipeline.settle()
     for model in (Usage, Finding):
         assert {str(day) for day in model.objects.values_list("day", flat=True)} == {"2026-03-01"}
-    assert {str(week) for week in ToolUse.objects.values_list("week", flat=True)} == {"2026-02-23"}
+    assert set(map(str, by_day(rows_of(tools(Filter(), LOCAL)), "times"))) == {"2026-03-01"}
     assert (calls, REPLAY.due()) == ({}, [])
 
 

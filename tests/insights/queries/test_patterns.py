@@ -7,6 +7,7 @@ from insights import pipeline
 from insights.accounts.access import LOCAL
 from insights.models import Insight, PatternTotals, Signal
 from insights.pipeline.removal import remove
+from insights.queries.filters import Filter
 from insights.queries.patterns import export
 from tests.builder import RunBuilder
 from tests.insights.pipeline.samples import stumbling
@@ -45,15 +46,15 @@ def once_through(project):
 def test_the_export_joins_projects_without_reading_their_runs():
     put(once_through("shop"), once_through("blog"))
     Signal.objects.all().delete()
-    assert [each["runs"] for each in export(None, LOCAL)["patterns"]] == [2]
-    assert export("shop", LOCAL)["patterns"] == []
+    assert [each["runs"] for each in export(Filter(), LOCAL)["patterns"]] == [2]
+    assert export(Filter(project="shop"), LOCAL)["patterns"] == []
 
 
 def test_the_export_does_not_wait_for_a_project_to_be_summed_again(monkeypatch):
     first, *_ = put(*map(once_through, ("shop", "blog", "docs")))
     monkeypatch.setattr("insights.pipeline.merging.refresh", lambda _: None)
     pipeline.merge_projects(Project.objects.get(name="blog"), Project.objects.get(name="docs"))
-    assert [export(name, LOCAL)["event_count"] for name in (None, "docs")] == [9, 6]
+    assert [export(Filter(project=name), LOCAL)["event_count"] for name in (None, "docs")] == [9, 6]
     with writing():
         remove([first.id])
-    assert export(None, LOCAL)["event_count"] == 6
+    assert export(Filter(), LOCAL)["event_count"] == 6

@@ -49,6 +49,9 @@ PURE_MODULES = {
     "reports.spend_words",
 }
 PURE_FUNCTIONS = {
+    "queries.call_counts.by_day",
+    "queries.call_counts.rows_of",
+    "queries.call_counts.sum_by",
     "queries.figures.all_tokens",
     "queries.form.days_of",
     "queries.form.match",
@@ -149,6 +152,7 @@ def arguments(transactional_db):
         **{"by": Key.COMMAND, "columns": ["source", "part", "command", "file"]},
         **{"place": Place("result"), "key": "", "total": 1.0},
         **{"rollup": rolled.CALLS, "keys": ["model"], "projects": None},
+        **{"subjects": [("Bash",)], "days": range(10**6)},
         "error": "ls: unknown option --marker",
         "models": [MODEL],
         "changes": [Changes(compact_at=100_000)],

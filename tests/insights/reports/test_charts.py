@@ -36,8 +36,10 @@ def test_a_long_period_is_summed_into_fewer_columns(days, grain):
 def test_a_rate_is_of_the_sums_and_not_a_sum_of_rates():
     tuesday = MONDAY + timedelta(1)
     failed, calls = {MONDAY: 1, tuesday: 1}, {MONDAY: 1, tuesday: 9}
-    chart = charts.by_day("Rate", {"Failed": failed}, "{:.0%}".format, weekly=True, out_of=calls)
-    assert tips(chart) == ["2 Mar\nFailed: 20%"]
+    chart = charts.by_day(
+        "Rate", {"Failed": failed}, "{:.0%}".format, until=MONDAY + timedelta(200), out_of=calls
+    )
+    assert tips(chart)[0] == "2 Mar\nFailed: 20%"
 
 
 def test_nothing_is_drawn_for_no_data():

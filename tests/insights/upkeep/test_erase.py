@@ -34,7 +34,7 @@ def test_a_run_leaves_no_trace_and_does_not_come_back_when_its_file_grows(tmp_pa
     import_paths([tmp_path / "zebra-copy.jsonl"])
     import_paths([tmp_path / "zebra.jsonl", tmp_path / "other.jsonl"])
     lifecycle.set_status(Insight.objects.get(title__contains="zebra"), Status.MUTED)
-    assert {"Insight", "Pattern", "StepPack", "Import", "ImportedFile"} <= tables_that_hold("zebra")
+    assert {"Insight", "CallCounts", "StepPack", "Import", "ImportedFile"} <= tables_that_hold("zebra")
 
     assert erase("zebra-run") == 1
     assert tables_that_hold("zebra") == set()

@@ -12,9 +12,10 @@ from ingest.trace.rates import Rates
 from ingest.trace.reading import Reading
 from insights import pipeline
 from insights.accounts.access import LOCAL
-from insights.models import CallSpend, ContextSpend, Insight, ReplayedTrip, StageRecord, Status, ToolUse
+from insights.models import CallSpend, ContextSpend, Insight, ReplayedTrip, StageRecord, Status
 from insights.pipeline import lifecycle
 from insights.pipeline.importing import import_paths
+from insights.queries.call_counts import tools
 from insights.queries.filters import Filter
 from insights.queries.report import build
 from insights.upkeep.erase import erase_runs
@@ -45,7 +46,7 @@ def figures():
             for each in report["insights"]
         ],
         "trips": sorted(ReplayedTrip.objects.values_list("step", "repeats")),
-        "tools": sorted(ToolUse.objects.values_list("tool", "calls", "failures")),
+        "tools": [(each.subject, each.tally) for each in tools(Filter(), LOCAL)],
     }
 
 

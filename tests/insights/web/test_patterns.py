@@ -10,7 +10,7 @@ pytestmark = pytest.mark.django_db
 def test_sequences_rank_by_confidence_or_by_the_chosen_column(client):
     put(*map(release, range(3)), error_loop())
     first = [client.get(f"/patterns/?sort={sort}").context["page"][0] for sort in ("", "success")]
-    assert [(each.success_rate, each.frequency) for each in first] == [(1, 3), (0, 4)]
+    assert [(each.success_rate, each.tally.times) for each in first] == [(1, 3), (0, 4)]
     assert "There is no sort “size”" in text_of(client.get("/patterns/?sort=size"))
 
 
@@ -18,7 +18,7 @@ def test_tools_and_the_export_follow_the_project(client):
     put(release(1), error_loop(), error_loop(cwd="/home/dev/attic"))
     response = client.get("/patterns/?project=shop")
     assert "Bash test-agent 10 6 60%" in text_of(response)
-    assert 'href="/api/v1/patterns/export/?project=shop"' in response.text
+    assert 'href="/api/v1/patterns/export/?project=shop&amp;since=' in response.text
 
 
 def test_calls_with_no_times_are_counted_but_not_charted(client):
