@@ -74,11 +74,17 @@ def _word(insight: Insight) -> tuple[Wording, str]:
 
 
 def _list(insight: Insight, wording: Wording, severity: Severity) -> None:
-    stored = Insight.objects.only("levers", "listed").get(id=insight.id)
+    stored = Insight.objects.only("levers", "listed", "status", "body", "suggestion").get(id=insight.id)
     if not stored.listed:
         mark_days(insight.findings.all())
     if levers := stored.chosen_levers():
         wording = wording._replace(suggestion=fix_with(levers).summary)
+    elif (
+        stored.status in (Status.FIXED, Status.FALSE_ALARM) and stored.listed and stored.body == wording.body
+    ):
+        wording = wording._replace(
+            suggestion=stored.suggestion
+        )  # the plan may have given it, and will not again
     Insight.objects.filter(id=insight.id).update(
         **wording._asdict(), severity=severity, listed=True, stale=False, successor=None
     )

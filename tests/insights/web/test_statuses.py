@@ -123,6 +123,14 @@ def test_no_status_rewrites_what_was_found(client):
             assert insight.findings.filter(waste_usd__gt=0).exists() is (status != Status.FALSE_ALARM)
 
 
+@pytest.mark.parametrize("status", [Status.FIXED, Status.FALSE_ALARM])
+def test_one_that_is_dealt_with_keeps_the_advice_that_the_plan_gave_it(status):
+    put(error_loop())
+    Insight.objects.update(suggestion="Upgrade.")
+    lifecycle.set_status(named("make"), status)
+    assert named("make").suggestion == "Upgrade."
+
+
 def test_a_severity_that_an_earlier_release_rewrote_comes_right():
     put(error_loop())
     lifecycle.set_status(named("make"), Status.FALSE_ALARM)
