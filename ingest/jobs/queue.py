@@ -1,4 +1,8 @@
-"""The queue in the Job table. A job runs at least once, so what it writes must be idempotent."""
+"""The queue in the Job table. A job runs at least once, so what it writes must be idempotent.
+
+Celery only passes the jobs' ids. A worker claims a job with a lease, which it renews while it lives, and only
+the lease's owner can finish or retry the job.
+"""
 
 import uuid
 from collections.abc import Sequence

@@ -1,4 +1,13 @@
-"""Runs into the database and out again. Saving is idempotent, and any order gives the same totals."""
+"""Runs into the database and out again. Saving is idempotent, and any order gives the same totals.
+
+A run is known by its agent and that agent's id for it, never by its path. A copy is merged with the stored
+run step by step, and only what follows the first change is written again.
+
+Step rows are narrow, and their text lies beside them in packs, so a page can open any step without the rest.
+Retention drops the text, and the rows still price the run.
+
+No lock or cursor outlasts a transaction, since a pooler may give the next one another session.
+"""
 
 from ingest.store.database import key_of, writing
 from ingest.store.load import Stored, load, load_calls, load_steps

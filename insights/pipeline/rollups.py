@@ -2,6 +2,8 @@
 
 Whatever changes a figure marks its day as stale (`ingest.store.stale_days`), and this stage sums only those
 days again. Until it has, queries read the runs' own rows for them, so no figure waits for it.
+
+A rollup keeps the ids of its runs, so that a run of several days counts once.
 """
 
 from collections import defaultdict

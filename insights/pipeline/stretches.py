@@ -3,6 +3,9 @@
 The stretch is the steps since the last look, with some before them as context. It is taken as a run of its
 own, numbered from 0. Its new model calls are added to the run's sums, and the loops in its new steps to
 the run's findings. Both are provisional: the stages replace them when they next read the whole run.
+
+Until then the sums lack the last model call, and count what came before the stretch as unlogged history. The
+waste of a loop that is longer than the stretch lags behind, and comparisons see the run as it was.
 """
 
 import logging

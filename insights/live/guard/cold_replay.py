@@ -1,4 +1,7 @@
-"""Where the hook would have warned of a cold start in a recorded run."""
+"""Where the hook would have warned of a cold start in a recorded run.
+
+Claude Code's recap of an idle session renews the cache. The hook knows of that, and this replay does not.
+"""
 
 from collections import deque
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""What the hook would have done in a recorded run."""
+"""What the hook would have done in a recorded run.
+
+A trip's saving is the cost of its repeats. For forced turns, that supposes that the run ends at the trip.
+Agents that have no hook are replayed as Claude Code is.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Set
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""Changes to agents' settings, held in memory until they have been shown."""
+"""Changes to agents' settings, held in memory until they have been shown.
+
+Comments, layout, line ends, links and permissions stay, and so does what an agent writes while the question
+waits. If one file is read-only or not understood, none is written.
+"""
 
 import difflib
 import json
