@@ -1,6 +1,11 @@
 """Changes that replay can price, each with the settings of an agent that make it.
 
-docs/fixes.md says how each key, range and version was checked.
+docs/fixes.md says how each key, range and version was checked. The same trials showed, of Claude Code:
+
+- A failed command's output is cut to `bashOutputMaxChars`, and not saved to a file.
+- Over the limit on file reads, a whole file gives its first page and a range is refused. 2.1.87 refuses both.
+- In 2.1.358 subagents have the five-minute cache by default. 2.1.42 has no switch for that.
+- `autoCompactWindow` holds for subagents too, and the model's own window counts if it is smaller.
 """
 
 from collections.abc import Sequence

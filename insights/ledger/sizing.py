@@ -2,6 +2,14 @@
 
 Estimates from the text give only the proportions. They stand as sizes where a call has no usage, or where the
 context grew by more than the text can have been. The rest of such growth is `unlogged`.
+
+- The prefix is the first context, less the prompt and whatever else was logged.
+- A fork's copied steps are laid out as in the original, and the fork pays only for carrying them. History
+  that the log lacks is `unlogged`; if its size is unknown too, the prefix is at most `USUAL_PREFIX`.
+- A compaction ends all but the prefix. What the agent kept or attached without logging it is `unlogged`.
+- Clearing ends the results that the log names, or else the oldest.
+- If the context shrinks otherwise, thinking ends first at a new turn. With the cache still whole it was a
+  rewind, and the newest segments end.
 """
 
 from collections.abc import Iterable, Sequence

@@ -3,6 +3,11 @@
 By chance, a chore stands beside another as often as its share of the project's chores. **Evidence** against
 that is minus the logarithm of Chernoff's bound on the binomial tail. The risk of a false routine is divided
 among all that could have been candidates (Bonferroni), so one of rarer chores needs more evidence.
+
+A routine must pass one of three tests. Each chore draws the next; or each first or last chore is drawn by all
+the others, which also finds chores with no fixed order; or the chores hardly occur apart. The last finds
+three releases in a small project, and is the one that a few runs can pass by luck. A rare routine that is
+made only of chores which are common elsewhere can be missed.
 """
 
 from collections import Counter
