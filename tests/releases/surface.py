@@ -1,12 +1,10 @@
-"""List what is public, one fact a line. At a release, save `python -m tests.releases.surface`."""
+"""List what is public, one fact a line. `write.py` saves the list at a release."""
 
 import inspect
-import os
 import re
 from pathlib import Path
 
 import click
-import django
 from django.urls import URLResolver, get_resolver
 
 from insights import live
@@ -91,9 +89,3 @@ def _api(schema):
                     for media, content in body.get("content", {}).items():
                         yield f"{call} {status} {media}"
                         yield from fields(content["schema"], f"{call} {status} ")
-
-
-if __name__ == "__main__":
-    os.environ["DJANGO_SETTINGS_MODULE"] = "insights.site.settings"
-    django.setup()
-    print(*sorted(surface()), sep="\n")

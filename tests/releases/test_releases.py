@@ -12,6 +12,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from ingest.store.database import execute
 from tests.command import SQLITE_FILE, Command
+from tests.releases.answers import answers
 from tests.services import HTTP
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/report.json"))
@@ -70,8 +71,10 @@ def assert_whole(wheelspin, release):
         by_source = {row["key"]: row["usd"] or 0 for row in get("spend/").json()["rows"]}
         assert None not in by_source
         assert sum(by_source.values()) == pytest.approx(released["totals"]["cost_usd"])
-        run = released["insights"][0]["evidence"][0]["run"]
-        assert "python: command not found" in get(f"runs/{run}/steps/").text
+        [recurring] = (each for each in released["insights"] if each["kind"] == "recurring-error")
+        assert "python: command not found" in get(f"runs/{recurring['evidence'][0]['run']}/steps/").text
+        for said in release.glob("answers.json"):
+            assert answers(lambda path: get(path).json()) == json.loads(said.read_text())
 
 
 @each_release
