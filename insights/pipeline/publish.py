@@ -21,7 +21,7 @@ from insights.pipeline.stage import Attempt, Id, Stage, error_text
 
 log = logging.getLogger(__name__)
 
-VERSION = 2  # raise it when the same findings give another severity
+VERSION = 2  # raise it when the same findings give another severity or other words
 ENOUGH_RUNS = 3  # that a cross-run insight must keep after folding
 
 
@@ -77,14 +77,12 @@ def _list(insight: Insight, wording: Wording, severity: Severity) -> None:
     stored = Insight.objects.only("levers", "listed", "status", "body", "suggestion").get(id=insight.id)
     if not stored.listed:
         mark_days(insight.findings.all())
+    is_closed = stored.listed and stored.status in (Status.FIXED, Status.FALSE_ALARM)
     if levers := stored.chosen_levers():
         wording = wording._replace(suggestion=fix_with(levers).summary)
-    elif (
-        stored.status in (Status.FIXED, Status.FALSE_ALARM) and stored.listed and stored.body == wording.body
-    ):
-        wording = wording._replace(
-            suggestion=stored.suggestion
-        )  # the plan may have given it, and will not again
+    elif is_closed and stored.body == wording.body:
+        # The plan may have given its suggestion, and will not again.
+        wording = wording._replace(suggestion=stored.suggestion)
     Insight.objects.filter(id=insight.id).update(
         **wording._asdict(), severity=severity, listed=True, stale=False, successor=None
     )

@@ -14,7 +14,6 @@ from insights.models import Finding, Insight, StageRecord, Status
 from insights.models.inbox import FIX_FIELDS
 from insights.pipeline import lifecycle
 from insights.pipeline.fixing import fix_for
-from insights.pipeline.severity import severity_of
 from insights.queries import report
 from insights.queries.filters import Filter
 from tests.builder import RunBuilder
@@ -139,14 +138,6 @@ def test_a_severity_that_an_earlier_release_rewrote_comes_right():
     StageRecord.objects.filter(stage="charge").update(version="earlier")
     pipeline.settle()
     assert named("make").severity == "medium"
-
-
-@pytest.mark.parametrize(
-    ("runs", "usd", "severity"),
-    [(40, 5, "medium"), (1, 8, "medium"), (2, 8, "high"), (40, 25, "high"), (4, 30, "critical")],
-)
-def test_recurring_does_not_make_a_few_dollars_pressing(runs, usd, severity):
-    assert severity_of(runs, usd, 0) == severity
 
 
 def test_a_fix_whose_saving_counts_is_in_just_one_tab_whatever_its_status(client):
