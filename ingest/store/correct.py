@@ -1,6 +1,9 @@
 """Add a copy to a stored run. A newer reading replaces an older one as far as it reaches.
 
 A run remembers which versions each of its steps and model calls came from, so copies may come in any order.
+
+Where a log has no times and does not say how it ended, surplus steps at the end of the older reading stay,
+since they look like a longer copy.
 """
 
 from collections.abc import Sequence

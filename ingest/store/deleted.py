@@ -2,6 +2,9 @@
 
 Its id alone does not settle that: a window of it, or a copy in another file, can have another,
 and another conversation can have the same.
+
+A conversation with a deleted run's id is let in if its opening steps differ. It is turned away even so if
+that id is a UUID, or if the deleted run had expired or was read by another release.
 """
 
 from functools import cached_property

@@ -2,6 +2,18 @@
 
 It joins the stored run that it is a copy or a window of. If another conversation has its id, it gets a longer
 one. A window that overlaps several stored runs makes one of them.
+
+This serves chat messages, tau2-bench, and ATIF without subagents or continuations. Of two with one id:
+
+- A longer and a shorter copy are one run. Without a UUID, their results, usage, models and repositories must
+  agree.
+- Two that begin alike and then part are two runs, unless they have a UUID and times show a shared reply.
+- Windows with times are one run if they overlap. With a UUID they also are if they touch or leave a gap,
+  unless both start with the same prompt and input.
+- Windows without times are two runs, and their overlap counts twice.
+
+Conversations that differ only in their system prompt are one run. If more than eight in a file share an id
+and a first prompt, and have no times, a copy in another order can count twice.
 """
 
 from collections.abc import Iterator

@@ -2,6 +2,9 @@
 
 Findings cite steps and model calls by number, and cannot be made again without the text. So unless the copy
 brings all the text back, those steps stay as they are and where they are, and what is new comes after them.
+
+The new part is then analysed by itself, so a loop that spans both parts is a finding in each part where it is
+long enough.
 """
 
 from collections.abc import Sequence

@@ -1,6 +1,9 @@
 """Count once the calls that a session's telemetry and its logs both tell.
 
 A log says more, so it keeps them. What only the telemetry has becomes a run under the log's.
+
+Within a session, a call is known by its request id, or else by its input. A fork's log does not stand in for
+its original's.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""Join recorded requests to a model into runs. Each request repeats the conversation so far."""
+"""Join recorded requests to a model into runs. Each request repeats the conversation so far.
+
+Windows of a log join if each has two times or more, and the later one's history repeats the earlier one's
+replies.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -2,6 +2,8 @@
 
 Messages are printed as they begin, with a placeholder for their output. A turn's result line has the true
 sums, which also hold calls that were never printed, such as summaries and a subagent's last.
+
+Where the session's transcript is stored too, that is believed, and these sums are dropped.
 """
 
 import re

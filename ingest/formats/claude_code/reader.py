@@ -2,6 +2,9 @@
 
 A record belongs to the session and agent that it names, unless a later session in its file goes on from it.
 A fork keeps the ids of the history that it copies, so keys are global.
+
+A resumed session may open with a copy under the earlier session's id, and shows as that session until its
+first line of its own.
 """
 
 import os
