@@ -96,15 +96,13 @@ def cold_starts(chosen: Filter, viewer: Viewer, above: float = DEFAULT_USD) -> C
 
 
 def warned_cold_starts(chosen: Filter, viewer: Viewer) -> QuerySet[Any]:
-    """List the cold starts that it would have warned of in runs that the viewer may open, dearest first."""
-    warned = visible.to_count(ReplayedColdStart, viewer).filter(
-        visible.of_run(chosen, viewer),
-        resume_usd__gt=DEFAULT_USD,
-        run__in=visible.transcripts(Filter(), viewer),
-    )
-    of_run = {"project": F("run__project__name"), "agent": F("run__agent"), "began": F("run__started_at")}
-    rows = warned.values("run", "step", "resume_usd", "afresh_usd", **of_run)
-    return rows.order_by("-resume_usd", "run", "step")
+    """List a run that the viewer may open once for each warning in it, the dearest first.
+
+    Each also has the warning's `step`, `resume_usd` and `afresh_usd`.
+    """
+    warned = visible.transcripts(chosen, viewer).filter(replayed_cold_starts__resume_usd__gt=DEFAULT_USD)
+    own = {name: F(f"replayed_cold_starts__{name}") for name in ("step", "resume_usd", "afresh_usd")}
+    return warned.annotate(**own).select_related("project").order_by("-resume_usd", "id", "step")
 
 
 def count_unreplayed(viewer: Viewer) -> int:

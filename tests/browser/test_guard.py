@@ -14,5 +14,5 @@ def test_a_member_is_told_of_others_trips_and_led_to_their_own_cold_start(page, 
     page.goto("/guard/?period=all")
     trips = page.get_by_role("region", name="Where it would have tripped")
     expect(trips).to_have_text("Where it would have tripped Only in 1 run that you may not open.")
-    page.get_by_role("link", name="A prompt after a pause").click()
+    page.get_by_role("region", name="cold start").get_by_role("link").click()
     expect(page.locator(".step.is-current")).to_contain_text("Go on")

@@ -48,7 +48,6 @@ DETECTOR = Detector(
     doc=__doc__,
     thresholds=Thresholds,
     facts=Facts,
-    mentions=lambda facts: (facts.waited_for,),
     word=word,
     find=find,
     uses_prices=True,
