@@ -18,7 +18,8 @@ MALFORMED = "The request is malformed, or broke off on its way. Nothing was chan
 
 
 def is_script(request: HttpRequest) -> bool:
-    return request.path.startswith(("/api/", "/v1/")) or _has_bearer(request)
+    is_page = request.path == "/api/v1/docs/" and "text/html" in request.headers.get("Accept", "")
+    return (request.path.startswith(("/api/", "/v1/")) and not is_page) or _has_bearer(request)
 
 
 def _has_bearer(request: HttpRequest) -> bool:

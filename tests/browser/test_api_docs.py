@@ -50,3 +50,9 @@ def test_a_new_token_comes_with_an_example_that_its_scope_allows(page, live_serv
     page.get_by_role("button", name="Make token").click()
     expect(page.locator("#secret")).to_be_visible()
     assert field in call(page, page.locator("[data-example]").inner_text())
+
+
+def test_a_reader_who_is_signed_out_is_asked_to_sign_in(page):
+    person("ann")
+    page.goto("/api/v1/docs/")
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
