@@ -21,6 +21,8 @@ from ingest.trace import Kind, Piece, Run
 log = logging.getLogger(__name__)
 
 PIECES_AT_ONCE = 500  # bounds memory, however many spans a file holds
+# Notes on what a run lacks.
+NO_USAGE, NO_RESULTS, NO_TIMES = "runs without token usage", "runs without tool results", "runs without times"
 _DELETED = "it, or its project, was deleted"
 
 
@@ -127,8 +129,8 @@ def _lacking(run: Run) -> Iterator[str]:
     tools = (step for step in run.steps if step.kind is Kind.TOOL)
     first_tools = list(islice(tools, 2))
     if run.calls and not any(call.tokens for call in run.calls):
-        yield "runs without token usage"
+        yield NO_USAGE
     if len(first_tools) > 1 and all(step.result is None for step in chain(first_tools, tools)):
-        yield "runs without tool results"
+        yield NO_RESULTS
     if run.steps and not any(step.at for step in run.steps):
-        yield "runs without times"
+        yield NO_TIMES

@@ -13,7 +13,7 @@ from insights.accounts.access import SAFE_METHODS
 from insights.accounts.way_back import form_page
 
 # Where the status's own phrase would tell a person little.
-_HEADINGS = {400: "That request cannot be answered", 413: "That is too much at once"}
+_HEADINGS = {400: "That request cannot be answered"} | dict.fromkeys((413, 431), "That is too much at once")
 MALFORMED = "The request is malformed, or broke off on its way. Nothing was changed: send it again."
 
 

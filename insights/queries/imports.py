@@ -171,9 +171,9 @@ def files(arrival: Import, viewer: Viewer, outcome: str | None = None) -> QueryS
 
 def problems_first(arrival: Import, viewer: Viewer, outcome: str | None = None) -> QuerySet[Any]:
     """List them as people look for them: broken archives, other skipped files, deleted runs, and the rest."""
-    ranks = (CUT_SHORT | DAMAGED, Q(outcome=Outcome.SKIPPED), Q(deleted_runs__gt=0))
+    ranks = (Q(is_broken=True), Q(outcome=Outcome.SKIPPED), Q(deleted_runs__gt=0))
     rank = Case(*(When(each, then=number) for number, each in enumerate(ranks)), default=len(ranks))
-    return files(arrival, viewer, outcome).order_by(rank, "name")
+    return files(arrival, viewer, outcome).annotate(is_broken=CUT_SHORT | DAMAGED).order_by(rank, "name")
 
 
 def notes(arrival: Import, viewer: Viewer) -> Counter[str]:

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from ingest.imports import uploads
 from ingest.imports.files import lacks, shown_name
+from ingest.imports.saving import NO_RESULTS, NO_TIMES, NO_USAGE
 from ingest.imports.status import resume_after
 from ingest.jobs import queue
 from ingest.store import writing
@@ -27,6 +28,11 @@ FILES_A_PAGE = 100
 PROBLEMS_SHOWN = 20
 # Their upload is deleted when they are set aside, so there is nothing to try again.
 _SPENT_JOBS = (uploads.UNPACK, uploads.READ)
+_CONSEQUENCES = {
+    NO_USAGE: "Without usage there is no cost, and waste is estimated in tokens.",
+    NO_RESULTS: "Without results, failures cannot be seen.",
+    NO_TIMES: "Without times, a run shows only under “All time”.",
+}
 
 
 @needs(Need.READ, write=Need.SEND)
@@ -67,13 +73,15 @@ def one_import(request: HttpRequest, import_id: int) -> HttpResponse:
         result = ""
     files = queries.problems_first(arrival, viewer, result)
     page = Paginator(files, FILES_A_PAGE).get_page(request.GET.get("page"))
+    notes = queries.notes(arrival, viewer)
     run_ids = queries.sole_runs(arrival, list(page), viewer)
     context = {
         "account": queries.accounts_of([arrival], viewer)[0],
         "page": page,
         "files": [(file, shown_name(file.name), lacks(file.notes), run_ids.get(file.id)) for file in page],
         "result": result,
-        "notes": queries.notes(arrival, viewer).most_common(),
+        "notes": notes.most_common(),
+        "consequences": [said for note, said in _CONSEQUENCES.items() if note in notes],
     }
     return render(request, "imports/import.html", context)
 

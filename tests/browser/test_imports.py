@@ -53,7 +53,7 @@ def test_a_cut_archive_says_that_it_ended_early_and_what_was_kept(page, accessib
         expect(page.locator(".badge", has_text="Ended early")).to_be_visible()
         expect(page.get_by_text("This import kept 2 runs")).to_be_visible()
         expect(page.locator(".badge", has_text="Done")).to_have_count(0)
-    expect(page.locator(".row").first).to_contain_text("the archive ended early, after 2 whole files")
+    expect(page.locator(".row").first).to_contain_text("the archive ended early; kept 2 whole files")
     accessible(page)
 
 

@@ -68,7 +68,7 @@ class _Unpacking:
                         yield member
         except Damaged as damage:
             kept = f"{whole:,} whole file{'' if whole == 1 else 's'}"
-            yield Member(None, name, f"{damage.reason}, after {kept}")
+            yield Member(None, name, f"{damage.reason}; kept {kept}")
 
     def _entries(self, file: io.BufferedReader, name: str) -> Iterator[Entry]:
         if file.peek(4).startswith(ZIP_MAGIC):

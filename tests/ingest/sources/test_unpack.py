@@ -129,7 +129,7 @@ def test_wherever_an_archive_is_cut_it_says_that_it_ended_early(opened, kind):
         assert all("ended early" in problem for problem in problems.values())
         assert "up" in problems
         if whole := len(files.keys() - problems.keys()):
-            assert f"after {whole} whole file" in problems["up"]
+            assert f"kept {whole} whole file" in problems["up"]
 
 
 @pytest.mark.parametrize("kind", ["zip", "stored zip", "tar"])
@@ -138,7 +138,7 @@ def test_an_archive_that_is_cut_between_two_files_ended_early(opened, kind):
     second = data.index("logs/é".encode()) // 512 * 512 - 512 if kind == "tar" else data.index(b"PK\3\4", 4)
     assert opened(data[:second]) == (
         {"up/logs/a.jsonl": LOG},
-        {"up": "cut short: the archive ended early, after 1 whole file"},
+        {"up": "cut short: the archive ended early; kept 1 whole file"},
     )
 
 

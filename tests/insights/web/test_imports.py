@@ -184,7 +184,9 @@ def test_no_file_or_one_past_the_limit_is_refused(client, monkeypatch):
 def test_what_a_source_lacks_is_summed(client):
     upload(client, chats=chats("a", "b"))
     work()
-    assert "Runs without token usage: <strong>2" in client.get(f"/imports/{Import.objects.get().id}/").text
+    text = client.get(f"/imports/{Import.objects.get().id}/").text
+    assert "Runs without token usage: <strong>2" in text
+    assert "Without usage" in text and "Without results" not in text
 
 
 def test_a_model_with_no_price_links_to_the_price_form(client):
