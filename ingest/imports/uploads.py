@@ -158,5 +158,8 @@ def _extract(path: Path, arrival: Import, scratch: Path) -> list[File]:
             member = Path(share.extract(str(number), scratch))
             if not problem and (inside := name.removeprefix(arrival.name).lstrip("/")):
                 member = placed(member, inside, scratch / "files")
-            files.append(File(member, name, folder, problem=problem, damage=next(iter(damage), None)))
+            size = member.stat().st_size
+            files.append(
+                File(member, name, folder, size=size, problem=problem, damage=next(iter(damage), None))
+            )
     return files

@@ -173,7 +173,8 @@ def problems_first(arrival: Import, viewer: Viewer, outcome: str | None = None) 
     """List them as people look for them: broken archives, other skipped files, deleted runs, and the rest."""
     ranks = (Q(is_broken=True), Q(outcome=Outcome.SKIPPED), Q(deleted_runs__gt=0))
     rank = Case(*(When(each, then=number) for number, each in enumerate(ranks)), default=len(ranks))
-    return files(arrival, viewer, outcome).annotate(is_broken=CUT_SHORT | DAMAGED).order_by(rank, "name")
+    marked: QuerySet[Any] = files(arrival, viewer, outcome).annotate(is_broken=CUT_SHORT | DAMAGED)
+    return marked.order_by(rank, "name")
 
 
 def notes(arrival: Import, viewer: Viewer) -> Counter[str]:
