@@ -7,9 +7,10 @@ from django.db import models
 
 from ingest.models import Project, Run
 from ingest.store.database import select
-from insights.detectors.base import Detector, Finding
+from insights.detectors import base
 from insights.detectors.registry import detector_of
 from insights.live.guard.tuning import hides
+from insights.models.inbox import Finding, decoded_finding
 
 
 class Tuning(models.Model):
@@ -17,25 +18,26 @@ class Tuning(models.Model):
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="tuning")
     thresholds = models.JSONField(default=dict)  # {kind: {name: value}}, where they are not the default
-    ignore = models.JSONField(default=list)  # [{"kind": a kind, or "" for all; "text": text to look for}]
+    ignore = models.JSONField(default=list)  # [{"kind": a kind, or "" for all; "text": words to look for}]
 
     @classmethod
     def of(cls, project_id: int) -> "Tuning":
         return next(iter(select(cls, "project_id = %s", project_id)), cls(project_id=project_id))
 
-    def thresholds_for(self, detector: Detector[Any, Any]) -> Any:
+    def thresholds_for(self, detector: base.Detector[Any, Any]) -> Any:
         return msgspec.convert(self.thresholds.get(detector.kind, {}), detector.thresholds)
 
-    def settings_for(self, kind: str) -> tuple[list[tuple[str, Any]], list[str]]:
-        """Give all of it that bears on one kind, in a form that can be compared and hashed."""
-        return sorted(self.thresholds.get(kind, {}).items()), self._ignored_texts(kind)
+    def settings_for(self, kind: str) -> list[tuple[str, Any]]:
+        """Give one kind's own thresholds, in a form that can be compared and hashed."""
+        return sorted(self.thresholds.get(kind, {}).items())
 
-    def _ignored_texts(self, kind: str) -> list[str]:
-        return [rule["text"].casefold() for rule in self.ignore if rule["kind"] in ("", kind)]
-
-    def ignores(self, kind: str, finding: Finding[Any]) -> bool:
+    def ignores(self, kind: str, finding: base.Finding[Any]) -> bool:
         mentions = detector_of(kind).mentions
         return bool(mentions and any(hides(rule, kind, mentions(finding.facts)) for rule in self.ignore))
+
+    def ignores_row(self, row: Finding) -> bool:
+        found = decoded_finding(row.insight.kind, row.data) if self.ignore else None
+        return bool(found and self.ignores(row.insight.kind, found))
 
 
 class Analysis(models.Model):

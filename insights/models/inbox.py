@@ -169,13 +169,10 @@ class Insight(models.Model):
 
     def found(self) -> list[list[base.Finding[Any]]]:
         """Its findings as its detector made them: a list for each run, oldest run first."""
-        decoder = _decoder_for(self.detector.facts)  # type: ignore[arg-type]
         by_run = defaultdict(list)
         for run, data in execute(_FOUND, self.id):
-            try:
-                by_run[run].append(decoder.decode(data))
-            except msgspec.ValidationError:
-                continue  # an older detector's, on a run whose text has expired
+            if found := decoded_finding(self.kind, data):
+                by_run[run].append(found)
         return list(by_run.values())
 
 
@@ -183,6 +180,14 @@ class Insight(models.Model):
 def _decoder_for(facts: type) -> msgspec.json.Decoder[base.Finding[Any]]:
     """Make the decoder of a kind's findings once, as that takes longer than to decode an insight's."""
     return msgspec.json.Decoder(base.Finding[facts])  # type: ignore[valid-type]
+
+
+def decoded_finding(kind: str, data: str) -> base.Finding[Any] | None:
+    """Read a finding's `data`. None if it is an older detector's, on a run whose text has expired."""
+    try:
+        return _decoder_for(detector_of(kind).facts).decode(data)  # type: ignore[arg-type]
+    except msgspec.ValidationError:
+        return None
 
 
 class Alias(models.Model):
@@ -210,7 +215,9 @@ class Finding(Dated):
     day = models.DateField(null=True)
     branch = models.TextField(blank=True, default="")  # that the run was on at `step`
     charged = models.BooleanField(default=False)
-    folded = models.BooleanField(default=False)  # it is counted under another over the same steps
+    folded = models.BooleanField(default=False)  # it is counted under another over the same steps, or ignored
+    # An ignore rule hides it. It keeps its charge, which nothing counts, so no other finding changes.
+    ignored = models.BooleanField(default=False)
     cost_usd = models.FloatField(null=True)
     cost_tokens = models.BigIntegerField(default=0)
     waste_usd = models.FloatField(null=True)

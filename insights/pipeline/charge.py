@@ -16,7 +16,7 @@ from insights.ledger.claim import Claim
 from insights.ledger.ledger import BilledStep, Ledger, Receipt, usd
 from insights.ledger.profile import Profile
 from insights.ledger.work import Work
-from insights.models import Finding, Insight, Status
+from insights.models import Finding, Insight, Status, Tuning
 from insights.models.inbox import AS_FOUND
 from insights.pipeline.findings import mark_stale
 from insights.pipeline.layouts import (
@@ -36,6 +36,7 @@ CHARGE_FIELDS = (
     "day",
     "branch",
     "folded",
+    "ignored",
     "cost_usd",
     "cost_tokens",
     "waste_usd",
@@ -52,6 +53,7 @@ _INSIGHTS = """
     WHERE id IN (SELECT insight_id FROM insights_finding WHERE run_id = %s)
 """
 _BRANCHES = "SELECT branch FROM insights_callspend WHERE run_id = %s ORDER BY id"
+_RULES = 'SELECT "ignore" FROM insights_tuning JOIN ingest_run run USING (project_id) WHERE run.id = %s'
 _decode = msgspec.json.Decoder(base.Finding[Any]).decode
 
 
@@ -90,7 +92,7 @@ def _inputs(run_id: int) -> tuple[object, ...]:
 
     A change to the run itself does not count: its findings are charged again once it has been profiled.
     """
-    return execute(_FINDINGS, run_id), execute(_BRANCHES, run_id), extent_of(run_id), load_prices()
+    return *(execute(sql, run_id) for sql in (_FINDINGS, _BRANCHES, _RULES)), extent_of(run_id), load_prices()
 
 
 def _charge(run_id: int) -> tuple[list[Finding], set[str]]:
@@ -163,9 +165,10 @@ def charge(findings: Sequence[Finding], basis: Basis, taken: Sequence[Claim] = (
     costs = Ledger(basis.profile, basis.steps, [*taken, *claims])
     as_found = costs if sure == claims else Ledger(basis.profile, basis.steps, [*taken, *sure])
     ledger = as_found if charged == sure else Ledger(basis.profile, basis.steps, [*taken, *charged])
-    handed = branch_handed_to(rows[0].run)
+    handed, tuning = branch_handed_to(rows[0].run), Tuning.of(rows[0].run.project_id)
     for number, row in enumerate(rows):
-        row.folded = number in covered_by
+        row.ignored = number not in covered_by and tuning.ignores_row(row)
+        row.folded = number in covered_by or row.ignored
         row.branch = branch_at(row.step, basis.steps, basis.work) or handed
         receipt, found_receipt = (each.receipts[len(taken) + number] for each in (ledger, as_found))
         _fill(row, found[number], claims[number], receipt, total(found_receipt.values()), costs)

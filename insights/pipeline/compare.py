@@ -20,6 +20,7 @@ from insights.pipeline.signals import PATTERNS, signals_of
 from insights.pipeline.stage import Attempt, Stage, unrecorded
 from insights.pipeline.work import COMPLETE_WORK
 
+VERSION = 2  # raise it when the same comparison leaves other findings in the store
 RUNS_AT_ONCE = 200  # in one transaction
 
 
@@ -50,7 +51,8 @@ def request_comparisons(project_id: int, kinds: Collection[str] | None = None) -
 def _version(kind: str) -> str:
     detector = DETECTORS[kind]
     assert detector.across
-    return key_of(detector.version, [os.environ.get(name, "") for name in detector.across.variables])
+    variables = [os.environ.get(name, "") for name in detector.across.variables]
+    return key_of(VERSION, detector.version, variables)
 
 
 def _compare(kind: str, attempt: Attempt) -> None:
@@ -68,8 +70,7 @@ def _compare(kind: str, attempt: Attempt) -> None:
 
     new = defaultdict(list)
     for run, found in detector.across.compare(signals, tuning.thresholds_for(detector)):
-        if not tuning.ignores(kind, found):
-            new[run].append(findings.as_row(run, project, kind, found))
+        new[run].append(findings.as_row(run, project, kind, found))
     if old:
         for each in _outliving(project, kind, new):
             new[each.run_id].append(each)

@@ -29,7 +29,7 @@ from insights.timeline.timeline import Timeline
 
 log = logging.getLogger(__name__)
 
-VERSION = 2  # raise it when a change to `insights.timeline` changes what any detector sees
+VERSION = 3  # raise it when a change to `insights.timeline` changes what any detector sees
 _HASH_DIGITS = 12
 _SIGNALS = "SELECT kind, data FROM insights_signal WHERE run_id = %s"
 _FILED = "SELECT project_id, filed_under FROM insights_analysis WHERE run_id = %s"
@@ -111,7 +111,6 @@ def _run_detectors(
                 results.findings += [
                     findings.as_row(row.id, row.project, kind, each)
                     for each in (detector.find(timeline, thresholds) if detector.find else ())
-                    if not tuning.ignores(kind, each)
                 ]
                 signal = detector.across and detector.across.extract(timeline, thresholds)
             if signal is not None:
@@ -140,6 +139,7 @@ def _save(row: Run, analysis: Analysis, kinds: Collection[str], results: _Result
     else:
         insert_objects([analysis])
     if before and before != (analysis.project_id, analysis.filed_under):
+        row.findings.update(charged=False)  # other ignore rules may hold there
         findings.refile(row)
         for project in {before[0], row.project_id}:
             request_comparisons(project)

@@ -1,12 +1,10 @@
 """Take a project's thresholds, ignore rules, budget and merges along when its runs go to another project."""
 
-from ingest.models import Project, ProjectMove, Run
+from ingest.models import Project, ProjectMove
 from ingest.store import writing
 from ingest.store.merges import merged_with
 from insights.models import Budget, BudgetAlert, Insight, Tuning
-from insights.pipeline.compare import request_comparisons
-from insights.pipeline.detect import DETECT
-from insights.pipeline.replay import REPLAY
+from insights.pipeline.tuning import save_tuning
 
 
 def copy_settings() -> None:
@@ -16,10 +14,7 @@ def copy_settings() -> None:
             is_first, _ = ProjectMove.objects.filter(id=move.id).delete()  # another worker may have it
             if is_first:
                 _pass_on_budget(Project.objects.get(id=move.source_id))
-            if is_first and _add(Tuning.of(move.source_id), Tuning.of(move.target_id)):
-                request_comparisons(move.target_id)
-                for stage in (DETECT, REPLAY):
-                    stage.request(Run.objects.filter(project=move.target_id).values_list("id", flat=True))
+                _add(Tuning.of(move.source_id), Tuning.of(move.target_id))
 
 
 def trace_old_merges() -> None:
@@ -41,15 +36,13 @@ def _pass_on_budget(source: Project) -> None:
         Budget.objects.filter(project=source).delete()
 
 
-def _add(source: Tuning, target: Tuning) -> bool:
-    """Save the target with the source's settings; its own thresholds win. Gives whether it changed."""
+def _add(source: Tuning, target: Tuning) -> None:
+    """Save the target with the source's settings; its own thresholds win."""
     thresholds = {
         kind: source.thresholds.get(kind, {}) | target.thresholds.get(kind, {})
         for kind in source.thresholds | target.thresholds
     }
     ignore = [*target.ignore, *(rule for rule in source.ignore if rule not in target.ignore)]
-    if (thresholds, ignore) == (target.thresholds, target.ignore):
-        return False
-    target.thresholds, target.ignore = thresholds, ignore
-    target.save()
-    return True
+    if (thresholds, ignore) != (target.thresholds, target.ignore):
+        target.thresholds, target.ignore = thresholds, ignore
+        save_tuning(target)

@@ -38,13 +38,12 @@ def _publish(attempt: Attempt) -> None:
     insight = Insight.objects.filter(id=attempt.id).first()
     if insight is None:
         return
-    figures = ("run", "folded", "cost_usd", "cost_tokens")
+    figures = ("run", "folded", "ignored", "cost_usd", "cost_tokens")
     rows = list(insight.findings.values_list(*figures, named=True))
     kept = [row for row in rows if not row.folded]
     runs, all_runs = len({row.run for row in kept}), len({row.run for row in rows})
-    # What others explain in most of its runs is not a pattern of its own.
-    explained = insight.detector.across and runs < max(all_runs / 2, min(all_runs, ENOUGH_RUNS))
-    wording, error = _word(insight) if kept and (insight.promised or not explained) else (None, "")
+    own_runs = len({row.run for row in rows if row.ignored or not row.folded})
+    wording, error = _word(insight) if kept and stands_alone(insight, own_runs, all_runs) else (None, "")
     waste = sum(dollars(usd, tokens) for usd, tokens in insight.waste_as_found())
     cost = sum(dollars(row.cost_usd, row.cost_tokens) for row in kept)
     with writing():
@@ -56,6 +55,12 @@ def _publish(attempt: Attempt) -> None:
             for stage in (PROVE, PLAN):
                 stage.update([insight.project_id], "requested = requested + 1")
             attempt.finish(error)
+
+
+def stands_alone(insight: Insight, own_runs: int, all_runs: int) -> bool:
+    """Tell whether it is a pattern of its own. It is not if other insights explain most of its runs."""
+    explained = insight.detector.across and own_runs < max(all_runs / 2, min(all_runs, ENOUGH_RUNS))
+    return bool(insight.promised or not explained)
 
 
 def _word(insight: Insight) -> tuple[Wording, str]:

@@ -137,7 +137,6 @@ def _find(row: Run, timeline: Timeline) -> list[Finding]:
         for kind, detector in DETECTORS.items()
         if detector.looped or detector.theme is base.Theme.STUCK
         for each in (detector.find(timeline, tuning.thresholds_for(detector)) if detector.find else ())
-        if not tuning.ignores(kind, each)
     ]
     known = Insight.objects.in_bulk({each.insight_id for each in found}) if found else {}
     for each in found:

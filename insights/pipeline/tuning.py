@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from ingest.models import Price, Project, Usage
+from ingest.models import Price, Project, Run, Usage
 from ingest.store import writing
 from ingest.store.prices import keep_download
 from ingest.trace.pricing.names import usual_name
 from insights.detectors.registry import DETECTORS
-from insights.models import Tuning
+from insights.models import Finding, Tuning
 from insights.pipeline.compare import request_comparisons
 from insights.pipeline.detect import DETECT
 from insights.pipeline.guarding import share_knowledge
@@ -37,15 +37,21 @@ def tune(
     if not all(rule["text"].strip() for rule in ignore):
         raise ValueError("an ignore rule needs some text to look for")
     with writing():
-        before = Tuning.of(project.id)
-        after = Tuning(project=project, thresholds=thresholds, ignore=ignore)
-        after.save()
-        changed = [kind for kind in DETECTORS if before.settings_for(kind) != after.settings_for(kind)]
-        request_comparisons(project.id, changed)
-        for stage in (DETECT, REPLAY):
-            stage.request(project.runs.values_list("id", flat=True))
+        save_tuning(Tuning(project=project, thresholds=thresholds, ignore=ignore))
         settle_soon()
     share_knowledge()
+
+
+def save_tuning(tuning: Tuning) -> None:
+    """Store a project's settings, and request all that they change. Call it while `writing`."""
+    before, runs = Tuning.of(tuning.project_id), Run.objects.filter(project=tuning.project_id)
+    tuning.save()
+    if changed := [kind for kind in DETECTORS if before.settings_for(kind) != tuning.settings_for(kind)]:
+        request_comparisons(tuning.project_id, changed)
+        DETECT.request(runs.values_list("id", flat=True))
+    if before.ignore != tuning.ignore:
+        Finding.objects.filter(run__in=runs).update(charged=False)
+    REPLAY.request(runs.values_list("id", flat=True))
 
 
 def set_price(model: str, per_million: Mapping[str, float] | None) -> None:

@@ -1,6 +1,7 @@
 """Find a word or phrase in a command, path or error, but never as a part of a longer word."""
 
 import unicodedata
+from functools import lru_cache
 
 _CUT = "…"  # ends a text that was shortened
 # What people type, or copy from a page, in place of a text's own characters.
@@ -28,6 +29,7 @@ def has_words(text: str, words: str) -> bool:
     return False
 
 
+@lru_cache(4096)  # a rule is tried on every finding, and many of those name the same command
 def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().translate(_ALIKE).split())
 

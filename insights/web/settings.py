@@ -15,9 +15,10 @@ from insights import pipeline
 from insights.accounts.access import Need, needs, viewer_of
 from insights.detectors.registry import DETECTORS
 from insights.models import Tuning
+from insights.queries import ignoring
 from insights.queries import projects as queries
 from insights.queries.budgets import budget_of
-from insights.text.phrases import listed, plural
+from insights.text.phrases import code, listed, plural
 from insights.upkeep.erase import erase_project, own_runs
 from insights.upkeep.forks import copies_of, erase_copies
 from insights.web.settings_forms import AGAIN, IgnoreForm, ThresholdForm
@@ -36,7 +37,7 @@ def projects(request: HttpRequest) -> HttpResponse:
 @needs(Need.ADMIN)
 @never_cache
 def project(request: HttpRequest, project_id: int) -> HttpResponse:
-    """Show a project's settings. Posting to it saves the thresholds."""
+    """Show a project's settings. Posting saves the thresholds, and `text` previews an ignore rule."""
     viewer = viewer_of(request)
     if (row := queries.find_project(project_id, viewer)) is None:
         raise Http404
@@ -56,14 +57,16 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
             else:
                 messages.success(request, f"Saved the thresholds. {AGAIN}")
                 return redirect("project", row.id)
+    tried = IgnoreForm(request.GET if "text" in request.GET else None)
     context = {
         "project": row,
         "exact_name": exact_name(row),
         "merged": queries.merged_projects(row, viewer),
-        "tuning": tuning,
+        "effects": ignoring.saved_effects(row.id, viewer),
+        "preview": ignoring.preview(tried.rule, row.id, viewer) if tried.is_valid() else None,
         "forms": forms,
         "refusal": refusal,
-        "ignore_form": IgnoreForm(label_suffix=""),
+        "ignore_form": tried,
         "others": queries.merge_targets(row.id, viewer),
     }
     return render(request, "settings/project.html", context, status=400 if refusal else 200)
@@ -90,7 +93,8 @@ def ignore(request: HttpRequest, project_id: int) -> HttpResponse:
         pipeline.tune(
             row, tuning.thresholds, others if "remove" in request.POST else [*others, form.cleaned_data]
         )
-    messages.success(request, f"Saved the ignore rules. {AGAIN}")
+    done = "Removed" if "remove" in request.POST else "Saved"
+    messages.success(request, f"{done} the ignore rule {code(form.rule['text'])}. {AGAIN}")
     return redirect("project", row.id)
 
 

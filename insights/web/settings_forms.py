@@ -7,6 +7,7 @@ from django import forms
 from msgspec import inspect
 
 from insights.detectors.registry import DETECTORS
+from insights.live.guard.copies import IgnoreRule
 from insights.models import Tuning
 from insights.web.edits import EditForm
 
@@ -52,6 +53,16 @@ class IgnoreForm(forms.Form):
         choices=[("", "All kinds"), *((kind, kind) for kind in sorted(DETECTORS))], required=False
     )
     text = forms.CharField(label="Findings that mention", max_length=200)
+
+    def __init__(self, data: Any = None) -> None:
+        super().__init__(data, label_suffix="")
+        # A rule for another kind can match nothing, but one that is stored must be removable.
+        offered = sorted(kind for kind, detector in DETECTORS.items() if detector.mentions)
+        self.fields["kind"].widget.choices = [("", "All kinds"), *((kind, kind) for kind in offered)]
+
+    @property
+    def rule(self) -> IgnoreRule:
+        return IgnoreRule(kind=self.cleaned_data["kind"], text=self.cleaned_data["text"])
 
 
 def _price(label: str, required: bool = False) -> forms.FloatField:

@@ -70,7 +70,7 @@ def test_a_slow_comparison_does_not_undo_a_newer_one(monkeypatch):
         if kind == "recurring-error":
             write(*slow.pop())
 
-    pipeline.tune(Run.objects.first().project, {}, [{"kind": "recurring-error", "text": "python"}])
+    pipeline.tune(Run.objects.first().project, {"recurring-error": {"min_runs": 4}}, [])
     with monkeypatch.context() as racing:
         racing.setattr(compare, "_write", both)
         pipeline.settle()

@@ -154,6 +154,7 @@ def arguments(transactional_db):
         **{"rollup": rolled.CALLS, "keys": ["model"], "projects": None},
         **{"subjects": [("Bash",)], "days": range(10**6)},
         "error": "ls: unknown option --marker",
+        "rule": {"kind": "", "text": "make deploy"},
         "models": [MODEL],
         "changes": [Changes(compact_at=100_000)],
         "moment": timezone.now() - timedelta(days=9),

@@ -83,7 +83,8 @@ def test_new_prices_and_thresholds_price_what_was_found_and_drop_only_what_can_b
     expire(SOME_DAY)
     (row,) = put(go_on(run))
     before = row.findings.counted().earliest("step")
-    pipeline.tune(row.project, {}, [{"kind": "", "text": "npm test"}])
+    no_loops = {"error-loop": {"min_tries": 60}, "call-loop": {"min_rounds": 60}, "stall": {"window": 60}}
+    pipeline.tune(row.project, no_loops, [])
     pipeline.set_price(MODEL, dict.fromkeys(Rates.__struct_fields__, 100))
     pipeline.settle()
     after = row.findings.counted().get()
