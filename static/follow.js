@@ -14,7 +14,7 @@
   const facts = () => document.getElementById("following").dataset;
   const numberOf = (block) => Number(block.dataset.step);
   const inView = (element) => element.checkVisibility() && element.getBoundingClientRect().bottom > 0;
-  const topmost = () => all(`#overview, ${STEP}, .repeat[id] > summary, aside > section`).find(inView);
+  const topmost = () => all(`#overview, ${STEP}, .repeat[id]:not([open]), aside > section`).find(inView);
 
   function question() {
     const blocks = all("#steps > :is(.step, .repeat)").slice(-REDRAWN);
@@ -43,6 +43,7 @@
     }
   }
 
+  /* Make a node like its new self, but leave open what the reader has opened. */
   function update(old, fresh, byId) {
     if (old.isEqualNode(fresh)) return;
     if (!(old instanceof Element)) return void (old.nodeValue = fresh.nodeValue);
@@ -86,9 +87,10 @@
   function keepingPlace(change) {
     const [focused, anchor] = [document.activeElement, scrollY > 0 && topmost()];
     const top = anchor && anchor.getBoundingClientRect().top;
-    const { anchorNode, anchorOffset, focusNode, focusOffset, isCollapsed } = getSelection();
+    const { anchorNode, anchorOffset, focusNode, focusOffset } = getSelection();
+    const selected = String(getSelection());
     change();
-    if (!isCollapsed && anchorNode.isConnected && focusNode.isConnected) {
+    if (selected !== String(getSelection()) && anchorNode?.isConnected && focusNode.isConnected) {
       const within = (node, offset) => [node, Math.min(offset, node.length ?? node.childNodes.length)];
       getSelection().setBaseAndExtent(...within(anchorNode, anchorOffset), ...within(focusNode, focusOffset));
     }
@@ -99,6 +101,8 @@
   function show(html) {
     const fresh = new DOMParser().parseFromString(html, "text/html");
     const byId = new Map(all("[id]").map((element) => [element.id, element]));
+    // A folded repeat that takes in a step in use is drawn anew, and so open.
+    for (const { id } of all(".repeat[id][open]", fresh)) if (!byId.get(id)?.querySelector(".step")) byId.delete(id);
     keepingPlace(() => update(main, fresh.getElementById("main"), byId));
     document.title = fresh.title;
     htmx.process(main);

@@ -19,8 +19,7 @@ _UNSAID = lazy(r"\x1b\[[0-9;?]*[A-Za-z]|\u200b|(?<!!)\[[Ii]mage [^\[\]]*\](?!\()
 # What a harness or an editor puts around a request, and which says nothing of it.
 _CONTEXT = lazy(
     r"<!--.*?(?:-->|$)|<((?=[\w-]*(?:reminder|context|environment|caveat|upload|attach|ide_))[\w-]+)\b[^<>]*>"
-    r".*?(?:</\1>|$)",
-    re.IGNORECASE,
+    r".*?(?:</\1>|$)"
 )
 _TAG = lazy(r"</?([A-Za-z][\w:-]*)(?:\s+[\w:-]+=[^<>]*)?\s*/?>|</[\w:-]*$")
 _FENCE = lazy(r"(?:```+|~~~+)(?:[a-z][\w+#-]*(?= ))?(.*?)(?:```+|~~~+|$)")
@@ -34,7 +33,8 @@ _LEADING_MARKS = lazy(r"^(?:(?:#{1,6}|[-*+•>❯]|-{3,}|\[[ xX]\]) )+")
 _NEXT_PART = lazy(
     r" (?:#{2,6} |# (?=[A-Z])|-{3,} |[❯•⎿] |>>> |- \[[ xX]\] |Traceback \(most|\[?\d{4}-\d\d-\d\d[T ]\d\d:)"
     r"|(?<=[:.?]) (?:1[.)]|[-*]) "
-    r"| \*\*[A-Z][^*]*(?::\*\*|\*\* (?![a-z]))|(?<=[a-z]) (?:You|The|This|These|When|We|There|Here) [a-z]"
+    r"| \*\*[A-Z][^*]*(?::\*\*| \w+\*\* (?=[A-Z][a-z]|I\b))"
+    r"|(?<=[a-z]) (?:You|The|This|These|When|We|There|Here) [a-z]"
 )
 _ADDRESS = lazy(r"\bhttps?://(?:www\.)?([^\s?#]*[^\s?#.,;:)\"'])(?:[?#]\S*[^\s.,;:)\"'])?")
 _PATH = lazy(r"(?<![^\s(\"'])([^\s/\\(\"']*)((?:[/\\][^\s/\\]+){3,})")
@@ -64,7 +64,8 @@ def _untagged(text: str) -> str:
 
     def unless_said(tag: re.Match[str]) -> str:
         is_first = not _TAG.sub("", text[: tag.start()]).strip()
-        wraps = is_first or tag[0].startswith("</") or f"</{tag[1]}>" in text or "_" in tag[1]
+        may_close_later = len(text) > LONGEST and (is_first or "_" in (tag[1] or ""))
+        wraps = tag[0].startswith("</") or f"</{tag[1]}>" in text or may_close_later
         return " " if wraps and text.count("`", 0, tag.start()) % 2 == 0 else tag[0]
 
     return _TAG.sub(unless_said, text).strip()

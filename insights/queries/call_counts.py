@@ -74,7 +74,7 @@ def sequences(chosen: Filter, viewer: Viewer, order: str = "confidence") -> list
     found = [
         each
         for name, names, rows, is_tool in _projects(chosen, viewer)
-        for each in _by_subject(rows[~is_tool & _matching(rows, names, chosen)], names, name)
+        for each in _by_subject(rows.compress(~is_tool & _matching(rows, names, chosen)), names, name)
     ]
     return sorted(found, key=lambda each: (ORDERS[order](each), -each.tally.times))
 
@@ -83,9 +83,9 @@ def tools(chosen: Filter, viewer: Viewer) -> list[Counted]:
     """Rank each agent's tools by failures. By rate, a tool that was called once would lead."""
     parts = defaultdict(list)
     for _, names, every, is_tool in _projects(chosen, viewer):
-        rows = every[is_tool & _matching(every, names, chosen)]
+        rows = every.compress(is_tool & _matching(every, names, chosen))
         for number, agent in enumerate(names.agents):
-            for each in _by_subject(rows[rows["agent"] == number], names, agent):
+            for each in _by_subject(rows.compress(rows["agent"] == number), names, agent):
                 parts[each.subject, agent].append(each)
     found = [
         Counted(
@@ -100,7 +100,7 @@ def tools(chosen: Filter, viewer: Viewer) -> list[Counted]:
 
 
 def rows_of(counted: Sequence[Counted]) -> Rows:
-    return np.concatenate([np.empty(0, ROW), *(each.rows for each in counted)])
+    return np.frombuffer(b"".join(each.rows.tobytes() for each in counted), ROW)
 
 
 def sum_by(rows: Rows, key: str, figure: str) -> Counter[int]:

@@ -10,6 +10,14 @@ from tests.stored import put
 
 _TOP = "element => Math.round(element.getBoundingClientRect().top)"
 _SELECT = "element => getSelection().selectAllChildren(element)"
+# Notes each of the page's long pauses on it, and skips all but the longest.
+_HURRIED = """
+const wait = setTimeout;
+setTimeout = (then, ms) => {
+  if (ms >= 2000) document.documentElement.dataset.pause = ms;
+  return wait(then, ms >= 2000 && ms < 60000 ? 0 : ms);
+};
+"""
 PATIENCE = 30_000  # milliseconds, for a page that asks by itself if it missed the clock's jump
 
 
@@ -67,6 +75,22 @@ def test_a_loop_folds_around_an_opened_step_and_grows(page):
     expect(page.locator(".rounds")).to_have_text("× 9", timeout=PATIENCE)
     expect(page.locator(".repeat .step")).to_have_count(9)
     expect(page.locator("#step-2")).to_be_hidden()
+
+
+def test_a_folded_loop_opens_when_it_takes_in_the_step_that_is_being_read(page):
+    builder = RunBuilder().repeat(5, "make deploy", "port 80 is in use", 2).reply("Once more.")
+    watch(page, builder)
+    page.get_by_text("Once more.", exact=True).first.evaluate(_SELECT)
+    grown(page, builder.bash("make deploy", "port 80 is in use", 2))
+    expect(page.locator(".repeat #step-5")).to_be_visible(timeout=PATIENCE)
+    assert page.evaluate("getSelection().toString()").strip() == "Once more."
+
+
+def test_a_run_that_is_long_over_is_soon_asked_about_only_once_a_minute(page):
+    [run] = put(reading(1))
+    page.add_init_script(_HURRIED)
+    page.goto(f"/runs/{run.id}/")
+    expect(page.locator("html")).to_have_attribute("data-pause", "60000", timeout=PATIENCE)
 
 
 def test_the_end_of_a_long_run_grows_below_the_steps_that_are_loaded(page):

@@ -30,14 +30,14 @@ def test_only_a_run_with_a_late_step_is_still_going(client):
 
 
 def test_a_page_is_given_the_steps_after_its_own_only_if_they_are_few(client):
-    long, loop = put(reading(260), looping(260))
+    long, loop = put(reading(120), looping(120))
 
     def again(run, query):
         return steps_in(client.get(f"/runs/{run.id}/?seen=old&{query}"))
 
     assert again(long, "start=0&stop=5") == [*range(5)]
-    assert again(long, "start=250&stop=255") == [*range(250, 260)]
+    assert again(long, "start=110&stop=115") == [*range(110, 120)]
     assert again(long, "start=900&stop=999&kept=x,,-1&opened=99999999999999999999") == []
-    assert again(loop, "start=0&stop=200") == [0, 261]
-    assert again(loop, "start=0&stop=200&kept=1,4") == [0, 1, 2, 3, 4, 261]
-    assert again(loop, "start=0&stop=200&opened=255") == [0, *range(255, 262)]
+    assert again(loop, "start=0&stop=99") == [0, 121]
+    assert again(loop, "start=0&stop=99&kept=1,4") == [0, 1, 2, 3, 4, 121]
+    assert again(loop, "start=0&stop=99&opened=115") == [0, *range(115, 122)]
