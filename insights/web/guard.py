@@ -9,6 +9,8 @@ from insights.accounts.access import Need, needs, viewer_of
 from insights.accounts.examples import server_url
 from insights.queries import guard
 from insights.queries.prices import prices_used
+from insights.queries.undated import count_left_out
+from insights.text.days import left_out_notes
 from insights.web import filter_bar
 
 PAGE_ROWS = 15
@@ -29,6 +31,7 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {
         "bar": bar,
         "summary": summary,
+        "left_out": left_out_notes(count_left_out(wanted, viewer)),
         "prices": prices_used(wanted, viewer),
         "cold": cold,
         "cold_page": warned.get_page(request.GET.get("cold")),

@@ -13,7 +13,7 @@ from tests.stored import put
 pytestmark = pytest.mark.django_db
 
 IN_WORDS = (
-    *("/report/?", "/spend/?", "/api/v1/what-if/?cache_ttl=1h&"),
+    *("/report/?", "/spend/?", "/runs/?", "/guard/?", "/api/v1/what-if/?cache_ttl=1h&"),
     *(f"/api/v1/report/?format={format}&" for format in ("md", "csv", "html")),
 )
 
