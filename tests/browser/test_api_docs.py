@@ -21,13 +21,25 @@ def call(page, command):
     return answer.json()
 
 
-def test_the_viewer_lists_the_routes_and_calls_one_under_the_content_security_policy(page):
+def test_the_viewer_calls_a_route_under_the_security_policy_in_either_theme(page, live_server, accessible):
+    page.context.add_cookies([{"name": "theme", "value": "dark", "url": live_server.url}])
     assert "script-src 'self'" in page.goto("/api/v1/docs/").headers["content-security-policy"]
     route = page.locator("#operations-runs-runs_list")
     route.locator(".opblock-summary-control").click()
+    expect(route.locator(".api-example").first).to_be_visible()
+    # The other routes are drawn alike, and would take axe seconds.
+    others = page.locator(".opblock-tag-section:not(:has(#operations-tag-runs)), .models")
+    others.evaluate_all("all => all.forEach(each => each.style.display = 'none')")
+    accessible(page)
+
     route.get_by_role("button", name="Try it out").click()
     route.get_by_role("button", name="Execute").click()
     expect(route.locator(".live-responses-table")).to_contain_text('"results": []')
+
+    heading = page.locator("#operations-tag-runs")
+    on_dark = heading.evaluate("heading => getComputedStyle(heading).color")
+    page.locator("[data-theme-switch]").click()
+    expect(heading).not_to_have_css("color", on_dark)
 
 
 def test_the_navigation_leads_to_an_example_that_works_as_copied(page, live_server):
