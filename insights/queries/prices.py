@@ -79,6 +79,13 @@ def unused_prices(models: Iterable[str], viewer: Viewer) -> set[str]:
     return {model for model in models if not is_used(model)}
 
 
+def cached_share(model: str, viewer: Viewer) -> float:
+    """Give the share of a model's tokens that were read from the cache."""
+    usage = visible.usage(Filter(), viewer).filter(model=usual_name(model))
+    summed = usage.aggregate(cached=Sum("cache_read"), used=Sum(ALL_TOKENS))
+    return float(summed["cached"] / summed["used"]) if summed["used"] else 0.0
+
+
 def unpriced_models(viewer: Viewer) -> QuerySet[Any]:
     """List the models that a price would help: a call whose source recorded no usage cannot be priced."""
     usage = visible.usage(Filter(), viewer).filter(unpriced_calls__gt=0, cost_usd=None).exclude(model="")

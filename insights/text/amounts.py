@@ -13,6 +13,11 @@ def money_range(low: float, high: float) -> str:
     return " to ".join(dict.fromkeys(ends))
 
 
+def rate(dollars: float) -> str:
+    """Write a price in cents, or with the further digits that it has."""
+    return money(dollars) if dollars == round(dollars, 2) else f"${dollars:,}"
+
+
 def tokens(count: float) -> str:
     for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if count >= size * 0.9995:

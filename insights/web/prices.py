@@ -10,6 +10,7 @@ from ingest.store import writing
 from insights import pipeline
 from insights.accounts.access import Need, needs, viewer_of
 from insights.queries import prices as queries
+from insights.text.amounts import share
 from insights.text.phrases import listed
 from insights.web.settings_forms import AGAIN, PriceForm
 
@@ -63,7 +64,8 @@ def _save(request: HttpRequest, form: PriceForm, is_unused: bool) -> None:
     try:
         with writing():
             stored = queries.own_prices(viewer).filter(model=model.lower()).values().first()
-            pipeline.set_price(model, form.per_million(stored))
+            rates = form.per_million(stored)
+            pipeline.set_price(model, rates)
     except ValidationError as error:
         messages.error(request, f"`{model}` was not saved. {error.message}")
         return
@@ -73,6 +75,13 @@ def _save(request: HttpRequest, form: PriceForm, is_unused: bool) -> None:
         messages.warning(request, f"Saved the price of `{model}`. No run has that model yet.{others}")
     else:
         messages.success(request, f"Saved the price of `{model}`. {AGAIN}")
+    as_input = form.cleaned_data["cache_read"] is None and rates["cache_read"] == rates["input"] > 0
+    if as_input and (cached := queries.cached_share(model, viewer)):
+        messages.warning(
+            request,
+            f"Cache reads are {share(cached)} of its tokens, and are now billed as input. They usually cost "
+            "far less, so spend may be much too high. Choose the model under Your prices to price them.",
+        )
 
 
 def _remove(request: HttpRequest, model: str) -> None:

@@ -26,7 +26,7 @@ def test_a_price_for_a_model_that_no_run_has_is_saved_only_on_purpose(page):
     price("next-1")
     page.get_by_role("button", name="Save it anyway").click()
     expect(page.get_by_role("rowheader")).to_have_text([MODEL, "next-1 no run has it"])
-    expect(page.get_by_role("cell", name="$7.0")).to_have_count(2)
+    expect(page.get_by_role("cell", name="$7.00")).to_have_count(2)
 
 
 def test_an_ignore_rule_shows_what_it_would_hide_before_it_is_saved(page):

@@ -21,6 +21,7 @@ from insights.timeline.masking import uncoloured
 
 register = template.Library()
 register.filter("money", amounts.money)
+register.filter("rate", amounts.rate)
 register.filter("tokens", amounts.tokens)
 register.filter("amount", amounts.amount)
 register.filter("share", amounts.share)

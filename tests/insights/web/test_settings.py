@@ -92,6 +92,15 @@ def test_a_price_changes_stored_runs_until_it_is_removed(client):
     assert Run.objects.get().cost_usd == pytest.approx(run.cost_usd)
 
 
+@pytest.mark.parametrize(("typed", "warned"), [({}, True), ({"cache_read": 4}, False), ({"input": 0}, False)])
+def test_a_price_that_leaves_out_cache_reads_is_saved_with_a_warning(client, typed, warned):
+    put(reading(3))
+    price = {"model": MODEL.upper(), "input": 4, "output": 20, "cache_write_1h": 0.075} | typed
+    page = client.post("/settings/prices/", price, follow=True).text
+    assert ("are now billed as input" in page) is warned
+    assert "$20.00<" in page and "$0.075<" in page
+
+
 def test_a_name_is_in_use_where_its_price_would_apply_and_else_the_closest_are_offered(client):
     runs = [reading(1) for _ in range(3)]
     for run, model in zip(runs, ("Ollama/Qwen3", "house-1", "claude-opus-4-6"), strict=True):
