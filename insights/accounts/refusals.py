@@ -13,7 +13,13 @@ from insights.accounts.access import SAFE_METHODS
 from insights.accounts.way_back import form_page
 
 # Where the status's own phrase would tell a person little.
-_HEADINGS = {400: "That request cannot be answered"} | dict.fromkeys((413, 431), "That is too much at once")
+_HEADINGS = {
+    **dict.fromkeys((400, 405), "That request cannot be answered"),
+    403: "You do not have access to this",
+    404: "Nothing at this address",
+    **dict.fromkeys((413, 431), "That is too much at once"),
+    429: "Wait a moment",
+}
 MALFORMED = "The request is malformed, or broke off on its way. Nothing was changed: send it again."
 
 
