@@ -21,6 +21,7 @@ from django.db.models.expressions import Combinable
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
+from ingest.formats.pushed.records import UPLOAD_NAME
 from ingest.formats.shared.refusals import Refusal
 from ingest.imports.files import CUT_SHORT, DAMAGED, DELETED_RUNS, ERASED_NAME, lacks
 from ingest.jobs.queue import UNFINISHED
@@ -73,9 +74,11 @@ class ImportAccount(NamedTuple):
 
     @property
     def title(self) -> str:
-        if self.arrival.name != ERASED_NAME:
-            return self.arrival.name
-        return "Import of a deleted run" if self.deleted_runs == 1 else "Import of deleted runs"
+        if self.arrival.name == ERASED_NAME:
+            return "Import of a deleted run" if self.deleted_runs == 1 else "Import of deleted runs"
+        if self.arrival.name == UPLOAD_NAME:
+            return f"Push of {plural(self.runs, 'run')}" if self.runs and not self.active else "Push"
+        return self.arrival.name
 
     @property
     def warning(self) -> str:

@@ -11,6 +11,7 @@ VERSION = 1
 VERSION_HEADER = "Wheelspin-Push"  # by which a server refuses a newer one before it accepts the upload
 # Asks a server to add an upload to its stored runs before it answers. It answers 204 if it has.
 AT_ONCE_HEADER = "Wheelspin-At-Once"
+UPLOAD_NAME = "push.jsonl.zst"
 MARK = "wheelspin_push"
 HEADER = msgspec.json.encode({MARK: VERSION})
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from ingest.formats.pushed.records import AT_ONCE_HEADER, VERSION, VERSION_HEADER
+from ingest.formats.pushed.records import AT_ONCE_HEADER, UPLOAD_NAME, VERSION, VERSION_HEADER
 from ingest.formats.shared.refusals import Refusal
 from ingest.formats.shared.values import dig, mapping, mappings, parsed, string
 from ingest.sources.certificates import distrust, trusted
@@ -141,7 +141,7 @@ class Server:
             raise _outage(str(problem)) from None
 
     def _post(self, packed: bytes | None, at_once: bool) -> httpx.Response:
-        files = {"file": ("push.jsonl.zst", packed)} if packed else None
+        files = {"file": (UPLOAD_NAME, packed)} if packed else None
         try:
             response = self.client.post("", files=files, headers={AT_ONCE_HEADER: "1"} if at_once else None)
         except httpx.RequestError as error:

@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from ingest.formats.pushed.records import UPLOAD_NAME
 from ingest.imports import uploads
 from ingest.imports.local import import_files
 from ingest.imports.running import running
@@ -242,3 +243,17 @@ def test_more_imports_take_no_more_queries(client):
             client.get("/imports/")
         counts.append(len(made))
     assert counts[0] == counts[1]
+
+
+def test_a_push_is_listed_by_its_runs_and_not_as_a_file(client):
+    upload(client, **{UPLOAD_NAME: claude_code_log(reading(2).run)})
+    work()
+    page = client.get("/imports/").text
+    assert "Push of 1 run" in page and UPLOAD_NAME not in page
+
+
+def test_one_who_may_not_see_others_imports_is_not_told_that_there_are_none(client):
+    client.force_login(person("bob"))
+    upload(client, log=claude_code_log(reading(2).run))
+    client.force_login(person("ann", admin=True))
+    assert "You have imported nothing yet" in client.get("/imports/").text
