@@ -1,5 +1,6 @@
 """Find, count and order runs."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.db.models import (
     F,
     FloatField,
     OuterRef,
+    Q,
     QuerySet,
     Subquery,
     Sum,
@@ -19,6 +21,7 @@ from django.db.models import (
 )
 from django.db.models.functions import Coalesce
 
+from ingest.formats.shared.benchmarks import label_of
 from ingest.models import Run
 from ingest.store.owners import present_id
 from insights.accounts.access import Viewer
@@ -110,7 +113,15 @@ def deletable_runs_named(typed: str, viewer: Viewer) -> list[Run]:
         if typed.isdecimal() and len(typed) <= _LONGEST_ID
         else []
     )
-    return list(filter(viewer.may_delete, numbered or runs.filter(source_id=typed)))
+    return list(filter(viewer.may_delete, numbered or runs.filter(source_id=typed) or _renamed(runs, typed)))
+
+
+def _renamed(runs: QuerySet[Run], own_id: str) -> QuerySet[Run]:
+    """Find the runs that are stored under another id than this, since such ids recur from file to file."""
+    rows = runs.exclude(label="").values_list("label", "service", "batch")
+    labels = {label for label, service, batch in rows if label == label_of(own_id, service or None, batch)}
+    hashed = f"^{re.escape(own_id)}-[0-9a-f]{{16}}$"  # as SWE-agent's instances are stored
+    return runs.filter(Q(label__in=labels) | Q(source_id__regex=hashed))
 
 
 def _openable(viewer: Viewer) -> QuerySet[Any]:

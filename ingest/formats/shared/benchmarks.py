@@ -34,9 +34,13 @@ def is_random(value: Any) -> bool:
     return any(not stretch.isalpha() for stretch in _UNBROKEN.findall(string(value) or ""))
 
 
+def label_of(own_id: str, service: str | None, batch: int | None) -> str:
+    return hash_of(own_id, service, batch)
+
+
 def labelled(run: Run, own_id: str | None, is_shared: bool = False) -> Run:
     """Label a run by the id that its source gave it, if any. One that `is_shared` can be another's too."""
-    run.label = hash_of(own_id or run.source_id, run.service, run.batch)
+    run.label = label_of(own_id or run.source_id, run.service, run.batch)
     run.label_is_unique = is_random(own_id) and not is_shared
     return run
 

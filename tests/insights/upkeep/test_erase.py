@@ -1,5 +1,6 @@
 import copy
 import io
+import json
 
 import pytest
 
@@ -11,6 +12,7 @@ from insights.pipeline import lifecycle
 from insights.pipeline.importing import import_paths
 from insights.queries.figures import totals
 from insights.queries.filters import Filter
+from insights.queries.runs import deletable_runs_named
 from insights.upkeep.erase import erase_person, erase_project, erase_runs
 from tests.logs import claude_code_log
 from tests.people import person
@@ -126,6 +128,18 @@ def test_a_person_loses_their_runs_waiting_uploads_and_name_on_insights(settings
     assert tables_that_hold("adalovelace") == {"User"}
     assert not Import.objects.exists() and not list(tmp_path.iterdir())
     assert Run.objects.count() == 1
+
+
+def test_a_conversation_is_found_by_its_own_id(tmp_path):
+    said = [{"role": "user", "content": "Refund order 7"}, {"role": "assistant", "content": "It is done."}]
+    tickets = [{"id": f"ticket-{n}", "project": "billing", "messages": said} for n in (48, 481)]
+    for name, records in (("tickets", tickets), ("log", [each | {"session_id": "s1"} for each in said])):
+        (tmp_path / f"{name}.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in records))
+    import_paths([tmp_path])
+    put(calm("a__b-7-0123456789abcdef"))
+    found = [deletable_runs_named(typed, LOCAL) for typed in ("ticket-48", "s1", "a__b-7", "ticket", "a__b")]
+    assert list(map(len, found)) == [1, 1, 1, 0, 0]
+    assert found[0][0].source_id.startswith("ticket-48-")
 
 
 def test_the_command_needs_a_yes_and_leaves_nothing_in_the_data_folder(wheelspin, tmp_path):
