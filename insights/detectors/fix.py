@@ -46,7 +46,7 @@ class Fix(Struct, frozen=True):
     cautions: tuple[str, ...] = ()
     saving: str = ""  # for overhead: what the change would have saved, as a sentence
     settings: tuple[Setting, ...] = ()
-    title: str = ""  # what to do, in a few words for the plan. A short rule needs none
+    title: str = ""  # what to do, in a few words for the plan
     disregarded: bool = False  # the project's instructions say as much already
 
     @property
@@ -73,6 +73,12 @@ class Work(NamedTuple):
     replies: Sequence[str]  # each run's last one
 
 
+class LinkedRoutine(NamedTuple):
+    insight_id: str
+    steps: Sequence[str]
+    fix: Fix
+
+
 class Evidence(Struct, Generic[Facts], frozen=True, kw_only=True):
     """All that a fix may know of its insight. The functions read the store, so call them only if needed."""
 
@@ -84,7 +90,7 @@ class Evidence(Struct, Generic[Facts], frozen=True, kw_only=True):
     waste_usd: float | None
     waste_tokens: int
     latest_work: Callable[[int], Work]  # in the spans of so many of the latest findings
-    linked_routines: Callable[[], Sequence[Sequence[str]]]  # the steps of each
+    linked_routines: Callable[[], Sequence[LinkedRoutine]]
 
     @property
     def worst(self) -> Facts:
@@ -106,8 +112,9 @@ def no_fix(why: str) -> Fix:
     return Fix(Form.NONE, f"These runs show no specific fix. {why}")
 
 
-def rule(summary: str, text: str, *cautions: str) -> Fix:
-    return Fix(Form.RULE, summary, inert(text), cautions=cautions)
+def rule(summary: str, text: str, *cautions: str, title: str = "") -> Fix:
+    """Make a fix that is one rule. A summary of one short sentence serves as its title."""
+    return Fix(Form.RULE, summary, inert(text), cautions=cautions, title=title or summary.removesuffix("."))
 
 
 def saving_at_most(evidence: Evidence[Any]) -> str:

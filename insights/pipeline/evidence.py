@@ -12,7 +12,8 @@ from ingest.models import Step
 from ingest.store import load_steps
 from ingest.store.database import execute
 from ingest.trace import Kind, Outcome
-from insights.detectors.fix import Evidence, PassedCall, Work
+from insights.detectors.fix import Evidence, LinkedRoutine, PassedCall, Work
+from insights.detectors.registry import fix_maker
 from insights.models import Insight
 from insights.text.quoting import HOME
 
@@ -67,5 +68,9 @@ def _latest_work(insight: Insight, count: int) -> Work:
     )
 
 
-def _linked_routines(insight: Insight) -> list[list[str]]:
-    return [routine.extra["steps"] for routine in insight.routines.filter(listed=True).order_by("id")]
+def _linked_routines(insight: Insight) -> list[LinkedRoutine]:
+    return [
+        LinkedRoutine(routine.id, routine.extra["steps"], make(evidence))
+        for routine in insight.routines.filter(listed=True).order_by("id")
+        if (make := fix_maker(routine.kind)) and (evidence := evidence_of(routine))
+    ]

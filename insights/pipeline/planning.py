@@ -23,7 +23,7 @@ from insights.replay.savings import HIGH, LOW, saved_at
 from insights.replay.wording import RULES_ASSUME, assumptions_of
 from insights.text.phrases import code
 
-VERSION = 5  # raise it when the same findings and bills give other savings or advice
+VERSION = 6  # raise it when the same findings and bills give other savings or advice
 MOST_CHANGES = 5
 # What a change must surely save to be worth a minute: this part of the spend, within these dollars.
 WORTH_SHARE, WORTH_USD = 0.005, (1, 5)
@@ -102,7 +102,7 @@ def _as_change(offer: Offer) -> Change:
         if own:
             added.append(f"a {fix.form} in {' and '.join(code(folder, 200) for folder in folders)}")
         files, writes = [*told, *own], f"Adds {', and '.join(added)}"
-    title = fix.title or (f"Tell agents: {fix.rule}" if fix.rule else f"Fix this: {insight.title}")
+    title = fix.title or f"Fix this: {insight.title}"
     return Change(insight.id, title, offer.saving, f"{writes}.", tuple(files), fix.cautions)
 
 

@@ -35,4 +35,5 @@ def make(evidence: Evidence[Facts]) -> Fix:
         text = f"Do not read {file} again unless it has changed. If it is cut short, read a range of lines."
     else:
         text = f"Do not repeat {first} until something has changed. Use the answer that you have, or ask."
-    return rule(f"Stop agents from going round {first}, which came {facts.rounds:,} times in one run.", text)
+    title = f"Stop agents from going round {first}"
+    return rule(f"{title}, which came {facts.rounds:,} times in one run.", text, title=title)

@@ -28,4 +28,5 @@ def make(evidence: Evidence[Facts]) -> Fix:
         text,
         "A rule does not help a task that needs all of it at once. Then split the task, "
         f"{more_room(facts.agent)}.",
+        title="Stop agents from fetching again what a compaction dropped",
     )

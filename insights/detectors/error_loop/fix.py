@@ -52,7 +52,8 @@ def make(evidence: Evidence[Facts]) -> Fix:
             return rule(f"Tell agents how to avoid edits that fail with {code(facts.error)}.", advice[0])
     if way := _what_worked(facts):
         summary = "Tell agents what worked in the end, so that they try it first."
-        return rule(summary, way, *added_risks(facts.call, facts.worked, facts.first))
+        title = f"Tell agents what to do when {code(facts.thing, 60)} fails"
+        return rule(summary, way, *added_risks(facts.call, facts.worked, facts.first), title=title)
     thing = code(facts.thing)
     if facts.lost_task:
         text = (

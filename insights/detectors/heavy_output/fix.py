@@ -44,7 +44,7 @@ def make(evidence: Evidence[Facts]) -> Fix:
     else:
         return no_fix("The logs do not name the files. Open a run to see what they held.")
     summary = "Keep this output out of the context, where every later call pays for it again."
-    return replace(rule(summary, text), saving=saving_at_most(evidence), title=title)
+    return replace(rule(summary, text, title=title), saving=saving_at_most(evidence))
 
 
 def _worth_naming(ranked: list[Offender]) -> list[Facts]:

@@ -22,7 +22,8 @@ def make(evidence: Evidence[Facts]) -> Fix:
             f"Add {code(facts.name)} to the set-up of the agents' environment. Until then, use this rule."
         )
     cautions = [doubt(facts), *added_risks(facts.failed, facts.worked, facts.first)]
-    return rule(summary, way, *filter(None, cautions))
+    title = f"Tell agents what to do when {code(facts.shape, 60)} fails"
+    return rule(summary, way, *filter(None, cautions), title=title)
 
 
 def as_rule(facts: Facts) -> str:

@@ -7,6 +7,7 @@ from insights.detectors.fix import Evidence, Fix, rule
 from insights.detectors.refetch_loop.finding import Facts
 from insights.detectors.refetch_loop.wording import advise
 from insights.detectors.shared.loops import without_ids
+from insights.text.phrases import code
 
 
 def make(evidence: Evidence[Facts]) -> Fix:
@@ -15,4 +16,5 @@ def make(evidence: Evidence[Facts]) -> Fix:
     # The next search will be for something else.
     is_search = facts.in_shell and facts.action is Action.SEARCH
     source = facts.source.partition(" ")[0] if is_search else without_ids(facts.source)
-    return rule(summary, advise(replace(facts, source=source)))
+    title = f"Have agents fetch the output of {code(source, 60)} once"
+    return rule(summary, advise(replace(facts, source=source)), title=title)

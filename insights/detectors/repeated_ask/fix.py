@@ -14,6 +14,7 @@ from insights.detectors.repeated_ask.chore_fix import NO_GAIN, ONLY_IF_ASKED, ch
 from insights.detectors.repeated_ask.chores import BY_NAME
 from insights.detectors.repeated_ask.filler import FILLER
 from insights.detectors.repeated_ask.finding import QUOTED_CHARACTERS, Facts, is_brief
+from insights.detectors.repeated_ask.wording import wordings
 from insights.detectors.shared.skills import numbered, skill_files, skill_name
 from insights.text.phrases import code
 from insights.text.quoting import impersonal, is_repeatable, markdown
@@ -25,6 +26,7 @@ _ANSWER_CHARACTERS = 300  # a note is paid for on every call
 _ANSWER_WORDS = 3  # with fewer, it is "Done."
 _ALIKE = 0.7  # the share of their words, in order, that two replies have in common
 _QUESTION = lazy(r"(?:what|where|which|why|how|who|when|explain)\b", re.IGNORECASE)
+_DIGIT = lazy(r"\d")
 _SENDS = lazy(r"\b(?:push|publish|gh|glab)\b")
 _VERBS = {Action.READ: "Read", Action.RUN: "Run", Action.EDIT: "Edit"}
 
@@ -35,16 +37,23 @@ def make(evidence: Evidence[Facts]) -> Fix:
         return no_fix("They look like reruns of a benchmark or a test, so there is nothing to keep.")
     if latest.chore in BY_NAME:
         return chore_fix(BY_NAME[latest.chore], latest.gain, evidence)
-    known = [run[0].facts.text for run in evidence.runs if not run[0].facts.redacted]
-    if not known:
+    asked = [finding.facts for run in evidence.runs for finding in run if not finding.facts.redacted]
+    if not asked:
         return no_fix("Part of the request is not in the logs, so it cannot be kept as it was made.")
-    texts = [impersonal(text, evidence.folders) for text in known[-_TURNS:]]
+    usual = impersonal(wordings(asked)[0], evidence.folders)
+    texts = [impersonal(each.text, evidence.folders) for each in asked[-_TURNS:]]
     work = evidence.latest_work(_TURNS)
-    request, steps = _template(texts), _usual_steps(work, evidence.folders)
+    request, steps = _template(usual, texts), _usual_steps(work, evidence.folders)
     name = skill_name(_telling(request.replace("<value>", ""))[:_NAME_WORDS], evidence.insight_id)
     if _QUESTION.match(request):
         answer = impersonal(_usual_answer(work.replies), evidence.folders)
         return _note(request, answer, steps) or _place_for_answer(request, name, evidence.agents)
+    routines = evidence.linked_routines()
+    if all(call.action is not Action.EDIT for call in work.calls):
+        for routine in routines:
+            if routine.fix.form is Form.SCRIPT and not routine.fix.rule:  # so its skill answers a request
+                summary = "Install the script of the routine that answers this request, which has a skill"
+                return Fix(Form.HABIT, f"{summary}: `wheelspin fix {routine.insight_id}`.")
     if request.endswith("…") or "```" in request:
         return no_fix(
             "The request is long, or holds pasted code. If it is a standing task, save it as a skill from "
@@ -54,8 +63,8 @@ def make(evidence: Evidence[Facts]) -> Fix:
     if "<value>" in request:
         lines += ["", "Take `<value>` from what the user says, and ask if it is missing."]
     listed = [f"{_VERBS[action]} {code(target, 120)}." for action, target in steps]
-    for routine in evidence.linked_routines():
-        listed.append(f"Go through {', '.join(code(impersonal(step)) for step in routine)}.")
+    for routine in routines:
+        listed.append(f"Go through {', '.join(code(impersonal(step)) for step in routine.steps)}.")
     if listed:
         lines += ["", "Earlier runs mostly took these steps:", "", *numbered(listed)]
     elif is_brief(request):
@@ -79,12 +88,14 @@ def _note(question: str, answer: str, steps: list[tuple[Action, str]]) -> Fix | 
             "Keep the answer as a note, so that agents need not work it out again.",
             f"To the question {code(question, 120)} the answer is: {markdown(answer)}",
             "An agent gave this answer, in much the same words in several runs. Check it before you keep it.",
+            title=f"Keep the answer to {code(question, 60)}",
         )
     sources = [code(target, 120) for action, target in steps if action is Action.READ][:2]
     if sources:
         return rule(
             "Note where the answer is, so that agents need not search. Better still, write down the answer.",
             f"For questions like {code(question, 120)}, start with {' and '.join(sources)}.",
+            title=f"Note where to find the answer to {code(question, 60)}",
         )
     return None
 
@@ -106,18 +117,25 @@ def _place_for_answer(question: str, name: str, agents: Set[str]) -> Fix:
     )
 
 
-def _template(texts: list[str]) -> str:
-    """Pick the commonest wording, with `<value>` where requests differ in just one thing."""
-    for length, _ in Counter(len(text.split()) for text in texts).most_common(1):
-        alike = [text.split() for text in texts if len(text.split()) == length]
-        columns = [tuple(word.rstrip(".,;:?!") for word in column) for column in zip(*alike, strict=True)]
-        varying = {column for column in columns if len(set(column)) > 1}
-        if len(varying) == 1 and 2 * len(alike) > len(texts):
-            return " ".join(
-                word.replace(column[0], "<value>", 1) if column in varying else word
-                for word, column in zip(alike[0], columns, strict=True)
-            )
-    return Counter(reversed(texts)).most_common(1)[0][0]
+def _template(usual: str, texts: Sequence[str]) -> str:
+    """Put `<value>` in the usual request for a number that varies, or the one word in which others differ."""
+    own, others = _words(usual), [_words(text) for text in texts]
+    varying = set()
+    for other in others:
+        if any(map(_DIGIT.search, set(other) - set(own))):
+            varying |= set(filter(_DIGIT.search, set(own) - set(other)))
+    alike = [other for other in others if len(other) == len(own)]
+    differing = {word for other in alike for word, its in zip(own, other, strict=True) if word != its}
+    if len(differing) == 1 and 2 * len(alike) > len(others):
+        varying |= differing
+    return " ".join(
+        word.replace(bare, "<value>", 1) if bare in varying else word
+        for word, bare in zip(usual.split(), own, strict=True)
+    )
+
+
+def _words(text: str) -> list[str]:
+    return [word.rstrip(".,;:?!") for word in text.split()]
 
 
 def _usual_steps(work: Work, folders: Sequence[str]) -> list[tuple[Action, str]]:

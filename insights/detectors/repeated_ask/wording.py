@@ -10,11 +10,17 @@ from insights.text.phrases import clip, code, plural
 _OTHER_WORDINGS = 2
 
 
+def wordings(turns: Sequence[Facts]) -> list[str]:
+    """List the wordings, the commonest first, but those with a part redacted last."""
+    counts = Counter((turn.redacted, turn.text) for turn in turns)
+    return [text for _, text in sorted(counts, key=lambda each: (each[0], -counts[each]))]
+
+
 def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
     facts = runs[-1][0].facts
-    wordings = Counter(finding.facts.text for run in runs for finding in run)
-    usual, *others = (text for text, _ in wordings.most_common(1 + _OTHER_WORDINGS))
-    times = f"{plural(wordings.total(), 'time')} in {plural(len(runs), 'run')}"
+    turns = [finding.facts for run in runs for finding in run]
+    usual, *others = wordings(turns)[: 1 + _OTHER_WORDINGS]
+    times = f"{plural(len(turns), 'time')} in {plural(len(runs), 'run')}"
     how = "by meaning, with embeddings" if facts.method == "embedding" else "by wording, with MinHash"
     why = f", because {facts.fallback}" if facts.fallback else ""
     grouped = f"Grouped {how}{why}."
@@ -28,7 +34,7 @@ def word(runs: Sequence[Sequence[Finding[Facts]]]) -> Wording:
         )
     also = f", and also as {' and '.join(f'“{clip(text, 100)}”' for text in others)}" if others else ""
     if facts.chore:
-        title, told, suggestion = _gain([finding.facts for run in runs for finding in run], usual)
+        title, told, suggestion = _gain(turns, usual)
         asked = f"People asked for this {times}, in words like “{clip(usual, 240)}” (matched by key words)."
         body = " ".join(filter(None, (asked, told, why and f"Other requests were grouped {how}{why}.")))
         return Wording(title, body, suggestion, {"method": facts.method})

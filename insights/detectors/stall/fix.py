@@ -17,4 +17,5 @@ def make(evidence: Evidence[Facts]) -> Fix:
         f"Stop agents from rewording a fruitless call. One run did so for {facts.steps:,} steps.",
         f"If two variants of {repeated} bring nothing new, do not try a third: look elsewhere, or ask.",
         "The runs do not show what the agent was missing. If you know, write that down instead.",
+        title=f"Stop agents from rewording {repeated}",
     )

@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -65,6 +66,7 @@ def test_a_rule_saves_half_to_all_of_its_waste_less_its_own_words():
     assert high - low == pytest.approx(waste / 2, abs=1e-5)
     assert waste - 0.01 < high < waste
     assert plan["changes"][0]["files"] == ["CLAUDE.md"]
+    assert re.fullmatch("Stop agents from trying `.+` over and over", plan["changes"][0]["title"])
 
 
 def test_it_takes_the_five_that_save_most():

@@ -1,7 +1,9 @@
 import pytest
 
+from insights.models import Insight
+from insights.pipeline.fixing import fix_for
 from tests.builder import RunBuilder
-from tests.insights.fixes.samples import fix_of
+from tests.insights.fixes.samples import fix_of, insight_of
 
 pytestmark = pytest.mark.django_db
 
@@ -35,11 +37,32 @@ def test_an_answer_is_kept_only_where_runs_agree_on_it(servers, kept):
     assert ("Builder a makes" in fix_of("repeated-ask", *runs).rule) is kept
 
 
-def test_a_request_s_skill_lists_the_routine_that_answers_it():
+def releases():
     runs = [RunBuilder().prompt("Cut a new release of the shop and publish it") for _ in range(3)]
     for number, run in enumerate(runs):
         run.bash(f"make dist VERSION=1.{number}").bash(f"git tag v1.{number}").bash(
             f"git push up v1.{number}"
         )
-    (skill,) = fix_of("repeated-ask", *runs).files
+    return runs
+
+
+def test_a_request_s_skill_lists_the_routine_that_is_part_of_it():
+    (skill,) = fix_of("repeated-ask", *(run.edit(f"notes{n}.md") for n, run in enumerate(releases()))).files
     assert "Go through `make dist`, `git tag`, `git push`." in skill.text
+
+
+def test_a_request_that_a_script_answers_gets_no_second_skill():
+    fix = fix_of("repeated-ask", *releases())
+    assert not fix.installable
+    assert f"`wheelspin fix {Insight.objects.get(kind='routine', listed=True).id}`" in fix.summary
+
+
+def test_the_title_and_the_skill_quote_one_request_and_the_skill_leaves_its_number_open():
+    task = "the changelog of version 2.{}.0 for the shop and sort it by area"
+    starts = ("Draft", "Please draft", "Now please draft")
+    runs = [
+        RunBuilder().prompt(f"{start} {task.format(n)}").bash("make notes") for n, start in enumerate(starts)
+    ]
+    insight = insight_of("repeated-ask", *runs)
+    quoted = insight.title.partition("“")[2].partition(" 2.")[0]
+    assert f"`{quoted} <value> for the shop" in fix_for(insight).files[0].text

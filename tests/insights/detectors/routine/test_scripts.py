@@ -296,6 +296,7 @@ def test_a_command_that_was_cut_is_never_copied():
     [
         ("npm publish", "publishes"),
         ("curl -d x=1 localhost", "publishes"),
+        ("git diff main | ssh box patch", "publishes"),
         ("sudo rm -r build", "delete"),
         ("git checkout -- .", "delete"),
         ("psql -c 'DROP TABLE carts'", "delete"),
@@ -310,5 +311,13 @@ def test_a_risk_names_the_command_and_not_a_variable_set_for_it():
     assert risks_of(lines_of("STAGE=live rm -r build")) == ["It can delete or overwrite: `rm`."]
 
 
-def test_a_message_is_no_risk():
-    assert risks_of(lines_of("npm test && git commit -m 'Remove the deploy flag'")) == []
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npm test && git commit -m 'Remove the deploy flag'",
+        "git commit -am 'Release it, and drop the flag'",
+        "git add deploy.sh && git tag release-2 && git stash push",
+    ],
+)
+def test_a_message_or_a_name_is_no_risk(command):
+    assert risks_of(lines_of(command)) == []
