@@ -26,8 +26,8 @@ def show_what_if(answer: WhatIf, chosen: Filter) -> None:
 
 def show_plan(plan: WholePlan, in_repository: bool) -> None:
     if not plan["changes"]:
-        looked = f" It looked at {money(plan['spend_usd'])} of spend." if plan["spend_usd"] else ""
-        say_wrapped(NO_PLAN + (looked or " There are no runs with a price yet."))
+        looked = f"It looked at {money(plan['spend_usd'])} of spend, and left out what is fixed or muted."
+        say_wrapped(f"{NO_PLAN} {looked if plan['spend_usd'] else 'There are no runs with a price yet.'}")
         return
     for project in plan["projects"]:
         say_wrapped(f"{project['project']}: {period_in_words(project['since'], project['until'])}", bold=True)

@@ -1,5 +1,6 @@
 """What the commands show in a terminal. Text from traces is never markup, and drives nothing."""
 
+import itertools
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ from rich.text import Text
 from ingest.imports.local import Progress
 from ingest.models import Import
 from ingest.sources.unpack.streams import tells_of_damage
+from insights import pipeline
 from insights.accounts.access import LOCAL
 from insights.queries import imports
 from insights.queries.change.explanation import SpendChange
@@ -36,7 +38,7 @@ def _text(text: str, style: str = "") -> Text:
 
 
 @contextmanager
-def progress() -> Iterator[Progress]:
+def progress(first: str = "Reading") -> Iterator[Progress]:
     """Show a bar on standard error. It draws only when told, since a thread would rule out forking."""
     if not sys.stderr.isatty():
         yield lambda *_: None
@@ -57,12 +59,19 @@ def progress() -> Iterator[Progress]:
         redirect_stdout=False,
         redirect_stderr=False,
     ) as bar:
-        task = bar.add_task("Reading", total=None)
+        task = bar.add_task(first, total=None)
 
         def report(doing: str, done: int, expected: int) -> None:
             bar.update(task, description=doing, completed=done or None, total=expected or None, refresh=True)
 
         yield report
+
+
+def settle() -> None:
+    """Do the analysis that is due, with a bar: after an upgrade, or beside an import, it takes a while."""
+    done = itertools.count(1)
+    with progress("Analysing") as report:
+        pipeline.settle(lambda: report("Analysing", next(done), 0))
 
 
 def show_import(arrival: Import) -> None:

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.http import require_POST
 
 from insights.accounts.access import Need, needs, viewer_of
+from insights.accounts.people import everyone
 from insights.accounts.way_back import is_our_path, referring_page
 from insights.models import Insight, Status
 from insights.pipeline import lifecycle
@@ -55,7 +56,10 @@ def triage(request: HttpRequest) -> HttpResponse:
         owner = change.cleaned_data["owner"]
         for insight in insights:
             lifecycle.set_owner(insight, owner, viewer.person)
-        messages.success(request, f"Assigned to {owner}." if owner else "Removed the owner.")
+        if owner and viewer.accounts and not everyone().filter(username__iexact=owner).exists():
+            messages.warning(request, f"Assigned to {owner}, but no account has that name.")
+        else:
+            messages.success(request, f"Assigned to {owner}." if owner else "Removed the owner.")
     back = request.POST.get("next", "")
     return HttpResponseRedirect(back if is_our_path(back) else "/")
 

@@ -24,8 +24,8 @@ def command(chosen: "Filter") -> None:
 
 def gather(chosen: "Filter") -> "Brief":
     """Finish any analysis that is due, and make the brief."""
-    from insights import pipeline
     from insights.accounts.access import LOCAL
+    from insights.cli import terminal
     from insights.fixes.brief import brief_of
     from insights.queries.runs import any_runs
     from insights.queries.undated import count_left_out
@@ -33,7 +33,7 @@ def gather(chosen: "Filter") -> "Brief":
 
     if chosen.project and not any_runs(chosen.all_time(), LOCAL):
         raise Failure(f"there is no project named {chosen.project!r}")
-    pipeline.settle()
+    terminal.settle()
     for note in left_out_notes(count_left_out(chosen, LOCAL)):
         say(note, err=True)
     return brief_of(chosen, LOCAL)

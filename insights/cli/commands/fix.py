@@ -32,8 +32,7 @@ def command(
     if mark_fixed and not write:
         raise Failure("--mark-fixed goes with --write")
     open_store()
-    from insights import pipeline
-    from insights.cli import fixing
+    from insights.cli import fixing, terminal
     from insights.fixes.repository.draft import Draft, Refused
 
     draft = Draft(repository_at(folder))
@@ -42,7 +41,7 @@ def command(
         if undo:
             fixing.undo(draft, wanted, force)
         else:
-            pipeline.settle()
+            terminal.settle()
             fixing.offer(draft, wanted, project, write=write, mark_fixed=mark_fixed, force=force)
     except Refused as refusal:
         raise Failure(str(refusal)) from None

@@ -31,14 +31,13 @@ def command(
     """
     if mark_fixed and not write:
         raise Failure("--mark-fixed goes with --write")
-    from insights import pipeline
     from insights.accounts.access import LOCAL
-    from insights.cli import fixing
+    from insights.cli import fixing, terminal
     from insights.cli.savings import show_plan
     from insights.fixes.repository.draft import Draft, Refused
     from insights.queries.plans import whole_plan
 
-    pipeline.settle()
+    terminal.settle()
     draft = Draft(repository_at(folder)) if folder or write else None
     aside = redirect_stdout(sys.stderr if as_json else sys.stdout)
     with aside:

@@ -34,15 +34,15 @@ def command(chosen: "Filter", by: str, as_json: bool, format: str | None) -> Non
     """Show where the money went. With no period, it covers all time."""
     if as_json and format:
         raise Failure("give --json or --format, and not both")
-    from insights import pipeline
     from insights.accounts.access import LOCAL
+    from insights.cli import terminal
     from insights.cli.bars import show_spend
     from insights.queries.figures import spend_and_gaps
     from insights.queries.prices import prices_used
     from insights.queries.spend import Key, spend
     from insights.reports.spend_figures import as_csv
 
-    pipeline.settle()
+    terminal.settle()
     split = spend(Key(by), chosen, LOCAL)
     if as_json:
         say_json(split)

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 @filter_options("since", "until", "project", "agent")
 def command(chosen: "Filter", as_json: bool, **typed: str | None) -> None:
     """Replay stored runs with other settings, and show what that would have saved."""
-    from insights import pipeline
     from insights.accounts.access import LOCAL
+    from insights.cli import terminal
     from insights.cli.savings import show_what_if
     from insights.queries.undated import count_left_out
     from insights.queries.what_if import ChangesForm, what_if
@@ -37,7 +37,7 @@ def command(chosen: "Filter", as_json: bool, **typed: str | None) -> None:
         raise Failure(
             " ".join(f"--{name.replace('_', '-')}: {whys[0]}" for name, whys in form.errors.items())
         )
-    pipeline.settle()
+    terminal.settle()
     answer = what_if(form.changes(), chosen, LOCAL)
     if as_json:
         say_json(answer)

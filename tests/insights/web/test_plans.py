@@ -6,7 +6,7 @@ import pytest
 from insights.accounts.access import LOCAL
 from insights.fixes.brief import as_markdown, brief_of
 from insights.models import Insight, Status
-from insights.pipeline import lifecycle
+from insights.pipeline import lifecycle, settle_soon
 from insights.queries.filters import Filter
 from insights.text.amounts import money_range
 from tests.builder import START
@@ -35,6 +35,8 @@ def test_a_plan_whose_change_was_muted_waits_for_the_worker(client, transactiona
     assert "being worked out again" in text_of(client.get("/"))
     work()
     assert "The plan is empty" in text_of(client.get("/"))
+    settle_soon()  # which may yet find a change
+    assert "The plan is empty" not in text_of(client.get("/"))
 
 
 def test_the_page_and_the_brief_go_by_saving_and_the_report_by_waste(client):

@@ -25,6 +25,23 @@ def test_several_insights_are_changed_at_once_and_can_be_reopened(client, ids, s
     assert states() == [("open", "")] * 3
 
 
+def test_an_owner_with_no_account_is_pointed_out_where_there_are_accounts(client, ids):
+    def is_warned(owner):
+        page = client.post("/triage/", {"insight": ids[0], "owner": owner}, follow=True)
+        assert states()[0] == ("open", owner)
+        return "no account has that name" in text_of(page)
+
+    assert not is_warned("Bo")
+    client.force_login(person("ada"))
+    assert [is_warned(owner) for owner in ("Ada", "Adda", "")] == [False, True, False]
+
+
+def test_a_reopened_insight_is_not_listed_as_marked_fixed(client, ids):
+    for status in ("fixed", "open"):
+        client.post("/triage/", {"insight": ids[0], "status": status}, follow=True)
+        assert ("marked fixed" in text_of(client.get("/?status=all"))) is (status == "fixed")
+
+
 def test_history_says_who_did_what(client, ids):
     client.force_login(person("ada"))
     for change in ({"owner": " Bo "}, {"status": "muted"}, {"owner": ""}):
