@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Q
@@ -27,7 +28,7 @@ class _Row(NamedTuple):
     kind: str
     run: int
     found: base.Finding[Any]
-    mentions: Sequence[str]
+    mentions: tuple[str, ...]
     usd: float | None
     tokens: int
 
@@ -80,11 +81,12 @@ def _rows(project_id: int, wanted: Q, viewer: Viewer) -> Iterator[_Row]:
     joined = visible.shared(Insight, viewer).filter(_UNCOVERED, wanted, project=project_id, kind__in=kinds)
     for insight, kind, run, data, usd, tokens in joined.values_list(*_COLUMNS).order_by("findings__id"):
         if found := decoded_finding(kind, data):
-            yield _Row(insight, kind, run, found, kinds[kind](found.facts), usd, tokens)
+            yield _Row(insight, kind, run, found, tuple(kinds[kind](found.facts)), usd, tokens)
 
 
 def _matching(rule: IgnoreRule, rows: Sequence[_Row]) -> list[_Row]:
-    return [row for row in rows if hides(rule, row.kind, row.mentions)]
+    is_hidden = cache(partial(hides, rule))  # many findings mention the same
+    return [row for row in rows if is_hidden(row.kind, row.mentions)]
 
 
 def _effect(rule: IgnoreRule, rows: Sequence[_Row], viewer: Viewer) -> Effect:
