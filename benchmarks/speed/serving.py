@@ -1,6 +1,7 @@
 """A server with a year of a team's history, and two workers against one."""
 
 import random
+import re
 import shutil
 import statistics
 import sys
@@ -29,6 +30,8 @@ PAGES = [
     "/?period=all&agent=claude-code",
     "/?period=all&status=all&page=20",
     "/?period=all&severity=low",
+    "/?sort=first-seen",
+    "/?period=all&sort=runs",
     "/insights/{insight}/",
     "/insights/{fixed}/",
     "/spend/",
@@ -56,6 +59,11 @@ PAGES = [
     "/runs/?period=365&sort=waste&page=300",
     "/runs/{run}/",
     "/patterns/",
+    "/patterns/?period=all",
+    "/patterns/?period=365&sort=failed",
+    "/patterns/runs/?period=all",
+    "/patterns/runs/?period=365&tool=Bash&failed=1",
+    "/patterns/runs/?period=all&sequence={sequence}",
     "/report/",
     "/report/?period=all",
     "/report/?period=90",
@@ -69,6 +77,8 @@ PAGES = [
     "/settings/",
     "/settings/budgets/",
     "/settings/prices/",
+    "{project}",
+    "{project}?text=pytest",
     "/api/v1/insights/",
     "/api/v1/insights/?status=open&limit=1000",
     "/api/v1/insights/{insight}/",
@@ -85,6 +95,7 @@ PAGES = [
     "/api/v1/what-if/?compact_at=150k",
     "/api/v1/what-if/?cache_ttl=1h",
     "/api/v1/patterns/",
+    "/api/v1/patterns/?limit=1000",
     "/api/v1/patterns/export/",
     "/api/v1/imports/",
     "/api/v1/report/",
@@ -189,6 +200,8 @@ def _pages(name, client):
         "insight": largest(listed("insights/?status=open&limit=1000")),
         "fixed": largest(fixed),
         "run": listed("runs/")[0]["id"],
+        "sequence": listed("patterns/?sort=frequency")[0]["id"],
+        "project": re.findall(r"/settings/projects/\d+/", client.get("/settings/?q=project-0").text)[0],
     }
     for page in PAGES:
         answers = [client.get(page.format(**ids)).raise_for_status() for _ in range(1 + REQUESTS)]
