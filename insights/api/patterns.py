@@ -1,7 +1,5 @@
 """Sequences of tool calls that come up again and again."""
 
-from collections import Counter
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
@@ -12,10 +10,9 @@ from rest_framework.views import APIView
 from insights.accounts.access import viewer_of
 from insights.api.filters import MAX_ID, Input, filter_parameters, read_query
 from insights.api.paging import PageQuery, page, page_of
-from insights.queries.call_counts import Counted, by_day, sequences
+from insights.queries.call_counts import Counted, by_week, sequences
 from insights.queries.patterns import Export, PatternRecord, export
 from insights.queries.runs import open_run, run_exists
-from insights.text.days import monday_of
 
 _FIELDS = ("since", "until", "project", "agent")
 
@@ -58,9 +55,6 @@ class PatternExport(APIView):
 
 
 def _record(sequence: Counted) -> ProjectPattern:
-    weeks: Counter[str] = Counter()
-    for day, times in by_day(sequence.rows, "times").items():
-        weeks[monday_of(day).isoformat()] += times
     return ProjectPattern(
         id=sequence.id,
         steps=list(sequence.subject),
@@ -70,5 +64,5 @@ def _record(sequence: Counted) -> ProjectPattern:
         mean_duration_ms=sequence.mean_duration_ms,
         confidence=sequence.confidence,
         project=sequence.within,
-        weeks=weeks,
+        weeks={monday.isoformat(): times for monday, times in by_week(sequence.rows).items()},
     )

@@ -74,11 +74,11 @@ class PatternTotals(models.Model):
 
 
 class CallCounts(models.Model):
-    """How often each of a project's runs had each tool and sequence, by day. See `pipeline.patterns`.
+    """How often each of a project's runs had each tool and sequence, by day. See `pipeline.call_rows`.
 
-    They are one array and not a table, since a page sums up to a million of them under any filter.
+    They are arrays and not a table, since a page sums up to a million of them under any filter.
     """
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     names = models.BinaryField()  # its `Names`, compressed
-    rows = models.BinaryField()  # of `ROW`, in the order of subject, run and day
+    rows = models.BinaryField()  # its `Rows`, compressed, in the order of subject, run and day

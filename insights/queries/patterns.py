@@ -10,7 +10,8 @@ from django.db.models import Avg, F, QuerySet
 from ingest.models import Project, Run
 from insights.accounts.access import Viewer
 from insights.models import Analysis, PatternTotals, Signal
-from insights.pipeline.patterns import SUM_PATTERNS, days_in, with_days
+from insights.pipeline.call_days import days_in, part_on
+from insights.pipeline.patterns import SUM_PATTERNS
 from insights.pipeline.signals import PATTERNS, decoded
 from insights.queries import visible
 from insights.queries.filters import Filter
@@ -81,11 +82,7 @@ def _totals_of(runs: QuerySet[Run], chosen: Filter, viewer: Viewer) -> patterns.
     summaries, days = [], days_in(chosen.since, chosen.until)
     for run, started, data in signals.values_list("run", "run__started_at", "data"):
         if summary := decoded(data, patterns.RunPatterns):
-            if chosen.dated:
-                summary = patterns.summary_of(
-                    each for day, each in with_days(summary, started) if day in days
-                )
-            summaries.append(summary)
+            summaries.append(part_on(days, summary, started) if chosen.dated else summary)
         else:  # the project's next comparison sets the run aside
             log.warning("The stored patterns of run %s are damaged, and were left out", run)
     return patterns.totals_of(summaries)

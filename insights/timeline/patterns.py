@@ -21,6 +21,8 @@ MIN_FREQUENCY = 2
 # From this many sightings on, a pattern's confidence is its success rate.
 TRUSTED_FREQUENCY = 10
 
+Subject = tuple[str, ...]  # a tool's name, or the steps of a sequence
+
 
 class Event(NamedTuple):
     """One tool call. `name` is its tool in the live form, and its shape in the store."""
@@ -98,7 +100,7 @@ class Tally(NamedTuple):
 class Occurrence(NamedTuple):
     """One call of a tool, or one sighting of a sequence. With no `calls`, it is all of those in a run."""
 
-    subject: tuple[str, ...]  # the tool's name, or the sequence's steps
+    subject: Subject
     calls: Sequence[Call]
     tally: Tally
 
@@ -113,6 +115,10 @@ class RunPatterns(Struct, frozen=True, omit_defaults=True):
     resumed_step: int = 0
     expired: "RunPatterns | None" = None
     calls: list[Call] = []  # release 0.1.0 kept none, and so a run whose text it dropped has none
+
+    @property
+    def has_all_calls(self) -> bool:
+        return len(self.calls) >= self.features.call_count
 
 
 class Summed(Struct, array_like=True, gc=False):
@@ -207,7 +213,7 @@ def summarise(timeline: Timeline) -> RunPatterns | None:
 def occurrences(summary: RunPatterns) -> Iterator[Occurrence]:
     """List a run's calls of tools, and then its sightings of sequences, each in the order of its steps."""
     calls = summary.calls
-    if len(calls) < summary.features.call_count:
+    if not summary.has_all_calls:
         for tool, use in summary.tools.items():
             yield Occurrence((tool,), (), Tally(use.calls, use.failures, use.failures, 0, 0))
         for steps, times, failures, timed, duration_ms in map(astuple, summary.sequences):
@@ -246,7 +252,7 @@ def summary_of(some: Iterable[Occurrence]) -> RunPatterns:
     return RunPatterns(sequences, {tool: ToolUse(n.times, n.failed) for tool, n in tools.items()}, features)
 
 
-def is_listed(subject: tuple[str, ...], times: int) -> bool:
+def is_listed(subject: Subject, times: int) -> bool:
     """Say whether this is a tool, or a sequence that recurs."""
     return len(subject) == 1 or times >= MIN_FREQUENCY
 

@@ -10,7 +10,7 @@ from django.shortcuts import render
 
 from ingest.models import Run
 from insights.accounts.access import Need, needs, viewer_of
-from insights.pipeline.patterns import NO_DAY
+from insights.pipeline.call_days import NO_DAY
 from insights.queries import call_counts
 from insights.queries.call_counts import sum_by
 from insights.queries.runs import open_runs, run_ids
@@ -37,15 +37,15 @@ def pattern_runs(request: HttpRequest) -> HttpResponse:
     wanted, bar = filter_bar.chosen(request)
     viewer, asked = viewer_of(request), request.GET
     if "sequence" in asked:
-        counted = [each for each in call_counts.sequences(wanted, viewer) if each.id == asked["sequence"]]
+        counted = list(call_counts.sequences(wanted, viewer, with_id=asked["sequence"]))
     else:
         counted = call_counts.tools(wanted, viewer)
         counted = [each for each in counted if "tool" not in asked or each.subject == (asked["tool"],)]
     rows, only_failed = call_counts.rows_of(counted), "failed" in asked
-    rows = rows[rows["day"] == NO_DAY] if "undated" in asked else rows
-    by_run = sum_by(rows, "run", "failed" if only_failed else "times")
+    rows = rows.only(rows.day == NO_DAY) if "undated" in asked else rows
+    by_run = sum_by(rows.run, rows.failed if only_failed else rows.times)
     ids = [run for run in run_ids(wanted.all_time(), viewer) if run in by_run]
-    subjects, days = {each.subject for each in counted}, sum_by(rows, "day", "times")
+    subjects, days = {each.subject for each in counted}, sum_by(rows.day, rows.times)
 
     def occurrences(run: Run) -> list[Occurrence]:
         found = call_counts.occurrences_in(run, subjects, days, viewer)
@@ -67,8 +67,8 @@ def pattern_runs(request: HttpRequest) -> HttpResponse:
         "steps": counted[0].subject if counted and "sequence" in asked else (),
         "noun": "time" if "sequence" in asked else "call",
         "only_failed": only_failed,
-        "times": int(rows["times"].sum()),
-        "failed": int(rows["failed"].sum()),
+        "times": int(rows.times.sum()),
+        "failed": int(rows.failed.sum()),
         "total": by_run.total(),
         "runs": len(by_run),
         "closed_runs": len(by_run) - len(ids),

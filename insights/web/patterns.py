@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 
 from insights.accounts.access import Need, needs, viewer_of
 from insights.queries import call_counts
-from insights.queries.call_counts import by_day, sum_by
+from insights.queries.call_counts import by_day
 from insights.queries.filters import Filter
 from insights.queries.patterns import echo_by_batch
 from insights.queries.runs import run_ids
@@ -59,9 +59,7 @@ def patterns(request: HttpRequest) -> HttpResponse:
     rows = call_counts.rows_of(tools)
     calls, failures = by_day(rows, "times"), by_day(rows, "failed")
     since, until = wanted.since or min(calls, default=date.min), wanted.until or max(calls, default=date.min)
-    of_others = not viewer.sees_people and sum_by(rows, "run", "times").keys() - set(
-        run_ids(Filter(), viewer)
-    )
+    of_others = not viewer.sees_people and set(rows.run.tolist()).difference(run_ids(Filter(), viewer))
     context = {
         "bar": bar,
         "wanted": wanted,

@@ -25,7 +25,7 @@ from ingest.models import (
     StepPack,
 )
 from ingest.store.database import batches, in_pages, key_of, writing
-from insights.models import Chunk, Invitation, PasswordTries, Token
+from insights.models import CallCounts, Chunk, Invitation, PasswordTries, Token
 from insights.pipeline.excerpts import with_text_as
 
 Table = type[models.Model]
@@ -36,6 +36,7 @@ Hide = Callable[[str], str]
 _LEFT_ALONE = {Chunk, DownloadedList, Invitation, PasswordTries, Price, Token}
 _WITH_OWN_CODE = {GramFilter, PairFilter, Piece, SearchEntry, StepPack}
 _TEXT = (models.CharField, models.TextField, models.JSONField, models.BinaryField)
+_NUMBERS = {(CallCounts, "rows")}  # compressed bytes that are not JSON
 _STRING = re.compile(rb'"(?>[^"\\]++|\\.)*+"')
 _ROWS_AT_ONCE = 200
 
@@ -61,7 +62,9 @@ def tables_apart_from_runs() -> list[Table]:
 
 def _columns(model: Table) -> dict[str, "models.Field[Any, Any]"]:
     return {
-        each.name: each for each in model._meta.fields if isinstance(each, _TEXT) and not each.primary_key
+        each.name: each
+        for each in model._meta.fields
+        if isinstance(each, _TEXT) and not each.primary_key and (model, each.name) not in _NUMBERS
     }
 
 

@@ -153,6 +153,8 @@ def test_every_text_column_of_every_model_is_redacted(tmp_path, monkeypatch):
                 values[field.name] = SECRET
             elif isinstance(field, models.JSONField) and field.name != "steps":
                 values[field.name] = {"about": [SECRET]}
+            elif (model.__name__, field.name) == ("CallCounts", "rows"):
+                continue  # it holds only numbers
             elif isinstance(field, models.BinaryField) and model.__name__ not in (
                 "StepPack",
                 "Piece",

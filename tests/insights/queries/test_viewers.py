@@ -5,6 +5,7 @@ import dataclasses
 import inspect
 import io
 import pkgutil
+from collections.abc import Sequence
 from datetime import timedelta
 from importlib import import_module
 from pathlib import Path
@@ -50,6 +51,7 @@ PURE_MODULES = {
 }
 PURE_FUNCTIONS = {
     "queries.call_counts.by_day",
+    "queries.call_counts.by_week",
     "queries.call_counts.rows_of",
     "queries.call_counts.sum_by",
     "queries.figures.all_tokens",
@@ -169,7 +171,8 @@ def plain(value):
         return plain(vars(value))
     if isinstance(value, dict):
         return {key: plain(each) for key, each in value.items()}
-    return list(map(plain, value)) if isinstance(value, QuerySet | list | tuple) else value
+    is_list = isinstance(value, QuerySet | Sequence) and not isinstance(value, str | bytes | memoryview)
+    return list(map(plain, value)) if is_list else value
 
 
 def answers(arguments, viewer):

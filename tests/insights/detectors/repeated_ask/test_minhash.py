@@ -43,8 +43,11 @@ def test_help_and_the_hook_do_not_load_datasketch(new_wheelspin, words):
     assert "datasketch" not in modules
 
 
-def test_the_pages_and_the_api_do_not_load_datasketch():
-    script = "import django, sys; django.setup(); import insights.site.urls; print(*sys.modules)"
+def test_the_pipeline_does_not_load_numpy_nor_the_pages_datasketch():
+    script = (
+        "import django, sys; django.setup(); import insights.pipeline; assert 'numpy' not in sys.modules; "
+        "import insights.site.urls; print(*sys.modules)"
+    )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "insights.detectors.repeated_ask" in modules
     assert "datasketch" not in modules
