@@ -79,9 +79,9 @@ def unused_prices(models: Iterable[str], viewer: Viewer) -> set[str]:
     return {model for model in models if not is_used(model)}
 
 
-def cached_share(model: str, viewer: Viewer) -> float:
+def cached_share(name: str, viewer: Viewer) -> float:
     """Give the share of a model's tokens that were read from the cache."""
-    usage = visible.usage(Filter(), viewer).filter(model=usual_name(model))
+    usage = visible.usage(Filter(), viewer).filter(model=usual_name(name))
     summed = usage.aggregate(cached=Sum("cache_read"), used=Sum(ALL_TOKENS))
     return float(summed["cached"] / summed["used"]) if summed["used"] else 0.0
 
