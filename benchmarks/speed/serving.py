@@ -77,8 +77,8 @@ PAGES = [
     "/settings/",
     "/settings/budgets/",
     "/settings/prices/",
-    "{project}",
-    "{project}?text=pytest",
+    "/settings/projects/{project}/",
+    "/settings/projects/{project}/?text=pytest",
     "/api/v1/insights/",
     "/api/v1/insights/?status=open&limit=1000",
     "/api/v1/insights/{insight}/",
@@ -201,7 +201,7 @@ def _pages(name, client):
         "fixed": largest(fixed),
         "run": listed("runs/")[0]["id"],
         "sequence": listed("patterns/?sort=frequency")[0]["id"],
-        "project": re.findall(r"/settings/projects/\d+/", client.get("/settings/?q=project-0").text)[0],
+        "project": re.findall(r"/settings/projects/(\d+)/", client.get("/settings/?q=project-0").text)[0],
     }
     for page in PAGES:
         answers = [client.get(page.format(**ids)).raise_for_status() for _ in range(1 + REQUESTS)]
