@@ -1,5 +1,6 @@
 """This server's address, and a first call of its API to copy into a shell."""
 
+import shlex
 from typing import NamedTuple
 
 from django.conf import settings
@@ -18,6 +19,11 @@ class Example(NamedTuple):
 
 def server_url(request: HttpRequest) -> str:
     return settings.URL or f"{request.scheme}://{request.get_host()}"
+
+
+def server_option(request: HttpRequest) -> str:
+    """Give what a command needs at its end to reach this server's insights from a member's laptop."""
+    return f" --server {shlex.quote(server_url(request))}" if viewer_of(request).accounts else ""
 
 
 def example_call(request: HttpRequest, token: str = "$WHEELSPIN_TOKEN", scope: str = "") -> Example:

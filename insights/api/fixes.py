@@ -17,6 +17,7 @@ from insights.api.insights import insight_or_404
 from insights.detectors.fix import Form
 from insights.fixes import exports, fix_for
 from insights.fixes.proof import proof_of
+from insights.pipeline.evidence import agents_of
 from insights.pipeline.verdict import Verdict
 from insights.proving.force import Force
 
@@ -38,6 +39,8 @@ class FixRecord(TypedDict):
     summary: str
     rule: str
     rule_files: list[str]
+    agents: list[str]
+    former_ids: list[str]
     files: list[FixFile]
     settings: list[FixSetting]
     cautions: list[str]
@@ -107,6 +110,8 @@ class OneFix(APIView):
             msgspec.to_builtins(fix)
             | {
                 "rule_files": exports.rule_files(insight, fix),
+                "agents": sorted(agents_of(insight)),
+                "former_ids": sorted(insight.former_ids()),
                 "prompt": exports.as_prompt(insight, fix),
                 "ticket": exports.as_ticket(insight, fix, address, viewer_of(request)),
             }

@@ -1,72 +1,78 @@
 """What `wheelspin fix` chooses, and how it and `wheelspin plan` write to a repository."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
-from ingest.store.projects import choices, exact_name
-from ingest.trace.projects import FOLDER_MARK, clue_in
-from insights.accounts.access import LOCAL
 from insights.cli.group import Failure
+from insights.cli.local_store import LocalStore
 from insights.cli.output import say, say_diff
-from insights.fixes import Fix, fix_for
+from insights.cli.stores import Fixable, Store
 from insights.fixes.repository.draft import Draft, Refused
 from insights.fixes.repository.install import fitted, installed_ids, with_fix, without_fix
-from insights.models import Insight, Status
-from insights.pipeline import lifecycle
-from insights.pipeline.evidence import agents_of
-from insights.queries.figures import with_insights
-from insights.queries.filters import Filter
-from insights.queries.inbox import sort_into_tabs
-from insights.queries.projects import projects_with_runs
-from insights.text.escaping import printable
+from insights.models import Status
 from insights.text.phrases import plural
 
 # Every rule, and every skill's description, is paid for on every call.
 MOST_AT_ONCE = 10
-_PROJECTS_NAMED = 12
+_HERE = LocalStore()
 
 
 def offer(
-    draft: Draft, insight_id: str | None, project: str | None, *, write: bool, mark_fixed: bool, force: bool
+    draft: Draft,
+    insight_id: str | None,
+    project: str | None,
+    *,
+    write: bool,
+    mark_fixed: bool,
+    force: bool,
+    store: Store = _HERE,
 ) -> None:
     taken = []
-    for insight, made in _one(insight_id) if insight_id else _open(draft.root, project):
-        fix = fitted(draft, made, agents_of(insight))
+    for insight in [_one(store, insight_id)] if insight_id else _open(store, draft.root, project):
+        fix = fitted(draft, insight.fix, insight.agents)
         say(f"{insight.id}  {insight.title}", bold=True)
         say(f"  {fix.summary} {fix.saving}".rstrip())
         for caution in fix.cautions:
             say(f"  {caution}", fg="yellow")
         if fix.installable:
             try:
-                draft = with_fix(draft, insight.id, insight.former_ids(), fix, agents_of(insight), force)
+                draft = with_fix(draft, insight.id, insight.former_ids, fix, insight.agents, force)
                 taken.append(insight)
             except Refused as refusal:
                 _pass_over(refusal, alone=bool(insight_id))
         say("")
-    _finish(draft, taken, write, mark_fixed)
+    _finish(store, draft, taken, write, mark_fixed)
 
 
-def install(draft: Draft, insight_ids: Sequence[str], *, write: bool, mark_fixed: bool, force: bool) -> None:
+def install(
+    draft: Draft,
+    insight_ids: Sequence[str],
+    *,
+    write: bool,
+    mark_fixed: bool,
+    force: bool,
+    store: Store = _HERE,
+) -> None:
     """Show or write a plan's fixes. If one is refused, the others go in, and then the refusal is raised."""
     taken, refusals = [], []
-    for insight, fix in (pair for each in insight_ids for pair in _one(each)):
-        if fix.installable and not (left := fitted(draft, fix, agents_of(insight))).installable:
+    for insight in (_one(store, each) for each in insight_ids):
+        fix = insight.fix
+        if fix.installable and not (left := fitted(draft, fix, insight.agents)).installable:
             say(f"{insight.id}  {left.summary}", fg="yellow", err=True)
             continue
         try:
-            draft = with_fix(draft, insight.id, insight.former_ids(), fix, agents_of(insight), force)
+            draft = with_fix(draft, insight.id, insight.former_ids, fix, insight.agents, force)
             taken.append(insight)
         except Refused as refusal:
             refusals.append(str(refusal))
     if taken:
-        _finish(draft, taken, write, mark_fixed)
+        _finish(store, draft, taken, write, mark_fixed)
     if refusals:
         count = f"{len(refusals)} of {plural(len(insight_ids), 'change')} cannot be installed"
         raise Refused(f"{count}: {'; '.join(dict.fromkeys(refusals))}")
 
 
-def _finish(draft: Draft, taken: Sequence[Insight], write: bool, mark_fixed: bool) -> None:
+def _finish(store: Store, draft: Draft, taken: Sequence[Fixable], write: bool, mark_fixed: bool) -> None:
     if not taken:
         say("There is nothing to write.")
     elif not (count := _show(draft)):
@@ -79,7 +85,7 @@ def _finish(draft: Draft, taken: Sequence[Insight], write: bool, mark_fixed: boo
     in_force = [insight for insight in taken if insight.id not in draft.overridden]
     if in_force and mark_fixed:
         for insight in in_force:
-            lifecycle.set_status(insight, Status.FIXED)
+            store.set_status(insight.id, Status.FIXED)
         say(f"Marked {plural(len(in_force), 'insight')} as fixed.")
     elif write and any(insight.status != Status.FIXED for insight in in_force):
         say("Once agents have it, mark it as fixed (on its page, or --mark-fixed) to see if it works.")
@@ -91,13 +97,13 @@ def _finish(draft: Draft, taken: Sequence[Insight], write: bool, mark_fixed: boo
         )
 
 
-def undo(draft: Draft, insight_id: str | None, force: bool) -> None:
+def undo(draft: Draft, insight_id: str | None, force: bool, store: Store = _HERE) -> None:
     ids = installed_ids(draft)
     if insight_id:
-        insight = Insight.find(insight_id)
+        insight = store.find(insight_id)
         if insight is None and insight_id not in ids:
             raise Failure(f"there is no insight {insight_id!r}")
-        ids &= {insight_id, insight.id, *insight.former_ids()} if insight else {insight_id}
+        ids &= {insight_id, insight.id, *insight.former_ids} if insight else {insight_id}
     for each in sorted(ids):
         try:
             draft = without_fix(draft, each, force)
@@ -106,63 +112,34 @@ def undo(draft: Draft, insight_id: str | None, force: bool) -> None:
     count = _show(draft)
     draft.apply()
     say(f"Took it out of {plural(count, 'file')}." if count else f"Nothing was taken out of {draft.root}.")
-    for insight in filter(None, map(Insight.find, sorted(ids - installed_ids(draft)))):
+    for insight in filter(None, map(store.find, sorted(ids - installed_ids(draft)))):
         if insight.status == Status.FIXED:
-            lifecycle.set_status(insight, Status.OPEN)
+            store.set_status(insight.id, Status.OPEN)
             say(f"Reopened {insight.id}, which was marked as fixed.")
 
 
-def _one(insight_id: str) -> Iterator[tuple[Insight, Fix]]:
-    insight = Insight.find(insight_id)
-    if insight is None:
-        raise Failure(f"there is no insight {insight_id!r}; `wheelspin report` lists them")
-    yield insight, fix_for(insight)
+def _one(store: Store, insight_id: str) -> Fixable:
+    if insight := store.find(insight_id):
+        return insight
+    raise Failure(
+        f"there is no insight {insight_id!r}; `wheelspin report` lists them, and a team's need --server"
+    )
 
 
-def _open(root: Path, project: str | None) -> Iterator[tuple[Insight, Fix]]:
+def _open(store: Store, root: Path, project: str | None) -> Iterator[Fixable]:
     """Give the open insights in the inbox's order, until enough can be installed, and each rule once."""
-    name = project_at(root, project)
-    figures = sort_into_tabs(Filter(project=name), LOCAL).get("open", [])
-    insights = [insight for insight, _ in with_insights(figures, LOCAL)]
-    say(f"{name} has {plural(len(insights), 'open insight')}.\n")
+    name = store.project_at(root, project)
+    ids = store.open_ids(name)
+    say(f"{name} has {plural(len(ids), 'open insight')}.\n")
     given: list[str] = []
-    for number, insight in enumerate(insights):
+    for number, insight_id in enumerate(ids):
         if len(given) == MOST_AT_ONCE:
-            say(f"That leaves {plural(len(insights) - number, 'smaller one')}. Give an ID to fix any.\n")
+            say(f"That leaves {plural(len(ids) - number, 'smaller one')}. Give an ID to fix any.\n")
             return
-        fix = fix_for(insight)
-        if fix.rule not in given:
-            if fix.installable:
-                given.append(fix.rule or insight.id)
-            yield insight, fix
-
-
-def project_at(root: Path, asked: str | None) -> str:
-    """Give a name that means the one project to fix. Among namesakes, the checkout's remote decides."""
-    clue = clue_in(str(root))
-    name = asked or clue.address or root.name
-    with_runs = partial(projects_with_runs, LOCAL)
-    own = with_runs(clue.address) or with_runs(FOLDER_MARK + clue.name)
-    if asked:
-        found = with_runs(asked)
-    else:  # a folder with its repository's name must not lead to another owner's
-        found = own or (with_runs(root.name) if root.name.lower() != clue.name else [])
-    if len(found) > 1:
-        found = [each for each in found if each in own] or found
-    if len(found) > 1:
-        raise Failure(
-            printable(f"{name!r} fits several projects; give --project with one of: {choices(found)}")
-        )
-    if found:
-        return exact_name(found[0])
-    known = [project.name for project in with_runs()]
-    if not known:
-        raise Failure("there are no runs yet; add some with `wheelspin import PATH`")
-    if len(known) == 1 and not asked:
-        say(f"No project is named {name}, so this is for the only one.", fg="yellow")
-        return known[0]
-    listed = ", ".join(known[:_PROJECTS_NAMED]) + (", …" if len(known) > _PROJECTS_NAMED else "")
-    raise Failure(printable(f"no project is named {name!r}; give --project with one of: {listed}"))
+        if (insight := store.find(insight_id)) and insight.fix.rule not in given:
+            if insight.fix.installable:
+                given.append(insight.fix.rule or insight.id)
+            yield insight
 
 
 def _pass_over(refusal: Refused, alone: bool) -> None:

@@ -35,6 +35,9 @@ MARK_FIXED = click.option(
 FORCE = click.option(
     "--force", is_flag=True, help="Discard edits made to a fix by hand, and replace a chosen value."
 )
+SERVER = click.option(
+    "--server", "address", metavar="URL", help="Use your team's Wheelspin, with the token in WHEELSPIN_TOKEN."
+)
 
 _FILTER_OPTIONS = {
     "since": click.option("--since", metavar="YYYY-MM-DD", help="The first day to cover."),
@@ -65,7 +68,7 @@ def filter_options(*fields: str) -> Callable[[Command], Command]:
         @wraps(command)
         def filtered(**arguments: Any) -> Any:
             typed = {name: arguments.pop(name) for name in fields}
-            return command(chosen=_read_filter(typed), **arguments)
+            return command(chosen=read_filter(typed), **arguments)
 
         decorated: Command = filtered
         for name in reversed(fields):
@@ -75,7 +78,7 @@ def filter_options(*fields: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def _read_filter(typed: dict[str, str | None]) -> "Filter":
+def read_filter(typed: dict[str, str | None]) -> "Filter":
     open_store()
     from insights.accounts.access import LOCAL
     from insights.queries.form import Refusal, StrictFilterForm

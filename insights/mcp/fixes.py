@@ -107,7 +107,7 @@ def _fix(fix: "FixRecord", insight: str) -> Iterator[str]:
     yield "The fix:"
     yield from block("\n".join(filter(None, [fix["summary"], fix["saving"], *fix["cautions"]])))
     if fix["rule"] or fix["files"] or fix.get("settings"):
-        yield f"From a local store, `wheelspin fix {insight} --write` would install:"
+        yield f"`wheelspin fix {insight} --write`, with `--server` for a team's, would install:"
     if fix["rule"]:
         yield f"A line in {' and '.join(map(quote, fix['rule_files']))}:"
         yield from block(fix["rule"])

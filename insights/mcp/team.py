@@ -14,17 +14,17 @@ from insights.mcp.quoting import one_line
 
 _TIMEOUT = httpx.Timeout(PATIENCE_SECONDS, connect=5)
 _TOLD_TOKENS = 200  # of what the network or the server says
-_SET_TOKEN = "Set WHEELSPIN_TOKEN to a token that may read, and start the agent again."
+_SET_TOKEN = "Set WHEELSPIN_TOKEN to a token that may read, and start the agent or command again."
 
 
 @contextmanager
 def api_at(address: str, token: str) -> Iterator[Api]:
     """Connect as `push` does. Raises `PushFailed` if the address or the token cannot be one."""
     with closing(Server(address, token, patient=False, on_wait=lambda _: None)) as server:
-        yield Api(partial(_send, server))
+        yield Api(partial(send, server))
 
 
-def _send(server: Server, path: str, query: str) -> Reply:
+def send(server: Server, path: str, query: str) -> Reply:
     """Ask once: an agent is waiting, and can ask again."""
     try:
         response = server.client.get(f"{server.address}{path}?{query}", timeout=_TIMEOUT)

@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from insights.accounts.access import Need, Viewer, needs, viewer_of
+from insights.accounts.examples import server_option
 from insights.models import Insight
 from insights.queries import daily
 from insights.queries.activity import activity_for
@@ -118,7 +119,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "page": page,
         "rows": [row for row in rows if row.insight.id not in folded],
         "folds": [_fold(tab, figures, rows) for tab, figures in folds.items()],
-        "plans": plan_card(wanted.project, viewer),
+        "plans": plan_card(wanted.project, viewer, server_option(request)),
     }
     return render(request, "inbox/page.html", context)
 

@@ -30,10 +30,10 @@ class PlanCard(NamedTuple):
     nothing: str  # why there is no plan, if there is none
 
 
-def plan_card(project: str | None, viewer: Viewer) -> PlanCard:
+def plan_card(project: str | None, viewer: Viewer, server_option: str) -> PlanCard:
     current, outdated = stored_plans(project, viewer)
     plans = [plan for plan in current if plan.changes]
-    named = [_shown(plan) for plan in plans[: PROJECTS_SHOWN + PROJECTS_NAMED]]
+    named = [_shown(plan, server_option) for plan in plans[: PROJECTS_SHOWN + PROJECTS_NAMED]]
     is_empty = not (plans or outdated) and any(plan.spend_usd for plan in current)
     return PlanCard(
         named[:PROJECTS_SHOWN],
@@ -44,11 +44,11 @@ def plan_card(project: str | None, viewer: Viewer) -> PlanCard:
     )
 
 
-def _shown(plan: Plan) -> ShownPlan:
+def _shown(plan: Plan, server_option: str) -> ShownPlan:
     return ShownPlan(
         plan,
         period_in_words(plan.since, plan.until),
         verdict_on(as_range(plan.saving), plan.spend_usd),
         plan.listed_changes(),
-        f"wheelspin plan --write {shlex.quote(f'--project={plan.project.name}')}",
+        f"wheelspin plan --write {shlex.quote(f'--project={plan.project.name}')}{server_option}",
     )

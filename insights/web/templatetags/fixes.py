@@ -3,6 +3,7 @@
 from django import template
 
 from insights.accounts.access import viewer_of
+from insights.accounts.examples import server_option
 from insights.fixes import exports, fix_for
 from insights.fixes.proof import proof_of
 from insights.models import Insight
@@ -17,6 +18,7 @@ def fix_panel(context: template.Context, insight: Insight) -> dict[str, object]:
     return {
         "insight": insight,
         "fix": fix,
+        "server_option": server_option(context["request"]),
         "rule_files": exports.rule_files(insight, fix),
         "snippets": [(exports.placing(each), each) for each in exports.snippets(fix)],
         "prompt": exports.as_prompt(insight, fix),
