@@ -12,8 +12,8 @@ _FIXTURES_BY_MARKER = {
     "runs_command": {"wheelspin", "new_wheelspin"},
     "store": {"db", "transactional_db", "wheelspin", "new_wheelspin"},
 }
-# CI has time to repeat only some of the store's tests on PostgreSQL. Those whose ids start so make nearly
-# nine in ten of the suite's distinct queries.
+# CI has time to repeat only some of the store's tests on PostgreSQL. Those whose ids start so were chosen
+# for the variety of their queries.
 _BOTH_DATABASES = (
     "ingest/imports/test_following.py::test_a_fork",
     "ingest/imports/test_following.py::test_a_heavy",
@@ -36,31 +36,40 @@ _BOTH_DATABASES = (
     "insights/pipeline/test_cold_starts",
     "insights/pipeline/test_following.py::test_a_loop_at_the_end",
     "insights/pipeline/test_guarding",
-    "insights/pipeline/test_merging",
+    "insights/pipeline/test_merging.py::test_a_project_takes_back",
+    "insights/pipeline/test_merging.py::test_deleting",
     "insights/pipeline/test_pacing",
     "insights/pipeline/test_profiles",
     "insights/pipeline/test_projects",
-    "insights/pipeline/test_redaction",
+    "insights/pipeline/test_redaction.py::test_no_column",
     "insights/pipeline/test_rollups",
     "insights/pipeline/test_work",
+    "insights/queries/test_ignoring.py::test_saving",
+    "insights/queries/test_prices_used.py::test_no_page",
     "insights/queries/test_search",
-    "insights/queries/test_team",
+    "insights/queries/test_team.py::test_every_breakdown",
+    "insights/queries/test_team.py::test_savings",
+    "insights/queries/test_team.py::test_weeks",
+    "insights/upkeep/test_erase.py::test_a_conversation_is_found",
     "insights/upkeep/test_forks",
-    "insights/upkeep/test_handover",
+    "insights/upkeep/test_handover.py::test_an_expired_copy",
+    "insights/upkeep/test_handover.py::test_either_order",
     "insights/upkeep/test_retention",
     "insights/upkeep/test_revocations",
     "insights/web/spend/test_page",
     "insights/web/test_guard",
     "insights/web/test_imports",
+    "insights/web/test_pattern_runs.py::test_a_member",
     "insights/web/test_patterns",
-    "insights/web/test_plans",
-    "insights/web/test_triage",
+    "insights/web/test_runs_by_person",
+    "insights/web/test_statuses.py::test_undo_gives",
     "insights/worker/",
 )
 # Each start of the command takes seconds, so these stand for the tests that run it.
 _COMMANDS_ON_BOTH = (
     "insights/upkeep/test_backup",
-    "releases/test_releases",
+    "releases/test_releases.py::test_a_",
+    "releases/test_releases.py::test_its_backup_is_restored_whole[0.1.0]",
     "test_faults.py::test_two_imports",
 )
 _LONGEST = "test_faults.py"

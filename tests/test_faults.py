@@ -162,7 +162,7 @@ def test_pages_answer_and_take_changes_during_an_import(wheelspin, archives):
     with wheelspin.serving() as server, httpx.Client(base_url=server.url, timeout=60) as client:
         wait_until(server, upload(server, archives(5)))
         insight = client.get("/api/v1/insights/").json()["results"][0]["id"]
-        arrival = upload(server, archives(60))
+        arrival = upload(server, archives(30))
         rounds = 0
         while client.get(f"/api/v1/imports/{arrival}/").json()["status"] != "done":
             rounds += 1

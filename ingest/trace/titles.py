@@ -22,6 +22,8 @@ _CONTEXT = lazy(
     r".*?(?:</\1>|$)"
 )
 _TAG = lazy(r"</?([A-Za-z][\w:-]*)(?:\s+[\w:-]+=[^<>]*)?\s*/?>|</[\w:-]*$")
+# A request that has one of these elements is about it, so it is no wrapper.
+_HTML = frozenset(["a", "b", "button", "div", "form", "iframe", "img", "input", "script", "span", "style", "svg"])
 _FENCE = lazy(r"(?:```+|~~~+)(?:[a-z][\w+#-]*(?= ))?(.*?)(?:```+|~~~+|$)")
 _LINK = lazy(r"(!?)\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\((?=[^()]*[/.:#]|$|http)((?:[^()]|\([^()]*\))*)(?:\)|$)")
 _OPEN_LINK = lazy(r"[<\[](https?://[^\s<>\]]*)(?:[>\]]|$)")
@@ -63,6 +65,8 @@ def _untagged(text: str) -> str:
     """Drop the tags that wrap text. One in a sentence, such as `Vec<String>`, is part of what is said."""
 
     def unless_said(tag: re.Match[str]) -> str:
+        if (tag[1] or "").lower() in _HTML:
+            return tag[0]
         is_first = not _TAG.sub("", text[: tag.start()]).strip()
         may_close_later = len(text) > LONGEST and (is_first or "_" in (tag[1] or ""))
         wraps = tag[0].startswith("</") or f"</{tag[1]}>" in text or may_close_later

@@ -57,6 +57,7 @@ def worded_change(change: SpendChange) -> WordedChange:
             bar=percent(abs(each)),
         )
         for part, each in zip(parts, cents, strict=True)
+        if each or before  # with nothing to compare with, most causes say nothing
     ]
     totals = f"{money(after)}, against {money(before)}"
     return WordedChange(

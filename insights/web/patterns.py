@@ -17,7 +17,7 @@ from insights.queries import call_counts
 from insights.queries.call_counts import by_day
 from insights.queries.filters import Filter
 from insights.queries.patterns import echo_by_batch
-from insights.queries.runs import run_ids
+from insights.queries.runs import any_runs, run_ids
 from insights.reports import charts
 from insights.text import amounts
 from insights.text.days import monday_of
@@ -78,6 +78,7 @@ def patterns(request: HttpRequest) -> HttpResponse:
             (each, _runs_of(request, tool=each.subject[0], agent=each.within))
             for each in (tools if "tools" in request.GET else tools[:TOOLS])
         ],
+        "any_runs": bool(tools) or any_runs(Filter(), viewer),
         "tool_count": len(tools),
         "all_tools": added(each.tally for each in tools),
         "all_runs": _runs_of(request),

@@ -19,7 +19,7 @@ def test_the_report_follows_the_filter_and_downloads_what_it_shows(page, accessi
     accessible(page)
 
     page.get_by_label("Project", exact=True).select_option("blog")
-    page.get_by_text("15 Mar 2026 · blog").wait_for()
+    page.get_by_text("15 Mar 2026 · blog").first.wait_for()
     with page.expect_download() as download:
         page.get_by_role("link", name="Markdown").click()
     text = download.value.path().read_text("utf-8")

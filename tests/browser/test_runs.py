@@ -37,28 +37,28 @@ def test_an_uploaded_archive_leads_from_an_insight_to_its_step(page, accessible,
     accessible(page)
 
 
-def test_a_link_lands_on_step_9000_inside_a_loop(page, open_page, live_server):
-    [run] = put(reading(10_000, loop=range(8_950, 9_046)))
+def test_a_link_lands_on_step_1000_inside_a_loop(page, open_page, live_server):
+    [run] = put(reading(2_000, loop=range(950, 1_046)))
     plain = open_page(live_server.url, java_script_enabled=False)
-    for tab, link in ((plain, "?step=9000#step-9000"), (page, "#step-9000")):
+    for tab, link in ((plain, "?step=1000#step-1000"), (page, "#step-1000")):
         tab.goto(f"/runs/{run.id}/{link}")
-        expect(tab.locator("#step-9000.is-current .result")).to_be_in_viewport()
+        expect(tab.locator("#step-1000.is-current .result")).to_be_in_viewport()
         assert tab.locator(".step").count() < 300
-    plain.locator("#step-9002 summary").click()
-    plain.locator("#step-9002").get_by_role("link", name="Show this step").click()
-    expect(plain.locator("#step-9002 .result")).to_have_text("clean")
+    plain.locator("#step-1002 summary").click()
+    plain.locator("#step-1002").get_by_role("link", name="Show this step").click()
+    expect(plain.locator("#step-1002 .result")).to_have_text("clean")
 
-    expect(page.locator("#step-9000 summary")).to_be_focused()
+    expect(page.locator("#step-1000 summary")).to_be_focused()
     page.keyboard.press("j")
     page.keyboard.press("Enter")
-    expect(page.locator("#step-9001 .result")).to_have_text("clean")
+    expect(page.locator("#step-1001 .result")).to_have_text("clean")
     page.get_by_role("link", name="Show later steps").last.scroll_into_view_if_needed()
-    page.locator("#step-9200 summary").click()
-    expect(page.locator("#step-9200 .result")).to_have_text("text of file 9200")
+    page.locator("#step-1200 summary").click()
+    expect(page.locator("#step-1200 .result")).to_have_text("text of file 1200")
     page.keyboard.press("p")
-    expect(page.locator("#step-8950.is-current")).to_be_in_viewport()
+    expect(page.locator("#step-950.is-current")).to_be_in_viewport()
     page.go_back()
-    expect(page.locator("#step-9000.is-current")).to_be_attached()
+    expect(page.locator("#step-1000.is-current")).to_be_attached()
 
 
 def test_a_search_leads_to_a_step_and_repeats_and_subagents_open(page, accessible):

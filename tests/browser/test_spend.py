@@ -22,6 +22,7 @@ def test_the_graph_zooms_by_keyboard_to_a_step_and_back_works(page, accessible):
     expect(page.locator("#step-2")).to_be_in_viewport()
     page.go_back()
     page.go_back()
+    page.set_viewport_size({"width": 1280, "height": 800})
     page.get_by_label("Project", exact=True).select_option("shop")
     expect(page.locator("#figures")).not_to_contain_text("The dear one")
     expect(page.locator("#whole")).to_have_text("rg under Bash only")

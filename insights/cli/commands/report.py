@@ -20,11 +20,11 @@ def command(chosen: "Filter", as_json: bool, format: str | None) -> None:
     """Report on the store. With no period, it covers all time."""
     if as_json and format:
         raise Failure("give --json or --format, and not both")
-    from insights import pipeline
     from insights.accounts.access import LOCAL
+    from insights.cli import terminal
     from insights.queries.report import build
 
-    pipeline.settle()
+    terminal.settle()
     if format:
         from insights.reports.formats import render
 
@@ -32,7 +32,6 @@ def command(chosen: "Filter", as_json: bool, format: str | None) -> None:
     elif as_json:
         say_json(build(chosen, LOCAL))
     else:
-        from insights.cli import terminal
         from insights.queries.change.explanation import explain
         from insights.queries.prices import prices_used
 

@@ -16,4 +16,5 @@ def command() -> None:
 
     if not settings.REDIS_URL:
         raise Failure("set WHEELSPIN_REDIS_URL; without Redis, `wheelspin serve` runs its own worker")
+    click.echo("The worker is waiting for jobs (Ctrl-C stops it)", err=True)
     loop.work()

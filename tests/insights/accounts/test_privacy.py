@@ -4,6 +4,7 @@ import html
 import re
 import time
 from io import BytesIO
+from itertools import combinations_with_replacement
 from urllib.parse import urljoin, urlsplit
 from zipfile import ZipFile
 
@@ -86,10 +87,11 @@ def everything(client):
         read[address] = text_of(response)
         for link in _LINK.findall(read[address]):
             url = urlsplit(urljoin(address, html.unescape(link)))
-            # One link for each path and set of parameter names, or filters would multiply without end.
-            shape = (url.path, *sorted(re.findall(r"(\w+)=", url.query)))
-            if not url.netloc and not url.path.startswith(("/static/", "/help/")) and shape not in linked:
-                linked.add(shape)
+            # One link for each path and pair of parameter names, or filters would multiply without end.
+            names = sorted(["", *re.findall(r"(\w+)=", url.query)])
+            pairs = {(url.path, *pair) for pair in combinations_with_replacement(names, 2)}
+            if not url.netloc and not url.path.startswith(("/static/", "/help/")) and pairs - linked:
+                linked |= pairs
                 waiting |= {url.geturl()} - read.keys()
     return read
 

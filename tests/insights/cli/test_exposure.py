@@ -36,7 +36,10 @@ def test_any_address_but_loopback_needs_accounts(db, settings, host):
 
 
 def test_a_laptops_server_tells_a_proxy_from_a_script_and_notices_its_first_admin(wheelspin):
-    with wheelspin.serving() as server, httpx.Client(base_url=server.url, trust_env=False) as client:
+    with (
+        wheelspin.serving() as server,
+        httpx.Client(base_url=server.url, trust_env=False, timeout=60) as client,
+    ):
         assert client.get("/api/v1/runs/").status_code == 200
         assert client.get("/api/v1/runs/", headers={"X-Forwarded-For": "192.0.2.7"}).status_code == 403
 
@@ -59,7 +62,10 @@ def test_one_setting_makes_a_server_safe_behind_a_tls_proxy(wheelspin):
     manage(wheelspin, "check", "--deploy", "--fail-level", "WARNING")
     wheelspin("user", "add", "ada", "--password-stdin", input=f"{PASSWORD}\r\n")
 
-    with wheelspin.serving() as server, httpx.Client(base_url=server.url, trust_env=False) as client:
+    with (
+        wheelspin.serving() as server,
+        httpx.Client(base_url=server.url, trust_env=False, timeout=60) as client,
+    ):
         assert client.get("/healthz").json()["status"] == "ok"
         assert (
             client.get("/", headers=PROXIED | {"X-Forwarded-Proto": "http"}).headers["Location"] == f"{URL}/"

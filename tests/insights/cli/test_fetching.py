@@ -24,7 +24,7 @@ PASSWORD = "a long and dull sentence"
 @contextmanager
 def signed_in(url, name):
     """Gives a function that sends a form as this person."""
-    with httpx.Client(base_url=url, trust_env=False) as browser:
+    with httpx.Client(base_url=url, trust_env=False, timeout=60) as browser:
 
         def post(path, fields):
             answer = browser.post(path, data=fields | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})

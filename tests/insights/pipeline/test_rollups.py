@@ -255,7 +255,8 @@ def test_a_settled_store_is_summed_without_its_runs_rows(db):
     put(looping("a"), looping("b", 40))
     with CaptureQueriesContext(connection) as queries:
         assert spend(Key.SOURCE, FILTERS[3], LOCAL)["total_usd"] == Run.objects.get(source_id="b").cost_usd
-    assert not [each for each in queries if "ingest_usage" in each["sql"] or "contextspend" in each["sql"]]
+    sums = [each["sql"] for each in queries if "SUM(" in each["sql"]]
+    assert sums and not [sql for sql in sums if "ingest_usage" in sql or "contextspend" in sql]
 
 
 def test_a_page_that_began_before_two_projects_changed_still_finds_their_day(db):

@@ -152,7 +152,7 @@ def test_links_and_the_download_keep_the_filter_and_the_inbox_leads_here(client)
     response = client.get("/spend/?project=blog&by=command")
     assert "so this shows all time" in text_of(response)
     assert all("project=blog" in line.url for line in lines_of(response))
-    download = html.unescape(re.search(r'href="(/api/[^"]+)', response.text)[1])
+    download = html.unescape(re.search(r'href="(/api/v1/spend/[^"]+)', response.text)[1])
     assert f"rg,{lines_of(response)[0].sums.usd:.6f}" in client.get(download).text
 
 
