@@ -44,6 +44,7 @@ _BOTH_DATABASES = (
     "insights/pipeline/test_redaction.py::test_no_column",
     "insights/pipeline/test_rollups",
     "insights/pipeline/test_work",
+    "insights/queries/test_call_counts",
     "insights/queries/test_ignoring.py::test_saving",
     "insights/queries/test_prices_used.py::test_no_page",
     "insights/queries/test_search",

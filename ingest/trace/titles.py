@@ -23,7 +23,7 @@ _CONTEXT = lazy(
 )
 _TAG = lazy(r"</?([A-Za-z][\w:-]*)(?:\s+[\w:-]+=[^<>]*)?\s*/?>|</[\w:-]*$")
 # A request that has one of these elements is about it, so it is no wrapper.
-_HTML = frozenset(["a", "b", "button", "div", "form", "iframe", "img", "input", "script", "span", "style", "svg"])
+_HTML = {"a", "b", "button", "div", "form", "iframe", "img", "input", "script", "span", "style", "svg"}
 _FENCE = lazy(r"(?:```+|~~~+)(?:[a-z][\w+#-]*(?= ))?(.*?)(?:```+|~~~+|$)")
 _LINK = lazy(r"(!?)\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\((?=[^()]*[/.:#]|$|http)((?:[^()]|\([^()]*\))*)(?:\)|$)")
 _OPEN_LINK = lazy(r"[<\[](https?://[^\s<>\]]*)(?:[>\]]|$)")

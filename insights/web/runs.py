@@ -14,7 +14,6 @@ from insights.queries.filters import NOBODY, Filter
 from insights.queries.prices import prices_of_runs
 from insights.queries.runs import ORDERS, any_transcripts, open_runs, run_ids
 from insights.queries.search import RELEVANCE, count_unindexed, search
-from insights.queries.undated import count_left_out
 from insights.text.days import left_out_notes
 from insights.web import filter_bar
 from insights.web.filter_bar import FilterBar, Menu
@@ -53,7 +52,9 @@ def runs(request: HttpRequest) -> HttpResponse:
         rows = [(run, None) for run in open_runs(list(context["page"]), viewer)]
     context |= {"rows": rows, "sort": sort, "any_runs": bool(rows) or any_transcripts(viewer)}
     context["prices"] = prices_of_runs([run for run, _ in rows], viewer)
-    context["left_out"] = left_out_notes(count_left_out(wanted, viewer))
+    if wanted.dated:
+        undated = run_ids(wanted.all_time(), viewer).filter(started_at=None)
+        context["left_out"] = left_out_notes(undated.count())
     return render(request, "runs/list.html", context)
 
 

@@ -45,6 +45,7 @@ def test_a_title_is_the_words_of_a_prompt(prompt, title):
     "plain",
     [
         "Why is Vec<String> slower, if a < b > c?",
+        "<button>Pay</button> does nothing",
         "Move __init__.py and __all__ from src/a_b_c to lib/**/*.py",
         "Call handlers[name](event) for 2 * 3 * 4 in C# and issue #12",
         "<ContextMenu> ignores <file_name>",
