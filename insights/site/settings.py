@@ -108,6 +108,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 120,
+        "cached_statements": 512,  # saving and analysing one run takes over 300 distinct ones
         "init_command": "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA cache_size=-32000; "
         "PRAGMA wal_autocheckpoint=16000; PRAGMA journal_size_limit=4000000",
     }

@@ -26,6 +26,7 @@ def test_the_graph_zooms_by_keyboard_to_a_step_and_back_works(page, accessible):
     page.get_by_label("Project", exact=True).select_option("shop")
     expect(page.locator("#figures")).not_to_contain_text("The dear one")
     expect(page.locator("#whole")).to_have_text("rg under Bash only")
+    page.set_viewport_size({"width": 380, "height": 800})
     page.get_by_text("Split by: Source").click()
     page.get_by_role("link", name="Day", exact=True).click()
     expect(page.locator("#figures")).to_contain_text("2 Mar 2026")
