@@ -1,8 +1,10 @@
 """The stage that gives each of a project's insights its saving, and chooses the project's plan."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from ingest.models import Project
 from ingest.store import key_of, writing
@@ -46,7 +48,7 @@ def worked_out(project_id: int) -> tuple[Plan, list[Offer]]:
         since=latest.since,
         until=latest.until,
         spend_usd=usd(latest.spend_usd),
-        changes=msgspec.to_builtins([_as_change(offer) for offer in chosen]),
+        changes=msgspec.to_builtins(_as_changes(chosen)),
         assumptions=assumptions + ([RULES_ASSUME] if any(offer.fix for offer in chosen) else []),
         **saving._asdict(),
     )
@@ -87,6 +89,18 @@ def _total(chosen: Sequence[Offer], latest: LatestDays, end: int) -> float:
     return saved_at(end, latest.history, _changes(chosen), avoided) - sum(
         offer.upkeep_usd for offer in chosen
     )
+
+
+def _as_changes(chosen: Sequence[Offer]) -> list[Change]:
+    """Word the changes. Those with the same title are told apart by their insights."""
+    changes = list(map(_as_change, chosen))
+    titles = Counter(change.title for change in changes)
+    return [
+        replace(change, title=f"{change.title} ({offer.insight.title})")
+        if titles[change.title] > 1
+        else change
+        for change, offer in zip(changes, chosen, strict=True)
+    ]
 
 
 def _as_change(offer: Offer) -> Change:

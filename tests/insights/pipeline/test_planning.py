@@ -2,13 +2,14 @@ import re
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from ingest.models import Run
 from ingest.trace import Tokens
 from insights.accounts.access import LOCAL
 from insights.fixes import fix_for
 from insights.models import Insight, Status
-from insights.pipeline import histories, lifecycle
+from insights.pipeline import histories, lifecycle, planning
 from insights.queries.filters import Filter
 from insights.queries.plans import whole_plan
 from insights.queries.what_if import what_if
@@ -73,6 +74,16 @@ def test_it_takes_the_five_that_save_most():
     runs = [costly_loop(day, f"deploy{n} now", tries=45 + 5 * n) for n in range(6) for day in (0, 1)]
     titles = [change["title"] for change in plan_after(*runs)["changes"]]
     assert [next(n for n in range(6) if f"deploy{n}" in title) for title in titles] == [5, 4, 3, 2, 1]
+
+
+def test_changes_with_one_title_are_told_apart(monkeypatch):
+    monkeypatch.setattr(
+        planning, "_as_change", lambda offer, made=planning._as_change: replace(made(offer), title="Stop")
+    )
+    runs = [costly_loop(day, command) for command in ("deploy now", "publish now") for day in (0, 1)]
+    titles = {change["title"] for change in plan_after(*runs)["changes"]}
+    assert titles == {f"Stop ({each.title})" for each in Insight.objects.filter(listed=True)}
+    assert len(titles) == 2
 
 
 def test_small_change_gives_an_empty_plan():

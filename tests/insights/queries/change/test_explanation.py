@@ -13,6 +13,7 @@ from insights.notices import channels, messages
 from insights.queries.change.explanation import explain
 from insights.queries.filters import Filter
 from insights.queries.report import build
+from insights.reports.causes import worded_change
 from insights.reports.change import change_card
 from insights.reports.formats import render
 from insights.text.prices_used import PricesUsed
@@ -78,6 +79,7 @@ def test_a_period_with_no_spend_is_all_runs_and_two_are_nothing(weeks):
         explain(Filter(date(2026, 3, 16), date(2026, 3, 22)), LOCAL),
     )
     assert (parts(first), parts(after)) == ({"runs": first["cost_usd"]}, {"runs": -after["previous_usd"]})
+    assert [cause.name for cause in worded_change(first).causes] == ["More runs"]
     assert "The earliest run is from 2 Mar 2026" in first["notes"][0]
     assert after["summary"].startswith("Spend fell $1.50, mostly from fewer runs in shop (−$1.2")
     for nothing in (WEEK.previous().previous(), Filter(), replace(WEEK, project="none"), Filter(date.min)):
