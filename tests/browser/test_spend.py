@@ -23,6 +23,7 @@ def test_the_graph_zooms_by_keyboard_to_a_step_and_back_works(page, accessible):
     page.go_back()
     page.go_back()
     page.set_viewport_size({"width": 1280, "height": 800})
+    page.wait_for_load_state()  # until htmx has loaded, a filter is a plain form
     page.get_by_label("Project", exact=True).select_option("shop")
     expect(page.locator("#figures")).not_to_contain_text("The dear one")
     expect(page.locator("#whole")).to_have_text("rg under Bash only")

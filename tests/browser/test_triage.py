@@ -42,6 +42,7 @@ def test_a_false_alarm_keeps_its_severity_and_undo_outlasts_a_refresh(page):
     page.get_by_label("Breadcrumb").get_by_role("link", name="Insights").click()
     page.get_by_role("checkbox", name="make deploy").check()
     page.get_by_role("button", name="Mute").click()
+    page.wait_for_load_state()  # until htmx has loaded, a filter is a plain form
     page.get_by_label("Period").select_option("all")  # replaces the page's content, as a refresh does
     expect(page).to_have_url("/?period=all")
     page.get_by_role("button", name="Undo").click()
@@ -55,6 +56,7 @@ def test_the_order_stays_in_the_address(page):
     first = page.locator(".insight-row").first
     page.get_by_role("link", name="Newest").click()
     expect(first).to_contain_text("make lint")
+    page.wait_for_load_state()  # until htmx has loaded, a filter is a plain form
     page.get_by_label("Period").select_option("all")
     expect(page).to_have_url(re.compile(r"sort=first-seen&period=all"))
     page.get_by_role("link", name="All 3").click()
